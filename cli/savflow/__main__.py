@@ -1,0 +1,3 @@
+from savflow.commands.app import main
+
+main()

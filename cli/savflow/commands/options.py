@@ -1,0 +1,67 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+if TYPE_CHECKING:
+    from savflow.api import Project
+
+
+def complete_node(incomplete: str) -> list[str]:
+    from savflow.core.diagnostics import SavflowError
+    from savflow.project.folder import find_root
+
+    try:
+        files = find_root(Path.cwd()).glob("seeknal/*s/*.*")
+    except SavflowError:
+        return []
+    ids = {
+        f"{file.parent.name.removesuffix('s')}.{file.stem}"
+        for file in files
+        if file.parent.name != "templates"
+    }
+    return sorted(node_id for node_id in ids if node_id.startswith(incomplete))
+
+
+NodeArgument = Annotated[
+    str,
+    typer.Argument(
+        metavar="NODE", help="A node's id, or its name if that is unique.", autocompletion=complete_node
+    ),
+]
+Env = Annotated[str | None, typer.Option("--env", metavar="NAME", help="The environment; `dev` by default.")]
+Params = Annotated[
+    list[str] | None, typer.Option("--param", metavar="K=V", help="Replace a parameter. Repeatable.")
+]
+Format = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+Strict = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
+All = Annotated[bool, typer.Option("--all", help="Do this for every project in the repository.")]
+
+
+def pairs(values: list[str] | None, flag: str) -> dict[str, str]:
+    """Repeated `K=V` options."""
+    for value in values or ():
+        if "=" not in value:
+            raise typer.BadParameter(f"`{value}` has no `=`; write it as NAME=VALUE", param_hint=flag)
+    return dict(value.split("=", 1) for value in values or ())
+
+
+def open_project(env: str | None = None, params: list[str] | None = None) -> Project:
+    from savflow.api import Project
+
+    return Project(env=env, params=pairs(params, "--param"))
+
+
+def open_projects(every: bool, env: str | None = None, params: list[str] | None = None) -> list[Project]:
+    """This project, or with `--all` each one in the repository."""
+    from savflow.api import Project
+    from savflow.project.folder import project_roots
+
+    if not every:
+        return [open_project(env, params)]
+    return [Project(root, env=env, params=pairs(params, "--param")) for root in project_roots(Path.cwd())]

@@ -1,0 +1,137 @@
+"""How commands speak: results on standard output, progress on standard error, users' text made harmless."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import typer
+
+from savflow.core.diagnostics import Diagnostic, counted, errors_in, location
+from savflow.core.plain import plain
+
+# Terminal escapes, and the marks that reorder text on screen.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_WIDEST_CELL = 48
+_WIDEST_EXCERPT = 160
+
+
+def harmless(text: str) -> str:
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def say(text: str = "", color: str | None = None, *, bold: bool = False, err: bool = False) -> None:
+    text = harmless(text)
+    if (color or bold) and not os.environ.get("NO_COLOR"):
+        text = typer.style(text, fg=color, bold=bold or None)
+    typer.echo(text, err=err)
+
+
+def progress(text: str) -> None:
+    say(text, err=True)
+
+
+def suggest_next(command: str, reason: str = "") -> None:
+    say(f"\nNext: {command}" + (f"   # {reason}" if reason else ""), "cyan")
+
+
+def emit_json(value: object) -> None:
+    typer.echo(json.dumps(plain(value), indent=2))
+
+
+def shown_path(path: str | os.PathLike[str]) -> str:
+    """Relative to where the user is, unless that would climb far."""
+    try:
+        relative = os.path.relpath(path)
+    except ValueError:  # on another drive
+        return os.fspath(path)
+    return os.fspath(path) if relative.startswith(os.path.join("..", "..", "..")) else relative
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Returns only with the user's consent."""
+    if yes:
+        return
+    if not sys.stdin.isatty():
+        progress("Nothing written: there is no terminal to ask. Pass --yes to go ahead.")
+        raise typer.Exit(1)
+    if not typer.confirm(question, err=True):
+        progress("Nothing written.")
+        raise typer.Exit(1)
+
+
+def show_table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = (), *, cut: bool = True
+) -> None:
+    """Aligned columns; those whose index is in `right` are right-aligned. `cut` shortens long cells."""
+    table = [[_cell(value, cut) for value in row] for row in (header, *rows)]
+    widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
+
+    def line(row: Sequence[str]) -> str:
+        gaps = [" " * (width - _width(value)) for value, width in zip(row, widths, strict=True)]
+        cells = (
+            gap + value if index in right else value + gap
+            for index, (value, gap) in enumerate(zip(row, gaps, strict=True))
+        )
+        return "  ".join(cells).rstrip()
+
+    say(line(table[0]), bold=True)
+    if table[1:]:
+        say("\n".join(map(line, table[1:])))
+
+
+def _cell(value: str, cut: bool) -> str:
+    value = harmless(value).replace("\n", "\\n").replace("\t", "\\t")
+    return value[: _WIDEST_CELL - 1] + "…" if cut and len(value) > _WIDEST_CELL else value
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def show_diagnostics(diagnostics: Iterable[Diagnostic], *, err: bool = False) -> None:
+    for diagnostic in diagnostics:
+        color = "red" if diagnostic.severity == "error" else "yellow"
+        say(f"{diagnostic.severity}[{diagnostic.code}]: {diagnostic.message}", color, bold=True, err=err)
+        say("".join(line + "\n" for line in _details(diagnostic)), err=err)
+
+
+def _details(diagnostic: Diagnostic) -> list[str]:
+    margin = " " * len(str(diagnostic.line or 0))
+    lines = []
+    place = location(diagnostic)
+    if diagnostic.excerpt is None and (diagnostic.title or diagnostic.node):
+        step = f'"{diagnostic.title}"' if diagnostic.title else diagnostic.node
+        place = f"{place}, in {step}" if place else str(step)
+    if place:
+        lines.append(f"{margin}--> {place}")
+    if diagnostic.excerpt is not None and diagnostic.column:
+        start = diagnostic.column - 1
+        skipped = start - 40 if start > _WIDEST_EXCERPT - 40 else 0
+        excerpt = diagnostic.excerpt.replace("\t", " ")[skipped : skipped + _WIDEST_EXCERPT]
+        before, marked = excerpt[: start - skipped], excerpt[start - skipped :][: diagnostic.length or 1]
+        underline = " " * _width(harmless(before)) + "^" * max(_width(harmless(marked)), 1)
+        lines += [f"{margin} |", f"{diagnostic.line} | {excerpt}", f"{margin} | {underline}", f"{margin} |"]
+    if diagnostic.help:
+        lines.append(f"{margin} = help: {diagnostic.help}")
+    return lines
+
+
+def tally(diagnostics: Collection[Diagnostic]) -> str:
+    errors = len(errors_in(diagnostics))
+    return f"{counted(errors, 'error')}, {counted(len(diagnostics) - errors, 'warning')}"
+
+
+def finish(ok: bool, json_result: Mapping[str, Any] | None = None) -> None:
+    """Ends a command with 0 or 1, after printing its result if that was asked for as JSON."""
+    if json_result is not None:
+        emit_json(json_result)
+    raise typer.Exit(0 if ok else 1)

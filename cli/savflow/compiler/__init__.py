@@ -1,0 +1,1 @@
+"""The one expand-and-check loop, from files to a compiled workflow."""

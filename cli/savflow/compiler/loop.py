@@ -1,0 +1,246 @@
+"""Expands and checks every node in order, redoing only those whose file or inputs changed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from savflow.compiler.documents import Document
+from savflow.compiler.nodes import is_node_file, located, read_node
+from savflow.compiler.settings import Options, read_settings
+from savflow.core.columns import BROKEN
+from savflow.core.diagnostics import Diagnostic, Finding, Report, did_you_mean, listed
+from savflow.graph.checks import findings_between
+from savflow.graph.model import (
+    SETTINGS_FILE,
+    Compiled,
+    Files,
+    Node,
+    Settings,
+    Stream,
+    Workflow,
+    split_reference,
+)
+from savflow.graph.order import in_order
+from savflow.kinds import kind_named
+from savflow.kinds.base import Expansion
+from savflow.steps.base import MAIN
+
+MOST_NODES = 50_000
+
+
+class _Read(NamedTuple):
+    content: bytes
+    node: Node
+    diagnostics: tuple[Diagnostic, ...]
+
+
+class _Expanded(NamedTuple):
+    """A compiled node, and everything that its expansion could see."""
+
+    given: tuple[Any, ...]
+    files_read: Mapping[str, bytes | None]
+    compiled: Compiled
+
+
+class Compiler:
+    """Keep one for as long as you can: it remembers each node's result."""
+
+    def __init__(self) -> None:
+        self._read: dict[str, _Read] = {}
+        self._expanded: dict[str, _Expanded] = {}
+        self.expansions = 0  # how many nodes it could not reuse
+
+    def compile(self, files: Files, options: Options | None = None) -> Workflow:
+        settings, document, diagnostics = read_settings(files.get(SETTINGS_FILE, b""), options or Options())
+        paths = sorted(filter(is_node_file, files))
+        if len(paths) > MOST_NODES:
+            message = f"the project has {len(paths):,} nodes, and {MOST_NODES:,} is the most"
+            diagnostics.append(Diagnostic("error", "limit", message, "split it into several projects"))
+            paths = []
+        self._read = {path: self._read_node(path, files[path]) for path in paths}
+        for read in self._read.values():
+            diagnostics += read.diagnostics
+        workflow = self.link([read.node for read in self._read.values()], settings, files)
+        diagnostics += [*_stray_settings(workflow, document), *workflow.diagnostics]
+        diagnostics.sort(key=lambda found: (found.file or "", found.line or 0, found.column or 0))
+        return workflow._replace(diagnostics=tuple(dict.fromkeys(diagnostics)))
+
+    def link(
+        self, nodes: Iterable[Node], settings: Settings, files: Files, savant_file: bool = False
+    ) -> Workflow:
+        """The loop itself, for nodes that are already read. Those that are not in `files` get no lines."""
+        diagnostics: list[Diagnostic] = []
+        by_id = _unique(nodes, files, diagnostics)
+        order, cycles = in_order({node_id: node.inputs for node_id, node in by_id.items()})
+        for cycle in cycles:
+            diagnostics += _cycle_errors(cycle, by_id, files, savant_file)
+
+        compiled: dict[str, Compiled] = {}
+        for node_id in order:
+            node = by_id[node_id]
+            inputs = {}
+            for reference in node.references:
+                inputs[reference], problem = _resolve(reference, by_id, compiled)
+                if problem:
+                    diagnostics.append(
+                        place(node, problem._replace(message=f"`{node_id}` {problem.message}"), files)
+                    )
+            compiled[node_id] = self._expand(node, inputs, settings, files, savant_file)
+            diagnostics += compiled[node_id].diagnostics
+            group = node.spec.get("group")
+            if group and settings.spec and group not in settings.spec["groups"]:
+                hint = (
+                    did_you_mean(group, settings.spec["groups"])
+                    or f"add it under `groups` in {SETTINGS_FILE}"
+                )
+                finding = Finding(
+                    "error", "unknown-group", f"there is no group `{group}`", hint, ("group",), None
+                )
+                diagnostics.append(place(node, finding, files))
+        self._expanded = {node_id: kept for node_id, kept in self._expanded.items() if node_id in by_id}
+        diagnostics += [
+            place(at.node, finding, files) for at, finding in findings_between(list(compiled.values()))
+        ]
+        return Workflow(settings, compiled, tuple(diagnostics), files)
+
+    def _read_node(self, path: str, content: bytes) -> _Read:
+        known = self._read.get(path)
+        return known if known and known.content == content else _Read(content, *read_node(path, content))
+
+    def _expand(
+        self,
+        node: Node,
+        inputs: dict[str, tuple[Stream, Any]],
+        settings: Settings,
+        files: Files,
+        savant_file: bool,
+    ) -> Compiled:
+        node_id = node.id
+        binding = settings.bindings.get(node_id)
+        if not node.readable:
+            return Compiled(node, (), {}, (), binding)
+        # The file's bytes, not its spec: equal dicts can differ in order, and True equals 1.
+        given = (
+            files.get(node.file) or repr(node),
+            node.file,
+            inputs,
+            settings.parameters,
+            bool(settings.spec),
+            binding,
+            settings.paths.get(node_id),
+        )
+        known = self._expanded.get(node_id)
+        if (
+            known
+            and known.given == given
+            and all(files.get(path) == content for path, content in known.files_read.items())
+        ):
+            return known.compiled
+
+        def expand(node: Node) -> Expansion:
+            expansion = Expansion(node, inputs, settings, files, Report(settings.parameters, savant_file))
+            kind.expand(node.spec, expansion)
+            return expansion
+
+        self.expansions += 1
+        kind = kind_named(node.kind)
+        expansion = expand(node)
+        findings, document = expansion.report.findings, Document(node.file, "", None, False)
+        if findings and node.file in files:
+            placed_node, document = located(node, files[node.file])
+            findings = expand(placed_node).report.findings
+        diagnostics = tuple(
+            document.place(finding, node_id, node.title)
+            for finding in findings
+            if settings.spec or finding.code != "unknown-parameter"
+        )
+        steps = tuple(expansion.steps)
+        compiled = Compiled(
+            node, steps, expansion.outputs, diagnostics, binding, kind.on_demand, expansion.shared
+        )
+        self._expanded[node_id] = _Expanded(given, expansion.files_read, compiled)
+        return compiled
+
+
+def place(node: Node, finding: Finding, files: Files) -> Diagnostic:
+    """Places a finding that was made outside the node's own expansion."""
+    document = (
+        located(node, files[node.file])[1] if node.file in files else Document(node.file, "", None, False)
+    )
+    return document.place(finding, node.id, node.title)
+
+
+def _unique(nodes: Iterable[Node], files: Files, diagnostics: list[Diagnostic]) -> dict[str, Node]:
+    # Ids that differ only in case would be one file on Windows and macOS.
+    by_folded_id: dict[str, Node] = {}
+    by_id: dict[str, Node] = {}
+    for node in nodes:
+        first = by_folded_id.setdefault(node.id.casefold(), node)
+        by_id.setdefault(node.id, node)
+        if first is not node:
+            message = f"`{node.id}` is defined in both `{first.file}` and `{node.file}`"
+            finding = Finding(
+                "error", "duplicate-node", message, "delete or rename one of them", ("name",), None
+            )
+            diagnostics.append(place(node, finding, files))
+    return by_id
+
+
+def _cycle_errors(
+    cycle: Sequence[str], nodes: Mapping[str, Node], files: Files, savant_file: bool
+) -> Iterator[Diagnostic]:
+    names = [nodes[node_id].title if savant_file else node_id for node_id in cycle]
+    message = "these nodes feed each other in a loop: " + " -> ".join([*names, names[0]])
+    # A file has a line to point at. On a canvas, each step of the loop is as much at fault as the others.
+    for index in range(len(cycle) if savant_file else 1):
+        node = nodes[cycle[index]]
+        reference = node.references[node.inputs.index(cycle[index - 1])]
+        finding = Finding("error", "cycle", message, "point one of them at another input", reference, None)
+        yield place(node, finding, files)
+
+
+def _resolve(
+    reference: str, nodes: Mapping[str, Node], compiled: Mapping[str, Compiled]
+) -> tuple[tuple[Stream, Any], Finding | None]:
+    """What a reference carries. After a mistake, here or upstream, it is a stream of unknown columns."""
+    node_id, branch = split_reference(reference)
+    upstream = compiled.get(node_id)
+    if upstream and branch in upstream.outputs and upstream.node.kind != "destination":
+        return (upstream.outputs[branch], upstream.shared), None
+    broken = Stream(node_id, MAIN, BROKEN), None
+    if node_id not in nodes:
+        same_name = [other for other, node in nodes.items() if node.name == node_id.rpartition(".")[2]]
+        hint = f"did you mean `{same_name[0]}`?" if same_name else did_you_mean(node_id, nodes)
+        hint = hint or "write a node as `kind.name`; `savflow ls` lists them"
+        return broken, Finding(
+            "error", "unknown-node", f"reads `{node_id}`, which does not exist", hint, reference, None
+        )
+    if nodes[node_id].kind == "destination":
+        message, hint = (
+            f"reads `{node_id}`, but a destination feeds nothing",
+            "read the destination's own input",
+        )
+        return broken, Finding("error", "unknown-branch", message, hint, reference, None)
+    if upstream and upstream.outputs:
+        choices = [f"{node_id}.{other}".rstrip(".") for other in upstream.outputs]
+        message = f"reads `{reference}`, but `{node_id}` has no such branch"
+        return broken, Finding(
+            "error", "unknown-branch", message, f"use one of {listed(choices)}", reference, None
+        )
+    return broken, None
+
+
+def _stray_settings(workflow: Workflow, document: Document) -> Iterator[Diagnostic]:
+    """Bindings and paths for nodes that do not exist."""
+    for name, environment in workflow.settings.spec.get("environments", {}).items():
+        for key in ("bindings", "paths"):
+            for node_id in environment[key].keys() - workflow.nodes.keys():
+                hint = did_you_mean(node_id, workflow.nodes) or "delete this entry"
+                message = f"`{key}` names `{node_id}`, which does not exist"
+                path = ("environments", name, key, node_id, "")
+                # A stray path would have the run read another file than the one that was meant.
+                finding = Finding(
+                    "error" if key == "paths" else "warning", "unknown-node", message, hint, path, None
+                )
+                yield document.place(finding, "workflow")

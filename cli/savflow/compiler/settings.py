@@ -1,0 +1,101 @@
+"""Reads `savflow.yml`, and chooses an environment."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from savflow.compiler.documents import Document, read_document
+from savflow.core import registry
+from savflow.core.columns import common_type
+from savflow.core.conform import is_quoted
+from savflow.core.diagnostics import Diagnostic, Report, did_you_mean, failure, listed
+from savflow.core.parameters import Parameter, read_parameter
+from savflow.core.registry import Json
+from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Settings
+
+
+class Options(NamedTuple):
+    """What a command line can change for one command."""
+
+    environment: str = DEFAULT_ENVIRONMENT
+    parameters: Mapping[str, str] = {}
+    paths: Mapping[str, str] = {}  # by node id
+
+
+def read_settings(content: bytes, options: Options) -> tuple[Settings, Document, list[Diagnostic]]:
+    """With a mistake that hides the parameters, the settings' `spec` is empty."""
+    report = Report()
+    document = read_document(SETTINGS_FILE, content, report)
+    spec, usable = document.typed(registry.settings_schema(), report)
+    report = Report()
+    document = read_document(SETTINGS_FILE, content, report, locate=True)
+    document.typed(registry.settings_schema(), report)
+    settings = Settings({}, options.environment, {}, {}, options.paths)
+    if usable:
+        settings = _chosen(spec, document.raw, options, report)
+    return settings, document, [document.place(finding, "workflow") for finding in report.findings]
+
+
+def _chosen(spec: Json, raw: Json, options: Options, report: Report) -> Settings:
+    environments = spec["environments"]
+    if options.environment not in (*environments, DEFAULT_ENVIRONMENT):
+        known = dict.fromkeys((DEFAULT_ENVIRONMENT, *environments))
+        hint = did_you_mean(options.environment, known) or f"{SETTINGS_FILE} has {listed(known)}"
+        raise failure("unknown-environment", f"there is no environment `{options.environment}`", hint)
+
+    declared = _parameters(raw, report)
+    parameters = dict(declared)
+    for name, environment in (raw.get("environments") or {}).items():
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name) or name in ("cache", "intermediate"):
+            help = "it names a folder: use letters, digits, `_` and `-`, but not `cache` or `intermediate`"
+            report.error("invalid-value", f"an environment cannot be named `{name}`", name, help)
+        own = _overridden(
+            declared, _parameters(environment or {}, report), report, ("environments", name, "parameters")
+        )
+        if name == options.environment:
+            parameters |= own
+
+    given = {name: read_parameter(text) for name, text in options.parameters.items()}
+    command_line = Report()
+    parameters |= _overridden(declared, given, command_line, ())
+    for finding in command_line.findings:
+        raise failure(finding.code, finding.message, finding.help)
+
+    chosen = environments.get(options.environment, {})
+    paths = chosen.get("paths", {}) | dict(options.paths)
+    return Settings(spec, options.environment, parameters, chosen.get("bindings", {}), paths)
+
+
+def _parameters(holder: Json, report: Report) -> dict[str, Parameter]:
+    parameters = {}
+    for name, text in (holder.get("parameters") or {}).items():
+        if not re.fullmatch("[A-Za-z0-9_]+", name):
+            report.error(
+                "invalid-value", f"a parameter cannot be named `{name}`", name, "use letters, digits and `_`"
+            )
+        parameters[str(name)] = (
+            Parameter(str(text), "string") if is_quoted(text) else read_parameter(str(text))
+        )
+    return parameters
+
+
+def _overridden(
+    declared: Mapping[str, Parameter], given: Mapping[str, Parameter], report: Report, path: tuple[str, ...]
+) -> dict[str, Parameter]:
+    """The new values, each of the type that its parameter was declared with."""
+    values = {}
+    for name, value in given.items():
+        if name not in declared:
+            hint = did_you_mean(name, declared) or f"declare it under `parameters` in {SETTINGS_FILE}"
+            report.error("unknown-parameter", f"there is no parameter `{name}`", (*path, name), hint)
+        elif declared[name].type == "string":
+            values[name] = Parameter(value.text, "string")
+        elif common_type(declared[name].type, value.type):
+            values[name] = value
+        else:
+            message = f"the parameter `{name}` cannot be `{value.text}`"
+            help = f"write it like `{declared[name].text}`, or quote that value to make the parameter text"
+            report.error("invalid-value", message, (*path, name), help)
+    return values

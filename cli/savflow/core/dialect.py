@@ -1,0 +1,51 @@
+"""How the two engines spell SQL. A step's logic is written once; only these spellings differ."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from savflow.core.columns import DataType
+
+Engine = Literal["duckdb", "spark"]
+# A `str.format` template: one for both engines, or one for each.
+Spelling = str | Mapping[str, str]
+
+_TYPES: dict[DataType, Spelling] = {
+    "string": {"duckdb": "VARCHAR", "spark": "STRING"},
+    "integer": "BIGINT",
+    "number": "DOUBLE",
+    "date": "DATE",
+    "datetime": "TIMESTAMP",
+    "boolean": "BOOLEAN",
+    "binary": {"duckdb": "BLOB", "spark": "BINARY"},
+    "unknown": {"duckdb": "VARCHAR", "spark": "STRING"},
+}
+
+
+class Dialect(NamedTuple):
+    engine: Engine
+    now: datetime  # what `NOW()` and `TODAY()` give, in UTC, fixed for a whole run
+
+    def spell(self, spelling: Spelling, *arguments: object, **named: object) -> str:
+        template = spelling if isinstance(spelling, str) else spelling[self.engine]
+        return template.format(*arguments, **named)
+
+    def type(self, data_type: DataType) -> str:
+        return self.spell(_TYPES[data_type])
+
+    def null(self, data_type: DataType) -> str:
+        return f"CAST(NULL AS {self.type(data_type)})"
+
+    def text(self, value: str) -> str:
+        """A string literal. With `duckdb_text`, the only way that users' text enters a query."""
+        if self.engine == "duckdb":
+            return duckdb_text(value)
+        # `${` would start one of Spark's variable substitutions, even inside a literal.
+        return "'" + value.replace("\\", "\\\\").replace("'", "\\'").replace("${", "\\u0024{") + "'"
+
+
+def duckdb_text(value: str) -> str:
+    literal = "'" + value.replace("'", "''") + "'"
+    return "(" + literal.replace("\0", "' || chr(0) || '") + ")" if "\0" in value else literal

@@ -1,0 +1,68 @@
+"""Reads `registry/`: the kinds' JSON Schemas, the function table and the diagnostic codes."""
+
+from __future__ import annotations
+
+import json
+import os
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+Json = dict[str, Any]
+
+_SCHEMA_ENDING = ".schema.json"
+_SHARED_DEFINITION = "common.json#/$defs/"
+
+
+def data_folder(package: str) -> str:
+    """Where `registry`, `templates` or `project_template` is installed."""
+    # Not importlib.resources, which would add 15 ms to every command.
+    return str(import_module(f"savflow.{package}").__path__[0])
+
+
+@cache
+def table(name: str) -> Any:
+    with open(os.path.join(data_folder("registry"), name), encoding="utf-8") as file:
+        return json.load(file)
+
+
+@cache
+def kind_names() -> tuple[str, ...]:
+    files = os.listdir(data_folder("registry"))
+    return tuple(sorted(name.removesuffix(_SCHEMA_ENDING) for name in files if name.endswith(_SCHEMA_ENDING)))
+
+
+@cache
+def kind_schema(kind: str) -> Json:
+    """A kind's whole schema: its own keys after those of every node, with no reference left in it."""
+    own: Json = _inline(table(kind + _SCHEMA_ENDING))
+    shared = _inline(table("common.json"))["properties"]
+    return own | {
+        "properties": {"kind": {"type": "string", "enum": [kind]}} | shared | own["properties"],
+        "required": ["kind", "name", *own.get("required", [])],
+    }
+
+
+@cache
+def settings_schema() -> Json:
+    schema: Json = _inline(table("savflow.json"))
+    return schema
+
+
+def diagnostic_codes() -> dict[str, str]:
+    """Each code with what it means."""
+    codes: dict[str, str] = {}
+    for name in os.listdir(os.path.join(data_folder("registry"), "codes")):
+        codes |= table(f"codes/{name}")
+    return dict(sorted(codes.items()))
+
+
+def _inline(schema: Any) -> Any:
+    if isinstance(schema, list):
+        return [_inline(entry) for entry in schema]
+    if not isinstance(schema, dict):
+        return schema
+    inlined = {key: _inline(value) for key, value in schema.items() if key not in ("$ref", "$defs")}
+    if "$ref" not in schema:
+        return inlined
+    return _inline(table("common.json")["$defs"][schema["$ref"].removeprefix(_SHARED_DEFINITION)]) | inlined

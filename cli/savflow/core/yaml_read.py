@@ -1,0 +1,233 @@
+"""Reads YAML with every scalar as text, so that `NO` and `0123` stay as typed. A schema types them later."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NoReturn
+
+from _ruamel_yaml import (
+    AliasEvent,
+    CParser,
+    MappingEndEvent,
+    MappingStartEvent,
+    ScalarEvent,
+    SequenceEndEvent,
+    StreamEndEvent,
+)
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from savflow.core.diagnostics import Report, Text
+
+MOST_DEPTH = 64
+MOST_VALUES = 200_000  # with every alias expanded
+
+_CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
+# `Order #` and `Line #2` are names, but YAML takes their ends for comments.
+_NOT_MEANT_AS_COMMENT = re.compile(r" #(\d|[:,\]}]|\s*$)", re.MULTILINE)
+_KEY_AND_VALUE = re.compile(r"\s*(?:- +)*(?:([^\s:#][^:#]*): +)?(.*\S)")
+
+
+class _Refused(Exception):
+    """The file has a mistake, already reported, that leaves nothing safe to read."""
+
+
+def read_yaml(text: str, report: Report, locate: bool = False) -> Any:
+    """The document as dicts, lists and strings, or None if it cannot be read.
+
+    Quoted scalars are `Text`, so that they can be told from plain ones. With `locate`, all are.
+    """
+    try:
+        if "<<<<<<<" in text and (marker := _CONFLICT_MARKER.search(text)):
+            at = _spot(text.count("\n", 0, marker.start()), 0, 7)
+            help = "keep the right version, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines"
+            report.error("merge-conflict", "the file has an unresolved git conflict", at, help)
+            return None
+        return _Reader(text, report, locate).document()
+    except YAMLError as error:
+        _explain(error, text, report)
+    except _Refused:
+        pass
+    return None
+
+
+class _Reader:
+    def __init__(self, text: str, report: Report, locate: bool) -> None:
+        self.lines = text.split("\n") if " #" in text or "{" in text else []
+        self.report = report
+        self.locate = locate
+        self.next_event = CParser(text).get_event
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.values = 0
+
+    def document(self) -> Any:
+        self.next_event()
+        if type(self.next_event()) is StreamEndEvent:
+            return ""
+        document = self.value(self.next_event(), 0)
+        self.next_event()
+        if type(another := self.next_event()) is not StreamEndEvent:
+            event = self.next_event()
+            if type(event) is not ScalarEvent or event.value:
+                self.refuse(
+                    "yaml-syntax",
+                    "the file holds a second document",
+                    another,
+                    "put each node in a file of its own",
+                )
+        return document
+
+    def value(self, event: Any, depth: int) -> Any:
+        kind, values_before = type(event), self.values
+        self.values += 1
+        if kind is AliasEvent:
+            return self.alias(event)
+        if event.tag:
+            self.refuse("yaml-quote", "a value cannot start with `!`", event, "put the value in quotes")
+        if kind is ScalarEvent:
+            result: Any = self.scalar(event)
+        elif depth >= MOST_DEPTH:
+            self.refuse("limit", f"the file nests more than {MOST_DEPTH} levels deep", event, "flatten it")
+        elif kind is MappingStartEvent:
+            result = self.mapping(event.flow_style, depth + 1)
+        else:
+            result = []
+            while type(entry := self.next_event()) is not SequenceEndEvent:
+                result.append(self.value(entry, depth + 1))
+        if event.anchor:
+            self.anchors[event.anchor] = result, self.values - values_before
+        return result
+
+    def scalar(self, event: Any) -> str:
+        if not event.style and event.value and (rest := self.after(event)).startswith(" #"):
+            self.check_comment(event, rest)
+        if not (self.locate or event.style):
+            return str(event.value)
+        text = Text(event.value)
+        text.start = event.start_mark.line, event.start_mark.column
+        text.end = event.end_mark.line, event.end_mark.column
+        text.style = event.style
+        return text
+
+    def mapping(self, flow: bool, depth: int) -> dict[str, Any]:
+        result: dict[str, Any] = {}
+        while type(event := self.next_event()) is not MappingEndEvent:
+            key = self.value(event, depth)
+            if not isinstance(key, str):
+                self.refuse(
+                    "yaml-quote", "a key cannot be a list or a mapping", event, "put the text in quotes"
+                )
+            value = self.value(self.next_event(), depth)
+            if flow and result and value == "" and not self.after(event).lstrip().startswith(":"):
+                help = "put the whole value in quotes, or write each key on a line of its own"
+                self.refuse("yaml-comma", "inside `{…}` a comma ends the value before it", event, help)
+            if key in result:
+                first = next(other for other in result if other == key)
+                where = (
+                    f"on line {first.start[0] + 1} and line {event.start_mark.line + 1}"
+                    if isinstance(first, Text)
+                    else "twice"
+                )
+                self.report.error("duplicate-key", f"`{key}` is set {where}", key, "keep one of them")
+            else:
+                result[key] = value
+        return result
+
+    def alias(self, event: Any) -> Any:
+        if event.anchor not in self.anchors:
+            self.refuse("yaml-quote", "a value cannot start with `*`", event, "put the value in quotes")
+        result, values = self.anchors[event.anchor]
+        self.values += values
+        if self.values > MOST_VALUES:
+            self.refuse(
+                "limit", f"aliases expand to more than {MOST_VALUES:,} values", event, "use fewer aliases"
+            )
+        return result
+
+    def check_comment(self, event: Any, rest: str) -> None:
+        value = event.value
+        left_open = any(value.count(mark) % 2 and mark in rest for mark in '"`') or (
+            value.count("(") > value.count(")") and ")" in rest
+        )
+        if left_open or _NOT_MEANT_AS_COMMENT.match(rest):
+            message = f"` #` starts a comment, so this value ends at `{value[-24:]}`"
+            at = _spot(event.end_mark.line, event.end_mark.column + 1, len(rest.rstrip()) - 1)
+            self.report.error(
+                "yaml-comment", message, at, f"put the value in quotes: {_quoted(value + rest.rstrip())}"
+            )
+            raise _Refused
+
+    def after(self, event: Any) -> str:
+        mark = event.end_mark
+        return self.lines[mark.line][mark.column :] if mark.line < len(self.lines) else ""
+
+    def refuse(self, code: str, message: str, event: Any, help: str) -> NoReturn:
+        start, end = event.start_mark, event.end_mark
+        length = end.column - start.column if end.line == start.line else 1
+        self.report.error(code, message, _spot(start.line, start.column, length), help)
+        raise _Refused
+
+
+def _explain(error: YAMLError, text: str, report: Report) -> None:
+    """Rewords the parser's complaint for someone who was typing a formula, not YAML."""
+    if not isinstance(error, MarkedYAMLError):
+        before = text.encode()[: getattr(error, "position", 0)].decode(errors="ignore")
+        at = _spot(before.count("\n"), len(before.rpartition("\n")[2]), 1)
+        report.error(
+            "yaml-syntax", "the file holds a control character", at, "delete it, and save the file as UTF-8"
+        )
+        return
+    lines = text.split("\n")
+    mark = error.problem_mark
+    if error.context_mark and (
+        mark.line >= len(lines) or not lines[mark.line].strip() or "simple key" in error.context
+    ):
+        mark = error.context_mark
+    line = lines[min(mark.line, len(lines) - 1)].rstrip("\r")
+    at = _spot(mark.line, mark.column, 1)
+    parts = _KEY_AND_VALUE.match(line)
+    value = parts[2] if parts else ""
+    quote_it = f"put the value in quotes: {_quoted(value)}"
+    unclosed = error.context_mark and "flow" in error.context and " #" in lines[error.context_mark.line]
+    if "\t" in line[: len(line) - len(line.lstrip())] or "\xa0" in line[: len(line) - len(line.lstrip())]:
+        report.error(
+            "yaml-syntax",
+            "this line is indented with a tab or a no-break space",
+            at,
+            "indent with plain spaces",
+        )
+    elif parts and value[0] in "`@%'\"" and mark.column >= parts.start(2):
+        at = _spot(mark.line, parts.start(2), len(value))
+        noun = {"`": "a backtick", "'": "a quote", '"': "a quote"}.get(value[0], f"`{value[0]}`")
+        report.error(
+            "yaml-quote", f"a value that starts with {noun} must be in quotes as a whole", at, quote_it
+        )
+    elif line[mark.column : mark.column + 1] in ("`", "@"):
+        report.error(
+            "yaml-quote",
+            "a value that starts with a backtick or `@` must be in quotes",
+            at,
+            "put it in single quotes",
+        )
+    elif unclosed or re.search(r"\S #:", line):
+        at = _spot(error.context_mark.line, error.context_mark.column, 1) if unclosed else at
+        report.error(
+            "yaml-comment",
+            "` #` starts a comment, which hides the rest of this line",
+            at,
+            "put the text that holds `#` in quotes",
+        )
+    elif "mapping values" in error.problem and parts and parts[1] and ": " in value + " ":
+        report.error("yaml-quote", "a value that holds `: ` must be in quotes", at, quote_it)
+    else:
+        help = "check the indentation, that a space follows each `:`, and that brackets and quotes are closed"
+        report.error("yaml-syntax", f"this is not valid YAML: {error.problem}", at, help)
+
+
+def _quoted(value: str) -> str:
+    return "'" + value.replace("'", "''") + "'"
+
+
+def _spot(line: int, column: int, length: int) -> Text:
+    text = Text()
+    text.start, text.end, text.style = (line, column), (line, column + max(length, 1)), ""
+    return text

@@ -1,0 +1,1 @@
+"""Reading data, running steps, caching and writing outputs."""

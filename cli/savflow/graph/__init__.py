@@ -1,0 +1,1 @@
+"""The workflow as a graph: its model, order, lineage, diff and selection."""

@@ -1,0 +1,152 @@
+"""A compiled workflow: the one graph that the checker, the writer, the engines and diff all read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from savflow.core.columns import Schema
+from savflow.core.diagnostics import Diagnostic, SavflowError, did_you_mean, errors_in, failure, listed
+from savflow.core.parameters import Parameter
+from savflow.core.registry import Json
+from savflow.steps.base import MAIN, Step
+
+# What defines a workflow, by POSIX path from the project's root: on disk, in a snapshot or in git.
+Files = Mapping[str, bytes]
+
+SETTINGS_FILE = "savflow.yml"
+NODES_FOLDER = "seeknal"
+CANVAS_FILE = "seeknal/canvas.json"
+DEFAULT_ENVIRONMENT = "dev"
+
+
+class Node(NamedTuple):
+    """A node file, read. `spec` is typed by its kind's schema and has the defaults filled in."""
+
+    kind: str
+    name: str
+    file: str
+    spec: Json
+    references: tuple[str, ...]  # as typed, so perhaps with a branch
+    readable: bool = True  # False where a mistake leaves too little to expand
+
+    @property
+    def id(self) -> str:
+        return f"{self.kind}.{self.name}"
+
+    @property
+    def title(self) -> str:
+        return self.spec.get("title") or default_title(self.name)
+
+    @property
+    def inputs(self) -> list[str]:
+        """The ids of the nodes that it reads."""
+        return [split_reference(reference)[0] for reference in self.references]
+
+
+class Stream(NamedTuple):
+    """One branch of one step: what a connector carries."""
+
+    step: str  # a `Placed.key`
+    branch: str
+    schema: Schema
+
+
+class Placed(NamedTuple):
+    """A checked step in its place in the graph."""
+
+    key: str  # the node's id, then `/part` for all of the node's steps but one
+    node: str
+    title: str
+    description: str  # the user's own words
+    group: str | None
+    step: Step
+    inputs: tuple[Stream, ...]
+    outputs: Mapping[str, Schema]
+    passthrough: Json  # Savant settings that we do not model, to lay over `step.config()`
+
+
+class Compiled(NamedTuple):
+    """A node with the steps that it expands into."""
+
+    node: Node
+    steps: tuple[Placed, ...]
+    outputs: Mapping[str, Stream]  # by branch
+    diagnostics: tuple[Diagnostic, ...]
+    binding: Any = None  # its entry in the environment's `bindings`
+    on_demand: bool = False  # reaches Savant only if it feeds a destination
+    shared: Any = None  # what its kind tells the nodes that read it, beyond columns
+
+    @property
+    def schema(self) -> Schema | None:
+        return self.outputs[MAIN].schema if MAIN in self.outputs else None
+
+
+class Settings(NamedTuple):
+    """`savflow.yml`, with one environment chosen and the command line's overrides applied."""
+
+    spec: Json
+    environment: str
+    parameters: Mapping[str, Parameter]
+    bindings: Mapping[str, Any]
+    paths: Mapping[str, str]
+
+
+class Workflow(NamedTuple):
+    settings: Settings
+    nodes: Mapping[str, Compiled]  # by id; each comes after the nodes that it reads
+    diagnostics: tuple[Diagnostic, ...]
+    files: Files
+
+    @property
+    def errors(self) -> list[Diagnostic]:
+        return errors_in(self.diagnostics)
+
+    def steps(self) -> Iterator[Placed]:
+        """Every step, each after its inputs."""
+        for compiled in self.nodes.values():
+            yield from compiled.steps
+
+    def require_valid(self) -> Workflow:
+        if errors := self.errors:
+            raise SavflowError(*errors)
+        return self
+
+    def find(self, name: str) -> Compiled:
+        """The node with this id, or with this name if it is the only one."""
+        if name in self.nodes:
+            return self.nodes[name]
+        matches = [node_id for node_id, compiled in self.nodes.items() if compiled.node.name == name]
+        if len(matches) == 1:
+            return self.nodes[matches[0]]
+        if matches:
+            raise failure(
+                "ambiguous-node", f"several nodes are named `{name}`", f"use one of {listed(matches)}"
+            )
+        choices = self.nodes if "." in name else [compiled.node.name for compiled in self.nodes.values()]
+        hint = did_you_mean(name, choices) or "`savflow ls` lists the nodes"
+        raise failure("unknown-node", f"there is no node `{name}`", hint)
+
+    def find_branch(self, reference: str) -> tuple[Compiled, str]:
+        """As `find`, for a reference that may end in a branch."""
+        name, _, branch = reference.rpartition(".")
+        if name and reference not in self.nodes:
+            for compiled in self.nodes.values():
+                if name in (compiled.node.id, compiled.node.name) and branch in compiled.outputs:
+                    return self.find(name), branch
+        return self.find(reference), MAIN
+
+
+def split_reference(reference: str) -> tuple[str, str]:
+    """`filter.large.false` as (`filter.large`, `false`)."""
+    parts = reference.split(".", 2)
+    return (f"{parts[0]}.{parts[1]}", parts[2]) if len(parts) == 3 else (reference, MAIN)
+
+
+def default_title(name: str) -> str:
+    words = name.replace("_", " ").strip() or name
+    return words[0].upper() + words[1:]
+
+
+def node_path(kind: str, name: str, ending: str = ".yml") -> str:
+    return f"{NODES_FOLDER}/{kind}s/{name}{ending}"

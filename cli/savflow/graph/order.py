@@ -1,0 +1,57 @@
+"""Order and reach in a graph, given as each vertex with the vertices that it reads."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+
+Graph = Mapping[str, Sequence[str]]
+
+
+def in_order(inputs: Graph) -> tuple[list[str], list[list[str]]]:
+    """Every vertex after its inputs, otherwise as given, and each cycle found, in the direction of flow.
+
+    Inputs that are not in the graph are passed over.
+    """
+    ordered: list[str] = []
+    cycles: list[list[str]] = []
+    finished: set[str] = set()
+    for start in inputs:
+        if start in finished:
+            continue
+        # A dict as the stack: it keeps the path, and a chain can be deeper than Python's recursion limit.
+        path = {start: iter(inputs[start])}
+        while path:
+            vertex = next(reversed(path))
+            for upstream in path[vertex]:
+                if upstream in path:
+                    walked = list(path)
+                    cycles.append(walked[walked.index(upstream) :][::-1])
+                elif upstream not in finished and upstream in inputs:
+                    path[upstream] = iter(inputs[upstream])
+                    break
+            else:
+                path.popitem()
+                finished.add(vertex)
+                ordered.append(vertex)
+    return ordered, cycles
+
+
+def reversed_graph(inputs: Graph) -> dict[str, list[str]]:
+    """Each vertex with the vertices that read it."""
+    readers: dict[str, list[str]] = {vertex: [] for vertex in inputs}
+    for vertex, upstream in inputs.items():
+        for source in dict.fromkeys(upstream):
+            readers.setdefault(source, []).append(vertex)
+    return readers
+
+
+def reachable(graph: Graph, starts: Iterable[str]) -> set[str]:
+    """`starts`, and everything that the graph leads to from them."""
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        for neighbour in graph.get(pending.pop(), ()):
+            if neighbour not in found:
+                found.add(neighbour)
+                pending.append(neighbour)
+    return found

@@ -1,0 +1,14 @@
+"""What users write. A kind is a module here, a schema in `registry/` and a template in `templates/`."""
+
+from __future__ import annotations
+
+from functools import cache
+from importlib import import_module
+
+from savflow.kinds.base import Kind
+
+
+@cache
+def kind_named(name: str) -> Kind:
+    kind: Kind = import_module(f"savflow.kinds.{name}").KIND
+    return kind

@@ -1,0 +1,1 @@
+"""What the commands do, one module for each family. `savflow.Project` puts them together."""

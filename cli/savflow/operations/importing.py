@@ -1,0 +1,9 @@
+"""`import`."""
+
+from __future__ import annotations
+
+from savflow.operations.base import ProjectBase
+
+
+class Importing(ProjectBase):
+    pass

@@ -1,0 +1,9 @@
+"""`query`."""
+
+from __future__ import annotations
+
+from savflow.operations.base import ProjectBase
+
+
+class Querying(ProjectBase):
+    pass

@@ -1,0 +1,1 @@
+"""A project on disk: its files, drafts, snapshots and git."""

@@ -1,0 +1,66 @@
+"""Where things are in a project's folder, and the files that define its workflow."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from savflow.core.diagnostics import failure
+from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE
+
+DRAFTS_FOLDER = ".seeknal/drafts"
+STATE_FOLDER = ".seeknal/state"
+TEMPLATES_FOLDER = f"{NODES_FOLDER}/templates"
+TARGET_FOLDER = "target"
+CACHE_FOLDER = f"{TARGET_FOLDER}/cache"
+
+_DEFINITION_ENDINGS = (".yml", ".yaml", ".py", ".json")
+
+
+def find_root(start: Path) -> Path:
+    start = start.resolve()
+    for folder in (start, *start.parents):
+        if (folder / SETTINGS_FILE).is_file():
+            return folder
+    help = "start a project with `savflow init`, or name one with `savflow -C DIR`"
+    raise failure("no-project", f"there is no {SETTINGS_FILE} in `{start}` or above it", help)
+
+
+def defines_workflow(path: str) -> bool:
+    """Whether a path from the root belongs to the definition. Editors' scratch files do not."""
+    return path == SETTINGS_FILE or (
+        path.startswith(NODES_FOLDER + "/")
+        and path.endswith(_DEFINITION_ENDINGS)
+        and not path.startswith(TEMPLATES_FOLDER + "/")
+        and not any(scratch in path for scratch in ("/.", "/#", "/~"))
+    )
+
+
+def read_files(root: Path) -> dict[str, bytes]:
+    files = {SETTINGS_FILE: (root / SETTINGS_FILE).read_bytes()}
+    folders = [NODES_FOLDER] if (root / NODES_FOLDER).is_dir() else []
+    while folders:
+        folder = folders.pop()
+        for entry in os.scandir(root / folder):
+            path = f"{folder}/{entry.name}"
+            if entry.is_dir():
+                folders.append(path)
+            elif defines_workflow(path):
+                with open(entry.path, "rb", buffering=0) as file:
+                    files[path] = file.read()
+    return files
+
+
+def project_roots(start: Path) -> list[Path]:
+    """Every project in the git repository that holds `start`; outside one, every project below `start`."""
+    start = start.resolve()
+    top = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start)
+    roots = []
+    for folder, subfolders, names in os.walk(top):
+        ours = (NODES_FOLDER, TARGET_FOLDER, "data") if SETTINGS_FILE in names else ()
+        subfolders[:] = [
+            name for name in subfolders if name[0] != "." and name not in (*ours, "node_modules")
+        ]
+        if ours:
+            roots.append(Path(folder))
+    return sorted(roots) or [find_root(start)]

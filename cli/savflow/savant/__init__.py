@@ -1,0 +1,1 @@
+"""Steps to and from the workflow file: wiring, ids, layout and descriptions."""

@@ -1,0 +1,69 @@
+"""What every Savant step offers: its columns and checks, its config both ways, and its SQL."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+
+from savflow.core.columns import Schema
+
+if TYPE_CHECKING:
+    from savflow.core.diagnostics import Report
+    from savflow.core.registry import Json
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+MAIN = ""  # the branch that a reference with no suffix means
+
+# For each output column that is not simply an input's column of the same name:
+# the (input index, column) pairs that it is computed from.
+Origins = Mapping[str, Sequence[tuple[int, str]]]
+
+
+class Checked(NamedTuple):
+    """A step with its names, types and formulas resolved, and the columns on each of its branches."""
+
+    step: Step
+    outputs: Mapping[str, Schema]
+
+
+class Step:
+    """One box on Savant's canvas. Subclasses are dataclasses of plain values, never changed once made."""
+
+    type: ClassVar[str]  # as the workflow file spells it
+    inlets: ClassVar[int | None] = 1  # None: any number, through one multisource inlet
+    # The side branches in Savant's order, each with the config flag that switches it on.
+    branch_flags: ClassVar[Mapping[str, str]] = {}
+    local: ClassVar[bool] = False  # Savant cannot compute it
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        """Reports every mistake, and still gives the best columns it can, so that none knocks on.
+
+        The methods below are called on the step that this returns. Checking that one again, as a run
+        does once the data has closed an open schema, must give the same meaning.
+        """
+        raise NotImplementedError
+
+    def config(self) -> Json:
+        """The step's `config` in the workflow file, with every branch flag off."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        """The step that a workflow file's `config` means. Bad values are reported through `config`."""
+        raise NotImplementedError
+
+    def readout(self) -> str:
+        """Its settings in plain language, for the canvas: one paragraph of Markdown."""
+        raise NotImplementedError
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        """Adds the step to `query`, and returns the rows of one branch."""
+        raise NotImplementedError
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        return {}
+
+    def passing(self, schema: Schema) -> Checked:
+        """This step as checked, with the same columns on every branch."""
+        return Checked(self, dict.fromkeys((MAIN, *self.branch_flags), schema))

@@ -1,0 +1,106 @@
+"""What a step's SQL is written against. The engine supplies the `Query`."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from itertools import count
+from typing import Any, NamedTuple
+
+from savflow.core.columns import Column, DataType, Schema, name_key
+from savflow.core.diagnostics import failure
+from savflow.core.dialect import Dialect
+
+
+class Field(NamedTuple):
+    """A column in a query. In a `Table`, `sql` is a generated identifier: users' names never reach SQL."""
+
+    name: str
+    type: DataType
+    sql: str
+
+
+class Table(NamedTuple):
+    """Rows that SQL can select from by `name`.
+
+    `order` names hidden columns that, ascending with nulls first, put the rows in their one repeatable
+    order. Steps carry them along and break ties with them; only outputs are actually sorted.
+    """
+
+    name: str
+    fields: tuple[Field, ...]
+    order: tuple[str, ...]
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(Column(field.name, field.type) for field in self.fields)
+
+    def field(self, name: str) -> Field:
+        key = name_key(name)
+        for field in self.fields:
+            if name_key(field.name) == key:
+                return field
+        raise failure("unknown-column", f"the data has no column `{name}`")
+
+
+class Query(ABC):
+    """A growing chain of common table expressions."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self._identifiers = count()
+
+    def identifier(self) -> str:
+        """A column name that nothing else in the query uses."""
+        return f"c{next(self._identifiers)}"
+
+    def select(
+        self, fields: Iterable[Field], order: Iterable[str], source: str, *, distinct: bool = False
+    ) -> Table:
+        """Defines `SELECT fields, order FROM source`, where both may be expressions.
+
+        `source` is everything after FROM. Every column gets a new identifier, so any two tables can be
+        joined; only a table that meets itself needs aliases.
+        """
+        fields, order = list(fields), list(order)
+        named = tuple(field._replace(sql=self.identifier()) for field in fields)
+        keys = tuple(self.identifier() for _ in order)
+        expressions = [*(field.sql for field in fields), *order]
+        names = [*(field.sql for field in named), *keys]
+        columns = ", ".join(f"{sql} AS {name}" for sql, name in zip(expressions, names, strict=True))
+        select = f"SELECT {'DISTINCT ' if distinct else ''}{columns} FROM {source}"
+        return Table(self.define(select), named, keys)
+
+    @abstractmethod
+    def define(self, select: str) -> str:
+        """Names a SELECT, so that later ones can read it."""
+
+    @abstractmethod
+    def fetch(self, select: str) -> list[tuple[Any, ...]]:
+        """Runs a SELECT now, for a step whose columns or validity depend on the data."""
+
+    @abstractmethod
+    def store(self, table: Table) -> Table:
+        """Computes a table now, for a step that reads it many times."""
+
+    @abstractmethod
+    def compute(
+        self,
+        table: Table,
+        column: str,
+        results: Sequence[Column],
+        function: Callable[[Any], Iterable[Sequence[Any]]],
+    ) -> Table:
+        """For what SQL cannot do: calls `function` on each distinct non-null value of one column.
+
+        It gives any number of result rows for a value. The table that comes back has that value as its
+        first field, then `results`, in the order that they were given.
+        """
+
+    @abstractmethod
+    def recorded(self, path: str | None) -> Table:
+        """The results on file for an AI or API step. With no file, the run skips this branch."""
+
+    @abstractmethod
+    def warn_if(self, code: str, count: str, message: str, help: str) -> None:
+        """Warns after the run if the SELECT `count` gives a number above 0, which fills `{count}`."""

@@ -1,0 +1,1 @@
+"""The projects that `savflow init` lays down."""

@@ -1,0 +1,1 @@
+"""One JSON Schema per kind, the function table and the diagnostic codes."""

@@ -1,0 +1,1 @@
+"""One draft template per kind."""

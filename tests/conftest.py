@@ -1,0 +1,39 @@
+import shutil
+from importlib.util import find_spec
+
+import pytest
+
+from support import Folder
+
+
+@pytest.fixture(autouse=True)
+def git_identity(monkeypatch):
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+
+
+@pytest.fixture
+def project(tmp_path):
+    """An empty project, in a folder whose name has a space and an accent."""
+    folder = Folder(tmp_path / "clôture 2025")
+    folder.write("savflow.yml", "name: Test workflow\n")
+    folder.write(".gitignore", "target/\n.seeknal/state/\n")
+    return folder
+
+
+@pytest.fixture(params=["duckdb", pytest.param("spark", marks=pytest.mark.spark)])
+def engine(request):
+    """Runs a test once on each engine: pass it on as `--engine`."""
+    return request.param
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    missing = "Java" if not shutil.which("java") else "PySpark" if not find_spec("pyspark") else None
+    for item in items:
+        if item.get_closest_marker("spark"):
+            # One worker takes them all, so that only one JVM starts.
+            item.add_marker(pytest.mark.xdist_group("spark"))
+            if missing:
+                item.add_marker(pytest.mark.skip(reason=f"Spark needs {missing}, which is not installed"))
