@@ -24,10 +24,10 @@ class Project(
     Importing,
     Viewing,
     Proving,
-    Comparing,
-    Browsing,
     Querying,
     Running,
     Building,
+    Browsing,
+    Comparing,
 ):
     """A savflow project. A failure that the user can put right raises `SavflowError`."""

@@ -39,7 +39,6 @@ class _Expanded(NamedTuple):
     """A compiled node, and everything that its expansion could see."""
 
     given: tuple[Any, ...]
-    files_read: Mapping[str, bytes | None]
     compiled: Compiled
 
 
@@ -134,7 +133,7 @@ class Compiler:
         if (
             known
             and known.given == given
-            and all(files.get(path) == content for path, content in known.files_read.items())
+            and all(files.get(path) == content for path, content in known.compiled.companions.items())
         ):
             return known.compiled
 
@@ -157,9 +156,16 @@ class Compiler:
         )
         steps = tuple(expansion.steps)
         compiled = Compiled(
-            node, steps, expansion.outputs, diagnostics, binding, kind.on_demand, expansion.shared
+            node,
+            steps,
+            expansion.outputs,
+            diagnostics,
+            binding,
+            kind.on_demand,
+            expansion.shared,
+            expansion.files_read,
         )
-        self._expanded[node_id] = _Expanded(given, expansion.files_read, compiled)
+        self._expanded[node_id] = _Expanded(given, compiled)
         return compiled
 
 

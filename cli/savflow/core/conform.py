@@ -48,14 +48,7 @@ class Conformer:
 
     def conform(self, value: Any, schema: Json, path: KeyPath = ()) -> Any:
         if "anyOf" in schema:
-            # The alternatives differ in shape, and the value's own shape picks one.
-            shape = "object" if isinstance(value, dict) else "array" if isinstance(value, list) else None
-            fitting = (
-                option
-                for option in schema["anyOf"]
-                if option["type"] == shape or not (shape or option["type"] in ("object", "array"))
-            )
-            schema = next(fitting, schema["anyOf"][0])
+            schema = alternative_for(value, schema)
         expected = schema.get("type")
         if expected is None or (expected == "object" and isinstance(value, dict) and _is_free(schema)):
             return self._as_json(value)
@@ -194,6 +187,16 @@ class Conformer:
     def _refuse(self, message: str, path: KeyPath, help: str | None) -> None:
         self.usable = False
         self.report.error("invalid-value", message, path, help)
+
+
+def alternative_for(value: Any, schema: Json) -> Json:
+    """The alternatives of an `anyOf` differ in shape, so a value's own shape picks one."""
+    shape = "object" if isinstance(value, dict) else "array" if isinstance(value, list) else None
+    options: list[Json] = schema["anyOf"]
+    for option in options:
+        if option["type"] == shape or not (shape or option["type"] in ("object", "array")):
+            return option
+    return options[0]
 
 
 def is_quoted(value: object) -> bool:

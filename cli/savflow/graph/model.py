@@ -76,6 +76,7 @@ class Compiled(NamedTuple):
     binding: Any = None  # its entry in the environment's `bindings`
     on_demand: bool = False  # reaches Savant only if it feeds a destination
     shared: Any = None  # what its kind tells the nodes that read it, beyond columns
+    companions: Mapping[str, bytes | None] = {}  # the other files that its expansion read
 
     @property
     def schema(self) -> Schema | None:
@@ -101,6 +102,10 @@ class Workflow(NamedTuple):
     @property
     def errors(self) -> list[Diagnostic]:
         return errors_in(self.diagnostics)
+
+    def graph(self) -> dict[str, list[str]]:
+        """Each node with the nodes that it reads."""
+        return {node_id: compiled.node.inputs for node_id, compiled in self.nodes.items()}
 
     def steps(self) -> Iterator[Placed]:
         """Every step, each after its inputs."""

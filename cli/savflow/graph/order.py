@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
-Graph = Mapping[str, Sequence[str]]
+V = TypeVar("V", bound=Hashable)
+Graph = Mapping[V, Sequence[V]]
 
 
-def in_order(inputs: Graph) -> tuple[list[str], list[list[str]]]:
+def in_order(inputs: Graph[V]) -> tuple[list[V], list[list[V]]]:
     """Every vertex after its inputs, otherwise as given, and each cycle found, in the direction of flow.
 
     Inputs that are not in the graph are passed over.
     """
-    ordered: list[str] = []
-    cycles: list[list[str]] = []
-    finished: set[str] = set()
+    ordered: list[V] = []
+    cycles: list[list[V]] = []
+    finished: set[V] = set()
     for start in inputs:
         if start in finished:
             continue
@@ -36,16 +38,16 @@ def in_order(inputs: Graph) -> tuple[list[str], list[list[str]]]:
     return ordered, cycles
 
 
-def reversed_graph(inputs: Graph) -> dict[str, list[str]]:
+def reversed_graph(inputs: Graph[V]) -> dict[V, list[V]]:
     """Each vertex with the vertices that read it."""
-    readers: dict[str, list[str]] = {vertex: [] for vertex in inputs}
+    readers: dict[V, list[V]] = {vertex: [] for vertex in inputs}
     for vertex, upstream in inputs.items():
         for source in dict.fromkeys(upstream):
             readers.setdefault(source, []).append(vertex)
     return readers
 
 
-def reachable(graph: Graph, starts: Iterable[str]) -> set[str]:
+def reachable(graph: Graph[V], starts: Iterable[V]) -> set[V]:
     """`starts`, and everything that the graph leads to from them."""
     found = set(starts)
     pending = list(found)

@@ -1,0 +1,33 @@
+"""`savflow init`."""
+
+from __future__ import annotations
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from savflow.api import Project
+from savflow.commands import output
+from savflow.commands.options import Format
+from savflow.core.diagnostics import counted
+
+
+def command(
+    directory: Annotated[
+        Path, typer.Argument(metavar="[DIR]", help="Where to put it; here by default.")
+    ] = Path(),
+    template: Annotated[
+        str, typer.Option(metavar="NAME", help="sales, reconciliation, probe or empty.")
+    ] = "sales",
+    format: Format = "text",
+) -> None:
+    """Start a working project, with sample data, in git. Overwrites nothing."""
+    project = Project.init(directory, template)
+    nodes = [node.id for node in project.nodes()]
+    if format == "json":
+        output.finish(True, {"ok": True, "path": project.root, "nodes": nodes})
+    output.say(f"Started a project with {counted(len(nodes), 'node')} in {project.root}.")
+    enter = "" if project.root == Path.cwd().resolve() else f"cd {shlex.quote(str(directory))} && "
+    output.suggest_next(enter + ("savflow run" if nodes else "savflow draft source NAME --from FILE"))

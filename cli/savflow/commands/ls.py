@@ -1,0 +1,59 @@
+"""`savflow ls`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+import typer
+
+from savflow.commands import output
+from savflow.commands.options import Env, Format, complete_node, open_project
+from savflow.core.diagnostics import SavflowError, counted
+
+
+def command(
+    selector: Annotated[
+        str | None,
+        typer.Argument(
+            help="`+node`, `node+`, `tag:x`, `kind:x`, `group:x`, `changed:REV`; any other word is searched for.",
+            autocompletion=complete_node,
+        ),
+    ] = None,
+    search: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Only nodes whose file holds this.")
+    ] = None,
+    kind: Annotated[str | None, typer.Option(metavar="KIND", help="Only nodes of this kind.")] = None,
+    tag: Annotated[str | None, typer.Option(metavar="TAG", help="Only nodes with this tag.")] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only nodes that deliver this column.")
+    ] = None,
+    env: Env = None,
+    format: Format = "text",
+) -> None:
+    """List the nodes in the order that they run."""
+    project = open_project(env)
+    try:
+        nodes = project.nodes(selector, text=search, column=column)
+    except SavflowError as error:
+        if (
+            search
+            or not selector
+            or set(selector) & set("+:,")
+            or not error.diagnostics[0].code.endswith("-node")
+        ):
+            raise
+        nodes = project.nodes(text=selector, column=column)
+    nodes = [node for node in nodes if kind in (None, node.kind) and tag in (None, *node.tags)]
+    if format == "json":
+        output.finish(True, {"nodes": nodes})
+    if nodes:
+        rows = [
+            [node.id, node.title, f"{len(node.columns)}{'+' if node.open else ''}", ", ".join(node.inputs)]
+            for node in nodes
+        ]
+        output.show_table(["Node", "Title", "Columns", "Reads"], rows, right={2}, cut=False)
+        output.say()
+    output.say(f"{counted(len(nodes), 'node')}.")
+    output.suggest_next(
+        f"savflow inspect {nodes[-1].id}" if nodes else "savflow draft source NAME --from FILE"
+    )

@@ -1,0 +1,45 @@
+"""The one selector syntax: `+node`, `node+`, `tag:x`, `kind:x`, `group:x`, `changed:REV`, joined by commas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from savflow.core import registry
+from savflow.core.diagnostics import did_you_mean, failure, listed
+from savflow.graph.model import Node, Workflow
+from savflow.graph.order import reachable, reversed_graph
+
+_LABELS: dict[str, Callable[[Node], list[str]]] = {
+    "kind": lambda node: [node.kind],
+    "tag": lambda node: node.spec.get("tags", []),
+    "group": lambda node: [node.spec["group"]] if "group" in node.spec else [],
+}
+
+
+def select(workflow: Workflow, selector: str, changed_since: Callable[[str], Iterable[str]]) -> list[str]:
+    """The ids that a selector names, in the workflow's order."""
+    graph = workflow.graph()
+    chosen: set[str] = set()
+    for term in filter(None, map(str.strip, selector.split(","))):
+        named = _named(workflow, term.strip("+"), changed_since)
+        chosen |= reachable(graph, named) if term.startswith("+") else named
+        if term.endswith("+"):
+            chosen |= reachable(reversed_graph(graph), named)
+    return [node_id for node_id in workflow.nodes if node_id in chosen]
+
+
+def _named(workflow: Workflow, term: str, changed_since: Callable[[str], Iterable[str]]) -> set[str]:
+    prefix, colon, value = term.partition(":")
+    if not colon:
+        return {workflow.find(term).node.id}
+    if prefix == "changed":
+        return set(changed_since(value))
+    if prefix not in _LABELS:
+        hint = f"a selector is a node, or starts with one of {listed(f'{name}:' for name in (*_LABELS, 'changed'))}"
+        raise failure("unknown-selector", f"there is no selector `{prefix}:`", hint)
+    labels = {node_id: _LABELS[prefix](compiled.node) for node_id, compiled in workflow.nodes.items()}
+    known = sorted({label for own in labels.values() for label in own})
+    if value not in (registry.kind_names() if prefix == "kind" else known):
+        hint = did_you_mean(value, known) or f"in use are {listed(known)}"
+        raise failure("unknown-selector", f"no node has the {prefix} `{value}`", hint)
+    return {node_id for node_id, own in labels.items() if value in own}

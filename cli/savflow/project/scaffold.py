@@ -1,0 +1,111 @@
+"""Lays down a new project."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from savflow.core import registry
+from savflow.core.diagnostics import did_you_mean, failure, listed
+from savflow.core.files import write_atomically
+from savflow.core.yaml_write import inline
+from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files, default_title
+from savflow.project.folder import DRAFTS_FOLDER
+
+SCHEMAS_FOLDER = ".seeknal/schemas"
+_EVERY_PROJECT = "common"
+# Stored without their dots, which would hide them from the wheel and let them act on our own repository.
+_DOTTED = re.compile(r"^(gitignore|gitattributes|github)\b")
+
+
+def template_names() -> list[str]:
+    folders = Path(registry.data_folder("project_template")).iterdir()
+    return sorted(folder.name for folder in folders if (folder / SETTINGS_FILE).exists())
+
+
+def template_files(name: str, folder: Path) -> dict[str, bytes]:
+    """A template's own files, for a project in `folder`."""
+    if name not in template_names():
+        hint = did_you_mean(name, template_names()) or f"the templates are {listed(template_names())}"
+        raise failure("unknown-template", f"there is no template `{name}`", hint)
+    files = _stored(name)
+    title = inline(default_title(folder.resolve().name.replace("-", " ") or "workflow"))
+    return files | {SETTINGS_FILE: files[SETTINGS_FILE].replace(b"$name", title.encode())}
+
+
+def create_project(folder: Path, files: Files) -> list[str]:
+    """Writes `files` and what every project has, in git, and gives the supporting files that were there already.
+
+    Nothing is overwritten. The settings file comes last, so until the end there is no project.
+    """
+    if (folder / SETTINGS_FILE).exists():
+        raise failure("project-exists", f"`{folder}` already holds a project", "choose another folder")
+    if clashes := [path for path, content in files.items() if _differs(folder / path, content)]:
+        raise failure(
+            "project-exists",
+            f"`{folder}` already has {listed(clashes)}",
+            "move them, or choose another folder",
+        )
+
+    supporting = _stored(_EVERY_PROJECT) | editor_files()
+    kept = [path for path, content in supporting.items() if _differs(folder / path, content)]
+    if ".gitignore" in kept:
+        # Without our lines, real data would be one `git add` away from the repository.
+        kept.remove(".gitignore")
+        theirs = (folder / ".gitignore").read_bytes()
+        ours = supporting[".gitignore"]
+        supporting[".gitignore"] = theirs if ours in theirs else theirs.rstrip(b"\r\n") + b"\n\n" + ours
+    everything = {path: content for path, content in supporting.items() if path not in kept} | dict(files)
+    for path in sorted(everything, key=lambda path: path == SETTINGS_FILE):
+        write_atomically(folder / path, everything[path])
+    for empty in (DRAFTS_FOLDER, NODES_FOLDER, "data"):
+        (folder / empty).mkdir(parents=True, exist_ok=True)
+    _start_repository(folder)
+    return kept
+
+
+def editor_files() -> dict[str, bytes]:
+    """The schemas, and the setting that points an editor's YAML support at them."""
+    schemas = {"savflow": registry.settings_schema()} | {
+        kind: registry.kind_schema(kind) for kind in registry.kind_names()
+    }
+    patterns = {
+        f"./{SCHEMAS_FOLDER}/{name}.json": [SETTINGS_FILE]
+        if name == "savflow"
+        else [f"{NODES_FOLDER}/{name}s/*.yml", f"{DRAFTS_FOLDER}/draft_{name}_*.yml"]
+        for name in schemas
+    }
+    files = {f"{SCHEMAS_FOLDER}/{name}.json": schema for name, schema in schemas.items()}
+    return {
+        path: _json(value)
+        for path, value in (files | {".vscode/settings.json": {"yaml.schemas": patterns}}).items()
+    }
+
+
+def _json(value: Mapping[str, object]) -> bytes:
+    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()
+
+
+def _stored(name: str) -> dict[str, bytes]:
+    top = Path(registry.data_folder("project_template")) / name
+    files = sorted(file for file in top.rglob("*") if file.is_file())
+    return {
+        _DOTTED.sub(r".\1", file.relative_to(top).as_posix()).removesuffix(".tmpl"): file.read_bytes()
+        for file in files
+    }
+
+
+def _differs(file: Path, content: bytes) -> bool:
+    return file.exists() and file.read_bytes() != content
+
+
+def _start_repository(folder: Path) -> None:
+    import shutil
+
+    folder = folder.resolve()
+    if shutil.which("git") and not any((above / ".git").exists() for above in (folder, *folder.parents)):
+        from git import Repo
+
+        Repo.init(folder, expand_vars=False).close()

@@ -1,0 +1,44 @@
+"""Fills in a kind's draft template."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from pathlib import Path
+
+from savflow.core import registry
+from savflow.core.diagnostics import failure
+from savflow.core.registry import Json
+from savflow.core.yaml_write import block, inline
+from savflow.project.folder import TEMPLATES_FOLDER
+
+
+class Verbatim(str):
+    """A value that goes into a template as it is, not as YAML."""
+
+
+def render_template(root: Path, name: str, values: Json) -> str:
+    """The project's own template if it has one, else ours. A `$key` with no value stays as it is."""
+    own = root / TEMPLATES_FOLDER / name
+    try:
+        text = (own if own.is_file() else Path(registry.data_folder("templates")) / name).read_text(
+            "utf-8-sig"
+        )
+    except UnicodeDecodeError:
+        help = "save the file again with the encoding UTF-8"
+        raise failure(
+            "file-encoding", "the template is not UTF-8", help, file=f"{TEMPLATES_FOLDER}/{name}"
+        ) from None
+
+    def fill(match: re.Match[str]) -> str:
+        margin, key = match["margin"], match["alone"] or match["key"]
+        if key not in values:
+            return match[0]
+        value = values[key]
+        if margin is None:
+            return value if isinstance(value, Verbatim) else inline(value)
+        if not isinstance(value, Verbatim):
+            value = textwrap.dedent(block(value)) if isinstance(value, dict | list) else inline(value)
+        return "".join(f"{margin}{line}".rstrip() + "\n" for line in value.rstrip("\n").split("\n") if value)
+
+    return re.sub(r"^(?P<margin> *(?:# +)?)\$(?P<alone>\w+)\n|\$(?P<key>\w+)", fill, text, flags=re.MULTILINE)

@@ -1,0 +1,1 @@
+"""Pictures and reports of a workflow, as text: HTML, SVG, Markdown and Mermaid."""

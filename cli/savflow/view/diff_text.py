@@ -1,0 +1,120 @@
+"""A diff in words: lines for a terminal, and Markdown for a pull request."""
+
+from __future__ import annotations
+
+import re
+from difflib import unified_diff
+from typing import Any
+
+from savflow.core.yaml_write import inline
+from savflow.graph.diff import WORKFLOW, Change, ColumnChanges, Diff, tally
+from savflow.graph.meaning import SettingChange
+from savflow.graph.model import Workflow
+from savflow.view.mermaid import flowchart
+
+SYMBOLS = {"added": "+", "removed": "-", "modified": "~", "renamed": ">"}
+_MOST_COLUMNS = 12
+_MOST_DRAWN = 60  # GitHub stops drawing large graphs, and nobody reads them
+
+
+def headline(change: Change) -> str:
+    name = f"{change.was} -> {change.node}" if change.was else change.node
+    mark = (
+        "breaking" if change.breaking else "wording only" if change.wording_only and change.settings else ""
+    )
+    return f"{name}  ({mark})" if mark else name
+
+
+def change_lines(change: Change) -> list[str]:
+    lines = [line for setting in change.settings for line in _setting_lines(setting)]
+    if change.change != "added" and any(change.columns):
+        lines.append(f"columns: {column_words(change.columns)}")
+    return lines
+
+
+def column_words(columns: ColumnChanges) -> str:
+    words = [f"- {column.name}" for column in columns.removed]
+    words += [f"~ {column.name} ({column.old} -> {column.new})" for column in columns.retyped]
+    words += [f"+ {column.name} ({column.type})" for column in columns.added]
+    more = [f"and {len(words) - _MOST_COLUMNS} more"] if len(words) > _MOST_COLUMNS else []
+    return ", ".join(words[:_MOST_COLUMNS] + more)
+
+
+def markdown(diff: Diff, old: Workflow, new: Workflow) -> str:
+    parts = [f"### {_code(new.settings.spec.get('name', WORKFLOW))}: {tally(diff)}"]
+    for change in diff.changes:
+        name = (
+            f"{_code(change.was)} renamed to {_code(change.node)}"
+            if change.was
+            else f"{_code(change.node)} {change.change}"
+        )
+        mark = (
+            " **(breaking)**"
+            if change.breaking
+            else " _(wording only)_"
+            if change.wording_only and change.settings
+            else ""
+        )
+        parts.append(name + mark)
+        if lines := change_lines(change):
+            parts.append(_fenced("\n".join(lines), "text"))
+    if diff.outputs:
+        parts.append("**Outputs affected**")
+        parts.append(
+            "\n".join(
+                f"- {_code(output.node)}"
+                + (f", owned by {_code(output.owner)}" if output.owner else "")
+                + (f": {_code(column_words(output.columns))}" if any(output.columns) else "")
+                for output in diff.outputs
+            )
+        )
+    if picture := _picture(diff, old, new):
+        parts.append(_fenced(picture, "mermaid"))
+    return "\n\n".join(parts) + "\n"
+
+
+def _picture(diff: Diff, old: Workflow, new: Workflow) -> str:
+    """The changed nodes, what they read, and as much of what they affect as stays readable."""
+    classes = {change.node: str(change.change) for change in diff.changes if change.node != WORKFLOW}
+    graph = old.graph() | new.graph()
+    read = [source for node_id in classes for source in graph[node_id] if source in graph]
+    drawn = list(dict.fromkeys([*classes, *read, *diff.affected]))[:_MOST_DRAWN]
+    links = [
+        (source, node_id) for node_id in drawn for source in dict.fromkeys(graph[node_id]) if source in drawn
+    ]
+    return flowchart({node_id: node_id for node_id in drawn}, links, classes) if drawn else ""
+
+
+def _setting_lines(setting: SettingChange) -> list[str]:
+    old, new = _words(setting.old), _words(setting.new)
+    if "\n" in old + new:
+        lines = list(unified_diff(old.splitlines(), new.splitlines(), lineterm="", n=1))[2:]
+        return [f"{setting.key}:", *(f"  {line}" for line in lines if not line.startswith("@@"))]
+    if setting.old is None or setting.new is None:
+        return [f"{setting.key}: {'added ' + new if setting.old is None else 'removed ' + old}"]
+    if old == new:
+        old, new = inline(setting.old), inline(setting.new)
+    if len(old + new) > 70:
+        return [f"{setting.key}:", f"  - {old}", f"  + {new}"]
+    return [f"{setting.key}: {old} -> {new}"]
+
+
+def _words(value: Any) -> str:
+    if value is None:
+        return ""
+    return value.strip() if isinstance(value, str) and value.strip() else inline(value)
+
+
+def _code(text: str) -> str:
+    fence = _longer_than_any_run(text, 1)
+    text = " ".join(text.split())
+    return f"{fence} {text} {fence}" if "`" in text else f"{fence}{text}{fence}"
+
+
+def _fenced(text: str, language: str) -> str:
+    fence = _longer_than_any_run(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _longer_than_any_run(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
