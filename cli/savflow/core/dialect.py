@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from datetime import datetime
-from typing import Literal, NamedTuple
+from datetime import date, datetime
+from typing import Literal
 
 from savflow.core.columns import DataType
 
@@ -24,9 +24,24 @@ _TYPES: dict[DataType, Spelling] = {
 }
 
 
-class Dialect(NamedTuple):
-    engine: Engine
-    now: datetime  # what `NOW()` and `TODAY()` give, in UTC, fixed for a whole run
+class Dialect:
+    def __init__(self, engine: Engine, now: datetime) -> None:
+        self.engine = engine
+        self._now = now
+        # What SQL was made from, so that a cached result lasts as long as it is true and no longer.
+        self.clock_readings: dict[str, str] = {}
+
+    @property
+    def now(self) -> datetime:
+        """What `NOW()` gives, in UTC, fixed for a whole run."""
+        self.clock_readings["now"] = self._now.isoformat()
+        return self._now
+
+    @property
+    def today(self) -> date:
+        """What `TODAY()` gives. A result made from this stays cached all day."""
+        self.clock_readings["today"] = self._now.date().isoformat()
+        return self._now.date()
 
     def spell(self, spelling: Spelling, *arguments: object, **named: object) -> str:
         template = spelling if isinstance(spelling, str) else spelling[self.engine]
