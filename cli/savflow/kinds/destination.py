@@ -1,0 +1,185 @@
+"""`kind: destination`: a file or table that the workflow delivers."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from savflow.core.columns import NUMERIC, Schema, field_id
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.graph.model import Stream
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
+from savflow.steps.destination import (
+    FILE_CONNECTORS,
+    NATIVE,
+    NOT_IN_A_FILE_NAME,
+    PLAIN_CSV,
+    Destination,
+    Layout,
+    Naming,
+    default_tab,
+)
+
+_DEFAULT_SYSTEM = "onedrive"
+_SYSTEM_BY_LINK = {
+    "drive.google.": "googledrive",
+    "s3://": "s3",
+    "gs://": "gcs",
+    "sftp://": "sftp",
+    ".box.com": "box",
+}
+_CHARSETS = {"utf-8": "UTF_8", "windows-1252": "WINDOWS_1252"}
+_OTHER_ENDINGS = (
+    ".xls",
+    ".xlsm",
+    ".xlsb",
+    ".ods",
+    ".tsv",
+    ".txt",
+    ".json",
+    ".jsonl",
+    ".parquet",
+    ".pdf",
+    ".xml",
+)
+_LONGEST_FILE_NAME = 200  # bytes
+
+
+class DestinationKind(Kind):
+    step_types = ("destination",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        report, node = expansion.report, expansion.node
+        stream, decimals = _rounded(expansion.input(spec["input"]), spec["decimals"], expansion)
+        typed = spec.get("file", f"{node.name}.csv")
+        stem, ending = re.split(r"(?i)(\.csv|\.xlsx|)\Z", typed.strip(), maxsplit=1)[:2]
+        file = _read_naming(stem, "file", report)
+        layout = _layout(spec, ending.lower() == ".xlsx", report)
+        if not report.savant_file:
+            _check_names(typed, file, layout, report)
+        binding = _binding(expansion)
+        has_options = file.per_value or layout != PLAIN_CSV
+        connector = spec.get("connector") or (_system_of(binding) if has_options or binding else NATIVE)
+        if connector == NATIVE and (has_options or binding):
+            message = "Savant's own CSV download is one plain file, on no connected system"
+            report.error("invalid-value", message, ("connector",), "remove `connector`")
+        step = Destination(
+            node.title,
+            file,
+            connector,
+            layout,
+            read_sort(spec["sort"]),
+            field_id(typed) if connector == NATIVE else binding.get("system", ""),
+            binding.get("folder", ""),
+            connector in FILE_CONNECTORS or (connector != NATIVE and (has_options or "file" in spec)),
+            decimals,
+        )
+        expansion.add(step, stream)
+
+    def recover(self, step: Destination, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        keys: Json = {"input": inputs[0]}
+        if step.connector == NATIVE:
+            # All that Savant keeps of the name is its id, so a name is chosen that gives the same one.
+            keys["file"] = _write_naming(Naming(re.sub(r"(?<=.)_csv$", ".csv", step.id) or "output.csv"))
+        else:
+            keys["connector"] = step.connector
+        if step.writes_file:
+            layout = step.layout
+            keys["file"] = _write_naming(step.file) + step.ending
+            if layout.tab.text and layout.tab != default_tab(step.file, layout.excel) and layout.excel:
+                keys["tab"] = _write_naming(layout.tab)
+            if layout.subfolder.text:
+                keys["subfolder"] = _write_naming(layout.subfolder)
+            if layout.start_cell and layout.excel:
+                keys["start_cell"] = layout.start_cell
+            keys |= {"append": layout.append, "template": layout.template, "header": layout.header}
+            keys["delimiter"] = layout.delimiter
+            keys["encoding"] = "windows-1252" if layout.charset == "WINDOWS_1252" else "utf-8"
+        return keys | {"sort": write_sort(step.sort)}
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        amount = first_column(source.schema, "number", "integer").name
+        return {"input": source.reference, "sort": [{amount: "desc"}], "decimals": {amount: 2}}
+
+
+def _rounded(stream: Stream, asked: Json, expansion: Expansion) -> tuple[Stream, dict[str, int]]:
+    """The input with its `decimals` rounded by a step, so that Savant's file has the same values."""
+    decimals, formulas = {}, {}
+    for name, digits in asked.items():
+        column = expansion.report.column(stream.schema, name)
+        if column.type not in (*NUMERIC, "unknown"):
+            message = f"`{column.name}` is {column.type}, and only numbers have decimals"
+            expansion.report.error("type-mismatch", message, name, "remove it, or make the column a number")
+        elif stream.schema.open or stream.schema.find(name):
+            decimals[column.name] = digits
+            if column.type != "integer":
+                formulas[column.name] = digits
+    if formulas:
+        from savflow.steps.parsing import rounding_step
+
+        title = f"Round {expansion.node.title}"
+        stream = expansion.add(rounding_step(formulas), stream, part="round", title=title)
+    return stream, decimals
+
+
+def _layout(spec: Json, excel: bool, report: Report) -> Layout:
+    for key in ("tab", "start_cell"):
+        if key in spec and not excel:
+            help = f"end `file` in `.xlsx`, or remove `{key}`"
+            report.error("invalid-value", f"`{key}` applies only to a workbook", (key,), help)
+    return Layout(
+        excel,
+        _read_naming(spec.get("tab", ""), "tab", report),
+        _read_naming(spec.get("subfolder", ""), "subfolder", report),
+        spec["append"],
+        spec.get("start_cell", ""),
+        spec["template"],
+        spec["header"],
+        spec["delimiter"],
+        _CHARSETS[spec["encoding"]],
+    )
+
+
+def _read_naming(text: str, key: str, report: Report) -> Naming:
+    """`{Column}` stands for each of its values; a brace that is part of a name is doubled."""
+    if column := re.fullmatch(r"\{([^{].*)\}", text, re.DOTALL):
+        return Naming(column[1], True)
+    if re.search("[{}]", text.replace("{{", "").replace("}}", "")):
+        help = (
+            "add a column that holds the whole name, and write only `{Column}`; double a brace meant as text"
+        )
+        report.error("invalid-value", "Savant cannot mix a column and other text in a name", (key,), help)
+    return Naming(text.strip().replace("{{", "{").replace("}}", "}"))
+
+
+def _write_naming(naming: Naming) -> str:
+    return str(naming) if naming.per_value else naming.text.replace("{", "{{").replace("}", "}}")
+
+
+def _check_names(typed: str, file: Naming, layout: Layout, report: Report) -> None:
+    if typed.lower().endswith(_OTHER_ENDINGS):
+        message = f"a destination cannot write a `.{typed.rpartition('.')[2]}` file"
+        report.error("output-name", message, ("file",), "end the name in `.csv` or `.xlsx`")
+    names = [] if file.per_value else [("file", file.text)]
+    if layout.subfolder.text and not layout.subfolder.per_value:
+        names += [("subfolder", part) for part in layout.subfolder.text.split("/")]
+    for key, name in names:
+        if not name or re.search(NOT_IN_A_FILE_NAME, name) or len(name.encode()) > _LONGEST_FILE_NAME:
+            help = 'use a short name with none of < > : " / \\ | ? *; a folder goes in `subfolder`'
+            report.error("output-name", f"a {key} cannot be named `{name}`", (key,), help)
+            return
+
+
+def _binding(expansion: Expansion) -> Json:
+    binding = expansion.binding or {}
+    return {"system": binding} if isinstance(binding, str) else binding
+
+
+def _system_of(binding: Json) -> str:
+    link = binding.get("folder", "")
+    return next((system for mark, system in _SYSTEM_BY_LINK.items() if mark in link), _DEFAULT_SYSTEM)
+
+
+KIND = DestinationKind()

@@ -1,0 +1,150 @@
+"""`kind: source`: a dataset, its adapter, and a step that parses the columns that need it."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Sequence
+from typing import Any
+
+from savflow.core.columns import NUMERIC, TEMPORAL, Schema
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.kinds.adapter import read_mapped
+from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.steps.adapter import Adapter, Mapped
+from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, DataFile, Declared, Parsing, file_type
+from savflow.steps.source import BINARY_CONNECTORS, CONFIG_KEYS, Source
+
+_NUMBER_KEYS = ("decimal", "thousands", "currency", "percent", "accounting")
+
+
+class SourceKind(Kind):
+    reference_keys = ()
+    draft_inputs = 0
+    step_types = ("source",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        report, title = expansion.report, expansion.node.title
+        source = _source(spec, expansion)
+        _check_keys(spec, source, report)
+        stream = expansion.add(source)
+        if "columns" not in spec or source.binary:
+            return
+        mapped = tuple(Mapped(each.name, each.held, each.header, each.required) for each in source.columns)
+        wording = spec.get("adapter", {})
+        stream = expansion.add(
+            Adapter(mapped, source.open),
+            stream,
+            part="adapter",
+            title=wording.get("title") or f"Standardize {title}",
+            description=wording.get("description", ""),
+        )
+        if any(column.parsing != PLAIN for column in source.columns):
+            from savflow.steps.parsing import parsing_step
+
+            step = parsing_step(source.columns, report)
+            expansion.add(step, stream, part="parse", title=f"Normalize {title}")
+
+    def recover(self, step: Source, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        keys: Json = {} if step.connector == "csv" else {"connector": step.connector}
+        if step.binary != (step.connector in BINARY_CONNECTORS):
+            keys["binary"] = step.binary
+        return keys
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        return {}
+
+
+def read_declared(name: str, entry: Any, connector: str) -> Declared:
+    column = read_mapped(name, entry)
+    parsing = PLAIN
+    if isinstance(entry, dict):
+        given = {key: entry[key] for key in Parsing._fields if key in entry}
+        parsing = Parsing(**given | {"blanks": tuple(text.strip() for text in entry["blanks"])})
+    if column.type in TEMPORAL and connector == "excel" and parsing.format is None:
+        parsing = parsing._replace(format=EXCEL_SERIAL)
+    if column.type == "string":
+        parsing = parsing._replace(on_error="stop")  # every value fits
+    return Declared(name, column.source, column.type, parsing, column.required)
+
+
+def _source(spec: Json, expansion: Expansion) -> Source:
+    path = spec.get("path")
+    by_ending = file_type(path or "")
+    connector = spec.get("connector") or (
+        by_ending if by_ending in ("excel", "xml", "pdf", "image") else "csv"
+    )
+    tabbed = "\t" if path and path.lower().endswith((".tsv", ".tab")) else None
+    file = DataFile(
+        expansion.path or path,
+        spec.get("sheet"),
+        spec.get("skip_rows"),
+        spec.get("delimiter", tabbed),
+        spec["encoding"],
+        spec["header"],
+    )
+    if "columns" in spec:
+        columns = tuple(read_declared(name, entry, connector) for name, entry in spec["columns"].items())
+        columns = tuple(_checked(column, expansion.report) for column in columns)
+    else:
+        columns = tuple(Declared(name, name, type_) for name, type_ in spec.get("profile", {}).items())
+    dataset = expansion.binding or ""
+    if not isinstance(dataset, str):
+        help = f"in savflow.yml, write `{expansion.node.id}: ID`"
+        expansion.report.error(
+            "invalid-binding", "a source is bound to a dataset's id, not a system", help=help
+        )
+        dataset = ""
+    binary = spec.get("binary", connector in BINARY_CONNECTORS)
+    is_open = not columns or spec["other_columns"] == "keep"
+    return Source(expansion.node.title, dataset, connector, binary, file, columns, is_open, path)
+
+
+def _checked(column: Declared, report: Report) -> Declared:
+    """The column, without the keys that are reported as making no sense for it."""
+    parsing = column.parsing
+    misplaced = [*(() if column.type in TEMPORAL else ("format",))]
+    misplaced += () if column.type in NUMERIC else _NUMBER_KEYS
+    misplaced += ("percent",) if column.type == "integer" else ()
+    for key in misplaced:
+        if getattr(parsing, key) != getattr(PLAIN, key):
+            help = f"remove it, or make the type `{'date' if key == 'format' else 'number'}`"
+            message = f"`{key}` does not apply to a column of the type {column.type}"
+            report.error("invalid-value", message, ("columns", column.name, key), help)
+            parsing = parsing._replace(**{key: getattr(PLAIN, key)})
+    if parsing.thousands == parsing.decimal:
+        message = f"`{parsing.decimal}` cannot mark both thousands and decimals"
+        help = 'for 1.234,50 write `thousands: "."` and `decimal: ","`'
+        report.error("invalid-value", message, ("columns", column.name, "thousands"), help)
+    return column._replace(parsing=parsing)
+
+
+def _check_keys(spec: Json, source: Source, report: Report) -> None:
+    for key in spec.get("savant", {}):
+        if key not in CONFIG_KEYS:
+            message = f"Savant drops a source that has the setting `{key}`"
+            report.error("invalid-value", message, key, "remove it: a dataset's settings are made in Savant")
+    if "columns" in spec and "profile" in spec:
+        message = "a source has either `columns` or `profile`"
+        report.error("invalid-value", message, ("profile",), "remove `profile`")
+    if "columns" in spec and source.binary:
+        help = "remove `columns`, and read `Content` with a `vision` node"
+        report.error(
+            "invalid-value", "a source of documents has only the column `Content`", ("columns",), help
+        )
+    if "sheet" in spec and source.path and file_type(source.path) not in ("excel", "ods"):
+        report.error("invalid-value", f"`{source.path}` has no sheets", ("sheet",), "remove `sheet`")
+    if source.file.encoding != "utf-8" and not _is_text_encoding(source.file.encoding):
+        help = "use one such as `utf-8`, `windows-1252`, `windows-1250` or `utf-16`"
+        report.error("invalid-value", f"there is no encoding `{source.file.encoding}`", ("encoding",), help)
+
+
+def _is_text_encoding(name: str) -> bool:
+    try:
+        "a".encode(codecs.lookup(name).name)
+    except (LookupError, ValueError):
+        return False
+    return True
+
+
+KIND = SourceKind()

@@ -1,0 +1,131 @@
+"""Adapter: gives its input's columns their names and types."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Self, cast
+
+from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema, name_key
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.steps.base import Checked, Origins, Step
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+
+class Mapped(NamedTuple):
+    name: str
+    type: DataType
+    source: str
+    required: bool = True
+
+
+@dataclass
+class Adapter(Step):
+    type = "adapter"
+
+    columns: tuple[Mapped, ...]
+    passthrough: bool = False
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        made: dict[str, Column] = {}
+        for column in self.columns:
+            if name_key(column.name) in made:
+                help = "rename one of them; Savant ignores case and outer spaces in names"
+                report.error("duplicate-column", f"two columns are named `{column.name}`", column.name, help)
+            made.setdefault(name_key(column.name), Column(column.name, column.type))
+            given = report.column(schema, column.source) if column.required else schema.find(column.source)
+            if given:
+                _check_conversion(given, column, report)
+        others = [schema.columns[index] for index in self._passed(schema)]
+        output = Schema([*made.values(), *others])
+        return self.passing(schema.with_columns(output) if self.passthrough else output)
+
+    def config(self) -> Json:
+        specs = [
+            {"name": name, "dataType": data_type, "mappedFrom": source, "required": required}
+            for name, data_type, source, required in self.columns
+        ]
+        return {"passthroughUnmapped": self.passthrough, "specs": specs}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        columns: dict[str, Mapped] = {}
+        for spec in config.children("specs", required=True):
+            name, data_type = spec.text("name"), cast(DataType, spec.choice("dataType", VALUE_TYPES))
+            if name in columns:
+                help = "rename or remove one of them"
+                config.report.error("duplicate-column", f"two columns are named `{name}`", help=help)
+            source = spec.text("mappedFrom", "") or name
+            columns.setdefault(name, Mapped(name, data_type, source, spec.flag("required", True)))
+        return cls(tuple(columns.values()), config.flag("passthroughUnmapped"))
+
+    def readout(self) -> str:
+        columns = ", ".join(
+            f"`{column.name}` ({column.type}"
+            + (f", from `{column.source}`" if column.source != column.name else "")
+            + (")" if column.required else ", optional)")
+            for column in self.columns
+        )
+        others = "pass through" if self.passthrough else "are left out"
+        return f"Names and types the columns: {columns}. Other columns {others}."
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        from savflow.steps.query import Field
+
+        [table] = inputs
+        schema = table.schema
+        fields = []
+        for column in self.columns:
+            if column.required or schema.find(column.source):
+                value = _converted(query, table, column)
+            else:
+                value = query.dialect.null(column.type)
+            fields.append(Field(column.name, column.type, value))
+        fields += [table.fields[index] for index in self._passed(schema)]
+        return query.select(fields, table.order, table.name)
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        found = ((column, inputs[0].find(column.source)) for column in self.columns)
+        return {
+            column.name: [(0, given.name if given else column.source)] if given or column.required else []
+            for column, given in found
+        }
+
+    def _passed(self, schema: Schema) -> list[int]:
+        """The positions of the input's columns that come through as they are."""
+        if not self.passthrough:
+            return []
+        taken = {name_key(name) for column in self.columns for name in (column.name, column.source)}
+        return [index for index, column in enumerate(schema) if name_key(column.name) not in taken]
+
+
+def _check_conversion(given: Column, column: Mapped, report: Report) -> None:
+    if given.type in NUMERIC and column.type in TEMPORAL:
+        message = f"`{given.name}` holds numbers, and Savant would read them as dates in 1970"
+        help = "for Excel's dates, declare the column in its source, which converts them"
+        report.error("serial-date", message, column.source, help)
+    elif given.type == "binary" or (given.type in TEMPORAL and column.type in (*NUMERIC, "boolean")):
+        message = f"`{given.name}` is {given.type}, which cannot become {column.type}"
+        report.error("type-mismatch", message, column.source, "give it another type, or leave it out")
+
+
+def _converted(query: Query, table: Table, column: Mapped) -> str:
+    given = table.field(column.source)
+    if given.type == column.type:
+        return given.sql
+    from savflow.formula import sql
+
+    value = sql.cast(given.sql, given.type, column.type, query.dialect)
+    if given.type == "string":
+        query.warn_if(
+            "cast-blanked",
+            f"SELECT COUNT(*) FROM {table.name} WHERE TRIM({given.sql}) <> '' AND ({value}) IS NULL",
+            f"{{count}} value(s) of `{given.name}` are not of the type {column.type}, and became blank",
+            "declare the column in its source, with the way that its values are written",
+        )
+    return value

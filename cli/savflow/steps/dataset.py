@@ -1,0 +1,106 @@
+"""What a source says about its file and its columns. In Savant this lives in the dataset, not the workflow."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from savflow.core.columns import NUMERIC, TEMPORAL, DataType
+
+EXCEL_SERIAL = "excel"  # the date `format` that means days since 1899-12-30
+
+_FILE_TYPES = {
+    **dict.fromkeys(("xlsx", "xlsm", "xlsb", "xls"), "excel"),
+    **dict.fromkeys(("png", "jpg", "jpeg", "tif", "tiff"), "image"),
+    **dict.fromkeys(("jsonl", "ndjson"), "jsonl"),
+    **{ending: ending for ending in ("ods", "parquet", "json", "xml", "pdf")},
+}
+_CHARSETS = {"utf8": "UTF_8", "utf8sig": "UTF_8", "ascii": "UTF_8"} | dict.fromkeys(
+    ("windows1252", "cp1252", "latin1", "iso88591"), "WINDOWS_1252"
+)
+
+
+def file_type(path: str) -> str:
+    """By the file's ending. Whatever is not known to be something else is delimited text, `csv`."""
+    return _FILE_TYPES.get(path.rpartition(".")[2].lower(), "csv")
+
+
+def savant_charset(encoding: str) -> str | None:
+    """Savant's name for an encoding; None for one that it cannot read."""
+    return _CHARSETS.get(encoding.lower().replace("-", "").replace("_", ""))
+
+
+def is_pattern(path: str) -> bool:
+    return "*" in path or "?" in path
+
+
+class DataFile(NamedTuple):
+    """Where a source's rows are, and how the file is laid out."""
+
+    path: str | None = None
+    sheet: str | None = None
+    skip_rows: int | None = None  # None: as many as stand above the header
+    delimiter: str | None = None  # None: the one that the header uses
+    encoding: str = "utf-8"
+    header: bool = True
+
+
+class Parsing(NamedTuple):
+    """How a column's values are written, where a plain cast would not read them."""
+
+    format: str | None = None
+    decimal: str = "."
+    thousands: str = ""
+    currency: str = ""
+    percent: bool = False
+    accounting: bool = False
+    blanks: tuple[str, ...] = ()
+    on_error: str = "stop"
+
+    @property
+    def marks_numbers(self) -> bool:
+        return bool(self.decimal != "." or self.thousands or self.currency or self.percent or self.accounting)
+
+
+PLAIN = Parsing()
+
+
+class Declared(NamedTuple):
+    """One entry of a source's `columns`."""
+
+    name: str
+    header: str
+    type: DataType
+    parsing: Parsing = PLAIN
+    required: bool = True
+
+    @property
+    def serial(self) -> bool:
+        return self.type in TEMPORAL and self.parsing.format == EXCEL_SERIAL
+
+    @property
+    def held(self) -> DataType:
+        """Its type before the parsing step."""
+        if self.parsing == PLAIN:
+            return self.type
+        if self.parsing == Parsing(EXCEL_SERIAL):
+            return "integer" if self.type == "date" else "number"
+        return "string"
+
+    @property
+    def uploaded(self) -> DataType:
+        """Its type in Savant's dataset, which is assumed to infer only numbers."""
+        return "number" if self.held in NUMERIC else "string"
+
+
+class Upload(NamedTuple):
+    """What to tell Savant when the dataset is created."""
+
+    file: str | None  # the source's own `path`
+    clean_copy: str | None  # why Savant cannot read that file; the settings below are then the copy's
+    sheet: str | None = None  # may be a tab pattern, with `*`
+    skip_rows: int = 0
+    delimiter: str | None = None  # None for all but delimited text, as is `charset`
+    charset: str | None = None
+    text_columns: tuple[str, ...] = ()  # headers to declare as `string`
+    number_columns: tuple[str, ...] = ()  # and as `number`, lest the first rows pass for integers
+    read_as_stored: bool = False

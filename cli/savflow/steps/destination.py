@@ -1,0 +1,242 @@
+"""Destination: Savant's own CSV download, or a file or table on a connected system."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from savflow.core.columns import Schema, field_id
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.steps import sorting
+from savflow.steps.base import Checked, Step
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+NATIVE = "csv"  # the connector that needs no connected system
+FILE_CONNECTORS = ("onedrive", "googledrive", "sharepoint", "s3", "gcs", "box", "sftp")
+LONGEST_TAB = 31
+NOT_IN_A_TAB = r"[\[\]:*?/\\\x00-\x1f]|^'|'$"
+# What Windows refuses, so that a project's outputs have the same names everywhere.
+NOT_IN_A_FILE_NAME = r'[<>:"/\\|?*\x00-\x1f]|[. ]$|(?i:^(?=(con|prn|aux|nul|com[1-9]|lpt[1-9])(\.|$)))'
+
+_SUBSEQUENT_MODES = ("replace", "append", "upsert", "groupReplace", "update")
+
+
+class Naming(NamedTuple):
+    """The name of a file, tab or subfolder: fixed, or else each value of the column `text`."""
+
+    text: str = ""
+    per_value: bool = False
+
+    def __str__(self) -> str:
+        return f"{{{self.text}}}" if self.per_value else self.text
+
+
+class Layout(NamedTuple):
+    """The options of a file on a connected system."""
+
+    excel: bool = False
+    tab: Naming = Naming()
+    subfolder: Naming = Naming()
+    append: bool = False
+    start_cell: str = ""
+    template: bool = False
+    header: bool = True
+    delimiter: str = ","
+    charset: str = "UTF_8"
+
+
+PLAIN_CSV = Layout()
+
+
+@dataclass
+class Destination(Step):
+    type = "destination"
+
+    name: str
+    file: Naming  # without its ending
+    connector: str = NATIVE
+    layout: Layout = PLAIN_CSV
+    sort: sorting.Sort = ()
+    id: str = ""  # the connected system's; for the native connector, what is left of the file's name
+    folder: str = ""
+    writes_file: bool = False  # on a connected system, as opposed to a table
+    decimals: Mapping[str, int] = field(default_factory=dict)  # the digits that local files show
+
+    @property
+    def binding(self) -> Json | None:
+        """Its entry in an environment's `bindings`; None if it has, or needs, none."""
+        given = {"system": self.id, "folder": self.folder} if self.connector != NATIVE else {}
+        return {key: value for key, value in given.items() if value} or None
+
+    @property
+    def unbound(self) -> bool:
+        return self.connector != NATIVE and not (self.id and (self.folder or not self.writes_file))
+
+    @property
+    def ending(self) -> str:
+        return ".xlsx" if self.layout.excel else ".csv"
+
+    @property
+    def local_path(self) -> str:
+        """Under the output folder, with `{Column}` where each value gets its own."""
+        return "/".join(filter(None, (str(self.layout.subfolder), f"{self.file}{self.ending}")))
+
+    @property
+    def tab(self) -> Naming:
+        """The tab that it writes, which by default has the file's name."""
+        if self.layout.tab.text:
+            return self.layout.tab
+        return default_tab(self.file, self.layout.excel)
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        if not schema.columns and not schema.open:
+            report.error("empty-output", "no column reaches this destination", help="keep at least one")
+        for column in schema:
+            if column.type == "binary":
+                message = f"`{column.name}` holds whole documents, which a table cannot show"
+                report.warning("binary-output", message, help="drop the column before the destination")
+
+        def resolved(naming: Naming) -> Naming:
+            return Naming(report.column(schema, naming.text).name, True) if naming.per_value else naming
+
+        layout = self.layout._replace(
+            tab=resolved(self.layout.tab), subfolder=resolved(self.layout.subfolder)
+        )
+        _check_layout(layout, report)
+        sort = sorting.check_sort(self.sort, schema, report)
+        return replace(self, file=resolved(self.file), layout=layout, sort=sort).passing(schema)
+
+    def config(self) -> Json:
+        connector = {"type": self.connector, "connector": self.connector}
+        if self.connector == NATIVE:
+            config: Json = {"id": self.id, "mode": "update", "name": "CSV", **connector}
+        else:
+            config = {"id": self.id, "name": self.name, **connector}
+        if self.writes_file:
+            config["fileSystemConfig"] = self._file_config()
+        if self.sort:
+            config["sortConfig"] = sorting.sort_config(self.sort)
+        return config
+
+    def _file_config(self) -> Json:
+        layout = self.layout
+        writer = {"delimiter": layout.delimiter, "qualifier": '"', "escape": "\\", "charset": layout.charset}
+        return {
+            "fileType": "EXCEL" if layout.excel else "CSV",
+            "folderLink": self.folder,
+            **_naming_config("fileName", self.file),
+            **_naming_config("tabName", self.tab),
+            **_naming_config("subFolderName", layout.subfolder),
+            "topLeftCell": layout.start_cell,
+            "subsequentMode": "append" if layout.append else "replace",
+            "formatFromTemplate": layout.template,
+            "flatFileConfig": {"headerless": not layout.header, "fileWriterProps": writer},
+        }
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        connector = config.text("connector", config.text("type", "") or None) or NATIVE
+        sort = sorting.sort_from_config(config, "sortConfig")
+        config.choice("subsequentMode", _SUBSEQUENT_MODES, "replace")
+        config.entries("matchKeys")
+        config.child("emailConfig")
+        config.child("slackConfig")
+        if connector == NATIVE:
+            config.choice("mode", ["update"])
+            config.choice("type", [NATIVE])
+            if config.has("fileSystemConfig"):
+                help = "remove it, or write to a connected system"
+                config.refuse("fileSystemConfig", "locks an output whose connector is `csv`", help)
+            file_id = config.text("id")
+            return cls(config.text("name"), Naming(file_id.removesuffix("_csv")), sort=sort, id=file_id)
+        config.choice("mode", ["create", "update"], "update")
+        name, system = config.text("name", ""), config.text("id", "")
+        if connector not in FILE_CONNECTORS and not config.has("fileSystemConfig"):
+            return cls(name, Naming(field_id(name)), connector, sort=sort, id=system)
+        options = config.child("fileSystemConfig", required=True)
+        options.choice("fileNameMode", ["static", "field"])
+        file, folder = _read_naming(options, "fileName", required=True), options.text("folderLink", "")
+        return cls(name, file, connector, _read_layout(options), sort, system, folder, writes_file=True)
+
+    def readout(self) -> str:
+        def named(noun: str, naming: Naming, ending: str = "") -> str:
+            if naming.per_value:
+                return f"one {noun} for each `{naming.text}`"
+            return f"the {noun} `{naming.text}{ending}`"
+
+        layout = self.layout
+        where = named("Excel workbook" if layout.excel else "CSV file", self.file, self.ending)
+        if layout.excel:
+            where = f"{named('tab', self.tab)} of {where}"
+        if layout.subfolder.text:
+            where += f", in {named('subfolder', layout.subfolder)}"
+        if self.connector != NATIVE:
+            where = f"{where} on {self.connector}" if self.writes_file else self.connector
+        order = f", sorted by {sorting.sort_readout(self.sort)}" if self.sort else ""
+        each_run = "adds its rows to those already there" if layout.append else "replaces what was there"
+        effect = f" Each run {each_run}." if self.writes_file or self.connector == NATIVE else ""
+        return f"`{self.name}` writes its rows to {where}{order}.{effect}"
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        return inputs[0]
+
+
+def default_tab(file: Naming, excel: bool) -> Naming:
+    if file.per_value:
+        return Naming("Data" if excel else "")
+    return Naming(re.sub(NOT_IN_A_TAB, "_", file.text[:LONGEST_TAB])) if excel else file
+
+
+def _check_layout(layout: Layout, report: Report) -> None:
+    tab = layout.tab
+    if (
+        layout.excel
+        and not tab.per_value
+        and (len(tab.text) > LONGEST_TAB or re.search(NOT_IN_A_TAB, tab.text))
+    ):
+        help = f"use {LONGEST_TAB} characters at most, and none of [ ] : * ? / \\"
+        # What Savant makes of such a name is not stated.
+        complain = report.warning if report.savant_file else report.error
+        complain("output-name", f"Excel does not allow a tab named `{tab.text}`", ("tab",), help)
+
+
+def _naming_config(key: str, naming: Naming) -> Json:
+    if naming.per_value:
+        return {key: "", f"{key}Mode": "field", f"{key}Field": naming.text}
+    return {key: naming.text, f"{key}Mode": "static", f"{key}Field": ""}
+
+
+def _read_naming(options: Config, key: str, required: bool) -> Naming:
+    if options.values.get(f"{key}Mode") == "field":
+        return Naming(options.text(f"{key}Field"), True)
+    return Naming(options.text(key, None if required else ""))
+
+
+def _read_layout(options: Config) -> Layout:
+    excel = options.choice("fileType", ["EXCEL", "CSV"], "EXCEL") == "EXCEL"
+    for key in ("tabNameMode", "subFolderNameMode"):
+        options.choice(key, ["static", "field"], "static")
+    flat = options.child("flatFileConfig")
+    writer = flat.child("fileWriterProps")
+    stated = flat.has("fileWriterProps")
+    if stated:
+        writer.text("qualifier")
+        writer.text("escape")
+    return Layout(
+        excel,
+        _read_naming(options, "tabName", required=excel),
+        _read_naming(options, "subFolderName", required=False),
+        options.choice("subsequentMode", ["replace", "append"], "replace") == "append",
+        options.text("topLeftCell", ""),
+        options.flag("formatFromTemplate"),
+        not flat.flag("headerless"),
+        writer.text("delimiter", None if stated else ",") or ",",
+        writer.text("charset", None if stated else "UTF_8") or "UTF_8",
+    )

@@ -1,0 +1,130 @@
+"""Source: the rows of one dataset."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import Column, Schema, name_key
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.steps.base import Checked, Step
+from savflow.steps.dataset import DataFile, Declared, Upload, file_type, is_pattern, savant_charset
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+
+BINARY_CONNECTORS = ("pdf", "image", "binary")
+CONFIG_KEYS = ("id", "name", "type", "connector")  # with any other, Savant drops the node on import
+
+_PLACEHOLDER_IDS = ("id", "dataset_id", "source_id")
+_PLACEHOLDER_WORDS = ("placeholder", "replace_me", "todo", "dummy", "example", "sample")
+_NO_FILE = DataFile()
+
+
+@dataclass
+class Source(Step):
+    type = "source"
+    inlets = 0
+
+    name: str
+    dataset: str = ""  # empty while unbound
+    connector: str = "csv"
+    binary: bool = False
+    file: DataFile = _NO_FILE
+    columns: tuple[Declared, ...] = ()
+    open: bool = True  # the dataset's other columns come through too
+    path: str | None = None  # as the node has it; an environment or a run may point `file` elsewhere
+
+    @property
+    def binding(self) -> str | None:
+        return self.dataset or None
+
+    @property
+    def documents(self) -> bool:
+        """Whether each file is one row, with the whole file in `Content`."""
+        return self.binary or (self.connector in ("json", "xml") and not self.columns)
+
+    @property
+    def schema(self) -> Schema:
+        if self.documents:
+            return Schema([Column("Content", "binary" if self.binary else "string")], open=not self.binary)
+        held: dict[str, Column] = {}
+        for column in self.columns:
+            first = held.setdefault(name_key(column.header), Column(column.header, column.held))
+            if first.type != column.held:
+                held[name_key(column.header)] = first._replace(type="string")
+        return Schema(held.values(), self.open)
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        if is_placeholder(self.dataset):
+            report.warning(
+                "placeholder-binding",
+                f"the dataset id `{self.dataset}` looks like a placeholder, and Savant drops such a source",
+                help="use the id from the dataset's address in Savant, `/en/app/source/ID`",
+            )
+        return self.passing(self.schema)
+
+    def config(self) -> Json:
+        data_type = "binary" if self.binary else self.connector
+        return {"id": self.dataset, "name": self.name, "type": data_type, "connector": self.connector}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        data_type = config.text("type", "")
+        connector = config.text("connector", data_type or None) or "csv"
+        return cls(config.text("name", ""), config.text("id", ""), connector, data_type == "binary")
+
+    def readout(self) -> str:
+        rows = "one row for each document" if self.documents else "every row, as it was uploaded or synced"
+        return f"Reads the {self.connector} dataset `{self.name}`: {rows}."
+
+    def reading_key(self) -> str:
+        """All that decides the table, apart from the files' contents."""
+        layout = self.file._replace(path=file_type(self.file.path or ""))
+        return repr((self.connector, self.binary, layout, self.columns, self.open, self.upload()))
+
+    def upload(self) -> Upload:
+        """The settings under which Savant's dataset holds the table that a local run reads."""
+        if self.documents or self.connector not in ("csv", "excel"):
+            return Upload(self.path, None)
+        reason = self._beyond_savant()
+        file = _NO_FILE if reason else self.file
+        text = dict.fromkeys(column.header for column in self.columns if column.uploaded == "string")
+        numbers = dict.fromkeys(
+            column.header
+            for column in self.columns
+            if (column.held == "number" or column.serial) and column.header not in text
+        )
+        upload = Upload(
+            self.path,
+            reason,
+            skip_rows=file.skip_rows or 0,
+            text_columns=(*text,),
+            number_columns=(*numbers,),
+        )
+        if self.connector == "excel":
+            return upload._replace(sheet=file.sheet, read_as_stored=True)
+        return upload._replace(delimiter=file.delimiter or ",", charset=savant_charset(file.encoding))
+
+    def _beyond_savant(self) -> str | None:
+        if self.path is None:
+            return None
+        if file_type(self.path) != self.connector:
+            return (
+                f"Savant does not read a `.{self.path.rpartition('.')[2]}` file as a {self.connector} table"
+            )
+        if is_pattern(self.path):
+            return "an uploaded dataset is one file, and the source reads several"
+        if not self.file.header:
+            return "Savant needs a header row, and the file has none"
+        if self.connector == "csv" and savant_charset(self.file.encoding) is None:
+            return f"Savant reads only UTF-8 and Windows-1252, and the file is {self.file.encoding}"
+        return None
+
+
+def is_placeholder(dataset: str) -> bool:
+    """As Savant's toolkit judges an id, which refuses to import a workflow that has one."""
+    folded = dataset.lower().replace("-", "_")
+    return folded in _PLACEHOLDER_IDS or any(word in folded for word in _PLACEHOLDER_WORDS)

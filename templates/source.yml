@@ -1,0 +1,13 @@
+# A source is a dataset in Savant. `savflow draft source NAME --from FILE` fills this in from a real file.
+kind: source
+name: $name
+# The file that stands for the dataset in local runs: CSV, TSV, Excel, Parquet or JSON. `*` stacks several.
+# path: data/orders.xlsx
+# sheet: Orders
+# Types are string, integer, number, date, datetime and boolean. A value that does not fit stops the run.
+columns:
+  ID: string
+  Amount: number
+  # Date: {type: date, format: "%d/%m/%Y"}
+  # Net: {type: number, from: Net Amount, decimal: ",", thousands: ".", currency: €}
+  # Quantity: {type: integer, blanks: [n/a]}
