@@ -1,0 +1,31 @@
+"""`kind: api`: one web request for each row."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.columns import Schema
+from savflow.core.registry import Json
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_columns
+from savflow.steps.api import Api
+
+
+class ApiKind(Kind):
+    step_types = ("apiService",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        columns = read_columns(spec.get("columns"))
+        step = Api(spec["url"], spec["method"], spec["response"] == "json", columns, spec.get("recorded"))
+        expansion.add(step, expansion.input(spec["input"]))
+
+    def recover(self, step: Api, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        response = "json" if step.json_response else "text"
+        return {"input": inputs[0], "url": step.url, "method": step.method, "response": response}
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        key = first_column(source.schema, "string", "integer").name
+        return {"input": source.reference, "url": "https://api.example.com/items/{{" + key + "}}"}
+
+
+KIND = ApiKind()

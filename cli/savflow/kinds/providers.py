@@ -1,0 +1,32 @@
+"""What the AI kinds share: a provider that is either Savant's own or bound per environment."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+from savflow.core.registry import Json
+from savflow.kinds.base import Expansion, Kind
+from savflow.steps.providers import PORTABLE
+
+
+class ProviderKind(Kind):
+    # The ids that every workspace has, by the value of the node's `provider` key.
+    portable: ClassVar[Mapping[str | None, str]] = dict(PORTABLE.items())
+
+    def provider(self, spec: Json, expansion: Expansion) -> str:
+        if expansion.binding and isinstance(expansion.binding, str):
+            return expansion.binding
+        if expansion.binding:
+            message = f"the binding of `{expansion.node.id}` must be an AI provider's id"
+            expansion.report.error("invalid-value", message, help="write the id alone, in savflow.yml")
+        return self.portable[spec.get("provider")]
+
+    def recover_provider(self, step: Any) -> Json:
+        return {
+            "provider": name for name, portable in self.portable.items() if name and portable == step.provider
+        }
+
+    def binding(self, step: Any) -> str | None:
+        """The step's provider id if it belongs to one workspace, and so stays out of the node's file."""
+        return None if step.provider in self.portable.values() else step.provider or None

@@ -1,0 +1,37 @@
+"""`kind: split`: cuts text at a separator, into rows or into columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.columns import Schema
+from savflow.core.registry import Json
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_columns
+from savflow.steps.split import Split, part_name
+
+
+class SplitKind(Kind):
+    step_types = ("split",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        into_rows, columns = spec["into"] == "rows", read_columns(spec.get("columns"))
+        step = Split(spec["column"], spec["separator"], into_rows, spec["trim"], spec["keep_input"], columns)
+        expansion.add(step, expansion.input(spec["input"]))
+
+    def recover(self, step: Split, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        return {
+            "input": inputs[0],
+            "column": step.column,
+            "separator": step.separator,
+            "into": "rows" if step.into_rows else "columns",
+            "trim": step.trim,
+            "keep_input": step.keep_input,
+        }
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        column = first_column(source.schema, "string").name
+        return {"input": source.reference, "column": column, "columns": {part_name(column, None): "string"}}
+
+
+KIND = SplitKind()

@@ -1,0 +1,43 @@
+"""`kind: xml`: rows, columns or JSON out of XML text."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.columns import Schema
+from savflow.core.registry import Json
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_columns
+from savflow.steps.xml import Xml
+
+
+class XmlKind(Kind):
+    step_types = ("xml",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        path = spec.get("path", "")
+        if spec["mode"] == "select" and not path.strip():
+            help = "add the XPath of the elements that become rows, as in `path: /Invoice/Line`"
+            expansion.report.error("missing-key", "`select` needs a `path`", ("mode",), help)
+        elif path and spec["mode"] != "select":
+            help = "select the elements in a node of its own, with `mode: select`"
+            expansion.report.warning("xml-path", f"`{spec['mode']}` does not use `path`", ("path",), help)
+        columns = read_columns(spec.get("columns"))
+        step = Xml(spec["column"], spec["mode"].upper(), path, spec["unwrap"], spec["namespaces"], columns)
+        expansion.add(step, expansion.input(spec["input"]))
+
+    def recover(self, step: Xml, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        return {
+            "input": inputs[0],
+            "column": step.column,
+            "mode": step.mode.lower(),
+            **({"path": step.path} if step.path else {}),
+            "unwrap": step.unwrap,
+            "namespaces": step.namespaces,
+        }
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        return {"input": source.reference, "column": first_column(source.schema, "string").name}
+
+
+KIND = XmlKind()

@@ -1,0 +1,93 @@
+"""API: one web request for each row."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import (
+    Column,
+    Schema,
+)
+from savflow.core.diagnostics import Report, listed
+from savflow.core.registry import Json
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.declared import (
+    Declared,
+    declared_origins,
+    with_added,
+    with_declared,
+)
+from savflow.steps.recordings import with_answers
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+RESPONSE = "Response Body"
+METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
+_PERIODS = ("SECOND", "MINUTE", "HOUR", "DAY")
+_PLACEHOLDER = r"\{\{([^{}]*)\}\}"
+
+
+@dataclass
+class Api(Step):
+    type = "apiService"
+
+    url: str
+    method: str = "GET"
+    json_response: bool = True
+    columns: Declared = None
+    recorded: str | None = None
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+
+        def resolve(placeholder: re.Match[str]) -> str:
+            name = placeholder[1]
+            if name not in report.parameters or schema.find(name):
+                report.column(schema, name, self.url, placeholder.span())
+            elif not report.savant_file:
+                return report.parameters[name].text
+            return placeholder[0]
+
+        url = re.sub(_PLACEHOLDER, resolve, self.url)
+        if not url.lower().startswith(("http://", "https://", "{{")):
+            report.warning("api-url", "the URL names no protocol", self.url, "start it with `https://`")
+        known = with_added(schema, [Column(RESPONSE, "string")], report)
+        unknown = "Savant adds columns about each request, under names that it does not document"
+        return replace(self, url=url).passing(with_declared(known, self.columns, report, unknown))
+
+    def config(self) -> Json:
+        result_format = "JSON" if self.json_response else "RAW_STRING"
+        request = {"url": self.url, "method": self.method, "resultFormat": result_format}
+        return {"serviceType": "APIService", "apiServiceConfig": request}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        config.choice("serviceType", ["APIService"], "APIService")
+        request = config.child("apiServiceConfig", required=True)
+        request.choice("period", _PERIODS, "SECOND")
+        json_response = request.choice("resultFormat", ["JSON", "RAW_STRING"], "JSON") == "JSON"
+        return cls(request.text("url"), request.choice("method", METHODS), json_response)
+
+    def readout(self) -> str:
+        # The path and query stay off the canvas: they often hold a key.
+        host = re.split("[/?#]", self.url.split("://", 1)[-1])[0].rpartition("@")[2]
+        filled = f", filling in {listed(self._reads, len(self._reads))}" if self._reads else ""
+        return (
+            f"Sends one {self.method} request for each row to `{host}`{filled}, and adds the reply as "
+            f"`{RESPONSE}`. A request that fails comes back as data; it does not stop the run."
+        )
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        return with_answers(query, inputs[0], self.recorded, self._reads, RESPONSE, self.columns)
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        return declared_origins((Column(RESPONSE, "string"), *(self.columns or ())), inputs[0], self._reads)
+
+    @property
+    def _reads(self) -> list[str]:
+        return list(dict.fromkeys(re.findall(_PLACEHOLDER, self.url)))

@@ -1,0 +1,102 @@
+"""Infer: asks an AI provider about each row."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import (
+    Column,
+    Schema,
+)
+from savflow.core.diagnostics import Report, counted, listed
+from savflow.core.registry import Json
+from savflow.steps import sorting
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.declared import (
+    with_added,
+)
+from savflow.steps.providers import provider_readout
+from savflow.steps.recordings import with_answers
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+ANSWER = "AI Answer"
+DEFAULT_ROW_LIMIT = 1000
+
+
+@dataclass
+class GenAi(Step):
+    type = "gen_ai"
+
+    prompt: str
+    reads: tuple[str, ...]
+    provider: str
+    row_limit: int = DEFAULT_ROW_LIMIT
+    recorded: str | None = None
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        reads = sorting.check_names(self.reads, schema, report)
+        for name in self._cited(schema):
+            if name not in reads:
+                message = f"the prompt cites `{name}`, which is not among the columns sent with it"
+                report.warning("prompt-column", message, self.prompt, f"add `{name}` to `send`")
+        return replace(self, reads=reads).passing(with_added(schema, [Column(ANSWER, "string")], report))
+
+    def config(self) -> Json:
+        return {
+            "mode": "BATCH",
+            "providerId": self.provider,
+            "inputFields": list(self.reads),
+            "serviceType": "LLMService",
+            "prompt": self.prompt,
+            "rowLimit": self.row_limit,
+        }
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        config.choice("mode", ["BATCH"])
+        config.choice("serviceType", ["LLMService"])
+        reads = config.names("inputFields", required=True)
+        return cls(config.text("prompt"), reads, config.text("providerId"), read_row_limit(config))
+
+    def readout(self) -> str:
+        return (
+            f"Sends {listed(self.reads, len(self.reads))} of each row to {provider_readout(self.provider)} "
+            f"with the prompt, and adds the reply as `{ANSWER}`. "
+            f"It answers at most {counted(self.row_limit, 'new row')} in a run."
+        )
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        [table] = inputs
+        answered = with_answers(query, table, self.recorded, self._sent(table.schema), ANSWER, None)
+        query.warn_if(
+            "row-limit",
+            f"SELECT COUNT(*) - {self.row_limit} FROM {table.name}",
+            f"{{count}} row(s) are past the limit of {self.row_limit:,}; Savant may leave them unanswered",
+            "raise `row_limit`",
+        )
+        # Savant adds the answer alone, whatever else a recording holds.
+        return query.select(answered.fields[: len(table.fields) + 1], answered.order, answered.name)
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        return {ANSWER: [(0, name) for name in self._sent(inputs[0])]}
+
+    def _cited(self, schema: Schema) -> list[str]:
+        columns = (schema.find(name) for name in re.findall("`([^`\n]+)`", self.prompt))
+        return list(dict.fromkeys(column.name for column in columns if column))
+
+    def _sent(self, schema: Schema) -> list[str]:
+        return list(dict.fromkeys([*self.reads, *self._cited(schema)]))
+
+
+def read_row_limit(config: Config) -> int:
+    limit = config.values.get("rowLimit")
+    if isinstance(limit, str) and re.fullmatch("0*[1-9][0-9]{0,17}", limit):  # as older exports hold it
+        return int(limit)
+    return config.positive("rowLimit", DEFAULT_ROW_LIMIT)

@@ -1,0 +1,124 @@
+"""Unpivot: columns become rows."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import (
+    Column,
+    DataType,
+    Schema,
+    common_type,
+    name_key,
+)
+from savflow.core.diagnostics import Report, listed
+from savflow.core.registry import Json
+from savflow.steps import sorting
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.declared import (
+    exactly,
+)
+from savflow.steps.query import Field
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+
+@dataclass
+class Unpivot(Step):
+    type = "unpivot"
+
+    selected: tuple[str, ...]
+    keep: bool  # the selected columns stay, and all others become rows
+    name_column: str
+    value_column: str
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        step = replace(self, selected=sorting.check_names(self.selected, schema, report))
+        kept, turned = step._divide(schema)
+        if not turned and not report.failed and not schema.open:
+            message = "no column is left to turn into rows"
+            report.error("nothing-to-unpivot", message, help="name columns under `unpivot`, or `keep` fewer")
+        for name in (self.name_column, self.value_column):
+            if schema.find(name):
+                message = f"the input already has a column `{name}`"
+                report.error("duplicate-column", message, name, "choose another name for the new column")
+        if name_key(self.name_column) == name_key(self.value_column):
+            message = f"the names and the values cannot both go to `{self.value_column}`"
+            report.error("duplicate-column", message, self.value_column, "give each a column of its own")
+
+        value_type = _shared_type(turned)
+        if value_type is None:
+            types = " and ".join(dict.fromkeys(column.type for column in turned))
+            message = f"the unpivoted columns mix {types}, so `{self.value_column}` becomes text"
+            report.warning("mixed-types", message, help="unpivot columns of one type, or convert them first")
+        unseen = schema.open and (self.keep or len(turned) < len(set(self.selected)))
+        value = Column(self.value_column, "unknown" if unseen else value_type or "string")
+        if not self.keep:
+            return step.passing(schema.with_columns([*kept, Column(self.name_column, "string"), value]))
+        kept += [Column(name, "unknown") for name in dict.fromkeys(step.selected) if not schema.find(name)]
+        return step.passing(Schema([*kept, Column(self.name_column, "string"), value], broken=schema.broken))
+
+    def config(self) -> Json:
+        return {
+            "mode": "keep" if self.keep else "unpivot",
+            "nameField": self.name_column,
+            "valueField": self.value_column,
+            "selectedFields": list(self.selected),
+        }
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        keep = config.choice("mode", ["unpivot", "keep"]) == "keep"
+        if not config.has("selectedFields"):
+            config.refuse("selectedFields", "is missing")
+        return cls(config.names("selectedFields"), keep, config.text("nameField"), config.text("valueField"))
+
+    def readout(self) -> str:
+        which = listed(self.selected, len(self.selected))
+        if self.keep:
+            which = f"every column but {which}" if self.selected else "every column"
+        return (
+            f"Turns {which} into rows: one for each input row and column, with the column's name in "
+            f"`{self.name_column}` and its value in `{self.value_column}`."
+        )
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        [table], dialect, position = inputs, query.dialect, query.identifier()
+        kept, turned = self._divide(table.schema)
+        value_type = _shared_type(turned) or "string"
+        rows = ", ".join(f"({index}, {dialect.text(column.name)})" for index, column in enumerate(turned))
+        name = query.identifier()
+        values = " ".join(
+            f"WHEN {index} THEN {exactly(table.field(column.name).sql, column.type, value_type, dialect)}"
+            for index, column in enumerate(turned)
+        )
+        fields = [
+            *(table.field(column.name) for column in kept),
+            Field(self.name_column, "string", name),
+            Field(self.value_column, value_type, f"CASE {position} {values} END"),
+        ]
+        source = f"{table.name} CROSS JOIN (VALUES {rows}) AS turned({position}, {name})"
+        return query.select(fields, [*table.order, position], source)
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        turned = [(0, column.name) for column in self._divide(inputs[0])[1]]
+        return {self.name_column: turned, self.value_column: turned}
+
+    def _divide(self, schema: Schema) -> tuple[list[Column], list[Column]]:
+        """The columns that stay and those that become rows, each in the input's order."""
+        keys = {name_key(name) for name in self.selected}
+        selected = [column for column in schema if name_key(column.name) in keys]
+        others = [column for column in schema if name_key(column.name) not in keys]
+        return (selected, others) if self.keep else (others, selected)
+
+
+def _shared_type(columns: Sequence[Column]) -> DataType | None:
+    shared: DataType | None = columns[0].type if columns else "unknown"
+    for column in columns:
+        shared = shared and common_type(shared, column.type)
+    return shared

@@ -1,0 +1,63 @@
+"""Vision: asks an AI provider to read rows out of each document."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import (
+    Schema,
+)
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.declared import (
+    Declared,
+    with_declared,
+)
+from savflow.steps.providers import provider_readout
+from savflow.steps.recordings import with_answers
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+
+@dataclass
+class Vision(Step):
+    type = "vision"
+
+    prompt: str
+    column: str  # kept as given, since Savant's builder writes the id `content` for `Content`
+    provider: str
+    columns: Declared = None
+    recorded: str | None = None
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        column = report.column(schema, self.column)
+        if column.type not in ("binary", "unknown"):
+            message = f"`{column.name}` is {column.type}, but this step reads documents"
+            help = "read a source of PDFs or images; for text, use `gen_ai`"
+            report.error("wrong-type", message, self.column, help)
+        return self.passing(with_declared(schema, self.columns, report, "the prompt decides the new columns"))
+
+    def config(self) -> Json:
+        return {"prompt": self.prompt, "inputField": self.column, "providerId": self.provider}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        return cls(config.text("prompt"), config.text("inputField"), config.text("providerId"))
+
+    def readout(self) -> str:
+        return (
+            f"Sends each document in `{self.column}` to {provider_readout(self.provider)} with the prompt, "
+            "which decides the columns. A document can give several rows."
+        )
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        return with_answers(query, inputs[0], self.recorded, [self.column], None, self.columns, many=True)
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        return declared_origins(self.columns, inputs[0], [self.column])

@@ -1,0 +1,131 @@
+"""XML: selects fragments, or turns them into columns or into JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import (
+    Column,
+    Schema,
+)
+from savflow.core.diagnostics import Report, failure
+from savflow.core.registry import Json
+from savflow.steps import nested
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.declared import (
+    Declared,
+    declared_origins,
+    deliver,
+    text_column,
+    with_declared,
+    without,
+)
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+MODES = ("SELECT", "EXTRACT", "TO_JSON")
+_EXPECTED = "well-formed XML without entities of its own"
+
+
+@dataclass
+class Xml(Step):
+    type = "xml"
+
+    column: str
+    mode: str
+    path: str = ""
+    unwrap: bool = True
+    namespaces: bool = False
+    columns: Declared = None
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        step = replace(self, column=text_column(schema, self.column, report))
+        if self.mode == "SELECT" and self.path:
+            from savflow.steps.markup import path_problem
+
+            if problem := path_problem(self.path):
+                # Which version of XPath Savant reads is not stated, so this proves nothing there.
+                message = f"`{self.path}` is not an XPath 1.0 path: {problem}"
+                report.warning("xml-path", message, self.path, "write it like `/Invoice/Line`")
+        known = without(schema, step.column) if self.mode == "EXTRACT" else schema
+        return step.passing(with_declared(known, self.columns, report, "the XML decides the columns"))
+
+    def config(self) -> Json:
+        optional = {"path": self.path, "unwrapTag": self.unwrap, "processNs": self.namespaces}
+        return {"mode": self.mode, "inputField": self.column} | {
+            key: value for key, value in optional.items() if value
+        }
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        mode = config.choice("mode", MODES)
+        path = config.text("path", None if config.values.get("mode") == "SELECT" else "")
+        return cls(config.text("inputField"), mode, path, config.flag("unwrapTag"), config.flag("processNs"))
+
+    def readout(self) -> str:
+        action = {
+            "SELECT": f"Makes one row for each part of the XML in `{self.column}` that matches `{self.path}`",
+            "EXTRACT": f"Makes a column of each element of the XML in `{self.column}`",
+            "TO_JSON": f"Rewrites the XML in `{self.column}` as JSON text",
+        }[self.mode]
+        return (
+            f"{action}. The outer element is {'removed' if self.unwrap else 'kept'}, "
+            f"and namespaces are {'' if self.namespaces else 'not '}processed."
+        )
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        [table] = inputs
+        if self.mode == "SELECT":
+            return deliver(query, self._select(query, table), [], self.columns)
+        records = self._records(nested.distinct_texts(query, table, self.column))
+        if self.mode == "TO_JSON":
+            return deliver(query, self._to_json(query, table, records), [], self.columns)
+        flat, types = nested.into_columns(query, table, self.column, records, False, _EXPECTED)
+        return deliver(query, flat, list(types), self.columns, dict.fromkeys(types, "unknown"))
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        return declared_origins(self.columns, inputs[0], [self.column])
+
+    def _select(self, query: Query, table: Table) -> Table:
+        from savflow.steps import markup
+
+        if problem := markup.path_problem(self.path):
+            raise failure("xml-path", f"`{self.path}` cannot run here: {problem}", "write it in XPath 1.0")
+
+        def matches(text: str) -> list[str]:
+            return markup.select(text, self.path, self.unwrap, self.namespaces)
+
+        hint = "" if self.namespaces else " (XML with `xmlns` needs `namespaces: true`)"
+        lacking = f"has nothing at `{self.path}`{hint}, or is not {_EXPECTED}"
+        return nested.into_rows(query, table, self.column, matches, lacking)
+
+    def _records(self, texts: Sequence[str]) -> dict[str, Json | None]:
+        from savflow.steps import markup
+
+        records = {text: markup.record(text) for text in texts}
+        # Decided once for all rows, or a fragment that happens to have one element would get other names.
+        tops = [list(record.values()) for record in records.values() if record]
+        if self.unwrap and all(len(top) == 1 and isinstance(top[0], dict | None) for top in tops):
+            return {text: record and (next(iter(record.values())) or {}) for text, record in records.items()}
+        return records
+
+    def _to_json(self, query: Query, table: Table, records: dict[str, Json | None]) -> Table:
+        source = table.field(self.column)
+        computed = query.compute(
+            table,
+            self.column,
+            [Column(source.name, "string")],
+            lambda text: [[nested.as_text(records[text])]],
+        )
+        value, result = computed.fields
+        joined = f"{table.name} LEFT JOIN {computed.name} ON {source.sql} = {value.sql}"
+        unread = f"(SELECT * FROM {joined} WHERE {result.sql} IS NULL) AS unread"
+        nested.warn_of_unreadable(query, unread, source, _EXPECTED)
+        return query.select(
+            [result if field == source else field for field in table.fields], table.order, joined
+        )

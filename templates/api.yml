@@ -1,0 +1,11 @@
+# Sends one web request for each row, and adds the reply as `Response Body`. Only Savant sends them.
+kind: api
+name: $name
+input: $input
+# {{Name}} stands for a column or a parameter. This file goes into git, so keep keys out of the URL.
+url: $url
+# method: POST      # or PUT, PATCH, DELETE; GET by default
+# response: text    # json by default
+columns: {}    # any of Savant's columns about each request that later nodes use
+# A local run reads the replies from a file with the URL's columns and `Response Body`, or else skips this branch.
+# recorded: data/replies.csv
