@@ -12,6 +12,7 @@ from savflow.graph.model import Stream
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
 from savflow.steps.destination import (
     FILE_CONNECTORS,
+    LONGEST_FILE_NAME,
     NATIVE,
     NOT_IN_A_FILE_NAME,
     PLAIN_CSV,
@@ -43,7 +44,6 @@ _OTHER_ENDINGS = (
     ".pdf",
     ".xml",
 )
-_LONGEST_FILE_NAME = 200  # bytes
 
 
 class DestinationKind(Kind):
@@ -97,6 +97,10 @@ class DestinationKind(Kind):
             keys["delimiter"] = layout.delimiter
             keys["encoding"] = "windows-1252" if layout.charset == "WINDOWS_1252" else "utf-8"
         return keys | {"sort": write_sort(step.sort)}
+
+    def binding(self, step: Destination) -> Json | None:
+        given = {"system": step.id, "folder": step.folder} if step.connector != NATIVE else {}
+        return {key: value for key, value in given.items() if value} or None
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         [source] = inputs
@@ -166,7 +170,7 @@ def _check_names(typed: str, file: Naming, layout: Layout, report: Report) -> No
     if layout.subfolder.text and not layout.subfolder.per_value:
         names += [("subfolder", part) for part in layout.subfolder.text.split("/")]
     for key, name in names:
-        if not name or re.search(NOT_IN_A_FILE_NAME, name) or len(name.encode()) > _LONGEST_FILE_NAME:
+        if not name or re.search(NOT_IN_A_FILE_NAME, name) or len(name.encode()) > LONGEST_FILE_NAME:
             help = 'use a short name with none of < > : " / \\ | ? *; a folder goes in `subfolder`'
             report.error("output-name", f"a {key} cannot be named `{name}`", (key,), help)
             return

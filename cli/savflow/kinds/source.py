@@ -6,7 +6,7 @@ import codecs
 from collections.abc import Sequence
 from typing import Any
 
-from savflow.core.columns import NUMERIC, TEMPORAL, Schema
+from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.kinds.adapter import read_mapped
@@ -49,7 +49,13 @@ class SourceKind(Kind):
         keys: Json = {} if step.connector == "csv" else {"connector": step.connector}
         if step.binary != (step.connector in BINARY_CONNECTORS):
             keys["binary"] = step.binary
+        if step.columns and not step.binary:
+            types = (column.type if column.type in VALUE_TYPES else "string" for column in step.columns)
+            keys["profile"] = dict(zip((column.name for column in step.columns), types, strict=True))
         return keys
+
+    def binding(self, step: Source) -> str | None:
+        return step.dataset or None
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         return {}

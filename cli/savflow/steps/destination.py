@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 NATIVE = "csv"  # the connector that needs no connected system
 FILE_CONNECTORS = ("onedrive", "googledrive", "sharepoint", "s3", "gcs", "box", "sftp")
 LONGEST_TAB = 31
+LONGEST_FILE_NAME = 200  # bytes
 NOT_IN_A_TAB = r"[\[\]:*?/\\\x00-\x1f]|^'|'$"
 # What Windows refuses, so that a project's outputs have the same names everywhere.
 NOT_IN_A_FILE_NAME = r'[<>:"/\\|?*\x00-\x1f]|[. ]$|(?i:^(?=(con|prn|aux|nul|com[1-9]|lpt[1-9])(\.|$)))'
@@ -50,6 +51,15 @@ class Layout(NamedTuple):
     delimiter: str = ","
     charset: str = "UTF_8"
 
+    @property
+    def origin(self) -> tuple[int, int]:
+        """The row and column of `start_cell`, counted from 0."""
+        letters = self.start_cell.rstrip("0123456789").upper()
+        column = sum(
+            26**place * (ord(letter) - ord("A") + 1) for place, letter in enumerate(reversed(letters))
+        )
+        return (int(self.start_cell[len(letters) :]) - 1, column - 1) if letters else (0, 0)
+
 
 PLAIN_CSV = Layout()
 
@@ -67,12 +77,6 @@ class Destination(Step):
     folder: str = ""
     writes_file: bool = False  # on a connected system, as opposed to a table
     decimals: Mapping[str, int] = field(default_factory=dict)  # the digits that local files show
-
-    @property
-    def binding(self) -> Json | None:
-        """Its entry in an environment's `bindings`; None if it has, or needs, none."""
-        given = {"system": self.id, "folder": self.folder} if self.connector != NATIVE else {}
-        return {key: value for key, value in given.items() if value} or None
 
     @property
     def unbound(self) -> bool:

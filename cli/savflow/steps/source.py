@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 from savflow.core.columns import Column, Schema, name_key
@@ -37,9 +37,10 @@ class Source(Step):
     open: bool = True  # the dataset's other columns come through too
     path: str | None = None  # as the node has it; an environment or a run may point `file` elsewhere
 
-    @property
-    def binding(self) -> str | None:
-        return self.dataset or None
+    def profiled(self, columns: Sequence[Column]) -> Self:
+        """With exactly these columns, as Savant found them in the dataset."""
+        declared = tuple(Declared(name, name, type_) for name, type_ in columns)
+        return replace(self, columns=declared, open=not declared)
 
     @property
     def documents(self) -> bool:

@@ -1,0 +1,62 @@
+"""Reads data files as people save them, and gives the steps the table that Savant's dataset would hold."""
+
+from __future__ import annotations
+
+import glob
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from savflow.core.columns import Column
+from savflow.core.diagnostics import Report, did_you_mean, failure
+from savflow.steps.dataset import DataFile, is_pattern
+from savflow.steps.source import Source
+
+if TYPE_CHECKING:
+    from savflow.engine.database import Database
+
+
+def source_files(step: Source, root: Path) -> list[Path]:
+    """Every file that the source reads, in order; none if it has no path."""
+    return [] if step.file.path is None else files_at(root, step.file.path)
+
+
+def files_at(root: Path, typed: str) -> list[Path]:
+    """The file that a path names, or the files that a pattern does."""
+    path = root / typed.replace("\\", "/")
+    if path.is_file():
+        return [path]
+    if is_pattern(typed):
+        # Brackets are common in folder names, so only `*` and `?` are wildcards.
+        names = glob.glob(typed.replace("\\", "/").replace("[", "[[]"), root_dir=root, recursive=True)
+        # Excel keeps `~$name.xlsx` beside a workbook that is open.
+        found = [root / name for name in sorted(names) if not Path(name).name.startswith("~$")]
+        if files := [file for file in found if file.is_file()]:
+            return files
+        raise failure("missing-data", f"no file matches `{typed}`", "put the files there, or change the path")
+    if path.is_dir():
+        help = f"name a file, or several with a pattern such as `{typed.rstrip('/')}/*.csv`"
+        raise failure("missing-data", f"`{typed}` is a folder", help)
+    beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
+    help = did_you_mean(path.name, beside) or "put the file there, or change the path"
+    raise failure("missing-data", f"there is no file `{typed}`", help)
+
+
+def load_source(
+    step: Source, files: Sequence[Path], database: Database, to: Path, report: Report
+) -> Sequence[Column]:
+    """Writes the dataset's rows, in the files' order, as Parquet with the columns `c0`, `c1` and so on.
+
+    Fails at a value that does not fit its column, and warns where Savant would read the file otherwise.
+    """
+    from savflow.engine.reading.loading import Loader
+
+    return Loader(step, database).load(files, to, report)
+
+
+def load_file(path: Path, database: Database, to: Path, infer: bool = True) -> Sequence[Column]:
+    """As `load_source`, for a file with no declaration. Columns are text, or with `infer` perhaps numbers."""
+    from savflow.engine.reading.loading import Loader
+
+    step = Source(path.name, file=DataFile(str(path), skip_rows=0))
+    return Loader(step, database, infer, serial_dates=False).load(files_at(Path(), str(path)), to, Report())

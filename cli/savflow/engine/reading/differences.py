@@ -1,0 +1,49 @@
+"""Where a file departs from its source's upload settings. We read past these; Savant would not."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+
+from savflow.core.columns import name_key
+from savflow.core.diagnostics import counted
+from savflow.engine.reading.delimited import Delimited
+from savflow.engine.reading.grid import Grid
+from savflow.steps.dataset import Declared, file_type, savant_charset
+from savflow.steps.source import Source
+
+
+def differences(
+    grid: Grid, source: Source, positions: Sequence[tuple[Declared, int | None]], blank_rows: int
+) -> Iterator[str]:
+    if source.connector not in ("csv", "excel"):
+        return
+    upload = source.upload()
+    if file_type(grid.path.name) != source.connector:
+        yield f"the dataset is {source.connector}, and {grid.label} is not"
+    if grid.header_index != upload.skip_rows:
+        yield f"{counted(grid.header_index, 'row')} stand above its header, and `skip_rows` is {upload.skip_rows}"
+    if isinstance(grid, Delimited):
+        if grid.delimiter != upload.delimiter and len(grid.names) > 1:
+            yield f"its delimiter is {grid.delimiter!r}, and the source's is {upload.delimiter!r}"
+        if savant_charset(grid.encoding) != upload.charset and not grid.is_ascii():
+            yield f"it is UTF-8, and the source's `encoding` is {source.file.encoding}"
+        if grid.holds(b'\\"'):
+            yield "it has a backslash before a quote, which Savant takes for an escape"
+    for column, position in positions:
+        if position is not None:
+            yield from _column_differences(column, grid.names[position], grid.native.get(position, set()))
+    if blank_rows:
+        yield f"it has {counted(blank_rows, 'blank row')}, which Savant may keep"
+
+
+def _column_differences(column: Declared, header: str, stored: set[type]) -> Iterator[str]:
+    parsing = column.parsing
+    if name_key(header) != name_key(column.header):
+        yield f"the header `{column.header}` is spelt `{header}`"
+    if stored & {date, datetime} and not column.serial:
+        yield f"`{header}` has Excel dates, which reach Savant as serial numbers"
+    if column.serial and str in stored and not (parsing.blanks or parsing.on_error == "blank"):
+        yield f"`{header}` has dates that are stored as text"
+    if stored & {int, float} and (parsing.decimal != "." or parsing.percent):
+        yield f"`{header}` has cells that are stored as numbers, not as the text that it declares"

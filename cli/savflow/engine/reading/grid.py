@@ -1,0 +1,128 @@
+"""One table of one file, whatever its format, as text that SQL can read."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from savflow.core.columns import NUMERIC, TEMPORAL, DataType
+from savflow.core.diagnostics import SavflowError, failure
+from savflow.core.dialect import duckdb_text
+from savflow.engine.database import Database, path_literal
+from savflow.steps.dataset import EXCEL_SERIAL, Declared
+
+EXCEL_EPOCH = datetime(1899, 12, 30)
+LONGEST_ROW = 8_000_000  # bytes; DuckDB's buffers grow with it
+
+Record = tuple[int, Sequence[Any]]  # a row's number, as its own program shows it, and its cells
+
+
+class Grid:
+    """A subclass finds the header and gives the records under it."""
+
+    def __init__(self, path: Path, database: Database) -> None:
+        self.path = path
+        self.database = database
+        self.sheet: str | None = None
+        self.names: list[str] = []
+        self.header_index = 0
+        self.types: dict[int, DataType] = {}  # of the columns that `relation` does not give as text
+        self.native: dict[int, set[type]] = {}  # what each column's cells were, if the format has types
+
+    @property
+    def label(self) -> str:
+        return f"`{self.path.name}`" + (f", sheet `{self.sheet}`" if self.sheet else "")
+
+    def records(self) -> Iterator[Record]:
+        raise NotImplementedError
+
+    def relation(self, declared: Mapping[int, Declared]) -> str:
+        """What to select from, with the columns `t0`, `t1` and so on.
+
+        A cell that the file stores as a number or a date is written as its column is declared to be.
+        """
+        columns = [declared.get(index) for index in range(len(self.names))]
+        self.native = {index: set() for index in range(len(self.names))}
+        kinds = list(self.native.values())
+
+        def as_text(cells: Sequence[Any]) -> list[str]:
+            texts = []
+            for cell, column, seen in zip(cells, columns, kinds, strict=False):
+                if cell != "":
+                    seen.add(type(cell))
+                texts.append(cell if type(cell) is str else cell_text(cell, column))
+            return texts
+
+        return self.rewritten(as_text(cells) for _, cells in self.records())
+
+    def slower_relation(self, error: Exception) -> str:
+        """Another way to read the file, after DuckDB refused `relation`."""
+        raise self.unreadable(
+            str(error).partition("\n")[0], "check that the file is whole, and save it again"
+        )
+
+    def row_of(self, position: int, value: str, declared: Declared) -> int | None:
+        """The number of the first row that has this value in one column."""
+        for number, cells in self.records():
+            if position < len(cells) and cell_text(cells[position], declared) == value:
+                return number
+        return None
+
+    def rewritten(self, rows: Iterable[Sequence[str]]) -> str:
+        """The rows as a regular CSV file, which DuckDB reads far faster than it takes values from Python."""
+        scratch, width = self.database.scratch(".csv"), len(self.names)
+        with scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
+            csv.writer(file).writerows([*row[:width], *[""] * (width - len(row))] for row in rows)
+        return csv_relation(scratch, width, ",", header=False)
+
+    def unreadable(self, problem: str, help: str) -> SavflowError:
+        return failure("unreadable-data", f"{self.label}: {problem}", help)
+
+
+def csv_relation(path: Path, width: int, delimiter: str, header: bool) -> str:
+    columns = ", ".join(f"'t{index}': 'VARCHAR'" for index in range(width))
+    return (
+        f"read_csv({path_literal(path)}, auto_detect = false, header = {header}, columns = {{{columns}}},"
+        f" delim = {duckdb_text(delimiter)}, quote = '\"', escape = '\"', compression = 'none',"
+        f" hive_partitioning = false, max_line_size = {LONGEST_ROW}, buffer_size = {2 * LONGEST_ROW})"
+    )
+
+
+def cell_text(cell: Any, column: Declared | None = None) -> str:
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    if isinstance(cell, int | float | Decimal):
+        return _number_text(cell, column)
+    if isinstance(cell, date):
+        return _date_text(cell, column)
+    if isinstance(cell, time):
+        cell = datetime.combine(EXCEL_EPOCH, cell) - EXCEL_EPOCH
+    if isinstance(cell, timedelta):
+        if column and column.type in NUMERIC:
+            return _number_text(cell / timedelta(days=1), column)
+        minutes, seconds = divmod(round(abs(cell.total_seconds())), 60)
+        return f"{'-' if cell < timedelta() else ''}{minutes // 60:02}:{minutes % 60:02}:{seconds:02}"
+    return str(getattr(cell, "value", cell))  # a workbook's error, such as #N/A, has a value
+
+
+def _number_text(number: float | Decimal, column: Declared | None) -> str:
+    if isinstance(number, float):
+        # As text it has the 15 digits that Excel shows; as a number, all that Excel stores.
+        shown = f"{number:.15g}" if column and column.type == "string" else repr(number).removesuffix(".0")
+    else:
+        shown = str(number)
+    if column and column.type in NUMERIC and column.parsing.marks_numbers:
+        percent = column.parsing.percent
+        shown = f"{Decimal(shown).scaleb(2 * percent):f}".replace(".", column.parsing.decimal) + "%" * percent
+    return shown
+
+
+def _date_text(day: date, column: Declared | None) -> str:
+    written = column.parsing.format if column and column.type in TEMPORAL else None
+    if written in (None, EXCEL_SERIAL):
+        return str(day)
+    return day.strftime(str(written))

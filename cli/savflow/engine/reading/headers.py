@@ -1,0 +1,108 @@
+"""Finds a table's header among the first rows of a file, and its declared columns in that header."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from itertools import count
+
+from savflow.core.columns import name_key
+from savflow.steps.source import Source
+
+Rows = Sequence[Sequence[str]]
+
+HEAD = 200  # how many rows are searched, past those that a source says to skip
+UNNAMED = re.compile(r"Column(_[0-9]+)?")
+
+_NUMBER = re.compile(r"[-+(−]?\W{0,2}[0-9][0-9.,'\s]*\W{0,3}")
+_DATE = re.compile(r"[0-9]{1,4}[-/. ]([0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2,4}([ T][0-9:.]+)?")
+_YEAR = re.compile(r"(19|20)[0-9]{2}")
+
+
+def column_names(cells: Sequence[str]) -> list[str]:
+    """As Savant names them: `Column`, `Column_1` for blank headers, and `_2`, `_3` after a repeat."""
+    taken: set[str] = set()
+    spelt_out = {name_key(cell) for cell in cells}
+    names = []
+    for cell in cells:
+        name = stem = cell.strip() or "Column"
+        numbers = count(2 if cell.strip() else 1)
+        while name_key(name) in taken or (name != cell.strip() and name_key(name) in spelt_out):
+            name = f"{stem}_{next(numbers)}"
+        taken.add(name_key(name))
+        names.append(name)
+    return names
+
+
+def loose_key(name: str) -> str:
+    """What is left of a header when case, spacing and invisible characters are ignored."""
+    return re.sub(r"[\s_\u200b-\u200f\u2060\ufeff\xad]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def positions_of(header: str, names: Sequence[str]) -> list[int]:
+    """Where a declared header stands. More than one answer means that it is ambiguous."""
+    exact = [index for index, name in enumerate(names) if name_key(name) == name_key(header)]
+    return exact or [index for index, name in enumerate(names) if loose_key(name) == loose_key(header)]
+
+
+def find_header(rows: Rows, source: Source) -> tuple[int, int]:
+    """The header's index, and how many declared columns it has. `skip_rows` wins a tie."""
+    stated = source.file.skip_rows
+    if not source.file.header:
+        return stated or 0, 0
+    wanted = {loose_key(column.header) for column in source.columns if not UNNAMED.fullmatch(column.header)}
+    best, most = -1, 0
+    for index in ([stated] if stated is not None and stated < len(rows) else []) + [*range(len(rows))]:
+        found = len(wanted.intersection(map(loose_key, column_names(rows[index])))) if wanted else 0
+        if found > most:
+            best, most = index, found
+        if most == len(wanted):
+            break
+    if most:
+        return best, most
+    return guess_header(rows) if stated is None else stated, 0
+
+
+def guess_header(rows: Rows) -> int:
+    """The first row that is about as wide as the table and is not a title or a `label: value` line."""
+    widths = [filled(row) for row in rows]
+    widest = max(widths, default=0)
+    wide = [index for index, width in enumerate(widths) if width * 2 > widest]
+    worded = [index for index in wide[:20] if _is_worded(rows[index])]
+    # A header may leave some columns unnamed, so a narrow row counts if the table follows it directly.
+    if wide and wide[0] and wide[0] not in worded and _is_worded(rows[wide[0] - 1]):
+        start = wide[0] - 1
+        while start and widths[start - 1] and widths[start] < 2:
+            start -= 1
+        if widths[start] > 1:
+            return start
+    for index in wide:
+        later = next((other for other in worded if other > index), None)
+        if later is None or widths[later] < widths[index]:
+            return index
+        labelled = not _is_worded(rows[index]) or any(cell.rstrip().endswith(":") for cell in rows[index][:1])
+        set_apart = widths[later] > widths[index] and 0 in widths[index:later]
+        if not (labelled or set_apart):
+            return index
+    return 0
+
+
+def looks_like_data(first: Sequence[str], second: Sequence[str]) -> bool:
+    """Whether a supposed header has numbers and dates just where the next row does."""
+    pairs = [(_shape(a), _shape(b)) for a, b in zip(first, second, strict=False) if a.strip() and b.strip()]
+    return not _is_worded(first) and all(a == b for a, b in pairs)
+
+
+def filled(row: Sequence[str]) -> int:
+    return sum(1 for cell in row if cell.strip())
+
+
+def _is_worded(row: Sequence[str]) -> bool:
+    return filled(row) > 0 and all(_shape(cell) == "text" or _YEAR.fullmatch(cell.strip()) for cell in row)
+
+
+def _shape(cell: str) -> str:
+    return (
+        "date" if _DATE.fullmatch(cell.strip()) else "number" if _NUMBER.fullmatch(cell.strip()) else "text"
+    )

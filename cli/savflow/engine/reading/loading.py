@@ -1,0 +1,207 @@
+"""Turns a source's files into one Parquet file, stopping at whatever does not fit its declaration."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from pathlib import Path
+
+import duckdb
+
+from savflow.core.columns import Column, DataType, name_key
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, counted, listed
+from savflow.engine.database import Database, path_literal
+from savflow.engine.reading import values
+from savflow.engine.reading.delimited import open_text
+from savflow.engine.reading.differences import differences
+from savflow.engine.reading.grid import Grid
+from savflow.engine.reading.headers import UNNAMED, loose_key, positions_of
+from savflow.engine.reading.opening import has_values, open_grids, scan
+from savflow.steps.dataset import Declared, file_type
+from savflow.steps.source import Source
+
+_WHOLE = "[-+]?(0|[1-9][0-9]{0,17})"
+_DECIMAL = r"[-+]?((0|[1-9][0-9]{0,14})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?"
+
+Positions = list[tuple[Declared, int | None]]  # None: an optional column that the file lacks
+
+
+class Loader:
+    def __init__(
+        self, source: Source, database: Database, infer: bool = True, serial_dates: bool = True
+    ) -> None:
+        self.source = source
+        self.database = database
+        self.infer = infer
+        self.serial_dates = serial_dates and source.connector == "excel"
+        self.held = source.schema.columns
+        self.others: dict[str, tuple[int, str]] = {}  # the undeclared columns' indexes and names
+        self.differences: list[str] = []
+
+    def load(self, files: Sequence[Path], to: Path, report: Report) -> Sequence[Column]:
+        if self.source.documents:
+            self._load_documents(files, to)
+            return self.held
+        grids = (grid for file in files for grid in open_grids(file, self.source, self.database))
+        parts = [self._load_grid(grid) for grid in grids]
+        if len(files) > 1:
+            self.differences.insert(0, "an uploaded dataset is one file, and the run read several")
+        if self.differences and self.source.path and not self.source.upload().clean_copy:
+            report.warning(
+                "upload-differs",
+                f"Savant may not read the same table from this file: {self.differences[0]}",
+                help="upload the clean copy that `savflow run` writes under `upload/` in its place",
+            )
+        if len(parts) == 1 and not self.others:
+            parts[0].replace(to)
+            return self.held
+        return self._stack(parts, to, report)
+
+    def _load_documents(self, files: Sequence[Path], to: Path) -> None:
+        connection = self.database.connection
+        connection.execute(
+            f"CREATE OR REPLACE TEMP TABLE documents (c0 {'BLOB' if self.source.binary else 'VARCHAR'})"
+        )
+        for path in files:
+            contents: list[bytes] | list[str]
+            if self.source.binary:
+                contents = [path.read_bytes()]
+            else:
+                with open_text(path, self.source.file.encoding) as file:
+                    lines = file_type(path.name) == "jsonl"
+                    contents = [line.strip() for line in file if line.strip()] if lines else [file.read()]
+            if contents:
+                connection.executemany(
+                    "INSERT INTO documents VALUES (?)", [[content] for content in contents]
+                )
+        self.database.save("FROM documents", to)
+        connection.execute("DROP TABLE documents")
+
+    def _load_grid(self, grid: Grid) -> Path:
+        positions = _positions(grid, self.source)
+        declared = {position: column for column, position in positions if position is not None}
+        connection, part = self.database.connection, self.database.scratch()
+
+        def save(relation: str) -> None:
+            # A sequence counts the blank rows in the same scan that drops them.
+            connection.execute("CREATE OR REPLACE TEMP SEQUENCE blank_rows")
+            kept = f"CASE WHEN {has_values(grid)} THEN true ELSE nextval('blank_rows') < 0 END"
+            select = f"SELECT {', '.join(self._values(grid, positions))} FROM {relation} WHERE {kept}"
+            try:
+                self.database.save(select, part)
+            except duckdb.InvalidInputException as error:
+                if values.MISFIT not in str(error):
+                    raise
+                raise SavflowError(*_misfits(grid, relation, positions)) from None
+
+        scan(grid, declared, save)
+        [(blank_rows,)] = connection.execute("SELECT nextval('blank_rows') - 1").fetchall()
+        self.differences += differences(grid, self.source, positions, blank_rows)
+        return part
+
+    def _values(self, grid: Grid, positions: Positions) -> Iterator[str]:
+        for index, held in enumerate(self.held):
+            found = [
+                (column, at) for column, at in positions if name_key(column.header) == name_key(held.name)
+            ]
+            position = found[0][1]
+            value = "NULL" if position is None else f"t{position}"
+            if position is not None and position not in grid.types:
+                # A header that is declared several times must fit each declaration.
+                for column, _ in found:
+                    value = values.held_value(value, column, held.type)
+                    value = value if column is found[-1][0] else f"CAST({value} AS VARCHAR)"
+            yield f"CAST({value} AS {values.SQL_TYPES[held.type]}) AS c{index}"
+        taken = {position for _, position in positions}
+        keys = [loose_key(name) for name in grid.names]
+        for position, name in enumerate(grid.names if self.source.open else ()):
+            if position not in taken:
+                key = name if keys.count(keys[position]) > 1 else keys[position]
+                index, _ = self.others.setdefault(key, (len(self.held) + len(self.others), name))
+                value, kinds = f"t{position}", grid.native.get(position)
+                if self.serial_dates and kinds and kinds <= {date, datetime}:
+                    value = f"regexp_replace(CAST({values.serial(value)} AS VARCHAR), '[.]0$', '')"
+                yield f"{value} AS c{index}"
+
+    def _stack(self, parts: Sequence[Path], to: Path, report: Report) -> list[Column]:
+        """Joins the files' rows, and types the undeclared columns as Savant's upload would."""
+        files = ", ".join(map(path_literal, parts))
+        rows = f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
+        kept = [(f"c{index}", column) for index, column in enumerate(self.held)]
+        for index, name in self.others.values():
+            cell = f"nullif(trim(c{index}), '')"
+            tests = ", ".join(
+                f"bool_and({values.matches(cell, form)})" for form in (_WHOLE, _DECIMAL, "[0-9]+")
+            )
+            [(whole, decimal, digits)] = self.database.connection.execute(
+                f"SELECT {tests} FROM {rows}"
+            ).fetchall()
+            if whole is None and UNNAMED.fullmatch(name) and len(self.others) > 1 and self.infer:
+                continue
+            data_type: DataType = (
+                "string" if not self.infer else "integer" if whole else "number" if decimal else "string"
+            )
+            if digits and data_type == "string":
+                message = f"`{name}` holds codes such as 0042, which Savant would turn into numbers"
+                report.warning("undeclared-codes", message, help="declare it under `columns`, as `string`")
+            value = f"c{index}" if data_type == "string" else f"CAST({cell} AS {values.SQL_TYPES[data_type]})"
+            kept.append((value, Column(name, data_type)))
+        select = ", ".join(f"{value} AS c{index}" for index, (value, _) in enumerate(kept))
+        self.database.save(f"SELECT {select} FROM {rows}", to)
+        for part in parts:
+            part.unlink()
+        return [column for _, column in kept]
+
+
+def _positions(grid: Grid, source: Source) -> Positions:
+    found = [(column, positions_of(column.header, grid.names)) for column in source.columns]
+    taken = {position for _, positions in found for position in positions}
+    spare = [name for position, name in enumerate(grid.names) if position not in taken]
+    problems = []
+    for column, positions in found:
+        if len(positions) > 1:
+            message = f"{grid.label}: `{column.header}` could be any of {listed(grid.names[at] for at in positions)}"
+            problems.append(Diagnostic("error", "missing-column", message, "spell it exactly, with `from`"))
+        elif not positions and column.required:
+            nearest = closest(column.header, spare) or closest(column.header, grid.names)
+            help = (
+                f"the nearest header is `{nearest}`"
+                if nearest
+                else f"its headers are {listed(grid.names, 30)}"
+            )
+            help += "; correct the file, or give the column's header with `from`"
+            problems.append(
+                Diagnostic("error", "missing-column", f"{grid.label} has no column `{column.header}`", help)
+            )
+    if problems:
+        raise SavflowError(*problems)
+    return [(column, positions[0] if positions else None) for column, positions in found]
+
+
+def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagnostic]:
+    """The slow second look, which names the first bad value of every column that has one."""
+    from savflow.engine.reading.spellings import advice
+
+    connection = grid.database.connection
+    checked = [
+        (column, position, values.misfits(f"t{position}", column))
+        for column, position in positions
+        if position is not None and position not in grid.types and column.parsing.on_error == "stop"
+    ]
+    counts = ", ".join(f"count(*) FILTER ({test})" for _, _, test in checked)
+    [found] = connection.execute(f"SELECT {counts} FROM {relation}").fetchall()
+    for (column, position, test), count in zip(checked, found, strict=True):
+        if count:
+            select = f"SELECT t{position} FROM {relation} WHERE {test} LIMIT 1000"
+            examples = [value for (value,) in connection.execute(select).fetchall()]
+            row = grid.row_of(position, examples[0], column)
+            place = grid.label + (f", row {row}" if row else "") + f", column `{grid.names[position]}`"
+            more = f" (nor are {counted(count - 1, 'more value')})" if count > 1 else ""
+            message = f"{place}: `{examples[0][:80]}` is not {_expected(column)}{more}"
+            yield Diagnostic("error", "bad-value", message, advice(column, examples, grid.database))
+
+
+def _expected(column: Declared) -> str:
+    if column.parsing.format and not column.serial:
+        return f"a {column.type} written as `{column.parsing.format}`"
+    return {"integer": "a whole number", "boolean": "true or false"}.get(column.type, f"a {column.type}")

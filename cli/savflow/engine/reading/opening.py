@@ -1,0 +1,58 @@
+"""Opens a file as the tables that it holds."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+import duckdb
+
+from savflow.core.diagnostics import failure
+from savflow.engine.database import Database
+from savflow.engine.reading.delimited import Delimited
+from savflow.engine.reading.grid import Grid
+from savflow.engine.reading.records import JsonRecords, Parquet
+from savflow.engine.reading.values import MISFIT
+from savflow.steps.dataset import Declared, file_type
+from savflow.steps.source import Source
+
+T = TypeVar("T")
+
+
+def open_grids(path: Path, source: Source, database: Database) -> Iterator[Grid]:
+    """One for each sheet that the source names; one for any other file."""
+    match file_type(path.name):
+        case "excel" | "ods":
+            from savflow.engine.reading.workbooks import Sheet, sheets_named
+
+            for name in sheets_named(path, source.file.sheet):
+                yield Sheet(path, name, source, database)
+        case "json" | "jsonl":
+            yield JsonRecords(path, source, database)
+        case "parquet":
+            yield Parquet(path, database)
+        case "csv":
+            yield Delimited(path, source, database)
+        case _:
+            help = "read it with a source of its own that has no `columns`"
+            raise failure("unreadable-data", f"`{path.name}` is a document, not a table", help)
+
+
+def scan(grid: Grid, declared: Mapping[int, Declared], use: Callable[[str], T]) -> T:
+    """Calls `use` on the grid's rows, and again on its slower reading of them if DuckDB refuses the file."""
+    try:
+        return use(grid.relation(declared))
+    except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+        if MISFIT in str(error):
+            raise
+        return use(grid.slower_relation(error))
+
+
+def has_values(grid: Grid) -> str:
+    """The condition that a row is not blank. A CASE stops at the first cell that has a value."""
+    tests = (
+        f"t{index} IS NOT NULL" if index in grid.types else f"t{index} >= '!' OR trim(t{index}) <> ''"
+        for index in range(len(grid.names))
+    )
+    return f"CASE {' '.join(f'WHEN {test} THEN true' for test in tests)} END"

@@ -1,0 +1,96 @@
+"""SQL that says whether a cell's text fits its declared column, and what the dataset then holds."""
+
+from __future__ import annotations
+
+from savflow.core.columns import NUMERIC, TEMPORAL, DataType
+from savflow.core.dialect import duckdb_text
+from savflow.steps.dataset import Declared
+
+MISFIT = "savflow: a value does not fit"
+SQL_TYPES: dict[DataType, str] = {
+    "string": "VARCHAR",
+    "integer": "BIGINT",
+    "number": "DOUBLE",
+    "date": "DATE",
+    "datetime": "TIMESTAMP",
+    "boolean": "BOOLEAN",
+}
+
+_ISO_DAY = "[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
+_ISO_DATE = _ISO_DAY + r"([ T]00:00(:00(\.0+)?)?)?"
+_ISO_DATETIME = _ISO_DAY + r"([ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?)?)?"
+_TRUE, _FALSE = "('true', 't', 'yes', 'y', '1')", "('false', 'f', 'no', 'n', '0')"
+_LAST_SERIAL = 2_958_465  # 9999-12-31
+
+
+def held_value(cell: str, column: Declared, held: DataType) -> str:
+    """The dataset's value. It raises `MISFIT` in the scan itself, so that a good file is read only once."""
+    if column.serial:
+        value = f"CAST({serial(cell)} AS {'BIGINT' if column.type == 'date' else 'DOUBLE'})"
+        value = f"CAST({value} AS VARCHAR)" if held == "string" else value
+    elif held == "string":
+        value = cell
+    elif held == "boolean":
+        value = f"lower(trim({cell})) IN {_TRUE}"
+    else:
+        value = f"TRY_CAST({cell} AS {SQL_TYPES[held]})"
+    if column.type == "string":
+        return value
+    otherwise = cell if held == "string" else "NULL"
+    if column.parsing.on_error == "stop":
+        otherwise = f"CASE WHEN {is_blank(cell, column)} THEN {otherwise} ELSE error('{MISFIT}') END"
+    branches = " ".join(f"WHEN {test} THEN {value}" for test in _tests(cell, column))
+    return f"CASE {branches} ELSE {otherwise} END"
+
+
+def misfits(cell: str, column: Declared) -> str:
+    return f"NOT ({is_blank(cell, column)} OR {fits(cell, column)})"
+
+
+def fits(cell: str, column: Declared) -> str:
+    return f"coalesce({_tests(cell, column)[-1]}, false)"
+
+
+def is_blank(cell: str, column: Declared) -> str:
+    blanks = ", ".join(map(duckdb_text, ("", *column.parsing.blanks)))
+    return f"({cell} IS NULL OR trim({cell}, ' ') IN ({blanks}))"
+
+
+def matches(cell: str, pattern: str) -> str:
+    return f"regexp_full_match(trim({cell}, ' '), {duckdb_text(pattern)})"
+
+
+def serial(cell: str) -> str:
+    """Excel's day number, from itself or from ISO text."""
+    days = f"epoch(TRY_CAST({cell} AS TIMESTAMP) - TIMESTAMP '1899-12-30') / 86400"
+    return f"CASE WHEN {matches(cell, _ISO_DATETIME)} THEN {days} ELSE TRY_CAST({cell} AS DOUBLE) END"
+
+
+def _tests(cell: str, column: Declared) -> list[str]:
+    """The last test decides. Those before it are quicker, and pass the common values."""
+    parsing = column.parsing
+    if column.serial:
+        whole = f" AND {serial(cell)} % 1 = 0" if column.type == "date" else ""
+        return [f"{serial(cell)} BETWEEN 0 AND {_LAST_SERIAL}{whole}"]
+    if column.type in TEMPORAL and parsing.format:
+        from savflow.steps.parsing import parsed_sql
+
+        return [f"({parsed_sql(cell, column)}) IS NOT NULL"]
+    if column.type in NUMERIC and parsing.marks_numbers:
+        from savflow.steps.parsing import number_pattern, parsed_sql
+
+        return [f"{matches(cell, number_pattern(column))} AND ({parsed_sql(cell, column)}) IS NOT NULL"]
+    # DuckDB's casts alone take too much: 2.5 and 0x10 as integers, `inf`, 1_000, and 24-1-2 as the year 24.
+    cast = f"TRY_CAST({cell} AS {SQL_TYPES[column.type]})"
+    if column.type == "number":
+        return [f"isfinite({cast}) AND NOT contains({cell}, '_')"]
+    if column.type == "boolean":
+        return [f"(lower(trim({cell})) IN {_TRUE} OR lower(trim({cell})) IN {_FALSE})"]
+    if column.type == "string":
+        return ["true"]
+    quick, pattern = {
+        "integer": (f"CAST({cast} AS VARCHAR) = {cell}", r"[-+]?[0-9]+(\.0*)?"),
+        "date": (f"strlen({cell}) = 10 AND CAST({cast} AS VARCHAR) = {cell}", _ISO_DATE),
+        "datetime": (f"strlen({cell}) = 19 AND CAST({cast} AS VARCHAR) = {cell}", _ISO_DATETIME),
+    }[column.type]
+    return [quick, f"{matches(cell, pattern)} AND {cast} IS NOT NULL"]

@@ -1,0 +1,103 @@
+"""Splits a destination's rows into the files and tabs that it names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from savflow.core.columns import name_key
+from savflow.core.diagnostics import SavflowError, failure, listed
+from savflow.core.dialect import duckdb_text
+from savflow.engine.database import Database
+from savflow.engine.writing.printing import printed
+from savflow.steps import sorting
+from savflow.steps.destination import (
+    LONGEST_FILE_NAME,
+    LONGEST_TAB,
+    NOT_IN_A_FILE_NAME,
+    NOT_IN_A_TAB,
+    Destination,
+    Naming,
+)
+from savflow.steps.query import Table
+
+MOST_PIECES = 2_000
+BLANK = "(blank)"
+
+
+class Piece(NamedTuple):
+    """The rows of one destination that go to one file or tab."""
+
+    step: Destination
+    table: Table
+    path: PurePosixPath  # under the output folder
+    tab: str
+    where: str = "true"
+    values: tuple[str | None, ...] = ()  # those that chose its names
+
+    def select(self, columns: str) -> str:
+        order = sorting.order_by(self.table, self.step.sort)
+        return f"SELECT {columns} FROM {self.table.name} WHERE {self.where} {order}"
+
+    @property
+    def digits(self) -> list[int | None]:
+        """Each column's fixed decimals."""
+        fixed = {self.table.field(name).sql: digits for name, digits in self.step.decimals.items()}
+        return [fixed.get(field.sql) for field in self.table.fields]
+
+    def check_appendable(self, first_row: list[str]) -> None:
+        names = [field.name for field in self.table.fields]
+        if self.step.layout.header and [name_key(cell) for cell in first_row if cell] != [
+            *map(name_key, names)
+        ]:
+            problem = (
+                f"it has the columns {listed(first_row, 30)}, so rows of {listed(names, 30)} cannot be added"
+            )
+            raise self.refusal(
+                "append-columns", problem, "move the file away, or give the output the same columns"
+            )
+
+    def refusal(self, code: str, problem: str, help: str) -> SavflowError:
+        return failure(code, f"`{self.path}`{f', tab `{self.tab}`' if self.tab else ''}: {problem}", help)
+
+
+def pieces_of(step: Destination, table: Table, database: Database) -> Iterator[Piece]:
+    namings = (step.layout.subfolder, step.file, step.tab if step.layout.excel else Naming())
+    keys = [printed(table.field(naming.text)) for naming in namings if naming.per_value]
+    found: list[tuple[str | None, ...]] = [()]
+    if keys:
+        by = [table.field(naming.text).sql for naming in namings if naming.per_value]
+        order = ", ".join(f"min({column}) NULLS LAST" for column in by)
+        select = f"SELECT {', '.join(keys)} FROM {table.name} GROUP BY ALL ORDER BY {order} LIMIT {MOST_PIECES + 1}"
+        found = database.connection.execute(select).fetchall()
+    if len(found) > MOST_PIECES:
+        message = f"`{step.local_path}` would be more than {MOST_PIECES:,} files or tabs"
+        raise failure("limit", message, "name them by a column with fewer values")
+    if not found and not (step.file.per_value or step.layout.subfolder.per_value):
+        # With no rows there are no tabs, but the workbook must still replace the last one.
+        yield Piece(
+            step, table, _path(step, step.layout.subfolder.text, step.file.text), BLANK, values=(None,)
+        )
+    for values in found:
+        remaining = iter(values)
+        subfolder, file, tab = (
+            (next(remaining) or BLANK) if naming.per_value else naming.text for naming in namings
+        )
+        tests = (
+            f"{key} IS NULL" if value is None else f"{key} = {duckdb_text(value)}"
+            for key, value in zip(keys, values, strict=True)
+        )
+        tab = re.sub(NOT_IN_A_TAB, "_", tab[:LONGEST_TAB])
+        yield Piece(step, table, _path(step, subfolder, file), tab, " AND ".join(tests) or "true", values)
+
+
+def _path(step: Destination, subfolder: str, file: str) -> PurePosixPath:
+    folders = [subfolder] if step.layout.subfolder.per_value else filter(None, subfolder.split("/"))
+    return PurePosixPath(*map(_safe, folders), _safe(file) + step.ending)
+
+
+def _safe(name: str) -> str:
+    """A value as one part of a path: `../x` cannot climb out, nor `CON` open a device."""
+    return re.sub(NOT_IN_A_FILE_NAME, "_", name.encode()[:LONGEST_FILE_NAME].decode(errors="ignore")) or BLANK
