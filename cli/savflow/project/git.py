@@ -1,0 +1,136 @@
+"""A project's place in git: its files at any revision, with no checkout, and commits of some of them."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterable
+from io import BytesIO
+from pathlib import Path
+from typing import NamedTuple
+
+from savflow.core.diagnostics import SavflowError, failure
+from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files
+from savflow.project.folder import defines_workflow
+
+_DEFINITION = ("--", SETTINGS_FILE, NODES_FOLDER)
+_LINK_MODE = b"120000"
+
+
+class Commit(NamedTuple):
+    id: str
+    time: str
+    subject: str
+
+
+def in_repository(root: Path) -> bool:
+    """Whether git is installed and a repository holds `root`. Starts no process."""
+    import shutil
+
+    return any((folder / ".git").exists() for folder in (root, *root.parents)) and bool(shutil.which("git"))
+
+
+class Repository:
+    """Git, run from the project's root: so paths are the project's own, in a subfolder or a worktree too."""
+
+    def __init__(self, root: Path, working: Files | None = None) -> None:
+        """`working`, the files on disk, spares reading from git those that are unchanged."""
+        if not in_repository(root):
+            help = (
+                "install git and run `git init`; snapshots work without it, and `savflow history` lists them"
+            )
+            raise failure("no-git", "the project is not in a git repository, or git is not installed", help)
+        from git import Git
+
+        self._git = Git(root)
+        self._working = working or {}
+        self._blobs = {
+            hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False)
+            .hexdigest()
+            .encode(): content
+            for content in self._working.values()
+        }
+
+    def resolve(self, revision: str) -> str | None:
+        """The commit that a revision names, if it names one."""
+        if not revision or revision.startswith("-") or "\0" in revision:
+            return None
+        found = self._run("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}", also_fine=1)
+        return found.decode().strip() or None
+
+    def files_at(self, revision: str) -> dict[str, bytes]:
+        """The files that defined the workflow; none if the project did not exist yet."""
+        listing = self._run("ls-tree", "-r", "-z", self._required(revision), *_DEFINITION)
+        blob_ids, linked = {}, {}
+        for entry in filter(None, listing.split(b"\0")):
+            about, _, name = entry.partition(b"\t")
+            (mode, object_type, blob_id), path = about.split(), os.fsdecode(name)
+            if mode == _LINK_MODE and path in self._working:
+                linked[path] = self._working[path]  # git holds only where it points
+            elif object_type == b"blob" and defines_workflow(path):
+                blob_ids[path] = blob_id
+        self._fetch(sorted(set(blob_ids.values()) - self._blobs.keys()))
+        return {path: self._blobs[blob_id] for path, blob_id in blob_ids.items()} | linked
+
+    def merge_base(self, first: str, second: str) -> str:
+        """The old side of `first...second`."""
+        found = self._run("merge-base", self._required(first), self._required(second), also_fine=1)
+        if not found:
+            help = "in a shallow clone, fetch more history; or name two revisions without `...`"
+            raise failure("unknown-revision", f"`{first}` and `{second}` share no commit", help)
+        return found.decode().strip()
+
+    def commits(self) -> list[Commit]:
+        """Those on any branch that touched the workflow's files, newest first."""
+        options = ("--all", "--full-history", "--no-show-signature", "-z", "--format=%H %cI %s")
+        entries = self._run("log", *options, *_DEFINITION).decode(errors="replace").split("\0")
+        return [Commit(*entry.split(" ", 2)) for entry in entries if entry]
+
+    def commit(self, written: Iterable[str], deleted: Iterable[str], message: str) -> str | None:
+        """Commits these paths alone, whatever else is staged. None if git already has them as they are."""
+        paths = [*written]
+        if deleted := list(deleted):
+            paths += map(os.fsdecode, filter(None, self._run("ls-files", "-z", "--", *deleted).split(b"\0")))
+        if not paths:
+            return None
+        self._run("add", "--", *paths)
+        staged = self._run(
+            "diff", "--cached", "--name-only", "--no-renames", "--relative", "-z", "--", *paths
+        )
+        if not staged:
+            return None
+        changed = map(os.fsdecode, filter(None, staged.split(b"\0")))
+        self._run("commit", "--quiet", "--only", "--file=-", "--", *changed, given=message.encode())
+        return self.resolve("HEAD")
+
+    def _required(self, revision: str) -> str:
+        if commit := self.resolve(revision):
+            return commit
+        help = "name a branch, tag or commit; `git log --oneline` lists commits"
+        raise failure("unknown-revision", f"git has no revision `{revision}`", help)
+
+    def _fetch(self, blob_ids: list[bytes]) -> None:
+        if not blob_ids:
+            return
+        answer = BytesIO(self._run("cat-file", "--batch", given=b"\n".join(blob_ids) + b"\n"))
+        for blob_id in blob_ids:
+            size = answer.readline().split()[-1]
+            if not size.isdigit():
+                raise _git_failed("cat-file", f"the object {blob_id.decode()} is missing")
+            self._blobs[blob_id] = answer.read(int(size) + 1)[:-1]
+
+    def _run(self, *arguments: str, given: bytes = b"", also_fine: int = 0) -> bytes:
+        from subprocess import PIPE
+
+        # Held until it has ended: GitPython stops a process whose handle is dropped.
+        handle = self._git.execute(  # type: ignore[call-overload]
+            ["git", *arguments], istream=PIPE, as_process=True
+        )
+        printed, complaint = handle.communicate(given)
+        if handle.returncode not in (0, also_fine):
+            raise _git_failed(arguments[0], (complaint or printed).decode(errors="replace").strip())
+        return bytes(printed)
+
+
+def _git_failed(command: str, complaint: str) -> SavflowError:
+    return failure("git-failed", f"`git {command}` failed", complaint)
