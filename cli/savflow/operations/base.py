@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Files, Workflow
 from savflow.project.folder import CACHE_FOLDER, TARGET_FOLDER, find_root, read_files
+from savflow.project.transaction import settled
 
 if TYPE_CHECKING:
     from savflow.compiler.loop import Compiler
@@ -41,7 +42,7 @@ class ProjectBase:
 
     def files(self) -> dict[str, bytes]:
         """The files that define the workflow, as they are now."""
-        return read_files(self.root)
+        return settled(self.root, read_files)
 
     def compile(self, files: Files | None = None, *, paths: Mapping[str, str] | None = None) -> Workflow:
         """Checks the project's files, or others in their place. Mistakes are in the result, not raised."""
