@@ -29,6 +29,7 @@ class Grid:
         self.database = database
         self.sheet: str | None = None
         self.names: list[str] = []
+        self.head: list[list[str]] = []  # the first rows, if the header is one of them
         self.header_index = 0
         self.types: dict[int, DataType] = {}  # of the columns that `relation` does not give as text
         self.native: dict[int, set[type]] = {}  # what each column's cells were, if the format has types

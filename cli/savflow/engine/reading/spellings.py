@@ -2,11 +2,146 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import product
 
+from savflow.core.columns import NUMERIC, TEMPORAL, DataType
+from savflow.core.dialect import duckdb_text
+from savflow.core.registry import Json
+from savflow.core.yaml_write import inline
 from savflow.engine.database import Database
-from savflow.steps.dataset import Declared
+from savflow.engine.reading import values
+from savflow.steps.dataset import PLAIN, Declared, Parsing
+
+_DAYS = (
+    *(
+        mark.join(order)
+        for mark in "/-."
+        for order in (("%d", "%m", "%Y"), ("%m", "%d", "%Y"), ("%Y", "%m", "%d"))
+    ),
+    *(mark.join(order) for mark in "/-." for order in (("%d", "%m", "%y"), ("%m", "%d", "%y"))),
+    *(mark.join(("%d", month, year)) for mark in "- /" for month in ("%b", "%B") for year in ("%Y", "%y")),
+    *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%d. %m. %Y"),
+)
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
+_CURRENCY_WORDS = re.compile(
+    "USD|EUR|GBP|CHF|JPY|CNY|INR|AUD|CAD|NZD|SGD|HKD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED|IDR"
+    r"|[Kk]r\.?|zł|Kč|Ft|S?Fr\.?|Rs\.?|Rp|RM"
+)
+_AROUND_A_NUMBER = re.compile(r"[\s()+−%-]+|[.,]?[0-9]([0-9.,'’\s]*[0-9])?")
+
+
+class Texts:
+    """One column's values, which SQL can read as `v` from `relation`."""
+
+    def __init__(self, relation: str, database: Database) -> None:
+        self._rows = f"(SELECT v FROM {relation} WHERE trim(v, ' ') <> '')"
+        self._database = database
+
+    def where(self, condition: str = "true", most: int = 1) -> list[str]:
+        select = f"SELECT v FROM {self._rows} WHERE {condition} LIMIT {most}"
+        return [value for (value,) in self._database.connection.execute(select).fetchall()]
+
+    def matching(self, pattern: str) -> list[str]:
+        return self.where(values.matches("v", pattern))
+
+    def all_match(self, pattern: str) -> bool:
+        return not self.where(f"NOT {values.matches('v', pattern)}")
+
+    def all_fit(self, data_type: DataType, parsing: Parsing = PLAIN) -> bool:
+        return not self.where(f"NOT {values.fits('v', Declared('', '', data_type, parsing))}")
+
+    def without(self, blanks: Sequence[str]) -> Texts:
+        kept = f"trim(v, ' ') NOT IN ({', '.join(map(duckdb_text, blanks))})"
+        return Texts(f"(SELECT v FROM {self._rows} WHERE {kept})", self._database)
+
+
+def number_spellings(texts: Texts) -> list[Parsing]:
+    """The plainest way to read every value as a number, for each decimal mark that has one."""
+    odd = texts.where(f"NOT {values.fits('v', Declared('', '', 'number'))}", 500)
+    signs = {sign for text in odd if (sign := _AROUND_A_NUMBER.sub("", text))}
+    signs |= {_AROUND_A_NUMBER.sub("", text) for text in ([] if signs else texts.matching(r".*\p{Sc}.*"))}
+    if len(signs) > 1 or not all(map(_is_currency, signs)):
+        return []
+    marked = Parsing(currency="".join(signs), percent=any("%" in text for text in odd))
+    found = []
+    for decimal in ".,":
+        for thousands in ("", *",. '".replace(decimal, "")):
+            parsing = marked._replace(decimal=decimal, thousands=thousands)
+            if odd and parsing == PLAIN:
+                parsing = Parsing(accounting=True)
+            if texts.all_fit("number", parsing):
+                found.append(parsing)
+                break
+    return found
+
+
+def date_spellings(texts: Texts) -> list[tuple[DataType, Parsing]]:
+    """Each format that reads every value."""
+    examples = [text.strip() for text in texts.where(most=20)]
+    found: dict[str, tuple[DataType, Parsing]] = {}
+    for written in _formats_of(examples):
+        data_type: DataType = "datetime" if ":" in written else "date"
+        if texts.all_fit(data_type, Parsing(written)):
+            found.setdefault(written.replace("%B", "%b"), (data_type, Parsing(written)))  # May is both
+    return list(found.values())
+
+
+def declaration(data_type: DataType, parsing: Parsing) -> Json:
+    """A column's keys in a source's `columns`."""
+    keys = {key: value for key, value in parsing._asdict().items() if value != getattr(PLAIN, key)}
+    return {"type": data_type} | keys
 
 
 def advice(column: Declared, examples: Sequence[str], database: Database) -> str:
-    return "correct the file, or give the column `blanks` or `on_error: blank`"
+    """What to do about values that do not fit their column."""
+    texts = Texts(f"(SELECT unnest([{', '.join(map(duckdb_text, examples))}]) AS v)", database)
+    options: list[tuple[DataType, Parsing]] = []
+    if column.type in NUMERIC:
+        whole = column.type == "integer"
+        options = [
+            ("integer" if whole and texts.all_fit("integer", parsing) else "number", parsing)
+            for parsing in number_spellings(texts)
+        ]
+        options = options[:1] if options and options[0][1] == PLAIN else options
+    elif column.type in TEMPORAL and texts.all_fit(
+        "datetime", Parsing(column.parsing.format) if column.serial else PLAIN
+    ):
+        options = [("date" if texts.all_fit("date") else "datetime", PLAIN)]
+    elif column.type in TEMPORAL and texts.all_match(r"[2-6][0-9]{4}(\.[0-9]+)?"):
+        options = [(column.type, Parsing("excel"))]
+    elif column.type in TEMPORAL:
+        options = date_spellings(texts)
+    if options:
+        declared = " or ".join(f"`{inline(declaration(*option))}`" for option in options)
+        return f"correct the file, or if that is how it writes this column, declare {declared}"
+    blanks = inline(
+        [*column.parsing.blanks, *list(dict.fromkeys(text.strip()[:80] for text in examples))[:3]]
+    )
+    return f"correct the file; or, to read such values as blank, give the column `blanks: {blanks}` or `on_error: blank`"
+
+
+def _is_currency(sign: str) -> bool:
+    symbol = len(sign) <= 3 and any(unicodedata.category(character) == "Sc" for character in sign)
+    return symbol or bool(_CURRENCY_WORDS.fullmatch(sign))
+
+
+def _formats_of(examples: Sequence[str]) -> Iterator[str]:
+    if examples and all(re.fullmatch(r"(?=.*[0-9]{2})\w+[-/. ].{4,30}", text) for text in examples):
+        for day, clock in product(_DAYS, _TIMES):
+            if bool(clock) == (":" in examples[0]) and all(
+                _is_written(text, day + clock) for text in examples
+            ):
+                yield day + clock
+
+
+def _is_written(text: str, written: str) -> bool:
+    try:
+        datetime.strptime(text, written)
+    except ValueError:
+        return False
+    # Unpadded, with a short year, `1.2.10` is more likely a version or an outline number.
+    return not ("." in written and "%y" in written and len(text) < 8)

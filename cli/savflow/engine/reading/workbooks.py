@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
-from itertools import islice
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
@@ -60,8 +60,11 @@ def open_workbook(path: Path) -> Iterator[CalamineWorkbook]:
         ) from None
 
 
-def visible_sheets(path: Path) -> list[str]:
-    return [name for name, visible in _sheets(path).items() if visible]
+def filled_sheets(path: Path) -> list[str]:
+    """The visible sheets, from the first that has any cells."""
+    visible = [name for name, shown in _sheets(path).items() if shown]
+    with open_workbook(path) as workbook:
+        return list(dropwhile(lambda name: workbook.get_sheet_by_name(name).start is None, visible))
 
 
 def sheets_named(path: Path, wanted: str | None) -> list[str]:
