@@ -27,21 +27,25 @@ _TYPES: dict[DataType, Spelling] = {
 class Dialect:
     def __init__(self, engine: Engine, now: datetime) -> None:
         self.engine = engine
-        self._now = now
+        self.instant = now  # reading this is not tracked, so it is not for SQL
         # What SQL was made from, so that a cached result lasts as long as it is true and no longer.
         self.clock_readings: dict[str, str] = {}
 
     @property
     def now(self) -> datetime:
         """What `NOW()` gives, in UTC, fixed for a whole run."""
-        self.clock_readings["now"] = self._now.isoformat()
-        return self._now
+        self.clock_readings["now"] = self.clock()["now"]
+        return self.instant
 
     @property
     def today(self) -> date:
         """What `TODAY()` gives. A result made from this stays cached all day."""
-        self.clock_readings["today"] = self._now.date().isoformat()
-        return self._now.date()
+        self.clock_readings["today"] = self.clock()["today"]
+        return self.instant.date()
+
+    def clock(self) -> dict[str, str]:
+        """Each reading that a step could take."""
+        return {"now": self.instant.isoformat(), "today": self.instant.date().isoformat()}
 
     def spell(self, spelling: Spelling, *arguments: object, **named: object) -> str:
         template = spelling if isinstance(spelling, str) else spelling[self.engine]

@@ -2,27 +2,39 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from savflow.core.columns import Column
 from savflow.core.diagnostics import failure
 from savflow.core.dialect import duckdb_text
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+# These files are read a few times and thrown away, so writing them quickly matters more than their size.
+_QUICK_PARQUET = (
+    "FORMAT parquet, COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 0, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
+)
+
 
 class Database:
     """DuckDB is imported on first use, so a run with nothing to do never pays for it."""
 
-    def __init__(self, folder: Path, memory_limit: str | None = None) -> None:
-        self.folder = folder
+    def __init__(self, parent: Path | None = None, memory_limit: str | None = None) -> None:
+        """Scratch files go in a new folder under `parent`, or else under the system's temporary folder."""
+        self._parent = parent
         self._memory_limit = memory_limit
         self._names = count()
+
+    @cached_property
+    def folder(self) -> Path:
+        import tempfile
+
+        if self._parent:
+            self._parent.mkdir(parents=True, exist_ok=True)
+        return Path(tempfile.mkdtemp(prefix="savflow-", dir=self._parent))
 
     @cached_property
     def connection(self) -> DuckDBPyConnection:
@@ -37,6 +49,7 @@ class Database:
             }
         )
         connection.execute("SET enable_progress_bar = false")
+        connection.execute("SET TimeZone = 'UTC'")
         if self._memory_limit:
             try:
                 connection.execute(f"SET memory_limit = {duckdb_text(self._memory_limit)}")
@@ -51,13 +64,17 @@ class Database:
 
     def save(self, select: str, to: Path) -> int:
         """Writes a SELECT's rows, in their order, as Parquet, and counts them."""
-        copy = f"COPY ({select}) TO {duckdb_text(str(to))} (FORMAT parquet, USE_TMP_FILE false)"
+        copy = f"COPY ({select}) TO {duckdb_text(str(to))} ({_QUICK_PARQUET})"
         [(rows,)] = self.connection.execute(copy).fetchall()
         return int(rows)
 
     def close(self) -> None:
         if "connection" in vars(self):
             self.connection.close()
+        if "folder" in vars(self):
+            import shutil
+
+            shutil.rmtree(self.folder, ignore_errors=True)
 
 
 def path_literal(path: Path) -> str:
@@ -65,13 +82,3 @@ def path_literal(path: Path) -> str:
     import glob
 
     return duckdb_text(glob.escape(str(path)))
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def under_own_names(identifiers: Sequence[str], columns: Sequence[Column]) -> str:
-    """A select list that gives columns their users' names, for files and relations that leave savflow."""
-    pairs = zip(identifiers, columns, strict=True)
-    return ", ".join(f"{identifier} AS {quoted(column.name)}" for identifier, column in pairs)

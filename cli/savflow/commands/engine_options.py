@@ -1,0 +1,60 @@
+"""The options and the progress display of the commands that compute rows."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from savflow.commands import output
+
+if TYPE_CHECKING:
+    from savflow.engine.session import RunOptions
+
+_SECONDS_BETWEEN_REPORTS = 2
+
+EngineName = Annotated[Literal["duckdb", "spark"], typer.Option("--engine", help="What computes the rows.")]
+AsOf = Annotated[
+    datetime | None,
+    typer.Option("--as-of", metavar="DATE", help="What TODAY() and NOW() give, such as 2025-03-31."),
+]
+MemoryLimit = Annotated[
+    str | None,
+    typer.Option("--memory-limit", metavar="SIZE", help="Such as 4GB. Beyond it, DuckDB works on disk."),
+]
+
+
+@contextmanager
+def working(
+    engine: Literal["duckdb", "spark"], as_of: datetime | None, memory_limit: str | None = None
+) -> Iterator[RunOptions]:
+    """Options for the engine. While the block lasts, what it is working on is shown every few seconds."""
+    from savflow.engine.session import RunOptions
+
+    started, finished, activity = time.monotonic(), threading.Event(), "checking the files"
+
+    def note(text: str) -> None:
+        nonlocal activity
+        activity = text
+
+    def report() -> None:
+        shown, waited = None, 0
+        while not finished.wait(_SECONDS_BETWEEN_REPORTS):
+            waited += 1
+            # One long query gets a line now and then, not a screenful.
+            if activity != shown or waited % 15 == 0:
+                shown = activity
+                output.progress(f"[{time.monotonic() - started:3.0f}s] {shown}")
+
+    reporter = threading.Thread(target=report, daemon=True)
+    reporter.start()
+    try:
+        yield RunOptions(engine, as_of, memory_limit, note)
+    finally:
+        finished.set()
+        reporter.join()

@@ -1,0 +1,125 @@
+"""What runs the SQL. Results rest in local Parquet files, whichever engine computed them."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from savflow.core.columns import Column
+from savflow.core.diagnostics import failure
+from savflow.core.dialect import Dialect
+from savflow.engine.database import Database
+from savflow.engine.results import Result
+from savflow.steps.query import Table
+
+
+class QueryError(Exception):
+    """The engine refused a query or a value in it. Which of the fused steps is at fault is not yet known."""
+
+
+class Backend(ABC):
+    """In each method, `common` is the WITH clause that the other arguments rely on."""
+
+    def __init__(self, database: Database, dialect: Dialect) -> None:
+        self.database = database
+        self.dialect = dialect
+
+    @abstractmethod
+    def scan(self, result: Result) -> Table:
+        """A stored result, as something to select from."""
+
+    @abstractmethod
+    def fetch(self, common: str, select: str) -> list[tuple[Any, ...]]:
+        """A SELECT's rows."""
+
+    @abstractmethod
+    def save(
+        self, common: str, table: Table, counts: Sequence[str], *, ordered: bool
+    ) -> tuple[Result, list[int]]:
+        """Stores a table in a scratch file, and gives the number that each of `counts` selects."""
+
+    def count(self, common: str, counts: Sequence[str]) -> list[int]:
+        return _by_position(self.fetch(common, _positioned(counts)), counts) if counts else []
+
+    def close(self) -> None:  # noqa: B027 - most backends hold nothing
+        """Lets go of what `scan` set up."""
+
+    def _stored_columns(self, table: Table) -> str:
+        """A select list in the layout of a `Result`."""
+        fields = (
+            f"CAST({field.sql} AS {self.dialect.type(field.type)}) AS c{index}"
+            for index, field in enumerate(table.fields)
+        )
+        return ", ".join([*fields, *(f"{key} AS k{index}" for index, key in enumerate(table.order))])
+
+    def _write(self, source: str, table: Table, *, ordered: bool) -> Result:
+        """Has DuckDB write `source`, which is `table` in the layout of a `Result`."""
+        columns = tuple(Column(field.name, field.type) for field in table.fields)
+        names = [f"c{index}" for index in range(len(columns))]
+        keys = [f"k{index}" for index in range(len(table.order))]
+        select = f"SELECT {', '.join(names if ordered else names + keys)} FROM {source}"
+        if ordered and keys:
+            select += " ORDER BY " + ", ".join(f"{key} NULLS FIRST" for key in keys)
+        path = self.database.scratch()
+        with duckdb_errors():
+            rows = self.database.save(select, path)
+        return Result(path, columns, rows, 0 if ordered else len(keys))
+
+
+class DuckDb(Backend):
+    def scan(self, result: Result) -> Table:
+        return result.table()
+
+    def fetch(self, common: str, select: str) -> list[tuple[Any, ...]]:
+        with duckdb_errors():
+            return self.database.connection.execute(f"{common} {select}").fetchall()
+
+    def save(
+        self, common: str, table: Table, counts: Sequence[str], *, ordered: bool
+    ) -> tuple[Result, list[int]]:
+        rows = f"SELECT {self._stored_columns(table)} FROM {table.name}"
+        if not counts:
+            return self._write(f"({common} {rows})", table, ordered=ordered), []
+        # DuckDB streams a shared CTE to all its readers, so the rows and the counts take one pass.
+        both = f"{common} {rows} UNION ALL BY NAME ({_positioned(counts)})"
+        self.fetch("", f"CREATE OR REPLACE TEMPORARY TABLE measured AS {both}")
+        numbers = self.fetch("", "SELECT place, total FROM measured WHERE place IS NOT NULL")
+        result = self._write("measured WHERE place IS NULL", table, ordered=ordered)
+        self.fetch("", "DROP TABLE measured")
+        return result, _by_position(numbers, counts)
+
+
+@contextmanager
+def duckdb_errors() -> Iterator[None]:
+    """Tells a fault of the machine, which ends the run, from one of a step."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        import duckdb
+
+        if not isinstance(error, duckdb.Error):
+            raise
+        cause = str(error).partition("\n")[0]
+        if isinstance(error, duckdb.OutOfMemoryException):
+            help = "raise `--memory-limit`, free some disk space, or look for a join that multiplies rows"
+            raise failure("out-of-memory", cause, help) from None
+        if isinstance(error, duckdb.IOException):
+            help = "check the free space and the folder's permissions, then run again"
+            raise failure("file-system", cause, help) from None
+        raise QueryError(cause) from None
+
+
+def _positioned(counts: Sequence[str]) -> str:
+    return " UNION ALL ".join(
+        f"SELECT {place} AS place, CAST(total AS BIGINT) AS total FROM ({count}) AS counted(total)"
+        for place, count in enumerate(counts)
+    )
+
+
+def _by_position(rows: Sequence[tuple[Any, ...]], counts: Sequence[str]) -> list[int]:
+    totals = dict(rows)
+    return [totals.get(place) or 0 for place in range(len(counts))]

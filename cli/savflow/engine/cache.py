@@ -1,0 +1,177 @@
+"""Results by content. Every file is written whole and checked when read, so no lock is needed."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from hashlib import file_digest, sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from savflow.core.columns import Column
+from savflow.core.files import write_atomically
+from savflow.core.version import code_fingerprint
+from savflow.engine.results import Result
+
+# How much is kept beside what the latest run used.
+MOST_BYTES = 2 * 1024**3
+MOST_RECORDS = 10_000
+
+_WORTH_A_SHORTCUT = 16 * 1024**2  # smaller files are hashed every time
+_COARSEST_CLOCK = 2  # seconds, on FAT
+_IN_FLIGHT = 60  # seconds in which another process may still be about to refer to a new file
+
+
+class Notice(NamedTuple):
+    """A warning, without its node: two nodes with one meaning share a cache entry."""
+
+    code: str
+    message: str
+    help: str | None
+
+
+class Entry(NamedTuple):
+    """What is known of one branch of one step."""
+
+    clock: Mapping[str, str]  # the readings that it, or anything before it, was made from
+    row_count: int | None = None
+    notices: tuple[Notice, ...] | None = None  # None: not looked for
+    stored: Mapping[str, Any] | None = None
+
+
+class Cache:
+    def __init__(self, folder: Path, engine: str, clock: Mapping[str, str], *, writable: bool) -> None:
+        self.folder = folder
+        self.clock = clock
+        self.writable = writable
+        self._engine = engine
+        self._used: set[str] = set()
+        self._grown = False
+
+    def entry(self, key: str) -> Entry | None:
+        record = self._read(f"{self._engine} {key}")
+        if record is None or not self.is_current(record["clock"]):
+            return None
+        if record["notices"] is not None:
+            record["notices"] = tuple(Notice(*notice) for notice in record["notices"])
+        return Entry(**record)
+
+    def is_current(self, readings: Mapping[str, str]) -> bool:
+        return readings.items() <= self.clock.items()
+
+    def remember(self, key: str, entry: Entry) -> None:
+        self._write(f"{self._engine} {key}", entry._asdict())
+
+    def result(self, entry: Entry) -> Result | None:
+        """The entry's rows, if they were stored and are as they were left."""
+        if entry.stored and entry.row_count is not None:
+            path = self.folder / entry.stored["file"]
+            with suppress(OSError):
+                if _seal(path) == entry.stored["seal"]:
+                    columns = tuple(Column(*column) for column in entry.stored["columns"])
+                    return Result(path, columns, entry.row_count, entry.stored["keys"])
+        return None
+
+    def keep(self, entry: Entry, result: Result) -> tuple[Entry, Result]:
+        """Moves a scratch result into the cache."""
+        entry = entry._replace(row_count=result.row_count)
+        if not self.writable:
+            return entry, result
+        path = self.folder / f"{os.urandom(12).hex()}.parquet"
+        self.folder.mkdir(parents=True, exist_ok=True)
+        os.replace(result.path, path)
+        stored = {"file": path.name, "seal": _seal(path), "columns": result.columns, "keys": result.keys}
+        return entry._replace(stored=stored), result._replace(path=path)
+
+    def digest(self, path: Path) -> str:
+        """A file's SHA-256. A large one is read again only once the system says that it was touched."""
+        status = path.stat()
+        # No program can set the change time back, but Windows keeps the creation time in its place.
+        if status.st_size < _WORTH_A_SHORTCUT or os.name == "nt":
+            return _sha256(path)
+        subject = f"digest {stamp(path)}"
+        if record := self._read(subject):
+            return str(record["sha256"])
+        settled = time.time() - status.st_ctime > _COARSEST_CLOCK
+        digest = _sha256(path)
+        if settled and subject == f"digest {stamp(path)}":
+            self._write(subject, {"sha256": digest})
+        return digest
+
+    def trim(self) -> None:
+        """Once over its bounds, drops what was used longest ago."""
+        if not self._grown:
+            return
+        with suppress(OSError):  # another process is trimming too
+            files = {entry.name: entry.stat() for entry in os.scandir(self.folder)}
+            records = [name for name in files if name.endswith(".json")]
+            if sum(status.st_size for status in files.values()) > MOST_BYTES or len(records) > MOST_RECORDS:
+                records.sort(key=lambda name: (name in self._used, files[name].st_mtime), reverse=True)
+                self._evict(files, records)
+
+    def _evict(self, files: Mapping[str, os.stat_result], records: list[str]) -> None:
+        kept: set[str] = set()
+        dropped: set[str] = set()
+        size = 0
+        for position, name in enumerate(records, start=1 - len(self._used)):
+            stored = (self._load(name) or {}).get("stored")
+            names = {name, stored["file"]} & files.keys() if stored else {name}
+            extra = 0 if name in self._used else sum(files[each].st_size for each in names)
+            # Half, so that the next few runs have nothing to trim.
+            if size + extra <= MOST_BYTES // 2 and position <= MOST_RECORDS // 2:
+                kept |= names
+                size += extra
+            else:
+                dropped |= names
+        for name in files.keys() - kept:
+            if name in dropped or time.time() - files[name].st_mtime > _IN_FLIGHT:
+                (self.folder / name).unlink(missing_ok=True)
+
+    def _read(self, subject: str) -> dict[str, Any] | None:
+        name = _record_name(subject)
+        record = self._load(name)
+        if record is not None and self.writable:
+            self._used.add(name)
+            with suppress(OSError):
+                os.utime(self.folder / name)
+        return record
+
+    def _load(self, name: str) -> dict[str, Any] | None:
+        with suppress(OSError):
+            checksum, _, body = (self.folder / name).read_bytes().partition(b"\n")
+            if checksum == _checksum(name, body):
+                return dict(json.loads(body))
+        return None
+
+    def _write(self, subject: str, record: Mapping[str, Any]) -> None:
+        if self.writable:
+            name, body = _record_name(subject), json.dumps(record).encode()
+            write_atomically(self.folder / name, _checksum(name, body) + b"\n" + body)
+            self._used.add(name)
+            self._grown = True
+
+
+def stamp(path: Path) -> str:
+    """Differs once a file has been written to or replaced."""
+    status = path.stat()
+    return f"{status.st_dev} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def _seal(path: Path) -> str:
+    return _sha256(path) if path.stat().st_size < _WORTH_A_SHORTCUT else stamp(path)
+
+
+def _sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
+
+
+def _record_name(subject: str) -> str:
+    return sha256(f"{code_fingerprint()} {subject}".encode()).hexdigest()[:32] + ".json"
+
+
+def _checksum(name: str, body: bytes) -> bytes:
+    return sha256(name.encode() + body).hexdigest().encode()

@@ -1,0 +1,139 @@
+"""The `Query` that steps write to: common table expressions, of which a statement takes those it needs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from savflow.core.columns import Column
+from savflow.core.diagnostics import Diagnostic
+from savflow.core.dialect import Dialect
+from savflow.engine import reading
+from savflow.engine.backend import Backend
+from savflow.engine.cache import Notice
+from savflow.engine.handlers import Skipped
+from savflow.engine.results import Result, result_in, result_of_rows
+from savflow.graph.order import reachable
+from savflow.steps.query import Field, Query, Table
+
+_TABLE_NAME = re.compile(r"\bsf_[0-9]+\b")
+_COSTLY = re.compile(r"\b(?:JOIN|GROUP BY|OVER|DISTINCT)\b")
+_MOST_ORDER_KEYS = 8
+
+
+class Alarm(NamedTuple):
+    """A warning that is given if the SELECT `count` comes to more than 0."""
+
+    count: str
+    notice: Notice
+
+
+class Chain(Query):
+    def __init__(self, backend: Backend, root: Path) -> None:
+        super().__init__(backend.dialect)
+        self.backend = backend
+        self.alarms: list[Alarm] = []
+        self._root = root
+        self._selects: dict[str, str] = {}
+        self._reads: dict[str, list[str]] = {}
+        self._inlined: dict[str, int] = {}
+        self._orders: dict[str, tuple[str, ...]] = {}
+        self._row_counts: dict[str, int | str] = {}
+
+    def define(self, select: str) -> str:
+        name = f"sf_{len(self._selects)}"
+        self._reads[name] = self._named_in(select)
+        self._selects[name] = select
+        self._inlined[name] = 1 + sum(self._inlined[read] for read in self._reads[name])
+        return name
+
+    def select(
+        self, fields: Iterable[Field], order: Iterable[str], source: str, *, distinct: bool = False
+    ) -> Table:
+        order = tuple(order)
+        table = super().select(fields, order, source, distinct=distinct)
+        self._orders[table.name] = table.order
+        # Order keys are unique, so a plain projection that keeps them keeps each row once.
+        if order and not distinct and self._orders.get(source) == order:
+            self._row_counts[table.name] = self.row_count(source)
+        return table
+
+    def fetch(self, select: str) -> list[tuple[Any, ...]]:
+        if select.lstrip().upper().startswith("WITH"):
+            select = f"SELECT * FROM ({select}) AS fetched"
+        return self.backend.fetch(self.common(select), select)
+
+    def store(self, table: Table) -> Table:
+        result, _ = self.backend.save(self.common(table.name), table, (), ordered=False)
+        return self.scan(result)
+
+    def compute(
+        self,
+        table: Table,
+        column: str,
+        results: Sequence[Column],
+        function: Callable[[Any], Iterable[Sequence[Any]]],
+    ) -> Table:
+        field = table.field(column)
+        distinct = f"SELECT DISTINCT {field.sql} FROM {table.name} WHERE {field.sql} IS NOT NULL"
+        values = sorted(value for (value,) in self.fetch(distinct))
+        rows = ((value, *row) for value in values for row in function(value))
+        columns = [Column(field.name, field.type), *results]
+        duckdb = Dialect("duckdb", self.dialect.instant)
+        types = [duckdb.type(each.type) for each in columns]
+        return self.scan(result_of_rows(self.backend.database, columns, types, rows))
+
+    def recorded(self, path: str | None) -> Table:
+        if path is None:
+            message = "the step would call a service, and has no recorded results to use instead"
+            help = "save its results from Savant as a file, and name that under `recorded`"
+            raise Skipped(Diagnostic("error", "not-recorded", message, help))
+        database = self.backend.database
+        target = database.scratch()
+        columns = reading.load_file(self._root / path, database, target, infer=False)
+        return self.scan(result_in(database, target, columns))
+
+    def warn_if(self, code: str, count: str, message: str, help: str) -> None:
+        self.alarms.append(Alarm(count, Notice(code, message, help)))
+
+    def scan(self, result: Result) -> Table:
+        file = self.backend.scan(result)
+        table = self.select(file.fields, file.order, file.name)
+        self._row_counts[table.name] = result.row_count
+        return table
+
+    def with_few_keys(self, table: Table) -> Table:
+        """Each join adds one side's order keys to the other's, so now and then they are folded into one."""
+        if len(table.order) <= _MOST_ORDER_KEYS:
+            return table
+        keys = ", ".join(f"{key} ASC NULLS FIRST" for key in table.order)
+        folded = self.select(table.fields, [f"ROW_NUMBER() OVER (ORDER BY {keys})"], table.name)
+        self._row_counts[folded.name] = self.row_count(table.name)
+        return folded
+
+    def row_count(self, name: str) -> int | str:
+        """A table's number of rows, or else the SELECT that counts them."""
+        return self._row_counts.get(name, f"SELECT COUNT(*) FROM {name}")
+
+    def common(self, *selects: str) -> str:
+        """The WITH clause that some SELECTs need."""
+        defined = ",\n".join(f"{name} AS ({self._selects[name]})" for name in self._needed(selects))
+        return f"WITH {defined}\n" if defined else ""
+
+    def inlined_size(self, table: Table) -> int:
+        """How many SELECTs a planner sees if it copies each one into every reader."""
+        return self._inlined[table.name]
+
+    def cost(self, table: Table) -> int:
+        """How many joins, groupings and windows it takes."""
+        return sum(len(_COSTLY.findall(self._selects[name])) for name in self._needed([table.name]))
+
+    def _needed(self, selects: Iterable[str]) -> list[str]:
+        names = reachable(self._reads, (name for select in selects for name in self._named_in(select)))
+        return sorted(names, key=lambda name: (len(name), name))
+
+    def _named_in(self, select: str) -> list[str]:
+        # A user's text that looks like one of the names only adds a definition that nothing reads.
+        return [name for name in _TABLE_NAME.findall(select) if name in self._selects]

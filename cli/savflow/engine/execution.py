@@ -1,0 +1,248 @@
+"""Computes what the cache lacks: steps are fused into few queries, and only some results are stored."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from savflow.core.columns import Column, Schema
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError, failure
+from savflow.engine.backend import QueryError, duckdb_errors
+from savflow.engine.cache import Cache, Entry, Notice
+from savflow.engine.chain import Alarm, Chain
+from savflow.engine.handlers import Handler, Job, handler_for
+from savflow.engine.results import Result
+from savflow.engine.tasks import Port, Task, Tasks, on_node
+from savflow.graph.model import Placed, Workflow
+from savflow.steps.base import Step
+from savflow.steps.query import Table
+
+_MOST_FUSED = 20  # planning time grows faster than a query's length
+_MOST_INLINED = 200  # Spark copies a shared step into each of its readers
+_WORTH_SHARING = 3  # with fewer joins, groupings and windows, computing twice is quicker than storing
+
+
+class Demand(NamedTuple):
+    stored: Collection[Port]
+    ordered: Collection[Port] = ()  # those of `stored` that will be read in order, and in full
+    counted: Collection[Port] = ()
+    warnings: bool = True
+    full: bool = False  # use nothing from the cache
+
+
+class _Fused(NamedTuple):
+    """A step that so far exists only as SQL."""
+
+    table: Table
+    before: tuple[Port, ...]  # the fused steps that it reads, then itself
+    alarms: Sequence[Alarm]
+
+
+class Execution:
+    """Making one only consults the cache; `run` does the work."""
+
+    def __init__(self, tasks: Tasks, cache: Cache, demand: Demand) -> None:
+        self.tasks = tasks
+        self.entries: dict[Port, Entry] = {}
+        self.results: dict[Port, Result] = {}
+        self.unknown: set[Port] = set()  # those that the cache had never seen
+        self._cache = cache
+        self._demand = demand
+        self._stored = set(demand.stored)
+        self._todo: list[Port] = []
+        self._forks: set[Port] = set()
+        self._unmeasured: set[Port] = set()
+        self._fused: dict[Port, _Fused] = {}
+        self._scans: dict[Port, Table] = {}
+        self._consult_cache()
+
+    def run(self, chain: Chain, progress: Callable[[str], None]) -> None:
+        for done, port in enumerate(self._todo):
+            task = self.tasks.by_port[port]
+            handler = handler_for(task.placed.step)
+            if port in self.tasks.obstacles or (handler and port in self.results):
+                continue
+            progress(f"{task.placed.node} (step {done + 1} of {len(self._todo)})")
+            try:
+                if handler:
+                    self._handle(chain, handler, task)
+                else:
+                    self._fuse(chain, port, task)
+            except SavflowError as error:
+                self.tasks.fail(port, error)
+            except QueryError as error:
+                self._blame(chain, port, error)
+        for port in reversed(self._todo):
+            while port in self._unmeasured and port in self._fused and port not in self.tasks.obstacles:
+                try:
+                    self._measure(chain, port, store=False)
+                except QueryError as error:
+                    self._blame(chain, port, error)
+
+    def warnings(self) -> list[Diagnostic]:
+        found = []
+        for port, task in self.tasks.by_port.items():
+            if port in self.entries and port not in self.tasks.obstacles:
+                node = self.tasks.workflow.nodes[task.placed.node]
+                notices = self.entries[port].notices or ()
+                found += [on_node(node, Diagnostic("warning", *notice)) for notice in notices]
+        return list(dict.fromkeys(found))
+
+    def _consult_cache(self) -> None:
+        """From the last step back, so that a stored result spares all the steps before it."""
+        demand = self._demand
+        # For each step whose rows are read: the stored results that they end up in, for each reader.
+        readers: dict[Port, list[frozenset[Port]]] = {}
+        for port, task in reversed(self.tasks.by_port.items()):
+            if port in self.tasks.obstacles:
+                continue
+            entry = None if demand.full else self._cache.entry(task.key)
+            is_read = port in self._stored or port in readers
+            if entry is None:
+                self.unknown.add(port)
+            else:
+                self.entries[port] = entry
+                if is_read and (result := self._cache.result(entry)):
+                    self.results[port] = result
+            lacks_warnings = demand.warnings and (entry is None or entry.notices is None)
+            if lacks_warnings or (port in demand.counted and (entry is None or entry.row_count is None)):
+                self._unmeasured.add(port)
+            elif not is_read or port in self.results:
+                continue
+            self._todo.append(port)
+            ends = frozenset().union(*readers.get(port, ()))
+            if len(ends) > 1 and ends not in readers[port]:
+                self._forks.add(port)
+            if handler_for(task.placed.step):
+                self._stored.update(task.inputs)
+            for source in task.inputs:
+                readers.setdefault(source, []).append(frozenset([port]) if port in self._stored else ends)
+        self._todo.reverse()
+
+    def _handle(self, chain: Chain, handler: Handler, task: Task) -> None:
+        placed, workflow = task.placed, self.tasks.workflow
+        inputs = [self.results[port] for port in task.inputs]
+        step = fitted(placed, [result.columns for result in inputs], workflow)
+        node, report = workflow.nodes[placed.node], Report(workflow.settings.parameters)
+        with duckdb_errors():
+            branches = handler.run(
+                step, Job(workflow, node, self.tasks.root, chain.backend.database, inputs, report)
+            )
+        self.tasks.require_files_unchanged(placed)
+        notices = tuple(Notice(found.code, found.message, found.help) for found in report.findings)
+        entry = Entry(self._clock_before(task), notices=notices)
+        for branch, result in branches.items():
+            port = Port(placed.key, branch)
+            if port in self.tasks.by_port:
+                self.entries[port], self.results[port] = self._cache.keep(entry, result)
+                self._remember(port)
+
+    def _fuse(self, chain: Chain, port: Port, task: Task) -> None:
+        inputs = [self._table(chain, source) for source in task.inputs]
+        step = fitted(task.placed, [table.schema.columns for table in inputs], self.tasks.workflow)
+        chain.alarms, chain.dialect.clock_readings = [], {}
+        table = chain.with_few_keys(step.sql(chain, inputs, port.branch))
+        self.tasks.require_files_unchanged(task.placed)
+        self.entries.setdefault(port, Entry({**self._clock_before(task), **chain.dialect.clock_readings}))
+        before = (*self._fused_before(task), port)
+        self._fused[port] = _Fused(table, before, chain.alarms if self._demand.warnings else ())
+        if port not in self.results and (
+            port in self._stored
+            or len(before) >= _MOST_FUSED
+            or chain.inlined_size(table) > _MOST_INLINED
+            or (port in self._forks and chain.cost(table) >= _WORTH_SHARING)
+        ):
+            self._measure(chain, port, store=True)
+
+    def _table(self, chain: Chain, port: Port) -> Table:
+        if port not in self.results:
+            return self._fused[port].table
+        if port not in self._scans:
+            self._scans[port] = chain.scan(self.results[port])
+        return self._scans[port]
+
+    def _fused_before(self, task: Task) -> list[Port]:
+        sources = (self._fused[port] for port in task.inputs if port not in self.results)
+        return list(dict.fromkeys(port for fused in sources for port in fused.before))
+
+    def _clock_before(self, task: Task) -> dict[str, str]:
+        return {unit: reading for port in task.inputs for unit, reading in self.entries[port].clock.items()}
+
+    def _measure(self, chain: Chain, last: Port, *, store: bool) -> None:
+        """One query counts the rows and warnings of all the fused steps up to `last`."""
+        table = self._fused[last].table
+        ports = [port for port in self._fused[last].before if port in self._unmeasured]
+        totals: dict[int | str, int] = {}
+        own_rows = chain.row_count(table.name)
+        # Storing a table counts its rows anyway.
+        counts = [count for count in self._counts(chain, ports) if not (store and count == own_rows)]
+        common = chain.common(table.name, *counts)
+        if store:
+            ordered = last in self._demand.ordered
+            result, numbers = chain.backend.save(common, table, counts, ordered=ordered)
+            totals[own_rows] = result.row_count
+            self.entries[last], self.results[last] = self._cache.keep(self.entries[last], result)
+        else:
+            numbers = chain.backend.count(common, counts)
+        totals.update(zip(counts, numbers, strict=True))
+        for port in ports:
+            fused, entry = self._fused[port], self.entries[port]
+            rows = chain.row_count(fused.table.name)
+            entry = entry._replace(
+                row_count=rows if isinstance(rows, int) else totals.get(rows, entry.row_count)
+            )
+            if self._demand.warnings:
+                entry = entry._replace(notices=_sounded(fused.alarms, totals))
+            self.entries[port] = entry
+        for port in dict.fromkeys([*ports, last]):
+            self._remember(port)
+
+    def _counts(self, chain: Chain, ports: Iterable[Port]) -> list[str]:
+        counts: list[int | str] = []
+        for port in ports:
+            counts += [alarm.count for alarm in self._fused[port].alarms]
+            if port in self._demand.counted:
+                counts.append(chain.row_count(self._fused[port].table.name))
+        return [count for count in dict.fromkeys(counts) if isinstance(count, str)]
+
+    def _remember(self, port: Port) -> None:
+        self._unmeasured.discard(port)
+        self._cache.remember(self.tasks.by_port[port].key, self.entries[port])
+
+    def _blame(self, chain: Chain, last: Port, error: QueryError) -> None:
+        """Runs the fused steps one by one, to find the first that fails."""
+        culprit = last
+        for port in self._fused_before(self.tasks.by_port[last]):
+            try:
+                if port not in self.results:
+                    self._measure(chain, port, store=True)
+            except QueryError as own:
+                culprit, error = port, own
+                break
+        node = self.tasks.by_port[culprit].placed.node
+        help = "look at the rows that reach it with `savflow inspect`, and guard against that value"
+        self.tasks.fail(culprit, failure("step-failed", f"`{node}` could not be computed: {error}", help))
+
+
+def fitted(placed: Placed, inputs: Sequence[tuple[Column, ...]], workflow: Workflow) -> Step:
+    """The step as checked on the columns that really arrive, where those are not the ones compiled."""
+    pairs = zip(placed.inputs, inputs, strict=True)
+    if all(stream.schema.columns == columns and not stream.schema.open for stream, columns in pairs):
+        return placed.step
+    from savflow.compiler.loop import place
+
+    report = Report(workflow.settings.parameters)
+    step, _ = placed.step.check([Schema(columns) for columns in inputs], report)
+    if report.failed:
+        node = workflow.nodes[placed.node].node
+        errors = (finding for finding in report.findings if finding.severity == "error")
+        raise SavflowError(*(place(node, finding, workflow.files) for finding in errors))
+    return step
+
+
+def _sounded(alarms: Iterable[Alarm], totals: Mapping[int | str, int]) -> tuple[Notice, ...]:
+    return tuple(
+        notice._replace(message=notice.message.replace("{count}", f"{totals[count]:,}"))
+        for count, notice in alarms
+        if totals[count] > 0
+    )

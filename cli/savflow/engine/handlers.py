@@ -1,0 +1,53 @@
+"""Steps that the engine runs itself, because they are not SQL: tables in, Parquet out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from savflow.core.diagnostics import Report, SavflowError
+from savflow.engine.database import Database
+from savflow.engine.results import Result
+from savflow.graph.model import Compiled, Workflow
+from savflow.steps.base import Step
+
+# A step's `type`, and the module under `savflow.engine` whose `HANDLER` runs it.
+HANDLERS = {
+    "source": "sources",
+}
+
+
+class Skipped(SavflowError):
+    """A step has nothing to run on here. A run says so, and finishes all that does not need it."""
+
+
+class Job(NamedTuple):
+    workflow: Workflow
+    node: Compiled
+    root: Path
+    database: Database  # `database.scratch()` names the files to write
+    inputs: Sequence[Result]
+    report: Report  # for warnings, which are cached with the rows
+
+
+class Handler:
+    """`meaning` and `files` are called even when all is cached, so they import nothing heavy."""
+
+    def meaning(self, step: Any, workflow: Workflow) -> object:
+        """All that decides the result, beside the inputs and `files`. It is pickled into the cache key."""
+        return step
+
+    def files(self, step: Any, root: Path) -> Sequence[Path]:
+        """The files that it reads. Their contents go into the cache key and the manifest."""
+        return ()
+
+    def run(self, step: Any, job: Job) -> Mapping[str, Result]:
+        """Every branch, each in a scratch file of its own. A `SavflowError` fails the node."""
+        raise NotImplementedError
+
+
+def handler_for(step: Step) -> Handler | None:
+    module = HANDLERS.get(step.type)
+    return import_module(f"savflow.engine.{module}").HANDLER if module else None

@@ -1,0 +1,89 @@
+"""A step's rows in a Parquet file, and the ways to get them out again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from savflow.core.columns import Column
+from savflow.core.dialect import duckdb_text
+from savflow.core.files import replacing
+from savflow.engine.database import Database, path_literal
+from savflow.steps.query import Field, Table
+from savflow.steps.sorting import Sort, order_by
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+ROW_NUMBER = "file_row_number"
+
+
+class Result(NamedTuple):
+    """The file's columns are `c0`, `c1`…, then the order keys `k0`, `k1`…. With no keys it is in order."""
+
+    path: Path
+    columns: tuple[Column, ...]
+    row_count: int
+    keys: int = 0
+    sort: Sort = ()  # a destination's, which comes before the rows' own order
+
+    def table(self) -> Table:
+        """The file as DuckDB reads it."""
+        fields = tuple(Field(*column, f"c{index}") for index, column in enumerate(self.columns))
+        order = tuple(f"k{index}" for index in range(self.keys)) or (ROW_NUMBER,)
+        return Table(f"read_parquet({path_literal(self.path)}, hive_partitioning = false)", fields, order)
+
+    def select(self, *, named: bool = False, limit: int | None = None) -> str:
+        """A DuckDB SELECT of the rows in order; `named` gives the columns their users' names."""
+        table = self.table()
+        columns = ", ".join(field.sql for field in table.fields)
+        ordering = order_by(table, self.sort) if self.keys or self.sort else ""
+        select = f"SELECT {columns} FROM {table.name} {ordering}"
+        if limit is not None:
+            select += f" LIMIT {min(limit, self.row_count)}"
+        if not named:
+            return select
+        # Renamed outside the sort, where a user's column called `k0` cannot be taken for a key.
+        renamed = ", ".join(f"{field.sql} AS {_quoted(field.name)}" for field in table.fields)
+        return f"SELECT {renamed} FROM ({select})"
+
+    def fetch(self, connection: DuckDBPyConnection, limit: int | None = None) -> list[tuple[Any, ...]]:
+        return connection.execute(self.select(limit=limit)).fetchall()
+
+    def relation(self, connection: DuckDBPyConnection) -> DuckDBPyRelation:
+        return connection.sql(self.select(named=True))
+
+    def export(self, connection: DuckDBPyConnection, to: Path) -> None:
+        """Writes a Parquet file for other tools: in order, and under the users' names."""
+        with replacing(to) as scratch:
+            target = duckdb_text(str(scratch))
+            connection.execute(f"COPY ({self.select(named=True)}) TO {target} (FORMAT parquet)")
+
+
+def result_in(database: Database, path: Path, columns: Sequence[Column]) -> Result:
+    """A Parquet file that has the columns `c0`, `c1`… and is in order."""
+    result = Result(path, tuple(columns), 0)
+    [(rows,)] = database.connection.execute(f"SELECT COUNT(*) FROM {result.table().name}").fetchall()
+    return result._replace(row_count=rows)
+
+
+def result_of_rows(
+    database: Database, columns: Sequence[Column], types: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> Result:
+    """Python's values as a result, given the DuckDB type of each column."""
+    import json
+
+    lines, path = database.scratch(".jsonl"), database.scratch()
+    with lines.open("w", encoding="utf-8", errors="replace") as file:
+        for row in rows:
+            cells = [None if value is None else str(value) for value in row]
+            print(json.dumps({"cells": cells}, ensure_ascii=False), file=file)
+    casts = ", ".join(f"CAST(cells[{index + 1}] AS {type_}) AS c{index}" for index, type_ in enumerate(types))
+    options = "columns = {cells: 'VARCHAR[]'}, format = 'newline_delimited', hive_partitioning = false"
+    select = f"SELECT {casts} FROM read_json({path_literal(lines)}, {options})"
+    return Result(path, tuple(columns), database.save(select, path))
+
+
+def _quoted(name: str) -> str:
+    return '"' + (name.replace('"', '""').replace("\0", "") or " ") + '"'

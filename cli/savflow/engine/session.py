@@ -1,0 +1,175 @@
+"""One use of the engine: its clock, its cache, its scratch folder and its connections."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
+from savflow.core.dialect import Dialect, Engine
+from savflow.engine.backend import Backend, DuckDb
+from savflow.engine.cache import Cache
+from savflow.engine.chain import Chain
+from savflow.engine.database import Database
+from savflow.engine.execution import Demand, Execution, fitted
+from savflow.engine.results import Result
+from savflow.engine.tasks import Port, Tasks, port_of
+from savflow.graph.model import Compiled, Placed, Workflow
+from savflow.graph.order import reachable
+from savflow.steps.base import MAIN
+from savflow.steps.destination import Destination
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+_ABANDONED = 24 * 3600  # seconds after which a scratch folder is taken for a killed run's
+
+
+class RunOptions(NamedTuple):
+    engine: Engine = "duckdb"
+    as_of: date | None = None  # what `TODAY()` gives; a `datetime` sets `NOW()` too
+    memory_limit: str | None = None
+    progress: Callable[[str], None] | None = None  # told what is being worked on
+
+
+class Computed(NamedTuple):
+    """One node's rows, or else the errors that say why there are none."""
+
+    result: Result | None
+    diagnostics: tuple[Diagnostic, ...]
+    skipped: bool = False  # nothing is wrong, but there is no data here to run it on
+
+    def require(self) -> Result:
+        if self.result is None:
+            raise SavflowError(*self.diagnostics)
+        return self.result
+
+
+class Session:
+    """Results last until it is closed. Unless `writable`, it reads the cache and changes nothing there."""
+
+    def __init__(self, root: Path, cache_folder: Path, options: RunOptions, *, writable: bool) -> None:
+        self.root = root
+        self.options = options
+        self.dialect = Dialect(options.engine, _instant(options.as_of))
+        self.cache = Cache(cache_folder / "results", options.engine, self.dialect.clock(), writable=writable)
+        self._work = cache_folder / "work" if writable else None
+        self.database = Database(self._work, options.memory_limit)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.database.close()
+        self.cache.trim()
+        if self._work:
+            _clear_abandoned(self._work)
+
+    @property
+    def connection(self) -> DuckDBPyConnection:
+        return self.database.connection
+
+    def progress(self, activity: str) -> None:
+        if self.options.progress:
+            self.options.progress(activity)
+
+    def execute(self, execution: Execution) -> None:
+        backend = self._backend()
+        try:
+            execution.run(Chain(backend, self.root), self.progress)
+        finally:
+            backend.close()
+
+    def compute(self, workflow: Workflow, references: Iterable[str]) -> dict[str, Computed]:
+        """The rows of some nodes or branches, on today's data. Errors in other nodes do not matter."""
+        graph = workflow.graph()
+        computed: dict[str, Computed] = {}
+        wanted: dict[str, tuple[Compiled, Port, set[str]]] = {}
+        references = list(references)
+        for reference in references:
+            compiled, branch = workflow.find_branch(reference)
+            upstream = reachable(graph, [compiled.node.id])
+            errors = [
+                error
+                for error in errors_in(workflow.diagnostics)
+                if error.node in upstream or error.node not in workflow.nodes
+            ]
+            if errors or branch not in compiled.outputs:
+                computed[reference] = Computed(None, tuple(errors or _no_rows(compiled)))
+            else:
+                wanted[reference] = compiled, rows_port(compiled, branch), upstream
+
+        ports = [port for _, port, _ in wanted.values()]
+        tasks = Tasks(workflow, ports, self.root, self.cache)
+        # On Spark each warning is a job of its own, which a look at some rows is not worth.
+        execution = Execution(tasks, self.cache, Demand(ports, warnings=self.options.engine == "duckdb"))
+        self.execute(execution)
+        warnings = execution.warnings()
+        for reference, (compiled, port, upstream) in wanted.items():
+            if obstacle := tasks.obstacles.get(port):
+                computed[reference] = Computed(None, obstacle.diagnostics, obstacle.skipped)
+                continue
+            try:
+                result = as_delivered(compiled, execution.results[port], workflow)
+            except SavflowError as error:
+                computed[reference] = Computed(None, error.diagnostics)
+            else:
+                own = tuple(warning for warning in warnings if warning.node in upstream)
+                computed[reference] = Computed(result, own)
+        return {reference: computed[reference] for reference in references}
+
+    def _backend(self) -> Backend:
+        if self.options.engine == "duckdb":
+            return DuckDb(self.database, self.dialect)
+        from savflow.engine.spark import Spark
+
+        return Spark(self.database, self.dialect)
+
+
+def destination_of(compiled: Compiled) -> Placed | None:
+    return next((placed for placed in compiled.steps if isinstance(placed.step, Destination)), None)
+
+
+def rows_port(compiled: Compiled, branch: str = MAIN) -> Port:
+    """Where a node's rows are computed. A destination only writes those of its input."""
+    destination = destination_of(compiled)
+    return port_of(destination.inputs[0] if destination else compiled.outputs[branch])
+
+
+def fitted_destination(placed: Placed, result: Result, workflow: Workflow) -> Destination:
+    step = fitted(placed, [result.columns], workflow)
+    assert isinstance(step, Destination)
+    return step
+
+
+def as_delivered(compiled: Compiled, result: Result, workflow: Workflow) -> Result:
+    placed = destination_of(compiled)
+    return result._replace(sort=fitted_destination(placed, result, workflow).sort) if placed else result
+
+
+def _no_rows(compiled: Compiled) -> list[Diagnostic]:
+    node = compiled.node
+    help = "name one of the nodes that it reads"
+    return [Diagnostic("error", "no-rows", f"`{node.id}` has no rows of its own", help, node.id)]
+
+
+def _instant(as_of: date | None) -> datetime:
+    if as_of is None:
+        return datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+    if not isinstance(as_of, datetime):
+        return datetime(as_of.year, as_of.month, as_of.day)
+    return as_of.astimezone(UTC).replace(tzinfo=None) if as_of.tzinfo else as_of
+
+
+def _clear_abandoned(work: Path) -> None:
+    with suppress(OSError):
+        for entry in os.scandir(work):
+            if time.time() - entry.stat().st_mtime > _ABANDONED:
+                import shutil
+
+                shutil.rmtree(entry.path)

@@ -1,0 +1,26 @@
+"""Controls: rows that should not exist, and that a run therefore counts."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from savflow.core.diagnostics import Severity
+from savflow.graph.model import Compiled
+from savflow.steps.base import MAIN
+
+
+class Control(NamedTuple):
+    """Says that each row on one of a node's branches is a violation.
+
+    A kind leaves one in `Expansion.shared`, or several as the `controls` of what it leaves there.
+    """
+
+    checked: tuple[str, ...]  # node ids; an error holds back the outputs computed from them
+    severity: Severity
+    message: str  # what is wrong when there are rows
+    branch: str = MAIN
+
+
+def controls_of(compiled: Compiled) -> tuple[Control, ...]:
+    shared = compiled.shared
+    return (shared,) if isinstance(shared, Control) else tuple(getattr(shared, "controls", ()))
