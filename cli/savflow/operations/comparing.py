@@ -1,9 +1,118 @@
-"""`diff`."""
+"""`diff`: finds its two sides, each a snapshot, a git revision, a Savant file or the files as they are."""
 
 from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from savflow.core.diagnostics import Diagnostic, SavflowError, failure
+from savflow.graph.model import SETTINGS_FILE, Files, Workflow
 from savflow.operations.base import ProjectBase
+
+if TYPE_CHECKING:
+    from savflow.graph.diff import Diff
+    from savflow.project.git import Repository
+    from savflow.project.snapshots import Snapshots
+
+
+class Side(NamedTuple):
+    label: str
+    workflow: Workflow
+
+
+class Comparison(NamedTuple):
+    old: Side
+    new: Side
+    diff: Diff
+    warnings: tuple[Diagnostic, ...] = ()
 
 
 class Comparing(ProjectBase):
-    pass
+    def diff(self, old: str | None = None, new: str | None = None) -> Diff:
+        """What changed in meaning. By default: from the last apply, or else `HEAD`, to the files."""
+        return self.compare(old, new).diff
+
+    def compare(self, old: str | None = None, new: str | None = None) -> Comparison:
+        """As `diff`, with both sides compiled."""
+        from savflow.graph.diff import compare
+
+        sides = _Sides(self)
+        if old and new is None and not _is_file(old) and (span := re.fullmatch(r"(.*?)(\.\.\.?)(.*)", old)):
+            old, new = span[1] or "HEAD", span[3] or "HEAD"
+            if span[2] == "...":
+                old = sides.repository().merge_base(old, new)[:12]
+        if old and _is_file(old):
+            after = sides.named(new)
+            before = sides.named(old, beside=after)
+        else:
+            before = sides.named(old) if old else sides.last_applied()
+            after = sides.named(new, beside=before)
+        return Comparison(
+            before, after, compare(before.workflow, after.workflow), tuple(sides.snapshots.skipped)
+        )
+
+
+class _Sides:
+    def __init__(self, project: ProjectBase) -> None:
+        from savflow.project.snapshots import Snapshots
+
+        self.project = project
+        self.files = project.files()
+        self.snapshots: Snapshots = Snapshots(project.root)
+        self._repository: Repository | None = None
+
+    def repository(self) -> Repository:
+        from savflow.project.git import Repository
+
+        self._repository = self._repository or Repository(self.project.root, self.files)
+        return self._repository
+
+    def named(self, name: str | None, beside: Side | None = None) -> Side:
+        """A Savant file takes its nodes' names from the side `beside` it."""
+        from savflow.project.git import in_repository
+        from savflow.project.snapshots import BUILT
+
+        if name is None:
+            return Side("the files", self.project.compile(self.files))
+        if _is_file(name):
+            raise NotImplementedError
+        # A branch or tag wins over the start of a snapshot's id, since its name was chosen.
+        if name != BUILT and in_repository(self.project.root) and self.repository().resolve(name):
+            return self._side(name, self.repository().files_at(name))
+        if snapshot := self.snapshots.find(name, self.project.env):
+            return self._side(
+                "the last build" if name == BUILT else f"snapshot {snapshot.id}",
+                self.snapshots.files(snapshot),
+            )
+        if name == BUILT:
+            raise failure("unknown-snapshot", "nothing has been built yet", "run `savflow build`")
+        git = (
+            "a git revision"
+            if in_repository(self.project.root)
+            else "a git revision (there is no repository here)"
+        )
+        message = f"`{name}` is not a snapshot, {git} or a Savant file"
+        raise failure("unknown-revision", message, "`savflow history` lists snapshots, and `git log` commits")
+
+    def last_applied(self) -> Side:
+        from savflow.project.git import in_repository
+
+        if snapshot := self.snapshots.latest("apply"):
+            return self._side(f"the last apply ({snapshot.id})", self.snapshots.files(snapshot))
+        if in_repository(self.project.root) and self.repository().resolve("HEAD"):
+            return self._side("HEAD", self.repository().files_at("HEAD"))
+        return self._side("an empty project", {})
+
+    def _side(self, label: str, files: Files) -> Side:
+        files = files or {SETTINGS_FILE: self.files[SETTINGS_FILE]}
+        try:
+            return Side(label, self.project.compile(files))
+        except SavflowError:
+            # It predates the environment or a parameter that the command line names.
+            return Side(label, ProjectBase(self.project.root).compile(files))
+
+
+def _is_file(name: str) -> bool:
+    import os
+
+    return os.path.isfile(name)
