@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import tempfile
 from contextlib import closing
 from datetime import date, datetime
 from pathlib import Path
@@ -48,7 +47,7 @@ def describe(root: Path, path: str, sheet: str | None = None) -> Description:
     if kind in ("pdf", "image", "xml"):
         reader = "an `xml`" if kind == "xml" else "a `vision`"
         return Description(keys, [f"Each file is one row. Read its column `Content` with {reader} node."])
-    with tempfile.TemporaryDirectory() as scratch, closing(Database(Path(scratch))) as database:
+    with closing(Database()) as database:
         notes: list[str] = []
         layout = _layout(files, DataFile(path, sheet), database, keys, notes)
         grids = [grid for file in files for grid in open_grids(file, Source("", file=layout), database)]

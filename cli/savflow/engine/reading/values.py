@@ -90,7 +90,7 @@ def _tests(cell: str, column: Declared) -> list[str]:
         return ["true"]
     quick, pattern = {
         "integer": (f"CAST({cast} AS VARCHAR) = {cell}", r"[-+]?[0-9]+(\.0*)?"),
-        "date": (f"strlen({cell}) = 10 AND CAST({cast} AS VARCHAR) = {cell}", _ISO_DATE),
+        "date": (f"strlen({cell}) = 10 AND {cell} LIKE '____-%' AND {cast} >= '1000-01-01'", _ISO_DATE),
         "datetime": (f"strlen({cell}) = 19 AND CAST({cast} AS VARCHAR) = {cell}", _ISO_DATETIME),
     }[column.type]
     return [quick, f"{matches(cell, pattern)} AND {cast} IS NOT NULL"]

@@ -24,7 +24,7 @@ class Sheet(Grid):
         super().__init__(path, database)
         self.sheet = name
         with open_workbook(path) as workbook:
-            self._cells = workbook.get_sheet_by_name(name)
+            self._cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
         self._has_header = source.file.header
         first_rows = islice(self._rows(), (source.file.skip_rows or 0) + HEAD)
         self.head = [[cell_text(cell) for cell in cells] for _, cells in first_rows]
@@ -48,7 +48,7 @@ def open_workbook(path: Path) -> Iterator[CalamineWorkbook]:
         # From the open file, its contents decide the format: exports often end in `.xls` whatever they are.
         with (
             path.open("rb") as file,
-            CalamineWorkbook.from_filelike(file, load_merged_cells=False) as workbook,
+            CalamineWorkbook.from_filelike(file) as workbook,
         ):
             yield workbook
     except PasswordError:
@@ -64,7 +64,11 @@ def filled_sheets(path: Path) -> list[str]:
     """The visible sheets, from the first that has any cells."""
     visible = [name for name, shown in _sheets(path).items() if shown]
     with open_workbook(path) as workbook:
-        return list(dropwhile(lambda name: workbook.get_sheet_by_name(name).start is None, visible))
+        return list(
+            dropwhile(
+                lambda name: workbook.get_sheet_by_name(name, load_merged_cells=False).start is None, visible
+            )
+        )
 
 
 def sheets_named(path: Path, wanted: str | None) -> list[str]:

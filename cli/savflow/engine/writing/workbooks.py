@@ -26,7 +26,6 @@ _WIDEST = 50
 def write_workbook(pieces: Sequence[Piece], database: Database, path: Path, scratch: Path) -> None:
     """Writes to `scratch` what is to replace `path`."""
     earlier = _earlier_tabs(path) if any(piece.step.layout.append for piece in pieces) else {}
-    database.folder.mkdir(parents=True, exist_ok=True)
     options = {"constant_memory": True, "tmpdir": str(database.folder)}
     with Workbook(str(scratch), options) as workbook:
         workbook.set_properties({"created": _CREATED})
@@ -150,7 +149,9 @@ def _earlier_tabs(path: Path) -> dict[str, tuple[str, list[list[Any]]]]:
         return {
             name_key(name): (
                 name,
-                workbook.get_sheet_by_name(name).to_python(skip_empty_area=False, preserve_errors=True),
+                workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                    skip_empty_area=False, preserve_errors=True
+                ),
             )
             for name in workbook.sheet_names
         }
