@@ -7,11 +7,13 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from savflow.commands import output
+from savflow.commands.options import complete_node
 
 if TYPE_CHECKING:
     from savflow.engine.session import RunOptions
@@ -22,6 +24,24 @@ EngineName = Annotated[Literal["duckdb", "spark"], typer.Option("--engine", help
 AsOf = Annotated[
     datetime | None,
     typer.Option("--as-of", metavar="DATE", help="What TODAY() and NOW() give, such as 2025-03-31."),
+]
+Nodes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--nodes",
+        metavar="SELECTOR",
+        autocompletion=complete_node,
+        help="Only these and what they need, such as `report`, `orders+` or `tag:close`.",
+    ),
+]
+Full = Annotated[bool, typer.Option("--full", help="Use nothing from the cache.")]
+Sources = Annotated[
+    list[str] | None,
+    typer.Option("--source", metavar="NODE=FILE", help="Read this file instead. Repeatable."),
+]
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", file_okay=False, help="Write the outputs and the manifest here."),
 ]
 MemoryLimit = Annotated[
     str | None,

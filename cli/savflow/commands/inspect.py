@@ -2,21 +2,33 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from savflow.commands import output
-from savflow.commands.engine_options import AsOf, EngineName, working
+from savflow.commands.engine_options import AsOf, EngineName, MemoryLimit, working
 from savflow.commands.options import Env, NodeArgument, Params, open_project
 from savflow.commands.rows import emit_csv, rows_as_json, show_rows
+from savflow.core.columns import Column
+
+if TYPE_CHECKING:
+    from savflow.operations.running import Rows
 
 
 def command(
     node: NodeArgument,
     limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="How many rows; 0 for all.")] = 20,
+    schema: Annotated[
+        bool, typer.Option("--schema", help="Show its columns and their types instead.")
+    ] = False,
+    profile: Annotated[
+        bool, typer.Option("--profile", help="Show each column's blanks, distinct values and totals instead.")
+    ] = False,
     engine: EngineName = "duckdb",
     as_of: AsOf = None,
+    memory_limit: MemoryLimit = None,
     env: Env = None,
     param: Params = None,
     format: Annotated[
@@ -24,13 +36,34 @@ def command(
     ] = "text",
 ) -> None:
     """Show the rows of any node or branch, computed from the files as they are now."""
-    with working(engine, as_of) as options:
-        rows = open_project(env, param).inspect(node, limit, options)
+    if schema and profile:
+        raise typer.BadParameter("use either this or --profile", param_hint="--schema")
+    project = open_project(env, param)
+    with working(engine, as_of, memory_limit) as options:
+        if schema:
+            rows = _described(Column._fields, project.columns(node, options))
+        elif profile:
+            profiles = project.profile(node, options)
+            rows = _described(profiles[0]._fields, profiles)
+        else:
+            rows = project.inspect(node, limit, options)
     if format == "json":
-        output.finish(True, rows_as_json(rows) | {"diagnostics": rows.warnings})
+        result = rows_as_json(rows)
+        output.finish(
+            True,
+            {"columns": result["rows"]} if schema or profile else result | {"diagnostics": rows.warnings},
+        )
     output.show_diagnostics(rows.warnings, err=True)
     if format == "csv":
         emit_csv(rows.columns, rows.rows)
     else:
-        show_rows(rows)
+        show_rows(rows, "column" if schema or profile else "row")
         output.suggest_next("savflow run")
+
+
+def _described(facts: Sequence[str], columns: Sequence[tuple[Any, ...]]) -> Rows:
+    """Facts about columns as a table, with a row for each column."""
+    from savflow.operations.running import Rows
+
+    header = (Column(fact, "string" if fact in Column._fields else "number") for fact in facts)
+    return Rows(tuple(header), list(columns), len(columns), ())

@@ -25,12 +25,12 @@ def cell_text(value: object) -> str:
     return value.hex() if isinstance(value, bytes) else str(value)
 
 
-def show_rows(rows: Rows) -> None:
+def show_rows(rows: Rows, noun: str = "row") -> None:
     """A table, and how much of the result it is."""
     numeric = [index for index, column in enumerate(rows.columns) if column.type in NUMERIC]
     cells = ([cell_text(value) for value in row] for row in rows.rows)
     output.show_table([column.name for column in rows.columns], cells, numeric)
-    whole = counted(rows.row_count, "row")
+    whole = counted(rows.row_count, noun)
     output.say(
         f"({whole})" if len(rows.rows) == rows.row_count else f"(the first {len(rows.rows):,} of {whole})"
     )

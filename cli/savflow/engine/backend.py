@@ -59,7 +59,12 @@ class Backend(ABC):
         columns = tuple(Column(field.name, field.type) for field in table.fields)
         names = [f"c{index}" for index in range(len(columns))]
         keys = [f"k{index}" for index in range(len(table.order))]
-        select = f"SELECT {', '.join(names if ordered else names + keys)} FROM {source}"
+        # Spark's timestamps arrive with the zone UTC.
+        values = [
+            f"CAST({name} AS TIMESTAMP) AS {name}" if column.type == "datetime" else name
+            for name, column in zip(names, columns, strict=True)
+        ]
+        select = f"SELECT {', '.join(values if ordered else values + keys)} FROM {source}"
         if ordered and keys:
             select += " ORDER BY " + ", ".join(f"{key} NULLS FIRST" for key in keys)
         path = self.database.scratch()

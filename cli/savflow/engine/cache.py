@@ -59,6 +59,10 @@ class Cache:
             record["notices"] = tuple(Notice(*notice) for notice in record["notices"])
         return Entry(**record)
 
+    def has_expired(self, key: str) -> bool:
+        record = self._read(f"{self._engine} {key}")
+        return record is not None and not self.is_current(record["clock"])
+
     def is_current(self, readings: Mapping[str, str]) -> bool:
         return readings.items() <= self.clock.items()
 

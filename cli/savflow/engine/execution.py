@@ -56,6 +56,10 @@ class Execution:
         self._scans: dict[Port, Table] = {}
         self._consult_cache()
 
+    @property
+    def is_done(self) -> bool:
+        return not self._todo
+
     def run(self, chain: Chain, progress: Callable[[str], None]) -> None:
         for done, port in enumerate(self._todo):
             task = self.tasks.by_port[port]

@@ -13,9 +13,9 @@ from savflow.engine.results import Result
 from savflow.graph.model import Compiled, Workflow
 from savflow.steps.base import Step
 
-# A step's `type`, and the module under `savflow.engine` whose `HANDLER` runs it.
+# A step's class, and the module under `savflow.engine` whose `HANDLER` runs it.
 HANDLERS = {
-    "source": "sources",
+    "Source": "sources",
 }
 
 
@@ -49,5 +49,5 @@ class Handler:
 
 
 def handler_for(step: Step) -> Handler | None:
-    module = HANDLERS.get(step.type)
+    module = HANDLERS.get(type(step).__name__)
     return import_module(f"savflow.engine.{module}").HANDLER if module else None

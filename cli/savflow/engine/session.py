@@ -10,7 +10,7 @@ from datetime import UTC, date, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
+from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.core.dialect import Dialect, Engine
 from savflow.engine.backend import Backend, DuckDb
 from savflow.engine.cache import Cache
@@ -79,6 +79,8 @@ class Session:
             self.options.progress(activity)
 
     def execute(self, execution: Execution) -> None:
+        if execution.is_done:
+            return
         backend = self._backend()
         try:
             execution.run(Chain(backend, self.root), self.progress)
@@ -94,11 +96,7 @@ class Session:
         for reference in references:
             compiled, branch = workflow.find_branch(reference)
             upstream = reachable(graph, [compiled.node.id])
-            errors = [
-                error
-                for error in errors_in(workflow.diagnostics)
-                if error.node in upstream or error.node not in workflow.nodes
-            ]
+            errors = errors_before(workflow, compiled.node.id)
             if errors or branch not in compiled.outputs:
                 computed[reference] = Computed(None, tuple(errors or _no_rows(compiled)))
             else:
@@ -128,7 +126,15 @@ class Session:
             return DuckDb(self.database, self.dialect)
         from savflow.engine.spark import Spark
 
+        self.progress("starting Spark")
         return Spark(self.database, self.dialect)
+
+
+def errors_before(workflow: Workflow, node: str) -> list[Diagnostic]:
+    """The errors that bear on one node: its own, those upstream, and those of the project as a whole."""
+    errors = workflow.errors
+    unrelated = workflow.nodes.keys() - reachable(workflow.graph(), [node]) if errors else ()
+    return [error for error in errors if error.node not in unrelated]
 
 
 def destination_of(compiled: Compiled) -> Placed | None:

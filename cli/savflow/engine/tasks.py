@@ -33,7 +33,7 @@ class Task(NamedTuple):
 
 class InputFile(NamedTuple):
     path: Path
-    name: str  # from the project's root, if it is inside
+    name: str
     sha256: str
     stamp: str
 
@@ -73,7 +73,7 @@ class Tasks:
         for other, task in self.by_port.items():
             if other.step == port.step:
                 self.obstacles.setdefault(other, obstacle)
-            elif inherited := self._inherited(task.inputs):
+            elif inherited := self.first_obstacle(task.inputs):
                 self.obstacles[other] = inherited
 
     def require_files_unchanged(self, placed: Placed) -> None:
@@ -84,7 +84,7 @@ class Tasks:
 
     def _add(self, placed: Placed, branches: Iterable[str]) -> None:
         inputs = tuple(port_of(stream) for stream in placed.inputs)
-        obstacle = self._inherited(inputs)
+        obstacle = self.first_obstacle(inputs)
         handler = handler_for(placed.step)
         meaning = handler.meaning(placed.step, self.workflow) if handler else placed.step
         # A step with open inputs is checked again on the data, and may only then resolve its parameters.
@@ -103,9 +103,9 @@ class Tasks:
             if obstacle:
                 self.obstacles[port] = obstacle
 
-    def _inherited(self, inputs: Iterable[Port]) -> Obstacle | None:
+    def first_obstacle(self, ports: Iterable[Port]) -> Obstacle | None:
         """A failure counts for more than a skip."""
-        found = [self.obstacles[port] for port in inputs if port in self.obstacles]
+        found = [self.obstacles[port] for port in ports if port in self.obstacles]
         return min(found, key=lambda obstacle: obstacle.skipped, default=None)
 
     def _obstacle(self, placed: Placed, error: SavflowError) -> Obstacle:
@@ -119,7 +119,7 @@ class Tasks:
 
     def _input_file(self, path: Path) -> InputFile:
         path = Path(os.path.abspath(path))
-        name = (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+        name = shown_name(path, self.root)
         try:
             before = stamp(path)
             return InputFile(path, name, self._cache.digest(path), before)
@@ -130,6 +130,11 @@ class Tasks:
 
 def port_of(stream: Stream) -> Port:
     return Port(stream.step, stream.branch)
+
+
+def shown_name(path: Path, root: Path) -> str:
+    """From the project's root if it is inside, so that a project can be moved."""
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
 def on_node(compiled: Compiled, diagnostic: Diagnostic) -> Diagnostic:

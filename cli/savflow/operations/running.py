@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from savflow.core.columns import Column
-from savflow.core.diagnostics import Diagnostic
+from savflow.core.diagnostics import Diagnostic, failure, listed
 from savflow.graph.model import Workflow
 from savflow.operations.browsing import Browsing
-from savflow.project.folder import CACHE_FOLDER
+from savflow.project.folder import CACHE_FOLDER, TARGET_FOLDER
 
 if TYPE_CHECKING:
+    from savflow.engine.profile import ColumnProfile
+    from savflow.engine.reports import NodePlan, RunReport
+    from savflow.engine.runs import Run
     from savflow.engine.session import RunOptions, Session
+
+PathLike = str | os.PathLike[str]
 
 
 class Rows(NamedTuple):
@@ -32,6 +39,50 @@ class Preview(NamedTuple):
 
 
 class Running(Browsing):
+    @property
+    def outputs(self) -> Path:
+        """Where a run writes the destinations, unless it is told otherwise."""
+        return self.target / "outputs"
+
+    def run(
+        self,
+        nodes: str | None = None,
+        *,
+        full: bool = False,
+        sources: Mapping[str, PathLike] | None = None,
+        out: PathLike | None = None,
+        options: RunOptions | None = None,
+        workflow: Workflow | None = None,
+    ) -> RunReport:
+        """Runs the nodes that a selector names, or all, and writes their outputs and a manifest.
+
+        `sources` gives other files for some sources, and `workflow` one that is already compiled.
+        A node that fails stops only what follows it, and is in the report, not raised.
+        """
+        from savflow.engine.manifest import write_manifest
+
+        workflow = (workflow or self._with_sources(sources)).require_valid()
+        with self.session(options, keep=True) as session, self._only_run(session):
+            run = self._prepared(session, workflow, nodes, full, out)
+            report = run.carry_out()
+            manifest = write_manifest(run, report)
+        self._store_compiler()
+        return report._replace(manifest=manifest)
+
+    def plan(
+        self,
+        nodes: str | None = None,
+        *,
+        full: bool = False,
+        sources: Mapping[str, PathLike] | None = None,
+        out: PathLike | None = None,
+        options: RunOptions | None = None,
+    ) -> list[NodePlan]:
+        """What `run` would do with each node, and why. Writes nothing."""
+        workflow = self._with_sources(sources).require_valid()
+        with self.session(options) as session:
+            return self._prepared(session, workflow, nodes, full, out).plan()
+
     def inspect(self, node: str, limit: int = 20, options: RunOptions | None = None) -> Rows:
         """The first rows of any node or branch, on the data as it is now. A `limit` of 0 gives all."""
         with self.session(options, keep=True) as session:
@@ -39,6 +90,25 @@ class Running(Browsing):
             result = computed.require()
             rows = result.fetch(session.connection, limit or None)
             return Rows(result.columns, rows, result.row_count, computed.diagnostics)
+
+    def profile(self, node: str, options: RunOptions | None = None) -> list[ColumnProfile]:
+        """Blanks, distinct values, extremes and totals for each column of a node or branch."""
+        from savflow.engine.profile import profile
+
+        with self.session(options, keep=True) as session:
+            return profile(session.compute(self.compile(), [node])[node].require(), session.connection)
+
+    def columns(self, node: str, options: RunOptions | None = None) -> tuple[Column, ...]:
+        """A node's or branch's columns. Data is read only if that decides them."""
+        from savflow.engine.session import errors_before
+
+        workflow = self.compile()
+        compiled, branch = workflow.find_branch(node)
+        stream = compiled.outputs.get(branch)
+        if stream and not stream.schema.open and not errors_before(workflow, compiled.node.id):
+            return stream.schema.columns
+        with self.session(options, keep=True) as session:
+            return session.compute(workflow, [node])[node].require().columns
 
     def preview(
         self, workflow: Workflow, nodes: Iterable[str], limit: int = 5, options: RunOptions | None = None
@@ -67,3 +137,42 @@ class Running(Browsing):
         nearest = next(path for path in (folder, *folder.parents) if path.exists())
         writable = keep and os.access(nearest, os.W_OK)
         return Session(self.root, folder, options or RunOptions(), writable=writable)
+
+    def _with_sources(self, sources: Mapping[str, PathLike] | None) -> Workflow:
+        from savflow.engine.tasks import shown_name
+
+        workflow = self.compile()
+        paths = {}
+        for name, file in (sources or {}).items():
+            node = (workflow.nodes.get(f"source.{name}") or workflow.find(name)).node
+            if node.kind != "source":
+                known = listed(other for other in workflow.nodes if other.startswith("source."))
+                raise failure("unknown-node", f"`{node.id}` is not a source", f"the sources are {known}")
+            paths[node.id] = shown_name(_absolute(file), self.root)
+        return self.compile(paths=paths) if paths else workflow
+
+    def _prepared(
+        self, session: Session, workflow: Workflow, nodes: str | None, full: bool, out: PathLike | None
+    ) -> Run:
+        from savflow.engine.deliveries import Folders
+        from savflow.engine.runs import Run
+
+        outputs = self.outputs if out is None else _absolute(out)
+        folders = Folders(self.target, outputs, self.root / TARGET_FOLDER / "intermediate")
+        return Run(session, workflow, None if nodes is None else self.select(nodes, workflow), folders, full)
+
+    @contextmanager
+    def _only_run(self, session: Session) -> Iterator[None]:
+        """Two runs at once would each take the other's outputs for their own."""
+        from filelock import FileLock
+
+        (self.root / CACHE_FOLDER).mkdir(parents=True, exist_ok=True)
+        session.progress("waiting for another run of this project")
+        with FileLock(self.root / CACHE_FOLDER / "run.lock"):
+            session.progress("checking the files")
+            yield
+
+
+def _absolute(path: PathLike) -> Path:
+    """A relative path starts where the user is, as for any command."""
+    return Path(os.path.abspath(os.path.expanduser(path)))

@@ -1,0 +1,36 @@
+"""`savflow plan`."""
+
+from __future__ import annotations
+
+from savflow.commands import output
+from savflow.commands.engine_options import AsOf, EngineName, Full, Nodes, Out, Sources, working
+from savflow.commands.options import Env, Format, Params, open_project, pairs
+from savflow.core.diagnostics import counted
+
+
+def command(
+    nodes: Nodes = None,
+    full: Full = False,
+    engine: EngineName = "duckdb",
+    as_of: AsOf = None,
+    source: Sources = None,
+    out: Out = None,
+    env: Env = None,
+    param: Params = None,
+    format: Format = "text",
+) -> None:
+    """Show what `savflow run` would do with the same options, and why. Changes nothing."""
+    sources, selector = pairs(source, "--source"), ",".join(nodes) if nodes else None
+    with working(engine, as_of) as options:
+        plans = open_project(env, param).plan(selector, full=full, sources=sources, out=out, options=options)
+    actions = [plan.action for plan in plans]
+    ok = "fail" not in actions
+    if format == "json":
+        output.finish(ok, {"ok": ok, "nodes": plans})
+    if changes := [plan for plan in plans if plan.action != "keep"]:
+        output.show_table(["Node", "Would", "Why"], changes, cut=False)
+        output.say()
+    output.say(f"{actions.count('run'):,} of {counted(len(plans), 'node')} would run. Nothing written.")
+    if ok:
+        output.suggest_next("savflow run" if "run" in actions else "savflow build")
+    output.finish(ok)

@@ -1,0 +1,68 @@
+"""`savflow run`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from savflow.commands import output
+from savflow.commands.engine_options import AsOf, EngineName, Full, MemoryLimit, Nodes, Out, Sources, working
+from savflow.commands.options import Env, Format, Params, open_project, pairs
+from savflow.core.diagnostics import counted
+
+if TYPE_CHECKING:
+    from savflow.engine.reports import NodeRun, RunReport
+
+
+def command(
+    nodes: Nodes = None,
+    full: Full = False,
+    engine: EngineName = "duckdb",
+    as_of: AsOf = None,
+    source: Sources = None,
+    out: Out = None,
+    memory_limit: MemoryLimit = None,
+    env: Env = None,
+    param: Params = None,
+    format: Format = "text",
+) -> None:
+    """Run the workflow on local files, and write its outputs. Only what has changed is computed again."""
+    sources, selector = pairs(source, "--source"), ",".join(nodes) if nodes else None
+    with working(engine, as_of, memory_limit) as options:
+        report = open_project(env, param).run(selector, full=full, sources=sources, out=out, options=options)
+    if format == "json":
+        output.finish(report.ok, report._asdict())
+    show_run(report)
+    computed = [outcome.node for outcome in report.nodes if outcome.row_count is not None]
+    if report.ok and computed:
+        output.suggest_next(f"savflow inspect {computed[-1]}")
+    output.finish(report.ok)
+
+
+def show_run(report: RunReport) -> None:
+    if not report.nodes:
+        output.say("There is nothing to run.")
+        return
+    output.show_table(
+        ["Node", "Status", "Rows in", "Rows out", ""], map(_row, report.nodes), (2, 3), cut=False
+    )
+    output.say()
+    output.show_diagnostics(report.diagnostics)
+    for file in report.outputs:
+        output.say(f"{'Wrote' if file.written else 'Up to date:'} {output.shown_path(file.path)}")
+    for file in report.uploads:
+        output.say(f"To upload to Savant: {output.shown_path(file.path)}")
+    statuses = [outcome.status for outcome in report.nodes]
+    tally = ", ".join(f"{statuses.count(status):,} {status}" for status in dict.fromkeys(statuses))
+    passed = sum(control.violations == 0 for control in report.controls)
+    checks = f" {passed} of {counted(len(report.controls), 'check')} passed." if report.controls else ""
+    summary = f"{counted(len(statuses), 'node')}: {tally}.{checks}"
+    output.say(summary if report.ok else f"The run failed. {summary}", None if report.ok else "red")
+
+
+def _row(outcome: NodeRun) -> list[str]:
+    rows_in = " + ".join(f"{rows:,}" for rows in outcome.rows_in)
+    rows_out = "" if outcome.row_count is None else f"{outcome.row_count:,}"
+    branches = ", ".join(f"{branch}: {rows:,}" for branch, rows in (outcome.branches or {}).items())
+    # A failure's reason is printed in full below the table.
+    note = branches if outcome.status == "failed" else outcome.reason or branches
+    return [outcome.node, outcome.status, rows_in, rows_out, note]

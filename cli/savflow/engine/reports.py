@@ -1,0 +1,47 @@
+"""What `plan` and `run` give back."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from savflow.core.diagnostics import Diagnostic, Severity
+
+
+class NodePlan(NamedTuple):
+    node: str
+    action: Literal["run", "keep", "skip", "fail"]
+    reason: str
+
+
+class NodeRun(NamedTuple):
+    node: str
+    status: Literal["ran", "cached", "skipped", "failed", "blocked", "held"]
+    rows_in: tuple[int, ...] = ()  # for each input
+    row_count: int | None = None
+    branches: dict[str, int] | None = None  # the rows on each side branch that is in use
+    reason: str | None = None  # why it has no rows, or was not written
+
+
+class ControlResult(NamedTuple):
+    node: str
+    severity: Severity
+    message: str
+    violations: int | None  # None: it could not run
+
+
+class OutputFile(NamedTuple):
+    path: Path
+    nodes: tuple[str, ...]
+    sha256: str
+    written: bool  # otherwise it was up to date
+
+
+class RunReport(NamedTuple):
+    ok: bool
+    nodes: list[NodeRun]
+    outputs: list[OutputFile]
+    uploads: list[OutputFile]  # datasets for Savant
+    controls: list[ControlResult]
+    diagnostics: list[Diagnostic]
+    manifest: Path | None = None
