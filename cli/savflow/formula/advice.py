@@ -1,0 +1,88 @@
+"""Warns about formulas that are valid, but risky or not known to work in Savant."""
+
+from __future__ import annotations
+
+import re
+
+from savflow.formula.functions import function
+from savflow.formula.inference import Inference
+from savflow.formula.printer import column, literal
+from savflow.formula.rounding import unrounded
+from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Literal, Negate
+
+
+def advise(typed: Inference) -> None:
+    for node in typed.nodes:
+        if isinstance(node, Call):
+            _call(typed, node)
+        elif isinstance(node, Comparison):
+            _comparison(typed, node)
+        elif isinstance(node, Literal) and isinstance(node.value, str):
+            _escapes(typed, node)
+
+
+def _call(typed: Inference, node: Call) -> None:
+    found, arguments = function(node.name), node.arguments
+    if found is None or not found.takes(len(arguments)):
+        return
+    if found.entry["standing"] == "listed" and not (node.name == "ROUND" and len(arguments) == 2):
+        message = f"{node.name} is outside the functions that Savant's toolkit recommends"
+        help = found.entry.get("instead", "preview this step in Savant before relying on it")
+        typed.warning("unrecommended-function", message, node, help)
+    if node.name == "DATE_ADD" and typed.type(arguments[1]) == "number":
+        count = typed.source(arguments[1])
+        message = f"{count} is a number, and what DATE_ADD does with a fraction is not known"
+        typed.warning("unverified-formula", message, arguments[1], f"write TO_INTEGER({count})")
+    elif node.name == "COALESCE" and typed.report.savant_file and typed.type(node) == "number":
+        default = arguments[-1]
+        if isinstance(default, Literal) and typed.type(default) == "integer" and not unrounded(node):
+            message = "an integer default for a number may count as a second type"
+            typed.warning("unverified-formula", message, default, f"write {default.value}.0")
+
+
+def _comparison(typed: Inference, node: Comparison) -> None:
+    if "nlike" in typed.text[node.left.span[1] : node.right.span[0]].lower():
+        typed.warning("unverified-formula", "Savant is not known to read `nlike`", node, "write NOT LIKE")
+    for side, other in (node.children, node.children[::-1]):
+        if isinstance(side, Literal) and isinstance(other, Literal) and isinstance(side.value, str):
+            if named := typed.schema.find(side.value):
+                message = f"{literal(side.value)} is text, so this comparison is the same on every row"
+                typed.warning("quoted-column", message, side, f"for the column, write {column(named.name)}")
+                return
+        elif _inexact(typed, side) and (node.operator in ("=", "!=") or _is_tolerance(typed, side, other)):
+            message = (
+                f"{typed.source(side)} is not rounded, so this test can miss: 0.1 + 0.2 is not 0.3 in floats"
+            )
+            fix = "ROUND(({}) * 100) / 100" if typed.report.savant_file else "ROUND({}, 2)"
+            typed.warning("unrounded-comparison", message, side, "write " + fix.format(typed.source(side)))
+            return
+
+
+def _inexact(typed: Inference, node: Expr) -> bool:
+    """Whether the node is float arithmetic whose last digits can be off."""
+    if isinstance(node, Arithmetic) and typed.type(node) == "number":
+        # One division of whole numbers gives the nearest float, so ROUND(x * 100) / 100 is exact.
+        whole = all(typed.type(operand) == "integer" for operand in node.operands)
+        return not (whole and "/" not in node.operators[:-1])
+    if isinstance(node, Negate) or (isinstance(node, Call) and node.name == "ABS"):
+        return any(_inexact(typed, child) for child in node.children)
+    return False
+
+
+def _is_tolerance(typed: Inference, side: Expr, limit: Expr) -> bool:
+    """Whether a difference is held against a limit that amounts in cents can land on exactly."""
+    value = typed.constant(limit)
+    if isinstance(value, int | float) and round(value, 2) != value:
+        return False
+    if isinstance(side, Call):
+        return True
+    difference = isinstance(side, Arithmetic) and "-" in side.operators
+    return difference and isinstance(value, float) and 0 < abs(value) < 1
+
+
+def _escapes(typed: Inference, node: Literal) -> None:
+    written = typed.text[node.span[0] : node.span[1]]
+    # A control character has no other spelling.
+    if "\\u" in written and re.search(r"\\u(?!00[01])[0-9a-fA-F]{4}", written.replace("\\\\", "")):
+        message = "Savant is not known to decode `\\u` escapes"
+        typed.warning("unverified-formula", message, node, f"write {literal(node.value)}")

@@ -1,0 +1,180 @@
+"""Checks what a formula spells out: units, dates, regexes, formats and digits."""
+
+from __future__ import annotations
+
+import re
+from datetime import date
+
+from savflow.core.diagnostics import closest, listed
+from savflow.formula.functions import CASTS, function, section
+from savflow.formula.inference import Inference
+from savflow.formula.lowering import uncast_null_branches
+from savflow.formula.printer import literal
+from savflow.formula.rounding import MAX_DIGITS
+from savflow.formula.tree import Call, Expr, Literal, Param
+
+_CLOCK_LIMITS = (24, 60, 60)
+
+
+def check_constants(typed: Inference) -> None:
+    for node in typed.nodes:
+        if isinstance(node, Call):
+            _call(typed, node)
+        elif isinstance(node, Literal) and isinstance(node.value, float):
+            _exponent(typed, node)
+        elif isinstance(node, Param) and typed.type(node) == "date":
+            _iso_text(typed, node)
+    if "NULL" in typed.text.upper():
+        for node in uncast_null_branches(typed):
+            _null_branch(typed, node)
+
+
+def _call(typed: Inference, node: Call) -> None:
+    found, arguments = function(node.name), node.arguments
+    if found is None or not found.takes(len(arguments)):
+        return
+    for index, argument in enumerate(arguments):
+        choices = section("arguments")[found.kind(index)].get("choices")
+        if choices:
+            _choice(typed, node, argument, choices)
+    if "regex" in found.kinds:
+        _regex(typed, node)
+    elif node.name == "ROUND" and len(arguments) == 2:
+        _digits(typed, node)
+    elif node.name in ("TO_DATE", "TO_DATETIME") and len(arguments) == 1:
+        _iso_text(typed, arguments[0])
+    elif "format" in found.kinds and len(arguments) == 2:
+        _format(typed, node)
+    elif node.name in ("DATE", "DATETIME"):
+        _date_parts(typed, node)
+    elif node.name == "IFS" and len(arguments) % 2:
+        help = "for a default, end with the pair `true, value`"
+        typed.error("argument-count", "IFS takes whole pairs of condition and value", node, help)
+    elif node.name == "JSON_FIELD":
+        _json_path(typed, arguments[1])
+    elif node.name == "SPLIT_PART" and typed.constant(arguments[2]) == 0:
+        typed.error("invalid-argument", "there is no part 0", arguments[2], "the first is 1, the last -1")
+
+
+def _choice(typed: Inference, call: Call, node: Expr, choices: list[str]) -> None:
+    value = typed.constant(node)
+    if isinstance(value, str) and value.lower() not in choices:
+        near = closest(value, choices)
+        help = f'did you mean "{near}"?' if near else f"the units are {listed(choices)}"
+        typed.error("invalid-argument", f"{call.name} has no unit {literal(value)}", node, help)
+
+
+def _regex(typed: Inference, call: Call) -> None:
+    from savflow.formula.regexes import RegexError, group_count, replacement_parts
+
+    pattern = typed.constant(call.arguments[1])
+    if not isinstance(pattern, str):
+        return
+    try:
+        groups = group_count(pattern)
+    except RegexError as error:
+        help = "to match a character such as ( * + ? or . itself, put it in square brackets: [(]"
+        typed.error("invalid-regex", f"this is not a valid regex: {error}", call.arguments[1], help)
+        return
+    last = call.arguments[-1]
+    value = typed.constant(last) if len(call.arguments) == 3 else None
+    if call.name == "REGEX_EXTRACT" and isinstance(value, int) and not 0 <= value <= groups:
+        help = "groups are the parts in parentheses, counted from 1; 0 is the whole match"
+        typed.error("invalid-regex", f"the regex has no group {value}", last, help)
+    elif call.name == "REGEX_REPLACE" and isinstance(value, str):
+        try:
+            replacement_parts(value, pattern)
+        except RegexError as error:
+            help = "$1 stands for the first group; write a dollar sign as \\\\$ and a backslash as \\\\\\\\"
+            typed.error("invalid-regex", f"this is not a valid replacement: {error}", last, help)
+
+
+def _digits(typed: Inference, call: Call) -> None:
+    node = call.arguments[1]
+    digits = typed.constant(node)
+    if typed.report.savant_file:
+        help = (
+            "write ROUND(x * 100) / 100, or import the workflow: savflow builds a form that is safe for cents"
+        )
+        typed.error("argument-count", "Savant's ROUND takes no digits", node, help)
+    elif type(digits) is not int or abs(digits) > MAX_DIGITS:
+        if not any(found.span == node.span for found in typed.report.findings):
+            message = f"ROUND's digits must be a whole number from -{MAX_DIGITS} to {MAX_DIGITS}"
+            typed.error("invalid-argument", message, node, "write the number itself, or a parameter")
+
+
+def _format(typed: Inference, call: Call) -> None:
+    from savflow.formula.dates import parse_by_pattern, pattern_mistake
+
+    node, source = call.arguments[1], typed.type(call.arguments[0])
+    pattern = typed.constant(node)
+    if not isinstance(pattern, str):
+        if typed.type(node) == "string":
+            typed.error("invalid-argument", "a format must be written out", node, 'such as "yyyy-MM-dd"')
+        return
+    reads = call.name != "TO_TEXT"
+    if (reads or source in ("date", "datetime")) and (mistake := pattern_mistake(pattern)):
+        typed.error("invalid-argument", mistake[0], node, mistake[1])
+    elif reads and (typed.report.savant_file or not parse_by_pattern("x", pattern, typed.type(call))):
+        message = f"Savant's toolkit describes {call.name} with a format, but its validator refuses it"
+        help = (
+            "savflow rebuilds patterns of yyyy, yy, MMM, MM, dd, HH, hh, mm, ss and a from accepted functions"
+        )
+        typed.warning("unverified-formula", message, node, help)
+
+
+def _iso_text(typed: Inference, node: Expr) -> None:
+    value = typed.constant(node)
+    if not isinstance(value, str) or not value.strip():
+        return
+    parts = re.match(
+        r"\s*([0-9]{4})-([0-9]{1,2})-([0-9]{1,2})(?:[ T]([0-9]{1,2}):([0-9]{1,2})|(?![0-9]))", value
+    )
+    if parts is None:
+        message = f"{literal(value)} is not written year-month-day, so it may give null"
+        typed.warning("unverified-formula", message, node, 'write it like "2025-01-31"')
+    elif not _exists([int(part) for part in parts.groups() if part]):
+        typed.error("impossible-date", f"there is no date {value}", node, "write it as year-month-day")
+
+
+def _date_parts(typed: Inference, call: Call) -> None:
+    parts = [typed.constant(argument) for argument in call.arguments]
+    # A part that the data decides is given a value that fits any other.
+    fitting = zip(parts, (2000, 1, 1, 0, 0, 0), strict=False)
+    if not _exists([part if isinstance(part, int) else neutral for part, neutral in fitting]):
+        help = "the order is year, month, day; unlike Excel's, the parts do not roll over"
+        typed.error("impossible-date", f"there is no date {typed.source(call)}", call, help)
+
+
+def _exists(parts: list[int]) -> bool:
+    try:
+        date(*parts[:3])
+    except (ValueError, OverflowError):
+        return False
+    return all(0 <= part < limit for part, limit in zip(parts[3:], _CLOCK_LIMITS, strict=False))
+
+
+def _json_path(typed: Inference, node: Expr) -> None:
+    path = typed.constant(node)
+    if isinstance(path, str) and not path.startswith("$"):
+        message = "a JSON path that does not start with `$` may find nothing"
+        typed.warning("unverified-formula", message, node, f"write {literal('$.' + path)}")
+
+
+def _exponent(typed: Inference, node: Literal) -> None:
+    if "e" in typed.text[node.span[0] : node.span[1]].lower():
+        message, help = "Savant's numbers have no exponent", f"write {literal(node.value)}"
+        # Savant's own builder writes them, so in its files they are only doubtful.
+        if typed.report.savant_file:
+            typed.warning("unverified-formula", message, node, help)
+        else:
+            typed.error("formula-syntax", message, node, help)
+
+
+def _null_branch(typed: Inference, node: Expr) -> None:
+    cast = CASTS.get(typed.type(node))
+    message, help = "Savant refuses a bare NULL branch", f"wrap the whole in a cast: {cast or 'TO_NUMBER'}(…)"
+    if typed.report.savant_file:
+        typed.error("null-branch", message, node, help)
+    elif cast is None and not typed.report.failed and not typed.schema.broken:
+        typed.warning("null-branch", f"{message}, and the type to cast it to is not known", node, help)

@@ -1,0 +1,83 @@
+"""Reads the function table, `registry/functions.json`."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import NamedTuple
+
+from savflow.core import registry
+from savflow.core.columns import DataType
+from savflow.core.diagnostics import closest
+from savflow.core.registry import Json
+from savflow.formula.parser import COMPARISON, PRECEDENCE
+from savflow.formula.tree import Arithmetic, Call, Case, Comparison, Expr, Logic, Negate
+
+CASTS: dict[DataType, str] = {
+    "string": "TO_TEXT",
+    "integer": "TO_INTEGER",
+    "number": "TO_NUMBER",
+    "date": "TO_DATE",
+    "datetime": "TO_DATETIME",
+    "boolean": "TO_BOOLEAN",
+}
+
+
+class Function(NamedTuple):
+    signature: str
+    kinds: tuple[str, ...]  # of its arguments: keys of the table's `arguments`
+    least: int
+    most: int | None  # None: the last argument repeats
+    returns: str  # a type; `same` as its first argument; or the `common` type of its results
+    entry: Json
+
+    def kind(self, index: int) -> str:
+        return self.kinds[min(index, len(self.kinds) - 1)]
+
+    def takes(self, count: int) -> bool:
+        return self.least <= count <= (count if self.most is None else self.most)
+
+
+def section(name: str) -> Json:
+    part: Json = registry.table("functions.json")[name]
+    return part
+
+
+@cache
+def function(name: str) -> Function | None:
+    entry = section("functions").get(name)
+    if entry is None:
+        return None
+    arguments = entry["arguments"]
+    kinds = tuple(kind.rstrip("?*") for kind in arguments)
+    least = sum(kind[-1] not in "?*" for kind in arguments)
+    most = None if arguments and arguments[-1].endswith("*") else len(kinds)
+    return Function(entry["signature"], kinds, least, most, entry["returns"], entry)
+
+
+def instead_of(name: str) -> str | None:
+    """What to write for a function that Savant does not have."""
+    for habit in section("habits").values():
+        if name in habit["names"]:
+            return str(habit["help"])
+    match = closest(name, section("functions"))
+    return match and f"did you mean {section('functions')[match]['signature']}?"
+
+
+def plain_form(node: Expr) -> Expr:
+    """The operator or CASE that a call such as `IF` or `ADD` stands for; any other node as it is."""
+    if not isinstance(node, Call):
+        return node
+    found, arguments = function(node.name), node.arguments
+    operator = found.entry.get("operator") if found and found.takes(len(arguments)) else None
+    if operator is None:
+        return node
+    if operator == "CASE":
+        branches = tuple(zip(arguments[::2], arguments[1::2], strict=False))
+        return Case(branches, arguments[-1] if len(arguments) % 2 else None, node.span)
+    if len(arguments) == 1:
+        return Negate(arguments[0], node.span)
+    if PRECEDENCE[operator] == COMPARISON:
+        return Comparison(operator, arguments[0], arguments[1], node.span)
+    if PRECEDENCE[operator] < COMPARISON:
+        return Logic(operator, arguments, node.span)
+    return Arithmetic(arguments, (operator,), node.span)

@@ -1,0 +1,329 @@
+"""Gives each node of a formula its type, and reports the operands that do not fit."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+from savflow.core.columns import NUMERIC, TEMPORAL, DataType, Schema, common_type
+from savflow.core.diagnostics import Report, counted, did_you_mean, listed
+from savflow.core.parameters import Parameter
+from savflow.formula.functions import CASTS, Function, function, instead_of, plain_form, section
+from savflow.formula.parser import parse
+from savflow.formula.printer import column, literal
+from savflow.formula.tree import (
+    Arithmetic,
+    Call,
+    Case,
+    Comparison,
+    Expr,
+    Interval,
+    Is,
+    Literal,
+    Logic,
+    Name,
+    Negate,
+    Not,
+    Param,
+    Value,
+    is_null,
+)
+
+_LITERAL_TYPES: Mapping[type, DataType] = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_DESCRIPTIONS: Mapping[DataType, str] = {
+    "string": "text",
+    "integer": "an integer",
+    "number": "a number",
+    "date": "a date",
+    "datetime": "a datetime",
+    "boolean": "true or false",
+    "binary": "a file's content",
+}
+
+
+class Inference:
+    """One formula, typed against a schema. A node that is at fault has the type `unknown`."""
+
+    def __init__(self, text: str, schema: Schema, report: Report) -> None:
+        self.text = text
+        self.schema = schema
+        self.report = report
+        self.nodes: list[Expr] = []  # each after its children
+        self.columns: dict[str, None] = {}
+        # These two go by a node's id, since equal nodes in two places can differ.
+        self._types: dict[int, DataType] = {}
+        self._parameters: dict[int, Parameter] = {}
+
+    def type(self, node: Expr) -> DataType:
+        return self._types[id(node)]
+
+    def parameter(self, node: Expr) -> Parameter | None:
+        """The value that stands for a `@name`, typed for the place where it is used."""
+        return self._parameters.get(id(node))
+
+    def constant(self, node: Expr) -> Value:
+        """The value of a literal or a parameter, else None."""
+        if parameter := self.parameter(node):
+            if parameter.type in ("string", "date"):
+                return parameter.text
+            node = parse(parameter.text)
+        if isinstance(node, Call) and node.name == "TRIM" and len(node.arguments) == 1:
+            # This is how a lone comma is written for Savant's validator.
+            padded = self.constant(node.arguments[0])
+            return padded.strip(" ") if isinstance(padded, str) else None
+        return node.value if isinstance(node, Literal) else None
+
+    def source(self, node: Expr) -> str:
+        """A node as it was typed, cut short for a message."""
+        typed = " ".join(self.text[node.span[0] : node.span[1]].split())
+        return typed if len(typed) <= 60 else typed[:57] + "…"
+
+    def error(self, code: str, message: str, node: Expr, help: str | None) -> DataType:
+        self.report.error(code, message, self.text, help, node.span)
+        return "unknown"
+
+    def warning(self, code: str, message: str, node: Expr, help: str) -> None:
+        self.report.warning(code, message, self.text, help, node.span)
+
+    def visit(self, node: Expr, as_text: bool = False) -> DataType:
+        """With `as_text`, a parameter stands for its text, whatever it looks like."""
+        found: DataType
+        match plain_form(node):
+            case Name() as name:
+                found = self._column(name)
+            case Literal() as constant:
+                found = _LITERAL_TYPES.get(type(constant.value), "unknown")
+            case Call() as call:
+                found = self._call(call)
+            case Arithmetic() as arithmetic:
+                found = self._arithmetic(arithmetic)
+            case Comparison() as comparison:
+                found = self._comparison(comparison)
+            case Case() as case:
+                found = self._case(case)
+            case Param() as parameter:
+                found = self._parameter(parameter, as_text)
+            case Negate() as negate:
+                found = self.require(negate.operand, "number", "`-`")
+            case Logic() | Not() | Is() as test:
+                found = self._test(test)
+            case _:
+                help = "write a date first, such as `Due` + INTERVAL 3 DAY"
+                found = self.error(
+                    "type-mismatch", "an interval must follow a date and `+` or `-`", node, help
+                )
+        self._types[id(node)] = found
+        self.nodes.append(node)
+        return found
+
+    def require(self, node: Expr, kind: str, user: str) -> DataType:
+        """Visits a node whose type must be one that the table allows for this `kind` of argument."""
+        allowed = section("arguments")[kind]["types"]
+        found = self.visit(node, as_text=allowed == ["string"] or kind == "part")
+        return self._fitting(node, found, kind, user)
+
+    def _fitting(self, node: Expr, found: DataType, kind: str, user: str) -> DataType:
+        wanted = section("arguments")[kind]
+        if found == "unknown" or found in wanted["types"]:
+            return found
+        message = f"{user} needs {wanted['description']}, but {self.source(node)} is {_DESCRIPTIONS[found]}"
+        return self.error("type-mismatch", message, node, self._conversion(node, wanted["types"][0], user))
+
+    def _conversion(self, node: Expr, wanted: DataType, user: str = "") -> str:
+        """How to make a value of the wanted type from a node."""
+        found, typed, value = self.type(node), self.source(node), self.constant(node)
+        if isinstance(node, Param) and found == "string":
+            return (
+                f"its value is {literal(value)}; a number or a date (2025-01-31) is declared without quotes"
+            )
+        if isinstance(value, str) and (named := self.schema.find(value)):
+            return f"quotes make text; for the column, write {column(named.name)}"
+        if found == "string" and user in ("`+`", "`||`"):
+            return "join texts with CONCAT(a, b)" + (
+                f", or write TO_NUMBER({typed})" if user == "`+`" else ""
+            )
+        if wanted == "boolean":
+            return "compare it with a value, using =, > or the like"
+        if found in TEMPORAL and wanted in NUMERIC:
+            return 'move a date with `+ INTERVAL 3 DAY`; count days with DATE_DIFF(end, start, "day")'
+        if found in NUMERIC and wanted in TEMPORAL:
+            if isinstance(node, Literal | Arithmetic):
+                return 'write a date as TO_DATE("2025-01-31")'
+            return f'an Excel serial number becomes a date with DATE_ADD(DATE(1899, 12, 30), {typed}, "day")'
+        if isinstance(node, Literal) and found in NUMERIC and wanted == "string":
+            return f'write it in quotes: "{typed}"'
+        if isinstance(value, str) and wanted in NUMERIC and value.lstrip("-").replace(".", "", 1).isdigit():
+            return f"write it without quotes: {value}"
+        return f"write {CASTS.get(wanted, 'TO_TEXT')}({typed})"
+
+    def _column(self, node: Name) -> DataType:
+        found = self.schema.find(node.name)
+        if found is None and node.name in self.columns:
+            return "unknown"
+        found = found or self.report.column(self.schema, node.name, self.text, node.span)
+        self.columns[found.name] = None
+        return found.type
+
+    def _parameter(self, node: Param, as_text: bool) -> DataType:
+        declared = self.report.parameters
+        parameter = declared.get(node.name)
+        if parameter is None and self.report.savant_file and not declared:
+            help = "add the parameter in Savant, or write its value here"
+            self.warning("unknown-parameter", f"the workflow declares no parameter `{node.name}`", node, help)
+        elif parameter is None:
+            help = did_you_mean(node.name, declared) or (
+                f"the parameters are {listed(declared)}" if declared else "declare it in savflow.yml"
+            )
+            self.error("unknown-parameter", f"there is no parameter `{node.name}`", node, help)
+        elif parameter.type != "unknown" and not self.report.savant_file:
+            self._parameters[id(node)] = parameter = (
+                Parameter(parameter.text, "string") if as_text else parameter
+            )
+            return parameter.type
+        return "unknown"
+
+    def _test(self, node: Logic | Not | Is) -> DataType:
+        if isinstance(node, Is):
+            self.require(node.operand, "any" if node.test.endswith("NULL") else "condition", f"`{node.test}`")
+            return "boolean"
+        user = f"`{node.operator}`" if isinstance(node, Logic) else "`NOT`"
+        if user == "`OR`" and "||" in self.text[node.children[0].span[1] : node.children[1].span[0]]:
+            user = "`||`"
+        misfits = [
+            (operand, found) for operand in node.children if (found := self.visit(operand)) != "boolean"
+        ]
+        if user == "`||`" and (texts := [misfit for misfit in misfits if misfit[1] == "string"]):
+            misfits = texts[:1]  # one habit, however many parts it joins
+        fitted = [self._fitting(operand, found, "condition", user) == found for operand, found in misfits]
+        return "boolean" if all(fitted) else "unknown"
+
+    def _arithmetic(self, node: Arithmetic) -> DataType:
+        first, *rest = node.operands
+        if isinstance(rest[0], Interval):
+            return self._moved_date(node)
+        types = [self.visit(operand) for operand in node.operands]
+        for operand, found, sign in zip(
+            node.operands, types, (node.operators[0], *node.operators), strict=True
+        ):
+            if self._fitting(operand, found, "number", f"`{sign}`") != found:
+                return "unknown"
+        if "unknown" in types:
+            return "unknown"
+        return "number" if "number" in types or "/" in node.operators else self.type(first)
+
+    def _moved_date(self, node: Arithmetic) -> DataType:
+        found = self.require(node.operands[0], "date", "an interval")
+        for sign, operand in zip(node.operators, node.operands[1:], strict=True):
+            if not isinstance(operand, Interval) or sign not in "+-":
+                self.visit(operand)
+                if not isinstance(operand, Interval):
+                    help = "write the number with its unit, such as INTERVAL 3 DAY"
+                    self.error("type-mismatch", "only an interval can move a date", operand, help)
+                return "unknown"
+            counts = self.visit(operand.count)
+            if counts not in ("integer", "unknown") or not isinstance(operand.count, Literal | Param):
+                self.error("type-mismatch", "an interval needs a whole number", operand, "use a smaller unit")
+            self.nodes.append(operand)
+            if operand.unit == "hour" and found == "date":
+                found = "datetime"
+        return found
+
+    def _comparison(self, node: Comparison) -> DataType:
+        if node.operator.endswith("LIKE"):
+            for side in node.children:
+                self.require(side, "text", f"`{node.operator}`")
+            return "boolean"
+        left, right = self._side_by_side(node.children)
+        if is_null(node.left) or is_null(node.right):
+            help = f"write IS {'NULL' if node.operator == '=' else 'NOT NULL'}"
+            self.error("null-comparison", f"`{node.operator} NULL` is never true", node, help)
+        elif common_type(left, right) is None:
+            odd, other = node.children if isinstance(node.left, Literal | Param) else node.children[::-1]
+            if isinstance(node.left, Comparison):
+                help = "write two comparisons: low < x AND x < high"
+            elif self.type(other) == "string" and not isinstance(odd, Literal | Param):
+                help = self._conversion(other, self.type(odd))
+            elif self.type(other) == "boolean":
+                help = "compare it with true or false"
+            else:
+                help = self._conversion(odd, self.type(other))
+            sides = [
+                f"{self.source(side)}, which is {_DESCRIPTIONS[self.type(side)]}" for side in node.children
+            ]
+            self.error("type-mismatch", f"cannot compare {sides[0]}, with {sides[1]}", node, help)
+        return "boolean"
+
+    def _case(self, node: Case) -> DataType:
+        for condition, _ in node.branches:
+            self.require(condition, "condition", "a branch")
+        return self._common(node.results, "branches")
+
+    def _side_by_side(self, nodes: Sequence[Expr]) -> list[DataType]:
+        """Visits values that must agree. Parameters go last, to be text if the others are."""
+        as_text = False
+        for node in nodes:
+            if not isinstance(node, Param):
+                as_text |= self.visit(node) == "string"
+        return [self.visit(node, as_text) if isinstance(node, Param) else self.type(node) for node in nodes]
+
+    def _common(self, nodes: Sequence[Expr], parts: str) -> DataType:
+        types = self._side_by_side(nodes)
+        typed = [(node, found) for node, found in zip(nodes, types, strict=True) if found != "unknown"]
+        if not typed:
+            return "unknown"
+        first, common = typed[0]
+        for node, found in typed:
+            wider = common_type(common, found)
+            if wider is None:
+                message = (
+                    f"the {parts} must have one type, but {self.source(first)} is "
+                    f"{_DESCRIPTIONS[self.type(first)]} and {self.source(node)} is {_DESCRIPTIONS[found]}"
+                )
+                blank = self.constant(node) == ""
+                help = "write NULL for no value" if blank else self._conversion(node, common)
+                return self.error("type-mismatch", message, node, help)
+            common = wider
+        # An untyped column may yet widen the result.
+        settled = len(typed) + sum(map(is_null, nodes)) == len(nodes) or common not in ("integer", "date")
+        return common if settled else "unknown"
+
+    def _call(self, node: Call) -> DataType:
+        found = function(node.name)
+        if found is None or not found.takes(len(node.arguments)):
+            if found is None:
+                self._unknown_function(node)
+            else:
+                self._wrong_count(node, found)
+            # Another language's function may take words that are not columns, as DATEDIFF(day, a, b) does.
+            for argument in node.arguments:
+                if found or not isinstance(argument, Name) or self.text[argument.span[0]] == "`":
+                    self.visit(argument)
+            return "unknown"
+        if found.returns == "common":
+            return self._common(node.arguments, f"values of {node.name}")
+        types = [
+            self.require(argument, found.kind(index), node.name)
+            for index, argument in enumerate(node.arguments)
+        ]
+        if found.returns == "same":
+            return types[0]
+        if node.name == "MOD":
+            return common_type(types[0], types[1]) or "unknown"
+        if node.name == "ROUND" and len(types) == 2:
+            return "integer" if types[0] == "integer" else "number"
+        returned: DataType = found.entry["returns"]
+        return returned
+
+    def _unknown_function(self, node: Call) -> None:
+        start = node.span[0]
+        span = start, start + len(self.text[start:].partition("(")[0].rstrip())
+        message = f"Savant has no formula function `{node.name}`"
+        if node.name in section("habits")["withdrawn"]["names"]:
+            message = f"Savant's toolkit rejects `{node.name}`, which fails in a run"
+        self.report.error("unknown-function", message, self.text, instead_of(node.name), span)
+
+    def _wrong_count(self, node: Call, found: Function) -> None:
+        takes = counted(found.most or found.least, "argument")
+        if found.most != found.least:
+            takes = f"at least {takes}" if found.most is None else f"{found.least} to {takes}"
+        message = f"{node.name} takes {takes}, not {len(node.arguments)}"
+        self.error("argument-count", message, node, f"write {found.signature}")

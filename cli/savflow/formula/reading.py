@@ -1,0 +1,43 @@
+"""What diff and lineage ask of a formula's text. It may hold mistakes, so none of these fails."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from savflow.core.columns import name_key
+from savflow.formula.parser import parse
+from savflow.formula.printer import show
+from savflow.formula.tokens import FormulaError, tokenize
+from savflow.formula.tree import Expr, Name
+
+
+def canonical(text: str) -> str:
+    """The same for formulas that differ only in spacing, keyword case, quoting or spare parentheses."""
+    try:
+        return show(parse(text))
+    except FormulaError:
+        return text.strip()
+
+
+def columns_in(text: str) -> tuple[str, ...]:
+    """The columns that a formula reads, each once, as first spelled."""
+    try:
+        names = list(_names(parse(text)))
+    except FormulaError:
+        names = [token.text[1:-1] for token in tokenize(text) if token.kind == "name"]
+    first: dict[str, str] = {}
+    for name in names:
+        first.setdefault(name_key(name), name)
+    return tuple(first.values())
+
+
+def parameters_in(text: str) -> tuple[str, ...]:
+    """The parameters that a formula reads, each once, without the `@`."""
+    return tuple(dict.fromkeys(token.text[1:] for token in tokenize(text) if token.kind == "parameter"))
+
+
+def _names(node: Expr) -> Iterator[str]:
+    if isinstance(node, Name):
+        yield node.name
+    for child in node.children:
+        yield from _names(child)

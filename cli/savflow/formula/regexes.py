@@ -1,0 +1,153 @@
+"""Regexes in Java's dialect, which Savant runs: checking them, and respelling them for DuckDB's RE2."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterator
+from functools import lru_cache
+
+_PIECE = re.compile(
+    r"""
+      \\Q.*?(?:\\E|\Z) | \\[pPxN]\{[^}]*\} | \\[pP]. | \\k<\w+> | \\u[0-9a-fA-F]{4} | \\x[0-9a-fA-F]{2}
+    | \\0[0-3]?[0-7]{1,2} | \\c. | \\.? | \(\?<[A-Za-z][A-Za-z0-9]*> | \(\?(?:<?[=!]|>|[idmsuxU-]*[:)])
+    | \[\^?\]? | (?:[*+?]|\{[0-9]+(?:,[0-9]*)?\})[+?]? | && | .
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+_PROPERTIES = {
+    **{
+        name: f"[:{name.lower()}:]"
+        for name in ("Lower", "Upper", "ASCII", "Alpha", "Digit", "Alnum", "Punct")
+    },
+    **{name: f"[:{name.lower()}:]" for name in ("Graph", "Print", "Blank", "Cntrl", "XDigit", "Space")},
+    "IsAlphabetic": r"\p{L}",
+    "IsLetter": r"\p{L}",
+    "IsDigit": r"\p{Nd}",
+    "IsPunctuation": r"\p{P}",
+}
+# The members of the classes that RE2 lacks, or draws more narrowly.
+_CLASSES = {
+    "s": r"\t-\r ",
+    "h": r" \t\x{a0}\x{1680}\x{180e}\x{2000}-\x{200a}\x{202f}\x{205f}\x{3000}",
+    "v": r"\n-\r\x{85}\x{2028}\x{2029}",
+}
+_LINE_ENDS = r"\n\r\x{85}\x{2028}\x{2029}"
+_NOT_IN_RE2 = {
+    r"\(\?<?[=!]": "lookahead or lookbehind",
+    r"\\[1-9]|\\k<.*": "backreferences",
+    r"\(\?>|[*+?{].*\+": "atomic groups or possessive quantifiers",
+    r"\(\?[a-zU-]*[xUd].*": "the flags x, U and d",
+    r"\\[GXZN].*|\\p\{(In|java).*": "this escape",
+}
+
+
+class RegexError(Exception):
+    """Why a regex or a replacement cannot be used."""
+
+
+@lru_cache(maxsize=512)
+def group_count(pattern: str) -> int:
+    """How many groups a regex captures. Raises `RegexError` for one that Java would refuse."""
+    # Python's grammar is Java's, once the pieces that only Java has are given stand-ins.
+    stand_ins = "".join(_stand_in(piece, depth) for piece, depth in _pieces(pattern))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return re.compile(stand_ins, re.VERBOSE if re.search(r"\(\?[a-z]*x", pattern) else 0).groups
+    except re.error as error:
+        raise RegexError(error.msg) from None
+    except (RecursionError, OverflowError):
+        raise RegexError("it is too large") from None
+
+
+def replacement_parts(replacement: str, pattern: str) -> list[str | int]:
+    """A replacement as its plain characters and the numbers of the groups that it names."""
+    groups = group_count(pattern)
+    openers = [
+        piece for piece, depth in _pieces(pattern) if not depth and re.fullmatch(r"\((\?<\w+>)?", piece)
+    ]
+    parts: list[str | int] = []
+    for piece in re.findall(r"(?s)\\.|\$\{\w+\}|\$[0-9]+|.", replacement):
+        if piece in ("\\", "$"):
+            raise RegexError(f"nothing that it can use follows `{piece}`")
+        if piece[0] != "$":
+            parts.append(piece[-1])
+        elif f"(?<{piece[2:-1]}>" in openers:
+            parts.append(openers.index(f"(?<{piece[2:-1]}>") + 1)
+        elif piece[1] == "{" or int(piece[1]) > groups:
+            raise RegexError(f"the regex has no group `{piece}`")
+        else:
+            # A second digit belongs to the number only if there is such a group.
+            end = 3 if int(piece[1:3]) <= groups else 2
+            parts += [int(piece[1:end]), *piece[end:]]
+    return parts
+
+
+def for_re2(pattern: str) -> str:
+    """The same regex for RE2. Raises `RegexError`, naming the feature, where there is none."""
+    dot_takes_all = re.search(r"\(\?[a-z]*s", pattern)
+    respelled = []
+    for piece, depth in _pieces(pattern):
+        if depth > 1 or (depth and piece == "&&"):
+            raise RegexError("classes inside classes")
+        for shape, feature in _NOT_IN_RE2.items():
+            if not depth and re.fullmatch(shape, piece):
+                raise RegexError(feature)
+        if piece[0] == "\\":
+            respelled.append(_re2_escape(piece, in_class=depth > 0))
+        elif piece == "." and not depth and not dot_takes_all:
+            respelled.append(f"[^{_LINE_ENDS}]")
+        elif piece.startswith("(?") and not depth:
+            respelled.append("(" if piece.endswith(">") else piece.replace("u", "").replace("(?)", ""))
+        else:
+            respelled.append(piece)
+    return "".join(respelled)
+
+
+def _pieces(pattern: str) -> Iterator[tuple[str, int]]:
+    """Each piece of a regex, with how many character classes are open around it, brackets included."""
+    depth = 0
+    for match in _PIECE.finditer(pattern):
+        piece = match[0]
+        depth += piece[0] == "["
+        yield piece, depth
+        depth -= piece == "]" and depth > 0
+    if depth:
+        raise RegexError("a `[` is never closed")
+
+
+def _stand_in(piece: str, depth: int) -> str:
+    if piece.startswith("\\Q"):
+        return re.escape(piece[2:].removesuffix("\\E"))
+    if re.fullmatch(r"(?s)\\([pPN].+|k<.*|[hHvVRX])", piece):
+        return r"\w"
+    if re.fullmatch(r"(?s)\\(x\{.*|c.|e)", piece):
+        return r"\x00" if piece[1] != "x" else rf"\U{piece[3:-1]:0>8}"
+    if depth:
+        return "" if depth > 1 and piece[0] in "[]" else piece
+    if piece == "{":
+        raise RegexError("`{` starts no count such as {2}")
+    if piece in (r"\z", r"\G") or (piece.startswith("(?") and piece.endswith(")")):
+        return "(?:)"
+    if piece.startswith("(?"):
+        return "(" if piece[2] == "<" and piece.endswith(">") else "(?:"
+    return piece
+
+
+def _re2_escape(piece: str, in_class: bool) -> str:
+    letter, name = piece[1], piece[2:].strip("{}")
+    if letter == "Q":
+        return re.escape(piece[2:].removesuffix("\\E"))
+    if letter in "u0ce":
+        code = {"u": 16, "0": 8}.get(letter)
+        return rf"\x{{{int(name, code) if code else ord(piece[2:] or '[') ^ 64:x}}}"
+    if letter == "R":
+        return rf"(?:\r\n|[{_CLASSES['v']}])"
+    members = _PROPERTIES.get(name) if letter in "pP" else _CLASSES.get(letter.lower())
+    if members and not in_class:
+        return f"[{'^' if letter.isupper() else ''}{members}]"
+    if members and letter.islower():
+        return members
+    if letter in "pP":
+        return rf"\{letter}{{{name.removeprefix('Is')}}}"
+    return piece if letter.isascii() else letter
