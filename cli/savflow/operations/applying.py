@@ -1,9 +1,205 @@
-"""`dry-run` and `apply`."""
+"""`edit`, `dry-run` and `apply`."""
 
 from __future__ import annotations
 
-from savflow.operations.base import ProjectBase
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from savflow.core.columns import VALUE_TYPES, Column
+from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure
+from savflow.graph.model import SETTINGS_FILE, Compiled
+from savflow.operations.running import Preview, Rows, Running
+
+if TYPE_CHECKING:
+    from savflow.engine.session import RunOptions
+    from savflow.graph.diff import Diff
+    from savflow.project.drafts import Draft
+    from savflow.project.rehearsal import Rehearsal
+
+DraftName = str | os.PathLike[str]
 
 
-class Applying(ProjectBase):
-    pass
+class CheckedDraft(NamedTuple):
+    node: str
+    path: str
+    target: str
+    replaces: bool  # an applied file
+    columns: tuple[Column, ...] = ()
+    open: bool = False  # the data may deliver more columns than these
+    steps: tuple[tuple[str, str], ...] = ()  # the type and title of each Savant step that it becomes
+    rows: Rows | None = None
+    note: str | None = None  # why there are no rows
+    seen_columns: tuple[Column, ...] = ()  # delivered by the data, and worth declaring under `columns`
+
+
+class DryRun(NamedTuple):
+    ok: bool
+    diagnostics: tuple[Diagnostic, ...]
+    drafts: tuple[CheckedDraft, ...]
+    replaced_outputs: tuple[str, ...]  # the files that the next run would write anew
+    rehearsal: Rehearsal
+
+
+class Applied(NamedTuple):
+    files: tuple[str, ...]
+    snapshot: str | None
+    commit: str | None
+    rehearsal: Rehearsal
+
+    @property
+    def diff(self) -> Diff:
+        return self.rehearsal.diff
+
+
+class Applying(Running):
+    def edit(self, node: str) -> list[Path]:
+        """Copies an applied node, or `workflow` for savflow.yml, to a draft. Gives the files written."""
+        from savflow.project.drafts import create_drafts, files_of, find_node
+
+        files = self.files()
+        wanted = [SETTINGS_FILE] if node == SETTINGS_FILE else files_of(find_node(node, files), files)
+        drafts = create_drafts(self.root, {path: files[path] for path in wanted}, files)
+        return [self.root / path for path in drafts]
+
+    def dry_run(
+        self, *drafts: DraftName, preview: bool = True, limit: int = 5, options: RunOptions | None = None
+    ) -> DryRun:
+        """Checks drafts, all by default, as if applied; with none, the project. Changes nothing.
+
+        Mistakes are in the result, not raised. With `preview`, the drafts also run on the local data.
+        """
+        rehearsal = self._rehearse(drafts)
+        nodes = rehearsal.after.nodes
+        runnable = [
+            draft.node for draft in rehearsal.drafts if draft.node in nodes and nodes[draft.node].outputs
+        ]
+        previews = {}
+        if preview and rehearsal.ok and runnable:
+            previews = self.preview(rehearsal.after, dict.fromkeys(runnable), limit, options)
+        return self._dry_run_of(rehearsal, previews)
+
+    def apply(
+        self,
+        *drafts: DraftName,
+        commit: bool = False,
+        force: bool = False,
+        review: Callable[[Rehearsal], None] | None = None,
+    ) -> Applied:
+        """Moves drafts, all by default, into the project: all of them or, with a `SavflowError`, none.
+
+        `review` sees the change first, and stops it by raising. `force` replaces a node even if it
+        has changed since its draft was taken. `commit` commits the applied files, and no others.
+        """
+        from savflow.graph.diff import summary
+        from savflow.project.changes import write_change
+        from savflow.project.drafts import origin_path
+        from savflow.project.git import Repository
+        from savflow.project.transaction import locked
+
+        repository = Repository(self.root) if commit else None
+        # Not under the lock: someone who is thinking must not hold up everyone else.
+        reviewed = review and _passed(self._rehearse(drafts, force))
+        if review and reviewed and reviewed.drafts:
+            review(reviewed)
+        with locked(self.root):
+            rehearsal = _passed(self._rehearse(drafts, force))
+            if reviewed and (reviewed.drafts, reviewed.replaced()) != (
+                rehearsal.drafts,
+                rehearsal.replaced(),
+            ):
+                message = "the drafts, or the files that they replace, changed while you were being asked"
+                raise failure("draft-conflict", message, "nothing was written; apply again")
+            if not rehearsal.drafts:
+                return Applied((), None, None, rehearsal)
+
+            applied = {draft.target: draft.content for draft in rehearsal.drafts}
+            moved = [draft.path for draft in rehearsal.drafts if draft.waiting]
+            before, message = rehearsal.before.files, summary(rehearsal.diff)
+            writes = {path: content for path, content in applied.items() if content != before.get(path)}
+            gone = dict.fromkeys([*moved, *map(origin_path, moved)])
+            subject = message.partition("\n")[0]
+            snapshot = write_change(self.root, before, {**writes, **gone}, "apply", self.env, subject)
+            try:
+                commit_id = repository.commit(applied, moved, message) if repository else None
+            except SavflowError as error:
+                cause = error.diagnostics[0]
+                problem = f"the drafts are applied, but not committed: {cause.message}"
+                raise SavflowError(cause._replace(message=problem)) from None
+        return Applied(tuple(applied), snapshot.id, commit_id, rehearsal)
+
+    def _rehearse(self, drafts: tuple[DraftName, ...], force: bool = False) -> Rehearsal:
+        from savflow.project.drafts import find_drafts
+        from savflow.project.rehearsal import rehearse
+
+        return rehearse(find_drafts(self.root, drafts), self.compile(), self.compile, force)
+
+    def _dry_run_of(self, rehearsal: Rehearsal, previews: dict[str, Preview]) -> DryRun:
+        found = list(rehearsal.diagnostics)
+        for preview in previews.values():
+            if preview.rows:
+                found += map(rehearsal.in_drafts, preview.rows.warnings)
+            elif not _excuse(preview, rehearsal):
+                found += map(rehearsal.in_drafts, preview.errors)
+        checked = tuple(_checked(draft, rehearsal, previews.get(draft.node)) for draft in rehearsal.drafts)
+        outputs = tuple(self._replaced_outputs(rehearsal))
+        return DryRun(not errors_in(found), tuple(dict.fromkeys(found)), checked, outputs, rehearsal)
+
+    def _replaced_outputs(self, rehearsal: Rehearsal) -> list[str]:
+        import re
+        from glob import escape
+
+        from savflow.steps.destination import Destination
+
+        drafted = (draft.node for draft in rehearsal.drafts)
+        found: set[Path] = set()
+        for node_id in rehearsal.after.nodes.keys() & {*drafted, *rehearsal.diff.affected}:
+            for step in (placed.step for placed in rehearsal.after.nodes[node_id].steps):
+                if isinstance(step, Destination) and ".." not in Path(step.local_path).parts:
+                    pattern = re.sub(r"\{.*?\}", "*", escape(step.local_path)).replace("**", "*")
+                    found.update(self.outputs.glob(pattern.lstrip("/")))
+        return sorted(file.relative_to(self.root).as_posix() for file in found if file.is_file())
+
+
+def _passed(rehearsal: Rehearsal) -> Rehearsal:
+    if not rehearsal.ok:
+        raise SavflowError(*errors_in(rehearsal.diagnostics))
+    return rehearsal
+
+
+def _excuse(preview: Preview, rehearsal: Rehearsal) -> str | None:
+    """Why there are no rows, where that is not a failure of the drafts."""
+    if preview.errors and (preview.skipped or set(preview.errors) <= set(rehearsal.elsewhere)):
+        cause = preview.errors[0]
+        return cause.message if preview.skipped else f"`{cause.node}` has an error: {cause.message}"
+    return None
+
+
+def _checked(draft: Draft, rehearsal: Rehearsal, preview: Preview | None) -> CheckedDraft:
+    checked = CheckedDraft(draft.node, draft.path, draft.target, draft.target in rehearsal.before.files)
+    compiled = rehearsal.after.nodes.get(draft.node)
+    # A companion that is drafted together with its node has nothing to add.
+    if not compiled or any(other.target == compiled.node.file != draft.target for other in rehearsal.drafts):
+        return checked
+    if schema := compiled.schema:
+        checked = checked._replace(columns=schema.columns, open=schema.open)
+    checked = checked._replace(steps=tuple((placed.step.type, placed.title) for placed in compiled.steps))
+    if preview is None:
+        return checked
+    seen = _worth_declaring(compiled, preview.rows) if preview.rows and checked.open else ()
+    return checked._replace(rows=preview.rows, note=_excuse(preview, rehearsal), seen_columns=seen)
+
+
+def _worth_declaring(compiled: Compiled, rows: Rows) -> tuple[Column, ...]:
+    from savflow.core import registry
+
+    node = compiled.node
+    inherited = any(stream.schema.open for stream in compiled.steps[0].inputs)
+    if inherited or "columns" in node.spec or "columns" not in registry.kind_schema(node.kind)["properties"]:
+        return ()
+    return tuple(
+        column if column.type in VALUE_TYPES else column._replace(type="string")
+        for column in rows.columns
+        if not (compiled.schema and compiled.schema.find(column.name))
+    )

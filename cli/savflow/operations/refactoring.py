@@ -1,9 +1,144 @@
-"""`mv`, `rm` and `bind`."""
+"""`rm`, `mv` and `bind`."""
 
 from __future__ import annotations
 
+import re
+from typing import TYPE_CHECKING, NamedTuple
+
+from savflow.core import registry
+from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure, listed
+from savflow.graph.model import CANVAS_FILE, DEFAULT_ENVIRONMENT, SETTINGS_FILE, Workflow
 from savflow.operations.base import ProjectBase
+from savflow.project.folder import STATE_FOLDER
+
+if TYPE_CHECKING:
+    from savflow.graph.diff import Diff
+    from savflow.project.transaction import Writes
+
+
+class Changed(NamedTuple):
+    summary: str
+    files: tuple[str, ...]  # written or deleted
+    diff: Diff
+    diagnostics: tuple[Diagnostic, ...]  # those that the change brought
+    snapshot: str | None  # of the result; None if there was nothing to change
 
 
 class Refactoring(ProjectBase):
-    pass
+    def remove(self, node: str) -> Changed:
+        """Deletes a node that no other reads, with its bindings and its place on the canvas."""
+        from savflow.project.drafts import files_of
+        from savflow.project.mentions import canvas_with, settings_with
+        from savflow.project.transaction import locked
+
+        with locked(self.root):
+            workflow = self.compile()
+            files, removed = workflow.files, workflow.find(node).node
+            if readers := _readers(removed.id, workflow):
+                message = f"`{removed.id}` is still read by {listed(readers)}"
+                raise failure("node-in-use", message, "remove those first, or point them at another input")
+            others = [compiled for compiled in workflow.nodes.values() if compiled.node is not removed]
+            shared = {path for compiled in others for path in compiled.companions}
+            writes: dict[str, bytes | None] = {
+                path: None for path in (removed.file, *files_of(removed.id, files)) if path not in shared
+            }
+            writes[SETTINGS_FILE] = settings_with(files[SETTINGS_FILE], removed.id, None)
+            if CANVAS_FILE in files:
+                writes[CANVAS_FILE] = canvas_with(files[CANVAS_FILE], removed.id, None)
+            return self._change(workflow, writes, "rm", f"Remove {removed.id}")
+
+    def rename(self, node: str, name: str) -> Changed:
+        """Renames a node, and every reference to it in nodes, drafts, bindings, the canvas and test cases."""
+        from savflow.project.drafts import list_drafts
+        from savflow.project.renaming import Renaming
+        from savflow.project.transaction import locked
+
+        with locked(self.root):
+            workflow, drafts = self.compile(), list_drafts(self.root)
+            old = workflow.find(node).node
+            name = name.removeprefix(f"{old.kind}.")
+            rule = registry.kind_schema(old.kind if old.readable else "source")["properties"]["name"]
+            if not re.fullmatch(rule["pattern"], name):
+                raise failure(
+                    "invalid-value", f"a node cannot be named `{name}`", rule["patternErrorMessage"]
+                )
+            renaming = Renaming(old, name)
+            for other in {*workflow.nodes, *(draft.node for draft in drafts)} - {old.id}:
+                if other.casefold() == renaming.new_id.casefold():
+                    what = "node" if other in workflow.nodes else "draft of"
+                    raise failure(
+                        "duplicate-node", f"there is already a {what} `{other}`", "choose another name"
+                    )
+            writes = renaming.writes(self.root, workflow, drafts) if name != old.name else {}
+            summary = f"Rename {old.id} to {renaming.new_id}"
+            return self._change(workflow, writes, "mv", summary, renames={old.id: renaming.new_id})
+
+    def bind(self, node: str, id_or_url: str | None = None, *, folder: str | None = None) -> Changed:
+        """Sets a node's id in Savant for this environment, which is added to savflow.yml if it is new."""
+        from savflow.compiler.settings import Options
+        from savflow.core.yaml_edit import updated
+        from savflow.project.bindings import new_binding
+        from savflow.project.transaction import locked
+
+        with locked(self.root):
+            files = self.files()
+            workflow = self._compiler.compile(files, Options())
+            if not workflow.settings.spec:
+                raise SavflowError(*(error for error in workflow.errors if error.file == SETTINGS_FILE))
+            exists = self.env in (DEFAULT_ENVIRONMENT, *workflow.settings.spec["environments"])
+            workflow = self.compile(files) if exists else workflow
+            compiled = workflow.find(node)
+            if not compiled.steps and (errors := [e for e in workflow.errors if e.node == compiled.node.id]):
+                raise SavflowError(*errors)
+            current = compiled.binding if exists else None
+            binding = new_binding(compiled, id_or_url, folder, current)
+            text, path = (
+                files[SETTINGS_FILE].decode(),
+                ("environments", self.env, "bindings", compiled.node.id),
+            )
+            text = updated(text, current, binding, path)
+            summary = f"Bind {compiled.node.id} in {'' if exists else 'the new environment '}{self.env}"
+            return self._change(workflow, {SETTINGS_FILE: text.encode()}, "bind", summary)
+
+    def _change(
+        self,
+        before: Workflow,
+        writes: Writes,
+        action: str,
+        summary: str,
+        *,
+        renames: dict[str, str] | None = None,
+        strict: bool = True,
+    ) -> Changed:
+        """Makes a change, under the caller's lock. If `strict`, only one that brings no new error."""
+        from savflow.graph.diff import compare
+        from savflow.project.changes import laid_over, not_already_in, write_change
+
+        writes = {
+            path: content
+            for path, content in writes.items()
+            if content is None or content != before.files.get(path)
+        }
+        after = self.compile(laid_over(before.files, writes))
+        brought = not_already_in(before, after.diagnostics, renames)
+        if strict and (errors := errors_in(brought)):
+            message = f"nothing was changed: `{action}` would have caused the errors above"
+            raise SavflowError(*errors, Diagnostic("error", "change-refused", message))
+        snapshot = (
+            write_change(self.root, before.files, writes, action, self.env, summary) if writes else None
+        )
+        shown = tuple(path for path in writes if not path.startswith(STATE_FOLDER))
+        return Changed(
+            summary, shown, compare(before, after), tuple(brought), snapshot.id if snapshot else None
+        )
+
+
+def _readers(node_id: str, workflow: Workflow) -> list[str]:
+    """Those that read the node, and broken ones that may."""
+    mention = re.compile(rf"\b{re.escape(node_id)}\b".encode())
+    return [
+        node.id
+        for node in (compiled.node for compiled in workflow.nodes.values())
+        if node.id != node_id
+        and (node_id in node.inputs or (not node.readable and mention.search(workflow.files[node.file])))
+    ]

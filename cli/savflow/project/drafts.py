@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +43,30 @@ def node_of(target: str) -> str:
         return "workflow" if target == SETTINGS_FILE else "canvas"
     folder, _, name = target.removeprefix(NODES_FOLDER + "/").rpartition("/")
     return f"{folder.removesuffix('s')}.{os.path.splitext(name)[0]}"
+
+
+def files_of(node_id: str, paths: Container[str]) -> list[str]:
+    """A node's file, and any companion of the same name."""
+    if node_id == "workflow":
+        return [SETTINGS_FILE]
+    kind, _, name = node_id.partition(".")
+    stem = node_path(kind, name, ending="")
+    return [stem + ending for ending in _ENDINGS if stem + ending in paths]
+
+
+def find_node(name: str, paths: Iterable[str]) -> str:
+    """The id that an id or a unique name stands for. It goes by paths alone, so a broken file is found too."""
+    ids = sorted({node_of(path) for path in paths} - {"canvas"})
+    matches = [node_id for node_id in ids if node_id.partition(".")[2] == name]
+    if name in ids and not matches:
+        return name
+    if len(matches) > 1:
+        raise failure("ambiguous-node", f"several nodes are named `{name}`", f"use one of {listed(matches)}")
+    if not matches:
+        choices = ids if "." in name else [node_id.rpartition(".")[2] for node_id in ids]
+        hint = did_you_mean(name, choices) or "`savflow ls` lists the nodes"
+        raise failure("unknown-node", f"there is no node `{name}`", hint)
+    return matches[0]
 
 
 def draft_path(target: str) -> str:

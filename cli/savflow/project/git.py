@@ -123,9 +123,7 @@ class Repository:
         from subprocess import PIPE
 
         # Held until it has ended: GitPython stops a process whose handle is dropped.
-        handle = self._git.execute(  # type: ignore[call-overload]
-            ["git", *arguments], istream=PIPE, as_process=True
-        )
+        handle = self._git.execute(["git", *arguments], istream=PIPE, as_process=True)
         printed, complaint = handle.communicate(given)
         if handle.returncode not in (0, also_fine):
             raise _git_failed(arguments[0], (complaint or printed).decode(errors="replace").strip())

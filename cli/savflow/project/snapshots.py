@@ -95,7 +95,7 @@ class Snapshots:
         stored = None
         with suppress(SavflowError):  # then it starts a base of its own
             newest = self._load(paths[0]) if paths else None
-            if newest and newest.snapshot._replace(time=now, file=path) == snapshot:
+            if newest and newest.snapshot._replace(time=now, summary=summary, file=path) == snapshot:
                 return newest.snapshot, dict(self._unwritten)
             stored = newest and self._sharing_base(snapshot, files, newest)
         if stored is None:
@@ -105,6 +105,11 @@ class Snapshots:
         del header["file"]
         self._unwritten[path] = _sealed(_pack(header, stored.changed))
         return snapshot, dict(self._unwritten)
+
+    def is_newest(self, files: Files) -> bool:
+        """Whether the newest snapshot holds exactly these files."""
+        newest = next(self._readable(self._paths()[:1]), None)
+        return newest is not None and newest.id == _hash(_pack({}, files))
 
     def latest(self, action: str, environment: str | None = None) -> Snapshot | None:
         """The newest snapshot of an action, such as the last `apply`."""

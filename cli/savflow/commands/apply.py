@@ -1,0 +1,72 @@
+"""`savflow apply`."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import nullcontext, redirect_stdout
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from savflow.commands import output
+from savflow.commands.lifecycle import Drafts, diff_as_json, show_rehearsal
+from savflow.commands.options import Env, Format, Params, Yes, open_project
+from savflow.core.diagnostics import counted
+
+if TYPE_CHECKING:
+    from savflow.project.rehearsal import Rehearsal
+
+
+def command(
+    drafts: Drafts = None,
+    yes: Yes = False,
+    commit: Annotated[
+        bool, typer.Option("--commit", help="Commit the applied files, and no others.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a node that has changed since its draft was taken.")
+    ] = False,
+    env: Env = None,
+    param: Params = None,
+    format: Format = "text",
+) -> None:
+    """Check drafts again, show the change, ask, and move all of them into the project, or none."""
+
+    def review(rehearsal: Rehearsal) -> None:
+        with redirect_stdout(sys.stderr) if format == "json" else nullcontext():
+            _show(rehearsal)
+        try:
+            output.confirm(f"Apply {counted(len(rehearsal.drafts), 'draft')}?", yes)
+        except typer.Exit:
+            output.finish(
+                False, _as_json(rehearsal) | {"ok": False, "files": []} if format == "json" else None
+            )
+
+    project = open_project(env, param)
+    applied = project.apply(*drafts or (), commit=commit, force=force, review=None if yes else review)
+    if format == "json":
+        done = {"files": applied.files, "snapshot": applied.snapshot, "commit": applied.commit}
+        output.finish(True, _as_json(applied.rehearsal) | done)
+    if not applied.files:
+        output.say("No drafts to apply.")
+        output.suggest_next("savflow draft KIND NAME --input NODE")
+        return
+    if yes:
+        _show(applied.rehearsal)
+    committed = f", commit {applied.commit[:10]}" if applied.commit else ""
+    output.say(
+        f"Applied {counted(len(applied.files), 'draft')}: snapshot {applied.snapshot}{committed}.", "green"
+    )
+    for path in applied.files:
+        output.say(f"  {path}")
+    output.suggest_next("savflow run", "or `savflow build`")
+
+
+def _show(rehearsal: Rehearsal) -> None:
+    output.show_diagnostics(rehearsal.diagnostics)
+    show_rehearsal(rehearsal)
+    output.say()
+
+
+def _as_json(rehearsal: Rehearsal) -> dict[str, object]:
+    return {"ok": True, "diagnostics": rehearsal.diagnostics, **diff_as_json(rehearsal.diff)}

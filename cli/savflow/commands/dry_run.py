@@ -1,0 +1,100 @@
+"""`savflow dry-run`."""
+
+from __future__ import annotations
+
+import shlex
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from savflow.commands import output
+from savflow.commands.engine_options import AsOf, EngineName, working
+from savflow.commands.lifecycle import Drafts, diff_as_json, show_rehearsal
+from savflow.commands.options import Env, Format, Params, open_project
+from savflow.commands.rows import rows_as_json, show_rows
+from savflow.core.diagnostics import counted
+
+if TYPE_CHECKING:
+    from savflow.operations.applying import CheckedDraft, DryRun
+
+
+def command(
+    drafts: Drafts = None,
+    no_preview: Annotated[bool, typer.Option("--no-preview", help="Read no data and run no code.")] = False,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many rows to show.")] = 5,
+    engine: EngineName = "duckdb",
+    as_of: AsOf = None,
+    env: Env = None,
+    param: Params = None,
+    format: Format = "text",
+) -> None:
+    """Check drafts as if they were applied: errors, columns, what changes, first rows. Writes nothing."""
+    project = open_project(env, param)
+    with nullcontext() if no_preview else working(engine, as_of) as options:
+        result = project.dry_run(*drafts or (), preview=not no_preview, limit=limit, options=options)
+    if format == "json":
+        output.finish(result.ok, dry_run_as_json(result))
+    show_dry_run(result)
+    if result.ok and result.drafts:
+        output.suggest_next(shlex.join(["savflow", "apply", *(drafts or ())]))
+    elif result.ok:
+        output.suggest_next("savflow draft KIND NAME --input NODE")
+    output.finish(result.ok)
+
+
+def dry_run_as_json(result: DryRun) -> dict[str, Any]:
+    def draft_as_json(draft: CheckedDraft) -> dict[str, Any]:
+        steps = [{"type": step_type, "title": title} for step_type, title in draft.steps]
+        preview = rows_as_json(draft.rows) if draft.rows else {"rows": None, "row_count": None}
+        return draft._asdict() | preview | {"columns": draft.columns, "steps": steps}
+
+    return {
+        "ok": result.ok,
+        "diagnostics": result.diagnostics,
+        "drafts": [draft_as_json(draft) for draft in result.drafts],
+        **diff_as_json(result.rehearsal.diff),
+        "replaced_outputs": result.replaced_outputs,
+        "elsewhere": result.rehearsal.elsewhere,
+    }
+
+
+def show_dry_run(result: DryRun) -> None:
+    rehearsal = result.rehearsal
+    if result.ok and result.drafts:
+        for draft in result.drafts:
+            _show_draft(draft)
+        show_rehearsal(rehearsal)
+        for path in result.replaced_outputs:
+            output.say(f"The next run would replace {path}")
+        output.say()
+    output.show_diagnostics(result.diagnostics)
+    if result.drafts:
+        count = counted(len(result.drafts), "draft")
+        output.say(f"Checked {count}: {output.tally(result.diagnostics)}. Nothing written.")
+    else:
+        count = counted(len(rehearsal.after.nodes), "node")
+        output.say(f"No drafts. Checked {count}: {output.tally(result.diagnostics)}.")
+
+
+def _show_draft(draft: CheckedDraft) -> None:
+    output.say(f"{draft.node}  (would {'replace' if draft.replaces else 'become'} {draft.target})", bold=True)
+    if draft.columns or draft.open:
+        columns = [f"{column.name} ({column.type})" for column in draft.columns]
+        columns += ["any that the data delivers"] if draft.open else []
+        output.say(f"Columns: {', '.join(columns)}")
+    if len(draft.steps) > 1:
+        output.say("Steps: " + " -> ".join(f"{title} ({step_type})" for step_type, title in draft.steps))
+    if draft.note:
+        output.say(f"No preview: {draft.note}", "yellow")
+    if draft.rows:
+        output.say()
+        show_rows(draft.rows)
+    if draft.seen_columns:
+        from savflow.core.yaml_write import block
+
+        output.say(
+            "\nThe data delivered these columns. Add them to the draft, so later nodes can be checked:\n"
+        )
+        output.say(block({"columns": dict(draft.seen_columns)}).rstrip("\n"))
+    output.say()

@@ -1,0 +1,18 @@
+"""`savflow edit`."""
+
+from __future__ import annotations
+
+from savflow.commands import output
+from savflow.commands.options import Format, NodeArgument, open_project
+
+
+def command(node: NodeArgument, format: Format = "text") -> None:
+    """Copy an applied node to a draft, comments and all. `workflow` stands for savflow.yml."""
+    project = open_project()
+    drafts = project.edit(node)
+    if format == "json":
+        paths = [draft.relative_to(project.root).as_posix() for draft in drafts]
+        output.finish(True, {"ok": True, "path": paths[0], "paths": paths})
+    for draft in drafts:
+        output.say(f"Wrote {output.shown_path(draft)}")
+    output.suggest_next("savflow dry-run", "once you have changed it")

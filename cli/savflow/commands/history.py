@@ -1,0 +1,42 @@
+"""`savflow history`."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from savflow.commands import output
+from savflow.commands.options import Format, complete_node, open_project
+
+
+def command(
+    node: Annotated[
+        str | None,
+        typer.Argument(metavar="[NODE]", help="Only where this node changed.", autocompletion=complete_node),
+    ] = None,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="How many to list; 0 for all.")] = 0,
+    format: Format = "text",
+) -> None:
+    """List snapshots, newest first."""
+    snapshots, skipped = open_project().history(node, limit)
+    if format == "json":
+        output.finish(True, {"ok": True, "snapshots": snapshots, "diagnostics": skipped})
+    output.show_diagnostics(skipped, err=True)
+    if not snapshots:
+        output.say(f"No snapshot holds `{node}` yet." if node else "No snapshots yet.")
+        output.suggest_next("savflow build", "`apply` and `build` each take one")
+        return
+    rows = [
+        (each.id, _local_time(each.time), each.action, each.environment, each.summary) for each in snapshots
+    ]
+    output.show_table(("snapshot", "time", "action", "env", "change"), rows, cut=False)
+    earlier = snapshots[min(1, len(snapshots) - 1)].id
+    output.suggest_next(
+        f"savflow diff {earlier}", f"or `savflow restore {earlier}{f' {node}' if node else ''}`"
+    )
+
+
+def _local_time(utc: str) -> str:
+    return f"{datetime.fromisoformat(utc).astimezone():%Y-%m-%d %H:%M:%S}"

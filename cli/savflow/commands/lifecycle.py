@@ -1,0 +1,89 @@
+"""What the commands that change a project share: their arguments, and how they print a change."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from savflow.commands import output
+from savflow.core.diagnostics import SavflowError, counted, errors_in
+
+if TYPE_CHECKING:
+    from savflow.graph.diff import Diff
+    from savflow.operations.refactoring import Changed
+    from savflow.project.rehearsal import Rehearsal
+
+_MOST_FILES_LISTED = 20
+
+
+def complete_draft(incomplete: str) -> list[str]:
+    from savflow.project.drafts import list_drafts
+    from savflow.project.folder import find_root
+
+    try:
+        ids = {draft.node for draft in list_drafts(find_root(Path.cwd()))}
+    except SavflowError:
+        return []
+    return sorted(node_id for node_id in ids if node_id.startswith(incomplete))
+
+
+Drafts = Annotated[
+    list[str] | None,
+    typer.Argument(
+        metavar="[DRAFT]...",
+        help="A path, a file name or a node id. All drafts by default.",
+        autocompletion=complete_draft,
+    ),
+]
+# These commands keep what they replace, so they do not ask. A script may still pass --yes to all alike.
+NeedlessYes = Annotated[bool, typer.Option("--yes", "-y", hidden=True)]
+
+
+def diff_as_json(diff: Diff) -> dict[str, Any]:
+    return {"changes": diff.changes, "affected": diff.affected}
+
+
+def show_rehearsal(rehearsal: Rehearsal) -> None:
+    """The change in meaning, then what a diff of meaning cannot say."""
+    from savflow.commands.changes import show_diff
+    from savflow.project.rehearsal import text_diff
+
+    show_diff(rehearsal.diff)
+    changed = {change.node for change in rehearsal.diff.changes}
+    for draft in rehearsal.drafts:
+        applied = rehearsal.before.files.get(draft.target)
+        if applied == draft.content:
+            output.say(f"= {draft.node}  (the draft is the same as {draft.target})")
+        elif draft.node not in changed:
+            output.say(f"~ {draft.node}  (comments or layout only)", "yellow", bold=True)
+            for line in text_diff(applied, draft.content) if draft.node != "canvas" else ():
+                output.say(f"    {line}")
+        elif applied is not None and draft.origin is None:
+            output.say(f"The draft was not taken from {draft.target}, and replaces all of it.", "yellow")
+    if rehearsal.elsewhere:
+        count = counted(len(rehearsal.elsewhere), "error")
+        output.say(f"Elsewhere the project has {count} of its own; `savflow check` shows where.", "yellow")
+
+
+def finish_change(changed: Changed, format: str, *, env: str | None = None, with_diff: bool = True) -> None:
+    if format == "json":
+        fields = {key: value for key, value in changed._asdict().items() if key != "diff"}
+        output.finish(True, {"ok": True} | fields | diff_as_json(changed.diff))
+    if not changed.files:
+        output.say("Nothing to change: the project is already so.")
+    else:
+        if with_diff and changed.diff.changes:
+            from savflow.commands.changes import show_diff
+
+            show_diff(changed.diff)
+            output.say()
+        output.show_diagnostics(changed.diagnostics)
+        output.say(f"{changed.summary}: {counted(len(changed.files), 'file')}, snapshot {changed.snapshot}.")
+        for path in changed.files[:_MOST_FILES_LISTED]:
+            output.say(f"  {path}")
+        if changed.files[_MOST_FILES_LISTED:]:
+            output.say(f"  and {len(changed.files) - _MOST_FILES_LISTED:,} more")
+    command = "savflow check" if errors_in(changed.diagnostics) else "savflow build"
+    output.suggest_next(f"{command} --env {env}" if env else command)

@@ -1,0 +1,11 @@
+"""`savflow rm`."""
+
+from __future__ import annotations
+
+from savflow.commands.lifecycle import NeedlessYes, finish_change
+from savflow.commands.options import Format, NodeArgument, open_project
+
+
+def command(node: NodeArgument, yes: NeedlessYes = False, format: Format = "text") -> None:
+    """Remove a node that nothing depends on, with its bindings. `savflow restore` brings it back."""
+    finish_change(open_project().remove(node), format, with_diff=False)

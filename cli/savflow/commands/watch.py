@@ -1,0 +1,87 @@
+"""`savflow watch`."""
+
+from __future__ import annotations
+
+import json
+import time
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from savflow.commands import output
+from savflow.commands.changes import show_diff
+from savflow.commands.dry_run import dry_run_as_json, show_dry_run
+from savflow.commands.engine_options import AsOf, EngineName
+from savflow.commands.lifecycle import diff_as_json
+from savflow.commands.options import Env, Format, Params, open_project
+from savflow.commands.run import show_run
+from savflow.core.plain import plain
+from savflow.operations.applying import DryRun
+from savflow.operations.watching import Interrupted, Rebuilt
+
+if TYPE_CHECKING:
+    from savflow.engine.reports import RunReport
+
+    Outcome = Rebuilt | DryRun | RunReport | Interrupted
+
+
+def command(
+    run: Annotated[bool, typer.Option("--run", help="Also run what a save or a data file affects.")] = False,
+    engine: EngineName = "duckdb",
+    as_of: AsOf = None,
+    env: Env = None,
+    param: Params = None,
+    format: Format = "text",
+) -> None:
+    """Rebuild on every save, and check drafts as they are saved. As JSON, each result is one line."""
+    project, options = open_project(env, param), None
+    if run:
+        from savflow.engine.session import RunOptions
+
+        options = RunOptions(engine, as_of)
+    try:
+        for number, outcome in enumerate(project.watch(run=run, options=options)):
+            if format == "json":
+                typer.echo(json.dumps(plain(_as_json(outcome))))
+            else:
+                _show(outcome)
+            if number == 0:
+                output.progress("Watching for saves. Ctrl-C stops.")
+    except KeyboardInterrupt:
+        output.progress("\nStopped watching.")
+
+
+def _as_json(outcome: Outcome) -> dict[str, Any]:
+    if isinstance(outcome, Rebuilt):
+        changes = diff_as_json(outcome.diff) if outcome.diff else {}
+        return {"event": "build", **outcome.build._asdict(), **changes}
+    if isinstance(outcome, DryRun):
+        return {"event": "dry-run", **dry_run_as_json(outcome)}
+    if isinstance(outcome, Interrupted):
+        return {"event": "error", "ok": False, "diagnostics": outcome.diagnostics}
+    return {"event": "run", **outcome._asdict()}
+
+
+def _show(outcome: Outcome) -> None:
+    output.say(f"\n[{time.strftime('%H:%M:%S')}]", "cyan")
+    if isinstance(outcome, Rebuilt):
+        _show_rebuilt(outcome)
+    elif isinstance(outcome, DryRun):
+        show_dry_run(outcome)
+    elif isinstance(outcome, Interrupted):
+        output.show_diagnostics(outcome.diagnostics)
+    else:
+        show_run(outcome)
+
+
+def _show_rebuilt(rebuilt: Rebuilt) -> None:
+    build, tally = rebuilt.build, output.tally(rebuilt.build.diagnostics)
+    output.show_diagnostics(rebuilt.new_diagnostics)
+    if rebuilt.diff:
+        show_diff(rebuilt.diff)
+    if build.ok:
+        output.say(
+            f"Built {output.shown_path(build.path)} in {rebuilt.seconds * 1000:,.0f} ms: {tally}.", "green"
+        )
+    else:
+        output.say(f"Not built: {tally}. The last good file is untouched.", "red")

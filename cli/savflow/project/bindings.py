@@ -1,0 +1,64 @@
+"""Savant's ids, from what a user copies out of the browser."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, Literal
+
+from savflow.core.diagnostics import failure
+from savflow.graph.model import Compiled
+
+Role = Literal["dataset", "system", "provider"]
+
+_ID = "[A-Za-z0-9][A-Za-z0-9_-]*"
+_PAGES = {"source": "dataset", "connection": "system", "flow": "workflow"}
+_WHERE: dict[Role, str] = {
+    "dataset": "in Savant, open it under Data > Datasets and copy the address, which ends in `/app/source/ID`",
+    "system": "in Savant, open Data > Systems > Edit and copy the address, which holds `/app/connection/ID`",
+    "provider": "give the AI provider's id itself",
+}
+
+
+def new_binding(compiled: Compiled, id_or_url: str | None, folder: str | None, current: Any) -> Any:
+    """The node's entry under `bindings`. Of a destination's system and folder, the one not given stays."""
+    role, node_id = _role(compiled), compiled.node.id
+    if folder is not None and role != "system":
+        raise failure(
+            "invalid-binding", f"`{node_id}` is not a destination, so it has no folder", "drop --folder"
+        )
+    if folder is not None and not (folder.strip() and folder.strip().isprintable()):
+        raise failure("invalid-binding", "the folder's link is empty or has several lines", "copy it again")
+    if id_or_url is None and folder is None:
+        raise failure("invalid-binding", f"give the id of the {role} for `{node_id}`", _WHERE[role])
+    savant_id = None if id_or_url is None else _id_in(id_or_url.strip(), role, node_id)
+    if role != "system" or (folder is None and not isinstance(current, dict)):
+        return savant_id
+    kept = current if isinstance(current, dict) else {"system": current}
+    given = {"system": savant_id, "folder": folder and folder.strip()}
+    return {key: value or kept[key] for key, value in given.items() if value or kept.get(key)}
+
+
+def _role(compiled: Compiled) -> Role:
+    node, steps = compiled.node, [placed.step for placed in compiled.steps]
+    if node.kind == "destination":
+        return "system"
+    if node.kind == "source" or any(step.local for step in steps):
+        return "dataset"
+    if any(hasattr(step, "provider") for step in steps):
+        return "provider"
+    help = "bind sources, file destinations, AI steps, and local nodes that feed Savant steps"
+    raise failure("invalid-binding", f"`{node.id}` has no id in Savant", help)
+
+
+def _id_in(text: str, role: Role, node_id: str) -> str:
+    if re.fullmatch(_ID, text):
+        return text
+    page = re.search(rf"/app/({'|'.join(_PAGES)})/({_ID})(?:[/?#]|$)", text)
+    if page and _PAGES[page[1]] == role:
+        return page[2]
+    if page:
+        message = f"this is the address of a {_PAGES[page[1]]}, and `{node_id}` needs a {role}"
+    else:
+        message = f"`{text}` is neither a {role}'s id nor its address in Savant"
+    also = "; a folder's link goes after --folder" if role == "system" else ""
+    raise failure("invalid-binding", message, _WHERE[role] + also)

@@ -1,0 +1,119 @@
+"""Every write that renaming a node takes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from savflow.compiler.nodes import located, read_node
+from savflow.core.diagnostics import SavflowError, Text, errors_in, failure
+from savflow.core.yaml_edit import set_value
+from savflow.core.yaml_spans import read_spans
+from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow
+from savflow.project.drafts import Draft, draft_path, files_of, node_of, origin_path
+from savflow.project.mentions import canvas_with, readable_yaml, settings_with
+from savflow.steps.destination import Destination
+
+_CASES_FOLDER = "tests"
+
+
+class Renaming:
+    def __init__(self, node: Node, name: str) -> None:
+        self.node, self.name = node, name
+        self.old_id, self.new_id = node.id, f"{node.kind}.{name}"
+        old = re.escape(node.id)
+        self._mention = re.compile(rf"(?<![\w.]){old}(?!\w)")
+        # In SQL and in Python. Inside a quoted YAML value, the quote is doubled or escaped.
+        self._call = re.compile(rf"""((?i:\bref)\s*\(\s*(?:\\?["'])+){old}(?!\w)""")
+
+    def writes(self, root: Path, workflow: Workflow, drafts: list[Draft]) -> dict[str, bytes | None]:
+        """Deletions come first: on some systems, two names that differ only in case are one file."""
+        moves = [(path, self._moved(path), content, path) for path, content in workflow.files.items()]
+        for draft in (draft for draft in drafts if draft.waiting):
+            path = draft_path(self._moved(draft.target)) if draft.node == self.old_id else draft.path
+            moves.append((draft.path, path, draft.content, draft.target))
+            if draft.origin is not None:  # or else the rename itself would count as a conflict
+                moves.append((origin_path(draft.path), origin_path(path), draft.origin, draft.target))
+        deleted: dict[str, None] = {}
+        written = {}
+        for old_path, new_path, content, target in moves:
+            rewritten = self._rewritten(old_path, target, content)
+            if new_path != old_path:
+                deleted[old_path] = None
+            if new_path != old_path or rewritten != content:
+                written[new_path] = rewritten
+        for old_path, new_path in self._case_files(root, workflow):
+            deleted[old_path], written[new_path] = None, (root / old_path).read_bytes()
+        folded = {path.casefold() for path in deleted}
+        for path in written.keys() - workflow.files.keys() - {move[0] for move in moves}:
+            if (
+                path.casefold() not in folded
+                and not path.startswith(origin_path(""))
+                and (root / path).exists()
+            ):
+                raise failure("duplicate-node", f"`{path}` is in the way", "move it, or choose another name")
+        return {**deleted, **written}
+
+    def _moved(self, path: str) -> str:
+        if not files_of(self.old_id, (path,)):
+            return path
+        return PurePosixPath(path).with_stem(self.name).as_posix()
+
+    def _rewritten(self, path: str, target: str, content: bytes) -> bytes:
+        if target in (SETTINGS_FILE, CANVAS_FILE):
+            return (settings_with if target == SETTINGS_FILE else canvas_with)(
+                content, self.old_id, self.new_id
+            )
+        own = node_of(target) == self.old_id
+        # Whatever its encoding, every byte that is not part of a reference comes back as it was.
+        text = content.decode(errors="surrogateescape")
+        if not (own or self._mention.search(text)):
+            return content
+        if target.endswith((".yml", ".yaml")):
+            readable_yaml(path, content)
+            text = self._with_references_renamed(path, target, text)
+            if own:
+                text = set_value(text, ("name",), self.name)
+                text = self._with_companion_renamed(text)
+        return self._call.sub(rf"\g<1>{self.new_id}", text).encode(errors="surrogateescape")
+
+    def _with_references_renamed(self, path: str, target: str, text: str) -> str:
+        node, diagnostics = read_node(target, text.encode())
+        if not node.readable and self._mention.search(text):
+            raise SavflowError(*(error._replace(file=path) for error in errors_in(diagnostics)))
+        mark = "\ufeff" if text.startswith("\ufeff") else ""
+        lines = text.removeprefix(mark).split("\n")
+        references = located(node, text.encode())[0].references
+        places = {(found.start, found.end) for found in references if isinstance(found, Text)}
+        for start, end in sorted(places, reverse=True):
+            for number in range(start[0], min(end[0] + 1, len(lines))):
+                line = lines[number]
+                first, last = start[1] if number == start[0] else 0, end[1] if number == end[0] else len(line)
+                lines[number] = line[:first] + self._mention.sub(self.new_id, line[first:last]) + line[last:]
+        return mark + "\n".join(lines)
+
+    def _with_companion_renamed(self, text: str) -> str:
+        for entry in read_spans(text.removeprefix("\ufeff")).entries:
+            if entry.key and entry.value.value == f"{self.node.name}.py":
+                text = set_value(text, (entry.key.value,), f"{self.name}.py")
+        return text
+
+    def _case_files(self, root: Path, workflow: Workflow) -> Iterator[tuple[str, str]]:
+        """Test cases' files that are named for the node, not for an output file or another node."""
+        new_stems = {self.old_id: self.new_id}
+        if sum(compiled.node.name == self.node.name for compiled in workflow.nodes.values()) == 1:
+            new_stems[self.node.name] = self.name
+        outputs = {
+            PurePosixPath(placed.step.local_path).name
+            for placed in workflow.steps()
+            if isinstance(placed.step, Destination) and "file" in workflow.nodes[placed.node].node.spec
+        }
+        for file in sorted((root / _CASES_FOLDER).glob("*/**/*.*")):
+            path = file.relative_to(root).as_posix()
+            stem = next((stem for stem in new_stems if file.name.startswith(stem + ".")), None)
+            if stem is None or file.name in outputs or not file.is_file():
+                continue
+            is_own = stem == self.old_id or file.stem not in workflow.nodes
+            if is_own and not any(path.encode() in content for content in workflow.files.values()):
+                yield path, path.removesuffix(file.name) + new_stems[stem] + file.name.removeprefix(stem)
