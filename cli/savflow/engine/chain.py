@@ -8,25 +8,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from savflow.core.columns import Column
-from savflow.core.diagnostics import Diagnostic
 from savflow.core.dialect import Dialect
 from savflow.engine import reading
 from savflow.engine.backend import Backend
 from savflow.engine.cache import Notice
-from savflow.engine.handlers import Skipped
 from savflow.engine.results import Result, result_in, result_of_rows
+from savflow.engine.tasks import recorded_file
 from savflow.graph.order import reachable
 from savflow.steps.query import Field, Query, Table
 
 _TABLE_NAME = re.compile(r"\bsf_[0-9]+\b")
 _COSTLY = re.compile(r"\b(?:JOIN|GROUP BY|OVER|DISTINCT)\b")
-_MOST_ORDER_KEYS = 8
 
 
 class Alarm(NamedTuple):
-    """A warning that is given if the SELECT `count` comes to more than 0."""
+    """A warning that is given if `select` comes to more than 0."""
 
-    count: str
+    select: str
     notice: Notice
 
 
@@ -86,13 +84,9 @@ class Chain(Query):
         return self.scan(result_of_rows(self.backend.database, columns, types, rows))
 
     def recorded(self, path: str | None) -> Table:
-        if path is None:
-            message = "the step would call a service, and has no recorded results to use instead"
-            help = "save its results from Savant as a file, and name that under `recorded`"
-            raise Skipped(Diagnostic("error", "not-recorded", message, help))
         database = self.backend.database
         target = database.scratch()
-        columns = reading.load_file(self._root / path, database, target, infer=False)
+        columns = reading.load_file(recorded_file(path, self._root), database, target, infer=False)
         return self.scan(result_in(database, target, columns))
 
     def warn_if(self, code: str, count: str, message: str, help: str) -> None:
@@ -103,15 +97,6 @@ class Chain(Query):
         table = self.select(file.fields, file.order, file.name)
         self._row_counts[table.name] = result.row_count
         return table
-
-    def with_few_keys(self, table: Table) -> Table:
-        """Each join adds one side's order keys to the other's, so now and then they are folded into one."""
-        if len(table.order) <= _MOST_ORDER_KEYS:
-            return table
-        keys = ", ".join(f"{key} ASC NULLS FIRST" for key in table.order)
-        folded = self.select(table.fields, [f"ROW_NUMBER() OVER (ORDER BY {keys})"], table.name)
-        self._row_counts[folded.name] = self.row_count(table.name)
-        return folded
 
     def row_count(self, name: str) -> int | str:
         """A table's number of rows, or else the SELECT that counts them."""

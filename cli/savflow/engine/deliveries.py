@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from savflow.core.version import code_fingerprint
 from savflow.engine import writing
-from savflow.engine.backend import duckdb_errors
 from savflow.engine.execution import Execution
-from savflow.engine.ledger import Ledger
 from savflow.engine.results import Result
 from savflow.engine.session import Session, destination_of, fitted_destination, rows_port
-from savflow.engine.tasks import Port, Tasks, fingerprint, port_of, shown_name
+from savflow.engine.tasks import Port, port_of
 from savflow.graph.model import Compiled, Placed, Workflow
 from savflow.steps.base import MAIN
 from savflow.steps.destination import Destination
@@ -37,9 +34,10 @@ class Delivery:
     ports: Sequence[Port]
     place: Path  # tells it from every other delivery
     settings: Sequence[object] = (None,)  # for each port: what decides the files, beside its rows
-    appends = False
+    appends = only_appends = False
 
-    def write(self, results: Sequence[Result], session: Session) -> list[Path]:
+    def write(self, results: Sequence[Result], delivered: Collection[int], session: Session) -> list[Path]:
+        """`delivered` has the positions of the results whose rows the files already hold."""
         raise NotImplementedError
 
 
@@ -57,13 +55,13 @@ class Output(Delivery):
         self.place = folder / members[0][1].local_path
         self.settings = [(step.file, step.layout, step.sort, step.decimals) for _, step in members]
         self.appends = any(step.layout.append for _, step in members)
-        self.already_appended: set[int] = set()
+        self.only_appends = all(step.layout.append for _, step in members)
 
-    def write(self, results: Sequence[Result], session: Session) -> list[Path]:
+    def write(self, results: Sequence[Result], delivered: Collection[int], session: Session) -> list[Path]:
         items = []
         for index, ((placed, _), result) in enumerate(zip(self.members, results, strict=True)):
             step, table = fitted_destination(placed, result, self.workflow), result.table()
-            if step.layout.append and index in self.already_appended:
+            if step.layout.append and index in delivered:
                 table = table._replace(
                     name=f"(SELECT *, 0 AS no_order FROM {table.name} LIMIT 0)", order=("no_order",)
                 )
@@ -75,7 +73,7 @@ class Intermediate(Delivery):
     def __init__(self, node: str, reference: str, port: Port, folder: Path) -> None:
         self.nodes, self.ports, self.place = [node], [port], folder / f"{reference}.parquet"
 
-    def write(self, results: Sequence[Result], session: Session) -> list[Path]:
+    def write(self, results: Sequence[Result], delivered: Collection[int], session: Session) -> list[Path]:
         results[0].export(session.connection, self.place)
         return [self.place]
 
@@ -89,9 +87,21 @@ class CleanCopy(Delivery):
         self.place = folder / self.name
         self.step = step
 
-    def write(self, results: Sequence[Result], session: Session) -> list[Path]:
+    def write(self, results: Sequence[Result], delivered: Collection[int], session: Session) -> list[Path]:
         table = results[0].table()
         return [writing.upload_copy(self.step, self.name, table, session.database, self.place.parent)]
+
+
+class LocalDataset(Delivery):
+    """Rows that Savant cannot compute, and so must be given as a file."""
+
+    def __init__(self, node: str, name: str, port: Port, folder: Path) -> None:
+        self.nodes, self.ports, self.place = [node], [port], folder / name
+
+    def write(self, results: Sequence[Result], delivered: Collection[int], session: Session) -> list[Path]:
+        return [
+            writing.upload_dataset(self.place.name, results[0].table(), session.database, self.place.parent)
+        ]
 
 
 def destination_groups(workflow: Workflow) -> list[list[tuple[Placed, Destination]]]:
@@ -105,11 +115,14 @@ def destination_groups(workflow: Workflow) -> list[list[tuple[Placed, Destinatio
 
 
 def intermediates(
-    nodes: Iterable[Compiled], named: Iterable[str], workflow: Workflow, folder: Path
+    nodes: Mapping[str, Compiled], named: Iterable[str], workflow: Workflow, folder: Path
 ) -> list[Delivery]:
     """Each destination's input, and each node that was asked for by name."""
     references = [
-        reference for compiled in nodes if destination_of(compiled) for reference in compiled.node.references
+        reference
+        for compiled in nodes.values()
+        if destination_of(compiled)
+        for reference in compiled.node.references
     ]
     references += [node for node in named if not destination_of(workflow.nodes[node])]
     found: list[Delivery] = []
@@ -120,8 +133,8 @@ def intermediates(
     return found
 
 
-def clean_copies(nodes: Iterable[Compiled], execution: Execution, folder: Path) -> Iterator[Delivery]:
-    for compiled in nodes:
+def clean_copies(nodes: Mapping[str, Compiled], execution: Execution, folder: Path) -> Iterator[Delivery]:
+    for compiled in nodes.values():
         for placed in compiled.steps:
             if isinstance(placed.step, Source) and (entry := execution.entries.get(Port(placed.key, MAIN))):
                 codes = [notice.code for notice in entry.notices or ()]
@@ -129,78 +142,13 @@ def clean_copies(nodes: Iterable[Compiled], execution: Execution, folder: Path) 
                     yield CleanCopy(compiled, placed, placed.step, folder)
 
 
-class Courier:
-    """Knows which deliveries are still as they were written, and writes the others."""
+def local_datasets(nodes: Mapping[str, Compiled], workflow: Workflow, folder: Path) -> list[Delivery]:
+    if not any(placed.step.local for compiled in nodes.values() for placed in compiled.steps):
+        return []
+    from savflow.savant.scope import scope_of
 
-    def __init__(self, session: Session, tasks: Tasks, ledger: Ledger, folders: Folders, full: bool) -> None:
-        self._session = session
-        self._tasks = tasks
-        self._ledger = ledger
-        self._folders = folders
-        self._full = full
-        self._maker = fingerprint(code_fingerprint(), session.options.engine)
-
-    def why_due(self, delivery: Delivery) -> str | None:
-        """None if its files are up to date."""
-        record = self._ledger.written.get(self._name(delivery.place))
-        if record is None:
-            return "not written yet"
-        files = {self._session.root / name: digest for name, digest in record["files"].items()}
-        if not all(path.is_file() for path in files):
-            return "its file was deleted"
-        if len(self._unchanged_parts(delivery)) < len(delivery.ports) or len(record["parts"]) != len(
-            delivery.ports
-        ):
-            return "its rows or its settings changed"
-        if delivery.appends:  # the same rows are never added twice
-            return None
-        if any(self._session.cache.digest(path) != digest for path, digest in files.items()):
-            return "its file was edited"
-        if self._full:
-            return "--full"
-        return None if record["maker"] == self._maker else "written by another engine or version"
-
-    def files(self, delivery: Delivery) -> dict[str, str]:
-        """The SHA-256 of each file as it was written, by its name from the project's root."""
-        return dict(self._ledger.written[self._name(delivery.place)]["files"])
-
-    def deliver(self, delivery: Delivery, execution: Execution) -> None:
-        name, cache = self._name(delivery.place), self._session.cache
-        earlier = self._ledger.written.get(name, {}).get("files", {})
-        if isinstance(delivery, Output) and all((self._session.root / file).is_file() for file in earlier):
-            delivery.already_appended = self._unchanged_parts(delivery)
-        with duckdb_errors():
-            paths = delivery.write([execution.results[port] for port in delivery.ports], self._session)
-        files = {self._name(path): cache.digest(path) for path in paths}
-        clocks = [dict(execution.entries[port].clock) for port in delivery.ports]
-        parts = dict(zip(self._keys(delivery), clocks, strict=True))
-        self._ledger.written[name] = {
-            "parts": parts,
-            "maker": self._maker,
-            "files": earlier | files if delivery.appends else files,
-        }
-        if not delivery.appends:
-            self._remove_leftovers({file: earlier[file] for file in earlier.keys() - files.keys()})
-
-    def _remove_leftovers(self, files: dict[str, str]) -> None:
-        """Files for values that the data no longer has. Outside `target/` they may be someone's archive."""
-        for name, digest in files.items():
-            path = self._session.root / name
-            ours = path.is_relative_to(self._folders.state) and path.is_file()
-            claimed = any(name in record["files"] for record in self._ledger.written.values())
-            if ours and not claimed and self._session.cache.digest(path) == digest:
-                path.unlink()
-
-    def _unchanged_parts(self, delivery: Delivery) -> set[int]:
-        parts = self._ledger.written.get(self._name(delivery.place), {}).get("parts", {})
-        keys = enumerate(self._keys(delivery))
-        return {index for index, key in keys if key in parts and self._session.cache.is_current(parts[key])}
-
-    def _keys(self, delivery: Delivery) -> list[str]:
-        return [
-            fingerprint(self._tasks.by_port[port].key, own)
-            for port, own in zip(delivery.ports, delivery.settings, strict=True)
-        ]
-
-    def _name(self, path: Path) -> str:
-        return shown_name(path, self._session.root)
+    return [
+        LocalDataset(upload.node, upload.name, port_of(upload.stream), folder)
+        for upload in scope_of(workflow).uploads
+        if upload.node in nodes
+    ]

@@ -16,6 +16,7 @@ from savflow.engine.tasks import Port, Task, Tasks, on_node
 from savflow.graph.model import Placed, Workflow
 from savflow.steps.base import Step
 from savflow.steps.query import Table
+from savflow.steps.sorting import with_few_keys
 
 _MOST_FUSED = 20  # planning time grows faster than a query's length
 _MOST_INLINED = 200  # Spark copies a shared step into each of its readers
@@ -83,6 +84,9 @@ class Execution:
                 except QueryError as error:
                     self._blame(chain, port, error)
 
+    def row_count(self, port: Port) -> int | None:
+        return None if port in self.tasks.obstacles else self.entries[port].row_count
+
     def warnings(self) -> list[Diagnostic]:
         found = []
         for port, task in self.tasks.by_port.items():
@@ -145,7 +149,7 @@ class Execution:
         inputs = [self._table(chain, source) for source in task.inputs]
         step = fitted(task.placed, [table.schema.columns for table in inputs], self.tasks.workflow)
         chain.alarms, chain.dialect.clock_readings = [], {}
-        table = chain.with_few_keys(step.sql(chain, inputs, port.branch))
+        table = with_few_keys(chain, step.sql(chain, inputs, port.branch))
         self.tasks.require_files_unchanged(task.placed)
         self.entries.setdefault(port, Entry({**self._clock_before(task), **chain.dialect.clock_readings}))
         before = (*self._fused_before(task), port)
@@ -204,7 +208,7 @@ class Execution:
     def _counts(self, chain: Chain, ports: Iterable[Port]) -> list[str]:
         counts: list[int | str] = []
         for port in ports:
-            counts += [alarm.count for alarm in self._fused[port].alarms]
+            counts += [alarm.select for alarm in self._fused[port].alarms]
             if port in self._demand.counted:
                 counts.append(chain.row_count(self._fused[port].table.name))
         return [count for count in dict.fromkeys(counts) if isinstance(count, str)]

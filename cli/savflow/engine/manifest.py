@@ -35,9 +35,9 @@ def write_manifest(run: Run, report: RunReport) -> Path | None:
         "parameters": {name: parameter.text for name, parameter in settings.parameters.items()},
         "inputs": [
             {"node": node, "path": file.name, "sha256": file.sha256}
-            for node, compiled in run.nodes.items()
+            for node, compiled in run.extent.nodes.items()
             for placed in compiled.steps
-            for file in run.tasks.files.get(placed.key, ())
+            for file in run.extent.tasks.files.get(placed.key, ())
         ],
         "row_counts": {
             f"{outcome.node}.{branch}".rstrip("."): rows

@@ -144,7 +144,7 @@ def _has_java() -> bool:
 def _spark_errors() -> Iterator[None]:
     import logging
 
-    from py4j.protocol import Py4JError
+    from py4j.protocol import Py4JError  # type: ignore[import-untyped]
     from pyspark.errors import PySparkException
 
     # PySpark would print each error as JSON, beside our own message.

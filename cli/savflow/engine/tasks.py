@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import pickle
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
@@ -91,7 +91,7 @@ class Tasks:
         is_open = any(stream.schema.open for stream in placed.inputs)
         own = fingerprint(meaning, is_open and self.workflow.settings.parameters)
         try:
-            paths = handler.files(placed.step, self.root) if handler else self._recorded(placed.step)
+            paths = files_read_by(placed.step, self.root)
             self.files[placed.key] = tuple(self._input_file(path) for path in paths)
         except SavflowError as error:
             obstacle = obstacle or self._obstacle(placed, error)
@@ -113,10 +113,6 @@ class Tasks:
         diagnostics = tuple(on_node(compiled, diagnostic) for diagnostic in error.diagnostics)
         return Obstacle(placed.node, isinstance(error, Skipped), diagnostics)
 
-    def _recorded(self, step: Step) -> list[Path]:
-        path = getattr(step, "recorded", None)
-        return [self.root / path] if path else []
-
     def _input_file(self, path: Path) -> InputFile:
         path = Path(os.path.abspath(path))
         name = shown_name(path, self.root)
@@ -126,6 +122,21 @@ class Tasks:
         except OSError as error:
             help = "check the path, which starts at the project's folder, and the file's permissions"
             raise failure("file-system", f"cannot read `{name}`: {error.strerror}", help) from None
+
+
+def files_read_by(step: Step, root: Path) -> Sequence[Path]:
+    """Raises `SavflowError` if they cannot be found, and `Skipped` if the step names none but needs one."""
+    if handler := handler_for(step):
+        return handler.files(step, root)
+    return [recorded_file(step.recorded, root)] if hasattr(step, "recorded") else []
+
+
+def recorded_file(path: str | None, root: Path) -> Path:
+    if path is None:
+        message = "only Savant can compute this step, and it has no recorded results"
+        help = "download its results from Savant, and name the file under `recorded`"
+        raise Skipped(Diagnostic("error", "not-recorded", message, help))
+    return root / path.replace("\\", "/")
 
 
 def port_of(stream: Stream) -> Port:

@@ -1,0 +1,52 @@
+"""What a run's controls found, and which results they hold back."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from savflow.core.diagnostics import Diagnostic, counted
+from savflow.engine.execution import Execution
+from savflow.engine.extent import Extent
+from savflow.engine.reports import ControlResult
+from savflow.engine.tasks import Port, on_node
+from savflow.graph.controls import Control, controls_of
+from savflow.graph.model import Compiled
+
+
+class Verdicts(NamedTuple):
+    results: list[ControlResult]
+    held: dict[Port, str]  # with the node whose control holds it
+    diagnostics: list[Diagnostic]
+
+
+def judge(extent: Extent, execution: Execution) -> Verdicts:
+    verdicts = Verdicts([], {}, [])
+    violation_ports = set()
+    for node, compiled in extent.nodes.items():
+        for control in controls_of(compiled):
+            port = extent.ports[node][control.branch]
+            violation_ports.add(port)
+            violations = execution.row_count(port)
+            verdicts.results.append(ControlResult(node, control.severity, control.message, violations))
+            checked = [port for other in control.checked for port in extent.ports.get(other, {}).values()]
+            # A control that could not run has proved nothing about rows that are there.
+            unproved = violations is None and not extent.tasks.obstacles.keys() >= set(checked)
+            if violations or unproved:
+                verdicts.diagnostics.append(_finding(compiled, control, violations))
+                if control.severity == "error":
+                    verdicts.held.update(dict.fromkeys(checked, node))
+    for port, task in extent.tasks.by_port.items():
+        holder = next((verdicts.held[source] for source in task.inputs if source in verdicts.held), None)
+        if holder and port not in violation_ports:  # the violations themselves may be published
+            verdicts.held.setdefault(port, holder)
+    return verdicts
+
+
+def _finding(compiled: Compiled, control: Control, violations: int | None) -> Diagnostic:
+    reference = f"{compiled.node.id}.{control.branch}".rstrip(".")
+    if violations is None:
+        message, help = f"`{reference}` could not be checked", "see why it has no rows, above"
+    else:
+        message = f"{control.message} ({counted(violations, 'violation')})"
+        help = f"see the rows with `savflow inspect {reference}`"
+    return on_node(compiled, Diagnostic(control.severity, "control-failed", message, help))
