@@ -7,7 +7,7 @@ import re
 from savflow.formula.functions import function
 from savflow.formula.inference import Inference
 from savflow.formula.printer import column, literal
-from savflow.formula.rounding import unrounded
+from savflow.formula.rounding import rounded_value
 from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Literal, Negate
 
 
@@ -35,7 +35,7 @@ def _call(typed: Inference, node: Call) -> None:
         typed.warning("unverified-formula", message, arguments[1], f"write TO_INTEGER({count})")
     elif node.name == "COALESCE" and typed.report.savant_file and typed.type(node) == "number":
         default = arguments[-1]
-        if isinstance(default, Literal) and typed.type(default) == "integer" and not unrounded(node):
+        if isinstance(default, Literal) and typed.type(default) == "integer" and not rounded_value(node):
             message = "an integer default for a number may count as a second type"
             typed.warning("unverified-formula", message, default, f"write {default.value}.0")
 

@@ -92,15 +92,15 @@ def _regex(typed: Inference, call: Call) -> None:
 def _digits(typed: Inference, call: Call) -> None:
     node = call.arguments[1]
     digits = typed.constant(node)
+    reported = any(finding.span == node.span for finding in typed.report.findings)
     if typed.report.savant_file:
         help = (
             "write ROUND(x * 100) / 100, or import the workflow: savflow builds a form that is safe for cents"
         )
         typed.error("argument-count", "Savant's ROUND takes no digits", node, help)
-    elif type(digits) is not int or abs(digits) > MAX_DIGITS:
-        if not any(found.span == node.span for found in typed.report.findings):
-            message = f"ROUND's digits must be a whole number from -{MAX_DIGITS} to {MAX_DIGITS}"
-            typed.error("invalid-argument", message, node, "write the number itself, or a parameter")
+    elif not reported and (type(digits) is not int or abs(digits) > MAX_DIGITS):
+        message = f"ROUND's digits must be a whole number from -{MAX_DIGITS} to {MAX_DIGITS}"
+        typed.error("invalid-argument", message, node, "write the number itself, or a parameter")
 
 
 def _format(typed: Inference, call: Call) -> None:

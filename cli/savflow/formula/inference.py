@@ -123,6 +123,8 @@ class Inference:
 
     def _fitting(self, node: Expr, found: DataType, kind: str, user: str) -> DataType:
         wanted = section("arguments")[kind]
+        if is_null(node):
+            found = self._types[id(node)] = wanted["types"][0]
         if found == "unknown" or found in wanted["types"]:
             return found
         message = f"{user} needs {wanted['description']}, but {self.source(node)} is {_DESCRIPTIONS[found]}"
@@ -193,8 +195,8 @@ class Inference:
         ]
         if user == "`||`" and (texts := [misfit for misfit in misfits if misfit[1] == "string"]):
             misfits = texts[:1]  # one habit, however many parts it joins
-        fitted = [self._fitting(operand, found, "condition", user) == found for operand, found in misfits]
-        return "boolean" if all(fitted) else "unknown"
+        fitted = [self._fitting(operand, found, "condition", user) for operand, found in misfits]
+        return "unknown" if "unknown" in fitted and self.report.failed else "boolean"
 
     def _arithmetic(self, node: Arithmetic) -> DataType:
         first, *rest = node.operands
@@ -204,8 +206,9 @@ class Inference:
         for operand, found, sign in zip(
             node.operands, types, (node.operators[0], *node.operators), strict=True
         ):
-            if self._fitting(operand, found, "number", f"`{sign}`") != found:
+            if self._fitting(operand, found, "number", f"`{sign}`") == "unknown" != found:
                 return "unknown"
+        types = [self.type(operand) for operand in node.operands]
         if "unknown" in types:
             return "unknown"
         return "number" if "number" in types or "/" in node.operators else self.type(first)
@@ -269,7 +272,7 @@ class Inference:
         types = self._side_by_side(nodes)
         typed = [(node, found) for node, found in zip(nodes, types, strict=True) if found != "unknown"]
         if not typed:
-            return "unknown"
+            return "string" if all(map(is_null, nodes)) else "unknown"
         first, common = typed[0]
         for node, found in typed:
             wider = common_type(common, found)

@@ -46,14 +46,23 @@ class RegexError(Exception):
     """Why a regex or a replacement cannot be used."""
 
 
-@lru_cache(maxsize=512)
 def group_count(pattern: str) -> int:
     """How many groups a regex captures. Raises `RegexError` for one that Java would refuse."""
+    return _compiled(pattern).groups
+
+
+def matches_nothing(pattern: str) -> bool:
+    """Whether a regex that repeats something is content with no characters at all."""
+    return bool(re.search(r"[*{]|(?<!\()\?", pattern) and _compiled(pattern).fullmatch(""))
+
+
+@lru_cache(maxsize=512)
+def _compiled(pattern: str) -> re.Pattern[str]:
     # Python's grammar is Java's, once the pieces that only Java has are given stand-ins.
     stand_ins = "".join(_stand_in(piece, depth) for piece, depth in _pieces(pattern))
     try:
         with warnings.catch_warnings(action="ignore"):
-            return re.compile(stand_ins, re.VERBOSE if re.search(r"\(\?[a-z]*x", pattern) else 0).groups
+            return re.compile(stand_ins, re.VERBOSE if re.search(r"\(\?[a-z]*x", pattern) else 0)
     except re.error as error:
         raise RegexError(error.msg) from None
     except (RecursionError, OverflowError):

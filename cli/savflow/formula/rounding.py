@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from savflow.formula.parser import COMPARISON, parse
-from savflow.formula.printer import literal, precedence, show
-from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Literal
+from savflow.formula.parser import parse
+from savflow.formula.printer import literal
+from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Literal, Param
 
 # A float holds 15 significant digits for certain. Past those, there is nothing to round.
 MAX_DIGITS = 15
@@ -32,19 +32,33 @@ def rounded(value: str, digits: int) -> str:
     return f"COALESCE(IF({value} < 0, -1, 1) * FLOOR({units}) / {divisor}{back}, {value})"
 
 
-def unrounded(node: Call) -> tuple[Expr, int] | None:
-    """The value and digits of a call that `rounded` wrote; None for any other."""
-    match node:
-        case Call(
-            name="COALESCE",
-            arguments=(
-                Arithmetic(
-                    operands=(_, _, Call(arguments=(Comparison(right=Literal(value=float(limit))), _, _)), *_)
-                ),
-                value,
-            ),
-        ) if 1 <= limit <= 10.0 ** (2 * MAX_DIGITS) and precedence(value) > COMPARISON:
-            digits = MAX_DIGITS - round(math.log10(limit))
-            if node == parse(rounded(show(value), digits)):
-                return value, digits
-    return None
+def rounded_value(node: Call) -> list[Expr]:
+    """Each mention of the value in a call that `rounded` wrote; none for any other call."""
+    match node.children:
+        case Arithmetic(
+            children=(_, _, Call(children=(Comparison(right=Literal(value=float(limit))), _, _)), *_)
+        ), value:
+            digits = MAX_DIGITS - round(math.log10(limit)) if limit >= 1 else MAX_DIGITS + 1
+            mentions = (
+                _mentions(node, parse(rounded("@value", digits))) if abs(digits) <= MAX_DIGITS else None
+            )
+            if mentions and all(mention == value for mention in mentions):
+                return mentions
+    return []
+
+
+def _mentions(node: Expr, shape: Expr) -> list[Expr] | None:
+    """What stands in `node` where `shape` has a parameter; None if they differ anywhere else."""
+    if isinstance(shape, Param):
+        return [node]
+    labels = ("value", "name", "operator", "operators")
+    same = all(getattr(node, label, None) == getattr(shape, label, None) for label in labels)
+    if not same or type(node) is not type(shape) or len(node.children) != len(shape.children):
+        return None
+    mentions = []
+    for child, part in zip(node.children, shape.children, strict=True):
+        found = _mentions(child, part)
+        if found is None:
+            return None
+        mentions += found
+    return mentions

@@ -1,0 +1,71 @@
+"""Fills the function table's SQL templates, and spells the casts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from savflow.core.columns import DataType
+from savflow.core.diagnostics import SavflowError, failure
+from savflow.core.dialect import Dialect, Spelling
+from savflow.formula.functions import CASTS, section
+from savflow.formula.tree import Value
+
+# Longer SQL is computed once where a template repeats it, so nested calls grow linearly.
+_LONGEST_REPEATED = 400
+
+
+def spell(spelling: Spelling, arguments: Sequence[str], dialect: Dialect) -> str:
+    """Every argument, and the result, can stand beside any operator without parentheses."""
+    template = spelling if isinstance(spelling, str) else spelling[dialect.engine]
+    names, bound = list(arguments), []
+    for index, sql in enumerate(arguments):
+        if template.count(f"{{{index}}}") > 1 and (len(sql) > _LONGEST_REPEATED or "random()" in sql):
+            # The length makes the name differ from those inside the argument, which are shorter.
+            names[index] = f"v{index}_{len(sql)}"
+            bound.append((names[index], sql))
+    named = {"all": ", ".join(names), "joined": " || ".join(names)}
+    # Reading the clock shortens a cached result's life, so only a template that needs it does.
+    if "{today}" in template:
+        named["today"] = f"DATE '{dialect.today.isoformat()}'"
+    if "{now}" in template:
+        named["now"] = _timestamp(dialect.now)
+    body = template.format(*names, **named)
+    for name, sql in bound:
+        body = dialect.spell(section("spellings")["bind"], value=sql, name=name, body=body)
+    return body
+
+
+def spell_named(name: str, arguments: Sequence[str], dialect: Dialect) -> str:
+    """One of the table's `spellings`, which belong to no one function."""
+    return spell(section("spellings")[name], arguments, dialect)
+
+
+def convert(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:
+    # An untyped column is held as text.
+    from_type, to_type = ("string" if held == "unknown" else held for held in (from_type, to_type))
+    if from_type == to_type:
+        return sql
+    if to_type == "binary":
+        return spell_named("bytes", [convert(sql, from_type, "string", dialect)], dialect)
+    spelling = section("functions")[CASTS[to_type]]["from"].get(from_type)
+    return dialect.null(to_type) if spelling is None else spell(spelling, [sql], dialect)
+
+
+def constant(value: Value, dialect: Dialect) -> str:
+    if isinstance(value, str):
+        return dialect.text(value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int):
+        return spell_named("integer", [str(value)], dialect)
+    # Without an exponent, both engines would read a decimal.
+    return f"({value!r})" if "e" in repr(value) else f"({value!r}e0)"
+
+
+def unrunnable(message: str, help: str) -> SavflowError:
+    return failure("unrunnable-formula", message, help)
+
+
+def _timestamp(instant: datetime) -> str:
+    return f"TIMESTAMP '{instant.replace(tzinfo=None).isoformat(' ')}'"

@@ -1,0 +1,230 @@
+"""Translates formulas to SQL that means on DuckDB and Spark what they mean on Spark with ANSI mode off."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, common_type, name_key
+from savflow.core.diagnostics import Report, failure
+from savflow.core.dialect import Dialect
+from savflow.formula import sql_patterns
+from savflow.formula.checker import check
+from savflow.formula.functions import CASTS, Function, function, plain_form, section
+from savflow.formula.inference import Inference
+from savflow.formula.parser import parse
+from savflow.formula.reading import columns_in, parameters_in
+from savflow.formula.rounding import rounded_value
+from savflow.formula.spelling import constant, convert, spell, spell_named, unrunnable
+from savflow.formula.tree import (
+    Arithmetic,
+    Call,
+    Case,
+    Comparison,
+    Expr,
+    Interval,
+    Is,
+    Literal,
+    Logic,
+    Name,
+    Negate,
+    Not,
+    is_null,
+)
+
+# Both engines recurse once for each term of a sum, so a longer one is added up in blocks.
+_LONGEST_SUM = 64
+_ARGUMENT_TYPES: dict[str, DataType] = {"whole": "integer", "part": "string"}
+
+
+def to_sql(text: str, field: Callable[[str], tuple[str, DataType]], dialect: Dialect) -> str:
+    """SQL of exactly the formula's checked type. `field` gives a column's SQL and type by its name."""
+    for name in parameters_in(text):
+        message = f"`@{name}` is a Savant parameter, whose value is not known here"
+        raise unrunnable(message, "give it a value under `parameters` in savflow.yml")
+    fields = {name: field(name) for name in columns_in(text)}
+    schema = Schema(
+        Column(name, "string" if held == "unknown" else held) for name, (_, held) in fields.items()
+    )
+    report = Report()
+    text = check(text, schema, report).text
+    for finding in report.findings:
+        if finding.severity == "error":
+            raise failure(finding.code, finding.message, finding.help)
+    tree, typed = parse(text), Inference(text, schema, report)
+    typed.visit(tree)
+    columns = {name_key(name): sql for name, (sql, _) in fields.items()}
+    return _Translator(typed, columns, dialect).sql(tree)
+
+
+def cast(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:
+    """Converts any SQL as the `TO_*` functions do: a value that does not fit becomes null."""
+    if from_type == to_type:
+        return sql
+    return convert(sql if sql.isidentifier() else f"({sql})", from_type, to_type, dialect)
+
+
+class _Translator:
+    def __init__(self, typed: Inference, columns: dict[str, str], dialect: Dialect) -> None:
+        self.typed = typed
+        self.columns = columns
+        self.dialect = dialect
+        self.placeholders: set[int] = set()  # by id, each mention of the value being rounded
+
+    def sql(self, node: Expr, wanted: DataType | None = None) -> str:
+        found = self.typed.type(node)
+        if is_null(node):
+            return self.dialect.null(wanted or found)
+        return convert(self._translated(node, found), found, wanted or found, self.dialect)
+
+    def _translated(self, node: Expr, found: DataType) -> str:
+        if id(node) in self.placeholders:
+            return "{0}"
+        match plain_form(node):
+            case Name(name=name):
+                sql = self.columns[name_key(name)]
+                return sql if sql.isidentifier() else f"({sql})"
+            case Literal(value=value):
+                return constant(value, self.dialect)
+            case Call() as call:
+                return self._call(call, found)
+            case Arithmetic() as arithmetic:
+                return self._arithmetic(arithmetic)
+            case Comparison() as comparison:
+                return self._comparison(comparison)
+            case Logic(operator=operator, operands=operands):
+                return (
+                    "(" + f" {operator} ".join([self.sql(operand, "boolean") for operand in operands]) + ")"
+                )
+            case Negate(operand=operand):
+                return f"(-{self.sql(operand)})"
+            case Not(operand=operand):
+                return f"(NOT {self.sql(operand, 'boolean')})"
+            case Is(operand=operand, test=test):
+                return f"({self.sql(operand)} {test})"
+            case other:
+                assert isinstance(other, Case)
+                return self._case(other, found)
+
+    def _case(self, node: Case, found: DataType) -> str:
+        parts = [f"WHEN {self.sql(test)} THEN {self.sql(result, found)}" for test, result in node.branches]
+        if node.otherwise is not None:
+            parts.append(f"ELSE {self.sql(node.otherwise, found)}")
+        return f"CASE {' '.join(parts)} END"
+
+    def _comparison(self, node: Comparison) -> str:
+        if not node.operator.endswith("LIKE"):
+            common = common_type(self.typed.type(node.left), self.typed.type(node.right))
+            return f"({self.sql(node.left, common)} {node.operator} {self.sql(node.right, common)})"
+        pattern = self.typed.constant(node.right)
+        escape = spell_named("like_escape", [], self.dialect)
+        if isinstance(pattern, str):
+            # A backslash that protects nothing stands for itself.
+            right = self.dialect.text(re.sub(r"\\([%_\\])?", lambda m: m[0] if m[1] else "\\\\", pattern))
+            escape = escape if "\\" in pattern else ""  # DuckDB is faster without
+        else:
+            right = self.sql(node.right)
+        return f"({self.sql(node.left)} {node.operator} {right}{escape})"
+
+    def _arithmetic(self, node: Arithmetic) -> str:
+        first = self.sql(node.operands[0])
+        found = self.typed.type(node.operands[0])
+        terms = []
+        for sign, operand in zip(node.operators, node.operands[1:], strict=True):
+            if isinstance(operand, Interval):
+                count = self.sql(operand.count)
+                moved: DataType = "datetime" if operand.unit == "hour" else found
+                first = self._moved(first, f"({sign}{count})", operand.unit, moved)
+                found = moved
+            elif sign == "/" and not self.typed.constant(operand):
+                terms.append(f"/ {spell_named('divisor', [self.sql(operand)], self.dialect)}")
+            else:
+                terms.append(f"{sign} {self.sql(operand)}")
+        while len(terms) > _LONGEST_SUM and node.operators[0] in "+-":
+            starts = range(0, len(terms), _LONGEST_SUM)
+            terms = [f"+ (0 {' '.join(terms[start : start + _LONGEST_SUM])})" for start in starts]
+        return f"({' '.join([first, *terms])})"
+
+    def _moved(self, date: str, count: str, unit: str, found: DataType) -> str:
+        if found == "date" and unit == "day":
+            return spell_named("add_days", [date, count], self.dialect)
+        moved = spell(section("functions")["DATE_ADD"]["units"][unit], [date, count], self.dialect)
+        return convert(moved, "datetime", found, self.dialect)
+
+    def _call(self, node: Call, found: DataType) -> str:
+        called = function(node.name)
+        assert called is not None
+        entry, arguments = called.entry, node.arguments
+        if not entry.keys() & {"sql", "from", "units"} or (
+            node.name == "REGEX_SEARCH" and len(arguments) > 2
+        ):
+            message = f"{node.name} cannot be run here, because what it does in Savant is not known"
+            raise unrunnable(message, entry.get("instead", "preview this step in Savant"))
+        if node.name in CASTS.values():
+            return self._cast(node, found)
+        if node.name == "DATE_ADD":
+            return self._date_add(node, found)
+        if not self.placeholders and (mentions := rounded_value(node)):
+            return self._rounding(node, mentions)
+
+        values = self._arguments(node, called, found)
+        if "units" in entry:
+            spelling = entry["units"][self._unit(node)]
+        else:
+            spelling = entry.get("from", {}).get(arguments and self.typed.type(arguments[0]))
+            if spelling:
+                return spell(spelling, values, self.dialect)
+        sql = spell(spelling or entry["sql"], values, self.dialect)
+        if "gives" in entry:
+            return convert(sql, entry["gives"], found, self.dialect)
+        # Spark's functions give 32-bit integers.
+        return f"CAST({sql} AS BIGINT)" if called.returns == "integer" else sql
+
+    def _arguments(self, node: Call, called: Function, found: DataType) -> list[str]:
+        common = found if called.returns == "common" or found == "number" else None
+        values = [
+            self.sql(argument, common or _ARGUMENT_TYPES.get(called.kind(index)))
+            for index, argument in enumerate(node.arguments)
+        ]
+        if "default" in called.entry and len(values) < len(called.kinds):
+            values.append(called.entry["default"])
+        constants = [self.typed.constant(argument) for argument in node.arguments]
+        if "regex" in called.kinds:
+            return sql_patterns.regex_arguments(node.name, values, constants, self.dialect)
+        if node.name == "JSON_FIELD" and isinstance(constants[1], str):
+            values[1] = sql_patterns.json_path(constants[1], self.dialect)
+        return values
+
+    def _rounding(self, node: Call, mentions: list[Expr]) -> str:
+        """A built `ROUND` names its value four times, so it is spelled as a template with one argument."""
+        sql = self.sql(mentions[0])
+        self.placeholders = set(map(id, mentions))
+        template = self._call(node, "number")
+        self.placeholders = set()
+        return spell(template, [sql], self.dialect)
+
+    def _cast(self, node: Call, found: DataType) -> str:
+        value = node.arguments[0]
+        source = self.typed.type(value)
+        if len(node.arguments) == 1 or source == found:
+            return self.sql(value, found)
+        format = str(self.typed.constant(node.arguments[1]))
+        if found == "string" and source in TEMPORAL:
+            return sql_patterns.formatted_date(self.sql(value), format, self.dialect)
+        if found == "string" and source in NUMERIC:
+            return sql_patterns.formatted_number(self.sql(value, "number"), format, self.dialect)
+        raise sql_patterns.unknown_format(node.name, format)
+
+    def _date_add(self, node: Call, found: DataType) -> str:
+        date, count, _ = node.arguments
+        unit = self._unit(node)
+        if (found, self.typed.type(count), unit) == ("datetime", "number", "day"):
+            # Savant's builder turns Excel's serial numbers into datetimes this way.
+            return spell_named("add_part_days", [self.sql(date), self.sql(count)], self.dialect)
+        return self._moved(self.sql(date), self.sql(count, "integer"), unit, found)
+
+    def _unit(self, node: Call) -> str:
+        unit = self.typed.constant(node.arguments[-1])
+        if not isinstance(unit, str):
+            raise unrunnable(f"{node.name} cannot be run with a computed unit", 'write it out, such as "day"')
+        return unit.lower()

@@ -1,0 +1,88 @@
+"""Respells for each engine the small languages inside a formula: regexes, JSON paths and formats."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from savflow.core.diagnostics import SavflowError
+from savflow.core.dialect import Dialect
+from savflow.formula.dates import strptime_format
+from savflow.formula.printer import literal
+from savflow.formula.regexes import RegexError, for_re2, group_count, matches_nothing, replacement_parts
+from savflow.formula.spelling import spell_named, unrunnable
+from savflow.formula.tree import Value
+
+_ON_SPARK = "or run with `--engine spark`"
+
+
+def regex_arguments(name: str, values: list[str], constants: Sequence[Value], dialect: Dialect) -> list[str]:
+    """The SQL arguments of a `REGEX_*` call, given the values of those that are written out."""
+    pattern, last = constants[1], constants[-1]
+    if name == "REGEX_EXTRACT" and len(values) == 2 and isinstance(pattern, str):
+        values.append(str(min(group_count(pattern), 1)))
+    elif name == "REGEX_EXTRACT" and not isinstance(last, int):
+        message = "REGEX_EXTRACT cannot be run when the data decides which group it takes"
+        raise unrunnable(message, "write the group's number as its third argument")
+    if dialect.engine == "spark":
+        return values
+    if name == "REGEX_REPLACE":
+        values[2] = spell_named("replacement", [values[2]], dialect)
+    if isinstance(pattern, str):
+        try:
+            values[1] = dialect.text(for_re2(pattern))
+            if name == "REGEX_REPLACE" and isinstance(last, str):
+                values[2] = dialect.text(_re2_replacement(last, pattern))
+        except RegexError as error:
+            message = f"DuckDB cannot run the regex {literal(pattern)}, because it has no support for {error}"
+            raise unrunnable(message, f"write the regex without that, {_ON_SPARK}") from None
+    return values
+
+
+def _re2_replacement(replacement: str, pattern: str) -> str:
+    parts = replacement_parts(replacement, pattern)
+    if any(isinstance(part, int) and part > 9 for part in parts):
+        raise RegexError("a replacement that names a group above 9")
+    if (
+        any(isinstance(part, str) for part in parts)
+        and not pattern.startswith("^")
+        and matches_nothing(pattern)
+    ):
+        # Java also replaces the empty match that follows a full one; RE2 does not.
+        raise RegexError("replacing empty matches as Java does (use + in place of *, or start with ^)")
+    return "".join(f"\\{part}" if isinstance(part, int) else part.replace("\\", "\\\\") for part in parts)
+
+
+def json_path(path: str, dialect: Dialect) -> str:
+    steps = re.findall(r"\.([^.[*]+)|\['([^']+)']|\[([0-9]+)]", path)
+    if not re.fullmatch(r"\$(\.[^.[*]+|\['[^']+']|\[[0-9]+])*", path):
+        message = f"JSON_FIELD cannot be run with the path {literal(path)}"
+        raise unrunnable(message, "write a path to one value, such as $.items[0].name")
+    if dialect.engine == "duckdb":
+        path = "$" + "".join(
+            f"[{index}]" if index else f".{literal(bare or quoted)}" for bare, quoted, index in steps
+        )
+    return dialect.text(path)
+
+
+def formatted_date(sql: str, pattern: str, dialect: Dialect) -> str:
+    format = strptime_format(pattern)
+    if not format:
+        raise unknown_format("TO_TEXT", pattern)
+    return spell_named(
+        "format_date", [sql, dialect.text(pattern if dialect.engine == "spark" else format)], dialect
+    )
+
+
+def formatted_number(sql: str, pattern: str, dialect: Dialect) -> str:
+    parts = re.fullmatch(r"(#,##)?0(?:\.(0+))?", pattern)
+    if parts is None:
+        raise unknown_format("TO_TEXT", pattern)
+    if dialect.engine == "duckdb":
+        pattern = f"{{:{',' if parts[1] else ''}.{len(parts[2] or '')}f}}"
+    return spell_named("format_number", [sql, dialect.text(pattern)], dialect)
+
+
+def unknown_format(name: str, pattern: str) -> SavflowError:
+    help = "use yyyy, yy, MMMM, MMM, MM, dd, EEE, HH, hh, mm, ss and a for dates, and 0.00 or #,##0.00 for numbers"
+    return unrunnable(f"{name} cannot be run with the format {literal(pattern)}", help)
