@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from savflow.core.columns import NUMERIC, Schema, field_id
 from savflow.core.diagnostics import Report
@@ -22,6 +23,10 @@ from savflow.steps.destination import (
     default_tab,
 )
 
+if TYPE_CHECKING:
+    from savflow.steps.edit import Edit
+
+MOST_DECIMALS = 10
 _DEFAULT_SYSTEM = "onedrive"
 _SYSTEM_BY_LINK = {
     "drive.google.": "googledrive",
@@ -121,11 +126,29 @@ def _rounded(stream: Stream, asked: Json, expansion: Expansion) -> tuple[Stream,
             if column.type != "integer":
                 formulas[column.name] = digits
     if formulas:
-        from savflow.steps.parsing import rounding_step
+        from savflow.steps.edit import Calculate, Edit
 
-        title = f"Round {expansion.node.title}"
-        stream = expansion.add(rounding_step(formulas), stream, part="round", title=title)
+        edits = tuple(
+            Calculate(name, f"ROUND(`{name}`, {digits})", name) for name, digits in formulas.items()
+        )
+        stream = expansion.add(Edit(edits), stream, part="round", title=f"Round {expansion.node.title}")
     return stream, decimals
+
+
+def fold_rounding(step: Edit) -> dict[str, int] | None:
+    """The `decimals` that build this very step, if there are any."""
+    from savflow.formula.rounding import rounded
+    from savflow.steps.edit import Calculate
+
+    decimals = {
+        edit.name: digits
+        for edit in step.edits
+        for digits in range(MOST_DECIMALS + 1)
+        if isinstance(edit, Calculate)
+        and edit.replaces == edit.name
+        and edit.formula == rounded(f"`{edit.name}`", digits)
+    }
+    return decimals if 0 < len(decimals) == len(step.edits) and not (step.drop or step.order) else None
 
 
 def _layout(spec: Json, excel: bool, report: Report) -> Layout:

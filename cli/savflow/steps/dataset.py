@@ -5,8 +5,18 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from savflow.core.columns import NUMERIC, TEMPORAL, DataType
+from savflow.core.registry import Json
 
 EXCEL_SERIAL = "excel"  # the date `format` that means days since 1899-12-30
+
+_ISO_DAY = "[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
+# The text that a plain cast reads without losing any of it.
+PLAIN_PATTERNS: dict[DataType, str] = {
+    "integer": "[-+]?[0-9]+([.]0*)?",
+    "number": "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?",
+    "date": _ISO_DAY + "([ T]00:00(:00([.]0+)?)?)?",
+    "datetime": _ISO_DAY + "([ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?)?)?",
+}
 
 _FILE_TYPES = {
     **dict.fromkeys(("xlsx", "xlsm", "xlsb", "xls"), "excel"),
@@ -59,6 +69,10 @@ class Parsing(NamedTuple):
     @property
     def marks_numbers(self) -> bool:
         return bool(self.decimal != "." or self.thousands or self.currency or self.percent or self.accounting)
+
+    def stated(self) -> Json:
+        """The keys that say this in a source's `columns`."""
+        return {key: value for key, value in self._asdict().items() if value != self._field_defaults[key]}
 
 
 PLAIN = Parsing()

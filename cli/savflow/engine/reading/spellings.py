@@ -6,7 +6,6 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from itertools import product
 
 from savflow.core.columns import NUMERIC, TEMPORAL, DataType
 from savflow.core.dialect import duckdb_text
@@ -15,18 +14,8 @@ from savflow.core.yaml_write import inline
 from savflow.engine.database import Database
 from savflow.engine.reading import values
 from savflow.steps.dataset import PLAIN, Declared, Parsing
+from savflow.steps.parsing import date_formats
 
-_DAYS = (
-    *(
-        mark.join(order)
-        for mark in "/-."
-        for order in (("%d", "%m", "%Y"), ("%m", "%d", "%Y"), ("%Y", "%m", "%d"))
-    ),
-    *(mark.join(order) for mark in "/-." for order in (("%d", "%m", "%y"), ("%m", "%d", "%y"))),
-    *(mark.join(("%d", month, year)) for mark in "- /" for month in ("%b", "%B") for year in ("%Y", "%y")),
-    *("%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%d. %m. %Y"),
-)
-_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _CURRENCY_WORDS = re.compile(
     "USD|EUR|GBP|CHF|JPY|CNY|INR|AUD|CAD|NZD|SGD|HKD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED|IDR"
     r"|[Kk]r\.?|zł|Kč|Ft|S?Fr\.?|Rs\.?|Rp|RM"
@@ -92,8 +81,7 @@ def date_spellings(texts: Texts) -> list[tuple[DataType, Parsing]]:
 
 def declaration(data_type: DataType, parsing: Parsing) -> Json:
     """A column's keys in a source's `columns`."""
-    keys = {key: value for key, value in parsing._asdict().items() if value != getattr(PLAIN, key)}
-    return {"type": data_type} | keys
+    return {"type": data_type} | parsing.stated()
 
 
 def advice(column: Declared, examples: Sequence[str], database: Database) -> str:
@@ -131,11 +119,11 @@ def _is_currency(sign: str) -> bool:
 
 def _formats_of(examples: Sequence[str]) -> Iterator[str]:
     if examples and all(re.fullmatch(r"(?=.*[0-9]{2})\w+[-/. ].{4,30}", text) for text in examples):
-        for day, clock in product(_DAYS, _TIMES):
-            if bool(clock) == (":" in examples[0]) and all(
-                _is_written(text, day + clock) for text in examples
+        for written in date_formats():
+            if (":" in written) == (":" in examples[0]) and all(
+                _is_written(text, written) for text in examples
             ):
-                yield day + clock
+                yield written
 
 
 def _is_written(text: str, written: str) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from savflow.core.columns import NUMERIC, TEMPORAL, DataType
 from savflow.core.dialect import duckdb_text
-from savflow.steps.dataset import Declared
+from savflow.steps.dataset import PLAIN_PATTERNS, Declared
 
 MISFIT = "savflow: a value does not fit"
 SQL_TYPES: dict[DataType, str] = {
@@ -16,9 +16,6 @@ SQL_TYPES: dict[DataType, str] = {
     "boolean": "BOOLEAN",
 }
 
-_ISO_DAY = "[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
-_ISO_DATE = _ISO_DAY + r"([ T]00:00(:00(\.0+)?)?)?"
-_ISO_DATETIME = _ISO_DAY + r"([ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}(\.[0-9]+)?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?)?)?"
 _TRUE, _FALSE = "('true', 't', 'yes', 'y', '1')", "('false', 'f', 'no', 'n', '0')"
 _LAST_SERIAL = 2_958_465  # 9999-12-31
 
@@ -63,7 +60,7 @@ def matches(cell: str, pattern: str) -> str:
 def serial(cell: str) -> str:
     """Excel's day number, from itself or from ISO text."""
     days = f"epoch(TRY_CAST({cell} AS TIMESTAMP) - TIMESTAMP '1899-12-30') / 86400"
-    return f"CASE WHEN {matches(cell, _ISO_DATETIME)} THEN {days} ELSE TRY_CAST({cell} AS DOUBLE) END"
+    return f"CASE WHEN {matches(cell, PLAIN_PATTERNS['datetime'])} THEN {days} ELSE TRY_CAST({cell} AS DOUBLE) END"
 
 
 def _tests(cell: str, column: Declared) -> list[str]:
@@ -73,13 +70,12 @@ def _tests(cell: str, column: Declared) -> list[str]:
         whole = f" AND {serial(cell)} % 1 = 0" if column.type == "date" else ""
         return [f"{serial(cell)} BETWEEN 0 AND {_LAST_SERIAL}{whole}"]
     if column.type in TEMPORAL and parsing.format:
-        from savflow.steps.parsing import parsed_sql
-
-        return [f"({parsed_sql(cell, column)}) IS NOT NULL"]
+        return [f"({_parsed(cell, column)}) IS NOT NULL"]
     if column.type in NUMERIC and parsing.marks_numbers:
-        from savflow.steps.parsing import number_pattern, parsed_sql
+        from savflow.steps.parsing import number_pattern
 
-        return [f"{matches(cell, number_pattern(column))} AND ({parsed_sql(cell, column)}) IS NOT NULL"]
+        in_range = f" AND ({_parsed(cell, column)}) IS NOT NULL" if column.type == "integer" else ""
+        return [matches(cell, number_pattern(column)) + in_range]
     # DuckDB's casts alone take too much: 2.5 and 0x10 as integers, `inf`, 1_000, and 24-1-2 as the year 24.
     cast = f"TRY_CAST({cell} AS {SQL_TYPES[column.type]})"
     if column.type == "number":
@@ -88,9 +84,19 @@ def _tests(cell: str, column: Declared) -> list[str]:
         return [f"(lower(trim({cell})) IN {_TRUE} OR lower(trim({cell})) IN {_FALSE})"]
     if column.type == "string":
         return ["true"]
-    quick, pattern = {
-        "integer": (f"CAST({cast} AS VARCHAR) = {cell}", r"[-+]?[0-9]+(\.0*)?"),
-        "date": (f"strlen({cell}) = 10 AND {cell} LIKE '____-%' AND {cast} >= '1000-01-01'", _ISO_DATE),
-        "datetime": (f"strlen({cell}) = 19 AND CAST({cast} AS VARCHAR) = {cell}", _ISO_DATETIME),
+    quick = {
+        "integer": f"CAST({cast} AS VARCHAR) = {cell}",
+        "date": f"strlen({cell}) = 10 AND {cell} LIKE '____-%' AND {cast} >= '1000-01-01'",
+        "datetime": f"strlen({cell}) = 19 AND CAST({cast} AS VARCHAR) = {cell}",
     }[column.type]
-    return [quick, f"{matches(cell, pattern)} AND {cast} IS NOT NULL"]
+    return [quick, f"{matches(cell, PLAIN_PATTERNS[column.type])} AND {cast} IS NOT NULL"]
+
+
+def _parsed(cell: str, column: Declared) -> str:
+    """The parsing step's own formula, so that no value passes here and then comes out blank there."""
+    from savflow.formula.sql import to_sql
+    from savflow.steps.parsing import parsing_formula
+
+    parsing = column.parsing._replace(blanks=(), on_error="stop")
+    text = parsing_formula(column._replace(name="value", parsing=parsing))
+    return to_sql(text or "NULL", cell)

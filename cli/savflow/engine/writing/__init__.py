@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from savflow.core.columns import name_key
-from savflow.steps.destination import Destination, Layout, Naming
+from savflow.steps.destination import PLAIN_CSV, Destination, Layout, Naming
 from savflow.steps.source import Source
 
 if TYPE_CHECKING:
@@ -34,8 +34,6 @@ def needs_upload_copy(step: Source, warning_codes: Collection[str] = ()) -> bool
 
 def upload_copy(step: Source, name: str, table: Table, database: Database, folder: Path) -> Path:
     """A file from which Savant gets the source's table, under the settings of `Source.upload`."""
-    from savflow.engine.writing.files import write_files
-
     upload = step.upload()
     sheet = upload.sheet.replace("*", "_").replace("?", "_") if upload.sheet else ""
     layout = Layout(
@@ -45,7 +43,15 @@ def upload_copy(step: Source, name: str, table: Table, database: Database, folde
         delimiter=upload.delimiter or ",",
         charset=upload.charset or "UTF_8",
     )
-    [path] = write_files(
-        [(Destination(name, Naming(name), layout=layout), table)], database, folder, for_savant=True
-    )
+    return upload_dataset(name, table, database, folder, layout)
+
+
+def upload_dataset(
+    name: str, table: Table, database: Database, folder: Path, layout: Layout = PLAIN_CSV
+) -> Path:
+    """A table as a file for Savant to read, by default under its default settings."""
+    from savflow.engine.writing.files import write_files
+
+    step = Destination(name, Naming(name), layout=layout)
+    [path] = write_files([(step, table)], database, folder, for_savant=True)
     return path

@@ -23,9 +23,11 @@ def write_files(
     by_file: dict[str, dict[str, Piece]] = {}
     for step, table in items:
         for piece in pieces_of(step, table, database):
-            first = by_file.setdefault(_folded(str(piece.path)), {}).setdefault(_folded(piece.tab), piece)
+            tab = f"/{step.name}" if piece.stands_in else _folded(piece.tab)
+            first = by_file.setdefault(_folded(str(piece.path)), {}).setdefault(tab, piece)
             if first is not piece:
                 raise _collision(first, piece)
+    appended = {_folded(step.local_path) for step, _ in items if step.layout.append}
     paths = []
     with ExitStack() as staged:
         for tabs in by_file.values():
@@ -36,7 +38,8 @@ def write_files(
             if pieces[0].step.layout.excel:
                 from savflow.engine.writing.workbooks import write_workbook
 
-                write_workbook(pieces, database, path, scratch)
+                grows = any(_folded(piece.step.local_path) in appended for piece in pieces)
+                write_workbook(pieces, database, path if grows else None, scratch)
             else:
                 write_csv(pieces[0], database, path, scratch, for_savant)
             paths.append(path)

@@ -36,6 +36,7 @@ class Piece(NamedTuple):
     tab: str
     where: str = "true"
     values: tuple[str | None, ...] = ()  # those that chose its names
+    stands_in: bool = False  # for the tabs of a destination that has no rows, and so no values
 
     def select(self, columns: str) -> str:
         order = sorting.order_by(self.table, self.step.sort)
@@ -78,7 +79,7 @@ def pieces_of(step: Destination, table: Table, database: Database) -> Iterator[P
     if not found and not (step.file.per_value or step.layout.subfolder.per_value):
         # With no rows there are no tabs, but the workbook must still replace the last one.
         yield Piece(
-            step, table, _path(step, step.layout.subfolder.text, step.file.text), BLANK, values=(None,)
+            step, table, _path(step, step.layout.subfolder.text, step.file.text), BLANK, stands_in=True
         )
     for values in found:
         remaining = iter(values)

@@ -23,9 +23,11 @@ _FIRST_DAY = (1900, 3)  # before it, Excel has no dates or is a day out
 _WIDEST = 50
 
 
-def write_workbook(pieces: Sequence[Piece], database: Database, path: Path, scratch: Path) -> None:
-    """Writes to `scratch` what is to replace `path`."""
-    earlier = _earlier_tabs(path) if any(piece.step.layout.append for piece in pieces) else {}
+def write_workbook(pieces: Sequence[Piece], database: Database, grown: Path | None, scratch: Path) -> None:
+    """Writes to `scratch`. `grown` is the workbook that it replaces, if any of its tabs is appended to."""
+    earlier = _earlier_tabs(grown) if grown and grown.exists() else {}
+    # The tab that stands for no rows is needed only where the workbook would have none at all.
+    pieces = [piece for piece in pieces if not piece.stands_in] or ([] if earlier else pieces[:1])
     options = {"constant_memory": True, "tmpdir": str(database.folder)}
     with Workbook(str(scratch), options) as workbook:
         workbook.set_properties({"created": _CREATED})
@@ -143,8 +145,6 @@ def _write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> Non
 def _earlier_tabs(path: Path) -> dict[str, tuple[str, list[list[Any]]]]:
     from savflow.engine.reading.workbooks import open_workbook
 
-    if not path.exists():
-        return {}
     with open_workbook(path) as workbook:
         return {
             name_key(name): (
