@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from savflow.core.columns import Schema
-from savflow.core.diagnostics import Report, counted, listed
+from savflow.core.diagnostics import Report, counted
 from savflow.core.registry import Json
 from savflow.steps import sorting
 from savflow.steps.base import Checked, Step
@@ -15,6 +15,8 @@ from savflow.steps.base import Checked, Step
 if TYPE_CHECKING:
     from savflow.steps.config import Config
     from savflow.steps.query import Query, Table
+
+_LARGEST_LIMIT = 2**31 - 1  # Spark's
 
 
 @dataclass
@@ -45,7 +47,7 @@ class Sample(Step):
         return cls(config.positive("n"), config.names("groupBy"), sorting.sort_from_config(config, "sorts"))
 
     def readout(self) -> str:
-        scope = f" for each {listed(self.group_by, most=len(self.group_by))}" if self.group_by else ""
+        scope = f" for each {sorting.names_readout(self.group_by)}" if self.group_by else ""
         order = f"by {sorting.sort_readout(self.sort)}" if self.sort else "in no set order"
         return f"Keeps the first {counted(self.rows, 'row')}{scope}, {order}. Ties add no rows."
 
@@ -55,17 +57,35 @@ class Sample(Step):
 
 def first_rows(query: Query, table: Table, rows: int, group_by: Sequence[str], sort: sorting.Sort) -> Table:
     """Keeps the first `rows` of each group, and warns where a tie at the cut decided which."""
-    groups = sorting.partition_by(table, group_by)
-    position, rank = query.identifier(), query.identifier()
-    numbered = f"ROW_NUMBER() OVER ({groups} {sorting.order_by(table, sort)}) AS {position}"
-    if sort:
-        ranks = f"RANK() OVER ({groups} {sorting.order_by(table, sort, break_ties=False)}) AS {rank}"
-        ranked = f"(SELECT {numbered}, {ranks} FROM {table.name}) AS ranked"
-        query.warn_if(
-            "tie-decided",
-            f"SELECT COUNT(*) FROM {ranked} WHERE {position} = {rows + 1} AND {rank} <= {rows}",
-            "in {count} group(s) a tie decided which rows were kept; Savant may keep others",
-            "sort by one more column, so that no two rows tie",
-        )
-    source = f"(SELECT *, {numbered} FROM {table.name}) AS numbered WHERE {position} <= {rows}"
-    return query.select(table.fields, table.order, source)
+    order = sorting.order_by(table, sort)
+    if group_by:
+        position = query.identifier()
+        numbered = f"ROW_NUMBER() OVER ({sorting.partition_by(table, group_by)} {order}) AS {position}"
+        source = f"(SELECT *, {numbered} FROM {table.name}) AS numbered WHERE {position} <= {rows}"
+    else:
+        source = f"(SELECT * FROM {table.name} {order} LIMIT {min(rows, _LARGEST_LIMIT)}) AS first_rows"
+    kept = query.select(table.fields, table.order, source)
+    _warn_of_ties(query, table, kept, [*group_by, *(key.column for key in sort)])
+    return kept
+
+
+def _warn_of_ties(query: Query, table: Table, kept: Table, tied_on: Sequence[str]) -> None:
+    """A tie matters where only some of the tied rows were kept, and they are not all alike."""
+    keys = [table.field(name) for name in tied_on]
+    others = [field for field in table.fields if field not in keys]
+    if not others:
+        return
+    kept_keys = [kept.field(name) for name in tied_on]
+    columns = [field.sql for field in kept_keys]
+    grouping = f"GROUP BY {', '.join(columns)}" if columns else ""
+    counts = f"(SELECT {', '.join([*columns, 'COUNT(*) AS kept'])} FROM {kept.name} {grouping}) AS counts"
+    query.warn_if(
+        "tie-decided",
+        sorting.count_groups(
+            f"{table.name} JOIN {counts} ON {sorting.same_keys(keys, kept_keys)}",
+            columns,
+            f"COUNT(*) > MAX(kept) AND {sorting.rows_differ(query, others)}",
+        ),
+        "in {count} group(s) a tie decided which rows were kept; Savant may keep others",
+        "sort by one more column, so that no two rows tie",
+    )

@@ -1,0 +1,66 @@
+"""`kind: blend`: a join of two inputs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from savflow.core.columns import Column, Schema, name_key
+from savflow.core.registry import Json
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column
+from savflow.steps.blend import Blend, Match
+
+
+class BlendKind(Kind):
+    reference_keys = ("left", "right")
+    draft_inputs = 2
+    step_types = ("blend",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        on = tuple(
+            Match(entry, entry)
+            if isinstance(entry, str)
+            else Match(entry["left"], entry["right"], entry["op"])
+            for entry in spec["on"]
+        )
+        step = Blend(on, spec["join"], spec["joiner"])
+        expansion.add(step, expansion.input(spec["left"]), expansion.input(spec["right"]))
+
+    def recover(self, step: Blend, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        on = [_written(match) for match in step.on]
+        return {"left": inputs[0], "right": inputs[1], "join": step.join, "on": on, "joiner": step.joiner}
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        left, right = inputs
+        on = [_written(_likely_match(left.schema, right.schema))]
+        return {"left": left.reference, "right": right.reference, "on": on}
+
+
+def _written(match: Match) -> str | Json:
+    if match.op != "=":
+        return {"left": match.left, "right": match.right, "op": match.op}
+    return match.left if match.left == match.right else {"left": match.left, "right": match.right}
+
+
+def _likely_match(left: Schema, right: Schema) -> Match:
+    def likelihood(pair: tuple[Column, Column]) -> tuple[bool, ...]:
+        one, other = pair
+        return (
+            one.type == other.type != "binary",
+            name_key(one.name) == name_key(other.name),
+            bool(re.search(r"(?i)(?<![a-z])(id|key|code|no|number)$", one.name)),
+            one.type in ("string", "integer"),
+        )
+
+    first_of_type = {column.type: column for column in reversed(right.columns)}
+    pairs = [
+        (one, other)
+        for one in left.columns or [first_column(left)]
+        for other in (right.find(one.name), first_of_type.get(one.type), first_column(right))
+        if other
+    ]
+    one, other = max(pairs, key=likelihood)
+    return Match(one.name, other.name)
+
+
+KIND = BlendKind()

@@ -1,0 +1,43 @@
+"""`kind: deduplicate`: one row for each key."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.columns import NUMERIC, TEMPORAL, Schema
+from savflow.core.registry import Json
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
+from savflow.steps.deduplicate import Deduplicate
+
+
+class DeduplicateKind(Kind):
+    step_types = ("deduplicate",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        flag = spec["duplicates"] == "flag"
+        if "flag_column" in spec and not flag:
+            message = "`flag_column` has no effect while duplicates are dropped"
+            expansion.report.error("invalid-value", message, ("flag_column",), "add `duplicates: flag`")
+        keys, sort = tuple(spec["keys"]), read_sort(spec["sort"])
+        step = Deduplicate(keys, sort, spec["mode"] == "distinct", flag, spec.get("flag_column"))
+        expansion.add(step, expansion.input(spec["input"]))
+
+    def recover(self, step: Deduplicate, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        return {
+            "input": inputs[0],
+            "keys": list(step.keys),
+            "sort": write_sort(step.sort),
+            "duplicates": "flag" if step.flag else "drop",
+            "mode": "distinct" if step.distinct else "keys",
+        }
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        return {
+            "input": source.reference,
+            "keys": [first_column(source.schema).name],
+            "sort": [{first_column(source.schema, *TEMPORAL, *NUMERIC).name: "desc"}],
+        }
+
+
+KIND = DeduplicateKind()

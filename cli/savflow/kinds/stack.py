@@ -1,0 +1,34 @@
+"""`kind: stack`: the rows of several inputs, one below the other."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.columns import Schema
+from savflow.core.registry import Json
+from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.steps.stack import Stack
+
+
+class StackKind(Kind):
+    reference_keys = ("inputs",)
+    draft_inputs = 2
+    step_types = ("multi_stack",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        step = Stack(spec["match_by"] == "position", spec["columns"] == "shared", spec["names_from"])
+        expansion.add(step, *map(expansion.input, spec["inputs"]))
+
+    def recover(self, step: Stack, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        return {
+            "inputs": list(inputs),
+            "match_by": "position" if step.by_position else "name",
+            "columns": "shared" if step.shared_only else "all",
+            "names_from": step.master,
+        }
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        return {"inputs": [source.reference for source in inputs]}
+
+
+KIND = StackKind()

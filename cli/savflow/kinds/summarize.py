@@ -1,0 +1,37 @@
+"""`kind: summarize`: one row for each group, with its aggregates."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.columns import Schema
+from savflow.core.registry import Json
+from savflow.kinds.aggregates import draft_aggregates, read_aggregates, write_aggregates
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
+from savflow.steps.summarize import Summarize
+
+
+class SummarizeKind(Kind):
+    step_types = ("summarize",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        aggregates = read_aggregates(spec["aggregates"], "summarize", expansion.report)
+        step = Summarize(tuple(spec["group_by"]), aggregates, read_sort(spec["sort"]))
+        expansion.add(step, expansion.input(spec["input"]))
+
+    def recover(self, step: Summarize, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        return {
+            "input": inputs[0],
+            "group_by": list(step.group_by),
+            "aggregates": write_aggregates(step.aggregates),
+            "sort": write_sort(step.sort),
+        }
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        group_by = [first_column(source.schema, "string", "date", "boolean").name]
+        aggregates = draft_aggregates(source.schema, group_by)
+        return {"input": source.reference, "group_by": group_by, "aggregates": aggregates}
+
+
+KIND = SummarizeKind()

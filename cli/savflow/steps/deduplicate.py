@@ -1,0 +1,97 @@
+"""Dedupe: one row for each key, or a flag on the rows that share theirs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import Column, Schema
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.steps import sorting
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.naming import right_names
+from savflow.steps.sample import first_rows
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+_ASSUMED_FLAG = "Is Duplicate"
+
+
+@dataclass
+class Deduplicate(Step):
+    type = "deduplicate"
+
+    keys: tuple[str, ...] = ()  # with none, the whole row
+    sort: sorting.Sort = ()
+    distinct: bool = False  # Savant's `distinct` mode in spite of keys, which it is assumed to ignore
+    flag: bool = False  # keep every row, and mark the duplicates
+    flag_column: str | None = None  # what Savant calls that mark, which its toolkit does not state
+
+    @property
+    def _compared(self) -> tuple[str, ...]:
+        return () if self.distinct else self.keys
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        keys = sorting.check_keys(self.keys, schema, report)
+        checked = replace(self, keys=keys, sort=sorting.check_sort(self.sort, schema, report))
+        if self.distinct and keys:
+            message = (
+                "in mode `distinct`, Savant may ignore the keys and compare whole rows, as a local run does"
+            )
+            help = "use the mode that compares keys (`onFields`), which is the default here"
+            report.warning("ignored-setting", message, ("mode",), help)
+        elif keys and not (self.sort or self.flag) and (schema.open or len(keys) < len(schema.columns)):
+            message = "with no sort, Savant may keep another of the duplicates on each run"
+            report.warning(
+                "unsorted-pick", message, ("keys",), "add `sort`: the first row of each key is kept"
+            )
+        if not self.flag:
+            return checked.passing(schema)
+        if self.flag_column and schema.find(self.flag_column):
+            message = f"there is already a column `{self.flag_column}`"
+            report.error("column-exists", message, self.flag_column, "rename that column first")
+        columns = [*schema, Column(self._flag_name(schema), "boolean")]
+        return checked.passing(Schema(columns, schema.open or not self.flag_column, schema.broken))
+
+    def _flag_name(self, schema: Schema) -> str:
+        return self.flag_column or right_names(schema.names, [_ASSUMED_FLAG])[0]
+
+    def config(self) -> Json:
+        mode = "onFields" if self._compared else "distinct"
+        config: Json = {"mode": mode, "fields": list(self.keys), "sorts": sorting.sort_config(self.sort)}
+        return config | {"includeDuplicates": True} if self.flag else config
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        keys = config.names("fields")
+        distinct = config.choice("mode", ("distinct", "onFields"), "distinct") == "distinct"
+        sort = sorting.sort_from_config(config, "sorts")
+        return cls(keys, sort, distinct and bool(keys), config.flag("includeDuplicates"))
+
+    def readout(self) -> str:
+        alike = sorting.names_readout(self._compared) if self._compared else "values in every column"
+        if self.flag:
+            return f"Keeps every row, and flags all those that have the same {alike} as another."
+        which = f"the first by {sorting.sort_readout(self.sort)}" if self.sort else "one"
+        return f"Of the rows that have the same {alike}, keeps {which}. Nothing is merged."
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        [schema] = inputs
+        compared = [(0, name) for name in self._compared or schema.names]
+        return {self._flag_name(schema): compared} if self.flag else {}
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        from savflow.steps.query import Field
+
+        [table] = inputs
+        keys = self._compared or table.schema.names
+        if not self.flag:
+            return first_rows(query, table, 1, keys, self.sort)
+        repeated = f"COUNT(*) OVER ({sorting.partition_by(table, keys)}) > 1"
+        flag = Field(self._flag_name(table.schema), "boolean", repeated)
+        return query.select([*table.fields, flag], table.order, table.name)

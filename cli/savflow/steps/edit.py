@@ -1,0 +1,262 @@
+"""Transform: adds, replaces, renames, hides and orders columns. The rows stay as they are."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from savflow import formula as formulas
+from savflow.core.columns import Column, DataType, Schema, field_id, name_key
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.formula.functions import CASTS
+from savflow.steps import sorting
+from savflow.steps.aggregates import label_from_config
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.naming import FieldIds
+from savflow.steps.windows import Window, window_from_config
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+
+class Calculate(NamedTuple):
+    """A column from a formula: a new one, or one that takes the place of the column `replaces`."""
+
+    name: str
+    formula: str
+    replaces: str | None = None
+    label: DataType | None = None  # the workflow file's `dataType`, where it is not the formula's type
+    type: DataType = "unknown"  # once checked, as is `reads`
+    reads: tuple[str, ...] = ()
+
+    def checked(self, schema: Schema, report: Report) -> Calculate:
+        found = formulas.check(self.formula, schema, report)
+        label = None if self.label == found.type else self.label
+        return Calculate(self.name, found.text, self.replaces, label, found.type, tuple(found.columns))
+
+
+class Rename(NamedTuple):
+    """`Rename("Sales", "Gross")`."""
+
+    replaces: str
+    name: str
+    type: DataType = "unknown"
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return (self.replaces,)
+
+    def checked(self, schema: Schema, report: Report) -> Rename:
+        if "`" in self.replaces:
+            message = "Savant cannot rename a column whose name holds a backtick"
+            report.error("invalid-value", message, self.replaces, "give it another name in its source")
+        return self._replace(type=report.column(schema, self.replaces).type)
+
+
+Entry = Calculate | Rename | Window
+
+
+def retype(column: str, to: DataType) -> Calculate:
+    return Calculate(column, f"{CASTS[to]}(`{column}`)", column)
+
+
+@dataclass
+class Edit(Step):
+    """Savant has no `keep`, so checking turns it into `drop` and `order`."""
+
+    type = "edit"
+
+    edits: tuple[Entry, ...] = ()
+    drop: tuple[str, ...] = ()
+    order: tuple[str, ...] = ()
+    keep: tuple[str, ...] | None = None
+    ids: tuple[str, ...] = ()  # of each edit's column, once checked
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        ids = FieldIds(schema.names if self.edits else ())
+        edits, target_ids = [], []
+        for entry in self.edits:
+            entry, schema = _apply(entry, schema, report)
+            if entry.replaces is not None:
+                ids.release(entry.replaces)
+            edits.append(entry)
+            target_ids.append(ids.claim(entry.name))
+        drop, order = self._arrangement(schema, report)
+        hidden = {name_key(name) for name in drop}
+        front = [schema.find(name) or Column(name, "unknown") for name in order]
+        moved = hidden | {name_key(name) for name in order}
+        columns = [column for column in front if name_key(column.name) not in hidden]
+        columns += [column for column in schema if name_key(column.name) not in moved]
+        if not columns and not schema.open:
+            report.error("no-columns", "the result has no columns", ("drop",), "keep at least one")
+        output = Schema(columns) if self.keep is not None else schema.with_columns(columns)
+        return Edit(tuple(edits), drop, order, ids=tuple(target_ids)).passing(output)
+
+    def _arrangement(self, schema: Schema, report: Report) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        """The columns to hide, and those to put first."""
+        if self.keep is None:
+            return self._listed(self.drop, schema, report), self._listed(self.order, schema, report)
+        if schema.open and not schema.broken:
+            message = (
+                "`keep` must hide every other column by name, but not all of the input's columns are known"
+            )
+            help = "declare `columns` on the earlier node whose columns depend on the data, or use `drop`"
+            report.error("keep-unknown", message, ("keep",), help)
+        kept = self._listed(self.keep, schema, report)
+        keys = {name_key(name) for name in kept}
+        return tuple(name for name in schema.names if name_key(name) not in keys), kept
+
+    def _listed(self, names: Sequence[str], schema: Schema, report: Report) -> tuple[str, ...]:
+        renamed = {name_key(entry.replaces): entry.name for entry in self.edits if entry.replaces}
+        known = []
+        for name in names:
+            if name_key(name) in renamed and not schema.find(name):
+                message = f"after the edits there is no column `{name}`"
+                report.error("unknown-column", message, name, f"it is now `{renamed[name_key(name)]}`")
+                name = renamed[name_key(name)]
+                if not schema.find(name):
+                    continue
+            known.append(name)
+        return sorting.check_keys(known, schema, report)
+
+    def config(self) -> Json:
+        ids = self.ids or [field_id(entry.name) for entry in self.edits]
+        return {
+            "edits": [_entry_config(entry, id_) for entry, id_ in zip(self.edits, ids, strict=True)],
+            "hiddenFields": list(self.drop),
+            "orderedFields": list(self.order),
+        }
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        if config.values.get("modify"):
+            message = "Savant ignores `config.modify`, so its renames and retypes do not happen"
+            config.report.warning("ignored-setting", message, help="write them as edits")
+        edits = tuple(_entry_from_config(entry) for entry in config.children("edits"))
+        return cls(edits, config.names("hiddenFields"), config.names("orderedFields"))
+
+    def readout(self) -> str:
+        added = [_entry_readout(entry) for entry in self.edits if entry.replaces is None]
+        changed = [_entry_readout(entry) for entry in self.edits if entry.replaces is not None]
+        parts = {
+            "New columns": "; ".join(added),
+            "Renames and conversions": "; ".join(changed),
+            "Column order": self.order and f"{sorting.names_readout(self.order)} first",
+            "Hidden columns": self.drop and sorting.names_readout(self.drop),
+        }
+        sentences = [f"**{heading}:** {text}." for heading, text in parts.items() if text]
+        return " ".join([*(sentences or ["Changes no column."]), "Every row is kept."])
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        made: dict[str, tuple[str, list[str]]] = {}
+        for entry in self.edits:
+            roots = [root for name in entry.reads for root in made.get(name_key(name), (name, [name]))[1]]
+            made.pop(name_key(entry.replaces or ""), None)
+            made[name_key(entry.name)] = entry.name, list(dict.fromkeys(roots))
+        return {name: [(0, root) for root in roots] for name, roots in made.values() if name not in self.drop}
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        from savflow.steps.edit_sql import edited
+
+        return edited(query, inputs[0], self)
+
+
+def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]:
+    """The entry as checked, and the columns after it."""
+    old = None
+    if entry.replaces is not None:
+        old = schema.find(entry.replaces) or _with_id(schema, entry.replaces, report)
+        if old is None:
+            old = report.column(schema, entry.replaces)
+            schema = schema.with_columns([*schema, old])
+        name = old.name if entry.name == entry.replaces else entry.name
+        entry = entry._replace(replaces=old.name, name=name)
+    entry = entry.checked(schema, report)
+    clash = schema.find(entry.name)
+    if clash is not None and clash is not old:
+        if old is None:
+            message = f"there is already a column `{clash.name}`"
+            help = "use `replace` to change it, or choose another name"
+        else:
+            message = f"`{old.name}` is renamed onto `{clash.name}`, so Savant would lose one of them"
+            help = f"rename `{clash.name}` first, or choose another name"
+        report.error("column-exists", message, entry.name, help)
+        # Either column may be the one that later steps mean.
+        return entry, schema.with_columns(Column(c.name, "unknown") if c is clash else c for c in schema)
+    new = Column(entry.name, entry.type)
+    if old is None:
+        return entry, schema.with_columns((*schema.columns, new))
+    return entry, schema.with_columns([new if column is old else column for column in schema.columns])
+
+
+def _with_id(schema: Schema, name: str, report: Report) -> Column | None:
+    """In a Savant file, an edit may give the id of the column that it replaces."""
+    columns = schema.columns if report.savant_file else ()
+    return next((column for column in columns if field_id(column.name) == name.lower()), None)
+
+
+def _entry_config(entry: Entry, id_: str) -> Json:
+    target = {"id": id_, "name": entry.name}
+    action = "add_col" if entry.replaces is None else "replace"
+    config: Json = {"mode": "expression", "action": action, "tgtCol": target}
+    label: DataType | None = None
+    if isinstance(entry, Window):
+        config = {"calc": entry.calc_config(), **config, "mode": "builder", "expression": ""}
+        label = entry.label
+    elif isinstance(entry, Calculate):
+        config["expression"] = entry.formula
+        label = entry.label or entry.type
+    else:
+        config["expression"] = f"`{entry.replaces}`"
+    if label and label in CASTS:
+        target["dataType"] = label
+    return config if entry.replaces is None else config | {"replaceTgt": entry.replaces}
+
+
+def _entry_from_config(config: Config) -> Entry:
+    mode = config.choice("mode", ("expression", "builder", "copilot"), "expression")
+    action = config.choice("action", ("add_col", "replace"), "add_col")
+    target = config.child("tgtCol", required=True)
+    name = target.text("name", "") or target.text("id", "") or target.text("name") or "Unnamed"
+    replaces = (config.text("replaceTgt", "") or name) if action == "replace" else None
+    label = label_from_config(target)
+    if mode == "builder":
+        window = window_from_config(name, config.child("calc", required=True))
+        return window._replace(replaces=replaces, label=label)
+    expression = config.text("expression") or "NULL"
+    if replaces is not None and label is None and expression.strip() in (replaces, f"`{replaces}`"):
+        return Rename(replaces, name)
+    return Calculate(name, expression, replaces, label)
+
+
+def retyped_to(entry: Calculate) -> DataType | None:
+    """The type, if the entry does no more than convert its column."""
+    if entry.replaces != entry.name:
+        return None
+    return next((to for to in CASTS if retype(entry.name, to).formula == entry.formula), None)
+
+
+def _entry_readout(entry: Entry) -> str:
+    if isinstance(entry, Rename):
+        return f"`{entry.replaces}` is renamed `{entry.name}`"
+    subject = f"`{entry.name}`"
+    if entry.replaces not in (None, entry.name):
+        subject += f", in place of `{entry.replaces}`,"
+    if isinstance(entry, Window):
+        return f"{subject} is {entry.readout()}"
+    if to := retyped_to(entry):
+        return f"{subject} is converted to {to}"
+    return f"{subject} = {formula_readout(entry.formula)}"
+
+
+def formula_readout(text: str) -> str:
+    """A formula as one line of Markdown code, whatever backticks it holds."""
+    fence = "`"
+    while fence in text:
+        fence += "`"
+    padding = " " if len(fence) > 1 else ""
+    return padding.join([fence, " ".join(line.strip() for line in text.splitlines()), fence])

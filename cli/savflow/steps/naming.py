@@ -1,0 +1,40 @@
+"""The names and ids that new columns get beside those already there."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import count
+
+from savflow.core.columns import field_id, name_key
+
+
+def right_names(left: Iterable[str], right: Iterable[str]) -> list[str]:
+    """What a join calls each right column: a clashing `X` becomes `X (rhs)`, then `X (rhs 2)`."""
+    taken = {name_key(name) for name in left}
+    names = []
+    for name in right:
+        free, clashes = name, 0
+        while name_key(free) in taken:
+            clashes += 1
+            free = f"{name} (rhs)" if clashes == 1 else f"{name} (rhs {clashes})"
+        taken.add(name_key(free))
+        names.append(free)
+    return names
+
+
+class FieldIds:
+    """Hands out ids that no other column has. Savant takes `备注` and `金额`, both `__`, for one column."""
+
+    def __init__(self, names: Iterable[str] = ()) -> None:
+        self._owners = {field_id(name): name_key(name) for name in names}
+
+    def claim(self, name: str) -> str:
+        derived, owner, numbers = field_id(name), name_key(name), count(2)
+        candidate = derived
+        while self._owners.setdefault(candidate, owner) != owner:
+            candidate = f"{derived}_{next(numbers)}"
+        return candidate
+
+    def release(self, name: str) -> None:
+        if self._owners.get(field_id(name)) == name_key(name):
+            del self._owners[field_id(name)]

@@ -1,0 +1,71 @@
+"""Summarize: one row for each group, with its aggregates."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import Column, Schema
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.steps import aggregates as aggs
+from savflow.steps import sorting
+from savflow.steps.base import Checked, Origins, Step
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+
+@dataclass
+class Summarize(Step):
+    type = "summarize"
+
+    group_by: tuple[str, ...] = ()
+    aggregates: tuple[aggs.Aggregate, ...] = ()
+    sort: sorting.Sort = ()
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        if not self.group_by and not self.aggregates:
+            report.error("no-columns", "the result has no columns", help="add `group_by` or `aggregates`")
+        group_by = sorting.check_keys(self.group_by, schema, report)
+        aggregates = aggs.check_aggregates(self.aggregates, schema, report, group_by)
+        aggs.warn_of_grouped_arguments(aggregates, group_by, report)
+        keys = [schema.find(name) or Column(name, "unknown") for name in group_by]
+        output = Schema([*keys, *(aggregate.output for aggregate in aggregates)])
+        sort = sorting.check_sort(self.sort, output, report, of="the summary")
+        return Summarize(group_by, aggregates, sort).passing(output)
+
+    def config(self) -> Json:
+        return {
+            "aggs": aggs.aggregates_config(self.aggregates, "summarize", self.group_by),
+            "sorts": sorting.sort_config(self.sort),
+            "window": [0, None],
+            "groupBy": list(self.group_by),
+            "useWindow": False,
+        }
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        aggregates = aggs.aggregates_from_config(config, "summarize")
+        return cls(config.names("groupBy"), aggregates, sorting.sort_from_config(config, "sorts"))
+
+    def readout(self) -> str:
+        grain = f"each {sorting.names_readout(self.group_by)}" if self.group_by else "the whole input"
+        order = f", sorted by {sorting.sort_readout(self.sort)}" if self.sort else ""
+        measures = f": {aggs.aggregates_readout(self.aggregates)}" if self.aggregates else ""
+        return f"Gives one row for {grain}{order}{measures}. No other column is kept."
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        return aggs.aggregates_origins(self.aggregates)
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        from savflow.steps import grouping
+
+        [table] = inputs
+        keys = [table.field(name) for name in self.group_by]
+        grouping.warn_of_arbitrary_picks(query, table, keys, self.aggregates)
+        groups = grouping.group_rows(query, table, keys, self.aggregates)
+        return sorting.numbered(query, groups, self.sort) if self.sort else groups

@@ -1,0 +1,14 @@
+# A blend joins two inputs. A right column whose name is taken becomes `Name (rhs)`.
+kind: blend
+name: $name
+left: $left
+right: $right
+# inner keeps matched rows; left, right and full also keep the rest of that side, or of both.
+join: inner
+# A column that both sides have, or {left: A, right: B}. Matching is exact, and null never matches.
+# Other tests: {left: A, right: B, op: ">="}, with != > >= < <= contains or is_part_of.
+on: $on
+# joiner: or             # any one condition is enough
+#
+# Later nodes can read the rows that found no match, by adding
+# `.left_unmatched` or `.right_unmatched` to this node's id.
