@@ -55,7 +55,7 @@ def _read_edit(entry: Json, path: KeyPath, report: Report) -> ColumnEdit | None:
     verbs = [key for key in entry if key in _ACTIONS]
     if len(verbs) != 1:
         help = "start each edit with `- ` and one of them"
-        report.error("invalid-value", f"an edit takes exactly one of {listed(_ACTIONS)}", path, help)
+        report.error("invalid-edit", f"an edit takes exactly one of {listed(_ACTIONS)}", path, help)
         return None
     [verb] = verbs
     arguments = _ARGUMENTS[verb]

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from savflow.core.registry import Json
 from savflow.kinds.base import Expansion, Kind
-from savflow.steps.providers import PORTABLE
+from savflow.steps.providers import PORTABLE, portable_name
 
 
 class ProviderKind(Kind):
@@ -23,9 +23,8 @@ class ProviderKind(Kind):
         return self.portable[spec.get("provider")]
 
     def recover_provider(self, step: Any) -> Json:
-        return {
-            "provider": name for name, portable in self.portable.items() if name and portable == step.provider
-        }
+        name = portable_name(step.provider)
+        return {"provider": name} if name else {}
 
     def binding(self, step: Any) -> str | None:
         """The step's provider id if it belongs to one workspace, and so stays out of the node's file."""

@@ -20,7 +20,9 @@ class XmlKind(Kind):
             expansion.report.error("missing-key", "`select` needs a `path`", ("mode",), help)
         elif path and spec["mode"] != "select":
             help = "select the elements in a node of its own, with `mode: select`"
-            expansion.report.warning("xml-path", f"`{spec['mode']}` does not use `path`", ("path",), help)
+            expansion.report.warning(
+                "ignored-setting", f"`{spec['mode']}` does not use `path`", ("path",), help
+            )
         columns = read_columns(spec.get("columns"))
         step = Xml(spec["column"], spec["mode"].upper(), path, spec["unwrap"], spec["namespaces"], columns)
         expansion.add(step, expansion.input(spec["input"]))

@@ -7,19 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import (
-    Column,
-    Schema,
-)
+from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import (
-    Declared,
-    declared_origins,
-    with_added,
-    with_declared,
-)
+from savflow.steps.declared import Declared, declared_origins, with_added, with_declared
 from savflow.steps.recordings import with_answers
 
 if TYPE_CHECKING:

@@ -35,7 +35,7 @@ def with_declared(known: Schema, declared: Declared, report: Report, unknown: st
         key, present = name_key(column.name), known.find(column.name)
         if key in added:
             message = f"`{column.name}` is declared twice: Savant ignores case and outer spaces in names"
-            report.error("duplicate-column", message, column.name, "remove one of them")
+            report.error("column-exists", message, column.name, "remove one of them")
         elif present is None:
             added[key] = column
         elif present.type != "unknown":
@@ -47,7 +47,7 @@ def check_declared_type(column: Column, delivered: DataType, report: Report) -> 
     if not _serves_as(delivered, column.type):
         message = f"`{column.name}` is declared as {column.type}, but this step delivers it as {delivered}"
         help = f"declare it as `{delivered}`, and convert it in a transform"
-        report.error("wrong-type", message, column.name, help)
+        report.error("type-mismatch", message, column.name, help)
 
 
 def with_added(schema: Schema, added: Iterable[Column], report: Report) -> Schema:
@@ -56,7 +56,7 @@ def with_added(schema: Schema, added: Iterable[Column], report: Report) -> Schem
     for column in added:
         if schema.find(column.name):
             message = f"this step adds `{column.name}`, but its input already has such a column"
-            report.error("duplicate-column", message, help="rename or drop that one first, in a transform")
+            report.error("column-exists", message, help="rename or drop that one first, in a transform")
         else:
             columns.append(column)
     return schema.with_columns(columns)
@@ -72,7 +72,7 @@ def text_column(schema: Schema, name: str, report: Report) -> str:
     column = report.column(schema, name)
     if column.type not in ("string", "unknown"):
         message = f"`{column.name}` is {column.type}, but this step reads text"
-        report.error("wrong-type", message, name, "convert it first, with `retype` in a transform")
+        report.error("type-mismatch", message, name, "convert it first, with `retype` in a transform")
     return column.name
 
 
@@ -111,7 +111,10 @@ def deliver(
             if not _serves_as(natural, target):
                 message = f"`{field.name}` is declared as {target}, but Savant would deliver it as {natural}"
                 warn(
-                    query, "wrong-type", message, f"declare it as `{natural}`, and convert it in a transform"
+                    query,
+                    "type-mismatch",
+                    message,
+                    f"declare it as `{natural}`, and convert it in a transform",
                 )
             converted = exactly(field.sql, field.type, target, query.dialect)
             if column and not _serves_as(field.type, target):
@@ -152,7 +155,7 @@ def _refuse_clashes(table: Table) -> None:
         if key in first:
             message = f"the data would make two columns with one name: `{first[key]}` and `{field.name}`"
             help = "Savant ignores case and outer spaces in names; change one of them in an earlier step"
-            raise failure("duplicate-column", message, help)
+            raise failure("column-exists", message, help)
         first[key] = field.name
 
 
@@ -164,4 +167,4 @@ def _refuse_misfits(query: Query, table: Table, column: Column, converted: str) 
     )
     if example is not None:
         message = f"`{column.name}` is declared as {column.type}, but holds `{example}`"
-        raise failure("wrong-type", message, "declare it as `string`, and convert it in a transform")
+        raise failure("type-mismatch", message, "declare it as `string`, and convert it in a transform")

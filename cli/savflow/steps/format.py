@@ -6,22 +6,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import (
-    Column,
-    Schema,
-    name_key,
-)
+from savflow.core.columns import Column, Schema, name_key
 from savflow.core.diagnostics import Report, failure
 from savflow.core.registry import Json
 from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import (
-    Declared,
-    declared_origins,
-    deliver,
-    exactly,
-    with_declared,
-)
+from savflow.steps.declared import Declared, declared_origins, deliver, exactly, with_declared
 from savflow.steps.format_edits import ColumnEdit, Draft
 from savflow.steps.query import Field
 

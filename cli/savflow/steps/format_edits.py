@@ -7,13 +7,7 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from savflow.core.columns import (
-    NUMERIC,
-    TEMPORAL,
-    VALUE_TYPES,
-    DataType,
-    name_key,
-)
+from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, DataType, name_key
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 
@@ -150,7 +144,7 @@ class ColumnEdit(NamedTuple):
         if self.action == "fill" and not _reads_as(self.fill_text, draft.type):
             message = f"`{self.fill_text}` cannot fill `{draft.name}`, which is {draft.type}"
             help = "use a value of that type, or narrow what `fill` matches"
-            report.warning("wrong-type", message, self.text or None, help)
+            report.warning("type-mismatch", message, self.text or None, help)
         data_type = self.params[0] if self.action == "change_type" else draft.type
         return draft._replace(type=data_type, changes=(*draft.changes, self))
 
@@ -170,7 +164,7 @@ class ColumnEdit(NamedTuple):
                 report.error("unusable-name", f"renaming leaves `{old.name}` with no name", at, "change `to`")
             elif first is not old:
                 message = f"`{first.name}` and `{old.name}` would both be named `{new.name}`"
-                report.error("duplicate-column", message, at, "change `to`, or narrow what `rename` matches")
+                report.error("column-exists", message, at, "change `to`, or narrow what `rename` matches")
 
 
 def _reads_as(text: str, data_type: DataType) -> bool:

@@ -7,17 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import (
-    Column,
-    Schema,
-)
+from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, counted, listed
 from savflow.core.registry import Json
 from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import (
-    with_added,
-)
+from savflow.steps.declared import with_added
 from savflow.steps.providers import provider_readout
 from savflow.steps.recordings import with_answers
 

@@ -6,11 +6,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from savflow.core.columns import (
-    Column,
-    DataType,
-    common_type,
-)
+from savflow.core.columns import Column, DataType, common_type
 from savflow.steps import sorting
 from savflow.steps.query import Field
 

@@ -6,21 +6,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from savflow.core.columns import (
-    Schema,
-    field_id,
-)
+from savflow.core.columns import Schema, field_id
 from savflow.core.diagnostics import Report, counted, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.steps import STEP_TYPES, step_class
 from savflow.steps.base import MAIN, Checked, Origins, Step
 from savflow.steps.config import Config
-from savflow.steps.declared import (
-    Declared,
-    deliver,
-    warn,
-    with_declared,
-)
+from savflow.steps.declared import Declared, deliver, warn, with_declared
 from savflow.steps.recordings import read_recording
 
 if TYPE_CHECKING:

@@ -81,7 +81,7 @@ def with_answers(
     live_keys = [live._replace(sql=live_key(live, dialect)) for live, _ in shared]
     on = " AND ".join(f"{live.sql} = {key.sql}" for live, key in zip(live_keys, keys, strict=True)) or "TRUE"
     if not many:
-        _refuse_rivals(query, answers, keys, path)
+        refuse_rivals(query, answers, keys, path)
     _refuse_unanswered(query, f"{table.name} ANTI JOIN {answers.name} ON {on}", live_keys, path)
 
     source = f"{table.name} JOIN {answers.name} ON {on}"
@@ -90,7 +90,7 @@ def with_answers(
     return deliver(query, joined, found, declared, dict.fromkeys(found, "unknown"))
 
 
-def _refuse_rivals(query: Query, answers: Table, keys: Sequence[Field], path: str | None) -> None:
+def refuse_rivals(query: Query, answers: Table, keys: Sequence[Field], path: str | None) -> None:
     columns = ", ".join(key.sql for key in keys)
     grouped = f"GROUP BY {columns} HAVING COUNT(*) > 1 ORDER BY {columns}" if keys else "HAVING COUNT(*) > 1"
     for row in query.fetch(f"SELECT {columns or 'COUNT(*)'} FROM {answers.name} {grouped} LIMIT 1"):

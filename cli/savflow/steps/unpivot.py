@@ -6,20 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import (
-    Column,
-    DataType,
-    Schema,
-    common_type,
-    name_key,
-)
+from savflow.core.columns import Column, DataType, Schema, common_type, name_key
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import (
-    exactly,
-)
+from savflow.steps.declared import exactly
 from savflow.steps.query import Field
 
 if TYPE_CHECKING:
@@ -46,10 +38,10 @@ class Unpivot(Step):
         for name in (self.name_column, self.value_column):
             if schema.find(name):
                 message = f"the input already has a column `{name}`"
-                report.error("duplicate-column", message, name, "choose another name for the new column")
+                report.error("column-exists", message, name, "choose another name for the new column")
         if name_key(self.name_column) == name_key(self.value_column):
             message = f"the names and the values cannot both go to `{self.value_column}`"
-            report.error("duplicate-column", message, self.value_column, "give each a column of its own")
+            report.error("column-exists", message, self.value_column, "give each a column of its own")
 
         value_type = _shared_type(turned)
         if value_type is None:

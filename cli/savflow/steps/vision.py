@@ -6,16 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import (
-    Schema,
-)
+from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import (
-    Declared,
-    with_declared,
-)
+from savflow.steps.declared import Declared, declared_origins, with_declared
 from savflow.steps.providers import provider_readout
 from savflow.steps.recordings import with_answers
 
@@ -40,7 +35,7 @@ class Vision(Step):
         if column.type not in ("binary", "unknown"):
             message = f"`{column.name}` is {column.type}, but this step reads documents"
             help = "read a source of PDFs or images; for text, use `gen_ai`"
-            report.error("wrong-type", message, self.column, help)
+            report.error("type-mismatch", message, self.column, help)
         return self.passing(with_declared(schema, self.columns, report, "the prompt decides the new columns"))
 
     def config(self) -> Json:

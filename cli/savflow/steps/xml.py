@@ -6,22 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import (
-    Column,
-    Schema,
-)
+from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, failure
 from savflow.core.registry import Json
 from savflow.steps import nested
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import (
-    Declared,
-    declared_origins,
-    deliver,
-    text_column,
-    with_declared,
-    without,
-)
+from savflow.steps.declared import Declared, declared_origins, deliver, text_column, with_declared, without
 
 if TYPE_CHECKING:
     from savflow.steps.config import Config

@@ -1,0 +1,53 @@
+"""`kind: pivot`: the values of one column become columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.columns import NUMERIC, Schema
+from savflow.core.registry import Json
+from savflow.kinds.aggregates import (
+    Call,
+    read_call,
+    write_call,
+)
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_columns
+from savflow.steps.aggregates import CALCS, SEPARATOR, Aggregate
+from savflow.steps.declared import without
+from savflow.steps.pivot import Pivot
+
+
+class PivotKind(Kind):
+    step_types = ("pivot",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        text, report = spec["values"], expansion.report
+        call = read_call(text, CALCS["pivot"], report)
+        if report.failed:
+            return
+        if call.column is None:
+            help = "count the values of a column that is never blank, as in `COUNT(Id)`"
+            report.error("invalid-call", "a pivot cannot count rows", text, help)
+            return
+        if call.separator != SEPARATOR:
+            help = f"remove it, and `REPLACE` the `{SEPARATOR}` in a later transform"
+            report.error("invalid-call", "a pivot takes no separator", text, help)
+        values = Aggregate("", call.calc, call.column, typed_at=call.typed_at)
+        step = Pivot(spec["names_from"], values, read_columns(spec.get("columns")))
+        expansion.add(step, expansion.input(spec["input"]))
+
+    def recover(self, step: Pivot, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        values = write_call(Call(step.values.calc, step.values.column))
+        return {"input": inputs[0], "names_from": step.names_from, "values": values}
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        # Ids tend to come first, and would make a column of every row.
+        schema = Schema(reversed(source.schema.columns))
+        names = first_column(schema, "string", "boolean", "date").name if schema.columns else "Category"
+        values = first_column(without(schema, names), "number", "integer")
+        call = Call("SUM" if values.type in (*NUMERIC, "unknown") else "COUNT", values.name)
+        return {"input": source.reference, "names_from": names, "values": write_call(call)}
+
+
+KIND = PivotKind()

@@ -1,0 +1,100 @@
+"""Walks from each row of a hierarchy up to its root."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from savflow.core.columns import (
+    Column,
+)
+from savflow.core.diagnostics import counted, failure
+from savflow.steps import sorting
+from savflow.steps.declared import (
+    warn,
+)
+
+if TYPE_CHECKING:
+    from savflow.steps.query import Query, Table
+
+MOST_LINKS = 20_000_000
+_LONGEST_LOOP_SHOWN = 8
+
+
+def chains(query: Query, table: Table, id_column: str, parent_column: str) -> tuple[Table, Table]:
+    """The rows, with their number as the one order key, and each row's chain.
+
+    A chain is the row itself, then its ancestors. Its two order keys are the row's number and the distance.
+    """
+    numbered = query.store(
+        query.select(table.fields, [f"ROW_NUMBER() OVER ({sorting.order_by(table)})"], table.name)
+    )
+    [number], own_id, parent = numbered.order, numbered.field(id_column), numbered.field(parent_column)
+    rows = query.fetch(f"SELECT {number}, {own_id.sql}, {parent.sql} FROM {numbered.name} ORDER BY {number}")
+    by_id = _by_id(rows, own_id.name)
+    depths = _depths(by_id, parent.name)
+    if sum(depths.values()) > MOST_LINKS:
+        message = f"the hierarchy is {max(depths.values()):,} levels deep: too many ancestors to follow"
+        raise failure(
+            "limit", message, f"the most is {MOST_LINKS:,} in all; check that `{parent.name}` is right"
+        )
+    if orphans := [
+        parent_id for _, _, parent_id in rows if not _is_blank(parent_id) and parent_id not in by_id
+    ]:
+        message = f"{counted(len(orphans), 'row')} name a parent that is not there, such as `{orphans[0]}`"
+        warn(query, "unknown-parent", f"{message}; each counts as a root", "add the parents, or blank them")
+
+    def ancestors(row_id: Any) -> Iterator[tuple[int, int]]:
+        for distance in range(1, depths.get(row_id, 0) + 1):
+            row_number, row_id = by_id[row_id]
+            yield distance, row_number
+
+    links = query.compute(
+        numbered, parent.name, [Column("distance", "integer"), Column("row", "integer")], ancestors
+    )
+    start, distance, ancestor = links.fields
+    owner, away, member = query.identifier(), query.identifier(), query.identifier()
+    members = query.define(
+        f"SELECT {number} AS {owner}, 0 AS {away}, {number} AS {member} FROM {numbered.name} UNION ALL "
+        f"SELECT {number}, {distance.sql}, {ancestor.sql} "
+        f"FROM {numbered.name} JOIN {links.name} ON {parent.sql} = {start.sql}"
+    )
+    source = f"{members} JOIN {numbered.name} ON {member} = {number}"
+    return numbered, query.select(numbered.fields, [owner, away], source)
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _by_id(rows: Sequence[tuple[Any, ...]], id_column: str) -> dict[Any, tuple[int, Any]]:
+    """Each id's row number and parent."""
+    by_id: dict[Any, tuple[int, Any]] = {}
+    for number, row_id, parent_id in rows:
+        if row_id in by_id:
+            message = f"`{id_column}` holds `{row_id}` more than once, so its chain of parents is ambiguous"
+            raise failure("repeated-id", message, f"deduplicate on `{id_column}` first")
+        if not _is_blank(row_id):
+            by_id[row_id] = number, parent_id
+    return by_id
+
+
+def _depths(by_id: Mapping[Any, tuple[int, Any]], parent_column: str) -> dict[Any, int]:
+    """How many rows each id's chain has."""
+    depths: dict[Any, int] = {}
+    for start in by_id:
+        path: dict[Any, None] = {}
+        row_id = start
+        while row_id in by_id and row_id not in depths:
+            if row_id in path:
+                loop = list(path)[list(path).index(row_id) :]
+                shown = [*loop[:_LONGEST_LOOP_SHOWN], *["…"] * (len(loop) > _LONGEST_LOOP_SHOWN), row_id]
+                message = f"`{parent_column}` leads in a loop: " + " -> ".join(map(str, shown))
+                raise failure(
+                    "parent-loop", message, "correct one of these parents; a root's parent is blank"
+                )
+            path[row_id] = None
+            row_id = by_id[row_id][1]
+        for depth, walked in enumerate(reversed(path), depths.get(row_id, 0) + 1):
+            depths[walked] = depth
+    return depths

@@ -1,0 +1,80 @@
+"""Explode: every row of one input with every row of a small one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import (
+    Column,
+    Schema,
+)
+from savflow.core.diagnostics import Report, counted, failure
+from savflow.core.registry import Json
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.naming import right_names
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+
+@dataclass
+class Explode(Step):
+    type = "explode"
+    inlets = 2
+
+    max_rows: int | None = None
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        return self.passing(side_by_side(*inputs))
+
+    def config(self) -> Json:
+        return {"maxSmallSideRows": self.max_rows} if self.max_rows else {}
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        return cls(config.positive("maxSmallSideRows") if config.has("maxSmallSideRows") else None)
+
+    def readout(self) -> str:
+        limit = f", which may have at most {counted(self.max_rows, 'row')}" if self.max_rows else ""
+        return f"Pairs every row of the main input with every row of the small one{limit}."
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        large, small = inputs
+        if self.max_rows:
+            [(rows,)] = query.fetch(f"SELECT COUNT(*) FROM {small.name}")
+            if rows > self.max_rows:
+                message = f"the small input has {counted(rows, 'row')}, and `max_rows` is {self.max_rows:,}"
+                raise failure("limit", message, "filter that input, or raise `max_rows`")
+        query.warn_if(
+            "rows-dropped",
+            f"SELECT COUNT(*) FROM {large.name} WHERE NOT EXISTS (SELECT 1 FROM {small.name})",
+            "the small input is empty, so all {count} row(s) were dropped",
+            "look at the node named in `with`",
+        )
+        small = beside(query, large, small)
+        source = f"{large.name} CROSS JOIN {small.name}"
+        return query.select([*large.fields, *small.fields], [*large.order, *small.order], source)
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        return side_origins(*inputs)
+
+
+def side_by_side(left: Schema, right: Schema) -> Schema:
+    """Both sides' columns, named as a join names them."""
+    renamed = map(Column, right_names(left.names, right.names), (column.type for column in right))
+    return Schema([*left, *renamed], left.open or right.open, left.broken or right.broken)
+
+
+def side_origins(left: Schema, right: Schema) -> dict[str, list[tuple[int, str]]]:
+    renamed = zip(right_names(left.names, right.names), right.names, strict=True)
+    return {name: [(0, name)] for name in left.names} | {name: [(1, old)] for name, old in renamed}
+
+
+def beside(query: Query, left: Table, right: Table) -> Table:
+    """The right table under those names, and with new identifiers, since both sides may be one table."""
+    names = right_names(left.schema.names, right.schema.names)
+    fields = [field._replace(name=name) for field, name in zip(right.fields, names, strict=True)]
+    return query.select(fields, right.order, right.name)

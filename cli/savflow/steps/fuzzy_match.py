@@ -1,0 +1,151 @@
+"""Fuse: an AI provider pairs rows whose texts are alike."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+from savflow.core.columns import (
+    Column,
+    Schema,
+    field_id,
+)
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.declared import (
+    deliver,
+    text_column,
+    with_added,
+)
+from savflow.steps.explode import beside, side_by_side, side_origins
+from savflow.steps.providers import FUZZY_MATCH_PROVIDER, PORTABLE
+from savflow.steps.recordings import live_key, read_recording, recorded_key, refuse_rivals
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+SCORE = "Confidence Score"
+
+
+class Key(NamedTuple):
+    """One side's text. The workflow file names it by id alone, which is otherwise guessed from the name."""
+
+    column: str
+    id: str | None = None
+
+
+@dataclass
+class FuzzyMatch(Step):
+    type = "fuzzy_match"
+    inlets = 2
+
+    left: Key
+    right: Key
+    provider: str = FUZZY_MATCH_PROVIDER
+    show_demo_provider: bool = True
+    recorded: str | None = None
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        left, right = inputs
+        if self.provider in PORTABLE.values():
+            message = f"a fuzzy match does not accept the provider `{self.provider}`"
+            report.error(
+                "ai-provider", message, help="use Savant's default, or the workspace's own OpenAI provider"
+            )
+        step = replace(
+            self,
+            left=_check_key(self.left, left, "left", report),
+            right=_check_key(self.right, right, "right", report),
+        )
+        return step.passing(with_added(side_by_side(left, right), [Column(SCORE, "number")], report))
+
+    def config(self) -> Json:
+        return {
+            "lhsKey": self.left.id or field_id(self.left.column),
+            "rhsKey": self.right.id or field_id(self.right.column),
+            "providerId": self.provider,
+            "showDemoProvider": self.show_demo_provider,
+        }
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        left, right = config.text("lhsKey"), config.text("rhsKey")
+        return cls(
+            Key(left, left),
+            Key(right, right),
+            config.text("providerId"),
+            config.flag("showDemoProvider", True),
+        )
+
+    def readout(self) -> str:
+        return (
+            f"Pairs rows where AI finds left `{self.left.column}` and right `{self.right.column}` "
+            f"alike, and adds `{SCORE}`. A row can match several; one that matches none is dropped."
+        )
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        (left, given), dialect = inputs, query.dialect
+        right = beside(query, left, given)
+        keys = left.field(self.left.column), right.fields[given.fields.index(given.field(self.right.column))]
+        file = read_recording(query, self.recorded, [*(key.name for key in keys), SCORE])
+        fields = [key._replace(sql=recorded_key(file.field(key.name), key.type, dialect)) for key in keys]
+        pairs = query.select([*fields, file.field(SCORE)], (), file.name, distinct=True)
+        refuse_rivals(query, pairs, pairs.fields[:2], self.recorded)
+
+        first, second, score = pairs.fields
+        on_left = f"{pairs.name} ON {live_key(keys[0], dialect)} = {first.sql}"
+        query.warn_if(
+            "unchecked-recording",
+            f"SELECT COUNT(*) FROM {left.name} ANTI JOIN {on_left} WHERE {keys[0].sql} <> ''",
+            f"{{count}} left row(s) are not in `{self.recorded}`, and were dropped as unmatched",
+            f"if they are new, record the step again; else list them with `{keys[1].name}` blank",
+        )
+        on_right = f"{right.name} ON {live_key(keys[1], dialect)} = NULLIF({second.sql}, '')"
+        joined = query.select(
+            [*left.fields, *right.fields, score._replace(name=SCORE)],
+            [*left.order, *right.order],
+            f"{left.name} JOIN {on_left} JOIN {on_right}",
+        )
+        return deliver(query, joined, [SCORE], (Column(SCORE, "number"),), {SCORE: "unknown"})
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        return side_origins(*inputs) | {SCORE: [(0, self.left.column), (1, self.right.column)]}
+
+
+def _check_key(key: Key, schema: Schema, side: str, report: Report) -> Key:
+    if not schema.find(key.column) and (by_id := _column_with_id(key.column, schema)):
+        key = Key(by_id.name, key.id or key.column)
+    name = text_column(schema, key.column, report)
+    guess = field_id(name)
+    plain = (
+        re.fullmatch("[A-Za-z0-9_]+( [A-Za-z0-9_]+)*", name)
+        and [*map(field_id, schema.names)].count(guess) < 2
+    )
+    if name and not plain and (key.id is None or (report.savant_file and key.id == guess)):
+        message = f"Savant finds `{name}` by its id, and `{guess}` is only a guess at that"
+        help = f"rename the column to plain words first, or set `{side}_id` to the id that an export shows"
+        report.warning("guessed-id", message, key.column, help)
+    return Key(name, None if key.id == guess else key.id)
+
+
+def _column_with_id(wanted: str, schema: Schema) -> Column | None:
+    """Savant's own ids also drop a bracketed ending, and call `Amount (rhs)` `Amount_2`."""
+
+    def own_id(name: str) -> str:
+        stem, _, ending = name.partition(" (")
+        clash = re.fullmatch(r"rhs(?: (\d+))?\)", ending)
+        return field_id(stem) + (f"_{int(clash[1] or 1) + 1}" if clash else "")
+
+    return next(
+        (
+            column
+            for derive in (field_id, own_id)
+            for column in schema
+            if derive(column.name) == wanted.lower()
+        ),
+        None,
+    )

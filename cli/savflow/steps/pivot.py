@@ -1,0 +1,119 @@
+"""Pivot: the values of one column become columns."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import (
+    Schema,
+    name_key,
+)
+from savflow.core.diagnostics import Report, failure
+from savflow.core.registry import Json
+from savflow.steps import aggregates as aggs
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.declared import (
+    Declared,
+    check_declared_type,
+    declared_origins,
+    deliver,
+    exactly,
+    with_declared,
+    without,
+)
+from savflow.steps.query import Field
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+MOST_COLUMNS = 10_000
+
+
+@dataclass
+class Pivot(Step):
+    type = "pivot"
+
+    names_from: str
+    values: aggs.Aggregate
+    columns: Declared = None
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        names_from = report.column(schema, self.names_from).name
+        values = aggs.check_aggregate(self.values, schema, report)
+        if name_key(names_from) == name_key(values.column or ""):
+            message = f"`{names_from}` cannot give both the new columns' names and their values"
+            report.error(
+                "invalid-value", message, self.names_from, "aggregate another column, or a copy of it"
+            )
+        groups = without(schema, names_from, values.column or "")
+        for column in self.columns or ():
+            if not groups.find(column.name):
+                check_declared_type(column, values.type, report)
+        output = with_declared(
+            groups, self.columns, report, f"the values of `{names_from}` decide the columns"
+        )
+        return Pivot(names_from, values, self.columns).passing(output)
+
+    def config(self) -> Json:
+        return {
+            "pivotField": self.names_from,
+            "valueField": self.values.column,
+            "aggregation": {"calc": self.values.calc},
+        }
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        calc = aggs.calc_from_config(config.child("aggregation", required=True), aggs.CALCS["pivot"])
+        return cls(config.text("pivotField"), aggs.Aggregate("", calc, config.text("valueField")))
+
+    def readout(self) -> str:
+        return (
+            f"Makes a column of each value of `{self.names_from}`, holding {aggs.calc_readout(self.values)}. "
+            "All other columns group the rows; a cell with no rows is blank."
+        )
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        from savflow.steps import grouping
+
+        [table], dialect = inputs, query.dialect
+        names = table.field(self.names_from)
+        keys = [
+            field for field in table.fields if field not in (names, table.field(self.values.column or ""))
+        ]
+        values = [self.values._replace(name=self.values.column or "")]
+        grouping.warn_of_arbitrary_picks(query, table, [*keys, names], values)
+        cells = query.store(grouping.group_rows(query, table, [*keys, names], values))
+        *keys, names, cell = cells.fields
+
+        text = f"COALESCE({exactly(names.sql, names.type, 'string', dialect)}, 'null')"
+        place = query.identifier()
+        placed = query.define(
+            f"SELECT *, DENSE_RANK() OVER (ORDER BY {names.sql} NULLS FIRST) AS {place} FROM {cells.name}"
+        )
+        headers = query.fetch(
+            f"SELECT DISTINCT {place}, {text} FROM {placed} ORDER BY {place} LIMIT {MOST_COLUMNS + 1}"
+        )
+        if len(headers) > MOST_COLUMNS:
+            message = f"`{names.name}` has over {MOST_COLUMNS:,} values, too many to become columns"
+            raise failure("limit", message, "take the names from a column with fewer values")
+        added = [
+            Field(header, cell.type, f"MAX(CASE WHEN {place} = {number} THEN {cell.sql} END)")
+            for number, header in headers
+        ]
+        if not keys and not added:
+            raise failure(
+                "no-columns", "the input is empty, so the pivot has no columns", "look at its input"
+            )
+        columns = [key.sql for key in keys]
+        wide = query.select(
+            [*keys, *added], columns, placed + (f" GROUP BY {', '.join(columns)}" if keys else "")
+        )
+        return deliver(query, wide, [field.name for field in added], self.columns)
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        used = [self.names_from, self.values.column or ""]
+        return declared_origins(self.columns, without(inputs[0], *used), used)

@@ -1,0 +1,117 @@
+"""Time series: aggregates for each group and calendar period."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+from savflow.core.columns import (
+    TEMPORAL,
+    Column,
+    Schema,
+)
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.steps import aggregates as aggs
+from savflow.steps import sorting
+from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.declared import (
+    with_added,
+)
+from savflow.steps.query import Field
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+    from savflow.steps.query import Query, Table
+
+NAME, OFFSET = "Period Name", "Period Offset"
+
+# For each period: the first day of the one that holds a date, and the name made from that day.
+_YEAR = "CAST(year({0}) AS {text})"
+_PERIODS = {
+    "day": ("{0}", "CAST({0} AS {text})"),
+    "week": ("date_trunc('week', {0})", "CAST({0} AS {text})"),
+    "month": ("date_trunc('month', {0})", "substr(CAST({0} AS {text}), 1, 7)"),
+    "quarter": ("date_trunc('quarter', {0})", "'Q' || CAST(quarter({0}) AS {text}) || ' ' || " + _YEAR),
+    "year": ("date_trunc('year', {0})", _YEAR),
+    "decade": ("make_date(year({0}) - year({0}) % 10, 1, 1)", _YEAR + " || 's'"),
+}
+
+
+@dataclass
+class Rollup(Step):
+    type = "rollup"
+
+    date: str
+    period: str
+    group_by: tuple[str, ...] = ()
+    aggregates: tuple[aggs.Aggregate, ...] = ()
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        date = report.column(schema, self.date)
+        if date.type not in (*TEMPORAL, "unknown"):
+            message = f"`{date.name}` is {date.type}, but periods need a date or a datetime"
+            report.error(
+                "type-mismatch", message, self.date, "convert it first, with `retype` in a transform"
+            )
+        group_by = sorting.check_keys(self.group_by, schema, report)
+        aggregates = aggs.check_aggregates(self.aggregates, schema, report, [*group_by, NAME, OFFSET])
+        aggs.warn_of_grouped_arguments(aggregates, group_by, report)
+        for aggregate in aggregates:
+            if aggregate.separator != aggs.SEPARATOR:
+                message = f"Savant's toolkit states that a rollup ignores the separator of `{aggregate.name}`"
+                help = f"remove it, and `REPLACE` the `{aggs.SEPARATOR}` in a later transform"
+                report.warning("ignored-setting", message, aggregate.name, help)
+        keys = Schema(schema.find(name) or Column(name, "unknown") for name in group_by)
+        periods = with_added(keys, [Column(NAME, "string"), Column(OFFSET, "integer")], report)
+        output = Schema([*periods, *(aggregate.output for aggregate in aggregates)])
+        return Rollup(date.name, self.period, group_by, aggregates).passing(output)
+
+    def config(self) -> Json:
+        return {
+            "aggs": aggs.aggregates_config(self.aggregates, "rollup", [*self.group_by, NAME, OFFSET]),
+            "dateCol": self.date,
+            "groupBy": list(self.group_by),
+            "periodicity": self.period,
+        }
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        period, aggregates = (
+            config.choice("periodicity", _PERIODS, "day"),
+            aggs.aggregates_from_config(config, "rollup"),
+        )
+        return cls(config.text("dateCol"), period, config.names("groupBy"), aggregates)
+
+    def readout(self) -> str:
+        groups = f" and each {sorting.names_readout(self.group_by)}" if self.group_by else ""
+        measures = f": {aggs.aggregates_readout(self.aggregates)}" if self.aggregates else ""
+        grain = f"each {self.period} of `{self.date}`{groups}"
+        return f"Gives one row for {grain}{measures}. No other column is kept."
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        from savflow.formula.sql import to_sql
+        from savflow.steps import grouping
+
+        [table], dialect = inputs, query.dialect
+        first_day, name = _PERIODS[self.period]
+        start = Field(NAME, "date", f"CAST({dialect.spell(first_day, table.field(self.date).sql)} AS DATE)")
+        dated = query.select([*table.fields, start], table.order, table.name)
+        keys = [*(dated.field(key) for key in self.group_by), dated.fields[-1]]
+        aggregates = [aggregate._replace(separator=aggs.SEPARATOR) for aggregate in self.aggregates]
+        grouping.warn_of_arbitrary_picks(query, dated, keys, aggregates)
+        groups = grouping.group_rows(query, dated, keys, aggregates)
+
+        fields = list(groups.fields)
+        start = fields[len(self.group_by)]
+        offset = f'TIME_PERIOD_OFFSET(start, "{self.period.upper()}")'
+        fields[len(self.group_by) : len(keys)] = [
+            Field(NAME, "string", dialect.spell(name, start.sql, text=dialect.type("string"))),
+            Field(OFFSET, "integer", to_sql(offset, lambda _: (start.sql, start.type), dialect)),
+        ]
+        return query.select(fields, groups.order, groups.name)
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        return {NAME: [(0, self.date)], OFFSET: [(0, self.date)], **aggs.aggregates_origins(self.aggregates)}
