@@ -111,7 +111,7 @@ class Loader:
                 for column, _ in found:
                     value = values.held_value(value, column, held.type)
                     value = value if column is found[-1][0] else f"CAST({value} AS VARCHAR)"
-            yield f"CAST({value} AS {values.SQL_TYPES[held.type]}) AS c{index}"
+            yield f"CAST({value} AS {values.DUCKDB.type(held.type)}) AS c{index}"
         taken = {position for _, position in positions}
         keys = [loose_key(name) for name in grid.names]
         for position, name in enumerate(grid.names if self.source.open else ()):
@@ -144,7 +144,9 @@ class Loader:
             if digits and data_type == "string":
                 message = f"`{name}` holds codes such as 0042, which Savant would turn into numbers"
                 report.warning("undeclared-codes", message, help="declare it under `columns`, as `string`")
-            value = f"c{index}" if data_type == "string" else f"CAST({cell} AS {values.SQL_TYPES[data_type]})"
+            value = (
+                f"c{index}" if data_type == "string" else f"CAST({cell} AS {values.DUCKDB.type(data_type)})"
+            )
             kept.append((value, Column(name, data_type)))
         select = ", ".join(f"{value} AS c{index}" for index, (value, _) in enumerate(kept))
         self.database.save(f"SELECT {select} FROM {rows}", to)

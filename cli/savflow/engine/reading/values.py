@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
+from datetime import datetime
+
 from savflow.core.columns import NUMERIC, TEMPORAL, DataType
-from savflow.core.dialect import duckdb_text
+from savflow.core.dialect import Dialect, duckdb_text
 from savflow.steps.dataset import PLAIN_PATTERNS, Declared
 
 MISFIT = "savflow: a value does not fit"
-SQL_TYPES: dict[DataType, str] = {
-    "string": "VARCHAR",
-    "integer": "BIGINT",
-    "number": "DOUBLE",
-    "date": "DATE",
-    "datetime": "TIMESTAMP",
-    "boolean": "BOOLEAN",
-}
+DUCKDB = Dialect("duckdb", datetime.min)  # no parsing reads the clock
 
 _TRUE, _FALSE = "('true', 't', 'yes', 'y', '1')", "('false', 'f', 'no', 'n', '0')"
 _LAST_SERIAL = 2_958_465  # 9999-12-31
@@ -30,7 +25,7 @@ def held_value(cell: str, column: Declared, held: DataType) -> str:
     elif held == "boolean":
         value = f"lower(trim({cell})) IN {_TRUE}"
     else:
-        value = f"TRY_CAST({cell} AS {SQL_TYPES[held]})"
+        value = f"TRY_CAST({cell} AS {DUCKDB.type(held)})"
     if column.type == "string":
         return value
     otherwise = cell if held == "string" else "NULL"
@@ -77,7 +72,7 @@ def _tests(cell: str, column: Declared) -> list[str]:
         in_range = f" AND ({_parsed(cell, column)}) IS NOT NULL" if column.type == "integer" else ""
         return [matches(cell, number_pattern(column)) + in_range]
     # DuckDB's casts alone take too much: 2.5 and 0x10 as integers, `inf`, 1_000, and 24-1-2 as the year 24.
-    cast = f"TRY_CAST({cell} AS {SQL_TYPES[column.type]})"
+    cast = f"TRY_CAST({cell} AS {DUCKDB.type(column.type)})"
     if column.type == "number":
         return [f"isfinite({cast}) AND NOT contains({cell}, '_')"]
     if column.type == "boolean":
@@ -99,4 +94,4 @@ def _parsed(cell: str, column: Declared) -> str:
 
     parsing = column.parsing._replace(blanks=(), on_error="stop")
     text = parsing_formula(column._replace(name="value", parsing=parsing))
-    return to_sql(text or "NULL", cell)
+    return to_sql(text or "NULL", lambda _: (cell, "string"), DUCKDB)
