@@ -19,11 +19,11 @@ _MOST_FILES_LISTED = 20
 
 
 def complete_draft(incomplete: str) -> list[str]:
-    from savflow.project.drafts import list_drafts
+    from savflow.project.drafts import drafted_nodes
     from savflow.project.folder import find_root
 
     try:
-        ids = {draft.node for draft in list_drafts(find_root(Path.cwd()))}
+        ids = drafted_nodes(find_root(Path.cwd()))
     except SavflowError:
         return []
     return sorted(node_id for node_id in ids if node_id.startswith(incomplete))
@@ -71,7 +71,11 @@ def finish_change(changed: Changed, format: str, *, env: str | None = None, with
     if format == "json":
         fields = {key: value for key, value in changed._asdict().items() if key != "diff"}
         output.finish(True, {"ok": True} | fields | diff_as_json(changed.diff))
-    if not changed.files:
+    files = [
+        *(f"wrote   {path}" for path in changed.written),
+        *(f"deleted {path}" for path in changed.deleted),
+    ]
+    if not files:
         output.say("Nothing to change: the project is already so.")
     else:
         if with_diff and changed.diff.changes:
@@ -80,10 +84,10 @@ def finish_change(changed: Changed, format: str, *, env: str | None = None, with
             show_diff(changed.diff)
             output.say()
         output.show_diagnostics(changed.diagnostics)
-        output.say(f"{changed.summary}: {counted(len(changed.files), 'file')}, snapshot {changed.snapshot}.")
-        for path in changed.files[:_MOST_FILES_LISTED]:
-            output.say(f"  {path}")
-        if changed.files[_MOST_FILES_LISTED:]:
-            output.say(f"  and {len(changed.files) - _MOST_FILES_LISTED:,} more")
+        output.say(f"{changed.summary}: snapshot {changed.snapshot}.")
+        for line in files[:_MOST_FILES_LISTED]:
+            output.say(f"  {line}")
+        if files[_MOST_FILES_LISTED:]:
+            output.say(f"  and {len(files) - _MOST_FILES_LISTED:,} more")
     command = "savflow check" if errors_in(changed.diagnostics) else "savflow build"
     output.suggest_next(f"{command} --env {env}" if env else command)

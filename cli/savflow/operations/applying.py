@@ -99,16 +99,15 @@ class Applying(Running):
         from savflow.project.transaction import locked
 
         repository = Repository(self.root) if commit else None
-        # Not under the lock: someone who is thinking must not hold up everyone else.
-        reviewed = review and _passed(self._rehearse(drafts, force))
-        if review and reviewed and reviewed.drafts:
+        # First without the lock, so that neither a cold compiler nor a person thinking holds up others.
+        reviewed = _passed(self._rehearse(drafts, force))
+        if not reviewed.drafts:
+            return Applied((), None, None, reviewed)
+        if review:
             review(reviewed)
         with locked(self.root):
             rehearsal = _passed(self._rehearse(drafts, force))
-            if reviewed and (reviewed.drafts, reviewed.replaced()) != (
-                rehearsal.drafts,
-                rehearsal.replaced(),
-            ):
+            if review and reviewed.replacements() != rehearsal.replacements():
                 message = "the drafts, or the files that they replace, changed while you were being asked"
                 raise failure("draft-conflict", message, "nothing was written; apply again")
             if not rehearsal.drafts:
@@ -130,10 +129,11 @@ class Applying(Running):
         return Applied(tuple(applied), snapshot.id, commit_id, rehearsal)
 
     def _rehearse(self, drafts: tuple[DraftName, ...], force: bool = False) -> Rehearsal:
-        from savflow.project.drafts import find_drafts
+        from savflow.project.drafts import drafted_nodes, find_drafts
         from savflow.project.rehearsal import rehearse
 
-        return rehearse(find_drafts(self.root, drafts), self.compile(), self.compile, force)
+        rehearsal = rehearse(find_drafts(self.root, drafts), self.compile(), self.compile, force)
+        return rehearsal if rehearsal.ok else rehearsal.pointing_to(drafted_nodes(self.root))
 
     def _dry_run_of(self, rehearsal: Rehearsal, previews: dict[str, Preview]) -> DryRun:
         found = list(rehearsal.diagnostics)

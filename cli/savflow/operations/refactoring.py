@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 class Changed(NamedTuple):
     summary: str
-    files: tuple[str, ...]  # written or deleted
+    written: tuple[str, ...]
+    deleted: tuple[str, ...]
     diff: Diff
     diagnostics: tuple[Diagnostic, ...]  # those that the change brought
     snapshot: str | None  # of the result; None if there was nothing to change
@@ -27,15 +28,21 @@ class Changed(NamedTuple):
 class Refactoring(ProjectBase):
     def remove(self, node: str) -> Changed:
         """Deletes a node that no other reads, with its bindings and its place on the canvas."""
-        from savflow.project.drafts import files_of
+        from savflow.project.changes import laid_over
+        from savflow.project.drafts import files_of, list_drafts
         from savflow.project.mentions import canvas_with, settings_with
         from savflow.project.transaction import locked
 
         with locked(self.root):
             workflow = self.compile()
             files, removed = workflow.files, workflow.find(node).node
-            if readers := _readers(removed.id, workflow):
-                message = f"`{removed.id}` is still read by {listed(readers)}"
+            drafted = self.compile(
+                laid_over(files, {each.target: each.content for each in list_drafts(self.root)})
+            )
+            readers = _readers(removed.id, workflow)
+            if readers or (drafts := _readers(removed.id, drafted)):
+                who = listed(readers) if readers else f"the draft of {listed(drafts)}"
+                message = f"`{removed.id}` is still read by {who}"
                 raise failure("node-in-use", message, "remove those first, or point them at another input")
             others = [compiled for compiled in workflow.nodes.values() if compiled.node is not removed]
             shared = {path for compiled in others for path in compiled.companions}
@@ -49,7 +56,7 @@ class Refactoring(ProjectBase):
 
     def rename(self, node: str, name: str) -> Changed:
         """Renames a node, and every reference to it in nodes, drafts, bindings, the canvas and test cases."""
-        from savflow.project.drafts import list_drafts
+        from savflow.project.drafts import list_drafts, node_of
         from savflow.project.renaming import Renaming
         from savflow.project.transaction import locked
 
@@ -57,7 +64,9 @@ class Refactoring(ProjectBase):
             workflow, drafts = self.compile(), list_drafts(self.root)
             old = workflow.find(node).node
             name = name.removeprefix(f"{old.kind}.")
-            rule = registry.kind_schema(old.kind if old.readable else "source")["properties"]["name"]
+            if not old.readable or node_of(old.file) != old.id:
+                raise SavflowError(*(error for error in workflow.errors if error.file == old.file))
+            rule = registry.kind_schema(old.kind)["properties"]["name"]
             if not re.fullmatch(rule["pattern"], name):
                 raise failure(
                     "invalid-value", f"a node cannot be named `{name}`", rule["patternErrorMessage"]
@@ -124,13 +133,13 @@ class Refactoring(ProjectBase):
         if strict and (errors := errors_in(brought)):
             message = f"nothing was changed: `{action}` would have caused the errors above"
             raise SavflowError(*errors, Diagnostic("error", "change-refused", message))
-        snapshot = (
-            write_change(self.root, before.files, writes, action, self.env, summary) if writes else None
-        )
-        shown = tuple(path for path in writes if not path.startswith(STATE_FOLDER))
-        return Changed(
-            summary, shown, compare(before, after), tuple(brought), snapshot.id if snapshot else None
-        )
+        snapshot = None
+        if writes:
+            snapshot = write_change(self.root, before.files, writes, action, self.env, summary).id
+        paths = [path for path in writes if not path.startswith(STATE_FOLDER)]
+        written = tuple(path for path in paths if writes[path] is not None)
+        deleted = tuple(path for path in paths if writes[path] is None)
+        return Changed(summary, written, deleted, compare(before, after), tuple(brought), snapshot)
 
 
 def _readers(node_id: str, workflow: Workflow) -> list[str]:

@@ -120,6 +120,12 @@ def draft_names(root: Path) -> list[str]:
     return sorted(name for name in names if (folder / name).is_file())
 
 
+def drafted_nodes(root: Path) -> list[str]:
+    """The ids that the drafts' file names stand for."""
+    targets = filter(None, map(_target_by_name, draft_names(root)))
+    return list(dict.fromkeys(map(node_of, targets)))
+
+
 def list_drafts(root: Path) -> list[Draft]:
     return settled(root, lambda _: [_read(root, root / DRAFTS_FOLDER / name) for name in draft_names(root)])
 

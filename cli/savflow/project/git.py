@@ -55,7 +55,7 @@ class Repository:
         """The commit that a revision names, if it names one."""
         if not revision or revision.startswith("-") or "\0" in revision:
             return None
-        found = self._run("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}", also_fine=1)
+        found = self._run("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}", may_find_nothing=True)
         return found.decode().strip() or None
 
     def files_at(self, revision: str) -> dict[str, bytes]:
@@ -74,7 +74,7 @@ class Repository:
 
     def merge_base(self, first: str, second: str) -> str:
         """The old side of `first...second`."""
-        found = self._run("merge-base", self._required(first), self._required(second), also_fine=1)
+        found = self._run("merge-base", self._required(first), self._required(second), may_find_nothing=True)
         if not found:
             help = "in a shallow clone, fetch more history; or name two revisions without `...`"
             raise failure("unknown-revision", f"`{first}` and `{second}` share no commit", help)
@@ -119,13 +119,14 @@ class Repository:
                 raise _git_failed("cat-file", f"the object {blob_id.decode()} is missing")
             self._blobs[blob_id] = answer.read(int(size) + 1)[:-1]
 
-    def _run(self, *arguments: str, given: bytes = b"", also_fine: int = 0) -> bytes:
+    def _run(self, *arguments: str, given: bytes = b"", may_find_nothing: bool = False) -> bytes:
         from subprocess import PIPE
 
         # Held until it has ended: GitPython stops a process whose handle is dropped.
         handle = self._git.execute(["git", *arguments], istream=PIPE, as_process=True)
         printed, complaint = handle.communicate(given)
-        if handle.returncode not in (0, also_fine):
+        found_nothing = may_find_nothing and (handle.returncode == 1 or not complaint)
+        if handle.returncode and not found_nothing:
             raise _git_failed(arguments[0], (complaint or printed).decode(errors="replace").strip())
         return bytes(printed)
 

@@ -25,9 +25,22 @@ class Rehearsal(NamedTuple):
     def ok(self) -> bool:
         return not errors_in(self.diagnostics)
 
-    def replaced(self) -> dict[str, bytes | None]:
-        """What each draft's target holds now."""
-        return {draft.target: self.before.files.get(draft.target) for draft in self.drafts}
+    def replacements(self) -> dict[Draft, bytes | None]:
+        """Each draft with what its target holds now."""
+        return {draft: self.before.files.get(draft.target) for draft in self.drafts}
+
+    def pointing_to(self, waiting: Sequence[str]) -> Rehearsal:
+        """With better advice where a missing node is among the drafts that were left out."""
+
+        def advised(found: Diagnostic) -> Diagnostic:
+            for node_id in waiting:
+                if found.code == "unknown-node" and f"reads `{node_id}`" in found.message:
+                    return found._replace(
+                        help=f"`{node_id}` is still a draft: name it too, or name none to take all"
+                    )
+            return found
+
+        return self._replace(diagnostics=tuple(map(advised, self.diagnostics)))
 
     def in_drafts(self, diagnostic: Diagnostic) -> Diagnostic:
         """The diagnostic, pointing at the draft where it points at the file that the draft becomes."""
@@ -53,7 +66,9 @@ def rehearse(
     after = compile(laid_over(before.files, {draft.target: draft.content for draft in drafts}))
     own = _answerable(by_target, before, after)
     elsewhere = tuple(error for error in after.errors if error not in own)
-    rehearsal = Rehearsal(tuple(drafts), before, after, compare(before, after), (), elsewhere)
+    position = {node_id: number for number, node_id in enumerate(after.nodes)}
+    in_order = tuple(sorted(drafts, key=lambda draft: position.get(draft.node, -1)))
+    rehearsal = Rehearsal(in_order, before, after, compare(before, after), (), elsewhere)
     conflicts = () if force else _conflicts(drafts, before.files)
     return rehearsal._replace(diagnostics=(*conflicts, *map(rehearsal.in_drafts, own)))
 
@@ -71,14 +86,21 @@ def _answerable(drafts: dict[str, Draft], before: Workflow, after: Workflow) -> 
     own = {found for found in after.diagnostics if found.file in drafts or found.node in ids}
     # A misnamed draft takes the place of the wrong node, and all that follows from that is noise.
     if not any(found.code == "misplaced-node" for found in own):
-        for found in not_already_in(before, after.diagnostics):
-            # Mending a node lets those after it be checked at last; what that reveals was there already.
-            earlier = before.nodes.get(found.node or "")
-            if not (earlier and _blinding_errors(earlier, before)):
-                own.add(found)
+        new = not_already_in(before, after.diagnostics)
+        own.update(found for found in new if not _only_now_checked(found.node or "", before, after))
         for node_id in ids & after.nodes.keys():
             own.update(_blinding_errors(after.nodes[node_id], after))
     return dict.fromkeys(found for found in after.diagnostics if found in own)
+
+
+def _only_now_checked(node_id: str, before: Workflow, after: Workflow) -> bool:
+    """Mending a node lets those after it be checked at last. What that reveals was there already."""
+    return (
+        node_id in before.nodes
+        and node_id in after.nodes
+        and bool(_blinding_errors(before.nodes[node_id], before))
+        and not _blinding_errors(after.nodes[node_id], after)
+    )
 
 
 def _blinding_errors(compiled: Compiled, workflow: Workflow) -> list[Diagnostic]:
