@@ -2,19 +2,103 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
 from savflow.commands import output
-from savflow.commands.options import Env, Format, Params, Strict, open_project
-from savflow.core.diagnostics import counted
+from savflow.commands.options import All, Env, Params, Strict, open_projects
+from savflow.core.diagnostics import Diagnostic, SavflowError, counted, errors_in, listed
 
 
-def command(strict: Strict = False, env: Env = None, param: Params = None, format: Format = "text") -> None:
-    """Check every node's keys, columns and types. Reads no data."""
-    workflow = open_project(env, param).compile()
-    ok = not (workflow.diagnostics if strict else workflow.errors)
+def command(
+    workflow: Annotated[
+        Path | None,
+        typer.Argument(metavar="[WORKFLOW.json]", help="A Savant file to check, in place of the project."),
+    ] = None,
+    strict: Strict = False,
+    every: All = False,
+    env: Env = None,
+    param: Params = None,
+    format: Annotated[
+        Literal["text", "json", "github"],
+        typer.Option(
+            "--format", help="How to print the result; `github` annotates the lines in a pull request."
+        ),
+    ] = "text",
+) -> None:
+    """Check every node's keys, columns and types, or any Savant file. Reads no data."""
+    if workflow and (every or env or param):
+        raise typer.BadParameter("--all, --env and --param apply to projects, not to a Savant file")
+    found = _check_file(workflow) if workflow else _check_projects(every, env, param, format == "github")
+    diagnostics = found["diagnostics"]
+    ok = not (diagnostics if strict else errors_in(diagnostics))
     if format == "json":
-        output.finish(ok, {"ok": ok, "diagnostics": workflow.diagnostics})
-    output.show_diagnostics(workflow.diagnostics)
-    output.say(f"Checked {counted(len(workflow.nodes), 'node')}: {output.tally(workflow.diagnostics)}.")
-    if ok:
-        output.suggest_next("savflow build")
+        output.finish(ok, {"ok": ok, **found})
+    if format == "github":
+        output.say("".join(_annotation(diagnostic) + "\n" for diagnostic in diagnostics))
+    else:
+        output.show_diagnostics(diagnostics)
+    if unchecked := found.get("unchecked"):
+        output.say(
+            f"Not checked: the column names in {listed(unchecked)}, whose inputs the file does not describe."
+        )
+    scope = f" in {counted(len(found['projects']), 'project')}" if every else ""
+    output.say(f"Checked {counted(found['nodes'], 'node')}{scope}: {output.tally(diagnostics)}.")
+    if ok and format == "text":
+        build = "savflow build --all" if every else "savflow build"
+        output.suggest_next(f"savflow import {workflow}" if workflow else build)
     output.finish(ok)
+
+
+def _check_file(path: Path) -> dict[str, Any]:
+    from savflow.operations.importing import Importing
+
+    return Importing.check_file(path)._asdict()
+
+
+def _check_projects(every: bool, env: str | None, params: list[str] | None, from_top: bool) -> dict[str, Any]:
+    """With several projects, or for GitHub, a path from a project's root would not say which file is meant."""
+    diagnostics: list[Diagnostic] = []
+    nodes, projects = 0, open_projects(every, env, params)
+    for project in projects:
+        try:
+            workflow = project.compile()
+            own, nodes = workflow.diagnostics, nodes + len(workflow.nodes)
+        except SavflowError as error:
+            own = tuple(found._replace(file=found.file or "savflow.yml") for found in error.diagnostics)
+        for found in own:
+            if found.file and (every or from_top):
+                file = project.root / found.file
+                found = found._replace(file=_in_repository(file) if from_top else output.shown_path(file))
+            diagnostics.append(found)
+    roots = [output.shown_path(project.root) for project in projects]
+    return {"diagnostics": diagnostics, "nodes": nodes, **({"projects": roots} if every else {})}
+
+
+def _in_repository(file: Path) -> str:
+    top = next((folder for folder in file.parents if (folder / ".git").exists()), None)
+    return file.relative_to(top).as_posix() if top else Path(output.shown_path(file)).as_posix()
+
+
+def _annotation(diagnostic: Diagnostic) -> str:
+    """One of GitHub Actions' workflow commands."""
+    step = f" in {diagnostic.title}" if diagnostic.title else ""
+    end = diagnostic.column + diagnostic.length - 1 if diagnostic.column and diagnostic.length else None
+    properties = {
+        "file": diagnostic.file,
+        "line": diagnostic.line,
+        "col": diagnostic.column,
+        "endColumn": end,
+        "title": diagnostic.code + step,
+    }
+    given = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in properties.items() if value)
+    message = diagnostic.message + (f"\nhelp: {diagnostic.help}" if diagnostic.help else "")
+    return f"::{diagnostic.severity} {given}::{_escaped(message)}"
+
+
+def _escaped(text: str, also: str = "") -> str:
+    return "".join(
+        f"%{ord(character):02X}" if character in "%\r\n" + also else character for character in text
+    )

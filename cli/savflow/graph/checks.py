@@ -2,23 +2,103 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from savflow.core.diagnostics import Finding
-from savflow.graph.model import Compiled
+from savflow.core.diagnostics import Finding, KeyPath, did_you_mean, listed
+from savflow.graph.model import Compiled, Placed
+from savflow.graph.passthrough import COMPILED_KEYS, stray_entries, without_dropping_keys
+from savflow.steps.base import MAIN
+from savflow.steps.blend import Blend
+from savflow.steps.destination import Destination
+from savflow.steps.destination_clashes import clashes
+
+_PUSHDOWN = ("pdfilter", "pdsummarize")
+# There is no list of database connectors, so only these prove that a source is not one.
+_FILE_CONNECTORS = ("csv", "excel", "xlsx", "xls", "file", "spreadsheet", "json", "xml", "pdf", "image")
 
 
 def findings_between(nodes: Sequence[Compiled]) -> Iterator[tuple[Compiled, Finding]]:
+    by_id = {compiled.node.id: compiled for compiled in nodes}
+    steps = {placed.key: placed for compiled in nodes for placed in compiled.steps}
     yield from _repeated_titles(nodes)
+    for check in (_output_clashes, _outer_joins, _pushdown_on_files, _unusable_passthrough):
+        yield from ((by_id[placed.node], finding) for placed, finding in check(steps))
+
+
+def _warning(code: str, message: str, help: str, *path: str | int) -> Finding:
+    return Finding("warning", code, message, help, path or None, None)
 
 
 def _repeated_titles(nodes: Sequence[Compiled]) -> Iterator[tuple[Compiled, Finding]]:
-    titled: set[str] = set()
+    by_title: dict[str, list[Compiled]] = {}
     for compiled in nodes:
-        title = compiled.node.spec.get("title")
-        if title in titled:
-            help = "give each its own: after an import, Savant's steps can be told apart only by title"
-            message = f"another node also has the title `{title}`"
-            yield compiled, Finding("warning", "duplicate-title", message, help, ("title",), None)
-        elif title:
-            titled.add(title)
+        if title := compiled.node.spec.get("title"):
+            by_title.setdefault(title, []).append(compiled)
+    help = "give each its own: after an import, Savant's steps can be told apart only by title"
+    for title, sharing in by_title.items():
+        for compiled in sharing if len(sharing) > 1 else ():
+            yield (
+                compiled,
+                _warning("duplicate-title", f"another node also has the title `{title}`", help, "title"),
+            )
+
+
+def _output_clashes(steps: Mapping[str, Placed]) -> Iterator[tuple[Placed, Finding]]:
+    found = [(placed, placed.step) for placed in steps.values() if isinstance(placed.step, Destination)]
+    for one, other, finding in clashes([step for _, step in found]):
+        help = f"the other is `{found[other][0].title}`; {finding.help}"
+        yield found[one][0], finding._replace(help=help)
+
+
+def _outer_joins(steps: Mapping[str, Placed]) -> Iterator[tuple[Placed, Finding]]:
+    outer = {
+        key for key, placed in steps.items() if isinstance(placed.step, Blend) and placed.step.join != "inner"
+    }
+    split = set()
+    for placed in steps.values() if outer else ():
+        for stream in (stream for stream in placed.inputs if stream.step in outer):
+            if stream.branch != MAIN:
+                split.add(stream.step)
+            elif placed.step.type == "gen_ai":
+                message = "its input is an outer join, so for unmatched rows the prompt gets blank values"
+                yield placed, _warning("outer-join", message, "filter those rows out first, or join `inner`")
+    for key in sorted(split):
+        message = "the main output of an outer join still holds the rows that its unmatched branch has"
+        yield steps[key], _warning("outer-join", message, "for a clean split, join `inner`", "join")
+
+
+def _pushdown_on_files(steps: Mapping[str, Placed]) -> Iterator[tuple[Placed, Finding]]:
+    if not any(placed.step.type in _PUSHDOWN for placed in steps.values()):
+        return
+    on_file: dict[str, str] = {}
+    for key, placed in steps.items():
+        if placed.step.type == "source" and placed.step.config().get("connector") in _FILE_CONNECTORS:
+            on_file[key] = placed.title
+        for stream in (stream for stream in placed.inputs if stream.step in on_file):
+            on_file[key] = on_file[stream.step]
+        if placed.step.type in _PUSHDOWN and key in on_file:
+            message = f"a pushdown step runs in a database, but `{on_file[key]}` is a file, so it may fail"
+            yield placed, _warning("pushdown-on-file", message, f"use a plain {placed.step.type[2:]}")
+
+
+def _unusable_passthrough(steps: Mapping[str, Placed]) -> Iterator[tuple[Placed, Finding]]:
+    for placed in (placed for placed in steps.values() if placed.passthrough):
+        step, passthrough = placed.step, placed.passthrough
+        for key in without_dropping_keys(step.type, passthrough)[1] if step.type != "source" else ():
+            message = f"Savant would drop a node that has the setting `{key}`, so a build leaves it out"
+            yield placed, _warning("dropped-on-import", message, "remove it", "savant", key, "")
+        for path, entries in stray_entries(step.config(), passthrough):
+            message = f"`savant` has settings for `{path[-1]}`, but the step has no such entry"
+            help = did_you_mean(str(path[-1]), entries) or f"remove them, or name one of {listed(entries)}"
+            yield placed, _warning("unused-setting", message, help, "savant", *path, "")
+        for path in _compiled_forms(passthrough) if step.type in ("edit", "filter", "pdfilter") else ():
+            message = f"Savant would run this `{path[-1]}` in place of the formula that is checked here"
+            help = "remove it: Savant compiles the formula itself"
+            yield placed, Finding("error", "compiled-form", message, help, ("savant", *path, ""), None)
+
+
+def _compiled_forms(passthrough: Mapping[str, object]) -> Iterator[KeyPath]:
+    yield from ((key,) for key in COMPILED_KEYS if passthrough.get(key))
+    edits = passthrough.get("edits")
+    for name, edit in edits.items() if isinstance(edits, dict) else ():
+        yield from (("edits", name, key) for key in COMPILED_KEYS if isinstance(edit, dict) and edit.get(key))

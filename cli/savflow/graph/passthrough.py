@@ -12,8 +12,12 @@ from typing import Any
 
 from savflow.core.diagnostics import KeyPath
 from savflow.core.registry import Json
+from savflow.steps.source import CONFIG_KEYS
 
-SOURCE_KEYS = ("id", "name", "type", "connector")
+# Under `savant:`, this key holds what belongs on the node itself; every other key goes into its config.
+NODE_KEYS = "$node"
+# A parent named on the node itself keeps its old id through an import, which wrecks the layout.
+MISPLACED_KEYS = ("parentId", "parentNode", "extent")
 AI_TYPES = ("gen_ai", "vision", "fuzzy_match")
 # What Savant compiles from a formula and stores beside it. A stored form seems to win over the formula.
 COMPILED_KEYS = ("pipeline", "lookup", "transient_cols", "skipPreprocess", "dataFilterLookUp")
@@ -68,7 +72,7 @@ def _column_of(entry: Any) -> str | None:
 def without_dropping_keys(savant_type: str, config: Json) -> tuple[Json, list[str]]:
     """The config without the keys that make Savant's import drop the node, and those keys."""
     if savant_type == "source":
-        dropping = [key for key in config if key not in SOURCE_KEYS]
+        dropping = [key for key in config if key not in CONFIG_KEYS]
     elif savant_type in AI_TYPES:
         dropping = [key for key in config if key in ("type", "connector")]
     else:

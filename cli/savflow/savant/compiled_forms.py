@@ -1,0 +1,111 @@
+"""The forms that Savant compiles from a formula, and that an export stores beside it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from savflow.core.columns import Schema, field_id, name_key
+from savflow.core.diagnostics import Report, did_you_mean
+from savflow.core.registry import Json
+from savflow.formula.tokens import tokenize
+from savflow.graph.passthrough import COMPILED_KEYS
+from savflow.savant.reading import mapping, sequence
+
+_FILTERS = ("filter", "pdfilter")
+_COLUMN_KEYS = ("fieldId", "fieldName", "src_cols")
+_WORKING_COLUMNS = ("__transient_", "__src_col_")
+_TREES = ("pipeline", "lookup", "dataFilterLookUp")
+_RECOMPILE = "delete `pipeline` and `lookup`, and Savant compiles the formula afresh"
+# Savant may compile these to an operator or to another function.
+_RESPELLED = ("if", "ifs", "in", "like", "nlike", "ceil", "ceiling", "mid", "week", "search")
+
+
+def without_compiled_forms(savant_type: str, config: Json) -> Json:
+    """Savant compiles them again. Kept, one would outlive an edit of its formula, and win."""
+
+    def plain(holder: Any) -> Any:
+        if not isinstance(holder, dict):
+            return holder
+        return {key: value for key, value in holder.items() if key not in COMPILED_KEYS or value is None}
+
+    listing = "edits" if savant_type == "edit" else "rules" if savant_type in _FILTERS else None
+    if listing is None:
+        return config
+    config = plain(config)
+    return config | {listing: list(map(plain, config[listing]))} if sequence(config.get(listing)) else config
+
+
+def check_compiled_forms(savant_type: str, config: Json, schema: Schema, report: Report) -> None:
+    """`schema` is the step's input."""
+    if savant_type == "edit":
+        names = schema.names
+        for edit in map(mapping, sequence(config.get("edits"))):
+            target = mapping(edit.get("tgtCol"))
+            names += [name for name in (target.get("name"), target.get("id")) if isinstance(name, str)]
+            _check_holder(edit, edit.get("expression"), None if schema.open else names, report)
+    elif savant_type in _FILTERS:
+        rules = list(map(mapping, sequence(config.get("rules"))))
+        formula = rules[0].get("expression") if rules and config.get("mode") == "expression" else None
+        for holder in (config, *rules):
+            _check_holder(holder, formula, None if schema.open else schema.names, report)
+        if any(map(_is_outdated, _objects([config.get("dataFilterLookUp"), config.get("pipeline")]))):
+            message = "its compiled form has an old shape, so Savant shows the filter as broken"
+            report.error("compiled-form", message, help="set `pipeline` and `dataFilterLookUp` to null")
+
+
+def _check_holder(holder: Json, formula: Any, columns: list[str] | None, report: Report) -> None:
+    objects = list(_objects([holder.get(key) for key in _TREES]))
+    if not objects:
+        return
+    if columns is not None:
+        known = {spelling for name in columns for spelling in _spellings(name)}
+        for name in dict.fromkeys(_texts([found.get(key) for found in objects for key in _COLUMN_KEYS])):
+            if name and name_key(name) not in known and not name.startswith(_WORKING_COLUMNS):
+                message = f"its compiled form reads `{name}`, but the input has no such column"
+                report.error("unknown-column", message, help=did_you_mean(name, columns) or _RECOMPILE)
+    words = {text.lower() for found in objects for text in _texts(list(found.values()))}
+    tokens = tokenize(formula) if isinstance(formula, str) else []
+    calls = (
+        word.text
+        for word, after in zip(tokens, tokens[1:], strict=False)
+        if (word.kind, after.kind) == ("word", "(")
+    )
+    for function in dict.fromkeys(call for call in calls if call.lower() not in words):
+        say = report.warning if function.lower() in _RESPELLED else report.error
+        message = (
+            f"the formula calls `{function}`, but the compiled form beside it, which is what runs, does not"
+        )
+        say("compiled-form", message, help=_RECOMPILE)
+
+
+def _spellings(name: str) -> set[str]:
+    """A column's name and the ids that it may have: a join's `X (rhs)` is `X_2`, and `X (UTC)` may be `x`."""
+    stem, _, suffix = name.partition(" (")
+    copy = suffix.removeprefix("rhs").strip(" )")
+    numbered = f"_{int(copy or 1) + 1}" if suffix.startswith("rhs") and copy in ("", *"23456789") else ""
+    return {name_key(name), field_id(name), name_key(stem) + numbered, field_id(stem) + numbered}
+
+
+def _is_outdated(found: Json) -> bool:
+    logical = any(
+        text.lower() in ("and", "or", "logical") for text in found.values() if isinstance(text, str)
+    )
+    return logical and (
+        ("arguments" in found and "children" not in found) or type(found.get("extra_args")) is int
+    )
+
+
+def _objects(value: Any) -> Iterator[Json]:
+    if isinstance(value, dict):
+        yield value
+        value = list(value.values())
+    for entry in sequence(value):
+        yield from _objects(entry)
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    for entry in sequence(value):
+        yield from _texts(entry)

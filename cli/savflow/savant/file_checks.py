@@ -1,0 +1,129 @@
+"""Mistakes in a workflow file that lie outside its steps' own settings and its wiring."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from savflow.core.diagnostics import Report, listed
+from savflow.graph.order import reachable
+from savflow.graph.passthrough import MISPLACED_KEYS, without_dropping_keys
+from savflow.savant.canvas import parent_of
+from savflow.savant.reading import DECORATIONS, FileNode, Problem, SavantFile
+from savflow.savant.wiring import LEGACY_TYPES, MARKER, Feed, Wiring
+from savflow.steps.config import Config
+
+# Those that a built node has, and the editor's state in a live one.
+NODE_SHAPE = (
+    *("id", "name", "type", "inlets", "outlets", "description", "config", "canvasConfig", "position"),
+    *("isPristine", "isComputing", "isConfigured", "groupId", *MISPLACED_KEYS),
+)
+DROPPED_ON_IMPORT = "dropped-on-import"
+
+_STYLE_FLAGS = ("bold", "italic", "underline", "strikethrough", "isInitialized")
+_SIZES = ("width", "height", "minWidth", "minHeight", "currentHeight")
+_HEADER_KEYS = (
+    *_STYLE_FLAGS,
+    *_SIZES,
+    "backgroundColor",
+    "borderColor",
+    "color",
+    "fontSize",
+    "inputText",
+    "text",
+)
+
+
+def file_problems(file: SavantFile, wiring: Wiring) -> Iterator[Problem]:
+    if not file.name.strip():
+        yield Problem("error", "workflow-name", "the workflow has no `name`", "give it one: import needs it")
+    frames = {node.id for node in file.nodes if node.type == "group"}
+    for node in file.nodes:
+        report = Report()
+        _check_parent(node, frames, report)
+        if node.type in (MARKER, *DECORATIONS):
+            _check_decoration(node, report)
+        else:
+            _check_step(node, report)
+        yield from (Problem(*finding[:4], node) for finding in report.findings)
+    yield from _dead_ends(wiring)
+
+
+def _check_parent(node: FileNode, frames: set[str], report: Report) -> None:
+    if misplaced := [key for key in MISPLACED_KEYS if node.raw.get(key) is not None]:
+        message = f"with {listed(misplaced)} on the node itself, import piles every node up in one corner"
+        report.error("misplaced-parent", message, help="move that into `canvasConfig`")
+    parent = parent_of(node.raw)
+    if parent and parent not in frames:
+        message = f"it sits in the group `{parent}`, which is not in the file"
+        report.warning("misplaced-parent", message, help="remove `canvasConfig.parentId`")
+
+
+def _check_step(node: FileNode, report: Report) -> None:
+    if not node.title.strip():
+        message = "the step has no name, and after an import only its name identifies it"
+        report.warning("untitled-step", message, help="name it")
+    if not isinstance(node.raw.get("config"), dict | None):
+        report.error("invalid-config", "`config` must be an object")
+    if node.type in LEGACY_TYPES:
+        message = f"Savant no longer accepts the step type `{node.type}`"
+        report.error("unknown-step", message, help=f"it is now `{LEGACY_TYPES[node.type]}`")
+    if dropping := without_dropping_keys(node.type, node.config)[1]:
+        # Savant's own validator only warns about a source, and live exports are said to carry such keys.
+        say = report.warning if node.type == "source" else report.error
+        message = (
+            f"its config holds {listed(dropping)}, for which Savant's import drops the node without a word"
+        )
+        say(DROPPED_ON_IMPORT, message, help="remove that before importing the file into Savant")
+    if node.type == "source" and (extra := [key for key in node.raw if key not in NODE_SHAPE]):
+        message = f"the node holds {listed(extra)}, for which Savant's import may drop a source"
+        report.warning(DROPPED_ON_IMPORT, message, help="remove that before importing the file into Savant")
+
+
+def _check_decoration(node: FileNode, report: Report) -> None:
+    config = Config(node.config, report)
+    for key in _SIZES:
+        size = node.config.get(key)
+        required = node.type == "group" and key in ("width", "height")
+        if (required or size is not None) and not (isinstance(size, int | float) and size > 0):
+            config.refuse(key, "must be a positive number")
+    wording = {"group": "color", "notes": "text", MARKER: "outlet"}.get(node.type)
+    if wording and config.has(wording) and not str(node.config[wording]).strip():
+        config.refuse(wording, "is blank")
+    if node.type != "text":
+        return
+    for key in _STYLE_FLAGS:
+        config.flag(key)
+    if node.config.get("inputText") and not node.config.get("text"):
+        message = "its words are only in `inputText`, and the canvas draws only `text`"
+        report.warning("incomplete-text", message, help="type the text again on the canvas")
+    lacking = [
+        key
+        for key in _HEADER_KEYS
+        if key not in node.config or (key, node.config[key]) == ("isInitialized", False)
+    ]
+    if lacking and parent_of(node.raw):
+        message = f"this group header lacks {listed(lacking)}, so Savant may delete it on a click"
+        report.warning("incomplete-text", message, help="`savflow import` and `savflow build` write it whole")
+
+
+def _dead_ends(wiring: Wiring) -> Iterator[Problem]:
+    """Names only where rows are lost: the last step of a path, or a side branch that nothing reads."""
+    destinations = [key for key, step in wiring.steps.items() if step.type == "destination"]
+    if not destinations:
+        message = "the workflow has no " + (
+            "destination, so it delivers nothing" if wiring.steps else "steps"
+        )
+        yield Problem("warning", "dead-end", message, "add a destination")
+        return
+    if any(problem.severity == "error" for problem in wiring.problems):
+        return
+    delivering = reachable(wiring.graph(), destinations)
+    read = {feed for step in wiring.steps.values() for feed in step.inputs if feed}
+    for key, step in wiring.steps.items():
+        unread = [branch for branch in step.branches if Feed(key, branch) not in read]
+        if key not in delivering and len(unread) == len(step.branches):
+            message = "its rows reach no destination"
+            yield Problem("warning", "dead-end", message, "connect it, or delete it", step.node)
+        elif sides := list(filter(None, unread)):
+            message = f"nothing reads its branch {listed(sides)}"
+            yield Problem("warning", "dead-end", message, "connect the branch, or switch it off", step.node)

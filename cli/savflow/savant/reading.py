@@ -1,0 +1,223 @@
+"""Reads a workflow file: its bytes, any of its envelopes, and the outer shape of its nodes."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from savflow.core.columns import VALUE_TYPES, Column
+from savflow.core.diagnostics import Diagnostic, SavflowError, Severity, failure
+from savflow.core.registry import Json
+
+MOST_BYTES = 100_000_000
+MOST_NODES = 50_000
+MOST_DEPTH = 128
+DECORATIONS = ("group", "text", "notes")
+
+_NOT_A_WORKFLOW = "not-a-workflow"
+_EXPORT_AGAIN = "export the workflow from Savant again"
+_ID = re.compile(r'"id"\s*:\s*("(?:[^"\\]|\\.)*+")')
+# Where the validator looks for a source's columns.
+_PROFILES = "sourceProfiles"
+# They describe one live copy of a workflow, and every import makes a new one.
+_LIVE_KEYS = ("id", "folderId", "namespace", "version", "status", "numNodes", "owner", "editor", "modifiedBy")
+_MODELLED_KEYS = ("name", "description", "tags", "nodes", "model", _PROFILES)
+
+
+class FileNode(NamedTuple):
+    """An entry of `nodes` that has an id and a type."""
+
+    number: int  # its place in the list
+    id: str
+    type: str
+    raw: Json
+
+    @property
+    def title(self) -> str:
+        return _text(self.raw.get("name"))
+
+    @property
+    def label(self) -> str:
+        """What to call it in a message."""
+        return self.title if self.title.strip() else self.id
+
+    @property
+    def description(self) -> str:
+        return _text(self.raw.get("description"))
+
+    @property
+    def config(self) -> Json:
+        return mapping(self.raw.get("config"))
+
+
+class Problem(NamedTuple):
+    """A finding about the file itself, or about one of its nodes."""
+
+    severity: Severity
+    code: str
+    message: str
+    help: str | None = None
+    node: FileNode | None = None
+
+
+class SavantFile(NamedTuple):
+    path: str
+    text: str
+    recipe: Json  # out of its envelope
+    nodes: tuple[FileNode, ...]
+    problems: tuple[Problem, ...]
+
+    @property
+    def name(self) -> str:
+        return _text(self.recipe.get("name"))
+
+    @property
+    def description(self) -> str:
+        return _text(self.recipe.get("description"))
+
+    @property
+    def tags(self) -> list[str]:
+        return [tag for tag in sequence(self.recipe.get("tags")) if isinstance(tag, str)]
+
+    @property
+    def other_keys(self) -> Json:
+        """The top-level keys that we do not model, Savant's own parameters among them."""
+        return {
+            key: value
+            for key, value in self.recipe.items()
+            if key not in _MODELLED_KEYS + _LIVE_KEYS and (value or key != "parameters")
+        }
+
+    def profile(self, source: FileNode) -> list[Column]:
+        """The columns that the file records for a source, never their sample values; none if it has none."""
+        config, profiles = source.config, mapping(self.recipe.get(_PROFILES))
+        keys = (source.id, source.title, _text(config.get("id")))
+        listings = [config.get("fields"), config.get("profiledFields")]
+        listings += [mapping(profiles.get(key)).get("fields") for key in keys]
+        listings += [config.get("schema"), mapping(config.get("config")).get("selected")]
+        return next(filter(None, (list(_columns(listing)) for listing in listings)), [])
+
+    def placed(self, problems: Iterable[Problem]) -> list[Diagnostic]:
+        """The problems as diagnostics, in the file's order, each on the line of its node's id."""
+        ordered = sorted(dict.fromkeys(map(_hashable, problems)), key=lambda problem: problem[0])
+        lines = self._lines() if ordered else {}
+        nodes = {node.number: node for node in self.nodes}
+        return [
+            Diagnostic(*finding, nodes[number].id, nodes[number].label, self.path, *lines.get(number, ()))
+            if number in nodes
+            else Diagnostic(*finding, file=self.path)
+            for number, finding in ordered
+        ]
+
+    def _lines(self) -> dict[int, tuple[int, int]]:
+        spots: dict[str, list[tuple[int, int]]] = {}
+        line, line_start, scanned = 1, 0, 0
+        for match in _ID.finditer(self.text):
+            if breaks := self.text.count("\n", scanned, match.start()):
+                line, line_start = line + breaks, self.text.rfind("\n", scanned, match.start()) + 1
+            scanned = match.start()
+            spots.setdefault(match[1][1:-1], []).append((line, scanned - line_start + 1))
+        return {node.number: spots[node.id].pop(0) for node in self.nodes if spots.get(node.id)}
+
+
+def read_savant_file(path: str, content: bytes) -> SavantFile:
+    """Raises a `SavflowError` where there is no list of nodes to go on with."""
+    text, document = _parsed(path, content)
+    recipe = _unwrapped(document)
+    entries = recipe.get("nodes")
+    if not isinstance(entries, list):
+        message = "this is not a Savant workflow: it has no list of `nodes`"
+        raise failure(_NOT_A_WORKFLOW, message, _EXPORT_AGAIN, file=path)
+    if len(entries) > MOST_NODES:
+        raise _past_limit(f"has {len(entries):,} nodes, and {MOST_NODES:,} is the most", path)
+    nodes, problems = [], []
+    for number, entry in enumerate(entries):
+        node_id, savant_type = (_text(mapping(entry).get(key)) for key in ("id", "type"))
+        if node_id and savant_type:
+            nodes.append(FileNode(number, node_id, savant_type, entry))
+        else:
+            name = _text(mapping(entry).get("name")) or node_id
+            subject = f"the node `{name}`" if name else f"entry {number + 1} of `nodes`"
+            message = f"{subject} must be an object with an `id` and a `type`, both text"
+            problems.append(Problem("error", "node-shape", message, _EXPORT_AGAIN))
+    return SavantFile(path, text, recipe, tuple(nodes), tuple(problems))
+
+
+def parameter_names(holder: Json) -> list[str]:
+    """The names of Savant's own parameters, among a workflow's top-level keys."""
+    names = (mapping(entry).get("name") for entry in sequence(holder.get("parameters")))
+    return [name for name in names if isinstance(name, str)]
+
+
+def mapping(value: Any) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def sequence(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _hashable(problem: Problem) -> tuple[int, tuple[Severity, str, str, str | None]]:
+    return (-1 if problem.node is None else problem.node.number), problem[:4]
+
+
+def _parsed(path: str, content: bytes) -> tuple[str, Any]:
+    if len(content) > MOST_BYTES:
+        raise _past_limit(f"is larger than {MOST_BYTES:,} bytes", path)
+    too_deep = _past_limit(f"nests more than {MOST_DEPTH} levels deep", path)
+    try:
+        text = content.decode(json.detect_encoding(content))
+        document = json.loads(text)
+        if _depth(document) > MOST_DEPTH:
+            raise too_deep
+        # Python also reads NaN and half characters, which are not JSON and could not be written back.
+        json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
+    except UnicodeDecodeError:
+        help = "save the file again with the encoding UTF-8"
+        raise failure("file-encoding", "the file is not UTF-8", help, file=path) from None
+    except json.JSONDecodeError as error:
+        message = f"this is not valid JSON: {error.msg}" if text.strip() else "the file is empty"
+        place = {"file": path, "line": error.lineno, "column": error.colno}
+        raise SavflowError(Diagnostic("error", _NOT_A_WORKFLOW, message, _EXPORT_AGAIN, **place)) from None  # type: ignore[arg-type]
+    except ValueError:
+        message = "this is not valid JSON: it holds NaN, a number out of range or half of a Unicode character"
+        raise failure(_NOT_A_WORKFLOW, message, _EXPORT_AGAIN, file=path) from None
+    except RecursionError:
+        raise too_deep from None
+    return text, document
+
+
+def _depth(document: Any) -> int:
+    depth, level = 0, [document]
+    while level := [value for value in level if type(value) in (dict, list)]:
+        depth += 1
+        level = [entry for value in level for entry in (value.values() if type(value) is dict else value)]
+    return depth
+
+
+def _past_limit(problem: str, path: str) -> SavflowError:
+    return failure("limit", f"the file {problem}", "split the workflow, or check that this is one", file=path)
+
+
+def _unwrapped(document: Any) -> Json:
+    """The recipe, with what stands under `model` brought to the top, where the top wins."""
+    recipe = mapping(document)
+    if "nodes" not in recipe and isinstance(recipe.get("recipe"), dict):
+        recipe = recipe["recipe"]
+    model = mapping(recipe.get("model"))
+    lifted = {key: model[key] for key in ("nodes", "parameters") if key in model and recipe.get(key) is None}
+    return recipe | lifted
+
+
+def _columns(listing: Any) -> Iterator[Column]:
+    for field in map(mapping, sequence(listing)):
+        if name := _text(field.get("name")):
+            yield Column(
+                name, next((known for known in VALUE_TYPES if known == field.get("dataType")), "unknown")
+            )

@@ -1,0 +1,224 @@
+"""Turns a workflow file's nodes and connectors into steps with inputs, looking through branch markers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from savflow.core.diagnostics import Severity, counted
+from savflow.savant.connectors import FIRST_INLET, Connector, port_number, ports, read_connectors
+from savflow.savant.reading import DECORATIONS, FileNode, Problem, SavantFile, sequence
+from savflow.steps import STEP_TYPES, step_class
+from savflow.steps.base import MAIN
+
+MARKER = "outlet"
+# With one of these there is no telling what feeds what, so the file cannot become a project.
+UNREADABLE_WIRING = ("node-shape", "duplicate-id", "extra-input")
+LEGACY_TYPES = {"join": "blend", "stack": "multi_stack", "transform": "edit"}
+
+_ONE_INPUT = ("service", "pdsummarize", "search_replace")
+
+
+class Feed(NamedTuple):
+    node: str  # a step's id in the file
+    branch: str
+
+
+class Wired(NamedTuple):
+    """A step of the file. An input is None where nothing is connected."""
+
+    node: FileNode
+    inputs: tuple[Feed | None, ...]
+    branches: tuple[str, ...]  # those switched on, in Savant's order
+    multisource: bool
+
+    @property
+    def type(self) -> str:
+        return LEGACY_TYPES.get(self.node.type, self.node.type)
+
+
+class Wiring(NamedTuple):
+    steps: dict[str, Wired]  # by id, in the file's order
+    markers: dict[str, Feed]  # the branch that each marker stands for
+    problems: tuple[Problem, ...]
+
+    def graph(self) -> dict[str, list[str]]:
+        return {key: [feed.node for feed in step.inputs if feed] for key, step in self.steps.items()}
+
+
+def read_wiring(file: SavantFile) -> Wiring:
+    return _Reader(file).wiring()
+
+
+class _Reader:
+    def __init__(self, file: SavantFile) -> None:
+        self.problems = list(_repeated_ids(file.nodes))
+        self.nodes = {node.id: node for node in file.nodes}
+        self.steps = {
+            key: node for key, node in self.nodes.items() if node.type not in (MARKER, *DECORATIONS)
+        }
+        self.incoming: dict[str, list[Connector]] = {key: [] for key in self.nodes}
+        for connector in read_connectors(self.nodes, self.problems):
+            self.incoming[connector.target].append(connector)
+        self.explained = {problem.node.id for problem in self.problems if problem.node}
+        self.children: dict[str, dict[int, FileNode]] = {}
+        self.markers: dict[str, Feed] = {}
+        for node in self.nodes.values():
+            if node.type == MARKER:
+                self._adopt(node)
+            elif node.type in DECORATIONS and self.incoming[node.id]:
+                self._report("invalid-port", "it takes no input", "delete the connector", node)
+        self.branches = {key: self._branches(node) for key, node in self.steps.items()}
+
+    def wiring(self) -> Wiring:
+        for node in self.steps.values():
+            self._read_markers(node)
+        steps = {key: self._wired(node) for key, node in self.steps.items()}
+        return Wiring(steps, self.markers, tuple(self.problems))
+
+    def _report(
+        self, code: str, message: str, help: str, node: FileNode, severity: Severity = "error"
+    ) -> None:
+        self.problems.append(Problem(severity, code, message, help, node))
+
+    def _adopt(self, marker: FileNode) -> None:
+        """Finds a marker's step by its connector, and else by its id; ones between siblings mean nothing."""
+        named, _, index = marker.id.rpartition("|")
+        if not index.isdecimal():
+            index = str(marker.config.get("outlet")).rpartition("|")[2]
+        senders = [
+            connector.source for connector in self.incoming[marker.id] if connector.source in self.steps
+        ]
+        parent = senders[0] if senders and named not in senders else named
+        number = port_number(f"out_{index}")
+        if parent not in self.steps or number is None or number in self.children.get(parent, ()):
+            message = "this branch marker is not one of any step's branches"
+            self._report("branch-marker", message, "delete it, and connect its readers to a step", marker)
+            return
+        self.children.setdefault(parent, {})[number] = marker
+        if not senders and marker.id not in self.explained:
+            message = f"its branch marker `{marker.label}` is not connected to it"
+            self._report("branch-marker", message, "switch the branch off and on again", self.steps[parent])
+
+    def _branches(self, node: FileNode) -> tuple[str, ...]:
+        savant_type = LEGACY_TYPES.get(node.type, node.type)
+        if savant_type in STEP_TYPES:
+            flags = step_class(savant_type).branch_flags
+            return (MAIN, *(branch for branch, flag in flags.items() if node.config.get(flag) is True))
+        numbers = [port_number(str(port.get("id"))) or 0 for port in ports(node, "outlets")]
+        last = max([0, *numbers, *self.children.get(node.id, ())])
+        return (MAIN, *(f"output_{number + 1}" for number in range(1, last + 1)))
+
+    def _branch(self, node: FileNode, number: int) -> str | None:
+        """The branch at this place. One that is switched off is still read as meant, if that is clear."""
+        branches = self.branches[node.id]
+        if number >= len(branches) and node.type in ("filter", "pdfilter"):
+            branches = (MAIN, *step_class(node.type).branch_flags)
+        return branches[number] if number < len(branches) else None
+
+    def _read_markers(self, node: FileNode) -> None:
+        children, branches = self.children.get(node.id, {}), self.branches[node.id]
+        for number, marker in children.items():
+            if (branch := self._branch(node, number)) is not None:
+                self.markers[marker.id] = Feed(node.id, branch)
+        help = "switch the branch on, or delete its marker and connect the step directly"
+        if children and len(branches) == 1:
+            self._report(
+                "branch-marker", "it has branch markers, but no side branch is switched on", help, node
+            )
+        elif children and max(children) >= len(branches):
+            message = f"its branch `{children[max(children)].label}` is not switched on"
+            self._report("branch-marker", message, help, node)
+        elif len(children) < len(branches) > 1 and node.type in STEP_TYPES:
+            message = f"it has {len(branches)} branches, but {counted(len(children), 'branch marker')}"
+            self._report("branch-marker", message, "switch the branch off and on again", node, "warning")
+
+    def _feed(self, connector: Connector) -> Feed | None:
+        sender = self.nodes[connector.source]
+        if sender.type == MARKER:
+            return self.markers.get(sender.id)
+        if sender.type in ("destination", *DECORATIONS):
+            message = (
+                f"it feeds `{self.nodes[connector.target].label}`, but a {sender.type} node has no output"
+            )
+            self._report("invalid-port", message, "connect that step to one that gives rows", sender)
+            return None
+        number = port_number(connector.outlet) or 0
+        branch = self._branch(sender, number)
+        if number and sender.type in STEP_TYPES:
+            # Savant's toolkit states that a filter wired so fails; of a blend, only that it repairs it.
+            doubtful = sender.type == "blend" and branch is not None
+            message = f"`{self.nodes[connector.target].label}` reads its `{connector.outlet}` directly"
+            help = "a step has only `out_0`; switch the branch on, and connect to its marker"
+            self._report("branch-marker", message, help, sender, "warning" if doubtful else "error")
+        elif sender.id in self.children and not number:
+            message = (
+                f"`{self.nodes[connector.target].label}` reads it directly, though it splits into branches"
+            )
+            self._report("branch-marker", message, "connect to a branch's marker", sender, "warning")
+        return None if branch is None else Feed(sender.id, branch)
+
+    def _wired(self, node: FileNode) -> Wired:
+        savant_type, declared = LEGACY_TYPES.get(node.type, node.type), ports(node, "inlets")
+        connectors = sorted(self.incoming[node.id], key=lambda connector: port_number(connector.inlet) or 0)
+        if savant_type in STEP_TYPES:
+            inlets = step_class(savant_type).inlets
+        elif any(inlet.get("type") == "multisource" for inlet in declared):
+            inlets = None
+        else:
+            inlets = 1 if savant_type in _ONE_INPUT else len({connector.inlet for connector in connectors})
+        if inlets == 0:
+            inputs: Sequence[Feed | None] = ()
+            if savant_type == "source" and (declared or connectors):
+                self._report(
+                    "invalid-port", "a source that has an inlet will not load", "empty `inlets`", node
+                )
+        elif inlets is None:
+            inputs = [self._feed(connector) for connector in connectors] or [None]
+            if savant_type in STEP_TYPES:
+                self._check_stack(node, len(connectors))
+        else:
+            inputs = self._one_each(node, connectors, inlets)
+        return Wired(node, tuple(inputs), self.branches[node.id], inlets is None)
+
+    def _one_each(self, node: FileNode, connectors: Sequence[Connector], inlets: int) -> list[Feed | None]:
+        by_inlet: dict[int, Feed | None] = {}
+        for connector in connectors:
+            number = port_number(connector.inlet) or 0
+            number = 0 if inlets == 1 else number
+            if number in by_inlet or number >= inlets:
+                sender = self.nodes[connector.source].label
+                message = (
+                    f"it takes {counted(inlets, 'input')}, one at each inlet; `{sender}` is one too many"
+                )
+                self._report("extra-input", message, "delete a connector, or put a stack in between", node)
+            else:
+                by_inlet[number] = self._feed(connector)
+        missing = [number for number in range(inlets) if number not in by_inlet]
+        if missing and node.id not in self.explained:
+            side = f"its {('left', 'right')[missing[0]]} inlet" if inlets == 2 and by_inlet else "it"
+            self._report(
+                "no-input", f"nothing is connected to {side}", "connect a step, or delete this one", node
+            )
+        return [by_inlet.get(number) for number in range(inlets)]
+
+    def _check_stack(self, node: FileNode, inputs: int) -> None:
+        declared = ports(node, "inlets")
+        shapes = [(inlet.get("id"), inlet.get("type"), inlet.get("source")) for inlet in declared]
+        if shapes != [(FIRST_INLET, "multisource", None)]:
+            message = "a stack has one inlet, `in_0`, of the type `multisource` and with no `source`"
+            self._report("stack-inlet", message, "list every input under that inlet's `sources`", node)
+        elif max(inputs, len(sequence(declared[0].get("sources")))) < 2:
+            message = f"a stack needs two inputs or more, and this has {inputs}"
+            self._report("no-input", message, "connect another step, or delete the stack", node)
+
+
+def _repeated_ids(nodes: Sequence[FileNode]) -> Iterator[Problem]:
+    by_id: dict[str, list[FileNode]] = {}
+    for node in nodes:
+        by_id.setdefault(node.id, []).append(node)
+    for sharing in by_id.values():
+        for node in sharing if len(sharing) > 1 else ():
+            other = sharing[node is sharing[0]]
+            message = f"`{other.label}` has the same id, `{node.id}`"
+            yield Problem("error", "duplicate-id", message, "give each node an id of its own", node)
