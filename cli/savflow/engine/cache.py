@@ -84,9 +84,11 @@ class Cache:
         entry = entry._replace(row_count=result.row_count)
         if not self.writable:
             return entry, result
-        path = self.folder / f"{os.urandom(12).hex()}.parquet"
-        self.folder.mkdir(parents=True, exist_ok=True)
-        os.replace(result.path, path)
+        path = result.path
+        if path.parent != self.folder:
+            path = self.folder / f"{os.urandom(12).hex()}.parquet"
+            self.folder.mkdir(parents=True, exist_ok=True)
+            os.replace(result.path, path)
         stored = {"file": path.name, "seal": _seal(path), "columns": result.columns, "keys": result.keys}
         return entry._replace(stored=stored), result._replace(path=path)
 

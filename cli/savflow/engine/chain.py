@@ -37,7 +37,8 @@ class Chain(Query):
         self._selects: dict[str, str] = {}
         self._reads: dict[str, list[str]] = {}
         self._inlined: dict[str, int] = {}
-        self._orders: dict[str, tuple[str, ...]] = {}
+        self._tables: dict[str, Table] = {}
+        self._files: dict[str, Result] = {}
         self._row_counts: dict[str, int | str] = {}
 
     def define(self, select: str) -> str:
@@ -50,12 +51,15 @@ class Chain(Query):
     def select(
         self, fields: Iterable[Field], order: Iterable[str], source: str, *, distinct: bool = False
     ) -> Table:
-        order = tuple(order)
+        fields, order = tuple(fields), tuple(order)
         table = super().select(fields, order, source, distinct=distinct)
-        self._orders[table.name] = table.order
+        self._tables[table.name] = table
+        read = self._tables.get(source)
         # Order keys are unique, so a plain projection that keeps them keeps each row once.
-        if order and not distinct and self._orders.get(source) == order:
+        if order and read and read.order == order and not distinct:
             self._row_counts[table.name] = self.row_count(source)
+            if source in self._files and _values(fields) == _values(read.fields):
+                self._files[table.name] = self._files[source]
         return table
 
     def fetch(self, select: str) -> list[tuple[Any, ...]]:
@@ -65,7 +69,7 @@ class Chain(Query):
 
     def store(self, table: Table) -> Table:
         result, _ = self.backend.save(self.common(table.name), table, (), ordered=False)
-        return self.scan(result)
+        return self._scan(result)
 
     def compute(
         self,
@@ -81,22 +85,39 @@ class Chain(Query):
         columns = [Column(field.name, field.type), *results]
         duckdb = Dialect("duckdb", self.dialect.instant)
         types = [duckdb.type(each.type) for each in columns]
-        return self.scan(result_of_rows(self.backend.database, columns, types, rows))
+        return self._scan(result_of_rows(self.backend.database, columns, types, rows))
 
     def recorded(self, path: str | None) -> Table:
         database = self.backend.database
         target = database.scratch()
         columns = reading.load_file(recorded_file(path, self._root), database, target, infer=False)
-        return self.scan(result_in(database, target, columns))
+        return self._scan(result_in(database, target, columns))
 
     def warn_if(self, code: str, count: str, message: str, help: str) -> None:
         self.alarms.append(Alarm(count, Notice(code, message, help)))
 
     def scan(self, result: Result) -> Table:
+        """Reads a step's result, whose file stays where it is from now on."""
+        table = self._scan(result)
+        self._files[table.name] = result
+        return table
+
+    def _scan(self, result: Result) -> Table:
         file = self.backend.scan(result)
         table = self.select(file.fields, file.order, file.name)
         self._row_counts[table.name] = result.row_count
         return table
+
+    def already_stored(self, table: Table) -> Result | None:
+        """A table that at most renames the columns of a stored one needs no file of its own."""
+        result, defined = self._files.get(table.name), self._tables.get(table.name)
+        if (
+            result
+            and defined
+            and (_values(table.fields), table.order) == (_values(defined.fields), defined.order)
+        ):
+            return result._replace(columns=table.schema.columns)
+        return None
 
     def row_count(self, name: str) -> int | str:
         """A table's number of rows, or else the SELECT that counts them."""
@@ -122,3 +143,7 @@ class Chain(Query):
     def _named_in(self, select: str) -> list[str]:
         # A user's text that looks like one of the names only adds a definition that nothing reads.
         return [name for name in _TABLE_NAME.findall(select) if name in self._selects]
+
+
+def _values(fields: Iterable[Field]) -> list[tuple[str, str]]:
+    return [(field.sql, field.type) for field in fields]

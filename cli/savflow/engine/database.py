@@ -14,9 +14,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 # These files are read a few times and thrown away, so writing them quickly matters more than their size.
-_QUICK_PARQUET = (
-    "FORMAT parquet, COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 0, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
-)
+_QUICK_PARQUET = "FORMAT parquet, COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 2000, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
 
 
 class Database:

@@ -185,13 +185,14 @@ class Execution:
         # Storing a table counts its rows anyway.
         counts = [count for count in self._counts(chain, ports) if not (store and count == own_rows)]
         common = chain.common(table.name, *counts)
-        if store:
-            ordered = last in self._demand.ordered
-            result, numbers = chain.backend.save(common, table, counts, ordered=ordered)
-            totals[own_rows] = result.row_count
-            self.entries[last], self.results[last] = self._cache.keep(self.entries[last], result)
+        result = chain.already_stored(table) if store else None
+        if store and not result:
+            result, numbers = chain.backend.save(common, table, counts, ordered=last in self._demand.ordered)
         else:
             numbers = chain.backend.count(common, counts)
+        if result:
+            totals[own_rows] = result.row_count
+            self.entries[last], self.results[last] = self._cache.keep(self.entries[last], result)
         totals.update(zip(counts, numbers, strict=True))
         for port in ports:
             fused, entry = self._fused[port], self.entries[port]

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 MASTER_VARIABLE = "SPARK_MASTER"
-# Set this to `true` where the workers see the project's folder, and the temporary one, at the same paths.
+# Set this to `true` where the workers see the project's folder at the same path.
 SHARED_FOLDERS = "spark.savflow.sharedFolders"
 
 # These decide what a query means, so they are set on every session.
