@@ -64,6 +64,7 @@ class Placed(NamedTuple):
     inputs: tuple[Stream, ...]
     outputs: Mapping[str, Schema]
     passthrough: Json  # Savant settings that we do not model, to lay over `step.config()`
+    quiet: bool = False  # its kind means it to multiply rows or meet ties, so a run does not warn of that
 
 
 class Compiled(NamedTuple):

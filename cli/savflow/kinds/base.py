@@ -51,7 +51,13 @@ class Expansion:
         return self.files_read[path]
 
     def add(
-        self, step: Step, *inputs: Stream, part: str = "", title: str | None = None, description: str = ""
+        self,
+        step: Step,
+        *inputs: Stream,
+        part: str = "",
+        title: str | None = None,
+        description: str = "",
+        quiet: bool = False,
     ) -> Stream:
         """Adds a step, whose branches become the node's until another is added or `outputs` is set.
 
@@ -65,7 +71,18 @@ class Expansion:
         description = description if part else spec.get("description", "")
         passthrough = {} if part else spec.get("savant", {})
         self.steps.append(
-            Placed(key, node.id, title, description, spec.get("group"), checked, inputs, schemas, passthrough)
+            Placed(
+                key,
+                node.id,
+                title,
+                description,
+                spec.get("group"),
+                checked,
+                inputs,
+                schemas,
+                passthrough,
+                quiet,
+            )
         )
         self.outputs = {branch: Stream(key, branch, schema) for branch, schema in schemas.items()}
         return self.outputs[MAIN]

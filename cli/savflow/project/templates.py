@@ -37,8 +37,8 @@ def render_template(root: Path, name: str, values: Json) -> str:
         value = values[key]
         if margin is None:
             return value if isinstance(value, Verbatim) else inline(value)
-        if not isinstance(value, Verbatim):
+        if value and not isinstance(value, Verbatim):
             value = textwrap.dedent(block(value)) if isinstance(value, dict | list) else inline(value)
-        return "".join(f"{margin}{line}".rstrip() + "\n" for line in value.rstrip("\n").split("\n") if value)
+        return "".join(f"{margin}{line}".rstrip() + "\n" for line in (value or "").splitlines())
 
     return re.sub(r"^(?P<margin> *(?:# +)?)\$(?P<alone>\w+)\n|\$(?P<key>\w+)", fill, text, flags=re.MULTILINE)

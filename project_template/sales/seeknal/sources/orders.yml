@@ -1,0 +1,12 @@
+kind: source
+name: orders
+description: One row for each order. The sample is made up.
+group: load
+path: data/samples/orders.csv
+columns:
+  Order ID: string  # as text, so that 00101 keeps its zeros
+  Region: string
+  Order Date: {type: date, format: "%d/%m/%Y"}
+  Ship Date: date
+  Sales: {type: number, from: Sales Amount}
+  Discount: number

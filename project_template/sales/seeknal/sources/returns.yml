@@ -1,0 +1,8 @@
+kind: source
+name: returns
+description: One row for each order that came back.
+group: load
+path: data/samples/returns.csv
+columns:
+  Order ID: string
+  Reason: string
