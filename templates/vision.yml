@@ -3,11 +3,9 @@ kind: vision
 name: $name
 input: $input
 column: $column
-prompt: |
-  Return one row for each line of the document, with the columns Description and Amount.
+prompt: $prompt
 columns:    # what the prompt asks for
-  Description: string
-  Amount: number
+  $columns
 # provider: openai    # or gemini; anthropic by default. For the workspace's own, use `savflow bind`.
 # A local run reads the rows from a file, or else skips this branch. Beside the columns above, the
 # file has the documents' column, which holds the SHA-256 of the document that each row came from.

@@ -7,11 +7,7 @@ from itertools import permutations
 
 from savflow.core.columns import Schema
 from savflow.core.registry import Json
-from savflow.kinds.aggregates import (
-    read_aggregates,
-    unused_name,
-    write_aggregates,
-)
+from savflow.kinds.aggregates import read_aggregates, unused_name, write_aggregates
 from savflow.kinds.base import DraftInput, Expansion, Kind
 from savflow.steps.hierarchy import Hierarchy
 

@@ -6,11 +6,7 @@ from collections.abc import Sequence
 
 from savflow.core.columns import TEMPORAL, Schema
 from savflow.core.registry import Json
-from savflow.kinds.aggregates import (
-    draft_aggregates,
-    read_aggregates,
-    write_aggregates,
-)
+from savflow.kinds.aggregates import draft_aggregates, read_aggregates, write_aggregates
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column
 from savflow.steps.rollup import Rollup
 

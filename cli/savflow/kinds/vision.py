@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from savflow.core.columns import Schema
 from savflow.core.registry import Json
+from savflow.kinds.aggregates import unused_name
 from savflow.kinds.base import DraftInput, Expansion, first_column, read_columns
 from savflow.kinds.providers import ProviderKind
 from savflow.steps.vision import Vision
@@ -26,7 +27,14 @@ class VisionKind(ProviderKind):
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         [source] = inputs
-        return {"input": source.reference, "column": first_column(source.schema, "binary").name}
+        schema = source.schema
+        columns = {unused_name("Description", schema): "string", unused_name("Amount", schema): "number"}
+        return {
+            "input": source.reference,
+            "column": first_column(schema, "binary").name,
+            "prompt": f"Return one row for each line, with the columns {' and '.join(columns)}.",
+            "columns": columns,
+        }
 
 
 KIND = VisionKind()

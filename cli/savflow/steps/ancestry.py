@@ -5,14 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
-from savflow.core.columns import (
-    Column,
-)
+from savflow.core.columns import Column
 from savflow.core.diagnostics import counted, failure
 from savflow.steps import sorting
-from savflow.steps.declared import (
-    warn,
-)
+from savflow.steps.declared import warn
 
 if TYPE_CHECKING:
     from savflow.steps.query import Query, Table

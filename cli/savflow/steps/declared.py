@@ -55,8 +55,11 @@ def with_added(schema: Schema, added: Iterable[Column], report: Report) -> Schem
     columns = list(schema)
     for column in added:
         if schema.find(column.name):
-            message = f"this step adds `{column.name}`, but its input already has such a column"
-            report.error("column-exists", message, help="rename or drop that one first, in a transform")
+            message = (
+                f"this step adds `{column.name}`, but its input already has such a column; "
+                "Savant may lose one of them, and a local run stops"
+            )
+            report.warning("column-exists", message, help="rename or drop that one first, in a transform")
         else:
             columns.append(column)
     return schema.with_columns(columns)
@@ -98,7 +101,8 @@ def deliver(
     schema, wanted, inferred = table.schema, Schema(declared or ()), inferred or {}
     if missing := [column.name for column in wanted if not schema.find(column.name)]:
         message = f"`columns` declares {listed(missing)}, which the data does not deliver"
-        raise failure("undelivered-column", message, f"it delivers {listed(found, 30)}; correct `columns`")
+        help = f"it delivers {listed(found or schema.names, 30)}; correct `columns`"
+        raise failure("undelivered-column", message, help)
     if declared is not None and (extra := [name for name in found if not wanted.find(name)]):
         message = f"the data also delivers {listed(extra)}, which later steps were not checked against"
         warn(query, "undeclared-column", message, "add them to `columns`")

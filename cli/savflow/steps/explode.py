@@ -6,10 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import (
-    Column,
-    Schema,
-)
+from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, counted, failure
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step

@@ -7,19 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow.core.columns import (
-    Column,
-    Schema,
-    field_id,
-)
+from savflow.core.columns import Column, Schema, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import (
-    deliver,
-    text_column,
-    with_added,
-)
+from savflow.steps.declared import deliver, text_column, with_added
 from savflow.steps.explode import beside, side_by_side, side_origins
 from savflow.steps.providers import FUZZY_MATCH_PROVIDER, PORTABLE
 from savflow.steps.recordings import live_key, read_recording, recorded_key, refuse_rivals

@@ -6,10 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import (
-    Schema,
-    name_key,
-)
+from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps import aggregates as aggs

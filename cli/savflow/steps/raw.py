@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -53,7 +54,8 @@ class Raw(Step):
         return (MAIN, *(self.branch_flags or (f"output_{number}" for number in range(2, self.outputs + 1))))
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
-        config = Config(self.settings, report)
+        # The round trip turns strings that know their line into plain ones, which `Config` expects.
+        config = Config(json.loads(json.dumps(self.settings)), report)
         if self.type in STEP_TYPES:
             return Checked(self, self._as_modelled(config, inputs))
         self._check_type(report)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from savflow.core.diagnostics import counted, failure, listed
-from savflow.steps.declared import Declared, deliver, exactly
+from savflow.steps.declared import Declared, deliver, exactly, without
 
 if TYPE_CHECKING:
     from savflow.core.columns import DataType
@@ -66,7 +66,7 @@ def with_answers(
     other input column in it must match too. Only with `many` may a row have several results.
     """
     recording = read_recording(query, path, [*reads, *filter(None, [answer])])
-    schema, dialect = table.schema, query.dialect
+    schema, dialect = without(table.schema, answer or ""), query.dialect
     shared = [(table.field(field.name), field) for field in recording.fields if schema.find(field.name)]
     results = [field for field in recording.fields if not schema.find(field.name)]
     if answer:

@@ -6,19 +6,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import (
-    TEMPORAL,
-    Column,
-    Schema,
-)
+from savflow.core.columns import TEMPORAL, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps import aggregates as aggs
 from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import (
-    with_added,
-)
+from savflow.steps.declared import deliver, with_added
 from savflow.steps.query import Field
 
 if TYPE_CHECKING:
@@ -111,7 +105,7 @@ class Rollup(Step):
             Field(NAME, "string", dialect.spell(name, start.sql, text=dialect.type("string"))),
             Field(OFFSET, "integer", to_sql(offset, lambda _: (start.sql, start.type), dialect)),
         ]
-        return query.select(fields, groups.order, groups.name)
+        return deliver(query, query.select(fields, groups.order, groups.name), [], None)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return {NAME: [(0, self.date)], OFFSET: [(0, self.date)], **aggs.aggregates_origins(self.aggregates)}

@@ -36,7 +36,9 @@ class Unpivot(Step):
             message = "no column is left to turn into rows"
             report.error("nothing-to-unpivot", message, help="name columns under `unpivot`, or `keep` fewer")
         for name in (self.name_column, self.value_column):
-            if schema.find(name):
+            if name.isspace():
+                report.error("unusable-name", "a new column's name is blank", name, "give it a name")
+            elif schema.find(name):
                 message = f"the input already has a column `{name}`"
                 report.error("column-exists", message, name, "choose another name for the new column")
         if name_key(self.name_column) == name_key(self.value_column):

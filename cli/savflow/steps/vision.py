@@ -35,7 +35,7 @@ class Vision(Step):
         if column.type not in ("binary", "unknown"):
             message = f"`{column.name}` is {column.type}, but this step reads documents"
             help = "read a source of PDFs or images; for text, use `gen_ai`"
-            report.error("type-mismatch", message, self.column, help)
+            report.warning("type-mismatch", message, self.column, help)
         return self.passing(with_declared(schema, self.columns, report, "the prompt decides the new columns"))
 
     def config(self) -> Json:

@@ -1,0 +1,71 @@
+import pytest
+
+
+@pytest.fixture
+def hours(project):
+    rows = [["Zoë", 10, 1.5], ["Zoë", 2, 1], ["Zoë", 2, 3], [None, None, 4], ["Al", 2, None], ["Zoë", 2, 3]]
+    project.source("hours", {"Who": "string", "Week": "integer", "Hours": "number"}, rows)
+    return project
+
+
+def pivot(project, values, names_from="Week", more=""):
+    project.node("pivot.wide", f"input: source.hours\nnames_from: {names_from}\nvalues: {values}\n{more}")
+
+
+def test_new_columns_ascend_by_value_with_null_first(hours, engine):
+    pivot(hours, "SUM(Hours)")
+    rows = hours.rows("wide", "--engine", engine)
+    assert list(rows[0]) == ["Who", "null", "2", "10"]
+    assert [list(row.values()) for row in rows] == [
+        [None, 4, None, None],
+        ["Al", None, None, None],
+        ["Zoë", None, 7, 1.5],
+    ]
+
+
+@pytest.mark.parametrize(
+    ("calc", "cells"),
+    [
+        ("COUNT", [None, 0, 3]),
+        ("ANY", [None, None, 1]),
+        ("MEDIAN", [None, None, 3]),
+        ("NUNIQUE", [None, 0, 2]),
+    ],
+)
+def test_a_cell_with_no_rows_is_null_whatever_the_calculation(hours, calc, cells):
+    pivot(hours, f"{calc}(Hours)")
+    assert [row["2"] for row in hours.rows("wide")] == cells
+
+
+def test_with_no_other_column_there_is_one_row(project, engine):
+    project.source("hours", {"Week": "string", "Hours": "integer"}, [["it's", 1], ["{é}", 2], ["it's", 3]])
+    pivot(project, "JOIN_STR(Hours)")
+    assert project.rows("wide", "--engine", engine) == [{"it's": "1, 3", "{é}": "2"}]
+
+
+def test_a_value_named_like_another_column_stops_the_run(project):
+    project.source("hours", {"Who": "string", "Week": "string", "Hours": "integer"}, [["Al", "who", 1]])
+    pivot(project, "SUM(Hours)")
+    assert "two columns with one name" in project("inspect", "wide", code=1).text
+
+
+@pytest.mark.parametrize(
+    ("values", "more", "code"),
+    [
+        ("SUM(Week)", "", "invalid-value"),
+        ("SUM(Hour)", "", "unknown-column"),
+        ("SUM(Who)", "", "aggregate-type"),
+        ("COUNT(*)", "", "invalid-call"),
+        ('JOIN_STR(Who, "|")', "", "invalid-call"),
+        ("", "", "missing-key"),
+        ("SUM(Hours)", "columns: {2: string}", "type-mismatch"),
+    ],
+)
+def test_a_mistake_is_one_error(hours, values, more, code):
+    pivot(hours, values, more=more)
+    assert hours.codes() == [code]
+
+
+def test_a_bare_column_is_not_a_calculation(hours):
+    pivot(hours, "Hours")
+    assert [error["line"] for error in hours.diagnostics("error")] == [5]
