@@ -203,6 +203,8 @@ class Inference:
         if isinstance(rest[0], Interval):
             return self._moved_date(node)
         types = [self.visit(operand) for operand in node.operands]
+        if any(isinstance(operand, Interval) for operand in node.operands):
+            return "unknown"
         for operand, found, sign in zip(
             node.operands, types, (node.operators[0], *node.operators), strict=True
         ):

@@ -16,7 +16,9 @@ def canonical(text: str) -> str:
     try:
         return show(parse(text))
     except FormulaError:
-        return text.strip()
+        # Such as COUNT(*), which is an aggregate's call and no formula.
+        tokens = tokenize(text)[:-1]
+        return " ".join(token.text.upper() if token.kind == "word" else token.text for token in tokens)
 
 
 def columns_in(text: str) -> tuple[str, ...]:

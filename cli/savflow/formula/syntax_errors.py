@@ -62,7 +62,7 @@ def explain(text: str, tokens: Sequence[Token], at: int, wanted: str, opener: To
     if wanted != "a value" and word.kind == "word" and word.text.upper() in _WORD_HELP:
         message = f"Savant's formulas have no `{word.text.upper()}` operator"
         return FormulaError(message, (token.start, word.end), _WORD_HELP[word.text.upper()])
-    if before.kind == "word" and token.kind in ("word", "number"):
+    if before.kind == "word" and wanted.startswith("an operator") and token.kind in ("word", "number"):
         return _spaced_name(text, tokens, at)
     found = token.text if token.kind == "name" else f"`{token.text}`"
     return FormulaError(f"expected {wanted}, but found {found}", token.span, _help(before, token, wanted))
@@ -118,6 +118,8 @@ def _help(before: Token, token: Token, wanted: str) -> str | None:
         return "give each branch a whole condition: CASE WHEN x = 1 THEN … END"
     if before.kind == "INTERVAL":
         return 'write INTERVAL 3 DAY, or for a count in a column, DATE_ADD(date, count, "day")'
+    if wanted.startswith("one of"):
+        return "write the unit in the singular, without quotes: INTERVAL 3 DAY"
     if wanted.startswith("`NULL`"):
         return "compare values with = or !=, and test for blanks with IS_EMPTY(x)"
     if wanted == "a value" and before.kind in (",", "(") and token.kind in (",", ")"):
