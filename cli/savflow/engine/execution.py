@@ -153,7 +153,8 @@ class Execution:
         self.tasks.require_files_unchanged(task.placed)
         self.entries.setdefault(port, Entry({**self._clock_before(task), **chain.dialect.clock_readings}))
         before = (*self._fused_before(task), port)
-        self._fused[port] = _Fused(table, before, chain.alarms if self._demand.warnings else ())
+        alarms = chain.alarms if self._demand.warnings and not task.placed.quiet else ()
+        self._fused[port] = _Fused(table, before, alarms)
         if port not in self.results and (
             port in self._stored
             or len(before) >= _MOST_FUSED

@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 import shutil
+import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import cache
 from importlib.util import find_spec
@@ -43,7 +44,6 @@ _ON_THIS_MACHINE = {
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
     "spark.sql.shuffle.partitions": str(min(os.cpu_count() or 1, 8)),
-    "spark.driver.extraJavaOptions": "-Dlog4j2.level=OFF",
     "spark.log.level": "OFF",
     SHARED_FOLDERS: "true",
 }
@@ -115,8 +115,12 @@ def spark_session() -> SparkSession:
     if not remote and not _has_java():
         help = "install Java 17 or later and set JAVA_HOME, or set SPARK_REMOTE to a Spark Connect server"
         raise failure("spark-unavailable", "`--engine spark` needs Java, which was not found", help)
+    # They are about how we call PySpark, so the user can do nothing about them.
+    warnings.filterwarnings("ignore", module="pyspark")
     from pyspark.sql import SparkSession
 
+    if remote and remote.startswith("sc://"):
+        _require_answer(remote)
     try:
         session = SparkSession.getActiveSession()
         if session is None:
@@ -129,10 +133,23 @@ def spark_session() -> SparkSession:
             session = builder.getOrCreate()
         for setting, value in _MEANING.items():
             session.conf.set(setting, value)
-    except Exception as error:  # from Python, the JVM or gRPC, with no common class
-        help = f"check SPARK_REMOTE or {MASTER_VARIABLE}, and that Java is version 17 or later"
+    except Exception as error:  # from Python or the JVM, with no common class
+        help = f"check {MASTER_VARIABLE}, and that Java is version 17 or later"
         raise failure("spark-unavailable", f"Spark did not start: {_cause(error)}", help) from None
     return session
+
+
+def _require_answer(remote: str) -> None:
+    """A session would keep trying an absent server for ten minutes."""
+    from pyspark.sql.connect.client import SparkConnectClient
+
+    try:
+        with closing(SparkConnectClient(remote, retry_policy={"max_retries": 3})) as client:
+            client.get_configs("spark.sql.ansi.enabled")
+    except Exception:  # its text is left out, since the address may hold a token
+        message = "no Spark Connect server accepts the address in SPARK_REMOTE"
+        help = "check its host, port and token, or unset it to run Spark on this machine"
+        raise failure("spark-unavailable", message, help) from None
 
 
 def _has_java() -> bool:

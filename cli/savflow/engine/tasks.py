@@ -89,7 +89,7 @@ class Tasks:
         meaning = handler.meaning(placed.step, self.workflow) if handler else placed.step
         # A step with open inputs is checked again on the data, and may only then resolve its parameters.
         is_open = any(stream.schema.open for stream in placed.inputs)
-        own = fingerprint(meaning, is_open and self.workflow.settings.parameters)
+        own = fingerprint(meaning, placed.quiet, is_open and self.workflow.settings.parameters)
         try:
             paths = files_read_by(placed.step, self.root)
             self.files[placed.key] = tuple(self._input_file(path) for path in paths)
