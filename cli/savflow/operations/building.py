@@ -1,9 +1,130 @@
-"""`check` and `build`."""
+"""`build`."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from savflow.core.diagnostics import Diagnostic, SavflowError, failure
+from savflow.core.files import write_atomically
+from savflow.graph.model import SETTINGS_FILE, Workflow
 from savflow.operations.base import ProjectBase
+from savflow.project.folder import defines_workflow
+
+if TYPE_CHECKING:
+    from savflow.savant.review import Rule
+    from savflow.savant.writer import Built, Writer
+
+
+class BuildResult(NamedTuple):
+    ok: bool
+    path: Path | None  # None when nothing was written
+    local: Sequence[str]  # the nodes that Savant does not compute
+    diagnostics: tuple[Diagnostic, ...]
+    node_count: int = 0  # as Savant will count them
+    instructions: Path | None = None
+    tag: str | None = None
+    unbound: Sequence[str] = ()
+    uploads: Sequence[tuple[str, Path]] = ()  # each local node that feeds Savant, and its dataset
+    unenforced: Sequence[Rule] = ()
+    laid_out_afresh: bool = False  # the positions in canvas.json left no room
 
 
 class Building(ProjectBase):
-    pass
+    def build(
+        self,
+        out: str | os.PathLike[str] | None = None,
+        *,
+        strict: bool = False,
+        snapshot: bool = True,
+        workflow: Workflow | None = None,
+    ) -> BuildResult:
+        """Writes the workflow file and IMPORT.md. After a mistake, which is in the result, both stay as they were.
+
+        `strict` counts warnings as mistakes. `workflow` is the project, if it is already compiled.
+        """
+        from savflow.savant import review
+        from savflow.savant.instructions import import_instructions
+
+        path = self.target / "workflow.json" if out is None else self._usable(Path(out))
+        workflow = workflow or self.compile()
+        if workflow.errors:
+            return BuildResult(False, None, (), workflow.diagnostics)
+        try:
+            built = self._writer.build(workflow)
+            content = built.content
+        except SavflowError as error:
+            return BuildResult(False, None, (), (*workflow.diagnostics, *error.diagnostics))
+        diagnostics = tuple(dict.fromkeys((*workflow.diagnostics, *_reviewed(workflow, built))))
+        scope = built.drawing.scope
+        result = BuildResult(
+            False,
+            None,
+            scope.local,
+            diagnostics,
+            len(built.document["nodes"]),
+            tag=built.tag,
+            unbound=list(dict.fromkeys(step.node for step in scope.steps if review.missing_binding(step))),
+            uploads=[(upload.node, self.target / upload.path) for upload in scope.uploads],
+            unenforced=review.unenforced_rules(workflow.nodes.values()),
+            laid_out_afresh=built.layout.afresh,
+        )
+        if strict and diagnostics:
+            return result
+        instructions = self.target / "IMPORT.md"
+        write_atomically(path, content)
+        write_atomically(
+            instructions, import_instructions(workflow, built, result.unenforced, path.name).encode()
+        )
+        if snapshot:
+            from savflow.project.snapshots import Snapshots
+
+            details = {"tag": built.tag, "params": self.params}
+            Snapshots(self.root).take(workflow.files, "build", self.env, details=details)
+            self._store_compiler()
+        return result._replace(ok=True, path=path, instructions=instructions)
+
+    @cached_property
+    def _writer(self) -> Writer:
+        from savflow.savant.writer import Writer
+
+        return Writer()
+
+    def _usable(self, out: Path) -> Path:
+        """Where `--out` points, unless writing there would cost the project a file."""
+        path = out.resolve()
+        if path.is_dir():
+            raise failure("invalid-value", f"`{out}` is a folder", "name a file in it")
+        if path.is_relative_to(self.root) and defines_workflow(path.relative_to(self.root).as_posix()):
+            message = f"`{out}` is among the files that define the workflow"
+            raise failure("invalid-value", message, "write it somewhere else, such as under `target/`")
+        return path
+
+
+def _reviewed(workflow: Workflow, built: Built) -> Iterator[Diagnostic]:
+    from savflow.savant import review
+
+    scope = built.drawing.scope
+    for compiled, finding in (
+        *review.unbound(workflow, scope=scope),
+        *review.dead_ends(workflow, scope=scope),
+        *review.refused_text(workflow, built.drawing),
+    ):
+        # These are about a node as a whole, so reading its file again for a line would add nothing.
+        node = compiled.node
+        yield Diagnostic(
+            "warning", finding.code, finding.message, finding.help, node.id, node.title, node.file, 1, 1
+        )
+    for finding in review.refused_settings(workflow):
+        yield Diagnostic(
+            "warning", finding.code, finding.message, finding.help, "workflow", file=SETTINGS_FILE
+        )
+    if not scope.steps:
+        message, help = (
+            "the workflow has no step for Savant",
+            "start with `savflow draft source NAME --from FILE`",
+        )
+        yield Diagnostic("warning", "dead-end", message, help, "workflow", file=SETTINGS_FILE)

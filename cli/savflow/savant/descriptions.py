@@ -1,0 +1,53 @@
+"""Descriptions on the canvas: the user's words, then one generated paragraph that an import drops again."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from savflow.core.diagnostics import counted
+
+_MARKER = "**Settings** (written by savflow): "
+_GENERATED = re.compile(rf"(?:\A|(?:\r?\n){{2}}){re.escape(_MARKER)}[^\r\n]*")
+_SHORTEST = 40  # Savant's validator asks this much of a step's description
+
+# Savant's validator refuses a file in which any text holds the name of a function that it rejects.
+REJECTED_WORDS = re.compile(
+    "to_decimal|first_not_empty|geo_(?:area|buffer|centroid|difference|intersection|isvalid|perimeter|point"
+    "|spatial_distance|trade_area|type|union)"
+)
+HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
+
+
+def described(words: str, readout: str) -> str:
+    generated = _MARKER + acceptable(readout)
+    if len(generated) < _SHORTEST:
+        generated += " It has no other settings."
+    words = own_words(words)
+    return f"{words}\n\n{generated}" if words else generated
+
+
+def own_words(description: str) -> str:
+    """A step's or a workflow's description without what `described` added to it."""
+    return (_GENERATED.sub("", description) if _MARKER in description else description).strip()
+
+
+def acceptable(text: str) -> str:
+    """Generated text on one line, with nothing that would pass for HTML or for a rejected function."""
+    text = " ".join(text.split())
+    if "<" in text:
+        text = re.sub(r"<(?=[/!A-Za-z])", "< ", text)
+    if "_" in text and REJECTED_WORDS.search(text.lower()):
+        text = re.sub(REJECTED_WORDS.pattern, lambda word: word[0].replace("_", " "), text, flags=re.I)
+    return text
+
+
+def workflow_readout(sources: Sequence[str], destinations: Sequence[str], steps: int) -> str:
+    reads = f"Reads {some_of(sources)}" if sources else "Reads no dataset"
+    writes = f"delivers {some_of(destinations)}" if destinations else "delivers nothing yet"
+    return f"{reads} and {writes}, in {counted(steps, 'step')}. Each step describes its own settings."
+
+
+def some_of(titles: Sequence[str], most: int = 5) -> str:
+    rest = f" and {len(titles) - most:,} more" if len(titles) > most else ""
+    return ", ".join(titles[:most]) + rest

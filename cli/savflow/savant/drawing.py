@@ -1,0 +1,226 @@
+"""Savant's steps as its canvas has them: unique titles, final configs, branches, groups and a fixed order.
+
+Nothing here depends on the names of nodes or files, so a project and its import draw alike.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from hashlib import blake2b
+from typing import NamedTuple
+
+import orjson
+
+from savflow.core.diagnostics import failure
+from savflow.core.registry import Json
+from savflow.graph.model import Placed, Workflow, default_title
+from savflow.graph.order import in_order
+from savflow.graph.passthrough import NODE_KEYS, overlay, without_dropping_keys
+from savflow.savant.canvas import Canvas
+from savflow.savant.descriptions import REJECTED_WORDS, described, own_words
+from savflow.savant.scope import Scope, scope_of
+from savflow.steps.base import MAIN
+
+UNBOUND = "replace-me"  # Savant's validator refuses a file destination whose system or folder is blank
+_TAG = "savflow:"
+_MOST_WITH_ONE_GROUP = 7
+_STAGES = (
+    {"source"},
+    {"adapter", "edit", "filter", "pdfilter", "format", "deduplicate"},
+    {"blend", "fuzzy_match", "multi_stack", "explode"},
+    {"destination"},
+)
+
+
+class Written(NamedTuple):
+    """A step's own part of the file, which is worth keeping from one build to the next."""
+
+    placed: Placed
+    title: str
+    branches: tuple[str, ...]  # those that get a marker; none unless it splits
+    used: frozenset[str]
+    config: Json
+    description: str
+    digest: bytes
+    rejected_word: str | None
+
+
+class Group(NamedTuple):
+    title: str
+    description: str = ""
+    color: str = ""
+
+
+class Drawing(NamedTuple):
+    scope: Scope
+    steps: list[Written]
+    group_of: Mapping[str, str]  # by step key
+    groups: Mapping[str, Group]
+
+
+def draw(workflow: Workflow, canvas: Canvas, earlier: Drawing | None = None) -> Drawing:
+    scope = scope_of(workflow)
+    titles = _unique_titles(scope.steps, workflow)
+    used: dict[str, frozenset[str]] = {}
+    for placed in scope.steps:
+        for stream in placed.inputs:
+            if stream.branch:
+                used[stream.step] = used.get(stream.step, frozenset()) | {stream.branch}
+    known = {step.placed.key: step for step in earlier.steps} if earlier else {}
+    written = {}
+    for placed in scope.steps:
+        title, branches, step = titles[placed.key], used.get(placed.key, frozenset()), known.get(placed.key)
+        reusable = step and step.placed is placed and step.title == title and step.used == branches
+        written[placed.key] = step if step and reusable else _written(placed, title, branches)
+    steps = [written[key] for key in _in_fixed_order(written, canvas)]
+    return Drawing(scope, steps, *_grouped(steps, workflow, canvas))
+
+
+def _unique_titles(steps: Sequence[Placed], workflow: Workflow) -> dict[str, str]:
+    """After an import only titles tell steps apart. Those that the user gave stay as they are."""
+    titles = {}
+    for placed in steps:
+        spec, part = workflow.nodes[placed.node].node.spec, placed.key.partition("/")[2]
+        wording = spec.get(part) if part else spec
+        if isinstance(wording, dict) and wording.get("title") == placed.title:
+            titles[placed.key] = placed.title
+    taken = set(titles.values())
+    clashing = []
+    for placed in steps:
+        if placed.key not in titles:
+            if placed.title in taken:
+                clashing.append(placed)
+            titles[placed.key] = placed.title
+            taken.add(placed.title)
+    for placed in clashing:
+        kind = placed.node.partition(".")[0].replace("_", " ")
+        title, number = f"{placed.title} ({kind})", 1
+        while title in taken:
+            number += 1
+            title = f"{placed.title} ({kind} {number})"
+        titles[placed.key] = title
+        taken.add(title)
+    return titles
+
+
+def _written(placed: Placed, title: str, used: frozenset[str]) -> Written:
+    step = placed.step
+    if title != placed.title and step.type in ("source", "destination"):
+        step = copy(step)
+        vars(step)["name"] = title
+    config = step.config()
+    if placed.passthrough:
+        settings = {key: value for key, value in placed.passthrough.items() if key != NODE_KEYS}
+        config = without_dropping_keys(step.type, overlay(config, settings))[0]
+    if step.type == "destination" and isinstance(config.get("fileSystemConfig"), dict):
+        folder = config["fileSystemConfig"].get("folderLink") or UNBOUND
+        config = overlay(config, {"id": config["id"] or UNBOUND, "fileSystemConfig": {"folderLink": folder}})
+    flags = step.branch_flags
+    config = config | {flags[branch]: True for branch in used if branch in flags}
+    sides = [
+        side for side in placed.outputs if side and (side not in flags or config.get(flags[side]) is True)
+    ]
+    if flags:
+        sides = [side for side in flags if side in sides]
+    meaning = serialized([step.type, title, own_words(placed.description), config], orjson.OPT_SORT_KEYS)
+    rejected = REJECTED_WORDS.search(meaning.decode().lower())
+    description = described(placed.description, step.readout())
+    branches = (MAIN, *sides) if sides else ()
+    return Written(
+        placed, title, branches, used, config, description, _hash(meaning), rejected and rejected[0]
+    )
+
+
+def serialized(value: object, options: int) -> bytes:
+    try:
+        return orjson.dumps(value, option=options | orjson.OPT_NON_STR_KEYS)
+    except orjson.JSONEncodeError as error:
+        help = "look for a broken character, or under `savant:` for a very long number or deep nesting"
+        raise failure("invalid-value", f"a value cannot be written as JSON: {error}", help) from None
+
+
+def _in_fixed_order(written: Mapping[str, Written], canvas: Canvas) -> list[str]:
+    """From each end of the flow, the longest first, up through its inputs in the order of the inlets."""
+    inputs = {key: [stream.step for stream in step.placed.inputs] for key, step in written.items()}
+    depth: dict[str, int] = {}
+    for key, upstream in inputs.items():
+        depth[key] = 1 + max([depth[source] for source in upstream], default=0)
+    read = {source for upstream in inputs.values() for source in upstream}
+
+    def rank(key: str) -> tuple[int, str, str]:
+        spot = canvas.steps.get(key)
+        kept_id = spot.id if spot else None
+        return -depth[key], written[key].title, kept_id or ""
+
+    ends = sorted(inputs.keys() - read)
+    return in_order({key: inputs[key] for key in sorted(ends, key=rank)} | inputs)[0]
+
+
+def _grouped(
+    steps: Sequence[Written], workflow: Workflow, canvas: Canvas
+) -> tuple[dict[str, str], dict[str, Group]]:
+    group_of = {step.placed.key: step.placed.group for step in steps if step.placed.group}
+    declared = workflow.settings.spec["groups"]
+    # A frame that only ever held notes stays; one whose steps have all left it goes.
+    emptied = {spot.group for spot in canvas.steps.values()} - {note.group for note in canvas.notes.values()}
+    keys = [*dict.fromkeys(group_of.values())]
+    keys += sorted(
+        (declared.keys() & canvas.groups.keys()) - {*keys, *emptied}, key=lambda key: canvas.groups[key]["id"]
+    )
+    groups = {
+        key: Group(
+            declared[key].get("title", "").strip() or default_title(key),
+            declared[key].get("description", ""),
+            declared[key].get("color", "").strip(),
+        )
+        for key in keys
+    }
+    if len(groups) == 1 and _catches_all(steps, group_of):
+        title, members = _second_group(steps, group_of)
+        groups[f"({title})"] = Group(title)
+        group_of |= dict.fromkeys(members, f"({title})")
+    return group_of, groups
+
+
+def _catches_all(steps: Sequence[Written], group_of: Mapping[str, str]) -> bool:
+    """Savant's validator refuses a lone group around most of a workflow, or around all of its stages."""
+    types = {step.placed.step.type for step in steps if step.placed.key in group_of}
+    most = len(group_of) > 0.7 * len(steps)
+    return len(steps) > _MOST_WITH_ONE_GROUP and (most or all(types & stage for stage in _STAGES))
+
+
+def _second_group(steps: Sequence[Written], group_of: Mapping[str, str]) -> tuple[str, list[str]]:
+    """The steps to frame apart: ungrouped ones if that works, so that the user's group stays whole."""
+    read = {stream.step for step in steps for stream in step.placed.inputs}
+    ends = [step.placed.key for step in steps if step.placed.key not in read]
+    if loose_ends := [key for key in ends if key not in group_of]:
+        return "Outputs", loose_ends
+    before: dict[str, None] = {}
+    for step in steps:
+        if step.placed.key not in group_of and all(stream.step in before for stream in step.placed.inputs):
+            before[step.placed.key] = None
+    if before:
+        return "Inputs", list(before)
+    return "Outputs", ends if len(ends) < len(steps) else ends[1:]
+
+
+def meaning_tag(workflow: Workflow, drawing: Drawing) -> str:
+    """Names what a build means, whatever its ids, positions and order."""
+    digests: dict[str, bytes] = {}
+    for step in drawing.steps:
+        group = drawing.group_of.get(step.placed.key)
+        framed = " ".join(drawing.groups[group].title.split()).encode() if group else b""
+        wiring = [digests[stream.step] + stream.branch.encode() for stream in step.placed.inputs]
+        digests[step.placed.key] = _hash(b"\0".join([step.digest, framed, *wiring]))
+    spec = workflow.settings.spec
+    wording = serialized([spec["name"], own_words(spec.get("description", ""))], 0)
+    return _TAG + _hash(wording + b"".join(sorted(digests.values()))).hex()
+
+
+def is_build_tag(tag: object) -> bool:
+    return isinstance(tag, str) and tag.startswith(_TAG)
+
+
+def _hash(content: bytes) -> bytes:
+    return blake2b(content, digest_size=8).digest()

@@ -1,0 +1,124 @@
+"""What to know before a workflow goes to Savant, though each of its nodes is sound."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from savflow.core.diagnostics import Finding
+from savflow.graph.controls import controls_of
+from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, Placed, Workflow
+from savflow.graph.order import reachable
+from savflow.graph.passthrough import AI_TYPES
+from savflow.savant.descriptions import HTML_TAG, REJECTED_WORDS
+from savflow.savant.drawing import UNBOUND, Drawing
+from savflow.savant.scope import Scope, scope_of
+
+Found = list[tuple[Compiled, Finding]]
+
+
+class Rule(NamedTuple):
+    node: str
+    severity: str
+    message: str
+
+
+def missing_binding(placed: Placed) -> str | None:
+    """What Savant's import needs to keep this step, if the step lacks it."""
+    step: Any = placed.step
+    if step.type == "source":
+        return None if step.dataset else "dataset"
+    if step.type == "destination":
+        return "connected system and folder" if step.unbound or UNBOUND in (step.id, step.folder) else None
+    return "AI provider" if step.type in AI_TYPES and not step.config().get("providerId") else None
+
+
+def bind_command(placed: Placed, workflow: Workflow, scope: Scope) -> str:
+    name = next((upload.name for upload in scope.uploads if upload.source == placed.key), placed.node)
+    value = {"source": "DATASET_ID", "destination": "SYSTEM_ID --folder LINK"}.get(
+        placed.step.type, "PROVIDER_ID"
+    )
+    return f"savflow bind {name} {value}{environment_flag(workflow)}"
+
+
+def environment_flag(workflow: Workflow) -> str:
+    environment = workflow.settings.environment
+    return "" if environment == DEFAULT_ENVIRONMENT else f" --env {environment}"
+
+
+def unbound(workflow: Workflow, savant_file: bool = False, scope: Scope | None = None) -> Found:
+    scope = scope or scope_of(workflow)
+    found = []
+    for placed in scope.steps:
+        if lacking := missing_binding(placed):
+            name = placed.title if savant_file else placed.node
+            message = f"`{name}` is unbound: it has no {lacking}, so Savant's import drops it without a word"
+            help = (
+                f"give it its {lacking}" if savant_file else f"run `{bind_command(placed, workflow, scope)}`"
+            )
+            found.append((workflow.nodes[placed.node], _warning("unbound", message, help)))
+    return found
+
+
+def dead_ends(workflow: Workflow, savant_file: bool = False, scope: Scope | None = None) -> Found:
+    """The last node of each path that reaches no destination."""
+    steps = (scope or scope_of(workflow)).steps
+    inputs = {placed.key: [stream.step for stream in placed.inputs] for placed in steps}
+    # A call to an API can be the very purpose of a path.
+    ends = [placed.key for placed in steps if placed.step.type in ("destination", "apiService", "service")]
+    settled = reachable(inputs, ends).union(*inputs.values())
+    found = []
+    for placed in steps:
+        if placed.key not in settled:
+            name = placed.title if savant_file else placed.node
+            help = "connect it to a destination, or remove it"
+            if not savant_file:
+                help = (
+                    f"add one with `savflow draft destination NAME --input {placed.node}`, or remove the node"
+                )
+            message = f"`{name}` reaches no destination, so Savant delivers nothing of it"
+            found.append((workflow.nodes[placed.node], _warning("dead-end", message, help)))
+    return found
+
+
+def refused_text(workflow: Workflow, drawing: Drawing) -> Found:
+    """Users' own text that Savant or its validator takes for something else."""
+    return [
+        (workflow.nodes[step.placed.node], finding)
+        for step in drawing.steps
+        for finding in _text_findings(step.rejected_word, step.placed.description)
+    ]
+
+
+def refused_settings(workflow: Workflow) -> Iterator[Finding]:
+    """As `refused_text`, for `savflow.yml`."""
+    spec = workflow.settings.spec
+    written = [spec.get(key) for key in ("name", "description", "tags", "savant")]
+    rejected = REJECTED_WORDS.search(repr([*written, *spec["groups"].values()]).lower())
+    yield from _text_findings(rejected[0] if rejected else None, spec.get("description", ""))
+
+
+def _text_findings(rejected_word: str | None, description: str) -> Iterator[Finding]:
+    if rejected_word:
+        message = (
+            f"a name, a column's id or some text holds `{rejected_word}`, "
+            "which Savant's validator takes for a function that it rejects"
+        )
+        help = "reword it, if the workflow must pass that validator, as it must for Savant's own plugin"
+        yield _warning("rejected-word", message, help)
+    if tag := HTML_TAG.search(description):
+        message = f"Savant shows `{tag[0]}` as it is typed: a description is Markdown, not HTML"
+        yield Finding("warning", "html-description", message, "write it in Markdown", ("description",), None)
+
+
+def unenforced_rules(nodes: Iterable[Compiled]) -> list[Rule]:
+    """Savant has no step that stops a run, so a rule holds outputs back only in a local one."""
+    return [
+        Rule(compiled.node.id, control.severity, control.message)
+        for compiled in nodes
+        for control in controls_of(compiled)
+    ]
+
+
+def _warning(code: str, message: str, help: str) -> Finding:
+    return Finding("warning", code, message, help, ("name",), None)

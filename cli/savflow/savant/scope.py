@@ -1,0 +1,103 @@
+"""What Savant gets of a workflow: the steps that it computes, and the datasets that stand in for the rest."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from savflow.core.columns import VALUE_TYPES
+from savflow.graph.model import Placed, Stream, Workflow
+from savflow.graph.order import reachable
+from savflow.steps.base import MAIN, Step
+
+
+class Upload(NamedTuple):
+    """A local step's rows, which reach Savant as a dataset."""
+
+    name: str  # what it is bound by: the node's id, and the branch if it has one
+    node: str
+    stream: Stream
+    source: str  # the key of the source step that stands in for it
+
+    @property
+    def path(self) -> str:
+        """Where a run writes it, under the environment's target folder."""
+        return f"upload/{self.name}.csv"
+
+
+class Scope(NamedTuple):
+    steps: list[Placed]  # each after its inputs
+    uploads: list[Upload]
+    local: list[str]  # the ids of the nodes that Savant does not compute
+
+
+def scope_of(workflow: Workflow) -> Scope:
+    placed = {step.key: step for step in workflow.steps()}
+    inputs = {key: [stream.step for stream in step.inputs] for key, step in placed.items()}
+    within_savant = {key: [] if placed[key].step.local else read for key, read in inputs.items()}
+    wanted = reachable(within_savant, _ends(workflow, placed, inputs))
+    steps: list[Placed] = []
+    uploads: dict[tuple[str, str], Upload] = {}
+    stand_ins: dict[tuple[str, str], Stream] = {}
+    for key, step in placed.items():
+        if key not in wanted or step.step.local:
+            continue
+        for stream in step.inputs:
+            local = placed.get(stream.step)
+            if local and local.step.local and stream[:2] not in uploads:
+                uploads[stream[:2]] = upload = _upload(local, stream, workflow)
+                steps += _standing_in(upload, local, workflow)
+                stand_ins[stream[:2]] = Stream(steps[-1].key, MAIN, stream.schema)
+        if stand_ins:
+            rewired = tuple(stand_ins.get(stream[:2], stream) for stream in step.inputs)
+            step = step if rewired == step.inputs else step._replace(inputs=rewired)
+        steps.append(step)
+    computed = {placed[key].node for key in wanted if key in placed}
+    computed -= {step.node for step in placed.values() if step.step.local}
+    return Scope(steps, list(uploads.values()), sorted(workflow.nodes.keys() - computed))
+
+
+def _ends(workflow: Workflow, placed: Mapping[str, Placed], inputs: Mapping[str, list[str]]) -> Iterator[str]:
+    """The destinations, and the nodes that nothing reads yet, unless they serve only local checks."""
+    destinations = [key for key, step in placed.items() if step.step.type == "destination"]
+    yield from destinations
+    delivered = reachable(inputs, destinations)
+    read: set[str] = set()
+    idle: set[str] = set()
+    for node_id, compiled in workflow.nodes.items():
+        upstream = compiled.node.inputs
+        read.update(upstream)
+        asked = any(step.key in delivered for step in compiled.steps)
+        if not asked and (compiled.on_demand or not idle.isdisjoint(upstream)):
+            idle.add(node_id)
+    for node_id, compiled in workflow.nodes.items():
+        if node_id not in read and node_id not in idle and MAIN in compiled.outputs:
+            yield compiled.outputs[MAIN].step
+
+
+def _upload(local: Placed, stream: Stream, workflow: Workflow) -> Upload:
+    several = sum(step.step.local for step in workflow.nodes[local.node].steps) > 1
+    name = ".".join(filter(None, (local.key.replace("/", ".") if several else local.node, stream.branch)))
+    return Upload(name, local.node, stream, f"{local.key}/{stream.branch}" if stream.branch else local.key)
+
+
+def _standing_in(upload: Upload, local: Placed, workflow: Workflow) -> Iterator[Placed]:
+    from savflow.steps.adapter import Adapter, Mapped
+    from savflow.steps.dataset import Declared
+    from savflow.steps.source import Source
+
+    def placed(key: str, title: str, words: str, step: Step, *inputs: Stream) -> Placed:
+        return Placed(key, local.node, title, words, local.group, step, inputs, {MAIN: schema}, {})
+
+    schema, branch = upload.stream.schema, upload.stream.branch
+    title = f"{local.title}: {branch}" if branch else local.title
+    types = {column.name: column.type if column.type in VALUE_TYPES else "string" for column in schema}
+    dataset = workflow.settings.bindings.get(upload.name)
+    declared = tuple(Declared(name, name, type_) for name, type_ in types.items())
+    source = Source(title, dataset if isinstance(dataset, str) else "", columns=declared, open=schema.open)
+    caveat = "Computed outside Savant and uploaded, so it does not refresh itself."
+    yield placed(upload.source, title, f"{local.description}\n\n{caveat}".strip(), source)
+    if types:
+        adapter = Adapter(tuple(Mapped(name, type_, name) for name, type_ in types.items()), schema.open)
+        stream = Stream(upload.source, MAIN, schema)
+        yield placed(f"{upload.source}/uploaded", f"Standardize {title}", "", adapter, stream)
