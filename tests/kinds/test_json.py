@@ -1,3 +1,6 @@
+import json
+
+
 def parse(project, values, body=""):
     project.source("events", {"N": "integer", "Body": "string"}, enumerate(values))
     project.node("json.fields", f"input: source.events\ncolumn: Body\n{body}")
@@ -33,3 +36,10 @@ def test_explode_makes_a_row_of_each_element(project, engine):
 def test_a_key_never_overwrites_a_column(project):
     parse(project, ['{"n": 5}'])
     assert "two columns with one name: `N` and `n`" in project("inspect", "fields", code=1).text
+
+
+def test_one_large_document_explodes_without_being_repeated(project):
+    parse(project, [json.dumps([{"id": n, "note": "x" * 30} for n in range(30_000)])], "mode: explode")
+    project.node("json.flat", "input: json.fields\ncolumn: Body")
+    project.node("summarize.total", "input: json.flat\naggregates: {Sum: SUM(id)}")
+    assert project.rows("total") == [{"Sum": sum(range(30_000))}]

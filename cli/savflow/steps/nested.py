@@ -4,14 +4,19 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from savflow.core.columns import Column, DataType, common_type
 from savflow.steps import sorting
 from savflow.steps.query import Field
+from savflow.steps.recordings import digest_sql
 
 if TYPE_CHECKING:
     from savflow.steps.query import Query, Table
+
+# Each text of a column as keys with values, or None where it is not the expected kind of text.
+Parsed = Mapping[str, Mapping[str, Any] | None]
 
 _LARGEST_INTEGER = 2**63
 
@@ -30,32 +35,39 @@ def into_rows(
 ) -> Table:
     """One row for each of a value's `parts`, which takes its place. `lacking` says why one has none."""
     source = table.field(column)
-    results = [Column("position", "integer"), Column("part", "string")]
-    computed = query.compute(table, column, results, lambda text: list(enumerate(map(as_text, parts(text)))))
-    value, position, part = computed.fields
-    on = f"{computed.name} ON {source.sql} = {value.sql}"
+    rows = {text: list(enumerate(map(as_text, parts(text)))) for text in distinct_texts(query, table, column)}
+    (position, part), on = _lookup(
+        query, table, source, [Column("n", "integer"), Column(source.name, "string")], rows
+    )
     query.warn_if(
         "rows-dropped",
         f"SELECT COUNT(*) FROM {table.name} ANTI JOIN {on}",
         f"{{count}} row(s) were dropped, as `{source.name}` {lacking}",
         "look at them with `savflow inspect` on the input; if that is expected, filter them out first",
     )
-    fields = [part._replace(name=source.name) if field == source else field for field in table.fields]
+    fields = [part if field == source else field for field in table.fields]
     return query.select(fields, [*table.order, position.sql], f"{table.name} JOIN {on}")
+
+
+def into_json(query: Query, table: Table, column: str, parsed: Parsed, expected: str) -> Table:
+    """Puts each `parsed` value in its text's place, as JSON."""
+    source = table.field(column)
+    rows = {text: [[as_text(record)]] for text, record in parsed.items() if record is not None}
+    [result], on = _lookup(query, table, source, [Column(source.name, "string")], rows)
+    _warn_of_unreadable(query, table, source, on, expected)
+    fields = [result if field == source else field for field in table.fields]
+    return query.select(fields, table.order, f"{table.name} LEFT JOIN {on}")
 
 
 def into_columns(
     query: Query,
     table: Table,
     column: str,
-    parsed: Mapping[str, Mapping[str, Any] | None],
+    parsed: Parsed,
     keep_input: bool,
     expected: str,
 ) -> tuple[Table, dict[str, DataType]]:
-    """Adds a text column for each key of the `parsed` values, and gives the type that each one's values have.
-
-    A value that is None in `parsed` is not the `expected` kind of text.
-    """
+    """Adds a text column for each key of the `parsed` values, and gives each one's type."""
     source = table.field(column)
     cells = {text: dict(_leaves(record)) for text, record in parsed.items() if record is not None}
     types: dict[str, DataType] = {}
@@ -66,24 +78,11 @@ def into_columns(
     parents = {name[:end] for name in types for end, mark in enumerate(name) if mark == "."}
     types = {name: type_ for name, type_ in types.items() if type_ != "unknown" or name not in parents}
 
-    def row(text: str) -> list[list[str | None]]:
-        return [[as_text(cells[text].get(name)) for name in types]] if text in cells else []
-
-    computed = query.compute(table, column, [Column(name, "string") for name in types], row)
-    value, *added = computed.fields
-    on = f"{computed.name} ON {source.sql} = {value.sql}"
-    warn_of_unreadable(query, f"{table.name} ANTI JOIN {on}", source, expected)
+    rows = {text: [[as_text(record.get(name)) for name in types]] for text, record in cells.items()}
+    added, on = _lookup(query, table, source, [Column(name, "string") for name in types], rows)
+    _warn_of_unreadable(query, table, source, on, expected)
     kept = [field for field in table.fields if keep_input or not added or field != source]
     return query.select([*kept, *added], table.order, f"{table.name} LEFT JOIN {on}"), types
-
-
-def warn_of_unreadable(query: Query, unread: str, source: Field, expected: str) -> None:
-    query.warn_if(
-        "unreadable-value",
-        f"SELECT COUNT(*) FROM {unread} WHERE TRIM({source.sql}) <> ''",
-        f"in {{count}} row(s) `{source.name}` is not {expected}, so nothing was read from it",
-        "look at them with `savflow inspect` on the input",
-    )
 
 
 def distinct_texts(query: Query, table: Table, column: str) -> list[str]:
@@ -94,6 +93,32 @@ def distinct_texts(query: Query, table: Table, column: str) -> list[str]:
     return [
         row[0] for row in query.fetch(f"SELECT {text} FROM {source} GROUP BY {text} ORDER BY MIN({position})")
     ]
+
+
+def _lookup(
+    query: Query,
+    table: Table,
+    source: Field,
+    results: Sequence[Column],
+    rows: Mapping[str, Sequence[Sequence[Any]]],
+) -> tuple[list[Field], str]:
+    """The `rows` for each text as a table: its fields, and what follows JOIN to attach it."""
+    # By digest, or a whole document would be repeated beside each of its thousands of parts.
+    by_digest = {sha256(text.encode()).hexdigest(): found for text, found in rows.items()}
+    digest = Field("digest", "string", digest_sql(source, query.dialect))
+    digests = query.select([digest], (), table.name)
+    computed = query.compute(digests, digest.name, results, lambda key: by_digest.get(key, ()))
+    key, *fields = computed.fields
+    return fields, f"{computed.name} ON {digest.sql} = {key.sql}"
+
+
+def _warn_of_unreadable(query: Query, table: Table, source: Field, on: str, expected: str) -> None:
+    query.warn_if(
+        "unreadable-value",
+        f"SELECT COUNT(*) FROM {table.name} ANTI JOIN {on} WHERE TRIM({source.sql}) <> ''",
+        f"in {{count}} row(s) `{source.name}` is not {expected}, so nothing was read from it",
+        "look at them with `savflow inspect` on the input",
+    )
 
 
 def _leaves(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

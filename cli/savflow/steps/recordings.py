@@ -35,10 +35,14 @@ def read_recording(query: Query, path: str | None, required: Sequence[str]) -> T
     return query.select(fields, table.order, table.name)
 
 
+def digest_sql(field: Field, dialect: Dialect) -> str:
+    return dialect.spell(_DIGEST, field.sql)
+
+
 def live_key(field: Field, dialect: Dialect) -> str:
     """A value as recordings know it: as text, a document by its digest. A file cannot tell null from ''."""
     if field.type == "binary":
-        return f"COALESCE({dialect.spell(_DIGEST, field.sql)}, '')"
+        return f"COALESCE({digest_sql(field, dialect)}, '')"
     return f"COALESCE({exactly(field.sql, field.type, 'string', dialect)}, '')"
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report, failure
 from savflow.core.registry import Json
 from savflow.steps import nested
@@ -74,7 +74,8 @@ class Xml(Step):
             return deliver(query, self._select(query, table), [], self.columns)
         records = self._records(nested.distinct_texts(query, table, self.column))
         if self.mode == "TO_JSON":
-            return deliver(query, self._to_json(query, table, records), [], self.columns)
+            rewritten = nested.into_json(query, table, self.column, records, _EXPECTED)
+            return deliver(query, rewritten, [], self.columns)
         flat, types = nested.into_columns(query, table, self.column, records, False, _EXPECTED)
         return deliver(query, flat, list(types), self.columns, dict.fromkeys(types, "unknown"))
 
@@ -103,19 +104,3 @@ class Xml(Step):
         if self.unwrap and all(len(top) == 1 and isinstance(top[0], dict | None) for top in tops):
             return {text: record and (next(iter(record.values())) or {}) for text, record in records.items()}
         return records
-
-    def _to_json(self, query: Query, table: Table, records: dict[str, Json | None]) -> Table:
-        source = table.field(self.column)
-        computed = query.compute(
-            table,
-            self.column,
-            [Column(source.name, "string")],
-            lambda text: [[nested.as_text(records[text])]],
-        )
-        value, result = computed.fields
-        joined = f"{table.name} LEFT JOIN {computed.name} ON {source.sql} = {value.sql}"
-        unread = f"(SELECT * FROM {joined} WHERE {result.sql} IS NULL) AS unread"
-        nested.warn_of_unreadable(query, unread, source, _EXPECTED)
-        return query.select(
-            [result if field == source else field for field in table.fields], table.order, joined
-        )
