@@ -12,6 +12,7 @@ from savflow.core.diagnostics import Report, Span
 from savflow.core.registry import Json
 from savflow.formula.tree import Literal
 from savflow.steps.aggregates import CALCS, JOINS, SEPARATOR, Aggregate, Host, calc_hint
+from savflow.steps.naming import plain_column
 from savflow.steps.windows import COUNT_PARAMETERS, NUMBERING
 
 _CALL = re.compile(
@@ -87,9 +88,7 @@ def _usage(calc: str) -> str:
 
 
 def write_call(call: Call) -> str:
-    arguments = (
-        [] if call.calc in NUMBERING else ["*" if call.column is None else formula.column(call.column)]
-    )
+    arguments = [] if call.calc in NUMBERING else ["*" if call.column is None else plain_column(call.column)]
     if call.calc == "NTILE" or call.number != 1:
         arguments.append(str(call.number))
     if call.separator != SEPARATOR:

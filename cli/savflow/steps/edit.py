@@ -14,6 +14,7 @@ from savflow.formula.functions import CASTS
 from savflow.steps import sorting
 from savflow.steps.aggregates import label_from_config
 from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.formulas import formula_readout
 from savflow.steps.naming import FieldIds
 from savflow.steps.windows import Window, window_from_config
 
@@ -23,7 +24,10 @@ if TYPE_CHECKING:
 
 
 class Calculate(NamedTuple):
-    """A column from a formula: a new one, or one that takes the place of the column `replaces`."""
+    """A column from a formula: a new one, or one that takes the place of the column `replaces`.
+
+    An empty formula stands for a mistake that was already reported, and gives a column of unknown type.
+    """
 
     name: str
     formula: str
@@ -33,6 +37,8 @@ class Calculate(NamedTuple):
     reads: tuple[str, ...] = ()
 
     def checked(self, schema: Schema, report: Report) -> Calculate:
+        if not self.formula:
+            return self
         found = formulas.check(self.formula, schema, report)
         label = None if self.label == found.type else self.label
         return Calculate(self.name, found.text, self.replaces, label, found.type, tuple(found.columns))
@@ -60,7 +66,7 @@ Entry = Calculate | Rename | Window
 
 
 def retype(column: str, to: DataType) -> Calculate:
-    return Calculate(column, f"{CASTS[to]}(`{column}`)", column)
+    return Calculate(column, f"{CASTS[to]}({formulas.column(column)})", column)
 
 
 @dataclass
@@ -251,12 +257,3 @@ def _entry_readout(entry: Entry) -> str:
     if to := retyped_to(entry):
         return f"{subject} is converted to {to}"
     return f"{subject} = {formula_readout(entry.formula)}"
-
-
-def formula_readout(text: str) -> str:
-    """A formula as one line of Markdown code, whatever backticks it holds."""
-    fence = "`"
-    while fence in text:
-        fence += "`"
-    padding = " " if len(fence) > 1 else ""
-    return padding.join([fence, " ".join(line.strip() for line in text.splitlines()), fence])

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from savflow import formula
-from savflow.core.columns import DataType, name_key
+from savflow.core.columns import name_key
 from savflow.core.diagnostics import Report
 from savflow.formula.functions import CASTS
-from savflow.formula.sql import to_sql
 from savflow.formula.tree import Call, Case, Expr, Is
 from savflow.steps.edit import Calculate, Edit, Rename
+from savflow.steps.formulas import formula_sql
 from savflow.steps.query import Field, Query, Table
 from savflow.steps.window_sql import window_values
 from savflow.steps.windows import Window
@@ -65,14 +65,6 @@ def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequenc
             _warn_of_blanks(query, view, entry)
         columns.append(f"{sql} AS {made.sql}")
     return query.define(f"SELECT {source}.*, {', '.join(columns)} FROM {source}{''.join(joins)}")
-
-
-def formula_sql(query: Query, table: Table, text: str) -> str:
-    def field(name: str) -> tuple[str, DataType]:
-        found = table.field(name)
-        return found.sql, found.type
-
-    return to_sql(text, field, query.dialect)
 
 
 def _warn_of_blanks(query: Query, table: Table, entry: Calculate) -> None:

@@ -6,6 +6,14 @@ from collections.abc import Iterable
 from itertools import count
 
 from savflow.core.columns import field_id, name_key
+from savflow.formula import column
+from savflow.formula.tokens import KEYWORDS
+
+
+def plain_column(name: str) -> str:
+    """A column as a person would write it in a formula: in backticks only where it needs them."""
+    is_word = name.isascii() and name.isidentifier() and name.upper() not in (*KEYWORDS, "LIKE", "NLIKE")
+    return name if is_word else column(name)
 
 
 def right_names(left: Iterable[str], right: Iterable[str]) -> list[str]:

@@ -1,0 +1,128 @@
+"""`kind: filter`: the rows that meet a condition."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from savflow import formula
+from savflow.core.columns import Schema
+from savflow.core.diagnostics import KeyPath, Report
+from savflow.core.registry import Json
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column
+from savflow.kinds.values import typed_text
+from savflow.steps.filter import Filter
+from savflow.steps.naming import plain_column
+from savflow.steps.rule_fitting import fitting_rules
+from savflow.steps.rules import Rule, check_rule, joined, rule_formula, usual_type
+
+# Each list test, as the comparison with one value and the connector between those.
+_LISTS = {"in": ("=", " OR "), "not_in": ("!=", " AND ")}
+
+
+class FilterKind(Kind):
+    step_types = ("filter",)
+    step: ClassVar[type[Filter]] = Filter
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        source, report = expansion.input(spec["input"]), expansion.report
+        where, rules = spec.get("where", ""), ()
+        expression = spec.get("mode") == "expression"
+        if "rules" in spec and where:
+            report.error(
+                "invalid-value", "a filter has `where` or `rules`, not both", ("rules",), "keep one of them"
+            )
+        elif "rules" in spec:
+            where, rules = _read_rules(spec, expression, source.schema, report)
+        elif not where:
+            report.error(
+                "missing-key", "`where` is missing", help="add the condition, as in `where: Net > 100`"
+            )
+            where = "true"
+        expansion.add(self.step(where, rules, expression, spec["joiner"]), source)
+
+    def recover(self, step: Filter, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        [schema] = schemas
+        spec: Json = {"input": inputs[0]}
+        if not step.rules:
+            mode = {"mode": "expression"} if "expression" in step.modes else {}
+            return spec | {"where": step.where, **mode, "joiner": step.joiner}
+        where = step.condition()
+        if fitting_rules(where, schema) == step.rules:
+            return spec | {"where": where}
+        return spec | {
+            "rules": [_written(rule, step.joiner, schema) for rule in step.rules],
+            "joiner": step.joiner,
+        }
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        nameable = Schema(column for column in source.schema if "`" not in column.name)
+        column = first_column(nameable, "number", "integer", "string", "date", "datetime", "boolean")
+        test = "> 0" if column.type in ("number", "integer") else "IS NOT NULL"
+        return {"input": source.reference, "where": f"{plain_column(column.name)} {test}"}
+
+
+def _read_rules(spec: Json, expression: bool, schema: Schema, report: Report) -> tuple[str, tuple[Rule, ...]]:
+    """A formula or else rules. Savant has no rule for a list, so lists go by way of a formula."""
+    entries = spec["rules"]
+    rules = tuple(
+        _read_rule(entry, spec["joiner"], report, ("rules", at)) for at, entry in enumerate(entries)
+    )
+    if not expression and not any(rule.op in _LISTS for rule in rules):
+        return "", rules
+    tests, own = [], Report()
+    for at, (entry, rule) in enumerate(zip(entries, rules, strict=True)):
+        if rule.op in _LISTS:
+            tests.append(_list_test(rule, [typed_text(value) for value in entry[rule.op]], schema, own, at))
+        else:
+            tests.append(rule_formula(check_rule(rule, schema, own, ("rules", at))))
+    # What is doubtful in a rule is either clear in the formula, or reported there.
+    report.findings += dict.fromkeys(finding for finding in own.findings if finding.severity == "error")
+    if own.failed:
+        return "", (Rule(first_column(schema).name, "not_null"),)
+    return joined(rules, tests), ()
+
+
+def _read_rule(entry: Json, joiner: str, report: Report, place: KeyPath) -> Rule:
+    tests = [key for key in (*_LISTS, "op") if key in entry]
+    if len(tests) != 1 or ("value" in entry and "op" not in entry):
+        message = "a rule has one of `in`, `not_in` and `op`, and only `op` takes a `value`"
+        report.error("invalid-rule", message, place, "write it like `{column: Country, in: [NO, SE]}`")
+        return Rule(entry["column"], "not_null")
+    return Rule(
+        entry["column"],
+        entry.get("op", tests[0]),
+        typed_text(entry.get("value", "")),
+        entry.get("savant_type", "unknown"),
+        entry.get("joiner", joiner),
+        entry.get("as_text", False),
+    )
+
+
+def _list_test(rule: Rule, values: list[str], schema: Schema, report: Report, at: int) -> str:
+    op, connector = _LISTS[rule.op]
+    column = report.column(schema, rule.column)
+    known, tests = Schema([column]), []
+    for index, value in enumerate(values):
+        if not value and column.type in ("string", "unknown"):
+            tests.append(f"{plain_column(column.name)} {op} {formula.literal(value)}")
+        else:
+            one = rule._replace(op=op, value=value)
+            tests.append(rule_formula(check_rule(one, known, report, ("rules", at, rule.op, index))))
+    return f"({connector.join(tests)})"
+
+
+def _written(rule: Rule, joiner: str, schema: Schema) -> Json:
+    column = schema.find(rule.column)
+    usual = usual_type(rule, column.type if column else "unknown")
+    optional = {
+        "value": rule.value,
+        "joiner": rule.joiner != joiner and rule.joiner,
+        "savant_type": rule.type != usual and rule.type,
+        "as_text": rule.as_text,
+    }
+    return {"column": rule.column, "op": rule.op} | {key: value for key, value in optional.items() if value}
+
+
+KIND = FilterKind()

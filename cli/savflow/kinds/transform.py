@@ -1,0 +1,158 @@
+"""`kind: transform`: changes to columns, in order."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow import formula
+from savflow.core.columns import NUMERIC, VALUE_TYPES, Schema
+from savflow.core.diagnostics import KeyPath, Report, did_you_mean, listed
+from savflow.core.registry import Json
+from savflow.formula.tree import Literal
+from savflow.kinds.aggregates import Call, read_call, unused_name, write_call
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
+from savflow.kinds.values import typed_text, value_formula, value_hint
+from savflow.steps import windows
+from savflow.steps.edit import Calculate, Edit, Entry, Rename, retype, retyped_to
+from savflow.steps.naming import plain_column
+from savflow.steps.windows import Window
+
+# What an edit does and where its values come from, each with the other keys that go with it.
+_ACTIONS = {"add": (), "replace": ("to",), "rename": ("to",), "retype": ("to",)}
+_SOURCES = {
+    "formula": ("savant_type",),
+    "value": ("type", "savant_type"),
+    "window": ("partition_by", "sort", "savant_type"),
+}
+_MISPLACED = {
+    "type": "to convert a result, wrap it in a function such as `TO_NUMBER`, or add a `retype` edit",
+    "sort": "it goes with `window`",
+    "partition_by": "it goes with `window`",
+    **dict.fromkeys(_SOURCES, "to rename a column and change its values at once, use `replace` with `to`"),
+}
+
+
+class TransformKind(Kind):
+    step_types = ("edit",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        report = expansion.report
+        edits = [_read_edit(entry, report, ("edits", at)) for at, entry in enumerate(spec["edits"])]
+        if None in edits:
+            return
+        keep = tuple(spec["keep"]) if "keep" in spec else None
+        for key in ("drop", "order"):
+            if keep and spec[key]:
+                message = (
+                    f"`keep` already says which columns stay and in what order, so `{key}` cannot go with it"
+                )
+                report.error("invalid-value", message, (key,), "use one of them")
+        step = Edit(tuple(filter(None, edits)), tuple(spec["drop"]), tuple(spec["order"]), keep)
+        expansion.add(step, expansion.input(spec["input"]))
+
+    def recover(self, step: Edit, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+        spec = {"input": inputs[0], "edits": [_written(entry) for entry in step.edits]}
+        if step.drop and step.order and _same_as_keep(step, schemas):
+            return spec | {"keep": list(step.order)}
+        return spec | {"drop": list(step.drop), "order": list(step.order)}
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        column = first_column(source.schema, "number", "integer", "string")
+        name, text = "New Column", "1"
+        if "`" not in column.name and column.type in NUMERIC:
+            name, text = f"Absolute {column.name}", f"ABS({plain_column(column.name)})"
+        elif "`" not in column.name and column.type == "string":
+            name, text = f"{column.name} Key", f"UPPER(TRIM({plain_column(column.name)}))"
+        edits = [{"add": unused_name(name, source.schema), "formula": text}]
+        return {"input": source.reference, "edits": edits, "columns": [column.name]}
+
+
+def _read_edit(entry: Json, report: Report, place: KeyPath) -> Entry | None:
+    actions = [key for key in entry if key in _ACTIONS]
+    if len(actions) != 1:
+        help = "start each edit with `- `" if actions else "name the column with one of them"
+        report.error("invalid-edit", f"an edit has one of {listed(_ACTIONS)}", place, help)
+        return None
+    [action] = actions
+    column = entry[action]
+    name = column if action in ("add", "retype") else entry.get("to", column)
+    replaces = None if action == "add" else column
+    source = _source(entry, action, report, place)
+    if source == "to":
+        return Rename(column, name) if action == "rename" else _read_retype(column, entry["to"], report)
+    label = entry.get("savant_type")
+    if source == "formula":
+        return Calculate(name, entry["formula"], replaces, label)
+    if source == "value":
+        if text := value_formula(entry["value"], entry.get("type")):
+            return Calculate(name, text, replaces, label)
+        message = f"`{typed_text(entry['value'])}` cannot be read as {entry['type']}"
+        report.error("invalid-value", message, (*place, "value"), value_hint(entry["type"]))
+    if source == "window":
+        calc, argument, separator, number, typed_at = read_call(entry["window"], windows.CALCS, report)
+        partition_by, sort = tuple(entry.get("partition_by", ())), read_sort(entry.get("sort", ()))
+        return Window(name, calc, argument, partition_by, sort, number, separator, replaces, label, typed_at)
+    return Calculate(name, "", replaces)
+
+
+def _source(entry: Json, action: str, report: Report, place: KeyPath) -> str | None:
+    """The key that says what the column becomes. Reports keys that are missing or do not belong."""
+    choices = _SOURCES if action in ("add", "replace") else {"to": ()}
+    given = [key for key in entry if key in choices]
+    if len(given) != 1:
+        needed = f"one of {listed(choices)}" if len(choices) > 1 else "`to`"
+        help = "write it like `{retype: Days, to: number}`" if action == "retype" else None
+        report.error("invalid-edit", f"`{action}` needs {needed}", (*place, action), help)
+        return None
+    allowed = (action, *given, *_ACTIONS[action], *choices[given[0]])
+    for key in entry:
+        if key not in allowed:
+            message = f"`{key}` does not go with `{action}` and `{given[0]}`"
+            report.error("invalid-edit", message, key, _MISPLACED.get(key, "remove it"))
+    return given[0]
+
+
+def _read_retype(column: str, to: str, report: Report) -> Entry:
+    for data_type in VALUE_TYPES:
+        if data_type == to:
+            return retype(column, data_type)
+    hint = did_you_mean(to, VALUE_TYPES) or f"use one of {listed(VALUE_TYPES)}"
+    report.error("invalid-value", f"there is no type `{to}`", to, hint)
+    return Calculate(column, "", column)
+
+
+def _written(entry: Entry) -> Json:
+    if isinstance(entry, Rename):
+        return {"rename": entry.replaces, "to": entry.name}
+    written: Json = {"add": entry.name} if entry.replaces is None else {"replace": entry.replaces}
+    if entry.replaces not in (None, entry.name):
+        written["to"] = entry.name
+    if isinstance(entry, Window):
+        written["window"] = write_call(Call(entry.calc, entry.column, entry.separator, entry.number))
+        scope = {"partition_by": list(entry.partition_by), "sort": write_sort(entry.sort)}
+        written |= {key: value for key, value in scope.items() if value}
+    elif (to := retyped_to(entry)) and not entry.label:
+        return {"retype": entry.name, "to": to}
+    else:
+        written |= _formula_or_value(entry.formula)
+    return written | {"savant_type": entry.label} if entry.label else written
+
+
+def _formula_or_value(text: str) -> Json:
+    try:
+        tree = formula.parse(text)
+    except formula.FormulaError:
+        return {"formula": text}
+    is_value = isinstance(tree, Literal) and tree.value is not None and formula.literal(tree.value) == text
+    return {"value": tree.value} if isinstance(tree, Literal) and is_value else {"formula": text}
+
+
+def _same_as_keep(step: Edit, schemas: Sequence[Schema]) -> bool:
+    if schemas[0].open:
+        return False
+    kept = Edit(step.edits, keep=step.order).check(schemas, Report(savant_file=True)).step
+    return isinstance(kept, Edit) and kept.drop == step.drop
+
+
+KIND = TransformKind()

@@ -1,0 +1,53 @@
+"""Single values, as typed in a node file."""
+
+from __future__ import annotations
+
+import math
+import re
+from datetime import date, datetime
+
+from savflow import formula
+from savflow.core.columns import DataType
+
+Value = str | int | float | bool
+
+_EXAMPLES = {
+    "integer": "1250",
+    "number": "1250.5",
+    "date": "2025-07-31",
+    "datetime": "2025-07-31 17:30:00",
+    "boolean": "true",
+}
+
+
+def typed_text(value: Value) -> str:
+    """The text that was typed: a value is only read as something else if that prints the same."""
+    return value if isinstance(value, str) else str(value).lower()
+
+
+def value_formula(value: Value, data_type: DataType | None) -> str | None:
+    """A formula that gives the value, as `data_type` if there is one. None if it cannot be read as that."""
+    if data_type is None:
+        return formula.literal(value)
+    text = typed_text(value)
+    try:
+        match data_type:
+            case "integer" if re.fullmatch("[-+]?[0-9]{1,18}", text):
+                return formula.literal(int(text))
+            case "number" if "_" not in text and math.isfinite(float(text)):
+                return formula.literal(float(text))
+            case "date" if "-" in text:
+                return formula.literal(date.fromisoformat(text))
+            case "datetime" if "-" in text:
+                return formula.literal(datetime.fromisoformat(text))
+            case "boolean" if text.lower() in ("true", "false"):
+                return text.lower()
+            case "string":
+                return formula.literal(text)
+    except ValueError:
+        pass
+    return None
+
+
+def value_hint(data_type: DataType) -> str:
+    return f"write it like {_EXAMPLES[data_type]}"

@@ -1,0 +1,29 @@
+"""A step's formula, on the canvas and in SQL."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from savflow.core.columns import DataType
+
+if TYPE_CHECKING:
+    from savflow.steps.query import Query, Table
+
+
+def formula_readout(text: str) -> str:
+    """One line of Markdown code, whatever backticks the formula holds."""
+    fence = "`"
+    while fence in text:
+        fence += "`"
+    padding = " " if len(fence) > 1 else ""
+    return padding.join([fence, " ".join(line.strip() for line in text.splitlines()), fence])
+
+
+def formula_sql(query: Query, table: Table, text: str) -> str:
+    from savflow.formula.sql import to_sql
+
+    def field(name: str) -> tuple[str, DataType]:
+        found = table.field(name)
+        return found.sql, found.type
+
+    return to_sql(text, field, query.dialect)
