@@ -41,7 +41,7 @@ class Api(Step):
             name = placeholder[1]
             if name not in report.parameters or schema.find(name):
                 report.column(schema, name, self.url, placeholder.span())
-            elif not report.savant_file:
+            elif report.parameters[name].type != "unknown":  # else it is Savant's own, and Savant fills it in
                 return report.parameters[name].text
             return placeholder[0]
 
@@ -75,7 +75,9 @@ class Api(Step):
         )
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        return with_answers(query, inputs[0], self.recorded, self._reads, RESPONSE, self.columns)
+        [table] = inputs
+        reads = list(filter(table.schema.find, self._reads))
+        return with_answers(query, table, self.recorded, reads, RESPONSE, self.columns)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return declared_origins((Column(RESPONSE, "string"), *(self.columns or ())), inputs[0], self._reads)

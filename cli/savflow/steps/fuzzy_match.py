@@ -29,6 +29,10 @@ class Key(NamedTuple):
     column: str
     id: str | None = None
 
+    @property
+    def written(self) -> str:
+        return self.id or field_id(self.column)
+
 
 @dataclass
 class FuzzyMatch(Step):
@@ -57,8 +61,8 @@ class FuzzyMatch(Step):
 
     def config(self) -> Json:
         return {
-            "lhsKey": self.left.id or field_id(self.left.column),
-            "rhsKey": self.right.id or field_id(self.right.column),
+            "lhsKey": self.left.written,
+            "rhsKey": self.right.written,
             "providerId": self.provider,
             "showDemoProvider": self.show_demo_provider,
         }
@@ -75,7 +79,7 @@ class FuzzyMatch(Step):
 
     def readout(self) -> str:
         return (
-            f"Pairs rows where AI finds left `{self.left.column}` and right `{self.right.column}` "
+            f"Pairs rows where AI finds left `{self.left.written}` and right `{self.right.written}` "
             f"alike, and adds `{SCORE}`. A row can match several; one that matches none is dropped."
         )
 

@@ -108,7 +108,10 @@ def _refuse_unanswered(query: Query, unanswered: str, keys: Sequence[Field], pat
         columns = ", ".join(key.sql for key in keys) or "1"
         [row] = query.fetch(f"SELECT {columns} FROM {unanswered} ORDER BY {columns} LIMIT 1")
         message = f"`{path}` has no result for {counted(count, 'row')}, such as {_which(keys, row)}"
-        help = "the input has changed since it was recorded: add those rows to the file, or record it again"
+        help = (
+            "if the input has changed, record the step again; values must be spelled as in the input, "
+            "with dates as 2025-01-31 and numbers as -1234.5"
+        )
         raise failure("recorded-results", message, help)
 
 
