@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.columns import VALUE_TYPES, Column
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure
-from savflow.graph.model import SETTINGS_FILE, Compiled
+from savflow.graph.model import SETTINGS_FILE, Compiled, Workflow
 from savflow.operations.running import Preview, Rows, Running
 
 if TYPE_CHECKING:
@@ -78,6 +78,10 @@ class Applying(Running):
         previews = {}
         if preview and rehearsal.ok and runnable:
             previews = self.preview(rehearsal.after, dict.fromkeys(runnable), limit, options)
+        for node_id, failed in previews.items():
+            # Real data is not in git, so its absence says nothing about the drafts.
+            if failed.errors and all(self._lacks_file(error, rehearsal.after) for error in failed.errors):
+                previews[node_id] = failed._replace(skipped=True)
         return self._dry_run_of(rehearsal, previews)
 
     def apply(
@@ -135,6 +139,20 @@ class Applying(Running):
         rehearsal = rehearse(find_drafts(self.root, drafts), self.compile(), self.compile, force)
         return rehearsal if rehearsal.ok else rehearsal.pointing_to(drafted_nodes(self.root))
 
+    def _lacks_file(self, error: Diagnostic, workflow: Workflow) -> bool:
+        """As opposed to a file that is there but lacks the sheet, which has the same code."""
+        from savflow.engine.tasks import files_read_by
+
+        if error.code != "missing-data" or error.node not in workflow.nodes:
+            return False
+        try:
+            steps = workflow.nodes[error.node].steps
+            return not all(
+                file.exists() for placed in steps for file in files_read_by(placed.step, self.root)
+            )
+        except SavflowError:
+            return True
+
     def _dry_run_of(self, rehearsal: Rehearsal, previews: dict[str, Preview]) -> DryRun:
         found = list(rehearsal.diagnostics)
         for preview in previews.values():
@@ -170,9 +188,13 @@ def _passed(rehearsal: Rehearsal) -> Rehearsal:
 
 def _excuse(preview: Preview, rehearsal: Rehearsal) -> str | None:
     """Why there are no rows, where that is not a failure of the drafts."""
-    if preview.errors and (preview.skipped or set(preview.errors) <= set(rehearsal.elsewhere)):
-        cause = preview.errors[0]
-        return cause.message if preview.skipped else f"`{cause.node}` has an error: {cause.message}"
+    if not preview.errors:
+        return None
+    cause = preview.errors[0]
+    if preview.skipped:
+        return f"{cause.message} ({cause.help})" if cause.help else cause.message
+    if set(preview.errors) <= set(rehearsal.elsewhere):
+        return f"`{cause.node}` has an error: {cause.message}"
     return None
 
 

@@ -1,0 +1,182 @@
+import errno
+import itertools
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from savflow.project import transaction
+from support import SAVFLOW, Folder
+
+COMMANDS = [
+    ["apply", "--yes"],
+    ["mv", "orders", "sales"],
+    ["rm", "report"],
+    ["bind", "orders", "zyxwvutsrq"],
+    ["restore", "built"],
+    ["edit", "orders"],
+]
+WRITES = ("replace", "unlink", "fsync", "mkdir", "rmdir")
+
+# Forks for each write that the command makes, and kills the fork there, so that Python starts only once.
+KILL_AT_EACH_WRITE = """
+import itertools, os, shutil, signal, sys
+from savflow.commands.app import run
+
+writes, start, *arguments = sys.argv[1:]
+os.chdir(shutil.copytree(start, start + "-whole"))
+assert run(arguments) == 0
+for fatal in itertools.count():
+    os.chdir(shutil.copytree(start, f"{start}-killed-{fatal}"))
+    if not os.fork():
+        count = itertools.count()
+        for name in writes.split():
+            def dying(*given, write=getattr(os, name), **named):
+                if next(count) == fatal:
+                    os.kill(os.getpid(), signal.SIGKILL)
+                return write(*given, **named)
+            setattr(os, name, dying)
+        os._exit(run(arguments))
+    if os.wait()[1] == 0:
+        break
+"""
+
+
+@pytest.fixture
+def busy(sales, change):
+    """A project in which each of the commands has several files to write."""
+    sales("bind", "orders", "abcdefghij")
+    sales("bind", "report", "klmnopqrst")
+    sales("build")
+    shutil.rmtree(sales.root / "target")
+    change("seeknal/destinations/report.yml", "desc", "asc")
+    sales.node("filter.extra", "input: source.orders\nwhere: id > 1")
+    sales("edit", "paid")
+    change(".seeknal/drafts/draft_filter_paid.yml", "> 10", "> 20")
+    sales.draft("sample.top", "input: filter.paid\nrows: 1\nsort: [amount]")
+    return sales
+
+
+def state(project):
+    """Every file but the lock and leftovers in staging; snapshots by name, since they hold the time."""
+    return {
+        path: None if path.endswith(".snapshot") else content
+        for path, content in project.contents().items()
+        if not path.startswith((".seeknal/state/lock", ".seeknal/state/staging/"))
+    }
+
+
+def copy_of(project, name):
+    return Folder(shutil.copytree(project.root, project.root.with_name(name)))
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
+@pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
+def test_killed_at_any_write_the_next_reader_finds_the_project_wholly_before_or_after(busy, command):
+    script = [sys.executable, "-c", KILL_AT_EACH_WRITE, " ".join(WRITES), busy.root, *command]
+    subprocess.run(script, check=True, capture_output=True)
+    before, after = state(busy), state(Folder(busy.root.with_name(busy.root.name + "-whole")))
+    outcomes = []
+    for killed in map(Folder, busy.root.parent.glob("*-killed-*")):
+        killed("check")
+        assert state(killed) in (before, after)
+        outcomes.append(state(killed) == after)
+        if not outcomes[-1]:
+            killed(*command)
+            assert state(killed) == after
+    assert outcomes.count(False) > 5 and outcomes.count(True) > 1
+
+
+@pytest.mark.parametrize("lasting", [False, True], ids=["once", "from then on"])
+@pytest.mark.parametrize("command", COMMANDS[:2], ids=lambda command: command[0])
+def test_a_full_disk_at_any_write_gives_a_message_and_loses_nothing(busy, monkeypatch, command, lasting):
+    before = state(busy)
+    for failing in itertools.count():
+        project, count = copy_of(busy, f"full-{failing}"), itertools.count()
+        with monkeypatch.context() as patch:
+            for name in ("replace", "fsync"):
+
+                def full(*given, write=getattr(os, name), count=count, failing=failing):
+                    if (number := next(count)) == failing or (lasting and number > failing):
+                        raise OSError(errno.ENOSPC, "No space left on device")
+                    return write(*given)
+
+                patch.setattr(os, name, full)
+            result = project(*command, code=None)
+        if result.code == 0:
+            break
+        assert "No space left on device" in result.err
+        project("check")
+        assert state(project) == before
+    assert failing > 5
+
+
+@pytest.mark.parametrize("folder", ["seeknal/filters", ".seeknal/drafts", ".seeknal/state"])
+def test_a_read_only_folder_gives_a_message_and_loses_nothing(busy, folder):
+    before = state(busy)
+    (busy.root / folder).chmod(0o555)
+    if os.access(busy.root / folder, os.W_OK):
+        pytest.skip("this user can write to a read-only folder")
+    assert "Permission denied" in busy("apply", "--yes", code=1).err
+    busy("check")
+    (busy.root / folder).chmod(0o755)
+    assert state(busy) == before
+
+
+def test_recovery_spares_a_file_that_was_edited_by_hand_after_the_crash(busy, change, monkeypatch):
+    with monkeypatch.context() as patch:
+        put = transaction._put
+
+        def put_and_crash(file, staged):
+            put(file, staged)
+            if file.name == "paid.yml":
+                patch.setattr(transaction, "_undo", lambda root: None)
+                raise OSError(errno.EIO, "Input/output error")
+
+        patch.setattr(transaction, "_put", put_and_crash)
+        busy("apply", "--yes", code=1)
+    change("seeknal/filters/paid.yml", "> 20", "> 77")
+    busy("check")
+    assert "> 77" in busy.read("seeknal/filters/paid.yml")
+    assert not (busy.root / ".seeknal/state/journal.json").exists()
+
+
+def test_a_journal_cannot_reach_outside_the_project(sales):
+    outside = sales.root.parent / "outside.txt"
+    outside.write_text("")
+    empty = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
+    sales.write(
+        ".seeknal/state/journal.json", f'[{{"path": "../outside.txt", "old": null, "new": "{empty}"}}]'
+    )
+    assert "outside the project" in sales("check", code=1).text
+    assert outside.exists()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
+def test_twenty_applies_at_once_beside_a_watch_lose_nothing(sales):
+    names = [f"filter.n{number}" for number in range(20)]
+    for name in names:
+        sales.draft(name, "input: filter.paid\nwhere: id > 1")
+
+    with subprocess.Popen([*SAVFLOW, "watch"], cwd=sales.root, stdout=subprocess.PIPE, text=True) as watch:
+        try:
+            next(line for line in watch.stdout if line.startswith("Built"))
+            applies = [
+                subprocess.Popen(
+                    [*SAVFLOW, "apply", name, "--yes"], cwd=sales.root, stdout=subprocess.DEVNULL
+                )
+                for name in names
+            ]
+            assert [process.wait() for process in applies] == [0] * 20
+            sales.node("filter.last", "input: filter.paid\nwhere: id > 1")
+            seen = list(itertools.takewhile(lambda line: "+ filter.last" not in line, watch.stdout))
+        finally:
+            watch.send_signal(signal.SIGINT)
+            watch.communicate()
+    assert watch.returncode == 0
+    assert not [line for line in seen if line.startswith("error")]
+    assert len(sales("history", "--format", "json").json["snapshots"]) == 21
+    assert len(list((sales.root / "seeknal/filters").iterdir())) == 22
