@@ -11,6 +11,7 @@ from savflow.core.dialect import Dialect
 from savflow.core.parameters import Parameter
 from savflow.formula import canonical, check, columns_in, parameters_in
 from savflow.formula.functions import section
+from savflow.formula.rounding import with_round
 from savflow.formula.sql import to_sql
 from support import shared
 
@@ -96,6 +97,7 @@ CLEAN = [
     *("ROUND(ABS(a - b), 2) <= 0.01", "ABS(ROUND(a - b, 2)) <= 0.01", "ROUND(a, 2) = ROUND(b, -1)", "a = b"),
     *("ABS(a - b) < 0.005", "a * b > 100", "i + j = 3", "FLOOR(a * 100) / 100 = b", "COALESCE(a, 0)"),
     *('DATE_ADD(TODAY(), i, "MONTH") > DATE(2024, 2, 29)', "TIME_PERIOD_OFFSET(d, 'DECADE') = 0"),
+    r'REGEX_MATCH(s, "(?<=a|bc)[\w-.]+@")',
     r'REGEX_MATCH(s, "(?i)(?<n>\p{L}++)\k<n>[a-z&&[^b]]\Q(\E\z")',
 ]
 PARAMETERS = {"rate": "1.10", "day": "2025-01-31", "back": "-3", "code": "0123", "mark": ",", "on": "true"}
@@ -210,6 +212,13 @@ def test_a_declared_savant_parameter_stays_in_place(checked, savant_file):
         [],
     )
     assert checked("`a` > @limt", savant_file=savant_file, limit=limit)[1][0].severity == "error"
+
+
+@pytest.mark.parametrize(
+    "text", ["1 + ROUND(ROUND(`a`/(`b`-1), 4) * `b`, 0)", "ROUND(`a`, 15)", "COALESCE(`a`, 0.0)"]
+)
+def test_built_rounding_can_be_read_back_as_it_was_typed(checked, text):
+    assert with_round(checked(text)[0].text) == text
 
 
 def test_rounding_nested_until_it_would_be_huge_is_refused(checked):

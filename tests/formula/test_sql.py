@@ -111,7 +111,9 @@ def test_rounding_agrees_with_decimal_arithmetic(evaluate, engine):
     for _ in range(20_000):
         figures = str(pick.randrange(10 ** pick.randint(1, 14))) + pick.choice("0455559")
         amounts.append(Decimal(pick.choice("+-") + figures).scaleb(pick.randint(-8, 0)))
-    amounts += map(Decimal, ("1e15", "-9007199254740000", "1.5e20", "1e30"))
+    amounts += map(
+        Decimal, ("4999999999999.99", "9999999999999.99", "1e15", "-9007199254740000", "1.5e20", "1e30")
+    )
     digits = (-3, -1, 0, 1, 2, 4, 10)
     results = evaluate(engine, [f"ROUND(a, {n})" for n in digits], a=[float(amount) for amount in amounts])
     with localcontext(prec=50, rounding=ROUND_HALF_UP):

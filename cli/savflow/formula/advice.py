@@ -75,9 +75,11 @@ def _is_tolerance(typed: Inference, side: Expr, limit: Expr) -> bool:
     if isinstance(value, int | float) and round(value, 2) != value:
         return False
     if isinstance(side, Call):
-        # A built ROUND holds its value against a limit too, where the last digits do not matter.
+        # A built ROUND holds its value against limits too, where the last digits do not matter.
         calls = (node for node in typed.nodes if isinstance(node, Call))
-        return not any(value is side.children[0] for call in calls for value in rounded_value(call))
+        return not any(
+            value is side or value is side.children[0] for call in calls for value in rounded_value(call)
+        )
     difference = isinstance(side, Arithmetic) and "-" in side.operators
     return difference and isinstance(value, float) and 0 < abs(value) < 1
 

@@ -129,7 +129,7 @@ def _reading(value: str, format: str, data_type: DataType, pivot: bool) -> str |
 
     group = {part: f"${number}" for number, part in enumerate(parts, 1)}
     iso = f"{group['year']}-{group['month']}-{group.get('day', '01')}"
-    timed = data_type == "datetime" and "hour" in group
+    timed = "hour" in group
     if timed:
         iso += (
             f" {group.get('half', '')}{group['hour']}:{group.get('minute', '00')}:{group.get('second', '00')}"
@@ -150,7 +150,9 @@ def _reading(value: str, format: str, data_type: DataType, pivot: bool) -> str |
         for hour in range(1, 12):
             text = _replaced(text, f"(?i) pm0?{hour}:", f" {hour + 12}:")
         text = _replaced(text, "(?i) [ap]m", " ")
-    return f"{'TO_DATETIME' if data_type == 'datetime' else 'TO_DATE'}({text})"
+    if data_type == "datetime":
+        return f"TO_DATETIME({text})"
+    return f"TO_DATE(TO_DATETIME({text}))" if timed else f"TO_DATE({text})"
 
 
 def _regex(pieces: Sequence[str], index: int) -> str:

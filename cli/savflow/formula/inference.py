@@ -275,7 +275,8 @@ class Inference:
         typed = [(node, found) for node, found in zip(nodes, types, strict=True) if found != "unknown"]
         if not typed:
             return "string" if all(map(is_null, nodes)) else "unknown"
-        first, common = typed[0]
+        first = typed[0][0]
+        common = self.type(first)
         for node, found in typed:
             wider = common_type(common, found)
             if wider is None:

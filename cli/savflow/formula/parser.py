@@ -186,7 +186,7 @@ class _Parser:
         return Call(name.text.upper(), tuple(arguments), self._since(name.start))
 
     def _case(self, opener: Token) -> Case:
-        branches = []
+        branches: list[tuple[Expr, Expr]] = []
         self.expect("WHEN", "`WHEN`")
         while not branches or self._take("WHEN"):
             condition = self.expression()

@@ -60,6 +60,7 @@ def matches_nothing(pattern: str) -> bool:
 def _compiled(pattern: str) -> re.Pattern[str]:
     # Python's grammar is Java's, once the pieces that only Java has are given stand-ins.
     stand_ins = "".join(_stand_in(piece, depth) for piece, depth in _pieces(pattern))
+    stand_ins = re.sub(r"(?<!\\)(\\[dswDSW])-", r"\1\\-", stand_ins)  # to Java, [\w-.] holds no range
     try:
         with warnings.catch_warnings(action="ignore"):
             return re.compile(stand_ins, re.VERBOSE if re.search(r"\(\?[a-z]*x", pattern) else 0)

@@ -170,6 +170,8 @@ class _Translator:
         values = self._arguments(node, called, found)
         if "units" in entry:
             spelling = entry["units"][self._unit(node)]
+        elif "of_column" in entry and isinstance(arguments[0], Name):
+            spelling = entry["of_column"]
         else:
             spelling = entry.get("from", {}).get(arguments and self.typed.type(arguments[0]))
             if spelling:
