@@ -80,14 +80,14 @@ def _source(spec: Json, expansion: Expansion) -> Source:
     connector = spec.get("connector") or (
         by_ending if by_ending in ("excel", "xml", "pdf", "image") else "csv"
     )
-    tabbed = "\t" if path and path.lower().endswith((".tsv", ".tab")) else None
     file = DataFile(
         expansion.path or path,
         spec.get("sheet"),
         spec.get("skip_rows"),
-        spec.get("delimiter", tabbed),
+        spec.get("delimiter"),
         spec["encoding"],
         spec["header"],
+        tuple(spec["drop_rows"]),
     )
     if "columns" in spec:
         columns = tuple(read_declared(name, entry, connector) for name, entry in spec["columns"].items())

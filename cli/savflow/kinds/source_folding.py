@@ -15,7 +15,7 @@ from savflow.steps.parsing import parsing_formula, possible_parsings
 from savflow.steps.source import Source
 
 # The keys of a source that a workflow file cannot hold.
-LOCAL_KEYS = ("path", "sheet", "skip_rows", "header", "delimiter", "encoding")
+LOCAL_KEYS = ("path", "sheet", "skip_rows", "header", "delimiter", "encoding", "drop_rows")
 
 
 def fold(

@@ -39,6 +39,17 @@ def savant_charset(encoding: str) -> str | None:
     return _CHARSETS.get(encoding.lower().replace("-", "").replace("_", ""))
 
 
+def default_delimiter(path: str) -> str:
+    return "\t" if path.lower().endswith((".tsv", ".tab")) else ","
+
+
+def cell_position(cell: str) -> tuple[int, int]:
+    """The row and column of a cell such as `B4`, counted from 0."""
+    letters = cell.rstrip("0123456789").upper()
+    column = sum(26**place * (ord(letter) - ord("A") + 1) for place, letter in enumerate(reversed(letters)))
+    return int(cell[len(letters) :]) - 1, column - 1
+
+
 def is_pattern(path: str) -> bool:
     return "*" in path or "?" in path
 
@@ -52,6 +63,7 @@ class DataFile(NamedTuple):
     delimiter: str | None = None  # None: the one that the header uses
     encoding: str = "utf-8"
     header: bool = True
+    drop_rows: tuple[str, ...] = ()
 
 
 class Parsing(NamedTuple):

@@ -12,6 +12,7 @@ from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps import sorting
 from savflow.steps.base import Checked, Step
+from savflow.steps.dataset import cell_position
 
 if TYPE_CHECKING:
     from savflow.steps.config import Config
@@ -54,11 +55,7 @@ class Layout(NamedTuple):
     @property
     def origin(self) -> tuple[int, int]:
         """The row and column of `start_cell`, counted from 0."""
-        letters = self.start_cell.rstrip("0123456789").upper()
-        column = sum(
-            26**place * (ord(letter) - ord("A") + 1) for place, letter in enumerate(reversed(letters))
-        )
-        return (int(self.start_cell[len(letters) :]) - 1, column - 1) if letters else (0, 0)
+        return cell_position(self.start_cell or "A1")
 
 
 PLAIN_CSV = Layout()

@@ -10,7 +10,15 @@ from savflow.core.columns import Column, Schema, name_key
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Step
-from savflow.steps.dataset import DataFile, Declared, Upload, file_type, is_pattern, savant_charset
+from savflow.steps.dataset import (
+    DataFile,
+    Declared,
+    Upload,
+    default_delimiter,
+    file_type,
+    is_pattern,
+    savant_charset,
+)
 
 if TYPE_CHECKING:
     from savflow.steps.config import Config
@@ -107,7 +115,10 @@ class Source(Step):
         )
         if self.connector == "excel":
             return upload._replace(sheet=file.sheet, read_as_stored=True)
-        return upload._replace(delimiter=file.delimiter or ",", charset=savant_charset(file.encoding))
+        return upload._replace(
+            delimiter=file.delimiter or default_delimiter("" if reason else self.path or ""),
+            charset=savant_charset(file.encoding),
+        )
 
     def _beyond_savant(self) -> str | None:
         if self.path is None:
@@ -118,6 +129,8 @@ class Source(Step):
             )
         if is_pattern(self.path):
             return "an uploaded dataset is one file, and the source reads several"
+        if self.file.drop_rows:
+            return "a dataset cannot leave rows out, and the source has `drop_rows`"
         if not self.file.header:
             return "Savant needs a header row, and the file has none"
         if self.connector == "csv" and savant_charset(self.file.encoding) is None:

@@ -9,6 +9,7 @@ from savflow.core.columns import name_key
 from savflow.core.diagnostics import counted
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.grid import Grid
+from savflow.engine.reading.text import blocks
 from savflow.steps.dataset import Declared, file_type, savant_charset
 from savflow.steps.source import Source
 
@@ -22,14 +23,23 @@ def differences(
     if file_type(grid.path.name) != source.connector:
         yield f"the dataset is {source.connector}, and {grid.label} is not"
     if grid.header_index != upload.skip_rows:
-        yield f"{counted(grid.header_index, 'row')} stand above its header, and `skip_rows` is {upload.skip_rows}"
+        yield f"its header is in row {grid.header_index + 1}, and `skip_rows` is {upload.skip_rows}"
     if isinstance(grid, Delimited):
         if grid.delimiter != upload.delimiter and len(grid.names) > 1:
             yield f"its delimiter is {grid.delimiter!r}, and the source's is {upload.delimiter!r}"
-        if savant_charset(grid.encoding) != upload.charset and not grid.is_ascii():
+        if savant_charset(grid.encoding) != upload.charset and not all(
+            block.isascii() for block in blocks(grid.path)
+        ):
             yield f"it is UTF-8, and the source's `encoding` is {source.file.encoding}"
-        if grid.holds(b'\\"'):
+        if grid.spaced:
+            yield "a space follows each delimiter"
+        if any(b"\\" in block and b'\\"' in block for block in blocks(grid.path)):
             yield "it has a backslash before a quote, which Savant takes for an escape"
+    if grid.sheet and any(column.serial for column in source.columns):
+        from savflow.engine.reading.packages import counts_from_1904
+
+        if counts_from_1904(grid.path):
+            yield "it numbers its days from 1904, so its dates would be four years early"
     for column, position in positions:
         if position is not None:
             yield from _column_differences(column, grid.names[position], grid.native.get(position, set()))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import csv
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from pathlib import Path
@@ -66,6 +66,10 @@ class Grid:
             str(error).partition("\n")[0], "check that the file is whole, and save it again"
         )
 
+    def cautions(self, positions: Collection[int]) -> list[tuple[str, str]]:
+        """The message and help for each reason to doubt the values in these columns."""
+        return []
+
     def row_of(self, position: int, value: str, declared: Declared) -> int | None:
         """The number of the first row that has this value in one column."""
         for number, cells in self.records():
@@ -78,18 +82,20 @@ class Grid:
         scratch, width = self.database.scratch(".csv"), len(self.names)
         with scratch.open("w", encoding="utf-8", errors="replace", newline="") as file:
             csv.writer(file).writerows([*row[:width], *[""] * (width - len(row))] for row in rows)
-        return csv_relation(scratch, width, ",", header=False)
+        return csv_relation(scratch, width, ",", line_end="\\r\\n")
 
     def unreadable(self, problem: str, help: str) -> SavflowError:
         return failure("unreadable-data", f"{self.label}: {problem}", help)
 
 
-def csv_relation(path: Path, width: int, delimiter: str, header: bool) -> str:
+def csv_relation(path: Path, width: int, delimiter: str, header: bool = False, line_end: str = "") -> str:
+    """Unless told, DuckDB takes the first line break for the line end, even one inside quotes."""
     columns = ", ".join(f"'t{index}': 'VARCHAR'" for index in range(width))
     return (
         f"read_csv({path_literal(path)}, auto_detect = false, header = {header}, columns = {{{columns}}},"
         f" delim = {duckdb_text(delimiter)}, quote = '\"', escape = '\"', compression = 'none',"
-        f" hive_partitioning = false, max_line_size = {LONGEST_ROW}, buffer_size = {2 * LONGEST_ROW})"
+        f" hive_partitioning = false, max_line_size = {LONGEST_ROW}, buffer_size = {2 * LONGEST_ROW}"
+        + (f", new_line = '{line_end}')" if line_end else ")")
     )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
@@ -40,10 +41,25 @@ def loose_key(name: str) -> str:
     return re.sub(r"[\s_\u200b-\u200f\u2060\ufeff\xad]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
-def positions_of(header: str, names: Sequence[str]) -> list[int]:
-    """Where a declared header stands. More than one answer means that it is ambiguous."""
-    exact = [index for index, name in enumerate(names) if name_key(name) == name_key(header)]
-    return exact or [index for index, name in enumerate(names) if loose_key(name) == loose_key(header)]
+def stacking_keys(names: Sequence[str]) -> list[str]:
+    """What matches each column with those of other files."""
+    keys = [loose_key(name) for name in names]
+    repeated = {key for key, times in Counter(keys).items() if times > 1}
+    return [name if key in repeated else key for name, key in zip(names, keys, strict=True)]
+
+
+def positions_of(headers: Sequence[str], names: Sequence[str]) -> list[list[int]]:
+    """Where each declared header stands. More than one answer means that it is ambiguous."""
+    exact = {name_key(name): index for index, name in enumerate(names)}
+    declared = set(map(name_key, headers))
+    loose: dict[str, list[int]] = {}
+    for index, name in enumerate(names):
+        if name_key(name) not in declared:
+            loose.setdefault(loose_key(name), []).append(index)
+    return [
+        [exact[name_key(header)]] if name_key(header) in exact else loose.get(loose_key(header), [])
+        for header in headers
+    ]
 
 
 def find_header(rows: Rows, source: Source) -> tuple[int, int]:
@@ -69,9 +85,9 @@ def guess_header(rows: Rows) -> int:
     widths = [filled(row) for row in rows]
     widest = max(widths, default=0)
     wide = [index for index, width in enumerate(widths) if width * 2 > widest]
-    worded = [index for index in wide[:20] if _is_worded(rows[index])]
+    worded = [index for index in wide[:20] if is_worded(rows[index])]
     # A header may leave some columns unnamed, so a narrow row counts if the table follows it directly.
-    if wide and wide[0] and wide[0] not in worded and _is_worded(rows[wide[0] - 1]):
+    if wide and wide[0] and wide[0] not in worded and is_worded(rows[wide[0] - 1]):
         start = wide[0] - 1
         while start and widths[start - 1] and widths[start] < 2:
             start -= 1
@@ -81,7 +97,7 @@ def guess_header(rows: Rows) -> int:
         later = next((other for other in worded if other > index), None)
         if later is None or widths[later] < widths[index]:
             return index
-        labelled = not _is_worded(rows[index]) or any(cell.rstrip().endswith(":") for cell in rows[index][:1])
+        labelled = not is_worded(rows[index]) or any(cell.rstrip().endswith(":") for cell in rows[index][:1])
         set_apart = widths[later] > widths[index] and 0 in widths[index:later]
         if not (labelled or set_apart):
             return index
@@ -91,14 +107,14 @@ def guess_header(rows: Rows) -> int:
 def looks_like_data(first: Sequence[str], second: Sequence[str]) -> bool:
     """Whether a supposed header has numbers and dates just where the next row does."""
     pairs = [(_shape(a), _shape(b)) for a, b in zip(first, second, strict=False) if a.strip() and b.strip()]
-    return not _is_worded(first) and all(a == b for a, b in pairs)
+    return not is_worded(first) and all(a == b for a, b in pairs)
 
 
 def filled(row: Sequence[str]) -> int:
     return sum(1 for cell in row if cell.strip())
 
 
-def _is_worded(row: Sequence[str]) -> bool:
+def is_worded(row: Sequence[str]) -> bool:
     return filled(row) > 0 and all(_shape(cell) == "text" or _YEAR.fullmatch(cell.strip()) for cell in row)
 
 

@@ -9,14 +9,15 @@ from pathlib import Path
 import duckdb
 
 from savflow.core.columns import Column, DataType, name_key
-from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, counted, listed
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, failure, listed
+from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, path_literal
-from savflow.engine.reading import values
-from savflow.engine.reading.delimited import open_text
+from savflow.engine.reading import rows, values
 from savflow.engine.reading.differences import differences
 from savflow.engine.reading.grid import Grid
-from savflow.engine.reading.headers import UNNAMED, loose_key, positions_of
-from savflow.engine.reading.opening import has_values, open_grids, scan
+from savflow.engine.reading.headers import UNNAMED, positions_of, stacking_keys
+from savflow.engine.reading.opening import open_grids, scan
+from savflow.engine.reading.text import open_text
 from savflow.steps.dataset import Declared, file_type
 from savflow.steps.source import Source
 
@@ -43,7 +44,7 @@ class Loader:
             self._load_documents(files, to)
             return self.held
         grids = (grid for file in files for grid in open_grids(file, self.source, self.database))
-        parts = [self._load_grid(grid) for grid in grids]
+        parts = [self._load_grid(grid, report) for grid in grids]
         if len(files) > 1:
             self.differences.insert(0, "an uploaded dataset is one file, and the run read several")
         if self.differences and self.source.path and not self.source.upload().clean_copy:
@@ -77,26 +78,32 @@ class Loader:
         self.database.save("FROM documents", to)
         connection.execute("DROP TABLE documents")
 
-    def _load_grid(self, grid: Grid) -> Path:
+    def _load_grid(self, grid: Grid, report: Report) -> Path:
         positions = _positions(grid, self.source)
         declared = {position: column for column, position in positions if position is not None}
         connection, part = self.database.connection, self.database.scratch()
 
-        def save(relation: str) -> None:
+        def save(relation: str) -> int:
+            relation = f"(FROM {relation} WHERE NOT {rows.is_dropped(grid, self.source.file.drop_rows)})"
             # A sequence counts the blank rows in the same scan that drops them.
             connection.execute("CREATE OR REPLACE TEMP SEQUENCE blank_rows")
-            kept = f"CASE WHEN {has_values(grid)} THEN true ELSE nextval('blank_rows') < 0 END"
+            kept = f"CASE WHEN {rows.has_values(grid)} THEN true ELSE nextval('blank_rows') < 0 END"
             select = f"SELECT {', '.join(self._values(grid, positions))} FROM {relation} WHERE {kept}"
             try:
-                self.database.save(select, part)
+                return self.database.save(select, part)
             except duckdb.InvalidInputException as error:
                 if values.MISFIT not in str(error):
                     raise
                 raise SavflowError(*_misfits(grid, relation, positions)) from None
 
-        scan(grid, declared, save)
+        count = scan(grid, declared, save)
         [(blank_rows,)] = connection.execute("SELECT nextval('blank_rows') - 1").fetchall()
         self.differences += differences(grid, self.source, positions, blank_rows)
+        for message, help in grid.cautions(range(len(grid.names)) if self.source.open else declared):
+            report.warning("uncalculated-formula", message, help=help)
+        if label := rows.total_label(part, count, self.database):
+            message = f"the last row of {grid.label} starts with `{label}`, so sums may count twice"
+            report.warning("total-row", message, help=f"leave it out with `drop_rows: {inline([label])}`")
         return part
 
     def _values(self, grid: Grid, positions: Positions) -> Iterator[str]:
@@ -113,11 +120,10 @@ class Loader:
                     value = value if column is found[-1][0] else f"CAST({value} AS VARCHAR)"
             yield f"CAST({value} AS {values.DUCKDB.type(held.type)}) AS c{index}"
         taken = {position for _, position in positions}
-        keys = [loose_key(name) for name in grid.names]
+        keys = stacking_keys(grid.names)
         for position, name in enumerate(grid.names if self.source.open else ()):
             if position not in taken:
-                key = name if keys.count(keys[position]) > 1 else keys[position]
-                index, _ = self.others.setdefault(key, (len(self.held) + len(self.others), name))
+                index, _ = self.others.setdefault(keys[position], (len(self.held) + len(self.others), name))
                 value, kinds = f"t{position}", grid.native.get(position)
                 if self.serial_dates and kinds and kinds <= {date, datetime}:
                     value = f"regexp_replace(CAST({values.serial(value)} AS VARCHAR), '[.]0$', '')"
@@ -126,7 +132,7 @@ class Loader:
     def _stack(self, parts: Sequence[Path], to: Path, report: Report) -> list[Column]:
         """Joins the files' rows, and types the undeclared columns as Savant's upload would."""
         files = ", ".join(map(path_literal, parts))
-        rows = f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
+        table = f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
         kept = [(f"c{index}", column) for index, column in enumerate(self.held)]
         for index, name in self.others.values():
             cell = f"nullif(trim(c{index}), '')"
@@ -134,7 +140,7 @@ class Loader:
                 f"bool_and({values.matches(cell, form)})" for form in (_WHOLE, _DECIMAL, "[0-9]+")
             )
             [(whole, decimal, digits)] = self.database.connection.execute(
-                f"SELECT {tests} FROM {rows}"
+                f"SELECT {tests} FROM {table}"
             ).fetchall()
             if whole is None and UNNAMED.fullmatch(name) and len(self.others) > 1 and self.infer:
                 continue
@@ -149,14 +155,19 @@ class Loader:
             )
             kept.append((value, Column(name, data_type)))
         select = ", ".join(f"{value} AS c{index}" for index, (value, _) in enumerate(kept))
-        self.database.save(f"SELECT {select} FROM {rows}", to)
+        self.database.save(f"SELECT {select} FROM {table}", to)
         for part in parts:
             part.unlink()
         return [column for _, column in kept]
 
 
 def _positions(grid: Grid, source: Source) -> Positions:
-    found = [(column, positions_of(column.header, grid.names)) for column in source.columns]
+    located = positions_of([column.header for column in source.columns], grid.names)
+    found = list(zip(source.columns, located, strict=True))
+    if len(found) > 1 and not any(located) and any(column.required for column in source.columns):
+        message = f"{grid.label} has none of the declared columns, such as `{source.columns[0].header}`"
+        check = "check `sheet`" if grid.sheet else "check `path`, and `delimiter`"
+        raise failure("missing-column", message, f"its headers are {listed(grid.names, 30)}; {check}")
     taken = {position for _, positions in found for position in positions}
     spare = [name for position, name in enumerate(grid.names) if position not in taken]
     problems = []
@@ -198,7 +209,7 @@ def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagno
             examples = [value for (value,) in connection.execute(select).fetchall()]
             row = grid.row_of(position, examples[0], column)
             place = grid.label + (f", row {row}" if row else "") + f", column `{grid.names[position]}`"
-            more = f" (nor are {counted(count - 1, 'more value')})" if count > 1 else ""
+            more = f" (the first of {count:,} such values)" if count > 1 else ""
             message = f"{place}: `{examples[0][:80]}` is not {_expected(column)}{more}"
             yield Diagnostic("error", "bad-value", message, advice(column, examples, grid.database))
 

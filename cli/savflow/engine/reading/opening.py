@@ -47,12 +47,3 @@ def scan(grid: Grid, declared: Mapping[int, Declared], use: Callable[[str], T]) 
         if MISFIT in str(error):
             raise
         return use(grid.slower_relation(error))
-
-
-def has_values(grid: Grid) -> str:
-    """The condition that a row is not blank. A CASE stops at the first cell that has a value."""
-    tests = (
-        f"t{index} IS NOT NULL" if index in grid.types else f"t{index} >= '!' OR trim(t{index}) <> ''"
-        for index in range(len(grid.names))
-    )
-    return f"CASE {' '.join(f'WHEN {test} THEN true' for test in tests)} END"

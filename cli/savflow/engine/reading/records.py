@@ -14,9 +14,9 @@ import duckdb
 from savflow.core.columns import NUMERIC, DataType
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, path_literal
-from savflow.engine.reading.delimited import is_utf8, open_text
 from savflow.engine.reading.grid import Grid, Record
 from savflow.engine.reading.headers import column_names, loose_key
+from savflow.engine.reading.text import encoding_of, open_text
 from savflow.steps.dataset import Declared, file_type
 from savflow.steps.source import Source
 
@@ -37,14 +37,12 @@ class JsonRecords(Grid):
 
     def __init__(self, path: Path, source: Source, database: Database) -> None:
         super().__init__(path, database)
-        self._encoding = "utf-8" if source.file.encoding == "utf-8" or is_utf8(path) else source.file.encoding
-        self._whole = None if file_type(path.name) == "jsonl" else self._listed()
+        self._encoding = encoding_of(path, source.file.encoding)
+        self._whole = self._listed()
         spellings: dict[str, str] = {}
         self._column_of: dict[str, str] = {}
         for _, record in self._objects():
-            for key in record.keys() - self._column_of.keys() and [
-                key for key in record if key not in self._column_of
-            ]:
+            for key in [key for key in record if key not in self._column_of]:
                 # Records that spell a key differently share its column, unless one record has both.
                 first = spellings.setdefault(loose_key(key), key)
                 self._column_of[key] = key if first in record else first
@@ -61,7 +59,7 @@ class JsonRecords(Grid):
             cells: list[Any] = [""] * len(self.names)
             for key, value in record.items():
                 if cells[self._position[key]] != "":
-                    raise self.unreadable(f"row {number:,} has `{key}` in two spellings", "keep one of them")
+                    raise self.unreadable(f"row {number} has `{key}` in two spellings", "keep one of them")
                 if isinstance(value, dict | list):
                     value = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=float)
                 cells[self._position[key]] = "" if value is None else value
@@ -71,15 +69,20 @@ class JsonRecords(Grid):
         for number, record in self._lines() if self._whole is None else enumerate(self._whole, 1):
             if not isinstance(record, dict):
                 help = "give each row as an object; to read the file as one value, set `connector: json`"
-                raise self.unreadable(f"row {number:,} is not a JSON object", help)
+                raise self.unreadable(f"row {number} is not a JSON object", help)
             yield number, record
 
     def _listed(self) -> list[Any] | None:
-        """None where the file turns out to hold a record on each line."""
+        """None where the file holds a record on each line, which need not all be in memory at once."""
         with open_text(self.path, self._encoding) as file:
+            first = next((line.strip() for line in file if line.strip()), "")
+            one_line = not any(line.strip() for line in file)
+            if first[:1] != "[" and (
+                file_type(self.path.name) == "jsonl" or (first[-1:] == "}" and not one_line)
+            ):
+                return None
+            file.seek(0)
             text = file.read()
-        if text.lstrip().partition("\n")[0].rstrip().endswith("}") and text.strip().count("\n"):
-            return None
         document = self._parsed(text, 0)
         if not isinstance(document, dict):
             return document if isinstance(document, list) else [document]
@@ -103,7 +106,7 @@ class JsonRecords(Grid):
         try:
             return json.loads(text, parse_float=Decimal, parse_constant=str, object_pairs_hook=self._unique)
         except json.JSONDecodeError as error:
-            problem = f"line {lines_before + error.lineno:,} is not valid JSON: {error.msg}"
+            problem = f"line {lines_before + error.lineno} is not valid JSON: {error.msg}"
             raise self.unreadable(problem, f"correct it at column {error.colno}") from None
         except (RecursionError, ValueError):
             raise self.unreadable("a value is nested too deeply, or too long", "export it again") from None

@@ -13,7 +13,7 @@ from savflow.core.registry import Json
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database
 from savflow.engine.reading import values
-from savflow.steps.dataset import PLAIN, Declared, Parsing
+from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, Declared, Parsing
 from savflow.steps.parsing import date_formats
 
 _CURRENCY_WORDS = re.compile(
@@ -21,6 +21,9 @@ _CURRENCY_WORDS = re.compile(
     r"|[Kk]r\.?|zł|Kč|Ft|S?Fr\.?|Rs\.?|Rp|RM"
 )
 _AROUND_A_NUMBER = re.compile(r"[\s()+−%-]+|[.,]?[0-9]([0-9.,'’\s]*[0-9])?")
+
+
+Spelling = tuple[DataType, Parsing]
 
 
 class Texts:
@@ -34,8 +37,8 @@ class Texts:
         select = f"SELECT v FROM {self._rows} WHERE {condition} LIMIT {most}"
         return [value for (value,) in self._database.connection.execute(select).fetchall()]
 
-    def matching(self, pattern: str) -> list[str]:
-        return self.where(values.matches("v", pattern))
+    def matching(self, pattern: str, most: int = 1) -> list[str]:
+        return self.where(values.matches("v", pattern), most)
 
     def all_match(self, pattern: str) -> bool:
         return not self.where(f"NOT {values.matches('v', pattern)}")
@@ -68,10 +71,10 @@ def number_spellings(texts: Texts) -> list[Parsing]:
     return found
 
 
-def date_spellings(texts: Texts) -> list[tuple[DataType, Parsing]]:
+def date_spellings(texts: Texts) -> list[Spelling]:
     """Each format that reads every value."""
     examples = [text.strip() for text in texts.where(most=20)]
-    found: dict[str, tuple[DataType, Parsing]] = {}
+    found: dict[str, Spelling] = {}
     for written in _formats_of(examples):
         data_type: DataType = "datetime" if ":" in written else "date"
         if texts.all_fit(data_type, Parsing(written)):
@@ -79,37 +82,39 @@ def date_spellings(texts: Texts) -> list[tuple[DataType, Parsing]]:
     return list(found.values())
 
 
-def declaration(data_type: DataType, parsing: Parsing) -> Json:
+def declaration(spelling: Spelling) -> Json:
     """A column's keys in a source's `columns`."""
-    return {"type": data_type} | parsing.stated()
+    return {"type": spelling[0]} | spelling[1].stated()
+
+
+def shown(spellings: Sequence[Spelling]) -> str:
+    return " or ".join(f"`{inline(declaration(spelling))}`" for spelling in spellings)
 
 
 def advice(column: Declared, examples: Sequence[str], database: Database) -> str:
     """What to do about values that do not fit their column."""
     texts = Texts(f"(SELECT unnest([{', '.join(map(duckdb_text, examples))}]) AS v)", database)
-    options: list[tuple[DataType, Parsing]] = []
+    if spellings := _other_spellings(column, texts):
+        return f"correct the file, or if that is how it writes this column, declare {shown(spellings)}"
+    words = list(dict.fromkeys(text.strip()[:80] for text in examples))[:3]
+    blanks = inline([*column.parsing.blanks, *words])
+    return f"correct the file, or read such values as blank with `blanks: {blanks}` or `on_error: blank`"
+
+
+def _other_spellings(column: Declared, texts: Texts) -> list[Spelling]:
     if column.type in NUMERIC:
-        whole = column.type == "integer"
-        options = [
-            ("integer" if whole and texts.all_fit("integer", parsing) else "number", parsing)
-            for parsing in number_spellings(texts)
+        found = number_spellings(texts)
+        return [
+            (column.type if texts.all_fit(column.type, parsing) else "number", parsing)
+            for parsing in ([PLAIN] if PLAIN in found else found)
         ]
-        options = options[:1] if options and options[0][1] == PLAIN else options
-    elif column.type in TEMPORAL and texts.all_fit(
-        "datetime", Parsing(column.parsing.format) if column.serial else PLAIN
-    ):
-        options = [("date" if texts.all_fit("date") else "datetime", PLAIN)]
-    elif column.type in TEMPORAL and texts.all_match(r"[2-6][0-9]{4}(\.[0-9]+)?"):
-        options = [(column.type, Parsing("excel"))]
-    elif column.type in TEMPORAL:
-        options = date_spellings(texts)
-    if options:
-        declared = " or ".join(f"`{inline(declaration(*option))}`" for option in options)
-        return f"correct the file, or if that is how it writes this column, declare {declared}"
-    blanks = inline(
-        [*column.parsing.blanks, *list(dict.fromkeys(text.strip()[:80] for text in examples))[:3]]
-    )
-    return f"correct the file; or, to read such values as blank, give the column `blanks: {blanks}` or `on_error: blank`"
+    if column.type not in TEMPORAL:
+        return []
+    if texts.all_fit("datetime"):
+        return [("date" if texts.all_fit("date") else "datetime", PLAIN)]
+    if texts.all_match("[2-6][0-9]{4}([.][0-9]+)?"):
+        return [(column.type if texts.all_match("[0-9]+") else "datetime", Parsing(EXCEL_SERIAL))]
+    return date_spellings(texts)
 
 
 def _is_currency(sign: str) -> bool:

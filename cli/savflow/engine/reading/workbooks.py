@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
-from itertools import dropwhile, islice
+from itertools import islice
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
@@ -15,7 +15,8 @@ from savflow.core.diagnostics import did_you_mean, failure, listed
 from savflow.engine.database import Database
 from savflow.engine.reading.grid import Grid, Record, cell_text
 from savflow.engine.reading.headers import HEAD, column_names, filled, find_header
-from savflow.steps.dataset import is_pattern
+from savflow.engine.reading.packages import uncalculated_cells
+from savflow.steps.dataset import cell_position, is_pattern
 from savflow.steps.source import Source
 
 
@@ -36,6 +37,17 @@ class Sheet(Grid):
 
     def records(self) -> Iterator[Record]:
         return islice(self._rows(), self.header_index + self._has_header, None)
+
+    def cautions(self, positions: Collection[int]) -> list[tuple[str, str]]:
+        left = self._cells.start[1] if self._cells.start else 0
+        for cell in uncalculated_cells(self.path, str(self.sheet)):
+            row, column = cell_position(cell)
+            if row > self.header_index and column - left in positions:
+                message = (
+                    f"{self.label} has formulas with no saved result, first in {cell}, and they read as blank"
+                )
+                return [(message, "open the workbook in Excel, and save it")]
+        return []
 
     def _rows(self) -> Iterator[Record]:
         if self._cells.start is not None:
@@ -60,15 +72,18 @@ def open_workbook(path: Path) -> Iterator[CalamineWorkbook]:
         ) from None
 
 
-def filled_sheets(path: Path) -> list[str]:
-    """The visible sheets, from the first that has any cells."""
-    visible = [name for name, shown in _sheets(path).items() if shown]
+def first_table(path: Path, names: list[str]) -> str:
+    """The first of these sheets with more than a line or a column of notes."""
     with open_workbook(path) as workbook:
-        return list(
-            dropwhile(
-                lambda name: workbook.get_sheet_by_name(name, load_merged_cells=False).start is None, visible
-            )
-        )
+        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
+        best, most = names[0], 0
+        for sheet in sheets:
+            size = min(sheet.height, 2) * min(sheet.width, 2)
+            if size > most:
+                best, most = sheet.name, size
+            if most == 4:
+                break
+    return best
 
 
 def sheets_named(path: Path, wanted: str | None) -> list[str]:

@@ -1,0 +1,110 @@
+"""Decides one column's type for a draft. What cannot be decided stays text, with a note."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+from datetime import date, datetime
+from typing import NamedTuple
+
+from savflow.core.columns import TEMPORAL
+from savflow.core.diagnostics import listed
+from savflow.engine.reading.spellings import Spelling, Texts, date_spellings, number_spellings, shown
+from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, Parsing
+
+TEXT: Spelling = ("string", PLAIN)
+
+# Leading zeros, more digits than a number keeps, a telephone number, or the likes of 12E4.
+_CODE = r"0[0-9]+([.,][0-9]+)?|[0-9]{16,}|\+[0-9]{9,}|[0-9]+[eE][0-9]+"
+_WORD = r"[^0-9]*|#DIV/0!|['$]0+s?"  # or a unit, as in '000
+_VALUE = r"[-+(]?[^\w\s]?[0-9][0-9.,/' -]*[^\w\s]?"
+_NUMBERED_DAYS = {"[2-6][0-9]{4}": EXCEL_SERIAL, "(19|20)[0-9]{6}": "%Y%m%d"}
+_MOST_WORDS = 3
+
+
+class Guess(NamedTuple):
+    options: list[Spelling]  # several where the values can be read in several ways
+    note: str = ""  # to follow the column's name
+
+
+def guess(texts: Texts, header: str, stored: set[type], in_workbook: bool) -> Guess:
+    """`stored` holds the Python types of the cells, where the file's format has any."""
+    if not texts.where():
+        return Guess([TEXT], "is empty, so its type is not known.")
+    options = _options(texts, stored, in_workbook)
+    if options == [("integer", PLAIN)] and re.search(r"(?i)(\b|_)dat(e|um)(\b|_)", header):
+        for pattern, written in _NUMBERED_DAYS.items():
+            if texts.all_match(pattern) and texts.all_fit("date", Parsing(written)):
+                note = f"holds numbers such as {texts.where()[0]}, which its name suggests are dates."
+                return Guess([("date", Parsing(written))], note)
+    return Guess(options) if options else Guess([TEXT], _why_text(texts, header, stored, in_workbook))
+
+
+def habits_in(guesses: Collection[Guess], semicolons: bool) -> set[str]:
+    """What the columns that can be read only one way show of how the whole file is written."""
+    habits = {_habit(found.options[0]) for found in guesses if len(found.options) == 1}
+    # Semicolons part the cells where commas mark decimals, so there 1.234 may well be over a thousand.
+    return habits if semicolons or "decimal ," in habits else habits | {"plain"}
+
+
+def decide(found: Guess, habits: set[str]) -> tuple[Spelling, str]:
+    first = found.options[0]
+    if len(found.options) == 1 or (first[1] == PLAIN and "plain" in habits):
+        return first, found.note
+    likely = [option for option in found.options if _habit(option) in habits]
+    if len(likely) != 1:
+        return TEXT, f"can be read two ways, so it stays text. Declare {shown(found.options)}."
+    others = shown([option for option in found.options if option not in likely])
+    return likely[0], f"can be read two ways, and follows the rest of the file. The other is {others}."
+
+
+def _options(texts: Texts, stored: set[type], in_workbook: bool) -> list[Spelling]:
+    if texts.all_match("(?i)true|false"):
+        return [("boolean", PLAIN)]
+    for data_type, clock in zip(TEMPORAL, ("", " %H:%M:%S"), strict=True):
+        if texts.all_fit(data_type):
+            # In a workbook a plain `date` means Excel's own dates, so text has to say how it is written.
+            iso = Parsing(f"%Y-%m-%d{clock}")
+            as_text = in_workbook and not stored & {date, datetime} and texts.all_fit(data_type, iso)
+            return [(data_type, iso if as_text else PLAIN)]
+    if not texts.all_match(".*[0-9].*") or (stored != {float} and texts.matching(_CODE)):
+        return []
+    if texts.all_match("[-+]?[0-9]{1,18}"):
+        return [("integer", PLAIN)]
+    if stored and str not in stored and texts.all_fit("number"):
+        return [("number", PLAIN)]
+    if spellings := number_spellings(texts):
+        # With no mark between digits, both decimal marks read the same values.
+        marked = texts.matching(".*[.,][0-9].*")
+        return [("number", parsing) for parsing in (spellings if marked else spellings[:1])]
+    # Dots are not used with the month first.
+    return [option for option in date_spellings(texts) if not str(option[1].format).startswith("%m.")]
+
+
+def _why_text(texts: Texts, header: str, stored: set[type], in_workbook: bool) -> str:
+    if (code := texts.matching(_CODE)) and _all_numerals(texts):
+        return f"stays text, which keeps a value such as {code[0].strip()} whole."
+    words = tuple(dict.fromkeys(word.strip() for word in texts.matching(_WORD, 2000)))
+    if 0 < len(words) <= _MOST_WORDS and (rest := texts.without(words)).where():
+        options = _options(rest, stored - {str}, in_workbook)
+        if declared := shown([(type_, parsing._replace(blanks=words)) for type_, parsing in options]):
+            return f"stays text because of {listed(words)}. If that means no value, declare {declared}."
+    first = texts.where(most=200)
+    valued = sum(bool(re.fullmatch(_VALUE, value.strip())) for value in first)
+    if valued * 2 > len(first) and not re.search(r"(?i)code|id\b|no\b|number|phone|zip|account|ref", header):
+        return "stays text: its values look like numbers or dates, but are not all written one way."
+    if padded := texts.where("v <> trim(v, ' ')"):
+        return f"has values with outer spaces, such as `{padded[0][:30]}`. TRIM it before you match on it."
+    return ""
+
+
+def _all_numerals(texts: Texts) -> bool:
+    return texts.all_match("[-+]?[0-9][0-9.,eE]*")
+
+
+def _habit(spelling: Spelling) -> str:
+    data_type, parsing = spelling
+    if data_type == "number":
+        return f"decimal {parsing.decimal}"
+    order = re.findall("%[dmY]", parsing.format or "")[:2]
+    return {("%d", "%m"): "day first", ("%m", "%d"): "month first"}.get(tuple(order), "")

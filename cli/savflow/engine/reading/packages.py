@@ -1,0 +1,43 @@
+"""What an `.xlsx` file says about itself that its cells' values do not show."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree.ElementTree import fromstring
+from zipfile import ZipFile, is_zipfile
+
+_WORKBOOK = "xl/workbook.xml"
+# A formula, in a cell that is not text, with an empty result or none.
+_UNCALCULATED = (
+    rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+)
+
+
+def counts_from_1904(path: Path) -> bool:
+    """Older Mac workbooks number their days from 1904."""
+    return bool(re.search(rb'date1904="(1|true)"', _part(path, _WORKBOOK)))
+
+
+def uncalculated_cells(path: Path, sheet: str) -> Iterator[str]:
+    """Cells such as `B4` whose formula has no saved result, as when a program wrote the workbook."""
+    workbook = _part(path, _WORKBOOK)
+    if b"fullCalcOnLoad" not in workbook:
+        return
+    entry = next(
+        entry for entry in fromstring(workbook).iterfind(".//{*}sheet") if entry.get("name") == sheet
+    )
+    for link in fromstring(_part(path, "xl/_rels/workbook.xml.rels")):
+        if any(key.endswith("}id") and value == link.get("Id") for key, value in entry.items()):
+            cells = _part(path, "xl/" + link.get("Target", "").removeprefix("/xl/"))
+            yield from (
+                match[1].decode() for match in re.finditer(_UNCALCULATED, cells if b"<f" in cells else b"")
+            )
+
+
+def _part(path: Path, name: str) -> bytes:
+    if not is_zipfile(path):
+        return b""
+    with ZipFile(path) as package:
+        return package.read(name) if name in package.namelist() else b""
