@@ -3,10 +3,28 @@
 from __future__ import annotations
 
 import os
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from savflow.core.diagnostics import Diagnostic, SavflowError
-from savflow.operations.base import ProjectBase
+from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure
+from savflow.graph.model import SETTINGS_FILE
+from savflow.operations.comparing import Comparing
+
+if TYPE_CHECKING:
+    from savflow.compiler.savant_file import CheckedFile
+    from savflow.graph.diff import Diff
+    from savflow.project.merge_base import Base
+    from savflow.savant.reading import Problem
+
+# What a project cannot express, so that importing has put it right.
+_REPAIRED = {
+    "dropped-on-import": "the project leaves that out",
+    "half-connector": "the project has the connector",
+    "misplaced-parent": "a build puts that right",
+    "stack-inlet": "a build puts that right",
+    "incomplete-text": "a build puts that right",
+}
 
 
 class FileCheck(NamedTuple):
@@ -15,7 +33,23 @@ class FileCheck(NamedTuple):
     unchecked: tuple[str, ...] = ()  # the titles of steps whose input's columns the file does not tell of
 
 
-class Importing(ProjectBase):
+class Imported(NamedTuple):
+    root: Path
+    nodes: Sequence[str]
+    steps: int  # in the file
+    diagnostics: Sequence[Diagnostic]  # the project exists even if some are errors
+    kept: Sequence[str] = ()  # supporting files that were there already
+
+
+class Merged(NamedTuple):
+    base: str  # the revision that the export was built from
+    drafts: Sequence[str]
+    deleted: Sequence[str]  # the nodes that the canvas no longer has; they are still in the project
+    diff: Diff  # of the drafts and the deletions
+    diagnostics: Sequence[Diagnostic]
+
+
+class Importing(Comparing):
     @staticmethod
     def check_file(path: str | os.PathLike[str]) -> FileCheck:
         """Checks any Savant file; no project is needed. Mistakes are in the result, not raised."""
@@ -26,3 +60,103 @@ class Importing(ProjectBase):
         except SavflowError as error:
             return FileCheck(list(error.diagnostics))
         return FileCheck(checked.diagnostics, len(checked.compiled), tuple(checked.unchecked))
+
+    @staticmethod
+    def import_file(path: str | os.PathLike[str], folder: str | os.PathLike[str] = ".") -> Imported:
+        """Makes a new project from a Savant file, even one with errors, if its wiring can be read."""
+        from savflow.compiler.imported import project_of
+        from savflow.compiler.loop import Compiler
+        from savflow.compiler.savant_file import open_savant_file
+        from savflow.project.folder import defines_workflow
+        from savflow.project.scaffold import create_project
+        from savflow.project.snapshots import Snapshots
+
+        root = Path(folder)
+        if (root / SETTINGS_FILE).exists():
+            help = f"choose another folder, or merge the file into it: `savflow -C {root} import FILE`"
+            raise failure("project-exists", f"`{root}` already holds a project", help)
+        if any(defines_workflow(file.relative_to(root).as_posix()) for file in root.glob("seeknal/**/*")):
+            raise failure("project-exists", f"`{root}` already holds nodes", "choose another folder")
+        checked = open_savant_file(path)
+        project = project_of(checked)
+        workflow = Compiler().compile(project.files)
+        failing = {found.node for found in workflow.errors}
+        # A project forgives some things that Savant does not, such as a date written as text.
+        forgiven = [
+            problem
+            for problem in checked.inner
+            if problem.severity == "error"
+            and problem.code != "unknown-step"
+            and project.node_ids[problem.node.id if problem.node else ""] not in failing
+        ]
+        diagnostics = [*_of_the_file(checked, (*forgiven, *project.problems)), *workflow.diagnostics]
+        kept = create_project(root, project.files)
+        Snapshots(root).take(project.files, "import", summary=f"Import {Path(path).name}")
+        return Imported(root, list(workflow.nodes), len(checked.compiled), diagnostics, kept)
+
+    def merge_export(self, path: str | os.PathLike[str], base: str | None = None) -> Merged:
+        """Writes drafts for what was changed on the canvas since `base`, by default the revision that was built.
+
+        A conflict raises `SavflowError` with both sides, and nothing is written.
+        """
+        from savflow.compiler.loop import Compiler
+        from savflow.compiler.savant_file import open_savant_file
+        from savflow.graph.diff import compare
+        from savflow.project.alignment import align
+        from savflow.project.drafts import create_drafts, files_of
+        from savflow.project.merging import merge
+
+        export = open_savant_file(path)
+        start, skipped = self._base_of(export, base)
+        compiler = Compiler()
+        ours = compiler.compile(self.files(), start.options)
+        if not ours.settings.spec or not all(compiled.node.readable for compiled in ours.nodes.values()):
+            ours.require_valid()
+        titles = {compiled.node.name: compiled.node.title for compiled in ours.nodes.values()}
+        theirs = align(export, start.workflow, lambda files: compiler.compile(files, start.options), titles)
+        changed, deleted = merge(start.workflow, ours, theirs.workflow)
+        gone = {file for node_id in deleted for file in files_of(node_id, ours.files)}
+        after = compiler.compile(
+            {file: content for file, content in {**ours.files, **changed}.items() if file not in gone},
+            start.options,
+        )
+        known = {found[:5] for found in ours.errors}
+        new_errors = [found for found in after.errors if found[:5] not in known and found.node != "workflow"]
+        diagnostics = [*skipped, *_of_the_file(export, theirs.problems), *new_errors]
+        drafts = create_drafts(self.root, changed, ours.files) if changed else []
+        return Merged(start.label, drafts, deleted, compare(ours, after), diagnostics)
+
+    def _base_of(self, export: CheckedFile, revision: str | None) -> tuple[Base, Sequence[Diagnostic]]:
+        from savflow.compiler.settings import Options
+        from savflow.project.merge_base import Base, find_base
+        from savflow.project.snapshots import Snapshots
+        from savflow.savant.writer import find_build_tag
+
+        options = Options(self.env, self.params)
+        if revision is not None:
+            side, _, _, skipped = self.compare(revision, revision)
+            if errors := errors_in(side.workflow.diagnostics):
+                message = f"`{revision}` has errors, so it is not the revision that was built"
+                raise failure("unknown-base", message, f"the first: {errors[0].message}")
+            return Base(side.label, side.workflow, options), skipped
+        tag, snapshots = find_build_tag(export.file.tags), Snapshots(self.root)
+        if tag and (found := find_base(tag, self.root, self.files(), options, snapshots)):
+            return found, snapshots.skipped
+        reason = f"no snapshot or commit builds its tag `{tag}`" if tag else "it has no `savflow:` tag"
+        help = (
+            "name that revision with `--base REV` (see `git log` and `savflow history`), "
+            "or make a new project with `savflow import FILE DIR`"
+        )
+        message = f"cannot tell which revision of this project `{export.file.path}` started from: {reason}"
+        raise failure("unknown-base", message, help)
+
+
+def _of_the_file(checked: CheckedFile, others: Iterable[Problem]) -> list[Diagnostic]:
+    outer = [
+        problem._replace(severity="warning", help=_REPAIRED[problem.code])
+        if problem.code in _REPAIRED
+        else problem
+        for problem in checked.outer
+        if problem.code != "dead-end"
+    ]
+    return checked.file.placed((*outer, *others))

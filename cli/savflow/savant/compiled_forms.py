@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from savflow.core.columns import Schema, field_id, name_key
@@ -66,11 +67,7 @@ def _check_holder(holder: Json, formula: Any, columns: list[str] | None, report:
                 report.error("unknown-column", message, help=did_you_mean(name, columns) or _RECOMPILE)
     words = {text.lower() for found in objects for text in _texts(list(found.values()))}
     tokens = tokenize(formula) if isinstance(formula, str) else []
-    calls = (
-        word.text
-        for word, after in zip(tokens, tokens[1:], strict=False)
-        if (word.kind, after.kind) == ("word", "(")
-    )
+    calls = (word.text for word, after in pairwise(tokens) if (word.kind, after.kind) == ("word", "("))
     for function in dict.fromkeys(call for call in calls if call.lower() not in words):
         say = report.warning if function.lower() in _RESPELLED else report.error
         message = (

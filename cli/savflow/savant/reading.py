@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 from savflow.core.columns import VALUE_TYPES, Column
 from savflow.core.diagnostics import Diagnostic, SavflowError, Severity, failure
 from savflow.core.registry import Json
+from savflow.graph.passthrough import MISPLACED_KEYS
+from savflow.savant.canvas import parent_of
 
 MOST_BYTES = 100_000_000
 MOST_NODES = 50_000
@@ -50,6 +52,18 @@ class FileNode(NamedTuple):
     @property
     def config(self) -> Json:
         return mapping(self.raw.get("config"))
+
+    @property
+    def parent(self) -> str | None:
+        """The id of its frame, wherever the node names it."""
+        return parent_of(self.raw) or _text(self.raw.get("parentId") or self.raw.get("groupId")) or None
+
+    def as_built(self) -> Json:
+        """The node with its frame named only where Savant's import looks for it."""
+        node = {key: value for key, value in self.raw.items() if key not in (*MISPLACED_KEYS, "groupId")}
+        if self.parent and not parent_of(node):
+            node["canvasConfig"] = {"extent": "parent", "parentId": self.parent}
+        return node
 
 
 class Problem(NamedTuple):

@@ -47,12 +47,16 @@ class Wiring(NamedTuple):
 
 
 def read_wiring(file: SavantFile) -> Wiring:
-    return _Reader(file).wiring()
+    wiring, repeated = _Reader(file).wiring(), list(_repeated_ids(file.nodes))
+    # Two nodes with one id muddle each other's connectors, which is no second mistake.
+    muddled = {problem.node.id for problem in repeated if problem.node}
+    others = (problem for problem in wiring.problems if not problem.node or problem.node.id not in muddled)
+    return wiring._replace(problems=(*repeated, *others))
 
 
 class _Reader:
     def __init__(self, file: SavantFile) -> None:
-        self.problems = list(_repeated_ids(file.nodes))
+        self.problems: list[Problem] = []
         self.nodes = {node.id: node for node in file.nodes}
         self.steps = {
             key: node for key, node in self.nodes.items() if node.type not in (MARKER, *DECORATIONS)

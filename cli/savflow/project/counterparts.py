@@ -1,0 +1,150 @@
+"""An exported workflow beside our own build of it: which step is which, and what differs."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from functools import cache, partial
+from typing import Any
+
+from savflow.compiler.imported import read_groups
+from savflow.compiler.savant_file import CheckedFile, check_savant_file
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.formula import canonical
+from savflow.graph.model import Compiled, Placed, Workflow
+from savflow.graph.passthrough import NODE_KEYS, overlay
+from savflow.savant.descriptions import own_words
+from savflow.savant.matching import Side, match_steps
+from savflow.savant.residue import residue
+from savflow.savant.wiring import Feed
+from savflow.savant.writer import Writer
+from savflow.steps.base import Step
+
+# Where a column is described for the editor's sake. Its name is the setting; the rest follows from the data.
+_DESCRIBING = ("tgtCol", "tgt_col", "lhsMetadata", "rhsMetadata")
+
+
+class Counterparts:
+    """Steps go by their ids: `theirs` in the export, `ours` in the build."""
+
+    def __init__(self, export: CheckedFile, workflow: Workflow) -> None:
+        built = Writer().build(_buildable(workflow))
+        self.export = export
+        self.build = check_savant_file("", built.content)
+        nodes = built.document["nodes"]
+        self.keys = {node["id"]: box.key for node, box in zip(nodes, built.boxes, strict=False)}
+        self.placed = {step.placed.key: step.placed for step in built.drawing.steps}
+        self.uploads = {upload.source: upload for upload in built.drawing.scope.uploads}
+        frames = [node["id"] for node in nodes if node["type"] == "group"]
+        self.group_keys = dict(zip(frames, built.drawing.groups, strict=True))
+        self._their_settings, self._our_settings = (
+            cache(partial(_settings, file)) for file in (export, self.build)
+        )
+        self.ours = match_steps(
+            Side(export.wiring, self._their_settings), Side(self.build.wiring, self._our_settings)
+        )
+        self.theirs = {ours: theirs for theirs, ours in self.ours.items()}
+        self.frames = self._matched_frames()
+
+    def steps_by_node(self) -> dict[str, list[str]]:
+        steps: dict[str, list[str]] = {}
+        for ours in self.build.compiled:
+            steps.setdefault(self.placed[self.keys[ours]].node, []).append(ours)
+        return steps
+
+    def same_settings(self, ours: str) -> bool:
+        theirs = self.theirs[ours]
+        configs = self.export.compiled[theirs].shared.config, self.build.compiled[ours].shared.config
+        return configs[0] == configs[1] or self._their_settings(theirs) == self._our_settings(ours)
+
+    def same_wording(self, ours: str) -> bool:
+        old, new = self.build.wiring.steps[ours].node, self.export.wiring.steps[self.theirs[ours]].node
+        return (old.title, own_words(old.description).strip()) == (
+            new.title,
+            own_words(new.description).strip(),
+        )
+
+    def same_frame(self, ours: str) -> bool:
+        old, new = self.build.wiring.steps[ours].node, self.export.wiring.steps[self.theirs[ours]].node
+        return old.parent == self.frames.get(new.parent or "", new.parent)
+
+    def feeds(self, ours: str) -> tuple[tuple[Feed | None, ...], tuple[Feed | None, ...]]:
+        """What feeds a step in the build, and in the export."""
+        return self.build.wiring.steps[ours].inputs, self.export.wiring.steps[self.theirs[ours]].inputs
+
+    def is_built_by(self, theirs: str, placed: Placed) -> bool:
+        """Whether a project's step has the settings of one in the export."""
+        own = step_meaning(placed.step, placed.passthrough)
+        if own == self._their_settings(theirs):
+            return True
+        # A project respells some formulas.
+        [read], reading = self.export.compiled[theirs].steps, self.export.compiled[theirs].shared
+        schemas = [stream.schema for stream in placed.inputs]
+        if (placed.step.type, len(schemas)) != (read.step.type, len(read.inputs)):
+            return False
+        respelled = reading.step.check(schemas, Report(self.export.settings.parameters)).step
+        return own == step_meaning(respelled, residue(reading.config, reading.step, read.step))
+
+    def _matched_frames(self) -> dict[str, str]:
+        """The export's frames with ours: by title, and else by the steps that they share."""
+        theirs, ours = read_groups(self.export.file), read_groups(self.build.file)
+        shared = Counter(
+            (self.export.wiring.steps[new].node.parent or "", self.build.wiring.steps[old].node.parent or "")
+            for new, old in self.ours.items()
+        )
+        by_title: dict[str, list[str]] = {}
+        for frame, group in ours.items():
+            by_title.setdefault(group["title"], []).append(frame)
+        titled = [(new, old) for new, group in theirs.items() for old in by_title.get(group["title"], ())]
+        frames: dict[str, str] = {}
+        for new, old in [*sorted(titled, key=lambda pair: -shared[pair]), *dict(shared.most_common())]:
+            if new in theirs and old in ours and new not in frames:
+                frames[new] = old
+                del ours[old]
+        return frames
+
+
+def step_meaning(step: Step, passthrough: Json) -> str:
+    """Equal for two steps that differ only in spelling, or in which branches are switched on."""
+    ignored = (
+        NODE_KEYS,
+        *step.branch_flags.values(),
+        *(("name",) * (step.type in ("source", "destination"))),
+    )
+    config = {key: value for key, value in overlay(step.config(), passthrough).items() if key not in ignored}
+    return json.dumps([step.type, _unspelled(config)], sort_keys=True)
+
+
+def _settings(file: CheckedFile, key: str) -> str:
+    [placed], reading = file.compiled[key].steps, file.compiled[key].shared
+    if not reading.faithful:
+        return json.dumps([placed.step.type, _unspelled(reading.config)], sort_keys=True)
+    return step_meaning(placed.step, residue(reading.config, reading.step, placed.step))
+
+
+def _unspelled(value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        derived = ("id", "dataType") if key in _DESCRIBING else ()
+        return {name: _unspelled(entry, name) for name, entry in value.items() if name not in derived}
+    if isinstance(value, list):
+        return [_unspelled(entry) for entry in value]
+    return canonical(value) if key == "expression" and isinstance(value, str) else value
+
+
+def _buildable(workflow: Workflow) -> Workflow:
+    """Without the nodes that a mistake leaves with no steps, no input or no group, and those after them."""
+    if not workflow.errors:
+        return workflow
+    nodes: dict[str, Compiled] = {}
+    keys: set[str] = set()
+    for node_id, compiled in workflow.nodes.items():
+        known = keys | {placed.key for placed in compiled.steps} if compiled.steps[1:] else keys
+        if all(
+            all(stream.step in known for stream in placed.inputs)
+            and placed.group in (None, *workflow.settings.spec["groups"])
+            for placed in compiled.steps
+        ):
+            nodes[node_id] = compiled
+            keys.update(placed.key for placed in compiled.steps)
+    return workflow._replace(nodes=nodes)

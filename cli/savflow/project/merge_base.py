@@ -1,0 +1,62 @@
+"""Finds the revision of a project that an exported workflow was built from, by the build's tag."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from savflow.compiler.loop import Compiler
+from savflow.compiler.settings import Options
+from savflow.core.diagnostics import SavflowError
+from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Files, Workflow
+from savflow.project.git import Repository, in_repository
+from savflow.project.snapshots import Snapshots
+from savflow.savant.writer import build_tag
+
+
+class Base(NamedTuple):
+    label: str
+    workflow: Workflow
+    options: Options  # those of the build
+
+
+def find_base(tag: str, root: Path, files: Files, options: Options, snapshots: Snapshots) -> Base | None:
+    """`files` are the project's, as they are now. Each revision is tried in each of its environments."""
+    compiler = Compiler()
+    tried: set[int] = set()
+    for label, revision, given in _revisions(tag, root, files, options, snapshots):
+        fingerprint = hash((*sorted(revision.items()), repr(given)))
+        if fingerprint in tried or SETTINGS_FILE not in revision:
+            continue
+        tried.add(fingerprint)
+        environments = [given.environment, DEFAULT_ENVIRONMENT][
+            : 1 + (given.environment != DEFAULT_ENVIRONMENT)
+        ]
+        for environment in environments:  # grows, once the revision's settings are read
+            chosen = given._replace(environment=environment)
+            try:
+                workflow = compiler.compile(revision, chosen)
+                if not workflow.errors and build_tag(workflow) == tag:
+                    return Base(label, workflow, chosen)
+            except SavflowError:
+                continue  # it predates the environment or a parameter
+            environments += sorted(workflow.settings.spec.get("environments", {}).keys() - environments)
+    return None
+
+
+def _revisions(
+    tag: str, root: Path, files: Files, options: Options, snapshots: Snapshots
+) -> Iterator[tuple[str, Files, Options]]:
+    """The likeliest first: a build remembers its tag, and the parameters that it was given."""
+    taken = list(snapshots)
+    for snapshot in (snapshot for snapshot in taken if snapshot.details.get("tag") == tag):
+        built_with = Options(snapshot.environment, snapshot.details.get("params", {}))
+        yield f"the build {snapshot.id}", snapshots.files(snapshot), built_with
+    if in_repository(root):
+        repository = Repository(root, files)
+        for commit in repository.commits():
+            yield f"commit {commit.id[:12]}", repository.files_at(commit.id), options
+    yield "the files as they are", files, options
+    for snapshot in {snapshot.id: snapshot for snapshot in taken}.values():
+        yield f"snapshot {snapshot.id}", snapshots.files(snapshot), options
