@@ -38,9 +38,9 @@ class PivotKind(Kind):
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         [source] = inputs
-        # Ids tend to come first, and would make a column of every row.
+        # From the end, since ids come first; text last, since `East` and `east` cannot both name a column.
         schema = Schema(reversed(source.schema.columns))
-        names = first_column(schema, "string", "boolean", "date").name if schema.columns else "Category"
+        names = first_column(schema, "boolean", "date", "string").name if schema.columns else "Category"
         values = first_column(without(schema, names), "number", "integer")
         call = Call("SUM" if values.type in (*NUMERIC, "unknown") else "COUNT", values.name)
         return {"input": source.reference, "names_from": names, "values": write_call(call)}
