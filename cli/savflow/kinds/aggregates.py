@@ -10,7 +10,7 @@ from savflow import formula
 from savflow.core.columns import NUMERIC, Schema, name_key
 from savflow.core.diagnostics import Report, Span
 from savflow.core.registry import Json
-from savflow.formula.tree import Literal
+from savflow.kinds.values import literal_in
 from savflow.steps.aggregates import CALCS, JOINS, SEPARATOR, Aggregate, Host, calc_hint
 from savflow.steps.naming import plain_column
 from savflow.steps.windows import COUNT_PARAMETERS, NUMBERING
@@ -68,8 +68,8 @@ def _call(calc: str, match: re.Match[str]) -> Call | None:
     if option is None:
         return call
     if calc in JOINS and not option.isdecimal():
-        text = formula.parse(option)
-        return call._replace(separator=str(text.value)) if isinstance(text, Literal) else None
+        separator = literal_in(option)
+        return call._replace(separator=separator) if isinstance(separator, str) else None
     number = _count(option) if calc in COUNT_PARAMETERS else None
     return call._replace(number=number) if number else None
 
@@ -100,7 +100,7 @@ def read_aggregates(written: Mapping[str, Any], host: Host, report: Report) -> t
     """A node's `aggregates` key."""
     aggregates = []
     for name, value in written.items():
-        entry = {"calc": value} if isinstance(value, str) else value
+        entry: Json = {"calc": value} if isinstance(value, str) else value
         call = read_call(entry["calc"], CALCS[host], report)
         aggregates.append(
             Aggregate(name, call.calc, call.column, call.separator, entry.get("savant_type"), call.typed_at)

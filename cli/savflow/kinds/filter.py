@@ -9,6 +9,7 @@ from savflow import formula
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
+from savflow.formula.rounding import with_round
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column
 from savflow.kinds.values import typed_text
 from savflow.steps.filter import Filter
@@ -26,7 +27,8 @@ class FilterKind(Kind):
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
         source, report = expansion.input(spec["input"]), expansion.report
-        where, rules = spec.get("where", ""), ()
+        where = spec.get("where", "")
+        rules: tuple[Rule, ...] = ()
         expression = spec.get("mode") == "expression"
         if "rules" in spec and where:
             report.error(
@@ -46,7 +48,7 @@ class FilterKind(Kind):
         spec: Json = {"input": inputs[0]}
         if not step.rules:
             mode = {"mode": "expression"} if "expression" in step.modes else {}
-            return spec | {"where": step.where, **mode, "joiner": step.joiner}
+            return spec | {"where": with_round(step.where), **mode, "joiner": step.joiner}
         where = step.condition()
         if fitting_rules(where, schema) == step.rules:
             return spec | {"where": where}

@@ -8,10 +8,10 @@ from savflow import formula
 from savflow.core.columns import NUMERIC, VALUE_TYPES, Schema
 from savflow.core.diagnostics import KeyPath, Report, did_you_mean, listed
 from savflow.core.registry import Json
-from savflow.formula.tree import Literal
+from savflow.formula.rounding import with_round
 from savflow.kinds.aggregates import Call, read_call, unused_name, write_call
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
-from savflow.kinds.values import typed_text, value_formula, value_hint
+from savflow.kinds.values import literal_in, typed_text, value_formula, value_hint
 from savflow.steps import windows
 from savflow.steps.edit import Calculate, Edit, Entry, Rename, retype, retyped_to
 from savflow.steps.naming import plain_column
@@ -75,8 +75,8 @@ def _read_edit(entry: Json, report: Report, place: KeyPath) -> Entry | None:
         report.error("invalid-edit", f"an edit has one of {listed(_ACTIONS)}", place, help)
         return None
     [action] = actions
-    column = entry[action]
-    name = column if action in ("add", "retype") else entry.get("to", column)
+    column: str = entry[action]
+    name: str = column if action in ("add", "retype") else entry.get("to", column)
     replaces = None if action == "add" else column
     source = _source(entry, action, report, place)
     if source == "to":
@@ -140,12 +140,9 @@ def _written(entry: Entry) -> Json:
 
 
 def _formula_or_value(text: str) -> Json:
-    try:
-        tree = formula.parse(text)
-    except formula.FormulaError:
-        return {"formula": text}
-    is_value = isinstance(tree, Literal) and tree.value is not None and formula.literal(tree.value) == text
-    return {"value": tree.value} if isinstance(tree, Literal) and is_value else {"formula": text}
+    value = literal_in(text)
+    is_value = value is not None and formula.literal(value) == text
+    return {"value": value} if is_value else {"formula": with_round(text)}
 
 
 def _same_as_keep(step: Edit, schemas: Sequence[Schema]) -> bool:

@@ -8,6 +8,7 @@ from datetime import date, datetime
 
 from savflow import formula
 from savflow.core.columns import DataType
+from savflow.formula.tree import Literal
 
 Value = str | int | float | bool
 
@@ -23,6 +24,15 @@ _EXAMPLES = {
 def typed_text(value: Value) -> str:
     """The text that was typed: a value is only read as something else if that prints the same."""
     return value if isinstance(value, str) else str(value).lower()
+
+
+def literal_in(text: str) -> Value | None:
+    """The value of a formula that is nothing but one."""
+    try:
+        tree = formula.parse(text)
+    except formula.FormulaError:
+        return None
+    return tree.value if isinstance(tree, Literal) else None
 
 
 def value_formula(value: Value, data_type: DataType | None) -> str | None:

@@ -63,7 +63,8 @@ class Joining:
         )
         source = f"{side.name} AS {alias}"
         for way in self.ways:
-            source = f"(SELECT {alias}.* FROM {source} ANTI JOIN {other.name} AS {other_alias} ON {way}) AS {alias}"
+            source += f" ANTI JOIN {other.name} AS {other_alias} ON {way}"
+            source = f"(SELECT {alias}.* FROM {source}) AS {alias}"
         return source
 
     def _part(self, source: str, *present: str) -> Table:
@@ -111,5 +112,5 @@ class Joining:
             "join-multiplies",
             count,
             "{count} left row(s) match several right rows and are repeated, so totals of their columns grow",
-            "deduplicate or summarize the right input on its keys, or put the side with one row per key on the right",
+            "deduplicate the right input on its keys, or put the side with one row for each key on the right",
         )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from savflow.core.columns import DataType
+from savflow.formula.rounding import with_round
 
 if TYPE_CHECKING:
     from savflow.steps.query import Query, Table
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
 
 def formula_readout(text: str) -> str:
     """One line of Markdown code, whatever backticks the formula holds."""
-    fence = "`"
+    text, fence = with_round(text), "`"
     while fence in text:
         fence += "`"
     padding = " " if len(fence) > 1 else ""

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from savflow import formula
 from savflow.core.columns import NUMERIC, TEMPORAL, DataType, Schema, common_type, field_id
 from savflow.core.diagnostics import KeyPath, Report
+from savflow.core.parameters import read_parameter
 from savflow.core.registry import Json
 from savflow.steps.aggregates import label_from_config
 from savflow.steps.naming import plain_column
@@ -73,7 +74,9 @@ def usual_type(rule: Rule, column_type: DataType) -> DataType:
         return column_type
     if rule.op in PERIOD_TESTS:
         return "date"
-    return "boolean" if rule.op.endswith(("_true", "_false")) else "string"
+    if rule.op.endswith(("_true", "_false")):
+        return "boolean"
+    return "number" if rule.op in DATE_TESTS and read_parameter(rule.value).type in NUMERIC else "string"
 
 
 def check_rule(rule: Rule, schema: Schema, report: Report, place: KeyPath) -> Rule:

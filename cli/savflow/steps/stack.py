@@ -112,7 +112,8 @@ class Stack(Step):
                 if part and places.get(name_key(part.name), column) is not column
             ]
             if moved:
-                message = f"the inputs have {listed(dict.fromkeys(moved))} in different positions, so values get mixed"
+                names = listed(dict.fromkeys(moved))
+                message = f"the inputs have {names} in different positions, so values get mixed"
                 report.error(
                     "stack-order", message, ("match_by",), "match by name, or order the columns alike"
                 )
@@ -140,7 +141,7 @@ class Stack(Step):
     def readout(self) -> str:
         rule = f"by position, with the names of input {self.master}" if self.by_position else "by name"
         rest = "dropped" if self.shared_only else "kept, and is null for that input's rows"
-        return f"Stacks every row of its inputs, matching columns {rule}. A column that an input lacks is {rest}."
+        return f"Stacks all rows, matching columns {rule}. A column that an input lacks is {rest}."
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return {

@@ -74,6 +74,6 @@ def _warn_of_ties(query: Query, table: Table, window: Window) -> None:
     query.warn_if(
         "tie-decided",
         sorting.count_groups(source, keys, having),
-        f"in {{count}} set(s) of tied rows, their order decided `{window.name}`; Savant may give other values",
+        f"in {{count}} set(s) of tied rows, their order decided `{window.name}`; Savant's may differ",
         "sort by one more column, so that no two rows tie",
     )

@@ -1,0 +1,130 @@
+import math
+import random
+import statistics
+
+import pytest
+
+from tables import config_of, deliver, findings, groups_of, run_warnings, seeded_source, values
+
+SALES = {"Region": "string", "Net": "number", "Units": "integer", "Day": "date", "Row": "integer"}
+
+
+def summarize(project, body, rows=()):
+    project.source("sales", SALES, rows)
+    project.node("summarize.totals", f"input: source.sales\n{body}")
+
+
+def test_every_calc_gives_what_python_gives(project, engine):
+    rows = seeded_source(project, "t", seed=1)
+    numeric = {
+        "SUM": math.fsum,
+        "AVG": statistics.fmean,
+        "MIN": min,
+        "MAX": max,
+        "MEDIAN": statistics.median,
+        "STDDEV": statistics.stdev,
+        "VAR": statistics.variance,
+        "MODE": lambda amounts: min(statistics.multimode(amounts)),
+    }
+    textual = ("COUNT", "NUNIQUE", "FIRST", "LAST", "JOIN_STR", "JOIN_STR_DISTINCT")
+    calls = [f"{calc}: {calc}(Amount)" for calc in numeric] + [f"{calc}: {calc}(Name)" for calc in textual]
+    body = f"input: transform.t\ngroup_by: [Team]\naggregates: {{Rows: COUNT(*), {', '.join(calls)}}}"
+    project.node("summarize.totals", body)
+
+    found = project.rows("summarize.totals", "--engine", engine)
+
+    groups = groups_of(rows, "Team")
+    assert [row["Team"] for row in found] == list(groups) == [None, "", "B", "a", "Ünï"]
+    for row, group in zip(found, groups.values(), strict=True):
+        amounts = [member["Amount"] for member in group if member["Amount"] is not None]
+        names = [member["Name"] for member in group if member["Name"] is not None]
+        assert {calc: row[calc] for calc in numeric} == pytest.approx(
+            {calc: function(amounts) for calc, function in numeric.items()}, rel=1e-13
+        )
+        assert [row[calc] for calc in ("Rows", *textual)] == [
+            len(group),
+            len(names),
+            len(set(names)),
+            group[0]["Name"],
+            group[-1]["Name"],
+            ", ".join(names),
+            ", ".join(dict.fromkeys(names)),
+        ]
+
+
+def test_no_rows_and_no_keys_give_one_row(project, engine):
+    summarize(
+        project, "aggregates: {A: COUNT(*), B: SUM(Net), C: AVG(Units), D: JOIN_STR(Units), E: LAST(Day)}"
+    )
+    assert values(project, "summarize.totals", "--engine", engine) == [(0, None, None, "", None)]
+
+
+def test_a_sum_does_not_depend_on_the_order_of_its_rows(project, engine):
+    chance = random.Random(2)
+    amounts = [chance.randrange(10**12) / 100 for _ in range(500)]
+    amounts += [-amount for amount in amounts] + [0.01]
+    rows = [(region, net, 1, None, 1) for region in "abc" for net in chance.sample(amounts, len(amounts))]
+    summarize(project, "group_by: [Region]\naggregates: {Total: SUM(Net)}", rows)
+    assert values(project, "summarize.totals", "--engine", engine) == [("a", 0.01), ("b", 0.01), ("c", 0.01)]
+
+
+def test_the_result_can_be_sorted_by_an_aggregate(project):
+    rows = [("a", 1, 1, None, 7), ("b", 5, 2, None, None), ("a", 2, 4, None, 8)]
+    body = "group_by: [region]\naggregates: {Units: sum(units), Seen: COUNT(Row)}\nsort: [Units]"
+    summarize(project, body, rows)
+    assert project.rows("summarize.totals") == [
+        {"Region": "b", "Units": 2, "Seen": 0},
+        {"Region": "a", "Units": 5, "Seen": 2},
+    ]
+
+
+def test_a_column_named_row_is_not_taken_for_a_row_count_and_ids_stay_apart(project):
+    summarize(project, "aggregates: {备注: COUNT(Row), 金额: COUNT(*), Latest: MAX(Day)}")
+    deliver(project, "summarize.totals")
+    aggs = config_of(project, "Totals")["aggs"]
+    assert [(agg["arg"]["type"], *agg["tgt_col"].values()) for agg in aggs] == [
+        ("field", "__", "备注", "integer"),
+        ("row", "___2", "金额", "integer"),
+        ("field", "latest", "Latest", "date"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("call", "code", "advice"),
+    [
+        ("SUM(Region)", "aggregate-type", "retype"),
+        ("SUM(Nett)", "unknown-column", "`Net`"),
+        ("AVERAGE(Net)", "unknown-calc", "`AVG`"),
+        ("RANK()", "unknown-calc", "`SUM`"),
+        ("COUNT(DISTINCT Region)", "invalid-call", "NUNIQUE"),
+        ("SUM(Net Sales)", "invalid-call", "backticks"),
+        ("SUM(Net) / 2", "invalid-call", "`formula`"),
+        ("SUM(*)", "invalid-call", "`SUM(column)`"),
+        ('SUM(Net, "|")', "invalid-call", "`SUM(column)`"),
+        ('JOIN_STR(Net, "\\ud800")', "invalid-call", "JOIN_STR(column"),
+    ],
+)
+def test_a_mistaken_call_is_one_error_on_its_line(project, call, code, advice):
+    summarize(project, f"group_by: [Day]\naggregates:\n  Total: {call}")
+    project.node("filter.later", "input: summarize.totals\nwhere: Total > 1")
+    [error] = project.diagnostics("error")
+    assert (error["code"], error["line"]) == (code, 6)
+    assert advice in error["help"]
+
+
+def test_an_aggregate_cannot_take_the_name_of_a_key(project):
+    summarize(project, "group_by: [Region]\naggregates:\n  region: SUM(Net)")
+    assert findings(project, "summarize.totals") == [("column-exists", 6)]
+
+
+def test_aggregating_a_key_is_a_warning(project):
+    summarize(project, "group_by: [Region]\naggregates:\n  Rows: COUNT(Region)")
+    assert ("key-aggregated", 6) in findings(project, "summarize.totals", "warning")
+
+
+def test_a_run_warns_only_where_order_or_a_tie_chose_the_value(project, engine):
+    rows = [("a", 1, 3, None, 1), ("a", 2, 3, None, 1), ("b", 2, 3, None, 1)]
+    body = "group_by: [Region]\naggregates: {A: FIRST(Net), B: LAST(Units), C: MODE(Net), D: MODE(Units)}"
+    summarize(project, body, rows)
+    warnings = run_warnings(project, "summarize.totals", "--engine", engine)
+    assert [message.split("`")[1] for _, message in warnings] == ["A", "C"]
