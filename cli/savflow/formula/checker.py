@@ -55,7 +55,7 @@ def _checked(text: str, schema: Schema, report: Report, condition: bool) -> Form
     lowered = lower(typed, tree, condition)
     if lowered.count("(") > MAX_NESTING // 4 and lowered != text:
         _refuse_if_now_too_deep(text, lowered)
-    return Formula(lowered, "string" if is_null(tree) else found, tuple(typed.columns))
+    return Formula(lowered, "string" if is_null(tree) and not condition else found, tuple(typed.columns))
 
 
 def _refuse_if_now_too_deep(text: str, lowered: str) -> None:

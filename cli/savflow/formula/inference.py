@@ -117,7 +117,10 @@ class Inference:
 
     def require(self, node: Expr, kind: str, user: str) -> DataType:
         """Visits a node whose type must be one that the table allows for this `kind` of argument."""
-        allowed = section("arguments")[kind]["types"]
+        allowed, choices = (section("arguments")[kind].get(key, ()) for key in ("types", "choices"))
+        if isinstance(node, Name) and node.name.lower() in choices and not self.schema.find(node.name):
+            self._types[id(node)] = "unknown"
+            return self.error("invalid-argument", "a unit goes in quotes", node, f'write "{node.name}"')
         found = self.visit(node, as_text=allowed == ["string"] or kind == "part")
         return self._fitting(node, found, kind, user)
 
@@ -137,6 +140,8 @@ class Inference:
             return (
                 f"its value is {literal(value)}; a number or a date (2025-01-31) is declared without quotes"
             )
+        if value is not None and user == "`OR`":
+            return f"each side is a whole comparison: x = … OR x = {typed}"
         if isinstance(value, str) and (named := self.schema.find(value)):
             return f"quotes make text; for the column, write {column(named.name)}"
         if found == "string" and user in ("`+`", "`||`"):
@@ -284,8 +289,8 @@ class Inference:
                     f"the {parts} must have one type, but {self.source(first)} is "
                     f"{_DESCRIPTIONS[self.type(first)]} and {self.source(node)} is {_DESCRIPTIONS[found]}"
                 )
-                blank = self.constant(node) == ""
-                help = "write NULL for no value" if blank else self._conversion(node, common)
+                help = self._conversion(first, found) if found == "string" else self._conversion(node, common)
+                help = "write NULL for no value" if self.constant(node) == "" else help
                 return self.error("type-mismatch", message, node, help)
             common = wider
         # An untyped column may yet widen the result.

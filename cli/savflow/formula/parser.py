@@ -5,22 +5,9 @@ from __future__ import annotations
 import math
 from functools import lru_cache
 
+from savflow.formula import tree
 from savflow.formula.tokens import FormulaError, Token, text_value, tokenize
-from savflow.formula.tree import (
-    Arithmetic,
-    Call,
-    Case,
-    Comparison,
-    Expr,
-    Interval,
-    Is,
-    Literal,
-    Logic,
-    Name,
-    Negate,
-    Not,
-    Param,
-)
+from savflow.formula.tree import Expr
 
 MAX_NESTING = 100
 INTERVAL_UNITS = ("hour", "day", "week", "month", "quarter", "year")
@@ -45,11 +32,11 @@ _LARGEST_INTEGER = 2**63 - 1
 def parse(text: str) -> Expr:
     """The tree of a formula. Raises `FormulaError` at the first mistake in its grammar."""
     parser = _Parser(text)
-    tree = parser.expression()
+    root = parser.expression()
     parser.expect("end", "an operator")
     if len(parser.tokens) > MAX_NESTING:
-        _limit_depth(tree)
-    return tree
+        _limit_depth(root)
+    return root
 
 
 class _Parser:
@@ -107,13 +94,13 @@ class _Parser:
         self.position += len(operator.split())
         if operator != "IS":
             right = self.expression(COMPARISON)
-            return Comparison(
+            return tree.Comparison(
                 "NOT LIKE" if operator == "NLIKE" else operator, left, right, self._since(start)
             )
         test = "IS NOT" if self._take("NOT") else "IS"
         for constant in _CONSTANTS:
             if self._take(constant):
-                return Is(left, f"{test} {constant}", self._since(start))
+                return tree.Is(left, f"{test} {constant}", self._since(start))
         raise self._mistake(f"`NULL`, `TRUE` or `FALSE` after `{test}`")
 
     def _logic(self, left: Expr, operator: str, start: int) -> Expr:
@@ -122,45 +109,47 @@ class _Parser:
             terms.append(self.expression(PRECEDENCE[operator]))
         operands: list[Expr] = []
         for term in terms:
-            operands += term.operands if isinstance(term, Logic) and term.operator == operator else (term,)
-        return Logic(operator, tuple(operands), self._since(start))
+            operands += (
+                term.operands if isinstance(term, tree.Logic) and term.operator == operator else (term,)
+            )
+        return tree.Logic(operator, tuple(operands), self._since(start))
 
     def _arithmetic(self, left: Expr, precedence: int, start: int) -> Expr:
         operands, operators = [left], []
-        if isinstance(left, Arithmetic) and PRECEDENCE[left.operators[0]] == precedence:
+        if isinstance(left, tree.Arithmetic) and PRECEDENCE[left.operators[0]] == precedence:
             operands, operators = list(left.operands), list(left.operators)
         while PRECEDENCE.get(operator := self.tokens[self.position].kind) == precedence:
             self.position += 1
             operators.append(operator)
             operands.append(self.expression(precedence))
-        return Arithmetic(tuple(operands), tuple(operators), self._since(start))
+        return tree.Arithmetic(tuple(operands), tuple(operators), self._since(start))
 
     def _operand(self) -> Expr:
         token = self.tokens[self.position]
         kind, span = token.kind, token.span
         self.position += 1
         if kind == "name" and token.text[1:-1].strip():
-            return Name(token.text[1:-1], span)
+            return tree.Name(token.text[1:-1], span)
         if kind in ("word", "AND", "OR") and token.text[0] not in "&|" and self._take("("):
             return self._call(token)
         if kind == "word":
-            return Name(token.text, span)
+            return tree.Name(token.text, span)
         if kind == "number":
-            return Literal(_number(token), span)
+            return tree.Literal(_number(token), span)
         if kind == "text":
-            return Literal(text_value(token), span)
+            return tree.Literal(text_value(token), span)
         if kind == "(":
             inner = self.expression()
             self.expect(")", "an operator or `)`", token)
             return inner
         if kind in _CONSTANTS:
-            return Literal(_CONSTANTS[kind], span)
+            return tree.Literal(_CONSTANTS[kind], span)
         if kind == "parameter":
-            return Param(token.text[1:], span)
+            return tree.Param(token.text[1:], span)
         if kind == "-":
             return self._negated(token)
         if kind == "NOT":
-            return Not(self.expression(NOT), self._since(token.start))
+            return tree.Not(self.expression(NOT), self._since(token.start))
         if kind == "CASE":
             return self._case(token)
         if kind == "INTERVAL":
@@ -170,12 +159,12 @@ class _Parser:
 
     def _negated(self, sign: Token) -> Expr:
         operand = self.expression(SIGN)
-        value = operand.value if isinstance(operand, Literal) else None
+        value = operand.value if isinstance(operand, tree.Literal) else None
         if isinstance(value, int | float) and not isinstance(value, bool):
-            return Literal(0 - value, self._since(sign.start))
-        return Negate(operand, self._since(sign.start))
+            return tree.Literal(0 - value, self._since(sign.start))
+        return tree.Negate(operand, self._since(sign.start))
 
-    def _call(self, name: Token) -> Call:
+    def _call(self, name: Token) -> tree.Call:
         opener = self.tokens[self.position - 1]
         arguments = []
         if not self._take(")"):
@@ -183,9 +172,9 @@ class _Parser:
             while self._take(","):
                 arguments.append(self.expression())
             self.expect(")", "an operator, `,` or `)`", opener)
-        return Call(name.text.upper(), tuple(arguments), self._since(name.start))
+        return tree.Call(name.text.upper(), tuple(arguments), self._since(name.start))
 
-    def _case(self, opener: Token) -> Case:
+    def _case(self, opener: Token) -> tree.Case:
         branches: list[tuple[Expr, Expr]] = []
         self.expect("WHEN", "`WHEN`")
         while not branches or self._take("WHEN"):
@@ -194,9 +183,9 @@ class _Parser:
             branches.append((condition, self.expression()))
         otherwise = self.expression() if self._take("ELSE") else None
         self.expect("END", "`WHEN`, `ELSE` or `END`" if otherwise is None else "`END`", opener)
-        return Case(tuple(branches), otherwise, self._since(opener.start))
+        return tree.Case(tuple(branches), otherwise, self._since(opener.start))
 
-    def _interval(self, opener: Token) -> Interval:
+    def _interval(self, opener: Token) -> tree.Interval:
         if self.tokens[self.position].kind not in ("number", "parameter", "-"):
             raise self._mistake("a whole number")
         count = self._operand()
@@ -204,7 +193,7 @@ class _Parser:
         if unit not in INTERVAL_UNITS:
             raise self._mistake(f"one of {', '.join(INTERVAL_UNITS).upper()}")
         self.position += 1
-        return Interval(count, unit, self._since(opener.start))
+        return tree.Interval(count, unit, self._since(opener.start))
 
 
 def _number(token: Token) -> int | float:
@@ -216,8 +205,8 @@ def _number(token: Token) -> int | float:
     return value
 
 
-def _limit_depth(tree: Expr) -> None:
-    level = [tree]
+def _limit_depth(root: Expr) -> None:
+    level = [root]
     for _ in range(MAX_NESTING):
         level = [child for node in level for child in node.children]
     if level:

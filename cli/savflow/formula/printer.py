@@ -5,23 +5,9 @@ from __future__ import annotations
 import re
 from datetime import date, datetime
 
+from savflow.formula import tree
 from savflow.formula.parser import ATOM, COMPARISON, NOT, PRECEDENCE, SIGN
-from savflow.formula.tree import (
-    Arithmetic,
-    Call,
-    Case,
-    Comparison,
-    Expr,
-    Interval,
-    Is,
-    Literal,
-    Logic,
-    Name,
-    Negate,
-    Not,
-    Param,
-    Value,
-)
+from savflow.formula.tree import Expr, Value
 
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 
@@ -54,31 +40,31 @@ def literal(value: Value | date) -> str:
 def show(node: Expr) -> str:
     """The text that parses to this tree."""
     match node:
-        case Literal():
+        case tree.Literal():
             return literal(node.value)
-        case Name():
+        case tree.Name():
             return column(node.name)
-        case Param():
+        case tree.Param():
             return f"@{node.name}"
-        case Call():
+        case tree.Call():
             return f"{node.name}({', '.join(map(show, node.arguments))})"
-        case Negate():
+        case tree.Negate():
             return "-" + _above(SIGN, node.operand)
-        case Not():
+        case tree.Not():
             return "NOT " + _above(COMPARISON, node.operand)
-        case Interval():
+        case tree.Interval():
             return f"INTERVAL {show(node.count)} {node.unit.upper()}"
-        case Arithmetic():
+        case tree.Arithmetic():
             first, *rest = (_above(precedence(node), operand) for operand in node.operands)
             return first + "".join(f" {sign} {text}" for sign, text in zip(node.operators, rest, strict=True))
-        case Comparison():
+        case tree.Comparison():
             return f"{_above(COMPARISON, node.left)} {node.operator} {_above(COMPARISON, node.right)}"
-        case Is():
+        case tree.Is():
             return f"{_above(COMPARISON, node.operand)} {node.test}"
-        case Logic():
+        case tree.Logic():
             # AND inside OR gets parentheses too, since Savant does not state which binds tighter.
             return f" {node.operator} ".join(_above(NOT - 1, operand) for operand in node.operands)
-    assert isinstance(node, Case)
+    assert isinstance(node, tree.Case)
     branches = "".join(f" WHEN {show(condition)} THEN {show(result)}" for condition, result in node.branches)
     return f"CASE{branches}{'' if node.otherwise is None else ' ELSE ' + show(node.otherwise)} END"
 
@@ -86,15 +72,15 @@ def show(node: Expr) -> str:
 def precedence(node: Expr) -> int:
     """How tightly a node's text holds together."""
     match node:
-        case Arithmetic():
+        case tree.Arithmetic():
             return PRECEDENCE[node.operators[0]]
-        case Logic():
+        case tree.Logic():
             return PRECEDENCE[node.operator]
-        case Comparison() | Is():
+        case tree.Comparison() | tree.Is():
             return COMPARISON
-        case Not():
+        case tree.Not():
             return NOT
-        case Negate():
+        case tree.Negate():
             return SIGN
     return ATOM
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, common_type, name_key
 from savflow.core.diagnostics import Report, failure
 from savflow.core.dialect import Dialect
-from savflow.formula import sql_patterns
+from savflow.formula import sql_patterns, tree
 from savflow.formula.checker import check
 from savflow.formula.functions import CASTS, Function, function, plain_form, section
 from savflow.formula.inference import Inference
@@ -16,21 +16,7 @@ from savflow.formula.parser import parse
 from savflow.formula.reading import columns_in, parameters_in
 from savflow.formula.rounding import rounded_value
 from savflow.formula.spelling import constant, convert, spell, spell_named, unrunnable
-from savflow.formula.tree import (
-    Arithmetic,
-    Call,
-    Case,
-    Comparison,
-    Expr,
-    Interval,
-    Is,
-    Literal,
-    Logic,
-    Name,
-    Negate,
-    Not,
-    is_null,
-)
+from savflow.formula.tree import Expr, is_null
 
 # Both engines recurse once for each term of a sum, so a longer one is added up in blocks.
 _LONGEST_SUM = 64
@@ -51,10 +37,10 @@ def to_sql(text: str, field: Callable[[str], tuple[str, DataType]], dialect: Dia
     for finding in report.findings:
         if finding.severity == "error":
             raise failure(finding.code, finding.message, finding.help)
-    tree, typed = parse(text), Inference(text, schema, report)
-    typed.visit(tree)
+    root, typed = parse(text), Inference(text, schema, report)
+    typed.visit(root)
     columns = {name_key(name): sql for name, (sql, _) in fields.items()}
-    return _Translator(typed, columns, dialect).sql(tree)
+    return _Translator(typed, columns, dialect).sql(root)
 
 
 def cast(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:
@@ -81,38 +67,38 @@ class _Translator:
         if id(node) in self.placeholders:
             return "{0}"
         match plain_form(node):
-            case Name(name=name):
+            case tree.Name(name=name):
                 sql = self.columns[name_key(name)]
                 return sql if sql.isidentifier() else f"({sql})"
-            case Literal(value=value):
+            case tree.Literal(value=value):
                 return constant(value, self.dialect)
-            case Call() as call:
+            case tree.Call() as call:
                 return self._call(call, found)
-            case Arithmetic() as arithmetic:
+            case tree.Arithmetic() as arithmetic:
                 return self._arithmetic(arithmetic)
-            case Comparison() as comparison:
+            case tree.Comparison() as comparison:
                 return self._comparison(comparison)
-            case Logic(operator=operator, operands=operands):
+            case tree.Logic(operator=operator, operands=operands):
                 return (
                     "(" + f" {operator} ".join([self.sql(operand, "boolean") for operand in operands]) + ")"
                 )
-            case Negate(operand=operand):
+            case tree.Negate(operand=operand):
                 return f"(-{self.sql(operand)})"
-            case Not(operand=operand):
+            case tree.Not(operand=operand):
                 return f"(NOT {self.sql(operand, 'boolean')})"
-            case Is(operand=operand, test=test):
+            case tree.Is(operand=operand, test=test):
                 return f"({self.sql(operand)} {test})"
             case other:
-                assert isinstance(other, Case)
+                assert isinstance(other, tree.Case)
                 return self._case(other, found)
 
-    def _case(self, node: Case, found: DataType) -> str:
+    def _case(self, node: tree.Case, found: DataType) -> str:
         parts = [f"WHEN {self.sql(test)} THEN {self.sql(result, found)}" for test, result in node.branches]
         if node.otherwise is not None:
             parts.append(f"ELSE {self.sql(node.otherwise, found)}")
         return f"CASE {' '.join(parts)} END"
 
-    def _comparison(self, node: Comparison) -> str:
+    def _comparison(self, node: tree.Comparison) -> str:
         if not node.operator.endswith("LIKE"):
             common = common_type(self.typed.type(node.left), self.typed.type(node.right))
             return f"({self.sql(node.left, common)} {node.operator} {self.sql(node.right, common)})"
@@ -126,12 +112,12 @@ class _Translator:
             right = self.sql(node.right)
         return f"({self.sql(node.left)} {node.operator} {right}{escape})"
 
-    def _arithmetic(self, node: Arithmetic) -> str:
+    def _arithmetic(self, node: tree.Arithmetic) -> str:
         first = self.sql(node.operands[0])
         found = self.typed.type(node.operands[0])
         terms = []
         for sign, operand in zip(node.operators, node.operands[1:], strict=True):
-            if isinstance(operand, Interval):
+            if isinstance(operand, tree.Interval):
                 count = self.sql(operand.count)
                 moved: DataType = "datetime" if operand.unit == "hour" else found
                 first = self._moved(first, f"({sign}{count})", operand.unit, moved)
@@ -151,7 +137,7 @@ class _Translator:
         moved = spell(section("functions")["DATE_ADD"]["units"][unit], [date, count], self.dialect)
         return convert(moved, "datetime", found, self.dialect)
 
-    def _call(self, node: Call, found: DataType) -> str:
+    def _call(self, node: tree.Call, found: DataType) -> str:
         called = function(node.name)
         assert called is not None
         entry, arguments = called.entry, node.arguments
@@ -170,7 +156,7 @@ class _Translator:
         values = self._arguments(node, called, found)
         if "units" in entry:
             spelling = entry["units"][self._unit(node)]
-        elif "of_column" in entry and isinstance(arguments[0], Name):
+        elif "of_column" in entry and isinstance(arguments[0], tree.Name):
             spelling = entry["of_column"]
         else:
             spelling = entry.get("from", {}).get(arguments and self.typed.type(arguments[0]))
@@ -182,7 +168,7 @@ class _Translator:
         # Spark's functions give 32-bit integers.
         return f"CAST({sql} AS BIGINT)" if called.returns == "integer" else sql
 
-    def _arguments(self, node: Call, called: Function, found: DataType) -> list[str]:
+    def _arguments(self, node: tree.Call, called: Function, found: DataType) -> list[str]:
         common = found if called.returns == "common" or found == "number" else None
         values = [
             self.sql(argument, common or _ARGUMENT_TYPES.get(called.kind(index)))
@@ -197,7 +183,7 @@ class _Translator:
             values[1] = sql_patterns.json_path(constants[1], self.dialect)
         return values
 
-    def _rounding(self, node: Call, mentions: list[Expr]) -> str:
+    def _rounding(self, node: tree.Call, mentions: list[Expr]) -> str:
         """A built `ROUND` names its value four times, so it is spelled as a template with one argument."""
         sql = self.sql(mentions[0])
         self.placeholders = set(map(id, mentions))
@@ -205,7 +191,7 @@ class _Translator:
         self.placeholders = set()
         return spell(template, [sql], self.dialect)
 
-    def _cast(self, node: Call, found: DataType) -> str:
+    def _cast(self, node: tree.Call, found: DataType) -> str:
         value = node.arguments[0]
         source = self.typed.type(value)
         if len(node.arguments) == 1 or source == found:
@@ -217,7 +203,7 @@ class _Translator:
             return sql_patterns.formatted_number(self.sql(value, "number"), format, self.dialect)
         raise sql_patterns.unknown_format(node.name, format)
 
-    def _date_add(self, node: Call, found: DataType) -> str:
+    def _date_add(self, node: tree.Call, found: DataType) -> str:
         date, count, _ = node.arguments
         unit = self._unit(node)
         if (found, self.typed.type(count), unit) == ("datetime", "number", "day"):
@@ -225,7 +211,7 @@ class _Translator:
             return spell_named("add_part_days", [self.sql(date), self.sql(count)], self.dialect)
         return self._moved(self.sql(date), self.sql(count, "integer"), unit, found)
 
-    def _unit(self, node: Call) -> str:
+    def _unit(self, node: tree.Call) -> str:
         unit = self.typed.constant(node.arguments[-1])
         if not isinstance(unit, str):
             raise unrunnable(f"{node.name} cannot be run with a computed unit", 'write it out, such as "day"')

@@ -84,5 +84,5 @@ def formatted_number(sql: str, pattern: str, dialect: Dialect) -> str:
 
 
 def unknown_format(name: str, pattern: str) -> SavflowError:
-    help = "use yyyy, yy, MMMM, MMM, MM, dd, EEE, HH, hh, mm, ss and a for dates, and 0.00 or #,##0.00 for numbers"
+    help = "dates take the letters y, M, d, E, H, h, m, s and a; numbers take 0.00 or #,##0.00"
     return unrunnable(f"{name} cannot be run with the format {literal(pattern)}", help)
