@@ -65,8 +65,8 @@ def read_declared(name: str, entry: Any, connector: str) -> Declared:
     column = read_mapped(name, entry)
     parsing = PLAIN
     if isinstance(entry, dict):
-        given = {key: entry[key] for key in Parsing._fields if key in entry}
-        parsing = Parsing(**given | {"blanks": tuple(text.strip() for text in entry["blanks"])})
+        parsing = Parsing(**{key: entry[key] for key in Parsing._fields if key in entry})
+        parsing = parsing._replace(blanks=tuple(text.strip() for text in parsing.blanks))
     if column.type in TEMPORAL and connector == "excel" and parsing.format is None:
         parsing = parsing._replace(format=EXCEL_SERIAL)
     if column.type == "string":

@@ -118,9 +118,9 @@ def _converted(query: Query, table: Table, column: Mapped) -> str:
     given = table.field(column.source)
     if given.type == column.type:
         return given.sql
-    from savflow.formula import sql
+    from savflow.formula.sql import cast as converted
 
-    value = sql.cast(given.sql, given.type, column.type, query.dialect)
+    value = converted(given.sql, given.type, column.type, query.dialect)
     if given.type == "string":
         query.warn_if(
             "cast-blanked",

@@ -1,4 +1,4 @@
-"""What a source says about its file and its columns. In Savant this lives in the dataset, not the workflow."""
+"""What a source says about its file and its columns. Savant keeps this in the dataset."""
 
 from __future__ import annotations
 

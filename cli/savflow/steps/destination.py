@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 NATIVE = "csv"  # the connector that needs no connected system
 FILE_CONNECTORS = ("onedrive", "googledrive", "sharepoint", "s3", "gcs", "box", "sftp")
+UNBOUND = "replace-me"  # Savant's validator refuses a blank system id or folder
 LONGEST_TAB = 31
 LONGEST_FILE_NAME = 200  # bytes
 NOT_IN_A_TAB = r"[\[\]:*?/\\\x00-\x1f]|^'|'$"
@@ -158,12 +159,12 @@ class Destination(Step):
             file_id = config.text("id")
             return cls(config.text("name"), Naming(file_id.removesuffix("_csv")), sort=sort, id=file_id)
         config.choice("mode", ["create", "update"], "update")
-        name, system = config.text("name", ""), config.text("id", "")
+        name, system = config.text("name", ""), _read_bound(config, "id")
         if connector not in FILE_CONNECTORS and not config.has("fileSystemConfig"):
             return cls(name, Naming(field_id(name)), connector, sort=sort, id=system)
         options = config.child("fileSystemConfig", required=True)
         options.choice("fileNameMode", ["static", "field"])
-        file, folder = _read_naming(options, "fileName", required=True), options.text("folderLink", "")
+        file, folder = _read_naming(options, "fileName", required=True), _read_bound(options, "folderLink")
         return cls(name, file, connector, _read_layout(options), sort, system, folder, writes_file=True)
 
     def readout(self) -> str:
@@ -178,7 +179,9 @@ class Destination(Step):
             where = f"{named('tab', self.tab)} of {where}"
         if layout.subfolder.text:
             where += f", in {named('subfolder', layout.subfolder)}"
-        if self.connector != NATIVE:
+        if self.connector == NATIVE:
+            where = f"the CSV download `{self.id}`"
+        else:
             where = f"{where} on {self.connector}" if self.writes_file else self.connector
         order = f", sorted by {sorting.sort_readout(self.sort)}" if self.sort else ""
         each_run = "adds its rows to those already there" if layout.append else "replaces what was there"
@@ -212,6 +215,14 @@ def _naming_config(key: str, naming: Naming) -> Json:
     if naming.per_value:
         return {key: "", f"{key}Mode": "field", f"{key}Field": naming.text}
     return {key: naming.text, f"{key}Mode": "static", f"{key}Field": ""}
+
+
+def _read_bound(config: Config, key: str) -> str:
+    value = config.text(key)
+    if value == UNBOUND:
+        message = f"`{config.path}.{key}` is a placeholder, so Savant drops the destination on import"
+        config.report.warning("placeholder-binding", message, help="bind it to a system and a folder")
+    return "" if value == UNBOUND else value
 
 
 def _read_naming(options: Config, key: str, required: bool) -> Naming:

@@ -16,7 +16,7 @@ from savflow.steps.dataset import PLAIN, PLAIN_PATTERNS, Declared, Parsing
 from savflow.steps.edit import Calculate, Edit
 
 _SPACES = " \xa0\u202f"
-# What each `thousands` stands for, as a regex. None of these has a backslash, whose escaping Savant does not state.
+# No regex here has a backslash, whose escaping Savant does not state.
 _THOUSANDS = {",": "[,]", ".": "[.]", " ": f"[{_SPACES}]", "'": "['’]"}
 _EPOCH = "DATE(1899,12,30)"
 
@@ -35,7 +35,9 @@ def parsing_step(columns: Sequence[Declared], report: Report) -> Edit:
             edits.setdefault(name_key(column.name), Calculate(column.name, text, column.name))
         else:
             message = f"`{column.parsing.format}` is not a date format that can be parsed"
-            help = 'write it like "%d/%m/%Y %H:%M", from %Y %y %m %b %B %d %a %H %I %p %M %S %f; it needs a year and a month'
+            help = (
+                'write it like "%d/%m/%Y", with a year and a month, from %Y %y %m %b %d %a %H %I %p %M %S %f'
+            )
             report.error("invalid-value", message, ("columns", column.name, "format"), help)
             edits.setdefault(
                 name_key(column.name), Calculate(column.name, _cast(column.type, "NULL"), column.name)
@@ -69,7 +71,7 @@ def parsing_formula(column: Declared) -> str | None:
 
 
 def number_pattern(column: Declared) -> str:
-    """The regex for a number written with the column's marks, signed by a minus on either side or by brackets."""
+    """The regex for a number with the column's marks, signed by a minus on either side or by brackets."""
     parsing, gap = column.parsing, f"[{_SPACES}]*"
     whole, point = "[0-9]+", f"[{parsing.decimal}]"
     if parsing.thousands:

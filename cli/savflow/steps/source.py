@@ -68,11 +68,7 @@ class Source(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         if is_placeholder(self.dataset):
-            report.warning(
-                "placeholder-binding",
-                f"the dataset id `{self.dataset}` looks like a placeholder, and Savant drops such a source",
-                help="use the id from the dataset's address in Savant, `/en/app/source/ID`",
-            )
+            _warn_of_placeholder(f"the dataset id `{self.dataset}` looks like a placeholder", report)
         return self.passing(self.schema)
 
     def config(self) -> Json:
@@ -83,7 +79,10 @@ class Source(Step):
     def from_config(cls, config: Config) -> Self:
         data_type = config.text("type", "")
         connector = config.text("connector", data_type or None) or "csv"
-        return cls(config.text("name", ""), config.text("id", ""), connector, data_type == "binary")
+        dataset = config.text("id", "").strip()
+        if not dataset:
+            _warn_of_placeholder("the source has no dataset id", config.report)
+        return cls(config.text("name", ""), dataset, connector, data_type == "binary")
 
     def readout(self) -> str:
         rows = "one row for each document" if self.documents else "every row, as it was uploaded or synced"
@@ -136,6 +135,11 @@ class Source(Step):
         if self.connector == "csv" and savant_charset(self.file.encoding) is None:
             return f"Savant reads only UTF-8 and Windows-1252, and the file is {self.file.encoding}"
         return None
+
+
+def _warn_of_placeholder(problem: str, report: Report) -> None:
+    help = "use the id from the dataset's address in Savant, `/en/app/source/ID`"
+    report.warning("placeholder-binding", f"{problem}, so Savant drops it on import", help=help)
 
 
 def is_placeholder(dataset: str) -> bool:

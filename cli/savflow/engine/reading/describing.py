@@ -35,8 +35,8 @@ def describe(root: Path, path: str, sheet: str | None = None) -> Description:
     if sheet is not None and kind not in ("excel", "ods"):
         raise failure("invalid-value", f"`{files[0].name}` has no sheets", "leave out `--sheet`")
     if kind in ("pdf", "image", "xml"):
-        note = f"Each file is one row. Read its `Content` with a node of the kind `{'xml' if kind == 'xml' else 'vision'}`."
-        return Description({"path": path}, [note])
+        reader = "an `xml`" if kind == "xml" else "a `vision`"
+        return Description({"path": path}, [f"Each file is one row. Read its `Content` with {reader} node."])
     with closing(Database()) as database:
         drafter = _Drafter(files, DataFile(path, sheet), database)
         if kind in ("excel", "ods"):
@@ -60,9 +60,7 @@ class _Drafter:
             sheets = sheets_named(self.files[0], "*")
             self.layout = self.layout._replace(sheet=first_table(self.files[0], sheets))
             if len(sheets) > 1:
-                self.notes.append(
-                    f"Of the sheets {listed(sheets, 30)}, this reads `{self.layout.sheet}`. `--sheet` chooses another."
-                )
+                self.notes.append(f"The sheets are {listed(sheets, 30)}; `--sheet` chooses another.")
 
     def guess_encoding(self) -> None:
         for file in self.files:
@@ -119,9 +117,8 @@ class _Drafter:
                     f"Rows that start with `{label}` are no data, so `drop_rows` leaves them out."
                 )
             elif not certain:
-                self.notes.append(
-                    f"A row starts with `{label}`. If it is a total, add `drop_rows: {inline([label])}`, or sums count twice."
-                )
+                fix = f"`drop_rows: {inline([label])}`"
+                self.notes.append(f"The last row starts with `{label}`. If it is a total, add {fix}.")
         return f"(FROM {table} WHERE NOT {rows.is_dropped(grid, self.layout.drop_rows)})"
 
     def _columns(self, tables: list[tuple[Grid, str]], semicolons: bool) -> Json:

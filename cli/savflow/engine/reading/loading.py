@@ -173,7 +173,8 @@ def _positions(grid: Grid, source: Source) -> Positions:
     problems = []
     for column, positions in found:
         if len(positions) > 1:
-            message = f"{grid.label}: `{column.header}` could be any of {listed(grid.names[at] for at in positions)}"
+            candidates = listed(grid.names[position] for position in positions)
+            message = f"{grid.label}: `{column.header}` could be any of {candidates}"
             problems.append(Diagnostic("error", "missing-column", message, "spell it exactly, with `from`"))
         elif not positions and column.required:
             nearest = closest(column.header, spare) or closest(column.header, grid.names)

@@ -34,7 +34,8 @@ def is_dropped(grid: Grid, labels: Sequence[str]) -> str:
 
 def total_label(part: Path, count: int, database: Database) -> str | None:
     """The first text of the last row of a Parquet file, if it calls that row a total."""
-    last = f"SELECT CAST(COLUMNS(* EXCLUDE file_row_number) AS VARCHAR) FROM {_numbered(part)} WHERE file_row_number = {count - 1}"
+    texts = "CAST(COLUMNS(* EXCLUDE file_row_number) AS VARCHAR)"
+    last = f"SELECT {texts} FROM {_numbered(part)} WHERE file_row_number = {count - 1}"
     for cells in database.connection.execute(last).fetchall():
         label: str = next((cell.strip() for cell in cells if cell and cell.strip()), "")
         if _TOTAL.fullmatch(label):

@@ -25,7 +25,7 @@ _LIKELY_ENCODINGS = (
 
 
 def encoding_of(path: Path, declared: str) -> str:
-    """A file saved again as UTF-8 would decode as Windows text without complaint, and with every accent wrong."""
+    """UTF-8 wins, since it would decode as Windows text without complaint, and with every accent wrong."""
     return declared if declared == "utf-8" or _first_foreign_block(path) else "utf-8"
 
 

@@ -55,7 +55,8 @@ def matches(cell: str, pattern: str) -> str:
 def serial(cell: str) -> str:
     """Excel's day number, from itself or from ISO text."""
     days = f"epoch(TRY_CAST({cell} AS TIMESTAMP) - TIMESTAMP '1899-12-30') / 86400"
-    return f"CASE WHEN {matches(cell, PLAIN_PATTERNS['datetime'])} THEN {days} ELSE TRY_CAST({cell} AS DOUBLE) END"
+    is_iso = matches(cell, PLAIN_PATTERNS["datetime"])
+    return f"CASE WHEN {is_iso} THEN {days} ELSE TRY_CAST({cell} AS DOUBLE) END"
 
 
 def _tests(cell: str, column: Declared) -> list[str]:

@@ -13,57 +13,49 @@ from savflow.engine.database import Database
 from savflow.engine.writing.pieces import Piece
 from savflow.engine.writing.printing import printed
 
+_OPTIONS = "FORMAT csv, HEADER false, NEW_LINE '\\n', USE_TMP_FILE false"
 _ENCODINGS = {"UTF_8": "utf-8", "WINDOWS_1252": "cp1252"}
 
 
 def write_csv(piece: Piece, database: Database, path: Path, scratch: Path, for_savant: bool) -> None:
     """Writes to `scratch` what is to replace `path`."""
-    layout = piece.step.layout
+    layout, fields = piece.step.layout, piece.table.fields
     encoding = _ENCODINGS.get(layout.charset, "utf-8")
-    columns = [printed(field, digits) for field, digits in zip(piece.table.fields, piece.digits, strict=True)]
-    escape = '"'
-    if for_savant:
-        columns = [
-            field.sql if field.type == "number" else text
-            for field, text in zip(piece.table.fields, columns, strict=True)
-        ]
-        escape = "\\"
-    rows = database.scratch(".csv")
-    options = f"HEADER false, DELIMITER {duckdb_text(layout.delimiter)}, ESCAPE {duckdb_text(escape)}, USE_TMP_FILE false"
-    select = piece.select(", ".join(columns))
-    database.connection.execute(
-        f"COPY ({select}) TO {duckdb_text(str(rows))} (FORMAT csv, NEW_LINE '\\n', {options})"
+    columns = (
+        field.sql if for_savant and field.type == "number" else printed(field, digits)
+        for field, digits in zip(fields, piece.digits, strict=True)
     )
+    escape = duckdb_text("\\" if for_savant else '"')
+    options = f"{_OPTIONS}, DELIMITER {duckdb_text(layout.delimiter)}, ESCAPE {escape}"
+
+    def add(select: str, file: BinaryIO) -> None:
+        rows = database.scratch(".csv")
+        database.connection.execute(f"COPY ({select}) TO {duckdb_text(str(rows))} ({options})")
+        with rows.open("rb") as new:
+            if encoding == "utf-8":
+                shutil.copyfileobj(new, file, 1 << 20)
+            else:
+                file.writelines(line.decode().encode(encoding) for line in new)
+        rows.unlink()
+
     try:
-        with scratch.open("w+b") as file:
+        with scratch.open("wb") as file:
             if layout.append and path.exists() and path.stat().st_size:
                 _copy_earlier_rows(piece, path, file, encoding)
             elif layout.header:
-                file.write(_header(piece, escape).encode(encoding))
-            with rows.open("rb") as new:
-                if encoding == "utf-8":
-                    shutil.copyfileobj(new, file, 1 << 20)
-                else:
-                    file.writelines(line.decode().encode(encoding) for line in new)
+                # An upload copy has as many rows above its header as its dataset is set to skip.
+                file.write(b"-\n" * layout.origin[0])
+                add(f"SELECT {', '.join(duckdb_text(field.name) for field in fields)}", file)
+            # With one column, a null would be an empty line, which readers skip.
+            cells = (
+                ", ".join(columns) if len(fields) > 1 else f"coalesce(CAST({next(columns)} AS VARCHAR), '')"
+            )
+            add(piece.select(cells), file)
     except UnicodeEncodeError as error:
         problem = f"Windows-1252 has no `{error.object[error.start]}`"
         raise piece.refusal(
             "data-encoding", problem, "remove `encoding`, so that the file is UTF-8"
         ) from None
-    finally:
-        rows.unlink()
-
-
-def _header(piece: Piece, escape: str) -> str:
-    text = io.StringIO()
-    delimiter = piece.step.layout.delimiter
-    # An upload copy has as many rows above its header as its dataset is set to skip.
-    text.write(f"-{delimiter * (len(piece.table.fields) - 1)}\n" * piece.step.layout.origin[0])
-    writer = csv.writer(
-        text, delimiter=delimiter, doublequote=escape == '"', escapechar=escape.strip('"') or None
-    )
-    writer.writerow(field.name for field in piece.table.fields)
-    return text.getvalue().removesuffix("\r\n") + "\n"
 
 
 def _copy_earlier_rows(piece: Piece, path: Path, file: BinaryIO, encoding: str) -> None:

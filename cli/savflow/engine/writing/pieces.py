@@ -71,8 +71,8 @@ def pieces_of(step: Destination, table: Table, database: Database) -> Iterator[P
     if keys:
         by = [table.field(naming.text).sql for naming in namings if naming.per_value]
         order = ", ".join(f"min({column}) NULLS LAST" for column in by)
-        select = f"SELECT {', '.join(keys)} FROM {table.name} GROUP BY ALL ORDER BY {order} LIMIT {MOST_PIECES + 1}"
-        found = database.connection.execute(select).fetchall()
+        select = f"SELECT {', '.join(keys)} FROM {table.name} GROUP BY ALL ORDER BY {order}"
+        found = database.connection.execute(f"{select} LIMIT {MOST_PIECES + 1}").fetchall()
     if len(found) > MOST_PIECES:
         message = f"`{step.local_path}` would be more than {MOST_PIECES:,} files or tabs"
         raise failure("limit", message, "name them by a column with fewer values")

@@ -21,6 +21,7 @@ _CREATED = datetime(2000, 1, 1)  # fixed, so that the same rows give the same by
 _EXACT_BELOW = 10**15  # Excel keeps 15 digits, so a longer whole number is written as text
 _FIRST_DAY = (1900, 3)  # before it, Excel has no dates or is a day out
 _WIDEST = 50
+_MOST_OPEN_FILES = 100  # writing rows as they come keeps a file open for each tab
 
 
 def write_workbook(pieces: Sequence[Piece], database: Database, grown: Path | None, scratch: Path) -> None:
@@ -28,7 +29,10 @@ def write_workbook(pieces: Sequence[Piece], database: Database, grown: Path | No
     earlier = _earlier_tabs(grown) if grown and grown.exists() else {}
     # The tab that stands for no rows is needed only where the workbook would have none at all.
     pieces = [piece for piece in pieces if not piece.stands_in] or ([] if earlier else pieces[:1])
-    options = {"constant_memory": True, "tmpdir": str(database.folder)}
+    options = {
+        "constant_memory": len(pieces) + len(earlier) <= _MOST_OPEN_FILES,
+        "tmpdir": str(database.folder),
+    }
     with Workbook(str(scratch), options) as workbook:
         workbook.set_properties({"created": _CREATED})
         writer = _Writer(workbook, database)
