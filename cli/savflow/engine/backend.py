@@ -5,13 +5,13 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ClassVar
 
-from savflow.core.columns import Column
+from savflow.core.columns import Column, name_key
 from savflow.core.diagnostics import failure
 from savflow.core.dialect import Dialect
 from savflow.engine.database import Database
-from savflow.engine.results import Result
+from savflow.engine.results import ROW_NUMBER, Result, under_own_names
 from savflow.steps.query import Table
 
 
@@ -21,6 +21,8 @@ class QueryError(Exception):
 
 class Backend(ABC):
     """In each method, `common` is the WITH clause that the other arguments rely on."""
+
+    most_inlined: ClassVar[int]  # how many SELECTs it plans quickly, were each copied into all its readers
 
     def __init__(self, database: Database, dialect: Dialect) -> None:
         self.database = database
@@ -54,8 +56,11 @@ class Backend(ABC):
         )
         return ", ".join([*fields, *(f"{key} AS k{index}" for index, key in enumerate(table.order))])
 
-    def _write(self, source: str, table: Table, *, ordered: bool) -> Result:
-        """Has DuckDB write `source`, which is `table` in the layout of a `Result`."""
+    def _write(self, source: str, table: Table, *, ordered: bool, named: bool = False) -> Result:
+        """Has DuckDB write `source`, which is `table` in the layout of a `Result`.
+
+        What is wanted in order goes on to be exported, which is a mere copy if the file is also `named`.
+        """
         columns = tuple(Column(field.name, field.type) for field in table.fields)
         names = [f"c{index}" for index in range(len(columns))]
         keys = [f"k{index}" for index in range(len(table.order))]
@@ -67,31 +72,38 @@ class Backend(ABC):
         select = f"SELECT {', '.join(values if ordered else values + keys)} FROM {source}"
         if ordered and keys:
             select += " ORDER BY " + ", ".join(f"{key} NULLS FIRST" for key in keys)
+        header = tuple(column.name for column in columns) if named else ()
+        if header and ROW_NUMBER not in map(name_key, header):
+            select = under_own_names(select, columns)
+        else:
+            header = ()
         path = self.database.scratch()
         with duckdb_errors():
             rows = self.database.save(select, path)
-        return Result(path, columns, rows, 0 if ordered else len(keys))
+        return Result(path, columns, rows, 0 if ordered else len(keys), header)
 
 
 class DuckDb(Backend):
+    most_inlined = 5000
+
     def scan(self, result: Result) -> Table:
         return result.table()
 
     def fetch(self, common: str, select: str) -> list[tuple[Any, ...]]:
         with duckdb_errors():
-            return self.database.connection.execute(f"{common} {select}").fetchall()
+            return self.database.fetch(f"{common} {select}")
 
     def save(
         self, common: str, table: Table, counts: Sequence[str], *, ordered: bool
     ) -> tuple[Result, list[int]]:
         rows = f"SELECT {self._stored_columns(table)} FROM {table.name}"
         if not counts:
-            return self._write(f"({common} {rows})", table, ordered=ordered), []
+            return self._write(f"({common} {rows})", table, ordered=ordered, named=ordered), []
         # DuckDB streams a shared CTE to all its readers, so the rows and the counts take one pass.
         both = f"{common} {rows} UNION ALL BY NAME ({_positioned(counts)})"
         self.fetch("", f"CREATE OR REPLACE TEMPORARY TABLE measured AS {both}")
         numbers = self.fetch("", "SELECT place, total FROM measured WHERE place IS NOT NULL")
-        result = self._write("measured WHERE place IS NULL", table, ordered=ordered)
+        result = self._write("measured WHERE place IS NULL", table, ordered=ordered, named=ordered)
         self.fetch("", "DROP TABLE measured")
         return result, _by_position(numbers, counts)
 

@@ -76,7 +76,9 @@ class Cache:
             with suppress(OSError):
                 if _seal(path) == entry.stored["seal"]:
                     columns = tuple(Column(*column) for column in entry.stored["columns"])
-                    return Result(path, columns, entry.row_count, entry.stored["keys"])
+                    return Result(
+                        path, columns, entry.row_count, entry.stored["keys"], tuple(entry.stored["header"])
+                    )
         return None
 
     def keep(self, entry: Entry, result: Result) -> tuple[Entry, Result]:
@@ -89,7 +91,13 @@ class Cache:
             path = self.folder / f"{os.urandom(12).hex()}.parquet"
             self.folder.mkdir(parents=True, exist_ok=True)
             os.replace(result.path, path)
-        stored = {"file": path.name, "seal": _seal(path), "columns": result.columns, "keys": result.keys}
+        stored = {
+            "file": path.name,
+            "seal": _seal(path),
+            "columns": result.columns,
+            "keys": result.keys,
+            "header": result.header,
+        }
         return entry._replace(stored=stored), result._replace(path=path)
 
     def digest(self, path: Path) -> str:

@@ -18,6 +18,7 @@ from savflow.graph.order import reachable
 from savflow.steps.query import Field, Query, Table
 
 _TABLE_NAME = re.compile(r"\bsf_[0-9]+\b")
+_ADDS_COLUMNS = re.compile(r"SELECT (?:sf_[0-9]+\.)?\*, .* FROM (sf_[0-9]+)", re.DOTALL)
 _COSTLY = re.compile(r"\b(?:JOIN|GROUP BY|OVER|DISTINCT)\b")
 
 
@@ -38,6 +39,7 @@ class Chain(Query):
         self._reads: dict[str, list[str]] = {}
         self._inlined: dict[str, int] = {}
         self._tables: dict[str, Table] = {}
+        self._widened: dict[str, str] = {}  # each table that only adds columns, with the one beneath
         self._files: dict[str, Result] = {}
         self._row_counts: dict[str, int | str] = {}
 
@@ -45,6 +47,8 @@ class Chain(Query):
         name = f"sf_{len(self._selects)}"
         self._reads[name] = self._named_in(select)
         self._selects[name] = select
+        if widening := _ADDS_COLUMNS.fullmatch(select):
+            self._widened[name] = self._widened.get(widening[1], widening[1])
         self._inlined[name] = 1 + sum(self._inlined[read] for read in self._reads[name])
         return name
 
@@ -54,6 +58,7 @@ class Chain(Query):
         fields, order = tuple(fields), tuple(order)
         table = super().select(fields, order, source, distinct=distinct)
         self._tables[table.name] = table
+        source = self._widened.get(source, source)
         read = self._tables.get(source)
         # Order keys are unique, so a plain projection that keeps them keeps each row once.
         if order and read and read.order == order and not distinct:

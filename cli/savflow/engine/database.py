@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from savflow.core.diagnostics import failure
 from savflow.core.dialect import duckdb_text
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 # These files are read a few times and thrown away, so writing them quickly matters more than their size.
-_QUICK_PARQUET = "FORMAT parquet, COMPRESSION lz4, DICTIONARY_SIZE_LIMIT 2000, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
+_QUICK_PARQUET = "FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 51200, DICTIONARY_SIZE_LIMIT 2000, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
 
 
 class Database:
@@ -60,10 +60,22 @@ class Database:
         """A new file name. The file is deleted with the folder."""
         return self.folder / f"{next(self._names)}{ending}"
 
+    def fetch(self, statement: str) -> list[tuple[Any, ...]]:
+        """Runs it in another thread, since one that is inside a long join does not hear Ctrl-C."""
+        from concurrent.futures import ThreadPoolExecutor
+
+        connection = self.connection
+        with ThreadPoolExecutor(1) as worker:
+            try:
+                return worker.submit(lambda: connection.execute(statement).fetchall()).result()
+            except KeyboardInterrupt:
+                connection.interrupt()
+                raise
+
     def save(self, select: str, to: Path) -> int:
         """Writes a SELECT's rows, in their order, as Parquet, and counts them."""
         copy = f"COPY ({select}) TO {duckdb_text(str(to))} ({_QUICK_PARQUET})"
-        [(rows,)] = self.connection.execute(copy).fetchall()
+        [(rows,)] = self.fetch(copy)
         return int(rows)
 
     def close(self) -> None:

@@ -10,7 +10,7 @@ from savflow.engine import writing
 from savflow.engine.execution import Execution
 from savflow.engine.results import Result
 from savflow.engine.session import Session, destination_of, fitted_destination, rows_port
-from savflow.engine.tasks import Port, port_of
+from savflow.engine.tasks import Port, Tasks, port_of
 from savflow.graph.model import Compiled, Placed, Workflow
 from savflow.steps.base import MAIN
 from savflow.steps.destination import Destination
@@ -142,13 +142,13 @@ def clean_copies(nodes: Mapping[str, Compiled], execution: Execution, folder: Pa
                     yield CleanCopy(compiled, placed, placed.step, folder)
 
 
-def local_datasets(nodes: Mapping[str, Compiled], workflow: Workflow, folder: Path) -> list[Delivery]:
-    if not any(placed.step.local for compiled in nodes.values() for placed in compiled.steps):
+def local_datasets(tasks: Tasks, folder: Path) -> list[Delivery]:
+    if not any(task.placed.step.local for task in tasks.by_port.values()):
         return []
     from savflow.savant.scope import scope_of
 
     return [
         LocalDataset(upload.node, upload.name, port_of(upload.stream), folder)
-        for upload in scope_of(workflow).uploads
-        if upload.node in nodes
+        for upload in scope_of(tasks.workflow).uploads
+        if port_of(upload.stream) in tasks.by_port
     ]

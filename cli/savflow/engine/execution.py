@@ -18,8 +18,8 @@ from savflow.steps.base import Step
 from savflow.steps.query import Table
 from savflow.steps.sorting import with_few_keys
 
-_MOST_FUSED = 20  # planning time grows faster than a query's length
-_MOST_INLINED = 200  # Spark copies a shared step into each of its readers
+# Planning time grows faster than a query's length. Half as many again are let through to reach the end.
+_MOST_FUSED = 20
 _WORTH_SHARING = 3  # with fewer joins, groupings and windows, computing twice is quicker than storing
 
 
@@ -52,6 +52,7 @@ class Execution:
         self._stored = set(demand.stored)
         self._todo: list[Port] = []
         self._forks: set[Port] = set()
+        self._steps_to_store: dict[Port, int] = {}  # until a result that is stored anyway
         self._unmeasured: set[Port] = set()
         self._fused: dict[Port, _Fused] = {}
         self._scans: dict[Port, Table] = {}
@@ -123,7 +124,9 @@ class Execution:
                 self._forks.add(port)
             if handler_for(task.placed.step):
                 self._stored.update(task.inputs)
+            steps = 0 if port in self._stored else self._steps_to_store.setdefault(port, 0)
             for source in task.inputs:
+                self._steps_to_store[source] = max(self._steps_to_store.get(source, 0), steps + 1)
                 readers.setdefault(source, []).append(frozenset([port]) if port in self._stored else ends)
         self._todo.reverse()
 
@@ -157,8 +160,8 @@ class Execution:
         self._fused[port] = _Fused(table, before, alarms)
         if port not in self.results and (
             port in self._stored
-            or len(before) >= _MOST_FUSED
-            or chain.inlined_size(table) > _MOST_INLINED
+            or (len(before) >= _MOST_FUSED and len(before) + self._steps_to_store[port] > _MOST_FUSED * 1.5)
+            or chain.inlined_size(table) > chain.backend.most_inlined
             or (port in self._forks and chain.cost(table) >= _WORTH_SHARING)
         ):
             self._measure(chain, port, store=True)

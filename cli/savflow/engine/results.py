@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -26,13 +27,18 @@ class Result(NamedTuple):
     columns: tuple[Column, ...]
     row_count: int
     keys: int = 0
+    header: tuple[str, ...] = ()  # its columns' names instead, if it was written to be exported as it is
     sort: Sort = ()  # a destination's, which comes before the rows' own order
 
     def table(self) -> Table:
         """The file as DuckDB reads it."""
         fields = tuple(Field(*column, f"c{index}") for index, column in enumerate(self.columns))
         order = tuple(f"k{index}" for index in range(self.keys)) or (ROW_NUMBER,)
-        return Table(f"read_parquet({path_literal(self.path)}, hive_partitioning = false)", fields, order)
+        source = f"read_parquet({path_literal(self.path)}, hive_partitioning = false)"
+        if self.header:
+            by_position = ", ".join(f"#{index + 1} AS c{index}" for index in range(len(fields)))
+            source = f"(SELECT {by_position}, {ROW_NUMBER} FROM {source})"
+        return Table(source, fields, order)
 
     def select(self, *, named: bool = False, limit: int | None = None) -> str:
         """A DuckDB SELECT of the rows in order; `named` gives the columns their users' names."""
@@ -42,11 +48,7 @@ class Result(NamedTuple):
         select = f"SELECT {columns} FROM {table.name} {ordering}"
         if limit is not None:
             select += f" LIMIT {min(limit, self.row_count)}"
-        if not named:
-            return select
-        # Renamed outside the sort, where a user's column called `k0` cannot be taken for a key.
-        renamed = ", ".join(f"{field.sql} AS {_quoted(field.name)}" for field in table.fields)
-        return f"SELECT {renamed} FROM ({select})"
+        return under_own_names(select, self.columns) if named else select
 
     def fetch(self, connection: DuckDBPyConnection, limit: int | None = None) -> list[tuple[Any, ...]]:
         return connection.execute(self.select(limit=limit)).fetchall()
@@ -57,8 +59,11 @@ class Result(NamedTuple):
     def export(self, connection: DuckDBPyConnection, to: Path) -> None:
         """Writes a Parquet file for other tools: in order, and under the users' names."""
         with replacing(to) as scratch:
-            target = duckdb_text(str(scratch))
-            connection.execute(f"COPY ({self.select(named=True)}) TO {target} (FORMAT parquet)")
+            if self.header == tuple(column.name for column in self.columns) and not self.sort:
+                shutil.copyfile(self.path, scratch)
+            else:
+                target = duckdb_text(str(scratch))
+                connection.execute(f"COPY ({self.select(named=True)}) TO {target} (FORMAT parquet)")
 
 
 def result_in(database: Database, path: Path, columns: Sequence[Column]) -> Result:
@@ -83,6 +88,12 @@ def result_of_rows(
     options = "columns = {cells: 'VARCHAR[]'}, format = 'newline_delimited', hive_partitioning = false"
     select = f"SELECT {casts} FROM read_json({path_literal(lines)}, {options})"
     return Result(path, tuple(columns), database.save(select, path))
+
+
+def under_own_names(select: str, columns: Sequence[Column]) -> str:
+    """Renames outside any sort, where a user's column called `k0` would be taken for a key."""
+    renamed = ", ".join(f"c{index} AS {_quoted(column.name)}" for index, column in enumerate(columns))
+    return f"SELECT {renamed} FROM ({select})"
 
 
 def _quoted(name: str) -> str:

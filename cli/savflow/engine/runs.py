@@ -41,7 +41,7 @@ class Run:
         self._deliveries = [
             *self._outputs(),
             *deliveries.intermediates(extent.nodes, named or (), workflow, folders.intermediate),
-            *deliveries.local_datasets(extent.nodes, workflow, folders.upload),
+            *deliveries.local_datasets(extent.tasks, folders.upload),
         ]
         self._due = self._due_among(self._deliveries)
         self._unwritten: dict[str, NodeRun] = {}

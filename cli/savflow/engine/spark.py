@@ -50,6 +50,8 @@ _ON_THIS_MACHINE = {
 
 
 class Spark(Backend):
+    most_inlined = 100
+
     def __init__(self, database: Database, dialect: Dialect) -> None:
         super().__init__(database, dialect)
         self._session = spark_session()
