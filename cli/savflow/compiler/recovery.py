@@ -73,7 +73,7 @@ class Recovery:
     def nodes(self, among: Callable[[str], bool] = lambda step: True) -> list[Recovered]:
         """As few nodes as build the steps that `among` picks."""
         keys = list(filter(among, self.checked.compiled))
-        folded = {}
+        folded: dict[str, Recovered] = {}
         for node in filter(None, (self.folded(key, among) for key in keys)):
             folded |= dict.fromkeys(node.steps.values(), node)
         nodes = (folded.get(key) or self.single(key) for key in keys)

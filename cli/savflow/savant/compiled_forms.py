@@ -33,7 +33,7 @@ def without_compiled_forms(savant_type: str, config: Json) -> Json:
     listing = "edits" if savant_type == "edit" else "rules" if savant_type in _FILTERS else None
     if listing is None:
         return config
-    config = plain(config)
+    config = dict(plain(config))
     return config | {listing: list(map(plain, config[listing]))} if sequence(config.get(listing)) else config
 
 
