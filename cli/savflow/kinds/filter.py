@@ -19,6 +19,7 @@ from savflow.steps.rules import Rule, check_rule, joined, rule_formula, usual_ty
 
 # Each list test, as the comparison with one value and the connector between those.
 _LISTS = {"in": ("=", " OR "), "not_in": ("!=", " AND ")}
+_WIDEST_LINE = 90
 
 
 class FilterKind(Kind):
@@ -51,7 +52,7 @@ class FilterKind(Kind):
             return spec | {"where": with_round(step.where), **mode, "joiner": step.joiner}
         where = step.condition()
         if fitting_rules(where, schema) == step.rules:
-            return spec | {"where": where}
+            return spec | {"where": where if len(where) <= _WIDEST_LINE else step.condition(gap="\n")}
         return spec | {
             "rules": [_written(rule, step.joiner, schema) for rule in step.rules],
             "joiner": step.joiner,

@@ -74,9 +74,11 @@ class Filter(Step):
         first = (rule._replace(joiner=joiner) for rule in rules[:1])
         return replace(self, where="", rules=(*first, *rules[1:]), joiner=joiner)
 
-    def condition(self) -> str:
-        """As a formula, once checked."""
-        return joined(self.rules, [rule_formula(rule) for rule in self.rules]) if self.rules else self.where
+    def condition(self, gap: str = " ") -> str:
+        """As a formula, once checked. `gap` stands before each rule's connector."""
+        return (
+            joined(self.rules, [rule_formula(rule) for rule in self.rules], gap) if self.rules else self.where
+        )
 
     def config(self) -> Json:
         if self.where:

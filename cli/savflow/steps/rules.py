@@ -174,9 +174,9 @@ def _text_formula(column: str, op: str, value: str) -> str:
     return f"{column} {negation}LIKE {formula.literal(pattern)}"
 
 
-def joined(rules: Sequence[Rule], tests: Sequence[str]) -> str:
+def joined(rules: Sequence[Rule], tests: Sequence[str], gap: str = " ") -> str:
     """The rules' tests, in a formula or in SQL, with the connectors between them."""
-    rest = (f" {rule.joiner.upper()} {test}" for rule, test in zip(rules[1:], tests[1:], strict=True))
+    rest = (f"{gap}{rule.joiner.upper()} {test}" for rule, test in zip(rules[1:], tests[1:], strict=True))
     return tests[0] + "".join(rest)
 
 
