@@ -96,8 +96,10 @@ class Building(ProjectBase):
     def _usable(self, out: Path) -> Path:
         """Where `--out` points, unless writing there would cost the project a file."""
         path = out.resolve()
-        if path.is_dir():
-            raise failure("invalid-value", f"`{out}` is a folder", "name a file in it")
+        if path.is_dir() or (path.is_file() and path.suffix.lower() != ".json"):
+            raise failure(
+                "invalid-value", f"`{out}` is already there, and is no JSON file", "name a `.json` file"
+            )
         if path.is_relative_to(self.root) and defines_workflow(path.relative_to(self.root).as_posix()):
             message = f"`{out}` is among the files that define the workflow"
             raise failure("invalid-value", message, "write it somewhere else, such as under `target/`")

@@ -2,8 +2,71 @@
 
 from __future__ import annotations
 
-from savflow.operations.base import ProjectBase
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+from savflow.core.diagnostics import failure
+from savflow.core.files import write_atomically
+from savflow.graph.model import Workflow
+from savflow.operations.comparing import Comparing
 
 
-class Viewing(ProjectBase):
-    pass
+class View(NamedTuple):
+    path: Path
+    nodes: int
+
+
+class Viewing(Comparing):
+    def view(self, out: str | os.PathLike[str] | None = None, *, diff: str | None = None) -> View:
+        """Writes the workflow, as laid out for Savant, as one HTML page, or as a picture if `out` ends in `.svg`.
+
+        `diff` names a snapshot, a git revision or a Savant file; what changed since then is coloured.
+        """
+        from savflow.graph.diff import WORKFLOW
+        from savflow.savant.writer import Writer
+        from savflow.view.page import change_facts, node_facts, page, with_changes
+        from savflow.view.picture import Apart, picture
+
+        def apart(workflow: Workflow, node_ids: list[str]) -> list[Apart]:
+            nodes = (workflow.nodes[node_id].node for node_id in node_ids)
+            return [Apart(node.id, node.title, node.kind) for node in nodes]
+
+        path = self.target / "view.html" if out is None else Path(out).resolve()
+        if path.suffix.lower() not in (".html", ".htm", ".svg"):
+            help = "end the name in `.html` for the page, or in `.svg` for the picture alone"
+            raise failure("invalid-value", f"cannot tell what to write into `{path.name}`", help)
+        comparison = self.compare(diff) if diff else None
+        workflow = (comparison.new.workflow if comparison else self.compile()).require_valid()
+        built = Writer().build(workflow)
+        drawn = {step.placed.node for step in built.drawing.steps}
+        shelves = {"Not on Savant's canvas": apart(workflow, sorted(workflow.nodes.keys() - drawn))}
+        marks: dict[str, str] = {}
+        changes = {change.node: change for change in comparison.diff.changes} if comparison else {}
+        if comparison:
+            marks = dict.fromkeys(comparison.diff.affected, "affected")
+            marks |= {node_id: change.change for node_id, change in changes.items()}
+            shelves["Removed"] = apart(
+                comparison.old.workflow, [at for at in marks if marks[at] == "removed"]
+            )
+        content = picture(built, shelves, marks)
+        if path.suffix.lower() != ".svg":
+            facts = node_facts(workflow, self._last_row_counts())
+            if comparison:
+                facts = with_changes(facts, comparison.old.workflow, comparison.diff)
+            summary = {
+                "description": workflow.settings.spec.get("description", ""),
+                "environment": self.env,
+                "local": built.drawing.scope.local,
+                "against": comparison and comparison.old.label,
+                "workflow_change": change_facts(changes[WORKFLOW]) if WORKFLOW in changes else None,
+            }
+            content = page(workflow, content, facts, summary)
+        write_atomically(path, content.encode())
+        return View(path, len(workflow.nodes))
+
+    def _last_row_counts(self) -> dict[str, int]:
+        from savflow.engine.ledger import Ledger
+
+        ran = Ledger(self.target).nodes
+        return {node_id: entry["row_count"] for node_id, entry in ran.items()}

@@ -99,13 +99,14 @@ class _Tracks:
                 nearness = (0, column, int(abs(inlet - middle))) if joins else (1, -column, vertex)
                 self.links[own].append((nearness, inlet < middle, track))
                 self.links[track].append((nearness, inlet > middle, own))
-        for upper, lower in pairwise(upstream):
-            self.over[self.of[lower]].append(self.of[upper])
+        if len(upstream) == 2:  # more than two enter through one inlet, so their order does not show
+            self.over[self.of[upstream[1]]].append(self.of[upstream[0]])
 
     def _top_to_bottom(self) -> tuple[list[int], dict[int, tuple[int, bool]]]:
         """The tracks in order, and for each the track that it hangs on and whether it is above that."""
         anchors: dict[int, tuple[int, bool]] = {}
         seen = [False] * len(self.first)
+        stub = [len(links) == 1 and self.first[at] == self.last[at] for at, links in enumerate(self.links)]
         order = []
         for root in range(len(seen)):
             pending = [] if seen[root] else [(root, False)]
@@ -116,7 +117,8 @@ class _Tracks:
                     order.append(track)
                     continue
                 sides: tuple[list[tuple[int, bool]], ...] = [], []
-                for _, above, other in sorted(self.links[track]):
+                # A lone step that touches only this track cuts no other off, so it can lie nearest.
+                for _, above, other in sorted(self.links[track], key=lambda link: (not stub[link[2]], link)):
                     if not seen[other]:
                         seen[other] = True
                         anchors[other] = track, above
