@@ -31,6 +31,11 @@ def test_edits_run_in_order_and_a_replaced_column_keeps_its_place(project, engin
     assert list(row.items()) == [("Each", 7), ("Region", "EAST"), ("Gross", 21), ("Qty", 3), ("Sales", 20)]
 
 
+def test_a_rename_can_change_only_the_case(project):
+    transform(project, edits("{rename: sales, to: sales}"))
+    assert list(project.rows("transform.priced")[0]) == ["Region", "sales", "Qty", "备注"]
+
+
 def test_values_stay_as_typed_unless_given_a_type(project):
     typed = ["NO", "0123", "1.10", "2024-01-01", '"3"', '""', "null", "3", "0.5", "true"]
     converted = ["1.10, type: number", "0123, type: integer", "3, type: string", "2024-01-01, type: date"]

@@ -80,8 +80,7 @@ def _read_rules(spec: Json, expression: bool, schema: Schema, report: Report) ->
             tests.append(_list_test(rule, [typed_text(value) for value in entry[rule.op]], schema, own, at))
         else:
             tests.append(rule_formula(check_rule(rule, schema, own, ("rules", at))))
-    # What is doubtful in a rule is either clear in the formula, or reported there.
-    report.findings += dict.fromkeys(finding for finding in own.findings if finding.severity == "error")
+    report.findings += own.findings
     if own.failed:
         return "", (Rule(first_column(schema).name, "not_null"),)
     return joined(rules, tests), ()
@@ -106,13 +105,15 @@ def _read_rule(entry: Json, joiner: str, report: Report, place: KeyPath) -> Rule
 def _list_test(rule: Rule, values: list[str], schema: Schema, report: Report, at: int) -> str:
     op, connector = _LISTS[rule.op]
     column = report.column(schema, rule.column)
-    known, tests = Schema([column]), []
+    known, tests, own = Schema([column]), [], Report()
     for index, value in enumerate(values):
         if not value and column.type in ("string", "unknown"):
             tests.append(f"{plain_column(column.name)} {op} {formula.literal(value)}")
         else:
             one = rule._replace(op=op, value=value)
-            tests.append(rule_formula(check_rule(one, known, report, ("rules", at, rule.op, index))))
+            tests.append(rule_formula(check_rule(one, known, own, ("rules", at, rule.op, index))))
+    # A value that would be doubtful in a rule is safe in the formula.
+    report.findings += [finding for finding in own.findings if finding.severity == "error"]
     return f"({connector.join(tests)})"
 
 

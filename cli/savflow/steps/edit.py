@@ -179,8 +179,9 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
         if old is None:
             old = report.column(schema, entry.replaces)
             schema = schema.with_columns([*schema, old])
-        name = old.name if entry.name == entry.replaces else entry.name
-        entry = entry._replace(replaces=old.name, name=name)
+        # `replace: region` names the column loosely, and does not ask to respell it.
+        same_name = entry.name == entry.replaces and not (isinstance(entry, Rename) or report.savant_file)
+        entry = entry._replace(replaces=old.name, name=old.name if same_name else entry.name)
     entry = entry.checked(schema, report)
     clash = schema.find(entry.name)
     if clash is not None and clash is not old:

@@ -138,6 +138,8 @@ def _doubt(rule: Rule) -> tuple[str, str] | None:
         return "has no date operator, and may compare as text", "make it a date rule, without `as_text`"
     if rule.op in PERIOD_TESTS and rule.when and rule.when.operator == EXACT:
         return "tests a period, but names a single day", "test with `=` or `!=`"
+    if rule.op not in PERIOD_TESTS and rule.when and rule.when.operator.startswith("THIS_"):
+        return f"compares with `{rule.value}`, which here means today", "test a whole period with `in_period`"
     if rule.type == "boolean" and rule.value:
         return "compares true or false as text", "test with `is_true` or `is_false`"
     if rule.op in TEXT_TESTS and "_" in rule.value:
