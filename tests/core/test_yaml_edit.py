@@ -114,7 +114,7 @@ def mutated(chance, value):
     return value
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_any_update_reads_back_as_asked(line_end):
     chance, load = random.Random(line_end), YAML(typ="safe").load
     for _ in range(150):
@@ -124,4 +124,4 @@ def test_any_update_reads_back_as_asked(line_end):
         new = {key: mutated(chance, value) if chance.random() < 0.6 else value for key, value in old.items()}
         result = updated(text, old, new)
         assert load(result) == new
-        assert result.count("\n") == result.count(line_end)
+        assert not {"\r", "\n"} & set(result.replace(line_end, ""))

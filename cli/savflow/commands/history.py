@@ -10,17 +10,25 @@ import typer
 from savflow.commands import output
 from savflow.commands.options import Format, complete_node, open_project
 
+_SCREENFUL = 40
+
 
 def command(
     node: Annotated[
         str | None,
         typer.Argument(metavar="[NODE]", help="Only where this node changed.", autocompletion=complete_node),
     ] = None,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="How many to list; 0 for all.")] = 0,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            "--limit", "-n", min=0, help=f"How many to list; 0 for all. As text, {_SCREENFUL} by default."
+        ),
+    ] = None,
     format: Format = "text",
 ) -> None:
     """List snapshots, newest first."""
-    snapshots, skipped = open_project().history(node, limit)
+    snapshots, skipped = open_project().history(node, limit or 0)
+    older = len(snapshots[_SCREENFUL:]) if limit is None else 0
     if format == "json":
         output.finish(True, {"ok": True, "snapshots": snapshots, "diagnostics": skipped})
     output.show_diagnostics(skipped, err=True)
@@ -29,9 +37,12 @@ def command(
         output.suggest_next("savflow build", "`apply` and `build` each take one")
         return
     rows = [
-        (each.id, _local_time(each.time), each.action, each.environment, each.summary) for each in snapshots
+        (each.id, _local_time(each.time), each.action, each.environment, each.summary)
+        for each in snapshots[: len(snapshots) - older]
     ]
     output.show_table(("snapshot", "time", "action", "env", "change"), rows, cut=False)
+    if older:
+        output.say(f"and {older:,} older; `--limit 0` lists all")
     earlier = snapshots[min(1, len(snapshots) - 1)].id
     output.suggest_next(
         f"savflow diff {earlier}", f"or `savflow restore {earlier}{f' {node}' if node else ''}`"

@@ -9,6 +9,7 @@ import typer
 
 from savflow.commands import output
 from savflow.core.diagnostics import SavflowError, counted, errors_in
+from savflow.graph.model import CANVAS_FILE
 
 if TYPE_CHECKING:
     from savflow.graph.diff import Diff
@@ -56,9 +57,11 @@ def show_rehearsal(rehearsal: Rehearsal) -> None:
         applied = rehearsal.before.files.get(draft.target)
         if applied == draft.content:
             output.say(f"= {draft.node}  (the draft is the same as {draft.target})")
+        elif draft.node not in changed and (applied is None or draft.target == CANVAS_FILE):
+            output.say(f"{'+' if applied is None else '~'} {draft.target}", "yellow", bold=True)
         elif draft.node not in changed:
             output.say(f"~ {draft.node}  (comments or layout only)", "yellow", bold=True)
-            for line in text_diff(applied, draft.content) if draft.node != "canvas" else ():
+            for line in text_diff(applied, draft.content):
                 output.say(f"    {line}")
         elif applied is not None and draft.origin is None:
             output.say(f"The draft was not taken from {draft.target}, and replaces all of it.", "yellow")

@@ -79,7 +79,7 @@ def _show_rebuilt(rebuilt: Rebuilt) -> None:
     output.show_diagnostics(rebuilt.new_diagnostics)
     if rebuilt.diff:
         show_diff(rebuilt.diff)
-    if build.ok:
+    if build.path:
         output.say(
             f"Built {output.shown_path(build.path)} in {rebuilt.seconds * 1000:,.0f} ms: {tally}.", "green"
         )

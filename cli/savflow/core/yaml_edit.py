@@ -228,9 +228,15 @@ def _typed(value: Any) -> str:
 def _on_body(text: str, change: Callable[[str], str]) -> str:
     body = text.removeprefix(_BOM)
     _read(body)
-    changed = change(body)
+    changed = (
+        change(body.replace("\r", "\n")).replace("\n", "\r") if _ends_lines_in_cr(body) else change(body)
+    )
     _read(changed)
     return text[: len(text) - len(body)] + changed
+
+
+def _ends_lines_in_cr(body: str) -> bool:
+    return "\r" in body and "\n" not in body
 
 
 def _verified(

@@ -52,7 +52,7 @@ def read_spans(text: str) -> Span:
     next_event()
     if type(next_event()) is StreamEndEvent:
         return Span("mapping", len(text), len(text))
-    return _span(next_event(), next_event, text)
+    return _span(next_event(), next_event, text.replace("\r", "\n"))
 
 
 def _span(event: Any, next_event: Callable[[], Any], text: str) -> Span:

@@ -143,10 +143,11 @@ class Applying(Running):
         """As opposed to a file that is there but lacks the sheet, which has the same code."""
         from savflow.engine.tasks import files_read_by
 
-        if error.code != "missing-data" or error.node not in workflow.nodes:
+        compiled = workflow.nodes.get(error.node or "")
+        if error.code != "missing-data" or compiled is None:
             return False
         try:
-            steps = workflow.nodes[error.node].steps
+            steps = compiled.steps
             return not all(
                 file.exists() for placed in steps for file in files_read_by(placed.step, self.root)
             )

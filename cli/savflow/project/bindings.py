@@ -13,7 +13,7 @@ Role = Literal["dataset", "system", "provider"]
 _ID = "[A-Za-z0-9][A-Za-z0-9_-]*"
 _PAGES = {"source": "dataset", "connection": "system", "flow": "workflow"}
 _WHERE: dict[Role, str] = {
-    "dataset": "in Savant, open it under Data > Datasets and copy the address, which ends in `/app/source/ID`",
+    "dataset": "in Savant, open it under Data > Datasets and copy the address, ending in `/app/source/ID`",
     "system": "in Savant, open Data > Systems > Edit and copy the address, which holds `/app/connection/ID`",
     "provider": "give the AI provider's id itself",
 }

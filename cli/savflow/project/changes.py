@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def not_already_in(
     def identity(diagnostic: Diagnostic) -> str:
         text = f"{diagnostic.code} {diagnostic.node} {diagnostic.message}"
         for old_id, new_id in (renames or {}).items():
-            text = text.replace(new_id, old_id).replace(old_id, new_id)
+            text = re.sub(rf"\b{re.escape(old_id)}\b", new_id, text)
         return text
 
     known = set(map(identity, before.diagnostics))

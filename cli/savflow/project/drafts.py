@@ -55,7 +55,7 @@ def files_of(node_id: str, paths: Container[str]) -> list[str]:
 
 
 def find_node(name: str, paths: Iterable[str]) -> str:
-    """The id that an id or a unique name stands for. It goes by paths alone, so a broken file is found too."""
+    """The id that an id or a unique name stands for. It goes by paths, so finds a broken file too."""
     ids = sorted({node_of(path) for path in paths} - {"canvas"})
     matches = [node_id for node_id in ids if node_id.partition(".")[2] == name]
     if name in ids and not matches:
@@ -131,7 +131,7 @@ def list_drafts(root: Path) -> list[Draft]:
 
 
 def find_drafts(root: Path, arguments: Iterable[str | os.PathLike[str]]) -> list[Draft]:
-    """The drafts named by path, file name, node id or unique name, each with its companion; all by default."""
+    """The drafts named by path, file name, node id or unique name, with companions; all by default."""
     names = [os.fspath(argument) for argument in arguments]
     if not names:
         return list_drafts(root)

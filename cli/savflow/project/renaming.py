@@ -16,6 +16,8 @@ from savflow.project.mentions import canvas_with, readable_yaml, settings_with
 from savflow.steps.destination import Destination
 
 _CASES_FOLDER = "tests"
+# Every line end that the YAML parser counts.
+_AFTER_A_LINE_END = re.compile("(?<=[\n\x85\u2028\u2029])|(?<=\r)(?!\n)")
 
 
 class Renaming:
@@ -83,7 +85,7 @@ class Renaming:
         if not node.readable and self._mention.search(text):
             raise SavflowError(*(error._replace(file=path) for error in errors_in(diagnostics)))
         mark = "\ufeff" if text.startswith("\ufeff") else ""
-        lines = text.removeprefix(mark).split("\n")
+        lines = _AFTER_A_LINE_END.split(text.removeprefix(mark))
         references = located(node, text.encode())[0].references
         places = {(found.start, found.end) for found in references if isinstance(found, Text)}
         for start, end in sorted(places, reverse=True):
@@ -91,7 +93,7 @@ class Renaming:
                 line = lines[number]
                 first, last = start[1] if number == start[0] else 0, end[1] if number == end[0] else len(line)
                 lines[number] = line[:first] + self._mention.sub(self.new_id, line[first:last]) + line[last:]
-        return mark + "\n".join(lines)
+        return mark + "".join(lines)
 
     def _with_companion_renamed(self, text: str) -> str:
         for entry in read_spans(text.removeprefix("\ufeff")).entries:

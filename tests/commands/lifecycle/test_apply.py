@@ -15,10 +15,10 @@ def actions(project):
 
 
 def test_moves_a_draft_byte_for_byte(sales):
-    content = "\ufeff# é\r\nkind: filter\r\nname: large\r\n\r\ninput:   'filter.paid'\r\nwhere: amount > 100".encode()
-    draft = sales.write(".seeknal/drafts/draft_filter_large.yml", content)
+    content = "\ufeff# é\r\nkind: filter\r\nname: large\r\n\r\ninput:  'filter.paid'\r\nwhere: id > 1"
+    draft = sales.write(".seeknal/drafts/draft_filter_large.yml", content.encode())
     sales("apply", "--yes")
-    assert (sales.root / "seeknal/filters/large.yml").read_bytes() == content
+    assert (sales.root / "seeknal/filters/large.yml").read_bytes() == content.encode()
     assert not draft.exists()
 
 
@@ -48,7 +48,7 @@ def test_one_changed_setting_is_one_changed_line_and_applying_it_again_changes_n
     formula = " OR ".join(f"amount = {number}" for number in range(100, 111))
     sales.write(
         PAID,
-        f"# Why\nkind: filter\n\nname: 'paid'\ninput: \"source.orders\"  # raw\nwhere: {formula}\nowner: Ann\n",
+        f"# Why\nkind: filter\n\nname: paid\ninput: 'source.orders'  # raw\nwhere: {formula}\nowner: Ann\n",
     )
     sales.commit()
     sales("edit", "paid")

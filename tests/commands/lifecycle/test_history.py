@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 
+from savflow.project.snapshots import Snapshots
 from support import REPOSITORY, Folder
 
 PAID = "seeknal/filters/paid.yml"
@@ -23,6 +24,13 @@ def test_history_lists_newest_first_and_for_a_node_only_where_it_changed(sales):
     assert listed(sales, "paid")[:2] == [second, first]
     assert len(listed(sales, "orders")) == 1
     assert "Change filter.paid: where" in sales("history").out
+
+
+def test_a_long_history_says_how_much_it_leaves_out(sales):
+    for number in range(45):
+        Snapshots(sales.root).take({"savflow.yml": b"name: v%d" % number}, "build")
+    assert "and 5 older" in sales("history").out
+    assert sales("history", "--limit", "0").out.count(" build ") == len(listed(sales)) == 45
 
 
 def test_restore_goes_back_and_keeps_the_hand_edits_that_it_replaces(sales, change, own_files):

@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -69,6 +70,18 @@ def state(project):
     }
 
 
+def fill_disk(patch, failing, lasting):
+    count = itertools.count()
+
+    def unless_full(write, *given):
+        if (number := next(count)) == failing or (lasting and number > failing):
+            raise OSError(errno.ENOSPC, "No space left on device")
+        return write(*given)
+
+    for name in ("replace", "fsync"):
+        patch.setattr(os, name, partial(unless_full, getattr(os, name)))
+
+
 def copy_of(project, name):
     return Folder(shutil.copytree(project.root, project.root.with_name(name)))
 
@@ -95,16 +108,9 @@ def test_killed_at_any_write_the_next_reader_finds_the_project_wholly_before_or_
 def test_a_full_disk_at_any_write_gives_a_message_and_loses_nothing(busy, monkeypatch, command, lasting):
     before = state(busy)
     for failing in itertools.count():
-        project, count = copy_of(busy, f"full-{failing}"), itertools.count()
+        project = copy_of(busy, f"full-{failing}")
         with monkeypatch.context() as patch:
-            for name in ("replace", "fsync"):
-
-                def full(*given, write=getattr(os, name), count=count, failing=failing):
-                    if (number := next(count)) == failing or (lasting and number > failing):
-                        raise OSError(errno.ENOSPC, "No space left on device")
-                    return write(*given)
-
-                patch.setattr(os, name, full)
+            fill_disk(patch, failing, lasting)
             result = project(*command, code=None)
         if result.code == 0:
             break
@@ -123,6 +129,17 @@ def test_a_read_only_folder_gives_a_message_and_loses_nothing(busy, folder):
     assert "Permission denied" in busy("apply", "--yes", code=1).err
     busy("check")
     (busy.root / folder).chmod(0o755)
+    assert state(busy) == before
+
+
+def test_a_write_that_the_system_cuts_short_loses_nothing(busy):
+    resource = pytest.importorskip("resource")
+    busy.draft("filter.long", f"input: source.orders\nwhere: id > 1\n# {'x' * 9000}")
+    before = state(busy)
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (8000, 8000))
+    command = [SAVFLOW[0], "-B", *SAVFLOW[1:], "apply", "--yes"]
+    result = subprocess.run(command, cwd=busy.root, preexec_fn=limit, capture_output=True, text=True)
+    assert (result.returncode, "File too large" in result.stderr) == (1, True)
     assert state(busy) == before
 
 

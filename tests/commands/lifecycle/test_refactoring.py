@@ -25,7 +25,7 @@ def test_mv_rewrites_only_the_references(sales):
     sales.write("seeknal/canvas.json", CANVAS)
     reader = (
         "\ufeff# Reads source.orders, é\r\nkind: blend\r\nname: both\r\n\r\n"
-        "description: Not source.orders_old\r\nleft:  'source.orders'  # why\r\nright: source.orders\r\non: [id]"
+        "title: source.orders_old\r\nleft:  'source.orders'  # why\r\nright: source.orders\r\non: [id]"
     )
     sales.write("seeknal/blends/both.yml", reader.encode())
     rows = sales.rows("report")
@@ -40,6 +40,14 @@ def test_mv_rewrites_only_the_references(sales):
     assert sales.read("seeknal/canvas.json") == CANVAS.replace("source.orders", "source.sales")
     assert not (sales.root / "seeknal/sources/orders.yml").exists()
     assert sales.rows("report") == rows
+
+
+@pytest.mark.parametrize("line_end", ["\r", "\u2028\n"])
+def test_mv_counts_lines_as_yaml_does(sales, change, line_end):
+    change("seeknal/filters/paid.yml", "\n", line_end)
+    sales("mv", "orders", "sales")
+    sales("mv", "paid", "settled")
+    assert len(sales.rows("report")) == 2
 
 
 def test_mv_keeps_branches_and_spares_longer_names(sales):
@@ -113,7 +121,8 @@ def test_a_broken_file_that_may_refer_to_the_node_stops_mv_and_rm(sales, own_fil
 
 def test_mv_is_not_stopped_by_an_error_that_the_node_already_had(sales, change):
     change("seeknal/filters/paid.yml", "amount", "amout")
-    sales("mv", "paid", "settled")
+    sales("mv", "paid", "pai")
+    sales("mv", "pai", "settled")
     assert [found["node"] for found in sales.diagnostics("error")] == ["filter.settled"]
 
 
