@@ -42,6 +42,7 @@ def changed_lines(old, new):
         (("input",), "it's", "input: 'it''s'"),
         (("edits", 0, "formula"), "`A` + 1", "  formula: '`A` + 1'  # cents"),
         (("edits", 1, "to"), "a, b", "- {rename: Sales, to: 'a, b'}"),
+        (("edits", 1, "to"), {"a": "b"}, "- {rename: Sales, to: {a: b}}"),
         (("edits", 2, "sort", 0, "Net"), "asc", "    sort: [Net: asc, Region]"),
         (("drop", 2), "NO", "drop: [Discount, \"Row ID\", 'NO']"),
         (("owner",), "0123", "owner: '0123'"),

@@ -195,7 +195,8 @@ def _scalar_like(old: Span, value: Any, flow: bool) -> str:
     if isinstance(value, str) and value.isprintable() and old.style in ("'", '"'):
         single = "'" + value.replace("'", "''") + "'"
         return single if old.style == "'" else json.dumps(value, ensure_ascii=False)
-    return inline([value])[1:-1] if flow else inline(value)
+    # Inside brackets, text with a comma needs quotes that it would not need elsewhere.
+    return inline([value])[1:-1] if flow and isinstance(value, str) else inline(value)
 
 
 def _entry(key: str | None, value: Any) -> str:
@@ -271,7 +272,7 @@ def _with(document: Any, path: KeyPath, value: Any, inserting: bool) -> Any:
 
 def _read(text: str) -> Any:
     report = Report()
-    document = read_yaml(text.removeprefix(_BOM), report)
+    document = read_yaml(re.sub("\r\n?", "\n", text.removeprefix(_BOM)), report)
     if report.findings:
         raise _cannot_edit(f"the file cannot be changed: {report.findings[0].message}")
     return document
