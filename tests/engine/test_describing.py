@@ -164,3 +164,17 @@ def test_a_customer_called_total_is_kept(project):
 def test_one_column_of_decimal_commas_is_not_split(project):
     drafted(project, "V\n1,5\n2,25\n")
     assert values(project) == [1.5, 2.25]
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "rows"),
+    [
+        ("Item,2025-01-31\nRent,n/a\nPay,5\n", ["Item", "2025-01-31"], 2),
+        ("Item,1,2\na,5,6\n", ["Item", "1", "2"], 1),
+        ("Bank,X\nCurrency,EUR\n\nDate,Amount\n2025-01-02,5\n", ["Date", "Amount"], 1),
+        ("Item,V\na,1\n\nb,n/a\nc,5\n", ["Item", "V"], 3),
+    ],
+)
+def test_only_titles_are_skipped_on_the_way_to_the_header(project, content, names, rows):
+    drafted(project, content)
+    assert [list(row) for row in project.rows("s")] == [names] * rows

@@ -319,3 +319,14 @@ def test_dates_counted_from_1904_read_right_and_get_a_clean_copy(project):
     assert "1904" in project("run").text
     assert project.rows("s") == ROWS
     assert openpyxl.load_workbook(project.root / "target/dev/upload/s.xlsx")["Data"]["B2"].value == 45688
+
+
+def test_a_time_with_an_offset_is_read_in_utc(project):
+    column(project, "datetime", "2024-01-02T03:04:05+02:00", "2024-01-02 03:04:05.5")
+    moments = [datetime.fromisoformat(row["V"]) for row in project.rows("s")]
+    assert moments == [datetime(2024, 1, 2, 1, 4, 5), datetime(2024, 1, 2, 3, 4, 5, 500_000)]
+
+
+def test_quotes_escaped_as_savant_writes_them_are_read(project):
+    source(project, 'A,B\nC:\\dir,"say \\"hi\\", twice"\n', "")
+    assert project.rows("s") == [{"A": "C:\\dir", "B": 'say "hi", twice'}]

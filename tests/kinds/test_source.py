@@ -42,7 +42,7 @@ columns:
   C: {type: integer, on_error: blank}
   D: {type: datetime, format: excel}
   E: {type: number, accounting: true}
-  F: {type: string, blanks: [","], from: G}
+  F: {type: string, blanks: ["-"], from: G}
 """
 
 

@@ -10,11 +10,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from savflow.core.diagnostics import counted
+from savflow.core.diagnostics import SavflowError, counted
 from savflow.engine.database import Database
 from savflow.engine.reading.grid import LONGEST_ROW, Grid, Record, csv_relation
 from savflow.engine.reading.headers import HEAD, column_names, filled, find_header, is_worded
-from savflow.engine.reading.text import BLOCK, encoding_of, open_text
+from savflow.engine.reading.text import BLOCK, blocks, encoding_of, open_text
 from savflow.steps.dataset import Declared
 from savflow.steps.source import Source
 
@@ -48,6 +48,7 @@ class Delimited(Grid):
         super().__init__(path, database)
         csv.field_size_limit(LONGEST_ROW)
         self.encoding = encoding_of(path, source.file.encoding)
+        self.escape: str | None = None
         best = max(self._readings(source), key=_Reading.merit)
         self.delimiter, self.head, self.header_index, _ = best
         if not any(map(filled, self.head[self.header_index :])):
@@ -79,32 +80,45 @@ class Delimited(Grid):
     def relation(self, declared: Mapping[int, Declared]) -> str:
         if self.spaced:
             return self.rewritten(cells for _, cells in self.records())
-        if not self.header_index and self.encoding == "utf-8":
-            return csv_relation(self.path, len(self.names), self.delimiter, header=bool(self._above))
-        scratch = self.database.scratch(".csv")
-        with self._below_header() as file, scratch.open("w", encoding="utf-8", newline="") as copy:
-            shutil.copyfileobj(file, copy, BLOCK)
-        return csv_relation(scratch, len(self.names), self.delimiter)
+        path, header = self.path, bool(self._above)
+        if self.header_index or self.encoding != "utf-8":
+            path, header = self.database.scratch(".csv"), False
+            with self._below_header() as file, path.open("w", encoding="utf-8", newline="") as copy:
+                shutil.copyfileobj(file, copy, BLOCK)
+        return csv_relation(path, len(self.names), self.delimiter, header, escape=self.escape or '"')
 
-    def slower_relation(self, error: Exception) -> str:
+    def slower_relation(self) -> str:
         """Python's reader takes short rows and mixed line endings, and can say which row is broken."""
-        return self.rewritten(cells for _, cells in self.records())
+        try:
+            return self.rewritten(cells for _, cells in self.records())
+        except SavflowError:
+            if not self.has_backslash_quote():
+                raise
+        self.escape = "\\"  # as Savant itself writes a quote
+        return self.relation({})
+
+    def has_backslash_quote(self) -> bool:
+        return any(b"\\" in block and b'\\"' in block for block in blocks(self.path))
 
     def records(self) -> Iterator[Record]:
         width, number = len(self.names), self._above
         with self._below_header() as file:
+            reader = csv.reader(
+                file,
+                delimiter=self.delimiter,
+                escapechar=self.escape,
+                skipinitialspace=self.spaced,
+                strict=True,
+            )
             try:
-                for cells in csv.reader(
-                    file, delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True
-                ):
+                for cells in reader:
                     number += 1
                     if len(cells) > width and filled(cells[width:]):
                         problem = (
                             f"row {number} has {counted(len(cells), 'cell')}, but the header has {width}"
                         )
-                        raise self.unreadable(
-                            problem, f"put a value that holds `{self.delimiter}` in double quotes"
-                        )
+                        help = f"put a value that holds `{self.delimiter}` in double quotes"
+                        raise self.unreadable(problem, help)
                     yield number, cells
             except csv.Error:
                 problem = f"row {number + 1} has a quote that does not end its cell"

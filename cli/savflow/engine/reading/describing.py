@@ -131,7 +131,11 @@ class _Drafter:
         for places in stacked.values():
             header = places[0][0].names[places[0][1]]
             selects = (f"SELECT t{position} AS v FROM {table}" for _, position, table in places)
-            texts = Texts(f"({' UNION ALL '.join(selects)})", self.database)
+            # A table of its own, since a wide file is slow to open for each of the many questions.
+            self.database.connection.execute(
+                f"CREATE OR REPLACE TEMP TABLE texts AS {' UNION ALL '.join(selects)}"
+            )
+            texts = Texts("texts", self.database)
             if texts.where() or not UNNAMED.fullmatch(header) or len(stacked) == 1:
                 stored = {kind for grid, position, _ in places for kind in grid.native.get(position, ())}
                 guesses[header] = guessing.guess(texts, header, stored, in_workbook)

@@ -33,7 +33,7 @@ def differences(
             yield f"it is UTF-8, and the source's `encoding` is {source.file.encoding}"
         if grid.spaced:
             yield "a space follows each delimiter"
-        if any(b"\\" in block and b'\\"' in block for block in blocks(grid.path)):
+        if not grid.escape and grid.has_backslash_quote():
             yield "it has a backslash before a quote, which Savant takes for an escape"
     if grid.sheet and any(column.serial for column in source.columns):
         from savflow.engine.reading.packages import counts_from_1904

@@ -60,11 +60,9 @@ class Grid:
 
         return self.rewritten(as_text(cells) for _, cells in self.records())
 
-    def slower_relation(self, error: Exception) -> str:
-        """Another way to read the file, after DuckDB refused `relation`."""
-        raise self.unreadable(
-            str(error).partition("\n")[0], "check that the file is whole, and save it again"
-        )
+    def slower_relation(self) -> str | None:
+        """Another way to read the file, if there is one, after DuckDB refused `relation`."""
+        return None
 
     def cautions(self, positions: Collection[int]) -> list[tuple[str, str]]:
         """The message and help for each reason to doubt the values in these columns."""
@@ -88,12 +86,14 @@ class Grid:
         return failure("unreadable-data", f"{self.label}: {problem}", help)
 
 
-def csv_relation(path: Path, width: int, delimiter: str, header: bool = False, line_end: str = "") -> str:
+def csv_relation(
+    path: Path, width: int, delimiter: str, header: bool = False, line_end: str = "", escape: str = '"'
+) -> str:
     """Unless told, DuckDB takes the first line break for the line end, even one inside quotes."""
     columns = ", ".join(f"'t{index}': 'VARCHAR'" for index in range(width))
     return (
         f"read_csv({path_literal(path)}, auto_detect = false, header = {header}, columns = {{{columns}}},"
-        f" delim = {duckdb_text(delimiter)}, quote = '\"', escape = '\"', compression = 'none',"
+        f" delim = {duckdb_text(delimiter)}, quote = '\"', escape = '{escape}', compression = 'none',"
         f" hive_partitioning = false, max_line_size = {LONGEST_ROW}, buffer_size = {2 * LONGEST_ROW}"
         + (f", new_line = '{line_end}')" if line_end else ")")
     )

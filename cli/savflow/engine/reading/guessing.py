@@ -19,6 +19,7 @@ _CODE = r"0[0-9]+([.,][0-9]+)?|[0-9]{16,}|\+[0-9]{9,}|[0-9]+[eE][0-9]+"
 _WORD = r"[^0-9]*|#DIV/0!|['$]0+s?"  # or a unit, as in '000
 _VALUE = r"[-+(]?[^\w\s]?[0-9][0-9.,/' -]*[^\w\s]?"
 _NUMBERED_DAYS = {"[2-6][0-9]{4}": EXCEL_SERIAL, "(19|20)[0-9]{6}": "%Y%m%d"}
+_NAMES_A_CODE = re.compile(r"(?i)code|(\b|_)(id|no|ref)\b|number|phone|zip|iban")
 _MOST_WORDS = 3
 
 
@@ -32,6 +33,8 @@ def guess(texts: Texts, header: str, stored: set[type], in_workbook: bool) -> Gu
     if not texts.where():
         return Guess([TEXT], "is empty, so its type is not known.")
     options = _options(texts, stored, in_workbook)
+    if _NAMES_A_CODE.search(header) and texts.all_match("[0-9 ]+") and options != [("integer", PLAIN)]:
+        options = []  # 123 456 789 is no amount
     if options == [("integer", PLAIN)] and re.search(r"(?i)(\b|_)dat(e|um)(\b|_)", header):
         for pattern, written in _NUMBERED_DAYS.items():
             if texts.all_match(pattern) and texts.all_fit("date", Parsing(written)):
@@ -52,6 +55,11 @@ def decide(found: Guess, habits: set[str]) -> tuple[Spelling, str]:
     if len(found.options) == 1 or (first[1] == PLAIN and "plain" in habits):
         return first, found.note
     likely = [option for option in found.options if _habit(option) in habits]
+    if not likely and str(first[1].format).startswith("%d."):
+        return (
+            first,
+            f"is read day first, as is usual with dots. The other way is {shown(found.options[1:])}.",
+        )
     if len(likely) != 1:
         return TEXT, f"can be read two ways, so it stays text. Declare {shown(found.options)}."
     others = shown([option for option in found.options if option not in likely])
@@ -59,15 +67,15 @@ def decide(found: Guess, habits: set[str]) -> tuple[Spelling, str]:
 
 
 def _options(texts: Texts, stored: set[type], in_workbook: bool) -> list[Spelling]:
-    if texts.all_match("(?i)true|false"):
-        return [("boolean", PLAIN)]
+    if not texts.all_match(".*[0-9].*"):
+        return [("boolean", PLAIN)] if texts.all_match("(?i)true|false") else []
     for data_type, clock in zip(TEMPORAL, ("", " %H:%M:%S"), strict=True):
         if texts.all_fit(data_type):
             # In a workbook a plain `date` means Excel's own dates, so text has to say how it is written.
             iso = Parsing(f"%Y-%m-%d{clock}")
             as_text = in_workbook and not stored & {date, datetime} and texts.all_fit(data_type, iso)
             return [(data_type, iso if as_text else PLAIN)]
-    if not texts.all_match(".*[0-9].*") or (stored != {float} and texts.matching(_CODE)):
+    if stored != {float} and texts.matching(_CODE):
         return []
     if texts.all_match("[-+]?[0-9]{1,18}"):
         return [("integer", PLAIN)]
@@ -77,8 +85,7 @@ def _options(texts: Texts, stored: set[type], in_workbook: bool) -> list[Spellin
         # With no mark between digits, both decimal marks read the same values.
         marked = texts.matching(".*[.,][0-9].*")
         return [("number", parsing) for parsing in (spellings if marked else spellings[:1])]
-    # Dots are not used with the month first.
-    return [option for option in date_spellings(texts) if not str(option[1].format).startswith("%m.")]
+    return date_spellings(texts)
 
 
 def _why_text(texts: Texts, header: str, stored: set[type], in_workbook: bool) -> str:
@@ -91,7 +98,7 @@ def _why_text(texts: Texts, header: str, stored: set[type], in_workbook: bool) -
             return f"stays text because of {listed(words)}. If that means no value, declare {declared}."
     first = texts.where(most=200)
     valued = sum(bool(re.fullmatch(_VALUE, value.strip())) for value in first)
-    if valued * 2 > len(first) and not re.search(r"(?i)code|id\b|no\b|number|phone|zip|account|ref", header):
+    if valued * 2 > len(first) and not _NAMES_A_CODE.search(header):
         return "stays text: its values look like numbers or dates, but are not all written one way."
     if padded := texts.where("v <> trim(v, ' ')"):
         return f"has values with outer spaces, such as `{padded[0][:30]}`. TRIM it before you match on it."

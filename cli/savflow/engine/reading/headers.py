@@ -94,20 +94,33 @@ def guess_header(rows: Rows) -> int:
         if widths[start] > 1:
             return start
     for index in wide:
-        later = next((other for other in worded if other > index), None)
-        if later is None or widths[later] < widths[index]:
-            return index
-        labelled = not is_worded(rows[index]) or any(cell.rstrip().endswith(":") for cell in rows[index][:1])
-        set_apart = widths[later] > widths[index] and 0 in widths[index:later]
-        if not (labelled or set_apart):
+        later = [other for other in worded if other > index]
+        starts = later[:1] + [other for other in later if not widths[other - 1]][:1]
+        if not any(_is_preamble(rows[index:start], rows[start : start + 2]) for start in starts):
             return index
     return 0
+
+
+def _is_preamble(above: Rows, table: Rows) -> bool:
+    """Whether wide rows only introduce what may be a table. In doubt they do not, so that no row is lost."""
+    first, header = above[0], table[0]
+    if filled(header) < filled(first):
+        return False
+    if first[0].rstrip().endswith(":"):
+        return True
+    set_apart = not all(map(filled, above))
+    if filled(header) > filled(first):
+        return set_apart or not is_worded(first)
+    labels = all(is_worded(row[:1]) for row in above if filled(row))
+    return set_apart and labels and filled(table[-1][:1]) > 0 and not is_worded(table[-1][:1])
 
 
 def looks_like_data(first: Sequence[str], second: Sequence[str]) -> bool:
     """Whether a supposed header has numbers and dates just where the next row does."""
     pairs = [(_shape(a), _shape(b)) for a, b in zip(first, second, strict=False) if a.strip() and b.strip()]
-    return not is_worded(first) and all(a == b for a, b in pairs)
+    values = [cell.strip() for cell in first if _shape(cell) != "text"]
+    periods = len(values) > 1 and values == [str(number + 1) for number in range(len(values))]
+    return not (is_worded(first) or periods) and all(a == b for a, b in pairs)
 
 
 def filled(row: Sequence[str]) -> int:

@@ -13,7 +13,6 @@ from savflow.engine.database import Database
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.records import JsonRecords, Parquet
-from savflow.engine.reading.values import MISFIT
 from savflow.steps.dataset import Declared, file_type
 from savflow.steps.source import Source
 
@@ -41,9 +40,11 @@ def open_grids(path: Path, source: Source, database: Database) -> Iterator[Grid]
 
 def scan(grid: Grid, declared: Mapping[int, Declared], use: Callable[[str], T]) -> T:
     """Calls `use` on the grid's rows, and again on its slower reading of them if DuckDB refuses the file."""
-    try:
-        return use(grid.relation(declared))
-    except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
-        if MISFIT in str(error):
-            raise
-        return use(grid.slower_relation(error))
+    problem = ""
+    for relation_of in (lambda: grid.relation(declared), grid.slower_relation):
+        try:
+            if relation := relation_of():
+                return use(relation)
+        except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+            problem = str(error).partition("\n")[0].partition("Error: ")[2]
+    raise grid.unreadable(f"it cannot be read ({problem})", "check that the file is whole, and save it again")

@@ -54,6 +54,8 @@ class Texts:
 def number_spellings(texts: Texts) -> list[Parsing]:
     """The plainest way to read every value as a number, for each decimal mark that has one."""
     odd = texts.where(f"NOT {values.fits('v', Declared('', '', 'number'))}", 500)
+    if not odd and texts.matching(r".*[.]([0-9]{0,2}|[0-9]{4,})"):
+        return [PLAIN]  # that dot cannot mark thousands
     signs = {sign for text in odd if (sign := _AROUND_A_NUMBER.sub("", text))}
     signs |= {_AROUND_A_NUMBER.sub("", text) for text in ([] if signs else texts.matching(r".*\p{Sc}.*"))}
     if len(signs) > 1 or not all(map(_is_currency, signs)):

@@ -22,6 +22,8 @@ def held_value(cell: str, column: Declared, held: DataType) -> str:
         value = f"CAST({value} AS VARCHAR)" if held == "string" else value
     elif held == "string":
         value = cell
+    elif held == "datetime":
+        value = _timestamp(cell)
     elif held == "boolean":
         value = f"lower(trim({cell})) IN {_TRUE}"
     else:
@@ -54,9 +56,15 @@ def matches(cell: str, pattern: str) -> str:
 
 def serial(cell: str) -> str:
     """Excel's day number, from itself or from ISO text."""
-    days = f"epoch(TRY_CAST({cell} AS TIMESTAMP) - TIMESTAMP '1899-12-30') / 86400"
+    days = f"epoch({_timestamp(cell)} - TIMESTAMP '1899-12-30') / 86400"
     is_iso = matches(cell, PLAIN_PATTERNS["datetime"])
     return f"CASE WHEN {is_iso} THEN {days} ELSE TRY_CAST({cell} AS DOUBLE) END"
+
+
+def _timestamp(cell: str) -> str:
+    """In UTC, as on Spark. DuckDB's plain cast would drop an offset, and the one that does not is slower."""
+    zoned = f"make_timestamp(epoch_us(TRY_CAST({cell} AS TIMESTAMPTZ)))"
+    return f"CASE WHEN strlen({cell}) > 19 THEN {zoned} ELSE TRY_CAST({cell} AS TIMESTAMP) END"
 
 
 def _tests(cell: str, column: Declared) -> list[str]:
