@@ -1,6 +1,7 @@
 """Workflow files as Savant's builder writes them, and what Savant and its users then do to them."""
 
 import copy
+import itertools
 import json
 import random
 
@@ -19,6 +20,7 @@ class Flow:
     def __init__(self, document=None):
         self.document = document or {"name": "Monthly sales", "description": "", "tags": [], "nodes": []}
         self.nodes = self.document["nodes"]
+        self._numbers = itertools.count(len(self.nodes))
 
     def __getitem__(self, title):
         title, _, index = title.partition("|")
@@ -30,7 +32,7 @@ class Flow:
 
     def add(self, savant_type, title, config, *inputs, node_id=None):
         node = {
-            "id": node_id or f"{savant_type}_{len(self.nodes):03}new",
+            "id": node_id or f"{savant_type}_{next(self._numbers):03}new",
             "name": title,
             "type": savant_type,
             "inlets": [],

@@ -59,7 +59,7 @@ def _check_file(path: Path) -> dict[str, Any]:
 
 
 def _check_projects(every: bool, env: str | None, params: list[str] | None, from_top: bool) -> dict[str, Any]:
-    """With several projects, or for GitHub, a path from a project's root would not say which file is meant."""
+    """With several projects, or for GitHub, a path from a project's root would be ambiguous."""
     diagnostics: list[Diagnostic] = []
     nodes, projects = 0, open_projects(every, env, params)
     for project in projects:

@@ -63,10 +63,9 @@ def _show_imported(imported: Imported) -> None:
     if imported.kept:
         output.say(f"Left as they were: {listed(imported.kept)}.")
     where = output.shown_path(imported.root)
+    place = "this folder" if where == "." else where
     made = f"{counted(imported.steps, 'step')} as {counted(len(imported.nodes), 'node')}"
-    output.say(
-        f"Imported {made} into {'this folder' if where == '.' else where}: {output.tally(imported.diagnostics)}."
-    )
+    output.say(f"Imported {made} into {place}: {output.tally(imported.diagnostics)}.")
     there = "" if where == "." else f"cd {shlex.quote(where)} && "
     if errors_in(imported.diagnostics):
         output.suggest_next(f"{there}savflow check", "put the errors right")

@@ -74,7 +74,7 @@ def project_of(checked: CheckedFile) -> ImportedProject:
     bindings = {ids[node.main]: node.binding for node in nodes if node.binding}
     settings = workflow_settings(file) | {
         "groups": {
-            group_keys[frame]: group_entry(group_keys[frame], group) for frame, group in groups.items()
+            group_keys[frame]: _group_entry(group_keys[frame], group) for frame, group in groups.items()
         },
         "environments": bindings and {DEFAULT_ENVIRONMENT: {"bindings": bindings}},
         "savant": file.other_keys,
@@ -134,7 +134,7 @@ def read_groups(file: SavantFile) -> dict[str, Json]:
     }
 
 
-def group_entry(key: str, group: Json) -> Json:
+def _group_entry(key: str, group: Json) -> Json:
     return {name: value for name, value in group.items() if (name, value) != ("title", default_title(key))}
 
 

@@ -112,7 +112,8 @@ class Recovery:
         reading, step = self._reading(key), self._placed(key).step
         unread = [branch for branch in self.wired[key].branches[1:] if Feed(key, branch) not in self.readers]
         flags = {step.branch_flags[branch]: True for branch in unread if branch in step.branch_flags}
-        return residue(reading.config, reading.step, step) | flags | self._node_keys(key)
+        blind = any(stream.schema.open for stream in self._placed(key).inputs)
+        return residue(reading.config, reading.step, step, blind) | flags | self._node_keys(key)
 
     def _foldings(self, key: str) -> Iterator[tuple[dict[str, str], Json | None]]:
         wired = self.wired[key]

@@ -95,7 +95,7 @@ class Importing(Comparing):
         return Imported(root, list(workflow.nodes), len(checked.compiled), diagnostics, kept)
 
     def merge_export(self, path: str | os.PathLike[str], base: str | None = None) -> Merged:
-        """Writes drafts for what was changed on the canvas since `base`, by default the revision that was built.
+        """Writes drafts for the canvas's changes since `base`, by default the revision that was built.
 
         A conflict raises `SavflowError` with both sides, and nothing is written.
         """

@@ -7,7 +7,8 @@ from collections import Counter
 from functools import cache, partial
 from typing import Any
 
-from savflow.compiler.imported import read_groups
+from savflow.compiler.imported import read_groups, reference_to
+from savflow.compiler.recovery import Recovery
 from savflow.compiler.savant_file import CheckedFile, check_savant_file
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
@@ -30,7 +31,7 @@ class Counterparts:
 
     def __init__(self, export: CheckedFile, workflow: Workflow) -> None:
         built = Writer().build(_buildable(workflow))
-        self.export = export
+        self.export, self.workflow = export, workflow
         self.build = check_savant_file("", built.content)
         nodes = built.document["nodes"]
         self.keys = {node["id"]: box.key for node, box in zip(nodes, built.boxes, strict=False)}
@@ -46,12 +47,43 @@ class Counterparts:
         )
         self.theirs = {ours: theirs for theirs, ours in self.ours.items()}
         self.frames = self._matched_frames()
-
-    def steps_by_node(self) -> dict[str, list[str]]:
-        steps: dict[str, list[str]] = {}
+        self.their_recovery, self.our_recovery = Recovery(export), Recovery(self.build)
+        self.steps: dict[str, list[str]] = {}  # by the id of their node
         for ours in self.build.compiled:
-            steps.setdefault(self.placed[self.keys[ours]].node, []).append(ours)
-        return steps
+            self.steps.setdefault(self.owner(ours), []).append(ours)
+        self._references = self._readable_branches()
+
+    def owner(self, ours: str) -> str:
+        return self.placed[self.keys[ours]].node
+
+    def main_step(self, node_id: str) -> str:
+        steps = self.steps[node_id]
+        return next((ours for ours in steps if self.keys[ours] == node_id), steps[0])
+
+    def reference(self, feed: Feed) -> str:
+        """How our files name a branch of the build."""
+        return self._references.get(feed) or reference_to(self.owner(feed.node), feed)
+
+    def is_intact(self, node_id: str) -> bool:
+        """Whether the export has all of a node's steps, and reads them only where a reference can."""
+        steps = self.steps[node_id]
+        return all(ours in self.theirs for ours in steps) and all(
+            Feed(ours, branch) in self._references or self.ours.get(reader) in steps
+            for ours in steps
+            for branch in self.export.compiled[self.theirs[ours]].outputs
+            for reader in self.their_recovery.readers.get(Feed(self.theirs[ours], branch), ())
+        )
+
+    def is_unchanged(self, ours: str) -> bool:
+        """In everything but where its inputs come from."""
+        old, new = self.build.wiring.steps[ours], self.export.wiring.steps[self.theirs[ours]]
+        same_frame = old.node.parent == self.frames.get(new.node.parent or "", new.node.parent)
+        return (
+            same_frame
+            and len(old.inputs) == len(new.inputs)
+            and self.same_wording(ours)
+            and self.same_settings(ours)
+        )
 
     def same_settings(self, ours: str) -> bool:
         theirs = self.theirs[ours]
@@ -65,17 +97,16 @@ class Counterparts:
             own_words(new.description).strip(),
         )
 
-    def same_frame(self, ours: str) -> bool:
-        old, new = self.build.wiring.steps[ours].node, self.export.wiring.steps[self.theirs[ours]].node
-        return old.parent == self.frames.get(new.parent or "", new.parent)
-
     def feeds(self, ours: str) -> tuple[tuple[Feed | None, ...], tuple[Feed | None, ...]]:
         """What feeds a step in the build, and in the export."""
         return self.build.wiring.steps[ours].inputs, self.export.wiring.steps[self.theirs[ours]].inputs
 
     def is_built_by(self, theirs: str, placed: Placed) -> bool:
         """Whether a project's step has the settings of one in the export."""
-        own = step_meaning(placed.step, placed.passthrough)
+        built = self.placed.get(placed.key)
+        if built is placed and self.keys.get(self.ours.get(theirs, "")) == placed.key:
+            return self.same_settings(self.ours[theirs])
+        own = _meaning(placed.step, placed.passthrough)
         if own == self._their_settings(theirs):
             return True
         # A project respells some formulas.
@@ -84,7 +115,23 @@ class Counterparts:
         if (placed.step.type, len(schemas)) != (read.step.type, len(read.inputs)):
             return False
         respelled = reading.step.check(schemas, Report(self.export.settings.parameters)).step
-        return own == step_meaning(respelled, residue(reading.config, reading.step, read.step))
+        return own == _meaning(respelled, residue(reading.config, reading.step, read.step))
+
+    def _readable_branches(self) -> dict[Feed, str]:
+        by_key = {key: ours for ours, key in self.keys.items()}
+        references = {}
+        for node_id, steps in self.steps.items():
+            for branch, stream in self.workflow.nodes[node_id].outputs.items():
+                if by_key.get(stream.step) in steps:
+                    references[Feed(by_key[stream.step], stream.branch)] = reference_to(
+                        node_id, Feed("", branch)
+                    )
+        for source, upload in self.uploads.items():
+            outputs = self.workflow.nodes[upload.node].outputs
+            branch = next((name for name, stream in outputs.items() if stream == upload.stream), "")
+            for ours in filter(None, map(by_key.get, (source, f"{source}/uploaded"))):
+                references[Feed(ours, "")] = reference_to(upload.node, Feed("", branch))
+        return references
 
     def _matched_frames(self) -> dict[str, str]:
         """The export's frames with ours: by title, and else by the steps that they share."""
@@ -105,7 +152,7 @@ class Counterparts:
         return frames
 
 
-def step_meaning(step: Step, passthrough: Json) -> str:
+def _meaning(step: Step, passthrough: Json) -> str:
     """Equal for two steps that differ only in spelling, or in which branches are switched on."""
     ignored = (
         NODE_KEYS,
@@ -120,7 +167,7 @@ def _settings(file: CheckedFile, key: str) -> str:
     [placed], reading = file.compiled[key].steps, file.compiled[key].shared
     if not reading.faithful:
         return json.dumps([placed.step.type, _unspelled(reading.config)], sort_keys=True)
-    return step_meaning(placed.step, residue(reading.config, reading.step, placed.step))
+    return _meaning(placed.step, residue(reading.config, reading.step, placed.step))
 
 
 def _unspelled(value: Any, key: str = "") -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from savflow.compiler.recovery import without_defaults
 from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.core.registry import Json
@@ -13,8 +14,8 @@ from savflow.formula import parameters_in
 from savflow.graph.diff import compare
 from savflow.graph.meaning import changed_settings
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow
-from savflow.project.alignment import rewritten, with_inputs
 from savflow.project.mentions import canvas_with
+from savflow.project.rewriting import rewritten, stated, with_inputs
 from savflow.project.three_way import Conflict, merged
 from savflow.savant.canvas import Canvas, read_canvas, write_canvas
 
@@ -60,7 +61,7 @@ class _Merger:
         schema = registry.kind_schema(node_id.partition(".")[0])
         if own and now is None:
             if changes := [
-                change for change in changed_settings(base, own.spec, schema) if not change.wording
+                change for change in changed_settings(base, stated(own), schema) if not change.wording
             ]:
                 key, old, new, _ = changes[0]
                 self._conflict(
@@ -68,21 +69,22 @@ class _Merger:
                 )
             self.result.deleted.append(node_id)
         elif now and own is None and was:
-            for key, old, new, _ in changed_settings(base, theirs, schema):
+            changes = [change for change in changed_settings(base, theirs, schema) if not change.wording]
+            for key, old, new, _ in changes[:1]:
                 self._conflict(
                     was, f"deleted here, but on the canvas `{key}` went from {_shown(old)} to {_shown(new)}"
                 )
         elif now and own is None:
-            self.result.files[now.file] = rewritten(self.theirs.files[now.file], now.spec, theirs)
+            self.result.files[now.file] = rewritten(self.theirs.files[now.file], stated(now), theirs)
         elif own:
             conflicts: list[Conflict] = []
-            spec = merged(base, own.spec, theirs, schema, conflicts)
-            for conflict in (*conflicts, *self._overwritten_parameters(base, theirs, spec != own.spec)):
+            spec = merged(base, stated(own), theirs, schema, conflicts)
+            for conflict in (*conflicts, *self._overwritten_parameters(base, theirs, spec != stated(own))):
                 self._conflict(own, _both_sides(conflict))
-            self.result.files[own.file] = rewritten(self.ours.files[own.file], own.spec, spec)
+            self.result.files[own.file] = rewritten(self.ours.files[own.file], stated(own), spec)
 
     def _in_our_names(self, node: Node, node_id: str) -> Json:
-        return with_inputs(node.spec, node.kind, self.renames) | {"name": node_id.partition(".")[2]}
+        return with_inputs(stated(node), node.kind, self.renames) | {"name": node_id.partition(".")[2]}
 
     def _overwritten_parameters(self, base: Any, theirs: Any, taken: bool) -> Iterator[Conflict]:
         """The canvas holds values, not parameters: one typed over there and set anew here is one setting."""
@@ -97,18 +99,20 @@ class _Merger:
                     yield Conflict(key, was, now, new)
 
     def _merge_settings(self) -> None:
-        own = self.ours.settings.spec
-        base, theirs = (_bound_by(side.settings.spec, self.renames) for side in (self.base, self.theirs))
+        schema = registry.settings_schema()
+        own = without_defaults(self.ours.settings.spec, schema)
+        base, theirs = (
+            without_defaults(_bound_by(side.settings.spec, self.renames), schema)
+            for side in (self.base, self.theirs)
+        )
         conflicts: list[Conflict] = []
-        spec = merged(base, own, theirs, registry.settings_schema(), conflicts)
+        spec = merged(base, own, theirs, schema, conflicts)
         for conflict in conflicts:
             message = f"in {SETTINGS_FILE}, {_both_sides(conflict)}"
             self.conflicts.append(
                 Diagnostic("error", "import-conflict", message, _RESOLVE, "workflow", file=SETTINGS_FILE)
             )
-        self.result.files[SETTINGS_FILE] = rewritten(
-            self.ours.files[SETTINGS_FILE], own, _without_empty(spec, own)
-        )
+        self.result.files[SETTINGS_FILE] = rewritten(self.ours.files[SETTINGS_FILE], own, spec)
 
     def _merge_canvas(self) -> None:
         """Where both moved one thing, the canvas wins: that is where someone looked at it."""
@@ -149,17 +153,6 @@ def _bound_by(settings: Json, renames: Mapping[str, str]) -> Json:
     environments = {
         name: own | {key: renamed(own[key]) for key in ("bindings", "paths")}
         for name, own in settings["environments"].items()
-    }
-    return settings | {"environments": environments}
-
-
-def _without_empty(settings: Json, own: Json) -> Json:
-    """A new environment is written without the defaults that reading it filled in."""
-    environments = {
-        name: entries
-        if name in own["environments"]
-        else {key: value for key, value in entries.items() if value}
-        for name, entries in settings["environments"].items()
     }
     return settings | {"environments": environments}
 

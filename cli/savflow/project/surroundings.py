@@ -5,25 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from savflow.compiler.imported import Names, canvas_of, group_entry, read_groups, workflow_settings
+from savflow.compiler.imported import Names, canvas_of, read_groups, workflow_settings
 from savflow.core.registry import Json
 from savflow.core.yaml_edit import delete_value, set_value
-from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Workflow
+from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE
 from savflow.project.counterparts import Counterparts
 from savflow.savant.canvas import Canvas, Note, position_of, read_canvas, write_canvas
 
 
 class Surroundings:
-    def __init__(self, sides: Counterparts, workflow: Workflow) -> None:
-        self.sides, self.workflow = sides, workflow
-        self.declared = workflow.settings.spec["groups"]
+    def __init__(self, sides: Counterparts) -> None:
+        self.sides, self.workflow = sides, sides.workflow
+        self.declared = self.workflow.settings.spec["groups"]
         self.changes: dict[tuple[str, ...], Any] = {}
         self.group_keys: dict[str, str] = {}
         names, ours = Names(self.declared), read_groups(sides.build.file)
         for frame, group in read_groups(sides.export.file).items():
             if frame not in sides.frames:
                 key = self.group_keys[frame] = names.claim(group["title"], "group")
-                self.changes["groups", key] = group_entry(key, group)
+                self.changes["groups", key] = group
                 continue
             key = self.group_keys[frame] = sides.group_keys[sides.frames[frame]]
             if key in self.declared:

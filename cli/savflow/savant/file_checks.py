@@ -117,7 +117,9 @@ def _dead_ends(wiring: Wiring) -> Iterator[Problem]:
         return
     if any(problem.severity == "error" for problem in wiring.problems):
         return
-    delivering = reachable(wiring.graph(), destinations)
+    # A call to an API can be the very purpose of a path.
+    calls = [key for key, step in wiring.steps.items() if step.type in ("apiService", "service")]
+    delivering = reachable(wiring.graph(), [*destinations, *calls])
     read = {feed for step in wiring.steps.values() for feed in step.inputs if feed}
     for key, step in wiring.steps.items():
         unread = [branch for branch in step.branches if Feed(key, branch) not in read]

@@ -99,7 +99,7 @@ class SavantFile(NamedTuple):
     def other_keys(self) -> Json:
         """The top-level keys that we do not model, Savant's own parameters among them."""
         return {
-            key: value
+            key: _without_samples(value)
             for key, value in self.recipe.items()
             if key not in _MODELLED_KEYS + _LIVE_KEYS and (value or key != "parameters")
         }
@@ -175,6 +175,13 @@ def sequence(value: Any) -> list[Any]:
 
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else ""
+
+
+def _without_samples(value: Any) -> Any:
+    """A profile under any other key still holds someone's data."""
+    if isinstance(value, dict):
+        return {key: _without_samples(entry) for key, entry in value.items() if key != "sampleValues"}
+    return list(map(_without_samples, value)) if isinstance(value, list) else value
 
 
 def _hashable(problem: Problem) -> tuple[int, tuple[Severity, str, str, str | None]]:

@@ -51,9 +51,12 @@ _OPTIONAL = {
 }
 
 
-def residue(config: Json, step: Step, checked: Step) -> Json:
-    """What to lay over `checked.config()` to get `config`, which `step` was read from, in all that matters."""
-    return _Comparison(config, step).of_mappings(config, checked.config(), ())
+def residue(config: Json, step: Step, checked: Step, keep_labels: bool = False) -> Json:
+    """What to lay over `checked.config()` to mean the same as `config`, which `step` was read from.
+
+    `keep_labels` is for a step whose input's types are unknown, so that its `dataType`s cannot be derived.
+    """
+    return _Comparison(config, step, keep_labels).of_mappings(config, checked.config(), ())
 
 
 def report_misspelt_keys(config: Json, checked: Step, report: Report) -> None:
@@ -87,8 +90,8 @@ def _objects(given: Any, rebuilt: Any, path: str) -> Iterator[tuple[str, Json, J
 
 
 class _Comparison:
-    def __init__(self, config: Json, step: Step) -> None:
-        self.config, self.step = config, step
+    def __init__(self, config: Json, step: Step, keep_labels: bool) -> None:
+        self.config, self.step, self.keep_labels = config, step, keep_labels
         self.probed: dict[tuple[Any, ...], bool] = {}
 
     def of_mappings(self, given: Json, rebuilt: Json, path: KeyPath) -> Json:
@@ -118,6 +121,8 @@ class _Comparison:
 
     def _matters(self, path: KeyPath, value: Any, rebuilt: bool) -> bool:
         key = path[-1]
+        if key == "dataType" and self.keep_labels and path[-2:-1] in (("lhsMetadata",), ("rhsMetadata",)):
+            return True
         if key in (_DERIVED_WITHIN if path[1:] else _DERIVED) and (rebuilt or self._is_own(path)):
             return False
         if (rebuilt and value is None) or (not value and key in _OPTIONAL.get(self.step.type, ())):
@@ -128,7 +133,7 @@ class _Comparison:
         return self.probed[shape]
 
     def _is_own(self, path: KeyPath) -> bool:
-        """Whether a key that the step did not write is Savant's known one, not a stranger of the same name."""
+        """Whether a key that the step did not write is the one we know, not a stranger of that name."""
         if len(path) == 1:
             return (self.step.type, path[0]) in (("blend", "joinOperator"), ("xml", "path"))
         return path[-1] not in ("id", "name", "type", "value", "mode", "required", "error")

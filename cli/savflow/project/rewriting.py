@@ -1,0 +1,45 @@
+"""Changes to a node's settings, and to the text of its file."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from savflow.compiler.recovery import with_references, without_defaults
+from savflow.core import registry
+from savflow.core.diagnostics import SavflowError
+from savflow.core.registry import Json
+from savflow.core.yaml_edit import updated
+from savflow.core.yaml_write import block
+from savflow.graph.model import Node, split_reference
+
+_REF_CALL = re.compile(r"""(?i)(\bref\s*\(\s*["'])([\w.]+)""")
+
+
+def stated(node: Node) -> Json:
+    """A node's keys without the defaults that reading it filled in."""
+    keys: Json = without_defaults(node.spec, registry.kind_schema(node.kind)) if node.readable else {}
+    return keys
+
+
+def with_inputs(spec: Json, kind: str, moved: Mapping[str, str]) -> Json:
+    """A node's keys with some references replaced. An entry for a node's id covers all of its branches."""
+
+    def replace(reference: str) -> str:
+        node_id, branch = split_reference(reference)
+        return moved.get(reference) or f"{moved.get(node_id, node_id)}.{branch}".removesuffix(".")
+
+    spec = with_references(kind, spec, replace)
+    if isinstance(spec.get("sql"), str):
+        spec["sql"] = _REF_CALL.sub(lambda call: call[1] + replace(call[2]), spec["sql"])
+    return spec
+
+
+def rewritten(content: bytes, old: Json, new: Any) -> bytes:
+    """A file with its settings changed and its comments kept."""
+    try:
+        return updated(content.decode(), old, new).encode() if old else block(new).encode()
+    except SavflowError:
+        # Its YAML has aliases. The draft is written afresh, and the applied file keeps the comments.
+        return block(new).encode()
