@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import json
+import signal
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from threading import Event
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -39,16 +43,34 @@ def command(
         from savflow.engine.session import RunOptions
 
         options = RunOptions(engine, as_of)
-    try:
-        for number, outcome in enumerate(project.watch(run=run, options=options)):
+    with _until_interrupted() as stop:
+        for number, outcome in enumerate(project.watch(run=run, options=options, stop=stop)):
             if format == "json":
                 typer.echo(json.dumps(plain(_as_json(outcome))))
             else:
                 _show(outcome)
             if number == 0:
                 output.progress("Watching for saves. Ctrl-C stops.")
-    except KeyboardInterrupt:
-        output.progress("\nStopped watching.")
+    output.progress("\nStopped watching.")
+
+
+@contextmanager
+def _until_interrupted() -> Iterator[Event]:
+    """Ends the block quietly at Ctrl-C, which DuckDB turns into an error of its own if it is at work."""
+    stop = Event()
+
+    def interrupt(*_: object) -> None:
+        stop.set()
+        raise KeyboardInterrupt
+
+    previous = signal.signal(signal.SIGINT, interrupt)
+    try:
+        yield stop
+    except (KeyboardInterrupt, Exception):
+        if not stop.is_set():
+            raise
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 def _as_json(outcome: Outcome) -> dict[str, Any]:

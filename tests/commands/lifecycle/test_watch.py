@@ -56,7 +56,7 @@ def watching(sales):
         return watches[-1]
 
     yield start
-    for watch in watches:
+    for watch in (watch for watch in watches if watch.process.returncode is None):
         err, code = watch.stop()
         assert (code, err.split("\n")[-2]) == (0, "Stopped watching."), err
 
@@ -150,6 +150,15 @@ def test_runs_once_for_a_save_or_new_data_and_never_wakes_itself(sales, watching
     sales.contents()
     time.sleep(1.5)
     assert watch.results.empty()
+
+
+def test_ctrl_c_in_the_middle_of_a_run_ends_it_cleanly(sales, watching):
+    sales.write("data/orders.csv", b"id,region,amount\n" + b"1,North,500\n" * 1_000_000)
+    watch = watching("--run")
+    time.sleep(0.4)
+    err, code = watch.stop()
+    assert (code, "error" in err) == (0, False)
+    assert sales("run", "--format", "json").json["ok"]
 
 
 def test_after_200_random_saves_renames_and_deletions_the_output_is_a_fresh_builds(sales, watching):
