@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from io import BytesIO, TextIOWrapper
 from typing import Any, NamedTuple
 
 from savflow.core.conform import Conformer
@@ -43,7 +44,7 @@ class Document(NamedTuple):
         start, end = (
             _narrowed(at, finding.span, lines) if finding.span and at == finding.at else (at.start, at.end)
         )
-        excerpt = lines[min(start[0], len(lines) - 1)].rstrip("\r")
+        excerpt = lines[min(start[0], len(lines) - 1)]
         length = (end[1] if end[0] == start[0] else len(excerpt)) - start[1]
         return diagnostic._replace(
             line=start[0] + 1, column=start[1] + 1, length=max(length, 1), excerpt=excerpt
@@ -71,7 +72,7 @@ def read_document(file: str, content: bytes, report: Report, locate: bool = Fals
         )
         return Document(file, "", None, locate)
     try:
-        text = content.decode("utf-8-sig")
+        text = TextIOWrapper(BytesIO(content), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         report.error(

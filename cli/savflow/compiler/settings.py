@@ -63,6 +63,12 @@ def _chosen(spec: Json, raw: Json, options: Options, report: Report) -> Settings
     for finding in command_line.findings:
         raise failure(finding.code, finding.message, finding.help)
 
+    if "savant" in spec:
+        from savflow.savant.reading import parameter_names
+
+        # Savant's own parameters get their values there, so formulas keep them as they are.
+        parameters = dict.fromkeys(parameter_names(spec["savant"]), Parameter("", "unknown")) | parameters
+
     chosen = environments.get(options.environment, {})
     paths = chosen.get("paths", {}) | dict(options.paths)
     return Settings(spec, options.environment, parameters, chosen.get("bindings", {}), paths)

@@ -176,18 +176,22 @@ def _explain(error: YAMLError, text: str, report: Report) -> None:
             "yaml-syntax", "the file holds a control character", at, "delete it, and save the file as UTF-8"
         )
         return
-    lines = text.split("\n")
+    lines = [*text.split("\n"), ""]  # the parser ends an unfinished last line
     mark = error.problem_mark
     if error.context_mark and (
         mark.line >= len(lines) or not lines[mark.line].strip() or "simple key" in error.context
     ):
         mark = error.context_mark
-    line = lines[min(mark.line, len(lines) - 1)].rstrip("\r")
+    line = lines[min(mark.line, len(lines) - 1)]
     at = _spot(mark.line, mark.column, 1)
     parts = _KEY_AND_VALUE.match(line)
     value = parts[2] if parts else ""
     quote_it = f"put the value in quotes: {_quoted(value)}"
-    unclosed = error.context_mark and "flow" in error.context and " #" in lines[error.context_mark.line]
+    unclosed = (
+        error.context_mark
+        and "flow" in error.context
+        and " #" in "".join(lines[error.context_mark.line :][:1])
+    )
     if "\t" in line[: len(line) - len(line.lstrip())] or "\xa0" in line[: len(line) - len(line.lstrip())]:
         report.error(
             "yaml-syntax",
@@ -215,6 +219,13 @@ def _explain(error: YAMLError, text: str, report: Report) -> None:
             "` #` starts a comment, which hides the rest of this line",
             at,
             "put the text that holds `#` in quotes",
+        )
+    elif (
+        "flow" in (error.context or "") + error.problem and "?" in line
+    ) or "unexpected ':'" in error.problem:
+        message = "inside `[…]` or `{…}`, a value that holds `:` or `?` must be in quotes"
+        report.error(
+            "yaml-quote", message, at, "put it in quotes; if it is a key, put a space after its colon"
         )
     elif "mapping values" in error.problem and parts and parts[1] and ": " in value + " ":
         report.error("yaml-quote", "a value that holds `: ` must be in quotes", at, quote_it)

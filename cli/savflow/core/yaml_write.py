@@ -8,11 +8,12 @@ from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
+from ruamel.yaml.representer import RoundTripRepresenter, SafeRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString, SingleQuotedScalarString
 
 _WIDEST_INLINE = 80
-# Editors' YAML 1.1 readers take the words for booleans; the rest would trip our own hints.
-_NEEDS_QUOTES = re.compile(r"(?i:y|n|yes|no|on|off)$|[-+]?[0-9][0-9_:.]*$|.*#")
+# Editors' YAML 1.1 readers take the words for booleans; the marks trip readers inside `[…]` and `{…}`.
+_NEEDS_QUOTES = re.compile(r"(?i:y|n|yes|no|on|off)$|[-+]?[0-9][0-9_:.]*$|.*[#:?]")
 
 
 def block(document: Any) -> str:
@@ -34,7 +35,11 @@ def _styled(value: Any, inline: bool, depth: int) -> Any:
     styled: CommentedMap | CommentedSeq
     if isinstance(value, dict):
         styled = CommentedMap(
-            (_styled(key, True, depth), _styled(entry, inline, depth + 1)) for key, entry in value.items()
+            (
+                key if (key, depth) == ("on", 0) else _styled(key, True, depth),
+                _styled(entry, inline, depth + 1),
+            )
+            for key, entry in value.items()
         )
     else:
         styled = CommentedSeq(_styled(entry, inline, depth + 1) for entry in value)
@@ -70,8 +75,16 @@ def _fits_a_line(value: Any, depth: int) -> bool:
     return fits and depth > 0 and len(str(value)) <= _WIDEST_INLINE
 
 
+class _Representer(RoundTripRepresenter):
+    """Spells None as `null`, since an empty value reads back as empty text."""
+
+
+_Representer.add_representer(type(None), SafeRepresenter.represent_none)
+
+
 def _dump(document: Any) -> str:
     yaml = YAML()
+    yaml.Representer = _Representer
     yaml.width = 1 << 30
     yaml.indent(mapping=2, sequence=4, offset=2)
     text = StringIO()
