@@ -16,7 +16,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from projects import COLUMNS, write_data, write_project
+from projects import COLUMNS, write_data
 
 SAVFLOW = [sys.executable, "-m", "savflow"]
 ORDERS = "path: data/orders.csv\ncolumns:\n" + "".join(
@@ -59,7 +59,7 @@ def timed(root, command, before=lambda: None, repeats=3):
     for _ in range(repeats):
         before()
         start, used = time.perf_counter(), os.times()
-        finished = subprocess.run(command, cwd=root, capture_output=True, text=True)
+        finished = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=300)
         cpu = sum(os.times()[2:4]) - sum(used[2:4])
         timings.append(Timing(time.perf_counter() - start, cpu))
         if finished.returncode:
@@ -84,8 +84,25 @@ def write_nodes(root, nodes):
         path.write_text(f"kind: {kind}\nname: {name}\n{body}")
 
 
+def chain(root, length, rows):
+    """Filters and computed columns; every fifth node joins two earlier ones, and the next drops the repeats."""
+    write_data(root / "data" / "orders.csv", rows)
+    nodes = {"source.orders": ORDERS}
+    for number in range(1, length - 1):
+        *earlier, previous = nodes
+        if number % 5 == 0:
+            nodes[f"blend.n{number}"] = f"left: {previous}\nright: {earlier[-2]}\non: [id]\n"
+        elif number % 5 in (2, 4):
+            nodes[f"filter.n{number}"] = f"input: {previous}\nwhere: price > {number % 7}\n"
+        else:
+            edits = f"edits: [{{add: v{number}, formula: qty * price + {number}}}]"
+            kept = f"keep: [{', '.join(COLUMNS)}, v{number}]\n" if number % 5 == 1 else ""
+            nodes[f"transform.n{number}"] = f"input: {previous}\n{edits}\n{kept}"
+    write_nodes(root, nodes | {"destination.all": f"input: {list(nodes)[-1]}\nfile: all.csv\n"})
+
+
 def small(root, rows):
-    write_project(root, 20, 100_000)
+    chain(root, 20, 100_000)
     show("20 nodes, 100,000 rows", cold(root, repeats=5), "target 0.55 s")
     show("nothing to do", timed(root, [*SAVFLOW, "run"], repeats=5), "target 0.25 s")
 
@@ -136,7 +153,7 @@ def memory(root, rows):
 
 
 def deep(root, rows):
-    write_project(root, 1000, 1000, "deep")
+    chain(root, 1000, 1000)
     show("a chain of 1,000 nodes", cold(root, repeats=1))
     show("  nothing to do", timed(root, [*SAVFLOW, "run"]))
 

@@ -76,3 +76,10 @@ def test_a_whole_result_is_offered_as_a_relation_and_as_parquet(project, tmp_pat
         assert result.relation(session.connection).sum("Amount").fetchall() == [(550,)]
         result.export(session.connection, tmp_path / "large.parquet")
     assert duckdb.read_parquet(str(tmp_path / "large.parquet")).fetchall() == [(2, 50), (3, 500)]
+
+
+def test_as_of_takes_a_date_that_starts_with_its_year_and_no_other(project):
+    sales(project, [1]).node("transform.dated", "input: source.orders\nedits: [{add: Day, formula: TODAY()}]")
+    for typed in ("2025-01-31", "20250131", "2025-02-01T01:00+02:00"):
+        assert project.rows("dated", "--as-of", typed)[0]["Day"] == "2025-01-31"
+    assert "is not a date" in project("inspect", "dated", "--as-of", "01/02/2025", code=2).err

@@ -1,7 +1,10 @@
 import json
+import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
+from itertools import count
 
 import duckdb
 import pytest
@@ -152,6 +155,39 @@ def test_next_month_needs_no_edit(project, tmp_path):
     assert manifest["inputs"][0]["path"].endswith("february.csv")
     assert lines(project) == ["550"]
     assert "not a source" in project("run", "--source", "large=x.csv", code=1).err
+
+
+def test_an_output_never_replaces_an_input(project):
+    sales(project).node("destination.report", "input: summarize.total\nfile: orders.csv")
+    before = project.read("data/orders.csv")
+    assert "would destroy it" in project("run", "--out", "data", code=1).out
+    assert project.read("data/orders.csv") == before
+
+
+def test_a_run_that_dies_at_any_write_leaves_whole_outputs_and_the_next_carries_on(project, monkeypatch):
+    class Killed(BaseException):
+        pass
+
+    def dying(source, target, replace=os.replace):
+        if next(writes) == fatal:
+            project.write(f"{OUTPUTS}/.0123456789ab.tmp", "half")
+            raise Killed
+        replace(source, target)
+
+    sales(project)("run")
+    for fatal in count():
+        writes, total = count(), str(1000 + fatal)
+        project.write("data/orders.csv", f"Id,Amount\n1,{total}\n")
+        earlier = lines(project)
+        with monkeypatch.context() as patch, suppress(Killed):
+            patch.setattr(os, "replace", dying)
+            Project(project.root).run()
+            break
+        assert lines(project) in (earlier, [total])
+        project("run")
+        assert lines(project) == [total]
+        assert sorted(os.listdir(project.root / OUTPUTS)) == ["manifest.json", "report.csv"]
+    assert fatal > 5
 
 
 def test_the_manifest_is_the_same_for_identical_runs_and_tells_of_edits(project):

@@ -22,7 +22,7 @@ _SECONDS_BETWEEN_REPORTS = 2
 
 EngineName = Annotated[Literal["duckdb", "spark"], typer.Option("--engine", help="What computes the rows.")]
 AsOf = Annotated[
-    datetime | None,
+    str | None,
     typer.Option("--as-of", metavar="DATE", help="What TODAY() and NOW() give, such as 2025-03-31."),
 ]
 Nodes = Annotated[
@@ -51,7 +51,7 @@ MemoryLimit = Annotated[
 
 @contextmanager
 def working(
-    engine: Literal["duckdb", "spark"], as_of: datetime | None, memory_limit: str | None = None
+    engine: Literal["duckdb", "spark"], as_of: str | None, memory_limit: str | None = None
 ) -> Iterator[RunOptions]:
     """Options for the engine. While the block lasts, what it is working on is shown every few seconds."""
     from savflow.engine.session import RunOptions
@@ -74,7 +74,16 @@ def working(
     reporter = threading.Thread(target=report, daemon=True)
     reporter.start()
     try:
-        yield RunOptions(engine, as_of, memory_limit, note)
+        yield RunOptions(engine, _moment(as_of), memory_limit, note)
     finally:
         finished.set()
         reporter.join()
+
+
+def _moment(typed: str | None) -> datetime | None:
+    """Typer's own conversion would read 20250131 as a number of seconds."""
+    try:
+        return None if typed is None else datetime.fromisoformat(typed)
+    except ValueError:
+        message = f"`{typed}` is not a date such as 2025-03-31, or a time such as 2025-03-31T18:00"
+        raise typer.BadParameter(message, param_hint="--as-of") from None

@@ -51,6 +51,7 @@ class Courier:
 
     def deliver(self, delivery: Delivery, execution: Execution) -> None:
         self._session.progress(f"writing {delivery.place.name}")
+        self._require_no_input_at(delivery.place)
         earlier = self.files(delivery)
         # Where only some of the files are gone, the others must still not get their rows again.
         delivered = self._unchanged_parts(delivery) if any(path.is_file() for path in earlier) else set()
@@ -71,6 +72,20 @@ class Courier:
         if delivery.appends:  # if the run is killed now, the next must not add these rows again
             self._ledger.save()
         self._remove_leftovers({path: earlier[path] for path in earlier.keys() - set(paths)})
+
+    def clear_half_written(self) -> None:
+        """What a killed run left beside the files that it was about to replace."""
+        for folder in (self._folders.state / "outputs", self._folders.upload, self._folders.intermediate):
+            for path in folder.rglob(".*.tmp"):
+                path.unlink(missing_ok=True)
+
+    def _require_no_input_at(self, place: Path) -> None:
+        for file in (
+            (file for files in self._tasks.files.values() for file in files) if place.exists() else ()
+        ):
+            if file.path.samefile(place):
+                message = f"`{file.name}` is read by this run, and writing there would destroy it"
+                raise failure("output-clash", message, "choose another `--out` folder, or another `file`")
 
     def _remove_leftovers(self, files: Mapping[Path, str]) -> None:
         """Files for values that the data no longer has. Outside `target/` they may be someone's archive."""

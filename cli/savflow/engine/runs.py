@@ -65,6 +65,7 @@ class Run:
 
     def carry_out(self) -> RunReport:
         nodes = self.extent.nodes
+        self._courier.clear_half_written()
         self.session.execute(self.execution)
         verdicts = judge(self.extent, self.execution)
         diagnostics = [*self._obstacle_diagnostics(), *self.execution.warnings(), *verdicts.diagnostics]
