@@ -42,7 +42,7 @@ class Building(ProjectBase):
         snapshot: bool = True,
         workflow: Workflow | None = None,
     ) -> BuildResult:
-        """Writes the workflow file and IMPORT.md. After a mistake, which is in the result, both stay as they were.
+        """Writes the workflow file and IMPORT.md, or neither: mistakes are in the result, not raised.
 
         `strict` counts warnings as mistakes. `workflow` is the project, if it is already compiled.
         """

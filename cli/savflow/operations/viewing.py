@@ -19,7 +19,7 @@ class View(NamedTuple):
 
 class Viewing(Comparing):
     def view(self, out: str | os.PathLike[str] | None = None, *, diff: str | None = None) -> View:
-        """Writes the workflow, as laid out for Savant, as one HTML page, or as a picture if `out` ends in `.svg`.
+        """Writes the canvas as one HTML page, or as a picture if `out` ends in `.svg`.
 
         `diff` names a snapshot, a git revision or a Savant file; what changed since then is coloured.
         """

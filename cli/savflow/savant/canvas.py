@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import math
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
@@ -78,7 +77,7 @@ def size_of(node: Json) -> tuple[float, float] | None:
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and abs(value) < _FARTHEST and math.isfinite(value)
+    return type(value) in (int, float) and abs(value) < _FARTHEST
 
 
 def keep_canvas(nodes: Iterable[Json], step_keys: Mapping[str, str], group_keys: Mapping[str, str]) -> Canvas:
@@ -110,7 +109,7 @@ def keep_canvas(nodes: Iterable[Json], step_keys: Mapping[str, str], group_keys:
 def _unnested(frame: Json, by_id: Mapping[str, Json]) -> Json:
     """A frame inside another stays where it was drawn, but stands on its own."""
     position, outer, seen = position_of(frame), frame, {frame["id"]}
-    while position and (parent := parent_of(outer)) in by_id and parent not in seen:
+    while position and (parent := parent_of(outer) or "") in by_id and parent not in seen:
         outer = by_id[parent]
         seen.add(parent)
         x, y = position_of(outer) or (0, 0)
@@ -120,7 +119,7 @@ def _unnested(frame: Json, by_id: Mapping[str, Json]) -> Json:
 
 
 def write_canvas(canvas: Canvas) -> bytes:
-    """One entry a line, sorted, with the version last so that every entry ends alike: git merges that well."""
+    """For git's merges: one entry a line, sorted, and the version last, so that all entries end alike."""
 
     def given(entry: Spot | Note) -> Json:
         return {key: value for key, value in entry._asdict().items() if value is not None}
@@ -132,7 +131,7 @@ def write_canvas(canvas: Canvas) -> bytes:
         **{f"note {key}": given(note) for key, note in canvas.notes.items()},
     }
     lines = [f"  {_json(key)}: {_json(entries[key])},\n" for key in sorted(entries)]
-    return f'{{\n{"".join(lines)}  "version": {FORMAT_VERSION}\n}}\n'.encode()
+    return f'{{\n{"".join(lines)}  "version": {FORMAT_VERSION}\n}}\n'.encode(errors="backslashreplace")
 
 
 def _json(value: Any) -> str:
@@ -151,7 +150,7 @@ def read_canvas(content: bytes | None) -> Canvas:
         section, _, key = name.partition(" ")
         if section == "step" and _is_spot(entry):
             steps[key] = Spot(**entry)
-        elif section in nodes and _is_node(entry):
+        elif section in nodes and _is_node(entry, "group" if section == "group" else "text"):
             nodes[section][key] = entry
         elif section == "note" and _is_note(entry):
             notes[key] = Note(**entry)
@@ -193,15 +192,15 @@ def _is_spot(entry: Any) -> bool:
     )
 
 
-def _is_node(entry: Any) -> bool:
-    return isinstance(entry, dict) and isinstance(entry.get("id"), str) and isinstance(entry.get("type"), str)
+def _is_node(entry: Any, *types: str) -> bool:
+    return isinstance(entry, dict) and isinstance(entry.get("id"), str) and entry.get("type") in types
 
 
 def _is_note(entry: Any) -> bool:
     return (
         isinstance(entry, dict)
         and entry.keys() <= set(Note._fields)
-        and _is_node(entry.get("node"))
+        and _is_node(entry.get("node"), "text", "notes")
         and isinstance(entry.get("group", ""), str)
     )
 

@@ -21,8 +21,8 @@ from savflow.savant.canvas import Canvas
 from savflow.savant.descriptions import REJECTED_WORDS, described, own_words
 from savflow.savant.scope import Scope, scope_of
 from savflow.steps.base import MAIN
+from savflow.steps.destination import UNBOUND
 
-UNBOUND = "replace-me"  # Savant's validator refuses a file destination whose system or folder is blank
 _TAG = "savflow:"
 _MOST_WITH_ONE_GROUP = 7
 _STAGES = (
@@ -115,7 +115,9 @@ def _written(placed: Placed, title: str, used: frozenset[str]) -> Written:
         config = without_dropping_keys(step.type, overlay(config, settings))[0]
     if step.type == "destination" and isinstance(config.get("fileSystemConfig"), dict):
         folder = config["fileSystemConfig"].get("folderLink") or UNBOUND
-        config = overlay(config, {"id": config["id"] or UNBOUND, "fileSystemConfig": {"folderLink": folder}})
+        config = overlay(
+            config, {"id": config.get("id") or UNBOUND, "fileSystemConfig": {"folderLink": folder}}
+        )
     flags = step.branch_flags
     config = config | {flags[branch]: True for branch in used if branch in flags}
     sides = [

@@ -2,26 +2,28 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import Any
 
-from savflow.core.diagnostics import counted
+from savflow.core.diagnostics import Report, counted
+from savflow.core.markdown import code, text
 from savflow.graph.model import Workflow
 from savflow.graph.passthrough import AI_TYPES
 from savflow.savant.drawing import Written
 from savflow.savant.review import Rule, bind_command, environment_flag, missing_binding
 from savflow.savant.writer import Built
+from savflow.steps.config import Config
+from savflow.steps.destination import NATIVE, UNBOUND
+from savflow.steps.source import Source
 
 _CUT_OVER = """\
 Each import makes a new workflow, with a new id and address. Assume that it starts without the old one's \
 schedule, versions and history. If an earlier version is live, either:
 
-- **Replace it.** Check the new workflow in Test mode, which writes to no destination. Then move the schedule \
-to it, and retire the old workflow, so that the two never write the same files.
-- **Update it in place** with Savant's own plugin: `workflow edit --replace-from-build` takes this file, and \
-keeps the workflow's id.
+- **Replace it.** Check the new workflow in Test mode, which writes to no destination. Then move the \
+schedule to it, and retire the old workflow, so that the two never write the same files.
+- **Update it in place** with Savant's own plugin: `workflow edit --replace-from-build` takes this file, \
+and keeps the workflow's id.
 
 If anyone has edited the live workflow on the canvas, bring their changes home first with \
 `savflow import EXPORT.json`."""
@@ -38,16 +40,16 @@ def import_instructions(workflow: Workflow, built: Built, rules: Sequence[Rule],
         "Cut over": [_CUT_OVER],
     }
     parts = [
-        f"# Import {_text(settings.spec['name'])}",
-        f"Built for the environment {_code(settings.environment)}, with the tag {_code(built.tag)}.",
+        f"# Import {text(settings.spec['name'])}",
+        f"Built for the environment {code(settings.environment)}, with the tag {code(built.tag)}.",
     ]
     if settings.parameters:
-        values = ", ".join(_code(f"{name} = {value.text}") for name, value in settings.parameters.items())
+        values = ", ".join(code(f"{name} = {value.text}") for name, value in settings.parameters.items())
         parts.append(f"These parameters are written into the formulas: {values}.")
     if count := sum(missing_binding(step.placed) is not None for step in built.drawing.steps):
         parts.append(
             f"**Not ready: {counted(count, 'node is', 'nodes are')} unbound**, and Savant drops such a node "
-            f"without a word. Bind each as shown below, then run `savflow build{environment_flag(workflow)}` again."
+            "without a word. Bind each as shown below, then build again."
         )
     for number, (title, body) in enumerate((entry for entry in sections.items() if entry[1]), 1):
         parts += [f"## {number}. {title}", *body]
@@ -58,40 +60,48 @@ def _datasets(workflow: Workflow, built: Built) -> Iterator[str]:
     sources = [step for step in built.drawing.steps if step.placed.step.type == "source"]
     if sources:
         yield (
-            "A workflow holds no data, so each dataset must be in the workspace first. Its id ends its address "
-            "under Data > Datasets. Types are fixed at upload: declare the text columns, or they lose their "
-            "leading zeros."
+            "A workflow holds no data, so each dataset must be in the workspace first. Its id ends its "
+            "address under Data > Datasets. Types are fixed at upload: declare the text columns, or they "
+            "lose their leading zeros. If a run warns `upload-differs`, upload the copy that it writes."
         )
-    uploads = {upload.source: upload for upload in built.drawing.scope.uploads}
-    target, run = f"target/{workflow.settings.environment}", f"`savflow run{environment_flag(workflow)}`"
     for step in sources:
-        source: Any = step.placed.step
+        source = step.placed.step
+        if not isinstance(source, Source):  # a raw one, of which only the config is known
+            source = Source.from_config(Config(step.config, Report()))
         upload = source.upload()
-        facts = {"Dataset": _binding(step, source.dataset, workflow, built), "Type": _code(source.connector)}
-        if step.placed.key in uploads:
-            facts["File"] = (
-                f"{_code(f'{target}/{uploads[step.placed.key].path}')}, which {run} writes. Savant cannot compute "
-                "this node, so the dataset **will not refresh itself**: run and upload it again when its inputs change"
-            )
-        elif upload.clean_copy:
-            name = f"{workflow.nodes[step.placed.node].node.name}.{'xlsx' if source.connector == 'excel' else 'csv'}"
-            facts["File"] = (
-                f"{_code(f'{target}/upload/{name}')}, the copy of {_code(upload.file)} that {run} writes, "
-                f"because {upload.clean_copy}"
-            )
-        elif upload.file:
-            facts["File"] = _code(workflow.settings.paths.get(step.placed.node, upload.file))
-        facts |= {
-            "Tab": upload.sheet and _code(upload.sheet),
+        facts = {
+            "Dataset": _binding(step, source.dataset, workflow, built),
+            "Type": code(source.connector),
+            "File": _file(step, source, workflow, built),
+            "Tab": upload.sheet and code(upload.sheet),
             "Rows to skip above the header": upload.skip_rows,
-            "Delimiter": "tab" if upload.delimiter == "\t" else upload.delimiter and _code(upload.delimiter),
-            "Charset": upload.charset and _code(upload.charset),
+            "Delimiter": "tab" if upload.delimiter == "\t" else upload.delimiter and code(upload.delimiter),
+            "Charset": upload.charset and code(upload.charset),
             "Read as stored": upload.read_as_stored and "on, so that dates arrive as serial numbers",
-            "Declare as `string`": ", ".join(map(_code, upload.text_columns)),
-            "Declare as `number`": ", ".join(map(_code, upload.number_columns)),
+            "Declare as `string`": ", ".join(map(code, upload.text_columns)),
+            "Declare as `number`": ", ".join(map(code, upload.number_columns)),
         }
         yield f"### {_named(step)}"
         yield "\n".join(f"- {label}: {value}" for label, value in facts.items() if value)
+
+
+def _file(step: Written, source: Source, workflow: Workflow, built: Built) -> str | None:
+    target, run = f"target/{workflow.settings.environment}", f"`savflow run{environment_flag(workflow)}`"
+    for local in built.drawing.scope.uploads:
+        if local.source == step.placed.key:
+            return (
+                f"{code(f'{target}/{local.path}')}, which {run} writes. Savant cannot compute this node, "
+                "so the dataset **will not refresh itself**: run and upload it again when its inputs change"
+            )
+    file, reason = source.file.path, source.upload().clean_copy
+    if not file or not reason:
+        return file and code(file)
+    name, ending = (
+        workflow.nodes[step.placed.node].node.name,
+        "xlsx" if source.connector == "excel" else "csv",
+    )
+    copy = code(f"{target}/upload/{name}.{ending}")
+    return f"{copy}, the copy of {code(file)} that {run} writes, because {reason}"
 
 
 def _connections(workflow: Workflow, built: Built) -> Iterator[str]:
@@ -101,17 +111,17 @@ def _connections(workflow: Workflow, built: Built) -> Iterator[str]:
         if savant_type in AI_TYPES:
             provider = _binding(step, config.get("providerId"), workflow, built)
             lines.append(f"- {_named(step)} uses an AI provider: {provider}")
-        elif savant_type == "destination" and config.get("connector") != "csv":
-            destination: Any = step.placed.step
-            system = _binding(step, destination.id, workflow, built)
-            folder = f", in {_code(destination.folder)}" if destination.folder else ""
-            lines.append(
-                f"- {_named(step)} writes to {_code(destination.connector)}{folder}. System: {system}"
+        elif savant_type == "destination" and config.get("connector") != NATIVE:
+            link = (config.get("fileSystemConfig") or {}).get("folderLink", UNBOUND)
+            place = code(str(config.get("connector"))) + (
+                "" if link == UNBOUND else f", in {code(str(link))}"
             )
+            system = _binding(step, config.get("id"), workflow, built)
+            lines.append(f"- {_named(step)} writes to {place}. System: {system}")
     if lines:
         yield (
-            "Savant drops a node whose system or provider the workspace lacks. A system's id is in its address "
-            "under Data > Systems > Edit. Providers whose id starts with `savant` work in every workspace."
+            "Savant drops a node whose system or provider the workspace lacks. A system's id is in its "
+            "address under Data > Systems > Edit. Savant's own providers, `savant…`, work everywhere."
         )
         yield "\n".join(lines)
 
@@ -128,40 +138,29 @@ def _counts(built: Built, file: str) -> Iterator[str]:
     }
     made_of = ", ".join(counted(count, noun) for noun, count in parts.items() if count)
     yield (
-        f"Import {_code(file)} in Savant. Expect **{counted(len(nodes), 'node')}**{made_of and ': '}{made_of}. "
-        "If there are fewer, the import dropped a node: look for a step with nothing wired into it, and check "
-        "the ids above."
+        f"Import {code(file)} in Savant. Expect **{counted(len(nodes), 'node')}**"
+        f"{made_of and ': '}{made_of}. If there are fewer, the import dropped a node: look for a step "
+        "with nothing wired into it, and check the ids above."
     )
     if local := built.drawing.scope.local:
-        yield f"Savant does not compute these nodes: {', '.join(map(_code, local))}."
+        yield f"Savant does not compute these nodes: {', '.join(map(code, local))}."
 
 
 def _rules(rules: Sequence[Rule]) -> Iterator[str]:
     if rules:
         yield (
-            "Savant will not enforce these rules: only `savflow run` holds an output back when one fails. With "
-            "`controls: true` in `savflow.yml`, Savant delivers each rule's count of violations as one more output."
+            "Savant will not enforce these rules: only `savflow run` holds an output back when one fails. "
+            "With `controls: true` in `savflow.yml`, Savant delivers each rule's count of violations as "
+            "one more output."
         )
-        yield "\n".join(f"- {_code(rule.node)} ({rule.severity}): {_text(rule.message)}" for rule in rules)
+        yield "\n".join(f"- {code(rule.node)} ({rule.severity}): {text(rule.message)}" for rule in rules)
 
 
 def _binding(step: Written, value: object, workflow: Workflow, built: Built) -> str:
     if missing_binding(step.placed):
         return f"**unbound**. Run `{bind_command(step.placed, workflow, built.drawing.scope)}`"
-    return _code(str(value))
+    return code(str(value))
 
 
 def _named(step: Written) -> str:
-    return f"{_text(step.title)} ({_code(step.placed.node)})"
-
-
-def _text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&|~#]", r"\\\g<0>", " ".join(text.split()))
-
-
-def _code(text: str) -> str:
-    text = " ".join(text.splitlines())
-    if "`" not in text:
-        return f"`{text}`"
-    fence = max(re.findall("`+", text), key=len) + "`"
-    return f"{fence} {text} {fence}"
+    return f"{text(step.title)} ({code(step.placed.node)})"

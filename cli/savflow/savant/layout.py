@@ -24,6 +24,7 @@ from savflow.savant.grid import columns_of, readers_of, rows_of
 from savflow.savant.headers import SHORTEST_HEADER, header_height
 
 _STEEP_RUN = 500  # the room that a connector needs to climb two rows or more
+_STEEP_LANDING = _STEEP_RUN - STEP_WIDTH - PADDING - GUTTER
 _NARROWEST_FRAME = 320
 _MOST_EMPTY_ROWS = 3  # left at a frame's top so that a connector enters level
 _MOST_OUTPUTS_IN_A_ROW = 3
@@ -117,7 +118,7 @@ class _Arrangement:
                     passing[self.rows[at]] = max(onward.stage, passing.get(self.rows[at], 0))
 
     def _choose_rows(self, lane: _Lane, block: _Block, blocked: set[int]) -> None:
-        """Connectors that enter or leave the lane end in stand-ins at its edges, which keeps their way clear."""
+        """Connectors that enter or leave end in stand-ins at the lane's edges, to keep their way clear."""
         boxes, inside = self.boxes, set(lane.members)
         outside = [*dict.fromkeys(to for at in lane.members for to in boxes[at].inputs if to not in inside)]
         leaving = [at for at in lane.members if not inside.issuperset(self.readers[at])]
@@ -142,19 +143,21 @@ class _Arrangement:
         boxes, columns = self.boxes, self.columns
         count = max(columns[at] for at in block.members) + 1
         labels, has_step, steep_from = [STEP_WIDTH] * count, [False] * count, [-1] * count
-        entered: set[str | None] = set()
+        entered: dict[str | None, int] = {}  # each lane that connectors enter, with the room they need
         for at in block.members:
             box, column = boxes[at], columns[at]
             labels[column] = max(labels[column], min(math.ceil(box.label * 6.5), 260))
             has_step[column] |= not box.marker
             for source in box.inputs:
-                if boxes[source].group != box.group:
-                    entered.add(box.group)
-                climbs = abs(self.rows[source] - self.rows[at]) > 1 or boxes[source].group != box.group
-                if climbs and self.block_of[source] is block and not (box.marker or boxes[source].marker):
+                feeding, crosses = self.block_of[source], boxes[source].group != box.group
+                climbs = abs(self.rows[source] - self.rows[at]) > 1 or feeding.band != block.band
+                if crosses:
+                    room = _STEEP_LANDING if climbs else geometry.LANDING if box.group else 0
+                    entered[box.group] = max(room, entered.get(box.group, 0))
+                if (climbs or crosses) and feeding is block and not (box.marker or boxes[source].marker):
                     steep_from[column] = max(steep_from[column], columns[source])
-        # Savant's validator allows little slack in a frame that nothing enters, which adds up over many columns.
-        tight = count > 6 and block.lanes[0].group is not None and not entered
+        # Savant's validator allows little slack in a frame that nothing enters.
+        tight = block.lanes[0].group and not entered and (count > 6 or max(steep_from) >= 0)
         xs = [0]
         for column in range(1, count):
             pitch = geometry.COLUMN if has_step[column] and not tight else geometry.MARKER_COLUMN
@@ -166,7 +169,7 @@ class _Arrangement:
             right = PADDING + math.ceil((max(labels[first], labels[last]) - STEP_WIDTH) / 2)
             if lane.group:
                 right = max(right, (_NARROWEST_FRAME - content) // 2)
-            left = max(right, geometry.LANDING) if lane.group and lane.group in entered else right
+            left = max(right, entered.get(lane.group, 0))
             lane.left, lane.width = xs[first] - left, left + content + right
             lane.head = header_height(self.headings[lane.group], lane.width) + PADDING if lane.group else 0
         edge = min(lane.left for lane in block.lanes)

@@ -86,7 +86,7 @@ class _Placing:
         return Layout([self.positions[at] for at in range(len(boxes))], self.parents, self.frames)
 
     def _limits(self, new: set[int]) -> dict[int, tuple[float, int, float]]:
-        """For each new box that leads to a kept one: that box's x, how many connectors away it is, and its y."""
+        """For each new box that leads to a kept one: that one's x, its distance in connectors, and its y."""
         readers = readers_of([box.inputs for box in self.boxes])
         limits: dict[int, tuple[float, int, float]] = {}
         for at in sorted(new, reverse=True):

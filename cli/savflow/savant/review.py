@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from savflow.core.diagnostics import Finding
 from savflow.graph.controls import controls_of
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, Placed, Workflow
 from savflow.graph.order import reachable
-from savflow.graph.passthrough import AI_TYPES
+from savflow.graph.passthrough import AI_TYPES, overlay
 from savflow.savant.descriptions import HTML_TAG, REJECTED_WORDS
-from savflow.savant.drawing import UNBOUND, Drawing
+from savflow.savant.drawing import Drawing
 from savflow.savant.scope import Scope, scope_of
+from savflow.steps.destination import NATIVE, UNBOUND
 
 Found = list[tuple[Compiled, Finding]]
+_BLANK = (None, "", UNBOUND)
 
 
 class Rule(NamedTuple):
@@ -25,12 +27,20 @@ class Rule(NamedTuple):
 
 def missing_binding(placed: Placed) -> str | None:
     """What Savant's import needs to keep this step, if the step lacks it."""
-    step: Any = placed.step
-    if step.type == "source":
-        return None if step.dataset else "dataset"
-    if step.type == "destination":
-        return "connected system and folder" if step.unbound or UNBOUND in (step.id, step.folder) else None
-    return "AI provider" if step.type in AI_TYPES and not step.config().get("providerId") else None
+    savant_type = placed.step.type
+    if savant_type not in ("source", "destination", *AI_TYPES):
+        return None
+    config = overlay(placed.step.config(), placed.passthrough)
+    if savant_type == "source":
+        return None if config.get("id") else "dataset"
+    if savant_type in AI_TYPES:
+        return None if config.get("providerId") else "AI provider"
+    if config.get("connector") == NATIVE:
+        return None
+    if config.get("id") in _BLANK:
+        return "connected system"
+    file = config.get("fileSystemConfig")
+    return "folder" if isinstance(file, dict) and file.get("folderLink") in _BLANK else None
 
 
 def bind_command(placed: Placed, workflow: Workflow, scope: Scope) -> str:

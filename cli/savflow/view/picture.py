@@ -97,7 +97,8 @@ def picture(built: Built, shelves: Mapping[str, Sequence[Apart]], marks: Mapping
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" class="flow" {size} '
-            f'viewBox="{x:.0f} {y:.0f} {width:.0f} {height:.0f}" aria-label="{_escaped(built.document["name"])}">',
+            f'viewBox="{x:.0f} {y:.0f} {width:.0f} {height:.0f}" '
+            f'aria-label="{_escaped(built.document["name"])}">',
             f"<style>{_STYLE}</style><defs>{icons}</defs>",
             f'<rect x="{x:.0f}" y="{y:.0f}" {size} fill="#f8fafc"/>',
             *parts,

@@ -1,0 +1,17 @@
+"""Users' text in Markdown that we write, where it must stay text."""
+
+from __future__ import annotations
+
+import re
+
+
+def text(words: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&|~#]", r"\\\g<0>", " ".join(words.split()))
+
+
+def code(words: str) -> str:
+    words = " ".join(words.splitlines())
+    if "`" not in words:
+        return f"`{words}`"
+    fence = max(re.findall("`+", words), key=len) + "`"
+    return f"{fence} {words} {fence}"
