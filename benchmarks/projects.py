@@ -26,30 +26,45 @@ class Step(NamedTuple):
     inputs: tuple[str, ...]
     number: int
     last: bool  # of its chain
+    own: tuple[str, ...]  # the computed columns that reach it
 
 
 def graph(nodes, chain=20):
     """One source, then chains of filters and computed columns; every fifth node joins two earlier ones."""
     steps = []
+    own = ()
     for number in range(1, nodes):
         place = (number - 1) % chain + 1
         previous = "orders" if place == 1 else f"n{number - 1}"
+        if place == 1:
+            own = ()
         if place % 5 == 0:
             operation, inputs = "join", (previous, f"n{number - 3}")
         else:
             operation, inputs = "filter" if place % 2 else "compute", (previous,)
-        steps.append(Step(f"n{number}", operation, inputs, number, place == chain or number == nodes - 1))
+        steps.append(
+            Step(f"n{number}", operation, inputs, number, place == chain or number == nodes - 1, own)
+        )
+        if operation == "compute":
+            own = tuple(dict.fromkeys((*own, computed(steps[-1]))))
     return steps
+
+
+def computed(step):
+    return f"v{step.number % 20}"
 
 
 def select(step, ref):
     """The step in SQL, with `ref` naming an input in the tool's own way."""
+    source = ref(step.inputs[0])
+    if step.last:
+        return f"SELECT * FROM {source}"
     if step.operation == "filter":
-        return f"SELECT * FROM {ref(step.inputs[0])} WHERE price > {step.number % 7}"
+        return f"SELECT * FROM {source} WHERE price > {step.number % 7}"
     if step.operation == "compute":
-        return f"SELECT *, qty * price + {step.number} AS v{step.number} FROM {ref(step.inputs[0])}"
-    left, right = map(ref, step.inputs)
-    return f"SELECT a.*, b.price AS p{step.number} FROM {left} AS a JOIN {right} AS b ON a.id = b.id"
+        kept = ", ".join(name for name in (*COLUMNS, *step.own) if name != computed(step))
+        return f"SELECT {kept}, qty * price + {step.number} AS {computed(step)} FROM {source}"
+    return f"SELECT a.* FROM {source} AS a JOIN {ref(step.inputs[1])} AS b ON a.id = b.id"
 
 
 def write_data(path, rows, extra_columns=0):
@@ -77,7 +92,7 @@ def write_project(root, nodes, rows=1000, shape="chains"):
     ids = {"orders": "source.orders"}
     groups = {}
     for step in graph(nodes, {"deep": nodes, "wide": 2}.get(shape, 20)):
-        kind, body = _node(step, ids, shape)
+        kind, body = _node(step, ids, shape, columns)
         ids[step.name] = f"{kind}.{step.name}"
         if shape == "groups":
             group = f"g{(step.number - 1) // 5}"
@@ -96,7 +111,7 @@ def write_project(root, nodes, rows=1000, shape="chains"):
     return files
 
 
-def _node(step, ids, shape):
+def _node(step, ids, shape, columns):
     inputs = [ids[name] for name in step.inputs]
     if step.last:
         return "destination", f"input: {inputs[0]}\nfile: {step.name}.csv\n"
@@ -109,7 +124,10 @@ def _node(step, ids, shape):
         formula = f"qty * price + {step.number}"
         if shape == "formulas":
             formula += "".join(f" + IF(qty > {term}, {step.number}, 0) * ABS(price)" for term in range(40))
-        return "transform", f"input: {inputs[0]}\nedits:\n  - add: v{step.number}\n    formula: {formula}\n"
+        body = f"input: {inputs[0]}\nedits:\n  - {'replace' if computed(step) in step.own else 'add'}: {computed(step)}\n    formula: {formula}\n"
+        if step.own and step.number % 5 in (1, 2):  # the first transform after a blend drops its copies
+            body += f"keep: [{', '.join(dict.fromkeys((*columns, *step.own, computed(step))))}]\n"
+        return "transform", body
     return "blend", f"left: {inputs[0]}\nright: {inputs[1]}\non: [id]\n"
 
 

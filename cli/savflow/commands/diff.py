@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from os.path import isfile
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -11,10 +12,8 @@ from savflow.commands.changes import show_diff
 from savflow.commands.options import All, Env, Params, open_projects
 from savflow.core.diagnostics import counted
 from savflow.graph.diff import tally
+from savflow.operations.comparing import Comparison, compare_savant_files
 from savflow.view.diff_text import markdown
-
-if TYPE_CHECKING:
-    from savflow.operations.comparing import Comparison
 
 _SIDE = "A snapshot, `built`, a git revision or a Savant file."
 
@@ -39,10 +38,11 @@ def command(
     ] = "text",
 ) -> None:
     """Show what changed in meaning, which columns and outputs that affects, and what it breaks."""
-    compared = {
-        output.shown_path(project.root): project.compare(old, new)
-        for project in open_projects(every, env, param)
-    }
+    if old and new and isfile(old) and isfile(new):
+        compared = {".": compare_savant_files(old, new)}
+    else:
+        projects = open_projects(every, env, param)
+        compared = {output.shown_path(project.root): project.compare(old, new) for project in projects}
     ok = not (exit_code and any(comparison.diff.changes for comparison in compared.values()))
     if format == "json":
         results = [_as_json(path, comparison) for path, comparison in compared.items()]

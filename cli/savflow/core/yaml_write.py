@@ -63,7 +63,7 @@ def _scalar(text: str, inline: bool) -> Any:
 
 def _fits_a_line(value: Any, depth: int) -> bool:
     def simple(entry: Any) -> bool:
-        return not isinstance(entry, dict | list | tuple) and not re.search(r'[\n,`"]|\w\(', str(entry))
+        return not isinstance(entry, dict | list | tuple) and not re.search(r'[\n`"]|.,|\w\(', str(entry))
 
     if isinstance(value, dict):
         fits = depth > 1 and all(map(simple, value.values()))

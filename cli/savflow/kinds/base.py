@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import BROKEN, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.graph.model import Compiled, Files, Node, Placed, Settings, Stream
 from savflow.steps.base import MAIN, Step
 from savflow.steps.sorting import Sort, SortKey
+
+MOST_COLUMNS = 16_384  # as many as a spreadsheet holds
 
 
 class Expansion:
@@ -66,6 +68,10 @@ class Expansion:
         """
         node, spec = self.node, self.node.spec
         checked, schemas = step.check([stream.schema for stream in inputs], self.report)
+        if any(len(schema.columns) > MOST_COLUMNS for schema in schemas.values()):
+            help = "drop the columns that nothing needs; a blend keeps those of both sides"
+            self.report.error("limit", f"the result has more than {MOST_COLUMNS:,} columns", help=help)
+            schemas = dict.fromkeys(schemas, BROKEN)
         key = f"{node.id}/{part}" if part else node.id
         title = title or (f"{node.title}: {part}" if part else node.title)
         description = description if part else spec.get("description", "")

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from os.path import isfile
 from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure
@@ -36,12 +38,14 @@ class Comparing(ProjectBase):
         """As `diff`, with both sides compiled."""
         from savflow.graph.diff import compare
 
+        if old and new and isfile(old) and isfile(new):
+            return compare_savant_files(old, new)
         sides = _Sides(self)
-        if old and new is None and not _is_file(old) and (span := re.fullmatch(r"(.*?)(\.\.\.?)(.*)", old)):
+        if old and new is None and not isfile(old) and (span := re.fullmatch(r"(.*?)(\.\.\.?)(.*)", old)):
             old, new = span[1] or "HEAD", span[3] or "HEAD"
             if span[2] == "...":
                 old = sides.repository().merge_base(old, new)[:12]
-        if old and _is_file(old):
+        if old and isfile(old):
             after = sides.named(new)
             before = sides.named(old, beside=after)
         else:
@@ -68,14 +72,13 @@ class _Sides:
         return self._repository
 
     def named(self, name: str | None, beside: Side | None = None) -> Side:
-        """A Savant file takes its nodes' names from the side `beside` it."""
         from savflow.project.git import in_repository
         from savflow.project.snapshots import BUILT
 
         if name is None:
             return Side("the files", self.project.compile(self.files))
-        if _is_file(name):
-            raise NotImplementedError
+        if isfile(name):
+            return Side(name, _savant_workflow(name, self.project.compile, beside))
         # A branch or tag wins over the start of a snapshot's id, since its name was chosen.
         if name != BUILT and in_repository(self.project.root) and self.repository().resolve(name):
             return self._side(name, self.repository().files_at(name))
@@ -112,7 +115,24 @@ class _Sides:
             return Side(label, ProjectBase(self.project.root).compile(files))
 
 
-def _is_file(name: str) -> bool:
-    import os
+def compare_savant_files(old: str, new: str) -> Comparison:
+    """Two Savant files need no project."""
+    from savflow.compiler.loop import Compiler
+    from savflow.graph.diff import compare
 
-    return os.path.isfile(name)
+    before = Side(old, _savant_workflow(old, Compiler().compile))
+    after = Side(new, _savant_workflow(new, Compiler().compile, before))
+    return Comparison(before, after, compare(before.workflow, after.workflow))
+
+
+def _savant_workflow(path: str, compile: Callable[[Files], Workflow], beside: Side | None = None) -> Workflow:
+    """Savant renews every id on import, so its steps take their names from the other side's nodes."""
+    from savflow.compiler.imported import project_of
+    from savflow.compiler.loop import Compiler
+    from savflow.compiler.savant_file import open_savant_file
+    from savflow.project.alignment import align
+
+    checked = open_savant_file(Path(path))
+    if beside is None:
+        return Compiler().compile(project_of(checked).files)
+    return align(checked, beside.workflow, compile).workflow

@@ -6,6 +6,7 @@ import re
 from difflib import unified_diff
 from typing import Any
 
+from savflow.core.markdown import code
 from savflow.core.yaml_write import inline
 from savflow.graph.diff import WORKFLOW, Change, ColumnChanges, Diff, tally
 from savflow.graph.meaning import SettingChange
@@ -41,12 +42,12 @@ def column_words(columns: ColumnChanges) -> str:
 
 
 def markdown(diff: Diff, old: Workflow, new: Workflow) -> str:
-    parts = [f"### {_code(new.settings.spec.get('name', WORKFLOW))}: {tally(diff)}"]
+    parts = [f"### {code(new.settings.spec.get('name', WORKFLOW))}: {tally(diff)}"]
     for change in diff.changes:
         name = (
-            f"{_code(change.was)} renamed to {_code(change.node)}"
+            f"{code(change.was)} renamed to {code(change.node)}"
             if change.was
-            else f"{_code(change.node)} {change.change}"
+            else f"{code(change.node)} {change.change}"
         )
         mark = (
             " **(breaking)**"
@@ -62,9 +63,9 @@ def markdown(diff: Diff, old: Workflow, new: Workflow) -> str:
         parts.append("**Outputs affected**")
         parts.append(
             "\n".join(
-                f"- {_code(output.node)}"
-                + (f", owned by {_code(output.owner)}" if output.owner else "")
-                + (f": {_code(column_words(output.columns))}" if any(output.columns) else "")
+                f"- {code(output.node)}"
+                + (f", owned by {code(output.owner)}" if output.owner else "")
+                + (f": {code(column_words(output.columns))}" if any(output.columns) else "")
                 for output in diff.outputs
             )
         )
@@ -105,16 +106,6 @@ def _words(value: Any) -> str:
     return value.strip() if isinstance(value, str) and value.strip() else inline(value)
 
 
-def _code(text: str) -> str:
-    fence = _longer_than_any_run(text, 1)
-    text = " ".join(text.split())
-    return f"{fence} {text} {fence}" if "`" in text else f"{fence}{text}{fence}"
-
-
 def _fenced(text: str, language: str) -> str:
-    fence = _longer_than_any_run(text, 3)
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text}\n{fence}"
-
-
-def _longer_than_any_run(text: str, least: int) -> str:
-    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
