@@ -51,3 +51,8 @@ def test_a_compiled_form_under_savant_is_an_error(project):
     project.source("orders", {"Amount": "number"})
     project.node("filter.large", "input: source.orders\nwhere: Amount > 1\nsavant: {pipeline: [{op: gt}]}")
     assert project.codes() == ["compiled-form"]
+
+
+def test_a_damaged_canvas_fails_the_check_as_it_would_the_build(project):
+    project.write("seeknal/canvas.json", "{")
+    assert project.codes() == ["invalid-canvas"]

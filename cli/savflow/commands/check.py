@@ -10,6 +10,7 @@ import typer
 from savflow.commands import output
 from savflow.commands.options import All, Env, Params, Strict, open_projects
 from savflow.core.diagnostics import Diagnostic, SavflowError, counted, errors_in, listed
+from savflow.graph.model import SETTINGS_FILE
 
 
 def command(
@@ -64,10 +65,10 @@ def _check_projects(every: bool, env: str | None, params: list[str] | None, from
     nodes, projects = 0, open_projects(every, env, params)
     for project in projects:
         try:
-            workflow = project.compile()
-            own, nodes = workflow.diagnostics, nodes + len(workflow.nodes)
+            own, count, _ = project.check()
+            nodes += count
         except SavflowError as error:
-            own = tuple(found._replace(file=found.file or "savflow.yml") for found in error.diagnostics)
+            own = [found._replace(file=found.file or SETTINGS_FILE) for found in error.diagnostics]
         for found in own:
             if found.file and (every or from_top):
                 file = project.root / found.file

@@ -1,4 +1,4 @@
-"""`import`, and `check` of a Savant file."""
+"""`import`, and `check` of a project or a Savant file."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure
-from savflow.graph.model import SETTINGS_FILE
+from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE
 from savflow.operations.comparing import Comparing
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _REPAIRED = {
 }
 
 
-class FileCheck(NamedTuple):
+class CheckResult(NamedTuple):
     diagnostics: list[Diagnostic]
     nodes: int = 0
     unchecked: tuple[str, ...] = ()  # the titles of steps whose input's columns the file does not tell of
@@ -50,16 +50,28 @@ class Merged(NamedTuple):
 
 
 class Importing(Comparing):
+    def check(self) -> CheckResult:
+        """Checks every node and the kept canvas, reading no data. Mistakes are in the result, not raised."""
+        from savflow.savant.canvas import read_canvas
+
+        workflow = self.compile()
+        diagnostics = list(workflow.diagnostics)
+        try:
+            read_canvas(workflow.files.get(CANVAS_FILE))
+        except SavflowError as error:
+            diagnostics += error.diagnostics
+        return CheckResult(diagnostics, len(workflow.nodes))
+
     @staticmethod
-    def check_file(path: str | os.PathLike[str]) -> FileCheck:
+    def check_file(path: str | os.PathLike[str]) -> CheckResult:
         """Checks any Savant file; no project is needed. Mistakes are in the result, not raised."""
         from savflow.compiler.savant_file import open_savant_file
 
         try:
             checked = open_savant_file(path)
         except SavflowError as error:
-            return FileCheck(list(error.diagnostics))
-        return FileCheck(checked.diagnostics, len(checked.compiled), tuple(checked.unchecked))
+            return CheckResult(list(error.diagnostics))
+        return CheckResult(checked.diagnostics, len(checked.compiled), tuple(checked.unchecked))
 
     @staticmethod
     def import_file(path: str | os.PathLike[str], folder: str | os.PathLike[str] = ".") -> Imported:

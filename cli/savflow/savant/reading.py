@@ -25,7 +25,16 @@ _ID = re.compile(r'"id"\s*:\s*("(?:[^"\\]|\\.)*+")')
 _PROFILES = "sourceProfiles"
 # They describe one live copy of a workflow, and every import makes a new one.
 _LIVE_KEYS = ("id", "folderId", "namespace", "version", "status", "numNodes", "owner", "editor", "modifiedBy")
-_MODELLED_KEYS = ("name", "description", "tags", "nodes", "model", _PROFILES)
+# What Savant's toolkit records for its own validator. It can hold rows of someone's data.
+_EVIDENCE_KEYS = (
+    _PROFILES,
+    "liveSourceProfiles",
+    "sourceProfiling",
+    "sourceProfile",
+    "validationEvidence",
+    "reconciliationEvidence",
+)
+_MODELLED_KEYS = ("name", "description", "tags", "nodes", "model")
 
 
 class FileNode(NamedTuple):
@@ -101,7 +110,7 @@ class SavantFile(NamedTuple):
         return {
             key: _without_samples(value)
             for key, value in self.recipe.items()
-            if key not in _MODELLED_KEYS + _LIVE_KEYS and (value or key != "parameters")
+            if key not in _MODELLED_KEYS + _LIVE_KEYS + _EVIDENCE_KEYS and (value or key != "parameters")
         }
 
     def profile(self, source: FileNode) -> list[Column]:

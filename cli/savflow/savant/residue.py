@@ -10,6 +10,7 @@ from savflow.core.registry import Json
 from savflow.graph.passthrough import labelled
 from savflow.steps.base import Step
 from savflow.steps.config import Config
+from savflow.steps.destination import UNBOUND
 
 # Each of these follows from another setting, or belongs to a mode that is not in use. Kept, it would
 # go stale with the next edit.
@@ -125,7 +126,7 @@ class _Comparison:
             return True
         if key in (_DERIVED_WITHIN if path[1:] else _DERIVED) and (rebuilt or self._is_own(path)):
             return False
-        if (rebuilt and value is None) or (not value and key in _OPTIONAL.get(self.step.type, ())):
+        if (rebuilt and value in (None, UNBOUND)) or (not value and key in _OPTIONAL.get(self.step.type, ())):
             return False
         shape = (*(step for step in path if isinstance(step, str)), repr(value))
         if shape not in self.probed:

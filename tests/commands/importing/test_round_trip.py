@@ -131,6 +131,7 @@ def test_build_import_build_gives_the_same_bytes(tmp_path, seed):
     assert built[1] == built[0]
     raws = [sorted((side.root / "seeknal").glob("raws/*")) for side in (first, second)]
     assert len(raws[1]) == len(raws[0])
+    assert not any("savant:" in file.read_text() for file in second.root.glob("seeknal/destinations/*"))
     assert first("import", tmp_path / "second.json", "--format", "json").json["drafts"] == []
 
 
