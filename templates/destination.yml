@@ -2,8 +2,8 @@
 kind: destination
 name: $name
 input: $input
-# End it in .csv or .xlsx. "{Region}.csv" writes a file for each value of a column.
-file: $name.csv
+# By default it is a CSV file with the node's name. "{Region}.csv" writes a file for each value of a column.
+# file: Month end.xlsx
 # sort: $sort
 # Round, in Savant too, and show exactly that many digits:
 # decimals: $decimals
