@@ -24,6 +24,7 @@ from savflow.savant.file_checks import NODE_SHAPE
 from savflow.savant.reading import mapping
 from savflow.savant.residue import residue
 from savflow.savant.wiring import Feed
+from savflow.steps.destination import NATIVE, Destination
 
 RAW = "raw"
 # What an inlet with nothing connected reads, so that `check` goes on saying so.
@@ -111,9 +112,13 @@ class Recovery:
         """All that belongs under the step's `savant`."""
         reading, step = self._reading(key), self._placed(key).step
         unread = [branch for branch in self.wired[key].branches[1:] if Feed(key, branch) not in self.readers]
-        flags = {step.branch_flags[branch]: True for branch in unread if branch in step.branch_flags}
+        extra = {step.branch_flags[branch]: True for branch in unread if branch in step.branch_flags}
+        title, config = self.wired[key].node.title, reading.config
+        # A file's `name` only repeats the title. What it means to a database or an app is not known.
+        if isinstance(step, Destination) and step.connector != NATIVE and not step.writes_file:
+            extra |= {"name": config["name"]} if config.get("name") not in (None, title) else {}
         blind = any(stream.schema.open for stream in self._placed(key).inputs)
-        return residue(reading.config, reading.step, step, blind) | flags | self._node_keys(key)
+        return residue(reading.config, reading.step, step, blind) | extra | self._node_keys(key)
 
     def _foldings(self, key: str) -> Iterator[tuple[dict[str, str], Json | None]]:
         wired = self.wired[key]

@@ -130,7 +130,7 @@ class _Comparison:
             return False
         shape = (*(step for step in path if isinstance(step, str)), repr(value))
         if shape not in self.probed:
-            self.probed[shape] = self._is_unmodelled(path, value)
+            self.probed[shape] = self._is_unmodelled(path, may_be_default=not value and not rebuilt)
         return self.probed[shape]
 
     def _is_own(self, path: KeyPath) -> bool:
@@ -139,12 +139,11 @@ class _Comparison:
             return (self.step.type, path[0]) in (("blend", "joinOperator"), ("xml", "path"))
         return path[-1] not in ("id", "name", "type", "value", "mode", "required", "error")
 
-    def _is_unmodelled(self, path: KeyPath, value: Any) -> bool:
+    def _is_unmodelled(self, path: KeyPath, may_be_default: bool) -> bool:
         """Reads the config again with this value spoiled. A step that models it comes out different."""
         report = Report()
         spoiled = type(self.step).from_config(Config(_with(self.config, path, object()), report))
-        # An empty value that the step only validates is its default.
-        return spoiled == self.step and bool(value or not report.failed)
+        return spoiled == self.step and not (may_be_default and report.failed)
 
 
 def _are_alike(given: list[Any], rebuilt: list[Any]) -> bool:

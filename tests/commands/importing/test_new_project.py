@@ -172,6 +172,15 @@ def test_unknown_keys_survive_at_any_depth_and_stay_with_their_entry(tmp_path):
     flow["Orders Columns"]["config"]["specs"][0]["id"] = "first"
     flow["Large"]["config"].update(cache=False, extra=odd)
     flow["Totals"]["config"].update(useWindow=True, window=[1, 3])
+    flow.add("format", "Tidy", {"extra": {}, "steps": [], "replace": False}, "Priced")
+    table = {
+        "id": "warehouses",
+        "name": "SALES",
+        "type": "snowflake",
+        "connector": "snowflake",
+        "mode": "create",
+    }
+    flow.add("destination", "Table", table | {"subsequentMode": "upsert", "matchKeys": ["Id"]}, "Tidy")
     flow["Report"]["config"]["emailConfig"] = {"to": ["ap@example.invalid"]}
     project = imported(tmp_path, flow)
     path = "seeknal/transforms/priced.yml"
@@ -182,7 +191,7 @@ def test_unknown_keys_survive_at_any_depth_and_stay_with_their_entry(tmp_path):
     assert built.document["schedule"] == built["Priced"]["badge"] == odd
     assert built["Priced"]["canvasConfig"] == {"locked": True}
     assert built["Priced"]["config"]["edits"][1:] == flow["Priced"]["config"]["edits"]
-    for title in ("Orders Columns", "Large", "Report"):
+    for title in ("Orders Columns", "Large", "Report", "Tidy", "Table"):
         assert built[title]["config"] == flow[title]["config"]
     assert (built["Totals"]["config"]["useWindow"], built["Totals"]["config"]["window"]) == (True, [1, 3])
 
