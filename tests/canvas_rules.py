@@ -164,10 +164,11 @@ def _obstructions(canvas):
 
 def _in_group(canvas, group):
     width, height = group["config"]["width"], group["config"]["height"]
-    header = next(
-        node for node in canvas.nodes.values() if node["type"] == "text" and parent(node) == group["id"]
-    )
-    config = header["config"]
+    texts = [node for node in canvas.nodes.values() if node["type"] == "text" and parent(node) == group["id"]]
+    if not texts:
+        yield "group-header"
+        return
+    config = texts[0]["config"]
     lines = config["inputText"].splitlines()
     yield from ["header-keys"] * (config.keys() < HEADER_KEYS or config["isInitialized"] is not True)
     drawn = html.unescape(re.sub("<[^>]*>", "", config["text"]))

@@ -178,7 +178,7 @@ def _parsed(content: bytes) -> tuple[str, Json]:
         raise _damaged("the file holds a value that is too long or too deeply nested") from None
     version = entries.get("version") if isinstance(entries, dict) else None
     if type(version) is not int:
-        raise _damaged("the file has no `version`")
+        raise _damaged("the file has no whole number as its `version`")
     if version > FORMAT_VERSION:
         message = f"the file has format version {version}, and this savflow reads up to {FORMAT_VERSION}"
         raise failure("invalid-canvas", message, "upgrade savflow", file=CANVAS_FILE)

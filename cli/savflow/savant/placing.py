@@ -23,7 +23,8 @@ from savflow.savant.grid import readers_of
 from savflow.savant.headers import SHORTEST_HEADER
 from savflow.savant.layout import fresh_layout
 
-_CELL = 512
+_CELL = 512  # the grid by which neighbours are found
+_LARGEST_NOTE = 20 * _CELL
 _CLEAR_ACROSS, _CLEAR_DOWN = 20, 45
 
 
@@ -49,6 +50,7 @@ class _Placing:
         self.positions: dict[int, Point] = {}
         self.absolute: dict[int, Point] = {}
         self.cells: dict[tuple[int, int], list[tuple[Rect, str | None]]] = {}
+        self.notes: set[Rect] = set()  # a new step avoids them, but a frame may grow under one
         for at, box in enumerate(boxes):
             spot = canvas.steps.get(box.key)
             if not spot or spot.x is None or spot.y is None or (spot.group and spot.group not in drawn):
@@ -122,7 +124,8 @@ class _Placing:
             place = self._free_below(_box_at(left, y), box.group)
             width, height = place.right + PADDING - frame.x, place.bottom + PADDING - frame.y
             grown = frame._replace(width=max(frame.width, width), height=max(frame.height, height))
-            if grown == frame or all(other.meets(frame) for other in self._foreign(grown, box.group)):
+            in_the_way = (other for other in self._foreign(grown, box.group) if other not in self.notes)
+            if grown == frame or all(other.meets(frame) for other in in_the_way):
                 self.frames[box.group] = grown
                 self._put(at, place[:2], (place.x - frame.x, place.y - frame.y))
                 return True
@@ -197,7 +200,9 @@ class _Placing:
         for note, group in self.canvas.notes.values():
             left, top = position_of(self.canvas.groups.get(group or "", {})) or (0, 0)
             (x, y), (width, height) = position_of(note) or (0, 0), size_of(note) or (STEP_WIDTH, STEP_HEIGHT)
-            self._occupy(Rect(left + x, top + y, min(width, 20 * _CELL), min(height, 20 * _CELL)), group)
+            rect = Rect(left + x, top + y, min(width, _LARGEST_NOTE), min(height, _LARGEST_NOTE))
+            self.notes.add(rect)
+            self._occupy(rect, group)
 
     def _occupy(self, rect: Rect, group: str | None) -> None:
         for x in _span(rect.x, rect.right):

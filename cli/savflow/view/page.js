@@ -2,6 +2,7 @@
 // Users' text reaches the page only through `append`, which never reads it as HTML.
 
 const MOST_LISTED = 100;
+const SMALLEST_LEGIBLE = 0.15;
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const nodes = new Map(Object.entries(data.nodes));
@@ -26,7 +27,7 @@ const fittingScale = () => Math.min(canvas.clientWidth / whole.width, canvas.cli
 function redraw() {
   const [width, height] = [canvas.clientWidth / view.scale, canvas.clientHeight / view.scale];
   svg.setAttribute("viewBox", `${view.x - width / 2} ${view.y - height / 2} ${width} ${height}`);
-  svg.classList.toggle("far", view.scale < 0.15);
+  svg.classList.toggle("far", view.scale < SMALLEST_LEGIBLE);
 }
 
 function fit() {
@@ -165,10 +166,11 @@ function choose(id) {
 function overview() {
   const { description, environment, against, workflow_change: own } = data.summary;
   const changed = [...nodes].filter(([, node]) => node.change).map(([id, node]) => [id, node.change.change]);
-  const ofKind = (kind) => [...nodes.keys()].filter((id) => id.startsWith(`${kind}.`));
+  const present = [...nodes.keys()].filter((id) => nodes.get(id).change?.change !== "removed");
+  const ofKind = (kind) => present.filter((id) => id.startsWith(`${kind}.`));
   light(null);
   fill(
-    element("h2", "", counted(nodes.size - changed.filter(([, change]) => change === "removed").length, "node")),
+    element("h2", "", counted(present.length, "node")),
     quiet(`Environment: ${environment}`),
     description && element("p", "", description),
     against ? section(`Changes since ${against}`, [
@@ -214,4 +216,11 @@ addEventListener("keydown", (event) => {
 });
 
 fit();
+if (view.scale < SMALLEST_LEGIBLE) {
+  // A workflow too large to read whole opens at its start.
+  view.scale = 0.4;
+  view.x = whole.x + Math.min(canvas.clientWidth / view.scale, whole.width) / 2;
+  view.y = whole.y + Math.min(canvas.clientHeight / view.scale, whole.height) / 2;
+  redraw();
+}
 overview();
