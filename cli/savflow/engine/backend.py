@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from savflow.core.columns import Column, name_key
-from savflow.core.diagnostics import failure
+from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import Dialect
 from savflow.engine.database import Database
 from savflow.engine.results import ROW_NUMBER, Result, under_own_names
@@ -17,6 +18,17 @@ from savflow.steps.query import Table
 
 class QueryError(Exception):
     """The engine refused a query or a value in it. Which of the fused steps is at fault is not yet known."""
+
+    code = "step-failed"
+    help = "look at the rows that reach it with `savflow inspect`, and guard against that value"
+
+    def of(self, work: str) -> SavflowError:
+        return failure(self.code, f"{work}: {self}", self.help)
+
+
+class OutOfMemory(QueryError):
+    code = "out-of-memory"
+    help = "raise `--memory-limit`, free some disk space, or look for a join that multiplies rows"
 
 
 class Backend(ABC):
@@ -97,10 +109,11 @@ class DuckDb(Backend):
         self, common: str, table: Table, counts: Sequence[str], *, ordered: bool
     ) -> tuple[Result, list[int]]:
         rows = f"SELECT {self._stored_columns(table)} FROM {table.name}"
-        if not counts:
-            return self._write(f"({common} {rows})", table, ordered=ordered, named=ordered), []
+        # A sort gets a statement of its own, or it would compete for memory with the join that feeds it.
+        if not counts and not ordered:
+            return self._write(f"({common} {rows})", table, ordered=False), []
         # DuckDB streams a shared CTE to all its readers, so the rows and the counts take one pass.
-        both = f"{common} {rows} UNION ALL BY NAME ({_positioned(counts)})"
+        both = f"{common} {rows} UNION ALL BY NAME ({_positioned(counts or ['SELECT 0'])})"
         self.fetch("", f"CREATE OR REPLACE TEMPORARY TABLE measured AS {both}")
         numbers = self.fetch("", "SELECT place, total FROM measured WHERE place IS NOT NULL")
         result = self._write("measured WHERE place IS NULL", table, ordered=ordered, named=ordered)
@@ -110,24 +123,29 @@ class DuckDb(Backend):
 
 @contextmanager
 def duckdb_errors() -> Iterator[None]:
-    """Tells a fault of the machine, which ends the run, from one of a step."""
     try:
         yield
     except Exception as error:
-        if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-            raise KeyboardInterrupt from None
-        import duckdb
+        if own := in_our_terms(error):
+            raise own from None
+        raise
 
-        if not isinstance(error, duckdb.Error):
-            raise
-        cause = str(error).partition("\n")[0]
-        if isinstance(error, duckdb.OutOfMemoryException):
-            help = "raise `--memory-limit`, free some disk space, or look for a join that multiplies rows"
-            raise failure("out-of-memory", cause, help) from None
-        if isinstance(error, duckdb.IOException):
-            help = "check the free space and the folder's permissions, then run again"
-            raise failure("file-system", cause, help) from None
-        raise QueryError(cause) from None
+
+def in_our_terms(error: BaseException) -> BaseException | None:
+    """Tells Ctrl-C, and the limits of the machine, from a step's fault. None if it is not DuckDB's."""
+    cause = str(error).partition("\n")[0]
+    if isinstance(error, RuntimeError) and cause == "Query interrupted":
+        return KeyboardInterrupt()
+    duckdb = sys.modules.get("duckdb")
+    if duckdb is None or not isinstance(error, duckdb.Error):
+        return None
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return OutOfMemory(cause)
+    if isinstance(error, duckdb.IOException):
+        return failure(
+            "file-system", cause, "check the free space and the folder's permissions, then run again"
+        )
+    return QueryError(cause)
 
 
 def _positioned(counts: Sequence[str]) -> str:

@@ -60,7 +60,7 @@ class Courier:
                 results = [execution.results[port] for port in delivery.ports]
                 paths = delivery.write(results, delivered, self._session)
         except QueryError as error:
-            raise failure("step-failed", f"`{delivery.place.name}` could not be written: {error}") from None
+            raise error.of(f"`{delivery.place.name}` could not be written") from None
         if delivery.appends:
             paths = list(dict.fromkeys([*filter(Path.is_file, earlier), *paths]))
         clocks = (dict(execution.entries[port].clock) for port in delivery.ports)

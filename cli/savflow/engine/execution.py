@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from savflow.core.columns import Column, Schema
-from savflow.core.diagnostics import Diagnostic, Report, SavflowError, failure
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError
 from savflow.engine.backend import QueryError, duckdb_errors
 from savflow.engine.cache import Cache, Entry, Notice
 from savflow.engine.chain import Alarm, Chain
@@ -77,13 +77,16 @@ class Execution:
             except SavflowError as error:
                 self.tasks.fail(port, error)
             except QueryError as error:
-                self._blame(chain, port, error)
+                if handler:
+                    self.tasks.fail(port, error.of(f"`{task.placed.node}` could not be computed"))
+                else:
+                    self._one_by_one(chain, port)
         for port in reversed(self._todo):
-            while port in self._unmeasured and port in self._fused and port not in self.tasks.obstacles:
+            if port in self._unmeasured and port in self._fused and port not in self.tasks.obstacles:
                 try:
                     self._measure(chain, port, store=False)
-                except QueryError as error:
-                    self._blame(chain, port, error)
+                except QueryError:
+                    self._one_by_one(chain, port)
 
     def row_count(self, port: Port) -> int | None:
         return None if port in self.tasks.obstacles else self.entries[port].row_count
@@ -222,19 +225,21 @@ class Execution:
         self._unmeasured.discard(port)
         self._cache.remember(self.tasks.by_port[port].key, self.entries[port])
 
-    def _blame(self, chain: Chain, last: Port, error: QueryError) -> None:
-        """Runs the fused steps one by one, to find the first that fails."""
-        culprit = last
-        for port in self._fused_before(self.tasks.by_port[last]):
+    def _one_by_one(self, chain: Chain, last: Port) -> None:
+        """After a fused query failed. Alone, each step needs less memory, and a fault is surely its own."""
+        for port in (*self._fused_before(self.tasks.by_port[last]), last):
+            task = self.tasks.by_port[port]
+            if port in self.tasks.obstacles:
+                continue
+            self._stored.add(port)
             try:
-                if port not in self.results:
-                    self._measure(chain, port, store=True)
-            except QueryError as own:
-                culprit, error = port, own
-                break
-        node = self.tasks.by_port[culprit].placed.node
-        help = "look at the rows that reach it with `savflow inspect`, and guard against that value"
-        self.tasks.fail(culprit, failure("step-failed", f"`{node}` could not be computed: {error}", help))
+                self._fuse(chain, port, task)
+                if port in self._unmeasured:
+                    self._measure(chain, port, store=False)
+            except QueryError as error:
+                self.tasks.fail(port, error.of(f"`{task.placed.node}` could not be computed"))
+            except SavflowError as error:
+                self.tasks.fail(port, error)
 
 
 def fitted(placed: Placed, inputs: Sequence[tuple[Column, ...]], workflow: Workflow) -> Step:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.core.dialect import Dialect, Engine
-from savflow.engine.backend import Backend, DuckDb
+from savflow.engine.backend import Backend, DuckDb, QueryError, in_our_terms
 from savflow.engine.cache import Cache
 from savflow.engine.chain import Chain
 from savflow.engine.database import Database
@@ -64,11 +64,13 @@ class Session:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         self.database.close()
         self.cache.trim()
         if self._work:
             _clear_abandoned(self._work)
+        if error and (own := in_our_terms(error)):
+            raise own.of("DuckDB stopped") if isinstance(own, QueryError) else own from error
 
     @property
     def connection(self) -> DuckDBPyConnection:
