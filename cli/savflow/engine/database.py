@@ -14,8 +14,10 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 # These files are read a few times and thrown away, so writing them quickly matters more than their size.
-_QUICK_PARQUET = "FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 51200,"
+_QUICK_PARQUET = (
+    "FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 51200,"
     " DICTIONARY_SIZE_LIMIT 2000, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
+)
 
 
 class Database:

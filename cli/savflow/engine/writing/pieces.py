@@ -11,6 +11,7 @@ from savflow.core.columns import name_key
 from savflow.core.diagnostics import SavflowError, failure, listed
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database
+from savflow.engine.results import ROW_NUMBER
 from savflow.engine.writing.printing import printed
 from savflow.steps import sorting
 from savflow.steps.destination import (
@@ -39,8 +40,11 @@ class Piece(NamedTuple):
     stands_in: bool = False  # for the tabs of a destination that has no rows, and so no values
 
     def select(self, columns: str) -> str:
-        order = sorting.order_by(self.table, self.step.sort)
-        return f"SELECT {columns} FROM {self.table.name} WHERE {self.where} {order}"
+        rows = f"{self.table.name} WHERE {self.where}"
+        if self.step.sort or self.table.order != (ROW_NUMBER,):  # otherwise the file is already in order
+            # Printed after the sort, since text takes more memory than the values do.
+            rows = f"(SELECT * FROM {rows} {sorting.order_by(self.table, self.step.sort)})"
+        return f"SELECT {columns} FROM {rows}"
 
     @property
     def digits(self) -> list[int | None]:
