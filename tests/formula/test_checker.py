@@ -194,7 +194,7 @@ def test_a_column_that_an_open_schema_may_hold_passes_every_check(checked):
     [
         ("ROUND(a, 2)", [("error", "argument-count")]),
         ("IF(ok, a, NULL)", [("error", "null-branch")]),
-        ("a > @limit", [("warning", "unknown-parameter")]),
+        ("a > @limit", [("error", "unknown-parameter")]),
         ("a > 1e-05", [("warning", "unverified-formula")]),
         ("COALESCE(a, 0)", [("warning", "unverified-formula")]),
         ('TO_DATE(s, "dd/MM/yyyy")', [("warning", "unverified-formula")]),

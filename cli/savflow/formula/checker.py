@@ -51,7 +51,7 @@ def _checked(text: str, schema: Schema, report: Report, condition: bool) -> Form
     if report.failed:
         return Formula(text, "unknown", tuple(typed.columns))
     if report.savant_file:
-        return Formula(text, found, tuple(typed.columns))
+        return Formula(typed.with_ids_as_names(), found, tuple(typed.columns))
     lowered = lower(typed, tree, condition)
     if lowered.count("(") > MAX_NESTING // 4 and lowered != text:
         _refuse_if_now_too_deep(text, lowered)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from savflow.core.columns import NUMERIC, TEMPORAL, DataType, Schema, common_type
-from savflow.core.diagnostics import Report, counted, did_you_mean, listed
+from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, common_type, field_id
+from savflow.core.diagnostics import Report, Span, counted, did_you_mean, listed
 from savflow.core.parameters import Parameter
 from savflow.formula.functions import CASTS, Function, function, instead_of, plain_form, section
 from savflow.formula.parser import parse
@@ -49,6 +49,7 @@ class Inference:
         self.report = report
         self.nodes: list[Expr] = []  # each after its children
         self.columns: dict[str, None] = {}
+        self._named_by_id: dict[Span, str] = {}
         # These two go by a node's id, since equal nodes in two places can differ.
         self._types: dict[int, DataType] = {}
         self._parameters: dict[int, Parameter] = {}
@@ -163,19 +164,36 @@ class Inference:
         return f"write {CASTS.get(wanted, 'TO_TEXT')}({typed})"
 
     def _column(self, node: Name) -> DataType:
-        found = self.schema.find(node.name)
+        found = self.schema.find(node.name) or self._column_with_id(node)
         if found is None and node.name in self.columns:
             return "unknown"
         found = found or self.report.column(self.schema, node.name, self.text, node.span)
         self.columns[found.name] = None
         return found.type
 
+    def _column_with_id(self, node: Name) -> Column | None:
+        """In a Savant file, a formula may give a column's id. That of a join's `X (rhs)` is `X_2`."""
+        wanted = node.name.lower()
+        for candidate in self.schema if self.report.savant_file else ():
+            name = candidate.name.lower()
+            numbered = name.removesuffix(" (rhs)") + "_2" if name.endswith(" (rhs)") else name
+            if wanted in (field_id(name), numbered, field_id(numbered)) and "`" not in name:
+                self._named_by_id[node.span] = candidate.name
+                return candidate
+        return None
+
+    def with_ids_as_names(self) -> str:
+        text = self.text
+        for (start, end), name in sorted(self._named_by_id.items(), reverse=True):
+            text = text[:start] + column(name) + text[end:]
+        return text
+
     def _parameter(self, node: Param, as_text: bool) -> DataType:
         declared = self.report.parameters
         parameter = declared.get(node.name)
         if parameter is None and self.report.savant_file and not declared:
             help = "add the parameter in Savant, or write its value here"
-            self.warning("unknown-parameter", f"the workflow declares no parameter `{node.name}`", node, help)
+            self.error("unknown-parameter", f"the workflow declares no parameter `{node.name}`", node, help)
         elif parameter is None:
             help = did_you_mean(node.name, declared) or (
                 f"the parameters are {listed(declared)}" if declared else "declare it in savflow.yml"

@@ -294,3 +294,11 @@ def test_a_file_destination_and_a_window_keep_every_setting(tmp_path):
     built = Flow(project.built())
     assert [built[title]["config"] for title in ("Ranked", "Book")] == [flow["Ranked"]["config"], config]
     assert "mnbvcxylkj" not in project.read("seeknal/destinations/book.yml")
+
+
+def test_a_column_given_by_its_id_in_a_formula_is_written_by_its_name(tmp_path):
+    flow = sales()
+    flow["Priced"]["config"]["edits"] += [formula("Unit Price", "`Each`"), formula("Twice", "unit_price * 2")]
+    project = imported(tmp_path, flow)
+    assert codes(project) == []
+    assert "`Unit Price` * 2" in project.read("seeknal/transforms/priced.yml")
