@@ -176,7 +176,7 @@ def _numbered(which: str, stream: Stream, spec: Json, unit: int, pairing: Pairin
     keys = tuple(getattr(key, which) for key in pairing.keys)
     repeats = (*keys, cents, *([day] if day and not pairing.tolerance.days else []))
     sort = (*ascending(day or cents), *read_sort(spec.get("sort", {}).get(which, [])))
-    place = sheet.window("Place", "ROW_NUM", None, repeats, sort)
+    place = sheet.window("Repeat Number", "ROW_NUM", None, repeats, sort)
     total = sheet.window("Repeats", "COUNT", None, repeats)
     rows = pairing.expansion.add(sheet.step(), stream, part=f"number {which} rows")
     return Side(which, rows, keys, cents, day, place, total)

@@ -1,0 +1,8 @@
+kind: destination
+name: matched
+title: Matched tab
+group: deliver
+input: filter.exact
+file: reconciliation.xlsx
+tab: Matched
+sort: [Line]

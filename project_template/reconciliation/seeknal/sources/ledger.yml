@@ -1,0 +1,10 @@
+kind: source
+name: ledger
+description: One row for each entry in the cash account. The sample is made up.
+group: load
+path: data/samples/ledger.csv
+columns:
+  Entry: string
+  Posted: date
+  Memo: string
+  Booked: number

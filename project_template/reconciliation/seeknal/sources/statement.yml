@@ -1,0 +1,12 @@
+kind: source
+name: statement
+title: Bank statement
+description: One row for each line of the statement. The sample is made up.
+group: load
+path: data/samples/statement.csv
+columns:
+  Line: integer
+  Date: {type: date, format: "%d/%m/%Y"}
+  Details: string
+  Paid Out: {type: number, thousands: ","}
+  Paid In: {type: number, thousands: ","}

@@ -1,0 +1,5 @@
+kind: stack
+name: exceptions
+title: All exceptions
+group: review
+inputs: [transform.statement_only, transform.ledger_only]
