@@ -146,14 +146,18 @@ class _Attempt:
         taken = [name for name, title in reserved.items() if title not in titles]
         names = Names([*taken, *(compiled.node.name for compiled in nodes.values())])
         unbuilt = {
-            (own.node.kind, own.node.title): key for key, own in nodes.items() if key not in sides.steps
+            (own.node.kind, own.node.title): key
+            for key, own in nodes.items()
+            if key not in sides.steps and own.node.spec
         }
+        unreadable = {own.node.kind: key for key, own in nodes.items() if not own.node.spec}
         named = {}
         for node in recovered:
             title = node.keys.get("title", "")
             key = sides.keys[sides.ours[node.main]] if node.main in sides.ours else ""
             if key not in nodes or nodes[key].node.kind != node.kind:
                 key = unbuilt.pop((node.kind, title), "") if self.workflow.errors else ""
+                key = key or unreadable.pop(node.kind, "")
             named[key or f"{node.kind}.{names.claim(title, node.kind)}"] = node
         return named
 

@@ -8,7 +8,7 @@ from typing import Any
 from savflow.compiler.imported import Names, canvas_of, read_groups, workflow_settings
 from savflow.core.registry import Json
 from savflow.core.yaml_edit import delete_value, set_value
-from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE
+from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, default_title
 from savflow.project.counterparts import Counterparts
 from savflow.savant.canvas import Canvas, Note, position_of, read_canvas, write_canvas
 
@@ -20,7 +20,16 @@ class Surroundings:
         self.changes: dict[tuple[str, ...], Any] = {}
         self.group_keys: dict[str, str] = {}
         names, ours = Names(self.declared), read_groups(sides.build.file)
+        # A group is missing from the build while all of its nodes have mistakes.
+        unbuilt = {
+            group.get("title") or default_title(key): key
+            for key, group in self.declared.items()
+            if key not in sides.group_keys.values()
+        }
         for frame, group in read_groups(sides.export.file).items():
+            if frame not in sides.frames and group["title"] in unbuilt:
+                self.group_keys[frame] = unbuilt.pop(group["title"])
+                continue
             if frame not in sides.frames:
                 key = self.group_keys[frame] = names.claim(group["title"], "group")
                 self.changes["groups", key] = group

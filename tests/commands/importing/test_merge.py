@@ -310,3 +310,11 @@ def test_a_reference_workflow_with_new_ids_differs_only_where_it_was_edited(tmp_
     status = flow["Calculate Price Variance"]["config"]["edits"][-1]
     status["expression"] = status["expression"].replace("0.01", "0.05")
     assert drafted(bring_home(project, flow, "--base", "HEAD")) == ["transform_calculate_price_variance.yml"]
+
+
+@pytest.mark.parametrize("mistake", ["input: source.absent\ngroup: prepare", "input: ["])
+def test_a_project_with_a_mistake_differs_from_its_export_only_there(sales, mistake):
+    path = canvas(sales).save(sales.root.parent / "export.json")
+    sales.node("summarize.totals", mistake)
+    changes = sales("diff", path, "--format", "json").json["changes"]
+    assert [(change["node"], change["change"]) for change in changes] == [("summarize.totals", "modified")]

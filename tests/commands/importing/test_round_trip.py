@@ -12,7 +12,7 @@ from support import Folder, savflow
 COLUMNS = "{Id: string, Parent: string, Région: string, Net Amount: number, Units: integer, Day: date}"
 SOURCES = [
     f"columns: {COLUMNS}",
-    f"path: data/book.xlsx\nsheet: 2025\ncolumns: {COLUMNS}\nadapter: {{title: Typed $n, description: Names.}}",
+    f"path: data/book.xlsx\nsheet: 2025\ncolumns: {COLUMNS}\nadapter: {{title: Typed $n, description: Hi.}}",
     f"connector: snowflake\nprofile: {COLUMNS}",
     "columns: " + COLUMNS.replace("date", '{type: date, format: "%d/%m/%Y", from: When}'),
     "columns: " + COLUMNS.replace("number", '{type: number, thousands: ",", currency: £, required: false}'),
@@ -22,7 +22,8 @@ PASSING = {
     "transform": [
         "edits:\n- {add: A$n, formula: Units * @rate}\n- {add: B$n, value: '0123'}\n- {rename: A$n, to: C$n}",
         'edits:\n- replace: Région\n  formula: UPPER(REPLACE(Région, ",", "("))\norder: [Day]',
-        "edits:\n- add: R$n\n  window: RANK()\n  partition_by: [Région]\n  sort: [Units: desc]\n- {retype: R$n, to: string}",
+        "edits:\n- add: R$n\n  window: RANK()\n  partition_by: [Région]\n  sort: [Units: desc]\n"
+        "- {retype: R$n, to: string}",
         'edits:\n- add: D$n\n  formula: IF(Day > @since, "new, \\"é\\"", NULL)',
         "keep: [Day, Units, Net Amount, Région, Parent, Id]",
     ],
@@ -50,7 +51,7 @@ RESHAPING = {
     "json": ["column: Parent\ncolumns: {a.b: number}", "column: Parent\nmode: explode"],
     "xml": ["column: Parent\nmode: select\npath: /a/b", "column: Parent\nmode: to_json\nunwrap: false"],
     "gen_ai": [
-        "prompt: |\n  Classify `Id`.\n\n  Answer in JSON.\nsend: [Id]\nflatten: true\ncolumns: {Class: string}"
+        "prompt: |\n  Classify `Id`.\n\n  As JSON.\nsend: [Id]\nflatten: true\ncolumns: {Class: string}"
     ],
     "api": ["url: 'https://api.example.invalid/{{Id}}?a=b'\nmethod: POST"],
 }
