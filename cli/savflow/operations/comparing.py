@@ -46,7 +46,11 @@ class Comparing(ProjectBase):
             old, new = span[1] or "HEAD", span[3] or "HEAD"
             if span[2] == "...":
                 old = sides.repository().merge_base(old, new)[:12]
-        if old and isfile(old):
+        if old and new is None and isfile(old) and not Path(old).resolve().is_relative_to(self.target.parent):
+            # An export by itself is the new side: the question is what someone changed on the canvas.
+            before = sides.named(None)
+            after = sides.named(old, beside=before)
+        elif old and isfile(old):
             after = sides.named(new)
             before = sides.named(old, beside=after)
         else:
