@@ -21,6 +21,7 @@ from savflow.compiler.imported import (
 )
 from savflow.compiler.recovery import UNCONNECTED, Recovered
 from savflow.compiler.savant_file import CheckedFile
+from savflow.core.registry import Json
 from savflow.core.yaml_write import block
 from savflow.graph.model import Files, Placed, Workflow, node_path
 from savflow.project.counterparts import Counterparts
@@ -101,7 +102,7 @@ class _Attempt:
                 compiled = self.workflow.nodes[node_id]
                 spec = self.editor.restated(compiled, spec, self.rewrites[node_id] is _Rewrite.RESTATE)
                 files[compiled.node.file] = rewritten(files[compiled.node.file], stated(compiled.node), spec)
-            else:
+            elif not self._only_follows_a_mistake(node_id, node, spec):
                 files[node_path(node.kind, spec["name"])] = block(spec).encode()
             self.around.bind(node_id, node.binding)
         return files | self.around.files(self.keys)
@@ -128,6 +129,17 @@ class _Attempt:
 
     def problems(self) -> tuple[Problem, ...]:
         return (*raw_notices(self.sides.export, self.recovered.values()), *self.editor.problems)
+
+    def _only_follows_a_mistake(self, node_id: str, theirs: Recovered, spec: Json) -> bool:
+        """Whether a node that is missing from the build still says what the export does."""
+        ours = self.workflow.nodes.get(node_id)
+        return (
+            ours is not None
+            and len(ours.steps) == len(theirs.steps)
+            and list(ours.node.references) == list(map(self._reference, theirs.inputs))
+            and all(ours.node.spec.get(key) == spec.get(key) for key in ("description", "group"))
+            and all(map(self.sides.is_built_by, theirs.steps.values(), ours.steps))
+        )
 
     def _is_built(self, theirs: str, placed: Mapping[str, Placed]) -> bool:
         step, feeds = placed.get(self.keys[theirs]), self.sides.export.wiring.steps[theirs].inputs
