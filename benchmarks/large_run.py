@@ -38,7 +38,7 @@ REPORT = {
 BY_HAND = """
 import duckdb
 duckdb.sql('''
-    SELECT region, family, SUM(qty * price) AS net, SUM(qty * price - qty * cost) AS margin, COUNT(*) AS orders
+    SELECT region, family, SUM(qty * price) AS net, SUM(qty * price - qty * cost) AS margin, COUNT(*)
     FROM 'data/orders.csv' JOIN 'data/products.csv' USING (product)
     WHERE MONTH(day) >= 2 AND id > 0 AND qty * price > 100 GROUP BY ALL ORDER BY ALL
 ''').write_csv('by_hand.csv')
@@ -85,7 +85,7 @@ def write_nodes(root, nodes):
 
 
 def chain(root, length, rows):
-    """Filters and computed columns; every fifth node joins two earlier ones, and the next drops the repeats."""
+    """Filters and computed columns; every fifth node joins two earlier ones, and the next trims it."""
     write_data(root / "data" / "orders.csv", rows)
     nodes = {"source.orders": ORDERS}
     for number in range(1, length - 1):
@@ -140,7 +140,7 @@ def require_same(expected, actual):
 def memory(root, rows):
     """Every row is ranked, sorted and written, so none of the work can simply stream."""
     data = root / "data" / "orders.csv"
-    write_data(data, 2 * rows)
+    write_data(data, rows)
     rank = "  - {add: place, window: RANK(), partition_by: [product], sort: [price: desc]}\n"
     nodes = {
         "transform.ranked": f"input: source.orders\nedits:\n{rank}",

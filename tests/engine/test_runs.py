@@ -311,5 +311,6 @@ def test_a_memory_limit_must_be_an_amount(project):
 
 def test_duckdb_never_fetches_or_loads_extensions(project):
     with Project(project.root).session() as session:
-        settings = "SELECT current_setting('autoinstall_known_extensions'), current_setting('autoload_known_extensions')"
-        assert session.connection.execute(settings).fetchall() == [(False, False)]
+        for action in ("autoinstall", "autoload"):
+            setting = f"SELECT current_setting('{action}_known_extensions')"
+            assert session.connection.execute(setting).fetchall() == [(False,)]

@@ -100,7 +100,7 @@ class Cache:
         }
         return entry._replace(stored=stored), result._replace(path=path)
 
-    def digest(self, path: Path) -> str:
+    def digest(self, path: Path, *, just_written: bool = False) -> str:
         """A file's SHA-256. A large one is read again only once the system says that it was touched."""
         status = path.stat()
         # No program can set the change time back, but Windows keeps the creation time in its place.
@@ -109,7 +109,8 @@ class Cache:
         subject = f"digest {stamp(path)}"
         if record := self._read(subject):
             return str(record["sha256"])
-        settled = time.time() - status.st_ctime > _COARSEST_CLOCK
+        # Within one tick of the file system's clock, someone else's second write would leave no trace.
+        settled = just_written or time.time() - status.st_ctime > _COARSEST_CLOCK
         digest = _sha256(path)
         if settled and subject == f"digest {stamp(path)}":
             self._write(subject, {"sha256": digest})

@@ -67,7 +67,9 @@ class Courier:
         self._ledger.written[self._name(delivery.place)] = {
             "parts": dict(zip(self._keys(delivery), clocks, strict=True)),
             "maker": self._maker,
-            "files": {self._name(path): self._session.cache.digest(path) for path in paths},
+            "files": {
+                self._name(path): self._session.cache.digest(path, just_written=True) for path in paths
+            },
         }
         if delivery.appends:  # if the run is killed now, the next must not add these rows again
             self._ledger.save()

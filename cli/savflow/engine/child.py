@@ -1,0 +1,129 @@
+"""Runs one request in a child process, which never outlives its time limit or savflow."""
+
+from __future__ import annotations
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from savflow import runtime
+from savflow.runtime.protocol import Problem, Reply, Request
+
+_MOST_PRINTED = 200_000  # bytes, from the end
+_MOST_LINES = 40
+
+
+class Outcome(NamedTuple):
+    reply: Reply
+    printed: list[str]  # the last lines
+
+
+def run_child(
+    interpreter: Path, request: Request, root: Path, timeout: float, secrets: Collection[str]
+) -> Outcome:
+    """No message or printed line of the outcome holds any of `secrets`."""
+    timed_out = threading.Event()
+    # Files, since a process that the node starts could hold a pipe open for ever.
+    with tempfile.TemporaryFile() as replies, tempfile.TemporaryFile() as printed:
+        process = subprocess.Popen(
+            [interpreter, "-u", Path(runtime.__file__).with_name("start.py")],
+            bufsize=0,
+            stdin=subprocess.PIPE,
+            stdout=replies,
+            stderr=printed,
+            cwd=root,
+            env=_environment(),
+            start_new_session=True,
+        )
+
+        def expire() -> None:
+            timed_out.set()
+            _kill(process)
+
+        timer = threading.Timer(timeout, expire)
+        with process:
+            try:
+                timer.start()
+                _send(process, request)
+                process.wait()
+            finally:
+                timer.cancel()
+                _kill(process)
+        replies.seek(0)
+        try:
+            reply: Reply = json.load(replies)
+        except ValueError:
+            reply = Reply(error=_silence(timeout if timed_out.is_set() else None, process.returncode))
+        lines = _hidden(_tail(printed), secrets).splitlines()
+    for problem in filter(None, (reply.get("error"), *reply.get("warnings", ()))):
+        problem["message"] = _hidden(problem["message"], secrets)
+        problem["help"] = problem["help"] and _hidden(problem["help"], secrets)
+    return Outcome(reply, lines if len(lines) <= _MOST_LINES else ["…", *lines[-_MOST_LINES:]])
+
+
+def _environment() -> dict[str, str]:
+    """The user's variables, but none that would bring in other packages or make two runs differ."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
+    return kept | {"PYTHONHASHSEED": "0", "PYTHONSAFEPATH": "1", "PYTHONUTF8": "1", "MPLBACKEND": "Agg"}
+
+
+def _send(process: subprocess.Popen[bytes], request: Request) -> None:
+    """Leaves the pipe open: the child ends itself when that closes."""
+    assert process.stdin
+    with suppress(OSError), open(process.stdin.fileno(), "wb", closefd=False) as pipe:  # it is gone already
+        pipe.write(json.dumps(request).encode() + b"\n")
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    """The process, and those that it started."""
+    if sys.platform != "win32":
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    elif process.poll() is None:
+        subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
+
+
+def _silence(timeout: float | None, exit_code: int) -> Problem:
+    if timeout is not None:
+        message = f"the node timed out: it was stopped at its time limit of {timeout:g} s"
+        return Problem(code="timed-out", message=message, help="give it a larger `timeout`", lines=[])
+    ending = f"exit code {exit_code}" if exit_code >= 0 else f"signal {-exit_code}"
+    help = "it may have run out of memory, or a package may have crashed"
+    message = f"the node's process ended with {ending} before it gave a result"
+    return Problem(code="python-failed", message=message, help=help, lines=[])
+
+
+def _tail(file: IO[bytes]) -> str:
+    if file.seek(max(file.seek(0, os.SEEK_END) - _MOST_PRINTED, 0)):
+        file.readline()  # half a line could hold half a secret
+    return file.read().decode(errors="replace")
+
+
+def _hidden(text: str, secrets: Collection[str]) -> str:
+    """Also as a secret reads inside a `repr`, JSON or a URL, and line by line."""
+    if not secrets:
+        return text
+    from urllib.parse import quote, quote_plus
+
+    forms = {
+        form.strip()
+        for secret in secrets
+        for form in (
+            *secret.splitlines(),
+            repr(secret)[1:-1],
+            json.dumps(secret)[1:-1],
+            quote(secret, errors="replace"),
+            quote_plus(secret, errors="replace"),
+        )
+    }
+    for form in sorted(filter(None, forms), key=len, reverse=True):
+        text = text.replace(form, "***")
+    return text

@@ -1,0 +1,66 @@
+"""The environments that Python nodes run in: one for each set of dependencies, kept in uv's cache."""
+
+from __future__ import annotations
+
+import json
+import os
+import platform
+import subprocess
+import sys
+from collections.abc import Callable, Sequence
+from hashlib import sha256
+from pathlib import Path
+
+from savflow.core.diagnostics import failure, listed
+
+_MOST_LINES = 12
+
+
+def interpreter_with(
+    dependencies: Sequence[str], requires_python: str | None, progress: Callable[[str], None]
+) -> Path:
+    """A Python that has these packages. Only the first call for them installs anything."""
+    wanted, python = sorted(set(dependencies)), _python_meeting(requires_python)
+    key = sha256(json.dumps([wanted, python, sys.version]).encode()).hexdigest()[:20]
+    parent = Path(_uv("cache", "dir").strip()).absolute() / "savflow-environments"
+    folder = parent / key
+    interpreter = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    finished = folder / "savflow-dependencies.txt"
+    if finished.exists() and interpreter.exists():
+        return interpreter
+
+    from filelock import FileLock
+
+    progress(f"installing {listed(wanted)}")
+    parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(parent / f"{key}.lock"):
+        if not (finished.exists() and interpreter.exists()):
+            # Not in the project's folder, where a uv.toml would decide what other projects get too.
+            _uv("venv", "--clear", "--no-project", "--no-python-downloads", "-p", python, key, cwd=parent)
+            _uv("pip", "install", "--quiet", "--python", str(interpreter), "--", *wanted, cwd=parent)
+            finished.write_text("\n".join(wanted), encoding="utf-8")
+    return interpreter
+
+
+def _python_meeting(requirement: str | None) -> str:
+    """Our own interpreter if it will do, or else the requirement, for uv to find another by."""
+    if requirement:
+        from packaging.specifiers import SpecifierSet
+
+        if not SpecifierSet(requirement).contains(platform.python_version(), prereleases=True):
+            return requirement
+    return os.path.realpath(sys.executable)
+
+
+def _uv(*arguments: str, cwd: Path | None = None) -> str:
+    from uv import find_uv_bin
+
+    command = [find_uv_bin(), "--color", "never", *arguments]
+    done = subprocess.run(
+        command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
+    )
+    if done.returncode:
+        said = "\n".join(f"    {line}" for line in done.stderr.strip().splitlines()[:_MOST_LINES])
+        help = f"check the names and versions under `dependencies`, and your connection. uv says:\n{said}"
+        raise failure("unresolved-dependency", "the node's environment could not be installed", help)
+    return done.stdout

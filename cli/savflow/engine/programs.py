@@ -1,0 +1,128 @@
+"""What the handlers of Python nodes, models and custom nodes share."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+from savflow.core.columns import Column, DataType
+from savflow.core.diagnostics import Diagnostic, SavflowError
+from savflow.engine.handlers import Handler, Job
+from savflow.engine.results import Result
+from savflow.graph.meaning import python_meaning
+from savflow.graph.model import Workflow
+from savflow.steps.declared import Declared
+from savflow.steps.programs import Program, ProgramStep
+
+if TYPE_CHECKING:
+    from savflow.runtime.protocol import Input, Problem, Request
+
+SAMPLE_ROWS = 1000
+
+
+class ProgramHandler(Handler):
+    runner: ClassVar[str]  # the module of `savflow.runtime` that the process runs
+
+    def meaning(self, step: ProgramStep, workflow: Workflow) -> object:
+        program = step.program
+        essence = program._replace(file="", code=str(python_meaning(program.code)), timeout=0, unseen=None)
+        return replace(step, program=essence), [os.environ.get(name) for name in program.variables]
+
+    def files(self, step: ProgramStep, root: Path) -> Sequence[Path]:
+        patterns = [root / file.replace("\\", "/") for file in step.program.files]
+        return [path for each in patterns for path in sorted(each.parent.glob(each.name)) or [each]]
+
+    def unseen(self, step: ProgramStep) -> str | None:
+        return step.program.unseen
+
+    def execute(
+        self,
+        program: Program,
+        job: Job,
+        details: dict[str, Any],
+        inputs: Sequence[Result],
+        outputs: Mapping[str, Declared],
+    ) -> dict[str, Result]:
+        from savflow.engine.child import run_child
+        from savflow.engine.environments import interpreter_with
+
+        interpreter = interpreter_with(program.dependencies, program.requires_python, job.progress)
+        paths = {branch: job.database.scratch() for branch in outputs}
+        request: Request = {
+            "runner": self.runner,
+            "file": program.file,
+            "code": program.code,
+            "details": details,
+            "inputs": _handed_over(inputs, job),
+            "outputs": {
+                branch: {"path": str(paths[branch]), "declared": None if columns is None else list(columns)}
+                for branch, columns in outputs.items()
+            },
+            "dry_run": job.dry_run,
+        }
+        secrets = [value for name in program.secrets if (value := os.environ.get(name))]
+        job.progress(f"running {job.node.node.id}")
+        reply, printed = run_child(interpreter, request, job.root, program.timeout, secrets)
+        if "error" in reply:
+            raise SavflowError(_placed(reply["error"], program, job, printed))
+        job.notes.extend(printed)
+        job.scores.update(reply.get("scores", {}))
+        for warning in reply.get("warnings", ()):
+            job.report.warning(warning["code"], warning["message"], help=warning["help"])
+        return {
+            branch: Result(
+                paths[branch],
+                tuple(Column(name, cast(DataType, type_)) for name, type_ in written["columns"]),
+                written["row_count"],
+            )
+            for branch, written in reply["outputs"].items()
+        }
+
+
+def _handed_over(inputs: Sequence[Result], job: Job) -> list[Input]:
+    """A dry run samples only the largest input, so that lookup tables stay whole."""
+    largest = max(inputs, key=lambda result: result.row_count, default=None)
+    handed: list[Input] = []
+    for result in inputs:
+        path, select = result.path, result.select()
+        sampled = job.dry_run and result is largest and result.row_count > SAMPLE_ROWS
+        if sampled:
+            # Spread over all the rows, since the first of a sorted table are much alike.
+            numbered = f"SELECT *, row_number() OVER () - 1 AS n FROM ({select})"
+            chosen = f"n * {SAMPLE_ROWS} % {result.row_count} < {SAMPLE_ROWS}"
+            select = f"SELECT * EXCLUDE (n) FROM ({numbered}) WHERE {chosen} ORDER BY n"
+            job.notes.append(f"ran on a sample: {SAMPLE_ROWS:,} of {result.row_count:,} rows")
+        if sampled or result.keys:
+            job.database.save(select, path := job.database.scratch())
+        handed.append({"path": str(path), "columns": list(result.columns)})
+    return handed
+
+
+def _placed(problem: Problem, program: Program, job: Job, printed: Sequence[str]) -> Diagnostic:
+    """The problem at the user's own line, with the calls that led there and what the node printed."""
+    from importlib.util import decode_source
+
+    node = job.node.node
+    help = [problem["help"]] if problem["help"] else []
+    if problem["code"] == "missing-package":
+        help.append("add its package under `dependencies`")
+    lines = decode_source(job.workflow.files.get(program.file, b"")).split("\n")
+    numbers = [number for number in dict.fromkeys(reversed(problem["lines"])) if 0 < number <= len(lines)]
+    help += [f"called from line {number}: {lines[number - 1].strip()}" for number in numbers[1:]]
+    if printed:
+        help += ["it printed:", *(f"  {line}" for line in printed)]
+    found = Diagnostic("error", problem["code"], problem["message"], "\n    ".join(help) or None, node.id)
+    if not numbers:
+        return found
+    excerpt = lines[numbers[0] - 1]
+    return found._replace(
+        title=node.title,
+        file=program.file,
+        line=numbers[0],
+        column=len(excerpt) - len(excerpt.lstrip()) + 1,
+        length=len(excerpt.strip()),
+        excerpt=excerpt,
+    )

@@ -1,0 +1,22 @@
+"""Runs a node that is a Python function."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from savflow.engine.handlers import Job
+from savflow.engine.programs import ProgramHandler
+from savflow.engine.results import Result
+from savflow.steps.base import MAIN
+from savflow.steps.programs import PythonFunction
+
+
+class PythonHandler(ProgramHandler):
+    runner = "function"
+
+    def run(self, step: PythonFunction, job: Job) -> Mapping[str, Result]:
+        details = {"function": step.function, "references": step.references, "params": step.params}
+        return self.execute(step.program, job, details, job.inputs, {MAIN: step.columns})
+
+
+HANDLER = PythonHandler()
