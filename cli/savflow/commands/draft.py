@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -33,22 +34,49 @@ def command(
         ),
     ] = None,
     from_file: Annotated[
-        Path | None, typer.Option("--from", metavar="FILE", help="Describe this data file as a source.")
+        Path | None,
+        typer.Option(
+            "--from",
+            metavar="FILE",
+            help="The data file that a source describes, or the Flowfile node that a custom node adopts.",
+        ),
     ] = None,
     sheet: Annotated[
         str | None, typer.Option(metavar="NAME", help="The workbook's sheet, with --from.")
     ] = None,
+    python: Annotated[
+        bool, typer.Option("--python", help="Write a transform, source or model as a Python function.")
+    ] = False,
+    deps: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="The packages that it needs, with --python.")
+    ] = None,
+    sql: Annotated[bool, typer.Option("--sql", help="Write a transform as a SQL query.")] = False,
     env: Env = None,
     format: Format = "text",
 ) -> None:
     """Write a commented draft into .seeknal/drafts/, filled in from real columns. Never overwrites."""
     if sheet and not from_file:
         raise typer.BadParameter("it goes with --from FILE", param_hint="--sheet")
+    if deps and not python:
+        raise typer.BadParameter("it goes with --python", param_hint="--deps")
+    # Not at the commas in `pandas>=2,<3` and `polars[excel,numpy]`.
+    packages = [each.strip() for given in deps or () for each in re.split(r",(?!\s*[<>=!~]|[^\[]*\])", given)]
     inputs = [reference.strip() for given in input or () for reference in given.split(",")]
-    drafted = open_project(env).draft(kind, name, inputs=inputs, from_file=from_file, sheet=sheet)
+    drafted = open_project(env).draft(
+        kind,
+        name,
+        inputs=inputs,
+        from_file=from_file,
+        sheet=sheet,
+        python=python,
+        deps=[*filter(None, packages)],
+        sql=sql,
+    )
     if format == "json":
         output.finish(True, {"ok": True, **drafted._asdict()})
-    output.say(f"Wrote {output.shown_path(drafted.path)}")
+    for path in filter(None, (drafted.path, drafted.companion)):
+        output.say(f"Wrote {output.shown_path(path)}")
     for note in drafted.notes:
         output.say(f"note: {note}", "yellow")
-    output.suggest_next(f"savflow dry-run {drafted.node}", "after editing the draft")
+    next_command = "savflow dry-run" if drafted.reads_drafts else f"savflow dry-run {drafted.node}"
+    output.suggest_next(next_command, "after editing the draft")

@@ -40,14 +40,15 @@ class Document(NamedTuple):
         at = self._text_at(finding)
         if at is None:
             return diagnostic._replace(line=1, column=1) if self.text or self.raw == "" else diagnostic
-        lines = self.text.split("\n")
+        file, text = at.origin or (self.file, self.text)
+        lines = text.split("\n")
         start, end = (
             _narrowed(at, finding.span, lines) if finding.span and at == finding.at else (at.start, at.end)
         )
         excerpt = lines[min(start[0], len(lines) - 1)]
         length = (end[1] if end[0] == start[0] else len(excerpt)) - start[1]
         return diagnostic._replace(
-            line=start[0] + 1, column=start[1] + 1, length=max(length, 1), excerpt=excerpt
+            file=file, line=start[0] + 1, column=start[1] + 1, length=max(length, 1), excerpt=excerpt
         )
 
     def _text_at(self, finding: Finding) -> Text | None:

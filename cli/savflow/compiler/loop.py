@@ -21,7 +21,7 @@ from savflow.graph.model import (
     Workflow,
     split_reference,
 )
-from savflow.graph.order import in_order
+from savflow.graph.order import in_order, reachable
 from savflow.kinds import kind_named
 from savflow.kinds.base import Expansion
 from savflow.steps.base import MAIN
@@ -85,6 +85,11 @@ class Compiler:
                     diagnostics.append(
                         place(node, problem._replace(message=f"`{node_id}` {problem.message}"), files)
                     )
+            if node.kind == "custom":  # artifacts reach it from afar, through nodes of any kind
+                above = reachable({other: by_id[other].inputs for other in compiled}, node.inputs)
+                for other in compiled:
+                    if other in above and by_id[other].kind == node.kind:
+                        inputs.setdefault(other, _resolve(other, by_id, compiled)[0])
             compiled[node_id] = self._expand(node, inputs, settings, files, savant_file)
             diagnostics += compiled[node_id].diagnostics
             group = node.spec.get("group")
@@ -143,7 +148,7 @@ class Compiler:
             return expansion
 
         self.expansions += 1
-        kind = kind_named(node.kind)
+        kind = kind_named("python" if node.in_python else node.kind)
         expansion = expand(node)
         findings, document = expansion.report.findings, Document(node.file, "", None, False)
         if findings and node.file in files:

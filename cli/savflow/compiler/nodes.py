@@ -9,28 +9,40 @@ from savflow.graph.model import NODES_FOLDER, Node, node_path
 from savflow.kinds import kind_named
 
 YAML_ENDINGS = (".yml", ".yaml")
+_CUSTOM_FOLDER = node_path("custom", "", ending="")
 
 
 def is_node_file(path: str) -> bool:
-    return path.startswith(NODES_FOLDER + "/") and path.endswith(YAML_ENDINGS)
+    """A Python file among the custom nodes is not a node, but belongs to the YAML file that names it."""
+    return path.startswith(NODES_FOLDER + "/") and (
+        path.endswith(YAML_ENDINGS) or (path.endswith(".py") and not path.startswith(_CUSTOM_FOLDER))
+    )
 
 
 def read_node(path: str, content: bytes) -> tuple[Node, tuple[Diagnostic, ...]]:
     """The node and the mistakes in its file. Even a broken file gives a node, so that none goes missing."""
     report = Report()
-    node = _node_in(read_document(path, content, report), report)
+    node = _node_in(_document(path, content, report), report)
     if not report.findings:
         return node, ()
     report = Report()
-    document = read_document(path, content, report, locate=True)
+    document = _document(path, content, report, locate=True)
     _node_in(document, report)
     return node, tuple(document.place(finding, node.id, node.title) for finding in report.findings)
 
 
 def located(node: Node, content: bytes) -> tuple[Node, Document]:
     """The same node, with each string a `Text` that knows its place in the file."""
-    document = read_document(node.file, content, Report(), locate=True)
+    document = _document(node.file, content, Report(), locate=True)
     return _node_in(document, Report()), document
+
+
+def _document(path: str, content: bytes, report: Report, locate: bool = False) -> Document:
+    if not path.endswith(".py"):
+        return read_document(path, content, report, locate)
+    from savflow.compiler.python_files import read_python_document
+
+    return read_python_document(path, content, report, locate)
 
 
 def _node_in(document: Document, report: Report) -> Node:
@@ -53,7 +65,10 @@ def _node_in(document: Document, report: Report) -> Node:
             report.error("missing-key", "`kind` is missing", help=hint)
         return unreadable
 
-    spec, usable = document.typed(registry.kind_schema(kind), report)
+    in_python = unreadable.in_python
+    spec, usable = document.typed(
+        registry.python_schema() if in_python else registry.kind_schema(kind), report
+    )
     name = spec["name"] if isinstance(spec.get("name"), str) else stem
     expected = node_path(kind, name, f".{ending}")
     if document.file != expected and not any(finding.at == ("name",) for finding in report.findings):
@@ -65,7 +80,8 @@ def _node_in(document: Document, report: Report) -> Node:
     if not usable:
         spec = {key: value for key, value in spec.items() if value is not None}
     try:
-        references = tuple(entry for entry in kind_named(kind).references(spec) if isinstance(entry, str))
+        found = kind_named("python" if in_python else kind).references(spec)
+        references = tuple(entry for entry in found if isinstance(entry, str))
     except (KeyError, TypeError):
         if usable:
             raise

@@ -25,6 +25,7 @@ class Text(str):
     start: tuple[int, int]
     end: tuple[int, int]
     style: str  # YAML's: empty for a plain value, else one of ' " | >
+    origin: tuple[str, str] | None = None  # a Python file's path and text, if it was typed there
 
 
 class Diagnostic(NamedTuple):

@@ -10,6 +10,8 @@ from typing import Any
 
 Json = dict[str, Any]
 
+PYTHON_KINDS = ("transform", "source", "model")
+
 _SCHEMA_ENDING = ".schema.json"
 _SHARED_DEFINITION = "common.json#/$defs/"
 
@@ -35,10 +37,20 @@ def kind_names() -> tuple[str, ...]:
 @cache
 def kind_schema(kind: str) -> Json:
     """A kind's whole schema: its own keys after those of every node, with no reference left in it."""
-    own: Json = _inline(table(kind + _SCHEMA_ENDING))
+    return _node_schema(kind + _SCHEMA_ENDING, [kind])
+
+
+@cache
+def python_schema() -> Json:
+    """As `kind_schema`, for the kinds that can be written as a Python function."""
+    return _node_schema("python.json", list(PYTHON_KINDS))
+
+
+def _node_schema(file: str, kinds: list[str]) -> Json:
+    own: Json = _inline(table(file))
     shared = _inline(table("common.json"))["properties"]
     return own | {
-        "properties": {"kind": {"type": "string", "enum": [kind]}} | shared | own["properties"],
+        "properties": {"kind": {"type": "string", "enum": kinds}} | shared | own["properties"],
         "required": ["kind", "name", *own.get("required", [])],
     }
 

@@ -166,9 +166,7 @@ def _node_settings(
         yield from _changed_text("file", before, after)
     elif before != after or before is None or (renames and not renames.keys().isdisjoint(was.node.inputs)):
         spec = _following(was.node.spec, renames) if after != before else was.node.spec
-        yield from changed_settings(
-            spec | {"name": ""}, now.node.spec | {"name": ""}, registry.kind_schema(now.node.kind)
-        )
+        yield from changed_settings(spec | {"name": ""}, now.node.spec | {"name": ""}, now.node.keys_schema)
     for (path, content), earlier in zip(now.companions.items(), was.companions.values(), strict=False):
         if content != earlier and python_meaning(content or b"") != python_meaning(earlier or b""):
             yield from _changed_text(path.rpartition("/")[2], earlier, content)
@@ -236,7 +234,7 @@ def _renames(old: Workflow, new: Workflow) -> dict[str, str]:
 
 
 def _differing_keys(spec: Json, now: Compiled) -> set[str]:
-    changes = changed_settings(spec, now.node.spec, registry.kind_schema(now.node.kind))
+    changes = changed_settings(spec, now.node.spec, now.node.keys_schema)
     return {change.key for change in changes if not change.wording} - {"name"}
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
+from savflow.core import registry
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Diagnostic, SavflowError, did_you_mean, errors_in, failure, listed
 from savflow.core.parameters import Parameter
@@ -37,6 +38,15 @@ class Node(NamedTuple):
     @property
     def title(self) -> str:
         return self.spec.get("title") or default_title(self.name)
+
+    @property
+    def in_python(self) -> bool:
+        return self.file.endswith(".py")
+
+    @property
+    def keys_schema(self) -> Json:
+        """The JSON Schema of `spec`."""
+        return registry.python_schema() if self.in_python else registry.kind_schema(self.kind)
 
     @property
     def inputs(self) -> list[str]:

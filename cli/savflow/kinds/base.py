@@ -47,6 +47,10 @@ class Expansion:
         """What the node referred to left in `shared`."""
         return self._inputs[reference][1]
 
+    def shared_upstream(self) -> list[Any]:
+        """All that was left in `shared` by the nodes that it reads, or, for a custom node, that precede it."""
+        return [shared for _, shared in self._inputs.values() if shared is not None]
+
     def file(self, path: str) -> bytes | None:
         """Another of the project's files under `seeknal/`."""
         self.files_read[path] = self._files.get(path)

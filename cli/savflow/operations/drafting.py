@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from savflow.core import registry
 from savflow.core.columns import OPEN
-from savflow.core.diagnostics import counted, did_you_mean, failure, listed
+from savflow.core.diagnostics import Report, counted, did_you_mean, failure, listed
 from savflow.core.registry import Json
 from savflow.graph.model import node_path
 from savflow.operations.base import ProjectBase
@@ -24,6 +24,8 @@ class Drafted(NamedTuple):
     path: Path
     content: str
     notes: list[str]  # what to review before applying it
+    companion: Path | None = None  # a custom node's Python file
+    reads_drafts: bool = False  # an input is itself a draft, so the two are checked together
 
 
 class Drafting(ProjectBase):
@@ -43,37 +45,69 @@ class Drafting(ProjectBase):
         inputs: Sequence[str] = (),
         from_file: str | os.PathLike[str] | None = None,
         sheet: str | None = None,
+        python: bool = False,
+        deps: Sequence[str] = (),
+        sql: bool = False,
     ) -> Drafted:
-        """Writes a commented draft, filled in from its inputs' columns or from a file. Never overwrites."""
+        """Writes a commented draft, filled in from its inputs' columns or from a file. Never overwrites.
+
+        `python` makes it a Python file that depends on `deps`, and `sql` a transform written in SQL.
+        `from_file` is a source's data file, or the Flowfile node that a custom node adopts.
+        """
         from savflow.kinds import kind_named
-        from savflow.project.drafts import create_draft
+        from savflow.project.drafts import create_draft, drafted_nodes
         from savflow.project.templates import render_template
 
         kind = _known_kind(kind)
         self._require_free(kind, name)
-        draft_inputs, notes = self._draft_inputs(kind, inputs)
-        if from_file is not None:
+        _require_one_form(kind, python=python, sql=sql, from_file=from_file is not None, deps=bool(deps))
+        draft_inputs, notes = self._draft_inputs(kind, inputs, python or sql)
+        ending, code = ".py" if python else ".yml", None
+        if python:
+            template, values = f"{kind}.py.tmpl", _python_values(kind, name, draft_inputs, deps)
+        elif kind == "custom":
+            template = "custom.yml"
+            code, values = self._custom(name, draft_inputs if inputs else [], from_file, notes)
+        elif from_file is not None:
             template, values = f"{kind}_from.yml", self._described(kind, Path(from_file), sheet, notes)
         else:
-            template, values = f"{kind}.yml", kind_named(kind).draft(draft_inputs)
-        content = render_template(self.root, template, values | {"name": name})
-        path = create_draft(self.root, node_path(kind, name), content.encode())
-        return Drafted(f"{kind}.{name}", self.root / path, content, notes)
+            template, values = (
+                f"{kind}_sql.yml" if sql else f"{kind}.yml",
+                kind_named(kind).draft(draft_inputs),
+            )
+        content = render_template(self.root, template, {"name": name} | values)
+        waiting = set(drafted_nodes(self.root))
+        reads_drafts = any(each.compiled and each.compiled.node.id in waiting for each in draft_inputs)
+        path = self.root / create_draft(self.root, node_path(kind, name, ending), content.encode())
+        try:
+            companion = (
+                self.root / create_draft(self.root, node_path(kind, name, ".py"), code) if code else None
+            )
+        except BaseException:
+            path.unlink()
+            raise
+        return Drafted(f"{kind}.{name}", path, content, notes, companion, reads_drafts)
 
     def _require_free(self, kind: str, name: str) -> None:
+        from savflow.project.drafts import require_undrafted
+
         rule = registry.kind_schema(kind)["properties"]["name"]
         if not re.fullmatch(rule["pattern"], name):
             raise failure("invalid-value", f"a node cannot be named `{name}`", rule["patternErrorMessage"])
         if any((self.root / node_path(kind, name, ending)).exists() for ending in (".yml", ".yaml", ".py")):
             help = f"change it with `savflow edit {kind}.{name}`, or choose another name"
             raise failure("duplicate-node", f"`{kind}.{name}` already exists", help)
+        require_undrafted(self.root, f"{kind}.{name}")
 
-    def _draft_inputs(self, kind: str, references: Sequence[str]) -> tuple[list[DraftInput], list[str]]:
+    def _draft_inputs(
+        self, kind: str, references: Sequence[str], is_code: bool
+    ) -> tuple[list[DraftInput], list[str]]:
         from savflow.kinds import kind_named
         from savflow.kinds.base import DraftInput
         from savflow.project.drafts import list_drafts
 
         wanted, takes_more = kind_named(kind).draft_inputs, "inputs" in kind_named(kind).reference_keys
+        takes_more = takes_more or (is_code and wanted > 0)
         if len(references) > wanted and not takes_more:
             help = "a source takes `--from FILE`" if kind == "source" else "give fewer"
             raise failure(
@@ -95,6 +129,22 @@ class Drafting(ProjectBase):
         missing = max(wanted - len(found), 0)
         note = f"A {kind} has {wanted} inputs, so the draft reads `{found[-1].reference}` twice; repeat `--input` to name both."
         return found + found[-1:] * missing, [note] if missing else []
+
+    def _custom(
+        self, name: str, inputs: Sequence[DraftInput], file: str | os.PathLike[str] | None, notes: list[str]
+    ) -> tuple[bytes, Json]:
+        """A custom node's Python file, which is adopted byte for byte, and the values for its YAML file."""
+        from savflow.kinds.flowfile.drafting import adopted, scaffold_values
+        from savflow.project.templates import Verbatim, render_template
+
+        if file is None:
+            scaffold = {key: Verbatim(text) for key, text in scaffold_values(name, len(inputs)).items()}
+            code = render_template(self.root, "custom.py.tmpl", scaffold).encode()
+        else:
+            code = (Path(file) if Path(file).exists() else self.root / file).read_bytes()
+        return code, adopted(
+            name, os.fspath(file or "custom.py.tmpl"), code, inputs, notes, ours=file is None
+        )
 
     def _described(self, kind: str, file: Path, sheet: str | None, notes: list[str]) -> Json:
         from savflow.engine.reading.describing import describe
@@ -122,6 +172,30 @@ class Drafting(ProjectBase):
             )
         comments = "\n".join(" ".join(filter(str.isprintable, note.split())) for note in notes)
         return {"keys": description.keys, "notes": Verbatim(comments)}
+
+
+def _require_one_form(kind: str, *, python: bool, sql: bool, from_file: bool, deps: bool) -> None:
+    if python + sql + from_file > 1:
+        raise failure("invalid-value", "`--python`, `--sql` and `--from` exclude each other", "choose one")
+    if deps and not python:
+        raise failure("invalid-value", "only a Python draft takes `--deps`", "add `--python`")
+    if python and kind not in registry.PYTHON_KINDS:
+        help = f"these kinds can: {listed(registry.PYTHON_KINDS)}"
+        raise failure("invalid-value", f"a {kind} cannot be drafted with `--python`", help)
+    if sql and kind != "transform":
+        raise failure("invalid-value", f"a {kind} cannot be written in SQL", "draft a transform")
+
+
+def _python_values(kind: str, name: str, inputs: Sequence[DraftInput], deps: Sequence[str]) -> Json:
+    from savflow.kinds.python import check_dependencies, python_draft
+    from savflow.project.templates import Verbatim
+
+    report = Report()
+    check_dependencies(deps, report)
+    for finding in report.findings:
+        raise failure(finding.code, finding.message, finding.help)
+    usual = ["pandas", "scikit-learn"] if kind == "model" else ["pandas"]
+    return {key: Verbatim(text) for key, text in python_draft(name, inputs, deps or usual).items()}
 
 
 def _known_kind(word: str) -> str:

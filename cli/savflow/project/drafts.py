@@ -83,6 +83,14 @@ def is_draft_name(name: str) -> bool:
     return name in _OTHER_TARGETS or (name.endswith(_ENDINGS) and name[0] not in ".#~")
 
 
+def require_undrafted(root: Path, node_id: str) -> None:
+    """In either language, since a node can have only one file."""
+    kind, _, name = node_id.partition(".")
+    paths = (draft_path(node_path(kind, name, ending)) for ending in _ENDINGS)
+    if existing := [path for path in paths if (root / path).exists()]:
+        raise _already_drafted(existing)
+
+
 def create_draft(root: Path, target: str, content: bytes) -> str:
     """Writes the draft of a new file, and gives its path. Never overwrites, and needs no lock."""
     path = draft_path(target)
@@ -195,11 +203,10 @@ def _target_by_content(path: str, content: bytes) -> str:
     from savflow.compiler.nodes import read_node
 
     node, diagnostics = read_node(path, content)
-    if not path.endswith(".py"):
-        if node.kind in registry.kind_names() and _is_name(node.spec.get("name")):
-            return node_path(node.kind, node.name)
-        if mistakes := [found._replace(node=None) for found in diagnostics if found.code != "misplaced-node"]:
-            raise SavflowError(*mistakes)
+    if node.kind in registry.kind_names() and _is_name(node.spec.get("name")):
+        return node_path(node.kind, node.name, ".py" if node.in_python else ".yml")
+    if mistakes := [found._replace(node=None) for found in diagnostics if found.code != "misplaced-node"]:
+        raise SavflowError(*mistakes)
     help = f"name it `draft_<kind>_<name>{os.path.splitext(path)[1]}`"
     raise failure(
         "misplaced-node", "the file's name does not say which node it is a draft of", help, file=path

@@ -146,7 +146,7 @@ def _conflicts(drafts: Sequence[Draft], files: Files) -> Iterator[Diagnostic]:
 
 
 def _misnamed(diagnostic: Diagnostic, draft: Draft) -> Diagnostic:
-    wanted = f"draft_{str(diagnostic.node).replace('.', '_', 1)}.yml"
+    wanted = f"draft_{str(diagnostic.node).replace('.', '_', 1)}.{draft.target.rpartition('.')[2]}"
     return diagnostic._replace(
         message=f"the file is named as a draft of `{draft.node}`, but holds `{diagnostic.node}`",
         help=f"change this value, or rename the file to `{wanted}`; `savflow mv` renames an applied node",

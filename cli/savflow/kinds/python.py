@@ -1,0 +1,138 @@
+"""A transform, source or model that is written as a Python function."""
+
+from __future__ import annotations
+
+import ast
+import json
+import keyword
+import re
+from collections.abc import Iterable, Sequence
+
+from savflow.core.columns import VALUE_TYPES
+from savflow.core.diagnostics import Report, did_you_mean
+from savflow.core.parameters import Parameter
+from savflow.core.registry import Json
+from savflow.kinds.base import DraftInput, Expansion, Kind, read_columns
+from savflow.kinds.python_reach import reaches, why_unseen
+from savflow.kinds.python_source import PythonSource, argument, literal_text, parse_python
+from savflow.steps.programs import Program, PythonFunction
+
+# What carries tables in and out, whatever the header lists.
+BASE_DEPENDENCIES = ("pandas", "pyarrow")
+_SECRET_NAME = "(?i)key|token|secret|pass|credential|auth|dsn|url"
+
+
+class PythonKind(Kind):
+    reference_keys = ("inputs",)
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        node, report = expansion.node, expansion.report
+        source = parse_python(node.file, spec["code"].encode(), report)
+        if source is None:
+            return
+        references = tuple(dict.fromkeys(spec["inputs"]))
+        if node.kind == "source" and references:
+            report.error(
+                "invalid-value", "a source reads no other node", references[0], "make it a transform"
+            )
+        if expansion.path:
+            message = f"`{node.id}` is written in Python, so it cannot be given the file `{expansion.path}`"
+            report.error("invalid-value", message, help="pass the path as a parameter, and use `ctx.params`")
+        check_dependencies(spec["dependencies"], report)
+        _check_python_requirement(spec.get("requires-python"), report)
+
+        found = reaches(source)
+        variables = tuple(dict.fromkeys(reach.variable for reach in found if reach.variable))
+        program = Program(
+            node.file,
+            spec["code"],
+            (*BASE_DEPENDENCIES, *spec["dependencies"]),
+            spec["timeout"],
+            spec.get("requires-python"),
+            tuple(spec["files"]),
+            variables,
+            tuple(name for name in variables if re.search(_SECRET_NAME, name)),
+            why_unseen(
+                found, has_inputs=bool(references), names_files=bool(spec["files"]), cache=spec.get("cache")
+            ),
+        )
+        step = PythonFunction(
+            program,
+            spec["function"],
+            references,
+            _parameters_read(source, spec["function"], report),
+            read_columns(spec.get("columns")),
+        )
+        expansion.add(step, *map(expansion.input, references))
+
+
+def check_dependencies(dependencies: Iterable[str], report: Report) -> None:
+    for dependency in dependencies:
+        from packaging.requirements import InvalidRequirement, Requirement
+
+        try:
+            Requirement(dependency)
+        except InvalidRequirement:
+            help = "write a package's name, perhaps with a version, as in `scipy>=1.11`"
+            report.error("invalid-dependency", f"`{dependency}` is not a dependency", dependency, help)
+
+
+def python_draft(name: str, inputs: Sequence[DraftInput], dependencies: Sequence[str]) -> dict[str, str]:
+    """Python text for the `$placeholders` of a template."""
+
+    def spelled(value: object) -> str:
+        return json.dumps(value, ensure_ascii=False)
+
+    taken = ("source", "transform", "model", "pd")
+    usable = name.isidentifier() and not keyword.iskeyword(name) and name not in taken
+    values = {
+        "name": name,
+        "function": name if usable else f"node_{name}",
+        "dependencies": spelled(list(dependencies)),
+        "inputs": spelled([each.reference for each in inputs]),
+    }
+    if inputs:
+        schema = inputs[0].schema
+        known = not schema.open and all(column.type in VALUE_TYPES for column in schema)
+        entries = [f"    {spelled(column.name)}: {spelled(column.type)}," for column in schema]
+        values["input"] = spelled(inputs[0].reference)
+        values["columns"] = "\n".join(
+            ["columns={", *entries, "},"] if known else ['# columns={"Id": "string"},']
+        )
+    return values
+
+
+def _check_python_requirement(requirement: str | None, report: Report) -> None:
+    if requirement is not None:
+        from packaging.specifiers import InvalidSpecifier, SpecifierSet
+
+        try:
+            SpecifierSet(requirement)
+        except InvalidSpecifier:
+            message = f"`{requirement}` is not a range of versions"
+            report.error("invalid-dependency", message, requirement, "write it as in `>=3.11`")
+
+
+def _parameters_read(source: PythonSource, function: str, report: Report) -> dict[str, Parameter]:
+    """Those that it names, so that no other re-runs it; or all, unless every use names one."""
+    definitions = (node for node in source.tree.body if isinstance(node, ast.FunctionDef))
+    arguments = [node.args.posonlyargs + node.args.args for node in definitions if node.name == function]
+    holders = {"ctx.params", *(f"{given[0].arg}.params" for given in arguments if given)}
+    named: list[str | None] = []
+    uses = 0
+    for node in source.nodes:
+        match node:
+            case ast.Attribute(attr="params") | ast.Constant("params"):
+                uses += 1
+            case ast.Call(ast.Attribute(holder, "get")) if source.dotted(holder) in holders:
+                named.append(literal_text(argument(node, 0, "key")))
+            case ast.Subscript(holder, key) if source.dotted(holder) in holders:
+                named.append(name := literal_text(key))
+                if name is not None and name not in report.parameters:
+                    hint = did_you_mean(name, report.parameters) or "add it under `parameters` in savflow.yml"
+                    report.error("unknown-parameter", f"there is no parameter `{name}`", source.at(key), hint)
+    reads_all = None in named or uses > len(named)
+    return {name: value for name, value in report.parameters.items() if reads_all or name in named}
+
+
+KIND = PythonKind()

@@ -1,0 +1,98 @@
+"""What a Python file reaches beyond its inputs, as far as its text shows."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from savflow.kinds.python_source import PythonSource, argument, literal_text
+
+SUBPROCESS_CALLS = r"subprocess\.(run|call|check_call|check_output|Popen|getoutput|getstatusoutput)"
+DECODERS = (
+    r"base64\.\w*decode\w*|codecs\.decode|(zlib|bz2|lzma)\.decompress|(marshal|pickle)\.loads|.*\.fromhex"
+)
+
+_NETWORK = r"socket|requests|httpx|urllib3?|http|ftplib|smtplib|aiohttp|websockets|paramiko|boto3"
+_DATA_LIBRARIES = r"(polars|pandas|geopandas|pyarrow|duckdb|numpy|joblib|openpyxl)(\.\w+)*"
+# Flowfile's own lists, and the readers and writers of data libraries, which it passes over.
+_CALLS = {
+    "subprocess": rf"{SUBPROCESS_CALLS}|os\.(system|popen)",
+    "fs_write": r"os\.(remove|unlink|rmdir|makedirs)|shutil\.(rmtree|move|copy\w*)|joblib\.dump"
+    r"|.*\.(write_(text|bytes|table)|(write|sink|to)_(csv|parquet|excel|ipc|ndjson|pickle|delta))",
+    "fs_read": r"os\.(walk|listdir|scandir)|glob\.iglob|.*\.(read_text|read_bytes|r?glob|iterdir)"
+    rf"|{_DATA_LIBRARIES}\.((read|scan)_\w+|load\w*|genfromtxt|dataset|(Parquet|Excel)File)",
+    "database": r".*\.(connect|create_engine)",
+    "clock": r".*\.(now|utcnow|today)|time\.(localtime|gmtime|strftime)",
+    "dynamic_code": r"types\.FunctionType",
+    "serialization": rf"(pickle|marshal|joblib)\.load|dill\.loads?|shelve\.open|{DECODERS}",
+}
+# Why a cached result could be stale.
+_UNSEEN = {
+    "network": "uses the network",
+    "database": "opens a database",
+    "subprocess": "starts a program",
+    "fs_read": "reads files",
+    "clock": "reads the clock",
+    "env_read": "reads the environment",
+}
+
+
+class Reach(NamedTuple):
+    capability: str
+    line: int
+    variable: str | None = None  # the environment variable, where it is written out
+
+
+def reaches(source: PythonSource) -> list[Reach]:
+    found = [
+        Reach("network", statement.lineno)
+        for name, _, statement in source.imports()
+        if re.fullmatch(_NETWORK, name.partition(".")[0])
+    ]
+    for name, call in source.calls():
+        found += [Reach(capability, call.lineno) for capability in _capabilities_of(name, call)]
+        if name in ("os.getenv", "os.environ.get"):
+            found.append(Reach("env_read", call.lineno, _variable(source, argument(call, 0, "key"))))
+    for node in source.nodes:
+        if isinstance(node, ast.Subscript) and source.dotted(node.value) == "os.environ":
+            found.append(Reach("env_read", node.lineno, _variable(source, node.slice)))
+        elif isinstance(node, ast.Name | ast.Attribute):
+            name = source.dotted(node)
+            if name == "sys.argv":
+                found.append(Reach("env_read", node.lineno))
+            elif name.rpartition(".")[2] in ("SecretSelector", "AvailableSecrets", "secret_value"):
+                found.append(Reach("secrets", node.lineno))
+    return sorted(found, key=lambda reach: reach.line)
+
+
+def why_unseen(found: list[Reach], *, has_inputs: bool, names_files: bool, cache: bool | None) -> str | None:
+    """Why a node must run every time; None if savflow sees all that its rows depend on."""
+    if cache is not None:
+        return None if cache else "its `cache` is off"
+    for capability, line, variable in found:
+        if capability in _UNSEEN and not variable and not (capability == "fs_read" and names_files):
+            return f"it {_UNSEEN[capability]} (line {line}), so it always runs"
+    return None if has_inputs or names_files else "savflow cannot see what it reads, so it always runs"
+
+
+def _capabilities_of(name: str, call: ast.Call) -> Iterator[str]:
+    if name == "open" or name.endswith(".open"):
+        is_function = name in ("open", "io.open", "codecs.open", "gzip.open")
+        given = argument(call, int(is_function), "mode")
+        mode = "r" if given is None else literal_text(given)
+        if mode is None or set(mode) & set("wax+"):
+            yield "fs_write"
+        if mode is None or not re.fullmatch("[wax][bt]?", mode):
+            yield "fs_read"
+    elif name in ("setattr", "delattr") and literal_text(argument(call, 1, "name")) is None:
+        yield "dynamic_code"
+    elif name == "yaml.load" and not re.search("(Safe|Base)Loader", ast.unparse(call)):
+        yield "serialization"
+    if name != "duckdb.connect" or call.args or call.keywords:  # which alone is in memory
+        yield from (capability for capability, calls in _CALLS.items() if re.fullmatch(calls, name))
+
+
+def _variable(source: PythonSource, name: ast.expr | None) -> str | None:
+    return literal_text(name and source.followed(name))

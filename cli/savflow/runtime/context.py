@@ -1,0 +1,27 @@
+"""The `ctx` that a Python node's function is given."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from savflow.runtime.protocol import Input, Refusal
+
+
+class Context:
+    def __init__(self, inputs: Mapping[str, Input], params: Mapping[str, Any], dry_run: bool) -> None:
+        self.params = params  # the workflow's parameters, as numbers, text, dates and booleans
+        self.dry_run = dry_run  # true under `savflow dry-run`, where an input may be a sample
+        self._inputs = inputs
+
+    def ref(self, node: str, frame: Literal["pandas", "polars", "arrow"] = "pandas") -> Any:
+        """The rows of a node or branch, in order. Each call gives a table of its own."""
+        from savflow.runtime import tables
+
+        if node not in self._inputs:
+            help = f'name it in the decorator: `inputs=["{node}"]`'
+            raise Refusal("unknown-node", f"`{node}` is not among this node's inputs", help)
+        if frame not in tables.FRAMES:
+            help = "use `pandas`, `polars` or `arrow`"
+            raise Refusal("invalid-value", f"`frame` cannot be `{frame}`", help)
+        return tables.FRAMES[frame](tables.read(self._inputs[node]))

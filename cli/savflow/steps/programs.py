@@ -1,0 +1,111 @@
+"""Steps that are Python, and so run in a process of their own and never in Savant."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from savflow.core import markdown
+from savflow.core.columns import Schema
+from savflow.core.diagnostics import Report
+from savflow.core.parameters import Parameter
+from savflow.core.registry import Json
+from savflow.steps.base import MAIN, Checked, Origins, Step
+from savflow.steps.declared import Declared, with_declared
+
+# A custom node's branch that holds its artifacts, not rows. No output can have this name.
+ARTIFACTS = "/artifacts"
+
+
+class Program(NamedTuple):
+    """What a process needs, and all else that decides whether a cached result will do."""
+
+    file: str
+    code: str
+    dependencies: tuple[str, ...]
+    timeout: float
+    requires_python: str | None = None
+    files: tuple[str, ...] = ()  # that it reads
+    variables: tuple[str, ...] = ()  # of the environment, that it reads
+    secrets: tuple[str, ...] = ()  # those of the variables whose values must never be shown
+    unseen: str | None = None  # why it can never be served from the cache
+
+
+@dataclass
+class ProgramStep(Step):
+    inlets = None
+    local = True
+
+    program: Program
+
+    def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
+        """Code cannot be traced, so a new column is taken to come from every column that is mentioned."""
+        mentions = self.mentions()
+        read = [(index, name) for index, each in enumerate(inputs) for name in each.names if name in mentions]
+        new = (name for name in self.declared(branch) if not any(each.find(name) for each in inputs))
+        return dict.fromkeys(new, read)
+
+    def mentions(self) -> str:
+        return self.program.code
+
+    def declared(self, branch: str) -> list[str]:
+        raise NotImplementedError
+
+
+@dataclass
+class PythonFunction(ProgramStep):
+    type = "python"
+
+    function: str
+    references: tuple[str, ...]  # one for each input
+    params: Mapping[str, Parameter]
+    columns: Declared
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        return self.passing(_delivered(self.columns, report, "the function"))
+
+    def declared(self, branch: str) -> list[str]:
+        return [column.name for column in self.columns or ()]
+
+    def readout(self) -> str:
+        return f"Runs the Python function {markdown.code(self.function)}."
+
+
+@dataclass
+class CustomNode(ProgramStep):
+    """Its inputs are the tables, then the artifacts of each custom node before it."""
+
+    type = "custom"
+
+    name: str
+    tables: int
+    settings: Json
+    outputs: Mapping[str, Declared]  # by Flowfile's names; the first is the main branch
+    capabilities: Mapping[str, tuple[int, ...]]  # each with its lines
+
+    @property
+    def branches(self) -> dict[str, str]:
+        """Each branch with its output's name."""
+        return {name if position else MAIN: name for position, name in enumerate(self.outputs)}
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        several = len(self.outputs) > 1
+        schemas = {
+            branch: _delivered(self.outputs[name], report, f"the output `{name}`" if several else "the node")
+            for branch, name in self.branches.items()
+        }
+        return Checked(self, schemas | {ARTIFACTS: Schema()})
+
+    def mentions(self) -> str:
+        return f"{self.program.code} {self.settings}"
+
+    def declared(self, branch: str) -> list[str]:
+        return [column.name for column in self.outputs.get(self.branches.get(branch, "")) or ()]
+
+    def readout(self) -> str:
+        return f"Runs the Flowfile node {markdown.code(self.name)}."
+
+
+def _delivered(columns: Declared, report: Report, of: str) -> Schema:
+    return with_declared(Schema(), columns, report, f"the columns of {of} are not declared")
