@@ -74,13 +74,13 @@ def working(
     reporter = threading.Thread(target=report, daemon=True)
     reporter.start()
     try:
-        yield RunOptions(engine, _moment(as_of), memory_limit, note)
+        yield RunOptions(engine, read_as_of(as_of), memory_limit, note)
     finally:
         finished.set()
         reporter.join()
 
 
-def _moment(typed: str | None) -> datetime | None:
+def read_as_of(typed: str | None) -> datetime | None:
     """Typer's own conversion would read 20250131 as a number of seconds."""
     try:
         return None if typed is None else datetime.fromisoformat(typed)

@@ -15,7 +15,7 @@ import typer
 from savflow.commands import output
 from savflow.commands.changes import show_diff
 from savflow.commands.dry_run import dry_run_as_json, show_dry_run
-from savflow.commands.engine_options import AsOf, EngineName
+from savflow.commands.engine_options import AsOf, EngineName, read_as_of
 from savflow.commands.lifecycle import diff_as_json
 from savflow.commands.options import Env, Format, Params, open_project
 from savflow.commands.run import show_run
@@ -42,7 +42,7 @@ def command(
     if run:
         from savflow.engine.session import RunOptions
 
-        options = RunOptions(engine, as_of)
+        options = RunOptions(engine, read_as_of(as_of))
     with _until_interrupted() as stop:
         for number, outcome in enumerate(project.watch(run=run, options=options, stop=stop)):
             if format == "json":
