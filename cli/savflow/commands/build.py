@@ -86,7 +86,10 @@ def _show(result: BuildResult) -> None:
             f"upload {output.shown_path(path)} after each `savflow run`."
         )
     if rules := dict.fromkeys(rule.node for rule in result.unenforced):
-        output.say(f"Savant will not enforce these rules: {listed(rules, most=len(rules))}.")
+        what = "will not enforce these rules"
+        if result.unenforced[0].counted:
+            what = "will count these rules' violations in the output `Controls`, but hold nothing back"
+        output.say(f"Savant {what}: {listed(rules, most=len(rules))}.")
     if result.unbound:
         output.say(f"Not ready to import. Unbound: {listed(result.unbound)}.", "yellow")
     output.say(f"How to import it: {output.shown_path(result.instructions)}")

@@ -12,6 +12,7 @@ from savflow.core.columns import BROKEN
 from savflow.core.diagnostics import Diagnostic, Finding, Report, did_you_mean, listed
 from savflow.graph.checks import findings_between
 from savflow.graph.model import (
+    OUTPUT_KINDS,
     SETTINGS_FILE,
     Compiled,
     Files,
@@ -80,7 +81,7 @@ class Compiler:
             node = by_id[node_id]
             inputs = {}
             for reference in node.references:
-                inputs[reference], problem = _resolve(reference, by_id, compiled)
+                inputs[reference], problem = _resolve(reference, by_id, compiled, _only_consumes(node))
                 if problem:
                     diagnostics.append(
                         place(node, problem._replace(message=f"`{node_id}` {problem.message}"), files)
@@ -103,6 +104,8 @@ class Compiler:
                 )
                 diagnostics.append(place(node, finding, files))
         self._expanded = {node_id: kept for node_id, kept in self._expanded.items() if node_id in by_id}
+        if settings.spec.get("controls"):
+            diagnostics += _add_controls(compiled, settings, files)
         diagnostics += [
             place(at.node, finding, files) for at, finding in findings_between(list(compiled.values()))
         ]
@@ -182,6 +185,23 @@ def place(node: Node, finding: Finding, files: Files) -> Diagnostic:
     return document.place(finding, node.id, node.title)
 
 
+def _add_controls(compiled: dict[str, Compiled], settings: Settings, files: Files) -> list[Diagnostic]:
+    from savflow.compiler.controls import controls_output
+
+    output = controls_output(compiled, settings)
+    if output is None or compiled.setdefault(output.node.id, output) is output:
+        return []
+    message = f"`controls: true` in {SETTINGS_FILE} adds a `{output.node.id}` of its own"
+    help = "rename this one, or set `controls: false`"
+    finding = Finding("error", "duplicate-node", message, help, ("name",), None)
+    return [place(compiled[output.node.id].node, finding, files)]
+
+
+def _only_consumes(node: Node) -> bool:
+    """An exposure that writes no file reads no rows, so it may name an output."""
+    return node.kind == "exposure" and node.spec.get("type") != "file"
+
+
 def _unique(nodes: Iterable[Node], files: Files, diagnostics: list[Diagnostic]) -> dict[str, Node]:
     # Ids that differ only in case would be one file on Windows and macOS.
     by_folded_id: dict[str, Node] = {}
@@ -212,12 +232,12 @@ def _cycle_errors(
 
 
 def _resolve(
-    reference: str, nodes: Mapping[str, Node], compiled: Mapping[str, Compiled]
+    reference: str, nodes: Mapping[str, Node], compiled: Mapping[str, Compiled], outputs_too: bool = False
 ) -> tuple[tuple[Stream, Any], Finding | None]:
     """What a reference carries. After a mistake, here or upstream, it is a stream of unknown columns."""
     node_id, branch = split_reference(reference)
     upstream = compiled.get(node_id)
-    if upstream and branch in upstream.outputs and upstream.node.kind != "destination":
+    if upstream and branch in upstream.outputs and (outputs_too or upstream.node.kind not in OUTPUT_KINDS):
         return (upstream.outputs[branch], upstream.shared), None
     broken = Stream(node_id, MAIN, BROKEN), None
     if node_id not in nodes:
@@ -227,10 +247,11 @@ def _resolve(
         return broken, Finding(
             "error", "unknown-node", f"reads `{node_id}`, which does not exist", hint, reference, None
         )
-    if nodes[node_id].kind == "destination":
+    if nodes[node_id].kind in OUTPUT_KINDS and (not outputs_too or _only_consumes(nodes[node_id])):
+        which = "an exposure" if nodes[node_id].kind == "exposure" else "a destination"
         message, hint = (
-            f"reads `{node_id}`, but a destination feeds nothing",
-            "read the destination's own input",
+            f"reads `{node_id}`, but {which} feeds nothing",
+            f"read the {nodes[node_id].kind}'s own input",
         )
         return broken, Finding("error", "unknown-branch", message, hint, reference, None)
     if upstream and upstream.outputs:

@@ -35,8 +35,12 @@ def judge(extent: Extent, execution: Execution) -> Verdicts:
                 verdicts.diagnostics.append(_finding(compiled, control, violations))
                 if control.severity == "error":
                     verdicts.held.update(dict.fromkeys(checked, node))
+    for port in violation_ports:  # a node that is checked may have violations of its own to publish
+        verdicts.held.pop(port, None)
     for port, task in extent.tasks.by_port.items():
-        holder = next((verdicts.held[source] for source in task.inputs if source in verdicts.held), None)
+        # A derived metric is made of the metrics that it names, though its steps read their model.
+        sources = (*task.inputs, *extent.input_ports(extent.nodes[task.placed.node]))
+        holder = next((verdicts.held[source] for source in sources if source in verdicts.held), None)
         if holder and port not in violation_ports:  # the violations themselves may be published
             verdicts.held.setdefault(port, holder)
     return verdicts

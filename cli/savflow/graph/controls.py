@@ -8,6 +8,8 @@ from savflow.core.diagnostics import Severity
 from savflow.graph.model import Compiled
 from savflow.steps.base import MAIN
 
+CONTROLS_NAME = "controls"  # of the destination that `controls: true` adds
+
 
 class Control(NamedTuple):
     """Says that each row on one of a node's branches is a violation.

@@ -11,11 +11,10 @@ from savflow.core.columns import Column, DataType, Schema
 from savflow.core.diagnostics import counted
 from savflow.core.registry import Json
 from savflow.graph.meaning import SettingChange, changed_settings, python_meaning
-from savflow.graph.model import SETTINGS_FILE, Compiled, Workflow
+from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Workflow
 from savflow.graph.order import reachable, reversed_graph
 
 WORKFLOW = "workflow"  # what a change to savflow.yml is listed as
-OUTPUT_KINDS = ("destination", "exposure")
 
 
 class Retyped(NamedTuple):

@@ -19,6 +19,7 @@ SETTINGS_FILE = "savflow.yml"
 NODES_FOLDER = "seeknal"
 CANVAS_FILE = "seeknal/canvas.json"
 DEFAULT_ENVIRONMENT = "dev"
+OUTPUT_KINDS = ("destination", "exposure")
 
 
 class Node(NamedTuple):
@@ -30,6 +31,7 @@ class Node(NamedTuple):
     spec: Json
     references: tuple[str, ...]  # as typed, so perhaps with a branch
     readable: bool = True  # False where a mistake leaves too little to expand
+    generated: bool = False  # savflow.yml asks for it, and `file` does not exist
 
     @property
     def id(self) -> str:

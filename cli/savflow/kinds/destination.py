@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from savflow.core import registry
 from savflow.core.columns import NUMERIC, Schema, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
@@ -55,32 +56,7 @@ class DestinationKind(Kind):
     step_types = ("destination",)
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
-        report, node = expansion.report, expansion.node
-        stream, decimals = _rounded(expansion.input(spec["input"]), spec["decimals"], expansion)
-        typed = spec.get("file", f"{node.name}.csv")
-        stem, ending = re.split(r"(?i)(\.csv|\.xlsx|)\Z", typed.strip(), maxsplit=1)[:2]
-        file = _read_naming(stem, "file", report)
-        layout = _layout(spec, ending.lower() == ".xlsx", report)
-        if not report.savant_file:
-            _check_names(typed, file, layout, report)
-        binding = _binding(expansion)
-        has_options = file.per_value or layout != PLAIN_CSV
-        connector = spec.get("connector") or (_system_of(binding) if has_options or binding else NATIVE)
-        if connector == NATIVE and (has_options or binding):
-            message = "Savant's own CSV download is one plain file, on no connected system"
-            report.error("invalid-value", message, ("connector",), "remove `connector`")
-        step = Destination(
-            node.title,
-            file,
-            connector,
-            layout,
-            read_sort(spec["sort"]),
-            field_id(typed) if connector == NATIVE else binding.get("system", ""),
-            binding.get("folder", ""),
-            connector in FILE_CONNECTORS or (connector != NATIVE and (has_options or "file" in spec)),
-            decimals,
-        )
-        expansion.add(step, stream)
+        deliver(expansion.input(spec["input"]), spec, expansion)
 
     def recover(self, step: Destination, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
         keys: Json = {"input": inputs[0]}
@@ -111,6 +87,41 @@ class DestinationKind(Kind):
         [source] = inputs
         amount = first_column(source.schema, "number", "integer").name
         return {"input": source.reference, "sort": [{amount: "desc"}], "decimals": {amount: 2}}
+
+
+def with_defaults(keys: Json) -> Json:
+    """For those who deliver rows with only some of a destination's keys."""
+    known = registry.kind_schema("destination")["properties"]
+    return {key: schema["default"] for key, schema in known.items() if "default" in schema} | keys
+
+
+def deliver(rows: Stream, spec: Json, expansion: Expansion) -> None:
+    report, node = expansion.report, expansion.node
+    stream, decimals = _rounded(rows, spec["decimals"], expansion)
+    typed = spec.get("file", f"{node.name}.csv")
+    stem, ending = re.split(r"(?i)(\.csv|\.xlsx|)\Z", typed.strip(), maxsplit=1)[:2]
+    file = _read_naming(stem, "file", report)
+    layout = _layout(spec, ending.lower() == ".xlsx", report)
+    if not report.savant_file:
+        _check_names(typed, file, layout, report)
+    binding = _binding(expansion)
+    has_options = file.per_value or layout != PLAIN_CSV
+    connector = spec.get("connector") or (_system_of(binding) if has_options or binding else NATIVE)
+    if connector == NATIVE and (has_options or binding):
+        message = "Savant's own CSV download is one plain file, on no connected system"
+        report.error("invalid-value", message, ("connector",), "remove `connector`")
+    step = Destination(
+        node.title,
+        file,
+        connector,
+        layout,
+        read_sort(spec["sort"]),
+        field_id(typed) if connector == NATIVE else binding.get("system", ""),
+        binding.get("folder", ""),
+        connector in FILE_CONNECTORS or (connector != NATIVE and (has_options or "file" in spec)),
+        decimals,
+    )
+    expansion.add(step, stream)
 
 
 def _rounded(stream: Stream, asked: Json, expansion: Expansion) -> tuple[Stream, dict[str, int]]:

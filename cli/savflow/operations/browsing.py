@@ -71,7 +71,9 @@ class Browsing(Comparing):
 
 def _searchable(compiled: Compiled, workflow: Workflow) -> str:
     node = compiled.node
-    return f"{node.id}\n{node.title}\n{workflow.files[node.file].decode(errors='replace')}".casefold()
+    return (
+        f"{node.id}\n{node.title}\n{workflow.files.get(node.file, b'').decode(errors='replace')}".casefold()
+    )
 
 
 def _all_columns(compiled: Compiled) -> Schema:

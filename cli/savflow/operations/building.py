@@ -69,7 +69,7 @@ class Building(ProjectBase):
             tag=built.tag,
             unbound=list(dict.fromkeys(step.node for step in scope.steps if review.missing_binding(step))),
             uploads=[(upload.node, self.target / upload.path) for upload in scope.uploads],
-            unenforced=review.unenforced_rules(workflow.nodes.values()),
+            unenforced=review.unenforced_rules(workflow),
             laid_out_afresh=built.layout.afresh,
         )
         if strict and diagnostics:

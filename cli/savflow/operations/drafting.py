@@ -75,7 +75,7 @@ class Drafting(ProjectBase):
                 f"{kind}_sql.yml" if sql else f"{kind}.yml",
                 kind_named(kind).draft(draft_inputs),
             )
-        content = render_template(self.root, template, {"name": name} | values)
+        content = render_template(self.root, template, values if python else values | {"name": name})
         waiting = set(drafted_nodes(self.root))
         reads_drafts = any(each.compiled and each.compiled.node.id in waiting for each in draft_inputs)
         path = self.root / create_draft(self.root, node_path(kind, name, ending), content.encode())
@@ -106,7 +106,10 @@ class Drafting(ProjectBase):
         from savflow.kinds.base import DraftInput
         from savflow.project.drafts import list_drafts
 
-        wanted, takes_more = kind_named(kind).draft_inputs, "inputs" in kind_named(kind).reference_keys
+        wanted, takes_more = (
+            kind_named(kind).draft_inputs,
+            not {"inputs", "depends_on"}.isdisjoint(kind_named(kind).reference_keys),
+        )
         takes_more = takes_more or (is_code and wanted > 0)
         if len(references) > wanted and not takes_more:
             help = "a source takes `--from FILE`" if kind == "source" else "give fewer"

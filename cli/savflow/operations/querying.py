@@ -2,8 +2,95 @@
 
 from __future__ import annotations
 
-from savflow.operations.base import ProjectBase
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from savflow.core.columns import Schema
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError, did_you_mean, failure, listed
+from savflow.graph.model import Compiled, Node, Workflow
+from savflow.operations.running import Rows, Running
+
+if TYPE_CHECKING:
+    from savflow.engine.session import RunOptions
+    from savflow.steps.sorting import Sort
 
 
-class Querying(ProjectBase):
-    pass
+class Querying(Running):
+    def query(
+        self,
+        metrics: Sequence[str],
+        dimensions: Sequence[str] = (),
+        *,
+        filter: str | None = None,
+        order_by: Sequence[str] = (),
+        limit: int = 0,
+        options: RunOptions | None = None,
+    ) -> Rows:
+        """Metrics side by side, with a row for each combination of the dimensions.
+
+        `filter` is a formula that chooses the rows to measure. Each of `order_by` is a metric or a
+        dimension, perhaps followed by `desc`. A `limit` of 0 gives all rows.
+        """
+        workflow = self.compile()
+        question = _question(workflow, _metric_ids(workflow, metrics), dimensions, filter)
+        sort = _sort(order_by, question.schema or Schema())
+        asked = question.node.id
+        with self.session(options, keep=True) as session:
+            computed = session.compute(workflow._replace(nodes={**workflow.nodes, asked: question}), [asked])
+            result = computed[asked].require()._replace(sort=sort)
+            rows = result.fetch(session.connection, limit or None)
+            return Rows(result.columns, rows, result.row_count, computed[asked].diagnostics)
+
+
+def _metric_ids(workflow: Workflow, names: Sequence[str]) -> list[str]:
+    from savflow.engine.session import errors_before
+
+    known = [compiled.node.name for compiled in workflow.nodes.values() if compiled.node.kind == "metric"]
+    choices = f"the metrics are {listed(known)}" if known else "add one with `savflow draft metric NAME`"
+    if not names:
+        raise failure("unknown-metric", "no metric is named", choices)
+    ids = []
+    for name in dict.fromkeys(name.removeprefix("metric.") for name in names):
+        if name not in known:
+            raise failure(
+                "unknown-metric", f"there is no metric `{name}`", did_you_mean(name, known) or choices
+            )
+        ids.append(f"metric.{name}")
+    if errors := [error for node_id in ids for error in errors_before(workflow, node_id)]:
+        raise SavflowError(*dict.fromkeys(errors))
+    return ids
+
+
+def _question(
+    workflow: Workflow, ids: Sequence[str], dimensions: Sequence[str], where: str | None
+) -> Compiled:
+    """A node that is in no file, and is expanded as a metric is."""
+    from savflow.kinds.base import Expansion
+    from savflow.kinds.metric_table import tabulate
+
+    node, report = Node("query", "result", "", {}, tuple(ids)), Report(workflow.settings.parameters)
+    expansion = Expansion(node, {}, workflow.settings, workflow.files, report)
+    tabulate(expansion, [workflow.nodes[node_id].shared for node_id in ids], dimensions, where)
+    _raise_errors(report)
+    return Compiled(node, tuple(expansion.steps), expansion.outputs, ())
+
+
+def _sort(order_by: Sequence[str], schema: Schema) -> Sort:
+    from savflow.steps.sorting import SortKey
+
+    report, keys = Report(), []
+    for typed in order_by:
+        name, direction = re.split(r"(?i)(?:[\s:]+(asc|desc))?\Z", typed, maxsplit=1)[:2]
+        if schema.find(typed):
+            name, direction = typed, None
+        column = report.column(schema, name.removeprefix("metric."), of="the result")
+        keys.append(SortKey(column.name, (direction or "").lower() == "desc"))
+    _raise_errors(report)
+    return tuple(keys)
+
+
+def _raise_errors(report: Report) -> None:
+    if report.failed:
+        errors = (finding for finding in report.findings if finding.severity == "error")
+        raise SavflowError(*(Diagnostic("error", each.code, each.message, each.help) for each in errors))

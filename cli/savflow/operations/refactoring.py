@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure, listed
-from savflow.graph.model import CANVAS_FILE, DEFAULT_ENVIRONMENT, SETTINGS_FILE, Workflow
+from savflow.graph.model import CANVAS_FILE, DEFAULT_ENVIRONMENT, SETTINGS_FILE, Node, Workflow
 from savflow.operations.base import ProjectBase
 from savflow.project.folder import STATE_FOLDER
 
@@ -35,7 +35,7 @@ class Refactoring(ProjectBase):
 
         with locked(self.root):
             workflow = self.compile()
-            files, removed = workflow.files, workflow.find(node).node
+            files, removed = workflow.files, _written(node, workflow)
             drafted = self.compile(
                 laid_over(files, {each.target: each.content for each in list_drafts(self.root)})
             )
@@ -62,7 +62,7 @@ class Refactoring(ProjectBase):
 
         with locked(self.root):
             workflow, drafts = self.compile(), list_drafts(self.root)
-            old = workflow.find(node).node
+            old = _written(node, workflow)
             name = name.removeprefix(f"{old.kind}.")
             if not old.readable or node_of(old.file) != old.id:
                 raise SavflowError(*(error for error in workflow.errors if error.file == old.file))
@@ -142,6 +142,14 @@ class Refactoring(ProjectBase):
         return Changed(summary, written, deleted, compare(before, after), tuple(brought), snapshot)
 
 
+def _written(name: str, workflow: Workflow) -> Node:
+    node = workflow.find(name).node
+    if node.generated:
+        help = f"`controls: true` in {SETTINGS_FILE} adds it, and `controls: false` removes it"
+        raise failure("cannot-edit", f"`{node.id}` has no file", help)
+    return node
+
+
 def _readers(node_id: str, workflow: Workflow) -> list[str]:
     """Those that read the node, and broken ones that may."""
     mention = re.compile(rf"\b{re.escape(node_id)}\b".encode())
@@ -149,5 +157,6 @@ def _readers(node_id: str, workflow: Workflow) -> list[str]:
         node.id
         for node in (compiled.node for compiled in workflow.nodes.values())
         if node.id != node_id
+        and not node.generated
         and (node_id in node.inputs or (not node.readable and mention.search(workflow.files[node.file])))
     ]

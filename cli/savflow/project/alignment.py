@@ -89,6 +89,8 @@ class _Attempt:
         for node_id, rewrite in self.rewrites.items():
             compiled = self.workflow.nodes[node_id]
             path = compiled.node.file
+            if compiled.node.generated:  # it has no file: once changed, it comes back as ordinary nodes
+                continue
             if rewrite is _Rewrite.PATCH and (spec := self.editor.patched(compiled)):
                 files[path] = rewritten(files[path], stated(compiled.node), spec)
             elif rewrite is not _Rewrite.PATCH and node_id not in self.recovered:
@@ -98,7 +100,7 @@ class _Attempt:
             spec = node_spec(
                 node_id, without_flags(node.wired(self._reference)), self.around.group_of(node.main)
             )
-            if node_id in self.rewrites:
+            if node_id in self.rewrites and not self.workflow.nodes[node_id].node.generated:
                 compiled = self.workflow.nodes[node_id]
                 spec = self.editor.restated(compiled, spec, self.rewrites[node_id] is _Rewrite.RESTATE)
                 files[compiled.node.file] = rewritten(files[compiled.node.file], stated(compiled.node), spec)

@@ -40,7 +40,7 @@ def new_binding(compiled: Compiled, id_or_url: str | None, folder: str | None, c
 
 def _role(compiled: Compiled) -> Role:
     node, steps = compiled.node, [placed.step for placed in compiled.steps]
-    if node.kind == "destination":
+    if node.kind == "destination" or any(step.type == "destination" for step in steps):
         return "system"
     if node.kind == "source" or any(step.local for step in steps):
         return "dataset"

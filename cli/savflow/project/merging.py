@@ -42,7 +42,9 @@ class _Merger:
     def merge(self) -> Merge:
         for node_id in dict.fromkeys((*self.theirs.nodes, *self.base.nodes)):
             was, now = (_node(workflow, node_id) for workflow in (self.base, self.theirs))
-            if not (was and now and self.base.files[was.file] == self.theirs.files[now.file]):
+            if (was or now) and not (
+                was and now and self.base.files[was.file] == self.theirs.files[now.file]
+            ):
                 self._merge_node(self.renames.get(node_id, node_id), was, now)
         self._merge_settings()
         self._merge_canvas()
@@ -143,7 +145,9 @@ class _Merger:
 
 
 def _node(workflow: Workflow, node_id: str) -> Node | None:
-    return workflow.nodes[node_id].node if node_id in workflow.nodes else None
+    """None too for one that has no file to merge."""
+    compiled = workflow.nodes.get(node_id)
+    return compiled.node if compiled and not compiled.node.generated else None
 
 
 def _bound_by(settings: Json, renames: Mapping[str, str]) -> Json:

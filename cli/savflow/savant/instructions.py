@@ -16,6 +16,15 @@ from savflow.steps.config import Config
 from savflow.steps.destination import NATIVE, UNBOUND
 from savflow.steps.source import Source
 
+_UNENFORCED = (
+    "Savant will not enforce these rules: only `savflow run` holds an output back when one fails. "
+    "With `controls: true` in `savflow.yml`, Savant delivers each rule's count of violations as "
+    "one more output."
+)
+_COUNTED = (
+    "Savant counts the violations of these rules, in the output `Controls`. It still delivers the other "
+    "outputs when one fails, so check that every count is 0 before you use them."
+)
 _CUT_OVER = """\
 Each import makes a new workflow, with a new id and address. Assume that it starts without the old one's \
 schedule, versions and history. If an earlier version is live, either:
@@ -148,11 +157,7 @@ def _counts(built: Built, file: str) -> Iterator[str]:
 
 def _rules(rules: Sequence[Rule]) -> Iterator[str]:
     if rules:
-        yield (
-            "Savant will not enforce these rules: only `savflow run` holds an output back when one fails. "
-            "With `controls: true` in `savflow.yml`, Savant delivers each rule's count of violations as "
-            "one more output."
-        )
+        yield _COUNTED if rules[0].counted else _UNENFORCED
         yield "\n".join(f"- {code(rule.node)} ({rule.severity}): {text(rule.message)}" for rule in rules)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Finding
@@ -23,6 +23,7 @@ class Rule(NamedTuple):
     node: str
     severity: str
     message: str
+    counted: bool  # Savant delivers its count of violations
 
 
 def missing_binding(placed: Placed) -> str | None:
@@ -121,11 +122,11 @@ def _text_findings(rejected_word: str | None, description: str) -> Iterator[Find
         yield Finding("warning", "html-description", message, "write it in Markdown", ("description",), None)
 
 
-def unenforced_rules(nodes: Iterable[Compiled]) -> list[Rule]:
+def unenforced_rules(workflow: Workflow) -> list[Rule]:
     """Savant has no step that stops a run, so a rule holds outputs back only in a local one."""
     return [
-        Rule(compiled.node.id, control.severity, control.message)
-        for compiled in nodes
+        Rule(compiled.node.id, control.severity, control.message, workflow.settings.spec["controls"])
+        for compiled in workflow.nodes.values()
         for control in controls_of(compiled)
     ]
 

@@ -66,7 +66,8 @@ def _ends(workflow: Workflow, placed: Mapping[str, Placed], inputs: Mapping[str,
     idle: set[str] = set()
     for node_id, compiled in workflow.nodes.items():
         upstream = compiled.node.inputs
-        read.update(upstream)
+        if compiled.outputs:  # an exposure that only names a consumer changes nothing that is built
+            read.update(upstream)
         asked = any(step.key in delivered for step in compiled.steps)
         if not asked and (compiled.on_demand or not idle.isdisjoint(upstream)):
             idle.add(node_id)

@@ -1,0 +1,62 @@
+"""`savflow query`."""
+
+from __future__ import annotations
+
+import csv
+from typing import Annotated, Literal
+
+import typer
+
+from savflow.commands import output
+from savflow.commands.engine_options import AsOf, EngineName, MemoryLimit, working
+from savflow.commands.options import Env, Params, open_project
+from savflow.commands.rows import emit_csv, rows_as_json, show_rows
+
+
+def command(
+    metrics: Annotated[list[str] | None, typer.Option(metavar="A,B", help="The metrics, by name.")] = None,
+    dimensions: Annotated[
+        list[str] | None,
+        typer.Option(metavar="X,Y", help="What to split them by. A date takes a period: `Day__month`."),
+    ] = None,
+    filter: Annotated[
+        list[str] | None, typer.Option(metavar="FORMULA", help="Measure only these rows. Repeatable.")
+    ] = None,
+    order_by: Annotated[
+        list[str] | None, typer.Option(metavar="NAMES", help='Such as "revenue desc,Region".')
+    ] = None,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="How many rows; 0 for all.")] = 0,
+    engine: EngineName = "duckdb",
+    as_of: AsOf = None,
+    memory_limit: MemoryLimit = None,
+    env: Env = None,
+    param: Params = None,
+    format: Annotated[
+        Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")
+    ] = "text",
+) -> None:
+    """Compute metrics by dimensions, from the files as they are now."""
+    where = " AND ".join(f"({each})" for each in filter) if filter and filter[1:] else "".join(filter or ())
+    with working(engine, as_of, memory_limit) as options:
+        rows = open_project(env, param).query(
+            _names(metrics),
+            _names(dimensions),
+            filter=where or None,
+            order_by=_names(order_by),
+            limit=limit,
+            options=options,
+        )
+    if format == "json":
+        output.finish(True, rows_as_json(rows) | {"diagnostics": rows.warnings})
+    output.show_diagnostics(rows.warnings, err=True)
+    if format == "csv":
+        emit_csv(rows.columns, rows.rows)
+    else:
+        show_rows(rows)
+        output.suggest_next("savflow draft destination NAME --input metric.NAME", "to publish a metric")
+
+
+def _names(values: list[str] | None) -> list[str]:
+    """As in a CSV file, a name that holds a comma goes in double quotes."""
+    lines = (line for value in values or () for line in value.splitlines())
+    return [name.strip() for row in csv.reader(lines, skipinitialspace=True) for name in row if name.strip()]

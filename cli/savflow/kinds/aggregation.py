@@ -1,0 +1,61 @@
+"""`kind: aggregation`: features of each id as they stood on each application date."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.columns import Column
+from savflow.core.registry import Json
+from savflow.graph.model import Stream
+from savflow.kinds.assembly import Assembly, cannot_build, formula_column
+from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.features import Request, compute, draft_features, read_request
+from savflow.kinds.worksheet import Name, ascending
+from savflow.steps.aggregates import Aggregate
+from savflow.steps.blend import Blend, Match
+from savflow.steps.edit import Edit, Rename
+from savflow.steps.summarize import Summarize
+
+
+class AggregationKind(Kind):
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        rows, report = expansion.input(spec["input"]), expansion.report
+        groups = [formula_column(name, rows.schema, report).name for name in spec["group_by"]]
+        dates = [spec["application_date_col"]] if "application_date_col" in spec else []
+        request = read_request(spec, rows.schema, report, [*dates, *groups])
+        if cannot_build(expansion, rows):
+            return
+        assembly = Assembly(expansion, [*rows.schema.names, *request.names])
+        keys = {name: name for name in request.ids}
+        if request.dated_by_itself:
+            rows, application = _with_history(assembly, rows, request, groups)
+            request = request._replace(application=application)
+            keys[application.name] = request.date.name
+        elif request.application:
+            keys[request.application.name] = request.application.name
+        keys |= {name: name for name in groups if name not in keys.values()}
+        # A group that only later rows have would give those rows away.
+        compute(assembly, rows, request, keys, keep_idle=bool(dates and not groups))
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        return draft_features(inputs[0])
+
+
+def _with_history(
+    assembly: Assembly, rows: Stream, request: Request, groups: Sequence[str]
+) -> tuple[Stream, Column]:
+    """Where each row's own date is an application date, pairs each such date with all rows of its id."""
+    owners = [*request.ids, *(name for name in groups if name != request.date.name)]
+    owner, date = f"{assembly.prefix}Owner", str(request.date.name)
+    # A null never matches in a blend, so the ids are joined by their rank, which null has too.
+    sheet = assembly.sheet()
+    sheet.window("Owner", "RANK", None, (), ascending(*owners))
+    rows = assembly.calculate("number the ids", sheet, rows)
+    count, application = f"{assembly.prefix}Rows", f"{assembly.prefix}Application"
+    dates = assembly.add("list dates", Summarize((owner, date), (Aggregate(count, "COUNT"),)), rows)
+    dates = assembly.add("name dates", Edit((Rename(date, application),), (count,)), dates)
+    paired = assembly.add("pair with history", Blend((Match(owner, owner),)), rows, dates)
+    return paired, Column(Name(application), request.date.type)
+
+
+KIND = AggregationKind()

@@ -1,0 +1,83 @@
+"""The dimensions that metrics are split by: `Region`, or a date by a period, as in `Order Date__month`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from savflow.core.columns import common_type, name_key
+from savflow.core.diagnostics import Report, did_you_mean, listed
+from savflow.formula import column
+from savflow.kinds.semantic_model import Model
+
+_STARTS = {
+    "day": "TO_DATE({0})",
+    "week": 'DATE_ADD(TO_DATE({0}), 1 - DAY_OF_WEEK({0}), "day")',
+    "month": "DATE(YEAR({0}), MONTH({0}), 1)",
+    "quarter": "DATE(YEAR({0}), QUARTER({0}) * 3 - 2, 1)",
+    "year": "DATE(YEAR({0}), 1, 1)",
+}
+
+
+class Axis(NamedTuple):
+    name: str  # of its column in the result
+    dimension: str
+    grain: str | None
+    typed: str
+
+    @property
+    def formula(self) -> str:
+        return period_start(column(self.dimension), self.grain) if self.grain else column(self.dimension)
+
+
+def period_start(date: str, grain: str) -> str:
+    return _STARTS[grain].format(date)
+
+
+def fits_within(grain: str | None, period: str | None) -> bool:
+    """A week can straddle any longer period."""
+    grains = list(_STARTS)
+    if grain is None or period is None:
+        return False
+    return grain == period or (grain != "week" and grains.index(grain) < grains.index(period))
+
+
+def read_axes(names: Sequence[str], models: Sequence[Model], report: Report) -> list[Axis]:
+    axes = (_axis(name, models, report) for name in names)
+    return list({name_key(axis.name): axis for axis in axes if axis}.values())
+
+
+def _axis(typed: str, models: Sequence[Model], report: Report) -> Axis | None:
+    """Every model must have the dimension, or their figures would not be of the same groups."""
+    name, _, grain = typed.rpartition("__")
+    if not name or models[0].dimension(typed):
+        name, grain = typed, ""
+    found = []
+    for model in models:
+        dimension = model.dimension(name)
+        if dimension is None:
+            names = [each.name for each in model.dimensions]
+            hint = did_you_mean(name, names) or f"its dimensions are {listed(names)}"
+            if model.rows.schema.find(name):
+                hint = "it has such a column: list that under the model's `dimensions`"
+            report.error("unknown-dimension", f"`{model.node}` has no dimension `{name}`", typed, hint)
+            return None
+        found.append(dimension)
+    first, grains = found[0], {dimension.grain for dimension in found}
+    if any(common_type(first.type, other.type) is None for other in found):
+        message = f"`{first.name}` has different types in {listed(model.node for model in models)}"
+        report.error("type-mismatch", message, typed, "give it one type in all of them")
+    elif grain and None in grains:
+        message = f"`{first.name}` is not a date, so it has no {grain}"
+        report.error("type-mismatch", message, typed, f"write `{first.name}`")
+    elif grain and grain not in _STARTS:
+        hint = did_you_mean(grain, _STARTS) or f"use one of {listed(_STARTS)}"
+        report.error("unknown-dimension", f"there is no period `{grain}`", typed, hint)
+    elif not grain and len(grains) > 1:
+        message = f"the models split `{first.name}` by different periods"
+        report.error("unknown-dimension", message, typed, f"choose one, as in `{first.name}__month`")
+    else:
+        return Axis(
+            f"{first.name}__{grain}" if grain else first.name, first.name, grain or first.grain, typed
+        )
+    return None

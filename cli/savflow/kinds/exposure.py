@@ -1,0 +1,40 @@
+"""`kind: exposure`: who or what uses the workflow's results. One of the type `file` is a destination."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.registry import Json
+from savflow.kinds.assembly import cannot_build
+from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.destination import deliver, with_defaults
+
+_FILE_KEYS = ("file", "tab", "sort", "decimals")
+
+
+class ExposureKind(Kind):
+    reference_keys = ("depends_on",)
+    on_demand = True
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        report = expansion.report
+        if spec["type"] == "file":
+            first, *others = spec["depends_on"]
+            if others:
+                help = "combine them in a stack or blend, or give each an exposure of its own"
+                report.error("invalid-value", "a file holds the rows of one node", others[0], help)
+            if not cannot_build(expansion):
+                deliver(expansion.input(first), with_defaults(spec), expansion)
+            return
+        for key in (key for key in _FILE_KEYS if spec.get(key)):
+            message = f"`{key}` has no effect, since only an exposure of the type `file` writes anything"
+            report.error("invalid-value", message, (key, ""), "remove it, or set `type: file`")
+        if not spec.get("owner"):
+            help = "add `owner`, so that `diff` can say whom to tell of a change"
+            report.error("missing-key", f"the {spec['type']} has no `owner`", ("type",), help)
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        return {"depends_on": [source.reference for source in inputs]}
+
+
+KIND = ExposureKind()

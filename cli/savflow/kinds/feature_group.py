@@ -1,0 +1,64 @@
+"""`kind: feature_group`: an entity's features, with its keys checked unique and not null."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.columns import TEMPORAL, Schema
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.graph.controls import Control
+from savflow.kinds.assembly import Assembly, cannot_build, draft_column, formula_column
+from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.rule_checks import Subject, unique, violations
+from savflow.kinds.worksheet import plain_names
+from savflow.steps.base import MAIN
+from savflow.steps.edit import Edit
+
+VIOLATIONS = "violations"
+
+
+class FeatureGroupKind(Kind):
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        source, report = expansion.input(spec["input"]), expansion.report
+        columns = [formula_column(name, source.schema, report) for name in spec["entity"]["join_keys"]]
+        if "event_time_col" in spec:
+            columns.append(formula_column(spec["event_time_col"], source.schema, report, TEMPORAL))
+        keys = plain_names(column.name for column in columns)
+        features = _features(spec.get("features", []), source.schema, report)
+        if cannot_build(expansion, source, branches=(MAIN, VIOLATIONS)):
+            return
+        assembly = Assembly(expansion, source.schema.names)
+        step = Edit(keep=plain_names([*keys, *features])) if features else Edit(order=keys)
+        rows = assembly.add("", step, source)
+        check = unique({"unique": keys}, Subject(assembly, spec["input"], rows, ()))
+        expansion.outputs = {MAIN: rows, VIOLATIONS: violations(assembly, [check], VIOLATIONS)}
+        message = f"each {spec['entity']['name']} must have one row for each {', '.join(keys)}, none blank"
+        expansion.shared = Control((expansion.node.id,), "error", message, VIOLATIONS)
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        key = draft_column(source.schema, "string", "integer") or draft_column(source.schema) or "Column"
+        time = draft_column(source.schema, *TEMPORAL, unless=[key])
+        return {
+            "input": source.reference,
+            "join_keys": [key],
+            "event_time": {"event_time_col": time} if time else {},
+        }
+
+
+def _features(listed: Json | Sequence[str], schema: Schema, report: Report) -> list[str]:
+    columns = [report.column(schema, name) for name in listed]
+    if isinstance(listed, dict):
+        for (name, entry), column in zip(listed.items(), columns, strict=True):
+            if column.type not in (entry.get("dtype", column.type), "unknown"):
+                message = f"`{column.name}` is of the type {column.type}, not {entry['dtype']}"
+                help = "correct `dtype`, or retype the column in a transform"
+                report.error("type-mismatch", message, ("features", name, "dtype"), help)
+    if columns and schema.open and not schema.broken:
+        help = "declare `columns` on the earlier node whose columns depend on the data, or remove `features`"
+        report.error("keep-unknown", "not all of the input's columns are known", ("features",), help)
+    return [column.name for column in columns]
+
+
+KIND = FeatureGroupKind()

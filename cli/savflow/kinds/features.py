@@ -1,0 +1,172 @@
+"""The features that both kinds of aggregation compute, from the rows up to an application date."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, name_key
+from savflow.core.diagnostics import KeyPath, Report
+from savflow.core.registry import Json
+from savflow.graph.model import Stream
+from savflow.kinds.assembly import Assembly, condition, draft_column, formula_column, only_where
+from savflow.kinds.base import DraftInput
+from savflow.kinds.measuring import Measurements, check_agg
+from savflow.kinds.worksheet import Name, plain_names
+from savflow.steps.edit import Calculate, Edit, Entry, Rename
+from savflow.steps.filter import Filter
+
+
+class Part(NamedTuple):
+    """One aggregate of the rows that lie in a window of days, or that meet a condition."""
+
+    agg: str
+    column: Name | None  # None: the rows themselves
+    type: DataType  # of the result
+    window: tuple[int, int] | None = None
+    condition: str | None = None
+
+
+class Feature(NamedTuple):
+    name: str
+    part: Part
+    over: Part | None = None  # a ratio's denominator
+
+
+class Request(NamedTuple):
+    """The keys that both kinds have, checked."""
+
+    ids: tuple[str, ...]
+    date: Column
+    application: Column | None  # None: the day of the run
+    features: tuple[Feature, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    @property
+    def dated_by_itself(self) -> bool:
+        return self.application == self.date
+
+
+def read_request(spec: Json, schema: Schema, report: Report, kept: Sequence[str] = ()) -> Request:
+    """`kept` names the result's other columns, beside the ids and the features."""
+    typed = [spec["id_col"]] if isinstance(spec["id_col"], str) else spec["id_col"]
+    ids = plain_names(formula_column(name, schema, report).name for name in typed)
+    date = formula_column(spec["feature_date_col"], schema, report, TEMPORAL)
+    if date.name in ids:
+        message = f"`{date.name!s}` cannot be both the id and the date"
+        report.error(
+            "invalid-value", message, spec["feature_date_col"], "name what the rows belong to as `id_col`"
+        )
+    application = None
+    if spec.get("application_date_col") == spec["feature_date_col"]:
+        application = date
+    elif "application_date_col" in spec:
+        application = formula_column(spec["application_date_col"], schema, report, TEMPORAL)
+    taken = {name_key(name) for name in (*ids, *kept)}
+    features = []
+    for index, entry in enumerate(spec["features"]):
+        own = list(_features(entry, ("features", index), schema, report))
+        for feature in own:
+            if name_key(feature.name) in taken:
+                message = f"the result would have two columns named `{feature.name}`"
+                help = "remove the repeat, or move it to a feature with another `name`"
+                report.error("column-exists", message, entry["name"], help)
+                break
+            taken.add(name_key(feature.name))
+        if not own:
+            help = "add `basic`, `rolling`, `ratio` or `since`"
+            report.error("missing-key", f"`{entry['name']}` computes nothing", entry["name"], help)
+        features += own
+    return Request(ids, date, application, tuple(features))
+
+
+def _features(entry: Json, path: KeyPath, schema: Schema, report: Report) -> Iterator[Feature]:
+    name = entry["name"]
+    column = formula_column(entry["column"], schema, report) if "column" in entry else None
+    types: dict[str, DataType] = {"days": "integer"}
+
+    def part(agg: str, window: tuple[int, int] | None = None, test: str | None = None) -> Part:
+        if agg not in types:
+            types[agg] = check_agg(agg, column.type if column else None, report, "column")
+        return Part(str(agg), Name(column.name) if column else None, types[agg], window, test)
+
+    for agg in entry["basic"]:
+        yield Feature(f"{name}_{agg}", part(agg))
+    for index, rolling in enumerate(entry["rolling"]):
+        window, label = _window(rolling["window"], (*path, "rolling", index, "window"), report)
+        for agg in rolling["aggs"]:
+            yield Feature(f"{name}_{agg}_{label}", part(agg, window))
+    for index, ratio in enumerate(entry["ratio"]):
+        (top, above), (bottom, below) = (
+            _window(ratio[key], (*path, "ratio", index, key), report) for key in ("numerator", "denominator")
+        )
+        for agg in ratio["aggs"]:
+            if agg in ("min", "max") and column and column.type not in (*NUMERIC, "unknown"):
+                message = f"a ratio needs numbers, but `{column.name!s}` is of the type {column.type}"
+                report.error("aggregate-type", message, agg, "use `count` or `count_distinct`")
+            yield Feature(f"{name}_{agg}_{above}_over_{below}", part(agg, top), part(agg, bottom))
+    for since in entry["since"]:
+        test = condition(since["condition"], schema, report)
+        for agg in since["aggs"]:
+            yield Feature(
+                f"{name}_days_since" if agg == "days" else f"{name}_{agg}_if", part(agg, None, test)
+            )
+
+
+def _window(days: int | Sequence[int], path: KeyPath, report: Report) -> tuple[tuple[int, int], str]:
+    """The nearest and the furthest day back, and how a column's name says so."""
+    if isinstance(days, int):
+        return (0, days - 1), f"{days}d"
+    nearest, furthest = days
+    if nearest > furthest:
+        help = f"both count days back from the application date: write `[{furthest}, {nearest}]`"
+        report.error("invalid-value", "the window holds no day", path, help)
+    return (nearest, furthest), f"{nearest}_{furthest}"
+
+
+def compute(
+    assembly: Assembly, rows: Stream, request: Request, keys: Mapping[str, str], *, keep_idle: bool
+) -> None:
+    """A row for each value of `keys`, which maps columns to their names in the result.
+
+    With `keep_idle`, there is also a row for those that have nothing up to the application date.
+    """
+    date, application = request.date, request.application
+    end = f"{application.name}" if application else "TODAY()"
+    days = f'DATE_DIFF({end}, {date.name}, "day")'
+    # Where both have a time of day, later on the same day is too late as well.
+    timed = application and application.type == "datetime"
+    known = f"{date.name} <= {end}" if timed else f"{days} >= 0"
+    if not keep_idle:
+        rows = assembly.add("leave out later rows", Filter(known), rows)
+    measurements = Measurements(assembly)
+    age = measurements.sheet.add("Days Back", only_where([known], days))
+
+    def measured(part: Part) -> str:
+        tests = [f"{age} >= {part.window[0] if part.window else 0}"]
+        tests += [f"{age} <= {part.window[1]}"] if part.window else []
+        tests += [part.condition] if part.condition else []
+        if part.agg == "days":
+            return measurements.add("min", only_where(tests, f"{age}"), part.type)
+        value = only_where(tests, f"{part.column}" if part.column else "1")
+        return measurements.add(part.agg, value, part.type)
+
+    edits: list[Entry] = [Rename(str(key), str(name)) for key, name in keys.items() if key != name]
+    for name, part, over in request.features:
+        edits.append(Calculate(name, f"{measured(part)} / {measured(over)}" if over else measured(part)))
+    rows = measurements.summarize(rows, list(keys))
+    assembly.add("", Edit(tuple(edits), keep=plain_names([*keys.values(), *request.names])), rows)
+
+
+def draft_features(source: DraftInput) -> Json:
+    schema = source.schema
+    date = draft_column(schema, *TEMPORAL) or "Date"
+    key = draft_column(schema, "string", "integer") or draft_column(schema, unless=[date]) or "Id"
+    amount = draft_column(schema, "number", "integer", unless=[key])
+    agg = "sum" if amount else "count"
+    feature: Json = {"name": "amount", "column": amount} if amount else {"name": "rows"}
+    feature |= {"basic": [agg], "rolling": [{"window": 30, "aggs": [agg]}]}
+    return {"input": source.reference, "id_col": key, "feature_date_col": date, "features": [feature]}

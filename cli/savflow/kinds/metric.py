@@ -1,0 +1,135 @@
+"""`kind: metric`: one named figure of a semantic model. Its rows are that figure by its `dimensions`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from savflow import formula
+from savflow.core.columns import NUMERIC, Column, Schema, name_key
+from savflow.core.diagnostics import Report, failure, listed
+from savflow.core.registry import Json
+from savflow.kinds.assembly import give_up
+from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.metric_table import Metric, Term, narrowed, tabulate
+from savflow.kinds.semantic_model import Model
+from savflow.steps.naming import plain_column
+
+# The keys that each type needs, and those that it may have.
+_KEYS = {
+    "simple": (("model", "measure"), ()),
+    "ratio": (("model", "numerator", "denominator"), ()),
+    "cumulative": (("model", "measure"), ("grain_to_date",)),
+    "derived": (("inputs", "expr"), ()),
+}
+_TYPED_KEYS = tuple(dict.fromkeys(key for groups in _KEYS.values() for group in groups for key in group))
+
+
+class MetricKind(Kind):
+    reference_keys = ("model", "inputs")
+    on_demand = True
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        metric = None
+        if _has_its_keys(spec, expansion.report):
+            metric = _derived(spec, expansion) if spec["type"] == "derived" else _measured(spec, expansion)
+        if metric is None:
+            give_up(expansion)
+            return
+        if "filter" in spec:
+            metric = narrowed(metric, spec["filter"], expansion.report)
+        tabulate(expansion, [metric], spec["dimensions"])
+        if not expansion.report.failed:
+            expansion.shared = metric
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        source = inputs[0]
+        shared = source.compiled.shared if source.compiled else None
+        keys: Json = {"model": "semantic_model.choose_one", "type": "simple", "measure": "total"}
+        dimensions: Sequence[str] = []
+        if isinstance(shared, Model):
+            keys |= {"model": source.reference, "measure": shared.measures[0].name}
+            dimensions = [dimension.name for dimension in shared.dimensions[:1]]
+        elif isinstance(shared, Metric):
+            keys = {"type": "derived", "inputs": [each.reference for each in inputs]}
+            keys["expr"] = plain_column(shared.name)
+        elif source.compiled and not source.schema.broken:
+            help = f"make one with `savflow draft semantic_model NAME --input {source.reference}`"
+            raise failure("invalid-value", f"a metric reads a semantic model, not `{source.reference}`", help)
+        return {"keys": keys, "dimensions": dimensions}
+
+
+def _has_its_keys(spec: Json, report: Report) -> bool:
+    needed, optional = _KEYS[spec["type"]]
+    stray = [key for key in _TYPED_KEYS if key in spec and key not in (*needed, *optional)]
+    if stray:
+        meant = next(name for name, groups in _KEYS.items() if any(stray[0] in group for group in groups))
+        message = f"`{stray[0]}` does not apply to a {spec['type']} metric"
+        report.error("invalid-value", message, (stray[0], ""), f"remove it, or set `type: {meant}`")
+    elif missing := [key for key in needed if key not in spec]:
+        message = f"a {spec['type']} metric needs {listed(missing)}"
+        report.error("missing-key", message, ("type",), f"add {'it' if len(missing) == 1 else 'them'}")
+    return not report.failed
+
+
+def _definition(reference: str, kind: str, expansion: Expansion) -> Any:
+    """What a semantic model or a metric has left for its readers. None after a mistake, there or here."""
+    if reference.partition(".")[0] == kind:
+        return expansion.shared_by(reference)
+    if not expansion.input(reference).schema.broken:
+        help = f"name one, or make one with `savflow draft {kind} NAME`"
+        expansion.report.error("invalid-value", f"`{reference}` is not a {kind}", reference, help)
+    return None
+
+
+def _measured(spec: Json, expansion: Expansion) -> Metric | None:
+    report, name = expansion.report, expansion.node.name
+    model: Model | None = _definition(spec["model"], "semantic_model", expansion)
+    if model is None:
+        return None
+    keys = ("numerator", "denominator") if spec["type"] == "ratio" else ("measure",)
+    terms = {key: Term(model, measure) for key in keys if (measure := model.measure(spec[key], report))}
+    if report.failed:
+        return None
+    if spec["type"] == "ratio":
+        for key, term in terms.items():
+            if term.measure.type not in (*NUMERIC, "unknown"):
+                message = f"a ratio needs numbers, but `{spec[key]}` is of the type {term.measure.type}"
+                report.error("type-mismatch", message, spec[key], "name another measure")
+        return Metric(name, "numerator / denominator", tuple(terms.items()), "number")
+    term = terms["measure"]
+    if spec["type"] == "cumulative":
+        if term.measure.agg not in ("sum", "count"):
+            message = f"`{term.measure.name}` is a {term.measure.agg}, which does not add up over time"
+            report.error("invalid-value", message, spec["measure"], "use a measure that is a sum or a count")
+        if model.time is None:
+            help = "give the model a date as a dimension, and name it as `default_time_dimension`"
+            report.error("unknown-dimension", f"`{model.node}` has no time to add up over", ("type",), help)
+        term = term._replace(cumulative=True, restarts=spec.get("grain_to_date"))
+    return None if report.failed else Metric(name, "measure", (("measure", term),), term.measure.type)
+
+
+def _derived(spec: Json, expansion: Expansion) -> Metric | None:
+    report = expansion.report
+    found = [_definition(reference, "metric", expansion) for reference in spec["inputs"]]
+    if None in found:
+        return None
+    known = Report(report.parameters)
+    result = formula.check(spec["expr"], Schema(Column(each.name, each.type) for each in found), known)
+    for finding in known.findings:
+        if finding.code == "unknown-column":
+            message = finding.message.replace("the input has no column", "`inputs` has no metric")
+            finding = finding._replace(code="unknown-metric", message=message, help=_hint(finding.help))
+        report.findings.append(finding)
+    used = {name_key(name) for name in result.columns}
+    if not used and not report.failed:
+        report.error("invalid-value", "the formula reads no metric", spec["expr"], "use one of `inputs`")
+    parts = tuple((name_key(each.name), each) for each in found if name_key(each.name) in used)
+    return None if report.failed else Metric(expansion.node.name, spec["expr"], parts, result.type)
+
+
+def _hint(about_columns: str | None) -> str | None:
+    return about_columns if (about_columns or "").startswith("did you") else "add it to `inputs`"
+
+
+KIND = MetricKind()

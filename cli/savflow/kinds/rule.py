@@ -1,0 +1,111 @@
+"""`kind: rule`: checks a node's rows. Its own rows are the violations."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from savflow.core.diagnostics import Severity, listed
+from savflow.core.registry import Json
+from savflow.graph.controls import Control
+from savflow.graph.model import split_reference
+from savflow.kinds import rule_checks as checks
+from savflow.kinds.assembly import Assembly, cannot_build, draft_column
+from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.profile import Profiled
+from savflow.kinds.rule_checks import Check, Subject
+
+_MOST_LABELS = 3
+
+
+class _Form(NamedTuple):
+    read: Callable[[Json, Subject], Check]
+    needs: tuple[str, ...] = ()
+    takes: tuple[str, ...] = ()
+
+
+# By the key that names the check.
+_FORMS = {
+    "not_null": _Form(checks.not_null),
+    "unique": _Form(checks.unique, takes=("allow_null",)),
+    "range": _Form(checks.in_range, takes=("min", "max", "allow_null")),
+    "accepted_values": _Form(checks.accepted_values, ("values",), ("allow_null",)),
+    "formula": _Form(checks.holds, takes=("allow_null",)),
+    "relationship": _Form(checks.relationship, ("on",), ("allow_null",)),
+    "row_count": _Form(checks.row_count),
+    "freshness": _Form(checks.freshness, ("max_age",)),
+    "sql": _Form(checks.assertion, takes=("inputs",)),
+    "metric": _Form(checks.threshold, takes=("column", "min", "max", "allow_null")),
+}
+
+
+class RuleKind(Kind):
+    on_demand = True
+
+    def references(self, spec: Json) -> list[str]:
+        found = super().references(spec)
+        for entry in filter(None, spec.get("checks", [])):
+            found += [entry["relationship"]] if "relationship" in entry else entry.get("inputs") or []
+        return found
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        reference = spec["input"]
+        streams = [expansion.input(each) for each in self.references(spec)]
+        assembly = Assembly(expansion, [name for stream in streams for name in stream.schema.names])
+        read = (
+            _read(entry, Subject(assembly, reference, streams[0], ("checks", index)))
+            for index, entry in enumerate(spec["checks"])
+        )
+        found = [check for check in read if check]
+        if cannot_build(expansion, *streams):
+            return
+        checks.violations(assembly, found)
+        checked = [split_reference(str(reference))[0]]
+        if isinstance(profiled := expansion.shared_by(reference), Profiled):
+            checked.append(profiled.node)
+        message = spec.get("error_message") or f"{checked[-1]} must pass {_in_short(found)}"
+        severity: Severity = "error" if spec["severity"] == "error" else "warning"
+        expansion.shared = Control(tuple(checked), severity, message)
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        column = draft_column(source.schema) or "Column"
+        entries: list[Json] = [{"row_count": {"min": 1}}, {"not_null": [column]}]
+        if source.compiled and isinstance(source.compiled.shared, Profiled):
+            entries = [{"metric": "row_count", "min": 1}]
+        return {"input": source.reference, "checks": entries}
+
+
+def _read(entry: Json, subject: Subject) -> Check | None:
+    report, path = subject.report, subject.path
+    named = [key for key in entry if key in _FORMS]
+    if len(named) != 1:
+        if named:
+            message = f"`{named[0]}` and `{named[1]}` are two checks in one entry"
+            report.error("invalid-check", message, named[1], f"start a new entry with `- {named[1]}:`")
+        elif not report.failed:  # else a misspelt key has been reported
+            help = f"give it one of {listed(_FORMS)}"
+            report.error("invalid-check", "the entry names no check", path, help)
+        return None
+    [kind], form = named, _FORMS[named[0]]
+    allowed = ("name", *form.needs, *form.takes)
+    for key in entry:
+        if key != kind and key not in allowed:
+            help = (
+                f"write `row_count: {{{key}: …}}`" if kind == "row_count" else f"it takes {listed(allowed)}"
+            )
+            report.error("invalid-check", f"`{key}` does not apply to `{kind}`", key, help)
+    if missing := [key for key in form.needs if key not in entry]:
+        report.error("missing-key", f"`{kind}` needs `{missing[0]}`", kind, f"add `{missing[0]}` below it")
+        return None
+    check = form.read(entry, subject)
+    return check._replace(label=entry.get("name", check.label))
+
+
+def _in_short(found: Sequence[Check]) -> str:
+    if len(found) > _MOST_LABELS:
+        return f"its {len(found)} checks"
+    return "; ".join(check.label for check in found)
+
+
+KIND = RuleKind()

@@ -1,0 +1,134 @@
+"""`kind: semantic_model`: what a node's rows can be measured by, and what they can be split by."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from savflow import formula
+from savflow.core.columns import TEMPORAL, DataType, Schema, name_key
+from savflow.core.diagnostics import Report, did_you_mean, listed
+from savflow.core.registry import Json
+from savflow.graph.model import Stream
+from savflow.kinds.assembly import Assembly, cannot_build, condition, draft_column, formula_column
+from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.measuring import check_agg
+from savflow.kinds.worksheet import Name
+from savflow.steps.edit import Calculate, Edit
+from savflow.steps.naming import plain_column
+
+
+class Dimension(NamedTuple):
+    name: str  # also a column of the model
+    type: DataType
+    grain: str | None  # the default one, of a date or datetime
+
+
+class Measure(NamedTuple):
+    name: str
+    agg: str
+    value: str
+    conditions: tuple[str, ...]
+    type: DataType  # of the result
+
+
+class Model(NamedTuple):
+    """What a semantic model tells its metrics."""
+
+    node: str
+    rows: Stream
+    dimensions: tuple[Dimension, ...]
+    measures: tuple[Measure, ...]
+    time: str | None  # the dimension that running totals follow
+
+    def dimension(self, name: str) -> Dimension | None:
+        return next((each for each in self.dimensions if name_key(each.name) == name_key(name)), None)
+
+    def measure(self, name: str, report: Report) -> Measure | None:
+        found = next((each for each in self.measures if name_key(each.name) == name_key(name)), None)
+        if found is None:
+            names = [each.name for each in self.measures]
+            hint = did_you_mean(name, names) or f"its measures are {listed(names)}"
+            report.error("unknown-measure", f"`{self.node}` has no measure `{name}`", name, hint)
+        return found
+
+
+class SemanticModelKind(Kind):
+    on_demand = True
+
+    def expand(self, spec: Json, expansion: Expansion) -> None:
+        source, report = expansion.input(spec["input"]), expansion.report
+        entries = [{"name": entry} if isinstance(entry, str) else entry for entry in spec["dimensions"]]
+        _refuse_repeats(entries, "dimension", report)
+        _refuse_repeats(spec["measures"], "measure", report)
+        dimensions = tuple(_dimension(entry, source.schema, report) for entry in entries)
+        measures = tuple(_measure(entry, source.schema, report) for entry in spec["measures"])
+        time = _time_dimension(spec.get("default_time_dimension"), dimensions, report)
+        if cannot_build(expansion, source):
+            return
+        computed = tuple(Calculate(entry["name"], entry["expr"]) for entry in entries if "expr" in entry)
+        step = Edit(computed, order=tuple(dimension.name for dimension in dimensions))
+        rows = Assembly(expansion).add("", step, source)
+        expansion.shared = Model(expansion.node.id, rows, dimensions, measures, time)
+
+    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+        [source] = inputs
+        category, time = draft_column(source.schema, "string"), draft_column(source.schema, *TEMPORAL)
+        dimensions: list[Json | str] = [category] if category else []
+        dimensions += [{"name": time, "time_granularity": "month"}] if time else []
+        measures: list[Json] = [{"name": "rows", "agg": "count"}]
+        if amount := draft_column(source.schema, "number", "integer"):
+            measures.insert(0, {"name": "total", "agg": "sum", "expr": plain_column(amount)})
+        return {"input": source.reference, "dimensions": {"dimensions": dimensions}, "measures": measures}
+
+
+def _refuse_repeats(entries: Sequence[Mapping[str, str]], noun: str, report: Report) -> None:
+    seen = set()
+    for name in (entry["name"] for entry in entries):
+        if name_key(name) in seen:
+            report.error("column-exists", f"there is already a {noun} `{name}`", name, "rename or remove one")
+        seen.add(name_key(name))
+
+
+def _dimension(entry: Json, schema: Schema, report: Report) -> Dimension:
+    name = entry["name"]
+    if "expr" in entry:
+        data_type = formula.check(entry["expr"], schema, report).type
+        if schema.find(name):
+            help = "give the dimension another name, or remove `expr` to use that column"
+            report.error("column-exists", f"the input already has a column `{name}`", name, help)
+    else:
+        name, data_type = formula_column(name, schema, report)
+    grain = entry.get("time_granularity")
+    if grain and data_type not in (*TEMPORAL, "unknown"):
+        message = f"`{name!s}` is of the type {data_type}, so it has no {grain}"
+        report.error("type-mismatch", message, grain, "make it a date, or remove `time_granularity`")
+    return Dimension(str(name), data_type, grain or ("day" if data_type in TEMPORAL else None))
+
+
+def _measure(entry: Json, schema: Schema, report: Report) -> Measure:
+    name, agg = entry["name"], entry["agg"]
+    argument: DataType | None = None
+    if "expr" in entry:
+        value, argument = entry["expr"], formula.check(entry["expr"], schema, report).type
+    elif agg != "count" and (schema.open or schema.find(name)):
+        column = formula_column(name, schema, report)
+        value, argument = f"{Name(column.name)}", column.type
+    else:
+        value = "1"
+    conditions = tuple(condition(text, schema, report) for text in entry["filters"])
+    return Measure(name, agg, value, conditions, check_agg(agg, argument, report, "expr"))
+
+
+def _time_dimension(name: str | None, dimensions: Sequence[Dimension], report: Report) -> str | None:
+    times = [dimension.name for dimension in dimensions if dimension.grain]
+    if name is None:
+        return times[0] if len(times) == 1 else None
+    found = next((each for each in dimensions if name_key(each.name) == name_key(name)), None)
+    if found is None or not (found.grain or found.type == "unknown"):
+        hint = did_you_mean(name, times) or f"the dimensions that are dates: {listed(times)}"
+        report.error("unknown-dimension", f"there is no time dimension `{name}`", name, hint)
+    return found.name if found else None
+
+
+KIND = SemanticModelKind()
