@@ -7,14 +7,14 @@ from decimal import Decimal, InvalidOperation
 from itertools import count
 
 from savflow import formula
-from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, name_key
+from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import KeyPath, Report, did_you_mean
 from savflow.core.registry import Json
 from savflow.graph.model import Stream
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort
-from savflow.kinds.reconcile_allotting import Tolerance
-from savflow.kinds.reconcile_pairing import Pairing, Side
-from savflow.kinds.worksheet import Name, Worksheet, ascending
+from savflow.kinds.reconciling.partners import Partners, name_partners
+from savflow.kinds.reconciling.plan import Plan, alike, match
+from savflow.kinds.worksheet import Worksheet, ascending
 from savflow.steps.base import MAIN
 from savflow.steps.blend import LEFT_UNMATCHED, RIGHT_UNMATCHED, Blend, Match
 from savflow.steps.edit import Edit
@@ -38,15 +38,15 @@ class ReconcileKind(Kind):
         report = expansion.report
         joined = Blend(keys).check([stream.schema for stream in streams], report).outputs[MAIN]
         for side, stream in zip(_SIDES, streams, strict=True):
+            for key in keys:
+                _require(getattr(key, side), VALUE_TYPES, stream.schema, report)
             _require(amount[side], NUMERIC, stream.schema, report)
             if date:
                 _require(date[side], TEMPORAL, stream.schema, report)
             check_sort(read_sort(spec.get("sort", {}).get(side, [])), stream.schema, report)
         unit = 10 ** amount.get("decimals", 2)
-        tolerance = Tolerance(
-            _whole_units(amount.get("tolerance", 0), unit, ("amount", "tolerance"), report),
-            _whole_units(date.get("days", 0), 1, ("date", "days"), report),
-        )
+        cents = _whole_units(amount.get("tolerance", 0), unit, ("amount", "tolerance"), report)
+        days = _whole_units(date.get("days", 0), 1, ("date", "days"), report)
         results = _result_columns(joined, bool(date))
         if report.failed:
             schemas = [
@@ -59,34 +59,13 @@ class ReconcileKind(Kind):
             }
             return
 
-        pairing = Pairing(expansion, _free_prefix([*joined.names, *streams[1].schema.names]), keys, tolerance)
+        prefix = _free_prefix([*joined.names, *streams[1].schema.names])
+        plan = Plan(expansion, prefix, len(keys) + bool(date and not days), cents, days)
         left, right = (
-            _numbered(side, stream, spec, unit, pairing) for side, stream in zip(_SIDES, streams, strict=True)
+            _numbered(plan, side, stream, keys, spec, unit)
+            for side, stream in zip(_SIDES, streams, strict=True)
         )
-        paired = pairing.pair(left, right)
-
-        def working_columns(stream: Stream) -> tuple[str, ...]:
-            return tuple(name for name in stream.schema.names if name.startswith(pairing.prefix))
-
-        unmatched = {
-            branch: expansion.add(Edit(drop=working_columns(stream)), stream, part=branch.replace("_", " "))
-            for branch, stream in (
-                (LEFT_UNMATCHED, paired.left_unmatched),
-                (RIGHT_UNMATCHED, paired.right_unmatched),
-            )
-        }
-        sheet = Worksheet()
-        exact = f"{left.cents} = {right.cents}" + (f" AND {left.day} = {right.day}" if date else "")
-        reordered = f' WHEN {paired.reordered} = 1 THEN "in order"' if paired.reordered else ""
-        sheet.add(
-            results["Match"].name, f'CASE WHEN {exact} THEN "exact"{reordered} ELSE "within tolerance" END'
-        )
-        sheet.add(results["Amount Difference"].name, f"({left.cents} - {right.cents}) / {unit}")
-        if date:
-            sheet.add(results["Date Difference"].name, f"{left.day} - {right.day}")
-        sheet.add(results["Ambiguous"].name, paired.ambiguous)
-        expansion.add(sheet.step(drop=working_columns(paired.matched)), paired.matched)
-        expansion.outputs |= unmatched
+        _deliver(plan, keys, left, right, results, unit)
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         def pair(*types: DataType) -> Json:
@@ -110,7 +89,8 @@ def _both_sides(setting: str | Json | None) -> Json:
 
 
 def _require(name: str, types: Sequence[DataType], schema: Schema, report: Report) -> None:
-    column = report.column(schema, name)
+    # A key that is missing was reported with the join.
+    column = report.column(schema, name) if types != VALUE_TYPES else Column(name, "unknown")
     if column.type not in (*types, "unknown"):
         wanted = "number" if types == NUMERIC else "date"
         help = f"give it the type `{wanted}` in its source, or retype it in a transform"
@@ -165,21 +145,69 @@ def _free_prefix(names: Sequence[str]) -> str:
     )
 
 
-def _numbered(which: str, stream: Stream, spec: Json, unit: int, pairing: Pairing) -> Side:
-    """Adds whole cents, day numbers, and each row's place among the repeats of its amount."""
-    sheet = Worksheet(f"{pairing.prefix}{which.title()} ")
-    amount, date = (_both_sides(spec.get(key)).get(which) for key in ("amount", "date"))
-    cents = sheet.add("Cents", f"TO_INTEGER(ROUND({formula.column(str(amount))} * {unit}, 0))")
-    day: Name | None = None
+def _numbered(plan: Plan, side: str, stream: Stream, keys: Sequence[Match], spec: Json, unit: int) -> Stream:
+    """Adds the working keys, whole cents, day numbers, and each row's place among the repeats of its amount."""
+    sheet, own = plan.sheet(), side.title()
+    amount, date = (_both_sides(spec.get(key)).get(side) for key in ("amount", "date"))
+    cents = f"TO_INTEGER(ROUND({formula.column(str(amount))} * {unit}, 0))"
+    exact = [formula.column(getattr(key, side)) for key in keys]
     if date:
         day = sheet.add("Day", f'DATE_DIFF({formula.column(date)}, DATE(1970, 1, 1), "day")')
-    keys = tuple(getattr(key, which) for key in pairing.keys)
-    repeats = (*keys, cents, *([day] if day and not pairing.tolerance.days else []))
-    sort = (*ascending(day or cents), *read_sort(spec.get("sort", {}).get(which, [])))
-    place = sheet.window("Repeat Number", "ROW_NUM", None, repeats, sort)
-    total = sheet.window("Repeats", "COUNT", None, repeats)
-    rows = pairing.expansion.add(sheet.step(), stream, part=f"number {which} rows")
-    return Side(which, rows, keys, cents, day, place, total)
+        sheet.add(f"{own} Date", f"{day}")
+        cents += f" + 0 * {day}"  # a row with no date is no repeat of any other
+        exact += [] if plan.days else [f"{day}"]
+    for number, key in enumerate(exact, start=1):
+        sheet.add(f"Key {number}", key)
+    sheet.add(f"{own} Amount", f"{sheet.add('Cents', cents)}")
+    sort = (*ascending(plan.batch()[-1]), *read_sort(spec.get("sort", {}).get(side, [])))
+    place = sheet.window(f"{own} Place", "ROW_NUM", None, plan.amount(), sort)
+    repeats = sheet.window(f"{own} Repeats", "COUNT", None, plan.amount())
+    if plan.days:
+        sheet.add(f"{own} From End", f"{repeats} - {place}")
+    return plan.expansion.add(sheet.step(), stream, part=f"number {side} rows")
+
+
+def _deliver(
+    plan: Plan, keys: Sequence[Match], left: Stream, right: Stream, results: dict[str, Column], unit: int
+) -> None:
+    """Joins each left row to its partner, describes the pairs, and drops the working columns."""
+    name, expansion = plan.name, plan.expansion
+    if plan.cents or plan.days:
+        partners = name_partners(plan, left, right)
+    else:
+        partners = Partners(
+            left,
+            name("Cents"),
+            name("Left Place"),
+            f"{name('Left Repeats')} > 1 OR {name('Right Repeats')} > 1",
+        )
+    on = (
+        *keys,
+        *alike(plan.keys[len(keys) :]),
+        match(partners.cents, name("Cents")),
+        match(partners.place, name("Right Place")),
+    )
+    matched = plan.add(Blend(on), partners.rows, right, part="pair")
+
+    def working_columns(stream: Stream) -> tuple[str, ...]:
+        return tuple(column for column in stream.schema.names if column.startswith(plan.prefix))
+
+    unmatched = {branch: expansion.outputs[branch] for branch in (LEFT_UNMATCHED, RIGHT_UNMATCHED)}
+    for branch, rows in unmatched.items():
+        unmatched[branch] = plan.add(Edit(drop=working_columns(rows)), rows, part=branch.replace("_", " "))
+
+    sheet = Worksheet()
+    differences = {"Amount Difference": f"({name('Left Amount')} - {name('Right Amount')}) / {unit}"}
+    exact = f"{name('Left Amount')} = {name('Right Amount')}"
+    if "Date Difference" in results:
+        differences["Date Difference"] = f"{name('Left Date')} - {name('Right Date')}"
+        exact += f" AND {name('Left Date')} = {name('Right Date')}"
+    reordered = f' WHEN {partners.reordered} = 1 THEN "in order"' if partners.reordered else ""
+    how = f'CASE WHEN {exact} THEN "exact"{reordered} ELSE "within tolerance" END'
+    for result, calculation in {"Match": how, **differences, "Ambiguous": partners.ambiguous}.items():
+        sheet.add(results[result].name, calculation)
+    expansion.add(sheet.step(drop=working_columns(matched)), matched)
+    expansion.outputs |= unmatched
 
 
 KIND = ReconcileKind()

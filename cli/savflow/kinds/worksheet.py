@@ -23,6 +23,10 @@ class Worksheet:
         self.prefix = prefix
         self._entries: list[Entry] = []
 
+    @property
+    def added(self) -> list[str]:
+        return [entry.name for entry in self._entries]
+
     def add(self, name: str, formula: str) -> Name:
         self._entries.append(Calculate(self.prefix + name, formula))
         return Name(self.prefix + name)

@@ -1,0 +1,94 @@
+"""Gives each left row the cents and place of its partner, or the place 0 where it has none."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from savflow.graph.model import Stream
+from savflow.kinds.reconciling.batches import count_batches, find_candidates
+from savflow.kinds.reconciling.plan import Plan, alike, match
+from savflow.kinds.reconciling.rounds import allot
+from savflow.kinds.worksheet import Name, Worksheet, plain_names, smaller
+from savflow.steps.aggregates import Aggregate
+from savflow.steps.blend import Blend
+from savflow.steps.summarize import Summarize
+
+
+class Partners(NamedTuple):
+    rows: Stream
+    cents: Name
+    place: Name
+    ambiguous: str  # a formula
+    reordered: Name | None = None  # 1 where date order overruled nearest first
+
+
+def name_partners(plan: Plan, left: Stream, right: Stream) -> Partners:
+    name, place = plan.name, plan.name("Left Place")
+    batches = count_batches(plan, left, right)
+    allotted = allot(plan, find_candidates(plan, batches))
+    rows = plan.add(Blend(alike(plan.batch()), "left"), left, batches, part="look up batches")
+    in_range = match(place, name("After"), ">"), match(place, name("Up To"), "<=")
+    on = (*map(match, plan.batch(), plan.batch("Left")), *in_range)
+    rows = plan.add(Blend(on, "left"), rows, allotted, part="look up places")
+
+    sheet = plan.sheet()
+    nth = sheet.add("Nth", f"{place} - {name('Left Last')} + {name('Left Size')}")
+    exact = f"IF({nth} <= {name('Exact')}, 1, 0)"
+    exact_place = f"{exact} * ({name('Right Last')} - {name('Right Size')} + {nth})"
+    nearest = sheet.add("Nearest", f"COALESCE({place} + {name('Shift')}, {exact_place}, 0)")
+    cents = sheet.add("Partner Cents", f"COALESCE({name('Right Cents')}, {name('Cents')})")
+    repeated = f"IF({name('Left Size')} > 1 OR {name('Right Size')} > 1, 1, 0)"
+    ambiguous = f"COALESCE({name('Rivals')}, {repeated}) = 1"
+    if not plan.days:
+        return Partners(plan.add(sheet.step(), rows, part="name partners"), cents, nearest, ambiguous)
+    rows = _with_dates_in_order(plan, rows, right)
+    reordered, chosen = _prefer_order(plan, sheet, nearest)
+    rows = plan.add(sheet.step(), rows, part="name partners")
+    return Partners(rows, cents, chosen, f"{ambiguous} OR {reordered} = 1", reordered)
+
+
+def _with_dates_in_order(plan: Plan, rows: Stream, right: Stream) -> Stream:
+    """Adds the day and place of the right row that stands as far from the start, and as far from the end."""
+    name = plan.name
+    for end, counted in (("First", "Place"), ("Last", "From End")):
+        facts = {"Day": name("Day")} | ({"Place": name("Right Place")} if end == "Last" else {})
+        aggregates = tuple(
+            Aggregate(str(name(end, fact)), "MAX", str(column)) for fact, column in facts.items()
+        )
+        step = Summarize(plain_names((*plan.amount(), name("Right", counted))), aggregates)
+        dates = plan.add(step, right, part=f"dates from the {end.lower()}")
+        on = (*alike(plan.amount()), match(name("Left", counted), name("Right", counted)))
+        rows = plan.add(Blend(on, "left"), rows, dates, part=f"line up from the {end.lower()}")
+    return rows
+
+
+def _prefer_order(plan: Plan, sheet: Worksheet, nearest: Name) -> tuple[Name, Name]:
+    """Nearest first can strand rows: a daily fee that is booked two days late pairs with the wrong day's entry.
+
+    So try first with first for as long as the dates allow, and the rest last with last. That finds every pair
+    when one side lacks no entry, or one run of entries. It is used only where it pairs all of the shorter side
+    and nearest first does not.
+    """
+    name, place, repeats = plan.name, plan.name("Left Place"), plan.amount()
+    last_place = name("Last Place")
+    # A row's place, counted on the shorter side.
+    index = sheet.add("Index", smaller(f"{place}", f"{last_place}"))
+    too_far = [
+        f"IF(ABS({name('Day')} - {name(end, 'Day')}) > {plan.days}, 1, 0)" for end in ("First", "Last")
+    ]
+    reach = sheet.add(
+        "Reach", f"{name('Left Repeats')} + {too_far[0]} * ({place} - 1 - {name('Left Repeats')})"
+    )
+    needs = sheet.add("Needs", f"{too_far[1]} * {index}")
+    has_partner = sheet.add("Has Partner", f"IF({nearest} > 0, 1, 0)")
+    from_first = sheet.window("From First", "MIN", reach, repeats)
+    needed = sheet.window("Needed", "MAX", needs, repeats)
+    shorter = sheet.window("Shorter", "COUNT", name("First Day"), repeats)
+    found = sheet.window("Found", "SUM", has_partner, repeats)
+
+    # Beside another amount within tolerance, pairing afresh could take or free a row that matters there.
+    alone = f" AND {name('Crowded')} = 0" if plan.cents else ""
+    reordered = sheet.add("Reordered", f"IF({needed} <= {from_first} AND {found} < {shorter}{alone}, 1, 0)")
+    early = f"IF({place} <= {from_first}, 1, 0) * {place}"
+    late = f"IF({index} > {from_first}, 1, 0) * COALESCE({last_place}, 0)"
+    return reordered, sheet.add("Chosen", f"{nearest} + {reordered} * ({early} + {late} - {nearest})")
