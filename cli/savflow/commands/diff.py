@@ -2,20 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from os.path import isfile
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
 from savflow.commands import output
 from savflow.commands.changes import show_diff
-from savflow.commands.options import All, Env, Params, open_projects
-from savflow.core.diagnostics import counted
+from savflow.commands.engine_options import AsOf, EngineName, MemoryLimit, working
+from savflow.commands.options import All, Env, Params, complete_node, open_project, open_projects
+from savflow.commands.row_changes import Wording, report_lines, show_lines, summary
+from savflow.core.diagnostics import counted, one_line
+from savflow.core.markdown import code, fenced, text
 from savflow.graph.diff import tally
 from savflow.operations.comparing import Comparison, compare_savant_files
 from savflow.view.diff_text import markdown
 
+if TYPE_CHECKING:
+    from savflow.engine.data_diff import OutputDiff
+
 _SIDE = "A snapshot, `built`, a git revision or a Savant file."
+_BETWEEN_SIDES = Wording()
+_WITH_FILE = Wording("Local", "File", "only in the local run (-)", "only in the file (+)")
+
+
+class _Found(NamedTuple):
+    comparison: Comparison
+    data: Sequence[OutputDiff] | None = None
 
 
 def command(
@@ -29,7 +44,31 @@ def command(
         str | None, typer.Argument(metavar="[NEW]", help=f"{_SIDE} By default the files as they are.")
     ] = None,
     stat: Annotated[bool, typer.Option("--stat", help="One line for each changed node.")] = False,
-    exit_code: Annotated[bool, typer.Option("--exit-code", help="Exit with 1 if anything changed.")] = False,
+    exit_code: Annotated[
+        bool,
+        typer.Option("--exit-code", help="Exit with 1 if anything changed; with --data, if an output did."),
+    ] = False,
+    data: Annotated[
+        bool, typer.Option("--data", help="Run both sides, and compare their outputs' rows.")
+    ] = False,
+    key: Annotated[
+        list[str] | None, typer.Option("--key", metavar="COLUMN", help="Match rows by this. Repeatable.")
+    ] = None,
+    against: Annotated[
+        Path | None,
+        typer.Option(
+            "--against", metavar="FILE", help="Compare one output with a file downloaded from Savant."
+        ),
+    ] = None,
+    node: Annotated[
+        str | None,
+        typer.Option(
+            "--node", metavar="NODE", autocompletion=complete_node, help="Compare this node's rows."
+        ),
+    ] = None,
+    engine: EngineName = "duckdb",
+    as_of: AsOf = None,
+    memory_limit: MemoryLimit = None,
     every: All = False,
     env: Env = None,
     param: Params = None,
@@ -38,25 +77,47 @@ def command(
     ] = "text",
 ) -> None:
     """Show what changed in meaning, which columns and outputs that affects, and what it breaks."""
-    if old and new and isfile(old) and isfile(new):
-        compared = {".": compare_savant_files(old, new)}
+    keys = key or []
+    if against:
+        if old or every:
+            raise typer.BadParameter(
+                "--against compares the files as they are, so it takes no OLD, NEW or --all"
+            )
+        with working(engine, as_of, memory_limit) as options:
+            compared = open_project(env, param).diff_against(against, key=keys, node=node, options=options)
+        _finish_against(compared, str(against), bool(keys), format, stat, exit_code)
+
+    if data:
+        found = {}
+        with working(engine, as_of, memory_limit) as options:
+            for project in open_projects(every, env, param):
+                comparison = project.compare(old, new)
+                outputs = project.diff_data(comparison, key=keys, node=node, options=options)
+                found[output.shown_path(project.root)] = _Found(comparison, outputs)
+    elif keys or node or as_of or memory_limit or engine != "duckdb":
+        raise typer.BadParameter("--key, --node, --as-of, --engine and --memory-limit need --data")
+    elif old and new and isfile(old) and isfile(new):
+        found = {".": _Found(compare_savant_files(old, new))}
     else:
         projects = open_projects(every, env, param)
-        compared = {output.shown_path(project.root): project.compare(old, new) for project in projects}
-    ok = not (exit_code and any(comparison.diff.changes for comparison in compared.values()))
+        found = {output.shown_path(project.root): _Found(project.compare(old, new)) for project in projects}
+
+    ok = all(_is_ok(each, exit_code) for each in found.values())
     if format == "json":
-        results = [_as_json(path, comparison) for path, comparison in compared.items()]
+        results = [_as_json(path, each) for path, each in found.items()]
         output.finish(ok, {"projects": results} if every else results[0])
-    for path, comparison in compared.items():
+    for path, (comparison, outputs_found) in found.items():
         output.show_diagnostics(comparison.warnings, err=True)
         if format == "markdown":
             output.say(markdown(comparison.diff, comparison.old.workflow, comparison.new.workflow))
-            continue
-        if every:
-            output.say(f"\n== {path}", bold=True)
-        _show(comparison, stat)
-    if format == "text":
-        changed = any(comparison.diff.affected for comparison in compared.values())
+        else:
+            if every:
+                output.say(f"\n== {path}", bold=True)
+            _show(comparison, stat)
+        if outputs_found is not None:
+            _show_data(outputs_found, _BETWEEN_SIDES, bool(keys), format, stat)
+    if format == "text" and ok:
+        changed = not data and any(each.comparison.diff.affected for each in found.values())
         output.suggest_next(
             "savflow diff --data" if changed else "savflow build",
             "the same change, in rows" if changed else "",
@@ -64,9 +125,34 @@ def command(
     output.finish(ok)
 
 
-def _as_json(path: str, comparison: Comparison) -> dict[str, Any]:
+def _finish_against(
+    compared: OutputDiff, file: str, asked_key: bool, format: str, stat: bool, exit_code: bool
+) -> None:
+    ok = not exit_code or compared.status == "same"
+    if format == "json":
+        output.finish(ok, {"changes": [], "affected": [], "against": file, "data": [_data_as_json(compared)]})
+    _show_data([compared], _WITH_FILE, asked_key, format, stat)
+    if format == "text" and ok:
+        output.suggest_next(f"savflow {'build' if compared.status == 'same' else 'lineage ' + compared.node}")
+    output.finish(ok)
+
+
+def _is_ok(found: _Found, exit_code: bool) -> bool:
+    if found.data is None:
+        return not (exit_code and found.comparison.diff.changes)
+    return all(each.status == "same" if exit_code else each.status != "failed" for each in found.data)
+
+
+def _as_json(path: str, found: _Found) -> dict[str, Any]:
+    comparison = found.comparison
     sides = {"project": path, "old": comparison.old.label, "new": comparison.new.label}
-    return comparison.diff._asdict() | sides | {"diagnostics": comparison.warnings}
+    data = {} if found.data is None else {"data": [_data_as_json(each) for each in found.data]}
+    return comparison.diff._asdict() | sides | {"diagnostics": comparison.warnings} | data
+
+
+def _data_as_json(compared: OutputDiff) -> dict[str, Any]:
+    rows = compared.rows._asdict() if compared.rows else {}
+    return {"node": compared.node, "status": compared.status, **rows, "diagnostics": compared.diagnostics}
 
 
 def _show(comparison: Comparison, stat: bool) -> None:
@@ -75,3 +161,23 @@ def _show(comparison: Comparison, stat: bool) -> None:
     output.say(f"{gap}{tally(comparison.diff)}, from {comparison.old.label} to {comparison.new.label}.")
     if errors := comparison.new.workflow.errors:
         output.say(f"The new side has {counted(len(errors), 'error')}; `savflow check` explains.", "red")
+
+
+def _show_data(
+    outputs: Sequence[OutputDiff], wording: Wording, asked_key: bool, format: str, stat: bool
+) -> None:
+    if not outputs:
+        output.say("No output's rows can differ.")
+    for node, status, rows, diagnostics in outputs:
+        mark = {"added": "a new output, ", "removed": "no longer an output, "}.get(status, "")
+        headline = mark + summary(rows, wording) if rows else f"not compared ({status})"
+        lines = report_lines(rows, wording, asked_key) if rows and not stat else []
+        if format == "markdown":
+            lines += map(one_line, diagnostics)
+            output.say(f"#### {code(node)}: {text(headline)}\n")
+            if lines:
+                output.say(fenced("\n".join(lines), "diff") + "\n")
+        else:
+            output.say(f"\n{node}: {headline}", bold=True)
+            show_lines(lines)
+            output.show_diagnostics(diagnostics)

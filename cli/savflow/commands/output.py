@@ -67,6 +67,15 @@ def confirm(question: str, yes: bool) -> None:
 def show_table(
     header: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = (), *, cut: bool = True
 ) -> None:
+    first, *rest = table_lines(header, rows, right, cut=cut)
+    say(first, bold=True)
+    if rest:
+        say("\n".join(rest))
+
+
+def table_lines(
+    header: Sequence[str], rows: Iterable[Sequence[str]], right: Collection[int] = (), *, cut: bool = True
+) -> list[str]:
     """Aligned columns; those whose index is in `right` are right-aligned. `cut` shortens long cells."""
     table = [[_cell(value, cut) for value in row] for row in (header, *rows)]
     widths = [max(map(_width, column)) for column in zip(*table, strict=True)]
@@ -79,9 +88,7 @@ def show_table(
         )
         return "  ".join(cells).rstrip()
 
-    say(line(table[0]), bold=True)
-    if table[1:]:
-        say("\n".join(map(line, table[1:])))
+    return [line(row) for row in table]
 
 
 def _cell(value: str, cut: bool) -> str:

@@ -15,3 +15,8 @@ def code(words: str) -> str:
         return f"`{words}`"
     fence = max(re.findall("`+", words), key=len) + "`"
     return f"{fence} {words} {fence}"
+
+
+def fenced(words: str, language: str) -> str:
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
+    return f"{fence}{language}\n{words}\n{fence}"

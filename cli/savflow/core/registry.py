@@ -61,6 +61,12 @@ def settings_schema() -> Json:
     return schema
 
 
+@cache
+def case_schema() -> Json:
+    schema: Json = _inline(table("case.json"))
+    return schema
+
+
 def diagnostic_codes() -> dict[str, str]:
     """Each code with what it means."""
     codes: dict[str, str] = {}

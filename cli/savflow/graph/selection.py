@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 
 from savflow.core import registry
 from savflow.core.diagnostics import did_you_mean, failure, listed
+from savflow.graph.controls import controls_of
 from savflow.graph.model import Node, Workflow
 from savflow.graph.order import reachable, reversed_graph
 
@@ -26,6 +27,17 @@ def select(workflow: Workflow, selector: str, changed_since: Callable[[str], Ite
         if term.endswith("+"):
             chosen |= reachable(reversed_graph(graph), named)
     return [node_id for node_id in workflow.nodes if node_id in chosen]
+
+
+def outputs_of(workflow: Workflow) -> list[str]:
+    """The destinations or, until there is one, the nodes whose rows nothing reads."""
+    read = {source for sources in workflow.graph().values() for source in sources}
+    destinations = [node for node, compiled in workflow.nodes.items() if compiled.node.kind == "destination"]
+    return destinations or [
+        node
+        for node, compiled in workflow.nodes.items()
+        if node not in read and compiled.schema is not None and not controls_of(compiled)
+    ]
 
 
 def _named(workflow: Workflow, term: str, changed_since: Callable[[str], Iterable[str]]) -> set[str]:

@@ -2,8 +2,89 @@
 
 from __future__ import annotations
 
-from savflow.operations.base import ProjectBase
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed
+from savflow.operations.comparing import Comparison
+from savflow.operations.running import PathLike, Running
+
+if TYPE_CHECKING:
+    from savflow.engine.data_diff import OutputDiff
+    from savflow.engine.session import RunOptions
+    from savflow.project.case_runs import CaseResult
 
 
-class Proving(ProjectBase):
-    pass
+class Proving(Running):
+    def cases(self) -> list[str]:
+        """The names of the test cases, which are the folders under `tests/`."""
+        from savflow.project.cases import case_folders
+
+        return [folder.name for folder in case_folders(self.root)]
+
+    def test(
+        self, cases: Sequence[str] | None = None, *, update: bool = False, options: RunOptions | None = None
+    ) -> list[CaseResult]:
+        """Runs the workflow on some cases' files, or all, and compares its rows with those expected.
+
+        Writes nothing, except that `update` records the rows that differ. A failure is in the results.
+        """
+        from savflow.project.cases import CASES_FOLDER
+
+        known = self.cases()
+        for name in cases or ():
+            if name not in known:
+                hint = did_you_mean(name, known) or f"the cases under `{CASES_FOLDER}/` are {listed(known)}"
+                raise failure("unknown-case", f"there is no test case `{name}`", hint)
+        names = known if cases is None else dict.fromkeys(cases)
+        return [self._case_result(self.root / CASES_FOLDER / name, update, options) for name in names]
+
+    def diff_data(
+        self,
+        comparison: Comparison,
+        *,
+        key: Sequence[str] = (),
+        node: str | None = None,
+        options: RunOptions | None = None,
+    ) -> list[OutputDiff]:
+        """Runs both sides of a `compare` on today's data, and compares the outputs that can differ.
+
+        Rows are matched by the columns of `key` that an output has. `node` names any one node instead.
+        """
+        from savflow.engine.data_diff import compare_outputs
+
+        sides = (comparison.old.workflow, comparison.new.workflow)
+        with self.session(options, keep=True) as session:
+            return compare_outputs(session, sides, comparison.diff, self.compile(), key, node)
+
+    def diff_against(
+        self,
+        file: PathLike,
+        *,
+        key: Sequence[str] = (),
+        node: str | None = None,
+        options: RunOptions | None = None,
+    ) -> OutputDiff:
+        """Compares one output, as the old side, with a file that Savant wrote for it."""
+        from savflow.engine.data_diff import compare_with_file
+
+        with self.session(options, keep=True) as session:
+            return compare_with_file(session, self.compile(), Path(file).expanduser(), key, node)
+
+    def _case_result(self, case: Path, update: bool, options: RunOptions | None) -> CaseResult:
+        from savflow.compiler.settings import Options
+        from savflow.engine.session import RunOptions
+        from savflow.project.case_runs import CaseResult, CaseRun
+        from savflow.project.cases import read_settings
+
+        try:
+            workflow = self.compile().require_valid()
+            parameters, as_of = read_settings(case, workflow)
+            if parameters:
+                chosen = Options(self.env, {**parameters, **self.params})
+                workflow = self._compiler.compile(workflow.files, chosen).require_valid()
+        except SavflowError as error:
+            return CaseResult(case.name, False, (), error.diagnostics)
+        with self.session((options or RunOptions())._replace(as_of=as_of)) as session:
+            return CaseRun(case, workflow, session, update).result()

@@ -11,12 +11,11 @@ from savflow.compiler.python_files import with_node_name
 from savflow.core.diagnostics import SavflowError, Text, errors_in, failure
 from savflow.core.yaml_edit import set_value
 from savflow.core.yaml_spans import read_spans
-from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow
+from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow, split_reference
+from savflow.project.cases import case_folders, read_case, shown
 from savflow.project.drafts import Draft, draft_path, files_of, node_of, origin_path
 from savflow.project.mentions import canvas_with, readable_yaml, settings_with
-from savflow.steps.destination import Destination
 
-_CASES_FOLDER = "tests"
 # Every line end that the YAML parser counts.
 _AFTER_A_LINE_END = re.compile("(?<=[\n\x85\u2028\u2029])|(?<=\r)(?!\n)")
 
@@ -107,20 +106,18 @@ class Renaming:
         return text
 
     def _case_files(self, root: Path, workflow: Workflow) -> Iterator[tuple[str, str]]:
-        """Test cases' files that are named for the node, not for an output file or another node."""
-        new_stems = {self.old_id: self.new_id}
-        if sum(compiled.node.name == self.node.name for compiled in workflow.nodes.values()) == 1:
-            new_stems[self.node.name] = self.name
-        outputs = {
-            PurePosixPath(placed.step.local_path).name
-            for placed in workflow.steps()
-            if isinstance(placed.step, Destination) and "file" in workflow.nodes[placed.node].node.spec
-        }
-        for file in sorted((root / _CASES_FOLDER).glob("*/**/*.*")):
-            path = file.relative_to(root).as_posix()
-            stem = next((stem for stem in new_stems if file.name.startswith(stem + ".")), None)
-            if stem is None or file.name in outputs or not file.is_file():
-                continue
-            is_own = stem == self.old_id or file.stem not in workflow.nodes
-            if is_own and not any(path.encode() in content for content in workflow.files.values()):
-                yield path, path.removesuffix(file.name) + new_stems[stem] + file.name.removeprefix(stem)
+        """Test cases' files that are named for the node, not for its output file."""
+        spec = self.node.spec
+        output = (
+            PurePosixPath(spec["file"]).name if self.node.kind == "destination" and "file" in spec else None
+        )
+        is_free = all(compiled.node.name != self.name for compiled in workflow.nodes.values())
+        new_stems = {self.old_id: self.new_id, self.node.name: self.name if is_free else self.new_id}
+        for case in case_folders(root):
+            inputs, expected, _ = read_case(case, workflow)
+            for reference, file in (*inputs.items(), *expected.items()):
+                stem = next((stem for stem in new_stems if file.name.startswith(stem + ".")), None)
+                if stem and file.name != output and split_reference(reference)[0] == self.old_id:
+                    renamed = file.with_name(new_stems[stem] + file.name.removeprefix(stem))
+                    if not any(shown(file, case).encode() in content for content in workflow.files.values()):
+                        yield shown(file, case), shown(renamed, case)

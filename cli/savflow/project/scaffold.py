@@ -68,13 +68,14 @@ def create_project(folder: Path, files: Files) -> list[str]:
 
 def editor_files() -> dict[str, bytes]:
     """The schemas, and the setting that points an editor's YAML support at them."""
-    schemas = {"savflow": registry.settings_schema()} | {
-        kind: registry.kind_schema(kind) for kind in registry.kind_names()
-    }
+    from savflow.project.cases import CASE_FILE, CASES_FOLDER
+
+    schemas = {"savflow": registry.settings_schema(), "case": registry.case_schema()}
+    schemas |= {kind: registry.kind_schema(kind) for kind in registry.kind_names()}
+    not_nodes = {"savflow": [SETTINGS_FILE], "case": [f"{CASES_FOLDER}/*/{CASE_FILE}"]}
     patterns = {
-        f"./{SCHEMAS_FOLDER}/{name}.json": [SETTINGS_FILE]
-        if name == "savflow"
-        else [f"{NODES_FOLDER}/{name}s/*.yml", f"{DRAFTS_FOLDER}/draft_{name}_*.yml"]
+        f"./{SCHEMAS_FOLDER}/{name}.json": not_nodes.get(name)
+        or [f"{NODES_FOLDER}/{name}s/*.yml", f"{DRAFTS_FOLDER}/draft_{name}_*.yml"]
         for name in schemas
     }
     files = {f"{SCHEMAS_FOLDER}/{name}.json": schema for name, schema in schemas.items()}

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from difflib import unified_diff
 from typing import Any
 
-from savflow.core.markdown import code
+from savflow.core.markdown import code, fenced
 from savflow.core.yaml_write import inline
 from savflow.graph.diff import WORKFLOW, Change, ColumnChanges, Diff, tally
 from savflow.graph.meaning import SettingChange
@@ -58,7 +57,7 @@ def markdown(diff: Diff, old: Workflow, new: Workflow) -> str:
         )
         parts.append(name + mark)
         if lines := change_lines(change):
-            parts.append(_fenced("\n".join(lines), "text"))
+            parts.append(fenced("\n".join(lines), "text"))
     if diff.outputs:
         parts.append("**Outputs affected**")
         parts.append(
@@ -70,7 +69,7 @@ def markdown(diff: Diff, old: Workflow, new: Workflow) -> str:
             )
         )
     if picture := _picture(diff, old, new):
-        parts.append(_fenced(picture, "mermaid"))
+        parts.append(fenced(picture, "mermaid"))
     return "\n\n".join(parts) + "\n"
 
 
@@ -104,8 +103,3 @@ def _words(value: Any) -> str:
     if value is None:
         return ""
     return value.strip() if isinstance(value, str) and value.strip() else inline(value)
-
-
-def _fenced(text: str, language: str) -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text}\n{fence}"

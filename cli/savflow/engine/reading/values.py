@@ -74,11 +74,11 @@ def _tests(cell: str, column: Declared) -> list[str]:
         whole = f" AND {serial(cell)} % 1 = 0" if column.type == "date" else ""
         return [f"{serial(cell)} BETWEEN 0 AND {_LAST_SERIAL}{whole}"]
     if column.type in TEMPORAL and parsing.format:
-        return [f"({_parsed(cell, column)}) IS NOT NULL"]
+        return [f"({parsed(cell, column)}) IS NOT NULL"]
     if column.type in NUMERIC and parsing.marks_numbers:
         from savflow.steps.parsing import number_pattern
 
-        in_range = f" AND ({_parsed(cell, column)}) IS NOT NULL" if column.type == "integer" else ""
+        in_range = f" AND ({parsed(cell, column)}) IS NOT NULL" if column.type == "integer" else ""
         return [matches(cell, number_pattern(column)) + in_range]
     # DuckDB's casts alone take too much: 2.5 and 0x10 as integers, `inf`, 1_000, and 24-1-2 as the year 24.
     cast = f"TRY_CAST({cell} AS {DUCKDB.type(column.type)})"
@@ -96,7 +96,7 @@ def _tests(cell: str, column: Declared) -> list[str]:
     return [quick, f"{matches(cell, PLAIN_PATTERNS[column.type])} AND {cast} IS NOT NULL"]
 
 
-def _parsed(cell: str, column: Declared) -> str:
+def parsed(cell: str, column: Declared) -> str:
     """The parsing step's own formula, so that no value passes here and then comes out blank there."""
     from savflow.formula.sql import to_sql
     from savflow.steps.parsing import parsing_formula

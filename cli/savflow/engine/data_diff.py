@@ -1,0 +1,166 @@
+"""What a change to a workflow does to its outputs' rows, and how an output compares with Savant's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from savflow.core.columns import Schema, name_key
+from savflow.core.diagnostics import Diagnostic, did_you_mean, failure, listed
+from savflow.engine.reading import files_at
+from savflow.engine.results import Result
+from savflow.engine.row_diff import RowDiff, compare_rows
+from savflow.engine.saved_results import read_like
+from savflow.engine.session import Computed, Session, destination_of
+from savflow.engine.stand_ins import with_borrowed_files
+from savflow.graph.diff import ColumnChanges, Diff
+from savflow.graph.model import Compiled, Workflow, split_reference
+from savflow.graph.selection import outputs_of
+from savflow.steps.dataset import DataFile, file_type
+from savflow.steps.destination import Destination
+
+
+class OutputDiff(NamedTuple):
+    node: str
+    status: Literal["same", "different", "added", "removed", "skipped", "failed"]
+    rows: RowDiff | None = None
+    diagnostics: Sequence[Diagnostic] = ()  # why there are no rows
+
+
+def compare_outputs(
+    session: Session,
+    sides: tuple[Workflow, Workflow],
+    diff: Diff,
+    today: Workflow,
+    key: Sequence[str],
+    node: str | None,
+) -> list[OutputDiff]:
+    """The outputs that can differ, or else one node. `today` lends its files to a side that lacks them."""
+    old, new = sides
+    new_ids = {change.was: change.node for change in diff.changes if change.was}
+    old_ids = {now: was for was, now in new_ids.items()}
+    if node:
+        references = [_reference(node, new, old)]
+    else:
+        known = dict.fromkeys([*outputs_of(new), *(new_ids.get(was, was) for was in outputs_of(old))])
+        references = [output for output in known if output in diff.affected or output not in new.nodes]
+
+    def computed(workflow: Workflow, ids: Mapping[str, str], label: str) -> dict[str, Computed]:
+        own = {}
+        for reference in references:
+            name, branch = split_reference(reference)
+            compiled = workflow.nodes.get(ids.get(name, name))
+            if compiled and (not branch or branch in compiled.outputs):
+                own[reference] = f"{compiled.node.id}.{branch}".rstrip(".")
+        for lender in (today, new, old):
+            lenders = {ids.get(name, name): compiled for name, compiled in lender.nodes.items()}
+            workflow = with_borrowed_files(workflow, lenders, session.root)
+        found = session.compute(workflow, own.values())
+        return {reference: _labelled(found[name], label) for reference, name in own.items()}
+
+    before, after = computed(old, old_ids, "the old side"), computed(new, {}, "the new side")
+    _require_key(key, (each.result for each in (*before.values(), *after.values())))
+    return [_compared(session, output, before.get(output), after.get(output), key) for output in references]
+
+
+def compare_with_file(
+    session: Session, workflow: Workflow, file: Path, key: Sequence[str], node: str | None
+) -> OutputDiff:
+    """From the local rows to the file's, so a row that only Savant has counts as added."""
+    path = files_at(Path(), str(file))[0]
+    reference = _reference(node, workflow) if node else _output_for(path, workflow)
+    result = session.compute(workflow, [reference])[reference].require()
+    step = _destination(workflow.find_branch(reference)[0])
+    theirs = read_like(result, path, session.database, _layout(path, step))
+    _require_key(key, [result])
+    _require_key(key, [theirs], f"`{path.name}` has no column")
+    session.progress(f"comparing {reference}")
+    # Tabs for each value are sorted one by one, so their rows together are in no order.
+    ours = result._replace(sort=()) if step and step.tab.per_value else result
+    rows = compare_rows(session.database, ours, theirs, key)
+    rows = rows._replace(columns=ColumnChanges(rows.columns.added, rows.columns.removed))
+    return OutputDiff(reference, "same" if rows.same else "different", rows)
+
+
+def _compared(
+    session: Session, node: str, old: Computed | None, new: Computed | None, key: Sequence[str]
+) -> OutputDiff:
+    sides = [side for side in (old, new) if side]
+    if stopped := [side for side in sides if side.result is None]:
+        diagnostics = [diagnostic for side in stopped for diagnostic in side.diagnostics]
+        return OutputDiff(
+            node, "skipped" if all(side.skipped for side in stopped) else "failed", None, diagnostics
+        )
+    session.progress(f"comparing {node}")
+    results = [side.require() for side in sides]
+    if len(results) == 1:
+        results.insert(0 if new else 1, _without_rows(results[0], session))
+    rows = compare_rows(session.database, results[0], results[1], key)
+    if not (old and new):
+        return OutputDiff(node, "added" if new else "removed", rows)
+    return OutputDiff(node, "same" if rows.same else "different", rows)
+
+
+def _without_rows(result: Result, session: Session) -> Result:
+    path = session.database.scratch()
+    return Result(path, result.columns, session.database.save(result.select(limit=0), path))
+
+
+def _labelled(computed: Computed, side: str) -> Computed:
+    severity: Literal["warning", "error"] = "warning" if computed.skipped else "error"
+    labelled = (
+        found._replace(severity=severity, message=f"{side}: {found.message}")
+        for found in computed.diagnostics
+    )
+    return computed._replace(diagnostics=tuple(labelled))
+
+
+def _reference(typed: str, *workflows: Workflow) -> str:
+    """A node's id with any branch, from the first workflow that knows its name."""
+    names = set(typed.split("."))
+    knowing = (each for each in workflows if any(found.node.name in names for found in each.nodes.values()))
+    compiled, branch = next(knowing, workflows[0]).find_branch(typed)
+    return f"{compiled.node.id}.{branch}".rstrip(".")
+
+
+def _require_key(
+    key: Sequence[str], results: Iterable[Result | None], lack: str = "no output has a column"
+) -> None:
+    schema = Schema(column for result in results if result for column in result.columns)
+    for name in key:
+        if schema.columns and not schema.find(name):
+            hint = (
+                did_you_mean(name, schema.names) or f"the columns are {listed(dict.fromkeys(schema.names))}"
+            )
+            raise failure("unknown-column", f"--key: {lack} `{name}`", hint)
+
+
+def _destination(compiled: Compiled) -> Destination | None:
+    placed = destination_of(compiled)
+    return placed.step if placed and isinstance(placed.step, Destination) else None
+
+
+def _output_for(path: Path, workflow: Workflow) -> str:
+    outputs = outputs_of(workflow)
+    steps = {node: _destination(workflow.nodes[node]) for node in outputs}
+    named = [node for node, step in steps.items() if step and name_key(str(step.file)) == name_key(path.stem)]
+    if len(named or outputs) != 1:
+        help = f"choose one with --node: {listed(named or outputs)}"
+        raise failure("ambiguous-output", f"it is not clear which output `{path.name}` is a copy of", help)
+    return (named or outputs)[0]
+
+
+def _layout(path: Path, step: Destination | None) -> DataFile:
+    if step is None:
+        return DataFile(skip_rows=0)
+    sheet = None
+    if file_type(path.name) == "excel":
+        from savflow.engine.reading.workbooks import sheets_named
+
+        sheets = sheets_named(path, "*")
+        # With several tabs it must be the destination's own, or else all, if it writes one for each value.
+        sheet = "*" if step.tab.per_value else step.tab.text if len(sheets) > 1 else None
+    layout = step.layout
+    encoding = "cp1252" if layout.charset == "WINDOWS_1252" else "utf-8"
+    return DataFile(None, sheet, layout.origin[0], layout.delimiter, encoding, layout.header)

@@ -1,0 +1,151 @@
+"""A node's rows in a file: recorded for a test case, written by hand, or downloaded from Savant."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType
+from savflow.core.diagnostics import SavflowError, failure
+from savflow.engine.database import Database
+from savflow.engine.reading import values
+from savflow.engine.reading.grid import Grid
+from savflow.engine.reading.headers import UNNAMED, positions_of
+from savflow.engine.reading.opening import open_grids, scan
+from savflow.engine.reading.spellings import Spelling, Texts, date_spellings, number_spellings
+from savflow.engine.results import Result
+from savflow.engine.row_diff import alike_numbers
+from savflow.engine.writing.printing import printed
+from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, DataFile, Declared, Parsing
+from savflow.steps.query import Field
+from savflow.steps.source import Source
+
+_WIDER: dict[DataType, DataType] = {"integer": "number", "date": "datetime"}
+_PLAINLY = {
+    "integer": "42",
+    "number": "1234.5",
+    "date": "2025-12-31",
+    "datetime": "2025-12-31 18:00:00",
+    "boolean": "true",
+}
+_ANY_LAYOUT = DataFile(skip_rows=0)
+
+
+def as_csv(result: Result, database: Database) -> bytes:
+    table = result.table()
+    cells = ", ".join(map(_recorded, table.fields))
+    text = io.StringIO()
+    rows = database.fetch(f"SELECT {cells} FROM ({result.select()})")
+    csv.writer(text, lineterminator="\n").writerows([[field.name for field in table.fields], *rows])
+    return text.getvalue().encode()
+
+
+def read_like(result: Result, path: Path, database: Database, layout: DataFile = _ANY_LAYOUT) -> Result:
+    """The file's rows, typed as the result's columns of the same names, however their values are printed."""
+    declared = tuple(Declared(name, name, "string") for name, _ in result.columns)
+    grid, *more_tabs = open_grids(path, Source(path.name, file=layout, columns=declared), database)
+    headers = [column.name for column in result.columns]
+    located = positions_of(headers, grid.names) if layout.header else [[at] for at in range(len(headers))]
+    known = {at[0]: column for column, at in zip(result.columns, located, strict=True) if len(at) == 1}
+    for tab in more_tabs:
+        if tab.names != grid.names:
+            raise tab.unreadable(
+                f"its columns are not those of `{grid.sheet}`", "remove the tabs of other outputs"
+            )
+
+    keep_blank_rows = _has_blank_rows(result, database)
+    parts = (f"FROM {_as_text(each, known, keep_blank_rows).table().name}" for each in (grid, *more_tabs))
+    texts = f"({' UNION ALL '.join(parts)})"
+    fields = []
+    for position, header in enumerate(grid.names):
+        cells = Texts(f"(SELECT c{position} AS v FROM {texts})", database)
+        name, wanted = known.get(position, Column(header, "string"))
+        if position not in known and UNNAMED.fullmatch(header) and not cells.where():
+            continue  # a spreadsheet's trailing separators
+        data_type, parsing = _spelling(cells, wanted, grid, position)
+        fields.append(
+            Field(name, data_type, _typed(f"c{position}", Declared(name, name, data_type, parsing)))
+        )
+    select = ", ".join(f"{field.sql} AS c{index}" for index, field in enumerate(fields))
+    typed = database.scratch()
+    columns = tuple(Column(field.name, field.type) for field in fields)
+    return Result(typed, columns, database.save(f"SELECT {select} FROM {texts}", typed))
+
+
+def _recorded(field: Field) -> str:
+    """As an output prints it, but with more digits where 15 would lose a cent."""
+    if field.type != "number":
+        return printed(field)
+    faithful = alike_numbers(field.sql, f"CAST({printed(field)} AS DOUBLE)")
+    return f"if({faithful}, {printed(field)}, CAST({field.sql} AS VARCHAR))"
+
+
+def _has_blank_rows(result: Result, database: Database) -> bool:
+    table = result.table()
+    blank = " AND ".join(f"nullif(CAST({field.sql} AS VARCHAR), '') IS NULL" for field in table.fields)
+    return bool(database.fetch(f"SELECT 1 FROM {table.name} WHERE {blank} LIMIT 1"))
+
+
+def _as_text(grid: Grid, known: dict[int, Column], keep_blank_rows: bool) -> Result:
+    """Spreadsheets add blank rows, so they count only against a result that has some."""
+    positions = range(len(grid.names))
+    cells = [f"nullif(CAST(t{position} AS VARCHAR), '')" for position in positions]
+    select = ", ".join(f"{cell} AS c{position}" for position, cell in enumerate(cells))
+    kept = "true" if keep_blank_rows else f"coalesce({', '.join(cells)}) IS NOT NULL"
+    declared = {position: Declared(name, name, type_) for position, (name, type_) in known.items()}
+    path = grid.database.scratch()
+    count = scan(
+        grid, declared, lambda rows: grid.database.save(f"SELECT {select} FROM {rows} WHERE {kept}", path)
+    )
+    return Result(path, (), count)
+
+
+def _spelling(cells: Texts, wanted: DataType, grid: Grid, position: int) -> Spelling:
+    """2.5 in a column of integers is read as it stands, so that it shows as a difference."""
+    if wanted not in _PLAINLY:
+        return "string", PLAIN
+    types = (wanted, _WIDER[wanted]) if wanted in _WIDER else (wanted,)
+    for data_type in types:
+        if cells.all_fit(data_type):
+            return data_type, PLAIN
+    found: Sequence[Spelling] = ()
+    if wanted in NUMERIC:
+        # Savant and savflow both print a decimal point, which therefore comes first.
+        marks = number_spellings(cells)
+        found = [(type_, parsing) for parsing in marks for type_ in types if cells.all_fit(type_, parsing)][
+            :1
+        ]
+    elif wanted in TEMPORAL:
+        serials = cells.all_match("[0-9]{5}([.][0-9]+)?")
+        found = [("datetime", Parsing(EXCEL_SERIAL))] if serials else date_spellings(cells)
+    if len(found) != 1:
+        raise _unreadable(cells, Declared("", "", types[-1]), found, grid, position)
+    return found[0]
+
+
+def _typed(cell: str, column: Declared) -> str:
+    if column.serial:
+        return f"TIMESTAMP '1899-12-30' + to_seconds(round(TRY_CAST({cell} AS DOUBLE) * 86400))"
+    value = (
+        values.held_value(cell, column, column.type)
+        if column.parsing == PLAIN
+        else values.parsed(cell, column)
+    )
+    return f"CAST({value} AS {values.DUCKDB.type(column.type)})"
+
+
+def _unreadable(
+    cells: Texts, column: Declared, readings: Sequence[Spelling], grid: Grid, position: int
+) -> SavflowError:
+    [value] = cells.where(values.misfits("v", column))
+    row = grid.row_of(position, value, column)
+    place = grid.label + (f", row {row}" if row else "") + f", column `{grid.names[position]}`"
+    formats = " or ".join(f"`{parsing.format}`" for _, parsing in readings)
+    kind = "a date" if column.type in TEMPORAL else "a number" if column.type in NUMERIC else "true or false"
+    problem = f"could be written as {formats}" if readings else f"is not {kind}"
+    example = _PLAINLY["date" if column.type in TEMPORAL else column.type]
+    return failure(
+        "bad-value", f"{place}: `{value[:80]}` {problem}", f"write the column's values like `{example}`"
+    )

@@ -1,0 +1,193 @@
+"""Runs one test case: the workflow on the case's files, against the rows that it expects."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from savflow.core.diagnostics import Diagnostic, SavflowError, counted, errors_in
+from savflow.core.files import write_atomically
+from savflow.engine.results import Result
+from savflow.engine.row_diff import RowDiff, compare_rows
+from savflow.engine.saved_results import as_csv, read_like
+from savflow.engine.session import Computed, Session
+from savflow.engine.stand_ins import reading_instead, with_steps
+from savflow.graph.controls import Control, controls_of
+from savflow.graph.diff import ColumnChanges
+from savflow.graph.model import Workflow, split_reference
+from savflow.graph.order import reachable
+from savflow.graph.selection import outputs_of
+from savflow.project import cases
+from savflow.steps.summarize import Summarize
+
+_ROWS_SHOWN = 20
+
+
+class Expectation(NamedTuple):
+    node: str  # with any branch
+    file: str
+    status: Literal["passed", "failed", "recorded"]
+    rows: RowDiff | None = None  # from the expected rows to the real ones, if they differ
+
+
+class CaseResult(NamedTuple):
+    case: str
+    ok: bool
+    expectations: Sequence[Expectation] = ()
+    diagnostics: Sequence[Diagnostic] = ()
+
+
+class CaseRun:
+    def __init__(self, case: Path, workflow: Workflow, session: Session, update: bool) -> None:
+        self._case = case
+        self._workflow = workflow
+        self._session = session
+        self._update = update
+        self._graph = workflow.graph()
+        self._inputs, self._expected, self._diagnostics = cases.read_case(case, workflow)
+        self._readers = {
+            node: placed
+            for node, compiled in workflow.nodes.items()
+            if (placed := cases.reading_step(compiled))
+        }
+
+    def result(self) -> CaseResult:
+        try:
+            expectations = self._judged(self._computed())
+        except SavflowError as error:
+            return CaseResult(self._case.name, False, (), list(dict.fromkeys(error.diagnostics)))
+        ok = not errors_in(self._diagnostics) and all(each.status != "failed" for each in expectations)
+        return CaseResult(self._case.name, ok, expectations, list(dict.fromkeys(self._diagnostics)))
+
+    def _computed(self) -> dict[str, Computed]:
+        self._stop_at_errors()
+        if not self._expected:
+            self._expect_outputs()
+        controls = dict(self._controls())
+        for node in self._lacking([*self._expected, *controls]):
+            file = cases.shown(self._case / cases.file_name(node, self._workflow), self._case)
+            help = f"add `{file}`, with a header and a few made-up rows; a case never reads real data"
+            self._refuse("case-input", f"the case has no file for `{node}`", help)
+        self._stop_at_errors()
+
+        computed = self._session.compute(self._on_own_files(), [*self._expected, *controls])
+        for reference, each in computed.items():
+            if each.result is None:
+                self._diagnostics += map(self._on_input, each.diagnostics)
+            elif each.result.row_count and reference in controls:
+                self._report_violations(reference, controls[reference], each.result.row_count)
+        # What is recorded is taken to be right, so nothing is while something is wrong.
+        if self._update:
+            self._stop_at_errors()
+        return computed
+
+    def _expect_outputs(self) -> None:
+        if not self._update:
+            help = (
+                f"record the outputs with `savflow test --update`, or add `{cases.EXPECTED_FOLDER}/NODE.csv`"
+            )
+            self._refuse("nothing-expected", "the case expects nothing", help)
+        for node in outputs_of(self._workflow):
+            self._expected[node] = self._case / cases.EXPECTED_FOLDER / cases.file_name(node, self._workflow)
+        if not self._expected:
+            self._refuse("nothing-expected", "the workflow has no rows to record", "add a node first")
+
+    def _controls(self) -> Iterator[tuple[str, Control]]:
+        """Those that could hold back an expected output, and any other that the case has the files for."""
+        outputs = (node for node in self._expected if node.startswith("destination."))
+        published = self._upstream(outputs)
+        for node, compiled in self._workflow.nodes.items():
+            for control in controls_of(compiled):
+                reference = f"{node}.{control.branch}".rstrip(".")
+                guards = control.severity == "error" and not published.isdisjoint(control.checked)
+                if reference not in self._expected and (guards or not self._lacking([node])):
+                    yield reference, control
+
+    def _report_violations(self, reference: str, control: Control, count: int) -> None:
+        file = cases.shown(self._case / cases.EXPECTED_FOLDER / f"{reference}.csv", self._case)
+        message = f"{control.message} ({counted(count, 'violation')})"
+        help = f"if the case is meant to show that, create an empty `{file}` and run `savflow test --update`"
+        node = self._workflow.nodes[split_reference(reference)[0]].node
+        self._diagnostics.append(
+            Diagnostic(control.severity, "control-failed", message, help, node.id, file=node.file)
+        )
+
+    def _on_own_files(self) -> Workflow:
+        steps = {}
+        for node, path in self._inputs.items():
+            placed = self._readers[node]
+            try:
+                steps[placed.key] = reading_instead(placed.step, path, self._session.database)
+            except SavflowError as error:
+                self._note(error, path)
+        self._stop_at_errors()
+        return with_steps(self._workflow, steps)
+
+    def _judged(self, computed: dict[str, Computed]) -> list[Expectation]:
+        expectations = []
+        for reference, path in self._expected.items():
+            if result := computed[reference].result:
+                try:
+                    expectations.append(self._judge(reference, self._with_sort(reference, result), path))
+                except SavflowError as error:
+                    self._note(error, path)
+        return expectations
+
+    def _judge(self, reference: str, result: Result, path: Path) -> Expectation:
+        file, database = cases.shown(path, self._case), self._session.database
+        try:
+            rows = self._compared(result, path)
+        except SavflowError:
+            if not self._update:
+                raise
+        else:
+            if rows.same:  # so `--update` leaves a file that was written by hand as it is
+                return Expectation(reference, file, "passed")
+            if not self._update:
+                return Expectation(reference, file, "failed", rows)
+        write_atomically(path, as_csv(result, database))
+        return Expectation(reference, file, "recorded")
+
+    def _compared(self, result: Result, path: Path) -> RowDiff:
+        if not (path.exists() and path.stat().st_size):
+            help = "fill it with `savflow test --update`"
+            raise SavflowError(Diagnostic("error", "nothing-expected", f"`{path.name}` is empty", help))
+        database = self._session.database
+        rows = compare_rows(database, read_like(result, path, database), result, examples=_ROWS_SHOWN)
+        return rows._replace(columns=ColumnChanges(rows.columns.added, rows.columns.removed))
+
+    def _with_sort(self, reference: str, result: Result) -> Result:
+        """A summarize's sort orders its rows, as a destination's does. Other sorts only pick rows."""
+        step = self._workflow.nodes[split_reference(reference)[0]].steps[-1].step
+        return result._replace(sort=step.sort) if isinstance(step, Summarize) else result
+
+    def _upstream(self, references: Iterable[str]) -> set[str]:
+        return reachable(self._graph, [split_reference(reference)[0] for reference in references])
+
+    def _lacking(self, references: Iterable[str]) -> list[str]:
+        needed = self._upstream(references)
+        return [node for node in self._readers if node in needed and node not in self._inputs]
+
+    def _on_input(self, diagnostic: Diagnostic) -> Diagnostic:
+        """What goes wrong in reading a source is in the case's file, not the node's."""
+        path = self._inputs.get(diagnostic.node or "")
+        return (
+            diagnostic._replace(file=cases.shown(path, self._case))
+            if path and not diagnostic.line
+            else diagnostic
+        )
+
+    def _note(self, error: SavflowError, path: Path) -> None:
+        self._diagnostics += [
+            found._replace(file=cases.shown(path, self._case)) for found in error.diagnostics
+        ]
+
+    def _refuse(self, code: str, message: str, help: str) -> None:
+        self._diagnostics.append(
+            Diagnostic("error", code, message, help, file=cases.shown(self._case, self._case))
+        )
+
+    def _stop_at_errors(self) -> None:
+        if errors_in(self._diagnostics):
+            raise SavflowError(*self._diagnostics)

@@ -1,0 +1,155 @@
+"""Test cases as folders: which node each file stands for, and the case's own settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from savflow.compiler.documents import read_document
+from savflow.core import registry
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, did_you_mean, listed
+from savflow.graph.model import SETTINGS_FILE, Compiled, Placed, Workflow
+from savflow.steps.destination import Destination
+from savflow.steps.source import Source
+
+CASES_FOLDER = "tests"
+EXPECTED_FOLDER = "expected"
+CASE_FILE = "case.yml"
+
+_LITTER = ("thumbs.db", "desktop.ini", "__pycache__")
+
+
+class CaseSettings(NamedTuple):
+    parameters: Mapping[str, str] = {}
+    as_of: datetime | None = None
+
+
+class CaseFiles(NamedTuple):
+    inputs: dict[str, Path]  # by node id
+    expected: dict[str, Path]  # by node id, with any branch
+    problems: list[Diagnostic]
+
+
+def case_folders(root: Path) -> list[Path]:
+    return [entry for entry in _entries(root / CASES_FOLDER) if entry.is_dir()]
+
+
+def shown(path: Path, case: Path) -> str:
+    """A case's file, from the project's root."""
+    return path.relative_to(case.parents[1]).as_posix()
+
+
+def reading_step(compiled: Compiled) -> Placed | None:
+    """The step that reads a data file: a source, or one that takes recorded results."""
+    readers = (p for p in compiled.steps if isinstance(p.step, Source) or hasattr(p.step, "recorded"))
+    return next(readers, None)
+
+
+def read_settings(case: Path, workflow: Workflow) -> CaseSettings:
+    path = case / CASE_FILE
+    if not path.is_file():
+        return CaseSettings()
+    report = Report()
+    document = read_document(shown(path, case), path.read_bytes(), report, locate=True)
+    spec, _ = document.typed(registry.case_schema(), report)
+    parameters, declared = spec.get("parameters") or {}, workflow.settings.parameters
+    for name in parameters.keys() - declared.keys():
+        hint = did_you_mean(name, declared) or f"declare it under `parameters` in {SETTINGS_FILE}"
+        report.error("unknown-parameter", f"there is no parameter `{name}`", name, hint)
+    as_of = None
+    try:
+        as_of = datetime.fromisoformat(spec["as_of"]) if spec.get("as_of") else None
+    except ValueError:
+        help = "write it like 2025-03-31, or 2025-03-31T18:00"
+        report.error("invalid-value", f"`{spec['as_of']}` is not a date", ("as_of",), help)
+    if report.failed:
+        raise SavflowError(*map(document.place, report.findings))
+    return CaseSettings({str(name): str(value) for name, value in parameters.items()}, as_of)
+
+
+def read_case(case: Path, workflow: Workflow) -> CaseFiles:
+    """Every file must stand for a node, since one that is passed over would prove nothing."""
+    found = CaseFiles({}, {}, [])
+
+    def refuse(path: Path, message: str, help: str) -> None:
+        found.problems.append(Diagnostic("error", "test-layout", message, help, file=shown(path, case)))
+
+    def add(path: Path, references: list[str], to: dict[str, Path]) -> None:
+        if len(references) > 1:
+            choices = listed(reference + path.suffix for reference in references)
+            refuse(path, f"`{path.name}` could stand for several nodes", f"name it as one of {choices}")
+        elif (other := to.setdefault(references[0], path)) != path:
+            refuse(path, f"`{path.name}` and `{other.name}` are both for `{references[0]}`", "remove one")
+
+    inputs, results = _input_names(workflow), _result_names(workflow)
+    for path in _entries(case):
+        if path.name == CASE_FILE or (path.name == EXPECTED_FOLDER and path.is_dir()):
+            continue
+        if path.is_file() and path.stem in inputs:
+            add(path, inputs[path.stem], found.inputs)
+        elif path.is_file() and path.stem in results:
+            help = f"if it holds the rows to expect, move it into `{EXPECTED_FOLDER}/`"
+            refuse(path, f"`{path.name}` is named for a node that is not a source", help)
+        else:
+            files = [f"{name}.csv" for name in inputs]
+            help = _nearest(path, [CASE_FILE, EXPECTED_FOLDER, *files]) or (
+                f"a case holds {CASE_FILE}, `{EXPECTED_FOLDER}/`, and a CSV file for each source: "
+                + listed(f"{name}.csv" for name in inputs if "." not in name)
+            )
+            refuse(path, f"`{path.name}` is named for no source", help)
+    for path in _entries(case / EXPECTED_FOLDER):
+        if path.is_file() and path.suffix.lower() == ".csv" and path.stem in results:
+            add(path, results[path.stem], found.expected)
+        else:
+            help = _nearest(path, [f"{name}.csv" for name in results]) or "`savflow ls` lists the nodes"
+            message = f"`{path.name}` is not a CSV file named for a node or a branch"
+            refuse(path, message, help)
+    return found
+
+
+def file_name(node: str, workflow: Workflow) -> str:
+    """The shortest name that a case's file for a node can have."""
+    name = workflow.nodes[node].node.name
+    shared = sum(compiled.node.name == name for compiled in workflow.nodes.values()) > 1
+    return f"{node if shared else name}.csv"
+
+
+def _input_names(workflow: Workflow) -> dict[str, list[str]]:
+    names: dict[str, list[str]] = {}
+    for node, compiled in workflow.nodes.items():
+        if compiled.node.kind == "source" or reading_step(compiled):
+            names.setdefault(compiled.node.name, []).append(node)
+            names[node] = [node]
+    return names
+
+
+def _result_names(workflow: Workflow) -> dict[str, list[str]]:
+    """An id wins over a name, and a name over the name of a destination's file."""
+    files: dict[str, list[str]] = {}
+    names: dict[str, list[str]] = {}
+    ids: dict[str, list[str]] = {}
+    for node, compiled in workflow.nodes.items():
+        for suffix in (f".{branch}" if branch else "" for branch in compiled.outputs):
+            names.setdefault(compiled.node.name + suffix, []).append(node + suffix)
+            ids[node + suffix] = [node + suffix]
+        for placed in compiled.steps:
+            if isinstance(placed.step, Destination):
+                files.setdefault(str(placed.step.file), []).append(node)
+    return files | names | ids
+
+
+def _nearest(path: Path, names: list[str]) -> str | None:
+    # Without their endings, which would make any two short names look alike.
+    by_stem = {name.removesuffix(".csv").removesuffix(".yml"): name for name in names}
+    stem = closest(path.stem, by_stem)
+    return None if stem is None else f"did you mean `{by_stem[stem]}`?"
+
+
+def _entries(folder: Path) -> Iterator[Path]:
+    """All but notes, and what editors and file managers leave behind."""
+    for entry in sorted(folder.iterdir()) if folder.is_dir() else ():
+        name = entry.name.lower()
+        if not (name.startswith((".", "~$", "#")) or name.endswith((".md", "~")) or name in _LITTER):
+            yield entry
