@@ -58,7 +58,7 @@ class Building(ProjectBase):
             content = built.content
         except SavflowError as error:
             return BuildResult(False, None, (), (*workflow.diagnostics, *error.diagnostics))
-        diagnostics = tuple(dict.fromkeys((*workflow.diagnostics, *_reviewed(workflow, built))))
+        diagnostics = tuple(dict.fromkeys((*workflow.diagnostics, *build_warnings(workflow, built))))
         scope = built.drawing.scope
         result = BuildResult(
             False,
@@ -106,7 +106,7 @@ class Building(ProjectBase):
         return path
 
 
-def _reviewed(workflow: Workflow, built: Built) -> Iterator[Diagnostic]:
+def build_warnings(workflow: Workflow, built: Built) -> Iterator[Diagnostic]:
     from savflow.savant import review
 
     scope = built.drawing.scope

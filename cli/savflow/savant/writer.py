@@ -83,6 +83,13 @@ def find_build_tag(tags: Iterable[object]) -> str | None:
     return next((str(tag) for tag in tags if is_build_tag(tag)), None)
 
 
+def made_id(savant_type: str, title: str) -> str:
+    digest = md5(title.encode(errors="replace"), usedforsecurity=False).hexdigest()
+    # `apiService` becomes `api_service`: Savant's validator wants lower-case words.
+    words = "_".join(re.findall("[A-Z]?[a-z]+", savant_type)).lower() or "step"
+    return f"{words}_{digest[:6]}"
+
+
 class _Ids:
     """Gives each node the id that was kept for it, or else one made from its title, and none twice."""
 
@@ -105,11 +112,7 @@ class _Ids:
         node_id = kept if kept and "|" not in kept and kept not in self._given else None
         while node_id is None:
             repeat = self._repeats[savant_type, title] = self._repeats.get((savant_type, title), -1) + 1
-            seed = f"{title}\0{repeat}" if repeat else title
-            digest = md5(seed.encode(errors="replace"), usedforsecurity=False).hexdigest()
-            # `apiService` becomes `api_service`: Savant's validator wants lower-case words.
-            words = "_".join(re.findall("[A-Z]?[a-z]+", savant_type)).lower() or "step"
-            made = f"{words}_{digest[:6]}"
+            made = made_id(savant_type, f"{title}\0{repeat}" if repeat else title)
             node_id = None if made in self._given or made in self._kept else made
         self._given.add(node_id)
         return node_id
