@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from contextlib import nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -16,7 +17,7 @@ from savflow.commands.rows import rows_as_json, show_rows
 from savflow.core.diagnostics import counted
 
 if TYPE_CHECKING:
-    from savflow.operations.applying import CheckedDraft, DryRun
+    from savflow.operations.applying import Capabilities, CheckedDraft, DryRun
 
 
 def command(
@@ -31,8 +32,11 @@ def command(
 ) -> None:
     """Check drafts as if they were applied: errors, columns, what changes, first rows. Writes nothing."""
     project = open_project(env, param)
+    announce = partial(_show_capabilities, err=format == "json")
     with nullcontext() if no_preview else working(engine, as_of) as options:
-        result = project.dry_run(*drafts or (), preview=not no_preview, limit=limit, options=options)
+        result = project.dry_run(
+            *drafts or (), preview=not no_preview, limit=limit, options=options, announce=announce
+        )
     if format == "json":
         output.finish(result.ok, dry_run_as_json(result))
     show_dry_run(result)
@@ -47,7 +51,8 @@ def dry_run_as_json(result: DryRun) -> dict[str, Any]:
     def draft_as_json(draft: CheckedDraft) -> dict[str, Any]:
         steps = [{"type": step_type, "title": title} for step_type, title in draft.steps]
         preview = rows_as_json(draft.rows) if draft.rows else {"rows": None, "row_count": None}
-        return draft._asdict() | preview | {"columns": draft.columns, "steps": steps}
+        notes = draft.rows.notes if draft.rows else ()
+        return draft._asdict() | preview | {"columns": draft.columns, "steps": steps, "notes": notes}
 
     return {
         "ok": result.ok,
@@ -77,6 +82,12 @@ def show_dry_run(result: DryRun) -> None:
         output.say(f"No drafts. Checked {count}: {output.tally(result.diagnostics)}.")
 
 
+def _show_capabilities(node: str, capabilities: Capabilities, *, err: bool) -> None:
+    found = [f"{name} (line {', '.join(map(str, lines))})" for name, lines in capabilities.items()]
+    shown = ", ".join(found) or "none found"
+    output.say(f"Capabilities of {node}: {shown}\n", "yellow" if found else None, err=err)
+
+
 def _show_draft(draft: CheckedDraft) -> None:
     output.say(f"{draft.node}  (would {'replace' if draft.replaces else 'become'} {draft.target})", bold=True)
     if draft.columns or draft.open:
@@ -90,11 +101,21 @@ def _show_draft(draft: CheckedDraft) -> None:
     if draft.rows:
         output.say()
         show_rows(draft.rows)
+        for note in draft.rows.notes:
+            output.say(note)
     if draft.seen_columns:
-        from savflow.core.yaml_write import block
-
         output.say(
             "\nThe data delivered these columns. Add them to the draft, so later nodes can be checked:\n"
         )
-        output.say(block({"columns": dict(draft.seen_columns)}).rstrip("\n"))
+        output.say(_declaration(draft))
     output.say()
+
+
+def _declaration(draft: CheckedDraft) -> str:
+    from savflow.compiler.nodes import is_node_file
+    from savflow.core.yaml_write import block
+    from savflow.kinds.python import columns_argument
+
+    if draft.target.endswith(".py") and is_node_file(draft.target):
+        return columns_argument(draft.seen_columns)
+    return block({"columns": dict(draft.seen_columns)}).rstrip("\n")

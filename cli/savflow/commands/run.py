@@ -46,6 +46,7 @@ def show_run(report: RunReport) -> None:
         ["Node", "Status", "Rows in", "Rows out", ""], map(_row, report.nodes), (2, 3), cut=False
     )
     output.say()
+    _show_notes(report)
     output.show_diagnostics(report.diagnostics)
     for file in report.outputs:
         output.say(f"{'Wrote' if file.written else 'Up to date:'} {output.shown_path(file.path)}")
@@ -57,6 +58,14 @@ def show_run(report: RunReport) -> None:
     checks = f" {passed} of {counted(len(report.controls), 'check')} passed." if report.controls else ""
     summary = f"{counted(len(statuses), 'node')}: {tally}.{checks}"
     output.say(summary if report.ok else f"The run failed. {summary}", None if report.ok else "red")
+
+
+def _show_notes(report: RunReport) -> None:
+    from savflow.engine.reports import scores_text
+
+    for outcome in report.nodes:
+        if notes := [*outcome.printed, *([scores_text(outcome.scores)] if outcome.scores else [])]:
+            output.say("".join(f"{outcome.node}: {note}\n" for note in notes))
 
 
 def _row(outcome: NodeRun) -> list[str]:

@@ -40,6 +40,7 @@ class Entry(NamedTuple):
     row_count: int | None = None
     notices: tuple[Notice, ...] | None = None  # None: not looked for
     stored: Mapping[str, Any] | None = None
+    scores: Mapping[str, float] | None = None  # a model's
 
 
 class Cache:

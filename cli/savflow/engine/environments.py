@@ -35,9 +35,19 @@ def interpreter_with(
     parent.mkdir(parents=True, exist_ok=True)
     with FileLock(parent / f"{key}.lock"):
         if not (finished.exists() and interpreter.exists()):
-            # Not in the project's folder, where a uv.toml would decide what other projects get too.
-            _uv("venv", "--clear", "--no-project", "--no-python-downloads", "-p", python, key, cwd=parent)
-            _uv("pip", "install", "--quiet", "--python", str(interpreter), "--", *wanted, cwd=parent)
+            # Projects share it, so no project's own uv.toml may decide what goes in.
+            _uv(
+                "venv",
+                "--clear",
+                "--no-project",
+                "--no-config",
+                "--no-python-downloads",
+                "--python",
+                python,
+                str(folder),
+            )
+            options = ["--quiet", "--cache-dir", str(parent.parent), "--python", str(interpreter)]
+            _uv("pip", "install", *options, "--", *wanted, cwd=folder.anchor)
             finished.write_text("\n".join(wanted), encoding="utf-8")
     return interpreter
 
@@ -52,7 +62,7 @@ def _python_meeting(requirement: str | None) -> str:
     return os.path.realpath(sys.executable)
 
 
-def _uv(*arguments: str, cwd: Path | None = None) -> str:
+def _uv(*arguments: str, cwd: str | None = None) -> str:
     from uv import find_uv_bin
 
     command = [find_uv_bin(), "--color", "never", *arguments]

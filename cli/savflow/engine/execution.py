@@ -29,6 +29,7 @@ class Demand(NamedTuple):
     counted: Collection[Port] = ()
     warnings: bool = True
     full: bool = False  # use nothing from the cache
+    dry_run: bool = False
 
 
 class _Fused(NamedTuple):
@@ -47,6 +48,7 @@ class Execution:
         self.entries: dict[Port, Entry] = {}
         self.results: dict[Port, Result] = {}
         self.unknown: set[Port] = set()  # those that the cache had never seen
+        self.notes: dict[str, list[str]] = {}  # by node: what a handler has to say of this run
         self._cache = cache
         self._demand = demand
         self._stored = set(demand.stored)
@@ -71,7 +73,7 @@ class Execution:
             progress(f"{task.placed.node} (step {done + 1} of {len(self._todo)})")
             try:
                 if handler:
-                    self._handle(chain, handler, task)
+                    self._handle(chain, handler, task, progress)
                 else:
                     self._fuse(chain, port, task)
             except SavflowError as error:
@@ -133,23 +135,22 @@ class Execution:
                 readers.setdefault(source, []).append(frozenset([port]) if port in self._stored else ends)
         self._todo.reverse()
 
-    def _handle(self, chain: Chain, handler: Handler, task: Task) -> None:
+    def _handle(self, chain: Chain, handler: Handler, task: Task, progress: Callable[[str], None]) -> None:
         placed, workflow = task.placed, self.tasks.workflow
         inputs = [self.results[port] for port in task.inputs]
         step = fitted(placed, [result.columns for result in inputs], workflow)
         node, report = workflow.nodes[placed.node], Report(workflow.settings.parameters)
+        place, notes = (self.tasks.root, chain.backend.database), self.notes.setdefault(placed.node, [])
+        job = Job(workflow, node, *place, inputs, report, {}, notes, self._demand.dry_run, progress)
         with duckdb_errors():
-            branches = handler.run(
-                step, Job(workflow, node, self.tasks.root, chain.backend.database, inputs, report)
-            )
+            branches = handler.run(step, job)
         self.tasks.require_files_unchanged(placed)
         notices = tuple(Notice(found.code, found.message, found.help) for found in report.findings)
-        entry = Entry(self._clock_before(task), notices=notices)
+        entry = Entry(self._clock_before(task), notices=notices, scores=job.scores or None)
         for branch, result in branches.items():
             port = Port(placed.key, branch)
-            if port in self.tasks.by_port:
-                self.entries[port], self.results[port] = self._cache.keep(entry, result)
-                self._remember(port)
+            self.entries[port], self.results[port] = self._cache.keep(entry, result)
+            self._remember(port)
 
     def _fuse(self, chain: Chain, port: Port, task: Task) -> None:
         inputs = [self._table(chain, source) for source in task.inputs]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,6 +15,9 @@ from savflow.steps.base import Step
 
 # A step's class, and the module under `savflow.engine` whose `HANDLER` runs it.
 HANDLERS = {
+    "CustomNode": "custom_nodes",
+    "Model": "models",
+    "PythonFunction": "python_nodes",
     "Source": "sources",
 }
 
@@ -30,6 +33,10 @@ class Job(NamedTuple):
     database: Database  # `database.scratch()` names the files to write
     inputs: Sequence[Result]
     report: Report  # for warnings, which are cached with the rows
+    scores: dict[str, float]  # to fill in; they are cached too
+    notes: list[str]  # to add to; they are shown this time only
+    dry_run: bool  # a sample of the rows will do, and nothing is cached
+    progress: Callable[[str], None]
 
 
 class Handler:
@@ -42,6 +49,10 @@ class Handler:
     def files(self, step: Any, root: Path) -> Sequence[Path]:
         """The files that it reads. Their contents go into the cache key and the manifest."""
         return ()
+
+    def unseen(self, step: Any) -> str | None:
+        """Why it must run every time, if its result depends on more than the cache key can hold."""
+        return None
 
     def run(self, step: Any, job: Job) -> Mapping[str, Result]:
         """Every branch, each in a scratch file of its own. A `SavflowError` fails the node."""

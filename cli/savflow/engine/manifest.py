@@ -45,6 +45,7 @@ def write_manifest(run: Run, report: RunReport) -> Path | None:
             for branch, rows in {"": outcome.row_count, **(outcome.branches or {})}.items()
             if rows is not None
         },
+        "scores": {outcome.node: outcome.scores for outcome in report.nodes if outcome.scores},
         "checks": [{**control._asdict(), "passed": control.violations == 0} for control in report.controls],
         "warnings": [
             {"node": found.node, "code": found.code, "message": found.message}

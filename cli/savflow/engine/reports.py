@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -21,6 +22,8 @@ class NodeRun(NamedTuple):
     row_count: int | None = None
     branches: dict[str, int] | None = None  # the rows on each side branch that is in use
     reason: str | None = None  # why it has no rows, or was not written
+    scores: Mapping[str, float] | None = None  # a model's, on its held-out rows
+    printed: tuple[str, ...] = ()  # the last lines, if it is a Python node that ran
 
 
 class ControlResult(NamedTuple):
@@ -45,3 +48,7 @@ class RunReport(NamedTuple):
     controls: list[ControlResult]
     diagnostics: list[Diagnostic]
     manifest: Path | None = None
+
+
+def scores_text(scores: Mapping[str, float]) -> str:
+    return "the held-out rows score " + ", ".join(f"{name} {score:,.6g}" for name, score in scores.items())

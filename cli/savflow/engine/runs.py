@@ -155,12 +155,15 @@ class Run:
         rows = {
             branch: self.execution.row_count(port) or 0 for branch, port in self.extent.ports[node].items()
         }
+        entries = (self.execution.entries[port] for port in self.extent.ports[node].values())
         return NodeRun(
             node,
             "ran" if written or self._is_new(compiled) else "cached",
             rows_in,
             rows.pop(MAIN, None),
             rows,
+            scores=next(filter(None, (entry.scores for entry in entries)), None),
+            printed=tuple(self.execution.notes.get(node, ())),
         )
 
     def _obstacle_diagnostics(self) -> list[Diagnostic]:
@@ -201,6 +204,9 @@ class Run:
         before = self._ledger.nodes.get(compiled.node.id)
         if self._full or before is None:
             return "--full" if self._full else "never run"
+        for port in self.extent.step_ports(compiled):
+            if unseen := self.extent.tasks.by_port[port].unseen:
+                return unseen
         changed = next((node for node in compiled.node.inputs if plans[node].action == "run"), "its input")
         reasons = {
             "logic": "its definition or a parameter changed",

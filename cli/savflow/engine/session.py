@@ -17,6 +17,7 @@ from savflow.engine.cache import Cache
 from savflow.engine.chain import Chain
 from savflow.engine.database import Database
 from savflow.engine.execution import Demand, Execution, fitted
+from savflow.engine.reports import scores_text
 from savflow.engine.results import Result
 from savflow.engine.tasks import Port, Tasks, port_of
 from savflow.graph.model import Compiled, Placed, Workflow
@@ -35,6 +36,7 @@ class RunOptions(NamedTuple):
     as_of: date | None = None  # what `TODAY()` gives; a `datetime` sets `NOW()` too
     memory_limit: str | None = None
     progress: Callable[[str], None] | None = None  # told what is being worked on
+    dry_run: bool = False  # Python nodes run on a sample, and nothing is cached
 
 
 class Computed(NamedTuple):
@@ -43,6 +45,7 @@ class Computed(NamedTuple):
     result: Result | None
     diagnostics: tuple[Diagnostic, ...]
     skipped: bool = False  # nothing is wrong, but there is no data here to run it on
+    notes: tuple[str, ...] = ()  # of the Python nodes that ran for it: scores, sampling, what they printed
 
     def require(self) -> Result:
         if self.result is None:
@@ -54,6 +57,7 @@ class Session:
     """Results last until it is closed. Unless `writable`, it reads the cache and changes nothing there."""
 
     def __init__(self, root: Path, cache_folder: Path, options: RunOptions, *, writable: bool) -> None:
+        writable = writable and not options.dry_run
         self.root = root
         self.options = options
         self.dialect = Dialect(options.engine, _instant(options.as_of))
@@ -107,7 +111,8 @@ class Session:
         ports = [port for _, port, _ in wanted.values()]
         tasks = Tasks(workflow, ports, self.root, self.cache)
         # On Spark each warning is a job of its own, which a look at some rows is not worth.
-        execution = Execution(tasks, self.cache, Demand(ports, warnings=self.options.engine == "duckdb"))
+        demand = Demand(ports, warnings=self.options.engine == "duckdb", dry_run=self.options.dry_run)
+        execution = Execution(tasks, self.cache, demand)
         self.execute(execution)
         warnings = execution.warnings()
         for reference, (compiled, port, upstream) in wanted.items():
@@ -120,7 +125,15 @@ class Session:
                 computed[reference] = Computed(None, error.diagnostics)
             else:
                 own = tuple(warning for warning in warnings if warning.node in upstream)
-                computed[reference] = Computed(result, own)
+                notes = [
+                    f"{node}: {note}"
+                    for node in execution.notes
+                    if node in upstream
+                    for note in execution.notes[node]
+                ]
+                if scores := execution.entries[port].scores:
+                    notes.append(f"{compiled.node.id}: {scores_text(scores)}")
+                computed[reference] = Computed(result, own, notes=tuple(notes))
         return {reference: computed[reference] for reference in references}
 
     def _backend(self) -> Backend:

@@ -29,6 +29,7 @@ class Task(NamedTuple):
     inputs: tuple[Port, ...]
     meaning: str  # of the step alone
     key: str  # of the step, its files and all that comes before it
+    unseen: str | None = None  # why its key is new every time
 
 
 class InputFile(NamedTuple):
@@ -97,9 +98,13 @@ class Tasks:
             obstacle = obstacle or self._obstacle(placed, error)
         contents = [(file.name, file.sha256) for file in self.files.get(placed.key, ())]
         upstream = [self.by_port[port].key for port in inputs]
-        for branch in branches:
+        if unseen := handler and handler.unseen(placed.step):
+            upstream.append(os.urandom(16).hex())
+        # A handler computes all its branches at once, so none is left for a later run.
+        for branch in placed.outputs if handler else branches:
             port = Port(placed.key, branch)
-            self.by_port[port] = Task(placed, inputs, own, fingerprint(own, contents, upstream, branch))
+            key = fingerprint(own, contents, upstream, branch)
+            self.by_port[port] = Task(placed, inputs, own, key, unseen)
             if obstacle:
                 self.obstacles[port] = obstacle
 

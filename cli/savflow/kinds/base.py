@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from savflow.core.columns import BROKEN, Column, Schema
+from savflow.core.columns import BROKEN, VALUE_TYPES, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.graph.model import Compiled, Files, Node, Placed, Settings, Stream
@@ -102,6 +102,12 @@ class DraftInput(NamedTuple):
     reference: str
     schema: Schema
     compiled: Compiled | None  # None for the stand-in that a draft with no `--input` shows
+
+    @property
+    def known_columns(self) -> tuple[Column, ...] | None:
+        """Its columns, if a draft can declare them all."""
+        known = not self.schema.open and all(column.type in VALUE_TYPES for column in self.schema)
+        return self.schema.columns if known else None
 
 
 class Kind:

@@ -8,17 +8,17 @@ import keyword
 import re
 from collections.abc import Iterable, Sequence
 
-from savflow.core.columns import VALUE_TYPES
+from savflow.core.columns import Column
 from savflow.core.diagnostics import Report, did_you_mean
 from savflow.core.parameters import Parameter
-from savflow.core.registry import Json
+from savflow.core.registry import PYTHON_KINDS, Json
 from savflow.kinds.base import DraftInput, Expansion, Kind, read_columns
 from savflow.kinds.python_reach import reaches, why_unseen
 from savflow.kinds.python_source import PythonSource, argument, literal_text, parse_python
 from savflow.steps.programs import Program, PythonFunction
 
 # What carries tables in and out, whatever the header lists.
-BASE_DEPENDENCIES = ("pandas", "pyarrow")
+_BASE_DEPENDENCIES = ("pandas", "pyarrow")
 _SECRET_NAME = "(?i)key|token|secret|pass|credential|auth|dsn|url"
 
 
@@ -46,7 +46,7 @@ class PythonKind(Kind):
         program = Program(
             node.file,
             spec["code"],
-            (*BASE_DEPENDENCIES, *spec["dependencies"]),
+            (*_BASE_DEPENDENCIES, *spec["dependencies"]),
             spec["timeout"],
             spec.get("requires-python"),
             tuple(spec["files"]),
@@ -79,27 +79,30 @@ def check_dependencies(dependencies: Iterable[str], report: Report) -> None:
 
 def python_draft(name: str, inputs: Sequence[DraftInput], dependencies: Sequence[str]) -> dict[str, str]:
     """Python text for the `$placeholders` of a template."""
-
-    def spelled(value: object) -> str:
-        return json.dumps(value, ensure_ascii=False)
-
-    taken = ("source", "transform", "model", "pd")
+    taken = (*PYTHON_KINDS, "pd", "ctx")
     usable = name.isidentifier() and not keyword.iskeyword(name) and name not in taken
     values = {
         "name": name,
         "function": name if usable else f"node_{name}",
-        "dependencies": spelled(list(dependencies)),
-        "inputs": spelled([each.reference for each in inputs]),
+        "dependencies": _spelled(list(dependencies)),
+        "inputs": _spelled([each.reference for each in inputs]),
     }
     if inputs:
-        schema = inputs[0].schema
-        known = not schema.open and all(column.type in VALUE_TYPES for column in schema)
-        entries = [f"    {spelled(column.name)}: {spelled(column.type)}," for column in schema]
-        values["input"] = spelled(inputs[0].reference)
-        values["columns"] = "\n".join(
-            ["columns={", *entries, "},"] if known else ['# columns={"Id": "string"},']
-        )
+        values["input"] = _spelled(inputs[0].reference)
+        known = inputs[0].known_columns
+        values["columns"] = columns_argument(known) if known else '# columns={"Id": "string"},'
     return values
+
+
+def columns_argument(columns: Iterable[Column]) -> str:
+    entries = [f"    {_spelled(name)}: {_spelled(data_type)}," for name, data_type in columns]
+    return "\n".join(["columns={", *entries, "},"])
+
+
+def _spelled(value: object) -> str:
+    """As Python and TOML alike."""
+    text = json.dumps(value, ensure_ascii=False)
+    return text if text.isprintable() else json.dumps(value)
 
 
 def _check_python_requirement(requirement: str | None, report: Report) -> None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.columns import VALUE_TYPES, Column
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure
 from savflow.graph.model import SETTINGS_FILE, Compiled, Workflow
+from savflow.graph.order import reachable
 from savflow.operations.running import Preview, Rows, Running
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from savflow.project.rehearsal import Rehearsal
 
 DraftName = str | os.PathLike[str]
+# What a Flowfile node's file can do, such as `network`, with the lines that show it.
+Capabilities = Mapping[str, tuple[int, ...]]
 
 
 class CheckedDraft(NamedTuple):
@@ -32,6 +35,7 @@ class CheckedDraft(NamedTuple):
     rows: Rows | None = None
     note: str | None = None  # why there are no rows
     seen_columns: tuple[Column, ...] = ()  # delivered by the data, and worth declaring under `columns`
+    capabilities: Capabilities = {}  # of a custom node's file
 
 
 class DryRun(NamedTuple):
@@ -64,17 +68,27 @@ class Applying(Running):
         return [self.root / path for path in drafts]
 
     def dry_run(
-        self, *drafts: DraftName, preview: bool = True, limit: int = 5, options: RunOptions | None = None
+        self,
+        *drafts: DraftName,
+        preview: bool = True,
+        limit: int = 5,
+        options: RunOptions | None = None,
+        announce: Callable[[str, Capabilities], None] | None = None,
     ) -> DryRun:
         """Checks drafts, all by default, as if applied; with none, the project. Changes nothing.
 
         Mistakes are in the result, not raised. With `preview`, the drafts also run on the local data.
+        Before anything runs, `announce` is told of each custom node among the drafts or upstream of them.
         """
         rehearsal = self._rehearse(drafts)
         nodes = rehearsal.after.nodes
         runnable = [
             draft.node for draft in rehearsal.drafts if draft.node in nodes and nodes[draft.node].outputs
         ]
+        involved = reachable(rehearsal.after.graph(), runnable)
+        for node_id in nodes:
+            if announce and node_id in involved and (found := _capabilities(nodes[node_id])) is not None:
+                announce(node_id, found)
         previews = {}
         if preview and rehearsal.ok and runnable:
             previews = self.preview(rehearsal.after, dict.fromkeys(runnable), limit, options)
@@ -208,18 +222,22 @@ def _checked(draft: Draft, rehearsal: Rehearsal, preview: Preview | None) -> Che
     if schema := compiled.schema:
         checked = checked._replace(columns=schema.columns, open=schema.open)
     checked = checked._replace(steps=tuple((placed.step.type, placed.title) for placed in compiled.steps))
+    checked = checked._replace(capabilities=_capabilities(compiled) or {})
     if preview is None:
         return checked
     seen = _worth_declaring(compiled, preview.rows) if preview.rows and checked.open else ()
     return checked._replace(rows=preview.rows, note=_excuse(preview, rehearsal), seen_columns=seen)
 
 
-def _worth_declaring(compiled: Compiled, rows: Rows) -> tuple[Column, ...]:
-    from savflow.core import registry
+def _capabilities(compiled: Compiled) -> Capabilities | None:
+    return getattr(compiled.steps[0].step, "capabilities", None) if compiled.steps else None
 
+
+def _worth_declaring(compiled: Compiled, rows: Rows) -> tuple[Column, ...]:
     node = compiled.node
-    inherited = any(stream.schema.open for stream in compiled.steps[0].inputs)
-    if inherited or "columns" in node.spec or "columns" not in registry.kind_schema(node.kind)["properties"]:
+    first = compiled.steps[0]
+    inherited = not first.step.local and any(stream.schema.open for stream in first.inputs)
+    if inherited or "columns" in node.spec or "columns" not in node.keys_schema["properties"]:
         return ()
     return tuple(
         column if column.type in VALUE_TYPES else column._replace(type="string")

@@ -30,6 +30,7 @@ class Rows(NamedTuple):
     rows: list[tuple[Any, ...]]
     row_count: int  # of the whole result
     warnings: tuple[Diagnostic, ...]
+    notes: tuple[str, ...] = ()  # of Python nodes: scores, sampling, what they printed
 
 
 class Preview(NamedTuple):
@@ -113,15 +114,20 @@ class Running(Browsing):
     def preview(
         self, workflow: Workflow, nodes: Iterable[str], limit: int = 5, options: RunOptions | None = None
     ) -> dict[str, Preview]:
-        """The first rows of some nodes of any compiled workflow. Writes nothing inside the project."""
+        """The first rows of some nodes of any compiled workflow. Writes nothing inside the project.
+
+        Python nodes run as in a dry run, on a sample.
+        """
+        from savflow.engine.session import RunOptions
+
         previews = {}
-        with self.session(options) as session:
-            for node, (result, diagnostics, skipped) in session.compute(workflow, nodes).items():
+        with self.session((options or RunOptions())._replace(dry_run=True)) as session:
+            for node, (result, diagnostics, skipped, notes) in session.compute(workflow, nodes).items():
                 if result is None:
                     previews[node] = Preview(None, diagnostics, skipped)
                 else:
                     rows = result.fetch(session.connection, limit)
-                    previews[node] = Preview(Rows(result.columns, rows, result.row_count, diagnostics))
+                    previews[node] = Preview(Rows(result.columns, rows, result.row_count, diagnostics, notes))
         return previews
 
     def session(self, options: RunOptions | None = None, *, keep: bool = False) -> Session:

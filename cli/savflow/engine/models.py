@@ -1,0 +1,52 @@
+"""Runs a model, and holds it to its thresholds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from savflow.core.columns import Schema
+from savflow.core.diagnostics import Finding, Report, SavflowError
+from savflow.engine.handlers import Job
+from savflow.engine.programs import ProgramHandler
+from savflow.engine.reports import scores_text
+from savflow.engine.results import Result
+from savflow.steps.model import ERRORS, Model
+
+
+class ModelHandler(ProgramHandler):
+    runner = "model"
+
+    def run(self, step: Model, job: Job) -> Mapping[str, Result]:
+        from savflow.compiler.loop import place
+
+        _, schemas = step.check([Schema(job.inputs[0].columns)], Report())
+        details = {key: value for key, value in vars(step).items() if key != "program"}
+        outputs = {branch: schema.columns for branch, schema in schemas.items()}
+        results = self.execute(step.program, job, details, job.inputs, outputs)
+        missed = list(_missed(step.thresholds, job.scores))
+        if missed and not job.dry_run:
+            raise SavflowError(*(place(job.node.node, finding, job.workflow.files) for finding in missed))
+        for finding in missed:
+            job.report.warning(
+                finding.code, f"{finding.message}; a run fails if it does too", help=finding.help
+            )
+        return results
+
+
+def _missed(thresholds: Mapping[str, float], scores: Mapping[str, float]) -> Iterator[Finding]:
+    for metric, bound in thresholds.items():
+        score = scores.get(metric)
+        if score is None:
+            message = f"too few rows are held out to compute `{metric}`, so the model misses its threshold"
+        elif score > bound if metric in ERRORS else score < bound:
+            side = "most" if metric in ERRORS else "least"
+            message = (
+                f"the model misses its threshold: `{metric}` is {score:.6g}, and must be at {side} {bound:g}"
+            )
+        else:
+            continue
+        help = f"try other `features` or another `algorithm`; {scores_text(scores)}"
+        yield Finding("error", "threshold-missed", message, help, ("thresholds", metric), None)
+
+
+HANDLER = ModelHandler()
