@@ -18,7 +18,7 @@ Decorated = tuple[ast.FunctionDef | ast.AsyncFunctionDef, ast.expr]
 
 def read_python_document(file: str, content: bytes, report: Report, locate: bool = False) -> Document:
     source = parse_python(file, content, report)
-    found = source and _the_node(source, report)
+    found = _the_node(source, report) if source else None
     if source is None or found is None:
         return Document(file, source.text if source else "", None, locate)
     function, decorator = found
@@ -40,7 +40,7 @@ def read_python_document(file: str, content: bytes, report: Report, locate: bool
 def with_node_name(file: str, text: str, name: str) -> str:
     """The file's text with another name for its node. The function keeps its own."""
     source = parse_python(file, text.encode(), Report())
-    found = source and _the_node(source, Report())
+    found = _the_node(source, Report()) if source else None
     if source is None or found is None:
         return text
     decorator = found[1]
@@ -106,7 +106,7 @@ def _arguments(source: PythonSource, decorator: ast.expr, report: Report) -> dic
     for keyword in decorator.keywords:
         if keyword.arg in known:
             if (value := _literal(source, keyword.value, report)) is not None:
-                found[source.at(keyword, keyword.arg)] = value
+                found[source.at(keyword, str(keyword.arg))] = value
         elif keyword.arg:
             hint = did_you_mean(keyword.arg, known) or f"the arguments are {listed(known)}"
             report.error("unknown-key", f"unknown argument `{keyword.arg}`", source.at(keyword), hint)

@@ -98,7 +98,7 @@ class Tasks:
             obstacle = obstacle or self._obstacle(placed, error)
         contents = [(file.name, file.sha256) for file in self.files.get(placed.key, ())]
         upstream = [self.by_port[port].key for port in inputs]
-        if unseen := handler and handler.unseen(placed.step):
+        if unseen := handler.unseen(placed.step) if handler else None:
             upstream.append(os.urandom(16).hex())
         # A handler computes all its branches at once, so none is left for a later run.
         for branch in placed.outputs if handler else branches:

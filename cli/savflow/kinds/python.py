@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import json
 import keyword
-import re
 from collections.abc import Iterable, Sequence
 
 from savflow.core.columns import Column
@@ -13,13 +12,12 @@ from savflow.core.diagnostics import Report, did_you_mean
 from savflow.core.parameters import Parameter
 from savflow.core.registry import PYTHON_KINDS, Json
 from savflow.kinds.base import DraftInput, Expansion, Kind, read_columns
-from savflow.kinds.python_reach import reaches, why_unseen
+from savflow.kinds.python_reach import program_for, reaches
 from savflow.kinds.python_source import PythonSource, argument, literal_text, parse_python
-from savflow.steps.programs import Program, PythonFunction
+from savflow.steps.programs import PythonFunction
 
 # What carries tables in and out, whatever the header lists.
 _BASE_DEPENDENCIES = ("pandas", "pyarrow")
-_SECRET_NAME = "(?i)key|token|secret|pass|credential|auth|dsn|url"
 
 
 class PythonKind(Kind):
@@ -41,21 +39,8 @@ class PythonKind(Kind):
         check_dependencies(spec["dependencies"], report)
         _check_python_requirement(spec.get("requires-python"), report)
 
-        found = reaches(source)
-        variables = tuple(dict.fromkeys(reach.variable for reach in found if reach.variable))
-        program = Program(
-            node.file,
-            spec["code"],
-            (*_BASE_DEPENDENCIES, *spec["dependencies"]),
-            spec["timeout"],
-            spec.get("requires-python"),
-            tuple(spec["files"]),
-            variables,
-            tuple(name for name in variables if re.search(_SECRET_NAME, name)),
-            why_unseen(
-                found, has_inputs=bool(references), names_files=bool(spec["files"]), cache=spec.get("cache")
-            ),
-        )
+        dependencies = (*_BASE_DEPENDENCIES, *spec["dependencies"])
+        program = program_for(source, reaches(source), spec, dependencies, has_inputs=bool(references))
         step = PythonFunction(
             program,
             spec["function"],

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from savflow.core.registry import Json
 from savflow.kinds.python_source import PythonSource, argument, literal_text
+from savflow.steps.programs import Program
 
 SUBPROCESS_CALLS = r"subprocess\.(run|call|check_call|check_output|Popen|getoutput|getstatusoutput)"
 DECODERS = (
     r"base64\.\w*decode\w*|codecs\.decode|(zlib|bz2|lzma)\.decompress|(marshal|pickle)\.loads|.*\.fromhex"
 )
 
+_SECRET_NAME = "(?i)key|token|secret|pass|credential|auth|dsn|url"
 _NETWORK = r"socket|requests|httpx|urllib3?|http|ftplib|smtplib|aiohttp|websockets|paramiko|boto3"
 _DATA_LIBRARIES = r"(polars|pandas|geopandas|pyarrow|duckdb|numpy|joblib|openpyxl)(\.\w+)*"
 # Flowfile's own lists, and the readers and writers of data libraries, which it passes over.
@@ -21,7 +24,7 @@ _CALLS = {
     "subprocess": rf"{SUBPROCESS_CALLS}|os\.(system|popen)",
     "fs_write": r"os\.(remove|unlink|rmdir|makedirs)|shutil\.(rmtree|move|copy\w*)|joblib\.dump"
     r"|.*\.(write_(text|bytes|table)|(write|sink|to)_(csv|parquet|excel|ipc|ndjson|pickle|delta))",
-    "fs_read": r"os\.(walk|listdir|scandir)|glob\.iglob|.*\.(read_text|read_bytes|r?glob|iterdir)"
+    "fs_read": r"os\.(walk|listdir|scandir)|glob\.iglob|.*\.(read_text|read_bytes|r?glob|iterdir|get_shared_location)"
     rf"|{_DATA_LIBRARIES}\.((read|scan)_\w+|load\w*|genfromtxt|dataset|(Parquet|Excel)File)",
     "database": r".*\.(connect|create_engine)",
     "clock": r".*\.(now|utcnow|today)|time\.(localtime|gmtime|strftime)",
@@ -67,7 +70,30 @@ def reaches(source: PythonSource) -> list[Reach]:
     return sorted(found, key=lambda reach: reach.line)
 
 
-def why_unseen(found: list[Reach], *, has_inputs: bool, names_files: bool, cache: bool | None) -> str | None:
+def program_for(
+    source: PythonSource,
+    found: list[Reach],
+    spec: Json,
+    dependencies: Sequence[str],
+    *,
+    has_inputs: bool,
+    secrets: Sequence[str] = (),
+) -> Program:
+    variables = [reach.variable for reach in found if reach.variable]
+    return Program(
+        source.file,
+        source.text,
+        tuple(map(str, dependencies)),
+        spec["timeout"],
+        spec.get("requires-python"),
+        tuple(spec["files"]),
+        tuple(dict.fromkeys((*variables, *secrets))),
+        (*secrets, *(name for name in variables if re.search(_SECRET_NAME, name))),
+        _why_unseen(found, has_inputs=has_inputs, names_files=bool(spec["files"]), cache=spec.get("cache")),
+    )
+
+
+def _why_unseen(found: list[Reach], *, has_inputs: bool, names_files: bool, cache: bool | None) -> str | None:
     """Why a node must run every time; None if savflow sees all that its rows depend on."""
     if cache is not None:
         return None if cache else "its `cache` is off"

@@ -35,7 +35,7 @@ class CheckedDraft(NamedTuple):
     rows: Rows | None = None
     note: str | None = None  # why there are no rows
     seen_columns: tuple[Column, ...] = ()  # delivered by the data, and worth declaring under `columns`
-    capabilities: Capabilities = {}  # of a custom node's file
+    capabilities: Capabilities | None = None  # of a custom node's file
 
 
 class DryRun(NamedTuple):
@@ -222,7 +222,7 @@ def _checked(draft: Draft, rehearsal: Rehearsal, preview: Preview | None) -> Che
     if schema := compiled.schema:
         checked = checked._replace(columns=schema.columns, open=schema.open)
     checked = checked._replace(steps=tuple((placed.step.type, placed.title) for placed in compiled.steps))
-    checked = checked._replace(capabilities=_capabilities(compiled) or {})
+    checked = checked._replace(capabilities=_capabilities(compiled))
     if preview is None:
         return checked
     seen = _worth_declaring(compiled, preview.rows) if preview.rows and checked.open else ()

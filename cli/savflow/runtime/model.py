@@ -52,7 +52,7 @@ def run(request: Request, reply: Reply) -> dict[str, Any]:
         table = table.append_column(f"{name} Confidence", pa.array(confidence))
     else:
         table = table.append_column(name, pa.array(predicted))
-    split = np.full(len(predicted), "new", dtype=object)
+    split: Any = np.full(len(predicted), "new", dtype=object)
     split[train], split[test] = "train", "holdout"
     scores = reply["scores"] = _scores(truth[test], predicted[test], classifies)
     return {

@@ -1,0 +1,1 @@
+"""Reads and checks a Flowfile custom node without running it."""
