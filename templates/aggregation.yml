@@ -3,7 +3,8 @@ kind: aggregation
 name: $name
 input: $input
 id_col: $id_col
-feature_date_col: $feature_date_col
+# `feature_date_col` is the date on which each row became known. Windows need it.
+$feature_date
 # The features are for the day of the run, or `--as-of`, unless a column gives the date:
 # application_date_col: Applied On
 features:

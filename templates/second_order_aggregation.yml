@@ -4,7 +4,8 @@ kind: second_order_aggregation
 name: $name
 input: $input
 id_col: $id_col
-feature_date_col: $feature_date_col
+# `feature_date_col` is the date on which each row became known. Windows need it.
+$feature_date
 # Windows count back from the day of the run, or `--as-of`, unless a column gives the date:
 # application_date_col: Applied On
 features:

@@ -105,11 +105,13 @@ def _sql_meaning(sql: str) -> Any:
 
 
 def _spelled_out(value: Any, schema: Json) -> tuple[Any, Json]:
-    """A short form, such as a bare column in a sort, as the mapping that it stands for."""
+    """A short form, such as a bare column in a sort, as the mapping or list that it stands for."""
     if "anyOf" not in schema:
         return value, schema
     if isinstance(value, str) and (short_for := schema.get("x-short-for")):
-        long_form = alternative_for({}, schema)
+        long_form = alternative_for(short_for, schema)
+        if isinstance(short_for, list):
+            return [value], long_form
         defaults = {
             name: own["default"] for name, own in long_form.get("properties", {}).items() if "default" in own
         }

@@ -9,7 +9,7 @@ from savflow.core.registry import Json
 from savflow.graph.model import Stream
 from savflow.kinds.assembly import Assembly, cannot_build, formula_column
 from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.kinds.features import Request, compute, draft_features, read_request
+from savflow.kinds.features import compute, draft_features, read_request
 from savflow.kinds.worksheet import Name, ascending
 from savflow.steps.aggregates import Aggregate
 from savflow.steps.blend import Blend, Match
@@ -27,10 +27,11 @@ class AggregationKind(Kind):
             return
         assembly = Assembly(expansion, [*rows.schema.names, *request.names])
         keys = {name: name for name in request.ids}
-        if request.dated_by_itself:
-            rows, application = _with_history(assembly, rows, request, groups)
+        if date := request.own_date:
+            owners = [*request.ids, *(name for name in groups if name != date.name)]
+            rows, application = _with_history(assembly, rows, owners, date)
             request = request._replace(application=application)
-            keys[application.name] = request.date.name
+            keys[application.name] = date.name
         elif request.application:
             keys[request.application.name] = request.application.name
         keys |= {name: name for name in groups if name not in keys.values()}
@@ -42,20 +43,18 @@ class AggregationKind(Kind):
 
 
 def _with_history(
-    assembly: Assembly, rows: Stream, request: Request, groups: Sequence[str]
+    assembly: Assembly, rows: Stream, owners: Sequence[str], date: Column
 ) -> tuple[Stream, Column]:
     """Where each row's own date is an application date, pairs each such date with all rows of its id."""
-    owners = [*request.ids, *(name for name in groups if name != request.date.name)]
-    owner, date = f"{assembly.prefix}Owner", str(request.date.name)
     # A null never matches in a blend, so the ids are joined by their rank, which null has too.
     sheet = assembly.sheet()
-    sheet.window("Owner", "RANK", None, (), ascending(*owners))
+    owner = str(sheet.window("Owner", "RANK", None, (), ascending(*owners)))
     rows = assembly.calculate("number the ids", sheet, rows)
     count, application = f"{assembly.prefix}Rows", f"{assembly.prefix}Application"
-    dates = assembly.add("list dates", Summarize((owner, date), (Aggregate(count, "COUNT"),)), rows)
-    dates = assembly.add("name dates", Edit((Rename(date, application),), (count,)), dates)
+    dates = assembly.add("list dates", Summarize((owner, str(date.name)), (Aggregate(count, "COUNT"),)), rows)
+    dates = assembly.add("name dates", Edit((Rename(str(date.name), application),), (count,)), dates)
     paired = assembly.add("pair with history", Blend((Match(owner, owner),)), rows, dates)
-    return paired, Column(Name(application), request.date.type)
+    return paired, Column(Name(application), date.type)
 
 
 KIND = AggregationKind()

@@ -50,11 +50,12 @@ class FeatureGroupKind(Kind):
 def _features(listed: Json | Sequence[str], schema: Schema, report: Report) -> list[str]:
     columns = [report.column(schema, name) for name in listed]
     if isinstance(listed, dict):
-        for (name, entry), column in zip(listed.items(), columns, strict=True):
-            if column.type not in (entry.get("dtype", column.type), "unknown"):
-                message = f"`{column.name}` is of the type {column.type}, not {entry['dtype']}"
-                help = "correct `dtype`, or retype the column in a transform"
-                report.error("type-mismatch", message, ("features", name, "dtype"), help)
+        for entry, column in zip(listed.values(), columns, strict=True):
+            declared = entry if isinstance(entry, str) else entry.get("dtype", column.type)
+            if column.type not in (declared, "unknown"):
+                message = f"`{column.name}` is of the type {column.type}, not {declared}"
+                help = "correct the type here, or retype the column in a transform"
+                report.error("type-mismatch", message, declared, help)
     if columns and schema.open and not schema.broken:
         help = "declare `columns` on the earlier node whose columns depend on the data, or remove `features`"
         report.error("keep-unknown", "not all of the input's columns are known", ("features",), help)

@@ -37,7 +37,7 @@ class Request(NamedTuple):
     """The keys that both kinds have, checked."""
 
     ids: tuple[str, ...]
-    date: Column
+    date: Column | None  # None: the rows are not dated, and all are read
     application: Column | None  # None: the day of the run
     features: tuple[Feature, ...]
 
@@ -46,25 +46,16 @@ class Request(NamedTuple):
         return [feature.name for feature in self.features]
 
     @property
-    def dated_by_itself(self) -> bool:
-        return self.application == self.date
+    def own_date(self) -> Column | None:
+        """The date of the rows, if it is their application date too."""
+        return self.date if self.application == self.date else None
 
 
 def read_request(spec: Json, schema: Schema, report: Report, kept: Sequence[str] = ()) -> Request:
     """`kept` names the result's other columns, beside the ids and the features."""
     typed = [spec["id_col"]] if isinstance(spec["id_col"], str) else spec["id_col"]
     ids = plain_names(formula_column(name, schema, report).name for name in typed)
-    date = formula_column(spec["feature_date_col"], schema, report, TEMPORAL)
-    if date.name in ids:
-        message = f"`{date.name!s}` cannot be both the id and the date"
-        report.error(
-            "invalid-value", message, spec["feature_date_col"], "name what the rows belong to as `id_col`"
-        )
-    application = None
-    if spec.get("application_date_col") == spec["feature_date_col"]:
-        application = date
-    elif "application_date_col" in spec:
-        application = formula_column(spec["application_date_col"], schema, report, TEMPORAL)
+    date, application = _dates(spec, ids, schema, report)
     taken = {name_key(name) for name in (*ids, *kept)}
     features = []
     for index, entry in enumerate(spec["features"]):
@@ -81,6 +72,30 @@ def read_request(spec: Json, schema: Schema, report: Report, kept: Sequence[str]
             report.error("missing-key", f"`{entry['name']}` computes nothing", entry["name"], help)
         features += own
     return Request(ids, date, application, tuple(features))
+
+
+def _dates(
+    spec: Json, ids: Sequence[str], schema: Schema, report: Report
+) -> tuple[Column | None, Column | None]:
+    """The date of each row, and its application date."""
+    typed, applied = spec.get("feature_date_col"), spec.get("application_date_col")
+    if typed is None:
+        if applied or any(map(_counts_days, spec["features"])):
+            message = "windows, `days` and `application_date_col` need the date of each row"
+            at = applied or next(filter(_counts_days, spec["features"]))["name"]
+            report.error("missing-key", message, at, "add `feature_date_col`")
+        return None, None
+    date = formula_column(typed, schema, report, TEMPORAL)
+    if date.name in ids:
+        help = "name the column that says whose each row is as `id_col`"
+        report.error("invalid-value", f"`{date.name!s}` cannot be both the id and the date", typed, help)
+    if applied is None or applied == typed:
+        return date, date if applied else None
+    return date, formula_column(applied, schema, report, TEMPORAL)
+
+
+def _counts_days(entry: Json) -> bool:
+    return bool(entry["rolling"] or entry["ratio"] or any("days" in each["aggs"] for each in entry["since"]))
 
 
 def _features(entry: Json, path: KeyPath, schema: Schema, report: Report) -> Iterator[Feature]:
@@ -135,18 +150,18 @@ def compute(
     With `keep_idle`, there is also a row for those that have nothing up to the application date.
     """
     date, application = request.date, request.application
-    end = f"{application.name}" if application else "TODAY()"
-    days = f'DATE_DIFF({end}, {date.name}, "day")'
-    # Where both have a time of day, later on the same day is too late as well.
-    timed = application and application.type == "datetime"
-    known = f"{date.name} <= {end}" if timed else f"{days} >= 0"
-    if not keep_idle:
-        rows = assembly.add("leave out later rows", Filter(known), rows)
-    measurements = Measurements(assembly)
-    age = measurements.sheet.add("Days Back", only_where([known], days))
+    measurements, age = Measurements(assembly), None
+    if date:
+        end = f"{application.name}" if application else "TODAY()"
+        days = f'DATE_DIFF({end}, {date.name}, "day")'
+        # Where the application has a time of day, later on the same day is too late as well.
+        known = f"{date.name} <= {end}" if application and application.type != "date" else f"{days} >= 0"
+        if not keep_idle:
+            rows = assembly.add("leave out later rows", Filter(known), rows)
+        age = measurements.sheet.add("Days Back", only_where([known], days))
 
     def measured(part: Part) -> str:
-        tests = [f"{age} >= {part.window[0] if part.window else 0}"]
+        tests = [f"{age} >= {part.window[0] if part.window else 0}"] if age else []
         tests += [f"{age} <= {part.window[1]}"] if part.window else []
         tests += [part.condition] if part.condition else []
         if part.agg == "days":
@@ -163,10 +178,11 @@ def compute(
 
 def draft_features(source: DraftInput) -> Json:
     schema = source.schema
-    date = draft_column(schema, *TEMPORAL) or "Date"
-    key = draft_column(schema, "string", "integer") or draft_column(schema, unless=[date]) or "Id"
+    key = draft_column(schema, "string", "integer", "boolean", "number") or draft_column(schema) or "Column"
+    date = draft_column(schema, *TEMPORAL, unless=[key])
     amount = draft_column(schema, "number", "integer", unless=[key])
     agg = "sum" if amount else "count"
     feature: Json = {"name": "amount", "column": amount} if amount else {"name": "rows"}
-    feature |= {"basic": [agg], "rolling": [{"window": 30, "aggs": [agg]}]}
-    return {"input": source.reference, "id_col": key, "feature_date_col": date, "features": [feature]}
+    feature |= {"basic": [agg]} | ({"rolling": [{"window": 30, "aggs": [agg]}]} if date else {})
+    dated = {"feature_date_col": date} if date else {}
+    return {"input": source.reference, "id_col": key, "feature_date": dated, "features": [feature]}

@@ -86,7 +86,8 @@ def tabulate(
     def formula_of(metric: Metric) -> str:
         for _, part in metric.parts:
             if isinstance(part, Metric) and part not in known:
-                known[part] = f"{sheet.add(f'Metric {len(known) + 1}', formula_of(part))}"
+                text = formula_of(part)
+                known[part] = f"{sheet.add(f'Metric {len(known) + 1}', text)}"
         return _with_names(metric.formula, {name: known[part] for name, part in metric.parts})
 
     results = [Calculate(metric.name, formula_of(metric)) for metric in metrics]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema
+from savflow.core.columns import NUMERIC, OPEN, TEMPORAL, Column, DataType, Schema
 from savflow.core.diagnostics import KeyPath, Report, counted, did_you_mean
 from savflow.core.registry import Json
 from savflow.formula import literal
@@ -162,7 +162,9 @@ def relationship(entry: Json, subject: Subject) -> Check:
     columns, targets = [], []
     for left, right in pairs:
         columns.append(formula_column(left, subject.rows.schema, report))
-        targets.append(formula_column(right, other.schema, report, of=f"`{reference}`"))
+        # One misspelt name is one mistake, though neither side has it.
+        there = OPEN if left is right and not subject.rows.schema.find(left) else other.schema
+        targets.append(formula_column(right, there, report, of=f"`{reference}`"))
         if len({columns[-1].type, targets[-1].type} - {"unknown"}) > 1:
             message = f"`{left}` is of type {columns[-1].type}, but {targets[-1].type} in `{reference}`"
             report.error("join-key-types", message, right, "give both one type, in a source or transform")

@@ -19,11 +19,11 @@ class SecondOrderAggregationKind(Kind):
         if cannot_build(expansion, rows):
             return
         assembly = Assembly(expansion, [*rows.schema.names, *request.names])
-        if request.dated_by_itself:
+        if date := request.own_date:
             sheet = assembly.sheet()
-            latest = sheet.window("Latest", "MAX", Name(request.date.name), request.ids)
+            latest = sheet.window("Latest", "MAX", Name(date.name), request.ids)
             rows = assembly.calculate("find the latest date", sheet, rows)
-            request = request._replace(application=Column(latest, request.date.type))
+            request = request._replace(application=Column(latest, date.type))
         keys = {name: name for name in request.ids}
         compute(assembly, rows, request, keys, keep_idle=request.application is not None)
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from savflow import formula
-from savflow.core.columns import TEMPORAL, DataType, Schema, name_key
+from savflow.core.columns import TEMPORAL, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.graph.model import Stream
@@ -59,17 +59,21 @@ class SemanticModelKind(Kind):
     def expand(self, spec: Json, expansion: Expansion) -> None:
         source, report = expansion.input(spec["input"]), expansion.report
         entries = [{"name": entry} if isinstance(entry, str) else entry for entry in spec["dimensions"]]
-        _refuse_repeats(entries, "dimension", report)
-        _refuse_repeats(spec["measures"], "measure", report)
-        dimensions = tuple(_dimension(entry, source.schema, report) for entry in entries)
-        measures = tuple(_measure(entry, source.schema, report) for entry in spec["measures"])
+        entries = _each_once(entries, "dimension", report)
+        schema, dimensions = source.schema, []
+        for entry in entries:  # each can be read by the later ones, and by the measures
+            dimensions.append(dimension := _dimension(entry, schema, report))
+            schema = schema.with_columns(dict.fromkeys([*schema, Column(dimension.name, dimension.type)]))
+        measures = tuple(
+            _measure(entry, schema, report) for entry in _each_once(spec["measures"], "measure", report)
+        )
         time = _time_dimension(spec.get("default_time_dimension"), dimensions, report)
         if cannot_build(expansion, source):
             return
         computed = tuple(Calculate(entry["name"], entry["expr"]) for entry in entries if "expr" in entry)
         step = Edit(computed, order=tuple(dimension.name for dimension in dimensions))
         rows = Assembly(expansion).add("", step, source)
-        expansion.shared = Model(expansion.node.id, rows, dimensions, measures, time)
+        expansion.shared = Model(expansion.node.id, rows, tuple(dimensions), measures, time)
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         [source] = inputs
@@ -82,12 +86,13 @@ class SemanticModelKind(Kind):
         return {"input": source.reference, "dimensions": {"dimensions": dimensions}, "measures": measures}
 
 
-def _refuse_repeats(entries: Sequence[Mapping[str, str]], noun: str, report: Report) -> None:
-    seen = set()
-    for name in (entry["name"] for entry in entries):
-        if name_key(name) in seen:
+def _each_once(entries: Sequence[Json], noun: str, report: Report) -> list[Json]:
+    by_name: dict[str, Json] = {}
+    for entry in entries:
+        name = entry["name"]
+        if by_name.setdefault(name_key(name), entry) is not entry:
             report.error("column-exists", f"there is already a {noun} `{name}`", name, "rename or remove one")
-        seen.add(name_key(name))
+    return list(by_name.values())
 
 
 def _dimension(entry: Json, schema: Schema, report: Report) -> Dimension:
