@@ -44,7 +44,7 @@ def command(
     for project, result in zip(projects, results, strict=True):
         if every:
             output.say(f"{output.shown_path(project.root)}{os.sep}", bold=True)
-        _show(result)
+        show_build(result)
     if ok:
         _suggest(results[-1], f" --env {env}" if env else "")
     output.finish(ok)
@@ -69,7 +69,7 @@ def _as_json(result: BuildResult) -> dict[str, Any]:
     }
 
 
-def _show(result: BuildResult) -> None:
+def show_build(result: BuildResult) -> None:
     output.show_diagnostics(result.diagnostics)
     if not result.path or not result.instructions:
         why = "" if errors_in(result.diagnostics) else ", and --strict allows none"

@@ -2,10 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
 from savflow.commands import output
 from savflow.commands.engine_options import AsOf, EngineName, Full, Nodes, Out, Sources, working
 from savflow.commands.options import Env, Format, Params, open_project, pairs
 from savflow.core.diagnostics import counted
+
+if TYPE_CHECKING:
+    from savflow.engine.reports import NodePlan
 
 
 def command(
@@ -27,10 +33,15 @@ def command(
     ok = "fail" not in actions
     if format == "json":
         output.finish(ok, {"ok": ok, "nodes": plans})
-    if changes := [plan for plan in plans if plan.action != "keep"]:
-        output.show_table(["Node", "Would", "Why"], changes, cut=False)
-        output.say()
-    output.say(f"{actions.count('run'):,} of {counted(len(plans), 'node')} would run. Nothing written.")
+    show_plan(plans)
     if ok:
         output.suggest_next("savflow run" if "run" in actions else "savflow build")
     output.finish(ok)
+
+
+def show_plan(plans: Sequence[NodePlan]) -> None:
+    if changes := [plan for plan in plans if plan.action != "keep"]:
+        output.show_table(["Node", "Would", "Why"], changes, cut=False)
+        output.say()
+    running = sum(plan.action == "run" for plan in plans)
+    output.say(f"{running:,} of {counted(len(plans), 'node')} would run. Nothing written.")

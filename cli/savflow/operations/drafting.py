@@ -58,7 +58,7 @@ class Drafting(ProjectBase):
         from savflow.project.drafts import create_draft, drafted_nodes
         from savflow.project.templates import render_template
 
-        kind = _known_kind(kind)
+        kind = known_kind(kind)
         self._require_free(kind, name)
         _require_one_form(kind, python=python, sql=sql, from_file=from_file is not None, deps=bool(deps))
         draft_inputs, notes = self._draft_inputs(kind, inputs, python or sql)
@@ -201,7 +201,7 @@ def _python_values(kind: str, name: str, inputs: Sequence[DraftInput], deps: Seq
     return {key: Verbatim(text) for key, text in python_draft(name, inputs, deps or usual).items()}
 
 
-def _known_kind(word: str) -> str:
+def known_kind(word: str) -> str:
     kind, kinds = word.replace("-", "_").lower(), registry.kind_names()
     if kind not in kinds:
         hint = did_you_mean(kind, kinds) or f"the kinds are {listed(kinds, most=len(kinds))}"
