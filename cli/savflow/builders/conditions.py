@@ -1,0 +1,123 @@
+"""`cond`, and the filters made of conditions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from datetime import date, datetime
+
+from savflow import formula
+from savflow.builders.nodes import NodeDict, listing, meaning_of, node_of, one_of, refusal
+from savflow.core.columns import NUMERIC, OPEN, TEMPORAL, VALUE_TYPES
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.steps.filter import Filter, PushdownFilter
+from savflow.steps.rule_dates import read_when
+from savflow.steps.rules import BARE_TESTS, NUMBER, TEXT_TESTS, Rule, joined, rule_formula
+
+_COMPARISONS = {"eq": "=", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+_TESTS = _COMPARISONS | {test: test for test in (*TEXT_TESTS, *BARE_TESTS)}
+
+
+def cond(field: str, op: str, value: object = None, dtype: str = "number") -> Json:
+    """One test of a column, for a filter, `op_case` or `op_count_if`. `dtype` is the column's type."""
+    condition = {"field": field, "op": op, "value": value, "dtype": dtype}
+    _rule(condition)
+    return condition
+
+
+def filter_node(
+    name: str,
+    conditions: Sequence[Json],
+    joiner: str = "and",
+    false_path: bool = False,
+    mode: str = "wizard",
+    description: str = "",
+) -> NodeDict:
+    """Keeps the rows that meet the conditions. With `false_path`, `filter_outlet` gives the others."""
+    rules = _rules(conditions, joiner)
+    # Savant's date rules know only whole days.
+    if one_of("mode", mode, Filter.modes) == "expression" or any(rule.as_text for rule in rules):
+        step = Filter(_formula(rules), expression=True, joiner=joiner)
+    else:
+        step = Filter(rules=rules, joiner=joiner)
+    return node_of(name, step, description, {"useFalsePath": bool(false_path)})
+
+
+def pdfilter_node(
+    name: str,
+    conditions: Sequence[Json],
+    joiner: str = "and",
+    false_path: bool = False,
+    mode: str = "wizard",
+    description: str = "",
+) -> NodeDict:
+    """A filter that the source's database computes. It has only rules, so either `mode` builds those."""
+    one_of("mode", mode, Filter.modes)
+    step = PushdownFilter(rules=_rules(conditions, joiner), joiner=joiner)
+    return node_of(name, step, description, {"useFalsePath": bool(false_path)})
+
+
+def filter_expression(
+    name: str, expression: str, false_path: bool = False, description: str = ""
+) -> NodeDict:
+    """Keeps the rows for which a formula is true."""
+    if not isinstance(expression, str) or not expression.strip():
+        raise refusal(f"the filter `{name}` needs a formula", "for a list of `cond`s, use `filter_node`")
+    step = Filter(expression, expression=True)
+    return node_of(name, step, description, {"useFalsePath": bool(false_path)})
+
+
+def condition_formula(condition: Json | str) -> str:
+    return condition if isinstance(condition, str) else _formula([_rule(condition)])
+
+
+def column_in_formula(name: str) -> str:
+    if "`" in name:
+        message = f"a formula cannot name the column {name!r}, which holds a backtick"
+        raise refusal(message, "give the plain name; if the backtick is part of it, rename it in the adapter")
+    return formula.column(name)
+
+
+def _formula(rules: Sequence[Rule]) -> str:
+    for rule in rules:
+        column_in_formula(rule.column)
+    text = joined(rules, [rule_formula(rule) for rule in rules])
+    # Checking gives Savant's own spelling, which counts where a config goes into an export as it is.
+    return formula.check(text, OPEN, Report(), condition=True).text
+
+
+def _rules(conditions: Sequence[Json], joiner: str) -> tuple[Rule, ...]:
+    joiner = one_of("joiner", joiner, ("and", "or"))
+    rules = tuple(_rule(each)._replace(joiner=joiner) for each in listing("conditions", conditions))
+    if not rules:
+        raise refusal("a filter needs a condition", "make one with `cond`")
+    return rules
+
+
+def _rule(condition: Json) -> Rule:
+    if not isinstance(condition, dict) or not {"field", "op"} <= condition.keys():
+        help = "make it with `cond`; a formula goes to `filter_expression`"
+        raise refusal(f"{condition!r} is not a condition", help)
+    column, value = condition["field"], condition.get("value")
+    op = meaning_of("op", condition["op"], _TESTS)
+    data_type = one_of("dtype", condition.get("dtype", "number"), VALUE_TYPES)
+    if op in BARE_TESTS:
+        if op.endswith("_null"):
+            return Rule(column, op, type=data_type)
+        return Rule(column, op, type="string" if op.endswith("_empty") else "boolean")
+    if value is None:
+        help = "to test for a missing value, use `is_null` or `not_null`"
+        raise refusal(f"the test `{condition['op']}` of `{column}` needs a value", help)
+
+    text = formula.literal(value) if isinstance(value, int | float) else str(value)
+    if op in TEXT_TESTS:
+        return Rule(column, op, text, "string")
+    if isinstance(value, bool):
+        data_type = "boolean"
+    elif isinstance(value, date) and data_type not in TEMPORAL:
+        data_type = "datetime" if isinstance(value, datetime) else "date"
+    if data_type in NUMERIC and not re.fullmatch(NUMBER, text := text.strip()):
+        help = 'to compare text, add dtype="string"; for a date, dtype="date"'
+        raise refusal(f"`{column}` is compared as a number, and {value!r} is not one", help)
+    return Rule(column, op, text, data_type, as_text=data_type in TEMPORAL and not read_when(text))

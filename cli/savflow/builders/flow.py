@@ -1,0 +1,273 @@
+"""`Flow`: nodes and their wiring, held as a workflow file holds them."""
+
+from __future__ import annotations
+
+import os
+from bisect import bisect
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from savflow.builders.hints import Hints, schema_hints
+from savflow.builders.nodes import BuilderError, listing, refusal, unwired_inlet, warn
+from savflow.builders.output import default_schema_hints_output_path, default_workflow_output_path, write_json
+from savflow.builders.saving import save_drafts
+from savflow.builders.translation import Translation, as_document, translate
+from savflow.core.diagnostics import Diagnostic, counted, did_you_mean, errors_in
+from savflow.core.registry import Json
+from savflow.savant import headers
+from savflow.savant.reading import DECORATIONS
+from savflow.savant.wiring import MARKER
+from savflow.savant.writer import made_id
+from savflow.steps import STEP_TYPES, step_class
+from savflow.steps.base import MAIN
+
+PathLike = str | os.PathLike[str]
+
+_TEXT_WIDTH = 320
+
+
+def text(
+    title: str,
+    description: str | None = None,
+    font_size: str = "1.5rem",
+    bold: bool = True,
+    color: str = "#000000",
+    background: str = "transparent",
+) -> Json:
+    """Words on the canvas. Without a `position`, they stand above the steps."""
+    lines = [title, *(line.strip() for line in (description or "").splitlines() if line.strip())]
+    node = headers.header_node(made_id("text", title), lines, _TEXT_WIDTH)
+    node["config"] |= {"fontSize": font_size, "bold": bold, "color": color, "backgroundColor": background}
+    del node["position"]
+    return node
+
+
+class Flow:
+    """A workflow that a script puts together. `tag` is for Savant's toolkit, and has no effect."""
+
+    def __init__(self, name: str, tag: str | None = None, description: str = "") -> None:
+        self.name = name
+        self.tag = tag
+        self.description = description
+        self.nodes: list[Json] = []
+        self.hints: Hints = {}
+        self.diagnostics: tuple[Diagnostic, ...] = ()  # of the last `compile` or `save`
+        self._units: dict[str, list[str]] = {}
+        self._stack_places: dict[str, list[int]] = {}
+
+    def add(self, node: Json) -> str:
+        """Adds a constructor's node, or one from an exported workflow, and gives its id."""
+        if not isinstance(node, dict) or not {"id", "type"} <= node.keys():
+            help = "helpers that take the flow as an argument add their own nodes, and give an id"
+            raise refusal(f"{node!r} is not a node", help)
+        node_id: str = node["id"]
+        for other in self.nodes:
+            if other["id"] == node_id:
+                message = f"`{node.get('name')}` has the same id as `{other.get('name')}`, `{node_id}`"
+                raise refusal(message, "an id comes from the type and the name: rename one", "duplicate-id")
+        self.nodes.append(node)
+        return node_id
+
+    def add_unit(self, *nodes: Json) -> str:
+        """Adds and chains nodes that `group` keeps together, and gives the last one's id."""
+        ids = [self.add(node) for node in nodes]
+        self.chain(*ids)
+        self._units |= dict.fromkeys(ids, ids)
+        return ids[-1]
+
+    def unit_of(self, node_id: str) -> list[str]:
+        """The ids that were added together with this one."""
+        node_id = self.node(node_id)["id"]
+        return self._units.get(node_id, [node_id])
+
+    def node(self, node_id_or_name: str) -> Json:
+        """The node with this id, or with this name if it is the only one."""
+        for key in ("id", "name"):
+            found = [node for node in self.nodes if node.get(key) == node_id_or_name]
+            if len(found) == 1:
+                return found[0]
+            if found:
+                raise refusal(f"several nodes are named `{node_id_or_name}`", "use an id", "ambiguous-node")
+        if not isinstance(node_id_or_name, str):
+            raise refusal("a node is named by its id here", "use what `flow.add(node)` gives", "unknown-node")
+        names = [str(node.get("name")) for node in self.nodes]
+        hint = did_you_mean(node_id_or_name, names) or "add it first, with `flow.add`"
+        raise refusal(f"the flow has no node `{node_id_or_name}`", hint, "unknown-node")
+
+    def outlet(self, node_id: str, branch: str) -> str:
+        """The id that one branch of a node is wired from: its marker's, if the node splits."""
+        node = self.node(node_id)
+        branches = _branches(node)
+        if branch not in branches:
+            help = f"build it with {'false_path' if branch == 'false' else branch}=True"
+            raise refusal(f"`{node['name']}` has no branch `{branch}`", help, "unknown-branch")
+        if len(branches) == 1:
+            return str(node["id"])
+        markers = [f"{node['id']}|{place}" for place in range(len(branches))]
+        present = {other["id"] for other in self.nodes}
+        for place, marker_id in enumerate(markers):
+            if marker_id not in present:
+                marker: Json = {"id": marker_id, "name": f"{node['name']}|{place}", "type": MARKER}
+                marker |= {"config": {"outlet": f"out|{place}"}, "inlets": [unwired_inlet(0)], "outlets": []}
+                self.nodes.append(marker)
+                self._connect(node, marker, 0)
+        return markers[branches.index(branch)]
+
+    def wire(self, a: str, b: str, out_idx: int = 0, in_idx: int = 0) -> None:
+        """Feeds `b` from `a`. `in_idx` is 0 for a join's left input and 1 for its right; it orders a stack's."""
+        sender = self.node(a)
+        if sender["type"] in ("destination", *DECORATIONS):
+            raise refusal(f"`{sender['name']}` gives no rows, so it feeds nothing", code="invalid-port")
+        branches = _branches(sender)
+        if out_idx not in range(len(branches)):
+            raise refusal(f"`{sender['name']}` has no output {out_idx}", code="unknown-branch")
+        self._connect(self.node(self.outlet(sender["id"], branches[out_idx])), self.node(b), in_idx)
+
+    def chain(self, *ids: str) -> None:
+        """Wires each node to the next."""
+        for a, b in pairwise(ids):
+            self.wire(a, b)
+
+    def _connect(self, sender: Json, reader: Json, place: int) -> None:
+        inlets, end = reader.get("inlets") or [], {"source": sender["id"], "sourceOutlet": "out_0"}
+        if inlets and inlets[0].get("type") == "multisource":
+            inlet = inlets[0]
+            places = self._stack_places.setdefault(reader["id"], list(range(len(inlet["sources"]))))
+            # 0 is also what a call that names no place gives, and such calls keep their order.
+            at = bisect(places, place)
+            places.insert(at, place)
+            inlet["sources"].insert(at, end)
+        elif place not in range(len(inlets)):
+            message = f"`{reader['name']}` takes {counted(len(inlets), 'input')}, so it has no input {place}"
+            raise refusal(message, "`in_idx` counts from 0", "invalid-port")
+        elif (inlet := inlets[place]).get("source"):
+            help = "wire the other side with `in_idx`" if inlets[1:] else "combine rows with `multi_stack`"
+            raise refusal(f"input {place} of `{reader['name']}` is already wired", help, "extra-input")
+        else:
+            inlet |= end
+        sender["outlets"] = sender.get("outlets") or [{"id": "out_0", "targets": []}]
+        sender["outlets"][0]["targets"].append({"target": reader["id"], "targetInlet": inlet["id"]})
+
+    def group(
+        self,
+        name: str,
+        members: Sequence[str],
+        header: str | None = None,
+        description: str | None = None,
+        color: str | None = None,
+    ) -> str:
+        """Frames some nodes under `header`, or else `name`, and gives the frame's id."""
+        inside = [self.node(each) for member in listing("members", members) for each in self.unit_of(member)]
+        frame = headers.frame_node(made_id("group", header or name), name)
+        frame["config"] = {"color": color} if color else {}
+        del frame["position"]
+        frame_id = self.add(frame)
+        heading = text(header or name, description)
+        self.add(heading)
+        for node in (heading, *inside):
+            node["canvasConfig"] = (node.get("canvasConfig") or {}) | {
+                "extent": "parent",
+                "parentId": frame_id,
+            }
+        heading["position"] = {"x": 0, "y": 0}
+        return frame_id
+
+    def hint_schema(self, *entries: tuple[Json | str, Sequence[str]]) -> None:
+        """As `schema_hints`, for every later call on this flow."""
+        self.hints |= schema_hints(*entries)
+
+    def schema_at(self, node_id_or_name: str, schema_hints: Hints | None = None) -> Json:
+        """A node's `id`, `name`, `type`, `columns` and their `types`, and whether all are `known`."""
+        return self._translate(schema_hints).schema_of(self.node(node_id_or_name))
+
+    def schema_map(self, schema_hints: Hints | None = None) -> list[Json]:
+        """`schema_at` of every step."""
+        translation = self._translate(schema_hints)
+        steps = (node for node in self.nodes if node["type"] not in (MARKER, *DECORATIONS))
+        return [translation.schema_of(node) for node in steps]
+
+    def summary(self, schema_hints: Hints | None = None) -> str:
+        """A line for each step, with its type and columns."""
+        lines = [self.name]
+        for step in self.schema_map(schema_hints):
+            columns = step["columns"] + ([] if step["known"] else ["(any that the data delivers)"])
+            lines.append(f"- {step['name']} [{step['type']}] -> {', '.join(columns)}")
+        return "\n".join(lines)
+
+    def to_dict(self) -> Json:
+        """The workflow, unchecked: as `compile` gives it, or as it was put together if it has errors."""
+        return self.compile(validate=False)
+
+    def compile(
+        self,
+        validate: bool = True,
+        schema_hints: Hints | None = None,
+        required_tag: str | None = None,
+        allow_warnings: bool = True,
+        out: PathLike | bool | None = None,
+        planner_handoff: PathLike | None = None,
+    ) -> Json:
+        """Checks the flow, and gives the workflow that Savant imports. Errors raise, all of them at once.
+
+        It is written to `out`, by default `default_workflow_output_path`; with `out=False`, nowhere.
+        `required_tag` and `planner_handoff` are for Savant's toolkit, and have no effect.
+        """
+        translation = self._translate(schema_hints)
+        self.diagnostics = translation.diagnostics
+        if validate:
+            self._require_passing(allow_warnings)
+        workflow = translation.built or as_document(self.name, self.description, self.nodes)
+        if isinstance(out, str | os.PathLike):
+            write_json(Path(out), workflow)
+        elif out or (out is None and validate):
+            write_json(default_workflow_output_path(self.name), workflow)
+        return workflow
+
+    def save(self, folder: PathLike, schema_hints: Hints | None = None) -> list[Path]:
+        """Writes a draft of each node that differs from the project in `folder`, and gives their paths.
+
+        It starts the project if there is none. Errors raise, as in `compile`, and nothing is written.
+        """
+        translation = self._translate(schema_hints)
+        self.diagnostics = translation.diagnostics
+        self._require_passing(allow_warnings=True)
+        return save_drafts(Path(folder), translation.workflow)
+
+    def _translate(self, hints: Hints | None) -> Translation:
+        by_id = {self.node(key)["id"]: columns for key, columns in (self.hints | (hints or {})).items()}
+        return translate(self.name, self.description, self.nodes, by_id)
+
+    def _require_passing(self, allow_warnings: bool) -> None:
+        if errors_in(self.diagnostics) or (self.diagnostics and not allow_warnings):
+            raise BuilderError(*self.diagnostics)
+        for diagnostic in self.diagnostics:
+            warn(diagnostic)
+
+
+def _branches(node: Json) -> list[str]:
+    flags = step_class(node["type"]).branch_flags if node["type"] in STEP_TYPES else {}
+    return [MAIN, *(branch for branch, flag in flags.items() if node["config"].get(flag))]
+
+
+def write_workflow(
+    flow: Flow | Json,
+    name: str | None = None,
+    out: PathLike | None = None,
+    schema_hints: Hints | None = None,
+    hints_out: PathLike | bool | None = None,
+    planner_handoff: PathLike | None = None,
+    validate: bool = True,
+    required_tag: str | None = None,
+    allow_warnings: bool = True,
+) -> Path:
+    """Compiles a flow, or takes a compiled one, writes it with any hints beside it, and gives its path."""
+    if isinstance(flow, Flow):
+        schema_hints = flow.hints | (schema_hints or {})
+        flow = flow.compile(validate, schema_hints, allow_warnings=allow_warnings, out=False)
+    path = Path(out) if out else default_workflow_output_path(name or flow.get("name") or "workflow")
+    write_json(path, flow)
+    if schema_hints and hints_out is not False:
+        beside = default_schema_hints_output_path(path)
+        write_json(Path(hints_out) if isinstance(hints_out, str | os.PathLike) else beside, schema_hints)
+    return path

@@ -1,0 +1,81 @@
+"""Schema hints: the names of columns that depend on data. They become a node's `columns`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from savflow.builders.nodes import listing, refusal
+from savflow.compiler.loop import Compiler
+from savflow.core import registry
+from savflow.core.columns import DataType
+from savflow.core.registry import Json
+from savflow.graph.model import Compiled, Workflow
+from savflow.steps.gen_ai import ANSWER
+
+Hints = dict[str, list[str]]
+Declarations = dict[str, dict[str, DataType]]  # by node id
+
+_LIKELIEST_FIRST: tuple[DataType, ...] = ("string", "number", "integer", "date", "datetime", "boolean")
+
+
+def schema_hints(*entries: tuple[Json | str, Sequence[str]]) -> Hints:
+    """For `compile` or `save`, from pairs of a node (or its id or name) and the columns that it adds."""
+    hints = {}
+    for node, columns in entries:
+        names = listing("columns", columns)
+        if not names or not all(isinstance(name, str) and name.strip() for name in names):
+            raise refusal(f"a schema hint cannot be {columns!r}", "list the names of the columns")
+        hints[node["id"] if isinstance(node, dict) else node] = names
+    return hints
+
+
+def declaring_key(compiled: Compiled) -> str:
+    return "profile" if compiled.node.kind == "source" else "columns"
+
+
+def declarations(workflow: Workflow, hints: Mapping[str, Sequence[str]]) -> Declarations:
+    """Hints have no types, so each column gets the first one that the steps after it can work with."""
+    declared: Declarations = {}
+    for node_id, names in hints.items():
+        for compiled in _declarers(workflow, workflow.nodes[node_id]):
+            known = compiled.schema
+            new = [name for name in names if not (known and known.find(name))]
+            declared.setdefault(compiled.node.id, {}).update(dict.fromkeys(new, "unknown"))
+
+    compiler = Compiler()
+
+    def count_errors() -> int:
+        nodes = [
+            compiled.node._replace(
+                spec=compiled.node.spec | {declaring_key(compiled): dict(declared[node_id])}
+            )
+            if node_id in declared
+            else compiled.node
+            for node_id, compiled in workflow.nodes.items()
+        ]
+        return len(compiler.link(nodes, workflow.settings, {}).errors)
+
+    for columns in declared.values():
+        for name in columns:
+            unavoidable = count_errors()
+            for data_type in (*_LIKELIEST_FIRST, _LIKELIEST_FIRST[0]):
+                columns[name] = data_type
+                if count_errors() <= unavoidable:
+                    break
+    return declared
+
+
+def _declarers(workflow: Workflow, hinted: Compiled) -> Iterator[Compiled]:
+    """An AI step adds only its answer, so what is hinted there comes from the steps that flatten it."""
+    node = hinted.node
+    if node.kind == "gen_ai":
+        for reader in workflow.nodes.values():
+            if reader.node.inputs == [node.id] and reader.node.spec.get("column") == ANSWER:
+                yield from _declarers(workflow, reader)
+    elif (
+        hinted.schema is not None
+        and hinted.schema.open
+        and "columns" not in node.spec
+        and declaring_key(hinted) in registry.kind_schema(node.kind)["properties"]
+    ):
+        yield hinted

@@ -1,0 +1,123 @@
+"""What every constructor stands on: a node as a workflow file holds it, and the error for a bad call."""
+
+from __future__ import annotations
+
+import inspect
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import takewhile
+from traceback import walk_stack
+from typing import Any, TypeVar
+
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError, did_you_mean, listed, one_line
+from savflow.core.registry import Json
+from savflow.savant.writer import made_id
+from savflow.steps import step_class
+from savflow.steps.base import Step
+from savflow.steps.config import Config
+from savflow.steps.sorting import Sort, SortKey
+
+T = TypeVar("T")
+Sorts = Sequence[Sequence[str]]
+
+_DESCENDING = {"asc": False, "dsc": True, "desc": True}
+
+
+class BuilderError(SavflowError, ValueError):
+    """A `ValueError` too, since that is what scripts written for Savant's builder catch."""
+
+    def __str__(self) -> str:
+        return "\n".join(map(_by_title, self.diagnostics))
+
+
+class BuilderWarning(UserWarning):
+    """A real risk in a flow that still compiles."""
+
+
+class NodeDict(dict[str, Any]):
+    """A node, with what a workflow file has no place for kept out of its keys."""
+
+    file_name: str | None = None
+    profile: Sequence[Json] = ()
+
+
+def refusal(message: str, help: str | None = None, code: str = "invalid-value") -> BuilderError:
+    return BuilderError(Diagnostic("error", code, message, help))
+
+
+def warn(diagnostic: Diagnostic) -> None:
+    """Points at the script's own line, however deep in this package the cause was found."""
+    packages = (frame.f_globals.get("__package__") for frame, _ in walk_stack(inspect.currentframe()))
+    depth = len(list(takewhile(lambda package: package == __package__, packages)))
+    warnings.warn(_by_title(diagnostic), BuilderWarning, stacklevel=depth + 1)
+
+
+def _by_title(diagnostic: Diagnostic) -> str:
+    return one_line(diagnostic._replace(node=diagnostic.title or diagnostic.node))
+
+
+def meaning_of(argument: str, word: object, choices: Mapping[str, T]) -> T:
+    if isinstance(word, str) and word in choices:
+        return choices[word]
+    hint = did_you_mean(str(word), choices) or f"use one of {listed(choices, most=30)}"
+    raise refusal(f"`{argument}` cannot be `{word}`", hint)
+
+
+def one_of(argument: str, word: object, choices: Iterable[T]) -> T:
+    return meaning_of(argument, word, {str(choice): choice for choice in choices})
+
+
+def listing(argument: str, values: Iterable[T] | None) -> list[T]:
+    """Python would take a lone name for a list of its letters."""
+    if isinstance(values, str | dict):
+        raise refusal(f"`{argument}` takes a list", f"write it as [{values!r}]")
+    return list(values or ())
+
+
+def sort_of(argument: str, pairs: Sorts | None) -> Sort:
+    keys = []
+    for pair in listing(argument, pairs):
+        if isinstance(pair, str) or len(pair) != 2:
+            raise refusal(f"`{argument}` cannot hold {pair!r}", 'a sort is a pair such as ("Amount", "dsc")')
+        keys.append(SortKey(pair[0], meaning_of(argument, str(pair[1]).lower(), _DESCENDING)))
+    return tuple(keys)
+
+
+def read_step(savant_type: str, name: str, config: Json) -> Step:
+    """The step that a config means. Whatever Savant would refuse in it is raised."""
+    report = Report()
+    step = step_class(savant_type).from_config(Config(config, report))
+    if report.failed:
+        raise BuilderError(*(Diagnostic(*finding[:4], title=name) for finding in report.findings))
+    return step
+
+
+def node_of(name: str, step: Step, description: str, overrides: Json | None = None) -> NodeDict:
+    """An unwired node. `overrides` are config keys that the step leaves to others, such as branch flags."""
+    if not isinstance(name, str) or not name.strip():
+        raise refusal(f"a node cannot be named {name!r}", "give it the title that the canvas should show")
+    config = step.config() | (overrides or {})
+    read_step(step.type, name, config)
+    inlets: list[Json] = (
+        [{"id": "in_0", "type": "multisource", "sources": []}]
+        if step.inlets is None
+        else [unwired_inlet(place) for place in range(step.inlets)]
+    )
+    return NodeDict(
+        id=made_id(step.type, name),
+        name=name,
+        type=step.type,
+        inlets=inlets,
+        outlets=[] if step.type == "destination" else [{"id": "out_0", "targets": []}],
+        description=description or "",
+        config=config,
+    )
+
+
+def node_from(savant_type: str, name: str, settings: Json, description: str) -> NodeDict:
+    """For calls whose arguments are Savant's own words: the step checks them, and completes the config."""
+    return node_of(name, read_step(savant_type, name, settings), description)
+
+
+def unwired_inlet(place: int) -> Json:
+    return {"id": f"in_{place}", "source": None, "sourceOutlet": "out_0", "sources": []}

@@ -1,0 +1,69 @@
+"""Writes a flow as drafts. What a project has and a flow cannot say stays as it is."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from savflow.compiler.loop import Compiler
+from savflow.compiler.recovery import without_defaults
+from savflow.core import registry
+from savflow.core.registry import Json
+from savflow.core.yaml_write import block
+from savflow.graph.meaning import meaning
+from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Compiled, Files, Workflow
+from savflow.graph.passthrough import overlay
+from savflow.kinds.source_folding import LOCAL_KEYS
+from savflow.project.drafts import create_drafts, draft_path
+from savflow.project.folder import read_files
+from savflow.project.rewriting import rewritten, stated
+from savflow.project.scaffold import create_project
+from savflow.project.transaction import content_of, settled
+from savflow.savant.canvas import Canvas, read_canvas, write_canvas
+
+_NOT_IN_A_FLOW = ("owner", "tags", "recorded")
+
+
+def save_drafts(root: Path, flow: Workflow) -> list[Path]:
+    if not (root / SETTINGS_FILE).exists():
+        create_project(root, {SETTINGS_FILE: block({"name": flow.settings.spec["name"]}).encode()})
+    root = root.resolve()
+    project = Compiler().compile(settled(root, read_files))
+    if not project.settings.spec:
+        project.require_valid()
+
+    wanted = {SETTINGS_FILE: _settings(project, flow)} | _canvas(project.files, flow.files)
+    for node_id, compiled in flow.nodes.items():
+        applied, content = project.nodes.get(node_id), flow.files[compiled.node.file]
+        if applied and applied.node.readable and not applied.node.file.endswith(".py"):
+            wanted[applied.node.file] = _updated(project.files[applied.node.file], applied, compiled)
+        else:
+            wanted[compiled.node.file] = content
+    changed = {path: content for path, content in wanted.items() if content != project.files.get(path)}
+    # Running a script twice is no clash with the drafts of its first run.
+    new = {
+        path: content for path, content in changed.items() if content != content_of(root / draft_path(path))
+    }
+    create_drafts(root, new, project.files)
+    return [root / draft_path(path) for path in changed]
+
+
+def _updated(content: bytes, applied: Compiled, compiled: Compiled) -> bytes:
+    kind, old, new = compiled.node.kind, stated(applied.node), stated(compiled.node)
+    kept = (*_NOT_IN_A_FLOW, *(LOCAL_KEYS if kind == "source" else ()))
+    new |= {key: old[key] for key in kept if key in old}
+    schema = registry.kind_schema(kind)
+    return content if meaning(old, schema) == meaning(new, schema) else rewritten(content, old, new)
+
+
+def _settings(project: Workflow, flow: Workflow) -> bytes:
+    schema = registry.settings_schema()
+    old: Json = without_defaults(project.settings.spec, schema)
+    new: Json = overlay(old, without_defaults(flow.settings.spec, schema))
+    return rewritten(project.files[SETTINGS_FILE], old, new)
+
+
+def _canvas(project: Files, flow: Files) -> dict[str, bytes]:
+    if CANVAS_FILE not in flow:
+        return {}
+    parts = zip(read_canvas(project.get(CANVAS_FILE)), read_canvas(flow[CANVAS_FILE]), strict=True)
+    return {CANVAS_FILE: write_canvas(Canvas._make({**old, **new} for old, new in parts))}

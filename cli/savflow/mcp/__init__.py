@@ -1,0 +1,1 @@
+"""`savflow mcp`: the lifecycle as tools for agents."""

@@ -1,0 +1,254 @@
+"""The tools that write or run something. Their docstrings are what an agent reads of them."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from savflow.commands.build import show_build
+from savflow.commands.changes import show_diff
+from savflow.commands.dry_run import show_dry_run
+from savflow.commands.lifecycle import show_rehearsal
+from savflow.commands.output import say, show_diagnostics
+from savflow.commands.plan import show_plan
+from savflow.commands.rows import show_rows
+from savflow.commands.run import show_run
+from savflow.core import registry
+from savflow.core.diagnostics import SavflowError, errors_in, failure
+from savflow.core.files import write_atomically
+from savflow.graph.model import NODES_FOLDER, Workflow, node_path
+from savflow.mcp.base import ToolBase, ask_to_confirm, at_least_one, programs_in, show_programs
+from savflow.mcp.guard import with_upstream
+from savflow.operations.applying import Applied
+from savflow.project.drafts import draft_path, is_draft_name, node_of
+from savflow.project.folder import DRAFTS_FOLDER, TARGET_FOLDER, defines_workflow
+from savflow.project.rehearsal import Rehearsal, text_diff
+from savflow.project.transaction import content_of
+
+_MOST_ROWS = 1000
+
+
+class Changing(ToolBase):
+    def draft_node(
+        self,
+        node_type: str,
+        name: str,
+        python: bool = False,
+        deps: list[str] | None = None,
+        inputs: list[str] | None = None,
+        from_file: str | None = None,
+        sheet: str | None = None,
+        sql: bool = False,
+    ) -> None:
+        """Writes a commented draft of a new node into .seeknal/drafts/, and gives its text. Never overwrites.
+
+        `node_type` is a kind (see describe_kind). `inputs` are the nodes that it reads, whose real columns fill
+        it in. A source is described `from_file`, with `sheet` for a workbook. `python` makes a transform, source
+        or model a Python function that needs the packages `deps`; `sql` makes a transform a query.
+        """
+        if from_file:
+            self.guard.pattern(from_file)
+        drafted = self.project.draft(
+            node_type,
+            name,
+            inputs=inputs or (),
+            from_file=from_file.replace("\\", "/") if from_file else None,
+            sheet=sheet or None,
+            python=python,
+            deps=deps or (),
+            sql=sql,
+        )
+        for path in filter(None, (drafted.path, drafted.companion)):
+            say(f"Wrote {self.shown(path)}:\n\n{path.read_text('utf-8-sig', 'replace')}")
+        for note in drafted.notes:
+            say(f"note: {note}")
+        say(f'Next: edit_node to change it, then dry_run_draft(file_path="{drafted.path.name}").')
+
+    def dry_run_draft(self, file_path: str = "", confirmed: bool = False) -> None:
+        """Checks a draft as if it were applied, and shows its columns and first rows. Changes nothing.
+
+        `file_path` is the draft's path, file name or node id; leave it empty to check all drafts together.
+        If showing rows would execute a Python node, that part waits for confirmed=true.
+        """
+        try:
+            drafts = self._drafts(file_path)
+            result = self.project.dry_run(*drafts, preview=False)
+            touched = with_upstream(result.rehearsal.after, (draft.node for draft in result.drafts))
+            self.guard.check_data(touched)
+            waiting = programs_in(touched) if result.ok and not confirmed else []
+            if result.ok and not waiting:
+                result = self.project.dry_run(*drafts)
+        except SavflowError:
+            say("Validation FAILED\n")
+            raise
+        say(f"Validation {'PASSED' if result.ok else 'FAILED'}\n")
+        show_dry_run(result)
+        if waiting:
+            show_programs(waiting)
+            ask_to_confirm("The checks read the code only: nothing was executed, so there are no rows.")
+
+    def apply_draft(self, file_path: str = "", confirmed: bool = False) -> None:
+        """Checks a draft again, moves it into seeknal/<kind>s/ and takes a snapshot. Executes no code.
+
+        `file_path` is as for dry_run_draft. Without confirmed=true, it only shows the file and the change.
+        """
+        drafts = self._drafts(file_path)
+        if confirmed:
+            _show_applied(self.project.apply(*drafts, review=self._review))
+            return
+        rehearsal = self._rehearsed(*drafts)
+        for draft in rehearsal.drafts:
+            say(
+                f"{draft.path} would become {draft.target}:\n\n{draft.content.decode('utf-8-sig', 'replace')}"
+            )
+        show_rehearsal(rehearsal)
+        if rehearsal.drafts:
+            ask_to_confirm("Nothing was applied.")
+        else:
+            say("No drafts to apply.")
+
+    def edit_node(self, node_path: str, new_content: str, confirmed: bool = False) -> None:
+        """Replaces the whole text of a draft (.seeknal/drafts/…) or of an applied node (seeknal/<kind>s/…).
+
+        An applied node is checked first, and a snapshot keeps what it replaces. No other file can be written;
+        to change savflow.yml, write .seeknal/drafts/draft_workflow.yml and apply that.
+        Without confirmed=true, it only shows the change.
+        """
+        file, content = self.guard.file(node_path), new_content.encode()
+        path = self.shown(file)
+        is_draft = file.parent == self.guard.file(DRAFTS_FOLDER) and is_draft_name(file.name)
+        if not is_draft and not _is_node_path(path):
+            help = f"name a file in `{DRAFTS_FOLDER}/`, or one like `{NODES_FOLDER}/filters/large.yml`"
+            raise failure("path-refused", f"`{node_path}` is neither a draft nor a node's file", help)
+        if is_draft and confirmed:
+            write_atomically(file, content)
+            say(f'Wrote {path}.\nNext: dry_run_draft(file_path="{file.name}").')
+        elif confirmed:
+            with _as_draft(path, content) as draft:
+                _show_applied(self.project.apply(draft, review=self._review))
+        else:
+            if not is_draft:
+                with _as_draft(path, content) as draft:
+                    show_diff(self._rehearsed(draft).diff)
+            say(f"In {path}:")
+            say("\n".join(text_diff(content_of(file), content)) or "(no change)")
+            ask_to_confirm("Nothing was written.")
+
+    def run_pipeline(self, nodes: str = "", full: bool = False, confirmed: bool = False) -> bool:
+        """Runs the workflow on its local files, and writes its outputs. Only what has changed is computed.
+
+        `nodes` names some nodes, with commas between, which run with all that they need. `full` ignores the
+        cache. Without confirmed=true, it only shows what would run.
+        """
+        plans, touched = self.planned(nodes, full)
+        if not confirmed:
+            say(
+                shlex.join(["savflow", "run", *(["--nodes", nodes] if nodes else []), *["--full"] * full])
+                + "\n"
+            )
+            show_plan(plans)
+            show_programs(programs_in(touched))
+            ask_to_confirm("Nothing was run.")
+            return True
+        report = self.project.run(nodes.strip() or None, full=full)
+        show_run(report)
+        for outcome in report.nodes:
+            stored = f"{TARGET_FOLDER}/intermediate/{outcome.node}.parquet"
+            if outcome.row_count is not None and (self.project.root / stored).exists():
+                say(f'{stored}: inspect_output(node_id="{outcome.node}")')
+        return report.ok
+
+    def inspect_output(self, node_id: str, limit: int = 10, confirmed: bool = False) -> None:
+        """Shows the columns, row count and first rows of a node or branch, on the data as it is now.
+
+        If that would execute a Python node, here or upstream, it waits for confirmed=true.
+        """
+        workflow = self.project.compile()
+        touched = with_upstream(workflow, [workflow.find_branch(node_id)[0].node.id])
+        self.guard.check_data(touched)
+        if not confirmed and (programs := programs_in(touched)):
+            show_programs(programs)
+            ask_to_confirm("Nothing was executed.")
+            return
+        rows = self.project.inspect(node_id, min(at_least_one("limit", limit), _MOST_ROWS))
+        show_diagnostics(rows.warnings)
+        say(f"Columns: {', '.join(f'{name} ({data_type})' for name, data_type in rows.columns)}\n")
+        show_rows(rows)
+
+    def build_workflow(self, strict: bool = False) -> bool:
+        """Checks the project, and writes the file that Savant imports, and IMPORT.md, under target/.
+
+        Reads no data and executes no code. `strict` fails on warnings too.
+        """
+        result = self.project.build(strict=strict)
+        show_build(result)
+        return result.ok
+
+    def _drafts(self, file_path: str) -> list[str]:
+        if not file_path:
+            return []
+        for folder in ("", DRAFTS_FOLDER):
+            self.guard.file(os.path.join(folder, file_path))
+        return [file_path.replace("\\", "/")]
+
+    def _rehearsed(self, *drafts: str | Path) -> Rehearsal:
+        result = self.project.dry_run(*drafts, preview=False)
+        if result.drafts and not result.ok:
+            raise SavflowError(*errors_in(result.diagnostics))
+        self._review(result.rehearsal)
+        return result.rehearsal
+
+    def _review(self, rehearsal: Rehearsal) -> None:
+        """A path that the tools would not read must not be left for the user's next run to read, either."""
+        before = rehearsal.before.nodes
+        after = rehearsal.after.nodes
+        self.guard.check_data(after[node_id] for node_id in after if after[node_id] != before.get(node_id))
+        for path in _local_paths(rehearsal.after) - _local_paths(rehearsal.before):
+            self.guard.pattern(path)
+
+
+def _local_paths(workflow: Workflow) -> set[str]:
+    environments = workflow.settings.spec.get("environments", {}).values()
+    return {path for environment in environments for path in environment["paths"].values()}
+
+
+def _show_applied(applied: Applied) -> None:
+    if not applied.files:
+        say("No drafts to apply.")
+        return
+    show_diagnostics(applied.rehearsal.diagnostics)
+    show_diff(applied.diff)
+    say(f"\nApplied {', '.join(applied.files)}: snapshot {applied.snapshot}.")
+    say("Next: run_pipeline, or build_workflow. On the command line: `savflow run`, `savflow build`.")
+
+
+def _is_node_path(path: str) -> bool:
+    kind, _, name = node_of(path).partition(".")
+    usual = node_path(kind, name, os.path.splitext(path)[1])
+    return (
+        defines_workflow(path)
+        and is_draft_name(Path(path).name)
+        and kind in registry.kind_names()
+        and path == usual
+    )
+
+
+@contextmanager
+def _as_draft(path: str, content: bytes) -> Iterator[Path]:
+    """New text for an applied file, as a draft that disturbs none in the project. Errors name the file."""
+    with TemporaryDirectory() as folder:
+        draft = Path(folder).resolve() / Path(draft_path(path)).name
+        draft.write_bytes(content)
+        try:
+            yield draft
+        except SavflowError as error:
+            say(f"Validation FAILED, so {path} is unchanged.\n")
+            moved = (
+                each._replace(file=path) if each.file == draft.as_posix() else each
+                for each in error.diagnostics
+            )
+            raise SavflowError(*moved) from None

@@ -1,0 +1,124 @@
+"""What the tools may touch: files inside the project, but for `.git` and `.env` files, links resolved."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from savflow.core.diagnostics import SavflowError, failure
+from savflow.engine.reading import files_at
+from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Compiled, Workflow
+from savflow.graph.order import reachable
+from savflow.project.folder import DRAFTS_FOLDER, STATE_FOLDER, TARGET_FOLDER
+from savflow.steps.base import Step
+from savflow.steps.programs import ProgramStep
+from savflow.steps.source import Source
+
+_GENERATED = (TARGET_FOLDER, STATE_FOLDER)
+_TOOLING = ("__pycache__", ".venv", "node_modules")
+
+
+class Guard:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def file(self, typed: str | os.PathLike[str]) -> Path:
+        """Where a path from the project's root really leads. It need not exist."""
+        path = self.root / os.fspath(typed).replace("\\", "/")
+        if reason := self._objection(path):
+            shown = path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else typed
+            help = (
+                "the tools keep to the project's own files; the user can reach others with the command line"
+            )
+            raise failure("path-refused", f"`{shown}` {reason}", help)
+        return Path(os.path.realpath(path))
+
+    def pattern(self, typed: str) -> None:
+        """As `file`, for a data path, which may match several."""
+        self.file(typed)
+        matches = []
+        with suppress(SavflowError):  # that nothing is there is for the engine to say
+            matches = files_at(self.root, typed)
+        for match in matches:
+            self.file(match)
+
+    def serves(self, path: Path) -> bool:
+        return self._objection(path) is None
+
+    def served_files(self) -> Iterator[Path]:
+        """Every file that may be searched, in order, without what savflow or other tools generate."""
+        for folder, subfolders, names in os.walk(self.root):
+            subfolders[:] = [
+                name
+                for name in sorted(subfolders)
+                if not _is_private(name)
+                and name not in _TOOLING
+                and Path(folder, name).relative_to(self.root).as_posix() not in _GENERATED
+            ]
+            files = (Path(folder, name) for name in sorted(names))
+            yield from (file for file in files if file.is_file() and self.serves(file))
+
+    def check_definition(self) -> None:
+        """A mistake is shown with its line, so a node that is a link to another file would serve that file."""
+        waiting = [SETTINGS_FILE, NODES_FOLDER, DRAFTS_FOLDER]
+        for path in (*waiting, *_GENERATED):
+            self.file(path)
+        folders = {self.file(path) for path in waiting}
+        seen = set(folders)
+        while folders:
+            folder = folders.pop()
+            for entry in os.scandir(folder) if folder.is_dir() else ():
+                if entry.is_symlink() or (entry.is_file() and entry.stat().st_nlink > 1):
+                    self.file(entry.path)
+                if entry.is_dir() and (real := Path(os.path.realpath(entry))) not in seen:
+                    folders.add(real)
+                    seen.add(real)
+
+    def check_data(self, nodes: Iterable[Compiled]) -> None:
+        for compiled in nodes:
+            try:
+                for placed in compiled.steps:
+                    for typed in _paths_in(placed.step):
+                        self.pattern(typed)
+            except SavflowError as error:
+                found = error.diagnostics[0]
+                message = f"`{compiled.node.id}` reads a file that the tools do not: {found.message}"
+                raise SavflowError(found._replace(message=message, node=compiled.node.id)) from None
+
+    def _objection(self, path: Path) -> str | None:
+        if "\0" in str(path):
+            return "is not a path"
+        real = Path(os.path.realpath(path))
+        if not real.is_relative_to(self.root):
+            return "is outside the project"
+        names = real.relative_to(self.root).parts
+        names += path.relative_to(self.root).parts if path.is_relative_to(self.root) else ()
+        if any(map(_is_private, names)) or self._is_env_file(real):
+            return "is in `.git` or is an `.env` file, which are never served"
+        return None
+
+    def _is_env_file(self, real: Path) -> bool:
+        """Whether one of the project's `.env` files is a link, hard or soft, to this one."""
+        private = (entry.path for entry in os.scandir(self.root) if _is_private(entry.name))
+        return os.path.isfile(real) and any(os.path.isfile(path) and real.samefile(path) for path in private)
+
+
+def with_upstream(workflow: Workflow, node_ids: Iterable[str]) -> list[Compiled]:
+    """The nodes that computing these would touch."""
+    needed = reachable(workflow.graph(), [node_id for node_id in node_ids if node_id in workflow.nodes])
+    return [compiled for node_id, compiled in workflow.nodes.items() if node_id in needed]
+
+
+def _is_private(name: str) -> bool:
+    # Windows takes `.GIT. ` and `.git::$DATA` for `.git`.
+    name = name.partition(":")[0].rstrip(". ").casefold()
+    return name == ".git" or name.startswith(".env") or name.endswith(".env")
+
+
+def _paths_in(step: Step) -> Iterable[str]:
+    if isinstance(step, ProgramStep):
+        return step.program.files
+    path = step.file.path if isinstance(step, Source) else getattr(step, "recorded", None)
+    return [path] if path else []

@@ -1,0 +1,158 @@
+"""The tools that only look. Their docstrings are what an agent reads of them."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
+from itertools import islice
+from os.path import isfile
+from pathlib import Path
+
+from savflow.commands.changes import show_diff
+from savflow.commands.output import say, show_diagnostics, show_table
+from savflow.commands.plan import show_plan
+from savflow.core import registry
+from savflow.core.diagnostics import SavflowError, counted, failure
+from savflow.engine.session import errors_before
+from savflow.mcp.base import ToolBase, at_least_one
+from savflow.operations.browsing import NodeSummary
+from savflow.operations.drafting import known_kind
+from savflow.project.drafts import drafted_nodes, files_of, find_node
+from savflow.project.folder import DRAFTS_FOLDER
+
+_LONGEST_PAGE = 25_000  # characters
+_LONGEST_MATCH = 240
+_LARGEST_SEARCHED = 2_000_000  # bytes
+
+
+class Reading(ToolBase):
+    def list_tables(self) -> None:
+        """Lists every node in the order that they run, with its title and inputs, and the waiting drafts."""
+        self._show_nodes(self.project.nodes())
+        if drafts := drafted_nodes(self.project.root):
+            say(f"Drafts waiting in {DRAFTS_FOLDER}/: {', '.join(drafts)}")
+
+    def describe_table(self, table_name: str) -> None:
+        """Gives the columns and types of a node (`source.orders`) or branch (`filter.large.false`). Runs no code."""
+        workflow = self.project.compile()
+        compiled, branch = workflow.find_branch(table_name)
+        if errors := errors_before(workflow, compiled.node.id):
+            raise SavflowError(*errors)
+        say(f"{compiled.node.id}: {compiled.node.title} ({compiled.node.file})")
+        if branch not in compiled.outputs:
+            say("It has no rows of its own.")
+            return
+        schema = compiled.outputs[branch].schema
+        show_table(["Column", "Type"], schema.columns, cut=False)
+        if schema.open:
+            say("The data may deliver more columns than these; inspect_output shows them.")
+        if sides := [f"{compiled.node.id}.{side}" for side in compiled.outputs if side.isidentifier()]:
+            say(f"Branches: {', '.join(sides)}")
+
+    def search_pipelines(self, query: str) -> None:
+        """Lists the nodes whose id, title or file holds the text, in any case."""
+        self._show_nodes(self.project.nodes(text=query))
+
+    def read_pipeline(self, file_path: str) -> None:
+        """Gives a node's file. `file_path` is its path, its id or its name."""
+        if "/" in file_path or "\\" in file_path or isfile(file_path):
+            self.read_project_file(file_path)
+            return
+        files = self.project.files()
+        for path in files_of(find_node(file_path, files), files):
+            say(f"--- {path}")
+            self.read_project_file(path)
+
+    def search_project_files(self, pattern: str, file_pattern: str = "*", max_results: int = 50) -> None:
+        """Finds lines that hold the text or match it as a regular expression, in any case.
+
+        `file_pattern` narrows the files, as in `*.yml`. `target/` and files over 2 MB are left out.
+        """
+        most = at_least_one("max_results", max_results)
+        found = list(islice(self._matches(pattern, file_pattern), most + 1))
+        for line in found[:most]:
+            say(line)
+        more = "; there are more, so narrow the search" if found[most:] else ""
+        say(f"{counted(len(found[:most]), 'match', 'matches')}{more}.")
+
+    def read_project_file(self, path: str, start_line: int = 1) -> None:
+        """Gives a text file of the project, or lists a folder. `.git` and `.env` files are never served."""
+        file = self.guard.file(path)
+        if file.is_dir():
+            inside = [each for each in sorted(file.iterdir()) if self.guard.serves(each)]
+            say(
+                "\n".join(self.shown(each) + "/" * each.is_dir() for each in inside) or "The folder is empty."
+            )
+            return
+        if not file.is_file():
+            raise failure("file-system", f"there is no file `{path}`", "paths start at the project's root")
+        room = _LONGEST_PAGE
+        for number, line in islice(
+            enumerate(_lines(file), 1), at_least_one("start_line", start_line) - 1, None
+        ):
+            if len(line) > room < _LONGEST_PAGE:
+                say(f"[Truncated: the file goes on. Call again with start_line={number}.]")
+                break
+            say(line.removesuffix("\n"))
+            room -= len(line)
+
+    def describe_kind(self, kind: str = "") -> None:
+        """Gives the JSON Schema of a kind of node: every key, with its meaning. With no kind, lists them all."""
+        if kind:
+            say(json.dumps(registry.kind_schema(known_kind(kind)), ensure_ascii=False))
+            return
+        for name in registry.kind_names():
+            say(f"{name}: {registry.kind_schema(name).get('description', '')}")
+
+    def plan_pipeline(self, nodes: str = "", full: bool = False) -> None:
+        """Shows what run_pipeline would compute, and why. Runs nothing."""
+        show_plan(self.planned(nodes, full)[0])
+
+    def diff_project(self, old: str = "", new: str = "") -> None:
+        """Shows what changed in meaning, and what that affects.
+
+        Each side is a snapshot, `built`, a git revision, or a Savant file inside the project. By default it
+        goes from the last apply to the files as they are; `old="HEAD"` shows all that is not committed.
+        """
+        for side in (old, new):
+            if isfile(side):
+                self.guard.file(side)
+        comparison = self.project.compare(old or None, new or None)
+        say(f"From {comparison.old.label} to {comparison.new.label}:")
+        show_diff(comparison.diff)
+        show_diagnostics(comparison.warnings)
+        if not comparison.diff.changes:
+            say("No changes.")
+
+    def _show_nodes(self, nodes: Sequence[NodeSummary]) -> None:
+        if nodes:
+            rows = ([node.id, node.title, node.file, ", ".join(node.inputs)] for node in nodes)
+            show_table(["Node", "Title", "File", "Reads"], rows, cut=False)
+        say(f"{counted(len(nodes), 'node')}.")
+
+    def _matches(self, pattern: str, file_pattern: str) -> Iterator[str]:
+        try:
+            wanted = re.compile(f"{re.compile(pattern).pattern}|{re.escape(pattern)}", re.IGNORECASE)
+        except re.error:
+            wanted = re.compile(re.escape(pattern), re.IGNORECASE)
+        for file in self.guard.served_files():
+            path = self.shown(file)
+            named = any(fnmatch(name, file_pattern or "*") for name in (path, file.name, f"./{path}"))
+            if named and file.stat().st_size <= _LARGEST_SEARCHED:
+                with suppress(SavflowError, OSError):
+                    for number, line in enumerate(_lines(file), 1):
+                        if match := wanted.search(line):
+                            start = max(match.start() - _LONGEST_MATCH // 2, 0)
+                            yield f"{path}:{number}: {line[start : start + _LONGEST_MATCH].strip()}"
+
+
+def _lines(file: Path) -> Iterator[str]:
+    with file.open(encoding="utf-8-sig", errors="replace") as text:
+        for line in text:
+            if "\0" in line:
+                help = "for a data file, draft a source from it and use inspect_output"
+                raise failure("file-encoding", f"`{file.name}` is not UTF-8 text", help)
+            yield line

@@ -1,0 +1,128 @@
+"""The process that holds the `Project` and runs the tools, one at a time.
+
+It is apart from the server because only a process can be stopped in the middle of a query.
+"""
+
+from __future__ import annotations
+
+import io
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Mapping
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import anyio
+
+from savflow.api import Project
+from savflow.commands.failures import report_failure
+from savflow.core.diagnostics import failure
+from savflow.mcp.changing import Changing
+from savflow.mcp.reading import Reading
+
+TIMEOUT_VARIABLE = "SEEKNAL_RUN_TIMEOUT"
+LONGEST_ANSWER = 30_000  # characters
+_GRACE = 3  # seconds in which a stopped worker may end its own children and clear its scratch files
+
+
+class Answer(NamedTuple):
+    text: str
+    failed: bool
+
+
+class Tools(Reading, Changing):
+    """Each tool prints its answer as the commands do, and gives False if that is a failure."""
+
+
+class Worker:
+    def __init__(self, project: Project, timeout: float) -> None:
+        self._opening = project.root, project.env, project.params
+        self._timeout = timeout
+        self._turn = anyio.Lock()
+        self._running: tuple[BaseProcess, Connection] | None = None
+
+    async def call(self, tool: str, arguments: Mapping[str, Any]) -> Answer:
+        """A call that runs out of time, or that the client cancels, takes the process with it."""
+        async with self._turn:
+            answer = None
+            try:
+                connection = await anyio.to_thread.run_sync(self._connection)
+                connection.send((tool, arguments))
+                with anyio.fail_after(self._timeout):
+                    answer = await anyio.to_thread.run_sync(connection.recv, abandon_on_cancel=True)
+            except TimeoutError:
+                message = f"`{tool}` timed out after {self._timeout:g} s, and was stopped"
+                help = f"run fewer nodes, or start the server with a larger {TIMEOUT_VARIABLE}"
+            except (EOFError, OSError):
+                message = f"the process that ran `{tool}` ended without an answer"
+                help = "it may have run out of memory; the next call starts a new one"
+            finally:
+                if answer is None:
+                    self.stop()
+        return answer or Answer(str(failure("tool-stopped", message, help)), True)
+
+    def stop(self) -> None:
+        if self._running:
+            (process, _), self._running = self._running, None
+            process.terminate()
+            process.join(_GRACE)
+            process.kill()
+            process.join()
+
+    def _connection(self) -> Connection:
+        if self._running is None or not self._running[0].is_alive():
+            context = multiprocessing.get_context("spawn")
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_work, args=(theirs, *self._opening))
+            process.start()
+            theirs.close()
+            self._running = process, ours
+            ours.recv()  # starting up does not count against the time limit
+        return self._running[1]
+
+
+def _work(connection: Connection, root: Path, env: str, params: Mapping[str, str]) -> None:
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    os.chdir(root)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    tools = Tools(Project(root, env=env, params=params))
+    with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
+        connection.send(None)
+        while True:
+            connection.send(answer_of(tools, *connection.recv()))
+
+
+def _end_with_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+        os._exit(1)
+
+
+def answer_of(tools: Tools, tool: str, arguments: Mapping[str, Any]) -> Answer:
+    printed = io.StringIO()
+    with redirect_stdout(printed), redirect_stderr(printed):
+        try:
+            tools.guard.check_definition()
+            failed = getattr(tools, tool)(**arguments) is False
+        except Exception as error:
+            failed = bool(report_failure(error, ["mcp", tool]))
+    text = printed.getvalue().strip("\n").encode(errors="backslashreplace").decode()
+    return Answer(_cut(text), failed)
+
+
+def _cut(text: str) -> str:
+    """The end stays, since that is where a tool says how it went and what comes next."""
+    if len(text) <= LONGEST_ANSWER:
+        return text
+    head, tail = text[: LONGEST_ANSWER * 9 // 10], text[-LONGEST_ANSWER // 20 :]
+    left_out = len(text) - len(head) - len(tail)
+    return (
+        f"{head}\n\n[Truncated: {left_out:,} characters are left out here. Ask for less at a time.]\n\n{tail}"
+    )
