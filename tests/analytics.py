@@ -28,7 +28,7 @@ def step_titles(project):
 
 
 def rows_through_savant(project, reference, *options):
-    """Builds the node into a workflow file, which must pass strictly, imports that, and gives its rows there."""
+    """The node's rows once it is built, checked strictly as a workflow file, and imported again."""
     project.node("destination.published", f"input: {reference}")
     return delivered_by_import(project, "published", *options)
 

@@ -133,8 +133,8 @@ def test_a_later_hour_of_the_application_day_is_too_late(project):
 
 
 def test_a_second_order_aggregation_reads_an_aggregation_and_gives_a_row_for_each_id(project, sales, engine):
-    first = "application_date_col: Applied\ngroup_by: [Shop]\nfeatures: [{name: spend, column: Amount, basic: [sum]}]"
-    project.node("aggregation.spend", HEAD + first)
+    first = "features: [{name: spend, column: Amount, basic: [sum]}]"
+    project.node("aggregation.spend", f"{HEAD}application_date_col: Applied\ngroup_by: [Shop]\n{first}")
     project.node(
         "second_order_aggregation.shops",
         """

@@ -21,16 +21,18 @@ measures:
   - {name: large, agg: count, filters: ['Size = "large"']}
   - {name: regions, agg: count_distinct, expr: Region}
 """
+RUNNING = "model: semantic_model.sales\ntype: cumulative\nmeasure: amount"
+PROFIT_AND_REVENUE = "type: derived\ninputs: [metric.profit, metric.revenue]"
 METRICS = {
     "revenue": "model: semantic_model.sales\nmeasure: amount",
     "price": "model: semantic_model.sales\ntype: ratio\nnumerator: amount\ndenominator: units",
     "large_sales": "model: semantic_model.sales\nmeasure: large",
     "reach": "model: semantic_model.sales\nmeasure: regions",
-    "running": "model: semantic_model.sales\ntype: cumulative\nmeasure: amount",
-    "ytd": "model: semantic_model.sales\ntype: cumulative\nmeasure: amount\ngrain_to_date: year\ndimensions: [Day]",
+    "running": RUNNING,
+    "ytd": f"{RUNNING}\ngrain_to_date: year\ndimensions: [Day]",
     "cost": "model: semantic_model.costs\nmeasure: cost",
     "profit": "type: derived\ninputs: [metric.revenue, metric.cost]\nexpr: revenue-(Cost)",
-    "margin": "type: derived\ninputs: [metric.profit, metric.revenue]\nexpr: profit / revenue\ndimensions: [Region]",
+    "margin": f"{PROFIT_AND_REVENUE}\nexpr: profit / revenue\ndimensions: [Region]",
 }
 _pick = random.Random(5).choice
 _DAYS = [date(2024, 11, 3) + timedelta(days) for days in range(0, 150, 4)]

@@ -163,7 +163,7 @@ def split_reference(reference: str) -> tuple[str, str]:
 
 def default_title(name: str) -> str:
     words = name.replace("_", " ").strip() or name
-    return words[0].upper() + words[1:]
+    return words[:1].upper() + words[1:]
 
 
 def node_path(kind: str, name: str, ending: str = ".yml") -> str:
