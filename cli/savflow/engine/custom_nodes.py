@@ -27,7 +27,7 @@ class CustomHandler(ProgramHandler):
             "shared": str(job.database.scratch("") if job.dry_run else job.root / _SHARED_FOLDER),
         }
         outputs = {branch: step.outputs[name] for branch, name in step.branches.items()}
-        results = self.execute(step.program, job, details, job.inputs[: step.tables], outputs)
+        results = self.execute(step, job, details, job.inputs[: step.tables], outputs)
         # Cached as rows are, so they are there even when this node does not run. Only a child opens them.
         return results | {ARTIFACTS: Result(artifacts, (), 0)}
 

@@ -54,6 +54,10 @@ class Handler:
         """Why it must run every time, if its result depends on more than the cache key can hold."""
         return None
 
+    def prepare(self, step: Any, progress: Callable[[str], None]) -> object:
+        """Gets what it needs beside rows. A dry run tries this even where there are no rows to run on."""
+        return None
+
     def run(self, step: Any, job: Job) -> Mapping[str, Result]:
         """Every branch, each in a scratch file of its own. A `SavflowError` fails the node."""
         raise NotImplementedError

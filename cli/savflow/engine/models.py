@@ -22,7 +22,7 @@ class ModelHandler(ProgramHandler):
         _, schemas = step.check([Schema(job.inputs[0].columns)], Report())
         details = {key: value for key, value in vars(step).items() if key != "program"}
         outputs = {branch: schema.columns for branch, schema in schemas.items()}
-        results = self.execute(step.program, job, details, job.inputs, outputs)
+        results = self.execute(step, job, details, job.inputs, outputs)
         missed = list(_missed(step.thresholds, job.scores))
         if missed and not job.dry_run:
             raise SavflowError(*(place(job.node.node, finding, job.workflow.files) for finding in missed))

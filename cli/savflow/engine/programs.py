@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, cast
@@ -38,18 +38,22 @@ class ProgramHandler(Handler):
     def unseen(self, step: ProgramStep) -> str | None:
         return step.program.unseen
 
+    def prepare(self, step: ProgramStep, progress: Callable[[str], None]) -> Path:
+        from savflow.engine.environments import interpreter_with
+
+        return interpreter_with(step.program.dependencies, step.program.requires_python, progress)
+
     def execute(
         self,
-        program: Program,
+        step: ProgramStep,
         job: Job,
         details: dict[str, Any],
         inputs: Sequence[Result],
         outputs: Mapping[str, Declared],
     ) -> dict[str, Result]:
         from savflow.engine.child import run_child
-        from savflow.engine.environments import interpreter_with
 
-        interpreter = interpreter_with(program.dependencies, program.requires_python, job.progress)
+        program, interpreter = step.program, self.prepare(step, job.progress)
         paths = {branch: job.database.scratch() for branch in outputs}
         request: Request = {
             "runner": self.runner,

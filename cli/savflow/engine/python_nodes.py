@@ -16,7 +16,7 @@ class PythonHandler(ProgramHandler):
 
     def run(self, step: PythonFunction, job: Job) -> Mapping[str, Result]:
         details = {"function": step.function, "references": step.references, "params": step.params}
-        return self.execute(step.program, job, details, job.inputs, {MAIN: step.columns})
+        return self.execute(step, job, details, job.inputs, {MAIN: step.columns})
 
 
 HANDLER = PythonHandler()

@@ -17,9 +17,10 @@ from savflow.engine.cache import Cache
 from savflow.engine.chain import Chain
 from savflow.engine.database import Database
 from savflow.engine.execution import Demand, Execution, fitted
+from savflow.engine.handlers import handler_for
 from savflow.engine.reports import scores_text
 from savflow.engine.results import Result
-from savflow.engine.tasks import Port, Tasks, port_of
+from savflow.engine.tasks import Obstacle, Port, Tasks, on_node, port_of
 from savflow.graph.model import Compiled, Placed, Workflow
 from savflow.graph.order import reachable
 from savflow.steps.base import MAIN
@@ -46,6 +47,7 @@ class Computed(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
     skipped: bool = False  # nothing is wrong, but there is no data here to run it on
     notes: tuple[str, ...] = ()  # of the Python nodes that ran for it: scores, sampling, what they printed
+    dated: bool = False  # its rows depend on `TODAY()` or `NOW()`
 
     def require(self) -> Result:
         if self.result is None:
@@ -117,7 +119,7 @@ class Session:
         warnings = execution.warnings()
         for reference, (compiled, port, upstream) in wanted.items():
             if obstacle := tasks.obstacles.get(port):
-                computed[reference] = Computed(None, obstacle.diagnostics, obstacle.skipped)
+                computed[reference] = self._without_rows(compiled, obstacle)
                 continue
             try:
                 result = as_delivered(compiled, execution.results[port], workflow)
@@ -133,8 +135,19 @@ class Session:
                 ]
                 if scores := execution.entries[port].scores:
                     notes.append(f"{compiled.node.id}: {scores_text(scores)}")
-                computed[reference] = Computed(result, own, notes=tuple(notes))
+                dated = bool(execution.entries[port].clock)
+                computed[reference] = Computed(result, own, notes=tuple(notes), dated=dated)
         return {reference: computed[reference] for reference in references}
+
+    def _without_rows(self, compiled: Compiled, obstacle: Obstacle) -> Computed:
+        untried = self.options.dry_run and obstacle.node != compiled.node.id
+        try:
+            for placed in compiled.steps if untried else ():
+                if handler := handler_for(placed.step):
+                    handler.prepare(placed.step, self.progress)
+        except SavflowError as error:
+            return Computed(None, tuple(on_node(compiled, found) for found in error.diagnostics))
+        return Computed(None, obstacle.diagnostics, obstacle.skipped)
 
     def _backend(self) -> Backend:
         if self.options.engine == "duckdb":

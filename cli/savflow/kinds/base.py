@@ -48,7 +48,7 @@ class Expansion:
         return self._inputs[reference][1]
 
     def shared_upstream(self) -> list[Any]:
-        """All that was left in `shared` by the nodes that it reads, or, for a custom node, that precede it."""
+        """What its inputs left in `shared`; for a custom node, all custom nodes before it, in order."""
         return [shared for _, shared in self._inputs.values() if shared is not None]
 
     def file(self, path: str) -> bytes | None:

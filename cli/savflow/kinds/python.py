@@ -8,9 +8,11 @@ import keyword
 from collections.abc import Iterable, Sequence
 
 from savflow.core.columns import Column
+from savflow.core.conform import Conformer
 from savflow.core.diagnostics import Report, did_you_mean
 from savflow.core.parameters import Parameter
-from savflow.core.registry import PYTHON_KINDS, Json
+from savflow.core.registry import PYTHON_KINDS, Json, kind_schema
+from savflow.kinds import kind_named
 from savflow.kinds.base import DraftInput, Expansion, Kind, read_columns
 from savflow.kinds.python_reach import program_for, reaches
 from savflow.kinds.python_source import PythonSource, argument, literal_text, parse_python
@@ -33,9 +35,9 @@ class PythonKind(Kind):
             report.error(
                 "invalid-value", "a source reads no other node", references[0], "make it a transform"
             )
-        if expansion.path:
-            message = f"`{node.id}` is written in Python, so it cannot be given the file `{expansion.path}`"
-            report.error("invalid-value", message, help="pass the path as a parameter, and use `ctx.params`")
+        if node.kind == "source" and expansion.path:
+            _expand_as_file(spec, expansion)
+            return
         check_dependencies(spec["dependencies"], report)
         _check_python_requirement(spec.get("requires-python"), report)
 
@@ -82,6 +84,12 @@ def python_draft(name: str, inputs: Sequence[DraftInput], dependencies: Sequence
 def columns_argument(columns: Iterable[Column]) -> str:
     entries = [f"    {_spelled(name)}: {_spelled(data_type)}," for name, data_type in columns]
     return "\n".join(["columns={", *entries, "},"])
+
+
+def _expand_as_file(spec: Json, expansion: Expansion) -> None:
+    """A test case, `--source` or an environment has put a file in the function's place."""
+    keys = {key: spec[key] for key in ("kind", "name", "columns") if key in spec}
+    kind_named("source").expand(Conformer(expansion.report).conform(keys, kind_schema("source")), expansion)
 
 
 def _spelled(value: object) -> str:

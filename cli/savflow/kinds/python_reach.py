@@ -24,7 +24,8 @@ _CALLS = {
     "subprocess": rf"{SUBPROCESS_CALLS}|os\.(system|popen)",
     "fs_write": r"os\.(remove|unlink|rmdir|makedirs)|shutil\.(rmtree|move|copy\w*)|joblib\.dump"
     r"|.*\.(write_(text|bytes|table)|(write|sink|to)_(csv|parquet|excel|ipc|ndjson|pickle|delta))",
-    "fs_read": r"os\.(walk|listdir|scandir)|glob\.iglob|.*\.(read_text|read_bytes|r?glob|iterdir|get_shared_location)"
+    "fs_read": r"os\.(walk|listdir|scandir)|glob\.iglob"
+    r"|.*\.(read_text|read_bytes|r?glob|iterdir|get_shared_location)"
     rf"|{_DATA_LIBRARIES}\.((read|scan)_\w+|load\w*|genfromtxt|dataset|(Parquet|Excel)File)",
     "database": r".*\.(connect|create_engine)",
     "clock": r".*\.(now|utcnow|today)|time\.(localtime|gmtime|strftime)",

@@ -122,7 +122,7 @@ class Running(Browsing):
 
         previews = {}
         with self.session((options or RunOptions())._replace(dry_run=True)) as session:
-            for node, (result, diagnostics, skipped, notes) in session.compute(workflow, nodes).items():
+            for node, (result, diagnostics, skipped, notes, _) in session.compute(workflow, nodes).items():
                 if result is None:
                     previews[node] = Preview(None, diagnostics, skipped)
                 else:

@@ -1,1 +1,1 @@
-"""What a Python node's own process sees. It runs in the node's environment, where savflow is not installed."""
+"""What a Python node's own process sees. It imports nothing from the rest of savflow."""

@@ -1,4 +1,4 @@
-"""The script that a node's process runs. It makes `savflow` importable, but none of the packages beside it."""
+"""The script that a node's process runs. It makes `savflow` importable, but no package beside it."""
 
 import os
 import sys

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from savflow.core import markdown
-from savflow.core.columns import Schema
+from savflow.core.columns import OPEN, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.parameters import Parameter
 from savflow.core.registry import Json
@@ -108,4 +108,10 @@ class CustomNode(ProgramStep):
 
 
 def _delivered(columns: Declared, report: Report, of: str) -> Schema:
-    return with_declared(Schema(), columns, report, f"the columns of {of} are not declared")
+    if columns is not None:
+        return with_declared(Schema(), columns, report, "")
+    message = f"the columns of {of} are not declared, so the names that later steps use cannot be checked"
+    report.warning(
+        "open-schema", message, help="declare `columns`; `savflow dry-run` offers the list that it sees"
+    )
+    return OPEN

@@ -64,7 +64,7 @@ def _schema(design: Design, table: dict[str, list[Any]], report: Report) -> Sche
         present = [value for value in values if value is not None]
         first = type(present[0]) if present else type(None)
         if len(values) < longest:
-            message = f"the example's `{name}` has {counted(len(values), 'value')}, and another column has {longest}"
+            message = f"the example's `{name}` has only {len(values)} of {longest} values"
             report.error("invalid-example", message, at, "give all columns the same length")
         elif misfits := [it for it in present if type(it) not in (first, *_ALSO_FITS.get(first, ()))]:
             message = f"the example's `{name}` starts with {present[0]!r}, so Polars rejects {misfits[0]!r}"

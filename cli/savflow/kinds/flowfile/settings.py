@@ -1,4 +1,4 @@
-"""A node's `settings`, held against its controls and the columns that arrive. Flowfile enforces none of it."""
+"""A node's `settings`, held against its controls and the arriving columns, which Flowfile never does."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ _POLARS_TYPES = {
     "binary": "Binary",
     "unknown": ".*",
 }
+_ABSENT = object()
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?"
 
 
@@ -49,11 +50,17 @@ class Settings:
         given = given or {}
         controls = _or_unchecked(controls, given)
         self._refuse_unknown(f"the section `{path[-1]}` has no control", given, list(controls), path)
-        typed = {name: self._value(each, given.get(name), (*path, name)) for name, each in controls.items()}
+        typed = {
+            name: self._value(each, given.get(name, _ABSENT), (*path, name))
+            for name, each in controls.items()
+        }
         return {name: value for name, value in typed.items() if value is not None}
 
     def _value(self, control: Control, value: Any, path: KeyPath) -> Any:
         """None leaves the control at its default."""
+        if value is None and _has_option(control, "null"):
+            return "null"
+        value = None if value is _ABSENT else value
         if control is COMPUTED:
             self.secrets += [value] if isinstance(value, str) and value else []  # for all we can tell
             return value
@@ -113,8 +120,7 @@ class Settings:
         return number
 
     def _option(self, value: Any, options: list[Any], path: KeyPath) -> Any:
-        values = (option[0] if option and isinstance(option, list) else option for option in options)
-        by_text, text = {_as_typed(each): each for each in values}, _as_typed(value)
+        by_text, text = {_as_typed(each): each for each in _option_values(options)}, _as_typed(value)
         if text not in by_text:
             self._refuse(
                 path,
@@ -134,12 +140,13 @@ class Settings:
         return name if name in self._columns.names else column.name
 
     def _file(self, text: str, arguments: Json, path: KeyPath) -> None:
-        endings = arguments.get("file_types")
-        if not arguments.get("allow_directory"):
-            self.files += [text] if arguments.get("mode", "open") == "open" else []
-            if isinstance(endings, list) and endings:
-                if not text.lower().endswith(tuple(str(each).lower().lstrip("*") for each in endings)):
-                    self._refuse(path, f"takes a file of type {listed(endings)}, not `{text}`")
+        if arguments.get("allow_directory"):
+            return
+        if arguments.get("mode", "open") == "open":
+            self.files.append(text)
+        types = arguments.get("file_types") or ()
+        if types and not text.lower().endswith(tuple(str(each).lower().lstrip("*") for each in types)):
+            self._refuse(path, f"takes a file of type {listed(types)}, not `{text}`")
 
     def _actions(self, value: Any, control: Control, path: KeyPath) -> Json | None:
         if not isinstance(value, dict):
@@ -192,6 +199,15 @@ class Settings:
 def _or_unchecked(members: Json, given: Json) -> Json:
     """Where code builds the members, whatever is given is taken to be one."""
     return dict.fromkeys(given, ...) if members is COMPUTED else members
+
+
+def _has_option(control: Control, value: str) -> bool:
+    options = control is not COMPUTED and control.type == "SingleSelect" and control.arguments.get("options")
+    return isinstance(options, list) and value in _option_values(options)
+
+
+def _option_values(options: list[Any]) -> list[Any]:
+    return [option[0] if option and isinstance(option, list) else option for option in options]
 
 
 def _fits(column: Column, wanted: str) -> bool:

@@ -16,8 +16,8 @@ _IN_EVERY_KERNEL = ("pl", "json", "logging", "sys", _CONTEXT)
 _BASE_FIELDS = (
     "node_name", "settings_schema", "number_of_inputs", "input_labels", "number_of_outputs", "output_names",
     "environment", "dependencies", "example_inputs", "example_settings", "publishes", "node_type",
-    "requires_data_for_prediction", "transform_type", "node_category", "node_group", "node_icon", "title", "intro",
-    "author", "version", "tags", "requires_kernel", "kernel_id",
+    "requires_data_for_prediction", "transform_type", "node_category", "node_group", "node_icon", "title",
+    "intro", "author", "version", "tags", "requires_kernel", "kernel_id",
 )  # fmt: skip
 _METHOD_PREFIXES = ("get_", "populate_", "has_sections", "is_empty", "model_")
 
