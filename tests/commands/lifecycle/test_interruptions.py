@@ -103,6 +103,72 @@ def test_killed_at_any_write_the_next_reader_finds_the_project_wholly_before_or_
     assert outcomes.count(False) > 5 and outcomes.count(True) > 1
 
 
+def products(project):
+    """What `build`, `run` and `import` leave for people to use."""
+    wanted = ("workflow.json", "IMPORT.md", ".csv", ".yml", "canvas.json")
+    return {
+        path: content
+        for path, content in project.contents().items()
+        if path.endswith(wanted) and "/cache/" not in path
+    }
+
+
+@pytest.fixture(params=["build", "run", "import anew", "import a merge"])
+def producing(request, sales, change):
+    """A command that is about to replace the products of an earlier one."""
+    sales("build")
+    sales("run")
+    sales.write(
+        "export.json",
+        sales.read("target/dev/workflow.json").replace('"value": "10"', '"value": "60"').encode(),
+    )
+    if request.param in ("build", "run"):
+        change("seeknal/filters/paid.yml", "> 10", "> 60")
+        return [request.param]
+    return ["import", "export.json", *(["fresh"] if request.param == "import anew" else [])]
+
+
+def assert_whole_and_carries_on(project, command, before, after):
+    project("check")
+    found = products(project)
+    assert before.keys() <= found.keys()
+    assert [
+        path for path, content in found.items() if content not in (before.get(path), after.get(path))
+    ] == []
+    if "fresh/savflow.yml" in found:
+        assert found == after
+    if found != after or command[0] != "import":
+        project(*command)
+    assert products(project) == after
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
+def test_killed_at_any_write_no_product_is_half_written(sales, producing):
+    script = [sys.executable, "-c", KILL_AT_EACH_WRITE, "replace unlink fsync", sales.root, *producing]
+    subprocess.run(script, check=True, capture_output=True)
+    before, after = products(sales), products(Folder(sales.root.with_name(sales.root.name + "-whole")))
+    assert before != after
+    killed = sorted(sales.root.parent.glob("*-killed-*"))
+    assert len(killed) > 4
+    for folder in killed[:: 1 + len(killed) // 40]:
+        assert_whole_and_carries_on(Folder(folder), producing, before, after)
+
+
+def test_on_a_full_disk_no_product_is_half_written(sales, producing, monkeypatch):
+    whole = copy_of(sales, "whole")
+    whole(*producing)
+    for failing in itertools.chain(range(12), itertools.count(12, 5)):
+        project = copy_of(sales, f"full-{failing}")
+        with monkeypatch.context() as patch:
+            fill_disk(patch, failing, lasting=True)
+            result = project(*producing, code=None)
+        assert result.code == 0 or "No space left on device" in result.text
+        assert_whole_and_carries_on(project, producing, products(sales), products(whole))
+        if result.code == 0:
+            break
+    assert failing > 1
+
+
 @pytest.mark.parametrize("lasting", [False, True], ids=["once", "from then on"])
 @pytest.mark.parametrize("command", COMMANDS[:2], ids=lambda command: command[0])
 def test_a_full_disk_at_any_write_gives_a_message_and_loses_nothing(busy, monkeypatch, command, lasting):
