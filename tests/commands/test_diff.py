@@ -1,6 +1,9 @@
+import json
+
 import pytest
 
-from support import Folder
+from savant_files import Flow, sales
+from support import Folder, savflow, shared
 
 
 @pytest.fixture
@@ -137,3 +140,71 @@ def test_markdown_keeps_users_text_inside_code(flow):
 
 def test_an_unknown_side_is_named(flow):
     assert "`nope` is not a snapshot" in flow("diff", "nope", code=1).err
+
+
+def test_a_new_node_shows_its_settings_but_not_its_defaults(flow):
+    flow.draft("blend.both", "left: filter.paid\nright: source.orders\non: [Region]")
+    plan = "+ blend.both\n    left: filter.paid\n    right: source.orders\n    on: [Region]\n\n"
+    assert plan in flow("dry-run", "--no-preview").out
+    assert plan in flow("apply", code=1).out
+
+
+def test_quotes_that_change_a_parameters_type_are_a_change(flow):
+    flow.write("savflow.yml", "name: Sales\nparameters: {since: 2025-01-31}\n")
+    flow.commit()
+    edit(flow, "savflow.yml", "2025-01-31", "'2025-01-31'")
+    assert "parameters.since (type): date -> string" in flow("diff").out
+
+
+def test_a_default_title_written_out_is_no_change(flow):
+    edit(flow, "seeknal/filters/paid.yml", "name: paid", "name: paid\ntitle: Paid")
+    assert changes(flow) == []
+
+
+def test_a_rename_that_moves_an_output_file_is_breaking(flow):
+    assert "file: report.csv -> totals.csv" in flow("mv", "report", "totals").out
+    assert changes(flow) == [("destination.totals", "renamed", True)]
+
+
+def test_the_default_diff_says_what_else_changed_the_files_since_the_last_apply(flow):
+    flow.draft("filter.other", "input: source.orders\nwhere: Amount > 1")
+    flow("apply", "--yes", "--commit")
+    edit(flow, "seeknal/filters/paid.yml", "100", "200")
+    assert "That includes" not in flow("diff").out
+    flow.commit()
+    assert "what a commit or pull did since; `savflow diff HEAD`" in flow("diff").out
+    flow("mv", "other", "small")
+    assert "what `savflow mv` and a commit or pull did since" in flow("diff").out
+
+
+def test_a_new_project_is_compared_with_how_it_started(tmp_path):
+    savflow("init", cwd=tmp_path)
+    project = Folder(tmp_path)
+    assert changes(project) == []
+    edit(project, "seeknal/filters/large.yml", "TEST", "DEMO")
+    assert changes(project) == [("filter.large", "modified", False)]
+
+
+def test_a_savant_file_with_new_ids_differs_only_where_it_was_edited(tmp_path):
+    def changed(*sides, cwd=tmp_path):
+        found = savflow("diff", *sides, "--format", "json", cwd=cwd).json["changes"]
+        return [
+            (change["node"], [(each["old"], each["new"]) for each in change["settings"]]) for change in found
+        ]
+
+    original, renewed = sales().save(tmp_path / "original.json"), sales().renewed()
+    savflow("import", original, "project", cwd=tmp_path)
+    export = renewed.save(tmp_path / "export.json")
+    assert changed(original, export) == changed(export, cwd=tmp_path / "project") == []
+    renewed["Large"]["config"]["filter"][0]["value"] = "250"
+    renewed.save(export)
+    wanted = [("filter.large", [("Net > 100", "Net > 250")])]
+    assert changed(original, export) == changed(export, cwd=tmp_path / "project") == wanted
+
+
+def test_every_reference_workflow_is_the_same_as_itself_with_new_ids(tmp_path):
+    for path in sorted(shared("savant/reference").glob("*.json")):
+        export = Flow(json.loads(path.read_bytes())).renewed().save(tmp_path / path.name)
+        savflow("import", path, path.stem, cwd=tmp_path)
+        savflow("diff", path, export, "--exit-code", cwd=tmp_path)
+        savflow("diff", export, "--exit-code", cwd=tmp_path / path.stem)

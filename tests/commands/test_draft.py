@@ -95,7 +95,18 @@ def test_init_points_editors_at_valid_schemas_inside_the_project(tmp_path):
     folder = Folder(tmp_path)
     folder("init", "--template", "empty")
     schemas = json.loads(folder.read(".vscode/settings.json"))["yaml.schemas"]
-    assert len(schemas) == len(registry.kind_names()) + 1
+    assert len(schemas) == len(registry.kind_names()) + 2
     for path in schemas:
         Draft202012Validator.check_schema(json.loads(folder.read(path)))
         assert "$ref" not in folder.read(path)
+
+
+def test_the_editors_schemas_stay_out_of_git_and_follow_an_upgrade(tmp_path):
+    folder = Folder(tmp_path)
+    folder("init")
+    assert "schemas" not in folder.git("status", "--short", "--untracked-files=all")
+    current = folder.read(".seeknal/schemas/filter.json")
+    folder.write(".seeknal/schemas/filter.json", "{}")
+    folder.write(".seeknal/schemas/.gitignore", "# Written by savflow 0.0.1\n*\n")
+    folder("edit", "filter.large")
+    assert folder.read(".seeknal/schemas/filter.json") == current

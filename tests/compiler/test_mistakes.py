@@ -173,3 +173,16 @@ def test_no_damage_to_a_project_file_gives_an_internal_error(project):
         codes.add(project("-C", root, "check", code=None).code)
         file.write_text(text)
     assert codes == {0, 1}
+
+
+def test_a_wrong_guess_at_a_key_draws_no_second_error(project):
+    project.source("orders", {"Amount": "number"})
+    project.node("filter.paid", "inputs: [source.orders]\nwhere: Amount > 1")
+    assert project.codes() == ["unknown-key"]
+
+
+def test_a_node_is_not_suggested_just_for_being_of_the_same_kind(project):
+    project.source("orders", {"Amount": "number"})
+    project.node("stack.both", "inputs: [source.ledger, source.ordres]")
+    helps = [found["help"] for found in project.diagnostics("error")]
+    assert helps == ["`savflow ls` lists the nodes", "did you mean `source.orders`?"]

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from savflow.commands import output
-from savflow.commands.lifecycle import Drafts, diff_as_json, show_rehearsal
+from savflow.commands.lifecycle import Drafts, Removals, counted_work, diff_as_json, show_rehearsal
 from savflow.commands.options import Env, Format, Params, Yes, open_project
-from savflow.core.diagnostics import counted
 
 if TYPE_CHECKING:
     from savflow.project.rehearsal import Rehearsal
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 
 def command(
     drafts: Drafts = None,
+    remove: Removals = None,
     yes: Yes = False,
     commit: Annotated[
         bool, typer.Option("--commit", help="Commit the applied files, and no others.")
@@ -36,27 +36,27 @@ def command(
         with redirect_stdout(sys.stderr) if format == "json" else nullcontext():
             _show(rehearsal)
         try:
-            output.confirm(f"Apply {counted(len(rehearsal.drafts), 'draft')}?", yes)
+            output.confirm(f"Apply {counted_work(rehearsal)}?", yes)
         except typer.Exit:
             output.finish(
                 False, _as_json(rehearsal) | {"ok": False, "files": []} if format == "json" else None
             )
 
     project = open_project(env, param)
-    applied = project.apply(*drafts or (), commit=commit, force=force, review=None if yes else review)
+    applied = project.apply(
+        *drafts or (), remove=remove or (), commit=commit, force=force, review=None if yes else review
+    )
     if format == "json":
         done = {"files": applied.files, "snapshot": applied.snapshot, "commit": applied.commit}
         output.finish(True, _as_json(applied.rehearsal) | done)
-    if not applied.files:
+    if applied.rehearsal.empty:
         output.say("No drafts to apply.")
         output.suggest_next("savflow draft KIND NAME --input NODE")
         return
     if yes:
         _show(applied.rehearsal)
     committed = f", commit {applied.commit[:10]}" if applied.commit else ""
-    output.say(
-        f"Applied {counted(len(applied.files), 'draft')}: snapshot {applied.snapshot}{committed}.", "green"
-    )
+    output.say(f"Applied {counted_work(applied.rehearsal)}: snapshot {applied.snapshot}{committed}.", "green")
     for path in applied.files:
         output.say(f"  {path}")
     output.suggest_next("savflow run", "or `savflow build`")

@@ -159,6 +159,14 @@ def _show(comparison: Comparison, stat: bool) -> None:
     show_diff(comparison.diff, details=not stat)
     gap = "\n" if comparison.diff.changes else ""
     output.say(f"{gap}{tally(comparison.diff)}, from {comparison.old.label} to {comparison.new.label}.")
+    if made_by := comparison.made_by:
+        doers = " and ".join("a commit or pull" if each == "git" else f"`savflow {each}`" for each in made_by)
+        other = (
+            "`savflow diff HEAD` shows only what is not committed"
+            if "git" in made_by
+            else "see `savflow history`"
+        )
+        output.say(f"That includes what {doers} did since; {other}.")
     if errors := comparison.new.workflow.errors:
         output.say(f"The new side has {counted(len(errors), 'error')}; `savflow check` explains.", "red")
 

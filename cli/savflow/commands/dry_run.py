@@ -11,7 +11,14 @@ import typer
 
 from savflow.commands import output
 from savflow.commands.engine_options import AsOf, EngineName, working
-from savflow.commands.lifecycle import Drafts, diff_as_json, show_rehearsal
+from savflow.commands.lifecycle import (
+    Drafts,
+    Removals,
+    counted_work,
+    diff_as_json,
+    removal_options,
+    show_rehearsal,
+)
 from savflow.commands.options import Env, Format, Params, open_project
 from savflow.commands.rows import rows_as_json, show_rows
 from savflow.core.diagnostics import counted
@@ -22,6 +29,7 @@ if TYPE_CHECKING:
 
 def command(
     drafts: Drafts = None,
+    remove: Removals = None,
     no_preview: Annotated[bool, typer.Option("--no-preview", help="Read no data and run no code.")] = False,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many rows to show.")] = 5,
     engine: EngineName = "duckdb",
@@ -35,13 +43,18 @@ def command(
     announce = partial(_show_capabilities, err=format == "json")
     with nullcontext() if no_preview else working(engine, as_of) as options:
         result = project.dry_run(
-            *drafts or (), preview=not no_preview, limit=limit, options=options, announce=announce
+            *drafts or (),
+            remove=remove or (),
+            preview=not no_preview,
+            limit=limit,
+            options=options,
+            announce=announce,
         )
     if format == "json":
         output.finish(result.ok, dry_run_as_json(result))
     show_dry_run(result)
-    if result.ok and result.drafts:
-        output.suggest_next(shlex.join(["savflow", "apply", *(drafts or ())]))
+    if result.ok and not result.rehearsal.empty:
+        output.suggest_next(shlex.join(["savflow", "apply", *(drafts or ()), *removal_options(remove or ())]))
     elif result.ok:
         output.suggest_next("savflow draft KIND NAME --input NODE")
     output.finish(result.ok)
@@ -66,7 +79,7 @@ def dry_run_as_json(result: DryRun) -> dict[str, Any]:
 
 def show_dry_run(result: DryRun) -> None:
     rehearsal = result.rehearsal
-    if result.ok and result.drafts:
+    if result.ok and not rehearsal.empty:
         for draft in result.drafts:
             _show_draft(draft)
         show_rehearsal(rehearsal)
@@ -74,8 +87,8 @@ def show_dry_run(result: DryRun) -> None:
             output.say(f"The next run would replace {path}")
         output.say()
     output.show_diagnostics(result.diagnostics)
-    if result.drafts:
-        count = counted(len(result.drafts), "draft")
+    if not rehearsal.empty:
+        count = counted_work(rehearsal)
         output.say(f"Checked {count}: {output.tally(result.diagnostics)}. Nothing written.")
     else:
         count = counted(len(rehearsal.after.nodes), "node")

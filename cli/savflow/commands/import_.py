@@ -75,6 +75,7 @@ def _show_imported(imported: Imported) -> None:
 
 def _show_merged(merged: Merged) -> None:
     from savflow.commands.changes import show_diff
+    from savflow.commands.lifecycle import removal_options
 
     output.say(f"The export started from {merged.base}.\n")
     if merged.diff.changes:
@@ -85,12 +86,9 @@ def _show_merged(merged: Merged) -> None:
         output.say(f"Wrote {counted(len(merged.drafts), 'draft')}:")
         output.say("\n".join(f"  {draft}" for draft in merged.drafts))
     if merged.deleted:
-        output.say("Deleted on the canvas, and still here. After applying, remove each with:")
-        output.say("\n".join(f"  savflow rm {node_id}" for node_id in reversed(merged.deleted)))
-    if merged.drafts:
-        output.suggest_next("savflow dry-run")
-    elif merged.deleted:
-        output.suggest_next(f"savflow rm {merged.deleted[-1]}")
+        output.say(f"Deleted on the canvas, and still here: {', '.join(merged.deleted)}")
+    if merged.drafts or merged.deleted:
+        output.suggest_next(shlex.join(["savflow", "dry-run", *removal_options(merged.deleted)]))
     else:
         output.say("The canvas has no change that the project lacks.")
         output.suggest_next("savflow build")

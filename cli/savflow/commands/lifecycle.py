@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from savflow.commands import output
+from savflow.commands.options import complete_node
 from savflow.core.diagnostics import SavflowError, counted, errors_in
 from savflow.graph.model import CANVAS_FILE
 
@@ -38,12 +40,30 @@ Drafts = Annotated[
         autocompletion=complete_draft,
     ),
 ]
+Removals = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rm",
+        metavar="NODE",
+        help="Remove this node in the same change. Repeatable.",
+        autocompletion=complete_node,
+    ),
+]
 # These commands keep what they replace, so they do not ask. A script may still pass --yes to all alike.
 NeedlessYes = Annotated[bool, typer.Option("--yes", "-y", hidden=True)]
 
 
 def diff_as_json(diff: Diff) -> dict[str, Any]:
     return {"changes": diff.changes, "affected": diff.affected}
+
+
+def removal_options(node_ids: Iterable[str]) -> list[str]:
+    return [word for node_id in node_ids for word in ("--rm", node_id)]
+
+
+def counted_work(rehearsal: Rehearsal) -> str:
+    counts = {"draft": len(rehearsal.drafts), "removal": len(rehearsal.removed)}
+    return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
 def show_rehearsal(rehearsal: Rehearsal) -> None:

@@ -88,9 +88,8 @@ class Compiler:
                     )
             if node.kind == "custom":  # artifacts reach it from afar, through nodes of any kind
                 above = reachable({other: by_id[other].inputs for other in compiled}, node.inputs)
-                for other in compiled:
-                    if other in above and by_id[other].kind == node.kind:
-                        inputs.setdefault(other, _resolve(other, by_id, compiled)[0])
+                earlier = (other for other in compiled if other in above and by_id[other].kind == node.kind)
+                inputs = {other: _resolve(other, by_id, compiled)[0] for other in earlier} | inputs
             compiled[node_id] = self._expand(node, inputs, settings, files, savant_file)
             diagnostics += compiled[node_id].diagnostics
             group = node.spec.get("group")
@@ -243,7 +242,10 @@ def _resolve(
     if node_id not in nodes:
         same_name = [other for other, node in nodes.items() if node.name == node_id.rpartition(".")[2]]
         hint = f"did you mean `{same_name[0]}`?" if same_name else did_you_mean(node_id, nodes)
-        hint = hint or "write a node as `kind.name`; `savflow ls` lists them"
+        hint = (
+            hint
+            or ("" if "." in node_id else "write a node as `kind.name`; ") + "`savflow ls` lists the nodes"
+        )
         return broken, Finding(
             "error", "unknown-node", f"reads `{node_id}`, which does not exist", hint, reference, None
         )
@@ -268,7 +270,7 @@ def _stray_settings(workflow: Workflow, document: Document) -> Iterator[Diagnost
     for name, environment in workflow.settings.spec.get("environments", {}).items():
         for key in ("bindings", "paths"):
             for node_id in environment[key].keys() - workflow.nodes.keys():
-                hint = did_you_mean(node_id, workflow.nodes) or "delete this entry"
+                hint = did_you_mean(node_id, workflow.nodes) or "add that node, or delete this entry"
                 message = f"`{key}` names `{node_id}`, which does not exist"
                 path = ("environments", name, key, node_id, "")
                 # A stray path would have the run read another file than the one that was meant.

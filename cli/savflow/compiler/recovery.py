@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from savflow.compiler.savant_file import CheckedFile
 from savflow.core import registry
-from savflow.core.conform import Conformer, alternative_for
+from savflow.core.conform import Conformer, without_defaults
 from savflow.core.diagnostics import Report, Text
 from savflow.core.registry import Json
 from savflow.graph.model import Node, Placed, Stream
@@ -226,21 +226,6 @@ def _tidy(keys: Json, kind: str) -> Json:
         {key: value for key, value in keys.items() if key != "savant" or value}, registry.kind_schema(kind)
     )
     return kept
-
-
-def without_defaults(value: Any, schema: Json) -> Any:
-    if "anyOf" in schema:
-        schema = alternative_for(value, schema)
-    if isinstance(value, list | tuple) and "items" in schema:
-        return [without_defaults(entry, schema["items"]) for entry in value]
-    if not isinstance(value, dict):
-        return value
-    known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
-    return {
-        key: without_defaults(entry, known.get(key, others))
-        for key, entry in value.items()
-        if key not in known or entry not in (None, known[key].get("default"))
-    }
 
 
 def _as_read(value: Any) -> Any:

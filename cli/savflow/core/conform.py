@@ -92,7 +92,10 @@ class Conformer:
                     continue
                 if entry_schema.get("type") == "object":
                     entry = {}
+            found = len(self.report.findings)
             typed[self._plain(meant)] = self.conform(entry, entry_schema, (*path, key))
+            if meant != key and typed[meant] is None:
+                del self.report.findings[found:]  # the guess was wrong, and the value may be right
         for key in schema.get("required", ()):
             if key not in typed:
                 self.usable = False
@@ -197,6 +200,21 @@ def alternative_for(value: Any, schema: Json) -> Json:
         if option["type"] == shape or not (shape or option["type"] in ("object", "array")):
             return option
     return options[0]
+
+
+def without_defaults(value: Any, schema: Json) -> Any:
+    if "anyOf" in schema:
+        schema = alternative_for(value, schema)
+    if isinstance(value, list | tuple) and "items" in schema:
+        return [without_defaults(entry, schema["items"]) for entry in value]
+    if not isinstance(value, dict):
+        return value
+    known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
+    return {
+        key: without_defaults(entry, known.get(key, others))
+        for key, entry in value.items()
+        if key not in known or entry not in (None, known[key].get("default"))
+    }
 
 
 def is_quoted(value: object) -> bool:

@@ -133,8 +133,12 @@ def closest(word: str, choices: Iterable[str]) -> str | None:
     from difflib import get_close_matches
 
     by_folded = {choice.casefold(): choice for choice in choices}
-    matches = get_close_matches(word.casefold(), by_folded, n=1, cutoff=0.66)
-    return by_folded[matches[0]] if matches else None
+    kind, dot, name = word.casefold().partition(".")
+    for match in get_close_matches(word.casefold(), by_folded, cutoff=0.66):
+        # Two ids are not alike just because their kind is the same.
+        if not match.startswith(kind + dot) or not dot or get_close_matches(name, [match.partition(".")[2]]):
+            return by_folded[match]
+    return None
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str | None:

@@ -84,6 +84,10 @@ def _pushdown_on_files(steps: Mapping[str, Placed]) -> Iterator[tuple[Placed, Fi
 def _unusable_passthrough(steps: Mapping[str, Placed]) -> Iterator[tuple[Placed, Finding]]:
     for placed in (placed for placed in steps.values() if placed.passthrough):
         step, passthrough = placed.step, placed.passthrough
+        if step.local:
+            message = "the node runs locally, so Savant never gets these settings"
+            yield placed, _warning("unused-setting", message, "remove them", "savant", "")
+            continue
         for key in without_dropping_keys(step.type, passthrough)[1] if step.type != "source" else ():
             message = f"Savant would drop a node that has the setting `{key}`, so a build leaves it out"
             yield placed, _warning("dropped-on-import", message, "remove it", "savant", key, "")

@@ -8,10 +8,11 @@ from typing import Any, Literal, NamedTuple
 
 from savflow.core import registry
 from savflow.core.columns import Column, DataType, Schema
+from savflow.core.conform import without_defaults
 from savflow.core.diagnostics import counted
 from savflow.core.registry import Json
 from savflow.graph.meaning import SettingChange, changed_settings, python_meaning
-from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Workflow
+from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Node, Workflow
 from savflow.graph.order import reachable, reversed_graph
 
 WORKFLOW = "workflow"  # what a change to savflow.yml is listed as
@@ -75,7 +76,8 @@ def compare(old: Workflow, new: Workflow) -> Diff:
     for node_id, now in new.nodes.items():
         was = old.nodes.get(old_ids.get(node_id, node_id))
         if was is None:
-            changes.append(Change(node_id, "added", columns=column_changes(Schema(), _delivered(now))))
+            columns = column_changes(Schema(), _delivered(now))
+            changes.append(Change(node_id, "added", settings=_all_settings(now.node), columns=columns))
             starts.add(node_id)
             continue
         settings = tuple(_node_settings(was, now, old, new, renames))
@@ -139,7 +141,8 @@ def summary(diff: Diff) -> str:
     verbs = {"added": "Add", "modified": "Change", "renamed": "Rename", "removed": "Remove"}
     lines = []
     for change in diff.changes:
-        keys = ", ".join(dict.fromkeys(re.split(r"[.\[ ]", setting.key)[0] for setting in change.settings))
+        settings = () if change.change == "added" else change.settings
+        keys = ", ".join(dict.fromkeys(re.split(r"[.\[ ]", setting.key)[0] for setting in settings))
         subject = f"{change.was} to {change.node}" if change.was else change.node
         lines.append(f"{verbs[change.change]} {subject}" + (f": {keys}" if keys else ""))
     if len(lines) <= 1:
@@ -157,6 +160,15 @@ def _delivered(compiled: Compiled) -> Schema | None:
     return compiled.schema
 
 
+def _all_settings(node: Node) -> tuple[SettingChange, ...]:
+    known = node.keys_schema["properties"] if node.readable else {}
+    return tuple(
+        SettingChange(key, None, value, known[key].get("x-wording", False))
+        for key, value in (without_defaults(node.spec, node.keys_schema) if known else {}).items()
+        if key not in ("kind", "name")
+    )
+
+
 def _node_settings(
     was: Compiled, now: Compiled, old: Workflow, new: Workflow, renames: Mapping[str, str]
 ) -> Iterator[SettingChange]:
@@ -165,10 +177,20 @@ def _node_settings(
         yield from _changed_text("file", before, after)
     elif before != after or before is None or (renames and not renames.keys().isdisjoint(was.node.inputs)):
         spec = _following(was.node.spec, renames) if after != before else was.node.spec
-        yield from changed_settings(spec | {"name": ""}, now.node.spec | {"name": ""}, now.node.keys_schema)
+        # A title that is written out as it would be by default is no change.
+        same = dict.fromkeys(("name", "title") if was.node.title == now.node.title else ("name",), "")
+        yield from changed_settings(spec | same, now.node.spec | same, now.node.keys_schema)
+        files = _output_file(was), _output_file(now)
+        if "file" not in spec | now.node.spec and all(files) and files[0] != files[1]:
+            yield SettingChange("file", *files, False)
     for (path, content), earlier in zip(now.companions.items(), was.companions.values(), strict=False):
         if content != earlier and python_meaning(content or b"") != python_meaning(earlier or b""):
             yield from _changed_text(path.rpartition("/")[2], earlier, content)
+
+
+def _output_file(compiled: Compiled) -> str | None:
+    """With no `file` key it comes from the node's name, and so follows a rename."""
+    return getattr(compiled.steps[-1].step, "local_path", None) if compiled.steps else None
 
 
 def _changed_text(key: str, old: bytes | None, new: bytes | None) -> Iterator[SettingChange]:
@@ -183,6 +205,11 @@ def _workflow_settings(old: Workflow, new: Workflow, renames: Mapping[str, str])
     if old.settings.spec and new.settings.spec:
         before = _following(old.settings.spec, renames)
         yield from changed_settings(before, new.settings.spec, registry.settings_schema())
+        # Quotes alone make text of a date, or of a number such as 1.10.
+        for name, now in new.settings.parameters.items():
+            was = old.settings.parameters.get(name, now)
+            if was.text == now.text and was.type != now.type:
+                yield SettingChange(f"parameters.{name} (type)", was.type, now.type, False)
     else:
         yield from _changed_text("file", old.files.get(SETTINGS_FILE), new.files.get(SETTINGS_FILE))
 

@@ -52,6 +52,8 @@ def _named(workflow: Workflow, term: str, changed_since: Callable[[str], Iterabl
     labels = {node_id: _LABELS[prefix](compiled.node) for node_id, compiled in workflow.nodes.items()}
     known = sorted({label for own in labels.values() for label in own})
     if value not in (registry.kind_names() if prefix == "kind" else known):
-        hint = did_you_mean(value, known) or f"in use are {listed(known)}"
+        hint = did_you_mean(value, known) or (
+            f"in use are {listed(known)}" if known else f"no node has a {prefix}"
+        )
         raise failure("unknown-selector", f"no node has the {prefix} `{value}`", hint)
     return {node_id for node_id, own in labels.items() if value in own}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -61,15 +61,18 @@ class Applying(Running):
     def edit(self, node: str) -> list[Path]:
         """Copies an applied node, or `workflow` for savflow.yml, to a draft. Gives the files written."""
         from savflow.project.drafts import create_drafts, files_of, find_node
+        from savflow.project.editors import refresh_schemas
 
         files = self.files()
         wanted = [SETTINGS_FILE] if node == SETTINGS_FILE else files_of(find_node(node, files), files)
         drafts = create_drafts(self.root, {path: files[path] for path in wanted}, files)
+        refresh_schemas(self.root)
         return [self.root / path for path in drafts]
 
     def dry_run(
         self,
         *drafts: DraftName,
+        remove: Sequence[str] = (),
         preview: bool = True,
         limit: int = 5,
         options: RunOptions | None = None,
@@ -80,7 +83,7 @@ class Applying(Running):
         Mistakes are in the result, not raised. With `preview`, the drafts also run on the local data.
         Before anything runs, `announce` is told of each custom node among the drafts or upstream of them.
         """
-        rehearsal = self._rehearse(drafts)
+        rehearsal = self._rehearse(drafts, remove)
         nodes = rehearsal.after.nodes
         runnable = [
             draft.node for draft in rehearsal.drafts if draft.node in nodes and nodes[draft.node].outputs
@@ -101,6 +104,7 @@ class Applying(Running):
     def apply(
         self,
         *drafts: DraftName,
+        remove: Sequence[str] = (),
         commit: bool = False,
         force: bool = False,
         review: Callable[[Rehearsal], None] | None = None,
@@ -109,6 +113,7 @@ class Applying(Running):
 
         `review` sees the change first, and stops it by raising. `force` replaces a node even if it
         has changed since its draft was taken. `commit` commits the applied files, and no others.
+        The nodes in `remove` go in the same change.
         """
         from savflow.graph.diff import summary
         from savflow.project.changes import write_change
@@ -118,39 +123,44 @@ class Applying(Running):
 
         repository = Repository(self.root) if commit else None
         # First without the lock, so that neither a cold compiler nor a person thinking holds up others.
-        reviewed = _passed(self._rehearse(drafts, force))
-        if not reviewed.drafts:
+        reviewed = _passed(self._rehearse(drafts, remove, force))
+        if reviewed.empty:
             return Applied((), None, None, reviewed)
         if review:
             review(reviewed)
         with locked(self.root):
-            rehearsal = _passed(self._rehearse(drafts, force))
-            if review and reviewed.replacements() != rehearsal.replacements():
+            rehearsal = _passed(self._rehearse(drafts, remove, force))
+            if review and not rehearsal.is_same_change(reviewed):
                 message = "the drafts, or the files that they replace, changed while you were being asked"
                 raise failure("draft-conflict", message, "nothing was written; apply again")
-            if not rehearsal.drafts:
+            if rehearsal.empty:
                 return Applied((), None, None, rehearsal)
 
-            applied = {draft.target: draft.content for draft in rehearsal.drafts}
+            applied = [path for path, content in rehearsal.writes.items() if content is not None]
+            deleted = [path for path, content in rehearsal.writes.items() if content is None]
             moved = [draft.path for draft in rehearsal.drafts if draft.waiting]
             before, message = rehearsal.before.files, summary(rehearsal.diff)
-            writes = {path: content for path, content in applied.items() if content != before.get(path)}
+            writes = {
+                path: content for path, content in rehearsal.writes.items() if content != before.get(path)
+            }
             gone = dict.fromkeys([*moved, *map(origin_path, moved)])
             subject = message.partition("\n")[0]
             snapshot = write_change(self.root, before, {**writes, **gone}, "apply", self.env, subject)
             try:
-                commit_id = repository.commit(applied, moved, message) if repository else None
+                commit_id = repository.commit(applied, [*moved, *deleted], message) if repository else None
             except SavflowError as error:
                 cause = error.diagnostics[0]
                 problem = f"the drafts are applied, but not committed: {cause.message}"
                 raise SavflowError(cause._replace(message=problem)) from None
         return Applied(tuple(applied), snapshot.id, commit_id, rehearsal)
 
-    def _rehearse(self, drafts: tuple[DraftName, ...], force: bool = False) -> Rehearsal:
+    def _rehearse(
+        self, drafts: tuple[DraftName, ...], remove: Sequence[str], force: bool = False
+    ) -> Rehearsal:
         from savflow.project.drafts import drafted_nodes, find_drafts
         from savflow.project.rehearsal import rehearse
 
-        rehearsal = rehearse(find_drafts(self.root, drafts), self.compile(), self.compile, force)
+        rehearsal = rehearse(find_drafts(self.root, drafts), self.compile(), self.compile, force, remove)
         return rehearsal if rehearsal.ok else rehearsal.pointing_to(drafted_nodes(self.root))
 
     def _lacks_file(self, error: Diagnostic, workflow: Workflow) -> bool:

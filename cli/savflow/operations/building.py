@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure
-from savflow.core.files import write_atomically
+from savflow.core.files import replacing
 from savflow.graph.model import SETTINGS_FILE, Workflow
 from savflow.operations.base import ProjectBase
 from savflow.project.folder import defines_workflow
@@ -75,17 +75,25 @@ class Building(ProjectBase):
         if strict and diagnostics:
             return result
         instructions = self.target / "IMPORT.md"
-        write_atomically(path, content)
-        write_atomically(
-            instructions, import_instructions(workflow, built, result.unenforced, path.name).encode()
-        )
-        if snapshot:
-            from savflow.project.snapshots import Snapshots
-
-            details = {"tag": built.tag, "params": self.params}
-            Snapshots(self.root).take(workflow.files, "build", self.env, details=details)
-            self._store_compiler()
+        # The workflow file takes its place last: by then its tag can be traced to a snapshot.
+        with replacing(path) as new_workflow, replacing(instructions) as new_instructions:
+            new_workflow.write_bytes(content)
+            new_instructions.write_bytes(
+                import_instructions(workflow, built, result.unenforced, path.name).encode()
+            )
+            if snapshot:
+                self._remember_build(workflow, built.tag)
         return result._replace(ok=True, path=path, instructions=instructions)
+
+    def _remember_build(self, workflow: Workflow, tag: str) -> None:
+        from savflow.project.editors import refresh_schemas
+        from savflow.project.snapshots import Snapshots
+
+        Snapshots(self.root).take(
+            workflow.files, "build", self.env, details={"tag": tag, "params": self.params}
+        )
+        self._store_compiler()
+        refresh_schemas(self.root)
 
     @cached_property
     def _writer(self) -> Writer:

@@ -28,6 +28,9 @@ class Comparison(NamedTuple):
     new: Side
     diff: Diff
     warnings: tuple[Diagnostic, ...] = ()
+    made_by: tuple[
+        str, ...
+    ] = ()  # from the last apply: `git`, and the commands, that changed the files since
 
 
 class Comparing(ProjectBase):
@@ -56,9 +59,9 @@ class Comparing(ProjectBase):
         else:
             before = sides.named(old) if old else sides.last_applied()
             after = sides.named(new, beside=before)
-        return Comparison(
-            before, after, compare(before.workflow, after.workflow), tuple(sides.snapshots.skipped)
-        )
+        diff = compare(before.workflow, after.workflow)
+        made_by = tuple(sides.changers(before)) if diff.changes and not (old or new) else ()
+        return Comparison(before, after, diff, tuple(sides.snapshots.skipped), made_by)
 
 
 class _Sides:
@@ -103,13 +106,28 @@ class _Sides:
         raise failure("unknown-revision", message, "`savflow history` lists snapshots, and `git log` commits")
 
     def last_applied(self) -> Side:
-        from savflow.project.git import in_repository
-
         if snapshot := self.snapshots.latest("apply"):
             return self._side(f"the last apply ({snapshot.id})", self.snapshots.files(snapshot))
-        if in_repository(self.project.root) and self.repository().resolve("HEAD"):
-            return self._side("HEAD", self.repository().files_at("HEAD"))
+        if committed := self._committed():
+            return self._side("HEAD", committed)
+        if snapshot := self.snapshots.earliest():
+            return self._side(f"the first snapshot ({snapshot.id})", self.snapshots.files(snapshot))
         return self._side("an empty project", {})
+
+    def changers(self, applied: Side) -> list[str]:
+        """What has changed the files since the last apply, other than a hand edit."""
+        actions = self.snapshots.actions_since("apply")
+        if actions is None:
+            return []
+        found = [action for action in ("mv", "rm", "bind", "restore") if action in actions]
+        arrived = self.files.items() - applied.workflow.files.items()
+        return found + ["git"] * (not arrived.isdisjoint(self._committed().items()))
+
+    def _committed(self) -> Files:
+        from savflow.project.git import in_repository
+
+        has_commit = in_repository(self.project.root) and self.repository().resolve("HEAD")
+        return self.repository().files_at("HEAD") if has_commit else {}
 
     def _side(self, label: str, files: Files) -> Side:
         files = files or {SETTINGS_FILE: self.files[SETTINGS_FILE]}

@@ -56,6 +56,7 @@ class Drafting(ProjectBase):
         """
         from savflow.kinds import kind_named
         from savflow.project.drafts import create_draft, drafted_nodes
+        from savflow.project.editors import refresh_schemas
         from savflow.project.templates import render_template
 
         kind = known_kind(kind)
@@ -86,6 +87,7 @@ class Drafting(ProjectBase):
         except BaseException:
             path.unlink()
             raise
+        refresh_schemas(self.root)
         return Drafted(f"{kind}.{name}", path, content, notes, companion, reads_drafts)
 
     def _require_free(self, kind: str, name: str) -> None:

@@ -81,7 +81,6 @@ class Importing(Comparing):
         from savflow.compiler.savant_file import open_savant_file
         from savflow.project.folder import defines_workflow
         from savflow.project.scaffold import create_project
-        from savflow.project.snapshots import Snapshots
 
         root = Path(folder)
         if (root / SETTINGS_FILE).exists():
@@ -102,8 +101,7 @@ class Importing(Comparing):
             and project.node_ids[problem.node.id if problem.node else ""] not in failing
         ]
         diagnostics = [*_of_the_file(checked, (*forgiven, *project.problems)), *workflow.diagnostics]
-        kept = create_project(root, project.files)
-        Snapshots(root).take(project.files, "import", summary=f"Import {Path(path).name}")
+        kept = create_project(root, project.files, "import", f"Import {Path(path).name}")
         return Imported(root, list(workflow.nodes), len(checked.compiled), diagnostics, kept)
 
     def merge_export(self, path: str | os.PathLike[str], base: str | None = None) -> Merged:

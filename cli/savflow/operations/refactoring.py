@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure, listed
-from savflow.graph.model import CANVAS_FILE, DEFAULT_ENVIRONMENT, SETTINGS_FILE, Node, Workflow
+from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Workflow
 from savflow.operations.base import ProjectBase
 from savflow.project.folder import STATE_FOLDER
 
@@ -29,40 +29,37 @@ class Refactoring(ProjectBase):
     def remove(self, node: str) -> Changed:
         """Deletes a node that no other reads, with its bindings and its place on the canvas."""
         from savflow.project.changes import laid_over
-        from savflow.project.drafts import files_of, list_drafts
-        from savflow.project.mentions import canvas_with, settings_with
+        from savflow.project.drafts import list_drafts
+        from savflow.project.removing import readers_of, removal, written_node
         from savflow.project.transaction import locked
 
         with locked(self.root):
             workflow = self.compile()
-            files, removed = workflow.files, _written(node, workflow)
+            files, removed = workflow.files, written_node(node, workflow).id
             drafted = self.compile(
                 laid_over(files, {each.target: each.content for each in list_drafts(self.root)})
             )
-            readers = _readers(removed.id, workflow)
-            if readers or (drafts := _readers(removed.id, drafted)):
+            readers, drafts = readers_of(removed, workflow), readers_of(removed, drafted)
+            if readers or drafts:
                 who = listed(readers) if readers else f"the draft of {listed(drafts)}"
-                message = f"`{removed.id}` is still read by {who}"
-                raise failure("node-in-use", message, "remove those first, or point them at another input")
-            others = [compiled for compiled in workflow.nodes.values() if compiled.node is not removed]
-            shared = {path for compiled in others for path in compiled.companions}
-            writes: dict[str, bytes | None] = {
-                path: None for path in (removed.file, *files_of(removed.id, files)) if path not in shared
-            }
-            writes[SETTINGS_FILE] = settings_with(files[SETTINGS_FILE], removed.id, None)
-            if CANVAS_FILE in files:
-                writes[CANVAS_FILE] = canvas_with(files[CANVAS_FILE], removed.id, None)
-            return self._change(workflow, writes, "rm", f"Remove {removed.id}")
+                help = (
+                    "remove those first, or point them at another input"
+                    if drafts
+                    else f"the drafts no longer read it: `savflow apply --rm {removed}` applies them and removes it"
+                )
+                raise failure("node-in-use", f"`{removed}` is still read by {who}", help)
+            return self._change(workflow, removal([removed], workflow, files), "rm", f"Remove {removed}")
 
     def rename(self, node: str, name: str) -> Changed:
         """Renames a node, and every reference to it in nodes, drafts, bindings, the canvas and test cases."""
         from savflow.project.drafts import list_drafts, node_of
+        from savflow.project.removing import written_node
         from savflow.project.renaming import Renaming
         from savflow.project.transaction import locked
 
         with locked(self.root):
             workflow, drafts = self.compile(), list_drafts(self.root)
-            old = _written(node, workflow)
+            old = written_node(node, workflow)
             name = name.removeprefix(f"{old.kind}.")
             if not old.readable or node_of(old.file) != old.id:
                 raise SavflowError(*(error for error in workflow.errors if error.file == old.file))
@@ -140,23 +137,3 @@ class Refactoring(ProjectBase):
         written = tuple(path for path in paths if writes[path] is not None)
         deleted = tuple(path for path in paths if writes[path] is None)
         return Changed(summary, written, deleted, compare(before, after), tuple(brought), snapshot)
-
-
-def _written(name: str, workflow: Workflow) -> Node:
-    node = workflow.find(name).node
-    if node.generated:
-        help = f"`controls: true` in {SETTINGS_FILE} adds it, and `controls: false` removes it"
-        raise failure("cannot-edit", f"`{node.id}` has no file", help)
-    return node
-
-
-def _readers(node_id: str, workflow: Workflow) -> list[str]:
-    """Those that read the node, and broken ones that may."""
-    mention = re.compile(rf"\b{re.escape(node_id)}\b".encode())
-    return [
-        node.id
-        for node in (compiled.node for compiled in workflow.nodes.values())
-        if node.id != node_id
-        and not node.generated
-        and (node_id in node.inputs or (not node.readable and mention.search(workflow.files[node.file])))
-    ]

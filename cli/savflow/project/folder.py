@@ -10,6 +10,7 @@ from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE
 
 DRAFTS_FOLDER = ".seeknal/drafts"
 STATE_FOLDER = ".seeknal/state"
+SCHEMAS_FOLDER = ".seeknal/schemas"
 TEMPLATES_FOLDER = f"{NODES_FOLDER}/templates"
 TARGET_FOLDER = "target"
 CACHE_FOLDER = f"{TARGET_FOLDER}/cache"

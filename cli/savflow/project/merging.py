@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from savflow.compiler.recovery import without_defaults
 from savflow.core import registry
+from savflow.core.conform import without_defaults
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.core.registry import Json
 from savflow.core.yaml_write import inline

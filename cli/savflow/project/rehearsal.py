@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, errors_in, failure
 from savflow.graph.diff import Diff, compare
-from savflow.graph.model import SETTINGS_FILE, Compiled, Files, Workflow, split_reference
+from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Workflow, split_reference
 from savflow.graph.order import reachable
 from savflow.project.changes import laid_over, not_already_in
 from savflow.project.drafts import Draft
+from savflow.project.transaction import Writes
 
 
 class Rehearsal(NamedTuple):
@@ -20,19 +21,32 @@ class Rehearsal(NamedTuple):
     diff: Diff
     diagnostics: tuple[Diagnostic, ...]  # what the drafts must answer for; with no drafts, everything
     elsewhere: tuple[Diagnostic, ...]  # errors that are not their doing
+    removed: tuple[str, ...]  # the nodes that go as the drafts come
+    writes: Writes  # to the applied files
+
+    @property
+    def empty(self) -> bool:
+        return not (self.drafts or self.removed)
 
     @property
     def ok(self) -> bool:
         return not errors_in(self.diagnostics)
 
-    def replacements(self) -> dict[Draft, bytes | None]:
-        """Each draft with what its target holds now."""
-        return {draft: self.before.files.get(draft.target) for draft in self.drafts}
+    def is_same_change(self, other: Rehearsal) -> bool:
+        """The same drafts and writes, over the same files."""
+        return (self.drafts, self.writes) == (other.drafts, other.writes) and all(
+            self.before.files.get(path) == other.before.files.get(path) for path in self.writes
+        )
 
     def pointing_to(self, waiting: Sequence[str]) -> Rehearsal:
-        """With better advice where a missing node is among the drafts that were left out."""
+        """With better advice about a draft that was left out, and a node that the drafts leave unused."""
+        drafted = {draft.node for draft in self.drafts}
+        unused = (_delivering(self.before) - _delivering(self.after) - drafted) & self.after.nodes.keys()
+        options = " ".join(f"--rm {node_id}" for node_id in self.after.nodes if node_id in unused)
 
         def advised(found: Diagnostic) -> Diagnostic:
+            if found.severity == "error" and found.node in unused:
+                return found._replace(help=f"no output needs it any more: to remove it too, add `{options}`")
             for node_id in waiting:
                 if found.code == "unknown-node" and f"reads `{node_id}`" in found.message:
                     return found._replace(
@@ -52,23 +66,33 @@ class Rehearsal(NamedTuple):
 
 
 def rehearse(
-    drafts: Sequence[Draft], before: Workflow, compile: Callable[[Files], Workflow], force: bool = False
+    drafts: Sequence[Draft],
+    before: Workflow,
+    compile: Callable[[Files], Workflow],
+    force: bool = False,
+    remove: Sequence[str] = (),
 ) -> Rehearsal:
     """With `force`, a draft may replace a file that has changed since the draft was taken from it."""
-    if not drafts:
-        return Rehearsal((), before, before, Diff((), (), ()), before.diagnostics, ())
+    if not (drafts or remove):
+        return Rehearsal((), before, before, Diff((), (), ()), before.diagnostics, (), (), {})
     by_target: dict[str, Draft] = {}
     for draft in drafts:
         if (first := by_target.setdefault(draft.target, draft)) is not draft:
             message = f"`{draft.node}` is drafted in both `{first.path}` and `{draft.path}`"
             raise failure("duplicate-node", message, "delete one of them, or name the one that you mean")
 
-    after = compile(laid_over(before.files, {draft.target: draft.content for draft in drafts}))
+    writes: dict[str, bytes | None] = {draft.target: draft.content for draft in drafts}
+    removed = _removed(remove, drafts, before)
+    if removed:
+        from savflow.project.removing import removal
+
+        writes |= removal(removed, before, laid_over(before.files, writes))
+    after = compile(laid_over(before.files, writes))
     own = _answerable(by_target, before, after)
     elsewhere = tuple(error for error in after.errors if error not in own)
     position = {node_id: number for number, node_id in enumerate(after.nodes)}
     in_order = tuple(sorted(drafts, key=lambda draft: position.get(draft.node, -1)))
-    rehearsal = Rehearsal(in_order, before, after, compare(before, after), (), elsewhere)
+    rehearsal = Rehearsal(in_order, before, after, compare(before, after), (), elsewhere, removed, writes)
     conflicts = () if force else _conflicts(drafts, before.files)
     return rehearsal._replace(diagnostics=(*conflicts, *map(rehearsal.in_drafts, own)))
 
@@ -79,6 +103,23 @@ def text_diff(old: bytes | None, new: bytes | None) -> list[str]:
 
     lines = list(unified_diff(_lines(old), _lines(new), lineterm="", n=1))[3:]
     return ["  …" if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in lines]
+
+
+def _removed(names: Sequence[str], drafts: Sequence[Draft], before: Workflow) -> tuple[str, ...]:
+    if not names:
+        return ()
+    from savflow.project.removing import written_node
+
+    node_ids = tuple(dict.fromkeys(written_node(name, before).id for name in names))
+    for draft in (draft for draft in drafts if draft.node in node_ids):
+        message = f"`{draft.node}` is both drafted and to be removed"
+        raise failure("draft-conflict", message, "delete the draft, or leave out `--rm`", file=draft.path)
+    return node_ids
+
+
+def _delivering(workflow: Workflow) -> set[str]:
+    outputs = [node_id for node_id, compiled in workflow.nodes.items() if compiled.node.kind in OUTPUT_KINDS]
+    return reachable(workflow.graph(), outputs)
 
 
 def _answerable(drafts: dict[str, Draft], before: Workflow, after: Workflow) -> dict[Diagnostic, None]:

@@ -6,8 +6,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from savflow.compiler.recovery import with_references, without_defaults
-from savflow.core import registry
+from savflow.compiler.recovery import with_references
+from savflow.core.conform import without_defaults
 from savflow.core.diagnostics import SavflowError
 from savflow.core.registry import Json
 from savflow.core.yaml_edit import updated
@@ -19,7 +19,7 @@ _REF_CALL = re.compile(r"""(?i)(\bref\s*\(\s*["'])([\w.]+)""")
 
 def stated(node: Node) -> Json:
     """A node's keys without the defaults that reading it filled in."""
-    keys: Json = without_defaults(node.spec, registry.kind_schema(node.kind)) if node.readable else {}
+    keys: Json = without_defaults(node.spec, node.keys_schema) if node.readable else {}
     return keys
 
 

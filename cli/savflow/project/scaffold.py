@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import json
 import re
-from collections.abc import Mapping
 from pathlib import Path
 
 from savflow.core import registry
@@ -12,9 +10,10 @@ from savflow.core.diagnostics import did_you_mean, failure, listed
 from savflow.core.files import write_atomically
 from savflow.core.yaml_write import inline
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files, default_title
-from savflow.project.folder import DRAFTS_FOLDER
+from savflow.project.editors import EDITOR_SETTINGS, editor_settings, refresh_schemas
+from savflow.project.folder import DRAFTS_FOLDER, defines_workflow
+from savflow.project.snapshots import Snapshots
 
-SCHEMAS_FOLDER = ".seeknal/schemas"
 _EVERY_PROJECT = "common"
 # Stored without their dots, which would hide them from the wheel and let them act on our own repository.
 _DOTTED = re.compile(r"^(gitignore|gitattributes|github)\b")
@@ -35,7 +34,7 @@ def template_files(name: str, folder: Path) -> dict[str, bytes]:
     return files | {SETTINGS_FILE: files[SETTINGS_FILE].replace(b"$name", title.encode())}
 
 
-def create_project(folder: Path, files: Files) -> list[str]:
+def create_project(folder: Path, files: Files, action: str = "init", summary: str = "") -> list[str]:
     """Writes `files` and what every project has, in git, and gives the supporting files that were there already.
 
     Nothing is overwritten. The settings file comes last, so until the end there is no project.
@@ -49,7 +48,7 @@ def create_project(folder: Path, files: Files) -> list[str]:
             "move them, or choose another folder",
         )
 
-    supporting = _stored(_EVERY_PROJECT) | editor_files()
+    supporting = _stored(_EVERY_PROJECT) | {EDITOR_SETTINGS: editor_settings()}
     kept = [path for path, content in supporting.items() if _differs(folder / path, content)]
     if ".gitignore" in kept:
         # Without our lines, real data would be one `git add` away from the repository.
@@ -62,31 +61,11 @@ def create_project(folder: Path, files: Files) -> list[str]:
         write_atomically(folder / path, everything[path])
     for empty in (DRAFTS_FOLDER, NODES_FOLDER, "data"):
         (folder / empty).mkdir(parents=True, exist_ok=True)
+    refresh_schemas(folder)
+    definition = {path: content for path, content in files.items() if defines_workflow(path)}
+    Snapshots(folder).take(definition, action, summary=summary)
     _start_repository(folder)
     return kept
-
-
-def editor_files() -> dict[str, bytes]:
-    """The schemas, and the setting that points an editor's YAML support at them."""
-    from savflow.project.cases import CASE_FILE, CASES_FOLDER
-
-    schemas = {"savflow": registry.settings_schema(), "case": registry.case_schema()}
-    schemas |= {kind: registry.kind_schema(kind) for kind in registry.kind_names()}
-    not_nodes = {"savflow": [SETTINGS_FILE], "case": [f"{CASES_FOLDER}/*/{CASE_FILE}"]}
-    patterns = {
-        f"./{SCHEMAS_FOLDER}/{name}.json": not_nodes.get(name)
-        or [f"{NODES_FOLDER}/{name}s/*.yml", f"{DRAFTS_FOLDER}/draft_{name}_*.yml"]
-        for name in schemas
-    }
-    files = {f"{SCHEMAS_FOLDER}/{name}.json": schema for name, schema in schemas.items()}
-    return {
-        path: _json(value)
-        for path, value in (files | {".vscode/settings.json": {"yaml.schemas": patterns}}).items()
-    }
-
-
-def _json(value: Mapping[str, object]) -> bytes:
-    return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()
 
 
 def _stored(name: str) -> dict[str, bytes]:

@@ -38,7 +38,7 @@ _DAMAGE = (OSError, ValueError, KeyError, TypeError, zlib.error)
 class Snapshot(NamedTuple):
     id: str  # a hash of its files, so the same files always have the same id
     time: str  # UTC, as in 2025-01-31T09:30:00Z
-    action: str  # apply, build, restore, mv, rm, bind, or one of them after `before-`
+    action: str  # init, import, apply, build, restore, mv, rm, bind, or one of them after `before-`
     environment: str
     summary: str
     details: Json  # what the action wants remembered, such as a build's parameters
@@ -115,6 +115,14 @@ class Snapshots:
         """The newest snapshot of an action, such as the last `apply`."""
         found = self._readable([path for path in self._paths() if _action_in(path) == action])
         return next((snapshot for snapshot in found if environment in (None, snapshot.environment)), None)
+
+    def earliest(self) -> Snapshot | None:
+        return next(self._readable(self._paths()[::-1]), None)
+
+    def actions_since(self, action: str) -> list[str] | None:
+        """Those of the snapshots after the newest of this action; None if there is none of it."""
+        actions = list(map(_action_in, self._paths()))
+        return actions[: actions.index(action)] if action in actions else None
 
     def find(self, name: str, environment: str | None = None) -> Snapshot | None:
         """By id, by the start of one, or `built`: the last build, for this environment if it has one."""

@@ -6,7 +6,7 @@ from difflib import unified_diff
 from typing import Any
 
 from savflow.core.markdown import code, fenced
-from savflow.core.yaml_write import inline
+from savflow.core.yaml_write import block, inline
 from savflow.graph.diff import WORKFLOW, Change, ColumnChanges, Diff, tally
 from savflow.graph.meaning import SettingChange
 from savflow.graph.model import Workflow
@@ -14,6 +14,7 @@ from savflow.view.mermaid import flowchart
 
 SYMBOLS = {"added": "+", "removed": "-", "modified": "~", "renamed": ">"}
 _MOST_COLUMNS = 12
+_MOST_LINES = 30  # of a new node
 _MOST_DRAWN = 60  # GitHub stops drawing large graphs, and nobody reads them
 
 
@@ -26,8 +27,13 @@ def headline(change: Change) -> str:
 
 
 def change_lines(change: Change) -> list[str]:
+    if change.change == "added":
+        keys = {setting.key: setting.new for setting in change.settings}
+        lines = block(keys).splitlines() if keys else []
+        more = len(lines) - _MOST_LINES
+        return [*lines[:_MOST_LINES], f"and {more} more lines"] if more > 1 else lines
     lines = [line for setting in change.settings for line in _setting_lines(setting)]
-    if change.change != "added" and any(change.columns):
+    if any(change.columns):
         lines.append(f"columns: {column_words(change.columns)}")
     return lines
 

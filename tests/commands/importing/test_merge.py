@@ -209,6 +209,21 @@ def test_their_deletions_are_listed_and_not_carried_out(sales):
     assert (sales.root / "seeknal/filters/large.yml").exists()
 
 
+def test_a_deleted_node_that_the_drafts_would_break_goes_in_the_same_change(sales):
+    flow = canvas(sales)
+    flow["Priced"]["config"]["edits"][0] = formula("Value", "`Sales` * 0.9")
+    flow["Totals"]["config"] = summary(aggregate("Total", "SUM", "Value"))
+    flow.rewire("Totals", "Priced")
+    flow.delete("Large")
+    assert "dry-run --rm filter.large" in sales("import", flow.save(sales.root.parent / "export.json")).text
+    assert "add `--rm filter.large`" in sales("apply", "--yes", code=1).text
+    assert "`savflow apply --rm filter.large`" in sales("rm", "large", code=1).text
+    assert "apply --rm filter.large" in sales("dry-run", "--no-preview", "--rm", "filter.large").text
+    sales("apply", "--rm", "large", "--yes", "--commit")
+    assert (sales.codes(), sales.git("status", "--short")) == ([], "")
+    assert not (sales.root / "seeknal/filters/large.yml").exists()
+
+
 @pytest.mark.parametrize("deleted_here", [True, False])
 def test_a_deletion_conflicts_with_a_change_on_the_other_side(sales, deleted_here):
     flow = canvas(sales)

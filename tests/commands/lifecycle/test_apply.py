@@ -200,3 +200,11 @@ def test_checking_and_applying_load_no_heavy_library(sales):
         loaded = {line.rpartition("|")[2].strip() for line in log.splitlines()}
         assert "savflow.api" in loaded
         assert not loaded & {"duckdb", "sqlglot", "git", "jsonschema", "rich", "watchdog"}
+
+
+def test_a_removal_that_leaves_a_reader_behind_writes_nothing(project):
+    project.source("orders", {"Amount": "number"})
+    project.node("filter.paid", "input: source.orders\nwhere: Amount > 1")
+    assert "reads `source.orders`" in project("apply", "--rm", "orders", "--yes", code=1).text
+    assert project.codes() == []
+    assert "Applied 2 removals" in project("apply", "--rm", "orders", "--rm", "paid", "--yes").out
