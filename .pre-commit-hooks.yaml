@@ -6,3 +6,10 @@
   # One deleted file can break any other, and pre-commit does not pass deletions to `files`.
   always_run: true
   pass_filenames: false
+- id: savflow-test
+  name: savflow test
+  description: Run the test cases of every savflow project in the repository. Runs its Python nodes.
+  language: python
+  entry: savflow test --all
+  always_run: true
+  pass_filenames: false

@@ -51,7 +51,7 @@ def _chosen(spec: Json, raw: Json, options: Options, report: Report) -> Settings
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name) or name in ("cache", "intermediate"):
             help = "it names a folder: use letters, digits, `_` and `-`, but not `cache` or `intermediate`"
             report.error("invalid-value", f"an environment cannot be named `{name}`", name, help)
-        own = _overridden(
+        own = overridden(
             declared, _parameters(environment or {}, report), report, ("environments", name, "parameters")
         )
         if name == options.environment:
@@ -59,7 +59,7 @@ def _chosen(spec: Json, raw: Json, options: Options, report: Report) -> Settings
 
     given = {name: read_parameter(text) for name, text in options.parameters.items()}
     command_line = Report()
-    parameters |= _overridden(declared, given, command_line, ())
+    parameters |= overridden(declared, given, command_line, ())
     for finding in command_line.findings:
         raise failure(finding.code, finding.message, finding.help)
 
@@ -87,7 +87,7 @@ def _parameters(holder: Json, report: Report) -> dict[str, Parameter]:
     return parameters
 
 
-def _overridden(
+def overridden(
     declared: Mapping[str, Parameter], given: Mapping[str, Parameter], report: Report, path: tuple[str, ...]
 ) -> dict[str, Parameter]:
     """The new values, each of the type that its parameter was declared with."""

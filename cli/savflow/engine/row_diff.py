@@ -196,9 +196,11 @@ class _Sides:
     def _without_noise(self, rest: str, numbers: Sequence[Field]) -> str:
         """Pairs off the few rows whose numbers are alike, but were snapped in opposite directions."""
         exact = [field for field in self.fields if field not in numbers]
-        window = f"PARTITION BY {_listed(exact, 'sign')} ORDER BY {_listed(numbers)}"
-        placed = f"SELECT *, row_number() OVER ({window}) AS place FROM {rest}"
-        on = " AND ".join(["a.place = b.place", "a.sign = -b.sign", *map(_alike, exact)])
+        # Half-cent cells, whose edges no round amount is near.
+        cells = ", ".join(f"floor({field.sql} * 200 + 0.3719)" for field in numbers)
+        window = f"PARTITION BY {_listed(exact, 'sign', 'cell')} ORDER BY {_listed(numbers)}"
+        placed = f"SELECT *, row_number() OVER ({window}) AS place FROM (SELECT *, hash({cells}) AS cell FROM {rest})"
+        on = " AND ".join(["a.cell = b.cell", "a.place = b.place", "a.sign = -b.sign", *map(_alike, exact)])
         unpaired = f"ANTI JOIN placed AS b ON {on} AND {' AND '.join(map(_alike, numbers))}"
         return self._stored(f"WITH placed AS MATERIALIZED ({placed}) SELECT a.* FROM placed AS a {unpaired}")
 

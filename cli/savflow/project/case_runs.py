@@ -77,6 +77,9 @@ class CaseRun:
                 self._diagnostics += map(self._on_input, each.diagnostics)
             elif each.result.row_count and reference in controls:
                 self._report_violations(reference, controls[reference], each.result.row_count)
+        if self._session.options.as_of is None and any(each.dated for each in computed.values()):
+            help = f"write `as_of: 2025-03-31`, or another day, in {cases.CASE_FILE}"
+            self._refuse("undated-case", "the results depend on today's date, so they would not last", help)
         # What is recorded is taken to be right, so nothing is while something is wrong.
         if self._update:
             self._stop_at_errors()

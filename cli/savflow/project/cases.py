@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from savflow.compiler.documents import read_document
+from savflow.compiler.settings import overridden
 from savflow.core import registry
-from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, did_you_mean, listed
-from savflow.graph.model import SETTINGS_FILE, Compiled, Placed, Workflow
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, listed
+from savflow.core.parameters import read_parameter
+from savflow.graph.model import Compiled, Placed, Workflow
 from savflow.steps.destination import Destination
 from savflow.steps.source import Source
 
@@ -54,10 +56,9 @@ def read_settings(case: Path, workflow: Workflow) -> CaseSettings:
     report = Report()
     document = read_document(shown(path, case), path.read_bytes(), report, locate=True)
     spec, _ = document.typed(registry.case_schema(), report)
-    parameters, declared = spec.get("parameters") or {}, workflow.settings.parameters
-    for name in parameters.keys() - declared.keys():
-        hint = did_you_mean(name, declared) or f"declare it under `parameters` in {SETTINGS_FILE}"
-        report.error("unknown-parameter", f"there is no parameter `{name}`", name, hint)
+    parameters = {str(name): str(text) for name, text in (spec.get("parameters") or {}).items()}
+    typed = {name: read_parameter(text) for name, text in parameters.items()}
+    overridden(workflow.settings.parameters, typed, report, ("parameters",))
     as_of = None
     try:
         as_of = datetime.fromisoformat(spec["as_of"]) if spec.get("as_of") else None
@@ -66,7 +67,7 @@ def read_settings(case: Path, workflow: Workflow) -> CaseSettings:
         report.error("invalid-value", f"`{spec['as_of']}` is not a date", ("as_of",), help)
     if report.failed:
         raise SavflowError(*map(document.place, report.findings))
-    return CaseSettings({str(name): str(value) for name, value in parameters.items()}, as_of)
+    return CaseSettings(parameters, as_of)
 
 
 def read_case(case: Path, workflow: Workflow) -> CaseFiles:

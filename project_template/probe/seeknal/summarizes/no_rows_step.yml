@@ -1,0 +1,7 @@
+kind: summarize
+name: no_rows_step
+title: Try no rows
+group: rows
+input: filter.none
+aggregates:
+  Size: COUNT(*)
