@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import count
 
 from savflow import formula
-from savflow.core.columns import BROKEN, Column, DataType, Schema, name_key
+from savflow.core.columns import BROKEN, Column, DataType, Schema
 from savflow.core.diagnostics import Report
 from savflow.graph.model import Stream
 from savflow.kinds.base import Expansion
-from savflow.kinds.worksheet import Name, Worksheet
+from savflow.kinds.worksheet import Name, Worksheet, free_prefix
 from savflow.steps.base import MAIN, Step
 
 
@@ -21,9 +20,7 @@ class Assembly:
     def __init__(self, expansion: Expansion, taken: Iterable[str] = ()) -> None:
         """Working columns get a prefix that none of the `taken` names has."""
         self.expansion = expansion
-        keys = [name_key(name) for name in taken]
-        prefixes = ("Calc " if number == 1 else f"Calc{number} " for number in count(1))
-        self.prefix = next(free for free in prefixes if not any(k.startswith(free.lower()) for k in keys))
+        self.prefix = free_prefix("Calc", taken)
         self._parts: Counter[str] = Counter()
 
     def sheet(self) -> Worksheet:

@@ -7,14 +7,15 @@ from decimal import Decimal, InvalidOperation
 from itertools import count
 
 from savflow import formula
-from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema, name_key
-from savflow.core.diagnostics import KeyPath, Report, did_you_mean
+from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema
+from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
 from savflow.graph.model import Stream
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort
 from savflow.kinds.reconciling.partners import Partners, name_partners
 from savflow.kinds.reconciling.plan import Plan, alike, match
-from savflow.kinds.worksheet import Worksheet, ascending
+from savflow.kinds.values import Value, parameter_or_text
+from savflow.kinds.worksheet import Worksheet, ascending, free_prefix
 from savflow.steps.base import MAIN
 from savflow.steps.blend import LEFT_UNMATCHED, RIGHT_UNMATCHED, Blend, Match
 from savflow.steps.edit import Edit
@@ -59,7 +60,7 @@ class ReconcileKind(Kind):
             }
             return
 
-        prefix = _free_prefix([*joined.names, *streams[1].schema.names])
+        prefix = free_prefix("Rec", [*joined.names, *streams[1].schema.names])
         plan = Plan(expansion, prefix, len(keys) + bool(date and not days), cents, days)
         left, right = (
             _numbered(plan, side, stream, keys, spec, unit)
@@ -101,15 +102,11 @@ def _require(name: str, types: Sequence[DataType], schema: Schema, report: Repor
         )
 
 
-def _whole_units(value: object, unit: int, path: KeyPath, report: Report) -> int:
+def _whole_units(value: Value, unit: int, path: KeyPath, report: Report) -> int:
     """A tolerance, perhaps given by a parameter, in whole cents or days."""
-    text = str(value)
-    if text.startswith("@"):
-        if text[1:] not in report.parameters:
-            hint = did_you_mean(text[1:], report.parameters) or "declare it under `parameters` in savflow.yml"
-            report.error("unknown-parameter", f"there is no parameter `{text[1:]}`", path, hint)
-            return 0
-        text = report.parameters[text[1:]].text
+    text = parameter_or_text(value, path, report)
+    if text is None:
+        return 0
     try:
         units = Decimal(text) * unit
         if 0 <= units <= _MOST_TOLERANCE and units == int(units):
@@ -136,13 +133,6 @@ def _result_columns(joined: Schema, dated: bool) -> dict[str, Column]:
         candidates = (name if number == 1 else f"{name} {number}" for number in count(1))
         results[name] = Column(next(free for free in candidates if not joined.find(free)), data_type)
     return results
-
-
-def _free_prefix(names: Sequence[str]) -> str:
-    prefixes = ("Rec " if number == 1 else f"Rec{number} " for number in count(1))
-    return next(
-        prefix for prefix in prefixes if not any(name_key(name).startswith(prefix.lower()) for name in names)
-    )
 
 
 def _numbered(plan: Plan, side: str, stream: Stream, keys: Sequence[Match], spec: Json, unit: int) -> Stream:

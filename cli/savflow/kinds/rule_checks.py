@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from savflow.core.columns import NUMERIC, OPEN, TEMPORAL, Column, DataType, Schema
-from savflow.core.diagnostics import KeyPath, Report, counted, did_you_mean
+from savflow.core.diagnostics import KeyPath, Report, counted
 from savflow.core.registry import Json
 from savflow.formula import literal
 from savflow.graph.model import Stream, split_reference
 from savflow.kinds.aggregates import unused_name
 from savflow.kinds.assembly import Assembly, condition, formula_column
 from savflow.kinds.profile import Profiled
-from savflow.kinds.values import typed_text, value_formula, value_hint
+from savflow.kinds.values import parameter_or_text, typed_text, value_formula, value_hint
 from savflow.kinds.worksheet import Name, plain_names
 from savflow.steps.aggregates import Aggregate
 from savflow.steps.blend import Blend, Match
@@ -242,7 +242,9 @@ def _limits(entry: Json, column: Column, subject: Subject) -> _Limits:
     """An entry's `min` and `max`, both of which pass."""
     report = subject.report
     texts = {
-        key: _filled_in(entry[key], (*subject.path, key), report) for key in ("min", "max") if key in entry
+        key: parameter_or_text(entry[key], (*subject.path, key), report)
+        for key in ("min", "max")
+        if key in entry
     }
     if not texts:
         report.error("invalid-check", "the check has no limit", subject.path, "add `min`, `max` or both")
@@ -276,17 +278,6 @@ def _limit_type(text: str, column: DataType) -> DataType:
     if column in TEMPORAL or (column == "unknown" and re.match(r"\d{4}-\d\d-", text)):
         return "datetime" if ":" in text else "date"
     return "integer" if value_formula(text, "integer") else "number"
-
-
-def _filled_in(typed: str | float, path: KeyPath, report: Report) -> str | None:
-    text = typed_text(typed)
-    if not text.startswith("@"):
-        return text
-    if text[1:] in report.parameters:
-        return report.parameters[text[1:]].text
-    hint = did_you_mean(text[1:], report.parameters) or "declare it under `parameters` in savflow.yml"
-    report.error("unknown-parameter", f"there is no parameter `{text[1:]}`", path, hint)
-    return None
 
 
 def _value(text: str, data_type: DataType, path: KeyPath, report: Report) -> str:

@@ -8,6 +8,7 @@ from datetime import date, datetime
 
 from savflow import formula
 from savflow.core.columns import DataType
+from savflow.core.diagnostics import KeyPath, Report, did_you_mean
 from savflow.formula.tree import Literal
 
 Value = str | int | float | bool
@@ -24,6 +25,18 @@ _EXAMPLES = {
 def typed_text(value: Value) -> str:
     """The text that was typed: a value is only read as something else if that prints the same."""
     return value if isinstance(value, str) else str(value).lower()
+
+
+def parameter_or_text(typed: Value, path: KeyPath, report: Report) -> str | None:
+    """The text of a setting that may be written as `@name`. None after a mistake."""
+    text = typed_text(typed)
+    if not text.startswith("@"):
+        return text
+    if text[1:] in report.parameters:
+        return report.parameters[text[1:]].text
+    hint = did_you_mean(text[1:], report.parameters) or "declare it under `parameters` in savflow.yml"
+    report.error("unknown-parameter", f"there is no parameter `{text[1:]}`", path, hint)
+    return None
 
 
 def literal_in(text: str) -> Value | None:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 
+from savflow.core.columns import name_key
 from savflow.steps.edit import Calculate, Edit, Entry
 from savflow.steps.sorting import Sort, SortKey
 from savflow.steps.windows import Window
@@ -41,6 +43,13 @@ class Worksheet:
 
     def step(self, *, drop: Iterable[str] = (), keep: Iterable[str] | None = None) -> Edit:
         return Edit(tuple(self._entries), plain_names(drop), keep=None if keep is None else plain_names(keep))
+
+
+def free_prefix(stem: str, taken: Iterable[str]) -> str:
+    """A prefix for working columns, with which none of the `taken` names starts."""
+    keys = [name_key(name) for name in taken]
+    prefixes = (f"{stem} " if number == 1 else f"{stem}{number} " for number in count(1))
+    return next(prefix for prefix in prefixes if not any(key.startswith(prefix.lower()) for key in keys))
 
 
 def plain_names(names: Iterable[str]) -> tuple[str, ...]:
