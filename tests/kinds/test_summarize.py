@@ -99,6 +99,9 @@ def test_a_column_named_row_is_not_taken_for_a_row_count_and_ids_stay_apart(proj
         ("COUNT(DISTINCT Region)", "invalid-call", "NUNIQUE"),
         ("SUM(Net Sales)", "invalid-call", "backticks"),
         ("SUM(Net) / 2", "invalid-call", "`formula`"),
+        ("ROUND(SUM(Net), 2)", "unknown-calc", "`formula`"),
+        ("SUM(UPPER(Region))", "aggregate-type", "retype"),
+        ("SUM(Net * 2, 3)", "invalid-call", "`SUM(column)`"),
         ("SUM(*)", "invalid-call", "`SUM(column)`"),
         ('SUM(Net, "|")', "invalid-call", "`SUM(column)`"),
         ('JOIN_STR(Net, "\\ud800")', "invalid-call", "JOIN_STR(column"),
@@ -128,3 +131,25 @@ def test_a_run_warns_only_where_order_or_a_tie_chose_the_value(project, engine):
     summarize(project, body, rows)
     warnings = run_warnings(project, "summarize.totals", "--engine", engine)
     assert [message.split("`")[1] for _, message in warnings] == ["A", "C"]
+
+
+def test_a_formula_inside_a_call_is_computed_by_a_transform_before_it(project):
+    rows = [("a", 1.5, 2, None, 1), ("a", 2, 3, None, 1), ("b", None, 3, None, 1)]
+    calls = [
+        "SUM(Net * Units)",
+        "MAX(Net * Units)",
+        "SUM(IF(Units > 2, 1, 0))",
+        'JOIN_STR(UPPER(Region), "|")',
+    ]
+    body = "".join(f"\n  Value {number}: {call}" for number, call in enumerate(calls))
+    summarize(project, f"group_by: [Region]\naggregates:{body}", rows)
+    assert values(project, "summarize.totals") == [("a", 9, 6, 1, "A|A"), ("b", None, None, 1, "B")]
+    deliver(project, "summarize.totals")
+    assert len(config_of(project, "Calculate for totals")["edits"]) == 3
+    assert project("check", "target/dev/workflow.json", "--format", "json").json["ok"]
+
+
+def test_a_mistake_in_a_formula_is_shown_inside_its_call(project):
+    summarize(project, "aggregates:\n  Total: SUM(Net * Unitz)")
+    [error] = project.diagnostics("error")
+    assert (error["code"], error["line"], error["column"]) == ("unknown-column", 5, 20)

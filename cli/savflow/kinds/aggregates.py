@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from savflow import formula
 from savflow.core.columns import NUMERIC, Schema, name_key
@@ -23,6 +23,7 @@ _CALL = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _MOST_DIGITS = 9
+_AFTERWARDS = "to calculate with its result, add a column with a `formula` after it"
 
 
 class Call(NamedTuple):
@@ -33,6 +34,10 @@ class Call(NamedTuple):
     typed_at: tuple[str, Span] | None = None
 
 
+def is_plain_call(text: str) -> bool:
+    return bool(_CALL.fullmatch(text))
+
+
 def read_call(text: str, calcs: Collection[str], report: Report) -> Call:
     """After a mistake it gives a call of unknown type, so that nothing knocks on."""
     named = re.match(r"\s*(\w[\w ]*?)\s*(\(|$)", text)
@@ -40,7 +45,9 @@ def read_call(text: str, calcs: Collection[str], report: Report) -> Call:
     match = _CALL.fullmatch(text)
     if named and calc not in calcs:
         message = f"`{named[1]}` is not a calculation that this step offers"
-        report.error("unknown-calc", message, text, calc_hint(calc, calcs), named.span(1))
+        inner = any(word.upper() in calcs for word in re.findall(r"(\w+)\s*\(", text))
+        help = _AFTERWARDS if inner else calc_hint(calc, calcs)
+        report.error("unknown-calc", message, text, help, named.span(1))
     elif match and (call := _call(calc, match)):
         return call._replace(typed_at=(text, match.span("column")))
     else:
@@ -50,7 +57,7 @@ def read_call(text: str, calcs: Collection[str], report: Report) -> Call:
         elif re.search(r"\(\s*\w+( \w+)+\s*[,)]", text):
             help = "put a name that has spaces in backticks"
         elif not match:
-            help += "; to calculate before or after it, add a column with a `formula`"
+            help += f"; {_AFTERWARDS}"
         report.error("invalid-call", f"`{text.strip()}` is not one calculation of one column", text, help)
     return Call("MAX")
 
@@ -100,12 +107,14 @@ def read_aggregates(written: Mapping[str, Any], host: Host, report: Report) -> t
     """A node's `aggregates` key."""
     aggregates = []
     for name, value in written.items():
-        entry: Json = {"calc": value} if isinstance(value, str) else value
-        call = read_call(entry["calc"], CALCS[host], report)
-        aggregates.append(
-            Aggregate(name, call.calc, call.column, call.separator, entry.get("savant_type"), call.typed_at)
-        )
+        call = read_call(calc_of(value), CALCS[host], report)
+        label = None if isinstance(value, str) else value.get("savant_type")
+        aggregates.append(Aggregate(name, call.calc, call.column, call.separator, label, call.typed_at))
     return tuple(aggregates)
+
+
+def calc_of(entry: str | Json) -> str:
+    return entry if isinstance(entry, str) else cast(str, entry["calc"])
 
 
 def write_aggregates(aggregates: Iterable[Aggregate]) -> Json:

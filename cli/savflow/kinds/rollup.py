@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from savflow.core.columns import TEMPORAL, Schema
 from savflow.core.registry import Json
-from savflow.kinds.aggregates import draft_aggregates, read_aggregates, write_aggregates
+from savflow.kinds.aggregate_formulas import prepare_aggregates
+from savflow.kinds.aggregates import draft_aggregates, write_aggregates
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column
 from savflow.steps.rollup import Rollup
 
@@ -15,9 +16,10 @@ class RollupKind(Kind):
     step_types = ("rollup",)
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
-        aggregates = read_aggregates(spec["aggregates"], "rollup", expansion.report)
+        rows = expansion.input(spec["input"])
+        aggregates, rows = prepare_aggregates(spec["aggregates"], "rollup", rows, expansion)
         step = Rollup(spec["date"], spec["period"], tuple(spec["group_by"]), aggregates)
-        expansion.add(step, expansion.input(spec["input"]))
+        expansion.add(step, rows)
 
     def recover(self, step: Rollup, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
         return {

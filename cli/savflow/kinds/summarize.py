@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from savflow.core.columns import Schema
 from savflow.core.registry import Json
-from savflow.kinds.aggregates import draft_aggregates, read_aggregates, write_aggregates
+from savflow.kinds.aggregate_formulas import prepare_aggregates
+from savflow.kinds.aggregates import draft_aggregates, write_aggregates
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
 from savflow.steps.summarize import Summarize
 
@@ -15,9 +16,10 @@ class SummarizeKind(Kind):
     step_types = ("summarize",)
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
-        aggregates = read_aggregates(spec["aggregates"], "summarize", expansion.report)
+        rows = expansion.input(spec["input"])
+        aggregates, rows = prepare_aggregates(spec["aggregates"], "summarize", rows, expansion)
         step = Summarize(tuple(spec["group_by"]), aggregates, read_sort(spec["sort"]))
-        expansion.add(step, expansion.input(spec["input"]))
+        expansion.add(step, rows)
 
     def recover(self, step: Summarize, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
         return {
