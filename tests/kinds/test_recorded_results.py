@@ -1,6 +1,7 @@
 """The AI and API kinds, which make no calls."""
 
 import hashlib
+import re
 
 import pytest
 
@@ -120,3 +121,20 @@ def test_a_second_answer_never_overwrites_the_first(reviews):
     )
     assert "column-exists" in reviews.codes("warning")
     assert "two columns with one name" in reviews("inspect", "again", code=1).text
+
+
+@pytest.mark.parametrize(
+    ("node", "body", "answer"),
+    [
+        ("gen_ai.asked", "prompt: Rate it in words.\nsend: [Id]\n", "AI Answer"),
+        ("api.asked", "url: https://example.com/words/{{Id}}\ncolumns: {}\n", "Response Body"),
+    ],
+)
+def test_results_recorded_for_another_question_stop_the_run(reviews, node, body, answer):
+    recording, body = f"Id,{answer}\n1,a\n2,b\n3,c\n", f"input: source.reviews\n{body}"
+    record(reviews, recording, body, node)
+    [offered] = re.findall("`(recorded_for: .+?)`", reviews("run").out)
+    record(reviews, recording, f"{body}{offered}\n", node)
+    assert "unchecked-recording" not in reviews("run").text
+    record(reviews, recording, f"{body.replace('words', 'stars')}{offered}\n", node)
+    assert "stale-recording" in reviews("run", code=1).text

@@ -15,7 +15,14 @@ class ApiKind(Kind):
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
         columns = read_columns(spec.get("columns"))
-        step = Api(spec["url"], spec["method"], spec["response"] == "json", columns, spec.get("recorded"))
+        step = Api(
+            spec["url"],
+            spec["method"],
+            spec["response"] == "json",
+            columns,
+            spec.get("recorded"),
+            spec.get("recorded_for"),
+        )
         expansion.add(step, expansion.input(spec["input"]))
 
     def recover(self, step: Api, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:

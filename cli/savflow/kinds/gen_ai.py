@@ -17,7 +17,14 @@ class GenAiKind(ProviderKind):
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
         provider = self.provider(spec, expansion)
-        step = GenAi(spec["prompt"], tuple(spec["send"]), provider, spec["row_limit"], spec.get("recorded"))
+        step = GenAi(
+            spec["prompt"],
+            tuple(spec["send"]),
+            provider,
+            spec["row_limit"],
+            spec.get("recorded"),
+            spec.get("recorded_for"),
+        )
         answered = expansion.add(step, expansion.input(spec["input"]))
         if spec["flatten"]:
             flatten = JsonStep(ANSWER, False, spec["keep_answer"], read_columns(spec.get("columns")))

@@ -17,7 +17,9 @@ class VisionKind(ProviderKind):
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
         provider, columns = self.provider(spec, expansion), read_columns(spec.get("columns"))
-        step = Vision(spec["prompt"], spec["column"], provider, columns, spec.get("recorded"))
+        step = Vision(
+            spec["prompt"], spec["column"], provider, columns, spec.get("recorded"), spec.get("recorded_for")
+        )
         expansion.add(step, expansion.input(spec["input"]))
 
     def recover(self, step: Vision, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:

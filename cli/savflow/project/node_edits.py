@@ -19,7 +19,7 @@ from savflow.savant.wiring import Feed
 _WORDING = ("title", "description", "group")
 _BRANCH_FLAGS = ("useFalsePath", "useLeftUnmatch", "useRightUnmatch")
 # What a workflow file cannot hold, so that no export has a say in it.
-_OURS_ALONE = ("kind", "name", "owner", "tags", "recorded")
+_OURS_ALONE = ("kind", "name", "owner", "tags", "recorded", "recorded_for")
 
 
 class NodeEditor:

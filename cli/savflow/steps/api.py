@@ -12,7 +12,7 @@ from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.declared import Declared, declared_origins, with_added, with_declared
-from savflow.steps.recordings import with_answers
+from savflow.steps.recordings import check_request, with_answers
 
 if TYPE_CHECKING:
     from savflow.steps.config import Config
@@ -33,6 +33,7 @@ class Api(Step):
     json_response: bool = True
     columns: Declared = None
     recorded: str | None = None
+    recorded_for: str | None = None
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
@@ -77,6 +78,7 @@ class Api(Step):
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         [table] = inputs
         reads = list(filter(table.schema.find, self._reads))
+        check_request(query, self.recorded, self.recorded_for, f"{self.method} {self.url}", "request")
         return with_answers(query, table, self.recorded, reads, RESPONSE, self.columns)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:

@@ -14,7 +14,7 @@ from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.declared import with_added
 from savflow.steps.providers import provider_readout
-from savflow.steps.recordings import with_answers
+from savflow.steps.recordings import check_request, with_answers
 
 if TYPE_CHECKING:
     from savflow.steps.config import Config
@@ -33,6 +33,7 @@ class GenAi(Step):
     provider: str
     row_limit: int = DEFAULT_ROW_LIMIT
     recorded: str | None = None
+    recorded_for: str | None = None
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
@@ -69,6 +70,7 @@ class GenAi(Step):
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         [table] = inputs
+        check_request(query, self.recorded, self.recorded_for, self.prompt, "prompt")
         answered = with_answers(query, table, self.recorded, self._sent(table.schema), ANSWER, None)
         query.warn_if(
             "row-limit",

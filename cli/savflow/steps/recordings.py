@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from savflow.core.diagnostics import counted, failure, listed
-from savflow.steps.declared import Declared, deliver, exactly, without
+from savflow.steps.declared import Declared, deliver, exactly, warn, without
 
 if TYPE_CHECKING:
     from savflow.core.columns import DataType
@@ -33,6 +33,22 @@ def read_recording(query: Query, path: str | None, required: Sequence[str]) -> T
         for field in table.fields
     ]
     return query.select(fields, table.order, table.name)
+
+
+def check_request(query: Query, path: str | None, recorded_for: str | None, request: str, noun: str) -> None:
+    """A file of results does not say what was asked, so the node keeps a digest of that beside its path."""
+    from hashlib import sha256
+
+    digest = sha256(" ".join(request.split()).encode()).hexdigest()[:8]
+    if path is None or recorded_for == digest:
+        return
+    if recorded_for is not None:
+        help = f"record the step again, then set `recorded_for: {digest}`"
+        raise failure("stale-recording", f"the {noun} has changed since `{path}` was recorded", help)
+    help = f"if it was, add `recorded_for: {digest}`, and a run will stop when the {noun} changes"
+    warn(
+        query, "unchecked-recording", f"savflow cannot tell that `{path}` was recorded for this {noun}", help
+    )
 
 
 def digest_sql(field: Field, dialect: Dialect) -> str:

@@ -12,7 +12,7 @@ from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.declared import Declared, declared_origins, with_declared
 from savflow.steps.providers import provider_readout
-from savflow.steps.recordings import with_answers
+from savflow.steps.recordings import check_request, with_answers
 
 if TYPE_CHECKING:
     from savflow.steps.config import Config
@@ -28,6 +28,7 @@ class Vision(Step):
     provider: str
     columns: Declared = None
     recorded: str | None = None
+    recorded_for: str | None = None
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
@@ -52,6 +53,7 @@ class Vision(Step):
         )
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        check_request(query, self.recorded, self.recorded_for, self.prompt, "prompt")
         return with_answers(query, inputs[0], self.recorded, [self.column], None, self.columns, many=True)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
