@@ -38,12 +38,25 @@ def test_a_random_forest_adds_up(project, engine):
     [
         ([["x", "a", 1], ["a", "b", 1], ["b", "a", 1]], "loop: a -> b -> a"),
         ([["a", "a", 1]], "loop: a -> a"),
-        ([["a", None, 1], ["a", None, 2]], "holds `a` more than once"),
+        ([["a", None, 1], ["a", None, 2], ["b", "a", 3]], "holds `a` more than once"),
     ],
 )
 def test_a_loop_or_a_repeated_id_stops_the_run(project, rows, message):
     walk(project, rows)
     assert message in project("inspect", "lines", code=1).text
+
+
+def test_a_repeated_id_with_no_children_is_only_a_warning(project):
+    walk(project, [["a", None, 1], ["b", "a", 2], ["b", None, 4]])
+    assert "warning[repeated-id]" in project("inspect", "lines").text
+    assert len(project.rows("lines")) == 3
+
+
+def test_a_draft_passes_on_columns_that_are_no_hierarchy(project):
+    columns = {"Row": "integer", "Units": "integer", "Order": "string", "Region": "string"}
+    project.source("orders", columns, [[1, 2, "A", "East"], [2, 1, "A", "East"]])
+    project("draft", "hierarchy", "fresh", "--input", "orders")
+    assert project("dry-run", "--format", "json").json["ok"]
 
 
 def test_a_missing_parent_is_reported(project):

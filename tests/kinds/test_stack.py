@@ -1,4 +1,4 @@
-from tables import findings, values
+from tables import deliver, findings, values
 
 
 def stack(project, body, east, west):
@@ -33,13 +33,17 @@ def test_inputs_keep_their_order_however_many_and_however_made(project, engine):
     assert "".join(key for (key,) in values(project, "stack.many", "--engine", engine)) == "abbabaabbaabba"
 
 
-def test_dropping_an_extra_column_is_a_warning_but_names_that_disagree_are_an_error(project):
+def test_names_that_disagree_are_an_error_only_in_a_savant_file_where_nobody_asked_for_the_loss(project):
     east = [{"Id": "integer", "Amount": "number"}, (1, 2)]
     stack(project, "columns: shared", east, [{"Id": "integer"}, (3,)])
     assert ("stack-drops", 4) in findings(project, "stack.both", "warning")
     assert values(project, "stack.both") == [(1,), (3,)]
-    stack(project, "columns: shared", east, [{"Id": "integer", "Amt": "number"}])
-    assert findings(project, "stack.both") == [("stack-drops", 4)]
+    stack(project, "columns: shared", east, [{"Id": "integer", "Amt": "number"}, (3, 4)])
+    assert ("stack-drops", 4) in findings(project, "stack.both", "warning")
+    assert values(project, "stack.both") == [(1,), (3,)]
+    deliver(project, "stack.both")
+    project("build")
+    assert "error[stack-drops]" in project("check", "target/dev/workflow.json", code=1).text
 
 
 def test_the_same_columns_in_another_order_cannot_be_stacked_by_position(project):

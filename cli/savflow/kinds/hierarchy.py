@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import permutations
 
-from savflow.core.columns import Schema
+from savflow.core.columns import Column, Schema
 from savflow.core.registry import Json
 from savflow.kinds.aggregates import read_aggregates, unused_name, write_aggregates
 from savflow.kinds.base import DraftInput, Expansion, Kind
@@ -32,17 +32,23 @@ class HierarchyKind(Kind):
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         [source] = inputs
         schema = source.schema
-        pairs = [
-            (own.name, parent.name) for own, parent in permutations(schema, 2) if own.type == parent.type
-        ]
-        likely = [pair for pair in pairs if any(word in pair[1].lower() for word in _PARENT_WORDS)]
-        own_id, parent_id = (likely or pairs or [("Id", "Parent Id")])[0]
+        pairs = list(permutations(schema, 2)) or [(column, column) for column in schema]
+        own, parent = max(
+            pairs, key=_promise, default=(Column("Id", "unknown"), Column("Parent Id", "unknown"))
+        )
         return {
             "input": source.reference,
-            "id": own_id,
-            "parent": parent_id,
+            "id": own.name,
+            "parent": parent.name,
             "aggregates": {unused_name("Level", schema): "COUNT(*)"},
         }
+
+
+def _promise(pair: tuple[Column, ...]) -> tuple[bool, bool, bool]:
+    """Unrelated numbers often lead in a loop by chance, and unrelated texts hardly ever."""
+    own, parent = pair
+    named = any(word in parent.name.lower() for word in _PARENT_WORDS)
+    return own.type == parent.type, named, own.type == "string"
 
 
 KIND = HierarchyKind()

@@ -39,9 +39,10 @@ class PivotKind(Kind):
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         [source] = inputs
         # From the end, since ids come first; text last, since `East` and `east` cannot both name a column.
-        schema = Schema(reversed(source.schema.columns))
+        schema = Schema(column for column in reversed(source.schema.columns) if "`" not in column.name)
         names = first_column(schema, "boolean", "date", "string").name if schema.columns else "Category"
-        values = first_column(without(schema, names), "number", "integer")
+        others = without(schema, names)
+        values = first_column(others if others.columns or source.schema.open else schema, "number", "integer")
         call = Call("SUM" if values.type in (*NUMERIC, "unknown") else "COUNT", values.name)
         return {"input": source.reference, "names_from": names, "values": write_call(call)}
 

@@ -27,7 +27,7 @@ def chains(query: Query, table: Table, id_column: str, parent_column: str) -> tu
     )
     [number], own_id, parent = numbered.order, numbered.field(id_column), numbered.field(parent_column)
     rows = query.fetch(f"SELECT {number}, {own_id.sql}, {parent.sql} FROM {numbered.name} ORDER BY {number}")
-    by_id = _by_id(rows, own_id.name)
+    by_id = _by_id(query, rows, own_id.name)
     depths = _depths(by_id, parent.name)
     if sum(depths.values()) > MOST_LINKS:
         message = f"the hierarchy is {max(depths.values()):,} levels deep: too many ancestors to follow"
@@ -37,7 +37,7 @@ def chains(query: Query, table: Table, id_column: str, parent_column: str) -> tu
     if orphans := [
         parent_id for _, _, parent_id in rows if not _is_blank(parent_id) and parent_id not in by_id
     ]:
-        message = f"{counted(len(orphans), 'row')} name a parent that is not there, such as `{orphans[0]}`"
+        message = f"the parent of {counted(len(orphans), 'row')} is not there, such as `{orphans[0]}`"
         warn(query, "unknown-parent", f"{message}; each counts as a root", "add the parents, or blank them")
 
     def ancestors(row_id: Any) -> Iterator[tuple[int, int]]:
@@ -63,15 +63,22 @@ def _is_blank(value: Any) -> bool:
     return value is None or (isinstance(value, str) and not value.strip())
 
 
-def _by_id(rows: Sequence[tuple[Any, ...]], id_column: str) -> dict[Any, tuple[int, Any]]:
+def _by_id(query: Query, rows: Sequence[tuple[Any, ...]], id_column: str) -> dict[Any, tuple[int, Any]]:
     """Each id's row number and parent."""
     by_id: dict[Any, tuple[int, Any]] = {}
+    repeated = []
     for number, row_id, parent_id in rows:
         if row_id in by_id:
-            message = f"`{id_column}` holds `{row_id}` more than once, so its chain of parents is ambiguous"
-            raise failure("repeated-id", message, f"deduplicate on `{id_column}` first")
-        if not _is_blank(row_id):
+            repeated.append(row_id)
+        elif not _is_blank(row_id):
             by_id[row_id] = number, parent_id
+    if repeated:
+        parents = {parent_id for _, _, parent_id in rows}
+        shown = next((row_id for row_id in repeated if row_id in parents), repeated[0])
+        message, help = f"`{id_column}` holds `{shown}` more than once", f"deduplicate on `{id_column}` first"
+        if shown in parents:
+            raise failure("repeated-id", f"{message}, so the chain of its children is ambiguous", help)
+        warn(query, "repeated-id", f"{message}; each such row follows its own parent", help)
     return by_id
 
 

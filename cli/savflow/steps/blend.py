@@ -57,6 +57,7 @@ class Match(NamedTuple):
     right: str
     op: str = "="
     type: DataType = "unknown"  # of both columns, once checked
+    labels_differ: bool = False  # in the workflow file that it was read from
 
 
 @dataclass
@@ -144,6 +145,9 @@ def _check_match(match: Match, left: Schema, right: Schema, report: Report) -> M
     elif len(types) > 1:
         help = "retype one of them in a transform first, so that both have one type"
         report.error("join-key-types", f"{sides}, so Savant would match no rows", match.right, help)
+    elif match.labels_differ:
+        message = f"`{one.name}` and `{other.name}` are labelled with different types, which Savant refuses"
+        report.error("join-key-types", message, help="give both keys one type")
     return Match(one.name, other.name, match.op, other.type if one.type == "unknown" else one.type)
 
 
@@ -168,10 +172,8 @@ def _match_from_config(config: Config) -> Match:
             key = name
         names.append(key)
         labels.add(metadata.text("dataType", ""))
-    if len(labels - {""}) > 1:
-        message = f"`{names[0]}` and `{names[1]}` are labelled with different types, which Savant refuses"
-        config.report.error("join-key-types", message, help="give both keys one type")
-    return Match(names[0], names[1], _BY_SAVANT_NAME[config.choice("op", _BY_SAVANT_NAME, "eq")])
+    op = _BY_SAVANT_NAME[config.choice("op", _BY_SAVANT_NAME, "eq")]
+    return Match(names[0], names[1], op, labels_differ=len(labels - {""}) > 1)
 
 
 def _join_from_config(config: Config) -> str:

@@ -77,10 +77,6 @@ class Destination(Step):
     decimals: Mapping[str, int] = field(default_factory=dict)  # the digits that local files show
 
     @property
-    def unbound(self) -> bool:
-        return self.connector != NATIVE and not (self.id and (self.folder or not self.writes_file))
-
-    @property
     def ending(self) -> str:
         return ".xlsx" if self.layout.excel else ".csv"
 

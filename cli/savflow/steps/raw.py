@@ -17,7 +17,6 @@ from savflow.steps.declared import Declared, deliver, warn, with_declared
 from savflow.steps.recordings import read_recording
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
     from savflow.steps.query import Query, Table
 
 _RENAMED = {"join": "blend", "stack": "multi_stack", "transform": "edit"}

@@ -99,9 +99,9 @@ class Stack(Step):
                 f"not every input has {listed(column.name for column in partial)}, so the stack drops them"
             )
             help = "rename the columns to agree, drop them first, or keep all columns"
-            # With extra columns in some inputs, the loss may be meant. Where even the widest input
-            # lacks a column, the inputs disagree about names, and each loses data.
-            disagree = all(len(schema.columns) < len(aligned) for schema in inputs)
+            # A node has to ask for this loss. In a Savant file it is the default, and where even the
+            # widest input lacks a column, the inputs disagree about names, and each loses data.
+            disagree = report.savant_file and all(len(schema.columns) < len(aligned) for schema in inputs)
             (report.error if disagree else report.warning)("stack-drops", message, ("columns",), help)
         if self.by_position:
             places = {name_key(column.name): column for column in aligned}
