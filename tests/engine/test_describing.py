@@ -1,4 +1,5 @@
 import io
+import re
 from datetime import date, datetime
 
 import openpyxl
@@ -36,6 +37,8 @@ def column(*cells, delimiter=","):
     [
         (["0042", "42", "1300"], ["0042", "42", "1300"]),
         (["12345678901234567", "1"], ["12345678901234567", "1"]),
+        (["-0042", "1"], ["-0042", "1"]),
+        (["-12345678901234567890", "1"], ["-12345678901234567890", "1"]),
         (["12E4", "13E5"], ["12E4", "13E5"]),
         (["1", "-2", " 3 "], [1, -2, 3]),
         (["1,234.50", "(5.00)"], [1234.5, -5]),
@@ -178,3 +181,15 @@ def test_one_column_of_decimal_commas_is_not_split(project):
 def test_only_titles_are_skipped_on_the_way_to_the_header(project, content, names, rows):
     drafted(project, content)
     assert [list(row) for row in project.rows("s")] == [names] * rows
+
+
+def test_a_title_with_a_comma_is_not_taken_for_the_header(project):
+    drafted(project, "Acme, Inc.\nItem,V,Units\nx,1.5,2\n")
+    assert values(project) == [1.5]
+
+
+def test_a_footnote_stays_until_its_offered_drop_rows_is_pasted(project):
+    text = drafted(project, "Item,V,Units\nx,1.5,2\nSource: the ledger\n")
+    assert values(project) == [1.5, None]
+    project.write("seeknal/sources/s.yml", text + re.search("`(drop_rows: .+)`", text)[1])
+    assert values(project) == [1.5]

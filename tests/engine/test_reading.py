@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import random
+import zipfile
 from datetime import date, datetime
 
 import duckdb
@@ -330,3 +331,49 @@ def test_a_time_with_an_offset_is_read_in_utc(project):
 def test_quotes_escaped_as_savant_writes_them_are_read(project):
     source(project, 'A,B\nC:\\dir,"say \\"hi\\", twice"\n', "")
     assert project.rows("s") == [{"A": "C:\\dir", "B": 'say "hi", twice'}]
+
+
+def test_a_long_id_stored_as_a_number_keeps_its_digits(project):
+    cells = [["Card", "Id"], [1234567890123450.0, 1e16], [42, 1]]
+    source(project, workbook(Data=cells), "columns: {Card: string, Id: integer}", "data/in.xlsx")
+    assert project.rows("source.s") == [{"Card": "1234567890123450", "Id": 10**16}, {"Card": "42", "Id": 1}]
+
+
+def test_a_record_of_nulls_is_still_a_row(project):
+    source(project, '[{"V": 1}, {"V": null}]', "columns: {V: integer}", "data/in.json")
+    assert project.rows("source.s") == [{"V": 1}, {"V": None}]
+    duckdb.sql("SELECT unnest([1, NULL]) AS V").write_parquet(str(project.root / "data/in.parquet"))
+    project.node("source.s", "path: data/in.parquet\ncolumns: {V: integer}")
+    assert project.rows("source.s") == [{"V": 1}, {"V": None}]
+
+
+def test_an_empty_line_after_short_rows_draws_no_warning(project):
+    source(project, CLEAN.removesuffix(",\n") + "\n\n")
+    assert project.rows("source.s") == ROWS
+    assert "upload-differs" not in project("run").text
+
+
+def test_an_opendocument_sheet_gives_the_same_table(project):
+    def cell(value):
+        if isinstance(value, date):
+            return f'<table:table-cell office:value-type="date" office:date-value="{value}"/>'
+        if isinstance(value, str):
+            return f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+        return f'<table:table-cell office:value-type="float" office:value="{value}"/>' if value else ""
+
+    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in CELLS)
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as package:
+        package.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        package.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        package.writestr("content.xml", f'<table:table table:name="Data">{rows}</table:table>')
+    source(project, content.getvalue(), path="data/in.ods")
+    assert project.rows("source.s") == ROWS
+
+
+def test_each_xml_file_is_one_row(project):
+    project.write("data/b.xml", "<Line><Net>2.5</Net></Line>")
+    source(project, '\ufeff<?xml version="1.0" encoding="UTF-8"?><Line><Net>1</Net></Line>', "", "data/a.xml")
+    project.node("source.s", "path: data/*.xml")
+    project.node("xml.lines", "input: source.s\ncolumn: Content\nmode: extract\ncolumns: {Net: number}")
+    assert project.rows("xml.lines") == [{"Net": 1}, {"Net": 2.5}]

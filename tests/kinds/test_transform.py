@@ -179,3 +179,9 @@ def test_a_run_warns_of_blanked_values_and_deciding_ties(project, engine):
     (_, blanked), (_, tied) = sorted(run_warnings(project, "transform.priced", "--engine", engine))
     assert "1 value(s) for `Qty`" in blanked
     assert "`Line`" in tied
+
+
+def test_an_integer_that_overflows_stops_the_run_and_says_what_to_do(project):
+    project.source("ids", {"Id": "integer"}, [[2**62]])
+    project.node("transform.doubled", "input: source.ids\nedits: [{add: Twice, formula: Id * 2}]")
+    assert "TO_NUMBER" in project("run", code=1).text

@@ -31,6 +31,13 @@ class OutOfMemory(QueryError):
     help = "raise `--memory-limit`, free some disk space, or look for a join that multiplies rows"
 
 
+class Overflow(QueryError):
+    help = (
+        "an integer holds up to about 9.2e18, and beyond that Spark would wrap round to a wrong value; "
+        "calculate with `TO_NUMBER(x)` instead"
+    )
+
+
 class Backend(ABC):
     """In each method, `common` is the WITH clause that the other arguments rely on."""
 
@@ -145,7 +152,7 @@ def in_our_terms(error: BaseException) -> BaseException | None:
         return failure(
             "file-system", cause, "check the free space and the folder's permissions, then run again"
         )
-    return QueryError(cause)
+    return Overflow(cause) if "Overflow" in cause else QueryError(cause)
 
 
 def _positioned(counts: Sequence[str]) -> str:

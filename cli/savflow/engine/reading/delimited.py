@@ -79,7 +79,7 @@ class Delimited(Grid):
 
     def relation(self, declared: Mapping[int, Declared]) -> str:
         if self.spaced:
-            return self.rewritten(cells for _, cells in self.records())
+            return self._through_python()
         path, header = self.path, bool(self._above)
         if self.header_index or self.encoding != "utf-8":
             path, header = self.database.scratch(".csv"), False
@@ -90,12 +90,16 @@ class Delimited(Grid):
     def slower_relation(self) -> str:
         """Python's reader takes short rows and mixed line endings, and can say which row is broken."""
         try:
-            return self.rewritten(cells for _, cells in self.records())
+            return self._through_python()
         except SavflowError:
             if not self.has_backslash_quote():
                 raise
         self.escape = "\\"  # as Savant itself writes a quote
         return self.relation({})
+
+    def _through_python(self) -> str:
+        """An empty line is no row at all, as for DuckDB."""
+        return self.rewritten(cells for _, cells in self.records() if cells)
 
     def has_backslash_quote(self) -> bool:
         return any(b"\\" in block and b'\\"' in block for block in blocks(self.path))
@@ -117,7 +121,10 @@ class Delimited(Grid):
                         problem = (
                             f"row {number} has {counted(len(cells), 'cell')}, but the header has {width}"
                         )
-                        help = f"put a value that holds `{self.delimiter}` in double quotes"
+                        help = (
+                            f"put a value that holds `{self.delimiter}` in double quotes, "
+                            "or if the table starts lower down, set `skip_rows`"
+                        )
                         raise self.unreadable(problem, help)
                     yield number, cells
             except csv.Error:

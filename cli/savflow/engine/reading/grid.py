@@ -17,12 +17,15 @@ from savflow.steps.dataset import EXCEL_SERIAL, Declared
 
 EXCEL_EPOCH = datetime(1899, 12, 30)
 LONGEST_ROW = 8_000_000  # bytes; DuckDB's buffers grow with it
+_EXCEL_DIGITS, _LONGEST_ID = 1e15, 1e30
 
 Record = tuple[int, Sequence[Any]]  # a row's number, as its own program shows it, and its cells
 
 
 class Grid:
     """A subclass finds the header and gives the records under it."""
+
+    laid_out = True  # by people, who leave blank rows that are no data
 
     def __init__(self, path: Path, database: Database) -> None:
         self.path = path
@@ -117,7 +120,9 @@ def cell_text(cell: Any, column: Declared | None = None) -> str:
 
 
 def _number_text(number: float | Decimal, column: Declared | None) -> str:
-    if isinstance(number, float):
+    if isinstance(number, float) and number.is_integer() and _EXCEL_DIGITS <= abs(number) < _LONGEST_ID:
+        shown = f"{Decimal(repr(number)):f}".removesuffix(".0")  # an id, which an exponent would cut short
+    elif isinstance(number, float):
         # As text it has the 15 digits that Excel shows; as a number, all that Excel stores.
         shown = f"{number:.15g}" if column and column.type == "string" else repr(number).removesuffix(".0")
     else:

@@ -15,7 +15,7 @@ from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, Parsing
 TEXT: Spelling = ("string", PLAIN)
 
 # Leading zeros, more digits than a number keeps, a telephone number, or the likes of 12E4.
-_CODE = r"0[0-9]+([.,][0-9]+)?|[0-9]{16,}|\+[0-9]{9,}|[0-9]+[eE][0-9]+"
+_CODE = r"[-+]?(0[0-9]+([.,][0-9]+)?|[0-9]{16,})|\+[0-9]{9,}|[0-9]+[eE][0-9]+"
 _WORD = r"[^0-9]*|#DIV/0!|['$]0+s?"  # or a unit, as in '000
 _VALUE = r"[-+(]?[^\w\s]?[0-9][0-9.,/' -]*[^\w\s]?"
 _NUMBERED_DAYS = {"[2-6][0-9]{4}": EXCEL_SERIAL, "(19|20)[0-9]{6}": "%Y%m%d"}

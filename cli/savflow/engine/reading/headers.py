@@ -108,6 +108,8 @@ def _is_preamble(above: Rows, table: Rows) -> bool:
         return False
     if first[0].rstrip().endswith(":"):
         return True
+    if len(table) > 1 and filled(table[1]) > len(first) < filled(header) and not is_worded(table[1]):
+        return True  # a title with a comma in it, which is too short to name the table's columns
     set_apart = not all(map(filled, above))
     if filled(header) > filled(first):
         return set_apart or not is_worded(first)

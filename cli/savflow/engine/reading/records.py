@@ -35,6 +35,8 @@ _NATIVE = {"integer": int, "number": float, "date": date, "datetime": datetime, 
 class JsonRecords(Grid):
     """A list of objects, an object that holds one such list, or an object on each line."""
 
+    laid_out = False
+
     def __init__(self, path: Path, source: Source, database: Database) -> None:
         super().__init__(path, database)
         self._encoding = encoding_of(path, source.file.encoding)
@@ -121,6 +123,8 @@ class JsonRecords(Grid):
 
 
 class Parquet(Grid):
+    laid_out = False
+
     def __init__(self, path: Path, database: Database) -> None:
         super().__init__(path, database)
         self._file = f"read_parquet({path_literal(path)}, hive_partitioning = false)"

@@ -1,4 +1,4 @@
-"""Rows that are not data: blank ones, totals, and a header that is repeated."""
+"""Rows that are not data: blank ones, totals, footnotes, and a header that is repeated."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ _TOTAL = re.compile(r"(?i)\W*((grand |sub-?)?totals?|totale|totaal|sum|summe|ges
 
 def has_values(grid: Grid) -> str:
     """The condition that a row is not blank. A CASE stops at the first cell that has a value."""
+    if not grid.laid_out:
+        return "true"
     tests = (
         f"t{index} IS NOT NULL" if index in grid.types else f"t{index} >= '!' OR trim(t{index}) <> ''"
         for index in range(len(grid.names))
@@ -34,13 +36,14 @@ def is_dropped(grid: Grid, labels: Sequence[str]) -> str:
 
 def total_label(part: Path, count: int, database: Database) -> str | None:
     """The first text of the last row of a Parquet file, if it calls that row a total."""
+    label = next(filter(None, _last_row(part, count, database)), "")
+    return label if _TOTAL.fullmatch(label) else None
+
+
+def _last_row(part: Path, count: int, database: Database) -> list[str]:
     texts = "CAST(COLUMNS(* EXCLUDE file_row_number) AS VARCHAR)"
     last = f"SELECT {texts} FROM {_numbered(part)} WHERE file_row_number = {count - 1}"
-    for cells in database.connection.execute(last).fetchall():
-        label: str = next((cell.strip() for cell in cells if cell and cell.strip()), "")
-        if _TOTAL.fullmatch(label):
-            return label
-    return None
+    return [(cell or "").strip() for cells in database.connection.execute(last).fetchall() for cell in cells]
 
 
 def likely_intruders(grid: Grid, part: Path) -> Iterator[tuple[str, bool]]:
@@ -67,6 +70,8 @@ def likely_intruders(grid: Grid, part: Path) -> Iterator[tuple[str, bool]]:
             for amount in amounts
         )
         yield label, any(connection.execute(f"SELECT {', '.join(sums)} FROM {table}").fetchall()[0])
+    elif grid.laid_out and len(last := _last_row(part, count, grid.database)) > 2 and not any(last[1:]):
+        yield last[0], False
 
 
 def _numbered(part: Path) -> str:
