@@ -68,3 +68,7 @@ class Dialect:
 def duckdb_text(value: str) -> str:
     literal = "'" + value.replace("'", "''") + "'"
     return "(" + literal.replace("\0", "' || chr(0) || '") + ")" if "\0" in value else literal
+
+
+def duckdb_name(name: str) -> str:
+    return '"' + (name.replace('"', '""').replace("\0", "") or " ") + '"'

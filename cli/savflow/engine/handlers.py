@@ -16,6 +16,7 @@ from savflow.steps.base import Step
 # A step's class, and the module under `savflow.engine` whose `HANDLER` runs it.
 HANDLERS = {
     "CustomNode": "custom_nodes",
+    "LocalSql": "local_sql",
     "Model": "models",
     "PythonFunction": "python_nodes",
     "Source": "sources",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from savflow.core.columns import Column
-from savflow.core.dialect import duckdb_text
+from savflow.core.dialect import duckdb_name, duckdb_text
 from savflow.core.files import replacing
 from savflow.engine.database import Database, path_literal
 from savflow.steps.query import Field, Table
@@ -92,9 +92,5 @@ def result_of_rows(
 
 def under_own_names(select: str, columns: Sequence[Column]) -> str:
     """Renames outside any sort, where a user's column called `k0` would be taken for a key."""
-    renamed = ", ".join(f"c{index} AS {_quoted(column.name)}" for index, column in enumerate(columns))
+    renamed = ", ".join(f"c{index} AS {duckdb_name(column.name)}" for index, column in enumerate(columns))
     return f"SELECT {renamed} FROM ({select})"
-
-
-def _quoted(name: str) -> str:
-    return '"' + (name.replace('"', '""').replace("\0", "") or " ") + '"'

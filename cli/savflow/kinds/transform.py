@@ -1,4 +1,4 @@
-"""`kind: transform`: changes to columns, in order."""
+"""`kind: transform`: changes to columns, in order, or a SQL query."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from savflow.core.registry import Json
 from savflow.formula.rounding import with_round
 from savflow.kinds.aggregates import Call, read_call, unused_name, write_call
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
+from savflow.kinds.sql import add_query, draft_query
 from savflow.kinds.values import literal_in, typed_text, value_formula, value_hint
 from savflow.steps import windows
 from savflow.steps.edit import Calculate, Edit, Entry, Rename, retype, retyped_to
@@ -33,10 +34,16 @@ _MISPLACED = {
 
 
 class TransformKind(Kind):
+    reference_keys = ("input", "inputs")
     step_types = ("edit",)
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
         report = expansion.report
+        if not _has_one_form(spec, report):
+            return
+        if "sql" in spec:
+            add_query(expansion, spec["sql"], self.references(spec))
+            return
         edits = [_read_edit(entry, report, ("edits", at)) for at, entry in enumerate(spec["edits"])]
         if None in edits:
             return
@@ -57,7 +64,7 @@ class TransformKind(Kind):
         return spec | {"drop": list(step.drop), "order": list(step.order)}
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
-        [source] = inputs
+        source = inputs[0]
         column = first_column(source.schema, "number", "integer", "string")
         name, text = "New Column", "1"
         if "`" not in column.name and column.type in NUMERIC:
@@ -65,7 +72,23 @@ class TransformKind(Kind):
         elif "`" not in column.name and column.type == "string":
             name, text = f"{column.name} Key", f"UPPER(TRIM({plain_column(column.name)}))"
         edits = [{"add": unused_name(name, source.schema), "formula": text}]
-        return {"input": source.reference, "edits": edits, "columns": [column.name]}
+        as_edits = {"input": source.reference, "edits": edits, "columns": [column.name]}
+        return as_edits | draft_query(inputs)
+
+
+def _has_one_form(spec: Json, report: Report) -> bool:
+    """A transform is written either as `input` with edits, or as `inputs` with `sql`."""
+    if "sql" in spec:
+        for key in ("edits", "drop", "keep", "order"):
+            if spec.get(key):
+                help = "do it in the query, or in a transform after this one"
+                report.error("invalid-value", f"`{key}` does not go with `sql`", (key, ""), help)
+    elif "inputs" in spec:
+        help = "add the query, or name one node under `input` and give it `edits`"
+        report.error("missing-key", "`inputs` goes with `sql`, which is missing", ("inputs", ""), help)
+    elif "input" not in spec:
+        report.error("missing-key", "`input` is missing", help="name the node that it reads")
+    return not report.failed
 
 
 def _read_edit(entry: Json, report: Report, place: KeyPath) -> Entry | None:

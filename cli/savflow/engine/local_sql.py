@@ -1,0 +1,61 @@
+"""Runs a local SQL step, in a database of its own that can open only the step's inputs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Mapping
+from contextlib import closing
+
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError, failure
+from savflow.core.dialect import duckdb_text
+from savflow.engine.database import Database
+from savflow.engine.handlers import Handler, Job
+from savflow.engine.results import Result
+from savflow.graph.model import Workflow
+from savflow.steps.base import MAIN
+from savflow.steps.local_sql import LocalSql
+
+
+class LocalSqlHandler(Handler):
+    def meaning(self, step: LocalSql, workflow: Workflow) -> object:
+        # DuckDB reads the clock itself, so such a result is never reused.
+        return step, step.reads_clock and time.time_ns()
+
+    def run(self, step: LocalSql, job: Job) -> Mapping[str, Result]:
+        from savflow.kinds.sql import sandbox
+
+        _require_single_query(step)
+        path = job.database.scratch()
+        [(memory,)] = job.database.fetch("SELECT current_setting('memory_limit')")
+        with closing(Database(job.database.folder, memory)) as database:
+            connection = database.connection
+            for reference, rows in zip(step.references, job.inputs, strict=True):
+                columns = {column.name: f"c{index}" for index, column in enumerate(rows.columns)}
+                sandbox.define_input(connection, reference, columns, f"({rows.select()})")
+            sandbox.confine(connection, [str(file) for file in (path, *(rows.path for rows in job.inputs))])
+            try:
+                found = sandbox.columns_of(connection, step.query)
+                casts = ", ".join(
+                    f"CAST(#{index + 1} AS {sandbox.SQL_TYPES[column.type]}) AS c{index}"
+                    for index, column in enumerate(found)
+                )
+                with sandbox.refusals():
+                    # Passed as text, the query cannot run on into the statement around it.
+                    count = database.save(f"SELECT {casts} FROM query({duckdb_text(step.query)})", path)
+            except sandbox.Refusal as refusal:
+                raise failure("sql-failed", refusal.message, refusal.advice) from None
+        return {MAIN: Result(path, found, count)}
+
+
+def _require_single_query(step: LocalSql) -> None:
+    """The step may have come from the compiler's cache, so the rule is enforced again."""
+    from savflow.kinds.sql.reach import parse_query
+    from savflow.kinds.sql.text import QueryText
+
+    report = Report()
+    parse_query(QueryText(step.query, report), step.references)
+    if report.failed:
+        raise SavflowError(*(Diagnostic(*finding[:4]) for finding in report.findings))
+
+
+HANDLER = LocalSqlHandler()
