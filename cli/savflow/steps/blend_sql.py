@@ -21,22 +21,25 @@ class Joining:
         self.ways = tests if blend.joiner == "or" else [" AND ".join(tests)]  # for two rows to match
 
     def rows(self, branch: str) -> Table:
-        self._warn_of_no_match()
         if branch != MAIN:
             side, alias = (self.left, "l") if branch == LEFT_UNMATCHED else (self.right, "r")
             fields = [field._replace(sql=f"{alias}.{field.sql}") for field in side.fields]
-            return self.query.select(fields, [f"{alias}.{key}" for key in side.order], self._unmatched(alias))
+            order = [f"{alias}.{key}" for key in side.order]
+            unmatched = self.query.select(fields, order, self._unmatched(alias))
+            self._warn_of_no_match(f"{_count(side)} - {_count(unmatched)}")
+            return unmatched
         regions = REGIONS[self.blend.join]
-        parts = []
-        if MATCHED in regions:
-            self._warn_of_repeats()
-            parts = [self._part(source, "l", "r") for source in self._matched()]
-        if LEFT_ONLY in regions and len(parts) == 1:
-            parts = [self._part(self._join("LEFT", self.ways[0]), "l", "r")]
-        elif LEFT_ONLY in regions:
-            parts.append(self._part(self._unmatched("l"), "l"))
+        if MATCHED not in regions:
+            parts = [self._part(self._unmatched("l"), "l")] if LEFT_ONLY in regions else []
+        elif len(self.ways) == 1:
+            parts = [self._joined_one_way(LEFT_ONLY in regions)]
+        else:
+            parts = self._joined_several_ways(LEFT_ONLY in regions)
         if RIGHT_ONLY in regions:
             parts.append(self._part(self._unmatched("r"), "r"))
+        if MATCHED not in regions:
+            side = self.left if LEFT_ONLY in regions else self.right
+            self._warn_of_no_match(f"{_count(side)} - {_count(parts[0])}")
         if len(parts) > 1:
             union = " UNION ALL ".join(f"SELECT * FROM {part.name}" for part in parts)
             parts[0] = self.query.select(parts[0].fields, parts[0].order, f"({union}) AS parts")
@@ -49,13 +52,29 @@ class Joining:
     def _join(self, how: str, condition: str) -> str:
         return f"{self.left.name} AS l {how} JOIN {self.right.name} AS r ON {condition}"
 
-    def _matched(self) -> list[str]:
-        """Each matching pair is in one of these: that of the first way in which it matches."""
+    def _joined_one_way(self, keep_left: bool) -> Table:
+        """Even an inner join starts as a left one, whose counts give both warnings with no further join."""
+        key = self.right.field(self.blend.on[0].right)
+        extra = key._replace(sql=f"r.{key.sql}")  # null where nothing matched, and only there
+        joined = self._part(self._join("LEFT", self.ways[0]), "l", "r", extra=[extra])
+        *fields, partner = joined.fields
+        self._warn_of_no_match(f"(SELECT COUNT({partner.sql}) FROM {joined.name})")
+        self._warn_of_repeats(f"SELECT {_count(joined)} - {_count(self.left)}")
+        source = joined.name if keep_left else f"{joined.name} WHERE {partner.sql} IS NOT NULL"
+        return self.query.select(fields, joined.order, source)
+
+    def _joined_several_ways(self, keep_left: bool) -> list[Table]:
+        """Each matching pair is in one part: that of the first way in which it matches."""
         sources = []
         for index, way in enumerate(self.ways):
             earlier = "".join(f" AND NOT COALESCE({other}, FALSE)" for other in self.ways[:index])
             sources.append(self._join("INNER", way + earlier))
-        return sources
+        parts = [self._part(source, "l", "r") for source in sources]
+        unmatched = self._part(self._unmatched("l"), "l")
+        pairs = " + ".join(map(_count, parts))
+        self._warn_of_no_match(pairs)
+        self._warn_of_repeats(f"SELECT {pairs} + {_count(unmatched)} - {_count(self.left)}")
+        return [*parts, unmatched] if keep_left else parts
 
     def _unmatched(self, alias: str) -> str:
         side, other, other_alias = (
@@ -67,7 +86,7 @@ class Joining:
             source = f"(SELECT {alias}.* FROM {source}) AS {alias}"
         return source
 
-    def _part(self, source: str, *present: str) -> Table:
+    def _part(self, source: str, *present: str, extra: Sequence[Field] = ()) -> Table:
         """Some of the main output's rows, with nulls for a side that is not present."""
         renamed = self.blend.right_columns(self.left.schema, self.right.schema).items()
         right = [self.right.field(column.name)._replace(name=name) for name, column in renamed]
@@ -83,34 +102,24 @@ class Joining:
                 sql = f"{alias}.{field.sql}" if alias in present else self.query.dialect.null(field.type)
                 fields.append(field._replace(sql=sql))
             order += [f"{alias}.{key}" if alias in present else "NULL" for key in keys]
-        return self.query.select(fields, order, source)
+        return self.query.select([*fields, *extra], order, source)
 
-    def _warn_of_no_match(self) -> None:
-        def any_row(*sources: str) -> str:
-            firsts = " UNION ALL ".join(f"(SELECT 1 AS one FROM {source} LIMIT 1)" for source in sources)
-            return f"(SELECT LEAST(COUNT(*), 1) FROM ({firsts}) AS firsts)"
-
-        matches = any_row(*(self._join("SEMI", way) for way in self.ways))
+    def _warn_of_no_match(self, matches: str) -> None:
         self.query.warn_if(
             "join-matches-none",
-            f"SELECT {any_row(self.left.name)} - {matches}",
+            f"SELECT LEAST({_count(self.left)}, 1) - LEAST({matches}, 1)",
             "no row on the left matches any on the right",
             "compare the keys of both sides for case, spaces and leading zeros",
         )
 
-    def _warn_of_repeats(self) -> None:
-        if len(self.ways) == 1 and all(match.op == "=" for match in self.blend.on):
-            # Far cheaper than counting the pairs: usually no key is repeated, and the left is not read.
-            keys = ", ".join(dict.fromkeys(self.right.field(match.right).sql for match in self.blend.on))
-            repeated = f"(SELECT {keys} FROM {self.right.name} GROUP BY {keys} HAVING COUNT(*) > 1)"
-            count = f"SELECT COUNT(*) FROM {self.left.name} AS l SEMI JOIN {repeated} AS r ON {self.ways[0]}"
-        else:
-            columns = ", ".join([*(f"l.{key}" for key in self.left.order), "1 AS one"])
-            pairs = " UNION ALL ".join(f"SELECT {columns} FROM {source}" for source in self._matched())
-            count = sorting.count_groups(f"({pairs}) AS pairs", self.left.order, "COUNT(*) > 1")
+    def _warn_of_repeats(self, count: str) -> None:
         self.query.warn_if(
             "join-multiplies",
             count,
-            "{count} left row(s) match several right rows and are repeated, so totals of their columns grow",
+            "left rows that match several right rows are repeated, which adds {count} row(s) to their totals",
             "deduplicate the right input on its keys, or put the side with one row for each key on the right",
         )
+
+
+def _count(table: Table) -> str:
+    return f"(SELECT COUNT(*) FROM {table.name})"
