@@ -1,4 +1,4 @@
-"""The calls of Savant's builder API, on savflow's checker and writer: `from savflow import builders as nb`."""
+"""The calls of Savant's builder API, on savflow's checker and writer."""
 
 from savflow.builders.conditions import cond, filter_expression, filter_node, pdfilter_node
 from savflow.builders.edits import (

@@ -115,7 +115,7 @@ class Flow:
         return markers[branches.index(branch)]
 
     def wire(self, a: str, b: str, out_idx: int = 0, in_idx: int = 0) -> None:
-        """Feeds `b` from `a`. `in_idx` is 0 for a join's left input and 1 for its right; it orders a stack's."""
+        """Feeds `b` from `a`. `in_idx` is 0 for a left input and 1 for a right; it orders a stack's."""
         sender = self.node(a)
         if sender["type"] in ("destination", *DECORATIONS):
             raise refusal(f"`{sender['name']}` gives no rows, so it feeds nothing", code="invalid-port")
@@ -133,7 +133,7 @@ class Flow:
         inlets, end = reader.get("inlets") or [], {"source": sender["id"], "sourceOutlet": "out_0"}
         if inlets and inlets[0].get("type") == "multisource":
             inlet = inlets[0]
-            places = self._stack_places.setdefault(reader["id"], list(range(len(inlet["sources"]))))
+            places = self._stack_places.setdefault(reader["id"], [0] * len(inlet["sources"]))
             # 0 is also what a call that names no place gives, and such calls keep their order.
             at = bisect(places, place)
             places.insert(at, place)

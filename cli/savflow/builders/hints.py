@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from savflow.builders.nodes import listing, refusal
 from savflow.compiler.loop import Compiler
 from savflow.core import registry
-from savflow.core.columns import DataType
+from savflow.core.columns import VALUE_TYPES, DataType
 from savflow.core.registry import Json
 from savflow.graph.model import Compiled, Workflow
 from savflow.steps.gen_ai import ANSWER
+from savflow.steps.pivot import Pivot
 
 Hints = dict[str, list[str]]
 Declarations = dict[str, dict[str, DataType]]  # by node id
@@ -55,14 +56,25 @@ def declarations(workflow: Workflow, hints: Mapping[str, Sequence[str]]) -> Decl
         ]
         return len(compiler.link(nodes, workflow.settings, {}).errors)
 
-    for columns in declared.values():
+    for node_id, columns in declared.items():
+        candidates = _possible_types(workflow.nodes[node_id])
         for name in columns:
             unavoidable = count_errors()
-            for data_type in (*_LIKELIEST_FIRST, _LIKELIEST_FIRST[0]):
+            # If none will do, the first stays, and the check of the project says what is wrong.
+            for data_type in (*candidates, candidates[0]):
                 columns[name] = data_type
                 if count_errors() <= unavoidable:
                     break
     return declared
+
+
+def _possible_types(compiled: Compiled) -> Sequence[DataType]:
+    step = compiled.steps[0].step
+    return (
+        [step.values.type]
+        if isinstance(step, Pivot) and step.values.type in VALUE_TYPES
+        else _LIKELIEST_FIRST
+    )
 
 
 def _declarers(workflow: Workflow, hinted: Compiled) -> Iterator[Compiled]:

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from savflow.compiler.loop import Compiler
-from savflow.compiler.recovery import without_defaults
 from savflow.core import registry
+from savflow.core.conform import without_defaults
 from savflow.core.registry import Json
 from savflow.core.yaml_write import block
 from savflow.graph.meaning import meaning
@@ -20,7 +20,7 @@ from savflow.project.scaffold import create_project
 from savflow.project.transaction import content_of, settled
 from savflow.savant.canvas import Canvas, read_canvas, write_canvas
 
-_NOT_IN_A_FLOW = ("owner", "tags", "recorded")
+_NOT_IN_A_FLOW = ("owner", "tags", "recorded", "recorded_for")
 
 
 def save_drafts(root: Path, flow: Workflow) -> list[Path]:

@@ -61,7 +61,7 @@ def standardized_source(
     row_count: int | None = None,
     business_role: str = "",
 ) -> str:
-    """Adds a source and its adapter, and gives the id to wire from. Each of `schema` is `{"name", "dataType"}`."""
+    """Adds a source and its adapter, and gives the id to wire from. `schema` is as for `adapter_specs`."""
     description = source_description or business_role
     source = endpoints.source(name, dataset_id, connector, dtype, description, observed_schema, row_count)
     return flow.add_unit(source, *standardizing(source, schema, adapter_name, adapter_description))

@@ -78,7 +78,7 @@ def summarize_update(
     name: str | None = None,
     description: str | None = None,
 ) -> Json:
-    """As `summarize`. No argument gives a sort or a window, so the node keeps its own where they still apply."""
+    """As `summarize`. No argument gives a sort or a window, so the node's own stay, if they still apply."""
     config, before = _regenerated(existing, tables.summarize, group_by, aggs), existing["config"]
     columns = {
         *map(name_key, config["groupBy"]),

@@ -23,7 +23,7 @@ class ToolBase:
         return path.relative_to(self.project.root).as_posix()
 
     def planned(self, nodes: str, full: bool) -> tuple[list[NodePlan], list[Compiled]]:
-        """What a run would do, and every node that it would touch. Raises if one reads a file out of bounds."""
+        """What a run would do, and each node that it would touch. Raises if one reads a forbidden file."""
         selector, workflow = nodes.strip() or None, self.project.compile()
         named = self.project.select(selector, workflow) if selector else workflow.nodes
         self.guard.check_data(with_upstream(workflow, named))
@@ -48,7 +48,7 @@ def show_programs(programs: Iterable[tuple[str, ProgramStep]]) -> None:
     for node_id, step in programs:
         say(f"Would execute Python with the user's own rights: {node_id} ({step.program.file})")
         if step.program.dependencies:
-            say(f"    installs {listed(step.program.dependencies)}")
+            say(f"    installs {listed(dict.fromkeys(step.program.dependencies), most=100)}")
         if isinstance(step, CustomNode) and step.capabilities:
             say(f"    its capabilities: {listed(step.capabilities)}")
 

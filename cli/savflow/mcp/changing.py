@@ -46,9 +46,10 @@ class Changing(ToolBase):
     ) -> None:
         """Writes a commented draft of a new node into .seeknal/drafts/, and gives its text. Never overwrites.
 
-        `node_type` is a kind (see describe_kind). `inputs` are the nodes that it reads, whose real columns fill
-        it in. A source is described `from_file`, with `sheet` for a workbook. `python` makes a transform, source
-        or model a Python function that needs the packages `deps`; `sql` makes a transform a query.
+        `node_type` is a kind (see describe_kind). `inputs` are the nodes that it reads, whose real columns
+        fill it in. A source is described `from_file`, with `sheet` for a workbook. `python` makes a
+        transform, source or model a Python function that needs the packages `deps`; `sql` makes a
+        transform a query.
         """
         if from_file:
             self.guard.pattern(from_file)

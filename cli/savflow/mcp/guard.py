@@ -11,12 +11,12 @@ from savflow.core.diagnostics import SavflowError, failure
 from savflow.engine.reading import files_at
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Compiled, Workflow
 from savflow.graph.order import reachable
-from savflow.project.folder import DRAFTS_FOLDER, STATE_FOLDER, TARGET_FOLDER
+from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER, STATE_FOLDER, TARGET_FOLDER
 from savflow.steps.base import Step
 from savflow.steps.programs import ProgramStep
 from savflow.steps.source import Source
 
-_GENERATED = (TARGET_FOLDER, STATE_FOLDER)
+_GENERATED = (TARGET_FOLDER, STATE_FOLDER, SCHEMAS_FOLDER)
 _TOOLING = ("__pycache__", ".venv", "node_modules")
 
 
@@ -61,7 +61,7 @@ class Guard:
             yield from (file for file in files if file.is_file() and self.serves(file))
 
     def check_definition(self) -> None:
-        """A mistake is shown with its line, so a node that is a link to another file would serve that file."""
+        """A mistake is shown with its line, so a node that is a link to another file would serve that."""
         waiting = [SETTINGS_FILE, NODES_FOLDER, DRAFTS_FOLDER]
         for path in (*waiting, *_GENERATED):
             self.file(path)

@@ -36,7 +36,7 @@ class Reading(ToolBase):
             say(f"Drafts waiting in {DRAFTS_FOLDER}/: {', '.join(drafts)}")
 
     def describe_table(self, table_name: str) -> None:
-        """Gives the columns and types of a node (`source.orders`) or branch (`filter.large.false`). Runs no code."""
+        """Gives the columns and types of a node (`source.orders`) or a branch (`filter.large.false`)."""
         workflow = self.project.compile()
         compiled, branch = workflow.find_branch(table_name)
         if errors := errors_before(workflow, compiled.node.id):
@@ -100,7 +100,7 @@ class Reading(ToolBase):
             room -= len(line)
 
     def describe_kind(self, kind: str = "") -> None:
-        """Gives the JSON Schema of a kind of node: every key, with its meaning. With no kind, lists them all."""
+        """Gives the JSON Schema of a kind of node, with each key's meaning. With no kind, lists them."""
         if kind:
             say(json.dumps(registry.kind_schema(known_kind(kind)), ensure_ascii=False))
             return
