@@ -193,3 +193,7 @@ def test_a_footnote_stays_until_its_offered_drop_rows_is_pasted(project):
     assert values(project) == [1.5, None]
     project.write("seeknal/sources/s.yml", text + re.search("`(drop_rows: .+)`", text)[1])
     assert values(project) == [1.5]
+
+
+def test_subtotals_are_pointed_out(project):
+    assert "`drop_rows: [Subtotal]`" in drafted(project, "Item,V\nx,1\nSubtotal,1\ny,2\n")

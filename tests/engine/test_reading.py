@@ -377,3 +377,27 @@ def test_each_xml_file_is_one_row(project):
     project.node("source.s", "path: data/*.xml")
     project.node("xml.lines", "input: source.s\ncolumn: Content\nmode: extract\ncolumns: {Net: number}")
     assert project.rows("xml.lines") == [{"Net": 1}, {"Net": 2.5}]
+
+
+@pytest.mark.parametrize("ending", ["", ","])
+def test_an_unquoted_thousands_comma_never_moves_an_amount_to_the_next_column(project, ending):
+    rows = "".join(f"{row}{ending}\n" for row in ("Rent,1,234.50,", "Fee,2.00,", "Refund,,3.00"))
+    source(project, f"Memo,Debit,Credit\n{rows}", "columns: {Memo: string, Debit: number, Credit: number}")
+    assert f"row 2 has {4 + len(ending)} cells" in refusal(project)
+    project.write("data/in.csv", project.read("data/in.csv").replace("1,234", "1234"))
+    assert [row["Debit"] for row in project.rows("source.s")] == [1234.5, 2, None]
+
+
+@pytest.mark.parametrize(
+    ("last", "warned"), [(",7.5", True), ("Total 2025,7.5", True), (",7", False), ("Total Energies,7", False)]
+)
+def test_a_last_row_that_adds_up_draws_a_warning_whatever_its_label(project, last, warned):
+    source(project, f"Item,V\na,2.5\nb,5\n{last}\n", "columns: {Item: string, V: number}")
+    assert ("total-row" in project("run").text) == warned
+
+
+def test_a_declared_header_that_stands_twice_draws_a_warning(project):
+    source(project, "Item,V,V\na,1,2\n", "columns: {Item: string, V: number}")
+    assert "as `V_2`" in project("run").text
+    source(project, "Item,V,V\na,1,2\n", "columns: {Item: string, V: number, V_2: number}")
+    assert "repeated-header" not in project("run").text

@@ -106,6 +106,9 @@ class Delimited(Grid):
 
     def records(self) -> Iterator[Record]:
         width, number = len(self.names), self._above
+        # Some programs end every row with a delimiter. In one row alone, it means that cells have shifted.
+        lengths = sorted(len(row) for row in self.head[number:] if filled(row) > 1 and len(row) >= width)
+        longest = lengths[(len(lengths) - 1) // 2] if lengths else width
         with self._below_header() as file:
             reader = csv.reader(
                 file,
@@ -117,7 +120,9 @@ class Delimited(Grid):
             try:
                 for cells in reader:
                     number += 1
-                    if len(cells) > width and filled(cells[width:]):
+                    if len(cells) > width and (
+                        filled(cells[width:]) or (len(cells) > longest and filled(cells) > 1)
+                    ):
                         problem = (
                             f"row {number} has {counted(len(cells), 'cell')}, but the header has {width}"
                         )

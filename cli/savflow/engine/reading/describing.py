@@ -118,7 +118,7 @@ class _Drafter:
                 )
             elif not certain:
                 fix = f"`drop_rows: {inline([label])}`"
-                self.notes.append(f"The last row may be a total or a footnote. If it is, add {fix}.")
+                self.notes.append(f"A row may be a total or a footnote. If it is, add {fix}.")
         return f"(FROM {table} WHERE NOT {rows.is_dropped(grid, self.layout.drop_rows)})"
 
     def _columns(self, tables: list[tuple[Grid, str]], semicolons: bool) -> Json:

@@ -17,6 +17,7 @@ from savflow.steps.dataset import EXCEL_SERIAL, Declared
 
 EXCEL_EPOCH = datetime(1899, 12, 30)
 LONGEST_ROW = 8_000_000  # bytes; DuckDB's buffers grow with it
+_NO_CELL = "\uffff"  # Unicode keeps it out of text
 _EXCEL_DIGITS, _LONGEST_ID = 1e15, 1e30
 
 Record = tuple[int, Sequence[Any]]  # a row's number, as its own program shows it, and its cells
@@ -92,13 +93,19 @@ class Grid:
 def csv_relation(
     path: Path, width: int, delimiter: str, header: bool = False, line_end: str = "", escape: str = '"'
 ) -> str:
-    """Unless told, DuckDB takes the first line break for the line end, even one inside quotes."""
+    """Unless told, DuckDB takes the first line break for the line end, even one inside quotes.
+
+    It also passes over cells too many if they are null, and so would take `1,234.50,` for two amounts.
+    Hence no text stands for null while it reads.
+    """
+    cells = ", ".join(f"nullif(t{index}, '') AS t{index}" for index in range(width))
     columns = ", ".join(f"'t{index}': 'VARCHAR'" for index in range(width))
     return (
-        f"read_csv({path_literal(path)}, auto_detect = false, header = {header}, columns = {{{columns}}},"
+        f"(SELECT {cells} FROM read_csv({path_literal(path)}, auto_detect = false, header = {header},"
+        f" columns = {{{columns}}}, nullstr = '{_NO_CELL}',"
         f" delim = {duckdb_text(delimiter)}, quote = '\"', escape = '{escape}', compression = 'none',"
         f" hive_partitioning = false, max_line_size = {LONGEST_ROW}, buffer_size = {2 * LONGEST_ROW}"
-        + (f", new_line = '{line_end}')" if line_end else ")")
+        + (f", new_line = '{line_end}'))" if line_end else "))")
     )
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
 
@@ -101,7 +101,14 @@ class Loader:
         self.differences += differences(grid, self.source, positions, blank_rows)
         for message, help in grid.cautions(range(len(grid.names)) if self.source.open else declared):
             report.warning("uncalculated-formula", message, help=help)
-        if label := rows.total_label(part, count, self.database):
+        if self.source.file.header and not self.source.open:
+            _warn_of_twins(grid, declared, report)
+        label = rows.total_label(part, count, self.database)
+        if label == "":
+            message = f"the last row of {grid.label} adds up the others, so sums may count twice"
+            help = "remove it from the file, or filter out the rows whose first column is blank"
+            report.warning("total-row", message, help=help)
+        elif label:
             message = f"the last row of {grid.label} starts with `{label}`, so sums may count twice"
             report.warning("total-row", message, help=f"leave it out with `drop_rows: {inline([label])}`")
         return part
@@ -190,6 +197,18 @@ def _positions(grid: Grid, source: Source) -> Positions:
     if problems:
         raise SavflowError(*problems)
     return [(column, positions[0] if positions else None) for column, positions in found]
+
+
+def _warn_of_twins(grid: Grid, declared: Mapping[int, Declared], report: Report) -> None:
+    headers = [name_key(cell) for cell in grid.head[grid.header_index]] if grid.head else []
+    for position, header in enumerate(headers):
+        first = headers.index(header)
+        if header and first in declared and position not in declared:
+            message = f"{grid.label} has `{grid.names[first]}` more than once, and the first one is read"
+            help = (
+                f"declare the other too, as `{grid.names[position]}`, and drop the one that you do not need"
+            )
+            report.warning("repeated-header", message, help=help)
 
 
 def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagnostic]:

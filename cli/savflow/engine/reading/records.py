@@ -40,6 +40,9 @@ class JsonRecords(Grid):
     def __init__(self, path: Path, source: Source, database: Database) -> None:
         super().__init__(path, database)
         self._encoding = encoding_of(path, source.file.encoding)
+        self._decoder = json.JSONDecoder(
+            parse_float=Decimal, parse_constant=str, object_pairs_hook=self._unique
+        )
         self._whole = self._listed()
         spellings: dict[str, str] = {}
         self._column_of: dict[str, str] = {}
@@ -106,7 +109,7 @@ class JsonRecords(Grid):
 
     def _parsed(self, text: str, lines_before: int) -> Any:
         try:
-            return json.loads(text, parse_float=Decimal, parse_constant=str, object_pairs_hook=self._unique)
+            return self._decoder.decode(text)
         except json.JSONDecodeError as error:
             problem = f"line {lines_before + error.lineno} is not valid JSON: {error.msg}"
             raise self.unreadable(problem, f"correct it at column {error.colno}") from None

@@ -11,7 +11,8 @@ from savflow.engine.database import Database, path_literal
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED
 
-_TOTAL = re.compile(r"(?i)\W*((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|gesamtsumme)\W*")
+_TOTAL = r"(?i)\W*((grand |sub-?)?totals?|totale|totaal|sum|summe|gesamt|gesamtsumme)\b\W*"
+_TEXTS = "CAST(COLUMNS(* EXCLUDE file_row_number) AS VARCHAR)"
 
 
 def has_values(grid: Grid) -> str:
@@ -29,21 +30,21 @@ def is_dropped(grid: Grid, labels: Sequence[str]) -> str:
     """The condition that a row's first value is one of a source's `drop_rows`."""
     if not labels:
         return "false"
-    cells = (f"nullif(trim(CAST(t{index} AS VARCHAR)), '')" for index in range(len(grid.names)))
     wanted = (f"lower({duckdb_text(label.strip())})" for label in labels)
-    return f"coalesce(lower(coalesce({', '.join(cells)})) IN ({', '.join(wanted)}), false)"
+    return f"coalesce(lower({_first_value(grid)}) IN ({', '.join(wanted)}), false)"
 
 
 def total_label(part: Path, count: int, database: Database) -> str | None:
-    """The first text of the last row of a Parquet file, if it calls that row a total."""
-    label = next(filter(None, _last_row(part, count, database)), "")
-    return label if _TOTAL.fullmatch(label) else None
-
-
-def _last_row(part: Path, count: int, database: Database) -> list[str]:
-    texts = "CAST(COLUMNS(* EXCLUDE file_row_number) AS VARCHAR)"
-    last = f"SELECT {texts} FROM {_numbered(part)} WHERE file_row_number = {count - 1}"
-    return [(cell or "").strip() for cells in database.connection.execute(last).fetchall() for cell in cells]
+    """The label of the last row of a Parquet file, if that row is a total. It may be empty."""
+    cells = _last_row(part, count, database)
+    label = next(filter(None, cells), "")
+    if re.fullmatch(_TOTAL, label):
+        return label
+    # `Total Energies` is a customer, and a blank first cell is common, so these must also add up.
+    worded = re.match(_TOTAL, label)
+    if count > 2 and (worded or not cells[0]) and _adds_up(part, count, database):
+        return label if worded else ""
+    return None
 
 
 def likely_intruders(grid: Grid, part: Path) -> Iterator[tuple[str, bool]]:
@@ -51,27 +52,46 @@ def likely_intruders(grid: Grid, part: Path) -> Iterator[tuple[str, bool]]:
 
     `part` holds the grid's rows as text.
     """
-    connection, table = grid.database.connection, _numbered(part)
+    database, table = grid.database, _numbered(part)
+    connection = database.connection
     named = {index: name for index, name in enumerate(grid.names) if not UNNAMED.fullmatch(name)}
     repeated = " AND ".join(f"trim(t{index}) = {duckdb_text(name)}" for index, name in named.items())
     if len(named) > 1 and connection.execute(f"SELECT 1 FROM {table} WHERE {repeated} LIMIT 1").fetchall():
         yield next(iter(named.values())), True
     [(count,)] = connection.execute(f"SELECT count(*) FROM {table}").fetchall()
-    if label := total_label(part, count, grid.database):
-        # Digits alone, so that the sum holds whatever marks the numbers have, if their decimals are as many.
-        forms = ("{}", "regexp_replace({}, '[^0-9-]', '', 'g')")
-        amounts = [
-            f"TRY_CAST({form.format(f't{index}')} AS DOUBLE)"
-            for index in range(len(grid.names))
-            for form in forms
-        ]
-        sums = (
-            f"abs(sum({amount}) - 2 * sum({amount}) FILTER (file_row_number = {count - 1})) < 0.005"
-            for amount in amounts
-        )
-        yield label, any(connection.execute(f"SELECT {', '.join(sums)} FROM {table}").fetchall()[0])
-    elif grid.laid_out and len(last := _last_row(part, count, grid.database)) > 2 and not any(last[1:]):
+    if label := total_label(part, count, database):
+        yield label, _adds_up(part, count, database)
+    elif grid.laid_out and len(last := _last_row(part, count, database)) > 2 and not any(last[1:]):
         yield last[0], False
+    above = f"SELECT {_first_value(grid)} AS label FROM {table} WHERE file_row_number < {count - 1}"
+    totals = f"SELECT DISTINCT label FROM ({above}) WHERE regexp_full_match(label, {duckdb_text(_TOTAL)})"
+    yield from (
+        (subtotal, False) for (subtotal,) in connection.execute(f"{totals} ORDER BY 1 LIMIT 3").fetchall()
+    )
+
+
+def _first_value(grid: Grid) -> str:
+    cells = (f"nullif(trim(CAST(t{index} AS VARCHAR)), '')" for index in range(len(grid.names)))
+    return f"coalesce({', '.join(cells)})"
+
+
+def _last_row(part: Path, count: int, database: Database) -> list[str]:
+    last = f"SELECT {_TEXTS} FROM {_numbered(part)} WHERE file_row_number = {count - 1}"
+    return [(cell or "").strip() for cells in database.connection.execute(last).fetchall() for cell in cells]
+
+
+def _adds_up(part: Path, count: int, database: Database) -> bool:
+    """Whether in some column the last row is the sum of the others."""
+    # Digits alone, so that the sum holds whatever marks the numbers have, if their decimals are as many.
+    amounts = [
+        f"TRY_CAST({text} AS DOUBLE)" for text in (_TEXTS, f"regexp_replace({_TEXTS}, '[^0-9-]', '', 'g')")
+    ]
+    tests = (
+        f"abs(sum({amount} * CASE file_row_number WHEN {count - 1} THEN -1 ELSE 1 END)) < 0.005"
+        f" AND bool_or(file_row_number = {count - 1} AND {amount} <> 0)"
+        for amount in amounts
+    )
+    return any(database.connection.execute(f"SELECT {', '.join(tests)} FROM {_numbered(part)}").fetchall()[0])
 
 
 def _numbered(part: Path) -> str:
