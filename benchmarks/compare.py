@@ -2,8 +2,9 @@
 
 from projects import graph
 from timing import against, chosen, in_seconds, machine, print_header, print_row
-from tools import PEERS, Savflow, SavflowInSql, require_agreement
 from watching import watch_latency
+
+from tools import PEERS, Savflow, SavflowInSql, require_agreement
 
 
 def projects(steps, rows):

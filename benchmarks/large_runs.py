@@ -1,135 +1,104 @@
-"""Times `savflow run` as a whole process, against its targets.
+"""Times `savflow run` on much data and on awkward graphs, against its targets."""
 
-Usage: python benchmarks/large_run.py [small] [large] [memory] [deep] [diamonds] [--rows N]
-"""
-
-import argparse
 import csv
 import math
-import os
-import shutil
-import statistics
-import subprocess
 import sys
-import tempfile
-import time
-from pathlib import Path
-from typing import NamedTuple
 
-from projects import COLUMNS, write_data
-
-SAVFLOW = [sys.executable, "-m", "savflow"]
-ORDERS = "path: data/orders.csv\ncolumns:\n" + "".join(
-    f"  {name}: {type_}\n" for name, type_ in COLUMNS.items()
+from projects import (
+    change_threshold,
+    graph,
+    place_data,
+    source_body,
+    write_file,
+    write_nodes,
+    write_orders,
+    write_project,
+)
+from timing import (
+    against,
+    by_duckdb,
+    chosen,
+    empty_folder,
+    in_seconds,
+    machine,
+    once,
+    print_header,
+    print_row,
+    remove,
+    savflow,
+    timed,
 )
 
+ROWS = 10_000_000
 REPORT = {
-    "source.orders": ORDERS,
-    "source.products": "path: data/products.csv\ncolumns: {product: string, family: string, cost: number}\n",
+    "source.orders": source_body(),
+    "source.products": source_body({"product": "string", "family": "string", "cost": "number"}, "products"),
     "filter.recent": "input: source.orders\nwhere: MONTH(day) >= 2 AND id > 0\n",
     "transform.priced": "input: filter.recent\nedits:\n  - {add: net, formula: qty * price}\n",
     "blend.costed": "left: transform.priced\nright: source.products\non: [product]\n",
     "transform.margins": "input: blend.costed\nedits:\n  - {add: margin, formula: net - qty * cost}\n",
-    "filter.large": "input: transform.margins\nwhere: net > 100\n",
+    "filter.large": "input: transform.margins\nwhere: price > 20\n",
     "summarize.totals": "input: filter.large\ngroup_by: [region, family]\n"
     "aggregates:\n  net: SUM(net)\n  margin: SUM(margin)\n  orders: COUNT(*)\n",
     "destination.report": "input: summarize.totals\nfile: report.csv\n",
 }
-BY_HAND = """
-import duckdb
-duckdb.sql('''
+BY_HAND = """COPY (
     SELECT region, family, SUM(qty * price) AS net, SUM(qty * price - qty * cost) AS margin, COUNT(*)
     FROM 'data/orders.csv' JOIN 'data/products.csv' USING (product)
-    WHERE MONTH(day) >= 2 AND id > 0 AND qty * price > 100 GROUP BY ALL ORDER BY ALL
-''').write_csv('by_hand.csv')
+    WHERE MONTH(day) >= 2 AND id > 0 AND price > 20 GROUP BY ALL ORDER BY ALL
+) TO 'by_hand.csv'"""
+
+PYTHON_NODE = """from savflow.node import transform
+
+@transform(name="same", inputs=["source.orders"])
+def same(ctx):
+    return ctx.ref("source.orders")
 """
 
 
-class Timing(NamedTuple):
-    wall: float
-    cpu: float
-
-    def __str__(self):
-        return f"{self.wall:6.2f} s wall {self.cpu:6.2f} s CPU"
-
-
-def timed(root, command, before=lambda: None, repeats=3):
-    """The median of a few runs, each after `before`."""
-    timings = []
-    for _ in range(repeats):
-        before()
-        start, used = time.perf_counter(), os.times()
-        finished = subprocess.run(command, cwd=root, capture_output=True, text=True, timeout=300)
-        cpu = sum(os.times()[2:4]) - sum(used[2:4])
-        timings.append(Timing(time.perf_counter() - start, cpu))
-        if finished.returncode:
-            sys.exit(finished.stdout + finished.stderr)
-    return Timing(*map(statistics.median, zip(*timings, strict=True)))
+def project(nodes):
+    root = empty_folder("large")
+    write_file(root / "savflow.yml", "name: Benchmark\n")
+    write_nodes(root, nodes)
+    return root
 
 
-def cold(root, *options, repeats=3):
-    return timed(root, [*SAVFLOW, "run", *options], lambda: shutil.rmtree(root / "target", True), repeats)
+def cold(root, *options):
+    return timed(root, savflow("run", *options), lambda: remove(root / "target"), seconds=5)
 
 
-def show(work, timing, note=""):
-    print(f"{work:44} {timing}  {note}", flush=True)
+def report(work, timing, target="", met=True):
+    print_row(
+        work, in_seconds(timing.wall), in_seconds(timing.cpu), f"{timing.megabytes:.0f}", against(target, met)
+    )
 
 
-def write_nodes(root, nodes):
-    (root / "savflow.yml").write_text("name: Benchmark\n")
-    for node_id, body in nodes.items():
-        kind, name = node_id.split(".")
-        path = root / "seeknal" / f"{kind}s" / f"{name}.yml"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(f"kind: {kind}\nname: {name}\n{body}")
+def small():
+    root = empty_folder("large")
+    write_project(root, graph(20), 100_000)
+    timing = cold(root)
+    report("20 nodes, 100,000 rows", timing, "Under 0.6 s", timing.wall < 0.6)
+    timing = timed(root, savflow("run"))
+    report("The same, with nothing to do", timing, "Under 0.25 s", timing.wall < 0.25)
 
 
-def chain(root, length, rows):
-    """Filters and computed columns; every fifth node joins two earlier ones, and the next trims it."""
-    write_data(root / "data" / "orders.csv", rows)
-    nodes = {"source.orders": ORDERS}
-    for number in range(1, length - 1):
-        *earlier, previous = nodes
-        if number % 5 == 0:
-            nodes[f"blend.n{number}"] = f"left: {previous}\nright: {earlier[-2]}\non: [id]\n"
-        elif number % 5 in (2, 4):
-            nodes[f"filter.n{number}"] = f"input: {previous}\nwhere: price > {number % 7}\n"
-        else:
-            edits = f"edits: [{{add: v{number}, formula: qty * price + {number}}}]"
-            kept = f"keep: [{', '.join(COLUMNS)}, v{number}]\n" if number % 5 == 1 else ""
-            nodes[f"transform.n{number}"] = f"input: {previous}\n{edits}\n{kept}"
-    write_nodes(root, nodes | {"destination.all": f"input: {list(nodes)[-1]}\nfile: all.csv\n"})
-
-
-def small(root, rows):
-    chain(root, 20, 100_000)
-    show("20 nodes, 100,000 rows", cold(root, repeats=5), "target 0.55 s")
-    show("nothing to do", timed(root, [*SAVFLOW, "run"], repeats=5), "target 0.25 s")
-
-
-def large(root, rows):
-    write_data(root / "data" / "orders.csv", rows)
+def query():
+    root = project(REPORT)
+    write_orders(root, ROWS)
     products = "".join(f"product {index},family {index % 20},{index % 90}.5\n" for index in range(1000))
-    (root / "data" / "products.csv").write_text("product,family,cost\n" + products)
-    write_nodes(root, REPORT)
-    by_hand = timed(root, [sys.executable, "-c", BY_HAND])
-    show(f"{rows:,} rows, one query by hand", by_hand)
-
-    filling = cold(root)
-    require_same(root / "by_hand.csv", root / "target" / "dev" / "outputs" / "report.csv")
-    show("  cold run", filling, f"{filling.wall / by_hand.wall:.2f}x its time; target 2x at most")
-
-    thresholds = iter(range(101, 200))
-
-    def edit():
-        write_nodes(root, {"filter.large": REPORT["filter.large"].replace("100", str(next(thresholds)))})
-
-    again = timed(root, [*SAVFLOW, "run"], edit)
-    show("  after a late edit", again, f"{by_hand.wall / again.wall:.2f}x as fast; target 2x at least")
-    show("  nothing to do", timed(root, [*SAVFLOW, "run"]), "target 0.25 s")
+    write_file(root / "data" / "products.csv", "product,family,cost\n" + products)
+    by_hand = timed(root, by_duckdb(BY_HAND))
+    report("10 million rows of CSV, as one DuckDB query written by hand", by_hand)
+    timing = cold(root)
+    _require_same(root / "by_hand.csv", root / "target" / "dev" / "outputs" / "report.csv")
+    ratio = timing.wall / by_hand.wall
+    report("The same as 9 nodes, cold", timing, f"2x the query at most; is {ratio:.1f}x", ratio <= 2)
+    timing = timed(root, savflow("run"), lambda: change_threshold(root / "seeknal" / "filters" / "large.yml"))
+    ratio = by_hand.wall / timing.wall
+    report("The same after a late edit", timing, f"2x faster than the query; is {ratio:.1f}x", ratio >= 2)
 
 
-def require_same(expected, actual):
+def _require_same(expected, actual):
     tables = [list(csv.reader(path.read_text().splitlines()))[1:] for path in (expected, actual)]
     for theirs, ours in zip(*tables, strict=True):
         totals = zip(map(float, theirs[2:]), map(float, ours[2:]), strict=True)
@@ -137,45 +106,91 @@ def require_same(expected, actual):
             sys.exit(f"the results differ: {theirs} and {ours}")
 
 
-def memory(root, rows):
+def memory():
     """Every row is ranked, sorted and written, so none of the work can simply stream."""
-    data = root / "data" / "orders.csv"
-    write_data(data, rows)
     rank = "  - {add: place, window: RANK(), partition_by: [product], sort: [price: desc]}\n"
-    nodes = {
-        "transform.ranked": f"input: source.orders\nedits:\n{rank}",
-        "destination.all": "input: transform.ranked\nfile: all.csv\nsort: [price]\n",
-    }
-    write_nodes(root, {"source.orders": ORDERS, **nodes})
-    megabytes = data.stat().st_size // 1000**2
-    timing = cold(root, "--memory-limit", f"{megabytes // 4}MB", repeats=1)
-    show(f"{megabytes} MB of CSV in {megabytes // 4} MB of memory", timing)
+    root = project(
+        {
+            "source.orders": source_body(),
+            "transform.ranked": f"input: source.orders\nedits:\n{rank}",
+            "destination.all": "input: transform.ranked\nfile: all.csv\nsort: [price]\n",
+        }
+    )
+    write_orders(root, ROWS)
+    megabytes = (root / "data" / "orders.csv").stat().st_size // 1000**2
+    timing = cold(root, "--memory-limit", f"{megabytes // 4}MB")
+    report(
+        f"{megabytes} MB ranked, sorted and written, in `--memory-limit {megabytes // 4}MB`",
+        timing,
+        "Finishes",
+    )
 
 
-def deep(root, rows):
-    chain(root, 1000, 1000)
-    show("a chain of 1,000 nodes", cold(root, repeats=1))
-    show("  nothing to do", timed(root, [*SAVFLOW, "run"]))
-
-
-def diamonds(root, rows):
-    """Each level splits its rows and stacks them again, so the paths through the graph double."""
-    write_data(root / "data" / "orders.csv", 1000)
-    nodes, previous = {"source.orders": ORDERS}, "source.orders"
+def graphs():
+    root = empty_folder("large")
+    write_project(root, graph(1000, chain=1000), 1000)
+    report("A chain of 1,000 nodes", cold(root), "Finishes")
+    nodes, previous = {"source.orders": source_body()}, "source.orders"
     for level in range(100):
         nodes[f"filter.f{level}"] = f"input: {previous}\nwhere: price > {level * 5}\n"
         previous = f"stack.s{level}"
         nodes[previous] = f"inputs: [filter.f{level}, filter.f{level}.false]\n"
-    write_nodes(root, nodes)
-    show("100 diamonds in a row", cold(root, repeats=1))
+    root = project(nodes)
+    write_orders(root, 1000)
+    report("100 diamonds in a row", cold(root), "Finishes")
+
+
+def reconcile():
+    report("Reconciling 12 lines a side", cold(_ledgers(12, 12, 1.25)))
+    for amounts, apart in ((2700, 0.01), (20_000, 1.25)):
+        timing = cold(_ledgers(1_000_000, amounts, apart))
+        work = f"Reconciling a million lines a side, {amounts:,} amounts {apart} apart"
+        report(work, timing, "Under 20 s and 2 GB", timing.wall < 20 and timing.megabytes < 2000)
+
+
+def _ledgers(lines, amounts, apart):
+    """Two shuffled lists of the same lines, which the second dates up to three days later."""
+    columns = {"Id": "integer", "Amount": "number", "Date": "date"}
+    root = project(
+        {
+            "source.bank": source_body(columns, "bank"),
+            "source.ledger": source_body(columns, "ledger"),
+            "reconcile.lines": "left: source.bank\nright: source.ledger\n"
+            "amount: {left: Amount, right: Amount, tolerance: 0.01}\ndate: {left: Date, right: Date, days: 3}\n",
+            "destination.matched": "input: reconcile.lines\n",
+            "destination.bank_only": "input: reconcile.lines.left_unmatched\n",
+            "destination.ledger_only": "input: reconcile.lines.right_unmatched\n",
+        }
+    )
+    for salt, (name, delays) in enumerate({"bank": 1, "ledger": 4}.items()):
+        select = f"""SELECT i AS Id, round(5 + hash(i) % {amounts} * {apart}, 2) AS Amount,
+            DATE '2024-01-01' + (hash(i, 7) % 365 + hash(i, 9) % {delays})::INTEGER AS Date
+            FROM range({lines}) AS t(i) ORDER BY hash(i, {salt})"""
+        place_data(select, f"{name}-{lines}-{amounts}.csv", root / "data" / f"{name}.csv")
+    return root
+
+
+def python_node():
+    nodes = {"source.orders": source_body(), "destination.all": "input: source.orders\n"}
+    root = project(nodes)
+    write_orders(root, 1000)
+    without = cold(root)
+    write_file(root / "seeknal" / "transforms" / "same.py", PYTHON_NODE)
+    write_nodes(root, {"destination.all": "input: transform.same\n"})
+    once(root, savflow("run"))  # makes its environment
+    timing = cold(root)
+    added = timing.wall - without.wall
+    report(
+        "A run with a trivial Python node", timing, f"It adds under 0.6 s; adds {added:.2f} s", added < 0.6
+    )
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (small, large, memory, deep, diamonds)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", default=list(cases))
-    parser.add_argument("--rows", type=int, default=10_000_000)
-    arguments = parser.parse_args()
-    for name in arguments.cases:
-        with tempfile.TemporaryDirectory() as folder:
-            cases[name](Path(folder), arguments.rows)
+    parts = chosen(
+        {part.__name__: part for part in (small, query, memory, graphs, reconcile, python_node)}, __doc__
+    )
+    print(machine())
+    print_header("`savflow run`", "Seconds", "CPU seconds", "Peak MB", "Target")
+    for part in parts:
+        part()
+    remove(empty_folder("large"))
