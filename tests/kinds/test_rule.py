@@ -1,3 +1,5 @@
+import hashlib
+
 import pytest
 
 from analytics import mistakes, rows_through_savant, step_titles
@@ -149,6 +151,17 @@ def test_each_row_that_a_query_returns_is_a_violation(orders):
     expected = [("Small totals", 2, 24), ("Small totals", 5, 100), ("sql: query 2", 4, None)]
     assert without_problems(orders.rows("rule.ok")) == expected
     assert without_problems(rows_through_savant(orders, "rule.ok")) == expected
+
+
+def test_a_query_that_savant_cannot_express_is_still_checked_here(orders):
+    query = """SELECT md5(Country) AS "Calc Hash" FROM ref('source.orders') WHERE Id = 1"""
+    orders.node("rule.ok", f"input: source.orders\nchecks:\n  - sql: {query}")
+    orders.node("destination.report", "input: source.orders")
+    assert mistakes(orders) == []
+    assert [row["Calc Hash"] for row in orders.rows("rule.ok")] == [hashlib.md5(b"NO").hexdigest()]
+    assert statuses(orders, code=1)["destination.report"] == "held"
+    orders.write("savflow.yml", "name: Test\ncontrols: true\n")
+    assert "upload" in orders("build").text
 
 
 def test_a_failed_rule_holds_back_what_it_checks_but_not_its_own_violations(orders):

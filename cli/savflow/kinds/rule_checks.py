@@ -30,7 +30,7 @@ class Failure(NamedTuple):
     """Which rows fail a check, and what to say of each: a condition, and a formula for text."""
 
     rows: Stream
-    where: str | None  # None: all of them
+    where: str | None  # None: all of them, as the user's own query gave them
     problem: str
 
 
@@ -63,10 +63,9 @@ def violations(assembly: Assembly, checks: Sequence[Check], part: str = "") -> S
     heading = unused_name("Check", taken), unused_name("Problem", taken)
     labelled = []
     for check, (rows, where, problem) in zip(checks, failures, strict=True):
-        if where:
-            rows = assembly.add("find failures", Filter(where), rows)
+        rows = assembly.add("find failures", Filter(where), rows) if where else rows
         edits = Calculate(heading[0], literal(str(check.label))), Calculate(heading[1], problem)
-        step = Edit(edits, tuple(assembly.working_columns(rows)), heading)
+        step = Edit(edits, tuple(assembly.working_columns(rows) if where else ()), heading)
         labelled.append(assembly.add(part if len(checks) == 1 else "name the check", step, rows))
     return labelled[0] if len(checks) == 1 else assembly.add(part, Stack(), *labelled)
 
@@ -191,6 +190,12 @@ def assertion(entry: Json, subject: Subject) -> Check:
     part = f"query {int(subject.path[-1]) + 1}"
     # Lowering it is how its mistakes are found, so its steps cannot wait.
     rows = add_query(subject.assembly.expansion, entry["sql"], references, part) or subject.rows
+    # Most rules run only here. Where one must reach Savant as an upload, `build` says so.
+    subject.report.findings[:] = [
+        finding
+        for finding in subject.report.findings
+        if finding.code != "local-sql" and (finding.code, finding.at) != ("unused-input", subject.reference)
+    ]
     return Check(f"sql: {part}", lambda: Failure(rows, None, literal("returned by the query")))
 
 
