@@ -1,6 +1,10 @@
+import json
+import subprocess
+
 import pytest
 
 from python_files import ORDERS, custom_node, orders, python_node, python_text
+from support import SAVFLOW
 
 PASS = 'return ctx.ref("source.orders")'
 COLUMNS = 'columns={"Id": "string"}'
@@ -102,7 +106,7 @@ def test_reading_a_project_runs_none_of_its_code(project, tmp_path):
         ('orders")', 'orders").head()', "code"),
         ("scipy", "scipy>=1.11", "dependencies"),
         ('"string"', '"integer"', "columns.Id"),
-        ("columns", "title='Scores', columns", "title"),
+        ("columns", "title='Scores',\n columns", "title"),
     ],
 )
 def test_diff_sees_meaning_and_not_spelling(project, old, new, key):
@@ -146,6 +150,44 @@ def test_draft_splits_dependencies_and_refuses_what_does_not_go_together(project
     assert "not a dependency" in project("draft", "transform", "b", "--python", "--deps", 'a"b', code=1).err
     project("draft", "transform", "b", "--deps", "scipy", code=2)
     assert project.contents() == before
+
+
+def test_a_transform_reads_several_inputs_only_in_sql_or_python(project):
+    orders(project).source("rates", {"Id": "string", "Rate": "number"})
+    project("draft", "transform", "a", "--input", "orders,rates", code=1)
+    project("draft", "transform", "a", "--input", "orders,rates", "--sql")
+    project("draft", "transform", "b", "--input", "orders,rates", "--python")
+    assert project("dry-run", "--no-preview", "--format", "json").json["ok"]
+    assert "source.rates" in project.read(".seeknal/drafts/draft_transform_b.py")
+
+
+def test_watch_runs_none_of_the_code(project, tmp_path):
+    python_node(orders(project), "transform.a", PASS, top=f"open({str(tmp_path / 'marker')!r}, 'w').close()")
+    command = [*SAVFLOW, "watch", "--format", "json"]
+    with subprocess.Popen(command, cwd=project.root, stdout=subprocess.PIPE) as watch:
+        try:
+            assert json.loads(watch.stdout.readline())["ok"]
+        finally:
+            watch.kill()
+    assert not (tmp_path / "marker").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "reason"),
+    [
+        ("open('log.txt', 'a'); os.environ['UNIT']; os.environ.get('UNIT'); duckdb.connect()", "never run"),
+        ("open('rates.json')", "reads files (line 8)"),
+        ("read('rates.xlsx')", "reads files (line 8)"),
+        ("duckdb.sql(\"SELECT * FROM 'rates.csv'\")", "reads files (line 8)"),
+        ("import requests", "uses the network"),
+        ("datetime.date.today()", "reads the clock"),
+        ("'UNIT' in os.environ", "reads the environment"),
+    ],
+)
+def test_plan_says_why_a_node_is_never_cached(project, line, reason):
+    top = "import os, duckdb; from pandas import read_excel as read"
+    python_node(orders(project), "transform.a", f"{line}\n{PASS}", top=top)
+    assert reason in project("plan").out.partition("transform.a")[2]
 
 
 def test_a_draft_that_reads_a_draft_is_to_be_checked_with_it(project):

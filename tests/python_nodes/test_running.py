@@ -51,6 +51,14 @@ def test_types_and_values_survive_the_trip(project, frame):
     assert column_types(project, "same") == ORDERS
 
 
+def test_types_survive_after_a_step_on_either_engine(project, engine):
+    orders(project).node("filter.all", 'input: source.orders\nwhere: Id != ""')
+    python_node(
+        project, "transform.same", 'rows = ctx.ref("filter.all")\nassert rows.At.dt.tz is None\nreturn rows'
+    )
+    assert project.rows("same", "--engine", engine) == project.rows("orders")
+
+
 def test_what_pandas_makes_is_stored_as_a_person_would_expect(project):
     body = """
         rows = ctx.ref("source.orders").rename(columns={"Day": "Due"}).dropna().set_index("Id")

@@ -32,8 +32,7 @@ def read_python_document(file: str, content: bytes, report: Report, locate: bool
         calls = _references(source, context, bool(declared), report)
         raw["inputs"] += [reference for reference in dict.fromkeys(calls) if reference not in declared]
     # Without the arguments, which are keys of their own: a new title is no change to the code.
-    end = source.at(decorator).end
-    raw["code"] = source.replaced(called.end, end, "(" + "\n" * (end[0] - called.end[0]) + ")")
+    raw["code"] = source.replaced(called.end, source.at(decorator).end, "")
     return Document(file, source.text, raw, locate)
 
 

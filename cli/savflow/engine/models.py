@@ -19,7 +19,8 @@ class ModelHandler(ProgramHandler):
     def run(self, step: Model, job: Job) -> Mapping[str, Result]:
         from savflow.compiler.loop import place
 
-        _, schemas = step.check([Schema(job.inputs[0].columns)], Report())
+        stored = (it._replace(type="string") if it.type == "unknown" else it for it in job.inputs[0].columns)
+        _, schemas = step.check([Schema(stored)], Report())
         details = {key: value for key, value in vars(step).items() if key != "program"}
         outputs = {branch: schema.columns for branch, schema in schemas.items()}
         results = self.execute(step, job, details, job.inputs, outputs)

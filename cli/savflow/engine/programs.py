@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from glob import glob
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, cast
 
@@ -15,7 +16,7 @@ from savflow.engine.results import Result
 from savflow.graph.meaning import python_meaning
 from savflow.graph.model import Workflow
 from savflow.steps.declared import Declared
-from savflow.steps.programs import Program, ProgramStep
+from savflow.steps.programs import ProgramStep
 
 if TYPE_CHECKING:
     from savflow.runtime.protocol import Input, Problem, Request
@@ -32,8 +33,9 @@ class ProgramHandler(Handler):
         return replace(step, program=essence), [os.environ.get(name) for name in program.variables]
 
     def files(self, step: ProgramStep, root: Path) -> Sequence[Path]:
-        patterns = [root / file.replace("\\", "/") for file in step.program.files]
-        return [path for each in patterns for path in sorted(each.parent.glob(each.name)) or [each]]
+        patterns = (file.replace("\\", "/") for file in step.program.files)
+        found = (sorted(glob(each, root_dir=root, recursive=True)) or [each] for each in patterns)
+        return [root / file for files in found for file in files]
 
     def unseen(self, step: ProgramStep) -> str | None:
         return step.program.unseen
@@ -51,6 +53,8 @@ class ProgramHandler(Handler):
         inputs: Sequence[Result],
         outputs: Mapping[str, Declared],
     ) -> dict[str, Result]:
+        from importlib.util import decode_source
+
         from savflow.engine.child import run_child
 
         program, interpreter = step.program, self.prepare(step, job.progress)
@@ -58,7 +62,7 @@ class ProgramHandler(Handler):
         request: Request = {
             "runner": self.runner,
             "file": program.file,
-            "code": program.code,
+            "code": decode_source(job.workflow.files[program.file]) if program.code else "",
             "details": details,
             "inputs": _handed_over(inputs, job),
             "outputs": {
@@ -71,7 +75,7 @@ class ProgramHandler(Handler):
         job.progress(f"running {job.node.node.id}")
         reply, printed = run_child(interpreter, request, job.root, program.timeout, secrets)
         if "error" in reply:
-            raise SavflowError(_placed(reply["error"], program, job, printed))
+            raise SavflowError(_placed(reply["error"], request, job, printed))
         job.notes.extend(printed)
         job.scores.update(reply.get("scores", {}))
         for warning in reply.get("warnings", ()):
@@ -105,15 +109,13 @@ def _handed_over(inputs: Sequence[Result], job: Job) -> list[Input]:
     return handed
 
 
-def _placed(problem: Problem, program: Program, job: Job, printed: Sequence[str]) -> Diagnostic:
+def _placed(problem: Problem, request: Request, job: Job, printed: Sequence[str]) -> Diagnostic:
     """The problem at the user's own line, with the calls that led there and what the node printed."""
-    from importlib.util import decode_source
-
     node = job.node.node
     help = [problem["help"]] if problem["help"] else []
     if problem["code"] == "missing-package":
         help.append("add its package under `dependencies`")
-    lines = decode_source(job.workflow.files.get(program.file, b"")).split("\n")
+    lines = request["code"].split("\n")
     numbers = [number for number in dict.fromkeys(reversed(problem["lines"])) if 0 < number <= len(lines)]
     help += [f"called from line {number}: {lines[number - 1].strip()}" for number in numbers[1:]]
     if printed:
@@ -124,7 +126,7 @@ def _placed(problem: Problem, program: Program, job: Job, printed: Sequence[str]
     excerpt = lines[numbers[0] - 1]
     return found._replace(
         title=node.title,
-        file=program.file,
+        file=request["file"],
         line=numbers[0],
         column=len(excerpt) - len(excerpt.lstrip()) + 1,
         length=len(excerpt.strip()),

@@ -51,6 +51,9 @@ class Expansion:
         """What its inputs left in `shared`; for a custom node, all custom nodes before it, in order."""
         return [shared for _, shared in self._inputs.values() if shared is not None]
 
+    def own_file(self) -> bytes:
+        return self._files[self.node.file]
+
     def file(self, path: str) -> bytes | None:
         """Another of the project's files under `seeknal/`."""
         self.files_read[path] = self._files.get(path)

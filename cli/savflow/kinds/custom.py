@@ -55,13 +55,14 @@ class CustomKind(Kind):
         check_dependencies((source.at(design.fields["dependencies"], each) for each in own), report)
         check_dependencies(spec["dependencies"], report)
         found = reaches(source)
+        secrets = settings.secrets if any(reach.capability == "secrets" for reach in found) else []
         program = program_for(
             source,
             found,
-            spec | {"files": settings.files},
+            spec | {"files": settings.files if spec.get("cache") else []},
             packages_for(source, [*own, *spec["dependencies"]]),
             has_inputs=ports.inputs > 0,
-            secrets=[variable for name in settings.secrets for variable in variables_for(name)],
+            secrets=[variable for name in secrets for variable in variables_for(name)],
         )
         outputs = _declared(spec, ports.outputs, report)
         step = CustomNode(program, design.definition.name, len(tables), values, outputs, _capabilities(found))

@@ -27,7 +27,7 @@ class PythonKind(Kind):
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
         node, report = expansion.node, expansion.report
-        source = parse_python(node.file, spec["code"].encode(), report)
+        source = parse_python(node.file, expansion.own_file(), report)
         if source is None:
             return
         references = tuple(dict.fromkeys(spec["inputs"]))
@@ -54,7 +54,8 @@ class PythonKind(Kind):
 
 
 def check_dependencies(dependencies: Iterable[str], report: Report) -> None:
-    for dependency in dependencies:
+    # A bare name needs no parser, which takes a while to import.
+    for dependency in (each for each in dependencies if not (each.isascii() and each.isalnum())):
         from packaging.requirements import InvalidRequirement, Requirement
 
         try:

@@ -18,13 +18,14 @@ DECODERS = (
 
 _SECRET_NAME = "(?i)key|token|secret|pass|credential|auth|dsn|url"
 _NETWORK = r"socket|requests|httpx|urllib3?|http|ftplib|smtplib|aiohttp|websockets|paramiko|boto3"
+_FILE_IN_SQL = r"(?i)\b(from|join)\s+((read|scan)_\w+\s*\(|'[^']+\.\w+')"
 _DATA_LIBRARIES = r"(polars|pandas|geopandas|pyarrow|duckdb|numpy|joblib|openpyxl)(\.\w+)*"
 # Flowfile's own lists, and the readers and writers of data libraries, which it passes over.
 _CALLS = {
     "subprocess": rf"{SUBPROCESS_CALLS}|os\.(system|popen)",
     "fs_write": r"os\.(remove|unlink|rmdir|makedirs)|shutil\.(rmtree|move|copy\w*)|joblib\.dump"
     r"|.*\.(write_(text|bytes|table)|(write|sink|to)_(csv|parquet|excel|ipc|ndjson|pickle|delta))",
-    "fs_read": r"os\.(walk|listdir|scandir)|glob\.iglob"
+    "fs_read": r"os\.(walk|listdir|scandir)|glob\.iglob|.*\.(FilePicker|exists|is_?file|stat|getmtime)"
     r"|.*\.(read_text|read_bytes|r?glob|iterdir|get_shared_location)"
     rf"|{_DATA_LIBRARIES}\.((read|scan)_\w+|load\w*|genfromtxt|dataset|(Parquet|Excel)File)",
     "database": r".*\.(connect|create_engine)",
@@ -50,6 +51,7 @@ class Reach(NamedTuple):
 
 
 def reaches(source: PythonSource) -> list[Reach]:
+    looked_up: set[ast.AST] = set()  # each `os.environ` that is asked for one variable
     found = [
         Reach("network", statement.lineno)
         for name, _, statement in source.imports()
@@ -58,16 +60,20 @@ def reaches(source: PythonSource) -> list[Reach]:
     for name, call in source.calls():
         found += [Reach(capability, call.lineno) for capability in _capabilities_of(name, call)]
         if name in ("os.getenv", "os.environ.get"):
+            looked_up.update(ast.walk(call.func))
             found.append(Reach("env_read", call.lineno, _variable(source, argument(call, 0, "key"))))
     for node in source.nodes:
         if isinstance(node, ast.Subscript) and source.dotted(node.value) == "os.environ":
+            looked_up.add(node.value)
             found.append(Reach("env_read", node.lineno, _variable(source, node.slice)))
         elif isinstance(node, ast.Name | ast.Attribute):
             name = source.dotted(node)
-            if name == "sys.argv":
+            if name in ("sys.argv", "os.environ") and node not in looked_up:
                 found.append(Reach("env_read", node.lineno))
             elif name.rpartition(".")[2] in ("SecretSelector", "AvailableSecrets", "secret_value"):
                 found.append(Reach("secrets", node.lineno))
+        elif isinstance(node, ast.Constant) and re.search(_FILE_IN_SQL, literal_text(node) or ""):
+            found.append(Reach("fs_read", node.lineno))
     return sorted(found, key=lambda reach: reach.line)
 
 
@@ -83,7 +89,7 @@ def program_for(
     variables = [reach.variable for reach in found if reach.variable]
     return Program(
         source.file,
-        source.text,
+        spec.get("code", source.text),
         tuple(map(str, dependencies)),
         spec["timeout"],
         spec.get("requires-python"),

@@ -68,7 +68,8 @@ class Drafting(ProjectBase):
             template, values = f"{kind}.py.tmpl", _python_values(kind, name, draft_inputs, deps)
         elif kind == "custom":
             template = "custom.yml"
-            code, values = self._custom(name, draft_inputs if inputs else [], from_file, notes)
+            draft_inputs, notes = (draft_inputs, notes) if inputs else ([], [])  # it has examples to run on
+            code, values = self._custom(name, draft_inputs, from_file, notes)
         elif from_file is not None:
             template, values = f"{kind}_from.yml", self._described(kind, Path(from_file), sheet, notes)
         else:
@@ -112,7 +113,7 @@ class Drafting(ProjectBase):
             kind_named(kind).draft_inputs,
             not {"inputs", "depends_on"}.isdisjoint(kind_named(kind).reference_keys),
         )
-        takes_more = takes_more or (is_code and wanted > 0)
+        takes_more = (is_code and wanted > 0) or (takes_more and kind != "transform")
         if len(references) > wanted and not takes_more:
             help = "a source takes `--from FILE`" if kind == "source" else "give fewer"
             raise failure(

@@ -62,11 +62,6 @@ def write(result: Any, output: Output, inputs: Sequence[Input], reply: Reply) ->
         help = f"it returns {quoted(name for name, _ in found.values())}; correct `columns`, or the code"
         raise Refusal("undelivered-column", message, help)
     extra = [key for key in found if key not in declared]
-    if extra and output["declared"] is not None:
-        message = (
-            f"the node also returns {quoted(found[key][0] for key in extra)}, which Savant will not read"
-        )
-        warn(reply, "undeclared-column", message, "add them to `columns`, or leave them out")
 
     arrived = {name: type_ for source in inputs for name, type_ in source["columns"] if type_ in _ARROW_TYPES}
     columns: Columns = []
@@ -81,6 +76,10 @@ def write(result: Any, output: Output, inputs: Sequence[Input], reply: Reply) ->
             raise Refusal("invalid-result", message, "convert it to text, a number or a date") from None
         columns.append((name, type_))
         arrays.append(array)
+    if extra and output["declared"] is not None:
+        more = ", ".join(f"`{name}` ({type_})" for name, type_ in columns[len(declared) :])
+        message = f"the node also returns {more}, which Savant will not read"
+        warn(reply, "undeclared-column", message, "add them to `columns`, or leave them out")
     table = pa.table(arrays, names=[f"c{index}" for index in range(len(arrays))])
     pq.write_table(table, output["path"], store_schema=False)
     return Written(columns=columns, row_count=table.num_rows)

@@ -22,7 +22,7 @@ class Program(NamedTuple):
     """What a process needs, and all else that decides whether a cached result will do."""
 
     file: str
-    code: str
+    code: str  # as much of the file as bears on the result
     dependencies: tuple[str, ...]
     timeout: float
     requires_python: str | None = None
