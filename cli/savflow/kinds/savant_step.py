@@ -70,6 +70,8 @@ class SavantStepKind(Kind):
         else:
             # A project may pass a new step through. Of a file, the question is whether Savant takes it.
             report.findings[:] = map(_unknown_type_as_error, report.findings)
+            if any(found.code == "unknown-step" for found in report.findings):
+                report.findings[:] = (found for found in report.findings if found.code != "open-schema")
         if inputs:
             check_compiled_forms(wired.type, wired.node.config, inputs[0].schema, report)
 

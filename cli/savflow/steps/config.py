@@ -17,6 +17,7 @@ _KINDS_OF_VALUE = {
     list: "a list",
     dict: "an object",
 }
+_USUAL_FIX = "correct the file, or open the step in Savant, complete its settings and apply them"
 
 
 class Config:
@@ -31,7 +32,7 @@ class Config:
         self.path = path
 
     def refuse(self, key: str, problem: str, help: str | None = None) -> None:
-        self.report.error("invalid-config", f"`{self.path}.{key}` {problem}", help=help)
+        self.report.error("invalid-config", f"`{self.path}.{key}` {problem}", help=help or _USUAL_FIX)
 
     def has(self, key: str) -> bool:
         return self.values.get(key) is not None
@@ -56,7 +57,7 @@ class Config:
             return value
         if value or (default and self.values.get(key) == ""):
             hint = did_you_mean(value, choices) or f"use one of {listed(choices, most=30)}"
-            self.refuse(key, f"is `{value}`, which Savant does not know", hint)
+            self.refuse(key, f"is `{value}`, which Savant does not take here", hint)
         return next(iter(choices)) if default is None else default
 
     def entries(self, key: str, required: bool = False) -> list[Any]:

@@ -13,7 +13,7 @@ from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.declared import deliver, text_column, with_added
 from savflow.steps.explode import beside, side_by_side, side_origins
-from savflow.steps.providers import FUZZY_MATCH_PROVIDER, PORTABLE
+from savflow.steps.providers import FUZZY_MATCH_PROVIDER, PORTABLE, read_provider
 from savflow.steps.recordings import live_key, read_recording, recorded_key, refuse_rivals
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ class FuzzyMatch(Step):
         return cls(
             Key(left, left),
             Key(right, right),
-            config.text("providerId"),
+            read_provider(config, FUZZY_MATCH_PROVIDER),
             config.flag("showDemoProvider", True),
         )
 

@@ -13,7 +13,7 @@ from savflow.core.registry import Json
 from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.declared import with_added
-from savflow.steps.providers import provider_readout
+from savflow.steps.providers import provider_readout, read_provider
 from savflow.steps.recordings import check_request, with_answers
 
 if TYPE_CHECKING:
@@ -59,7 +59,7 @@ class GenAi(Step):
         config.choice("mode", ["BATCH"])
         config.choice("serviceType", ["LLMService"])
         reads = config.names("inputFields", required=True)
-        return cls(config.text("prompt"), reads, config.text("providerId"), read_row_limit(config))
+        return cls(config.text("prompt"), reads, read_provider(config), read_row_limit(config))
 
     def readout(self) -> str:
         return (

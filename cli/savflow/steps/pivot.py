@@ -40,8 +40,9 @@ class Pivot(Step):
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
         names_from = report.column(schema, self.names_from).name
-        values = aggs.check_aggregate(self.values, schema, report)
-        if name_key(names_from) == name_key(values.column or ""):
+        doubled = name_key(names_from) == name_key(self.values.column or "")
+        values = self.values if doubled else aggs.check_aggregate(self.values, schema, report)
+        if doubled:
             message = f"`{names_from}` cannot give both the new columns' names and their values"
             report.error(
                 "invalid-value", message, self.names_from, "aggregate another column, or a copy of it"

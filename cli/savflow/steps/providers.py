@@ -2,12 +2,25 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from savflow.steps.config import Config
+
 PORTABLE = {"anthropic": "savant_anthropic", "openai": "savant_openai", "gemini": "savant_gemini"}
 FUZZY_MATCH_PROVIDER = "savant-ai-provider-gzilpzflks"
 
 
 def portable_name(provider: str) -> str | None:
     return next((name for name, portable in PORTABLE.items() if portable == provider), None)
+
+
+def read_provider(config: Config, usual: str = PORTABLE["anthropic"]) -> str:
+    if config.values.get("providerId") in (None, ""):
+        help = f"give it one, such as `{usual}`"
+        config.refuse("providerId", "is missing, so Savant drops the step on import without a word", help)
+        return ""
+    return config.text("providerId")
 
 
 def provider_readout(provider: str) -> str:

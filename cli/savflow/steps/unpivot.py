@@ -52,6 +52,8 @@ class Unpivot(Step):
             report.warning("mixed-types", message, help="unpivot columns of one type, or convert them first")
         unseen = schema.open and (self.keep or len(turned) < len(set(self.selected)))
         value = Column(self.value_column, "unknown" if unseen else value_type or "string")
+        if report.failed:
+            return step.passing(Schema(kept, broken=True))
         if not self.keep:
             return step.passing(schema.with_columns([*kept, Column(self.name_column, "string"), value]))
         kept += [Column(name, "unknown") for name in dict.fromkeys(step.selected) if not schema.find(name)]

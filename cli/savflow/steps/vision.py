@@ -11,7 +11,7 @@ from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.declared import Declared, declared_origins, with_declared
-from savflow.steps.providers import provider_readout
+from savflow.steps.providers import provider_readout, read_provider
 from savflow.steps.recordings import check_request, with_answers
 
 if TYPE_CHECKING:
@@ -37,6 +37,8 @@ class Vision(Step):
             message = f"`{column.name}` is {column.type}, but this step reads documents"
             help = "read a source of PDFs or images; for text, use `gen_ai`"
             report.warning("type-mismatch", message, self.column, help)
+        if self.prompt.isspace():
+            report.error("invalid-value", "the prompt is blank", self.prompt, "say which columns to read")
         return self.passing(with_declared(schema, self.columns, report, "the prompt decides the new columns"))
 
     def config(self) -> Json:
@@ -44,7 +46,7 @@ class Vision(Step):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        return cls(config.text("prompt"), config.text("inputField"), config.text("providerId"))
+        return cls(config.text("prompt"), config.text("inputField"), read_provider(config))
 
     def readout(self) -> str:
         return (

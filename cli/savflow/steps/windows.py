@@ -103,7 +103,9 @@ def window_from_config(name: str, config: Config) -> Window:
     calc = aggs.calc_from_config(config, [calc for calc in CALCS if calc != "FILL_UP"])
     params = config.child("params")
     column = None
-    if calc not in NUMBERING:
+    if calc != config.values.get("calc") and not config.has("arg"):
+        calc = "COUNT"  # stands in for a calc that was refused, which may need no column
+    elif calc not in NUMBERING:
         column = aggs.argument_from_config(config, calc)
         calc = "COUNT" if column is None else calc
     elif config.child("arg").values.get("selectedField"):
