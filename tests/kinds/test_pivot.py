@@ -69,3 +69,13 @@ def test_a_mistake_is_one_error(hours, values, more, code):
 def test_a_bare_column_is_not_a_calculation(hours):
     pivot(hours, "Hours")
     assert [error["line"] for error in hours.diagnostics("error")] == [5]
+
+
+def test_dropping_a_column_that_this_months_data_does_not_make_is_a_warning(project):
+    project.source(
+        "lines", {"Id": "integer", "Kind": "string", "Net": "number"}, [[1, "Fee", 2], [1, "Tax", 3]]
+    )
+    project.node("pivot.kinds", "input: source.lines\nnames_from: Kind\nvalues: SUM(Net)")
+    project.node("transform.tidy", "input: pivot.kinds\ndrop: [Refund, Fee]\norder: [Duty, Tax]")
+    assert [list(row.items()) for row in project.rows("tidy")] == [[("Tax", 3), ("Id", 1)]]
+    assert "no column `Refund`, `Duty`" in project("run").text

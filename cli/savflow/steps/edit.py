@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from savflow import formula as formulas
 from savflow.core.columns import Column, DataType, Schema, field_id, name_key
-from savflow.core.diagnostics import Report
+from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.formula.functions import CASTS
 from savflow.steps import sorting
@@ -80,6 +80,7 @@ class Edit(Step):
     order: tuple[str, ...] = ()
     keep: tuple[str, ...] | None = None
     ids: tuple[str, ...] = ()  # of each edit's column, once checked
+    unseen: tuple[str, ...] = ()  # names in `drop` and `order` that only the data can deliver, and may not
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
@@ -92,6 +93,10 @@ class Edit(Step):
             edits.append(entry)
             target_ids.append(ids.claim(entry.name))
         drop, order = self._arrangement(schema, report)
+        unseen = tuple(name for name in (*drop, *order) if not schema.find(name))
+        if not schema.open:
+            unseen = tuple(name for name in unseen if name in self.unseen)
+            order = tuple(name for name in order if name not in unseen)
         hidden = {name_key(name) for name in drop}
         front = [schema.find(name) or Column(name, "unknown") for name in order]
         moved = hidden | {name_key(name) for name in order}
@@ -100,7 +105,7 @@ class Edit(Step):
         if not columns and not schema.open:
             report.error("no-columns", "the result has no columns", ("drop",), "keep at least one")
         output = Schema(columns) if self.keep is not None else schema.with_columns(columns)
-        return Edit(tuple(edits), drop, order, ids=tuple(target_ids)).passing(output)
+        return Edit(tuple(edits), drop, order, ids=tuple(target_ids), unseen=unseen).passing(output)
 
     def _arrangement(self, schema: Schema, report: Report) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The columns to hide, and those to put first."""
@@ -127,7 +132,10 @@ class Edit(Step):
                 if not schema.find(name):
                     continue
             known.append(name)
-        return sorting.check_keys(known, schema, report)
+        lenient = [Column(name, "unknown") for name in self.unseen if not schema.find(name)]
+        return sorting.check_keys(
+            known, schema.with_columns([*schema, *lenient]) if lenient else schema, report
+        )
 
     def config(self) -> Json:
         ids = self.ids or [field_id(entry.name) for entry in self.edits]
@@ -166,17 +174,24 @@ class Edit(Step):
         return {name: [(0, root) for root in roots] for name, roots in made.values() if name not in self.drop}
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        from savflow.steps.declared import warn
         from savflow.steps.edit_sql import edited
 
+        if self.unseen:
+            message = (
+                f"the data has no column {listed(self.unseen)} to drop or move, which Savant ignores too"
+            )
+            warn(query, "ignored-setting", message, "check the spelling, or remove it from the list")
         return edited(query, inputs[0], self)
 
 
 def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]:
     """The entry as checked, and the columns after it."""
-    old = None
+    old, missing = None, False
     if entry.replaces is not None:
         old = schema.find(entry.replaces) or _with_id(schema, entry.replaces, report)
         if old is None:
+            missing = not schema.open
             old = report.column(schema, entry.replaces)
             schema = schema.with_columns([*schema, old])
         # `replace: region` names the column loosely, and does not ask to respell it.
@@ -191,7 +206,8 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
         else:
             message = f"`{old.name}` is renamed onto `{clash.name}`, so Savant would lose one of them"
             help = f"rename `{clash.name}` first, or choose another name"
-        report.error("column-exists", message, entry.name, help)
+        if not missing:  # or else the column meant may be this very one
+            report.error("column-exists", message, entry.name, help)
         # Either column may be the one that later steps mean.
         return entry, schema.with_columns(Column(c.name, "unknown") if c is clash else c for c in schema)
     new = Column(entry.name, entry.type)
