@@ -1,5 +1,7 @@
 """What single calls mean, and the mistakes that they refuse."""
 
+import ast
+import inspect
 import re
 from datetime import date, datetime
 
@@ -8,6 +10,7 @@ import pytest
 from flows import DATASET, LIMITS, add_source, built_from_yaml, flow_of, named, rows_of, schema
 from savflow import builders as nb
 from savflow.steps.rules import BARE_TESTS, TEXT_TESTS
+from support import shared
 
 
 @pytest.mark.parametrize(
@@ -278,3 +281,31 @@ def test_an_adapter_is_held_to_the_observed_columns():
     )
     with pytest.raises(ValueError, match=r"Standardize Orders.*`Amount`"):
         flow.compile(out=False)
+
+
+def test_a_plan_is_described_in_markdown():
+    stages = {
+        "process_blocks": [{"title": "Match", "business_purpose": "Pair the rows."}],
+        "material_assumptions": ["EUR"],
+    }
+    handoff = {"sections": {"builder_preflight": {"workflow_plan_checkpoint": stages}}}
+    assert (
+        nb.description_from_plan(handoff)
+        == "## Process\n\n- **Match**: Pair the rows.\n\n## Assumptions\n\n- EUR"
+    )
+
+
+def test_each_call_on_the_toolkits_card_takes_its_arguments_with_its_defaults():
+    [card] = shared("seeds").glob("000_*")
+    calls = re.findall(
+        r"^(?:\w+ = )?((?:nb|f)\.\w+\((?:.*,\n +)?.*\))", card.read_text("utf-8"), re.MULTILINE
+    )
+    assert len(calls) > 70
+    for text in calls:
+        call = ast.parse(text).body[0].value
+        owner = nb if call.func.value.id == "nb" else nb.Flow("F")
+        signature = inspect.signature(getattr(owner, call.func.attr))
+        signature.bind(*call.args, **{keyword.arg: keyword.value for keyword in call.keywords})
+        for keyword in call.keywords:
+            if isinstance(keyword.value, ast.Constant):
+                assert signature.parameters[keyword.arg].default == keyword.value.value, text

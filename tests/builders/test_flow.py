@@ -226,3 +226,22 @@ def test_exported_workflows_go_through_a_flow_with_their_ids():
         flow = nb.Flow(exported["name"])
         ids = set(map(flow.add, exported["nodes"]))
         assert {node["id"] for node in flow.compile(out=False)["nodes"]} == ids, path.name
+
+
+def test_notes_and_texts_stay_in_their_group_below_its_header():
+    flow = flow_of(large(), report())
+    note = flow.add({"id": "notes_abcdef", "name": "Note", "type": "notes", "config": {"text": "Ask first."}})
+    aside = flow.add(nb.text("Aside"))
+    frame = flow.group("Prepare", ["Large", note, aside], "Prepare the rows", "Only large ones.")
+    inside = [
+        node for node in flow.compile(out=False)["nodes"] if node["canvasConfig"].get("parentId") == frame
+    ]
+    assert [node["type"] for node in inside] == ["filter", "text", "notes", "text"]
+    assert inside[1]["config"]["inputText"] == "Prepare the rows\nOnly large ones."
+
+
+def test_two_names_that_give_one_id_each_get_their_own():
+    first, second = nb.edit_node("E685"), nb.edit_node("E727")
+    assert first["id"] == second["id"]
+    workflow = flow_of(first, second).compile(out=False)
+    assert named(workflow, "E685")["id"] == first["id"] != second["id"] == named(workflow, "E727")["id"]

@@ -26,7 +26,7 @@ from savflow.builders.flow import Flow, text, write_workflow
 from savflow.builders.hints import schema_hints
 from savflow.builders.nodes import BuilderError, BuilderWarning
 from savflow.builders.output import default_schema_hints_output_path, default_workflow_output_path
-from savflow.builders.plans import destination_from_plan, source_unit_from_plan
+from savflow.builders.plans import description_from_plan, destination_from_plan, source_unit_from_plan
 from savflow.builders.services import api_service, fuzzy_match, gen_ai, gen_ai_output_field, vision
 from savflow.builders.tables import (
     blend,
@@ -83,6 +83,7 @@ __all__ = [
     "deduplicate_update",
     "default_schema_hints_output_path",
     "default_workflow_output_path",
+    "description_from_plan",
     "destination_csv",
     "destination_file",
     "destination_from_plan",

@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 from bisect import bisect
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import count, pairwise
 from pathlib import Path
 
 from savflow.builders.hints import Hints, schema_hints
-from savflow.builders.nodes import BuilderError, listing, refusal, unwired_inlet, warn
+from savflow.builders.nodes import BuilderError, NodeDict, listing, refusal, unwired_inlet, warn
 from savflow.builders.output import default_schema_hints_output_path, default_workflow_output_path, write_json
 from savflow.builders.saving import save_drafts
 from savflow.builders.translation import Translation, as_document, translate
 from savflow.core.diagnostics import Diagnostic, counted, did_you_mean, errors_in
 from savflow.core.registry import Json
 from savflow.savant import headers
-from savflow.savant.reading import DECORATIONS
+from savflow.savant.reading import DECORATIONS, mapping
 from savflow.savant.wiring import MARKER
 from savflow.savant.writer import made_id
 from savflow.steps import STEP_TYPES, step_class
@@ -61,13 +61,16 @@ class Flow:
         if not isinstance(node, dict) or not {"id", "type"} <= node.keys():
             help = "helpers that take the flow as an argument add their own nodes, and give an id"
             raise refusal(f"{node!r} is not a node", help)
-        node_id: str = node["id"]
-        for other in self.nodes:
-            if other["id"] == node_id:
-                message = f"`{node.get('name')}` has the same id as `{other.get('name')}`, `{node_id}`"
-                raise refusal(message, "an id comes from the type and the name: rename one", "duplicate-id")
+        names = {other["id"]: other.get("name") for other in self.nodes}
+        repeats = count(1)
+        # An id holds only 24 bits of the name, so in a large flow two names can share one.
+        while isinstance(node, NodeDict) and names.get(node["id"], node["name"]) != node["name"]:
+            node["id"] = made_id(node["type"], f"{node['name']}\0{next(repeats)}")
+        if node["id"] in names:
+            message = f"`{node.get('name')}` has the same id as `{names[node['id']]}`, `{node['id']}`"
+            raise refusal(message, "an id comes from the type and the name: rename one", "duplicate-id")
         self.nodes.append(node)
-        return node_id
+        return str(node["id"])
 
     def add_unit(self, *nodes: Json) -> str:
         """Adds and chains nodes that `group` keeps together, and gives the last one's id."""
@@ -247,7 +250,7 @@ class Flow:
 
 def _branches(node: Json) -> list[str]:
     flags = step_class(node["type"]).branch_flags if node["type"] in STEP_TYPES else {}
-    return [MAIN, *(branch for branch, flag in flags.items() if node["config"].get(flag))]
+    return [MAIN, *(branch for branch, flag in flags.items() if mapping(node.get("config")).get(flag))]
 
 
 def write_workflow(

@@ -11,6 +11,7 @@ from savflow.builders.flow import Flow
 from savflow.builders.nodes import NodeDict, one_of
 from savflow.builders.units import required, standardizing
 from savflow.core.registry import Json
+from savflow.savant.reading import mapping
 from savflow.steps.destination import FILE_CONNECTORS, NATIVE
 
 _SOURCE_KINDS = ("tabular", "binary_document", "json_text", "xml_text")
@@ -72,6 +73,27 @@ def destination_from_plan(output_plan: Json, sort: Sequence[str] | None = None) 
     planned_options = _arguments(output_plan, inspect.signature(endpoints.destination_file))
     own: Json = {"name": name, "connector": connector, "sort": sort, "description": description}
     return endpoints.destination_file(**defaults | planned_options | own)
+
+
+def description_from_plan(handoff_evidence: Json) -> str:
+    """A plan's stages, outputs and assumptions as Markdown, for a flow's description."""
+    plan = mapping(mapping(handoff_evidence.get("sections")).get("builder_preflight"))
+    plan = plan or mapping(handoff_evidence.get("builder_preflight"))
+    stages, outputs = (
+        mapping(plan.get(key)) for key in ("workflow_plan_checkpoint", "output_destination_plan")
+    )
+    sections = {
+        "Process": [_item(block, "title") for block in stages.get("process_blocks") or ()],
+        "Outputs": [_item(output, "output_name") for output in outputs.get("outputs") or ()],
+        "Assumptions": [f"- {assumption}" for assumption in stages.get("material_assumptions") or ()],
+    }
+    return "\n\n".join(f"## {heading}\n\n" + "\n".join(items) for heading, items in sections.items() if items)
+
+
+def _item(entry: Json, name_key: str) -> str:
+    purpose, grain = entry.get("business_purpose"), entry.get("expected_grain")
+    item = f"- **{required(entry, name_key, 'an entry of the plan')}**"
+    return item + (f": {purpose}" if purpose else "") + (f" (grain: {grain})" if grain else "")
 
 
 def _arguments(plan: Json, call: inspect.Signature) -> Json:

@@ -101,7 +101,7 @@ class Guard:
 
     def _is_env_file(self, real: Path) -> bool:
         """Whether one of the project's `.env` files is a link, hard or soft, to this one."""
-        private = (entry.path for entry in os.scandir(self.root) if _is_private(entry.name))
+        private = (self.root / name for name in os.listdir(self.root) if _is_private(name))
         return os.path.isfile(real) and any(os.path.isfile(path) and real.samefile(path) for path in private)
 
 
