@@ -26,7 +26,8 @@ def python_text(node_id, body, arguments="", top="", dependencies=()):
     """With no `top`, the decorator is on line 6 and `body` starts on line 8."""
     kind, name = node_id.split(".")
     return (
-        f"# /// script\n# dependencies = {list(dependencies)!r}\n# ///\nfrom savflow.node import {kind}\n{top}\n"
+        f"# /// script\n# dependencies = {list(dependencies)!r}\n# ///\n"
+        f"from savflow.node import {kind}\n{top}\n"
         f"@{kind}({arguments})\ndef {name}(ctx):\n{textwrap.indent(textwrap.dedent(body).strip(), '    ')}\n"
     )
 

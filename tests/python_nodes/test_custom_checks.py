@@ -103,7 +103,7 @@ def test_each_deny_rule_is_reported_at_its_line(project, top, rule):
 
 
 def test_look_alikes_of_denied_code_pass(project):
-    top = "import os, re, subprocess; re.compile('a'); getattr(pl, 'col'); subprocess.run(['ls']); os.getenv('A')"
+    top = "import os, re, subprocess; re.compile('a'); getattr(pl, 'col'); subprocess.run(['ls']); os.name"
     custom_node(orders(project), "a", top=top, body="return inputs[0].select(pl.col('a').list.eval(1))")
     assert errors(project) == []
 
@@ -128,10 +128,20 @@ def test_look_alikes_of_denied_code_pass(project):
         ({"fields": KERNEL, "top": "RATE = 2", "body": "return RATE"}, "lost-in-kernel"),
         ({"fields": KERNEL, "body": "return nd.Types"}, "lost-in-kernel"),
         ({"fields": KERNEL, "body": "return self.node_name"}, "lost-in-kernel"),
-        ({"fields": f"{KERNEL}\ndef step(self): return double()", "top": "def double(): ...", "body": "self.step()"}, "lost-in-kernel"),
-        ({"fields": KERNEL, "body": "form.key.secret_value", "controls": "key=nd.SecretSelector()"}, "lost-in-kernel"),
+        (
+            {
+                "fields": f"{KERNEL}\ndef step(self): return double()",
+                "top": "def double(): ...",
+                "body": "self.step()",
+            },
+            "lost-in-kernel",
+        ),
+        (
+            {"fields": KERNEL, "body": "form.key.secret_value", "controls": "key=nd.SecretSelector()"},
+            "lost-in-kernel",
+        ),
     ],
-)  # fmt: skip
+)
 def test_a_mistake_in_the_file_is_found_without_running_it(project, parts, code):
     custom_node(orders(project), "a", **parts)
     assert errors(project) == [(code, "py")]

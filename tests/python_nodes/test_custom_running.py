@@ -74,7 +74,8 @@ def test_two_inputs_and_two_outputs_which_are_branches(project, engine):
     )
     body = """
         ids = inputs[0].select("Id")
-        return {"settled": ids.join(inputs[1], on="Id", how="semi"), "open": ids.join(inputs[1], on="Id", how="anti").sort("Id")}
+        settled, rest = (ids.join(inputs[1], on="Id", how=how).sort("Id") for how in ("semi", "anti"))
+        return {"settled": settled, "open": rest}
     """
     custom_node(project, "match", keys, fields=fields, body=body)
     project.node("destination.open", "input: custom.match.open\nfile: open.csv")
@@ -115,7 +116,8 @@ def test_flowfile_ctx_keeps_versions_and_refuses_what_a_kernel_refuses(project):
                 call()
             except (ValueError, KeyError, RuntimeError) as error:
                 refused.append(type(error).__name__[:3])
-        self.seen = [ids, ctx.get_global("space::a"), ctx.get_global("a", 1), ctx.read_artifact("b")(), refused]
+        self.seen = [ids, ctx.get_global("space::a"), ctx.get_global("a", 1)]
+        self.seen += [ctx.read_artifact("b")(), refused]
         self.seen += [len(ctx.list_global_artifacts(tags=["t"])), ctx.list_artifacts()[0].name]
         return ctx.read_input().head(1).select(Seen=pl.lit(repr(self.seen)))
     """
@@ -166,10 +168,11 @@ from flowfile_core.types import Types
 from shared.node_designer import SectionBuilder
 
 section = SectionBuilder("Form").add_component("keep", ColumnSelector(data_types=[Types.Text, "f64"])).build()
+form = NodeSettingsBuilder().add_section("form", section).build()
 
 class Node(CustomNodeBase):
     node_name: str = "Node"
-    settings_schema: flowfile.node_designer.NodeSettings = NodeSettingsBuilder().add_section("form", section).build()
+    settings_schema: flowfile.node_designer.NodeSettings = form
 
     def process(self, rows):
         assert self.settings_schema.form.keep.data_types_filter == ["Float64", "String"]

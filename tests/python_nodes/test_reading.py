@@ -117,7 +117,15 @@ def test_diff_sees_meaning_and_not_spelling(project, old, new, key):
     assert [setting["key"] for change in found for setting in change["settings"]] == ([key] if key else [])
 
 
-@pytest.mark.parametrize("decorator", ["@transform", "@transform()", "@transform(name='scored')", "@transform(\n    inputs=['source.orders'],\n)"])  # fmt: skip
+@pytest.mark.parametrize(
+    "decorator",
+    [
+        "@transform",
+        "@transform()",
+        "@transform(name='scored')",
+        "@transform(\n    inputs=['source.orders'],\n)",
+    ],
+)
 def test_mv_renames_a_python_node_and_what_it_reads(project, decorator):
     text = python_text("transform.scored", PASS).replace("@transform()", decorator)
     orders(project).write("seeknal/transforms/scored.py", text)

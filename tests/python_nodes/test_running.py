@@ -16,7 +16,8 @@ PANDAS = "import pandas as pd"
 # Leaves a process behind that holds a lock for as long as it lives.
 LINGER = """
     import subprocess, sys, time
-    hold = "import fcntl, time; f = open('held', 'w'); fcntl.flock(f, fcntl.LOCK_EX); open('ready', 'w'); time.sleep(100)"
+    hold = "import fcntl, time; f = open('held', 'w'); fcntl.flock(f, fcntl.LOCK_EX)"
+    hold += "; open('ready', 'w'); time.sleep(100)"
     subprocess.Popen([sys.executable, "-c", hold])
     time.sleep(100)
 """
@@ -138,7 +139,8 @@ def test_dry_run_uses_a_sample_offers_the_columns_and_leaves_nothing_behind(proj
     project.source("lookup", {"N": "integer"}, [[number] for number in range(1500)])
     body = """
         rows, lookup = ctx.ref("source.orders"), ctx.ref("source.lookup")
-        return pd.DataFrame({"Seen": [len(rows)], "Lookup": len(lookup), "Late": rows.N.max() > 2400, "Dry": ctx.dry_run})
+        seen = {"Seen": [len(rows)], "Lookup": len(lookup), "Late": rows.N.max() > 2400}
+        return pd.DataFrame(seen).assign(Dry=ctx.dry_run)
     """
     python_node(project, "transform.count", body, top=PANDAS, draft=True)
     before = project.contents()

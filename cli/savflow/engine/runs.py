@@ -201,12 +201,12 @@ class Run:
         return not self.execution.unknown.isdisjoint(self.extent.step_ports(compiled))
 
     def _why_new(self, compiled: Compiled, plans: Mapping[str, NodePlan]) -> str:
-        before = self._ledger.nodes.get(compiled.node.id)
-        if self._full or before is None:
-            return "--full" if self._full else "never run"
         for port in self.extent.step_ports(compiled):
             if unseen := self.extent.tasks.by_port[port].unseen:
                 return unseen
+        before = self._ledger.nodes.get(compiled.node.id)
+        if self._full or before is None:
+            return "--full" if self._full else "never run"
         changed = next((node for node in compiled.node.inputs if plans[node].action == "run"), "its input")
         reasons = {
             "logic": "its definition or a parameter changed",

@@ -133,7 +133,7 @@ class Drafting(ProjectBase):
             schema = compiled.outputs[branch].schema if branch in compiled.outputs else OPEN
             found.append(DraftInput(f"{compiled.node.id}.{branch}".rstrip("."), schema, compiled))
         missing = max(wanted - len(found), 0)
-        note = f"A {kind} has {wanted} inputs, so the draft reads `{found[-1].reference}` twice; repeat `--input` to name both."
+        note = f"A {kind} has {wanted} inputs, so it reads `{found[-1].reference}` twice; repeat `--input`."
         return found + found[-1:] * missing, [note] if missing else []
 
     def _custom(
@@ -174,7 +174,7 @@ class Drafting(ProjectBase):
         notes += description.notes
         if file.is_absolute():
             notes.append(
-                "The file is outside the project, so `path` holds only on this machine; `data/` is the usual place."
+                "The file is outside the project, so `path` holds only on this machine; keep it in `data/`."
             )
         comments = "\n".join(" ".join(filter(str.isprintable, note.split())) for note in notes)
         return {"keys": description.keys, "notes": Verbatim(comments)}
