@@ -56,3 +56,7 @@ def test_a_compiled_form_under_savant_is_an_error(project):
 def test_a_damaged_canvas_fails_the_check_as_it_would_the_build(project):
     project.write("seeknal/canvas.json", "{")
     assert project.codes() == ["invalid-canvas"]
+
+
+def test_a_node_file_given_as_a_savant_file_is_wrong_usage(project):
+    assert "is not a Savant file" in project("check", "savflow.yml", code=2).text

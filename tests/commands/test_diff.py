@@ -208,3 +208,12 @@ def test_every_reference_workflow_is_the_same_as_itself_with_new_ids(tmp_path):
         savflow("import", path, path.stem, cwd=tmp_path)
         savflow("diff", path, export, "--exit-code", cwd=tmp_path)
         savflow("diff", export, "--exit-code", cwd=tmp_path / path.stem)
+
+
+def test_the_changed_selector_takes_in_the_readers_of_a_changed_parameter(flow):
+    edit(flow, "seeknal/filters/paid.yml", "100", "@floor")
+    flow.commit()
+    edit(flow, "savflow.yml", "10", "20")
+    assert [node["id"] for node in flow("ls", "changed:HEAD", "--format", "json").json["nodes"]] == [
+        "filter.paid"
+    ]

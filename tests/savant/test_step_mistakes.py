@@ -193,6 +193,7 @@ ERRORS = [
     ),
     ("filter", condition("true", mode="sql")),
     ("filter", condition("true", dataFilterLookUp={"type": "logical", "name": "and", "arguments": []})),
+    ("filter", rules(rule("Amount", ">", "1"), dataFilterExpr="`Cost` > 1")),
     ("filter", rules()),
     *(
         ("filter", rules(row))

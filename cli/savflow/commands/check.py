@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -32,6 +33,11 @@ def command(
     """Check every node's keys, columns and types, or any Savant file. Reads no data."""
     if workflow and (every or env or param):
         raise typer.BadParameter("--all, --env and --param apply to projects, not to a Savant file")
+    if workflow and (workflow.is_dir() or workflow.suffix in (".yml", ".yaml", ".py")):
+        raise typer.BadParameter(
+            f"`{workflow}` is not a Savant file. To check a project, give no file, or name its folder with -C; "
+            "to check a draft, use `savflow dry-run`"
+        )
     found = _check_file(workflow) if workflow else _check_projects(every, env, param, format == "github")
     diagnostics = found["diagnostics"]
     ok = not (diagnostics if strict else errors_in(diagnostics))
@@ -49,7 +55,7 @@ def command(
     output.say(f"Checked {counted(found['nodes'], 'node')}{scope}: {output.tally(diagnostics)}.")
     if ok and format == "text":
         build = "savflow build --all" if every else "savflow build"
-        output.suggest_next(f"savflow import {workflow}" if workflow else build)
+        output.suggest_next(shlex.join(["savflow", "import", str(workflow)]) if workflow else build)
     output.finish(ok)
 
 

@@ -39,6 +39,8 @@ def _file_problem(error: OSError) -> Diagnostic:
         else "cannot go on"
     )
     help = "check the path, its permissions and the free space, and close any program that holds the file"
+    if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError):
+        help = "check the path"
     return Diagnostic("error", "file-system", f"{subject}: {error.strerror}", help)
 
 

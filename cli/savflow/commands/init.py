@@ -14,12 +14,21 @@ from savflow.commands.options import Format
 from savflow.core.diagnostics import counted
 
 
+def _complete_template(incomplete: str) -> list[str]:
+    from savflow.project.scaffold import template_names
+
+    return [name for name in template_names() if name.startswith(incomplete)]
+
+
 def command(
     directory: Annotated[
         Path, typer.Argument(metavar="[DIR]", help="Where to put it; here by default.")
     ] = Path(),
     template: Annotated[
-        str, typer.Option(metavar="NAME", help="sales, reconciliation, probe or empty.")
+        str,
+        typer.Option(
+            metavar="NAME", help="sales, reconciliation, probe or empty.", autocompletion=_complete_template
+        ),
     ] = "sales",
     format: Format = "text",
 ) -> None:

@@ -54,6 +54,9 @@ def command(
         output.show_table(["Node", "Title", "Columns", "Reads"], rows, right={2}, cut=False)
         output.say()
     output.say(f"{counted(len(nodes), 'node')}.")
-    output.suggest_next(
-        f"savflow inspect {nodes[-1].id}" if nodes else "savflow draft source NAME --from FILE"
-    )
+    if nodes:
+        output.suggest_next(f"savflow inspect {nodes[-1].id}")
+    elif selector or search or kind or tag or column:
+        output.suggest_next("savflow ls", "all of them")
+    else:
+        output.suggest_next("savflow draft source NAME --from FILE")

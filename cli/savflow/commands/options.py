@@ -27,13 +27,36 @@ def complete_node(incomplete: str) -> list[str]:
     return sorted(node_id for node_id in ids if node_id.startswith(incomplete))
 
 
+def complete_environment(incomplete: str) -> list[str]:
+    from savflow.compiler.settings import Options, read_settings
+    from savflow.core.diagnostics import SavflowError
+    from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE
+    from savflow.project.folder import find_root
+
+    try:
+        spec = read_settings((find_root(Path.cwd()) / SETTINGS_FILE).read_bytes(), Options())[0].spec
+    except SavflowError:
+        return []
+    return sorted(
+        name for name in {DEFAULT_ENVIRONMENT, *spec.get("environments", ())} if name.startswith(incomplete)
+    )
+
+
 NodeArgument = Annotated[
     str,
     typer.Argument(
         metavar="NODE", help="A node's id, or its name if that is unique.", autocompletion=complete_node
     ),
 ]
-Env = Annotated[str | None, typer.Option("--env", metavar="NAME", help="The environment; `dev` by default.")]
+Env = Annotated[
+    str | None,
+    typer.Option(
+        "--env",
+        metavar="NAME",
+        help="The environment; `dev` by default.",
+        autocompletion=complete_environment,
+    ),
+]
 Params = Annotated[
     list[str] | None, typer.Option("--param", metavar="K=V", help="Replace a parameter. Repeatable.")
 ]

@@ -8,11 +8,29 @@ import typer
 
 from savflow.commands.lifecycle import NeedlessYes, finish_change
 from savflow.commands.options import Env, Format, complete_node, open_project
+from savflow.core.diagnostics import SavflowError
+
+_MOST_COMPLETED = 20
+
+
+def _complete_snapshot(incomplete: str) -> list[str]:
+    from savflow.project.snapshots import BUILT
+
+    try:
+        ids = [snapshot.id for snapshot in open_project().history(limit=_MOST_COMPLETED).snapshots]
+    except SavflowError:
+        return []
+    return [name for name in dict.fromkeys((*ids, BUILT)) if name.startswith(incomplete)]
 
 
 def command(
     snapshot: Annotated[
-        str, typer.Argument(metavar="SNAPSHOT", help="An id from `savflow history`, its start, or `built`.")
+        str,
+        typer.Argument(
+            metavar="SNAPSHOT",
+            help="An id from `savflow history`, its start, or `built`.",
+            autocompletion=_complete_snapshot,
+        ),
     ],
     node: Annotated[
         str | None, typer.Argument(metavar="[NODE]", help="Only this node.", autocompletion=complete_node)

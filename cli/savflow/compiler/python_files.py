@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import json
 import re
 import tomllib
 from typing import Any
@@ -36,25 +37,25 @@ def read_python_document(file: str, content: bytes, report: Report, locate: bool
     return Document(file, source.text, raw, locate)
 
 
-def with_node_name(file: str, text: str, name: str) -> str:
-    """The file's text with another name for its node. The function keeps its own."""
-    source = parse_python(file, text.encode(), Report())
+def with_argument(text: str, key: str, value: str | None) -> str:
+    """The file's text with one of its decorator's arguments set."""
+    source = parse_python("", text.encode(), Report())
     found = _the_node(source, Report()) if source else None
     if source is None or found is None:
         return text
-    decorator = found[1]
+    decorator, literal = found[1], "None" if value is None else json.dumps(value, ensure_ascii=False)
     whole = source.at(decorator)
     if not isinstance(decorator, ast.Call):
-        renamed = source.replaced(whole.end, whole.end, f'(name="{name}")')
-    elif old := argument(decorator, len(decorator.args), "name"):
-        renamed = source.replaced(source.at(old).start, source.at(old).end, f'"{name}"')
+        changed = source.replaced(whole.end, whole.end, f"({key}={literal})")
+    elif old := argument(decorator, len(decorator.args), key):
+        changed = source.replaced(source.at(old).start, source.at(old).end, literal)
     elif decorator.keywords:
         first = source.at(decorator.keywords[0]).start
-        renamed = source.replaced(first, first, f'name="{name}", ')
+        changed = source.replaced(first, first, f"{key}={literal}, ")
     else:
-        renamed = source.replaced(source.at(decorator.func).end, whole.end, f'(name="{name}")')
+        changed = source.replaced(source.at(decorator.func).end, whole.end, f"({key}={literal})")
     mark = "\ufeff" if text.startswith("\ufeff") else ""
-    return mark + (renamed.replace("\n", "\r\n") if "\r\n" in text else renamed)
+    return mark + (changed.replace("\n", "\r\n") if "\r\n" in text else changed)
 
 
 def _callee(decorator: ast.expr) -> ast.expr:

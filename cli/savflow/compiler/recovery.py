@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -63,8 +63,9 @@ def with_references(kind: str, spec: Json, replace: Callable[[str], str]) -> Jso
 
 
 class Recovery:
-    def __init__(self, checked: CheckedFile) -> None:
-        self.checked = checked
+    def __init__(self, checked: CheckedFile, generated: Container[str] = ()) -> None:
+        """`generated` are steps known to be part of another's node, whatever they are called now."""
+        self.checked, self.generated = checked, generated
         self.wired = checked.wiring.steps
         self.readers: dict[Feed, list[str]] = {}
         for key, wired in self.wired.items():
@@ -149,7 +150,7 @@ class Recovery:
 
     def _is_generated(self, key: str, title: str) -> bool:
         node = self.wired[key].node
-        return node.title == title and not own_words(node.description)
+        return key in self.generated or (node.title == title and not own_words(node.description))
 
     def _verified(self, kind: str, steps: dict[str, str], keys: Json) -> Recovered | None:
         main, first = steps[""], next(iter(steps.values()))

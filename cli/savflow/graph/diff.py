@@ -55,6 +55,7 @@ class Diff(NamedTuple):
     changes: tuple[Change, ...]
     affected: tuple[str, ...]  # the nodes whose rows can differ, the changed ones among them
     outputs: tuple[AffectedOutput, ...]
+    touched: tuple[str, ...] = ()  # the changed nodes, and those whose parameter, binding or path changed
 
 
 def compare(old: Workflow, new: Workflow) -> Diff:
@@ -111,7 +112,8 @@ def compare(old: Workflow, new: Workflow) -> Diff:
             was = old.nodes.get(old_ids.get(now.node.id, now.node.id))
             columns = column_changes(_delivered(was), _delivered(now)) if was else ColumnChanges()
             outputs.append(AffectedOutput(now.node.id, now.node.spec.get("owner"), columns))
-    return Diff(tuple(changes), affected, tuple(outputs))
+    touched = starts | {change.node for change in changes}
+    return Diff(tuple(changes), affected, tuple(outputs), tuple(filter(touched.__contains__, new.nodes)))
 
 
 def column_changes(old: Schema | None, new: Schema | None) -> ColumnChanges:

@@ -33,11 +33,7 @@ class Browsing(Comparing):
         """The ids that a selector names, such as `+report`, `tag:month_end` or `changed:main+`."""
         from savflow.graph.selection import select
 
-        return select(
-            workflow or self.compile(),
-            selector,
-            lambda revision: [change.node for change in self.diff(revision).changes],
-        )
+        return select(workflow or self.compile(), selector, lambda revision: self.diff(revision).touched)
 
     def nodes(
         self, selector: str | None = None, *, text: str | None = None, column: str | None = None

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 class Side(NamedTuple):
     label: str
     workflow: Workflow
+    left_out: tuple[Diagnostic, ...] = ()  # changes in a Savant file that no node's settings can show
 
 
 class Comparison(NamedTuple):
@@ -61,7 +62,9 @@ class Comparing(ProjectBase):
             after = sides.named(new, beside=before)
         diff = compare(before.workflow, after.workflow)
         made_by = tuple(sides.changers(before)) if diff.changes and not (old or new) else ()
-        return Comparison(before, after, diff, tuple(sides.snapshots.skipped), made_by)
+        return Comparison(
+            before, after, diff, (*sides.snapshots.skipped, *before.left_out, *after.left_out), made_by
+        )
 
 
 class _Sides:
@@ -86,7 +89,7 @@ class _Sides:
         if name is None:
             return Side("the files", self.project.compile(self.files))
         if isfile(name):
-            return Side(name, _savant_workflow(name, self.project.compile, beside))
+            return _savant_side(name, self.project.compile, beside)
         # A branch or tag wins over the start of a snapshot's id, since its name was chosen.
         if name != BUILT and in_repository(self.project.root) and self.repository().resolve(name):
             return self._side(name, self.repository().files_at(name))
@@ -143,12 +146,12 @@ def compare_savant_files(old: str, new: str) -> Comparison:
     from savflow.compiler.loop import Compiler
     from savflow.graph.diff import compare
 
-    before = Side(old, _savant_workflow(old, Compiler().compile))
-    after = Side(new, _savant_workflow(new, Compiler().compile, before))
-    return Comparison(before, after, compare(before.workflow, after.workflow))
+    before = _savant_side(old, Compiler().compile)
+    after = _savant_side(new, Compiler().compile, before)
+    return Comparison(before, after, compare(before.workflow, after.workflow), after.left_out)
 
 
-def _savant_workflow(path: str, compile: Callable[[Files], Workflow], beside: Side | None = None) -> Workflow:
+def _savant_side(path: str, compile: Callable[[Files], Workflow], beside: Side | None = None) -> Side:
     """Savant renews every id on import, so its steps take their names from the other side's nodes."""
     from savflow.compiler.imported import project_of
     from savflow.compiler.loop import Compiler
@@ -157,5 +160,7 @@ def _savant_workflow(path: str, compile: Callable[[Files], Workflow], beside: Si
 
     checked = open_savant_file(Path(path))
     if beside is None:
-        return Compiler().compile(project_of(checked).files)
-    return align(checked, beside.workflow, compile).workflow
+        return Side(path, Compiler().compile(project_of(checked).files))
+    workflow, problems = align(checked, beside.workflow, compile)
+    left_out = checked.file.placed(problem for problem in problems if problem.code == "not-merged")
+    return Side(path, workflow, tuple(left_out))

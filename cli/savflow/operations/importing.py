@@ -79,15 +79,12 @@ class Importing(Comparing):
         from savflow.compiler.imported import project_of
         from savflow.compiler.loop import Compiler
         from savflow.compiler.savant_file import open_savant_file
-        from savflow.project.folder import defines_workflow
         from savflow.project.scaffold import create_project
 
         root = Path(folder)
         if (root / SETTINGS_FILE).exists():
             help = f"choose another folder, or merge the file into it: `savflow -C {root} import FILE`"
             raise failure("project-exists", f"`{root}` already holds a project", help)
-        if any(defines_workflow(file.relative_to(root).as_posix()) for file in root.glob("seeknal/**/*")):
-            raise failure("project-exists", f"`{root}` already holds nodes", "choose another folder")
         checked = open_savant_file(path)
         project = project_of(checked)
         workflow = Compiler().compile(project.files)
@@ -132,7 +129,14 @@ class Importing(Comparing):
         )
         known = {found[:5] for found in ours.errors}
         new_errors = [found for found in after.errors if found[:5] not in known and found.node != "workflow"]
-        diagnostics = [*skipped, *_of_the_file(export, theirs.problems), *new_errors]
+        # What an export adds to steps that we built ourselves never reaches the project.
+        built = {placed.title for placed in start.workflow.steps()}
+        of_the_file = [
+            found
+            for found in _of_the_file(export, theirs.problems)
+            if found.code != "dropped-on-import" or found.title not in built
+        ]
+        diagnostics = [*skipped, *of_the_file, *new_errors]
         drafts = create_drafts(self.root, changed, ours.files) if changed else []
         return Merged(start.label, drafts, deleted, compare(ours, after), diagnostics)
 
@@ -144,7 +148,7 @@ class Importing(Comparing):
 
         options = Options(self.env, self.params)
         if revision is not None:
-            side, _, _, skipped = self.compare(revision, revision)
+            side, _, _, skipped, _ = self.compare(revision, revision)
             if errors := errors_in(side.workflow.diagnostics):
                 message = f"`{revision}` has errors, so it is not the revision that was built"
                 raise failure("unknown-base", message, f"the first: {errors[0].message}")

@@ -89,9 +89,12 @@ class _Attempt:
         for node_id, rewrite in self.rewrites.items():
             compiled = self.workflow.nodes[node_id]
             path = compiled.node.file
-            if compiled.node.generated:  # it has no file: once changed, it comes back as ordinary nodes
-                continue
-            if rewrite is _Rewrite.PATCH and (spec := self.editor.patched(compiled)):
+            if compiled.node.generated and rewrite is _Rewrite.PATCH:
+                self.editor.note_what_is_left(compiled)
+            elif compiled.node.generated:  # it has no file: once changed, it comes back as ordinary nodes
+                self.editor.note_split(node_id)
+                self.around.changes["controls",] = None
+            elif rewrite is _Rewrite.PATCH and (spec := self.editor.patched(compiled)):
                 files[path] = rewritten(files[path], stated(compiled.node), spec)
             elif rewrite is not _Rewrite.PATCH and node_id not in self.recovered:
                 self.editor.note_split(node_id)
@@ -102,6 +105,7 @@ class _Attempt:
             )
             if node_id in self.rewrites and not self.workflow.nodes[node_id].node.generated:
                 compiled = self.workflow.nodes[node_id]
+                self.editor.note_split(node_id, len(node.steps))
                 spec = self.editor.restated(compiled, spec, self.rewrites[node_id] is _Rewrite.RESTATE)
                 files[compiled.node.file] = rewritten(files[compiled.node.file], stated(compiled.node), spec)
             elif not self._only_follows_a_mistake(node_id, node, spec):
@@ -151,6 +155,10 @@ class _Attempt:
             in_savant = stream.step in placed and not placed[stream.step].step.local
             if feed and in_savant and (self.keys[feed.node], feed.branch) != stream[:2]:
                 return False
+        # What savflow generates follows the other nodes, as a control's message follows its rule's input.
+        ours = self.kept.get(theirs)
+        if ours and self.workflow.nodes[self.sides.owner(ours)].node.generated:
+            return self.sides.same_settings(ours)
         return self.sides.is_built_by(theirs, step)
 
     def _named(self, recovered: list[Recovered], reserved: Mapping[str, str]) -> dict[str, Recovered]:

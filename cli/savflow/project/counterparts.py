@@ -47,7 +47,8 @@ class Counterparts:
         )
         self.theirs = {ours: theirs for theirs, ours in self.ours.items()}
         self.frames = self._matched_frames()
-        self.their_recovery, self.our_recovery = Recovery(export), Recovery(self.build)
+        parts = {theirs for theirs, ours in self.ours.items() if self.keys[ours] != self.owner(ours)}
+        self.their_recovery, self.our_recovery = Recovery(export, parts), Recovery(self.build)
         self.steps: dict[str, list[str]] = {}  # by the id of their node
         for ours in self.build.compiled:
             self.steps.setdefault(self.owner(ours), []).append(ours)
@@ -172,10 +173,12 @@ def _settings(file: CheckedFile, key: str) -> str:
 
 def _unspelled(value: Any, key: str = "") -> Any:
     if isinstance(value, dict):
-        derived = ("id", "dataType") if key in _DESCRIBING else ()
+        derived = ("id", "dataType") if key in _DESCRIBING else ("originalSteps",) if key == "extra" else ()
         return {name: _unspelled(entry, name) for name, entry in value.items() if name not in derived}
     if isinstance(value, list):
         return [_unspelled(entry) for entry in value]
+    if key == "rowLimit":  # older exports hold it as text
+        return str(value)
     return canonical(value) if key == "expression" and isinstance(value, str) else value
 
 

@@ -60,7 +60,7 @@ class _Merger:
     def _merge_node(self, node_id: str, was: Node | None, now: Node | None) -> None:
         own = _node(self.ours, node_id)
         base, theirs = (node and self._in_our_names(node, node_id) for node in (was, now))
-        schema = registry.kind_schema(node_id.partition(".")[0])
+        schema = next(node for node in (own, was, now) if node).keys_schema
         if own and now is None:
             if changes := [
                 change for change in changed_settings(base, stated(own), schema) if not change.wording

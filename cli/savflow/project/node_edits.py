@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from savflow.compiler.recovery import Recovered, Recovery
+from savflow.core.diagnostics import listed
 from savflow.core.registry import Json
 from savflow.graph.model import Compiled
 from savflow.kinds import kind_named
@@ -60,7 +61,8 @@ class NodeEditor:
             carried -= set(kind_named(node.kind).reference_keys)
         if is_local(compiled):
             carried.remove("description")  # a build adds to it
-        self._note_what_is_left(compiled, inner)
+        worded = {main, before.steps.get("adapter", main)} if same_terms else {main}
+        self.note_what_is_left(compiled, worded)
         old, new = (
             {key: keys[key] for key in keys if key in carried and keys[key] is not None}
             for keys in (old, new)
@@ -74,8 +76,6 @@ class NodeEditor:
         steps = sides.steps[node.id]
         before = _recovered(sides.our_recovery, sides.main_step(node.id), steps)
         old = before.wired(sides.reference) if keep_spelling else {}
-        if len(before.steps) < len(steps):
-            self.note_split(node.id)
         own = [*_OURS_ALONE, *(LOCAL_KEYS if node.kind == "source" else ())]
         if node.kind not in ("source", "adapter", "stack") and len(steps) == 1:
             own.append("columns")  # those that the data will deliver
@@ -85,19 +85,30 @@ class NodeEditor:
         }
         return keys | {key: spec[key] for key in own if key in spec}
 
-    def note_split(self, node_id: str) -> None:
-        """Says nothing of a node that they deleted whole."""
+    def note_split(self, node_id: str, staying: int = 0) -> None:
+        """`staying` counts the steps that it keeps. Says nothing of those that they deleted."""
         left = [ours for ours in self.sides.steps[node_id] if ours in self.sides.theirs]
-        if left:
-            message = f"`{node_id}` cannot say what the canvas now has, so each of its steps becomes a node"
-            self._note(
-                "split-node", message, "to keep the node, make the change in its own terms instead", left[0]
+        if len(left) > staying:
+            message = (
+                f"`{node_id}` cannot say what the canvas now has, so its steps become nodes of their own"
             )
+            help = "to keep the node, make the change in its own terms instead"
+            unseen = [
+                other
+                for other, compiled in self.sides.workflow.nodes.items()
+                if node_id in compiled.node.inputs and (other not in self.sides.steps or is_local(compiled))
+            ]
+            if unseen:
+                help += (
+                    f"; or else point {listed(unseen)}, which the canvas cannot rewire, at the last of them"
+                )
+            self._note("split-node", message, help, left[0])
 
-    def _note_what_is_left(self, compiled: Compiled, inner: list[str]) -> None:
+    def note_what_is_left(self, compiled: Compiled, worded: Container[str] = ()) -> None:
+        """`worded` are the steps whose title and description the node's keys can give."""
         node_id = compiled.node.id
         for ours in self.sides.steps[node_id]:
-            if ours in inner and not self.sides.same_wording(ours):
+            if ours not in worded and not self.sides.same_wording(ours):
                 message = f"its wording comes from `{node_id}`, so the change to it is not taken over"
                 self._note("not-merged", message, "put the words in that node's own `description`", ours)
             stands_in = is_local(compiled) and self.sides.build.wiring.steps[ours].type != "source"

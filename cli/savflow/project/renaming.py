@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from savflow.compiler.nodes import is_node_file, located, read_node
-from savflow.compiler.python_files import with_node_name
+from savflow.compiler.python_files import with_argument
 from savflow.core.diagnostics import SavflowError, Text, errors_in, failure
 from savflow.core.yaml_edit import set_value
 from savflow.core.yaml_spans import read_spans
@@ -81,7 +81,7 @@ class Renaming:
         elif is_node_file(target):
             text = self._with_references_renamed(path, target, text)
             if own:
-                text = with_node_name(target, text, self.name)
+                text = with_argument(text, "name", self.name)
         return self._call.sub(rf"\g<1>{self.new_id}", text).encode(errors="surrogateescape")
 
     def _with_references_renamed(self, path: str, target: str, text: str) -> str:

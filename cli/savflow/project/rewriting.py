@@ -38,8 +38,20 @@ def with_inputs(spec: Json, kind: str, moved: Mapping[str, str]) -> Json:
 
 def rewritten(content: bytes, old: Json, new: Any) -> bytes:
     """A file with its settings changed and its comments kept."""
+    if "function" in old and "code" in old:
+        return _with_wording(content.decode(), old, new).encode()
     try:
         return updated(content.decode(), old, new).encode() if old else block(new).encode()
     except SavflowError:
         # Its YAML has aliases. The draft is written afresh, and the applied file keeps the comments.
         return block(new).encode()
+
+
+def _with_wording(code: str, old: Json, new: Json) -> str:
+    """Of a Python node, a canvas shows nothing else."""
+    from savflow.compiler.python_files import with_argument
+
+    for key in ("title", "description", "group"):
+        if old.get(key) != new.get(key):
+            code = with_argument(code, key, new.get(key))
+    return code

@@ -41,6 +41,10 @@ def create_project(folder: Path, files: Files, action: str = "init", summary: st
     """
     if (folder / SETTINGS_FILE).exists():
         raise failure("project-exists", f"`{folder}` already holds a project", "choose another folder")
+    # Those among `files` may be left from an attempt that was cut short.
+    present = (file.relative_to(folder).as_posix() for file in folder.glob(f"{NODES_FOLDER}/**/*"))
+    if any(defines_workflow(path) and path not in files for path in present):
+        raise failure("project-exists", f"`{folder}` already holds nodes", "choose another folder")
     if clashes := [path for path, content in files.items() if _differs(folder / path, content)]:
         raise failure(
             "project-exists",

@@ -36,7 +36,12 @@ class Surroundings:
                 continue
             key = self.group_keys[frame] = sides.group_keys[sides.frames[frame]]
             if key in self.declared:
-                self._compare(("groups", key), ours[sides.frames[frame]], group)
+                own = ours[sides.frames[frame]]
+                # With no header its title is the frame's name, which the canvas never shows.
+                has_text = any(
+                    node.parent == frame for node in sides.export.file.nodes if node.type == "text"
+                )
+                self._compare(("groups", key), own, group if has_text else group | {"title": own["title"]})
         self._compare((), workflow_settings(sides.build.file), workflow_settings(sides.export.file))
         self._compare(("savant",), sides.build.file.other_keys, self._their_other_keys())
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -17,7 +17,7 @@ _FILTERS = ("filter", "pdfilter")
 _COLUMN_KEYS = ("fieldId", "fieldName", "src_cols")
 _WORKING_COLUMNS = ("__transient_", "__src_col_")
 _TREES = ("pipeline", "lookup", "dataFilterLookUp")
-_RECOMPILE = "delete `pipeline` and `lookup`, and Savant compiles the formula afresh"
+_RECOMPILE = "delete `pipeline`, `lookup` or `dataFilterExpr`, and Savant compiles the formula afresh"
 # Savant may compile these to an operator or to another function.
 _RESPELLED = ("if", "ifs", "in", "like", "nlike", "ceil", "ceiling", "mid", "week", "search")
 
@@ -50,9 +50,22 @@ def check_compiled_forms(savant_type: str, config: Json, schema: Schema, report:
         formula = rules[0].get("expression") if rules and config.get("mode") == "expression" else None
         for holder in (config, *rules):
             _check_holder(holder, formula, None if schema.open else schema.names, report)
+        # With no other condition, this is the filter's own, and is checked as that.
+        stored = config.get("dataFilterExpr") if formula or config.get("filter") else None
+        if isinstance(stored, str) and not (schema.open or report.failed):
+            names = (token.text.strip("`") for token in tokenize(stored) if token.kind == "name")
+            _check_names(names, schema.names, report)
         if any(map(_is_outdated, _objects([config.get("dataFilterLookUp"), config.get("pipeline")]))):
             message = "its compiled form has an old shape, so Savant shows the filter as broken"
             report.error("compiled-form", message, help="set `pipeline` and `dataFilterLookUp` to null")
+
+
+def _check_names(names: Iterable[str], columns: list[str], report: Report) -> None:
+    known = {spelling for name in columns for spelling in _spellings(name)}
+    for name in dict.fromkeys(names):
+        if name and name_key(name) not in known and not name.startswith(_WORKING_COLUMNS):
+            message = f"its compiled form reads `{name}`, but the input has no such column"
+            report.error("unknown-column", message, help=did_you_mean(name, columns) or _RECOMPILE)
 
 
 def _check_holder(holder: Json, formula: Any, columns: list[str] | None, report: Report) -> None:
@@ -60,11 +73,7 @@ def _check_holder(holder: Json, formula: Any, columns: list[str] | None, report:
     if not objects:
         return
     if columns is not None:
-        known = {spelling for name in columns for spelling in _spellings(name)}
-        for name in dict.fromkeys(_texts([found.get(key) for found in objects for key in _COLUMN_KEYS])):
-            if name and name_key(name) not in known and not name.startswith(_WORKING_COLUMNS):
-                message = f"its compiled form reads `{name}`, but the input has no such column"
-                report.error("unknown-column", message, help=did_you_mean(name, columns) or _RECOMPILE)
+        _check_names(_texts([found.get(key) for found in objects for key in _COLUMN_KEYS]), columns, report)
     words = {text.lower() for found in objects for text in _texts(list(found.values()))}
     tokens = tokenize(formula) if isinstance(formula, str) else []
     calls = (word.text for word, after in pairwise(tokens) if (word.kind, after.kind) == ("word", "("))

@@ -55,6 +55,22 @@ RESHAPING = {
     ],
     "api": ["url: 'https://api.example.invalid/{{Id}}?a=b'\nmethod: POST"],
 }
+# Nodes that expand into many steps, or into a dataset to upload.
+COMPOUND = {
+    "transform": [
+        "inputs: [$a]\nsql: SELECT Région, SUM(Units) AS Total FROM ref('$a') WHERE Units > 1 GROUP BY Région",
+        "inputs: [$a, $b]\nsql: |\n  SELECT x.Id, RANK() OVER (PARTITION BY x.Région ORDER BY y.Day) AS Place\n"
+        "  FROM ref('$a') x LEFT JOIN ref('$b') y ON x.Id = y.Parent",
+        "inputs: [$a, $b]\nsql: SELECT Id FROM ref('$a') UNION SELECT Parent FROM ref('$b')",
+    ],
+    "rule": ["input: $a\nchecks:\n- not_null: Région\n- unique: Id"],
+}
+PYTHON = """
+from savflow.node import transform
+
+@transform(inputs=["%s"], columns={"Score": "number", "Day": "date"})
+def scored(ctx): ...
+"""
 PAIRING = {
     "blend": [
         "left: $a\nright: $b\non: [Id]",
@@ -103,6 +119,10 @@ def random_project(root, seed):
     ends.append(add("vision", ["prompt: List the lines."], add("source", ["connector: pdf"])))
     for end in chance.sample(ends, 6):
         add("destination", DESTINATIONS, end)
+    for end in (add(kind, COMPOUND[kind], *chance.sample(tables, 2)) for kind in COMPOUND):
+        add("destination", DESTINATIONS, end)
+    project.write("seeknal/transforms/scored.py", PYTHON % chance.choice(tables))
+    add("destination", DESTINATIONS, "transform.scored")
     add("destination", ["decimals: {Net Amount: 2}\nsort: [Day]"], chance.choice(tables))
     project.write(
         "savflow.yml",
@@ -146,6 +166,8 @@ def edit_on_the_canvas(flow, chance):
             config.update(condition("`Units` > 77", useFalsePath=config["useFalsePath"]))
         elif node["type"] == "source":
             config["id"] = "reboundids"
+        elif meaning(flow)[node["name"]][1] == [("Standardize Scored", "")]:
+            continue  # with no reader, a local node's dataset leaves the build too
         elif node["type"] == "destination":
             flow.delete(node["name"])
         elif node["type"] == "blend":
@@ -179,10 +201,7 @@ def test_random_canvas_edits_come_home_whole(tmp_path, seed):
     flow = Flow(project.built()).renewed(seed)
     edit_on_the_canvas(flow, random.Random(seed))
     result = project("import", flow.save(tmp_path / "export.json"), "--format", "json").json
-    if result["drafts"]:
-        project("apply", "--yes")
-    for node_id in reversed(result["deleted"]):
-        project("rm", node_id, "--yes")
+    project("apply", "--yes", *(f"--rm={node_id}" for node_id in result["deleted"]))
     built, wanted = meaning(Flow(project.built())), meaning(flow)
     for steps in (built, wanted):
         # A branch whose reader was deleted is switched off.

@@ -61,12 +61,13 @@ def test_mv_keeps_branches_and_spares_longer_names(sales):
 def test_mv_follows_ref_calls_in_quoted_yaml_and_in_python(sales):
     quoted = "input: source.orders\nwhere: id > 1\ndescription: 'As ''filter.paid'' in REF(''filter.paid'')'"
     sales.node("filter.other", quoted)
-    sales.write("seeknal/filters/paid.py", 'rows = ctx.ref( "filter.paid.false")  # filter.paid\n')
+    code = 'from savflow.node import transform\n@transform\ndef scored(ctx):\n    return ctx.ref( "%s.false")  # filter.paid\n'
+    sales.write("seeknal/transforms/scored.py", code % "filter.paid")
     sales("mv", "paid", "settled")
     assert "''filter.paid'' in REF(''filter.settled'')" in sales.read("seeknal/filters/other.yml")
-    assert (
-        sales.read("seeknal/filters/settled.py") == 'rows = ctx.ref( "filter.settled.false")  # filter.paid\n'
-    )
+    assert sales.read("seeknal/transforms/scored.py") == code % "filter.settled"
+    sales("mv", "scored", "ranked")
+    assert '@transform(name="ranked")\ndef scored' in sales.read("seeknal/transforms/ranked.py")
 
 
 def test_mv_takes_pending_drafts_along_with_no_false_conflict(sales, change):
