@@ -1,4 +1,4 @@
-"""Prints the seconds that each call of the Python API takes after an edit. `scaling.py` runs it in a project."""
+"""For `scaling.py`: prints the seconds that each call of the Python API takes after an edit."""
 
 import json
 import statistics

@@ -156,7 +156,8 @@ def _ledgers(lines, amounts, apart):
             "source.bank": source_body(columns, "bank"),
             "source.ledger": source_body(columns, "ledger"),
             "reconcile.lines": "left: source.bank\nright: source.ledger\n"
-            "amount: {left: Amount, right: Amount, tolerance: 0.01}\ndate: {left: Date, right: Date, days: 3}\n",
+            "amount: {left: Amount, right: Amount, tolerance: 0.01}\n"
+            "date: {left: Date, right: Date, days: 3}\n",
             "destination.matched": "input: reconcile.lines\n",
             "destination.bank_only": "input: reconcile.lines.left_unmatched\n",
             "destination.ledger_only": "input: reconcile.lines.right_unmatched\n",

@@ -122,7 +122,7 @@ def write_file(path, text):
 
 
 def write_nodes(root, bodies):
-    """Writes each id's body as a node file, as savflow and seeknal both keep them. Gives the files by name."""
+    """Writes each id's body as savflow and seeknal both keep a node. Gives the files by name."""
     files = {}
     for node_id, body in bodies.items():
         kind, name = node_id.split(".")

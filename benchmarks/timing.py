@@ -1,6 +1,7 @@
 """What the benchmarks share: environments, timing a whole process, and tables."""
 
 import argparse
+import fcntl
 import os
 import platform
 import shutil
@@ -51,6 +52,16 @@ def savflow_programs():
     return install("savflow", "--reinstall-package", "savflow", f"savflow[mcp] @ {copy.as_uri()}")
 
 
+@cache
+def _claim_work_folder():
+    """Until this process ends. Two benchmarks at once would replace each other's files."""
+    WORK.mkdir(parents=True, exist_ok=True)
+    try:
+        fcntl.flock(os.open(WORK / "lock", os.O_CREAT | os.O_WRONLY), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        sys.exit(f"another benchmark is using {WORK}; wait for it to end")
+
+
 def savflow(*arguments):
     return [savflow_programs() / "savflow", *arguments]
 
@@ -65,6 +76,7 @@ def by_duckdb(statement):
 
 
 def empty_folder(name):
+    _claim_work_folder()
     folder = WORK / "projects" / name
     remove(folder)
     folder.mkdir(parents=True)

@@ -154,7 +154,7 @@ class Modelled(Tool):
 
     def write(self, steps, rows):
         write_orders(self.root, rows)
-        for name, text in self.settings.items():
+        for name, text in self.settings().items():
             write_file(self.root / name, text)
         models = {SOURCE: self.model(SOURCE, "SELECT * FROM read_csv('data/orders.csv')", stored=True)}
         for step in steps:
@@ -169,10 +169,12 @@ class Dbt(Modelled):
     dry_run, preview = "compile --select {node}", "show --select {node}"
     plan = "parse"
     run, run_edited, rerun = "run", "run --select {node}+", "run --select state:modified+ --state settled"
-    settings = {
-        "dbt_project.yml": "name: bench\nprofile: bench\n",
-        "profiles.yml": "bench: {target: dev, outputs: {dev: {type: duckdb, path: bench.duckdb}}}\n",
-    }
+
+    def settings(self):
+        return {
+            "dbt_project.yml": "name: bench\nprofile: bench\n",
+            "profiles.yml": "bench: {target: dev, outputs: {dev: {type: duckdb, path: bench.duckdb}}}\n",
+        }
 
     def ref(self, name):
         return f"{{{{ ref('{name}') }}}}"
@@ -194,10 +196,12 @@ class SqlMesh(Modelled):
     dry_run, preview = "render flow.{node}", "evaluate flow.{node} --limit 5"
     plan = "plan"
     run = run_edited = rerun = "plan --auto-apply --no-prompts"
-    settings = {
-        "config.yaml": "gateways: {local: {connection: {type: duckdb, database: bench.duckdb}}}\n"
-        "default_gateway: local\nmodel_defaults: {dialect: duckdb}\n"
-    }
+
+    def settings(self):
+        return {
+            "config.yaml": "gateways: {local: {connection: {type: duckdb, database: bench.duckdb}}}\n"
+            "default_gateway: local\nmodel_defaults: {dialect: duckdb}\n"
+        }
 
     def ref(self, name):
         return f"flow.{name}"
