@@ -160,3 +160,19 @@ def test_whole_rows_are_counted_as_in_exact_arithmetic_whatever_the_noise(projec
     before, after = Counter(old), Counter(new)
     [found] = outputs(project, "--against", "theirs.csv").values()
     assert counts(found) == ((after - before).total(), (before - after).total(), 0)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "file: out.csv\nheader: false\ndelimiter: ';'",
+        "file: out.csv\nsort: [Day: desc]\ndecimals: {Net: 0}",
+        "file: out.xlsx\ntab: Lines\nstart_cell: C4",
+        "file: out.xlsx\ntab: '{Id}'\nsort: [Net]",
+    ],
+)
+def test_an_output_is_the_same_as_the_file_that_a_run_writes_for_it(shop, layout):
+    shop.node("destination.out", f"input: source.orders\n{layout}")
+    shop("run")
+    [file] = (shop.root / "target/dev/outputs").glob("out.*")
+    assert outputs(shop, "--against", file, "--exit-code")["destination.out"]["new_rows"] == 3

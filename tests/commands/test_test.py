@@ -40,7 +40,7 @@ def test_a_case_passes_on_its_own_files_and_writes_nothing(shop, engine):
 @pytest.mark.parametrize(
     "expected",
     [
-        "Id,Region,Net\n0042,East,1.50\n0043,West,20.0\n",
+        "Id,Region,Net\n0042,East,1.50\n  \n0043,West,20.0\n",
         "\ufeffId,Region,Net\r\n0043,West,20\r\n0042,East,1.5\r\n,,\r\n",
         "net;ID;Region;\n20;0043;West;\n1,5;0042;East;\n",
         "Id,Region,Net\n0043,West,20.000000000000004\n0042,East,1.4999999999999998\n",
@@ -244,3 +244,18 @@ def test_all_covers_a_repository_and_junit_holds_any_text(shop, tmp_path):
     assert (top.get("tests"), top.get("failures"), top.get("errors")) == ("3", "1", "1")
     assert "<&]]>" in top.find("testsuite[@name='other']/testcase/failure").text
     savflow("test", "--all", "b", cwd=tmp_path, code=1)
+
+
+def test_a_source_in_python_needs_a_file_too_and_is_not_run(project):
+    code = """
+        from savflow.node import source
+
+        @source(columns={"Id": "string"})
+        def ledger(ctx):
+            raise RuntimeError("the real system was asked")
+        """
+    project.write("seeknal/sources/ledger.py", code)
+    project.write("tests/a/expected/ledger.csv", "Id\n007\n")
+    assert only_error(project)["code"] == "case-input"
+    project.write("tests/a/ledger.csv", "Id\n007\n")
+    project("test")

@@ -51,7 +51,8 @@ def example_lines(rows: RowDiff) -> list[str]:
             f"{name}: {_shown(old[name]) or '(blank)'} -> {_shown(new[name]) or '(blank)'}" for name in old
         )
         lines.append(f"~  {_key_words(key)}:  {';  '.join(values)}".replace("\n", "\\n"))
-    if more := rows.added + rows.removed + rows.changed - len(marked) - len(changed):
+    more = rows.added + rows.removed + rows.changed - len(marked) - len(changed)
+    if lines and more:
         lines.append(f"   and {more:,} more")
     return lines
 

@@ -55,7 +55,7 @@ def command(
         }
     found = [(path, result) for path, own in results.items() for result in own]
     if not found:
-        help = "make a folder `tests/NAME/` with a small CSV file for each source, then run `savflow test --update`"
+        help = "put a small CSV file for each source in `tests/NAME/`, then run `savflow test --update`"
         raise failure("no-cases", "there are no test cases", help)
     if junit:
         write_atomically(junit, _junit(results))

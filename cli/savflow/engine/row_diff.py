@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from savflow.core.columns import NUMERIC, Column, DataType, Schema, common_type, name_key
+from savflow.core.columns import Column, DataType, Schema, common_type, name_key
 from savflow.engine.database import Database
 from savflow.engine.reading.values import DUCKDB
 from savflow.engine.results import Result
@@ -17,6 +17,7 @@ from savflow.steps.sorting import order_by
 EXAMPLES = 10
 # For numbers below each size, the last decimal place that is more than noise.
 _DECIMALS = (("1e4", 9), ("1e5", 8), ("1e6", 7), ("1e7", 6), ("1e8", 5), ("1e9", 4), ("1e13", 3))
+_SUMS = {"integer": "sum", "number": "fsum"}
 
 Row = dict[str, Any]
 
@@ -161,26 +162,13 @@ class _Sides:
     def as_whole_rows(self, found: RowDiff) -> RowDiff:
         both = f"(SELECT *, -1 AS sign FROM {self._old} UNION ALL SELECT *, 1 AS sign FROM {self._new})"
         numbers = [field for field in self.fields if field.type == "number"]
-        # Each group keeps a real value, from the side that has more of its rows.
-        values = ", ".join(
-            f"min({field.sql}) FILTER (sign = 1) AS new_{field.sql}, min({field.sql}) FILTER (sign = -1) AS old_{field.sql}"
-            if field in numbers
-            else field.sql
-            for field in self.fields
-        )
+        values = ", ".join(map(_of_surplus, self.fields))
         groups = (
             f"SELECT {values}, sum(sign)::BIGINT AS surplus FROM {both}"
             f" GROUP BY {', '.join(map(_snapped, self.fields))} HAVING surplus <> 0"
         )
-        kept = ", ".join(
-            f"if(surplus > 0, new_{field.sql}, old_{field.sql}) AS {field.sql}"
-            if field in numbers
-            else field.sql
-            for field in self.fields
-        )
-        rest = self._stored(
-            f"SELECT {kept}, sign(surplus) AS sign, unnest(range(abs(surplus))) FROM ({groups})"
-        )
+        copies = "unnest(range(abs(surplus))) AS copy"
+        rest = self._stored(f"SELECT {_listed(self.fields)}, sign(surplus) AS sign, {copies} FROM ({groups})")
         return self._counted(self._without_noise(rest, numbers) if numbers else rest, self.fields, found)
 
     def reordered(self, sort: Sequence[Field]) -> bool:
@@ -199,7 +187,8 @@ class _Sides:
         # Half-cent cells, whose edges no round amount is near.
         cells = ", ".join(f"floor({field.sql} * 200 + 0.3719)" for field in numbers)
         window = f"PARTITION BY {_listed(exact, 'sign', 'cell')} ORDER BY {_listed(numbers)}"
-        placed = f"SELECT *, row_number() OVER ({window}) AS place FROM (SELECT *, hash({cells}) AS cell FROM {rest})"
+        in_cells = f"(SELECT *, hash({cells}) AS cell FROM {rest})"
+        placed = f"SELECT *, row_number() OVER ({window}) AS place FROM {in_cells}"
         on = " AND ".join(["a.cell = b.cell", "a.place = b.place", "a.sign = -b.sign", *map(_alike, exact)])
         unpaired = f"ANTI JOIN placed AS b ON {on} AND {' AND '.join(map(_alike, numbers))}"
         return self._stored(f"WITH placed AS MATERIALIZED ({placed}) SELECT a.* FROM placed AS a {unpaired}")
@@ -229,12 +218,9 @@ class _Sides:
 
     def _sums(self, result: Result) -> dict[str, tuple[str, float]]:
         table = result.table()
-        fields = [field for field in table.fields if field.type in NUMERIC]
+        fields = [field for field in table.fields if field.type in _SUMS]
         sums = [
-            _snapped(
-                field._replace(sql=f"coalesce({'fsum' if field.type == 'number' else 'sum'}({field.sql}), 0)")
-            )
-            for field in fields
+            _snapped(field._replace(sql=f"coalesce({_SUMS[field.type]}({field.sql}), 0)")) for field in fields
         ]
         [row] = self._database.fetch(f"SELECT {', '.join(sums)} FROM {table.name}") if fields else [()]
         return {name_key(field.name): (field.name, total) for field, total in zip(fields, row, strict=True)}
@@ -279,6 +265,14 @@ def _snapped_number(value: str, size: str) -> str:
         f"WHEN {size} < {below} THEN round(({value}) * 1e{n}) / 1e{n}" for below, n in _DECIMALS
     )
     return f"CASE {places} ELSE {value} END"
+
+
+def _of_surplus(field: Field) -> str:
+    """A group's value. A number is a real one, not snapped, from the side that has more of its rows."""
+    if field.type != "number":
+        return field.sql
+    new, old = (f"min({field.sql}) FILTER (sign = {sign})" for sign in (1, -1))
+    return f"if(sum(sign) > 0, {new}, {old}) AS {field.sql}"
 
 
 def _alike(field: Field) -> str:

@@ -14,6 +14,7 @@ from savflow.engine.reading import values
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of
 from savflow.engine.reading.opening import open_grids, scan
+from savflow.engine.reading.rows import has_values
 from savflow.engine.reading.spellings import Spelling, Texts, date_spellings, number_spellings
 from savflow.engine.results import Result
 from savflow.engine.row_diff import alike_numbers
@@ -84,7 +85,7 @@ def _recorded(field: Field) -> str:
 
 def _has_blank_rows(result: Result, database: Database) -> bool:
     table = result.table()
-    blank = " AND ".join(f"nullif(CAST({field.sql} AS VARCHAR), '') IS NULL" for field in table.fields)
+    blank = " AND ".join(f"nullif(trim(CAST({field.sql} AS VARCHAR)), '') IS NULL" for field in table.fields)
     return bool(database.fetch(f"SELECT 1 FROM {table.name} WHERE {blank} LIMIT 1"))
 
 
@@ -93,7 +94,7 @@ def _as_text(grid: Grid, known: dict[int, Column], keep_blank_rows: bool) -> Res
     positions = range(len(grid.names))
     cells = [f"nullif(CAST(t{position} AS VARCHAR), '')" for position in positions]
     select = ", ".join(f"{cell} AS c{position}" for position, cell in enumerate(cells))
-    kept = "true" if keep_blank_rows else f"coalesce({', '.join(cells)}) IS NOT NULL"
+    kept = "true" if keep_blank_rows else has_values(grid)
     declared = {position: Declared(name, name, type_) for position, (name, type_) in known.items()}
     path = grid.database.scratch()
     count = scan(

@@ -76,14 +76,19 @@ class Proving(Running):
         from savflow.compiler.settings import Options
         from savflow.engine.session import RunOptions
         from savflow.project.case_runs import CaseResult, CaseRun
-        from savflow.project.cases import read_settings
+        from savflow.project.cases import read_settings, reading_step
 
         try:
             workflow = self.compile().require_valid()
             parameters, as_of = read_settings(case, workflow)
-            if parameters:
-                chosen = Options(self.env, {**parameters, **self.params})
-                workflow = self._compiler.compile(workflow.files, chosen).require_valid()
+            # Given a path, a source in Python reads a file like any other, and not the system behind it.
+            paths = {
+                node: f"{node}.csv"
+                for node, compiled in workflow.nodes.items()
+                if compiled.node.kind == "source" and not reading_step(compiled)
+            }
+            chosen = Options(self.env, {**parameters, **self.params}, paths)
+            workflow = self._compiler.compile(workflow.files, chosen).require_valid()
         except SavflowError as error:
             return CaseResult(case.name, False, (), error.diagnostics)
         with self.session((options or RunOptions())._replace(as_of=as_of)) as session:
