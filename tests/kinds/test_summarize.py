@@ -102,6 +102,7 @@ def test_a_column_named_row_is_not_taken_for_a_row_count_and_ids_stay_apart(proj
         ("ROUND(SUM(Net), 2)", "unknown-calc", "`formula`"),
         ("SUM(UPPER(Region))", "aggregate-type", "retype"),
         ("SUM(Net * 2, 3)", "invalid-call", "`SUM(column)`"),
+        ("SUM(Net Sales * 2)", "formula-syntax", "backticks"),
         ("SUM(*)", "invalid-call", "`SUM(column)`"),
         ('SUM(Net, "|")', "invalid-call", "`SUM(column)`"),
         ('JOIN_STR(Net, "\\ud800")', "invalid-call", "JOIN_STR(column"),
@@ -138,14 +139,15 @@ def test_a_formula_inside_a_call_is_computed_by_a_transform_before_it(project):
     calls = [
         "SUM(Net * Units)",
         "MAX(Net * Units)",
+        "SUM((Net + 1) * (Units))",
         "SUM(IF(Units > 2, 1, 0))",
         'JOIN_STR(UPPER(Region), "|")',
     ]
     body = "".join(f"\n  Value {number}: {call}" for number, call in enumerate(calls))
     summarize(project, f"group_by: [Region]\naggregates:{body}", rows)
-    assert values(project, "summarize.totals") == [("a", 9, 6, 1, "A|A"), ("b", None, None, 1, "B")]
+    assert values(project, "summarize.totals") == [("a", 9, 6, 14, 1, "A|A"), ("b", None, None, None, 1, "B")]
     deliver(project, "summarize.totals")
-    assert len(config_of(project, "Calculate for totals")["edits"]) == 3
+    assert len(config_of(project, "Calculate for Totals")["edits"]) == 4
     assert project("check", "target/dev/workflow.json", "--format", "json").json["ok"]
 
 
@@ -153,3 +155,12 @@ def test_a_mistake_in_a_formula_is_shown_inside_its_call(project):
     summarize(project, "aggregates:\n  Total: SUM(Net * Unitz)")
     [error] = project.diagnostics("error")
     assert (error["code"], error["line"], error["column"]) == ("unknown-column", 5, 20)
+
+
+@pytest.mark.parametrize(
+    ("value", "count"), [("2025 - 2024", 2), ("IF(2025 > 0, 1, 0)", 1), ("`2025` - `2024` + 2023", 0)]
+)
+def test_a_year_that_names_a_column_is_not_silently_a_number(project, value, count):
+    project.source("budget", {"2024": "number", "2025": "number"})
+    project.node("summarize.growth", f"input: source.budget\naggregates:\n  Growth: SUM({value})")
+    assert project.codes("warning").count("bare-name") == count

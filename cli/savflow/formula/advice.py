@@ -10,6 +10,8 @@ from savflow.formula.printer import column, literal
 from savflow.formula.rounding import rounded_value
 from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Literal, Negate
 
+_YEARS = range(1900, 2100)
+
 
 def advise(typed: Inference) -> None:
     for node in typed.nodes:
@@ -19,6 +21,17 @@ def advise(typed: Inference) -> None:
             _comparison(typed, node)
         elif isinstance(node, Literal) and isinstance(node.value, str):
             _escapes(typed, node)
+        elif isinstance(node, Arithmetic):
+            _bare_years(typed, node)
+
+
+def _bare_years(typed: Inference, node: Expr) -> None:
+    """Columns are often named for years, and `2025 - 2024` is 1 on every row."""
+    for operand in node.children:
+        year = operand.value if isinstance(operand, Literal) else None
+        if isinstance(year, int) and year in _YEARS and (named := typed.schema.find(str(year))):
+            message = f"{year} is a number here, and not the column of that name"
+            typed.warning("bare-name", message, operand, f"for the column, write {column(named.name)}")
 
 
 def _call(typed: Inference, node: Call) -> None:
@@ -43,6 +56,8 @@ def _call(typed: Inference, node: Call) -> None:
 def _comparison(typed: Inference, node: Comparison) -> None:
     if "nlike" in typed.text[node.left.span[1] : node.right.span[0]].lower():
         typed.warning("unverified-formula", "Savant is not known to read `nlike`", node, "write NOT LIKE")
+    if all(isinstance(side, Literal) for side in node.children):
+        _bare_years(typed, node)
     for side, other in (node.children, node.children[::-1]):
         if isinstance(side, Literal) and isinstance(other, Literal) and isinstance(side.value, str):
             if named := typed.schema.find(side.value):

@@ -8,10 +8,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from savflow import formula
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, Span
-from savflow.formula import tree
+from savflow.formula.tokens import tokenize
 from savflow.graph.model import Stream
 from savflow.kinds.aggregates import calc_of, is_plain_call, read_aggregates, read_call, unused_name
 from savflow.kinds.base import Expansion
@@ -44,16 +43,20 @@ def prepare_aggregates(
 
 
 def _formula_span(text: str, host: Host) -> Span | None:
-    """Where a call's first argument stands, if that is more than a column and the rest is sound."""
-    if is_plain_call(text):
+    """Where a call's first argument stands, if that is a formula and the rest of the call is sound."""
+    tokens = tokenize(text)[:-1]
+    if is_plain_call(text) or [token.kind for token in tokens[:2]] != ["word", "("]:
         return None
-    try:
-        call = formula.parse(text)
-    except formula.FormulaError:
+    argument, depth = [], 0
+    for token in tokens[2:]:
+        if depth == 0 and token.kind in (",", ")"):
+            break
+        depth += (token.kind == "(") - (token.kind == ")")
+        argument.append(token)
+    # Words alone are a name that lacks its backticks, or SQL's DISTINCT, and each has a message of its own.
+    if all(token.kind == "word" for token in argument):
         return None
-    if not (isinstance(call, tree.Call) and call.arguments):
-        return None
-    span, trial = call.arguments[0].span, Report()
+    span, trial = (argument[0].start, argument[-1].end), Report()
     read_call(_of_a_column(text, span), CALCS[host], trial)
     return None if trial.failed else span
 
