@@ -146,9 +146,11 @@ def test_conditional_counts_after_a_left_join_build_as_their_yaml_and_give_zero_
     nodes = {
         "source.limits": f"{{columns: {LIMITS}}}",
         "blend.joined": "{left: source.orders, right: source.limits, join: left, on: [Id]}",
-        "transform.flags": "{input: blend.joined, edits: [{add: Unknown, formula: CASE WHEN Area IS NULL THEN 1 ELSE 0 END},"
+        "transform.flags": "{input: blend.joined, edits: ["
+        "{add: Unknown, formula: CASE WHEN Area IS NULL THEN 1 ELSE 0 END},"
         " {add: Allowed, formula: 'COALESCE(Limit,0)'}]}",
-        "summarize.counts": "{input: transform.flags, aggregates: {Unknowns: SUM(Unknown), Known: COUNT(Area),"
+        "summarize.counts": "{input: transform.flags, aggregates: {"
+        "Unknowns: SUM(Unknown), Known: COUNT(Area),"
         """ Areas: NUNIQUE(Area), Names: 'JOIN_STR_DISTINCT(Area, " | ")'}}""",
     }
     assert flow.compile(out=False) == built_from_yaml(project, nodes)
@@ -182,7 +184,8 @@ def test_every_format_action_builds_as_its_yaml(project):
         {"action": "fill", "matcher": "end_with", "matchingText": "ote", "params": ["none"]},
         {"action": "hide", "matcher": "is_empty"},
     ]
-    edits = "[{rename: {starts_with: Sh}, to: Z}, {retype: {contains: Cost}, to: string}, {fill: {ends_with: ote}, with: none}, {hide: empty}]"
+    edits = """[{rename: {starts_with: Sh}, to: Z}, {retype: {contains: Cost}, to: string},
+      {fill: {ends_with: ote}, with: none}, {hide: empty}]"""
     expected = built_from_yaml(project, {"format.clean": f"{{input: source.orders, edits: {edits}}}"})
     assert flow_of(nb.format_node("Clean", steps=steps)).compile(out=False) == expected
 

@@ -42,7 +42,8 @@ def test_branches_stacks_and_groups_build_as_their_yaml_under_the_ids_that_the_s
         "source.limits": f"{{group: inputs, columns: {LIMITS}}}",
         "filter.large": "{input: source.orders, where: Sales >= 100}",
         "blend.match": "{left: filter.large, right: source.limits, on: [Id]}",
-        "stack.rest": "{inputs: [filter.large.false, blend.match.left_unmatched, blend.match.right_unmatched]}",
+        "stack.rest": "{inputs: [filter.large.false,"
+        " blend.match.left_unmatched, blend.match.right_unmatched]}",
         "destination.report": "{input: blend.match}",
     }
     groups = {"inputs": {"description": "From the ledger.", "color": "hsl(8, 55%, 81%)"}}

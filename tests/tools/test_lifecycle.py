@@ -175,7 +175,13 @@ def test_a_call_that_the_client_cancels_is_stopped(endless):
 
 def test_a_python_node_that_runs_too_long_really_ends(project):
     beats = project.root / "beats"
-    body = f"while ctx.params['go']:\n    with open({str(beats)!r}, 'a') as file: file.write('.')\n    time.sleep(0.02)\nreturn ctx.ref('source.orders')"
+    body = f"""
+        while ctx.params["go"]:
+            with open({str(beats)!r}, "a") as file:
+                file.write(".")
+            time.sleep(0.02)
+        return ctx.ref("source.orders")
+    """
     python_node(orders(project), "transform.endless", body, 'inputs=["source.orders"]', "import time")
     project.write("savflow.yml", "name: Test workflow\nparameters: {go: 1}\n")
     project("run", "--param", "go=0")
