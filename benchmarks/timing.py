@@ -70,9 +70,10 @@ def python(*arguments):
     return [savflow_programs() / "python", *arguments]
 
 
-def by_duckdb(statement):
+def by_duckdb(statement, programs=None):
     """The command that runs it. In this process, DuckDB would count towards every child's peak memory."""
-    return python("-c", "import duckdb, sys; duckdb.execute(sys.argv[1])", statement)
+    script = "import duckdb, sys; duckdb.execute(sys.argv[1])"
+    return [(programs or savflow_programs()) / "python", "-c", script, statement]
 
 
 def empty_folder(name):

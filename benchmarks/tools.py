@@ -16,7 +16,7 @@ from projects import (
     write_orders,
     write_project,
 )
-from timing import WORK, empty_folder, install, once, remove, savflow_programs, timed
+from timing import WORK, by_duckdb, empty_folder, install, once, remove, savflow_programs, timed
 
 _SECONDS = 4.0  # enough for three runs of a peer's quickest command
 
@@ -68,8 +68,8 @@ class Tool:
     def totals(self):
         """The output's row count and the sum of each computed column, as the tool's own DuckDB reads them."""
         summed = "SELECT COUNT(*) AS rows, SUM(COLUMNS('^v[0-9]+$'))"
-        script = f'import duckdb; duckdb.execute("""{self.attach}COPY ({summed} FROM {self.result()}) TO \'totals.csv\'""")'
-        once(self.root, [self.programs() / "python", "-c", script])
+        statement = f"{self.attach}COPY ({summed} FROM {self.result()}) TO 'totals.csv'"
+        once(self.root, by_duckdb(statement, self.programs()))
         [row] = csv.DictReader((self.root / "totals.csv").read_text().splitlines())
         return {name: float(total) for name, total in row.items()}
 
