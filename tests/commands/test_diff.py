@@ -45,7 +45,8 @@ def test_line_endings_are_no_change(flow):
 def test_spelling_is_no_change_and_a_threshold_is_just_that(flow):
     flow.write(
         "seeknal/filters/paid.yml",
-        "# Paid.\nwhere:   \"(`Amount`>100) and Region <> 'x'\"\nname: 'paid'\ninput: source.orders\nkind: filter\n",
+        "# Paid.\nwhere:   \"(`Amount`>100) and Region <> 'x'\"\n"
+        "name: 'paid'\ninput: source.orders\nkind: filter\n",
     )
     edit(flow, "seeknal/summarizes/totals.yml", "SUM(Amount)", "sum( `Amount` )")
     edit(flow, "seeknal/destinations/report.yml", "[Region]", "\n  - Region: asc\nappend: false")

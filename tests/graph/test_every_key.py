@@ -1,4 +1,4 @@
-"""For every key of every schema in the registry: changing it shows in the diff, and respelling it never does."""
+"""For every key of every schema: changing it shows in the diff, and respelling it never does."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""The one selector syntax: `+node`, `node+`, `tag:x`, `kind:x`, `group:x`, `changed:REV`, joined by commas."""
+"""The one selector syntax: `+node`, `node+`, `tag:x`, `kind:x`, `group:x`, `changed:REV`, and commas."""
 
 from __future__ import annotations
 
@@ -47,7 +47,8 @@ def _named(workflow: Workflow, term: str, changed_since: Callable[[str], Iterabl
     if prefix == "changed":
         return set(changed_since(value))
     if prefix not in _LABELS:
-        hint = f"a selector is a node, or starts with one of {listed(f'{name}:' for name in (*_LABELS, 'changed'))}"
+        prefixes = listed(f"{name}:" for name in (*_LABELS, "changed"))
+        hint = f"a selector is a node, or starts with one of {prefixes}"
         raise failure("unknown-selector", f"there is no selector `{prefix}:`", hint)
     labels = {node_id: _LABELS[prefix](compiled.node) for node_id, compiled in workflow.nodes.items()}
     known = sorted({label for own in labels.values() for label in own})

@@ -45,7 +45,7 @@ class Refactoring(ProjectBase):
                 help = (
                     "remove those first, or point them at another input"
                     if drafts
-                    else f"the drafts no longer read it: `savflow apply --rm {removed}` applies them and removes it"
+                    else f"the drafts no longer do: `savflow apply --rm {removed}` applies them and removes it"
                 )
                 raise failure("node-in-use", f"`{removed}` is still read by {who}", help)
             return self._change(workflow, removal([removed], workflow, files), "rm", f"Remove {removed}")

@@ -35,7 +35,7 @@ def template_files(name: str, folder: Path) -> dict[str, bytes]:
 
 
 def create_project(folder: Path, files: Files, action: str = "init", summary: str = "") -> list[str]:
-    """Writes `files` and what every project has, in git, and gives the supporting files that were there already.
+    """Writes `files` and what every project has, in git, and gives the supporting files that it kept.
 
     Nothing is overwritten. The settings file comes last, so until the end there is no project.
     """

@@ -53,8 +53,8 @@ def check_compiled_forms(savant_type: str, config: Json, schema: Schema, report:
         # With no other condition, this is the filter's own, and is checked as that.
         stored = config.get("dataFilterExpr") if formula or config.get("filter") else None
         if isinstance(stored, str) and not (schema.open or report.failed):
-            names = (token.text.strip("`") for token in tokenize(stored) if token.kind == "name")
-            _check_names(names, schema.names, report)
+            read = (token.text.strip("`") for token in tokenize(stored) if token.kind == "name")
+            _check_names(read, schema.names, report)
         if any(map(_is_outdated, _objects([config.get("dataFilterLookUp"), config.get("pipeline")]))):
             message = "its compiled form has an old shape, so Savant shows the filter as broken"
             report.error("compiled-form", message, help="set `pipeline` and `dataFilterLookUp` to null")

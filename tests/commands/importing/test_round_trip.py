@@ -58,8 +58,8 @@ RESHAPING = {
 # Nodes that expand into many steps, or into a dataset to upload.
 COMPOUND = {
     "transform": [
-        "inputs: [$a]\nsql: SELECT Région, SUM(Units) AS Total FROM ref('$a') WHERE Units > 1 GROUP BY Région",
-        "inputs: [$a, $b]\nsql: |\n  SELECT x.Id, RANK() OVER (PARTITION BY x.Région ORDER BY y.Day) AS Place\n"
+        "inputs: [$a]\nsql: SELECT Région, SUM(Units) AS n FROM ref('$a') WHERE Units > 1 GROUP BY Région",
+        "inputs: [$a, $b]\nsql: |\n  SELECT x.Id, RANK() OVER (PARTITION BY x.Région ORDER BY y.Day) AS n\n"
         "  FROM ref('$a') x LEFT JOIN ref('$b') y ON x.Id = y.Parent",
         "inputs: [$a, $b]\nsql: SELECT Id FROM ref('$a') UNION SELECT Parent FROM ref('$b')",
     ],

@@ -61,7 +61,8 @@ def test_mv_keeps_branches_and_spares_longer_names(sales):
 def test_mv_follows_ref_calls_in_quoted_yaml_and_in_python(sales):
     quoted = "input: source.orders\nwhere: id > 1\ndescription: 'As ''filter.paid'' in REF(''filter.paid'')'"
     sales.node("filter.other", quoted)
-    code = 'from savflow.node import transform\n@transform\ndef scored(ctx):\n    return ctx.ref( "%s.false")  # filter.paid\n'
+    code = "from savflow.node import transform\n@transform\ndef scored(ctx):\n"
+    code += '    return ctx.ref( "%s.false")  # filter.paid\n'
     sales.write("seeknal/transforms/scored.py", code % "filter.paid")
     sales("mv", "paid", "settled")
     assert "''filter.paid'' in REF(''filter.settled'')" in sales.read("seeknal/filters/other.yml")
