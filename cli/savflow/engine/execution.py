@@ -141,12 +141,16 @@ class Execution:
         step = fitted(placed, [result.columns for result in inputs], workflow)
         node, report = workflow.nodes[placed.node], Report(workflow.settings.parameters)
         place, notes = (self.tasks.root, chain.backend.database), self.notes.setdefault(placed.node, [])
-        job = Job(workflow, node, *place, inputs, report, {}, notes, self._demand.dry_run, progress)
+        job = Job(
+            workflow, node, *place, inputs, report, {}, notes, self._demand.dry_run, progress, chain.dialect
+        )
+        chain.dialect.clock_readings = {}
         with duckdb_errors():
             branches = handler.run(step, job)
         self.tasks.require_files_unchanged(placed)
         notices = tuple(Notice(found.code, found.message, found.help) for found in report.findings)
-        entry = Entry(self._clock_before(task), notices=notices, scores=job.scores or None)
+        clock = {**self._clock_before(task), **chain.dialect.clock_readings}
+        entry = Entry(clock, notices=notices, scores=job.scores or None)
         for branch, result in branches.items():
             port = Port(placed.key, branch)
             self.entries[port], self.results[port] = self._cache.keep(entry, result)

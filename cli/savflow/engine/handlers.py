@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from savflow.core.diagnostics import Report, SavflowError
+from savflow.core.dialect import Dialect
 from savflow.engine.database import Database
 from savflow.engine.results import Result
 from savflow.graph.model import Compiled, Workflow
@@ -38,6 +39,7 @@ class Job(NamedTuple):
     notes: list[str]  # to add to; they are shown this time only
     dry_run: bool  # a sample of the rows will do, and nothing is cached
     progress: Callable[[str], None]
+    dialect: Dialect  # its clock is the run's, and reading it limits how long the result is reused
 
 
 class Handler:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Mapping
 from contextlib import closing
 
@@ -11,16 +10,11 @@ from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database
 from savflow.engine.handlers import Handler, Job
 from savflow.engine.results import Result
-from savflow.graph.model import Workflow
 from savflow.steps.base import MAIN
 from savflow.steps.local_sql import LocalSql
 
 
 class LocalSqlHandler(Handler):
-    def meaning(self, step: LocalSql, workflow: Workflow) -> object:
-        # DuckDB reads the clock itself, so such a result is never reused.
-        return step, step.reads_clock and time.time_ns()
-
     def run(self, step: LocalSql, job: Job) -> Mapping[str, Result]:
         from savflow.kinds.sql import sandbox
 
@@ -32,6 +26,8 @@ class LocalSqlHandler(Handler):
             for reference, rows in zip(step.references, job.inputs, strict=True):
                 columns = {column.name: f"c{index}" for index, column in enumerate(rows.columns)}
                 sandbox.define_input(connection, reference, columns, f"({rows.select()})")
+            if step.reads_clock:
+                sandbox.stop_clock(connection, job.dialect.now)
             sandbox.confine(connection, [str(file) for file in (path, *(rows.path for rows in job.inputs))])
             try:
                 found = sandbox.columns_of(connection, step.query)

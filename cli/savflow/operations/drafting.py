@@ -62,6 +62,7 @@ class Drafting(ProjectBase):
         kind = known_kind(kind)
         self._require_free(kind, name)
         _require_one_form(kind, python=python, sql=sql, from_file=from_file is not None, deps=bool(deps))
+        sql = sql or (kind == "transform" and len(inputs) > 1 and not python)  # edits take one input
         draft_inputs, notes = self._draft_inputs(kind, inputs, python or sql)
         ending, code = ".py" if python else ".yml", None
         if python:

@@ -8,8 +8,21 @@ from typing import Protocol
 from savflow.core.columns import NUMERIC
 from savflow.kinds.sql.conversions import cast, from_units, units
 from savflow.kinds.sql.functions import square_root
+from savflow.kinds.sql.sheet import SortKey
 from savflow.kinds.sql.syntax import CannotLower
-from savflow.kinds.sql.values import Value, case, constant, form, null, only_if, test
+from savflow.kinds.sql.values import (
+    TRUE,
+    Value,
+    all_of,
+    case,
+    constant,
+    form,
+    is_null,
+    negated,
+    null,
+    only_if,
+    test,
+)
 
 
 class Measure(Protocol):
@@ -74,6 +87,7 @@ _SPELLINGS: dict[str, _Spelling] = {
 _BY_NAME = {name: spelling for names, spelling in _SPELLINGS.items() for name in names.split()}
 _JOINS = ("string_agg", "group_concat", "listagg")
 NAMES = frozenset({*_BY_NAME, *_JOINS, "count_star"})
+PICKS = ("first", "last", "arg_min", "argmin", "min_by", "arg_max", "argmax", "max_by")  # one row's value
 
 
 def aggregate(
@@ -98,3 +112,13 @@ def aggregate(
     if name == "count" and once:
         return measure("NUNIQUE", value)
     return _BY_NAME[name](measure, once(value) if once and name not in ("min", "max") else value)
+
+
+def picked_row(name: str, values: Sequence[Value], keys: Sequence[SortKey]) -> tuple[list[SortKey], Value]:
+    """The order in which one of `PICKS` takes the first row, and the condition that the row must meet."""
+    if name in ("first", "last") and len(values) == 1 and keys:
+        last = name == "last"
+        return [SortKey(value, down != last, nulls_first != last) for value, down, nulls_first in keys], TRUE
+    if name in ("first", "last") or len(values) != 2 or keys:
+        raise CannotLower()
+    return [SortKey(values[1], "max" in name, False)], all_of(negated(is_null(value)) for value in values)

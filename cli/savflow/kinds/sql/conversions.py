@@ -53,7 +53,9 @@ def cast(value: Value, to: SqlType) -> Value:
             return nearest(value) if value.scale is not None else _nearest_even(value)
         case "string", "integer":
             fraction = test('REGEX_MATCH({0}, "^.*[.eE].*$")', value)
-            return form("IF({0}, {1}, TO_INTEGER({2}))", to, fraction, nearest(cast(value, "number")), value)
+            rounded = nearest(cast(value, "number"))
+            # With the cast outermost, a run warns of any text that it cannot read.
+            return form("TO_INTEGER(IF({0}, COALESCE(TO_TEXT({1}), {2}), {2}))", to, fraction, rounded, value)
         case "boolean", "integer" | "number" | "string":
             yes, no = cast(constant(True), to), cast(constant(False), to)
             return only_if(test("{0} IS NOT NULL", value), call("IF", to, value, yes, no))

@@ -77,7 +77,7 @@ class Editor:
                 wanted[self._cells[slot]] = name
         self._reserved.update(name_key(name) for name, _ in outputs)
         self._make_all(wanted)
-        kept = [self._deliver(name, self._cells[slot], wanted) for name, slot in outputs]
+        kept = [self._deliver(name, slot, wanted) for name, slot in outputs]
         shown = set(kept)
         drop = tuple(self._names.pop(cell) for cell in self._order if cell not in shown)
         in_order = [cell for cell in self._order if cell in shown] == kept
@@ -99,16 +99,17 @@ class Editor:
             else:
                 self._make(slot, definition, self._free(slot.name))
 
-    def _deliver(self, name: str, cell: int, wanted: Mapping[int, str]) -> int:
+    def _deliver(self, name: str, slot: Slot, wanted: Mapping[int, str]) -> int:
+        cell = self._cells[slot]
         holder = self._holders.get(name_key(name), cell)
         if holder != cell:
             self._rename(holder, self._free(self._names[holder]))
         if wanted[cell] == name:
             self._rename(cell, name)
             return cell
-        source, copy = Slot(name, "unknown"), Slot(name, "unknown")
-        self._cells |= {source: cell, copy: next(self._numbers)}
-        self._make(copy, source.value, name)
+        copy = slot.twin()
+        self._cells[copy] = next(self._numbers)
+        self._make(copy, slot.value, name)
         return self._cells[copy]
 
     def _free(self, wanted: str) -> str:
@@ -137,7 +138,7 @@ class Editor:
         calc, argument, partition, order, option, _ = definition
         keys = tuple(dict.fromkeys(names[key] for key in partition))
         window = Window(
-            name, calc, argument and names[argument], keys, sort_of(order, names), replaces=replaces
+            name, calc, names[argument] if argument else None, keys, sort_of(order, names), replaces=replaces
         )
         if option is not None:
             window = (

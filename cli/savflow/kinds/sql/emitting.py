@@ -97,10 +97,10 @@ class _Emitter:
                 names = {slot: slot.name for slot in rows.columns}
                 return _Frame(rows.stream, list(names.values()), names, rows.label)
             case relations.Compute():
-                return self._waiting(inputs[0], rows.made)
+                return self._waiting(rows, inputs[0], rows.made)
             case relations.Project():
                 aliases = [(new, old.value) for new, old in rows.shown.items() if new is not old]
-                return self._waiting(inputs[0], aliases)._replace(label=rows.label or inputs[0].label)
+                return self._waiting(rows, inputs[0], aliases)._replace(label=rows.label or inputs[0].label)
             case relations.Filter():
                 frame = self._computed(inputs[0])
                 step = Filter(as_formula(all_of(rows.conditions), frame.names.__getitem__))
@@ -117,9 +117,9 @@ class _Emitter:
         assert isinstance(rows, relations.Match)
         return self._match(rows, self._computed(inputs[0]), inputs[1])
 
-    def _waiting(self, frame: _Frame, made: Iterable[Pending]) -> _Frame:
+    def _waiting(self, rows: Relation, frame: _Frame, made: Iterable[Pending]) -> _Frame:
         return frame._replace(
-            pending=(*frame.pending, *(each for each in made if each[0] in self.usage.names))
+            pending=(*frame.pending, *(each for each in made if each[0] in self.usage.needed[rows]))
         )
 
     def _named(self, slots: Iterable[Slot], taken: Iterable[str] = ()) -> list[tuple[str, Slot]]:
@@ -147,7 +147,7 @@ class _Emitter:
         return frame._replace(source=self._add(step, [frame], title))
 
     def _union(self, rows: relations.Union, inputs: Sequence[_Frame]) -> _Frame:
-        positions = self.usage.positions(rows)
+        positions = [at for at, slot in enumerate(rows.slots) if slot in self.usage.needed[rows]]
         named = self._named(rows.slots[at] for at in positions)
         parts: list[_Frame] = []
         for source, frame in zip(rows.inputs, inputs, strict=True):
@@ -165,7 +165,7 @@ class _Emitter:
         )
 
     def _aggregate(self, rows: relations.Aggregate, frame: _Frame) -> _Frame:
-        measures = {slot: calc for slot, calc in rows.measures if slot in self.usage.names}
+        measures = {slot: calc for slot, calc in rows.measures if slot in self.usage.needed[rows]}
         measures = measures or {Slot("rows", "integer"): Calc("COUNT")}
         names = self._preview(frame)
         grouped = {names[key] for key in rows.keys}
@@ -178,7 +178,7 @@ class _Emitter:
         aggregates = []
         for name, slot in named:
             calc, argument, _, _, separator, _ = measures[slot]
-            column = argument and frame.names[copies.get(argument, argument)]
+            column = frame.names[copies.get(argument, argument)] if argument else None
             aggregates.append(
                 Aggregate(name, calc, column, separator if isinstance(separator, str) else SEPARATOR)
             )

@@ -21,6 +21,7 @@ from savflow.kinds.sql.values import (
     is_null,
     negated,
     null,
+    only_if,
     test,
 )
 
@@ -41,6 +42,7 @@ _TYPE_NAMES: dict[SqlType, str] = {
     "boolean": "boolean bool",
 }
 _TYPES = {name: type_ for type_, names in _TYPE_NAMES.items() for name in names.split()}
+_BITS = {"tinyint": 8, "smallint": 16, "int2": 16, **dict.fromkeys(("int", "integer", "int4", "int32"), 32)}
 # What a mistake leaves behind. It stands for any type, so that the mistake does not knock on.
 MISTAKEN = null("null")
 
@@ -176,11 +178,13 @@ class Expressions:
                 return interval_in(value.data)
             if name in ("decimal", "numeric"):
                 return to_decimal(value, (sizes[1:] or [0])[0] or 0 if sizes else 3)
-            # TRY_CAST to a narrow integer gives null for what does not fit in it.
-            narrow = node["try_cast"] and name in ("tinyint", "smallint", "int2")
-            if name not in _TYPES or narrow or (sizes and _TYPES[name] != "string"):
+            if name not in _TYPES or (sizes and _TYPES[name] != "string"):
                 raise CannotLower(f"the type {name.upper()}")
-            return cast(value, _TYPES[name])
+            value = cast(value, _TYPES[name])
+            if node["try_cast"] and name in _BITS:
+                most = 2 ** (_BITS[name] - 1)
+                return only_if(test("{0} >= {1} AND {0} < {2}", value, -most, most), value)
+            return value
         except Refusal:
             if node["try_cast"]:
                 return null(_TYPES.get(name, "number"))

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 from typing import Any, NamedTuple
 
 from savflow.core.columns import NUMERIC, TEMPORAL
@@ -183,9 +183,12 @@ def _mod(value: Value, divisor: Value) -> Value:
 @spells("pow power ** ^", "number number")
 def power(base: Value, exponent: Value) -> Value:
     base = cast(base, "number")
-    if exponent.data in (2, Decimal(2)):
+    if exponent.data == 2:
         return form("{0} * {0}", "number", base)
     return call("POWER", "number", base, exponent)
+
+
+spells("exp", "number")(lambda value: power(constant(math.e), value))
 
 
 @spells("sqrt", "number")

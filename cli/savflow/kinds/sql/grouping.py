@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow.kinds.sql.relations import Aggregate, Calc, Union
-from savflow.kinds.sql.sheet import Sheet, result_of
+from savflow.kinds.sql.sheet import Sheet, SortKey, result_of
 from savflow.kinds.sql.syntax import CannotLower
-from savflow.kinds.sql.values import Slot, Value, constant, null, only_if, test
+from savflow.kinds.sql.values import TRUE, Slot, Value, constant, flag, null, only_if, test
 
 _MOST_SETS = 16
 
@@ -33,11 +33,21 @@ class Grouping:
         return self._measures.setdefault(wanted, result_of(wanted, name)).value
 
     def once(self, value: Value) -> Value:
-        if len(self._sets) > 1:
-            raise CannotLower("this DISTINCT aggregate over grouping sets")
         slot = self._sheet.column(value)
-        turn = self._sheet.window(Calc("ROW_NUM", None, (*self._sets[0], slot), ((slot, False),)))
-        return only_if(test("{0} = 1", turn.value), slot.value)
+        return self._on_first_row(slot.value, Calc("ROW_NUM", None, (slot,), ((slot, False),)))
+
+    def first(self, value: Value, keys: Sequence[SortKey], among: Value) -> Value:
+        """The value on the first of a group's rows that meet a condition."""
+        if among != TRUE:
+            keys, value = [SortKey(flag(among), True, False), *keys], only_if(among, value)
+        turn = Calc("ROW_NUM", order=self._sheet.order(keys), ties_matter=True)
+        return self.measure("MAX", self._on_first_row(value, turn))
+
+    def _on_first_row(self, value: Value, turn: Calc) -> Value:
+        if len(self._sets) > 1:
+            raise CannotLower("this aggregate over grouping sets")
+        position = self._sheet.window(turn._replace(partition=(*self._sets[0], *turn.partition)))
+        return only_if(test("{0} = 1", position.value), value)
 
     def left_out(self, key: Value) -> Value:
         """`GROUPING(key)`."""

@@ -13,7 +13,7 @@ from savflow.kinds.sql.scopes import Definition, Surroundings
 from savflow.kinds.sql.selects import Select
 from savflow.kinds.sql.set_operations import combined
 from savflow.kinds.sql.sheet import Sheet, SortKey
-from savflow.kinds.sql.syntax import CannotLower, Syntax, place
+from savflow.kinds.sql.syntax import CannotLower, Syntax, place, whole_number
 from savflow.kinds.sql.tables import with_names
 from savflow.kinds.sql.text import QueryText
 from savflow.kinds.sql.values import Value
@@ -68,7 +68,13 @@ class Reader:
         self.suspects[id(node)] = Suspect(message, node, help)
 
     def note_limit(self, node: Syntax, rows: Relation) -> None:
-        if node is self._tree and not modifier(node, "ORDER") and not is_single(rows, or_empty=True):
+        keeps_some = whole_number(modifier(node, "LIMIT")["limit"]) != 0
+        if (
+            node is self._tree
+            and not modifier(node, "ORDER")
+            and keeps_some
+            and not is_single(rows, or_empty=True)
+        ):
             message = "with no ORDER BY, Savant may keep other rows on each run"
             help = "order by the columns that decide which rows come first"
             self.text.warning("unsorted-pick", message, place(modifier(node, "LIMIT")), help)

@@ -6,6 +6,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from functools import cache
 from threading import Lock
 from typing import Any
@@ -60,6 +61,18 @@ def confine(connection: duckdb.DuckDBPyConnection, paths: Sequence[str] = ()) ->
         SET enable_external_access = false;
         SET lock_configuration = true"""
     )
+
+
+def stop_clock(connection: duckdb.DuckDBPyConnection, instant: datetime) -> None:
+    """Makes `current_date`, `now()` and their like give the run's own time, in UTC."""
+    readings = {
+        "DATE": ("today", "current_date"),
+        "TIMESTAMP": ("current_localtimestamp",),
+        "TIMESTAMPTZ": ("now", "get_current_timestamp", "transaction_timestamp"),
+    }
+    for sql_type, names in readings.items():
+        for name in names:
+            connection.execute(f"CREATE MACRO \"{name}\"() AS CAST(TIMESTAMP '{instant}' AS {sql_type})")
 
 
 def define_input(

@@ -14,11 +14,13 @@ from savflow.kinds.sql.scopes import Surroundings
 from savflow.kinds.sql.sheet import Sheet, SortKey
 from savflow.kinds.sql.syntax import CannotLower, Syntax, arguments, default_name, walk, whole_number
 from savflow.kinds.sql.tables import read_from
-from savflow.kinds.sql.values import Value, form
+from savflow.kinds.sql.values import TRUE, Value, all_of, form
 from savflow.kinds.sql.windows import Windowing
 
 if TYPE_CHECKING:
     from savflow.kinds.sql.queries import Reader
+
+_AGGREGATES = aggregates.NAMES.union(aggregates.PICKS)
 
 
 class _NotAKey(Exception):
@@ -144,9 +146,7 @@ class Select(RowExpressions):
         ]
         for output, part in parts:
             for node in walk(part, subqueries=False) if isinstance(part, dict) else ():
-                is_call = (
-                    node.get("class") == "FUNCTION" and node["function_name"].lower() in aggregates.NAMES
-                )
+                is_call = node.get("class") == "FUNCTION" and node["function_name"].lower() in _AGGREGATES
                 if is_call or node.get("type") == "GROUPING_FUNCTION":
                     yield output, node
 
@@ -155,6 +155,8 @@ class Select(RowExpressions):
         if node["aggregate_handling"] == "FORCE_AGGREGATES":
             keys = self._ungrouped_outputs([output for output, _ in calls])
             sets = [list(range(len(keys)))]
+            if not keys and not calls:
+                return
         elif calls or node["group_sets"] or node["having"]:
             keys, sets = [self._key(key) for key in node["group_expressions"]], node["group_sets"] or [[]]
         else:
@@ -191,35 +193,28 @@ class Select(RowExpressions):
             for bit in rest:
                 bits = form("{0} * 2 + {1}", "integer", bits, bit)
             return bits
-        if call["order_bys"]["orders"] or call["export_state"]:
+        name, keys = call["function_name"].lower(), sort_keys(call["order_bys"]["orders"], self.value)
+        if (keys and name not in aggregates.PICKS) or call["export_state"]:
             raise CannotLower("an aggregate with an order")
         values = [self.value(argument) for argument in arguments(call)]
         where = self.condition(call["filter"]) if call["filter"] else None
         slots = {slot for value in (*values, *filter(None, [where])) for slot in value.slots}
         if slots and slots.isdisjoint(self.sheet.rows.columns):
             raise CannotLower("an aggregate of the enclosing query's columns")
+        if name in aggregates.PICKS:
+            keys, among = aggregates.picked_row(name, values, keys)
+            return grouping.first(values[0], keys, all_of([among, where or TRUE]))
         once = grouping.once if call["distinct"] else None
-        return aggregates.aggregate(call["function_name"].lower(), values, grouping.measure, where, once)
+        return aggregates.aggregate(name, values, grouping.measure, where, once)
 
     def _qualify(self) -> None:
-        match node := self._node["qualify"]:
-            case None:
-                return
-            case {
-                "type": op,
-                "left": {"class": "WINDOW", "function_name": "row_number"} as window,
-                "right": right,
-            }:
-                rows = whole_number(right) or 0
-                if window["orders"] and (
-                    op == "COMPARE_LESSTHANOREQUALTO" or (op, rows) == ("COMPARE_EQUAL", 1)
-                ):
-                    if rows > 0 and not window["arg_orders"]:
-                        self._first(rows, *self._over(window))
-                        return
-        # Every window sees all the rows, so the whole condition is read before any row goes.
-        condition = self.condition(node)
-        self.sheet.keep([condition])
+        node = self._node["qualify"]
+        if node and (rows := _first_rows_asked(node)):
+            self._first(rows, *self._over(node["left"]))
+        elif node:
+            # Every window sees all the rows, so the whole condition is read before any row goes.
+            condition = self.condition(node)
+            self.sheet.keep([condition])
 
     def _first(self, rows: int, partition: Sequence[Value], keys: Sequence[SortKey]) -> None:
         groups, order = self.sheet.keys(partition), self.sheet.order(keys)
@@ -235,3 +230,16 @@ class Select(RowExpressions):
         self.sheet.rows = Distinct((self.sheet.show(zip(names, values, strict=True)),))
         shown = [slot.value for slot in self.sheet.rows.columns]
         return shown, [key._replace(value=shown[values.index(key.value)]) for key in keys]
+
+
+def _first_rows_asked(condition: Syntax) -> int:
+    """The n of `row_number() OVER (… ORDER BY …) <= n`, which one step can keep; else 0."""
+    match condition:
+        case {
+            "left": {"class": "WINDOW", "function_name": "row_number", "orders": [_, *_], "arg_orders": []}
+        }:
+            rows, op = whole_number(condition["right"]) or 0, condition["type"]
+            return (
+                max(rows, 0) if op == "COMPARE_LESSTHANOREQUALTO" or (op, rows) == ("COMPARE_EQUAL", 1) else 0
+            )
+    return 0

@@ -13,46 +13,39 @@ class Usage:
     def __init__(self, result: Relation) -> None:
         self.order = list(_inputs_first(result, set()))
         self.readers = Counter(source for rows in self.order for source in rows.inputs)
-        # Each column that is needed, with the best name for it where it is made.
+        self.needed: dict[Relation, set[Slot]] = {rows: set() for rows in self.order}
+        self.needed[result].update(result.columns)
+        # The best name for a column where it is made, if that is not its own.
         self.names: dict[Slot, str] = {slot: slot.name for slot in result.columns}
-        self._shown = set(result.columns)
         for rows in reversed(self.order):
-            self._visit(rows)
+            reads = set(self._reads(rows, self.needed[rows]))
+            for source in rows.inputs:
+                self.needed[source].update(reads & source.columns.keys())
 
-    def positions(self, union: Union) -> list[int]:
-        """Those that a stack must carry: one at least, to keep its rows."""
-        return [at for at, slot in enumerate(union.slots) if slot in self.names] or [0]
-
-    def _visit(self, rows: Relation) -> None:
+    def _reads(self, rows: Relation, needed: set[Slot]) -> Iterable[Slot]:
         match rows:
             case Project():
-                for new, old in rows.shown.items():
-                    self._becomes(old, new)
+                return [self._becomes(old, new) for new, old in rows.shown.items() if new in needed]
             case Union():
-                positions = self.positions(rows)
-                self._need(rows.slots[at] for at in positions)
-                for source in rows.inputs:
-                    columns = list(source.columns)
-                    for at in positions:
-                        self._becomes(columns[at], rows.slots[at])
-            case Compute(made=made) | Aggregate(measures=made):
-                self._need(rows.keys if isinstance(rows, Aggregate) else ())
-                for slot, definition in reversed(made):
-                    if isinstance(definition, Value) and definition.form == COLUMN:
-                        self._becomes(definition.data, slot)
-                    elif slot in self.names:
-                        self._need(definition.slots)
-            case _:
-                self._need(rows.reads())
+                if not needed:
+                    needed.add(rows.slots[0])  # a stack needs a column to keep its rows
+                pairs = (pair for each in rows.inputs for pair in zip(each.columns, rows.slots, strict=True))
+                return [self._becomes(old, new) for old, new in pairs if new in needed]
+            case Aggregate():
+                calcs = (calc for slot, calc in rows.measures if slot in needed)
+                return [*rows.keys, *(slot for calc in calcs for slot in calc.slots)]
+            case Compute():
+                for slot, definition in reversed(rows.made):
+                    if slot in needed:
+                        needed.update(definition.slots)
+                        if isinstance(definition, Value) and definition.form == COLUMN:
+                            self._becomes(definition.data, slot)
+                return needed
+        return needed | rows.reads()
 
-    def _need(self, slots: Iterable[Slot]) -> None:
-        for slot in slots:
-            self.names.setdefault(slot, slot.name)
-
-    def _becomes(self, old: Slot, new: Slot) -> None:
-        if new in self.names and old not in self._shown:
-            self.names[old] = self.names[new]
-            self._shown.add(old)
+    def _becomes(self, old: Slot, new: Slot) -> Slot:
+        self.names.setdefault(old, self.names.get(new, new.name))
+        return old
 
 
 def _inputs_first(rows: Relation, seen: set[Relation]) -> Iterator[Relation]:

@@ -193,12 +193,14 @@ def as_formula(value: Value, name_of: Callable[[Slot], str]) -> str:
 def _text(value: Value, name_of: Callable[[Slot], str]) -> str:
     if value.type == "interval":
         raise CannotLower("an interval as a value")
+    if value.type in ("unknown", "binary"):
+        raise CannotLower(f"a calculation on a column of type {value.type}")
     if value.form == COLUMN:
         if "`" in (name := name_of(value.data)):
             raise CannotLower("a calculation on a column whose name holds a backtick")
         return formula.column(name)
     if value.is_null:
-        return f"{CASTS.get(value.type, 'TO_TEXT')}(NULL)"
+        return f"{CASTS['string' if value.type == 'null' else value.type]}(NULL)"
     if value.is_constant:
         return formula.literal(float(value.data) if isinstance(value.data, Decimal) else value.data)
     parts = [f"({_text(part, name_of)})" for part in value.parts]

@@ -110,7 +110,7 @@ class Windowing:
 
     def _bounds(self) -> tuple[int | None, int | None]:
         """The frame's first and last row, counted from the current one; None where it has no bound."""
-        bounds = []
+        bounds: list[int | None] = []
         for side in ("start", "end"):
             kind, count = self._node[side], whole_number(self._node[f"{side}_expr"])
             if kind.startswith("UNBOUNDED") or (kind == "CURRENT_ROW_RANGE" and not self._keys):
@@ -139,11 +139,12 @@ class Windowing:
         )
 
     def _shifted(
-        self, ahead: bool, value: Value, rows: Value = constant(1), default: Value | None = None
+        self, ahead: bool, value: Value, rows: Value | None = None, default: Value | None = None
     ) -> Value:
-        if type(rows.data) is not int:
+        count = rows.data if rows else 1
+        if type(count) is not int:
             raise CannotLower("a computed offset")
-        offset = rows.data if ahead else -rows.data
+        offset = count if ahead else -count
         found = self._neighbour(value, offset)
         if default is None or default.is_null:
             return found
