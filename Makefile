@@ -14,7 +14,7 @@ demo: .venv/base
 	$(BIN)/savflow -C demo inspect destination.report
 
 test: .venv/dev
-	$(BIN)/python -m pytest --numprocesses auto
+	$(BIN)/python -m pytest --numprocesses auto --dist loadgroup
 
 lint: .venv/dev
 	$(BIN)/ruff check .

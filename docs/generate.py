@@ -82,6 +82,8 @@ def settings():
     yield "# savflow.yml"
     yield registry.settings_schema()["description"]
     yield keys(registry.settings_schema())
+    yield "## A test's case.yml"
+    yield keys(registry.case_schema())
 
 
 def functions():
