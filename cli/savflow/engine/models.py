@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Finding, Report, SavflowError
-from savflow.engine.handlers import Job
+from savflow.engine.handlers import Job, Skipped
 from savflow.engine.programs import ProgramHandler
 from savflow.engine.reports import scores_text
 from savflow.engine.results import Result
@@ -23,7 +23,14 @@ class ModelHandler(ProgramHandler):
         _, schemas = step.check([Schema(stored)], Report())
         details = {key: value for key, value in vars(step).items() if key != "program"}
         outputs = {branch: schema.columns for branch, schema in schemas.items()}
-        results = self.execute(step, job, details, job.inputs, outputs)
+        try:
+            results = self.execute(step, job, details, job.inputs, outputs)
+        except SavflowError as error:
+            if (
+                job.dry_run and error.diagnostics[0].code == "too-few-rows"
+            ):  # which may be only the sample's fault
+                raise Skipped(*error.diagnostics) from None
+            raise
         missed = list(_missed(step.thresholds, job.scores))
         if missed and not job.dry_run:
             raise SavflowError(*(place(job.node.node, finding, job.workflow.files) for finding in missed))
