@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 # `unknown` is ours: a column that we could not type. It passes every check.
@@ -73,6 +74,7 @@ OPEN = Schema(open=True)
 BROKEN = Schema(broken=True)
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """Savant resolves a column's name ignoring case and outer spaces."""
     return name.strip().casefold()

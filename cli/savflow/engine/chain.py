@@ -20,6 +20,7 @@ from savflow.steps.query import Field, Query, Table
 _TABLE_NAME = re.compile(r"\bsf_[0-9]+\b")
 _ADDS_COLUMNS = re.compile(r"SELECT (?:sf_[0-9]+\.)?\*, .* FROM (sf_[0-9]+)", re.DOTALL)
 _COSTLY = re.compile(r"\b(?:JOIN|GROUP BY|OVER|DISTINCT)\b")
+_WINDOW = re.compile(r"\bOVER \([^()]*\)")
 
 
 class Alarm(NamedTuple):
@@ -140,6 +141,10 @@ class Chain(Query):
     def cost(self, table: Table) -> int:
         """How many joins, groupings and windows it takes."""
         return sum(len(_COSTLY.findall(self._selects[name])) for name in self._needed([table.name]))
+
+    def sorts(self, table: Table) -> int:
+        """How many times its windows sort the rows."""
+        return sum(len(set(_WINDOW.findall(self._selects[name]))) for name in self._needed([table.name]))
 
     def _needed(self, selects: Iterable[str]) -> list[str]:
         names = reachable(self._reads, (name for select in selects for name in self._named_in(select)))

@@ -25,6 +25,7 @@ class Courier:
         self._ledger = ledger
         self._folders = folders
         self._full = full
+        self._inputs = [file for files in tasks.files.values() for file in files]
         self._maker = fingerprint(code_fingerprint(), session.options.engine)
 
     def why_due(self, delivery: Delivery) -> str | None:
@@ -82,9 +83,7 @@ class Courier:
                 path.unlink(missing_ok=True)
 
     def _require_no_input_at(self, place: Path) -> None:
-        for file in (
-            (file for files in self._tasks.files.values() for file in files) if place.exists() else ()
-        ):
+        for file in self._inputs if place.exists() else ():
             if file.path.samefile(place):
                 message = f"`{file.name}` is read by this run, and writing there would destroy it"
                 raise failure("output-clash", message, "choose another `--out` folder, or another `file`")

@@ -21,6 +21,7 @@ from savflow.steps.sorting import with_few_keys
 # Planning time grows faster than a query's length. Half as many again are let through to reach the end.
 _MOST_FUSED = 20
 _WORTH_SHARING = 3  # with fewer joins, groupings and windows, computing twice is quicker than storing
+_MOST_SORTS = 5  # a query keeps the memory of each of its sorts until it ends
 
 
 class Demand(NamedTuple):
@@ -170,6 +171,7 @@ class Execution:
             port in self._stored
             or (len(before) >= _MOST_FUSED and len(before) + self._steps_to_store[port] > _MOST_FUSED * 1.5)
             or chain.inlined_size(table) > chain.backend.most_inlined
+            or (self._steps_to_store[port] > 1 and chain.sorts(table) > _MOST_SORTS)
             or (port in self._forks and chain.cost(table) >= _WORTH_SHARING)
         ):
             self._measure(chain, port, store=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Literal
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
@@ -74,6 +74,7 @@ class Run:
         self._due |= self._due_among(copies)
         outputs: list[OutputFile] = []
         uploads: list[OutputFile] = []
+        owners: dict[str, str] = {}
         try:
             for delivery in (*self._deliveries, *copies):
                 try:
@@ -83,7 +84,7 @@ class Run:
                     self._leave_unwritten(delivery, "failed", error.diagnostics[0].message)
                     continue
                 if isinstance(delivery, Output):
-                    diagnostics += _clashes(files, outputs)
+                    diagnostics += _clashes(files, owners)
                     outputs += files
                 elif delivery.place.parent == self.folders.upload:
                     uploads += files
@@ -226,14 +227,11 @@ def _because(node: str, obstacle: Obstacle) -> str:
     return obstacle.diagnostics[0].message if obstacle.node == node else f"it needs {obstacle.node}"
 
 
-def _clashes(files: Sequence[OutputFile], earlier: Sequence[OutputFile]) -> list[Diagnostic]:
-    """Names that come from the data can only be compared once they are known."""
-    owners = {str(file.path).casefold(): file.nodes[0] for file in earlier}
-    help = "give one of them another `file`"
-    return [
-        Diagnostic(
-            "error", "output-clash", f"`{file.path.name}` is also written by `{owner}`", help, file.nodes[0]
-        )
-        for file in files
-        if (owner := owners.get(str(file.path).casefold()))
-    ]
+def _clashes(files: Sequence[OutputFile], owners: dict[str, str]) -> Iterator[Diagnostic]:
+    """Names that come from the data can only be compared once they are known. Adds these to `owners`."""
+    for file in files:
+        node = file.nodes[0]
+        owner = owners.setdefault(str(file.path).casefold(), node)
+        if owner != node:
+            message = f"`{file.path.name}` is also written by `{owner}`"
+            yield Diagnostic("error", "output-clash", message, "give one of them another `file`", node)
