@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from savflow.core.diagnostics import Report
 from savflow.formula import literal
 from savflow.graph.controls import CONTROLS_NAME, controls_of
-from savflow.graph.model import Compiled, Node, Settings, node_path
+from savflow.graph.model import Compiled, Node, Settings, join_reference, node_path
 from savflow.kinds.assembly import Assembly
 from savflow.kinds.base import Expansion
 from savflow.kinds.destination import deliver, with_defaults
@@ -24,7 +24,7 @@ def controls_output(nodes: Mapping[str, Compiled], settings: Settings) -> Compil
     controls = [(node_id, control) for node_id in sorted(nodes) for control in controls_of(nodes[node_id])]
     if not controls:
         return None
-    references = tuple(f"{node_id}.{control.branch}".rstrip(".") for node_id, control in controls)
+    references = tuple(join_reference(node_id, control.branch) for node_id, control in controls)
     spec = with_defaults({"kind": "destination", "name": CONTROLS_NAME, "description": _DESCRIPTION})
     path = node_path("destination", CONTROLS_NAME)
     node = Node("destination", CONTROLS_NAME, path, spec, references, generated=True)

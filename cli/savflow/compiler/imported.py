@@ -13,7 +13,14 @@ from savflow.compiler.savant_file import CheckedFile
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.core.registry import Json
 from savflow.core.yaml_write import block
-from savflow.graph.model import CANVAS_FILE, DEFAULT_ENVIRONMENT, SETTINGS_FILE, default_title, node_path
+from savflow.graph.model import (
+    CANVAS_FILE,
+    DEFAULT_ENVIRONMENT,
+    SETTINGS_FILE,
+    default_title,
+    join_reference,
+    node_path,
+)
 from savflow.savant.canvas import Canvas, branch_key, keep_canvas, write_canvas
 from savflow.savant.descriptions import own_words
 from savflow.savant.headers import group_settings
@@ -95,7 +102,7 @@ def require_wiring(checked: CheckedFile) -> None:
 
 
 def reference_to(node_id: str, feed: Feed) -> str:
-    return f"{node_id}.{feed.branch}" if feed.branch else node_id
+    return join_reference(node_id, feed.branch)
 
 
 def node_spec(node_id: str, keys: Json, group: str | None, keep_title: bool = False) -> Json:

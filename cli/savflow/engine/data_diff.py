@@ -15,7 +15,7 @@ from savflow.engine.saved_results import read_like
 from savflow.engine.session import Computed, Session, destination_of
 from savflow.engine.stand_ins import with_borrowed_files
 from savflow.graph.diff import ColumnChanges, Diff
-from savflow.graph.model import Compiled, Workflow, split_reference
+from savflow.graph.model import Compiled, Workflow, join_reference, split_reference
 from savflow.graph.selection import outputs_of
 from savflow.steps.dataset import DataFile, file_type
 from savflow.steps.destination import Destination
@@ -52,7 +52,7 @@ def compare_outputs(
             name, branch = split_reference(reference)
             compiled = workflow.nodes.get(ids.get(name, name))
             if compiled and (not branch or branch in compiled.outputs):
-                own[reference] = f"{compiled.node.id}.{branch}".rstrip(".")
+                own[reference] = join_reference(compiled.node.id, branch)
         for lender in (today, new, old):
             lenders = {ids.get(name, name): compiled for name, compiled in lender.nodes.items()}
             workflow = with_borrowed_files(workflow, lenders, session.root)
@@ -121,7 +121,7 @@ def _reference(typed: str, *workflows: Workflow) -> str:
     names = set(typed.split("."))
     knowing = (each for each in workflows if any(found.node.name in names for found in each.nodes.values()))
     compiled, branch = next(knowing, workflows[0]).find_branch(typed)
-    return f"{compiled.node.id}.{branch}".rstrip(".")
+    return join_reference(compiled.node.id, branch)
 
 
 def _require_key(

@@ -10,7 +10,7 @@ from savflow.core.version import VERSION
 from savflow.engine.ledger import write_json
 from savflow.engine.reports import RunReport
 from savflow.engine.runs import Run
-from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE
+from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, join_reference
 
 MANIFEST_FILE = "manifest.json"
 
@@ -40,7 +40,7 @@ def write_manifest(run: Run, report: RunReport) -> Path | None:
             for file in run.extent.tasks.files.get(placed.key, ())
         ],
         "row_counts": {
-            f"{outcome.node}.{branch}".rstrip("."): rows
+            join_reference(outcome.node, branch): rows
             for outcome in report.nodes
             for branch, rows in {"": outcome.row_count, **(outcome.branches or {})}.items()
             if rows is not None

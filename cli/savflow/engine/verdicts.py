@@ -10,7 +10,7 @@ from savflow.engine.extent import Extent
 from savflow.engine.reports import ControlResult
 from savflow.engine.tasks import Port, on_node
 from savflow.graph.controls import Control, controls_of
-from savflow.graph.model import Compiled
+from savflow.graph.model import Compiled, join_reference
 
 
 class Verdicts(NamedTuple):
@@ -47,7 +47,7 @@ def judge(extent: Extent, execution: Execution) -> Verdicts:
 
 
 def _finding(compiled: Compiled, control: Control, violations: int | None) -> Diagnostic:
-    reference = f"{compiled.node.id}.{control.branch}".rstrip(".")
+    reference = join_reference(compiled.node.id, control.branch)
     if violations is None:
         message, help = f"`{reference}` could not be checked", "see why it has no rows, above"
     else:

@@ -161,6 +161,10 @@ def split_reference(reference: str) -> tuple[str, str]:
     return (f"{parts[0]}.{parts[1]}", parts[2]) if len(parts) == 3 else (reference, MAIN)
 
 
+def join_reference(node_id: str, branch: str) -> str:
+    return f"{node_id}.{branch}" if branch else node_id
+
+
 def default_title(name: str) -> str:
     words = name.replace("_", " ").strip() or name
     return words[:1].upper() + words[1:]

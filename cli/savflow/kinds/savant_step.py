@@ -8,7 +8,7 @@ from typing import NamedTuple
 from savflow.core.columns import BROKEN, Column, Schema
 from savflow.core.diagnostics import Finding, Report
 from savflow.core.registry import Json
-from savflow.graph.model import Node, Stream
+from savflow.graph.model import Node, Stream, join_reference
 from savflow.graph.passthrough import without_dropping_keys
 from savflow.kinds.base import Expansion, Kind
 from savflow.savant.compiled_forms import check_compiled_forms, without_compiled_forms
@@ -39,8 +39,7 @@ def node_id(node: FileNode) -> str:
 
 def as_node(wired: Wired, wiring: Wiring, profile: Sequence[Column], file: str) -> Node:
     inputs = [
-        feed and f"{node_id(wiring.steps[feed.node].node)}.{feed.branch}".removesuffix(".")
-        for feed in wired.inputs
+        feed and join_reference(node_id(wiring.steps[feed.node].node), feed.branch) for feed in wired.inputs
     ]
     spec = {"title": wired.node.label, "wired": wired, "inputs": inputs, "profile": profile}
     return Node(_KIND, str(wired.node.number), file, spec, tuple(filter(None, inputs)))

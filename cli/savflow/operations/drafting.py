@@ -12,7 +12,7 @@ from savflow.core import registry
 from savflow.core.columns import OPEN
 from savflow.core.diagnostics import Report, counted, did_you_mean, failure, listed
 from savflow.core.registry import Json
-from savflow.graph.model import node_path
+from savflow.graph.model import join_reference, node_path
 from savflow.operations.base import ProjectBase
 
 if TYPE_CHECKING:
@@ -132,7 +132,7 @@ class Drafting(ProjectBase):
         found = []
         for compiled, branch in map(workflow.find_branch, references):
             schema = compiled.outputs[branch].schema if branch in compiled.outputs else OPEN
-            found.append(DraftInput(f"{compiled.node.id}.{branch}".rstrip("."), schema, compiled))
+            found.append(DraftInput(join_reference(compiled.node.id, branch), schema, compiled))
         missing = max(wanted - len(found), 0)
         note = f"A {kind} has {wanted} inputs, so it reads `{found[-1].reference}` twice; repeat `--input`."
         return found + found[-1:] * missing, [note] if missing else []

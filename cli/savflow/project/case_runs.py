@@ -15,7 +15,7 @@ from savflow.engine.session import Computed, Session
 from savflow.engine.stand_ins import reading_instead, with_steps
 from savflow.graph.controls import Control, controls_of
 from savflow.graph.diff import ColumnChanges
-from savflow.graph.model import Workflow, split_reference
+from savflow.graph.model import Workflow, join_reference, split_reference
 from savflow.graph.order import reachable
 from savflow.graph.selection import outputs_of
 from savflow.project import cases
@@ -102,7 +102,7 @@ class CaseRun:
         published = self._upstream(outputs)
         for node, compiled in self._workflow.nodes.items():
             for control in controls_of(compiled):
-                reference = f"{node}.{control.branch}".rstrip(".")
+                reference = join_reference(node, control.branch)
                 guards = control.severity == "error" and not published.isdisjoint(control.checked)
                 if reference not in self._expected and (guards or not self._lacking([node])):
                     yield reference, control
