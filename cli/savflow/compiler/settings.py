@@ -60,8 +60,7 @@ def _chosen(spec: Json, raw: Json, options: Options, report: Report) -> Settings
     given = {name: read_parameter(text) for name, text in options.parameters.items()}
     command_line = Report()
     parameters |= overridden(declared, given, command_line, ())
-    for finding in command_line.findings:
-        raise failure(finding.code, finding.message, finding.help)
+    command_line.raise_errors()
 
     if "savant" in spec:
         from savflow.savant.reading import parameter_names

@@ -78,6 +78,11 @@ class Report:
     def failed(self) -> bool:
         return any(finding.severity == "error" for finding in self.findings)
 
+    def raise_errors(self) -> None:
+        """For what was not typed in a file, such as an option, and so has no place to point at."""
+        if errors := errors_in(Diagnostic(*finding[:4]) for finding in self.findings):
+            raise SavflowError(*errors)
+
     def column(
         self, schema: Schema, name: str, at: Place = None, span: Span | None = None, of: str = "the input"
     ) -> Column:

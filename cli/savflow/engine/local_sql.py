@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import closing
 
-from savflow.core.diagnostics import Diagnostic, Report, SavflowError, failure
+from savflow.core.diagnostics import Report, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database
 from savflow.engine.handlers import Handler, Job
@@ -50,8 +50,7 @@ def _require_single_query(step: LocalSql) -> None:
 
     report = Report()
     parse_query(QueryText(step.query, report), step.references)
-    if report.failed:
-        raise SavflowError(*(Diagnostic(*finding[:4]) for finding in report.findings))
+    report.raise_errors()
 
 
 HANDLER = LocalSqlHandler()

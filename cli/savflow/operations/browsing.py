@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.columns import Column, Schema
-from savflow.core.diagnostics import Report, failure
+from savflow.core.diagnostics import Report
 from savflow.graph.model import Compiled, Workflow
 from savflow.operations.comparing import Comparing
 
@@ -60,8 +60,7 @@ class Browsing(Comparing):
             return trace(node_graph(workflow), Vertex(compiled.node.id))
         report = Report()
         name = report.column(_all_columns(compiled), column, of=f"`{compiled.node.id}`").name
-        for finding in report.findings:
-            raise failure(finding.code, finding.message, finding.help)
+        report.raise_errors()
         return trace(column_graph(workflow), Vertex(compiled.node.id, name))
 
 

@@ -199,8 +199,7 @@ def _python_values(kind: str, name: str, inputs: Sequence[DraftInput], deps: Seq
 
     report = Report()
     check_dependencies(deps, report)
-    for finding in report.findings:
-        raise failure(finding.code, finding.message, finding.help)
+    report.raise_errors()
     usual = ["pandas", "scikit-learn"] if kind == "model" else ["pandas"]
     return {key: Verbatim(text) for key, text in python_draft(name, inputs, deps or usual).items()}
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from savflow.core.columns import Schema
-from savflow.core.diagnostics import Diagnostic, Report, SavflowError, did_you_mean, failure, listed
+from savflow.core.diagnostics import Report, SavflowError, did_you_mean, failure, listed
 from savflow.graph.model import Compiled, Node, Workflow
 from savflow.operations.running import Rows, Running
 
@@ -72,7 +72,7 @@ def _question(
     node, report = Node("query", "result", "", {}, tuple(ids)), Report(workflow.settings.parameters)
     expansion = Expansion(node, {}, workflow.settings, workflow.files, report)
     tabulate(expansion, [workflow.nodes[node_id].shared for node_id in ids], dimensions, where)
-    _raise_errors(report)
+    report.raise_errors()
     return Compiled(node, tuple(expansion.steps), expansion.outputs, ())
 
 
@@ -86,11 +86,5 @@ def _sort(order_by: Sequence[str], schema: Schema) -> Sort:
             name, direction = typed, None
         column = report.column(schema, name.removeprefix("metric."), of="the result")
         keys.append(SortKey(column.name, (direction or "").lower() == "desc"))
-    _raise_errors(report)
+    report.raise_errors()
     return tuple(keys)
-
-
-def _raise_errors(report: Report) -> None:
-    if report.failed:
-        errors = (finding for finding in report.findings if finding.severity == "error")
-        raise SavflowError(*(Diagnostic("error", each.code, each.message, each.help) for each in errors))
