@@ -14,7 +14,7 @@ from savflow.core.diagnostics import Diagnostic, SavflowError, failure
 from savflow.engine.cache import Cache, stamp
 from savflow.engine.handlers import Skipped, handler_for
 from savflow.graph.model import Compiled, Placed, Stream, Workflow
-from savflow.steps.base import Step
+from savflow.steps.base import RecordedStep, Step
 
 
 class Port(NamedTuple):
@@ -133,7 +133,7 @@ def files_read_by(step: Step, root: Path) -> Sequence[Path]:
     """Raises `SavflowError` if they cannot be found, and `Skipped` if the step names none but needs one."""
     if handler := handler_for(step):
         return handler.files(step, root)
-    return [recorded_file(step.recorded, root)] if hasattr(step, "recorded") else []
+    return [recorded_file(step.recorded, root)] if isinstance(step, RecordedStep) else []
 
 
 def recorded_file(path: str | None, root: Path) -> Path:

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from savflow.core.registry import Json
 from savflow.kinds.base import Expansion, Kind
-from savflow.steps.providers import PORTABLE, portable_name
+from savflow.steps.providers import PORTABLE, ProviderStep, portable_name
 
 
 class ProviderKind(Kind):
@@ -22,10 +22,10 @@ class ProviderKind(Kind):
             expansion.report.error("invalid-value", message, help="write the id alone, in savflow.yml")
         return self.portable[spec.get("provider")]
 
-    def recover_provider(self, step: Any) -> Json:
+    def recover_provider(self, step: ProviderStep) -> Json:
         name = portable_name(step.provider)
         return {"provider": name} if name else {}
 
-    def binding(self, step: Any) -> str | None:
+    def binding(self, step: ProviderStep) -> str | None:
         """The step's provider id if it belongs to one workspace, and so stays out of the node's file."""
         return None if step.provider in self.portable.values() else step.provider or None

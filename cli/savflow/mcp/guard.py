@@ -12,7 +12,7 @@ from savflow.engine.reading import files_at
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Compiled, Workflow
 from savflow.graph.order import reachable
 from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER, STATE_FOLDER, TARGET_FOLDER
-from savflow.steps.base import Step
+from savflow.steps.base import RecordedStep, Step
 from savflow.steps.programs import ProgramStep
 from savflow.steps.source import Source
 
@@ -120,5 +120,6 @@ def _is_private(name: str) -> bool:
 def _paths_in(step: Step) -> Iterable[str]:
     if isinstance(step, ProgramStep):
         return step.program.files
-    path = step.file.path if isinstance(step, Source) else getattr(step, "recorded", None)
-    return [path] if path else []
+    if isinstance(step, Source) and step.file.path:
+        return [step.file.path]
+    return [step.recorded] if isinstance(step, RecordedStep) and step.recorded else []

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from savflow.core.diagnostics import failure
 from savflow.graph.model import Compiled
+from savflow.steps.providers import ProviderStep
 
 Role = Literal["dataset", "system", "provider"]
 
@@ -44,7 +45,7 @@ def _role(compiled: Compiled) -> Role:
         return "system"
     if node.kind == "source" or any(step.local for step in steps):
         return "dataset"
-    if any(hasattr(step, "provider") for step in steps):
+    if any(isinstance(step, ProviderStep) for step in steps):
         return "provider"
     help = "bind sources, file destinations, AI steps, and local nodes that feed Savant steps"
     raise failure("invalid-binding", f"`{node.id}` has no id in Savant", help)

@@ -13,6 +13,7 @@ from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, listed
 from savflow.core.parameters import read_parameter
 from savflow.graph.model import Compiled, Placed, Workflow
+from savflow.steps.base import RecordedStep
 from savflow.steps.destination import Destination
 from savflow.steps.source import Source
 
@@ -45,7 +46,7 @@ def shown(path: Path, case: Path) -> str:
 
 def reading_step(compiled: Compiled) -> Placed | None:
     """The step that reads a data file: a source, or one that takes recorded results."""
-    readers = (p for p in compiled.steps if isinstance(p.step, Source) or hasattr(p.step, "recorded"))
+    readers = (p for p in compiled.steps if isinstance(p.step, Source | RecordedStep))
     return next(readers, None)
 
 

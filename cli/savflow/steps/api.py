@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, RecordedStep
 from savflow.steps.declared import Declared, declared_origins, with_added, with_declared
 from savflow.steps.recordings import check_request, with_answers
 
@@ -25,7 +25,7 @@ _PLACEHOLDER = r"\{\{([^{}]*)\}\}"
 
 
 @dataclass
-class Api(Step):
+class Api(RecordedStep):
     type = "apiService"
 
     url: str

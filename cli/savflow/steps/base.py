@@ -67,3 +67,9 @@ class Step:
     def passing(self, schema: Schema) -> Checked:
         """This step as checked, with the same columns on every branch."""
         return Checked(self, dict.fromkeys((MAIN, *self.branch_flags), schema))
+
+
+class RecordedStep(Step):
+    """Only Savant can compute it, so a local run takes its rows from results that were downloaded."""
+
+    recorded: str | None  # the file that holds them

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from savflow.core.columns import Column, Schema, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins
 from savflow.steps.declared import deliver, text_column, with_added
 from savflow.steps.explode import beside, side_by_side, side_origins
-from savflow.steps.providers import FUZZY_MATCH_PROVIDER, PORTABLE, read_provider
+from savflow.steps.providers import FUZZY_MATCH_PROVIDER, PORTABLE, ProviderStep, read_provider
 from savflow.steps.recordings import live_key, read_recording, recorded_key, refuse_rivals
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ class Key(NamedTuple):
 
 
 @dataclass
-class FuzzyMatch(Step):
+class FuzzyMatch(ProviderStep):
     type = "fuzzy_match"
     inlets = 2
 

@@ -11,9 +11,9 @@ from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, counted, listed
 from savflow.core.registry import Json
 from savflow.steps import sorting
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins
 from savflow.steps.declared import with_added
-from savflow.steps.providers import provider_readout, read_provider
+from savflow.steps.providers import ProviderStep, provider_readout, read_provider
 from savflow.steps.recordings import check_request, with_answers
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ DEFAULT_ROW_LIMIT = 1000
 
 
 @dataclass
-class GenAi(Step):
+class GenAi(ProviderStep):
     type = "gen_ai"
 
     prompt: str

@@ -4,11 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from savflow.steps.base import RecordedStep
+
 if TYPE_CHECKING:
     from savflow.steps.config import Config
 
 PORTABLE = {"anthropic": "savant_anthropic", "openai": "savant_openai", "gemini": "savant_gemini"}
 FUZZY_MATCH_PROVIDER = "savant-ai-provider-gzilpzflks"
+
+
+class ProviderStep(RecordedStep):
+    """A step that asks an AI provider."""
+
+    provider: str
 
 
 def portable_name(provider: str) -> str | None:

@@ -11,7 +11,7 @@ from savflow.core.columns import Schema, field_id
 from savflow.core.diagnostics import Report, counted, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.steps import STEP_TYPES, step_class
-from savflow.steps.base import MAIN, Checked, Origins, Step
+from savflow.steps.base import MAIN, Checked, Origins, RecordedStep
 from savflow.steps.config import Config
 from savflow.steps.declared import Declared, deliver, warn, with_declared
 from savflow.steps.recordings import read_recording
@@ -26,7 +26,7 @@ _SERVICES = ("APIService", "LLMService")
 
 
 @dataclass
-class Raw(Step):
+class Raw(RecordedStep):
     savant_type: str
     settings: Json
     inputs: int = 1

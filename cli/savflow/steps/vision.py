@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins
 from savflow.steps.declared import Declared, declared_origins, with_declared
-from savflow.steps.providers import provider_readout, read_provider
+from savflow.steps.providers import ProviderStep, provider_readout, read_provider
 from savflow.steps.recordings import check_request, with_answers
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass
-class Vision(Step):
+class Vision(ProviderStep):
     type = "vision"
 
     prompt: str
