@@ -10,6 +10,9 @@ from savflow.core.columns import DataType, common_type
 from savflow.core.registry import Json
 from savflow.savant.reading import FileNode, Problem
 from savflow.steps.edit import Calculate, Edit
+from savflow.steps.hierarchy import Hierarchy
+from savflow.steps.rollup import Rollup
+from savflow.steps.summarize import Summarize
 
 # What a call says that names no type.
 _DEFAULT = "string"
@@ -32,7 +35,9 @@ def overruled_labels(checked: CheckedFile) -> Iterator[Label]:
             said = entry.label if isinstance(entry, Calculate) else None
             if said and (entry.type != "unknown" or said == _DEFAULT):
                 yield Label(node, ("edits", at, "tgtCol"), entry.name, said, entry.type)
-        for at, aggregate in enumerate(getattr(step, "aggregates", ())):
+        for at, aggregate in enumerate(
+            step.aggregates if isinstance(step, Summarize | Rollup | Hierarchy) else ()
+        ):
             if aggregate.label:
                 yield Label(node, ("aggs", at, "tgt_col"), aggregate.name, aggregate.label, aggregate.type)
 

@@ -12,10 +12,7 @@ CONTROLS_NAME = "controls"  # of the destination that `controls: true` adds
 
 
 class Control(NamedTuple):
-    """Says that each row on one of a node's branches is a violation.
-
-    A kind leaves one in `Expansion.shared`, or several as the `controls` of what it leaves there.
-    """
+    """Says that each row on one of a node's branches is a violation. A kind leaves it in `shared`."""
 
     checked: tuple[str, ...]  # node ids; an error holds back the outputs computed from them
     severity: Severity
@@ -24,5 +21,4 @@ class Control(NamedTuple):
 
 
 def controls_of(compiled: Compiled) -> tuple[Control, ...]:
-    shared = compiled.shared
-    return (shared,) if isinstance(shared, Control) else tuple(getattr(shared, "controls", ()))
+    return (compiled.shared,) if isinstance(compiled.shared, Control) else ()

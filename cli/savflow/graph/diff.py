@@ -14,6 +14,7 @@ from savflow.core.registry import Json
 from savflow.graph.meaning import SettingChange, changed_settings, python_meaning
 from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Node, Workflow
 from savflow.graph.order import reachable, reversed_graph
+from savflow.steps.destination import Destination
 
 WORKFLOW = "workflow"  # what a change to savflow.yml is listed as
 
@@ -192,7 +193,8 @@ def _node_settings(
 
 def _output_file(compiled: Compiled) -> str | None:
     """With no `file` key it comes from the node's name, and so follows a rename."""
-    return getattr(compiled.steps[-1].step, "local_path", None) if compiled.steps else None
+    last = compiled.steps[-1].step if compiled.steps else None
+    return last.local_path if isinstance(last, Destination) else None
 
 
 def _changed_text(key: str, old: bytes | None, new: bytes | None) -> Iterator[SettingChange]:

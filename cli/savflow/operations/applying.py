@@ -240,7 +240,10 @@ def _checked(draft: Draft, rehearsal: Rehearsal, preview: Preview | None) -> Che
 
 
 def _capabilities(compiled: Compiled) -> Capabilities | None:
-    return getattr(compiled.steps[0].step, "capabilities", None) if compiled.steps else None
+    from savflow.steps.programs import CustomNode
+
+    first = compiled.steps[0].step if compiled.steps else None
+    return first.capabilities if isinstance(first, CustomNode) else None
 
 
 def _worth_declaring(compiled: Compiled, rows: Rows) -> tuple[Column, ...]:
