@@ -198,7 +198,7 @@ def _tool_timings(subject):
         "draft_node": {"node_type": "filter", "name": "fresh"},
         "dry_run_draft": {},
         "apply_draft": {"confirmed": True},
-        "edit_node": {"node_path": node, "new_content": edited, "confirmed": True},
+        "edit_node": {"node_path": str(file), "new_content": edited, "confirmed": True},
         "diff_project": {"old": "HEAD"},
         "build_workflow": {},
         "inspect_output": {"node_id": node},

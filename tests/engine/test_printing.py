@@ -1,12 +1,15 @@
 import math
 import random
 
+import pytest
+
 from savflow.engine.database import Database
 from savflow.engine.writing.printing import printed
 from savflow.steps.query import Field
 
 
-def test_a_number_prints_at_15_significant_digits_however_near_it_lies_to_a_short_one(tmp_path):
+@pytest.mark.parametrize("rows", [1, 10**6])
+def test_a_number_prints_at_15_significant_digits_however_near_it_lies_to_a_short_one(tmp_path, rows):
     chance = random.Random(0)
     numbers = [0.0, 5e-324, 1e-5, 1e300, math.inf]
     for digits in range(1, 17):
@@ -16,6 +19,7 @@ def test_a_number_prints_at_15_significant_digits_however_near_it_lies_to_a_shor
     numbers += [-number for number in numbers]
     (tmp_path / "numbers.csv").write_text("\n".join(map(repr, numbers)))
     connection = Database(tmp_path).connection
-    select = f"SELECT {printed(Field('x', 'number', 'x'))} FROM read_csv(?, header = false, columns = {{x: DOUBLE}})"
+    text = printed(Field("x", "number", "x"), rows=rows)
+    select = f"SELECT {text} FROM read_csv(?, header = false, columns = {{x: DOUBLE}})"
     texts = connection.execute(select, [str(tmp_path / "numbers.csv")]).fetchall()
     assert [text for (text,) in texts] == [f"{number or 0:.15g}" for number in numbers]

@@ -45,6 +45,8 @@ class Database:
             config={
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
+                # With 500 columns it takes seconds, and our queries run no faster for it.
+                "disabled_optimizers": "projection_pullup",
                 "python_enable_replacements": False,
                 "temp_directory": str(self.folder / "spill"),
             }

@@ -21,8 +21,9 @@ def write_csv(piece: Piece, database: Database, path: Path, scratch: Path, for_s
     """Writes to `scratch` what is to replace `path`."""
     layout, fields = piece.step.layout, piece.table.fields
     encoding = _ENCODINGS.get(layout.charset, "utf-8")
+    [(count,)] = database.connection.execute(f"SELECT COUNT(*) FROM {piece.table.name}").fetchall()
     columns = (
-        field.sql if for_savant and field.type == "number" else printed(field, digits)
+        field.sql if for_savant and field.type == "number" else printed(field, digits, count)
         for field, digits in zip(fields, piece.digits, strict=True)
     )
     escape = duckdb_text("\\" if for_savant else '"')

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from savflow.steps.query import Field
 
+_WORTH_PLANNING = 30_000  # rows
 
-def printed(field: Field, digits: int | None = None) -> str:
-    """DuckDB's SQL for a column as text, with empty text as null."""
+
+def printed(field: Field, digits: int | None = None, rows: int = 0) -> str:
+    """DuckDB's SQL for a column as text, with empty text as null. `rows` decides only the speed."""
     value = field.sql
     if field.type == "string":
         return f"nullif({value}, '')"
@@ -14,15 +16,15 @@ def printed(field: Field, digits: int | None = None) -> str:
         return f"to_base64({value})"
     if digits is not None and field.type == "integer":
         return f"CAST({value} AS VARCHAR) || '{'.' * bool(digits)}{'0' * digits}'"
-    if field.type == "number" and digits is None:
-        return _significant(value)
     if field.type == "number":
-        return f"printf('%.{digits}f', CASE WHEN {value} = 0 THEN 0 ELSE {value} END)"  # never -0
+        form = "%.15g" if digits is None else f"%.{digits}f"
+        text = f"printf('{form}', CASE WHEN {value} = 0 THEN 0 ELSE {value} END)"  # never -0
+        return _with_shortcut(value, text) if digits is None and rows >= _WORTH_PLANNING else text
     return f"CAST({value} AS VARCHAR)"
 
 
-def _significant(value: str) -> str:
-    """15 significant digits. Where those end within two decimals, a cast prints them thrice as fast."""
+def _with_shortcut(value: str, general: str) -> str:
+    """Where the 15 significant digits end within two decimals, a cast prints them thrice as fast."""
     cents = f"round({value} * 100)"
     # Half a unit of the 15th digit is at least 5e-16 of the value, and scaling it errs by 1.2e-16 at most.
     is_short = f"abs({value}) < 1e12 AND abs({value} * 100 - {cents}) <= abs({cents}) * 3e-16"
@@ -33,4 +35,4 @@ def _significant(value: str) -> str:
         f"CASE WHEN CAST({cents} AS BIGINT) % 10 <> 0 THEN {hundredths}"
         f" WHEN CAST({cents} AS BIGINT) % 100 <> 0 THEN {tenths} ELSE {whole} END"
     )
-    return f"CASE WHEN {is_short} THEN {short} ELSE printf('%.15g', {value}) END"
+    return f"CASE WHEN {is_short} THEN {short} ELSE {general} END"
