@@ -29,12 +29,13 @@ class Schema:
     because of a mistake that was already reported, so nothing more is said about it.
     """
 
-    __slots__ = ("_by_key", "broken", "columns", "open")
+    __slots__ = ("_by_key", "broken", "columns", "label", "open")
 
     def __init__(self, columns: Iterable[Column] = (), open: bool = False, broken: bool = False) -> None:
         self.columns = tuple(columns)
         self.open = open or broken
         self.broken = broken
+        self.label = "the input"  # in messages; it plays no part in comparing
         self._by_key: dict[str, Column] | None = None
 
     def find(self, name: str) -> Column | None:
@@ -46,6 +47,12 @@ class Schema:
     def with_columns(self, columns: Iterable[Column]) -> Schema:
         """Other columns, as open or closed as these."""
         return Schema(columns, self.open, self.broken)
+
+    def of_node(self, reference: str) -> Schema:
+        """The same columns, which messages call by their node. Any made from these are "the input" again."""
+        schema = self.with_columns(self.columns)
+        schema.label = f"`{reference}`"
+        return schema
 
     @property
     def names(self) -> list[str]:

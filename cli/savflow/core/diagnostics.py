@@ -84,7 +84,7 @@ class Report:
             raise SavflowError(*errors)
 
     def column(
-        self, schema: Schema, name: str, at: Place = None, span: Span | None = None, of: str = "the input"
+        self, schema: Schema, name: str, at: Place = None, span: Span | None = None, of: str | None = None
     ) -> Column:
         """Resolves a name. One that is missing is reported, and comes back with an unknown type."""
         found = schema.find(name)
@@ -92,7 +92,9 @@ class Report:
             return found
         if not schema.open:
             hint = did_you_mean(name, schema.names) or f"its columns are {listed(schema.names)}"
-            self.error("unknown-column", f"{of} has no column `{name}`", at or name, hint, span)
+            self.error(
+                "unknown-column", f"{of or schema.label} has no column `{name}`", at or name, hint, span
+            )
         return Column(name, "unknown")
 
 

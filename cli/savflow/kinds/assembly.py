@@ -59,11 +59,9 @@ def cannot_build(expansion: Expansion, *inputs: Stream, branches: Sequence[str] 
     return failed
 
 
-def formula_column(
-    name: str, schema: Schema, report: Report, types: Sequence[DataType] = (), of: str = "the input"
-) -> Column:
+def formula_column(name: str, schema: Schema, report: Report, types: Sequence[DataType] = ()) -> Column:
     """Resolves a column that a generated formula will read. Its name is a `Name`."""
-    column = report.column(schema, name, of=of)
+    column = report.column(schema, name)
     if "`" in column.name:
         help = "rename it in its source"
         report.error("invalid-value", "a formula cannot read a name with a backtick", name, help)

@@ -104,11 +104,7 @@ def _common_condition(where: str, models: Sequence[Model], report: Report) -> st
     own = Report(report.parameters)
     for model in models:
         own = Report(report.parameters)
-        test = condition(where, model.rows.schema, own)
-        own.findings = [
-            finding._replace(message=finding.message.replace("the input", f"`{model.node}`", 1))
-            for finding in own.findings
-        ]
+        test = condition(where, model.rows.schema.of_node(model.node), own)
         if own.failed:
             break
     report.findings += own.findings

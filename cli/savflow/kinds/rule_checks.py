@@ -163,7 +163,7 @@ def relationship(entry: Json, subject: Subject) -> Check:
         columns.append(formula_column(left, subject.rows.schema, report))
         # One misspelt name is one mistake, though neither side has it.
         there = OPEN if left is right and not subject.rows.schema.find(left) else other.schema
-        targets.append(formula_column(right, there, report, of=f"`{reference}`"))
+        targets.append(formula_column(right, there.of_node(reference), report))
         if len({columns[-1].type, targets[-1].type} - {"unknown"}) > 1:
             message = f"`{left}` is of type {columns[-1].type}, but {targets[-1].type} in `{reference}`"
             report.error("join-key-types", message, right, "give both one type, in a source or transform")

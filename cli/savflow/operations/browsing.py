@@ -59,7 +59,7 @@ class Browsing(Comparing):
         if column is None:
             return trace(node_graph(workflow), Vertex(compiled.node.id))
         report = Report()
-        name = report.column(_all_columns(compiled), column, of=f"`{compiled.node.id}`").name
+        name = report.column(_all_columns(compiled).of_node(compiled.node.id), column).name
         report.raise_errors()
         return trace(column_graph(workflow), Vertex(compiled.node.id, name))
 

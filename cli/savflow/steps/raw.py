@@ -165,4 +165,4 @@ def _doubt_names(names: Sequence[Any], schema: Schema, report: Report) -> None:
     for name in names:
         if isinstance(name, str) and name and not (schema.open or schema.find(name) or name in ids):
             help = did_you_mean(name, schema.names) or f"its columns are {listed(schema.names)}"
-            report.warning("unknown-column", f"the input has no column `{name}`", name, help)
+            report.warning("unknown-column", f"{schema.label} has no column `{name}`", name, help)

@@ -34,7 +34,7 @@ def check_keys(names: Iterable[str], schema: Schema, report: Report) -> tuple[st
     return tuple({name_key(name): name for name in check_names(names, schema, report)}.values())
 
 
-def check_sort(sort: Sort, schema: Schema, report: Report, of: str = "the input") -> Sort:
+def check_sort(sort: Sort, schema: Schema, report: Report, of: str | None = None) -> Sort:
     return tuple(SortKey(report.column(schema, key.column, of=of).name, key.descending) for key in sort)
 
 
