@@ -8,7 +8,7 @@ from filelock import FileLock
 
 from python_files import ORDERS, column_types, only_error, orders, python_node, run_error
 from runs import lines, ran, run
-from savflow.engine.environments import interpreter_with
+from savflow.engine.python.environments import interpreter_with
 from support import SAVFLOW
 
 PASS = 'return ctx.ref("source.orders")'

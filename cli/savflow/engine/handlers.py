@@ -16,10 +16,10 @@ from savflow.steps.base import Step
 
 # A step's class, and the module under `savflow.engine` whose `HANDLER` runs it.
 HANDLERS = {
-    "CustomNode": "custom_nodes",
+    "CustomNode": "python.custom_nodes",
     "LocalSql": "local_sql",
-    "Model": "models",
-    "PythonFunction": "python_nodes",
+    "Model": "python.models",
+    "PythonFunction": "python.functions",
     "Source": "sources",
 }
 

@@ -41,7 +41,7 @@ class ProgramHandler(Handler):
         return step.program.unseen
 
     def prepare(self, step: ProgramStep, progress: Callable[[str], None]) -> Path:
-        from savflow.engine.environments import interpreter_with
+        from savflow.engine.python.environments import interpreter_with
 
         return interpreter_with(step.program.dependencies, step.program.requires_python, progress)
 
@@ -55,7 +55,7 @@ class ProgramHandler(Handler):
     ) -> dict[str, Result]:
         from importlib.util import decode_source
 
-        from savflow.engine.child import run_child
+        from savflow.engine.python.child import run_child
 
         program, interpreter = step.program, self.prepare(step, job.progress)
         paths = {branch: job.database.scratch() for branch in outputs}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from savflow.engine.handlers import Job
-from savflow.engine.programs import ProgramHandler
+from savflow.engine.python.programs import ProgramHandler
 from savflow.engine.results import Result
 from savflow.steps.programs import ARTIFACTS, CustomNode
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Finding, Report, SavflowError
 from savflow.engine.handlers import Job, Skipped
-from savflow.engine.programs import ProgramHandler
+from savflow.engine.python.programs import ProgramHandler
 from savflow.engine.reports import scores_text
 from savflow.engine.results import Result
 from savflow.steps.model import ERRORS, Model
