@@ -21,7 +21,7 @@ from savflow.operations.comparing import Comparison, compare_savant_files
 from savflow.view.diff_text import markdown
 
 if TYPE_CHECKING:
-    from savflow.engine.data_diff import OutputDiff
+    from savflow.engine.comparing.data_diff import OutputDiff
 
 _SIDE = "A snapshot, `built`, a git revision or a Savant file."
 _BETWEEN_SIDES = Wording()

@@ -11,7 +11,7 @@ from savflow.core.diagnostics import counted, listed
 from savflow.view.diff_text import column_words
 
 if TYPE_CHECKING:
-    from savflow.engine.row_diff import RowDiff
+    from savflow.engine.comparing.row_diff import RowDiff
 
 _COLORS = {"+": "green", "-": "red", "~": "yellow"}
 

@@ -11,7 +11,7 @@ from savflow.operations.comparing import Comparison
 from savflow.operations.running import PathLike, Running
 
 if TYPE_CHECKING:
-    from savflow.engine.data_diff import OutputDiff
+    from savflow.engine.comparing.data_diff import OutputDiff
     from savflow.engine.session import RunOptions
     from savflow.project.case_runs import CaseResult
 
@@ -52,7 +52,7 @@ class Proving(Running):
 
         Rows are matched by the columns of `key` that an output has. `node` names any one node instead.
         """
-        from savflow.engine.data_diff import compare_outputs
+        from savflow.engine.comparing.data_diff import compare_outputs
 
         sides = (comparison.old.workflow, comparison.new.workflow)
         with self.session(options, keep=True) as session:
@@ -67,7 +67,7 @@ class Proving(Running):
         options: RunOptions | None = None,
     ) -> OutputDiff:
         """Compares one output, as the old side, with a file that Savant wrote for it."""
-        from savflow.engine.data_diff import compare_with_file
+        from savflow.engine.comparing.data_diff import compare_with_file
 
         with self.session(options, keep=True) as session:
             return compare_with_file(session, self.compile(), Path(file).expanduser(), key, node)

@@ -8,11 +8,11 @@ from typing import Literal, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, counted, errors_in
 from savflow.core.files import write_atomically
+from savflow.engine.comparing.row_diff import RowDiff, compare_rows
+from savflow.engine.comparing.saved_results import as_csv, read_like
+from savflow.engine.comparing.stand_ins import reading_instead, with_steps
 from savflow.engine.results import Result
-from savflow.engine.row_diff import RowDiff, compare_rows
-from savflow.engine.saved_results import as_csv, read_like
 from savflow.engine.session import Computed, Session
-from savflow.engine.stand_ins import reading_instead, with_steps
 from savflow.graph.controls import Control, controls_of
 from savflow.graph.diff import ColumnChanges
 from savflow.graph.model import Workflow, join_reference, split_reference

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType
 from savflow.core.diagnostics import SavflowError, failure
+from savflow.engine.comparing.row_diff import alike_numbers
 from savflow.engine.database import Database
 from savflow.engine.reading import values
 from savflow.engine.reading.grid import Grid
@@ -17,7 +18,6 @@ from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.rows import has_values
 from savflow.engine.reading.spellings import Spelling, Texts, date_spellings, number_spellings
 from savflow.engine.results import Result
-from savflow.engine.row_diff import alike_numbers
 from savflow.engine.writing.printing import printed
 from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, DataFile, Declared, Parsing
 from savflow.steps.query import Field

@@ -8,12 +8,12 @@ from typing import Literal, NamedTuple
 
 from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Diagnostic, did_you_mean, failure, listed
+from savflow.engine.comparing.row_diff import RowDiff, compare_rows
+from savflow.engine.comparing.saved_results import read_like
+from savflow.engine.comparing.stand_ins import with_borrowed_files
 from savflow.engine.reading import files_at
 from savflow.engine.results import Result
-from savflow.engine.row_diff import RowDiff, compare_rows
-from savflow.engine.saved_results import read_like
 from savflow.engine.session import Computed, Session, destination_of
-from savflow.engine.stand_ins import with_borrowed_files
 from savflow.graph.diff import ColumnChanges, Diff
 from savflow.graph.model import Compiled, Workflow, join_reference, split_reference
 from savflow.graph.selection import outputs_of

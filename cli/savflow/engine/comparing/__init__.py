@@ -1,0 +1,1 @@
+"""Holds rows against other rows, for `test` and `diff --data`."""
