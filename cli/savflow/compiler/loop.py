@@ -49,7 +49,7 @@ class Compiler:
     def __init__(self) -> None:
         self._read: dict[str, _Read] = {}
         self._expanded: dict[str, _Expanded] = {}
-        self.expansions = 0  # how many nodes it could not reuse
+        self.expansions = 0  # the cost of the nodes that it could not reuse
 
     def compile(self, files: Files, options: Options | None = None) -> Workflow:
         settings, document, diagnostics = read_settings(files.get(SETTINGS_FILE, b""), options or Options())
@@ -149,9 +149,9 @@ class Compiler:
             kind.expand(node.spec, expansion)
             return expansion
 
-        self.expansions += 1
         kind = kind_named("python" if node.in_python else node.kind)
         expansion = expand(node)
+        self.expansions += expansion.cost
         findings, document = expansion.report.findings, Document(node.file, "", None, False)
         if findings and node.file in files:
             placed_node, document = located(node, files[node.file])

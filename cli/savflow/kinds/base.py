@@ -36,6 +36,7 @@ class Expansion:
         self.steps: list[Placed] = []
         self.outputs: dict[str, Stream] = {}
         self.shared: Any = None
+        self.cost = 1  # of expanding it again, counted in plain nodes
         self.files_read: dict[str, bytes | None] = {}
         self._inputs = inputs
         self._files = files

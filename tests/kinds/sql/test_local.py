@@ -24,6 +24,14 @@ def test_what_has_no_exact_form_runs_locally_with_a_warning_at_the_construct(sal
     ]
 
 
+def test_a_local_query_can_unpivot_an_input_that_has_an_alias(sales):
+    unpivot = """UNPIVOT ref('source.returns') {} ON "Order ID" INTO NAME Field VALUE Amount"""
+    add_query(sales, "long", unpivot.format(""))
+    assert [found["message"] for found in sales.diagnostics()] == ["this input needs an alias"]
+    add_query(sales, "long", unpivot.format("AS r"))
+    assert sales.rows("long") == [{"Reason": "1.10", "Field": "Order ID", "Amount": 1}]
+
+
 def test_the_columns_of_a_local_query_are_checked_downstream(sales):
     add_query(sales, "logs", "SELECT ln(Sales) AS Log FROM ref('source.orders')")
     sales.node("filter.large", 'input: transform.logs\nwhere: Log > "1"')

@@ -16,6 +16,7 @@ QUERIES = {
     "earlier_alias": "SELECT k + 1 AS a, a * 2 AS c FROM $one WHERE a > 1",
     "exact_decimals": "SELECT k * 0.1 = 0.3 AS a, round(k * 1.15, 1) AS c, 0.06 - 0.01 = 0.05 AS d FROM $one",
     "rounding_casts": "SELECT x::BIGINT AS a, (k * 0.5)::BIGINT AS c, round(x) AS d, k // 2 AS e FROM $one",
+    "nested_rounding": f"SELECT {'round(' * 10}x{' * 2, 1)' * 10} AS a FROM $one",
     "null_text": "SELECT concat(s, k) AS a, s || k AS c, concat_ws('-', s, s) AS d FROM $one",
     "calendar": """SELECT date_trunc('month', d) AS m, date_diff('month', d, ts) AS a, sum(x) AS total FROM $one
         WHERE d < DATE '2024-01-31' + INTERVAL 1 MONTH GROUP BY ALL""",

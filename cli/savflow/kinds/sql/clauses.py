@@ -47,7 +47,9 @@ class RowExpressions(Expressions):
             self.reader.suspect(f"there is no table `{table}` here", node, hint)
             return
         hint = did_you_mean(name, names) or f"its columns are {listed(names)}"
-        if self.text.quote(place(node)).startswith('"') and not did_you_mean(name, names):
+        if name.startswith(("“", "‘")):
+            hint = """use straight quotes: "double" for a name, and 'single' for text"""
+        elif self.text.quote(place(node)).startswith('"') and not did_you_mean(name, names):
             hint = f"double quotes make a name, and text goes in single ones; {hint}"
         self.reader.suspect(f"{f'`{table}`' if table else 'the input'} has no column `{name}`", node, hint)
 

@@ -11,6 +11,7 @@ from savflow.graph.model import Stream
 from savflow.kinds.sql import relations
 from savflow.kinds.sql.editing import Editor, Pending, free_name, sort_of
 from savflow.kinds.sql.relations import Calc, Relation
+from savflow.kinds.sql.repeats import without_repeats
 from savflow.kinds.sql.usage import Usage
 from savflow.kinds.sql.values import Slot, all_of, as_formula, form
 from savflow.steps.aggregates import SEPARATOR, Aggregate
@@ -102,9 +103,7 @@ class _Emitter:
                 aliases = [(new, old.value) for new, old in rows.shown.items() if new is not old]
                 return self._waiting(rows, inputs[0], aliases)._replace(label=rows.label or inputs[0].label)
             case relations.Filter():
-                frame = self._computed(inputs[0])
-                step = Filter(as_formula(all_of(rows.conditions), frame.names.__getitem__))
-                return frame._replace(source=self._add(step, [frame], f"filter {frame.label}"))
+                return self._filter(rows, inputs[0])
             case relations.Top():
                 return self._top(rows, self._computed(inputs[0]))
             case relations.Distinct():
@@ -118,9 +117,21 @@ class _Emitter:
         return self._match(rows, self._computed(inputs[0]), inputs[1])
 
     def _waiting(self, rows: Relation, frame: _Frame, made: Iterable[Pending]) -> _Frame:
-        return frame._replace(
-            pending=(*frame.pending, *(each for each in made if each[0] in self.usage.needed[rows]))
-        )
+        pending = list(frame.pending)
+        for slot, definition in made:
+            if slot in self.usage.needed[rows]:
+                pending += (
+                    [(slot, definition)]
+                    if isinstance(definition, Calc)
+                    else without_repeats(slot, definition)
+                )
+        return frame._replace(pending=tuple(pending))
+
+    def _filter(self, rows: relations.Filter, frame: _Frame) -> _Frame:
+        *parts, (_, condition) = without_repeats(Slot("condition", "boolean"), all_of(rows.conditions))
+        frame = self._computed(frame._replace(pending=(*frame.pending, *parts)))
+        step = Filter(as_formula(condition, frame.names.__getitem__))
+        return frame._replace(source=self._add(step, [frame], f"filter {frame.label}"))
 
     def _named(self, slots: Iterable[Slot], taken: Iterable[str] = ()) -> list[tuple[str, Slot]]:
         keys, named = set(map(name_key, taken)), []
@@ -182,10 +193,10 @@ class _Emitter:
             aggregates.append(
                 Aggregate(name, calc, column, separator if isinstance(separator, str) else SEPARATOR)
             )
-        title = f"{frame.label} by {_few(keys)}" if keys else f"total of {frame.label}"
+        title = f"group {frame.label} by {_few(keys)}" if keys else f"summarize {frame.label}"
         outlet = self._add(Summarize(keys, tuple(aggregates)), [frame], title)
         names = {key: frame.names[key] for key in rows.keys} | {slot: name for name, slot in named}
-        return _Frame(outlet, [*keys, *(name for name, _ in named)], names, f"{frame.label} totals")
+        return _Frame(outlet, [*keys, *(name for name, _ in named)], names, "groups" if keys else "totals")
 
     def _match(self, rows: relations.Match, left: _Frame, right: _Frame) -> _Frame:
         # An inner join drops a right key whose name the left has, which loses it unless the two are equal.

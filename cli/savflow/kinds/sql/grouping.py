@@ -30,6 +30,8 @@ class Grouping:
         argument = value and self._sheet.column(value, f"{topic} of the row")
         wanted = Calc(calc, argument, option=separator)
         name = f"{calc.lower()} of {argument.name if argument else 'rows'}"
+        if value and value.parts:
+            name = f"{topic} {calc.lower()}"
         return self._measures.setdefault(wanted, result_of(wanted, name)).value
 
     def once(self, value: Value) -> Value:

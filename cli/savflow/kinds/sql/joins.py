@@ -135,7 +135,7 @@ def _match(
 
 def _inner(inputs: Sequence[Relation], conditions: list[Value]) -> Relation:
     """Filters each input, then joins them in the order written, but never before a key links them."""
-    waiting = []
+    waiting: list[Relation] = []
     for source in [each for each in inputs if each.columns or not is_single(each)] or inputs[:1]:
         # A single row can be set beside the others with no key, but only while it is sure to be there.
         own, conditions = ([], conditions) if waiting and is_single(source) else _within(conditions, source)

@@ -25,6 +25,7 @@ _CODES = {
     r"Function with name": "unknown-function",
     r"No function matches|Cannot (compare|mix|combine)|Could not (choose|convert)": "type-mismatch",
 }
+_COST_OF_IMPORTING_DUCKDB = 200
 
 
 class Lowering:
@@ -32,6 +33,7 @@ class Lowering:
         self._expansion, self._references, self._part = expansion, references, part
         self._findings = expansion.report.findings
         self._start = len(self._findings)
+        expansion.cost = _COST_OF_IMPORTING_DUCKDB
         self._text = QueryText(sql, expansion.report)
 
     def add(self) -> Stream | None:

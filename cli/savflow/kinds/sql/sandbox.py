@@ -44,7 +44,8 @@ class Refusal(Exception):
         first, *rest = message.strip().splitlines() or [""]
         super().__init__(first)
         self.message, self.advice = first, rest[0].strip() if len(rest) == 1 else None
-        self.subtype: str = details.get("error_subtype", "")
+        if first.startswith('Referenced table "unnamed_query'):  # as in UNPIVOT
+            self.message, self.advice = "this input needs an alias", "write `ref('…') AS name`"
         start, length = json.loads(details.get("location", "[-1, 0]"))
         self.place: Span | None = (start, start + length) if start >= 0 else None
 

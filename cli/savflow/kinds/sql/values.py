@@ -98,10 +98,15 @@ TRUE, FALSE = constant(True), constant(False)
 def form(text: str, type_: SqlType, *given: Value | str | float) -> Value:
     """`form("UPPER({0})", "string", name)`. Users' text enters a formula only as a part."""
     parts = tuple(part if isinstance(part, Value) else constant(part) for part in given)
-    size = 1 + sum(part.size * max(text.count(f"{{{index}}}"), 1) for index, part in enumerate(parts))
+    size = 1 + sum(part.size * mentions(text, index) for index, part in enumerate(parts))
     if size > _LARGEST:
         raise CannotLower("an expression this large")
     return Value(text, type_, parts, size=size)
+
+
+def mentions(text: str, index: int) -> int:
+    """How often a form spells out one of its parts."""
+    return max(text.count(f"{{{index}}}"), 1)
 
 
 def call(name: str, type_: SqlType, *parts: Value | str | float) -> Value:
