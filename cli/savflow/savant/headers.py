@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from savflow.core.registry import Json
 from savflow.savant.canvas import position_of
 from savflow.savant.descriptions import acceptable, some_of
+from savflow.savant.reading import mapping
 
 SHORTEST_HEADER = 116
 # Savant's validator wants a second line, so a group with no description lists its steps behind this.
@@ -67,7 +68,7 @@ def header_node(node_id: str, lines: Sequence[str], width: float) -> Json:
 
 def completed(text: Json) -> Json:
     """A kept text with every key that Savant needs in a group, or else it may prune the text later."""
-    config = text["config"] if isinstance(text.get("config"), dict) else {}
+    config = mapping(text.get("config"))
     plain = _plain(text)
     whole = header_node("", _lines(plain) or [""], 174)["config"]
     missing = {key: value for key, value in whole.items() if config.get(key) in (None, "")}
@@ -90,8 +91,7 @@ def group_settings(frame: Json, texts: Sequence[Json]) -> Json:
     """What `savflow.yml` says of a group, from its frame and the texts in it."""
     header = header_among(texts)
     title, *others = header_lines(header) if header else [str(frame.get("name") or "").strip() or "Group"]
-    config = frame.get("config")
-    color = config.get("color") if isinstance(config, dict) else None
+    color = mapping(frame.get("config")).get("color")
     settings = {
         "title": title,
         "description": "\n".join(own_lines(others)),
@@ -116,14 +116,12 @@ def header_lines(text: Json) -> list[str]:
 
 
 def _plain(text: Json) -> str:
-    config = text.get("config")
-    plain = config.get("inputText") if isinstance(config, dict) else None
+    plain = mapping(text.get("config")).get("inputText")
     return plain if isinstance(plain, str) and plain.strip() else _drawn(text)
 
 
 def _drawn(text: Json) -> str:
-    config = text.get("config")
-    drawn = config.get("text") if isinstance(config, dict) else None
+    drawn = mapping(text.get("config")).get("text")
     broken = re.sub(r"</p>|<br\s*/?>", "\n", drawn if isinstance(drawn, str) else "")
     return html.unescape(re.sub(r"<[^<>]*>", "", broken))
 
