@@ -13,7 +13,7 @@ from savflow.core.conform import Conformer, without_defaults
 from savflow.core.diagnostics import Report, Text
 from savflow.core.registry import Json
 from savflow.graph.model import Node, Placed, Stream
-from savflow.graph.passthrough import MISPLACED_KEYS, NODE_KEYS
+from savflow.graph.passthrough import MISPLACED_KEYS, NODE_KEYS, TITLED_TYPES
 from savflow.kinds import kind_named
 from savflow.kinds.base import Expansion
 from savflow.kinds.destination import fold_rounding
@@ -182,8 +182,7 @@ class Recovery:
         placed = self._placed(key)
 
         def same(step: Any) -> bool:
-            # A source's config repeats its title, and that copy goes stale in Savant.
-            stale = {"name": ""} if step.type in ("source", "destination") else {}
+            stale = {"name": ""} if step.type in TITLED_TYPES else {}
             return bool(step.type == built.step.type and step.config() | stale == built.step.config() | stale)
 
         # A project respells some formulas, such as those that Savant's validator wrongly refuses.

@@ -19,6 +19,8 @@ NODE_KEYS = "$node"
 # A parent named on the node itself keeps its old id through an import, which wrecks the layout.
 MISPLACED_KEYS = ("parentId", "parentNode", "extent")
 AI_TYPES = ("gen_ai", "vision", "fuzzy_match")
+# Their configs repeat the node's title as `name`, and that copy goes stale in Savant.
+TITLED_TYPES = ("source", "destination")
 # What Savant compiles from a formula and stores beside it. A stored form seems to win over the formula.
 COMPILED_KEYS = ("pipeline", "lookup", "transient_cols", "skipPreprocess", "dataFilterLookUp")
 

@@ -14,7 +14,7 @@ from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.formula import canonical
 from savflow.graph.model import Compiled, Placed, Workflow
-from savflow.graph.passthrough import NODE_KEYS, overlay
+from savflow.graph.passthrough import NODE_KEYS, TITLED_TYPES, overlay
 from savflow.savant.descriptions import own_words
 from savflow.savant.matching import Side, match_steps
 from savflow.savant.residue import residue
@@ -155,11 +155,7 @@ class Counterparts:
 
 def _meaning(step: Step, passthrough: Json) -> str:
     """Equal for two steps that differ only in spelling, or in which branches are switched on."""
-    ignored = (
-        NODE_KEYS,
-        *step.branch_flags.values(),
-        *(("name",) * (step.type in ("source", "destination"))),
-    )
+    ignored = (NODE_KEYS, *step.branch_flags.values(), *(["name"] if step.type in TITLED_TYPES else []))
     config = {key: value for key, value in overlay(step.config(), passthrough).items() if key not in ignored}
     return json.dumps([step.type, _unspelled(config)], sort_keys=True)
 

@@ -16,7 +16,7 @@ from savflow.core.diagnostics import failure
 from savflow.core.registry import Json
 from savflow.graph.model import Placed, Workflow, default_title
 from savflow.graph.order import in_order
-from savflow.graph.passthrough import NODE_KEYS, overlay, without_dropping_keys
+from savflow.graph.passthrough import NODE_KEYS, TITLED_TYPES, overlay, without_dropping_keys
 from savflow.savant.canvas import Canvas
 from savflow.savant.descriptions import REJECTED_WORDS, described, own_words
 from savflow.savant.scope import Scope, scope_of
@@ -106,7 +106,7 @@ def _unique_titles(steps: Sequence[Placed], workflow: Workflow) -> dict[str, str
 
 def _written(placed: Placed, title: str, used: frozenset[str]) -> Written:
     step = placed.step
-    if title != placed.title and step.type in ("source", "destination"):
+    if title != placed.title and step.type in TITLED_TYPES:
         step = copy(step)
         vars(step)["name"] = title
     config = step.config()
