@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from savflow.compiler.documents import Document, read_document
+from savflow.compiler.seeknal import respelt
 from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, Report, closest, did_you_mean, listed
 from savflow.graph.model import NODES_FOLDER, Node, node_path
@@ -39,7 +40,8 @@ def located(node: Node, content: bytes) -> tuple[Node, Document]:
 
 def _document(path: str, content: bytes, report: Report, locate: bool = False) -> Document:
     if not path.endswith(".py"):
-        return read_document(path, content, report, locate)
+        document = read_document(path, content, report, locate)
+        return document._replace(raw=respelt(document.raw, report))
     from savflow.compiler.python_files import read_python_document
 
     return read_python_document(path, content, report, locate)

@@ -22,6 +22,12 @@ _KEYS = {
     "cumulative": (("model", "measure"), ("grain_to_date",)),
     "derived": (("inputs", "expr"), ()),
 }
+_EXAMPLES = {
+    "model": "semantic_model.NAME",
+    **dict.fromkeys(("measure", "numerator", "denominator"), "MEASURE"),
+    "inputs": "[metric.a, metric.b]",
+    "expr": "a - b",
+}
 _TYPED_KEYS = tuple(dict.fromkeys(key for groups in _KEYS.values() for group in groups for key in group))
 
 
@@ -68,7 +74,8 @@ def _has_its_keys(spec: Json, report: Report) -> bool:
         report.error("invalid-value", message, (stray[0], ""), f"remove it, or set `type: {meant}`")
     elif missing := [key for key in needed if key not in spec]:
         message = f"a {spec['type']} metric needs {listed(missing)}"
-        report.error("missing-key", message, ("type",), f"add {'it' if len(missing) == 1 else 'them'}")
+        help = f"add {listed(f'{key}: {_EXAMPLES[key]}' for key in missing)}"
+        report.error("missing-key", message, ("type",), help)
     return not report.failed
 
 

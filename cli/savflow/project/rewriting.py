@@ -6,9 +6,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from savflow.compiler.documents import read_document
 from savflow.compiler.recovery import with_references
+from savflow.compiler.seeknal import respelt
 from savflow.core.conform import without_defaults
-from savflow.core.diagnostics import SavflowError
+from savflow.core.diagnostics import Report, SavflowError
 from savflow.core.registry import Json
 from savflow.core.yaml_edit import updated
 from savflow.core.yaml_write import block
@@ -40,8 +42,11 @@ def rewritten(content: bytes, old: Json, new: Any) -> bytes:
     """A file with its settings changed and its comments kept."""
     if "function" in old and "code" in old:
         return _with_wording(content.decode(), old, new).encode()
+    typed = read_document("", content, Report()).raw
+    if not old or respelt(typed, Report()) != typed:  # its settings are not where `old` says
+        return block(new).encode()
     try:
-        return updated(content.decode(), old, new).encode() if old else block(new).encode()
+        return updated(content.decode(), old, new).encode()
     except SavflowError:
         # Its YAML has aliases. The draft is written afresh, and the applied file keeps the comments.
         return block(new).encode()
