@@ -155,8 +155,8 @@ class Recovery:
     def _verified(self, kind: str, steps: dict[str, str], keys: Json) -> Recovered | None:
         main, first = steps[""], next(iter(steps.values()))
         keys = _tidy(self._wording(main) | keys | {"savant": self.passthrough(main)}, kind)
-        bind = getattr(kind_named(kind), "binding", None)
-        node = Recovered(kind, steps, self.wired[first].inputs, keys, bind and bind(self._step(main)))
+        binding = kind_named(kind).binding(self._step(main))
+        node = Recovered(kind, steps, self.wired[first].inputs, keys, binding)
         built = self._expanded(node, self._placed(first).inputs)
         same = len(built) == len(steps) and all(map(self._is_rebuilt, steps.values(), built))
         return node if same else None

@@ -135,6 +135,10 @@ class Kind:
         """The kind's own keys for a step read from a Savant file. Defaults are left out afterwards."""
         raise NotImplementedError
 
+    def binding(self, step: Any) -> Any:
+        """The ids in a recovered step that belong to one workspace, and so go under `bindings`."""
+        return None
+
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         """Values for the `$placeholders` of its template, chosen so that the draft passes as it is."""
         raise NotImplementedError
