@@ -31,7 +31,7 @@ def test_github_annotations_point_from_the_top_of_the_repository(repository):
     result = savflow("check", "--format", "github", cwd=repository / "flows/close, q1", code=1)
     assert result.out.splitlines()[0] == (
         "::error file=flows/close%2C q1/seeknal/filters/large.yml,line=4,col=8,endColumn=12,"
-        "title=unknown-column in Large::the input has no column `Amout`%0Ahelp: did you mean `Amount`?"
+        "title=unknown-column in Large::`source.orders` has no column `Amout`%0Ahelp: did you mean `Amount`?"
     )
 
 

@@ -20,6 +20,7 @@ from savflow.graph.model import (
     Settings,
     Stream,
     Workflow,
+    join_reference,
     split_reference,
 )
 from savflow.graph.order import in_order, reachable
@@ -144,18 +145,18 @@ class Compiler:
         ):
             return known.compiled
 
-        def expand(node: Node) -> Expansion:
+        def expand(node: Node, inputs: Mapping[str, tuple[Stream, Any]]) -> Expansion:
             expansion = Expansion(node, inputs, settings, files, Report(settings.parameters, savant_file))
             kind.expand(node.spec, expansion)
             return expansion
 
         kind = kind_named("python" if node.in_python else node.kind)
-        expansion = expand(node)
+        expansion = expand(node, inputs)
         self.expansions += expansion.cost
         findings, document = expansion.report.findings, Document(node.file, "", None, False)
         if findings and node.file in files:
             placed_node, document = located(node, files[node.file])
-            findings = expand(placed_node).report.findings
+            findings = expand(placed_node, _named(inputs)).report.findings
         diagnostics = tuple(
             document.place(finding, node_id, node.title)
             for finding in findings
@@ -182,6 +183,14 @@ def place(node: Node, finding: Finding, files: Files) -> Diagnostic:
         located(node, files[node.file])[1] if node.file in files else Document(node.file, "", None, False)
     )
     return document.place(finding, node.id, node.title)
+
+
+def _named(inputs: Mapping[str, tuple[Stream, Any]]) -> dict[str, tuple[Stream, Any]]:
+    """So that a message can say which node lacks a column."""
+    return {
+        reference: (stream._replace(schema=stream.schema.of_node(reference)), shared)
+        for reference, (stream, shared) in inputs.items()
+    }
 
 
 def _add_controls(compiled: dict[str, Compiled], settings: Settings, files: Files) -> list[Diagnostic]:
@@ -257,7 +266,7 @@ def _resolve(
         )
         return broken, Finding("error", "unknown-branch", message, hint, reference, None)
     if upstream and upstream.outputs:
-        choices = [f"{node_id}.{other}".rstrip(".") for other in upstream.outputs]
+        choices = [join_reference(node_id, other) for other in upstream.outputs]
         message = f"reads `{reference}`, but `{node_id}` has no such branch"
         return broken, Finding(
             "error", "unknown-branch", message, f"use one of {listed(choices)}", reference, None
