@@ -73,7 +73,8 @@ class Compiler:
         """The loop itself, for nodes that are already read. Those that are not in `files` get no lines."""
         diagnostics: list[Diagnostic] = []
         by_id = _unique(nodes, files, diagnostics)
-        order, cycles = in_order({node_id: node.inputs for node_id, node in by_id.items()})
+        cycles: list[list[str]] = []
+        order = in_order({node_id: node.inputs for node_id, node in by_id.items()}, cycles)
         for cycle in cycles:
             diagnostics += _cycle_errors(cycle, by_id, files, savant_file)
 

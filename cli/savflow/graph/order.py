@@ -9,13 +9,13 @@ V = TypeVar("V", bound=Hashable)
 Graph = Mapping[V, Sequence[V]]
 
 
-def in_order(inputs: Graph[V]) -> tuple[list[V], list[list[V]]]:
-    """Every vertex after its inputs, otherwise as given, and each cycle found, in the direction of flow.
+def in_order(inputs: Graph[V], cycles: list[list[V]] | None = None) -> list[V]:
+    """Every vertex after its inputs as far as cycles allow, and otherwise as given.
 
-    Inputs that are not in the graph are passed over.
+    Each cycle found is added to `cycles`, in the direction of flow. Inputs that are not in the graph
+    are passed over.
     """
     ordered: list[V] = []
-    cycles: list[list[V]] = []
     finished: set[V] = set()
     for start in inputs:
         if start in finished:
@@ -26,8 +26,9 @@ def in_order(inputs: Graph[V]) -> tuple[list[V], list[list[V]]]:
             vertex = next(reversed(path))
             for upstream in path[vertex]:
                 if upstream in path:
-                    walked = list(path)
-                    cycles.append(walked[walked.index(upstream) :][::-1])
+                    if cycles is not None:
+                        walked = list(path)
+                        cycles.append(walked[walked.index(upstream) :][::-1])
                 elif upstream not in finished and upstream in inputs:
                     path[upstream] = iter(inputs[upstream])
                     break
@@ -35,7 +36,7 @@ def in_order(inputs: Graph[V]) -> tuple[list[V], list[list[V]]]:
                 path.popitem()
                 finished.add(vertex)
                 ordered.append(vertex)
-    return ordered, cycles
+    return ordered
 
 
 def reversed_graph(inputs: Graph[V]) -> dict[V, list[V]]:

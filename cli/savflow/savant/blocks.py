@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from savflow.graph.order import in_order
 from savflow.savant.geometry import Box
-from savflow.savant.grid import finishing_order, readers_of
+from savflow.savant.grid import readers_of
 
 
 def blocks_of(boxes: Sequence[Box]) -> list[list[int]]:
@@ -66,7 +67,7 @@ def _loops(inputs: Sequence[Sequence[int]]) -> list[list[int]]:
     readers = readers_of(inputs)
     seen: set[int] = set()
     loops = []
-    for start in reversed(finishing_order(inputs, range(len(inputs)))):
+    for start in reversed(in_order(dict(enumerate(inputs)))):
         if start not in seen:
             seen.add(start)
             loop = [start]

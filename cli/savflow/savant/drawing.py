@@ -156,7 +156,7 @@ def _in_fixed_order(written: Mapping[str, Written], canvas: Canvas) -> list[str]
         return -depth[key], written[key].title, kept_id or ""
 
     ends = sorted(inputs.keys() - read)
-    return in_order({key: inputs[key] for key in sorted(ends, key=rank)} | inputs)[0]
+    return in_order({key: inputs[key] for key in sorted(ends, key=rank)} | inputs)
 
 
 def _grouped(

@@ -9,6 +9,8 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 
+from savflow.graph.order import in_order
+
 Inputs = Sequence[Sequence[int]]
 
 
@@ -18,24 +20,6 @@ def readers_of(inputs: Inputs) -> list[list[int]]:
         for source in upstream:
             readers[source].append(vertex)
     return readers
-
-
-def finishing_order(inputs: Inputs, starts: Sequence[int]) -> list[int]:
-    """Each vertex after its inputs as far as loops allow, and otherwise in the order of `starts`."""
-    seen = [False] * len(inputs)
-    order = []
-    for start in starts:
-        path = [] if seen[start] else [(start, iter(inputs[start]))]
-        seen[start] = True
-        while path:
-            for source in path[-1][1]:
-                if not seen[source]:
-                    seen[source] = True
-                    path.append((source, iter(inputs[source])))
-                    break
-            else:
-                order.append(path.pop()[0])
-    return order
 
 
 def columns_of(inputs: Inputs, pinned: Collection[int] = ()) -> list[int]:
@@ -124,7 +108,7 @@ class _Tracks:
                         anchors[other] = track, above
                         sides[above].append((other, False))
                 pending += [*reversed(sides[False]), (track, True), *sides[True]]
-        return finishing_order(self.over, order), anchors
+        return in_order({track: self.over[track] for track in order}), anchors
 
     def stacked(self, wanted: Mapping[int, int], blocked: Collection[int]) -> list[int]:
         order, anchors = self._top_to_bottom()
