@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple, cast
 
 from savflow import formula
-from savflow.core.columns import NUMERIC, Schema, name_key
+from savflow.core.columns import NUMERIC, Schema
 from savflow.core.diagnostics import Report, Span
 from savflow.core.registry import Json
+from savflow.kinds.base import unused_name
 from savflow.kinds.values import literal_in
 from savflow.steps.aggregates import CALCS, JOINS, SEPARATOR, Aggregate, Host, calc_hint
 from savflow.steps.naming import plain_column
@@ -136,9 +137,3 @@ def draft_aggregates(schema: Schema, taken: Collection[str] = ()) -> Json:
             aggregates[unused_name(f"Total {column.name}", schema)] = write_call(Call("SUM", column.name))
             break
     return aggregates | {unused_name("Rows", schema): "COUNT(*)"}
-
-
-def unused_name(name: str, schema: Schema) -> str:
-    taken = {name_key(other) for other in schema.names}
-    candidates = (f"{name} {number}" if number > 1 else name for number in range(1, len(taken) + 2))
-    return next(candidate for candidate in candidates if name_key(candidate) not in taken)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Any, ClassVar, NamedTuple
 
 from savflow.core.columns import BROKEN, VALUE_TYPES, Column, Schema
@@ -165,3 +166,9 @@ def first_column(schema: Schema, *types: str) -> Column:
     """A column for a draft to show: the first of one of these types, else the first of all."""
     fitting = (column for data_type in types for column in schema if column.type == data_type)
     return next(fitting, schema.columns[0] if schema.columns else Column("Column", "unknown"))
+
+
+def unused_name(name: str, schema: Schema) -> str:
+    """For a new column: `name`, or else `name 2`, `name 3` and so on."""
+    candidates = (f"{name} {number}" if number > 1 else name for number in count(1))
+    return next(candidate for candidate in candidates if not schema.find(candidate))

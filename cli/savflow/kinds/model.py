@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from savflow.core.columns import NUMERIC, Column
 from savflow.core.registry import Json
-from savflow.kinds.aggregates import unused_name
-from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.base import DraftInput, Expansion, Kind, unused_name
 from savflow.steps.model import Model
 from savflow.steps.programs import Program
 

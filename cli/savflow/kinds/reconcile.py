@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
-from itertools import count
 
 from savflow import formula
 from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
 from savflow.graph.model import Stream
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, unused_name
 from savflow.kinds.reconciling.partners import Partners, name_partners
 from savflow.kinds.reconciling.plan import Plan, alike, match
 from savflow.kinds.values import Value, parameter_or_text
@@ -128,11 +127,7 @@ def _result_columns(joined: Schema, dated: bool) -> dict[str, Column]:
     }
     if not dated:
         del types["Date Difference"]
-    results = {}
-    for name, data_type in types.items():
-        candidates = (name if number == 1 else f"{name} {number}" for number in count(1))
-        results[name] = Column(next(free for free in candidates if not joined.find(free)), data_type)
-    return results
+    return {name: Column(unused_name(name, joined), data_type) for name, data_type in types.items()}
 
 
 def _numbered(plan: Plan, side: str, stream: Stream, keys: Sequence[Match], spec: Json, unit: int) -> Stream:

@@ -11,8 +11,8 @@ from savflow.core.diagnostics import KeyPath, Report, counted
 from savflow.core.registry import Json
 from savflow.formula import literal
 from savflow.graph.model import Stream, split_reference
-from savflow.kinds.aggregates import unused_name
 from savflow.kinds.assembly import Assembly, condition, formula_column
+from savflow.kinds.base import unused_name
 from savflow.kinds.profile import Profiled
 from savflow.kinds.values import parameter_or_text, typed_text, value_formula, value_hint
 from savflow.kinds.worksheet import Name, plain_names

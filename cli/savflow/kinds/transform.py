@@ -9,8 +9,8 @@ from savflow.core.columns import NUMERIC, VALUE_TYPES, Schema
 from savflow.core.diagnostics import KeyPath, Report, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.formula.rounding import with_round
-from savflow.kinds.aggregates import Call, read_call, unused_name, write_call
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
+from savflow.kinds.aggregates import Call, read_call, write_call
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, unused_name, write_sort
 from savflow.kinds.sql import add_query, draft_query
 from savflow.kinds.values import literal_in, typed_text, value_formula, value_hint
 from savflow.steps import windows

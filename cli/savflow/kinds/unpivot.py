@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from savflow.core.columns import NUMERIC, Schema
 from savflow.core.registry import Json
-from savflow.kinds.aggregates import unused_name
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column
+from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, unused_name
 from savflow.steps.unpivot import Unpivot
 
 

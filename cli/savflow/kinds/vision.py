@@ -6,8 +6,7 @@ from collections.abc import Sequence
 
 from savflow.core.columns import Schema
 from savflow.core.registry import Json
-from savflow.kinds.aggregates import unused_name
-from savflow.kinds.base import DraftInput, Expansion, first_column, read_columns
+from savflow.kinds.base import DraftInput, Expansion, first_column, read_columns, unused_name
 from savflow.kinds.providers import ProviderKind
 from savflow.steps.vision import Vision
 
