@@ -30,7 +30,7 @@ def test_reads_any_revision_with_no_checkout(nested, with_working_files):
     repository = Repository(nested.root, read_files(nested.root) if with_working_files else None)
     assert repository.files_at("HEAD~1") == nested.first
     assert repository.files_at("HEAD~2") == {}
-    assert [commit.subject for commit in repository.commits()] == ["Second", "First"]
+    assert repository.commits() == nested.git("rev-parse", "HEAD", "HEAD~1").split()
 
 
 def test_works_in_a_worktree_and_finds_where_branches_parted(nested, tmp_path_factory):

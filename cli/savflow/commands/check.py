@@ -11,7 +11,8 @@ import typer
 from savflow.commands import output
 from savflow.commands.options import All, Env, Params, Strict, open_projects
 from savflow.core.diagnostics import Diagnostic, SavflowError, counted, errors_in, listed
-from savflow.graph.model import SETTINGS_FILE
+from savflow.graph.model import NODE_ENDINGS, SETTINGS_FILE
+from savflow.project.folder import repository_top
 
 
 def command(
@@ -33,9 +34,9 @@ def command(
     """Check every node's keys, columns and types, or any Savant file. Reads no data."""
     if workflow and (every or env or param):
         raise typer.BadParameter("--all, --env and --param apply to projects, not to a Savant file")
-    if workflow and (workflow.is_dir() or workflow.suffix in (".yml", ".yaml", ".py")):
+    if workflow and (workflow.is_dir() or workflow.suffix in NODE_ENDINGS):
         raise typer.BadParameter(
-            f"`{workflow}` is not a Savant file. To check a project, give no file, or name its folder with -C; "
+            f"`{workflow}` is not a Savant file. To check a project, give no file, or use -C DIR; "
             "to check a draft, use `savflow dry-run`"
         )
     found = _check_file(workflow) if workflow else _check_projects(every, env, param, format == "github")
@@ -85,7 +86,7 @@ def _check_projects(every: bool, env: str | None, params: list[str] | None, from
 
 
 def _in_repository(file: Path) -> str:
-    top = next((folder for folder in file.parents if (folder / ".git").exists()), None)
+    top = repository_top(file.parent)
     return file.relative_to(top).as_posix() if top else Path(output.shown_path(file)).as_posix()
 
 

@@ -15,7 +15,7 @@ def command(
     selector: Annotated[
         str | None,
         typer.Argument(
-            help="`+node`, `node+`, `tag:x`, `kind:x`, `group:x`, `changed:REV`; any other word is searched for.",
+            help="`+node`, `node+`, `tag:x`, `kind:x`, `group:x`, `changed:REV`, or a word to find.",
             autocompletion=complete_node,
         ),
     ] = None,

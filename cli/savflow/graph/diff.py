@@ -233,7 +233,7 @@ def _touched_by_settings(old: Workflow, new: Workflow, old_ids: Mapping[str, str
 
 
 def _renames(old: Workflow, new: Workflow) -> dict[str, str]:
-    """Old ids with their new ones. A renamed node keeps its settings, or else its title or most of its place."""
+    """Old ids with new ones. A renamed node keeps its settings, or else its title or most of its place."""
     arrivals: dict[str, list[Compiled]] = {}
     for node_id, compiled in new.nodes.items():
         if node_id not in old.nodes and compiled.node.readable:

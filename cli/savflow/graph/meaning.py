@@ -34,7 +34,7 @@ def changed_settings(
         for name in old_value | new_value:
             inner_key = f"{key}.{name}" if key else name
             yield from changed_settings(
-                old_value.get(name), new_value.get(name), _schema_of(name, schema), inner_key, wording
+                old_value.get(name), new_value.get(name), schema_of(name, schema), inner_key, wording
             )
         kept = [name for name in old_value if name in new_value]
         if schema.get("x-ordered") and kept != [name for name in new_value if name in old_value]:
@@ -53,7 +53,7 @@ def meaning(value: Any, schema: Json) -> Any:
     """A value that is equal for two spellings of one setting."""
     value, schema = _spelled_out(value, schema)
     if isinstance(value, dict):
-        pairs = [(name, meaning(entry, _schema_of(name, schema))) for name, entry in value.items()]
+        pairs = [(name, meaning(entry, schema_of(name, schema))) for name, entry in value.items()]
         if "properties" in schema:
             pairs = [pair for pair in pairs if pair[1] is not None]
         return (
@@ -123,7 +123,7 @@ def _spelled_out(value: Any, schema: Json) -> tuple[Any, Json]:
     return value, alternative_for(value, schema)
 
 
-def _schema_of(name: str, schema: Json) -> Json:
+def schema_of(name: str, schema: Json) -> Json:
     own: Json = schema.get("properties", {}).get(name) or schema.get("additionalProperties") or {}
     return own
 
@@ -149,7 +149,7 @@ def _changed_entries(
 
 
 def _entry_name(entry: Any, schema: Json) -> str:
-    """What a person would call an entry of a list: the value of its leading key, such as the column it adds."""
+    """What a person would call an entry of a list: its leading key's value, such as the column it adds."""
     if not isinstance(entry, dict):
         return str(entry)
     keys = [*_spelled_out(entry, schema)[1].get("properties", {}), *entry]

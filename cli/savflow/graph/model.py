@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -17,6 +18,7 @@ Files = Mapping[str, bytes]
 
 SETTINGS_FILE = "savflow.yml"
 NODES_FOLDER = "seeknal"
+NODE_ENDINGS = (".yml", ".yaml", ".py")
 CANVAS_FILE = "seeknal/canvas.json"
 DEFAULT_ENVIRONMENT = "dev"
 OUTPUT_KINDS = ("destination", "exposure")
@@ -168,6 +170,12 @@ def join_reference(node_id: str, branch: str) -> str:
 def default_title(name: str) -> str:
     words = name.replace("_", " ").strip() or name
     return words[:1].upper() + words[1:]
+
+
+def require_valid_name(kind: str, name: str) -> None:
+    rule = registry.kind_schema(kind)["properties"]["name"]
+    if not re.fullmatch(rule["pattern"], name):
+        raise failure("invalid-value", f"a node cannot be named `{name}`", rule["patternErrorMessage"])
 
 
 def node_path(kind: str, name: str, ending: str = ".yml") -> str:

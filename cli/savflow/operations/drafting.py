@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -12,7 +11,7 @@ from savflow.core import registry
 from savflow.core.columns import OPEN
 from savflow.core.diagnostics import Report, counted, did_you_mean, failure, listed
 from savflow.core.registry import Json
-from savflow.graph.model import join_reference, node_path
+from savflow.graph.model import NODE_ENDINGS, join_reference, node_path, require_valid_name
 from savflow.operations.base import ProjectBase
 
 if TYPE_CHECKING:
@@ -95,10 +94,8 @@ class Drafting(ProjectBase):
     def _require_free(self, kind: str, name: str) -> None:
         from savflow.project.drafts import require_undrafted
 
-        rule = registry.kind_schema(kind)["properties"]["name"]
-        if not re.fullmatch(rule["pattern"], name):
-            raise failure("invalid-value", f"a node cannot be named `{name}`", rule["patternErrorMessage"])
-        if any((self.root / node_path(kind, name, ending)).exists() for ending in (".yml", ".yaml", ".py")):
+        require_valid_name(kind, name)
+        if any((self.root / node_path(kind, name, ending)).exists() for ending in NODE_ENDINGS):
             help = f"change it with `savflow edit {kind}.{name}`, or choose another name"
             raise failure("duplicate-node", f"`{kind}.{name}` already exists", help)
         require_undrafted(self.root, f"{kind}.{name}")

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, NamedTuple
 
-from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure, listed
-from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Workflow
+from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Workflow, require_valid_name
 from savflow.operations.base import ProjectBase
 from savflow.project.folder import STATE_FOLDER
 
@@ -45,7 +43,7 @@ class Refactoring(ProjectBase):
                 help = (
                     "remove those first, or point them at another input"
                     if drafts
-                    else f"the drafts no longer do: `savflow apply --rm {removed}` applies them and removes it"
+                    else f"the drafts do not: `savflow apply --rm {removed}` applies them and removes it"
                 )
                 raise failure("node-in-use", f"`{removed}` is still read by {who}", help)
             return self._change(workflow, removal([removed], workflow, files), "rm", f"Remove {removed}")
@@ -63,11 +61,7 @@ class Refactoring(ProjectBase):
             name = name.removeprefix(f"{old.kind}.")
             if not old.readable or node_of(old.file) != old.id:
                 raise SavflowError(*(error for error in workflow.errors if error.file == old.file))
-            rule = registry.kind_schema(old.kind)["properties"]["name"]
-            if not re.fullmatch(rule["pattern"], name):
-                raise failure(
-                    "invalid-value", f"a node cannot be named `{name}`", rule["patternErrorMessage"]
-                )
+            require_valid_name(old.kind, name)
             renaming = Renaming(old, name)
             for other in {*workflow.nodes, *(draft.node for draft in drafts)} - {old.id}:
                 if other.casefold() == renaming.new_id.casefold():

@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed
-from savflow.graph.model import CANVAS_FILE, NODES_FOLDER, SETTINGS_FILE, Files, node_path
+from savflow.graph.model import CANVAS_FILE, NODE_ENDINGS, NODES_FOLDER, SETTINGS_FILE, Files, node_path
 from savflow.project.folder import DRAFTS_FOLDER, STATE_FOLDER
 from savflow.project.transaction import content_of, locked, settled, write_together
 
 # For each draft that `edit` or `import` made, a copy of the applied file that it was taken from.
 ORIGINS_FOLDER = f"{STATE_FOLDER}/origins"
 
-_ENDINGS = (".yml", ".yaml", ".py")
 # The two files that are not nodes, with their drafts' names.
 _OTHER_TARGETS = {"draft_workflow.yml": SETTINGS_FILE, "draft_canvas.json": CANVAS_FILE}
 
@@ -51,7 +50,7 @@ def files_of(node_id: str, paths: Container[str]) -> list[str]:
         return [SETTINGS_FILE]
     kind, _, name = node_id.partition(".")
     stem = node_path(kind, name, ending="")
-    return [stem + ending for ending in _ENDINGS if stem + ending in paths]
+    return [stem + ending for ending in NODE_ENDINGS if stem + ending in paths]
 
 
 def find_node(name: str, paths: Iterable[str]) -> str:
@@ -80,13 +79,13 @@ def origin_path(draft: str) -> str:
 
 def is_draft_name(name: str) -> bool:
     """Editors' scratch files are not drafts."""
-    return name in _OTHER_TARGETS or (name.endswith(_ENDINGS) and name[0] not in ".#~")
+    return name in _OTHER_TARGETS or (name.endswith(NODE_ENDINGS) and name[0] not in ".#~")
 
 
 def require_undrafted(root: Path, node_id: str) -> None:
     """In either language, since a node can have only one file."""
     kind, _, name = node_id.partition(".")
-    paths = (draft_path(node_path(kind, name, ending)) for ending in _ENDINGS)
+    paths = (draft_path(node_path(kind, name, ending)) for ending in NODE_ENDINGS)
     if existing := [path for path in paths if (root / path).exists()]:
         raise _already_drafted(existing)
 

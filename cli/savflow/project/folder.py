@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from savflow.core.diagnostics import failure
-from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE
+from savflow.graph.model import NODE_ENDINGS, NODES_FOLDER, SETTINGS_FILE
 
 DRAFTS_FOLDER = ".seeknal/drafts"
 STATE_FOLDER = ".seeknal/state"
@@ -15,7 +15,7 @@ TEMPLATES_FOLDER = f"{NODES_FOLDER}/templates"
 TARGET_FOLDER = "target"
 CACHE_FOLDER = f"{TARGET_FOLDER}/cache"
 
-_DEFINITION_ENDINGS = (".yml", ".yaml", ".py", ".json")
+_DEFINITION_ENDINGS = (*NODE_ENDINGS, ".json")
 
 
 def find_root(start: Path) -> Path:
@@ -25,6 +25,11 @@ def find_root(start: Path) -> Path:
             return folder
     help = "start a project with `savflow init`, or name one with `savflow -C DIR`"
     raise failure("no-project", f"there is no {SETTINGS_FILE} in `{start}` or above it", help)
+
+
+def repository_top(path: Path) -> Path | None:
+    """The folder of the git repository or worktree that holds an absolute path."""
+    return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)
 
 
 def defines_workflow(path: str) -> bool:
@@ -55,7 +60,7 @@ def read_files(root: Path) -> dict[str, bytes]:
 def project_roots(start: Path) -> list[Path]:
     """Every project in the git repository that holds `start`; outside one, every project below `start`."""
     start = start.resolve()
-    top = next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), start)
+    top = repository_top(start) or start
     roots = []
     for folder, subfolders, names in os.walk(top):
         ours = (NODES_FOLDER, TARGET_FOLDER, "data") if SETTINGS_FILE in names else ()

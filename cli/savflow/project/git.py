@@ -7,27 +7,20 @@ import os
 from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
 
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files
-from savflow.project.folder import defines_workflow
+from savflow.project.folder import defines_workflow, repository_top
 
 _DEFINITION = ("--", SETTINGS_FILE, NODES_FOLDER)
 _LINK_MODE = b"120000"
-
-
-class Commit(NamedTuple):
-    id: str
-    time: str
-    subject: str
 
 
 def in_repository(root: Path) -> bool:
     """Whether git is installed and a repository holds `root`. Starts no process."""
     import shutil
 
-    return any((folder / ".git").exists() for folder in (root, *root.parents)) and bool(shutil.which("git"))
+    return bool(repository_top(root) and shutil.which("git"))
 
 
 class Repository:
@@ -80,11 +73,10 @@ class Repository:
             raise failure("unknown-revision", f"`{first}` and `{second}` share no commit", help)
         return found.decode().strip()
 
-    def commits(self) -> list[Commit]:
-        """Those on any branch that touched the workflow's files, newest first."""
-        options = ("--all", "--full-history", "--no-show-signature", "-z", "--format=%H %cI %s")
-        entries = self._run("log", *options, *_DEFINITION).decode(errors="replace").split("\0")
-        return [Commit(*entry.split(" ", 2)) for entry in entries if entry]
+    def commits(self) -> list[str]:
+        """The ids of those on any branch that touched the workflow's files, newest first."""
+        options = ("--all", "--full-history", "--no-show-signature", "--format=%H")
+        return self._run("log", *options, *_DEFINITION).decode().split()
 
     def commit(self, written: Iterable[str], deleted: Iterable[str], message: str) -> str | None:
         """Commits these paths alone, whatever else is staged. None if git already has them as they are."""

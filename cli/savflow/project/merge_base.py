@@ -56,7 +56,7 @@ def _revisions(
     if in_repository(root):
         repository = Repository(root, files)
         for commit in repository.commits():
-            yield f"commit {commit.id[:12]}", repository.files_at(commit.id), options
+            yield f"commit {commit[:12]}", repository.files_at(commit), options
     yield "the files as they are", files, options
     for snapshot in {snapshot.id: snapshot for snapshot in taken}.values():
         yield f"snapshot {snapshot.id}", snapshots.files(snapshot), options

@@ -11,7 +11,7 @@ from savflow.core.files import write_atomically
 from savflow.core.yaml_write import inline
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files, default_title
 from savflow.project.editors import EDITOR_SETTINGS, editor_settings, refresh_schemas
-from savflow.project.folder import DRAFTS_FOLDER, defines_workflow
+from savflow.project.folder import DRAFTS_FOLDER, defines_workflow, repository_top
 from savflow.project.snapshots import Snapshots
 
 _EVERY_PROJECT = "common"
@@ -89,7 +89,7 @@ def _start_repository(folder: Path) -> None:
     import shutil
 
     folder = folder.resolve()
-    if shutil.which("git") and not any((above / ".git").exists() for above in (folder, *folder.parents)):
+    if shutil.which("git") and not repository_top(folder):
         from git import Repo
 
         Repo.init(folder, expand_vars=False).close()

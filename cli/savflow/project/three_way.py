@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from savflow.core.conform import alternative_for
 from savflow.core.registry import Json
 from savflow.formula.tokens import Token, tokenize
-from savflow.graph.meaning import meaning
+from savflow.graph.meaning import meaning, schema_of
 
 
 def carried_over(written: Any, before: Any, after: Any) -> Any:
@@ -105,9 +105,8 @@ def merged(base: Any, ours: Any, theirs: Any, schema: Json, conflicts: list[Conf
         for name in (
             (theirs | ours) if list(ours) == list(base) and schema.get("x-ordered") else (ours | theirs)
         ):
-            own_schema = schema.get("properties", {}).get(name) or schema.get("additionalProperties") or {}
             sides = (base.get(name), ours.get(name), theirs.get(name))
-            inner[name] = merged(*sides, own_schema, conflicts, f"{key}.{name}".lstrip("."))
+            inner[name] = merged(*sides, schema_of(name, schema), conflicts, f"{key}.{name}".lstrip("."))
         return {
             name: value for name, value in inner.items() if value is not None or ours.get(name, 0) is None
         }

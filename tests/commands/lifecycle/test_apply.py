@@ -134,13 +134,15 @@ def test_edit_never_overwrites_a_draft(sales, change):
 
 
 def test_a_companion_and_the_settings_can_be_drafted_too(sales, change):
-    sales.write("seeknal/filters/paid.py", "LIMIT = 1\n")
-    sales("edit", "paid")
+    sales("draft", "custom", "own", "--input", "filter.paid")
+    sales("apply", "--yes")
+    sales("edit", "own")
     sales("edit", "workflow")
-    change(".seeknal/drafts/draft_filter_paid.py", "1", "2")
+    code = sales.read("seeknal/customs/own.py") + "LIMIT = 2\n"
+    sales.write(".seeknal/drafts/draft_custom_own.py", code)
     change(".seeknal/drafts/draft_workflow.yml", "Test", "Sales")
-    sales("apply", PAID_DRAFT, "workflow", "--yes")
-    assert sales.read("seeknal/filters/paid.py") == "LIMIT = 2\n"
+    sales("apply", "draft_custom_own.yml", "workflow", "--yes")
+    assert sales.read("seeknal/customs/own.py") == code
     assert sales.read("savflow.yml") == "name: Sales workflow\n"
 
 
