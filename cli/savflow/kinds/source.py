@@ -43,7 +43,9 @@ class SourceKind(Kind):
             from savflow.steps.parsing import parsing_step
 
             step = parsing_step(source.columns, report)
-            expansion.add(step, stream, part="parse", title=f"Normalize {title}")
+            # Reading has stopped at any value that this could blank, so a run need not count them.
+            quiet = all(column.parsing.on_error == "stop" for column in source.columns)
+            expansion.add(step, stream, part="parse", title=f"Normalize {title}", quiet=quiet)
 
     def recover(self, step: Source, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
         keys: Json = {} if step.connector == "csv" else {"connector": step.connector}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import datetime
 
 from savflow.core.columns import NUMERIC, TEMPORAL, DataType
@@ -74,7 +75,7 @@ def _tests(cell: str, column: Declared) -> list[str]:
         whole = f" AND {serial(cell)} % 1 = 0" if column.type == "date" else ""
         return [f"{serial(cell)} BETWEEN 0 AND {_LAST_SERIAL}{whole}"]
     if column.type in TEMPORAL and parsing.format:
-        return [f"({parsed(cell, column)}) IS NOT NULL"]
+        return [*_written_exactly(cell, parsing.format), f"({parsed(cell, column)}) IS NOT NULL"]
     if column.type in NUMERIC and parsing.marks_numbers:
         from savflow.steps.parsing import number_pattern
 
@@ -94,6 +95,14 @@ def _tests(cell: str, column: Declared) -> list[str]:
         "datetime": f"strlen({cell}) = 19 AND CAST({cast} AS VARCHAR) = {cell}",
     }[column.type]
     return [quick, f"{matches(cell, PLAIN_PATTERNS[column.type])} AND {cast} IS NOT NULL"]
+
+
+def _written_exactly(cell: str, format: str) -> list[str]:
+    """The test, for a simple format, that the cell is just what that format prints for some moment."""
+    if not re.fullmatch("(%[YmdbHMS]|[-/.,: T])+", format):
+        return []
+    moment = f"try_strptime({cell}, '{format}')"
+    return [f"{cell} NOT LIKE '%infinity' AND strftime({moment}, '{format}') = {cell}"]
 
 
 def parsed(cell: str, column: Declared) -> str:
