@@ -9,7 +9,7 @@ from savflow.compiler.documents import Document
 from savflow.compiler.nodes import is_node_file, located, read_node
 from savflow.compiler.settings import Options, read_settings
 from savflow.core.columns import BROKEN
-from savflow.core.diagnostics import Diagnostic, Finding, Report, did_you_mean, listed
+from savflow.core.diagnostics import Diagnostic, Finding, Report, did_you_mean, listed, with_article
 from savflow.graph.checks import findings_between
 from savflow.graph.model import (
     OUTPUT_KINDS,
@@ -83,12 +83,14 @@ class Compiler:
             node = by_id[node_id]
             inputs = {}
             for reference in node.references:
-                inputs[reference], problem = _resolve(reference, by_id, compiled, _only_consumes(node))
+                inputs[reference], problem = _resolve(
+                    reference, by_id, compiled, outputs_too=not node.reads_rows
+                )
                 if problem:
                     diagnostics.append(
                         place(node, problem._replace(message=f"`{node_id}` {problem.message}"), files)
                     )
-            if node.kind == "custom":  # artifacts reach it from afar, through nodes of any kind
+            if node.inherits_shared:
                 above = reachable({other: by_id[other].inputs for other in compiled}, node.inputs)
                 earlier = (other for other in compiled if other in above and by_id[other].kind == node.kind)
                 inputs = {other: _resolve(other, by_id, compiled)[0] for other in earlier} | inputs
@@ -206,11 +208,6 @@ def _add_controls(compiled: dict[str, Compiled], settings: Settings, files: File
     return [place(compiled[output.node.id].node, finding, files)]
 
 
-def _only_consumes(node: Node) -> bool:
-    """An exposure that writes no file reads no rows, so it may name an output."""
-    return node.kind == "exposure" and node.spec.get("type") != "file"
-
-
 def _unique(nodes: Iterable[Node], files: Files, diagnostics: list[Diagnostic]) -> dict[str, Node]:
     # Ids that differ only in case would be one file on Windows and macOS.
     by_folded_id: dict[str, Node] = {}
@@ -259,12 +256,10 @@ def _resolve(
         return broken, Finding(
             "error", "unknown-node", f"reads `{node_id}`, which does not exist", hint, reference, None
         )
-    if nodes[node_id].kind in OUTPUT_KINDS and (not outputs_too or _only_consumes(nodes[node_id])):
-        which = "an exposure" if nodes[node_id].kind == "exposure" else "a destination"
-        message, hint = (
-            f"reads `{node_id}`, but {which} feeds nothing",
-            f"read the {nodes[node_id].kind}'s own input",
-        )
+    named = nodes[node_id]
+    if named.kind in OUTPUT_KINDS and not (outputs_too and named.reads_rows):
+        message = f"reads `{node_id}`, but {with_article(named.kind)} feeds nothing"
+        hint = f"read the {named.kind}'s own input"
         return broken, Finding("error", "unknown-branch", message, hint, reference, None)
     if upstream and upstream.outputs:
         choices = [join_reference(node_id, other) for other in upstream.outputs]

@@ -81,11 +81,20 @@ def _node_in(document: Document, report: Report) -> Node:
         usable = False
     if not usable:
         spec = {key: value for key, value in spec.items() if value is not None}
+    own = kind_named("python" if in_python else kind)
     try:
-        found = kind_named("python" if in_python else kind).references(spec)
-        references = tuple(entry for entry in found if isinstance(entry, str))
+        references = tuple(entry for entry in own.references(spec) if isinstance(entry, str))
     except (KeyError, TypeError):
         if usable:
             raise
         references = ()
-    return Node(str(kind), str(name), document.file, spec, references, usable)
+    return Node(
+        str(kind),
+        str(name),
+        document.file,
+        spec,
+        references,
+        usable,
+        reads_rows=own.reads_rows(spec),
+        inherits_shared=own.inherits_shared,
+    )

@@ -161,3 +161,8 @@ def listed(names: Iterable[object], most: int = 12) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def with_article(kind: str) -> str:
+    """As in `a filter`, `an adapter` and `an xml`."""
+    return f"{'an' if kind[0] in 'aeioux' else 'a'} {kind}"

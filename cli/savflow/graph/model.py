@@ -34,6 +34,9 @@ class Node(NamedTuple):
     references: tuple[str, ...]  # as typed, so perhaps with a branch
     readable: bool = True  # False where a mistake leaves too little to expand
     generated: bool = False  # savflow.yml asks for it, and `file` does not exist
+    # As its kind says. They are kept here so that linking cached nodes imports no kind.
+    reads_rows: bool = True
+    inherits_shared: bool = False
 
     @property
     def id(self) -> str:

@@ -50,7 +50,7 @@ class Expansion:
         return self._inputs[reference][1]
 
     def shared_upstream(self) -> list[Any]:
-        """What its inputs left in `shared`; for a custom node, all custom nodes before it, in order."""
+        """What its inputs left in `shared`, after all that it inherits: see `Kind.inherits_shared`."""
         return [shared for _, shared in self._inputs.values() if shared is not None]
 
     def own_file(self) -> bytes:
@@ -120,6 +120,8 @@ class Kind:
     draft_inputs: ClassVar[int] = 1  # how many `--input`s its draft takes
     step_types: ClassVar[tuple[str, ...]] = ()  # the Savant steps that import as this kind
     on_demand: ClassVar[bool] = False  # stays out of the workflow file unless it feeds a destination
+    # It also gets the `shared` of each earlier node of its kind, whatever nodes lie between.
+    inherits_shared: ClassVar[bool] = False
 
     def references(self, spec: Json) -> list[str]:
         """The nodes that it reads: the very strings in `spec`, so that they can be placed and renamed."""
@@ -128,6 +130,10 @@ class Kind:
             value = spec.get(key, [])
             found += [value] if isinstance(value, str) else value
         return found
+
+    def reads_rows(self, spec: Json) -> bool:
+        """One that does not only names what it depends on, and so may name an output."""
+        return True
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
         raise NotImplementedError

@@ -16,6 +16,9 @@ class ExposureKind(Kind):
     reference_keys = ("depends_on",)
     on_demand = True
 
+    def reads_rows(self, spec: Json) -> bool:
+        return spec.get("type") == "file"
+
     def expand(self, spec: Json, expansion: Expansion) -> None:
         report = expansion.report
         if spec["type"] == "file":
