@@ -118,6 +118,7 @@ class DraftInput(NamedTuple):
 class Kind:
     reference_keys: ClassVar[tuple[str, ...]] = ("input",)
     draft_inputs: ClassVar[int] = 1  # how many `--input`s its draft takes
+    draft_takes_more: ClassVar[bool] = False  # and any number beyond those
     step_types: ClassVar[tuple[str, ...]] = ()  # the Savant steps that import as this kind
     on_demand: ClassVar[bool] = False  # stays out of the workflow file unless it feeds a destination
     # It also gets the `shared` of each earlier node of its kind, whatever nodes lie between.

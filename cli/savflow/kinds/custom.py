@@ -26,6 +26,7 @@ from savflow.steps.programs import ARTIFACTS, CustomNode
 
 class CustomKind(Kind):
     reference_keys = ("inputs", "artifacts")
+    draft_takes_more = True
     inherits_shared = True  # artifacts reach it from afar
 
     def expand(self, spec: Json, expansion: Expansion) -> None:

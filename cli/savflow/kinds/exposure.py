@@ -14,6 +14,7 @@ _FILE_KEYS = ("file", "tab", "sort", "decimals")
 
 class ExposureKind(Kind):
     reference_keys = ("depends_on",)
+    draft_takes_more = True
     on_demand = True
 
     def reads_rows(self, spec: Json) -> bool:

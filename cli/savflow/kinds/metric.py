@@ -33,6 +33,7 @@ _TYPED_KEYS = tuple(dict.fromkeys(key for groups in _KEYS.values() for group in 
 
 class MetricKind(Kind):
     reference_keys = ("model", "inputs")
+    draft_takes_more = True
     on_demand = True
 
     def expand(self, spec: Json, expansion: Expansion) -> None:

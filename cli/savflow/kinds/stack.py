@@ -13,6 +13,7 @@ from savflow.steps.stack import Stack
 class StackKind(Kind):
     reference_keys = ("inputs",)
     draft_inputs = 2
+    draft_takes_more = True
     step_types = ("multi_stack",)
 
     def expand(self, spec: Json, expansion: Expansion) -> None:

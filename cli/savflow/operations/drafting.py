@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from savflow.core import registry
 from savflow.core.columns import OPEN
-from savflow.core.diagnostics import Report, counted, did_you_mean, failure, listed
+from savflow.core.diagnostics import Report, counted, did_you_mean, failure, listed, with_article
 from savflow.core.registry import Json
 from savflow.graph.model import NODE_ENDINGS, join_reference, node_path, require_valid_name
 from savflow.operations.base import ProjectBase
@@ -107,21 +107,19 @@ class Drafting(ProjectBase):
         from savflow.kinds.base import DraftInput
         from savflow.project.drafts import list_drafts
 
-        wanted, takes_more = (
-            kind_named(kind).draft_inputs,
-            not {"inputs", "depends_on"}.isdisjoint(kind_named(kind).reference_keys),
-        )
-        takes_more = (is_code and wanted > 0) or (takes_more and kind != "transform")
+        wanted = kind_named(kind).draft_inputs
+        takes_more = kind_named(kind).draft_takes_more or (is_code and wanted > 0)
         if len(references) > wanted and not takes_more:
             help = "a source takes `--from FILE`" if kind == "source" else "give fewer"
             raise failure(
-                "invalid-value", f"a {kind} takes {counted(wanted, 'input')}, not {len(references)}", help
+                "invalid-value",
+                f"{with_article(kind)} takes {counted(wanted, 'input')}, not {len(references)}",
+                help,
             )
         if not references:
             stand_ins = [DraftInput("source.choose_one", OPEN, None)] * wanted
-            return stand_ins, [
-                "Name its input; `--input NODE` would also have filled in real columns."
-            ] if wanted else []
+            note = "Name its input; `--input NODE` would also have filled in real columns."
+            return stand_ins, [note] if wanted else []
 
         workflow = self.compile(
             self.files() | {draft.target: draft.content for draft in list_drafts(self.root)}
@@ -131,7 +129,7 @@ class Drafting(ProjectBase):
             schema = compiled.outputs[branch].schema if branch in compiled.outputs else OPEN
             found.append(DraftInput(join_reference(compiled.node.id, branch), schema, compiled))
         missing = max(wanted - len(found), 0)
-        note = f"A {kind} has {wanted} inputs, so it reads `{found[-1].reference}` twice; repeat `--input`."
+        note = f"It needs {wanted} inputs, so it reads `{found[-1].reference}` twice; repeat `--input`."
         return found + found[-1:] * missing, [note] if missing else []
 
     def _custom(
@@ -156,7 +154,9 @@ class Drafting(ProjectBase):
 
         if kind != "source":
             raise failure(
-                "invalid-value", f"a {kind} is not drafted from a file", "name its input with `--input NODE`"
+                "invalid-value",
+                f"{with_article(kind)} is not drafted from a file",
+                "name its input with `--input NODE`",
             )
         # As typed at a prompt, or else as written in a node: from the project's root.
         file = Path(
@@ -185,9 +185,9 @@ def _require_one_form(kind: str, *, python: bool, sql: bool, from_file: bool, de
         raise failure("invalid-value", "only a Python draft takes `--deps`", "add `--python`")
     if python and kind not in registry.PYTHON_KINDS:
         help = f"these kinds can: {listed(registry.PYTHON_KINDS)}"
-        raise failure("invalid-value", f"a {kind} cannot be drafted with `--python`", help)
+        raise failure("invalid-value", f"{with_article(kind)} cannot be drafted with `--python`", help)
     if sql and kind != "transform":
-        raise failure("invalid-value", f"a {kind} cannot be written in SQL", "draft a transform")
+        raise failure("invalid-value", f"{with_article(kind)} cannot be written in SQL", "draft a transform")
 
 
 def _python_values(kind: str, name: str, inputs: Sequence[DraftInput], deps: Sequence[str]) -> Json:
