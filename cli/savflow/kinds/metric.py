@@ -7,11 +7,11 @@ from typing import Any
 
 from savflow import formula
 from savflow.core.columns import NUMERIC, Column, Schema, name_key
-from savflow.core.diagnostics import Report, failure, listed
+from savflow.core.diagnostics import Finding, Report, did_you_mean, failure, listed
 from savflow.core.registry import Json
 from savflow.kinds.assembly import give_up
 from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.kinds.metric_table import Metric, Term, narrowed, tabulate
+from savflow.kinds.metric_table import Metric, Term, names_in, narrowed, tabulate
 from savflow.kinds.semantic_model import Model
 from savflow.steps.naming import plain_column
 
@@ -122,13 +122,12 @@ def _derived(spec: Json, expansion: Expansion) -> Metric | None:
     found = [_definition(reference, "metric", expansion) for reference in spec["inputs"]]
     if None in found:
         return None
-    known = Report(report.parameters)
-    result = formula.check(spec["expr"], Schema(Column(each.name, each.type) for each in found), known)
-    for finding in known.findings:
-        if finding.code == "unknown-column":
-            message = finding.message.replace("the input has no column", "`inputs` has no metric")
-            finding = finding._replace(code="unknown-metric", message=message, help=_hint(finding.help))
-        report.findings.append(finding)
+    known, metrics = Report(report.parameters), Schema(Column(each.name, each.type) for each in found)
+    result = formula.check(spec["expr"], metrics, known)
+    report.findings += [
+        _unknown_metric(finding, spec["expr"], metrics) if finding.code == "unknown-column" else finding
+        for finding in known.findings
+    ]
     used = {name_key(name) for name in result.columns}
     if not used and not report.failed:
         report.error("invalid-value", "the formula reads no metric", spec["expr"], "use one of `inputs`")
@@ -136,8 +135,11 @@ def _derived(spec: Json, expansion: Expansion) -> Metric | None:
     return None if report.failed else Metric(expansion.node.name, spec["expr"], parts, result.type)
 
 
-def _hint(about_columns: str | None) -> str | None:
-    return about_columns if (about_columns or "").startswith("did you") else "add it to `inputs`"
+def _unknown_metric(finding: Finding, expr: str, metrics: Schema) -> Finding:
+    """The formula's checker takes the metrics for columns."""
+    name = next(name for start, end, name in names_in(formula.parse(expr)) if (start, end) == finding.span)
+    hint = did_you_mean(name, metrics.names) or "add it to `inputs`"
+    return finding._replace(code="unknown-metric", message=f"`inputs` has no metric `{name}`", help=hint)
 
 
 KIND = MetricKind()

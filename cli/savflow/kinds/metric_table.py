@@ -177,13 +177,14 @@ def _running_total(sheet: Worksheet, number: int, term: Term, value: str, keys: 
 
 def _with_names(text: str, formulas: Mapping[str, str]) -> str:
     """Puts each formula in the place of its name. They are columns or calls, so need no parentheses."""
-    for start, end, name in sorted(_names(parse(text)), reverse=True):
+    for start, end, name in sorted(names_in(parse(text)), reverse=True):
         text = text[:start] + formulas[name_key(name)] + text[end:]
     return text
 
 
-def _names(node: Expr) -> Iterator[tuple[int, int, str]]:
+def names_in(node: Expr) -> Iterator[tuple[int, int, str]]:
+    """Each name in a formula, after where it starts and ends."""
     if isinstance(node, NameInFormula):
         yield *node.span, node.name
     for child in node.children:
-        yield from _names(child)
+        yield from names_in(child)
