@@ -112,7 +112,7 @@ def functions():
 
 def diagnostics():
     yield "# Diagnostic codes"
-    yield "An error fails, or gives a wrong result, for certain. A warning is a real risk with a fix; `--strict` fails on it."
+    yield "An error means that the workflow would stop or deliver wrong rows. A warning marks something that may go wrong; `--strict` fails on those too."
     yield table(
         ["Code", "Meaning"], ((f"`{code}`", meaning) for code, meaning in registry.diagnostic_codes().items())
     )
