@@ -24,7 +24,7 @@ def canonical(text: str) -> str:
 def columns_in(text: str) -> tuple[str, ...]:
     """The columns that a formula reads, each once, as first spelled."""
     try:
-        names = list(_names(parse(text)))
+        names = list(each.name for each in names_in(parse(text)))
     except FormulaError:
         names = [token.text[1:-1] for token in tokenize(text) if token.kind == "name"]
     first: dict[str, str] = {}
@@ -38,8 +38,8 @@ def parameters_in(text: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(token.text[1:] for token in tokenize(text) if token.kind == "parameter"))
 
 
-def _names(node: Expr) -> Iterator[str]:
+def names_in(node: Expr) -> Iterator[Name]:
     if isinstance(node, Name):
-        yield node.name
+        yield node
     for child in node.children:
-        yield from _names(child)
+        yield from names_in(child)

@@ -9,9 +9,10 @@ from savflow import formula
 from savflow.core.columns import NUMERIC, Column, Schema, name_key
 from savflow.core.diagnostics import Finding, Report, did_you_mean, failure, listed
 from savflow.core.registry import Json
+from savflow.formula.reading import names_in
 from savflow.kinds.assembly import give_up
 from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.kinds.metric_table import Metric, Term, names_in, narrowed, tabulate
+from savflow.kinds.metric_table import Metric, Term, narrowed, tabulate
 from savflow.kinds.semantic_model import Model
 from savflow.steps.naming import plain_column
 
@@ -137,7 +138,7 @@ def _derived(spec: Json, expansion: Expansion) -> Metric | None:
 
 def _unknown_metric(finding: Finding, expr: str, metrics: Schema) -> Finding:
     """The formula's checker takes the metrics for columns."""
-    name = next(name for start, end, name in names_in(formula.parse(expr)) if (start, end) == finding.span)
+    name = next(each.name for each in names_in(formula.parse(expr)) if each.span == finding.span)
     hint = did_you_mean(name, metrics.names) or "add it to `inputs`"
     return finding._replace(code="unknown-metric", message=f"`inputs` has no metric `{name}`", help=hint)
 

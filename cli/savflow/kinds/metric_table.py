@@ -8,8 +8,7 @@ from typing import NamedTuple
 from savflow.core.columns import DataType, name_key
 from savflow.core.diagnostics import Report
 from savflow.formula import parse
-from savflow.formula.tree import Expr
-from savflow.formula.tree import Name as NameInFormula
+from savflow.formula.reading import names_in
 from savflow.graph.model import Stream
 from savflow.kinds.assembly import Assembly, cannot_build, condition, only_where
 from savflow.kinds.base import Expansion
@@ -177,14 +176,8 @@ def _running_total(sheet: Worksheet, number: int, term: Term, value: str, keys: 
 
 def _with_names(text: str, formulas: Mapping[str, str]) -> str:
     """Puts each formula in the place of its name. They are columns or calls, so need no parentheses."""
-    for start, end, name in sorted(names_in(parse(text)), reverse=True):
+    for (start, end), name in sorted(
+        ((each.span, each.name) for each in names_in(parse(text))), reverse=True
+    ):
         text = text[:start] + formulas[name_key(name)] + text[end:]
     return text
-
-
-def names_in(node: Expr) -> Iterator[tuple[int, int, str]]:
-    """Each name in a formula, after where it starts and ends."""
-    if isinstance(node, NameInFormula):
-        yield *node.span, node.name
-    for child in node.children:
-        yield from names_in(child)
