@@ -112,7 +112,10 @@ def functions():
 
 def diagnostics():
     yield "# Diagnostic codes"
-    yield "An error means that the workflow would stop or deliver wrong rows. A warning marks something that may go wrong; `--strict` fails on those too."
+    yield (
+        "An error means that the workflow would stop or deliver wrong rows. "
+        "A warning marks something that may go wrong; `--strict` fails on those too."
+    )
     yield table(
         ["Code", "Meaning"], ((f"`{code}`", meaning) for code, meaning in registry.diagnostic_codes().items())
     )
