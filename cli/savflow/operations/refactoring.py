@@ -74,10 +74,13 @@ class Refactoring(ProjectBase):
             return self._change(workflow, writes, "mv", summary, renames={old.id: renaming.new_id})
 
     def bind(self, node: str, id_or_url: str | None = None, *, folder: str | None = None) -> Changed:
-        """Sets a node's id in Savant for this environment, which is added to savflow.yml if it is new."""
+        """Sets a node's id in Savant for this environment, which is added to savflow.yml if it is new.
+
+        A workbook is in one folder, so its other tabs follow, unless they were bound apart from this one.
+        """
         from savflow.compiler.settings import Options
         from savflow.core.yaml_edit import updated
-        from savflow.project.bindings import new_binding
+        from savflow.project.bindings import new_binding, with_other_tabs
         from savflow.project.transaction import locked
 
         with locked(self.root):
@@ -92,12 +95,12 @@ class Refactoring(ProjectBase):
                 raise SavflowError(*errors)
             current = compiled.binding if exists else None
             binding = new_binding(compiled, id_or_url, folder, current)
-            text, path = (
-                files[SETTINGS_FILE].decode(),
-                ("environments", self.env, "bindings", compiled.node.id),
-            )
-            text = updated(text, current, binding, path)
-            summary = f"Bind {compiled.node.id} in {'' if exists else 'the new environment '}{self.env}"
+            tabs = with_other_tabs(compiled, workflow)
+            bound = [each.node.id for each in tabs if not exists or each.binding == current]
+            text = files[SETTINGS_FILE].decode()
+            for node_id in bound:
+                text = updated(text, current, binding, ("environments", self.env, "bindings", node_id))
+            summary = f"Bind {', '.join(bound)} in {'' if exists else 'the new environment '}{self.env}"
             return self._change(workflow, {SETTINGS_FILE: text.encode()}, "bind", summary)
 
     def _change(

@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from typing import Any, Literal
 
+from savflow.core.columns import name_key
 from savflow.core.diagnostics import failure
-from savflow.graph.model import Compiled
+from savflow.graph.model import Compiled, Workflow
+from savflow.steps.destination import Destination
 from savflow.steps.providers import ProviderStep
 
 Role = Literal["dataset", "system", "provider"]
@@ -37,6 +39,18 @@ def new_binding(compiled: Compiled, id_or_url: str | None, folder: str | None, c
     kept = current if isinstance(current, dict) else {"system": current}
     given = {"system": savant_id, "folder": folder and folder.strip()}
     return {key: value or kept[key] for key, value in given.items() if value or kept.get(key)}
+
+
+def with_other_tabs(compiled: Compiled, workflow: Workflow) -> list[Compiled]:
+    """The node, and any other that writes to the same workbook."""
+    workbook = _workbook(compiled)
+    others = (each for each in workflow.nodes.values() if each.node.id != compiled.node.id)
+    return [compiled, *(each for each in others if workbook and _workbook(each) == workbook)]
+
+
+def _workbook(compiled: Compiled) -> str | None:
+    step = compiled.steps[-1].step if compiled.steps else None
+    return name_key(step.local_path) if isinstance(step, Destination) and step.layout.excel else None
 
 
 def _role(compiled: Compiled) -> Role:

@@ -172,6 +172,19 @@ def test_bind_creates_the_environment_and_keeps_an_id_of_digits_as_text(sales):
     assert "0123" not in json.dumps(sales.built())
 
 
+def test_bind_serves_all_tabs_of_a_workbook_but_one_that_is_bound_apart(sales):
+    for name, file in {"a": "Pack", "b": "pack", "apart": "Pack", "other": "Else"}.items():
+        sales.node(f"destination.{name}", f"input: source.orders\nfile: {file}.xlsx\ntab: {name}")
+    sales.write(
+        "savflow.yml", "name: Sales\nenvironments:\n  dev:\n    bindings:\n      destination.apart: own\n"
+    )
+    assert "Bind destination.a, destination.b in dev" in sales("bind", "a", "shared").out
+    sales("bind", "b", "--folder", "https://files.example/close")
+    settings = sales.read("savflow.yml")
+    assert settings.count("system: shared") == settings.count("files.example") == 2
+    assert "destination.apart: own" in settings and "other" not in settings
+
+
 def test_bind_sets_a_destinations_system_and_folder_each_without_losing_the_other(sales):
     sales("bind", "report", "https://savant.example/en/app/connection/first/edit")
     sales("bind", "report", "--folder", "https://files.example/a b#c")

@@ -6,3 +6,4 @@ input: stack.exceptions
 file: reconciliation.xlsx
 tab: Exceptions
 sort: [Exception, Date, Reference]
+decimals: {Amount: 2}

@@ -6,3 +6,4 @@ input: filter.exact
 file: reconciliation.xlsx
 tab: Matched
 sort: [Line]
+decimals: {Amount: 2, Booked: 2}
