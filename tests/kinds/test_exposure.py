@@ -34,7 +34,8 @@ def test_a_consumer_builds_nothing_and_does_not_disturb_a_run(project):
     before = project.built()["nodes"]
     project.node("exposure.board", BOARD.replace("filter.large", "filter.loose"))
     assert project.built()["nodes"] == before
-    project("run")
+    assert "exposure.board" not in project("plan").out + project("run").out
+    assert "filter.loose" in project("run", "--nodes", "exposure.board").out
     assert lines(project) == ["550"]
     project("view")
 

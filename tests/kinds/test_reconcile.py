@@ -82,6 +82,7 @@ def test_repeats_pair_in_order_of_occurrence_and_are_flagged(project, days):
     assert pairs(matched) == {"L0": "R0", "L1": "R1"}
     assert ids(left_over) == ["L2"]
     assert all(row["Ambiguous"] for row in matched)
+    assert "warning" not in project("run").text
 
 
 def test_an_exact_match_is_not_taken_by_a_near_one(project):

@@ -17,7 +17,9 @@ from savflow.steps.base import MAIN
 class Extent:
     def __init__(self, workflow: Workflow, named: Collection[str] | None, session: Session) -> None:
         """`named` limits it to some nodes and what they need."""
-        self.nodes = dict(workflow.nodes) if named is None else _needed_by(named, workflow)
+        nodes = workflow.nodes if named is None else _needed_by(named, workflow)
+        # A consumer that an exposure names has no steps, so there is nothing to run.
+        self.nodes = {node: compiled for node, compiled in nodes.items() if compiled.steps}
         self.ports = _ports_in_use(self.nodes)
         self.all_ports = {port for ports in self.ports.values() for port in ports.values()}
         self.tasks = Tasks(workflow, self.all_ports, session.root, session.cache)

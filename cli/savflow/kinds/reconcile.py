@@ -149,7 +149,8 @@ def _numbered(plan: Plan, side: str, stream: Stream, keys: Sequence[Match], spec
     repeats = sheet.window(f"{own} Repeats", "COUNT", None, plan.amount())
     if plan.days:
         sheet.add(f"{own} From End", f"{repeats} - {place}")
-    return plan.expansion.add(sheet.step(), stream, part=f"number {side} rows")
+    # Rows that tie here make their pairs `Ambiguous`, which says more than a warning could.
+    return plan.add(sheet.step(), stream, part=f"number {side} rows")
 
 
 def _deliver(
