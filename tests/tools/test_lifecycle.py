@@ -42,6 +42,7 @@ def test_an_agent_discovers_drafts_edits_validates_applies_runs_and_verifies(tmp
         assert "seeknal/summarizes/by_region.yml:" in call("search_project_files", pattern="SUM(Net")
         assert "where: Net >" in call("read_pipeline", file_path="seeknal/filters/large.yml")
         assert "where: Net >" in call("read_pipeline", file_path="filter.large")
+        assert "where: Net >" in call("read_pipeline", file_path="filters/large.yml")
         assert "transform.priced" in call("list_tables")
         assert re.search(r"Order Date +date", call("describe_table", table_name="source.orders"))
         assert "where" in json.loads(call("describe_kind", kind="filter"))["properties"]
@@ -56,6 +57,7 @@ def test_an_agent_discovers_drafts_edits_validates_applies_runs_and_verifies(tmp
         assert "draft_semantic_model_m.yml" in call("draft_node", node_type="semantic-model", name="m")
 
         assert call("read_project_file", path=DRAFT) == project.read(DRAFT).strip("\n")
+        assert f"In {DRAFT}:" in holds_back("edit_node", node_path="draft_filter_huge.yml", new_content="")
         assert "+ where: Nett > 1000" in holds_back(
             "edit_node", node_path=DRAFT, new_content=huge("Nett > 1000")
         )

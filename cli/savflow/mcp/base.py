@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from os.path import isfile
 from pathlib import Path
 
 from savflow.api import Project
 from savflow.commands.output import say
 from savflow.core.diagnostics import failure, listed
 from savflow.engine.reports import NodePlan
-from savflow.graph.model import Compiled
+from savflow.graph.model import NODES_FOLDER, Compiled
 from savflow.mcp.guard import Guard, with_upstream
+from savflow.project.folder import DRAFTS_FOLDER
 from savflow.steps.programs import CustomNode, ProgramStep
 
 
@@ -21,6 +23,11 @@ class ToolBase:
 
     def shown(self, path: Path) -> str:
         return path.relative_to(self.project.root).as_posix()
+
+    def located(self, typed: str) -> str:
+        """A node's path may leave out `seeknal/`, and a draft's its folder."""
+        paths = (typed, f"{DRAFTS_FOLDER}/{typed}", f"{NODES_FOLDER}/{typed}")
+        return next((path for path in paths if isfile(self.project.root / path)), typed)
 
     def planned(self, nodes: str, full: bool) -> tuple[list[NodePlan], list[Compiled]]:
         """What a run would do, and each node that it would touch. Raises if one reads a forbidden file."""

@@ -115,11 +115,11 @@ class Changing(ToolBase):
     def edit_node(self, node_path: str, new_content: str, confirmed: bool = False) -> None:
         """Replaces the whole text of a draft (.seeknal/drafts/…) or of an applied node (seeknal/<kind>s/…).
 
-        An applied node is checked first, and a snapshot keeps what it replaces. No other file can be written;
-        to change savflow.yml, write .seeknal/drafts/draft_workflow.yml and apply that.
-        Without confirmed=true, it only shows the change.
+        A draft's file name will do. An applied node is checked first, and a snapshot keeps
+        what it replaces. No other file can be written; to change savflow.yml, write
+        .seeknal/drafts/draft_workflow.yml and apply that. Without confirmed=true, it only shows the change.
         """
-        file, content = self.guard.file(node_path), new_content.encode()
+        file, content = self.guard.file(self.located(node_path)), new_content.encode()
         path = self.shown(file)
         is_draft = file.parent == self.guard.file(DRAFTS_FOLDER) and is_draft_name(file.name)
         if not is_draft and not _is_node_path(path):

@@ -58,6 +58,7 @@ class Reading(ToolBase):
 
     def read_pipeline(self, file_path: str) -> None:
         """Gives a node's file. `file_path` is its path, its id or its name."""
+        file_path = self.located(file_path)
         if "/" in file_path or "\\" in file_path or isfile(file_path):
             self.read_project_file(file_path)
             return

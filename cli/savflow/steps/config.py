@@ -52,6 +52,9 @@ class Config:
         return value
 
     def choice(self, key: str, choices: Collection[str], default: str | None = None) -> str:
+        if default is None and not self.has(key):
+            self.refuse(key, "is missing", f"give one of {listed(choices, most=30)}")
+            return next(iter(choices))
         value = self.text(key, default)
         if value in choices:
             return value
