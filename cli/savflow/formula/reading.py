@@ -24,7 +24,7 @@ def canonical(text: str) -> str:
 def columns_in(text: str) -> tuple[str, ...]:
     """The columns that a formula reads, each once, as first spelled."""
     try:
-        names = list(each.name for each in names_in(parse(text)))
+        names = [each.name for each in names_in(parse(text))]
     except FormulaError:
         names = [token.text[1:-1] for token in tokenize(text) if token.kind == "name"]
     first: dict[str, str] = {}

@@ -93,9 +93,7 @@ class Format(Step):
             names = _header(query, table, self.header_row)
             drafts = [draft._replace(name=name) for draft, name in zip(drafts, names, strict=True)]
         drafts = self._edited(drafts, is_empty, report, certain=False)
-        for finding in report.findings:
-            if finding.severity == "error":
-                raise failure(finding.code, finding.message, finding.help)
+        report.raise_errors()
         if not drafts:
             raise failure("no-columns", "the edits hide every column", "narrow what `hide` matches")
         for draft in drafts:

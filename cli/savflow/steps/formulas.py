@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from savflow.core import markdown
 from savflow.core.columns import DataType
 from savflow.formula.rounding import with_round
 
@@ -13,11 +14,7 @@ if TYPE_CHECKING:
 
 def formula_readout(text: str) -> str:
     """One line of Markdown code, whatever backticks the formula holds."""
-    text, fence = with_round(text), "`"
-    while fence in text:
-        fence += "`"
-    padding = " " if len(fence) > 1 else ""
-    return padding.join([fence, " ".join(line.strip() for line in text.splitlines()), fence])
+    return markdown.code(" ".join(line.strip() for line in with_round(text).splitlines()))
 
 
 def formula_sql(query: Query, table: Table, text: str) -> str:
