@@ -76,7 +76,7 @@ class DestinationKind(Kind):
                 keys["start_cell"] = layout.start_cell
             keys |= {"append": layout.append, "template": layout.template, "header": layout.header}
             keys["delimiter"] = layout.delimiter
-            keys["encoding"] = "windows-1252" if layout.charset == "WINDOWS_1252" else "utf-8"
+            keys["encoding"] = layout.encoding
         return keys | {"sort": write_sort(step.sort)}
 
     def binding(self, step: Destination) -> Json | None:

@@ -54,6 +54,11 @@ class Layout(NamedTuple):
     charset: str = "UTF_8"
 
     @property
+    def encoding(self) -> str:
+        """`charset`, as a node file and Python both spell it."""
+        return "windows-1252" if self.charset == "WINDOWS_1252" else "utf-8"
+
+    @property
     def origin(self) -> tuple[int, int]:
         """The row and column of `start_cell`, counted from 0."""
         return cell_position(self.start_cell or "A1")

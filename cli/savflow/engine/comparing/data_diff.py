@@ -162,5 +162,4 @@ def _layout(path: Path, step: Destination | None) -> DataFile:
         # With several tabs it must be the destination's own, or else all, if it writes one for each value.
         sheet = "*" if step.tab.per_value else step.tab.text if len(sheets) > 1 else None
     layout = step.layout
-    encoding = "cp1252" if layout.charset == "WINDOWS_1252" else "utf-8"
-    return DataFile(None, sheet, layout.origin[0], layout.delimiter, encoding, layout.header)
+    return DataFile(None, sheet, layout.origin[0], layout.delimiter, layout.encoding, layout.header)

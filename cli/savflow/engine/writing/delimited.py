@@ -14,13 +14,12 @@ from savflow.engine.writing.pieces import Piece
 from savflow.engine.writing.printing import printed
 
 _OPTIONS = "FORMAT csv, HEADER false, NEW_LINE '\\n', USE_TMP_FILE false"
-_ENCODINGS = {"UTF_8": "utf-8", "WINDOWS_1252": "cp1252"}
 
 
 def write_csv(piece: Piece, database: Database, path: Path, scratch: Path, for_savant: bool) -> None:
     """Writes to `scratch` what is to replace `path`."""
     layout, fields = piece.step.layout, piece.table.fields
-    encoding = _ENCODINGS.get(layout.charset, "utf-8")
+    encoding = layout.encoding
     [(count,)] = database.connection.execute(f"SELECT COUNT(*) FROM {piece.table.name}").fetchall()
     columns = (
         field.sql if for_savant and field.type == "number" else printed(field, digits, count)
