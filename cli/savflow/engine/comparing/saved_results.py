@@ -141,8 +141,7 @@ def _unreadable(
     cells: Texts, column: Declared, readings: Sequence[Spelling], grid: Grid, position: int
 ) -> SavflowError:
     [value] = cells.where(values.misfits("v", column))
-    row = grid.row_of(position, value, column)
-    place = grid.label + (f", row {row}" if row else "") + f", column `{grid.names[position]}`"
+    place = grid.place_of(position, value, column)
     formats = " or ".join(f"`{parsing.format}`" for _, parsing in readings)
     kind = "a date" if column.type in TEMPORAL else "a number" if column.type in NUMERIC else "true or false"
     problem = f"could be written as {formats}" if readings else f"is not {kind}"

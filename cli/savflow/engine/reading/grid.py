@@ -79,6 +79,11 @@ class Grid:
                 return number
         return None
 
+    def place_of(self, position: int, value: str, declared: Declared) -> str:
+        """Where a value first stands in one column, for a message."""
+        row = self.row_of(position, value, declared)
+        return self.label + (f", row {row}" if row else "") + f", column `{self.names[position]}`"
+
     def rewritten(self, rows: Iterable[Sequence[str]]) -> str:
         """The rows as a regular CSV file, which DuckDB reads far faster than it takes values from Python."""
         scratch, width = self.database.scratch(".csv"), len(self.names)

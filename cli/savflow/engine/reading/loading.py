@@ -227,8 +227,7 @@ def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagno
         if count:
             select = f"SELECT t{position} FROM {relation} WHERE {test} LIMIT 1000"
             examples = [value for (value,) in connection.execute(select).fetchall()]
-            row = grid.row_of(position, examples[0], column)
-            place = grid.label + (f", row {row}" if row else "") + f", column `{grid.names[position]}`"
+            place = grid.place_of(position, examples[0], column)
             more = f" (the first of {count:,} such values)" if count > 1 else ""
             message = f"{place}: `{examples[0][:80]}` is not {_expected(column)}{more}"
             yield Diagnostic("error", "bad-value", message, advice(column, examples, grid.database))
