@@ -213,8 +213,8 @@ def _parsed(path: str, content: bytes) -> tuple[str, Any]:
         raise failure("file-encoding", "the file is not UTF-8", help, file=path) from None
     except json.JSONDecodeError as error:
         message = f"this is not valid JSON: {error.msg}" if text.strip() else "the file is empty"
-        place = {"file": path, "line": error.lineno, "column": error.colno}
-        raise SavflowError(Diagnostic("error", _NOT_A_WORKFLOW, message, _EXPORT_AGAIN, **place)) from None  # type: ignore[arg-type]
+        found = Diagnostic("error", _NOT_A_WORKFLOW, message, _EXPORT_AGAIN, file=path)
+        raise SavflowError(found._replace(line=error.lineno, column=error.colno)) from None
     except ValueError:
         message = "this is not valid JSON: it holds NaN, a number out of range or half of a Unicode character"
         raise failure(_NOT_A_WORKFLOW, message, _EXPORT_AGAIN, file=path) from None
