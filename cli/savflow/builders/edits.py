@@ -21,7 +21,7 @@ from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES
 from savflow.core.registry import Json
 from savflow.formula.functions import CASTS
 from savflow.formula.tree import Value
-from savflow.kinds.values import value_formula, value_hint
+from savflow.kinds.support.values import value_formula, value_hint
 from savflow.steps import windows
 from savflow.steps.dataset import EXCEL_SERIAL, Declared, Parsing
 from savflow.steps.edit import Calculate, Edit, Entry, Rename

@@ -12,7 +12,7 @@ from savflow.core.yaml_write import block
 from savflow.graph.meaning import meaning
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Compiled, Files, Workflow
 from savflow.graph.passthrough import overlay
-from savflow.kinds.source_folding import LOCAL_KEYS
+from savflow.kinds.support.source_folding import LOCAL_KEYS
 from savflow.project.drafts import create_drafts, draft_path
 from savflow.project.folder import read_files
 from savflow.project.rewriting import rewritten, stated

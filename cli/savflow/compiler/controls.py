@@ -8,9 +8,9 @@ from savflow.core.diagnostics import Report
 from savflow.formula import literal
 from savflow.graph.controls import CONTROLS_NAME, controls_of
 from savflow.graph.model import Compiled, Node, Settings, join_reference, node_path
-from savflow.kinds.assembly import Assembly
 from savflow.kinds.base import Expansion
 from savflow.kinds.destination import deliver, with_defaults
+from savflow.kinds.support.assembly import Assembly
 from savflow.steps.aggregates import Aggregate
 from savflow.steps.edit import Calculate, Edit
 from savflow.steps.stack import Stack

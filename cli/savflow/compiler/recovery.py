@@ -18,7 +18,7 @@ from savflow.kinds import kind_named
 from savflow.kinds.base import Expansion
 from savflow.kinds.destination import fold_rounding
 from savflow.kinds.savant_step import Reading, as_raw
-from savflow.kinds.source_folding import fold
+from savflow.kinds.support.source_folding import fold
 from savflow.savant.descriptions import own_words
 from savflow.savant.file_checks import NODE_SHAPE
 from savflow.savant.reading import mapping

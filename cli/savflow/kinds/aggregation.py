@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from savflow.core.columns import Column
 from savflow.core.registry import Json
 from savflow.graph.model import Stream
-from savflow.kinds.assembly import Assembly, cannot_build, formula_column
 from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.kinds.features import compute, draft_features, read_request
-from savflow.kinds.worksheet import Name, ascending
+from savflow.kinds.support.assembly import Assembly, cannot_build, formula_column
+from savflow.kinds.support.features import compute, draft_features, read_request
+from savflow.kinds.support.worksheet import Name, ascending
 from savflow.steps.aggregates import Aggregate
 from savflow.steps.blend import Blend, Match
 from savflow.steps.edit import Edit, Rename

@@ -17,8 +17,8 @@ from savflow.kinds.flowfile.packages import packages_for
 from savflow.kinds.flowfile.settings import Settings
 from savflow.kinds.flowfile.structure import check_structure
 from savflow.kinds.python import check_dependencies
-from savflow.kinds.python_reach import Reach, program_for, reaches
-from savflow.kinds.python_source import parse_python
+from savflow.kinds.support.python_reach import Reach, program_for, reaches
+from savflow.kinds.support.python_source import parse_python
 from savflow.runtime.flowfile import variables_for
 from savflow.steps.declared import Declared
 from savflow.steps.programs import ARTIFACTS, CustomNode

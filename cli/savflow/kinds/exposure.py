@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow.core.registry import Json
-from savflow.kinds.assembly import cannot_build
 from savflow.kinds.base import DraftInput, Expansion, Kind
 from savflow.kinds.destination import deliver, with_defaults
+from savflow.kinds.support.assembly import cannot_build
 
 _FILE_KEYS = ("file", "tab", "sort", "decimals")
 

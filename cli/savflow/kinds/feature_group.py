@@ -8,10 +8,10 @@ from savflow.core.columns import TEMPORAL, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.graph.controls import Control
-from savflow.kinds.assembly import Assembly, cannot_build, draft_column, formula_column
 from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.kinds.rule_checks import Subject, unique, violations
-from savflow.kinds.worksheet import plain_names
+from savflow.kinds.support.assembly import Assembly, cannot_build, draft_column, formula_column
+from savflow.kinds.support.rule_checks import Subject, unique, violations
+from savflow.kinds.support.worksheet import plain_names
 from savflow.steps.base import MAIN
 from savflow.steps.edit import Edit
 

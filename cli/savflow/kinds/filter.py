@@ -11,7 +11,7 @@ from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
 from savflow.formula.rounding import with_round
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column
-from savflow.kinds.values import typed_text
+from savflow.kinds.support.values import typed_text
 from savflow.steps.filter import Filter
 from savflow.steps.naming import plain_column
 from savflow.steps.rule_fitting import fitting_rules

@@ -8,7 +8,7 @@ from typing import ClassVar
 from savflow.core.columns import Schema, field_id
 from savflow.core.registry import Json
 from savflow.kinds.base import DraftInput, Expansion, first_column
-from savflow.kinds.providers import ProviderKind
+from savflow.kinds.support.providers import ProviderKind
 from savflow.steps.fuzzy_match import FuzzyMatch, Key
 from savflow.steps.providers import FUZZY_MATCH_PROVIDER
 

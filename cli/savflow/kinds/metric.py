@@ -10,10 +10,10 @@ from savflow.core.columns import NUMERIC, Column, Schema, name_key
 from savflow.core.diagnostics import Finding, Report, did_you_mean, failure, listed
 from savflow.core.registry import Json
 from savflow.formula.reading import names_in
-from savflow.kinds.assembly import give_up
 from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.kinds.metric_table import Metric, Term, narrowed, tabulate
 from savflow.kinds.semantic_model import Model
+from savflow.kinds.support.assembly import give_up
+from savflow.kinds.support.metric_table import Metric, Term, narrowed, tabulate
 from savflow.steps.naming import plain_column
 
 # The keys that each type needs, and those that it may have.

@@ -10,9 +10,9 @@ from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.formula import literal
 from savflow.graph.model import Stream, split_reference
-from savflow.kinds.assembly import Assembly, cannot_build, formula_column
 from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.kinds.worksheet import Name, Worksheet, larger
+from savflow.kinds.support.assembly import Assembly, cannot_build, formula_column
+from savflow.kinds.support.worksheet import Name, Worksheet, larger
 from savflow.steps.aggregates import Aggregate
 from savflow.steps.edit import Edit
 from savflow.steps.filter import Filter

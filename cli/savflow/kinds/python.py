@@ -14,8 +14,8 @@ from savflow.core.parameters import Parameter
 from savflow.core.registry import PYTHON_KINDS, Json, kind_schema
 from savflow.kinds import kind_named
 from savflow.kinds.base import DraftInput, Expansion, Kind, read_columns
-from savflow.kinds.python_reach import program_for, reaches
-from savflow.kinds.python_source import PythonSource, argument, literal_text, parse_python
+from savflow.kinds.support.python_reach import program_for, reaches
+from savflow.kinds.support.python_source import PythonSource, argument, literal_text, parse_python
 from savflow.steps.programs import PythonFunction
 
 # What carries tables in and out, whatever the header lists.

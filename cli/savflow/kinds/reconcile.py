@@ -13,8 +13,8 @@ from savflow.graph.model import Stream
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, unused_name
 from savflow.kinds.reconciling.partners import Partners, name_partners
 from savflow.kinds.reconciling.plan import Plan, alike, match
-from savflow.kinds.values import Value, parameter_or_text
-from savflow.kinds.worksheet import Worksheet, ascending, free_prefix
+from savflow.kinds.support.values import Value, parameter_or_text
+from savflow.kinds.support.worksheet import Worksheet, ascending, free_prefix
 from savflow.steps.base import MAIN
 from savflow.steps.blend import LEFT_UNMATCHED, RIGHT_UNMATCHED, Blend, Match
 from savflow.steps.edit import Edit

@@ -9,11 +9,11 @@ from savflow.core.diagnostics import Severity, listed
 from savflow.core.registry import Json
 from savflow.graph.controls import Control
 from savflow.graph.model import split_reference
-from savflow.kinds import rule_checks as checks
-from savflow.kinds.assembly import Assembly, cannot_build, draft_column
 from savflow.kinds.base import DraftInput, Expansion, Kind
 from savflow.kinds.profile import Profiled
-from savflow.kinds.rule_checks import Check, Subject
+from savflow.kinds.support import rule_checks as checks
+from savflow.kinds.support.assembly import Assembly, cannot_build, draft_column
+from savflow.kinds.support.rule_checks import Check, Subject
 
 _MOST_LABELS = 3
 

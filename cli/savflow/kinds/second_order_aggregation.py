@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 from savflow.core.columns import Column
 from savflow.core.registry import Json
-from savflow.kinds.assembly import Assembly, cannot_build
 from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.kinds.features import compute, draft_features, read_request
-from savflow.kinds.worksheet import Name
+from savflow.kinds.support.assembly import Assembly, cannot_build
+from savflow.kinds.support.features import compute, draft_features, read_request
+from savflow.kinds.support.worksheet import Name
 
 
 class SecondOrderAggregationKind(Kind):

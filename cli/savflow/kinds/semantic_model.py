@@ -10,10 +10,10 @@ from savflow.core.columns import TEMPORAL, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.graph.model import Stream
-from savflow.kinds.assembly import Assembly, cannot_build, condition, draft_column, formula_column
 from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.kinds.measuring import check_agg
-from savflow.kinds.worksheet import Name
+from savflow.kinds.support.assembly import Assembly, cannot_build, condition, draft_column, formula_column
+from savflow.kinds.support.measuring import check_agg
+from savflow.kinds.support.worksheet import Name
 from savflow.steps.edit import Calculate, Edit
 from savflow.steps.naming import plain_column
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from savflow.core.columns import Schema
 from savflow.core.registry import Json
-from savflow.kinds.aggregate_formulas import prepare_aggregates
-from savflow.kinds.aggregates import draft_aggregates, write_aggregates
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
+from savflow.kinds.support.aggregate_formulas import prepare_aggregates
+from savflow.kinds.support.aggregates import draft_aggregates, write_aggregates
 from savflow.steps.summarize import Summarize
 
 

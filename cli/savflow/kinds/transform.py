@@ -9,10 +9,10 @@ from savflow.core.columns import NUMERIC, VALUE_TYPES, Schema
 from savflow.core.diagnostics import KeyPath, Report, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.formula.rounding import with_round
-from savflow.kinds.aggregates import Call, read_call, write_call
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, unused_name, write_sort
 from savflow.kinds.sql import add_query, draft_query
-from savflow.kinds.values import literal_in, typed_text, value_formula, value_hint
+from savflow.kinds.support.aggregates import Call, read_call, write_call
+from savflow.kinds.support.values import literal_in, typed_text, value_formula, value_hint
 from savflow.steps import windows
 from savflow.steps.edit import Calculate, Edit, Entry, Rename, retype, retyped_to
 from savflow.steps.naming import plain_column

@@ -67,7 +67,7 @@ def _question(
 ) -> Compiled:
     """A node that is in no file, and is expanded as a metric is."""
     from savflow.kinds.base import Expansion
-    from savflow.kinds.metric_table import tabulate
+    from savflow.kinds.support.metric_table import tabulate
 
     node, report = Node("query", "result", "", {}, tuple(ids)), Report(workflow.settings.parameters)
     expansion = Expansion(node, {}, workflow.settings, workflow.files, report)

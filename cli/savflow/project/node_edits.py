@@ -9,7 +9,7 @@ from savflow.core.diagnostics import listed
 from savflow.core.registry import Json
 from savflow.graph.model import Compiled
 from savflow.kinds import kind_named
-from savflow.kinds.source_folding import LOCAL_KEYS
+from savflow.kinds.support.source_folding import LOCAL_KEYS
 from savflow.project.counterparts import Counterparts
 from savflow.project.rewriting import stated, with_inputs
 from savflow.project.surroundings import Surroundings

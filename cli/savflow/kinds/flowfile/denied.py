@@ -9,8 +9,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from savflow.core.diagnostics import Report
-from savflow.kinds.python_reach import DECODERS, SUBPROCESS_CALLS
-from savflow.kinds.python_source import PythonSource, argument, literal_text
+from savflow.kinds.support.python_reach import DECODERS, SUBPROCESS_CALLS
+from savflow.kinds.support.python_source import PythonSource, argument, literal_text
 from savflow.runtime.flowfile import MODULES, PACKAGES
 
 _EVALUATORS = r"(builtins\.)?(eval|exec|compile)"

@@ -7,7 +7,7 @@ import re
 from typing import Any, NamedTuple
 
 from savflow.core.diagnostics import Report, Text, listed
-from savflow.kinds.python_source import PythonSource, assignments
+from savflow.kinds.support.python_source import PythonSource, assignments
 
 # The value of whatever only running the file could tell. Nothing is checked against it.
 COMPUTED: Any = ...

@@ -11,7 +11,7 @@ from savflow.kinds.base import DraftInput
 from savflow.kinds.flowfile.design import COMPUTED, Design, read_design, read_ports
 from savflow.kinds.flowfile.examples import example_schemas
 from savflow.kinds.flowfile.settings import Settings
-from savflow.kinds.python_source import parse_python
+from savflow.kinds.support.python_source import parse_python
 
 
 def scaffold_values(name: str, inputs: int) -> dict[str, str]:

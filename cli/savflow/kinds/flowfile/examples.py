@@ -8,7 +8,7 @@ from typing import Any
 from savflow.core.columns import OPEN, Column, DataType, Schema
 from savflow.core.diagnostics import Report, counted
 from savflow.kinds.flowfile.design import COMPUTED, Design
-from savflow.kinds.python_source import literal_text
+from savflow.kinds.support.python_source import literal_text
 
 _FIELD = "example_inputs"
 _TYPES: dict[type, DataType] = {

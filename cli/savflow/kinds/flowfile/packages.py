@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from savflow.kinds.python_source import PythonSource
+from savflow.kinds.support.python_source import PythonSource
 
 _POLARS = "polars>=1.39,<1.44,!=1.43.0,!=1.43.1"  # as Flowfile pins it
 _BASE = ("cloudpickle", "numpy", "pandas", "pyarrow", "pydantic>=2,<3")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.kinds.flowfile.denied import is_sdk
 from savflow.kinds.flowfile.design import COMPUTED, CONTROL_ARGUMENTS, SECTION_KEYS, Design
-from savflow.kinds.python_source import argument
+from savflow.kinds.support.python_source import argument
 from savflow.runtime.flowfile.types import type_named
 
 _CONTEXT = "flowfile_ctx"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from savflow.graph.model import Stream
 from savflow.kinds.reconciling.plan import SIDES, Plan, alike, match
-from savflow.kinds.worksheet import Worksheet, ascending, plain_names, smaller
+from savflow.kinds.support.worksheet import Worksheet, ascending, plain_names, smaller
 from savflow.steps.aggregates import Aggregate
 from savflow.steps.blend import Blend
 from savflow.steps.filter import Filter

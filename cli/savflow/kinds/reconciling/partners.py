@@ -8,7 +8,7 @@ from savflow.graph.model import Stream
 from savflow.kinds.reconciling.batches import count_batches, find_candidates
 from savflow.kinds.reconciling.plan import Plan, alike, match
 from savflow.kinds.reconciling.rounds import allot
-from savflow.kinds.worksheet import Name, Worksheet, plain_names, smaller
+from savflow.kinds.support.worksheet import Name, Worksheet, plain_names, smaller
 from savflow.steps.aggregates import Aggregate
 from savflow.steps.blend import Blend
 from savflow.steps.summarize import Summarize

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from savflow.graph.model import Stream
 from savflow.kinds.base import Expansion
-from savflow.kinds.worksheet import Name, Worksheet, plain_names
+from savflow.kinds.support.worksheet import Name, Worksheet, plain_names
 from savflow.steps.base import Step
 from savflow.steps.blend import Match
 

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from savflow.graph.model import Stream
 from savflow.kinds.reconciling.plan import SIDES, Plan
-from savflow.kinds.worksheet import Name, Worksheet, ascending, smaller
+from savflow.kinds.support.worksheet import Name, Worksheet, ascending, smaller
 from savflow.steps.filter import FALSE, Filter
 from savflow.steps.stack import Stack
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from savflow.core.registry import Json
-from savflow.kinds.python_source import PythonSource, argument, literal_text
+from savflow.kinds.support.python_source import PythonSource, argument, literal_text
 from savflow.steps.programs import Program
 
 SUBPROCESS_CALLS = r"subprocess\.(run|call|check_call|check_output|Popen|getoutput|getstatusoutput)"

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from savflow.core.columns import NUMERIC, DataType
 from savflow.core.diagnostics import Report
 from savflow.graph.model import Stream
-from savflow.kinds.assembly import Assembly
-from savflow.kinds.worksheet import Name, plain_names
+from savflow.kinds.support.assembly import Assembly
+from savflow.kinds.support.worksheet import Name, plain_names
 from savflow.steps.aggregates import Aggregate, result_type
 from savflow.steps.summarize import Summarize
 

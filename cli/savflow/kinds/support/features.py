@@ -9,10 +9,10 @@ from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, na
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
 from savflow.graph.model import Stream
-from savflow.kinds.assembly import Assembly, condition, draft_column, formula_column, only_where
 from savflow.kinds.base import DraftInput
-from savflow.kinds.measuring import Measurements, check_agg
-from savflow.kinds.worksheet import Name, plain_names
+from savflow.kinds.support.assembly import Assembly, condition, draft_column, formula_column, only_where
+from savflow.kinds.support.measuring import Measurements, check_agg
+from savflow.kinds.support.worksheet import Name, plain_names
 from savflow.steps.edit import Calculate, Edit, Entry, Rename
 from savflow.steps.filter import Filter
 

@@ -10,12 +10,12 @@ from savflow.core.diagnostics import Report
 from savflow.formula import parse
 from savflow.formula.reading import names_in
 from savflow.graph.model import Stream
-from savflow.kinds.assembly import Assembly, cannot_build, condition, only_where
 from savflow.kinds.base import Expansion
-from savflow.kinds.dimensions import Axis, fits_within, period_start, read_axes
-from savflow.kinds.measuring import Measurements
 from savflow.kinds.semantic_model import Measure, Model
-from savflow.kinds.worksheet import Name, Worksheet, ascending, plain_names
+from savflow.kinds.support.assembly import Assembly, cannot_build, condition, only_where
+from savflow.kinds.support.dimensions import Axis, fits_within, period_start, read_axes
+from savflow.kinds.support.measuring import Measurements
+from savflow.kinds.support.worksheet import Name, Worksheet, ascending, plain_names
 from savflow.steps.aggregates import Aggregate
 from savflow.steps.edit import Calculate, Edit, Rename
 from savflow.steps.filter import Filter

@@ -11,7 +11,7 @@ from savflow.core.columns import NUMERIC, Schema
 from savflow.core.diagnostics import Report, Span
 from savflow.core.registry import Json
 from savflow.kinds.base import unused_name
-from savflow.kinds.values import literal_in
+from savflow.kinds.support.values import literal_in
 from savflow.steps.aggregates import CALCS, JOINS, SEPARATOR, Aggregate, Host, calc_hint
 from savflow.steps.naming import plain_column
 from savflow.steps.windows import COUNT_PARAMETERS, NUMBERING

@@ -10,7 +10,7 @@ from savflow.core.columns import BROKEN, Column, DataType, Schema
 from savflow.core.diagnostics import Report
 from savflow.graph.model import Stream
 from savflow.kinds.base import Expansion
-from savflow.kinds.worksheet import Name, Worksheet, free_prefix
+from savflow.kinds.support.worksheet import Name, Worksheet, free_prefix
 from savflow.steps.base import MAIN, Step
 
 

@@ -11,11 +11,11 @@ from savflow.core.diagnostics import KeyPath, Report, counted
 from savflow.core.registry import Json
 from savflow.formula import literal
 from savflow.graph.model import Stream, split_reference
-from savflow.kinds.assembly import Assembly, condition, formula_column
 from savflow.kinds.base import unused_name
 from savflow.kinds.profile import Profiled
-from savflow.kinds.values import parameter_or_text, typed_text, value_formula, value_hint
-from savflow.kinds.worksheet import Name, plain_names
+from savflow.kinds.support.assembly import Assembly, condition, formula_column
+from savflow.kinds.support.values import parameter_or_text, typed_text, value_formula, value_hint
+from savflow.kinds.support.worksheet import Name, plain_names
 from savflow.steps.aggregates import Aggregate
 from savflow.steps.blend import Blend, Match
 from savflow.steps.edit import Calculate, Edit, Rename

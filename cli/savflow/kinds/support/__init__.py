@@ -1,0 +1,1 @@
+"""What kinds are built from. Nothing here is a kind."""
