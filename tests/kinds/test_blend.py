@@ -124,3 +124,26 @@ def test_a_run_warns_of_repeated_rows_and_of_no_match(project, engine, op, keys,
     body = f"on: [{{left: Key, right: Key, op: '{op}'}}]"
     blend(project, body, [("a", 1, 1), ("b", 1, 1)], [(key, 1, "x") for key in keys])
     assert [code for code, _ in run_warnings(project, "blend.match", "--engine", engine)] == expected
+
+
+@pytest.mark.parametrize("on", ["on: [Key]", "on: [Key, {left: Key, right: Why}]\njoiner: or"])
+@pytest.mark.parametrize("join", ["inner", "left", "right", "full"])
+def test_a_join_counts_its_repeats_though_it_also_drops_rows(project, join, on):
+    left, right = [("a", 1, 1), ("b", 1, 1), ("c", 1, 1), (None, 1, 1)], [("a", 1, "x")] * 3
+    blend(project, f"join: {join}\n{on}", left, right)
+    [(code, message)] = run_warnings(project, "blend.match")
+    assert code == "join-multiplies" and "adds 2 row(s)" in message
+
+
+@pytest.mark.parametrize(
+    ("join", "branch"),
+    [
+        *((join, "") for join in ("left", "full", "left_only", "right_only", "unmatched")),
+        ("inner", ".left_unmatched"),
+        ("inner", ".right_unmatched"),
+    ],
+)
+def test_every_join_and_branch_warns_just_when_nothing_matches(project, join, branch):
+    for key in ("z", "a"):
+        blend(project, f"join: {join}\non: [Key]", [("a", 1, 1), ("b", 1, 1)], [(key, 1, "x"), ("y", 1, "x")])
+        assert ("join-matches-none" in project("inspect", f"blend.match{branch}").text) == (key == "z")
