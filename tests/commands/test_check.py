@@ -60,3 +60,14 @@ def test_a_damaged_canvas_fails_the_check_as_it_would_the_build(project):
 
 def test_a_node_file_given_as_a_savant_file_is_wrong_usage(project):
     assert "is not a Savant file" in project("check", "savflow.yml", code=2).text
+
+
+def test_a_missing_column_names_the_node_only_while_the_columns_are_that_nodes(project):
+    project.source("t", {"Net": "number"})
+    project.node("filter.large", "input: source.t\nwhere: Net > 1")
+    edits = "edits:\n- {add: A, formula: Tax}\n- {add: B, formula: Fee}"
+    project.node("transform.more", f"input: filter.large.false\n{edits}")
+    assert [found["message"] for found in project.diagnostics()] == [
+        "`filter.large.false` has no column `Tax`",
+        "the input has no column `Fee`",
+    ]

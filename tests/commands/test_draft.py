@@ -47,6 +47,13 @@ def test_a_draft_can_read_another_that_is_still_waiting(orders):
     assert "input: filter.first.false" in orders.read("seeknal/summarizes/second.yml")
 
 
+@pytest.mark.parametrize("kind", registry.kind_names())
+def test_a_draft_takes_three_inputs_or_says_how_many_it_does(orders, kind):
+    result = orders("draft", kind, "fresh", *["--input", "orders"] * 3, code=None)
+    refusals = (f"{kind} takes", "reads a semantic model")
+    assert result.code == 0 or any(words in result.err for words in refusals)
+
+
 def test_nothing_is_overwritten(orders):
     mine = orders.draft("filter.mine", "# my work")
     assert "already a draft" in orders("draft", "filter", "mine", code=1).err

@@ -14,7 +14,7 @@ from savflow.core.diagnostics import Report, SavflowError
 from savflow.core.registry import Json
 from savflow.core.yaml_edit import updated
 from savflow.core.yaml_write import block
-from savflow.graph.model import Node, split_reference
+from savflow.graph.model import Node, join_reference, split_reference
 
 _REF_CALL = re.compile(r"""(?i)(\bref\s*\(\s*["'])([\w.]+)""")
 
@@ -30,7 +30,7 @@ def with_inputs(spec: Json, kind: str, moved: Mapping[str, str]) -> Json:
 
     def replace(reference: str) -> str:
         node_id, branch = split_reference(reference)
-        return moved.get(reference) or f"{moved.get(node_id, node_id)}.{branch}".removesuffix(".")
+        return moved.get(reference) or join_reference(moved.get(node_id, node_id), branch)
 
     spec = with_references(kind, spec, replace)
     if isinstance(spec.get("sql"), str):
