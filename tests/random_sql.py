@@ -43,20 +43,26 @@ FORMS = {
         date_diff('<day|month|year|quarter|week>', <date>, <date>); CAST(<boolean> AS INTEGER)
         date_diff('<day|month|hour|minute|second>', <datetime>, <datetime>); sign(<number>)
         strpos(<string>, <string>); TRY_CAST(<string> AS <BIGINT|INT>); round(<integer> * 5, -1)""",
-    "number": """(<number> <+|-|*> <number>); (<integer> <+|-|*> <number>); (<integer> / <2|4|0>); abs(<number>)
+    "number": """(<number> <+|-|*> <number>); (<integer> <+|-|*> <number>); (<integer> / <2|4|0>)
+        abs(<number>)
         round(<number>); round(<number>, <1|2|6>); <floor|ceil|trunc>(<number>); CAST(<integer> AS DOUBLE)
-        CAST(<number> AS DECIMAL(12, <0|1|2>)); TRY_CAST(<string> AS DOUBLE); (<number> % 2); pow(<number>, 2)""",
+        CAST(<number> AS DECIMAL(12, <0|1|2>)); TRY_CAST(<string> AS DOUBLE); (<number> % 2)
+        pow(<number>, 2)""",
     "string": """<upper|lower|trim|ltrim|rtrim>(<string>); (<string> || <string>); concat(<string>, <integer>)
-        substring(<string>, <1|2|0|-1|-5>, <0|1|2|-1>); substring(<string>, <2|0|-2>); CAST(<integer> AS VARCHAR)
-        substring(<string>, <integer>, <integer>); substring(<string>, <integer>); <left|right>(<string>, <integer>)
+        substring(<string>, <1|2|0|-1|-5>, <0|1|2|-1>); substring(<string>, <2|0|-2>)
+        CAST(<integer> AS VARCHAR)
+        substring(<string>, <integer>, <integer>); substring(<string>, <integer>)
+        <left|right>(<string>, <integer>)
         replace(<string>, '<a|.|,|\\|%>', '<|$|x|\\>'); concat_ws('<-|,|>', <string>, <string>)
         <lpad|rpad>(<string>, <1|4>, '0'); split_part(<string>, '<,|.|b>', <1|2|3>); trim(<string>, 'a.')
         strftime(<date>, '<%Y-%m|%d/%m/%y|%b %Y>'); CAST(<date> AS VARCHAR); (<boolean> || <datetime>)
-        regexp_replace(<string>, '<[a-b]|\\d+>', '<_|>'<|, 'g'>); regexp_extract(<string>, '([a-z])(b?)', <0|1|2>)
+        regexp_replace(<string>, '<[a-b]|\\d+>', '<_|>'<|, 'g'>)
+        regexp_extract(<string>, '([a-z])(b?)', <0|1|2>)
         <dayname|monthname>(<date>)""",
     "date": """(<date> <+|-> <1|31>); CAST(<datetime> AS DATE); last_day(<date>)
         CAST(<date> <+|-> INTERVAL <1 MONTH|1 YEAR|'2 weeks'> AS DATE)""",
-    "datetime": """date_trunc('<year|quarter|month|week|day>', <date>); date_trunc('<month|hour|day>', <datetime>)
+    "datetime": """date_trunc('<year|quarter|month|week|day>', <date>)
+        date_trunc('<month|hour|day>', <datetime>)
         (<datetime> <+|-> INTERVAL <1|13> <HOUR|DAY|MONTH>); (<date> + INTERVAL (<integer>) <DAY|MONTH>)""",
     "boolean": """(<integer> <op> <integer>); (<integer> <op> <number>); (<string> <op> <string>)
         (<date> <op> <datetime>); (<date> <op> '2024-01-31'); (<boolean> <AND|OR> <boolean>); (NOT <boolean>)
@@ -71,7 +77,8 @@ ANY_TYPE = """coalesce(<same>, <same>); CASE WHEN <boolean> THEN <same> END; nul
     CASE WHEN <boolean> THEN <same> WHEN <boolean> THEN NULL ELSE <same> END; <greatest|least>(<same>, <same>)
     CASE <integer> WHEN 1 THEN <same> ELSE <same> END"""
 AGGREGATES = {
-    "integer": "count(*); count(<|DISTINCT> <any>); <sum|min|max>(<|DISTINCT> <integer>); count_if(<boolean>)",
+    "integer": """count(*); count(<|DISTINCT> <any>); <sum|min|max>(<|DISTINCT> <integer>)
+        count_if(<boolean>)""",
     "number": "<sum|min|max>(<number>); median(<integer>)",
     "string": "<min|max>(<string>)",
     "date": "<min|max>(<date>)",
@@ -81,7 +88,8 @@ AGGREGATES = {
 INEXACT = "<avg|stddev|var_samp|var_pop|stddev_pop>(<number>); avg(DISTINCT <integer>)"
 FRAMES = """<ROWS|RANGE> BETWEEN UNBOUNDED PRECEDING AND <CURRENT ROW|UNBOUNDED FOLLOWING>
     ROWS BETWEEN <2 PRECEDING|CURRENT ROW|1 PRECEDING> AND <CURRENT ROW|1 FOLLOWING>
-    ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING; ROWS BETWEEN <CURRENT ROW|1 FOLLOWING> AND UNBOUNDED FOLLOWING"""
+    ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+    ROWS BETWEEN <CURRENT ROW|1 FOLLOWING> AND UNBOUNDED FOLLOWING"""
 
 
 def write_tables(project, seed):

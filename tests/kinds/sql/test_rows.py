@@ -18,8 +18,8 @@ QUERIES = {
     "rounding_casts": "SELECT x::BIGINT AS a, (k * 0.5)::BIGINT AS c, round(x) AS d, k // 2 AS e FROM $one",
     "nested_rounding": f"SELECT {'round(' * 10}x{' * 2, 1)' * 10} AS a FROM $one",
     "null_text": "SELECT concat(s, k) AS a, s || k AS c, concat_ws('-', s, s) AS d FROM $one",
-    "calendar": """SELECT date_trunc('month', d) AS m, date_diff('month', d, ts) AS a, sum(x) AS total FROM $one
-        WHERE d < DATE '2024-01-31' + INTERVAL 1 MONTH GROUP BY ALL""",
+    "calendar": """SELECT date_trunc('month', d) AS m, date_diff('month', d, ts) AS a, sum(x) AS total
+        FROM $one WHERE d < DATE '2024-01-31' + INTERVAL 1 MONTH GROUP BY ALL""",
     "comma_joins": """SELECT a.s, count(DISTINCT b.n) AS c, sum(a.x * (1 - c.y)) FILTER (WHERE b.b) AS net
         FROM $one a, $three c, $two b WHERE a.k = b.k AND b.n = c.k GROUP BY a.s HAVING count(*) > 1""",
     "key_inside_or": """SELECT count(*) AS c FROM $one a, $two b
@@ -35,7 +35,7 @@ QUERIES = {
     "exists_another": "SELECT k FROM $one a WHERE EXISTS (FROM $one b WHERE b.k = a.k AND b.s <> a.s)",
     "not_in_nulls": "SELECT k FROM $one WHERE k NOT IN (SELECT k FROM $two UNION SELECT NULL)",
     "not_in_nothing": "SELECT k FROM $one WHERE k NOT IN (SELECT k FROM $empty)",
-    "in_as_value": "SELECT k, k IN (SELECT n FROM $two) AS a, (k, n) IN (SELECT k, n FROM $two) AS c FROM $one",
+    "in_as_value": "SELECT k, k IN (SELECT n FROM $two) a, (k, n) IN (SELECT k, n FROM $two) c FROM $one",
     "count_of_no_rows": "SELECT k, (SELECT count(*) FROM $two b WHERE b.k = a.k) AS c FROM $one a",
     "above_average": "SELECT * FROM $one a WHERE x > (SELECT 0.5 * avg(x) FROM $two b WHERE b.k = a.k)",
     "earlier_total": "SELECT k, (SELECT sum(b.x) + a.x FROM $two b WHERE b.k < a.k) AS c FROM $one a",
@@ -43,7 +43,7 @@ QUERIES = {
         SELECT * FROM totals WHERE total = (SELECT max(total) FROM totals)""",
     "empty_totals": "SELECT count(*), sum(k), string_agg(s, ',') FROM $empty",
     "subtotals": "SELECT k, s, grouping(k, s) AS g, sum(x) AS total FROM $one GROUP BY CUBE (k, s)",
-    "picks": "SELECT k, arg_max(x, x) AS a, last(d ORDER BY d) AS c, sum(DISTINCT k) AS e FROM $one GROUP BY k",
+    "picks": "SELECT k, arg_max(x, x) a, last(d ORDER BY d) c, sum(DISTINCT k) e FROM $one GROUP BY k",
     "shares": "SELECT k, sum(x) / sum(sum(x)) OVER () AS share FROM $one GROUP BY k",
     "tied_running_total": """SELECT k, sum(x) OVER w AS a, dense_rank() OVER w AS c, cume_dist() OVER w AS d,
         percent_rank() OVER w AS e FROM $one WINDOW w AS (ORDER BY k)""",
@@ -57,7 +57,7 @@ QUERIES = {
     "in_both": "SELECT k FROM $one INTERSECT SELECT x FROM $two",
     "left_over": "SELECT k FROM $one EXCEPT ALL SELECT k FROM $two",
     "listed": "SELECT a.k, label FROM $one a JOIN (VALUES (1, 'x'), (2, 'y')) v(k, label) USING (k)",
-    "users_text": """SELECT k AS "a`b", '`k` {0} "\\ '' @x' AS "{x}", "Full Name" || ')' AS "1" FROM $three""",
+    "odd_text": """SELECT k AS "a`b", '`k` {0} "\\ '' @x' AS "{x}", "Full Name" || ')' AS "1" FROM $three""",
 }
 
 

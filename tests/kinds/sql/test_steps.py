@@ -37,7 +37,7 @@ def test_a_query_takes_as_few_steps_as_a_person_would_use(sales, sql, steps):
 
 
 def test_dry_run_lists_the_steps_by_their_titles(sales):
-    sql = f"""SELECT Region, count(*) AS Returned FROM {ORDERS} JOIN {RETURNS} USING ("Order ID") WHERE Sales > 1 GROUP BY 1"""
+    sql = f"SELECT count(*) AS Returned FROM {ORDERS} NATURAL JOIN {RETURNS} WHERE Sales > 1"
     sales.draft("transform.returned", f"inputs: [source.orders, source.returns]\nsql: {sql}")
     shown = sales("dry-run").text
     assert "filter orders" in shown

@@ -1,4 +1,4 @@
-"""The benchmark's queries are not ours to publish: SAVFLOW_TPCH_QUERIES names a folder of its 22 .sql files."""
+"""The queries are not ours to publish, so SAVFLOW_TPCH_QUERIES names a folder of the 22 .sql files."""
 
 import os
 import re

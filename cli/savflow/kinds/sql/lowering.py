@@ -1,4 +1,4 @@
-"""Checks a query, and adds it to a node: as Savant's steps where they can do it exactly, else as a local one."""
+"""Checks a query, and adds it to a node: as Savant's steps where they are exact, else as a local one."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from savflow.steps.local_sql import LocalSql
 
 # How DuckDB's messages map to our codes. Any other is `invalid-sql`.
 _CODES = {
-    r"Referenced (column|table)|does not have a column|Column .* not found|Column .* does not exist": "unknown-column",
+    r"Referenced (column|table)|not have a column|Column .* not (found|exist)": "unknown-column",
     r"Function with name": "unknown-function",
     r"No function matches|Cannot (compare|mix|combine)|Could not (choose|convert)": "type-mismatch",
 }
@@ -62,7 +62,7 @@ class Lowering:
         if any(stream.schema.broken for stream in inputs.values()):
             return None
         if unknown := [reference for reference, stream in inputs.items() if stream.schema.open]:
-            message = f"not all the columns of `{unknown[0]}` are known, so the query is checked only in a run, and runs locally"
+            message = f"not all the columns of `{unknown[0]}` are known, so the query is unchecked and local"
             self._text.warning(
                 "local-sql", message, None, "declare `columns` on the node whose data decides them"
             )
