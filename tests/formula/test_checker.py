@@ -211,7 +211,7 @@ def test_a_savant_file_is_judged_by_savants_rules_and_never_rewritten(checked, t
 def test_a_declared_savant_parameter_stays_in_place(checked, savant_file):
     limit = Parameter("", "unknown")
     assert checked("`a` > @limit", savant_file=savant_file, limit=limit) == (
-        ("`a` > @limit", "boolean", ("a",)),
+        ("`a` > @limit", "boolean", ("a",), False),
         [],
     )
     assert checked("`a` > @limt", savant_file=savant_file, limit=limit)[1][0].severity == "error"

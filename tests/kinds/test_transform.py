@@ -185,3 +185,23 @@ def test_an_integer_that_overflows_stops_the_run_and_says_what_to_do(project):
     project.source("ids", {"Id": "integer"}, [[2**62]])
     project.node("transform.doubled", "input: source.ids\nedits: [{add: Twice, formula: Id * 2}]")
     assert "TO_NUMBER" in project("run", code=1).text
+
+
+@pytest.mark.parametrize(
+    ("edits", "where", "warns"),
+    [
+        ("{add: Gap, formula: Paid - Billed}", "ABS(Gap) <= 0.01", True),
+        ("{add: Gap, formula: ABS(Paid - Billed)}", "Gap > 0.01", True),
+        ("{add: Sum, formula: Paid + Billed}, {rename: Sum, to: Gap}", "Gap = Paid", True),
+        ("{add: Gap, formula: Paid - Billed}", "Gap > 100", False),
+        ("{add: Gap, formula: Paid - Billed}", "ROUND(ABS(Gap), 2) <= 0.01", False),
+        ("{add: Gap, formula: Paid - Billed}, {replace: Gap, formula: 'ROUND(Gap, 2)'}", "Gap = 0", False),
+        ("{add: Gap, formula: Paid / Billed}", "Gap = 0", False),
+    ],
+)
+def test_a_later_test_of_an_unrounded_difference_draws_the_same_warning(project, edits, where, warns):
+    project.source("bills", {"Paid": "number", "Billed": "number"})
+    project.node("transform.gaps", f"input: source.bills\nedits: [{edits}]")
+    project.node("filter.close", f"input: transform.gaps\nwhere: {where}")
+    found = [(each["code"], each["node"]) for each in project.diagnostics()]
+    assert found == [("unrounded-comparison", "filter.close")] * warns

@@ -26,15 +26,23 @@ class Schema:
     """An ordered set of columns.
 
     An `open` schema may hold more than we know of, because the data decides. A `broken` one is open
-    because of a mistake that was already reported, so nothing more is said about it.
+    because of a mistake that was already reported, so nothing more is said about it. `unrounded` has
+    the `name_key` of each column that is a sum or difference of floats, whose last digits can be off.
     """
 
-    __slots__ = ("_by_key", "broken", "columns", "label", "open")
+    __slots__ = ("_by_key", "broken", "columns", "label", "open", "unrounded")
 
-    def __init__(self, columns: Iterable[Column] = (), open: bool = False, broken: bool = False) -> None:
+    def __init__(
+        self,
+        columns: Iterable[Column] = (),
+        open: bool = False,
+        broken: bool = False,
+        unrounded: frozenset[str] = frozenset(),
+    ) -> None:
         self.columns = tuple(columns)
         self.open = open or broken
         self.broken = broken
+        self.unrounded = unrounded
         self.label = "the input"  # in messages; it plays no part in comparing
         self._by_key: dict[str, Column] | None = None
 
@@ -46,7 +54,7 @@ class Schema:
 
     def with_columns(self, columns: Iterable[Column]) -> Schema:
         """Other columns, as open or closed as these."""
-        return Schema(columns, self.open, self.broken)
+        return Schema(columns, self.open, self.broken, self.unrounded)
 
     def of_node(self, reference: str) -> Schema:
         """The same columns, which messages call by their node. Any made from these are "the input" again."""
@@ -71,10 +79,10 @@ class Schema:
         return Schema, self._state()
 
     def __repr__(self) -> str:
-        return f"Schema{self._state()!r}"
+        return f"Schema{(self.columns, self.open, self.broken)!r}"
 
-    def _state(self) -> tuple[tuple[Column, ...], bool, bool]:
-        return self.columns, self.open, self.broken
+    def _state(self) -> tuple[tuple[Column, ...], bool, bool, frozenset[str]]:
+        return self.columns, self.open, self.broken, self.unrounded
 
 
 OPEN = Schema(open=True)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 
+from savflow.core.columns import name_key
 from savflow.formula.functions import function
 from savflow.formula.inference import Inference
 from savflow.formula.printer import column, literal
 from savflow.formula.rounding import rounded_value
-from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Literal, Negate
+from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Literal, Name, Negate
 
 _YEARS = range(1900, 2100)
 
@@ -73,8 +74,17 @@ def _comparison(typed: Inference, node: Comparison) -> None:
             return
 
 
+def is_unrounded_sum(typed: Inference, node: Expr) -> bool:
+    """Whether a formula's result is worth remembering as inexact. A product is seldom held to a cent."""
+    if isinstance(node, Arithmetic):
+        return bool({"+", "-"} & set(node.operators)) and _inexact(typed, node)
+    return _inexact(typed, node) and all(is_unrounded_sum(typed, child) for child in node.children)
+
+
 def _inexact(typed: Inference, node: Expr) -> bool:
     """Whether the node is float arithmetic whose last digits can be off."""
+    if isinstance(node, Name):
+        return name_key(node.name) in typed.schema.unrounded and typed.type(node) == "number"
     if isinstance(node, Arithmetic) and typed.type(node) == "number":
         # One division of whole numbers gives the nearest float, so ROUND(x * 100) / 100 is exact.
         whole = all(typed.type(operand) == "integer" for operand in node.operands)
@@ -95,7 +105,7 @@ def _is_tolerance(typed: Inference, side: Expr, limit: Expr) -> bool:
         return not any(
             value is side or value is side.children[0] for call in calls for value in rounded_value(call)
         )
-    difference = isinstance(side, Arithmetic) and "-" in side.operators
+    difference = isinstance(side, Name) or (isinstance(side, Arithmetic) and "-" in side.operators)
     return difference and isinstance(value, float) and 0 < abs(value) < 1
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from savflow.core.columns import DataType, Schema
 from savflow.core.diagnostics import Finding, Report
-from savflow.formula.advice import advise
+from savflow.formula.advice import advise, is_unrounded_sum
 from savflow.formula.constants import check_constants
 from savflow.formula.inference import Inference
 from savflow.formula.lowering import lower
@@ -22,6 +22,7 @@ class Formula(NamedTuple):
     text: str  # what Savant gets, and what is run
     type: DataType
     columns: tuple[str, ...]  # those that it reads, spelled as the schema has them
+    unrounded: bool = False  # as `Schema.unrounded` has it
 
 
 def check(text: str, schema: Schema, report: Report, *, condition: bool = False) -> Formula:
@@ -50,12 +51,13 @@ def _checked(text: str, schema: Schema, report: Report, condition: bool) -> Form
     advise(typed)
     if report.failed:
         return Formula(text, "unknown", tuple(typed.columns))
+    reads, unrounded = tuple(typed.columns), is_unrounded_sum(typed, tree)
     if report.savant_file:
-        return Formula(typed.with_ids_as_names(), found, tuple(typed.columns))
+        return Formula(typed.with_ids_as_names(), found, reads, unrounded)
     lowered = lower(typed, tree, condition)
     if lowered.count("(") > MAX_NESTING // 4 and lowered != text:
         _refuse_if_now_too_deep(text, lowered)
-    return Formula(lowered, "string" if is_null(tree) and not condition else found, tuple(typed.columns))
+    return Formula(lowered, "string" if is_null(tree) and not condition else found, reads, unrounded)
 
 
 def _refuse_if_now_too_deep(text: str, lowered: str) -> None:

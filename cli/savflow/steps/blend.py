@@ -79,6 +79,8 @@ class Blend(Step):
             [*left, *(Column(name, column.type) for name, column in renamed)],
             left.open or right.open,
             left.broken or right.broken,
+            left.unrounded
+            | {name_key(name) for name, old in renamed if name_key(old.name) in right.unrounded},
         )
         return Checked(checked, {MAIN: main, LEFT_UNMATCHED: left, RIGHT_UNMATCHED: right})
 

@@ -33,15 +33,18 @@ class Calculate(NamedTuple):
     formula: str
     replaces: str | None = None
     label: DataType | None = None  # the workflow file's `dataType`, where it is not the formula's type
-    type: DataType = "unknown"  # once checked, as is `reads`
+    type: DataType = "unknown"  # once checked, as are the rest
     reads: tuple[str, ...] = ()
+    unrounded: bool = False
 
     def checked(self, schema: Schema, report: Report) -> Calculate:
         if not self.formula:
             return self
         found = formulas.check(self.formula, schema, report)
         label = None if self.label == found.type else self.label
-        return Calculate(self.name, found.text, self.replaces, label, found.type, tuple(found.columns))
+        return Calculate(
+            self.name, found.text, self.replaces, label, found.type, found.columns, found.unrounded
+        )
 
 
 class Rename(NamedTuple):
@@ -104,7 +107,9 @@ class Edit(Step):
         columns += [column for column in schema if name_key(column.name) not in moved]
         if not columns and not schema.open:
             report.error("no-columns", "the result has no columns", ("drop",), "keep at least one")
-        output = Schema(columns) if self.keep is not None else schema.with_columns(columns)
+        output = (
+            schema.with_columns(columns) if self.keep is None else Schema(columns, unrounded=schema.unrounded)
+        )
         return Edit(tuple(edits), drop, order, ids=tuple(target_ids), unseen=unseen).passing(output)
 
     def _arrangement(self, schema: Schema, report: Report) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -211,9 +216,16 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
         # Either column may be the one that later steps mean.
         return entry, schema.with_columns(Column(c.name, "unknown") if c is clash else c for c in schema)
     new = Column(entry.name, entry.type)
-    if old is None:
-        return entry, schema.with_columns((*schema.columns, new))
-    return entry, schema.with_columns([new if column is old else column for column in schema.columns])
+    columns = (*schema.columns, new) if old is None else [new if c is old else c for c in schema.columns]
+    return entry, Schema(columns, schema.open, schema.broken, _unrounded_after(entry, schema.unrounded))
+
+
+def _unrounded_after(entry: Entry, before: frozenset[str]) -> frozenset[str]:
+    key = name_key(entry.name)
+    renamed = isinstance(entry, Rename) and name_key(entry.replaces) in before
+    if renamed or (isinstance(entry, Calculate) and entry.unrounded):
+        return before | {key}
+    return before - {key} if key in before else before
 
 
 def _with_id(schema: Schema, name: str, report: Report) -> Column | None:

@@ -52,12 +52,16 @@ class Filter(Step):
         return self._with_rules(rules).passing(schema)
 
     def _check_where(self, schema: Schema, report: Report) -> Self:
-        if not self.expression and (rules := fitting_rules(self.where, schema)):
+        rules = None if self.expression else fitting_rules(self.where, schema)
+        if rules and not schema.unrounded:
             return self._with_rules(rules)
-        # Advice on the formula is beside the point if, with its parameters filled in, it becomes rules.
         own = Report(report.parameters, report.savant_file)
         text = formula.check(self.where, schema, own, condition=True).text
-        if not self.expression and text != self.where and (rules := fitting_rules(text, schema)):
+        if not rules and not self.expression and text != self.where:
+            rules = fitting_rules(text, schema)  # with its parameters filled in
+        if rules:
+            # Other advice on the formula is beside the point, now that it is rules.
+            report.findings += [each for each in own.findings if each.code == "unrounded-comparison"]
             return self._with_rules(rules)
         report.findings += own.findings
         if "expression" not in self.modes and not own.failed:
