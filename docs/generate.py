@@ -62,7 +62,10 @@ def kinds():
     shared = registry.table("common.json")["properties"]
     yield "# Kinds"
     yield " · ".join(f"[{kind}](#{kind})" for kind in registry.kind_names())
-    yield "`savflow draft KIND NAME` writes a commented example of each. In a key, `[]` is a list's entry and `*` a name of yours."
+    yield (
+        "`savflow draft KIND NAME` writes a commented example of each. In a key, `[]` is a list's entry and "
+        "`*` a name of yours."
+    )
     yield "## Every node"
     yield keys(
         {
@@ -89,8 +92,10 @@ def settings():
 def functions():
     yield "# Functions"
     yield (
-        "[Formulas](../formulas.md) describes the language. † marks a function that Savant's validator accepts but its\n"
-        "toolkit does not recommend, so `check` warns. ‡ marks one whose meaning is unknown, so a local run refuses it."
+        "[Formulas](../formulas.md) describes the language. † marks a function that Savant's validator "
+        "accepts but its\n"
+        "toolkit does not recommend, so `check` warns. ‡ marks one whose meaning is unknown, so a local run "
+        "refuses it."
     )
     entries = registry.table("functions.json")["functions"].values()
     order = list(dict.fromkeys(entry["group"] for entry in entries))
@@ -124,9 +129,12 @@ def diagnostics():
 def assumptions():
     yield "# What savflow assumes about Savant"
     yield (
-        "Savant's toolkit states the workflow file's shape, but little about what each step does to data. Where it is\n"
-        "silent, local runs follow Spark, which Savant runs on, or the guess below. None of this has been tried in a live\n"
-        "Savant; [the `probe` template](../testing.md#the-probe-template) shows which assumptions hold in yours."
+        "Savant's toolkit states the workflow file's shape, but little about what each step does to data. "
+        "Where it is\n"
+        "silent, local runs follow Spark, which Savant runs on, or the guess below. None of this has been "
+        "tried in a live\n"
+        "Savant; [the `probe` template](../testing.md#the-probe-template) shows which assumptions hold in "
+        "yours."
     )
     folder = Path(registry.data_folder("registry")) / "assumptions"
     entries = [
@@ -140,8 +148,10 @@ def assumptions():
 def commands():
     yield "# Commands"
     yield (
-        "Commands find the project from any folder inside it, or by `savflow -C DIR`. Results go to standard output and\n"
-        "progress to standard error. The exit code is 0 when done, 1 for errors or no confirmation, 2 for wrong usage, and\n"
+        "Commands find the project from any folder inside it, or by `savflow -C DIR`. Results go to standard "
+        "output and\n"
+        "progress to standard error. The exit code is 0 when done, 1 for errors or no confirmation, 2 for "
+        "wrong usage, and\n"
         "70 for a bug in savflow. `savflow --install-completion` sets up the shell."
     )
     for name in COMMANDS:

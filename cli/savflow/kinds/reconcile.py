@@ -131,7 +131,7 @@ def _result_columns(joined: Schema, dated: bool) -> dict[str, Column]:
 
 
 def _numbered(plan: Plan, side: str, stream: Stream, keys: Sequence[Match], spec: Json, unit: int) -> Stream:
-    """Adds the working keys, whole cents, day numbers, and each row's place among the repeats of its amount."""
+    """Adds working keys, whole cents, day numbers, and each row's place among its amount's repeats."""
     sheet, own = plan.sheet(), side.title()
     amount, date = (_both_sides(spec.get(key)).get(side) for key in ("amount", "date"))
     cents = f"TO_INTEGER(ROUND({formula.column(str(amount))} * {unit}, 0))"
