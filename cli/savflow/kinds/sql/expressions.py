@@ -115,8 +115,10 @@ class Expressions:
 
     def _comparison(self, node: Syntax) -> Value:
         left, right = self._side_by_side(node["left"], node["right"])
-        if node["type"] in COMPARISONS:
-            return compared(COMPARISONS[node["type"]], left, right)
+        if operator := COMPARISONS.get(node["type"]):
+            self._warn_if_unrounded(operator, node["left"], left, right)
+            self._warn_if_unrounded(operator, node["right"], right, left)
+            return compared(operator, left, right)
         if left.is_null or right.is_null or "null" in (left.type, right.type):
             same = all_of([is_null(left), is_null(right)])
         elif left.type == "boolean" and isinstance(right.data, bool):
@@ -124,6 +126,20 @@ class Expressions:
         else:
             same = test(SAME, *compared("=", left, right).parts)
         return same if node["type"] == "COMPARE_NOT_DISTINCT_FROM" else negated(same)
+
+    def _warn_if_unrounded(self, operator: str, side: Syntax, value: Value, limit: Value) -> None:
+        """A sum of floats that is tested for equality, or a difference held against some cents."""
+        inner = side
+        if side.get("function_name", "").lower() == "abs" and side["arguments"]:
+            inner = side["arguments"][0]["expression"]
+        is_sum = inner.get("function_name") in ("+", "-") and len(inner["arguments"]) == 2
+        if not is_sum or value.type != "number" or value.scale is not None or value.is_constant:
+            return
+        in_cents = limit.is_constant and limit.scale in (1, 2) and 0 < abs(limit.data) < 1
+        if operator in ("=", "!=") or (in_cents and inner["function_name"] == "-"):
+            typed = self.text.quote(place(side))
+            message = f"{typed} is not rounded, so this test can miss: 0.1 + 0.2 is not 0.3 in floats"
+            self.text.warning("unrounded-comparison", message, place(side), f"write ROUND({typed}, 2)")
 
     def _operator(self, node: Syntax) -> Value:
         children = node["children"]

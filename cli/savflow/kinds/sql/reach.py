@@ -53,7 +53,9 @@ def _report_syntax(text: QueryText, refusal: Refusal) -> None:
             help = "list the values, as in `PIVOT … ON Year IN (2024, 2025)`, or use a pivot node"
         text.error("not-a-query", "`sql` takes a single query, and no other statement", None, help)
         return
-    advice = "write `ref('kind.name')` with no braces" if "{{" in text.typed else refusal.advice
+    advice = (
+        "write `ref('kind.name')` or `@parameter`, with no braces" if "{{" in text.typed else refusal.advice
+    )
     text.error("sql-syntax", refusal.message, refusal.place, advice)
 
 
