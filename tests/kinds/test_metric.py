@@ -262,3 +262,17 @@ def test_a_mistake_in_a_model_does_not_knock_on_to_its_metrics(books, old, new, 
     books.node("semantic_model.sales", SALES_MODEL.replace(old, new))
     assert mistakes(books) == [(code, "semantic_model.sales", line)]
     assert code in books("query", "--metrics", "margin", code=1).err
+
+
+def test_mv_renames_a_metric_in_the_formulas_that_read_it(project):
+    project.source("sales", {"Amount": "number"}, [[5], [7]])
+    project.node("semantic_model.sales", "input: source.sales\nmeasures: [{name: amount, agg: sum}]")
+    for name in ("net", "net_too"):
+        project.node(f"metric.{name}", "model: semantic_model.sales\nmeasure: amount")
+    project.node(
+        "metric.both", "type: derived\ninputs: [metric.net, metric.net_too]\nexpr: Net + net_too # sum"
+    )
+    project("mv", "metric.net", "revenue")
+    assert "expr: revenue + net_too # sum" in project.read("seeknal/metrics/both.yml")
+    assert project.rows("metric.both") == [{"both": 24}]
+    assert "it is a measure" in project("query", "--metrics", "amount", code=1).err

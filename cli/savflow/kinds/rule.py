@@ -63,7 +63,8 @@ class RuleKind(Kind):
         checked = [split_reference(str(reference))[0]]
         if isinstance(profiled := expansion.shared_by(reference), Profiled):
             checked.append(profiled.node)
-        message = spec.get("error_message") or f"{checked[-1]} must pass {_in_short(found)}"
+        subject = checked[1] if checked[1:] else reference
+        message = spec.get("error_message") or f"{subject} must pass {_in_short(found)}"
         severity: Severity = "error" if spec["severity"] == "error" else "warning"
         expansion.shared = Control(tuple(checked), severity, message)
 

@@ -53,13 +53,23 @@ def _metric_ids(workflow: Workflow, names: Sequence[str]) -> list[str]:
     ids = []
     for name in dict.fromkeys(name.removeprefix("metric.") for name in names):
         if name not in known:
-            raise failure(
-                "unknown-metric", f"there is no metric `{name}`", did_you_mean(name, known) or choices
-            )
+            hint = _as_a_measure(workflow, name) or did_you_mean(name, known) or choices
+            raise failure("unknown-metric", f"there is no metric `{name}`", hint)
         ids.append(f"metric.{name}")
     if errors := [error for node_id in ids for error in errors_before(workflow, node_id)]:
         raise SavflowError(*dict.fromkeys(errors))
     return ids
+
+
+def _as_a_measure(workflow: Workflow, name: str) -> str | None:
+    for node_id, compiled in workflow.nodes.items():
+        if (
+            compiled.node.kind == "semantic_model"
+            and compiled.shared
+            and compiled.shared.measure(name, Report())
+        ):
+            return f"it is a measure, so add a metric with `model: {node_id}` and `measure: {name}`"
+    return None
 
 
 def _question(

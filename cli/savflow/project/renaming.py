@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from savflow.compiler.nodes import is_node_file, located, read_node
 from savflow.compiler.python_files import with_argument
+from savflow.core.columns import name_key
 from savflow.core.diagnostics import SavflowError, Text, errors_in, failure
 from savflow.core.yaml_edit import set_value
 from savflow.core.yaml_spans import read_spans
@@ -75,6 +77,8 @@ class Renaming:
         if target.endswith((".yml", ".yaml")):
             readable_yaml(path, content)
             text = self._with_references_renamed(path, target, text)
+            if self.node.kind == "metric":
+                text = self._with_metric_renamed(target, text)
             if own:
                 text = set_value(text, ("name",), self.name)
                 text = self._with_companion_renamed(text)
@@ -98,6 +102,19 @@ class Renaming:
                 first, last = start[1] if number == start[0] else 0, end[1] if number == end[0] else len(line)
                 lines[number] = line[:first] + self._mention.sub(self.new_id, line[first:last]) + line[last:]
         return mark + "".join(lines)
+
+    def _with_metric_renamed(self, target: str, text: str) -> str:
+        """A derived metric's formula reads the others by name."""
+        from savflow.formula.tokens import FormulaError
+        from savflow.kinds.support.metric_table import with_names
+        from savflow.steps.naming import plain_column
+
+        node, _ = read_node(target, text.encode())
+        if node.kind == "metric" and self.new_id in node.references and "expr" in node.spec:
+            with suppress(FormulaError):  # `check` shows that, before and after
+                expr = with_names(node.spec["expr"], {name_key(self.node.name): plain_column(self.name)})
+                text = set_value(text, ("expr",), expr)
+        return text
 
     def _with_companion_renamed(self, text: str) -> str:
         for entry in read_spans(text.removeprefix("\ufeff")).entries:

@@ -87,7 +87,7 @@ def tabulate(
             if isinstance(part, Metric) and part not in known:
                 text = formula_of(part)
                 known[part] = f"{sheet.add(f'Metric {len(known) + 1}', text)}"
-        return _with_names(metric.formula, {name: known[part] for name, part in metric.parts})
+        return with_names(metric.formula, {name: known[part] for name, part in metric.parts})
 
     results = [Calculate(metric.name, formula_of(metric)) for metric in metrics]
     renames = [Rename(str(key), axis.name) for axis, key in keys.items()]
@@ -174,10 +174,10 @@ def _running_total(sheet: Worksheet, number: int, term: Term, value: str, keys: 
     return f"{sheet.window(f'Total {number}', 'CUM_SUM', step, over, ascending(*times))}"
 
 
-def _with_names(text: str, formulas: Mapping[str, str]) -> str:
+def with_names(text: str, formulas: Mapping[str, str]) -> str:
     """Puts each formula in the place of its name. They are columns or calls, so need no parentheses."""
     for (start, end), name in sorted(
         ((each.span, each.name) for each in names_in(parse(text))), reverse=True
     ):
-        text = text[:start] + formulas[name_key(name)] + text[end:]
+        text = text[:start] + formulas.get(name_key(name), text[start:end]) + text[end:]
     return text
