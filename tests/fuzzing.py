@@ -85,7 +85,10 @@ def every_kind(folder):
             project.draft(kind, "drafted", inputs=["priced"])
     project.draft("metric", "drafted", inputs=["semantic_model.drafted"])
     files = project.files() | {draft.target: draft.content for draft in list_drafts(project.root)}
-    query = "SELECT Region, SUM(Net) AS Total FROM ref('transform.priced') WHERE Late IN (0, 1) GROUP BY 1 HAVING COUNT(*) > 1"
+    query = (
+        "SELECT Region, SUM(Net) AS Total FROM ref('transform.priced') "
+        "WHERE Late IN (0, 1) GROUP BY 1 HAVING COUNT(*) > 1"
+    )
     files["seeknal/transforms/query.yml"] = (
         f"kind: transform\nname: query\ninputs: [transform.priced]\nsql: {query}\n".encode()
     )

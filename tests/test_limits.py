@@ -16,7 +16,9 @@ FILTER = "kind: filter\nname: f\ninput: source.a\n"
 def doubling_blends():
     reads = ["source.a", *(f"blend.b{number}" for number in range(40))]
     return {
-        f"seeknal/blends/b{number}.yml": f"kind: blend\nname: b{number}\nleft: {read}\nright: {read}\njoin: left\non: [A]\n"
+        f"seeknal/blends/b{number}.yml": (
+            f"kind: blend\nname: b{number}\nleft: {read}\nright: {read}\njoin: left\non: [A]\n"
+        )
         for number, read in enumerate(reads)
     }
 

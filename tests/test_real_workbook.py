@@ -6,12 +6,14 @@ import pytest
 
 from support import Folder, shared
 
+PRICED = """
+    input: source.orders
+    edits:
+      - add: Days
+        formula: DATE_DIFF(`Ship Date`, `Order Date`, "day")
+"""
 NODES = {
-    (
-        "transform",
-        "priced",
-        "orders",
-    ): 'input: source.orders\nedits:\n  - add: Days\n    formula: DATE_DIFF(`Ship Date`, `Order Date`, "day")',
+    ("transform", "priced", "orders"): PRICED,
     ("blend", "returned", "priced,returns"): "left: transform.priced\nright: source.returns\non: [Order ID]",
     ("summarize", "totals", "returned"): "input: blend.returned\naggregates:\n  Rows: COUNT(*)",
     ("destination", "report", "totals"): "input: summarize.totals\nfile: report.csv",

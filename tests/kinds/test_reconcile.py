@@ -111,7 +111,8 @@ def test_every_one_cent_difference_matches_and_no_two_cent_one_does(project):
         )
         project.node(
             "reconcile.bank",
-            "left: source.left\nright: source.right\non: [Account]\namount: {left: Amount, right: Amount, tolerance: 0.01}",
+            "left: source.left\nright: source.right\non: [Account]\n"
+            "amount: {left: Amount, right: Amount, tolerance: 0.01}",
         )
         assert project("inspect", "reconcile.bank", "--format", "json").json["row_count"] == expected
 
@@ -230,12 +231,15 @@ def test_mistakes_are_reported_once_at_their_lines(project):
 def test_it_builds_without_warnings_and_leaves_unused_branches_out(project):
     project.write(
         "savflow.yml",
-        "name: Bank\nparameters: {slack: 0.05}\nenvironments:\n  dev: {bindings: {source.left: abcdefghij, source.right: bcdefghijk}}\n",
+        "name: Bank\nparameters: {slack: 0.05}\n"
+        "environments:\n  dev: {bindings: {source.left: abcdefghij, source.right: bcdefghijk}}\n",
     )
     write_sides(project, [], [])
     project.node(
         "reconcile.bank",
-        'left: source.left\nright: source.right\namount: {left: Amount, right: Amount, tolerance: "@slack"}\ndate: {left: Date, right: Date, days: 3}',
+        "left: source.left\nright: source.right\n"
+        'amount: {left: Amount, right: Amount, tolerance: "@slack"}\n'
+        "date: {left: Date, right: Date, days: 3}",
     )
     project.node("destination.pairs", "input: reconcile.bank")
     project("build", "--strict")

@@ -63,11 +63,11 @@ def _with_dates_in_order(plan: Plan, rows: Stream, right: Stream) -> Stream:
 
 
 def _prefer_order(plan: Plan, sheet: Worksheet, nearest: Name) -> tuple[Name, Name]:
-    """Nearest first can strand rows: a daily fee that is booked two days late pairs with the wrong day's entry.
+    """Nearest first can strand rows: a daily fee booked two days late pairs with the wrong day's entry.
 
-    So try first with first for as long as the dates allow, and the rest last with last. That finds every pair
-    when one side lacks no entry, or one run of entries. It is used only where it pairs all of the shorter side
-    and nearest first does not.
+    So try first with first for as long as the dates allow, and the rest last with last. That finds every
+    pair when one side lacks no entry, or one run of entries. It is used only where it pairs all of the
+    shorter side and nearest first does not.
     """
     name, place, repeats = plan.name, plan.name("Left Place"), plan.amount()
     last_place = name("Last Place")
