@@ -244,3 +244,8 @@ def test_an_environment_is_made_once_under_concurrent_use_and_mended_if_half_mad
         assert interpreter_with(["six"], None, said.append) == interpreter
     assert said == ["installing `six`"]
     subprocess.run([interpreter, "-c", "import six"], check=True)
+
+
+def test_asking_ctx_for_what_it_lacks_says_what_it_has(project):
+    python_node(orders(project), "transform.bad", 'ctx.get_param("floor")\n' + PASS)
+    assert "`ctx` has no `get_param`; it has `ref(…)`, `params[…]`" in project("run", code=1).text

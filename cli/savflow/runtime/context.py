@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, NoReturn
 
 from savflow.runtime.protocol import Input, Refusal
 
@@ -13,6 +13,9 @@ class Context:
         self.params = params  # the workflow's parameters, as numbers, text, dates and booleans
         self.dry_run = dry_run  # true under `savflow dry-run`, where an input may be a sample
         self._inputs = inputs
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(f"`ctx` has no `{name}`; it has `ref(…)`, `params[…]` and `dry_run`")
 
     def ref(self, node: str, frame: Literal["pandas", "polars", "arrow"] = "pandas") -> Any:
         """The rows of a node or branch, in order. Each call gives a table of its own."""
