@@ -299,7 +299,7 @@ def test_a_plan_is_described_in_markdown():
 
 
 def test_each_call_on_the_toolkits_card_takes_its_arguments_with_its_defaults():
-    [card] = shared("seeds").glob("000_*")
+    [card] = shared(".").glob("*/000_*.txt")
     calls = re.findall(
         r"^(?:\w+ = )?((?:nb|f)\.\w+\((?:.*,\n +)?.*\))", card.read_text("utf-8"), re.MULTILINE
     )
