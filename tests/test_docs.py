@@ -52,10 +52,9 @@ def test_the_month_end_page_works_and_its_workflow_gives_the_same_rows_imported_
     project = follow(REPOSITORY / "docs/month-end.md", Folder(tmp_path))
     project("import", "target/dev/workflow.json", tmp_path / "again")
     again = Folder(tmp_path / "again")
-    files = {"bank_statement": "statement", "ledger": "ledger"}
     again(
         "run",
-        *(f"--source=source.{node}={project.root}/data/samples/{name}.csv" for node, name in files.items()),
+        *(f"--source={name}={project.root}/data/samples/{name}.csv" for name in ("statement", "ledger")),
     )
     workbook = "target/dev/outputs/reconciliation.xlsx"
     assert tabs(again.root / workbook) == tabs(project.root / workbook)

@@ -1,6 +1,5 @@
 kind: source
 name: statement
-title: Bank statement
 description: One row for each line of the statement. The sample is made up.
 group: load
 path: data/samples/statement.csv
