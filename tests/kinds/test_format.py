@@ -43,6 +43,12 @@ def test_a_header_row_names_the_columns_before_the_edits(project, engine):
     ]
 
 
+def test_a_repeat_in_a_header_row_does_not_take_the_name_of_a_later_column(project):
+    project.source("export", dict.fromkeys("ABC", "string"), [["Net", "Net", "Net_2"], ["1", "2", "3"]])
+    project.node("format.named", "input: source.export\nheader_row: 1")
+    assert project.rows("named")[-1] == {"Net": "1", "Net_3": "2", "Net_2": "3"}
+
+
 def test_a_header_row_past_the_end_stops_the_run(accounts):
     accounts.node("format.named", "input: source.accounts\nheader_row: 3")
     assert "no row 3" in accounts("inspect", "named", code=1).text

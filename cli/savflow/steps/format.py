@@ -12,7 +12,8 @@ from savflow.core.registry import Json
 from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.declared import Declared, declared_origins, deliver, exactly, with_declared
-from savflow.steps.format_edits import ColumnEdit, Draft
+from savflow.steps.format_edits import ColumnEdit, EditedColumn
+from savflow.steps.naming import column_names
 from savflow.steps.query import Field
 
 if TYPE_CHECKING:
@@ -35,10 +36,10 @@ class Format(Step):
         if self.header_row:
             unknown = f"row {self.header_row} decides the columns' names"
             return self.passing(with_declared(Schema(broken=schema.broken), self.columns, report, unknown))
-        drafts = self._edited(_drafts(schema), lambda draft: False, report, certain=not schema.open)
-        if schema.columns and not drafts and not schema.open:
+        columns = self._edited(_unedited(schema), lambda column: False, report, certain=not schema.open)
+        if schema.columns and not columns and not schema.open:
             report.error("no-columns", "the edits hide every column", help="narrow what `hide` matches")
-        known = schema.with_columns(Column(draft.name, draft.type) for draft in drafts)
+        known = schema.with_columns(Column(column.name, column.type) for column in columns)
         by_data = {edit.action for edit in self.edits if edit.matcher == "is_empty"} - {"fill"}
         if not by_data and self.columns is None:
             return self.passing(known)
@@ -83,51 +84,57 @@ class Format(Step):
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         [table], dialect = inputs, query.dialect
 
-        def is_empty(draft: Draft) -> bool:
-            value = draft.sql(table, dialect)
-            filled = f"({value}) <> ''" if draft.type == "string" else f"({value}) IS NOT NULL"
+        def is_empty(column: EditedColumn) -> bool:
+            value = column.sql(table, dialect)
+            filled = f"({value}) <> ''" if column.type == "string" else f"({value}) IS NOT NULL"
             return not query.fetch(f"SELECT 1 FROM {table.name} WHERE {filled} LIMIT 1")
 
-        drafts, report = _drafts(table.schema), Report()
+        columns, report = _unedited(table.schema), Report()
         if self.header_row:
             names = _header(query, table, self.header_row)
-            drafts = [draft._replace(name=name) for draft, name in zip(drafts, names, strict=True)]
-        drafts = self._edited(drafts, is_empty, report, certain=False)
+            columns = [column._replace(name=name) for column, name in zip(columns, names, strict=True)]
+        columns = self._edited(columns, is_empty, report, certain=False)
         report.raise_errors()
-        if not drafts:
+        if not columns:
             raise failure("no-columns", "the edits hide every column", "narrow what `hide` matches")
-        for draft in drafts:
-            draft.warn_of_blanking(query, table)
-        fields = [Field(draft.name, draft.type, draft.sql(table, dialect)) for draft in drafts]
+        for column in columns:
+            column.warn_of_blanking(query, table)
+        fields = [Field(column.name, column.type, column.sql(table, dialect)) for column in columns]
         named_by_data = self.header_row or any(
             edit.matcher == "is_empty" and edit.action in ("rename", "change_type") for edit in self.edits
         )
-        found = [draft.name for draft in drafts] if named_by_data else []
+        found = [column.name for column in columns] if named_by_data else []
         return deliver(query, query.select(fields, table.order, table.name), found, self.columns)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         [schema] = inputs
         if self.header_row:
             return declared_origins(self.columns, Schema(), schema.names)
-        drafts = self._edited(_drafts(schema), lambda draft: False, Report(), certain=False)
+        columns = self._edited(_unedited(schema), lambda column: False, Report(), certain=False)
         return {
-            draft.name: [(0, draft.origin)] for draft in drafts if draft.changes or draft.name != draft.origin
+            column.name: [(0, column.origin)]
+            for column in columns
+            if column.changes or column.name != column.origin
         }
 
     def _edited(
-        self, drafts: list[Draft], is_empty: Callable[[Draft], bool], report: Report, certain: bool
-    ) -> list[Draft]:
+        self,
+        columns: list[EditedColumn],
+        is_empty: Callable[[EditedColumn], bool],
+        report: Report,
+        certain: bool,
+    ) -> list[EditedColumn]:
         """The columns after every edit. With `certain`, these are all of them."""
         for edit in self.edits:
-            drafts = edit.apply(drafts, is_empty, report, certain)
+            columns = edit.apply(columns, is_empty, report, certain)
             certain = certain and not (edit.matcher == "is_empty" and edit.action == "rename")
         if self.sort:
-            drafts = sorted(drafts, key=lambda draft: name_key(draft.name), reverse=self.sort == "dsc")
-        return drafts
+            columns = sorted(columns, key=lambda column: name_key(column.name), reverse=self.sort == "dsc")
+        return columns
 
 
-def _drafts(schema: Schema) -> list[Draft]:
-    return [Draft(column.name, column.type, column.name) for column in schema]
+def _unedited(schema: Schema) -> list[EditedColumn]:
+    return [EditedColumn(column.name, column.type, column.name) for column in schema]
 
 
 def _header(query: Query, table: Table, row: int) -> list[str]:
@@ -136,11 +143,4 @@ def _header(query: Query, table: Table, row: int) -> list[str]:
     rows = query.fetch(f"SELECT {cells} FROM {table.name} {sorting.order_by(table)} LIMIT 1 OFFSET {row - 1}")
     if not rows:
         raise failure("header-row", f"the input has no row {row} to take names from", "lower `header_row`")
-    names: dict[str, str] = {}
-    for cell in rows[0]:
-        stem = (cell or "").strip()
-        name, number = stem or "Column", 2 if stem else 1
-        while name_key(name) in names:
-            name, number = f"{stem or 'Column'}_{number}", number + 1
-        names[name_key(name)] = name
-    return list(names.values())
+    return column_names([cell or "" for cell in rows[0]])

@@ -21,7 +21,7 @@ MATCHERS = {"contain": "contains", "start_with": "starts with", "end_with": "end
 _PLACES = {"replace": "anywhere in", "start_with": "at the start of", "end_with": "at the end of"}
 
 
-class Draft(NamedTuple):
+class EditedColumn(NamedTuple):
     """A column on its way through the edits."""
 
     name: str
@@ -115,22 +115,26 @@ class ColumnEdit(NamedTuple):
         return f"Renames {which}, replacing {find} {_PLACES[self.place]} the name with {replacement}."
 
     def apply(
-        self, drafts: Sequence[Draft], is_empty: Callable[[Draft], bool], report: Report, certain: bool
-    ) -> list[Draft]:
+        self,
+        columns: Sequence[EditedColumn],
+        is_empty: Callable[[EditedColumn], bool],
+        report: Report,
+        certain: bool,
+    ) -> list[EditedColumn]:
         picked = {
-            draft.origin
-            for draft in drafts
-            if (is_empty(draft) if self.matcher == "is_empty" else self._matches(draft.name))
+            column.origin
+            for column in columns
+            if (is_empty(column) if self.matcher == "is_empty" else self._matches(column.name))
         }
         if certain and self.text and not picked:
             message = f"no column's name {MATCHERS[self.matcher]} `{self.text}`, so this edit does nothing"
-            help = f"case counts; the columns are {listed(draft.name for draft in drafts)}"
+            help = f"case counts; the columns are {listed(column.name for column in columns)}"
             report.warning("matches-nothing", message, self.text, help)
         if self.action == "hide":
-            return [draft for draft in drafts if draft.origin not in picked]
-        edited = [self._edit(draft, report) if draft.origin in picked else draft for draft in drafts]
+            return [column for column in columns if column.origin not in picked]
+        edited = [self._edit(column, report) if column.origin in picked else column for column in columns]
         if self.action == "rename":
-            self._check_names(drafts, edited, report)
+            self._check_names(columns, edited, report)
         return edited
 
     def _matches(self, name: str) -> bool:
@@ -138,15 +142,15 @@ class ColumnEdit(NamedTuple):
             return self.text in name
         return name.startswith(self.text) if self.matcher == "start_with" else name.endswith(self.text)
 
-    def _edit(self, draft: Draft, report: Report) -> Draft:
+    def _edit(self, column: EditedColumn, report: Report) -> EditedColumn:
         if self.action == "rename":
-            return draft._replace(name=self._renamed(draft.name))
-        if self.action == "fill" and not _reads_as(self.fill_text, draft.type):
-            message = f"`{self.fill_text}` cannot fill `{draft.name}`, which is {draft.type}"
+            return column._replace(name=self._renamed(column.name))
+        if self.action == "fill" and not _reads_as(self.fill_text, column.type):
+            message = f"`{self.fill_text}` cannot fill `{column.name}`, which is {column.type}"
             help = "use a value of that type, or narrow what `fill` matches"
             report.warning("type-mismatch", message, self.text or None, help)
-        data_type = self.params[0] if self.action == "change_type" else draft.type
-        return draft._replace(type=data_type, changes=(*draft.changes, self))
+        data_type = self.params[0] if self.action == "change_type" else column.type
+        return column._replace(type=data_type, changes=(*column.changes, self))
 
     def _renamed(self, name: str) -> str:
         find, replacement = map(str, self.params)
@@ -156,8 +160,10 @@ class ColumnEdit(NamedTuple):
             return name.removesuffix(find) + replacement if name.endswith(find) else name
         return name.replace(find, replacement) if find else name
 
-    def _check_names(self, before: Sequence[Draft], after: Sequence[Draft], report: Report) -> None:
-        taken: dict[str, Draft] = {}
+    def _check_names(
+        self, before: Sequence[EditedColumn], after: Sequence[EditedColumn], report: Report
+    ) -> None:
+        taken: dict[str, EditedColumn] = {}
         for old, new in zip(before, after, strict=True):
             first, at = taken.setdefault(name_key(new.name), old), self.text or None
             if not new.name.strip():

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import count
 
 from savflow.core.columns import field_id, name_key
@@ -14,6 +14,21 @@ def plain_column(name: str) -> str:
     """A column as a person would write it in a formula: in backticks only where it needs them."""
     is_word = name.isascii() and name.isidentifier() and name.upper() not in (*KEYWORDS, "LIKE", "NLIKE")
     return name if is_word else column(name)
+
+
+def column_names(cells: Sequence[str]) -> list[str]:
+    """As Savant names them: `Column`, `Column_1` for blank headers, and `_2`, `_3` after a repeat."""
+    taken: set[str] = set()
+    spelt_out = {name_key(cell) for cell in cells}
+    names = []
+    for cell in cells:
+        name = stem = cell.strip() or "Column"
+        numbers = count(2 if cell.strip() else 1)
+        while name_key(name) in taken or (name != cell.strip() and name_key(name) in spelt_out):
+            name = f"{stem}_{next(numbers)}"
+        taken.add(name_key(name))
+        names.append(name)
+    return names
 
 
 def right_names(left: Iterable[str], right: Iterable[str]) -> list[str]:

@@ -13,9 +13,10 @@ from typing import NamedTuple, TextIO
 from savflow.core.diagnostics import SavflowError, counted
 from savflow.engine.database import Database
 from savflow.engine.reading.grid import LONGEST_ROW, Grid, Record, csv_relation
-from savflow.engine.reading.headers import HEAD, column_names, filled, find_header, is_worded
+from savflow.engine.reading.headers import HEAD, filled, find_header, is_worded
 from savflow.engine.reading.text import BLOCK, blocks, encoding_of, open_text
 from savflow.steps.dataset import Declared
+from savflow.steps.naming import column_names
 from savflow.steps.source import Source
 
 _DELIMITERS = (",", ";", "\t", "|")

@@ -6,9 +6,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from itertools import count
 
 from savflow.core.columns import name_key
+from savflow.steps.naming import column_names
 from savflow.steps.source import Source
 
 Rows = Sequence[Sequence[str]]
@@ -19,21 +19,6 @@ UNNAMED = re.compile(r"Column(_[0-9]+)?")
 _NUMBER = re.compile(r"[-+(−]?\W{0,2}[0-9][0-9.,'\s]*\W{0,3}")
 _DATE = re.compile(r"[0-9]{1,4}[-/. ]([0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2,4}([ T][0-9:.]+)?")
 _YEAR = re.compile(r"(19|20)[0-9]{2}")
-
-
-def column_names(cells: Sequence[str]) -> list[str]:
-    """As Savant names them: `Column`, `Column_1` for blank headers, and `_2`, `_3` after a repeat."""
-    taken: set[str] = set()
-    spelt_out = {name_key(cell) for cell in cells}
-    names = []
-    for cell in cells:
-        name = stem = cell.strip() or "Column"
-        numbers = count(2 if cell.strip() else 1)
-        while name_key(name) in taken or (name != cell.strip() and name_key(name) in spelt_out):
-            name = f"{stem}_{next(numbers)}"
-        taken.add(name_key(name))
-        names.append(name)
-    return names
 
 
 def loose_key(name: str) -> str:

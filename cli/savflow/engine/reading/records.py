@@ -15,9 +15,10 @@ from savflow.core.columns import NUMERIC, DataType
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, path_literal
 from savflow.engine.reading.grid import Grid, Record
-from savflow.engine.reading.headers import column_names, loose_key
+from savflow.engine.reading.headers import loose_key
 from savflow.engine.reading.text import encoding_of, open_text
 from savflow.steps.dataset import Declared, file_type
+from savflow.steps.naming import column_names
 from savflow.steps.source import Source
 
 _PARQUET_TYPES: dict[str, DataType] = {

@@ -14,9 +14,10 @@ from savflow.core.columns import name_key
 from savflow.core.diagnostics import did_you_mean, failure, listed
 from savflow.engine.database import Database
 from savflow.engine.reading.grid import Grid, Record, cell_text
-from savflow.engine.reading.headers import HEAD, column_names, filled, find_header
+from savflow.engine.reading.headers import HEAD, filled, find_header
 from savflow.engine.reading.packages import uncalculated_cells
 from savflow.steps.dataset import cell_position, is_pattern
+from savflow.steps.naming import column_names
 from savflow.steps.source import Source
 
 
