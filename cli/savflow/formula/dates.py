@@ -1,6 +1,6 @@
-"""Formulas that read a date from text in a given layout, in functions that Savant's validator accepts.
+"""Formulas that make dates, in functions that Savant's validator accepts.
 
-`TO_DATE` takes only ISO text there, so regexes put the parts in that order first.
+`TO_DATE` takes only ISO text there, so to read another layout, regexes put the parts in that order first.
 """
 
 from __future__ import annotations
@@ -11,6 +11,12 @@ from collections.abc import Sequence
 from savflow.core.columns import DataType
 from savflow.formula.printer import literal
 
+# The first day of the period that holds the date `{0}`, from the shortest period to the longest.
+PERIOD_STARTS = {
+    "month": "DATE(YEAR({0}), MONTH({0}), 1)",
+    "quarter": "DATE(YEAR({0}), QUARTER({0}) * 3 - 2, 1)",
+    "year": "DATE(YEAR({0}), 1, 1)",
+}
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),

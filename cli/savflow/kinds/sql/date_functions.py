@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from functools import partial
 
-from savflow.formula.dates import parse_by_format
+from savflow.formula.dates import PERIOD_STARTS, parse_by_format
 from savflow.kinds.sql.arithmetic import arithmetic, days_between, moved
 from savflow.kinds.sql.conversions import cast, day_of, toward_zero
 from savflow.kinds.sql.functions import spells
@@ -22,11 +22,6 @@ _PARTS = {
     # Savant is stated to give Monday 1, but not to give Sunday 7.
     "isodow": "DAY_OF_WEEK({0}) + IF(DAY_OF_WEEK({0}) = 0, 7, 0)",
     **dict.fromkeys(("dayofweek", "dow", "weekday"), "DAY_OF_WEEK({0}) * IF(DAY_OF_WEEK({0}) = 7, 0, 1)"),
-}
-_STARTS = {
-    "year": "DATE(YEAR({0}), 1, 1)",
-    "quarter": "DATE(YEAR({0}), QUARTER({0}) * 3 - 2, 1)",
-    "month": "DATE(YEAR({0}), MONTH({0}), 1)",
 }
 # How many of the unit have begun since the year 0.
 _COUNTS = {
@@ -86,8 +81,8 @@ def _last_day(moment: Value) -> Value:
 @spells("date_trunc datetrunc", "TEXT moment")
 def _truncated(unit: str, moment: Value) -> Value:
     unit, day = _unit(unit), cast(moment, "date")
-    if unit in _STARTS:
-        day = form(_STARTS[unit], "date", day_of(moment) or moment)
+    if unit in PERIOD_STARTS:
+        day = form(PERIOD_STARTS[unit], "date", day_of(moment) or moment)
     elif unit == "week":
         day = moved(day, form("1 - {0}", "integer", _part("isodow", moment)), "day")
     elif unit == "hour":

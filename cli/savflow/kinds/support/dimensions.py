@@ -8,14 +8,13 @@ from typing import NamedTuple
 from savflow.core.columns import common_type, name_key
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.formula import column
+from savflow.formula.dates import PERIOD_STARTS
 from savflow.kinds.semantic_model import Model
 
 _STARTS = {
     "day": "TO_DATE({0})",
     "week": 'DATE_ADD(TO_DATE({0}), 1 - DAY_OF_WEEK({0}), "day")',
-    "month": "DATE(YEAR({0}), MONTH({0}), 1)",
-    "quarter": "DATE(YEAR({0}), QUARTER({0}) * 3 - 2, 1)",
-    "year": "DATE(YEAR({0}), 1, 1)",
+    **PERIOD_STARTS,
 }
 
 
