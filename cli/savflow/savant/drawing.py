@@ -6,7 +6,7 @@ Nothing here depends on the names of nodes or files, so a project and its import
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from copy import copy
+from dataclasses import replace
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -16,12 +16,13 @@ from savflow.core.diagnostics import failure
 from savflow.core.registry import Json
 from savflow.graph.model import Placed, Workflow, default_title
 from savflow.graph.order import in_order
-from savflow.graph.passthrough import NODE_KEYS, TITLED_TYPES, overlay, without_dropping_keys
+from savflow.graph.passthrough import NODE_KEYS, overlay, without_dropping_keys
 from savflow.savant.canvas import Canvas
 from savflow.savant.descriptions import REJECTED_WORDS, described, own_words
 from savflow.savant.scope import Scope, scope_of
 from savflow.steps.base import MAIN
-from savflow.steps.destination import UNBOUND
+from savflow.steps.destination import UNBOUND, Destination
+from savflow.steps.source import Source
 
 _TAG = "savflow:"
 _MOST_WITH_ONE_GROUP = 7
@@ -106,9 +107,8 @@ def _unique_titles(steps: Sequence[Placed], workflow: Workflow) -> dict[str, str
 
 def _written(placed: Placed, title: str, used: frozenset[str]) -> Written:
     step = placed.step
-    if title != placed.title and step.type in TITLED_TYPES:
-        step = copy(step)
-        vars(step)["name"] = title
+    if title != placed.title and isinstance(step, Source | Destination):
+        step = replace(step, name=title)
     config = step.config()
     if placed.passthrough:
         settings = {key: value for key, value in placed.passthrough.items() if key != NODE_KEYS}

@@ -22,9 +22,7 @@ def chains(query: Query, table: Table, id_column: str, parent_column: str) -> tu
 
     A chain is the row itself, then its ancestors. Its two order keys are the row's number and the distance.
     """
-    numbered = query.store(
-        query.select(table.fields, [f"ROW_NUMBER() OVER ({sorting.order_by(table)})"], table.name)
-    )
+    numbered = query.store(sorting.numbered(query, table))
     [number], own_id, parent = numbered.order, numbered.field(id_column), numbered.field(parent_column)
     rows = query.fetch(f"SELECT {number}, {own_id.sql}, {parent.sql} FROM {numbered.name} ORDER BY {number}")
     by_id = _by_id(query, rows, own_id.name)

@@ -198,7 +198,7 @@ class Settings:
 
 def _or_unchecked(members: Json, given: Json) -> Json:
     """Where code builds the members, whatever is given is taken to be one."""
-    return dict.fromkeys(given, ...) if members is COMPUTED else members
+    return dict.fromkeys(given, COMPUTED) if members is COMPUTED else members
 
 
 def _has_option(control: Control, value: str) -> bool:
