@@ -91,6 +91,7 @@ def _savflow(
     if directory:
         os.chdir(directory)
     if context.invoked_subcommand in _LONG_LIVED:
+        gc.set_threshold(100_000)  # by default, most rebuilds of a large project would pause to scan it all
         gc.enable()
 
 
