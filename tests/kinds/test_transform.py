@@ -205,3 +205,10 @@ def test_a_later_test_of_an_unrounded_difference_draws_the_same_warning(project,
     project.node("filter.close", f"input: transform.gaps\nwhere: {where}")
     found = [(each["code"], each["node"]) for each in project.diagnostics()]
     assert found == [("unrounded-comparison", "filter.close")] * warns
+
+
+def test_retyping_a_name_with_a_backtick_is_refused_for_that_cause(project):
+    project.source("orders", {"Net`s": "string"})
+    project.node("transform.typed", "input: source.orders\n" + edits("{retype: 'Net`s', to: number}"))
+    [error] = project.diagnostics("error")
+    assert error["code"] == "invalid-value" and "backtick" in error["message"]

@@ -137,6 +137,10 @@ def _source(entry: Json, action: str, report: Report, place: KeyPath) -> str | N
 
 
 def _read_retype(column: str, to: str, report: Report) -> Entry:
+    if "`" in column:
+        message = "Savant cannot retype a column whose name holds a backtick"
+        report.error("invalid-value", message, column, "give it its type in its source")
+        return Calculate(column, "", column)
     for data_type in VALUE_TYPES:
         if data_type == to:
             return retype(column, data_type)
