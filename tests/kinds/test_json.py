@@ -43,3 +43,9 @@ def test_one_large_document_explodes_without_being_repeated(project):
     project.node("json.flat", "input: json.fields\ncolumn: Body")
     project.node("summarize.total", "input: json.flat\naggregates: {Sum: SUM(id)}")
     assert project.rows("total") == [{"Sum": sum(range(30_000))}]
+
+
+def test_a_dotted_key_that_meets_a_nested_one_stops_the_run(project):
+    project.source("events", {"Body": "string"}, [['{"a.b": 1, "a": {"b": 2}}']])
+    project.node("json.flat", "input: source.events\ncolumn: Body\nmode: flatten")
+    assert "column-exists" in project("inspect", "json.flat", code=1).text

@@ -8,6 +8,7 @@ from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
 from savflow.core.columns import Column, DataType, common_type
+from savflow.core.diagnostics import failure
 from savflow.steps import sorting
 from savflow.steps.query import Field
 from savflow.steps.recordings import digest_sql
@@ -69,7 +70,7 @@ def into_columns(
 ) -> tuple[Table, dict[str, DataType]]:
     """Adds a text column for each key of the `parsed` values, and gives each one's type."""
     source = table.field(column)
-    cells = {text: dict(_leaves(record)) for text, record in parsed.items() if record is not None}
+    cells = {text: _flattened(record) for text, record in parsed.items() if record is not None}
     types: dict[str, DataType] = {}
     for record in cells.values():
         for name, cell in record.items():
@@ -119,6 +120,16 @@ def _warn_of_unreadable(query: Query, table: Table, source: Field, on: str, expe
         f"in {{count}} row(s) `{source.name}` is not {expected}, so nothing was read from it",
         "look at them with `savflow inspect` on the input",
     )
+
+
+def _flattened(record: Mapping[str, Any]) -> dict[str, Any]:
+    cells: dict[str, Any] = {}
+    for name, value in _leaves(record):
+        if name in cells:
+            message = f"the data would make two columns with one name, `{name}`, and lose a value"
+            raise failure("column-exists", message, "change the key that holds a `.`, in an earlier step")
+        cells[name] = value
+    return cells
 
 
 def _leaves(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
