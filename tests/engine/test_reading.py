@@ -401,3 +401,11 @@ def test_a_declared_header_that_stands_twice_draws_a_warning(project):
     assert "as `V_2`" in project("run").text
     source(project, "Item,V,V\na,1,2\n", "columns: {Item: string, V: number, V_2: number}")
     assert "repeated-header" not in project("run").text
+
+
+def test_a_workbook_date_is_not_moved_by_a_century_to_fit_a_two_digit_year(project):
+    keys = "columns: {Born: {type: date, format: '%-d/%m/%y'}}"
+    source(project, workbook(People=[["Born"], ["2/03/85"], [date(1975, 3, 1)]]), keys, "data/in.xlsx")
+    assert project.rows("source.s") == [{"Born": "1985-03-02"}, {"Born": "1975-03-01"}]
+    source(project, workbook(People=[["Born"], ["2/03/85"], [date(1965, 3, 1)]]), keys, "data/in.xlsx")
+    assert "`1965-03-01` is not a date" in refusal(project)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -18,6 +19,7 @@ from savflow.steps.dataset import EXCEL_SERIAL, Declared
 EXCEL_EPOCH = datetime(1899, 12, 30)
 LONGEST_ROW = 8_000_000  # bytes; DuckDB's buffers grow with it
 _NO_CELL = "\uffff"  # Unicode keeps it out of text
+_TWO_DIGIT_YEARS = range(1969, 2069)  # those that `%y` reads
 _EXCEL_DIGITS, _LONGEST_ID = 1e15, 1e30
 
 Record = tuple[int, Sequence[Any]]  # a row's number, as its own program shows it, and its cells
@@ -147,6 +149,9 @@ def _number_text(number: float | Decimal, column: Declared | None) -> str:
 
 def _date_text(day: date, column: Declared | None) -> str:
     written = column.parsing.format if column and column.type in TEMPORAL else None
-    if written in (None, EXCEL_SERIAL):
+    if written is None or written == EXCEL_SERIAL:
         return str(day)
-    return day.strftime(str(written))
+    written = re.sub("%[-#]?(.)", r"%\1", written)  # each system has its own flag for no padding
+    if "%y" in written and day.year not in _TWO_DIGIT_YEARS:
+        return str(day)  # which then does not fit, where two digits would move it by a century
+    return day.strftime(written)
