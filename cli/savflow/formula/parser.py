@@ -24,6 +24,8 @@ PRECEDENCE = {
     "/": PRODUCT,
 }
 
+# Each comparison with the one that says the same of its sides the other way round.
+MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _CONSTANTS = {"NULL": None, "TRUE": True, "FALSE": False}
 _LARGEST_INTEGER = 2**63 - 1
 

@@ -12,7 +12,7 @@ from savflow.core.diagnostics import Report
 from savflow.formula import literal
 from savflow.formula.dates import parse_by_format
 from savflow.formula.functions import CASTS
-from savflow.steps.dataset import PLAIN, PLAIN_PATTERNS, Declared, Parsing
+from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, PLAIN_PATTERNS, Declared, Parsing
 from savflow.steps.edit import Calculate, Edit
 
 _SPACES = " \xa0\u202f"
@@ -106,7 +106,7 @@ def possible_parsings(text: str, data_type: DataType) -> Iterator[Parsing]:
         blanks.append(str(getattr(formula.parse(quoted), "value", "")))
     ways = [PLAIN]
     if data_type in TEMPORAL:
-        ways += [Parsing(written) for written in ("excel", "%Y%m%d", *date_formats())]
+        ways += [Parsing(written) for written in (EXCEL_SERIAL, "%Y%m%d", *date_formats())]
     elif data_type in NUMERIC:
         found = re.search(r'REGEX_REPLACE\(`[^`]*`, "((?:[^"|[]|\[[$.]\])+)\|', text)
         currencies = ("", re.sub(r"[][]", "", found[1]) if found else "")

@@ -6,11 +6,11 @@ import re
 
 from savflow import formula
 from savflow.core.columns import TEMPORAL, Column, DataType, Schema, common_type
+from savflow.formula.parser import MIRRORED
 from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Interval, Is, Literal, Logic, Name, Not
 from savflow.steps.rule_dates import EXACT, When, read_when, when_at
 from savflow.steps.rules import BARE_TESTS, NUMBER, PERIOD_TESTS, Rule
 
-_MIRRORED = {"=": "=", "!=": "!=", "<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _BY_SUFFIX = {suffix: op for op, suffix in BARE_TESTS.items()}
 _BY_FUNCTION = {"IS_EMPTY": "is_empty", "IS_NULL": "is_null", "NOT_NULL": "not_null"}
 _LIKE_TESTS = {("%", "%"): "contains", ("", "%"): "starts_with", ("%", ""): "ends_with"}
@@ -65,9 +65,9 @@ class _Fitter:
                 if parts and (op := _LIKE_TESTS.get((parts[1], parts[3]))):
                     op = op if node.operator == "LIKE" else f"not_{op}"
                     return self._search(name, op, parts[2].replace("\\%", "%"))
-            case Comparison() if node.operator in _MIRRORED:
+            case Comparison() if node.operator in MIRRORED:
                 return self._compared(node.left, node.operator, node.right) or self._compared(
-                    node.right, _MIRRORED[node.operator], node.left
+                    node.right, MIRRORED[node.operator], node.left
                 )
         return None
 

@@ -13,6 +13,7 @@ from savflow.graph.model import Workflow
 from savflow.view.mermaid import flowchart
 
 SYMBOLS = {"added": "+", "removed": "-", "modified": "~", "renamed": ">"}
+_MARKDOWN_MARKS = {"breaking": " **(breaking)**", "wording only": " _(wording only)_"}
 _MOST_COLUMNS = 12
 _MOST_LINES = 30  # of a new node
 _MOST_DRAWN = 60  # GitHub stops drawing large graphs, and nobody reads them
@@ -20,9 +21,7 @@ _MOST_DRAWN = 60  # GitHub stops drawing large graphs, and nobody reads them
 
 def headline(change: Change) -> str:
     name = f"{change.was} -> {change.node}" if change.was else change.node
-    mark = (
-        "breaking" if change.breaking else "wording only" if change.wording_only and change.settings else ""
-    )
+    mark = _mark(change)
     return f"{name}  ({mark})" if mark else name
 
 
@@ -54,14 +53,7 @@ def markdown(diff: Diff, old: Workflow, new: Workflow) -> str:
             if change.was
             else f"{code(change.node)} {change.change}"
         )
-        mark = (
-            " **(breaking)**"
-            if change.breaking
-            else " _(wording only)_"
-            if change.wording_only and change.settings
-            else ""
-        )
-        parts.append(name + mark)
+        parts.append(name + _MARKDOWN_MARKS.get(_mark(change), ""))
         if lines := change_lines(change):
             parts.append(fenced("\n".join(lines), "text"))
     if diff.outputs:
@@ -77,6 +69,12 @@ def markdown(diff: Diff, old: Workflow, new: Workflow) -> str:
     if picture := _picture(diff, old, new):
         parts.append(fenced(picture, "mermaid"))
     return "\n\n".join(parts) + "\n"
+
+
+def _mark(change: Change) -> str:
+    if change.breaking:
+        return "breaking"
+    return "wording only" if change.wording_only and change.settings else ""
 
 
 def _picture(diff: Diff, old: Workflow, new: Workflow) -> str:

@@ -5,18 +5,18 @@ from __future__ import annotations
 import re
 
 from savflow.core.columns import NUMERIC, TEMPORAL
+from savflow.formula.parser import INTERVAL_UNITS
 from savflow.kinds.sql.conversions import as_sql, cast, day_of, from_units, scale_of, toward_zero, units
 from savflow.kinds.sql.sandbox import evaluate
 from savflow.kinds.sql.syntax import CannotLower
 from savflow.kinds.sql.values import Value, call, constant, form, null
 
 OPERATORS = ("+", "-", "*", "/", "//", "%")
-UNITS = ("hour", "day", "week", "month", "quarter", "year")
 
 
 def interval(count: Value, unit: str) -> Value:
     """It is never printed: adding it to a date takes it apart again."""
-    if unit not in UNITS or count.type != "integer":
+    if unit not in INTERVAL_UNITS or count.type != "integer":
         raise CannotLower("this interval")
     return Value(unit, "interval", (count,))
 

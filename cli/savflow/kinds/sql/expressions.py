@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from decimal import Decimal
 
+from savflow.formula.parser import INTERVAL_UNITS
 from savflow.kinds.sql import date_functions, functions, text_functions  # noqa: F401 (they fill the table)
-from savflow.kinds.sql.arithmetic import OPERATORS, UNITS, arithmetic, interval, interval_in, negative
+from savflow.kinds.sql.arithmetic import OPERATORS, arithmetic, interval, interval_in, negative
 from savflow.kinds.sql.conversions import cast, compared, condition, to_decimal, toward_zero, unified
 from savflow.kinds.sql.sandbox import Refusal
 from savflow.kinds.sql.syntax import CannotLower, Syntax, arguments, place, whole_number
@@ -42,6 +43,7 @@ _TYPE_NAMES: dict[SqlType, str] = {
     "boolean": "boolean bool",
 }
 _TYPES = {name: type_ for type_, names in _TYPE_NAMES.items() for name in names.split()}
+_USUAL_SCALE = 3  # of a DECIMAL that states no size
 _BITS = {"tinyint": 8, "smallint": 16, "int2": 16, **dict.fromkeys(("int", "integer", "int4", "int32"), 32)}
 # What a mistake leaves behind. It stands for any type, so that the mistake does not knock on.
 MISTAKEN = null("null")
@@ -161,7 +163,7 @@ class Expressions:
     def _function(self, node: Syntax) -> Value:
         name = node["function_name"].lower()
         unit = name.removeprefix("to_").removesuffix("s") if name.startswith("to_") else ""
-        if not (name in OPERATORS or unit in UNITS or functions.is_function(name)):
+        if not (name in OPERATORS or unit in INTERVAL_UNITS or functions.is_function(name)):
             return self.across_rows(node)
         if node["filter"] or node["distinct"] or node["order_bys"]["orders"]:
             raise CannotLower()
@@ -193,7 +195,8 @@ class Expressions:
             if name == "interval" and isinstance(value.data, str):
                 return interval_in(value.data)
             if name in ("decimal", "numeric"):
-                return to_decimal(value, (sizes[1:] or [0])[0] or 0 if sizes else 3)
+                scale = sizes[1] if len(sizes) > 1 else 0
+                return to_decimal(value, (scale or 0) if sizes else _USUAL_SCALE)
             if name not in _TYPES or (sizes and _TYPES[name] != "string"):
                 raise CannotLower(f"the type {name.upper()}")
             value = cast(value, _TYPES[name])

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
+from savflow.formula.parser import MIRRORED
 from savflow.kinds.sql.conversions import cast
 from savflow.kinds.sql.functions import coalesce
 from savflow.kinds.sql.relations import (
@@ -41,7 +42,6 @@ from savflow.kinds.sql.values import (
 
 Test = tuple[Value, str, Value]
 
-_MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _ONE = constant(1)
 _STAND_INS = {
     "string": "null",
@@ -93,7 +93,7 @@ def _tests(condition: Value, left: Relation, right: Relation) -> list[Test]:
         return []
     one, other, op = *condition.parts, COMPARISONS.get(condition.form, "=")
     if not one.slots <= left.columns.keys():
-        one, other, op = other, one, _MIRRORED[op]
+        one, other, op = other, one, MIRRORED[op]
     if not (
         one.slots and other.slots and one.slots <= left.columns.keys() and other.slots <= right.columns.keys()
     ):
