@@ -38,13 +38,18 @@ def name_partners(plan: Plan, left: Stream, right: Stream) -> Partners:
     nearest = sheet.add("Nearest", f"COALESCE({place} + {name('Shift')}, {exact_place}, 0)")
     cents = sheet.add("Partner Cents", f"COALESCE({name('Right Cents')}, {name('Cents')})")
     repeated = f"IF({name('Left Size')} > 1 OR {name('Right Size')} > 1, 1, 0)"
-    ambiguous = f"COALESCE({name('Rivals')}, {repeated}) = 1"
-    if not plan.days:
-        return Partners(plan.add(sheet.step(), rows, part="name partners"), cents, nearest, ambiguous)
-    rows = _with_dates_in_order(plan, rows, right)
-    reordered, chosen = _prefer_order(plan, sheet, nearest)
-    rows = plan.add(sheet.step(), rows, part="name partners")
-    return Partners(rows, cents, chosen, f"{ambiguous} OR {reordered} = 1", reordered)
+    unsure = sheet.add("Unsure", f"COALESCE({name('Rivals')}, {repeated})")
+    partners = Partners(rows, cents, nearest, f"{unsure} = 1")
+    if plan.days:
+        _try_order(plan, sheet, nearest)
+        # In a step of their own, the windows that follow share one sort.
+        rows = plan.add(sheet.step(), _with_dates_in_order(plan, rows, right), part="try date order")
+        reordered, chosen = _prefer_order(plan, sheet := plan.sheet(), nearest)
+        partners = Partners(rows, cents, chosen, f"{unsure} = 1 OR {reordered} = 1", reordered)
+    # Each window sorts every column that lives on, so the spent ones go here.
+    wanted = {*left.schema.names, cents, unsure, partners.place, partners.reordered}
+    spent = [column for column in (*rows.schema.names, *sheet.added) if column not in wanted]
+    return partners._replace(rows=plan.add(sheet.step(drop=spent), rows, part="name partners"))
 
 
 def _with_dates_in_order(plan: Plan, rows: Stream, right: Stream) -> Stream:
@@ -62,29 +67,31 @@ def _with_dates_in_order(plan: Plan, rows: Stream, right: Stream) -> Stream:
     return rows
 
 
-def _prefer_order(plan: Plan, sheet: Worksheet, nearest: Name) -> tuple[Name, Name]:
+def _try_order(plan: Plan, sheet: Worksheet, nearest: Name) -> None:
     """Nearest first can strand rows: a daily fee booked two days late pairs with the wrong day's entry.
 
     So try first with first for as long as the dates allow, and the rest last with last. That finds every
-    pair when one side lacks no entry, or one run of entries. It is used only where it pairs all of the
-    shorter side and nearest first does not.
+    pair when one side lacks no entry, or one run of entries.
     """
-    name, place, repeats = plan.name, plan.name("Left Place"), plan.amount()
-    last_place = name("Last Place")
+    name, place, last_place = plan.name, plan.name("Left Place"), plan.name("Last Place")
     # A row's place, counted on the shorter side.
     index = sheet.add("Index", smaller(f"{place}", f"{last_place}"))
     too_far = [
         f"IF(ABS({name('Day')} - {name(end, 'Day')}) > {plan.days}, 1, 0)" for end in ("First", "Last")
     ]
-    reach = sheet.add(
-        "Reach", f"{name('Left Repeats')} + {too_far[0]} * ({place} - 1 - {name('Left Repeats')})"
-    )
-    needs = sheet.add("Needs", f"{too_far[1]} * {index}")
-    has_partner = sheet.add("Has Partner", f"IF({nearest} > 0, 1, 0)")
-    from_first = sheet.window("From First", "MIN", reach, repeats)
-    needed = sheet.window("Needed", "MAX", needs, repeats)
+    sheet.add("Reach", f"{name('Left Repeats')} + {too_far[0]} * ({place} - 1 - {name('Left Repeats')})")
+    sheet.add("Needs", f"{too_far[1]} * {index}")
+    sheet.add("Has Partner", f"IF({nearest} > 0, 1, 0)")
+
+
+def _prefer_order(plan: Plan, sheet: Worksheet, nearest: Name) -> tuple[Name, Name]:
+    """Date order is used only where it pairs all of the shorter side, and nearest first does not."""
+    name, place, repeats = plan.name, plan.name("Left Place"), plan.amount()
+    index, last_place = name("Index"), name("Last Place")
+    from_first = sheet.window("From First", "MIN", name("Reach"), repeats)
+    needed = sheet.window("Needed", "MAX", name("Needs"), repeats)
     shorter = sheet.window("Shorter", "COUNT", name("First Day"), repeats)
-    found = sheet.window("Found", "SUM", has_partner, repeats)
+    found = sheet.window("Found", "SUM", name("Has Partner"), repeats)
 
     # Beside another amount within tolerance, pairing afresh could take or free a row that matters there.
     alone = f" AND {name('Crowded')} = 0" if plan.cents else ""
