@@ -244,3 +244,9 @@ def test_it_builds_without_warnings_and_leaves_unused_branches_out(project):
     project.node("destination.pairs", "input: reconcile.bank")
     project("build", "--strict")
     project("check", "target/dev/workflow.json", "--strict")
+
+
+def test_dry_run_counts_its_steps_instead_of_listing_them(project):
+    write_sides(project, [], [])
+    project("draft", "reconcile", "bank", "--input", "left", "--input", "right")
+    assert "Steps: 34 of Savant's\n" in project("dry-run", "--no-preview").out

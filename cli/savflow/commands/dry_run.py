@@ -26,6 +26,8 @@ from savflow.core.diagnostics import counted
 if TYPE_CHECKING:
     from savflow.operations.applying import Capabilities, CheckedDraft, DryRun
 
+_MOST_STEPS_NAMED = 8
+
 
 def command(
     drafts: Drafts = None,
@@ -107,7 +109,10 @@ def _show_draft(draft: CheckedDraft) -> None:
         columns = [f"{column.name} ({column.type})" for column in draft.columns]
         columns += ["any that the data delivers"] if draft.open else []
         output.say(f"Columns: {', '.join(columns)}")
-    if len(draft.steps) > 1:
+    # A query's steps are its author's to judge. Those of a reconcile or a profile are only machinery.
+    if len(draft.steps) > _MOST_STEPS_NAMED and not draft.node.startswith("transform."):
+        output.say(f"Steps: {len(draft.steps)} of Savant's")
+    elif len(draft.steps) > 1:
         output.say("Steps: " + " -> ".join(f"{title} ({step_type})" for step_type, title in draft.steps))
     if draft.note:
         output.say(f"No preview: {draft.note}", "yellow")
