@@ -151,7 +151,7 @@ def _exposure(node: _Keys) -> None:
     if isinstance(path := node.keys.get("path"), str):  # the run chooses the folder
         node.keys["path"] = _like(path, path.rpartition("/")[2])
     node.rename("path", "file")
-    if str(node.keys.get("file")).endswith(f".{node.keys.get('format')}"):
+    if "format" in node.keys and str(node.keys.get("file")).endswith(f".{node.keys['format']}"):
         del node.keys["format"]
 
 
