@@ -162,8 +162,8 @@ def test_draft_splits_dependencies_and_refuses_what_does_not_go_together(project
 
 def test_a_transform_reads_several_inputs_only_in_sql_or_python(project):
     orders(project).source("rates", {"Id": "string", "Rate": "number"})
-    project("draft", "transform", "a", "--input", "orders,rates", code=1)
-    project("draft", "transform", "a", "--input", "orders,rates", "--sql")
+    project("draft", "transform", "a", "--input", "orders,rates")
+    assert "\nsql:" in project.read(".seeknal/drafts/draft_transform_a.yml")
     project("draft", "transform", "b", "--input", "orders,rates", "--python")
     assert project("dry-run", "--no-preview", "--format", "json").json["ok"]
     assert "source.rates" in project.read(".seeknal/drafts/draft_transform_b.py")

@@ -197,7 +197,8 @@ def _headings(drawing: Drawing) -> dict[str, list[str]]:
 
 
 def _kept(node: Json, node_id: str) -> Json:
-    return {key: value for key, value in node.items() if key not in MISPLACED_KEYS} | {"id": node_id}
+    kept = {key: value for key, value in node.items() if key not in MISPLACED_KEYS} | {"id": node_id}
+    return kept if isinstance(kept.get("config"), dict) else kept | {"config": {}}
 
 
 def _frames(drawing: Drawing, layout: Layout, canvas: Canvas, ids: _Ids) -> Iterator[tuple[str, Json]]:
