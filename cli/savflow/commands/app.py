@@ -59,6 +59,15 @@ class _LazyGroup(TyperGroup):
             self.commands[args[0]] = load_command(args[0])
         return super().resolve_command(ctx, args)
 
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except typer.BadParameter as error:  # typer prints it, and it may quote a file's name
+            from savflow.core.visible import harmless
+
+            error.message = harmless(error.message)
+            raise
+
 
 app = typer.Typer(
     cls=_LazyGroup,

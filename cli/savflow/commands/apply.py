@@ -59,7 +59,7 @@ def command(
     output.say(f"Applied {counted_work(applied.rehearsal)}: snapshot {applied.snapshot}{committed}.", "green")
     for path in applied.files:
         output.say(f"  {path}")
-    output.suggest_next("savflow run", "or `savflow build`")
+    output.suggest_next("savflow run", "or `savflow build`", env=env, params=param)
 
 
 def _show(rehearsal: Rehearsal) -> None:

@@ -46,7 +46,7 @@ def command(
             output.say(f"{output.shown_path(project.root)}{os.sep}", bold=True)
         show_build(result)
     if ok:
-        _suggest(results[-1], f" --env {env}" if env else "")
+        _suggest(results[-1], env, param)
     output.finish(ok)
 
 
@@ -95,10 +95,10 @@ def show_build(result: BuildResult) -> None:
     output.say(f"How to import it: {output.shown_path(result.instructions)}")
 
 
-def _suggest(result: BuildResult, env_flag: str) -> None:
+def _suggest(result: BuildResult, env: str | None, params: list[str] | None) -> None:
     if result.unbound:
-        output.suggest_next(f"savflow bind {result.unbound[0]} ID_OR_URL{env_flag}", "then build again")
+        output.suggest_next(f"savflow bind {result.unbound[0]} ID_OR_URL", "then build again", env=env)
     elif result.uploads:
-        output.suggest_next(f"savflow run{env_flag}", "writes the datasets to upload")
+        output.suggest_next("savflow run", "writes the datasets to upload", env=env, params=params)
     else:
-        output.suggest_next(f"savflow view{env_flag}", "see it as Savant will")
+        output.suggest_next("savflow view", "see it as Savant will", env=env, params=params)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -56,7 +55,8 @@ def command(
     output.say(f"Checked {counted(found['nodes'], 'node')}{scope}: {output.tally(diagnostics)}.")
     if ok and format == "text":
         build = "savflow build --all" if every else "savflow build"
-        output.suggest_next(shlex.join(["savflow", "import", str(workflow)]) if workflow else build)
+        following = f"savflow import {output.path_argument(workflow)}" if workflow else build
+        output.suggest_next(following, env=env, params=param)
     output.finish(ok)
 
 

@@ -118,9 +118,12 @@ def command(
             _show_data(outputs_found, _BETWEEN_SIDES, bool(keys), format, stat)
     if format == "text" and ok:
         changed = not data and any(each.comparison.diff.affected for each in found.values())
+        sides = "".join(f" {output.path_argument(side)}" for side in (old, new) if side)
         output.suggest_next(
-            "savflow diff --data" if changed else "savflow build",
+            (f"savflow diff{sides} --data" if changed else "savflow build") + " --all" * every,
             "the same change, in rows" if changed else "",
+            env=env,
+            params=param,
         )
     output.finish(ok)
 

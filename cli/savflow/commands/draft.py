@@ -79,4 +79,4 @@ def command(
     for note in drafted.notes:
         output.say(f"note: {note}", "yellow")
     next_command = "savflow dry-run" if drafted.reads_drafts else f"savflow dry-run {drafted.node}"
-    output.suggest_next(next_command, "after editing the draft")
+    output.suggest_next(next_command, "after editing the draft", env=env)

@@ -56,7 +56,11 @@ def command(
         output.finish(result.ok, dry_run_as_json(result))
     show_dry_run(result)
     if result.ok and not result.rehearsal.empty:
-        output.suggest_next(shlex.join(["savflow", "apply", *(drafts or ()), *removal_options(remove or ())]))
+        output.suggest_next(
+            shlex.join(["savflow", "apply", *(drafts or ()), *removal_options(remove or ())]),
+            env=env,
+            params=param,
+        )
     elif result.ok:
         output.suggest_next("savflow draft KIND NAME --input NODE")
     output.finish(result.ok)

@@ -66,7 +66,7 @@ def _show_imported(imported: Imported) -> None:
     place = "this folder" if where == "." else where
     made = f"{counted(imported.steps, 'step')} as {counted(len(imported.nodes), 'node')}"
     output.say(f"Imported {made} into {place}: {output.tally(imported.diagnostics)}.")
-    there = "" if where == "." else f"cd {shlex.quote(where)} && "
+    there = "" if where == "." else f"cd {output.path_argument(where)} && "
     if errors_in(imported.diagnostics):
         output.suggest_next(f"{there}savflow check", "put the errors right")
     else:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -38,5 +37,5 @@ def command(
     if format == "json":
         output.finish(True, {"ok": True, "path": project.root, "nodes": nodes})
     output.say(f"Started a project with {counted(len(nodes), 'node')} in {project.root}.")
-    enter = "" if project.root == Path.cwd().resolve() else f"cd {shlex.quote(str(directory))} && "
+    enter = "" if project.root == Path.cwd().resolve() else f"cd {output.path_argument(directory)} && "
     output.suggest_next(enter + ("savflow run" if nodes else "savflow draft source NAME --from FILE"))

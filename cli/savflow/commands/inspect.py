@@ -58,7 +58,7 @@ def command(
         emit_csv(rows.columns, rows.rows)
     else:
         show_rows(rows, "column" if schema or profile else "row")
-        output.suggest_next("savflow run")
+        output.suggest_next("savflow run", env=env, params=param)
 
 
 def _described(facts: Sequence[str], columns: Sequence[tuple[Any, ...]]) -> Rows:

@@ -113,4 +113,4 @@ def finish_change(changed: Changed, format: str, *, env: str | None = None, with
         if files[_MOST_FILES_LISTED:]:
             output.say(f"  and {len(files) - _MOST_FILES_LISTED:,} more")
     command = "savflow check" if errors_in(changed.diagnostics) else "savflow build"
-    output.suggest_next(f"{command} --env {env}" if env else command)
+    output.suggest_next(command, env=env)

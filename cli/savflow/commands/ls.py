@@ -55,7 +55,7 @@ def command(
         output.say()
     output.say(f"{counted(len(nodes), 'node')}.")
     if nodes:
-        output.suggest_next(f"savflow inspect {nodes[-1].id}")
+        output.suggest_next(f"savflow inspect {nodes[-1].id}", env=env)
     elif selector or search or kind or tag or column:
         output.suggest_next("savflow ls", "all of them")
     else:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-import re
+import shlex
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
@@ -13,15 +13,10 @@ import typer
 
 from savflow.core.diagnostics import Diagnostic, counted, errors_in, location
 from savflow.core.plain import plain
+from savflow.core.visible import harmless
 
-# Terminal escapes, and the marks that reorder text on screen.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _WIDEST_CELL = 48
 _WIDEST_EXCERPT = 160
-
-
-def harmless(text: str) -> str:
-    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def say(text: str = "", color: str | None = None, *, bold: bool = False, err: bool = False) -> None:
@@ -35,8 +30,20 @@ def progress(text: str) -> None:
     say(text, err=True)
 
 
-def suggest_next(command: str, reason: str = "") -> None:
+def suggest_next(
+    command: str, reason: str = "", *, env: str | None = None, params: Sequence[str] | None = None
+) -> None:
+    """`env` and `params` are repeated, so that the next command sees the workflow that this one saw."""
+    for flag, value in (("--env", env), *(("--param", pair) for pair in params or ())):
+        if value:
+            command += f" {flag} {shlex.quote(value)}"
     say(f"\nNext: {command}" + (f"   # {reason}" if reason else ""), "cyan")
+
+
+def path_argument(path: str | os.PathLike[str]) -> str:
+    """A path as a command takes it: one word, and no option."""
+    text = os.fspath(path)
+    return shlex.quote(os.path.join(os.curdir, text) if text.startswith("-") else text)
 
 
 def emit_json(value: object) -> None:

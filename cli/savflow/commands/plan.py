@@ -35,7 +35,7 @@ def command(
         output.finish(ok, {"ok": ok, "nodes": plans})
     show_plan(plans)
     if ok:
-        output.suggest_next("savflow run" if "run" in actions else "savflow build")
+        output.suggest_next("savflow run" if "run" in actions else "savflow build", env=env, params=param)
     output.finish(ok)
 
 

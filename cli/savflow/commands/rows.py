@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from savflow.commands import output
 from savflow.core.columns import NUMERIC, Column
 from savflow.core.diagnostics import counted
+from savflow.core.visible import harmless
 
 if TYPE_CHECKING:
     from savflow.operations.running import Rows
@@ -43,7 +44,7 @@ def rows_as_json(rows: Rows) -> dict[str, Any]:
 
 
 def emit_csv(columns: Sequence[Column], rows: Sequence[Sequence[object]]) -> None:
-    shown = output.harmless if sys.stdout.isatty() else str
+    shown = harmless if sys.stdout.isatty() else str
     writer = csv.writer(sys.stdout, lineterminator="\n")
     writer.writerow(shown(column.name) for column in columns)
     writer.writerows([shown(cell_text(value)) for value in row] for row in rows)

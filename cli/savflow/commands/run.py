@@ -34,7 +34,7 @@ def command(
     show_run(report)
     computed = [outcome.node for outcome in report.nodes if outcome.row_count is not None]
     if report.ok and computed:
-        output.suggest_next(f"savflow inspect {computed[-1]}")
+        output.suggest_next(f"savflow inspect {computed[-1]}", env=env, params=param)
     output.finish(report.ok)
 
 

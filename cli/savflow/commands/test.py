@@ -15,6 +15,7 @@ from savflow.commands.options import All, Env, Format, Params, open_projects
 from savflow.commands.row_changes import Wording, example_lines, show_lines, summary
 from savflow.core.diagnostics import Diagnostic, counted, errors_in, failure, one_line
 from savflow.core.files import write_atomically
+from savflow.core.visible import harmless
 
 if TYPE_CHECKING:
     from savflow.api import Project
@@ -68,9 +69,11 @@ def command(
     if any(each.status == "recorded" for _, result in found for each in result.expectations):
         output.suggest_next("git diff", "what was recorded is only right if you have checked it")
     elif any(each.status == "failed" for _, result in found for each in result.expectations):
-        output.suggest_next("savflow test --update" + " --all" * every, "if the new rows are the right ones")
+        output.suggest_next(
+            "savflow test --update" + " --all" * every, "if the new rows are the right ones", env=env
+        )
     elif ok:
-        output.suggest_next("savflow build" + " --all" * every)
+        output.suggest_next("savflow build" + " --all" * every, env=env, params=param)
     output.finish(ok)
 
 
@@ -133,4 +136,4 @@ def _junit(results: Mapping[str, Sequence[CaseResult]]) -> bytes:
 
 
 def _xml_text(text: str) -> str:
-    return _NOT_IN_XML.sub("\ufffd", output.harmless(text))
+    return _NOT_IN_XML.sub("\ufffd", harmless(text))

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 
+from savflow.core.visible import harmless
+
 
 def text(words: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&|~#]", r"\\\g<0>", " ".join(words.split()))
+    return re.sub(r"[\\`*_\[\]<>&|~#]", r"\\\g<0>", harmless(" ".join(words.split())))
 
 
 def code(words: str) -> str:
-    words = " ".join(words.splitlines())
+    words = harmless(" ".join(words.splitlines()))
     if "`" not in words:
         return f"`{words}`"
     fence = max(re.findall("`+", words), key=len) + "`"

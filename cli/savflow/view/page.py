@@ -75,5 +75,5 @@ def _written_facts(workflow: Workflow, compiled: Compiled) -> Json:
         "title": node.title,
         "description": node.spec.get("description", ""),
         "file": node.file,
-        "text": workflow.files.get(node.file, b"").decode("utf-8-sig", "replace"),
+        "text": workflow.files.get(node.file, b"").decode("utf-8-sig", "replace").replace("\r\n", "\n"),
     }
