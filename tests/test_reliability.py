@@ -51,7 +51,7 @@ def test_awkward_text_stays_text_from_draft_to_import(project, tmp_path):
     assert not CONTROL.search(project("import", "target/dev/workflow.json", tmp_path / "again").text)
     assert not CONTROL.search(project("run", "--param", "\x07\u202e", code=2).text)
     assert not CONTROL.search(project.git("log", "--format=%B") + project.read("target/dev/IMPORT.md"))
-    assert "<script>x" not in project.read("target/dev/view.html")
+    assert not re.search("<script>x|[\x00\x1b]", project.read("target/dev/view.html"))
     assert not ElementTree.parse(project.root / "v.svg").findall(".//{*}script")
     assert project.rows("o") == [{"k": AWKWARD, AWKWARD: AWKWARD}]
 

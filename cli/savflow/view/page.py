@@ -11,6 +11,7 @@ from pathlib import Path
 from string import Template
 
 from savflow.core.registry import Json
+from savflow.core.visible import harmless
 from savflow.graph.diff import Change, Diff
 from savflow.graph.lineage import Vertex, column_graph
 from savflow.graph.model import Compiled, Workflow
@@ -27,7 +28,7 @@ def page(workflow: Workflow, picture: str, facts: Mapping[str, Json], summary: J
     # With `<` escaped, no text can end the script element that holds it.
     data = json.dumps({"nodes": facts, "summary": summary}, separators=(",", ":")).replace("<", "\\u003c")
     return Template(part("page.html")).substitute(
-        title=html.escape(workflow.settings.spec["name"]),
+        title=html.escape(harmless(workflow.settings.spec["name"])),
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
         style=part("page.css"),
         picture=picture,
