@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from savflow.commands import output
 from savflow.commands.engine_options import AsOf, EngineName, MemoryLimit, working
-from savflow.commands.options import Env, NodeArgument, Params, open_project
+from savflow.commands.options import Env, Limit, NodeArgument, Params, RowsFormat, open_project
 from savflow.commands.rows import emit_csv, rows_as_json, show_rows
 from savflow.core.columns import Column
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 def command(
     node: NodeArgument,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="How many rows; 0 for all.")] = 20,
+    limit: Limit = 20,
     schema: Annotated[
         bool, typer.Option("--schema", help="Show its columns and their types instead.")
     ] = False,
@@ -31,9 +31,7 @@ def command(
     memory_limit: MemoryLimit = None,
     env: Env = None,
     param: Params = None,
-    format: Annotated[
-        Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")
-    ] = "text",
+    format: RowsFormat = "text",
 ) -> None:
     """Show the rows of any node or branch, computed from the files as they are now."""
     if schema and profile:

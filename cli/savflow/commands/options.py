@@ -61,6 +61,10 @@ Params = Annotated[
     list[str] | None, typer.Option("--param", metavar="K=V", help="Replace a parameter. Repeatable.")
 ]
 Format = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
+RowsFormat = Annotated[
+    Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")
+]
+Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="How many rows; 0 for all.")]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
 All = Annotated[bool, typer.Option("--all", help="Do this for every project in the repository.")]

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import csv
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from savflow.commands import output
 from savflow.commands.engine_options import AsOf, EngineName, MemoryLimit, working
-from savflow.commands.options import Env, Params, open_project
+from savflow.commands.options import Env, Limit, Params, RowsFormat, open_project
 from savflow.commands.rows import emit_csv, rows_as_json, show_rows
 
 
@@ -25,15 +25,13 @@ def command(
     order_by: Annotated[
         list[str] | None, typer.Option(metavar="NAMES", help='Such as "revenue desc,Region".')
     ] = None,
-    limit: Annotated[int, typer.Option("--limit", "-n", min=0, help="How many rows; 0 for all.")] = 0,
+    limit: Limit = 0,
     engine: EngineName = "duckdb",
     as_of: AsOf = None,
     memory_limit: MemoryLimit = None,
     env: Env = None,
     param: Params = None,
-    format: Annotated[
-        Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")
-    ] = "text",
+    format: RowsFormat = "text",
 ) -> None:
     """Compute metrics by dimensions, from the files as they are now."""
     where = " AND ".join(f"({each})" for each in filter) if filter and filter[1:] else "".join(filter or ())

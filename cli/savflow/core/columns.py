@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -111,3 +111,11 @@ def common_type(first: DataType, second: DataType) -> DataType | None:
     if first in TEMPORAL and second in TEMPORAL:
         return "datetime"
     return None
+
+
+def shared_type(types: Sequence[DataType]) -> DataType | None:
+    """As `common_type`, for any number of types."""
+    shared: DataType | None = types[0] if types else "unknown"
+    for data_type in types:
+        shared = shared and common_type(shared, data_type)
+    return shared

@@ -83,6 +83,13 @@ class Report:
         if errors := errors_in(Diagnostic(*finding[:4]) for finding in self.findings):
             raise SavflowError(*errors)
 
+    def unknown_parameter(self, name: str, at: Place, span: Span | None = None) -> None:
+        declared = self.parameters
+        hint = did_you_mean(name, declared) or (
+            f"the parameters are {listed(declared)}" if declared else "declare it in savflow.yml"
+        )
+        self.error("unknown-parameter", f"there is no parameter `{name}`", at, hint, span)
+
     def column(
         self, schema: Schema, name: str, at: Place = None, span: Span | None = None, of: str | None = None
     ) -> Column:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, common_type, field_id
-from savflow.core.diagnostics import Report, Span, counted, did_you_mean, listed
+from savflow.core.diagnostics import Report, Span, counted
 from savflow.core.parameters import Parameter
 from savflow.formula.functions import CASTS, Function, function, instead_of, plain_form, section
 from savflow.formula.parser import parse
@@ -195,10 +195,7 @@ class Inference:
             help = "add the parameter in Savant, or write its value here"
             self.error("unknown-parameter", f"the workflow declares no parameter `{node.name}`", node, help)
         elif parameter is None:
-            help = did_you_mean(node.name, declared) or (
-                f"the parameters are {listed(declared)}" if declared else "declare it in savflow.yml"
-            )
-            self.error("unknown-parameter", f"there is no parameter `{node.name}`", node, help)
+            self.report.unknown_parameter(node.name, self.text, node.span)
         elif parameter.type != "unknown" and not self.report.savant_file:
             self._parameters[id(node)] = parameter = (
                 Parameter(parameter.text, "string") if as_text else parameter

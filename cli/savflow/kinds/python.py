@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from savflow.core.columns import Column
 from savflow.core.conform import Conformer
-from savflow.core.diagnostics import Report, did_you_mean
+from savflow.core.diagnostics import Report
 from savflow.core.parameters import Parameter
 from savflow.core.registry import PYTHON_KINDS, Json, kind_schema
 from savflow.kinds import kind_named
@@ -126,8 +126,7 @@ def _parameters_read(source: PythonSource, function: str, report: Report) -> dic
             case ast.Subscript(holder, key) if source.dotted(holder) in holders:
                 named.append(name := literal_text(key))
                 if name is not None and name not in report.parameters:
-                    hint = did_you_mean(name, report.parameters) or "add it under `parameters` in savflow.yml"
-                    report.error("unknown-parameter", f"there is no parameter `{name}`", source.at(key), hint)
+                    report.unknown_parameter(name, source.at(key))
     reads_all = None in named or uses > len(named)
     return {name: value for name, value in report.parameters.items() if reads_all or name in named}
 

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 
 from savflow import formula
-from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema
+from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
 from savflow.graph.model import Stream
 from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, unused_name
 from savflow.kinds.reconciling.partners import Partners, name_partners
 from savflow.kinds.reconciling.plan import Plan, alike, match
+from savflow.kinds.support.assembly import formula_column
 from savflow.kinds.support.values import Value, parameter_or_text
 from savflow.kinds.support.worksheet import Worksheet, ascending, free_prefix
 from savflow.steps.base import MAIN
@@ -38,11 +39,12 @@ class ReconcileKind(Kind):
         report = expansion.report
         joined = Blend(keys).check([stream.schema for stream in streams], report).outputs[MAIN]
         for side, stream in zip(_SIDES, streams, strict=True):
-            for key in keys:
-                _require(getattr(key, side), VALUE_TYPES, stream.schema, report)
-            _require(amount[side], NUMERIC, stream.schema, report)
+            for key in (getattr(key, side) for key in keys):
+                if stream.schema.open or stream.schema.find(key):  # a missing one was reported with the join
+                    formula_column(key, stream.schema, report)
+            formula_column(amount[side], stream.schema, report, NUMERIC)
             if date:
-                _require(date[side], TEMPORAL, stream.schema, report)
+                formula_column(date[side], stream.schema, report, TEMPORAL)
             check_sort(read_sort(spec.get("sort", {}).get(side, [])), stream.schema, report)
         unit = 10 ** amount.get("decimals", 2)
         cents = _whole_units(amount.get("tolerance", 0), unit, ("amount", "tolerance"), report)
@@ -86,19 +88,6 @@ class ReconcileKind(Kind):
 
 def _both_sides(setting: str | Json | None) -> Json:
     return dict.fromkeys(_SIDES, setting) if isinstance(setting, str) else setting or {}
-
-
-def _require(name: str, types: Sequence[DataType], schema: Schema, report: Report) -> None:
-    # A key that is missing was reported with the join.
-    column = report.column(schema, name) if types != VALUE_TYPES else Column(name, "unknown")
-    if column.type not in (*types, "unknown"):
-        wanted = "number" if types == NUMERIC else "date"
-        help = f"give it the type `{wanted}` in its source, or retype it in a transform"
-        report.error("type-mismatch", f"`{name}` is of the type {column.type}, not a {wanted}", name, help)
-    elif "`" in name:
-        report.error(
-            "invalid-value", "a formula cannot read a name with a backtick", name, "rename it in its source"
-        )
 
 
 def _whole_units(value: Value, unit: int, path: KeyPath, report: Report) -> int:

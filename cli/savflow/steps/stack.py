@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow.core.columns import Column, DataType, Schema, common_type, name_key
+from savflow.core.columns import Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.steps import sorting
@@ -30,10 +30,7 @@ class _Stacked(NamedTuple):
 
     @property
     def common_type(self) -> DataType | None:
-        found: DataType | None = "unknown" if "unknown" in self.types else self.types[0]
-        for other in self.types:
-            found = found and common_type(found, other)
-        return found
+        return "unknown" if "unknown" in self.types else shared_type(self.types)
 
 
 @dataclass

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Column, DataType, Schema, common_type, name_key
+from savflow.core.columns import Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.steps import sorting
@@ -114,7 +114,4 @@ class Unpivot(Step):
 
 
 def _shared_type(columns: Sequence[Column]) -> DataType | None:
-    shared: DataType | None = columns[0].type if columns else "unknown"
-    for column in columns:
-        shared = shared and common_type(shared, column.type)
-    return shared
+    return shared_type([column.type for column in columns])

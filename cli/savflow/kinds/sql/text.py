@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import duckdb
 
-from savflow.core.diagnostics import Report, Span, did_you_mean, listed
+from savflow.core.diagnostics import Report, Span
 from savflow.core.dialect import duckdb_text
 from savflow.core.parameters import Parameter
 
@@ -74,11 +74,8 @@ class QueryText:
     def _parameter(self, start: int, end: int) -> Parameter:
         name, declared = self._bytes[start + 1 : end].decode(), self.report.parameters
         if name not in declared:
-            help = did_you_mean(name, declared) or (
-                f"the parameters are {listed(declared)}" if declared else "declare it in savflow.yml"
-            )
             span = self._characters(start), self._characters(end)
-            self.report.error("unknown-parameter", f"there is no parameter `{name}`", self.typed, help, span)
+            self.report.unknown_parameter(name, self.typed, span)
         return declared.get(name, Parameter("", "unknown"))
 
 

@@ -8,7 +8,7 @@ from datetime import date, datetime
 
 from savflow import formula
 from savflow.core.columns import DataType
-from savflow.core.diagnostics import KeyPath, Report, did_you_mean
+from savflow.core.diagnostics import KeyPath, Report
 from savflow.formula.tree import Literal
 
 Value = str | int | float | bool
@@ -34,8 +34,7 @@ def parameter_or_text(typed: Value, path: KeyPath, report: Report) -> str | None
         return text
     if text[1:] in report.parameters:
         return report.parameters[text[1:]].text
-    hint = did_you_mean(text[1:], report.parameters) or "declare it under `parameters` in savflow.yml"
-    report.error("unknown-parameter", f"there is no parameter `{text[1:]}`", path, hint)
+    report.unknown_parameter(text[1:], path)
     return None
 
 
