@@ -13,6 +13,14 @@ def git_identity(monkeypatch):
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def signing_key(tmp_path_factory):
+    """Keeps the tests away from the key of whoever runs them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("user")))
+        yield
+
+
 @pytest.fixture
 def project(tmp_path):
     """An empty project, in a folder whose name has a space and an accent."""

@@ -4,47 +4,28 @@ from __future__ import annotations
 
 import pickle
 from contextlib import suppress
-from hashlib import sha256
-from io import BytesIO
 from pathlib import Path
-from typing import Any
 
 from savflow.compiler.loop import Compiler
-from savflow.core.files import write_atomically
 from savflow.core.version import code_fingerprint
+from savflow.state.paths import CACHE_FOLDER, replaceable
+from savflow.state.signing import read_signed, write_signed
 
-_MODEL_PACKAGES = tuple(
-    f"savflow.{name}." for name in ("core", "formula", "steps", "graph", "kinds", "compiler")
-)
-
-
-class _ModelUnpickler(pickle.Unpickler):
-    """Makes only savflow's own value classes: reading a project must run none of its code."""
-
-    def find_class(self, module: str, name: str) -> Any:
-        if module.startswith(_MODEL_PACKAGES) and "." not in name:
-            found = super().find_class(module, name)
-            if isinstance(found, type) and found.__module__ == module:
-                return found
-        raise pickle.UnpicklingError(f"{module}.{name} has no place in the cache")
+_FILE = f"{CACHE_FOLDER}/compiler"
 
 
-def load_compiler(path: Path) -> Compiler:
-    """A compiler with the memory stored at `path`, or a new one if that is missing, damaged or old."""
-    with suppress(OSError, pickle.UnpicklingError):
-        stored = path.read_bytes()
-        if stored[:32] == _seal(stored[32:]):
-            compiler: Compiler = _ModelUnpickler(BytesIO(stored[32:])).load()
-            return compiler
-    return Compiler()
+def load_compiler(root: Path) -> Compiler:
+    """A new compiler, unless this user stored one with this version of savflow."""
+    # Unpickling can run code, so nothing is unpickled before its signature has been checked.
+    stored = read_signed(root / _FILE, _purpose())
+    return pickle.loads(stored) if stored else Compiler()
 
 
-def save_compiler(compiler: Compiler, path: Path) -> None:
+def save_compiler(compiler: Compiler, root: Path) -> None:
     compiler.expansions = 0
-    payload = pickle.dumps(compiler, pickle.HIGHEST_PROTOCOL)
     with suppress(OSError):  # a read-only project is only slower
-        write_atomically(path, _seal(payload) + payload)
+        write_signed(replaceable(root, _FILE), _purpose(), pickle.dumps(compiler, pickle.HIGHEST_PROTOCOL))
 
 
-def _seal(payload: bytes) -> bytes:
-    return sha256(code_fingerprint().encode() + payload).digest()
+def _purpose() -> str:
+    return f"compiler {code_fingerprint()}"

@@ -3,18 +3,26 @@
 from __future__ import annotations
 
 import os
+import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A scratch path beside `path`, which takes its place if the block succeeds."""
+def replacing(path: Path, mode: int | None = None) -> Iterator[Path]:
+    """A scratch file beside `path`, which takes its place if the block succeeds.
+
+    It has the permissions `mode`, or else those of the file that it replaces.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{os.urandom(6).hex()}.tmp")
     try:
+        if mode is not None or path.exists():
+            scratch.touch(0o600 if mode is None else mode)
         yield scratch
+        if mode is None:
+            copy_permissions(path, scratch)
         os.replace(scratch, path)
     except OSError as error:
         if error.filename == str(scratch):
@@ -24,6 +32,20 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    with replacing(path) as scratch:
+def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
+    with replacing(path, mode) as scratch:
         scratch.write_bytes(content)
+
+
+def copy_permissions(old: Path, new: Path) -> None:
+    """Gives `new` the mode of `old`, if that exists, and its group and owner where the system allows."""
+    try:
+        status = old.stat()
+    except FileNotFoundError:
+        return
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(new, -1, status.st_gid)
+            os.chown(new, status.st_uid, -1)
+    with suppress(PermissionError):  # a drive that has no modes
+        os.chmod(new, stat.S_IMODE(status.st_mode) & 0o777)

@@ -1,4 +1,7 @@
-"""Results by content. Every file is written whole and checked when read, so no lock is needed."""
+"""Results by content. Every file is written whole and checked when read, so no lock is needed.
+
+Each record is signed, and holds the hash of its rows.
+"""
 
 from __future__ import annotations
 
@@ -12,9 +15,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from savflow.core.columns import Column
-from savflow.core.files import write_atomically
 from savflow.core.version import code_fingerprint
 from savflow.engine.results import Result
+from savflow.state.signing import read_signed, write_signed
 
 # How much is kept beside what the latest run used.
 MOST_BYTES = 2 * 1024**3
@@ -156,16 +159,13 @@ class Cache:
         return record
 
     def _load(self, name: str) -> dict[str, Any] | None:
-        with suppress(OSError):
-            checksum, _, body = (self.folder / name).read_bytes().partition(b"\n")
-            if checksum == _checksum(name, body):
-                return dict(json.loads(body))
-        return None
+        body = read_signed(self.folder / name, f"result {name}")
+        return dict(json.loads(body)) if body else None
 
     def _write(self, subject: str, record: Mapping[str, Any]) -> None:
         if self.writable:
             name, body = _record_name(subject), json.dumps(record).encode()
-            write_atomically(self.folder / name, _checksum(name, body) + b"\n" + body)
+            write_signed(self.folder / name, f"result {name}", body)
             self._used.add(name)
             self._grown = True
 
@@ -187,7 +187,3 @@ def _sha256(path: Path) -> str:
 
 def _record_name(subject: str) -> str:
     return sha256(f"{code_fingerprint()} {subject}".encode()).hexdigest()[:32] + ".json"
-
-
-def _checksum(name: str, body: bytes) -> bytes:
-    return sha256(name.encode() + body).hexdigest().encode()

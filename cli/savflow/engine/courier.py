@@ -13,7 +13,8 @@ from savflow.engine.deliveries import Delivery, Folders
 from savflow.engine.execution import Execution
 from savflow.engine.ledger import Ledger
 from savflow.engine.session import Session
-from savflow.engine.tasks import Tasks, fingerprint, shown_name
+from savflow.engine.tasks import Tasks, fingerprint
+from savflow.state.paths import shown_name
 
 
 class Courier:

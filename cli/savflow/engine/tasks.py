@@ -14,6 +14,7 @@ from savflow.core.diagnostics import Diagnostic, SavflowError, failure
 from savflow.engine.cache import Cache, stamp
 from savflow.engine.handlers import Skipped, handler_for
 from savflow.graph.model import Compiled, Placed, Stream, Workflow
+from savflow.state.paths import shown_name
 from savflow.steps.base import RecordedStep, Step
 
 
@@ -146,11 +147,6 @@ def recorded_file(path: str | None, root: Path) -> Path:
 
 def port_of(stream: Stream) -> Port:
     return Port(stream.step, stream.branch)
-
-
-def shown_name(path: Path, root: Path) -> str:
-    """From the project's root if it is inside, so that a project can be moved."""
-    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
 
 
 def on_node(compiled: Compiled, diagnostic: Diagnostic) -> Diagnostic:

@@ -25,9 +25,10 @@ from savflow.mcp.base import ToolBase, ask_to_confirm, at_least_one, programs_in
 from savflow.mcp.guard import with_upstream
 from savflow.operations.applying import Applied
 from savflow.project.drafts import draft_path, is_draft_name, node_of
-from savflow.project.folder import DRAFTS_FOLDER, TARGET_FOLDER, defines_workflow
+from savflow.project.folder import DRAFTS_FOLDER, defines_workflow
 from savflow.project.rehearsal import Rehearsal, text_diff
 from savflow.project.transaction import content_of
+from savflow.state.paths import TARGET_FOLDER
 
 _MOST_ROWS = 1000
 

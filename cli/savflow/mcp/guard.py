@@ -11,7 +11,8 @@ from savflow.core.diagnostics import SavflowError, failure
 from savflow.engine.reading import files_at
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Compiled, Workflow
 from savflow.graph.order import reachable
-from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER, STATE_FOLDER, TARGET_FOLDER
+from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER
+from savflow.state.paths import STATE_FOLDER, TARGET_FOLDER
 from savflow.steps.base import RecordedStep, Step
 from savflow.steps.programs import ProgramStep
 from savflow.steps.source import Source

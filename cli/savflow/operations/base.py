@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Files, Workflow
-from savflow.project.folder import CACHE_FOLDER, TARGET_FOLDER, find_root, read_files
+from savflow.project.folder import find_root, read_files
 from savflow.project.transaction import settled
+from savflow.state.paths import TARGET_FOLDER, confined
 
 if TYPE_CHECKING:
     from savflow.compiler.loop import Compiler
@@ -38,7 +39,7 @@ class ProjectBase:
     @property
     def target(self) -> Path:
         """Where this environment's workflow file and outputs go."""
-        return self.root / TARGET_FOLDER / self.env
+        return confined(self.root, f"{TARGET_FOLDER}/{self.env}")
 
     def files(self) -> dict[str, bytes]:
         """The files that define the workflow, as they are now."""
@@ -56,11 +57,11 @@ class ProjectBase:
     def _compiler(self) -> Compiler:
         from savflow.compiler.cache import load_compiler
 
-        return load_compiler(self.root / CACHE_FOLDER / "compiler")
+        return load_compiler(self.root)
 
     def _store_compiler(self) -> None:
         """Speeds up later commands. Only those that write under `target/` anyway call this."""
         from savflow.compiler.cache import save_compiler
 
         if self._compiler.expansions >= _WORTH_STORING:
-            save_compiler(self._compiler, self.root / CACHE_FOLDER / "compiler")
+            save_compiler(self._compiler, self.root)

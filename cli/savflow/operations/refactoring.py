@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure, listed
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Workflow, require_valid_name
 from savflow.operations.base import ProjectBase
-from savflow.project.folder import STATE_FOLDER
+from savflow.state.paths import STATE_FOLDER
 
 if TYPE_CHECKING:
     from savflow.graph.diff import Diff

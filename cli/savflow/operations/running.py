@@ -12,7 +12,7 @@ from savflow.core.columns import Column
 from savflow.core.diagnostics import Diagnostic, failure, listed
 from savflow.graph.model import Workflow
 from savflow.operations.browsing import Browsing
-from savflow.project.folder import CACHE_FOLDER, TARGET_FOLDER
+from savflow.state.paths import CACHE_FOLDER, TARGET_FOLDER, confined
 
 if TYPE_CHECKING:
     from savflow.engine.profile import ColumnProfile
@@ -139,13 +139,15 @@ class Running(Browsing):
         """
         from savflow.engine.session import RunOptions, Session
 
+        for part in ("results", "work"):
+            confined(self.root, f"{CACHE_FOLDER}/{part}")
         folder = self.root / CACHE_FOLDER
         nearest = next(path for path in (folder, *folder.parents) if path.exists())
         writable = keep and os.access(nearest, os.W_OK)
         return Session(self.root, folder, options or RunOptions(), writable=writable)
 
     def _with_sources(self, sources: Mapping[str, PathLike] | None) -> Workflow:
-        from savflow.engine.tasks import shown_name
+        from savflow.state.paths import shown_name
 
         workflow = self.compile()
         paths = {}

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed
 from savflow.graph.model import CANVAS_FILE, NODE_ENDINGS, NODES_FOLDER, SETTINGS_FILE, Files, node_path
-from savflow.project.folder import DRAFTS_FOLDER, STATE_FOLDER
+from savflow.project.folder import DRAFTS_FOLDER
 from savflow.project.transaction import content_of, locked, settled, write_together
+from savflow.state.paths import STATE_FOLDER
 
 # For each draft that `edit` or `import` made, a copy of the applied file that it was taken from.
 ORIGINS_FOLDER = f"{STATE_FOLDER}/origins"

@@ -7,13 +7,11 @@ from pathlib import Path
 
 from savflow.core.diagnostics import failure
 from savflow.graph.model import NODE_ENDINGS, NODES_FOLDER, SETTINGS_FILE
+from savflow.state.paths import TARGET_FOLDER
 
 DRAFTS_FOLDER = ".seeknal/drafts"
-STATE_FOLDER = ".seeknal/state"
 SCHEMAS_FOLDER = ".seeknal/schemas"
 TEMPLATES_FOLDER = f"{NODES_FOLDER}/templates"
-TARGET_FOLDER = "target"
-CACHE_FOLDER = f"{TARGET_FOLDER}/cache"
 
 _DEFINITION_ENDINGS = (*NODE_ENDINGS, ".json")
 

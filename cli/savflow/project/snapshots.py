@@ -21,7 +21,7 @@ from savflow.core.diagnostics import Diagnostic, SavflowError, failure, listed
 from savflow.core.files import write_atomically
 from savflow.core.registry import Json
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Files
-from savflow.project.folder import STATE_FOLDER
+from savflow.state.paths import STATE_FOLDER
 
 FORMAT_VERSION = 1
 SNAPSHOTS_FOLDER = f"{STATE_FOLDER}/snapshots"

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from savflow.core.diagnostics import failure
-from savflow.project.folder import STATE_FOLDER
+from savflow.state.paths import STATE_FOLDER
 
 # New contents by POSIX path from the project's root; None deletes the file.
 Writes = Mapping[str, bytes | None]
