@@ -45,8 +45,19 @@ _LONG_LIVED = ("watch", "mcp")
 def load_command(name: str) -> Any:
     module = import_module(f"savflow.commands.{'import_' if name == 'import' else name.replace('-', '_')}")
     single = typer.Typer(add_completion=False, rich_markup_mode=None)
-    single.command(name, short_help=COMMANDS[name])(module.command)
+    single.command(name, cls=_Command, short_help=COMMANDS[name])(module.command)
     return typer.main.get_command(single)
+
+
+class _Command(TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        from savflow.commands.suggestions import INVOCATION, Invocation
+
+        values = ((option, ctx.params.get(option.name)) for option in self.params)
+        given = {option.opts[0]: value for option, value in values if value and value != option.default}
+        directory = ctx.find_root().params.get("directory")
+        INVOCATION.set(Invocation(ctx.info_name, directory and str(directory), given))
+        return super().invoke(ctx)
 
 
 class _LazyGroup(TyperGroup):

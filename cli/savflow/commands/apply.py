@@ -11,6 +11,7 @@ import typer
 from savflow.commands import output
 from savflow.commands.lifecycle import Drafts, Removals, counted_work, diff_as_json, show_rehearsal
 from savflow.commands.options import Env, Format, Params, Yes, open_project
+from savflow.commands.suggestions import command_line
 
 if TYPE_CHECKING:
     from savflow.project.rehearsal import Rehearsal
@@ -51,7 +52,7 @@ def command(
         output.finish(True, _as_json(applied.rehearsal) | done)
     if applied.rehearsal.empty:
         output.say("No drafts to apply.")
-        output.suggest_next("savflow draft KIND NAME --input NODE")
+        output.suggest("draft", "KIND", "NAME", "--input", "NODE")
         return
     if yes:
         _show(applied.rehearsal)
@@ -59,7 +60,7 @@ def command(
     output.say(f"Applied {counted_work(applied.rehearsal)}: snapshot {applied.snapshot}{committed}.", "green")
     for path in applied.files:
         output.say(f"  {path}")
-    output.suggest_next("savflow run", "or `savflow build`", env=env, params=param)
+    output.suggest("run", reason=f"or `{command_line('build')}`")
 
 
 def _show(rehearsal: Rehearsal) -> None:

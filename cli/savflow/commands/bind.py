@@ -29,4 +29,4 @@ def command(
     """Set a node's id in Savant for one environment, which is created if it is new."""
     if id_or_url is None and folder is None:
         raise typer.BadParameter("give an id, or its address in Savant", param_hint="ID_OR_URL")
-    finish_change(open_project(env).bind(node, id_or_url, folder=folder), format, env=env, with_diff=False)
+    finish_change(open_project(env).bind(node, id_or_url, folder=folder), format, with_diff=False)

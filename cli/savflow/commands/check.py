@@ -9,6 +9,7 @@ import typer
 
 from savflow.commands import output
 from savflow.commands.options import All, Env, Params, Strict, open_projects
+from savflow.commands.suggestions import command_line
 from savflow.core.diagnostics import Diagnostic, SavflowError, counted, errors_in, listed
 from savflow.graph.model import NODE_ENDINGS, SETTINGS_FILE
 from savflow.project.folder import repository_top
@@ -36,7 +37,7 @@ def command(
     if workflow and (workflow.is_dir() or workflow.suffix in NODE_ENDINGS):
         raise typer.BadParameter(
             f"`{workflow}` is not a Savant file. To check a project, give no file, or use -C DIR; "
-            "to check a draft, use `savflow dry-run`"
+            f"to check a draft, use `{command_line('dry-run')}`"
         )
     found = _check_file(workflow) if workflow else _check_projects(every, env, param, format == "github")
     diagnostics = found["diagnostics"]
@@ -44,7 +45,7 @@ def command(
     if format == "json":
         output.finish(ok, {"ok": ok, **found})
     if format == "github":
-        output.say("".join(_annotation(diagnostic) + "\n" for diagnostic in diagnostics))
+        output.say("".join(_annotation(output.completed(diagnostic)) + "\n" for diagnostic in diagnostics))
     else:
         output.show_diagnostics(diagnostics)
     if unchecked := found.get("unchecked"):
@@ -54,9 +55,7 @@ def command(
     scope = f" in {counted(len(found['projects']), 'project')}" if every else ""
     output.say(f"Checked {counted(found['nodes'], 'node')}{scope}: {output.tally(diagnostics)}.")
     if ok and format == "text":
-        build = "savflow build --all" if every else "savflow build"
-        following = f"savflow import {output.path_argument(workflow)}" if workflow else build
-        output.suggest_next(following, env=env, params=param)
+        output.suggest(*["import", output.path_word(workflow)] if workflow else ["build", *["--all"] * every])
     output.finish(ok)
 
 

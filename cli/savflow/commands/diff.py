@@ -11,12 +11,14 @@ import typer
 
 from savflow.commands import output
 from savflow.commands.changes import show_diff
-from savflow.commands.engine_options import AsOf, EngineName, MemoryLimit, working
-from savflow.commands.options import All, Env, Params, complete_node, open_project, open_projects
+from savflow.commands.data_options import DataOptions, reads_data, working
+from savflow.commands.options import All, complete_node
 from savflow.commands.row_changes import Wording, report_lines, show_lines, summary
+from savflow.commands.suggestions import command_line
 from savflow.core.diagnostics import counted, one_line
 from savflow.core.markdown import code, fenced, text
 from savflow.graph.diff import tally
+from savflow.graph.model import split_reference
 from savflow.operations.comparing import Comparison, compare_savant_files
 from savflow.view.diff_text import markdown
 
@@ -33,6 +35,7 @@ class _Found(NamedTuple):
     data: Sequence[OutputDiff] | None = None
 
 
+@reads_data
 def command(
     old: Annotated[
         str | None,
@@ -66,40 +69,38 @@ def command(
             "--node", metavar="NODE", autocompletion=complete_node, help="Compare this node's rows."
         ),
     ] = None,
-    engine: EngineName = "duckdb",
-    as_of: AsOf = None,
-    memory_limit: MemoryLimit = None,
     every: All = False,
-    env: Env = None,
-    param: Params = None,
+    *,
+    data_options: DataOptions,
     format: Annotated[
         Literal["text", "json", "markdown"], typer.Option(help="How to print the result.")
     ] = "text",
 ) -> None:
     """Show what changed in meaning, which columns and outputs that affects, and what it breaks."""
     keys = key or []
+    for_rows = {"--key": key, "--node": node, **data_options._replace(env=None, param=None).given()}
     if against:
         if old or every:
             raise typer.BadParameter(
                 "--against compares the files as they are, so it takes no OLD, NEW or --all"
             )
-        with working(engine, as_of, memory_limit) as options:
-            compared = open_project(env, param).diff_against(against, key=keys, node=node, options=options)
+        with working(data_options) as options:
+            compared = data_options.project().diff_against(against, key=keys, node=node, options=options)
         _finish_against(compared, str(against), bool(keys), format, stat, exit_code)
 
     if data:
         found = {}
-        with working(engine, as_of, memory_limit) as options:
-            for project in open_projects(every, env, param):
+        with working(data_options) as options:
+            for project in data_options.projects(every):
                 comparison = project.compare(old, new)
                 outputs = project.diff_data(comparison, key=keys, node=node, options=options)
                 found[output.shown_path(project.root)] = _Found(comparison, outputs)
-    elif keys or node or as_of or memory_limit or engine != "duckdb":
-        raise typer.BadParameter("--key, --node, --as-of, --engine and --memory-limit need --data")
+    elif needing_data := [flag for flag, value in for_rows.items() if value]:
+        raise typer.BadParameter(f"options about rows need --data: {', '.join(needing_data)}")
     elif old and new and isfile(old) and isfile(new):
         found = {".": _Found(compare_savant_files(old, new))}
     else:
-        projects = open_projects(every, env, param)
+        projects = data_options.projects(every)
         found = {output.shown_path(project.root): _Found(project.compare(old, new)) for project in projects}
 
     ok = all(_is_ok(each, exit_code) for each in found.values())
@@ -113,18 +114,16 @@ def command(
         else:
             if every:
                 output.say(f"\n== {path}", bold=True)
-            _show(comparison, stat)
+            _show(comparison, stat, ["--data"] * data + ["--all"] * every)
         if outputs_found is not None:
             _show_data(outputs_found, _BETWEEN_SIDES, bool(keys), format, stat)
     if format == "text" and ok:
         changed = not data and any(each.comparison.diff.affected for each in found.values())
-        sides = "".join(f" {output.path_argument(side)}" for side in (old, new) if side)
-        output.suggest_next(
-            (f"savflow diff{sides} --data" if changed else "savflow build") + " --all" * every,
-            "the same change, in rows" if changed else "",
-            env=env,
-            params=param,
-        )
+        if changed:
+            sides = (output.path_word(side) for side in (old, new) if side)
+            output.suggest("diff", *sides, "--data", *["--all"] * every, reason="the same change, in rows")
+        else:
+            output.suggest("build", *["--all"] * every)
     output.finish(ok)
 
 
@@ -136,7 +135,9 @@ def _finish_against(
         output.finish(ok, {"changes": [], "affected": [], "against": file, "data": [_data_as_json(compared)]})
     _show_data([compared], _WITH_FILE, asked_key, format, stat)
     if format == "text" and ok:
-        output.suggest_next(f"savflow {'build' if compared.status == 'same' else 'lineage ' + compared.node}")
+        output.suggest(
+            *["build"] if compared.status == "same" else ["lineage", split_reference(compared.node)[0]]
+        )
     output.finish(ok)
 
 
@@ -158,20 +159,21 @@ def _data_as_json(compared: OutputDiff) -> dict[str, Any]:
     return {"node": compared.node, "status": compared.status, **rows, "diagnostics": compared.diagnostics}
 
 
-def _show(comparison: Comparison, stat: bool) -> None:
+def _show(comparison: Comparison, stat: bool, flags: Sequence[str]) -> None:
     show_diff(comparison.diff, details=not stat)
     gap = "\n" if comparison.diff.changes else ""
     output.say(f"{gap}{tally(comparison.diff)}, from {comparison.old.label} to {comparison.new.label}.")
     if made_by := comparison.made_by:
         doers = " and ".join("a commit or pull" if each == "git" else f"`savflow {each}`" for each in made_by)
         other = (
-            "`savflow diff HEAD` shows only what is not committed"
+            f"`{command_line('diff', 'HEAD', *flags)}` shows only what is not committed"
             if "git" in made_by
-            else "see `savflow history`"
+            else f"see `{command_line('history')}`"
         )
         output.say(f"That includes what {doers} did since; {other}.")
     if errors := comparison.new.workflow.errors:
-        output.say(f"The new side has {counted(len(errors), 'error')}; `savflow check` explains.", "red")
+        check = command_line("check", *["--all"] * ("--all" in flags))
+        output.say(f"The new side has {counted(len(errors), 'error')}; `{check}` explains.", "red")
 
 
 def _show_data(
@@ -184,7 +186,7 @@ def _show_data(
         headline = mark + summary(rows, wording) if rows else f"not compared ({status})"
         lines = report_lines(rows, wording, asked_key) if rows and not stat else []
         if format == "markdown":
-            lines += map(one_line, diagnostics)
+            lines += (one_line(output.completed(found)) for found in diagnostics)
             output.say(f"#### {code(node)}: {text(headline)}\n")
             if lines:
                 output.say(fenced("\n".join(lines), "diff") + "\n")

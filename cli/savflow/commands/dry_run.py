@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from contextlib import nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from savflow.commands import output
-from savflow.commands.engine_options import AsOf, EngineName, working
+from savflow.commands.data_options import DataOptions, reads_data, working
 from savflow.commands.lifecycle import (
     Drafts,
     Removals,
@@ -19,7 +18,7 @@ from savflow.commands.lifecycle import (
     removal_options,
     show_rehearsal,
 )
-from savflow.commands.options import Env, Format, Params, open_project
+from savflow.commands.options import Format
 from savflow.commands.rows import rows_as_json, show_rows
 from savflow.core.diagnostics import counted
 
@@ -29,21 +28,20 @@ if TYPE_CHECKING:
 _MOST_STEPS_NAMED = 8
 
 
+@reads_data
 def command(
     drafts: Drafts = None,
     remove: Removals = None,
     no_preview: Annotated[bool, typer.Option("--no-preview", help="Read no data and run no code.")] = False,
     limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="How many rows to show.")] = 5,
-    engine: EngineName = "duckdb",
-    as_of: AsOf = None,
-    env: Env = None,
-    param: Params = None,
+    *,
+    data_options: DataOptions,
     format: Format = "text",
 ) -> None:
     """Check drafts as if they were applied: errors, columns, what changes, first rows. Writes nothing."""
-    project = open_project(env, param)
+    project = data_options.project()
     announce = partial(_show_capabilities, err=format == "json")
-    with nullcontext() if no_preview else working(engine, as_of) as options:
+    with nullcontext() if no_preview else working(data_options) as options:
         result = project.dry_run(
             *drafts or (),
             remove=remove or (),
@@ -56,13 +54,9 @@ def command(
         output.finish(result.ok, dry_run_as_json(result))
     show_dry_run(result)
     if result.ok and not result.rehearsal.empty:
-        output.suggest_next(
-            shlex.join(["savflow", "apply", *(drafts or ()), *removal_options(remove or ())]),
-            env=env,
-            params=param,
-        )
+        output.suggest("apply", *map(output.path_word, drafts or ()), *removal_options(remove or ()))
     elif result.ok:
-        output.suggest_next("savflow draft KIND NAME --input NODE")
+        output.suggest("draft", "KIND", "NAME", "--input", "NODE")
     output.finish(result.ok)
 
 

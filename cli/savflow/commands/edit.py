@@ -15,4 +15,4 @@ def command(node: NodeArgument, format: Format = "text") -> None:
         output.finish(True, {"ok": True, "path": paths[0], "paths": paths})
     for draft in drafts:
         output.say(f"Wrote {output.shown_path(draft)}")
-    output.suggest_next("savflow dry-run", "once you have changed it")
+    output.suggest("dry-run", reason="once you have changed it")

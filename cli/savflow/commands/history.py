@@ -9,6 +9,7 @@ import typer
 
 from savflow.commands import output
 from savflow.commands.options import Format, complete_node, open_project
+from savflow.commands.suggestions import command_line
 
 _SCREENFUL = 40
 
@@ -34,7 +35,7 @@ def command(
     output.show_diagnostics(skipped, err=True)
     if not snapshots:
         output.say(f"No snapshot holds `{node}` yet." if node else "No snapshots yet.")
-        output.suggest_next("savflow build", "`apply` and `build` each take one")
+        output.suggest("build", reason="`apply` and `build` each take one")
         return
     rows = [
         (each.id, _local_time(each.time), each.action, each.environment, each.summary)
@@ -44,9 +45,8 @@ def command(
     if older:
         output.say(f"and {older:,} older; `--limit 0` lists all")
     earlier = snapshots[min(1, len(snapshots) - 1)].id
-    output.suggest_next(
-        f"savflow diff {earlier}", f"or `savflow restore {earlier}{f' {node}' if node else ''}`"
-    )
+    restore = command_line("restore", earlier, *filter(None, [node]))
+    output.suggest("diff", earlier, reason=f"or `{restore}`")
 
 
 def _local_time(utc: str) -> str:

@@ -37,5 +37,5 @@ def command(
     if format == "json":
         output.finish(True, {"ok": True, "path": project.root, "nodes": nodes})
     output.say(f"Started a project with {counted(len(nodes), 'node')} in {project.root}.")
-    enter = "" if project.root == Path.cwd().resolve() else f"cd {output.path_argument(directory)} && "
-    output.suggest_next(enter + ("savflow run" if nodes else "savflow draft source NAME --from FILE"))
+    words = ["run"] if nodes else ["draft", "source", "NAME", "--from", "FILE"]
+    output.suggest(*words, folder=None if project.root == Path.cwd().resolve() else directory)

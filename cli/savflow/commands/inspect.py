@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from savflow.commands import output
-from savflow.commands.engine_options import AsOf, EngineName, MemoryLimit, working
-from savflow.commands.options import Env, Limit, NodeArgument, Params, RowsFormat, open_project
+from savflow.commands.data_options import DataOptions, reads_data, working
+from savflow.commands.options import Limit, NodeArgument, RowsFormat
 from savflow.commands.rows import emit_csv, rows_as_json, show_rows
 from savflow.core.columns import Column
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from savflow.operations.running import Rows
 
 
+@reads_data
 def command(
     node: NodeArgument,
     limit: Limit = 20,
@@ -26,18 +27,15 @@ def command(
     profile: Annotated[
         bool, typer.Option("--profile", help="Show each column's blanks, distinct values and totals instead.")
     ] = False,
-    engine: EngineName = "duckdb",
-    as_of: AsOf = None,
-    memory_limit: MemoryLimit = None,
-    env: Env = None,
-    param: Params = None,
+    *,
+    data_options: DataOptions,
     format: RowsFormat = "text",
 ) -> None:
     """Show the rows of any node or branch, computed from the files as they are now."""
     if schema and profile:
         raise typer.BadParameter("use either this or --profile", param_hint="--schema")
-    project = open_project(env, param)
-    with working(engine, as_of, memory_limit) as options:
+    project = data_options.project()
+    with working(data_options) as options:
         if schema:
             rows = _described(Column._fields, project.columns(node, options))
         elif profile:
@@ -56,7 +54,7 @@ def command(
         emit_csv(rows.columns, rows.rows)
     else:
         show_rows(rows, "column" if schema or profile else "row")
-        output.suggest_next("savflow run", env=env, params=param)
+        output.suggest("run")
 
 
 def _described(facts: Sequence[str], columns: Sequence[tuple[Any, ...]]) -> Rows:

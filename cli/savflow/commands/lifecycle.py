@@ -10,6 +10,7 @@ import typer
 
 from savflow.commands import output
 from savflow.commands.options import complete_node
+from savflow.commands.suggestions import command_line
 from savflow.core.diagnostics import SavflowError, counted, errors_in
 from savflow.graph.model import CANVAS_FILE
 
@@ -87,10 +88,12 @@ def show_rehearsal(rehearsal: Rehearsal) -> None:
             output.say(f"The draft was not taken from {draft.target}, and replaces all of it.", "yellow")
     if rehearsal.elsewhere:
         count = counted(len(rehearsal.elsewhere), "error")
-        output.say(f"Elsewhere the project has {count} of its own; `savflow check` shows where.", "yellow")
+        output.say(
+            f"Elsewhere the project has {count} of its own; `{command_line('check')}` shows where.", "yellow"
+        )
 
 
-def finish_change(changed: Changed, format: str, *, env: str | None = None, with_diff: bool = True) -> None:
+def finish_change(changed: Changed, format: str, *, with_diff: bool = True) -> None:
     if format == "json":
         fields = {key: value for key, value in changed._asdict().items() if key != "diff"}
         output.finish(True, {"ok": True} | fields | diff_as_json(changed.diff))
@@ -112,5 +115,4 @@ def finish_change(changed: Changed, format: str, *, env: str | None = None, with
             output.say(f"  {line}")
         if files[_MOST_FILES_LISTED:]:
             output.say(f"  and {len(files) - _MOST_FILES_LISTED:,} more")
-    command = "savflow check" if errors_in(changed.diagnostics) else "savflow build"
-    output.suggest_next(command, env=env)
+    output.suggest("check" if errors_in(changed.diagnostics) else "build")

@@ -39,7 +39,7 @@ def command(
     for heading, graph in (("Comes from", lineage.upstream), ("\nGoes into", lineage.downstream)):
         output.say(heading, bold=True)
         output.say("\n".join(_tree(graph, start)))
-    output.suggest_next(f"savflow inspect {start.node}", env=env)
+    output.suggest("inspect", start.node)
 
 
 def _label(vertex: Vertex) -> str:

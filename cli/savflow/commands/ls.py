@@ -55,8 +55,8 @@ def command(
         output.say()
     output.say(f"{counted(len(nodes), 'node')}.")
     if nodes:
-        output.suggest_next(f"savflow inspect {nodes[-1].id}", env=env)
+        output.suggest("inspect", nodes[-1].id)
     elif selector or search or kind or tag or column:
-        output.suggest_next("savflow ls", "all of them")
+        output.suggest("ls", reason="all of them")
     else:
-        output.suggest_next("savflow draft source NAME --from FILE")
+        output.suggest("draft", "source", "NAME", "--from", "FILE")

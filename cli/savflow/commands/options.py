@@ -78,17 +78,22 @@ def pairs(values: list[str] | None, flag: str) -> dict[str, str]:
     return dict(value.split("=", 1) for value in values or ())
 
 
-def open_project(env: str | None = None, params: list[str] | None = None) -> Project:
+def open_project(
+    env: str | None = None,
+    params: list[str] | None = None,
+    sources: list[str] | None = None,
+    folder: Path = Path(),
+) -> Project:
     from savflow.api import Project
 
-    return Project(env=env, params=pairs(params, "--param"))
+    return Project(folder, env=env, params=pairs(params, "--param"), sources=pairs(sources, "--source"))
 
 
-def open_projects(every: bool, env: str | None = None, params: list[str] | None = None) -> list[Project]:
+def open_projects(
+    every: bool, env: str | None = None, params: list[str] | None = None, sources: list[str] | None = None
+) -> list[Project]:
     """This project, or with `--all` each one in the repository."""
-    from savflow.api import Project
     from savflow.project.folder import project_roots
 
-    if not every:
-        return [open_project(env, params)]
-    return [Project(root, env=env, params=pairs(params, "--param")) for root in project_roots(Path.cwd())]
+    folders = project_roots(Path.cwd()) if every else [Path()]
+    return [open_project(env, params, sources, folder) for folder in folders]

@@ -11,7 +11,8 @@ from typing import Any
 
 import typer
 
-from savflow.core.diagnostics import Diagnostic, counted, errors_in, location
+from savflow.commands.suggestions import INVOCATION, command_line
+from savflow.core.diagnostics import Diagnostic, Suggestion, counted, errors_in, location
 from savflow.core.plain import plain
 from savflow.core.visible import harmless
 
@@ -30,24 +31,53 @@ def progress(text: str) -> None:
     say(text, err=True)
 
 
-def suggest_next(
-    command: str, reason: str = "", *, env: str | None = None, params: Sequence[str] | None = None
-) -> None:
-    """`env` and `params` are repeated, so that the next command sees the workflow that this one saw."""
-    for flag, value in (("--env", env), *(("--param", pair) for pair in params or ())):
-        if value:
-            command += f" {flag} {shlex.quote(value)}"
+def suggest(*words: str, reason: str = "", folder: str | os.PathLike[str] | None = None) -> None:
+    """Prints `savflow WORDS` as the next command, with the options in force. `folder` is entered first."""
+    if folder is None:
+        show_next(command_line(*words), reason)
+    else:
+        entered = path_word(os.path.join(INVOCATION.get().directory or "", folder))
+        show_next(f"{shlex.join(['cd', entered])} && {shlex.join(['savflow', *words])}", reason)
+
+
+def suggest_next(command: str, reason: str = "", **_: object) -> None:
+    """As `suggest`, for a command that is already quoted, perhaps after `cd FOLDER &&`."""
+    words = shlex.split(command)
+    folder, words = (words[1], words[3:]) if words[0] == "cd" else (None, words)
+    suggest(*words[1:], reason=reason, folder=folder)
+
+
+def show_next(command: str, reason: str = "") -> None:
     say(f"\nNext: {command}" + (f"   # {reason}" if reason else ""), "cyan")
 
 
 def path_argument(path: str | os.PathLike[str]) -> str:
-    """A path as a command takes it: one word, and no option."""
+    """A path as one word of a command, which is not taken for an option."""
+    return shlex.quote(path_word(path))
+
+
+def path_word(path: str | os.PathLike[str]) -> str:
+    """As `path_argument`, but not yet quoted."""
     text = os.fspath(path)
-    return shlex.quote(os.path.join(os.curdir, text) if text.startswith("-") else text)
+    return os.path.join(os.curdir, text) if text.startswith("-") else text
 
 
-def emit_json(value: object) -> None:
-    typer.echo(json.dumps(plain(value), indent=2))
+def completed(diagnostic: Diagnostic) -> Diagnostic:
+    """With the options in force in the command that its help suggests."""
+    return diagnostic._replace(help=_with_options(diagnostic.help))
+
+
+def emit_json(value: object, indent: int | None = 2) -> None:
+    typer.echo(json.dumps(_with_options(plain(value)), indent=indent))
+
+
+def _with_options(value: Any) -> Any:
+    if isinstance(value, Suggestion):
+        return value.template.replace("{command}", f"`{command_line(*value.command)}`")
+    if isinstance(value, dict):
+        # There can be millions of rows, and they hold no help.
+        return {key: entry if key == "rows" else _with_options(entry) for key, entry in value.items()}
+    return list(map(_with_options, value)) if isinstance(value, list) else value
 
 
 def shown_path(path: str | os.PathLike[str]) -> str:
@@ -112,7 +142,7 @@ def _width(text: str) -> int:
 
 
 def show_diagnostics(diagnostics: Iterable[Diagnostic], *, err: bool = False) -> None:
-    for diagnostic in diagnostics:
+    for diagnostic in map(completed, diagnostics):
         color = "red" if diagnostic.severity == "error" else "yellow"
         say(f"{diagnostic.severity}[{diagnostic.code}]: {diagnostic.message}", color, bold=True, err=err)
         say("".join(line + "\n" for line in _details(diagnostic)), err=err)

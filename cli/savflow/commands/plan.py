@@ -6,36 +6,34 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from savflow.commands import output
-from savflow.commands.engine_options import AsOf, EngineName, Full, Nodes, Out, Sources, working
-from savflow.commands.options import Env, Format, Params, open_project, pairs
+from savflow.commands.data_options import DataOptions, Full, Nodes, Out, reads_data, working
+from savflow.commands.options import Format
 from savflow.core.diagnostics import counted
 
 if TYPE_CHECKING:
     from savflow.engine.reports import NodePlan
 
 
+@reads_data
 def command(
     nodes: Nodes = None,
     full: Full = False,
-    engine: EngineName = "duckdb",
-    as_of: AsOf = None,
-    source: Sources = None,
     out: Out = None,
-    env: Env = None,
-    param: Params = None,
+    *,
+    data_options: DataOptions,
     format: Format = "text",
 ) -> None:
     """Show what `savflow run` would do with the same options, and why. Changes nothing."""
-    sources, selector = pairs(source, "--source"), ",".join(nodes) if nodes else None
-    with working(engine, as_of) as options:
-        plans = open_project(env, param).plan(selector, full=full, sources=sources, out=out, options=options)
+    selector = ",".join(nodes) if nodes else None
+    with working(data_options) as options:
+        plans = data_options.project().plan(selector, full=full, out=out, options=options)
     actions = [plan.action for plan in plans]
     ok = "fail" not in actions
     if format == "json":
         output.finish(ok, {"ok": ok, "nodes": plans})
     show_plan(plans)
     if ok:
-        output.suggest_next("savflow run" if "run" in actions else "savflow build", env=env, params=param)
+        output.suggest("run" if "run" in actions else "build")
     output.finish(ok)
 
 

@@ -8,11 +8,12 @@ from typing import Annotated
 import typer
 
 from savflow.commands import output
-from savflow.commands.engine_options import AsOf, EngineName, MemoryLimit, working
-from savflow.commands.options import Env, Limit, Params, RowsFormat, open_project
+from savflow.commands.data_options import DataOptions, reads_data, working
+from savflow.commands.options import Limit, RowsFormat
 from savflow.commands.rows import emit_csv, rows_as_json, show_rows
 
 
+@reads_data
 def command(
     metrics: Annotated[list[str] | None, typer.Option(metavar="A,B", help="The metrics, by name.")] = None,
     dimensions: Annotated[
@@ -26,17 +27,14 @@ def command(
         list[str] | None, typer.Option(metavar="NAMES", help='Such as "revenue desc,Region".')
     ] = None,
     limit: Limit = 0,
-    engine: EngineName = "duckdb",
-    as_of: AsOf = None,
-    memory_limit: MemoryLimit = None,
-    env: Env = None,
-    param: Params = None,
+    *,
+    data_options: DataOptions,
     format: RowsFormat = "text",
 ) -> None:
     """Compute metrics by dimensions, from the files as they are now."""
     where = " AND ".join(f"({each})" for each in filter) if filter and filter[1:] else "".join(filter or ())
-    with working(engine, as_of, memory_limit) as options:
-        rows = open_project(env, param).query(
+    with working(data_options) as options:
+        rows = data_options.project().query(
             _names(metrics),
             _names(dimensions),
             filter=where or None,
@@ -51,7 +49,7 @@ def command(
         emit_csv(rows.columns, rows.rows)
     else:
         show_rows(rows)
-        output.suggest_next("savflow draft destination NAME --input metric.NAME", "to publish a metric")
+        output.suggest("draft", "destination", "NAME", "--input", "metric.NAME", reason="to publish a metric")
 
 
 def _names(values: list[str] | None) -> list[str]:

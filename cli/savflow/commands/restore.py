@@ -40,4 +40,4 @@ def command(
     format: Format = "text",
 ) -> None:
     """Put the project, or one node, back as it was. What that replaces is in a snapshot first."""
-    finish_change(open_project(env).restore(snapshot, node), format, env=env)
+    finish_change(open_project(env).restore(snapshot, node), format)

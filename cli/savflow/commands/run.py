@@ -5,36 +5,33 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from savflow.commands import output
-from savflow.commands.engine_options import AsOf, EngineName, Full, MemoryLimit, Nodes, Out, Sources, working
-from savflow.commands.options import Env, Format, Params, open_project, pairs
+from savflow.commands.data_options import DataOptions, Full, Nodes, Out, reads_data, working
+from savflow.commands.options import Format
 from savflow.core.diagnostics import counted
 
 if TYPE_CHECKING:
     from savflow.engine.reports import NodeRun, RunReport
 
 
+@reads_data
 def command(
     nodes: Nodes = None,
     full: Full = False,
-    engine: EngineName = "duckdb",
-    as_of: AsOf = None,
-    source: Sources = None,
     out: Out = None,
-    memory_limit: MemoryLimit = None,
-    env: Env = None,
-    param: Params = None,
+    *,
+    data_options: DataOptions,
     format: Format = "text",
 ) -> None:
     """Run the workflow on local files, and write its outputs. Only what has changed is computed again."""
-    sources, selector = pairs(source, "--source"), ",".join(nodes) if nodes else None
-    with working(engine, as_of, memory_limit) as options:
-        report = open_project(env, param).run(selector, full=full, sources=sources, out=out, options=options)
+    selector = ",".join(nodes) if nodes else None
+    with working(data_options) as options:
+        report = data_options.project().run(selector, full=full, out=out, options=options)
     if format == "json":
         output.finish(report.ok, report._asdict())
     show_run(report)
     computed = [outcome.node for outcome in report.nodes if outcome.row_count is not None]
     if report.ok and computed:
-        output.suggest_next(f"savflow inspect {computed[-1]}", env=env, params=param)
+        output.suggest("inspect", computed[-1])
     output.finish(report.ok)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,10 +11,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from savflow.commands import output
-from savflow.commands.engine_options import EngineName, working
-from savflow.commands.options import All, Env, Format, Params, open_projects
+from savflow.commands.data_options import DataOptions, reads_data, working
+from savflow.commands.options import All, Format
 from savflow.commands.row_changes import Wording, example_lines, show_lines, summary
-from savflow.core.diagnostics import Diagnostic, counted, errors_in, failure, one_line
+from savflow.commands.suggestions import INVOCATION, NOT_WITH_UPDATE
+from savflow.core.diagnostics import Diagnostic, counted, errors_in, failure, one_line, suggestion
 from savflow.core.files import write_atomically
 from savflow.core.visible import harmless
 
@@ -25,6 +27,7 @@ _WORDING = Wording(removed="missing (-)", added="not expected (+)")
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")  # beside the control characters
 
 
+@reads_data
 def command(
     cases: Annotated[
         list[str] | None, typer.Argument(metavar="[CASE...]", help="Folders under tests/; all by default.")
@@ -36,18 +39,20 @@ def command(
     junit: Annotated[
         Path | None, typer.Option("--junit", metavar="FILE", dir_okay=False, help="Also write JUnit XML.")
     ] = None,
-    engine: EngineName = "duckdb",
-    env: Env = None,
-    param: Params = None,
+    *,
+    data_options: DataOptions,
     format: Format = "text",
 ) -> None:
     """Run the workflow on each case's small files, and compare its rows with those expected."""
-    if update and param:
+    overrides = [flag for flag in NOT_WITH_UPDATE if flag in data_options.given()]
+    if update and overrides:
         raise typer.BadParameter(
-            "--update would record what the case cannot repeat; set the parameter in case.yml"
+            "--update would record what the case cannot repeat; "
+            f"leave out {' and '.join(overrides)}, and change case.yml or the case's files"
         )
-    chosen = _chosen(open_projects(every, env, param), [Path(case).name or case for case in cases or ()])
-    with working(engine, None) as options:
+    every_flag = ["--all"] * every
+    chosen = _chosen(data_options.projects(every), [Path(case).name or case for case in cases or ()])
+    with working(data_options) as options:
         results = {
             output.shown_path(project.root) if every else ".": project.test(
                 names, update=update, options=options
@@ -56,7 +61,8 @@ def command(
         }
     found = [(path, result) for path, own in results.items() for result in own]
     if not found:
-        help = "put a small CSV file for each source in `tests/NAME/`, then run `savflow test --update`"
+        advice = "put a small CSV file for each source in `tests/NAME/`, then run {command}"
+        help = suggestion(advice, "test", "--update", *every_flag)
         raise failure("no-cases", "there are no test cases", help)
     if junit:
         write_atomically(junit, _junit(results))
@@ -67,13 +73,16 @@ def command(
         )
     _show(found)
     if any(each.status == "recorded" for _, result in found for each in result.expectations):
-        output.suggest_next("git diff", "what was recorded is only right if you have checked it")
-    elif any(each.status == "failed" for _, result in found for each in result.expectations):
-        output.suggest_next(
-            "savflow test --update" + " --all" * every, "if the new rows are the right ones", env=env
-        )
+        directory = INVOCATION.get().directory
+        git_diff = shlex.join(["git", *(["-C", directory] if directory else []), "diff"])
+        output.show_next(git_diff, "what was recorded is only right if you have checked it")
     elif ok:
-        output.suggest_next("savflow build" + " --all" * every, env=env, params=param)
+        output.suggest("build", *every_flag)
+    elif not overrides and any(
+        each.status == "failed" for _, result in found for each in result.expectations
+    ):
+        named = map(output.path_word, cases or ())
+        output.suggest("test", *named, "--update", *every_flag, reason="if the new rows are the right ones")
     output.finish(ok)
 
 
@@ -124,7 +133,7 @@ def _junit(results: Mapping[str, Sequence[CaseResult]]) -> bytes:
             case = SubElement(suite, "testcase", classname=name, name=_xml_text(result.case))
             if not result.ok:
                 errors = errors_in(result.diagnostics)
-                lines = [*_details(result), *map(one_line, errors)]
+                lines = [*_details(result), *(one_line(output.completed(error)) for error in errors)]
                 tag = "error" if any(error.code != "control-failed" for error in errors) else "failure"
                 SubElement(case, tag, message=_xml_text(lines[0])).text = _xml_text("\n".join(lines))
     for element in (top, *top):

@@ -39,4 +39,4 @@ def command(
         import webbrowser
 
         webbrowser.open(view.path.as_uri())
-    output.suggest_next("savflow build", env=env, params=param)
+    output.suggest("build")

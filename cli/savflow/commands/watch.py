@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import signal
 import time
 from collections.abc import Iterator
@@ -14,12 +13,11 @@ import typer
 
 from savflow.commands import output
 from savflow.commands.changes import show_diff
+from savflow.commands.data_options import DataOptions, reads_data
 from savflow.commands.dry_run import dry_run_as_json, show_dry_run
-from savflow.commands.engine_options import AsOf, EngineName, read_as_of
 from savflow.commands.lifecycle import diff_as_json
-from savflow.commands.options import Env, Format, Params, open_project
+from savflow.commands.options import Format
 from savflow.commands.run import show_run
-from savflow.core.plain import plain
 from savflow.operations.applying import DryRun
 from savflow.operations.watching import Interrupted, Rebuilt
 
@@ -29,24 +27,19 @@ if TYPE_CHECKING:
     Outcome = Rebuilt | DryRun | RunReport | Interrupted
 
 
+@reads_data
 def command(
     run: Annotated[bool, typer.Option("--run", help="Also run what a save or a data file affects.")] = False,
-    engine: EngineName = "duckdb",
-    as_of: AsOf = None,
-    env: Env = None,
-    param: Params = None,
+    *,
+    data_options: DataOptions,
     format: Format = "text",
 ) -> None:
     """Rebuild on every save, and check drafts as they are saved. As JSON, each result is one line."""
-    project, options = open_project(env, param), None
-    if run:
-        from savflow.engine.session import RunOptions
-
-        options = RunOptions(engine, read_as_of(as_of))
+    project, options = data_options.project(), data_options.run_options() if run else None
     with _until_interrupted() as stop:
         for number, outcome in enumerate(project.watch(run=run, options=options, stop=stop)):
             if format == "json":
-                typer.echo(json.dumps(plain(_as_json(outcome))))
+                output.emit_json(_as_json(outcome), indent=None)
             else:
                 _show(outcome)
             if number == 0:

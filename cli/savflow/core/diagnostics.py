@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
@@ -26,6 +27,20 @@ class Text(str):
     end: tuple[int, int]
     style: str  # YAML's: empty for a plain value, else one of ' " | >
     origin: tuple[str, str] | None = None  # a Python file's path and text, if it was typed there
+
+
+class Suggestion(str):
+    """A help text that names a command. Whoever prints it adds the options in force to that command."""
+
+    template: str
+    command: tuple[str, ...]  # the words after `savflow`
+
+
+def suggestion(template: str, *command: str) -> Suggestion:
+    """As in `suggestion("see the rows with {command}", "inspect", node)`. Pass it wherever a `help` goes."""
+    help = Suggestion(template.replace("{command}", f"`{shlex.join(['savflow', *command])}`"))
+    help.template, help.command = template, command
+    return help
 
 
 class Diagnostic(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from savflow.core.diagnostics import Diagnostic, counted
+from savflow.core.diagnostics import Diagnostic, counted, suggestion
 from savflow.engine.execution import Execution
 from savflow.engine.extent import Extent
 from savflow.engine.reports import ControlResult
@@ -52,5 +52,5 @@ def _finding(compiled: Compiled, control: Control, violations: int | None) -> Di
         message, help = f"`{reference}` could not be checked", "see why it has no rows, above"
     else:
         message = f"{control.message} ({counted(violations, 'violation')})"
-        help = f"see the rows with `savflow inspect {reference}`"
+        help = suggestion("see the rows with {command}", "inspect", reference)
     return on_node(compiled, Diagnostic(control.severity, "control-failed", message, help))

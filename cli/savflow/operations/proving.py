@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed
+from savflow.operations.base import PathLike
 from savflow.operations.comparing import Comparison
-from savflow.operations.running import PathLike, Running
+from savflow.operations.running import Running
 
 if TYPE_CHECKING:
     from savflow.engine.comparing.data_diff import OutputDiff
@@ -70,7 +71,7 @@ class Proving(Running):
         from savflow.engine.comparing.data_diff import compare_with_file
 
         with self.session(options, keep=True) as session:
-            return compare_with_file(session, self.compile(), Path(file).expanduser(), key, node)
+            return compare_with_file(session, self._with_sources(), Path(file).expanduser(), key, node)
 
     def _case_result(self, case: Path, update: bool, options: RunOptions | None) -> CaseResult:
         from savflow.compiler.settings import Options

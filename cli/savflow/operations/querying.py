@@ -32,7 +32,7 @@ class Querying(Running):
         `filter` is a formula that chooses the rows to measure. Each of `order_by` is a metric or a
         dimension, perhaps followed by `desc`. A `limit` of 0 gives all rows.
         """
-        workflow = self.compile()
+        workflow = self._with_sources()
         question = _question(workflow, _metric_ids(workflow, metrics), dimensions, filter)
         sort = _sort(order_by, question.schema or Schema())
         asked = question.node.id

@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from savflow.core.columns import Column
-from savflow.core.diagnostics import Diagnostic, failure, listed
+from savflow.core.diagnostics import Diagnostic
 from savflow.graph.model import Workflow
+from savflow.operations.base import PathLike, absolute
 from savflow.operations.browsing import Browsing
 from savflow.state.paths import CACHE_FOLDER, TARGET_FOLDER, confined
 
@@ -19,8 +20,6 @@ if TYPE_CHECKING:
     from savflow.engine.reports import NodePlan, RunReport
     from savflow.engine.runs import Run
     from savflow.engine.session import RunOptions, Session
-
-PathLike = str | os.PathLike[str]
 
 
 class Rows(NamedTuple):
@@ -87,7 +86,7 @@ class Running(Browsing):
     def inspect(self, node: str, limit: int = 20, options: RunOptions | None = None) -> Rows:
         """The first rows of any node or branch, on the data as it is now. A `limit` of 0 gives all."""
         with self.session(options, keep=True) as session:
-            computed = session.compute(self.compile(), [node])[node]
+            computed = session.compute(self._with_sources(), [node])[node]
             result = computed.require()
             rows = result.fetch(session.connection, limit or None)
             return Rows(result.columns, rows, result.row_count, computed.diagnostics)
@@ -97,13 +96,13 @@ class Running(Browsing):
         from savflow.engine.profile import profile
 
         with self.session(options, keep=True) as session:
-            return profile(session.compute(self.compile(), [node])[node].require(), session.connection)
+            return profile(session.compute(self._with_sources(), [node])[node].require(), session.connection)
 
     def columns(self, node: str, options: RunOptions | None = None) -> tuple[Column, ...]:
         """A node's or branch's columns. Data is read only if that decides them."""
         from savflow.engine.session import errors_before
 
-        workflow = self.compile()
+        workflow = self._with_sources()
         compiled, branch = workflow.find_branch(node)
         stream = compiled.outputs.get(branch)
         if stream and not stream.schema.open and not errors_before(workflow, compiled.node.id):
@@ -146,26 +145,13 @@ class Running(Browsing):
         writable = keep and os.access(nearest, os.W_OK)
         return Session(self.root, folder, options or RunOptions(), writable=writable)
 
-    def _with_sources(self, sources: Mapping[str, PathLike] | None) -> Workflow:
-        from savflow.state.paths import shown_name
-
-        workflow = self.compile()
-        paths = {}
-        for name, file in (sources or {}).items():
-            node = (workflow.nodes.get(f"source.{name}") or workflow.find(name)).node
-            if node.kind != "source":
-                known = listed(other for other in workflow.nodes if other.startswith("source."))
-                raise failure("unknown-node", f"`{node.id}` is not a source", f"the sources are {known}")
-            paths[node.id] = shown_name(_absolute(file), self.root)
-        return self.compile(paths=paths) if paths else workflow
-
     def _prepared(
         self, session: Session, workflow: Workflow, nodes: str | None, full: bool, out: PathLike | None
     ) -> Run:
         from savflow.engine.deliveries import Folders
         from savflow.engine.runs import Run
 
-        outputs = self.outputs if out is None else _absolute(out)
+        outputs = self.outputs if out is None else absolute(out)
         folders = Folders(self.target, outputs, self.root / TARGET_FOLDER / "intermediate")
         return Run(session, workflow, None if nodes is None else self.select(nodes, workflow), folders, full)
 
@@ -179,8 +165,3 @@ class Running(Browsing):
         with FileLock(self.root / CACHE_FOLDER / "run.lock"):
             session.progress("checking the files")
             yield
-
-
-def _absolute(path: PathLike) -> Path:
-    """A relative path starts where the user is, as for any command."""
-    return Path(os.path.abspath(os.path.expanduser(path)))

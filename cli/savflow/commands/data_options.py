@@ -1,0 +1,126 @@
+"""The options and the progress display of the commands that read data."""
+
+import inspect
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+
+import typer
+
+from savflow.commands.options import Env, Params, complete_node, open_project, open_projects
+
+if TYPE_CHECKING:
+    from savflow.api import Project
+    from savflow.engine.session import RunOptions
+
+_SECONDS_BETWEEN_REPORTS = 2
+
+Nodes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--nodes",
+        metavar="SELECTOR",
+        autocompletion=complete_node,
+        help="Only these and what they need, such as `report`, `orders+` or `tag:close`.",
+    ),
+]
+Full = Annotated[bool, typer.Option("--full", help="Use nothing from the cache.")]
+Out = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", file_okay=False, help="Write the outputs and the manifest here."),
+]
+
+
+class DataOptions(NamedTuple):
+    """A field here is an option of every command that reads data, and is repeated in suggested commands."""
+
+    source: Annotated[
+        list[str] | None, typer.Option(metavar="NODE=FILE", help="Read this file instead. Repeatable.")
+    ] = None
+    param: Params = None
+    env: Env = None
+    as_of: Annotated[
+        str | None, typer.Option(metavar="DATE", help="What TODAY() and NOW() give, such as 2025-03-31.")
+    ] = None
+    engine: Annotated[Literal["duckdb", "spark"], typer.Option(help="What computes the rows.")] = "duckdb"
+    memory_limit: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="Such as 4GB. Beyond it, DuckDB works on disk.")
+    ] = None
+
+    def project(self) -> "Project":
+        return open_project(self.env, self.param, self.source)
+
+    def projects(self, every: bool) -> "list[Project]":
+        return open_projects(every, self.env, self.param, self.source)
+
+    def run_options(self) -> "RunOptions":
+        from savflow.engine.session import RunOptions
+
+        return RunOptions(self.engine, _read_as_of(self.as_of), self.memory_limit)
+
+    def given(self) -> dict[str, Any]:
+        """The options that are not at their defaults, by flag."""
+        values = self._asdict().items()
+        return {FLAGS[name]: value for name, value in values if value and value != self._field_defaults[name]}
+
+
+FLAGS = {name: "--" + name.replace("_", "-") for name in DataOptions._fields}
+
+
+def reads_data(command: Callable[..., None]) -> Callable[..., None]:
+    """Puts an option for each field of `DataOptions` in place of the command's parameter `data_options`."""
+
+    def with_options(**arguments: Any) -> None:
+        command(data_options=DataOptions(*map(arguments.pop, DataOptions._fields)), **arguments)
+
+    shared = inspect.signature(DataOptions).parameters.values()
+    parameters = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for own in inspect.signature(command, eval_str=True).parameters.values()
+        for parameter in (shared if own.name == "data_options" else [own])
+    ]
+    with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    with_options.__doc__ = command.__doc__
+    return with_options
+
+
+@contextmanager
+def working(data_options: DataOptions) -> "Iterator[RunOptions]":
+    """Options for the engine. While the block lasts, what it is working on is shown every few seconds."""
+    from savflow.commands import output
+
+    started, finished, activity = time.monotonic(), threading.Event(), "checking the files"
+
+    def note(text: str) -> None:
+        nonlocal activity
+        activity = text
+
+    def report() -> None:
+        shown, waited = None, 0
+        while not finished.wait(_SECONDS_BETWEEN_REPORTS):
+            waited += 1
+            # One long query gets a line now and then, not a screenful.
+            if activity != shown or waited % 15 == 0:
+                shown = activity
+                output.progress(f"[{time.monotonic() - started:3.0f}s] {shown}")
+
+    reporter = threading.Thread(target=report, daemon=True)
+    reporter.start()
+    try:
+        yield data_options.run_options()._replace(progress=note)
+    finally:
+        finished.set()
+        reporter.join()
+
+
+def _read_as_of(typed: str | None) -> datetime | None:
+    """Typer's own conversion would read 20250131 as a number of seconds."""
+    try:
+        return None if typed is None else datetime.fromisoformat(typed)
+    except ValueError:
+        message = f"`{typed}` is not a date such as 2025-03-31, or a time such as 2025-03-31T18:00"
+        raise typer.BadParameter(message, param_hint="--as-of") from None
