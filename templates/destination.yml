@@ -2,6 +2,8 @@
 kind: destination
 name: $name
 input: $input
+# Text such as =1+1 gets a ' in front, so that Excel does not run it. Use false if only programs read the file.
+escape_formulas: true
 # By default it is a CSV file with the node's name. "{Region}.csv" writes a file for each value of a column.
 # file: Month end.xlsx
 # sort: $sort

@@ -41,7 +41,7 @@ def test_awkward_text_stays_text_from_draft_to_import(project, tmp_path):
     project.source("s", {"k": "string"}, [[AWKWARD]])
     wording = f"title: {quoted}\ndescription: {quoted}\nowner: {quoted}\ntags: [{quoted}]\n"
     project.draft("transform.t", f"{wording}input: source.s\nedits: [{{add: {quoted}, formula: '@p'}}]")
-    project.draft("destination.o", f"{wording}input: transform.t")
+    project.draft("destination.o", f"{wording}input: transform.t\nescape_formulas: true")
     commands = (
         "dry-run; apply --yes --commit; run; build; inspect t; ls; history; diff HEAD~1; "
         "diff HEAD~1 --format markdown; lineage t --format mermaid; view; view --out v.svg"
@@ -58,9 +58,9 @@ def test_awkward_text_stays_text_from_draft_to_import(project, tmp_path):
 
 @pytest.mark.parametrize("body", ['file: "{k}.csv"', 'subfolder: "{k}"', 'file: a.xlsx\ntab: "{k}"'])
 def test_no_value_leads_a_file_out_of_the_output_folder(project, tmp_path, body):
-    values = ["../../../a", "..", "..\\b", str(tmp_path / "c"), "CON", "x" * 400, AWKWARD]
+    values = ["../../../a", "..", "..\\b", str(tmp_path / "c"), "CON", ".git", "x" * 400, AWKWARD]
     project.source("s", {"k": "string", "n": "integer"}, [[value, 1] for value in values])
-    project.node("destination.o", f"input: source.s\n{body}")
+    project.node("destination.o", f"input: source.s\nescape_formulas: true\n{body}")
     project("run")
     written = [file for file in tmp_path.rglob("*") if file.suffix in (".csv", ".xlsx") and file.stem != "s"]
     assert len(written) == (1 if "tab" in body else len(values))

@@ -24,7 +24,7 @@ def controlled(project):
     return run
 
 
-def test_a_failed_control_holds_back_only_the_outputs_computed_from_what_it_checks(project, controlled):
+def test_a_failed_control_holds_back_every_output_but_its_violations(project, controlled):
     assert controlled("error").ok
     project.write("data/orders.csv", "Id,Amount\n1,5000\n")
     for _ in range(2):
@@ -34,10 +34,12 @@ def test_a_failed_control_holds_back_only_the_outputs_computed_from_what_it_chec
         ]
         assert not report.ok
         assert [outcome.node for outcome in report.nodes if outcome.status == "held"] == [
-            "destination.report"
+            "destination.orders",
+            "destination.report",
         ]
     assert lines(project) == ["550"]
-    assert lines(project, "violations.csv") == lines(project, "orders.csv") == ["1,5000"]
+    assert lines(project, "orders.csv") == ["1,5", "2,50", "3,500"]
+    assert lines(project, "violations.csv") == ["1,5000"]
     [check] = json.loads(project.read(f"{OUTPUTS}/manifest.json"))["checks"]
     assert (check["node"], check["violations"], check["passed"]) == ("filter.huge", 1, False)
 

@@ -122,3 +122,12 @@ def test_an_encoding_that_lacks_a_character_is_refused(project):
     assert outputs(project) == {"out.csv": b"Region;Net\n\xe9;1\n"}
     write(project, [["金", 1]], "encoding: windows-1252")
     assert "has no `金`" in project("run", code=1).text
+
+
+def test_a_tab_name_is_cut_as_excel_counts(project):
+    write(project, [["🚀 Launch budget for the northern region", 1], ["x" * 30 + "🚀", 2]], "file: out.xlsx")
+    project.node("destination.out", 'input: source.s\nfile: out.xlsx\ntab: "{Region}"')
+    project("run")
+    assert list(tabs(project, "out.xlsx")) == ["x" * 30, "🚀 Launch budget for the northe"]
+    project.node("destination.out", f"input: source.s\nfile: out.xlsx\ntab: {'x' * 30}🚀")
+    assert project.codes() == ["output-name"]

@@ -164,13 +164,13 @@ def test_a_query_that_savant_cannot_express_is_still_checked_here(orders):
     assert "upload" in orders("build").text
 
 
-def test_a_failed_rule_holds_back_what_it_checks_but_not_its_own_violations(orders):
+def test_a_failed_rule_holds_back_every_output_but_not_its_own_violations(orders):
     orders.node("rule.ok", "input: source.orders\nerror_message: Ids are missing\nchecks: [{not_null: Id}]")
     orders.node("filter.paid", "input: source.orders\nwhere: Paid > 0")
     for name, source in (("report", "filter.paid"), ("faults", "rule.ok"), ("codes", "source.countries")):
         orders.node(f"destination.{name}", f"input: {source}")
     assert "Ids are missing (1 violation)" in orders("run", code=1).text
-    assert sorted(file.name for file in (orders.root / OUTPUTS).glob("*.csv")) == ["codes.csv", "faults.csv"]
+    assert sorted(file.name for file in (orders.root / OUTPUTS).glob("*.csv")) == ["faults.csv"]
     assert statuses(orders, "--nodes", "report", code=1)["destination.report"] == "held"
 
 

@@ -17,8 +17,8 @@ from savflow.project.drafts import create_drafts, draft_path
 from savflow.project.folder import read_files
 from savflow.project.rewriting import rewritten, stated
 from savflow.project.scaffold import create_project
-from savflow.project.transaction import content_of, settled
 from savflow.savant.canvas import Canvas, read_canvas, write_canvas
+from savflow.state.transaction import content_of, settled
 
 _NOT_IN_A_FLOW = ("owner", "tags", "recorded", "recorded_for")
 

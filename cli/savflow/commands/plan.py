@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from savflow.commands import output
 from savflow.commands.data_options import DataOptions, Full, Nodes, Out, reads_data, working
 from savflow.commands.options import Format
+from savflow.commands.run import AppendAgain, Force
 from savflow.core.diagnostics import counted
 
 if TYPE_CHECKING:
@@ -19,6 +20,8 @@ def command(
     nodes: Nodes = None,
     full: Full = False,
     out: Out = None,
+    force: Force = False,
+    append_again: AppendAgain = False,
     *,
     data_options: DataOptions,
     format: Format = "text",
@@ -26,7 +29,9 @@ def command(
     """Show what `savflow run` would do with the same options, and why. Changes nothing."""
     selector = ",".join(nodes) if nodes else None
     with working(data_options) as options:
-        plans = data_options.project().plan(selector, full=full, out=out, options=options)
+        plans = data_options.project().plan(
+            selector, full=full, out=out, options=options, force=force, append_again=append_again
+        )
     actions = [plan.action for plan in plans]
     ok = "fail" not in actions
     if format == "json":

@@ -14,7 +14,7 @@ _MOST_COMPLETED = 20
 
 
 def _complete_snapshot(incomplete: str) -> list[str]:
-    from savflow.project.snapshots import BUILT
+    from savflow.state.snapshots import BUILT
 
     try:
         ids = [snapshot.id for snapshot in open_project().history(limit=_MOST_COMPLETED).snapshots]

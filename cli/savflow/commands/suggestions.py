@@ -12,7 +12,7 @@ from savflow.commands.data_options import FLAGS
 
 # Only these two share these options: `--out` is something else to `build` and `view`.
 _RUN_COMMANDS = ("plan", "run")
-_RUN_FLAGS = ("--nodes", "--out", "--full")
+_RUN_FLAGS = ("--nodes", "--out", "--full", "--force", "--append-again")
 # `test --update` refuses these, since the case could not repeat what it recorded.
 NOT_WITH_UPDATE = ("--source", "--param", "--as-of")
 

@@ -25,7 +25,8 @@ def controls_output(nodes: Mapping[str, Compiled], settings: Settings) -> Compil
     if not controls:
         return None
     references = tuple(join_reference(node_id, control.branch) for node_id, control in controls)
-    spec = with_defaults({"kind": "destination", "name": CONTROLS_NAME, "description": _DESCRIPTION})
+    keys = {"kind": "destination", "name": CONTROLS_NAME, "description": _DESCRIPTION}
+    spec = with_defaults(keys | {"escape_formulas": True})
     path = node_path("destination", CONTROLS_NAME)
     node = Node("destination", CONTROLS_NAME, path, spec, references, generated=True)
     expansion = Expansion(node, {}, settings, {}, Report())

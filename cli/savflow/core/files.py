@@ -6,6 +6,7 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from hashlib import file_digest
 from pathlib import Path
 
 
@@ -35,6 +36,11 @@ def replacing(path: Path, mode: int | None = None) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
     with replacing(path, mode) as scratch:
         scratch.write_bytes(content)
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
 
 
 def copy_permissions(old: Path, new: Path) -> None:

@@ -104,7 +104,7 @@ class Cache:
         }
         return entry._replace(stored=stored), result._replace(path=path)
 
-    def digest(self, path: Path, *, just_written: bool = False) -> str:
+    def digest(self, path: Path) -> str:
         """A file's SHA-256. A large one is read again only once the system says that it was touched."""
         status = path.stat()
         # No program can set the change time back, but Windows keeps the creation time in its place.
@@ -114,11 +114,16 @@ class Cache:
         if record := self._read(subject):
             return str(record["sha256"])
         # Within one tick of the file system's clock, someone else's second write would leave no trace.
-        settled = just_written or time.time() - status.st_ctime > _COARSEST_CLOCK
+        settled = time.time() - status.st_ctime > _COARSEST_CLOCK
         digest = _sha256(path)
         if settled and subject == f"digest {stamp(path)}":
             self._write(subject, {"sha256": digest})
         return digest
+
+    def remember_digest(self, path: Path, sha256: str) -> None:
+        """Of a file that savflow has just written."""
+        if path.stat().st_size >= _WORTH_A_SHORTCUT:
+            self._write(f"digest {stamp(path)}", {"sha256": sha256})
 
     def trim(self) -> None:
         """Once over its bounds, drops what was used longest ago."""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from savflow.engine.deliveries import destination_groups
+from savflow.engine.artifacts import destination_groups
 from savflow.engine.handlers import handler_for
 from savflow.engine.session import Session, destination_of, rows_port
 from savflow.engine.tasks import Obstacle, Port, Tasks
 from savflow.graph.controls import controls_of
 from savflow.graph.model import Compiled, Workflow, split_reference
-from savflow.graph.order import reachable
+from savflow.graph.order import reachable, reversed_graph
 from savflow.steps.base import MAIN
 
 
@@ -46,16 +46,21 @@ class Extent:
 
 
 def _needed_by(named: Collection[str], workflow: Workflow) -> dict[str, Compiled]:
-    """An output brings along the other tabs of its workbook, and the controls on what it is made from."""
+    """With the other tabs of their workbooks, and each error rule that draws on the same sources.
+
+    A rule that only warns comes along if an output is made from what it checks.
+    """
     graph = workflow.graph()
     groups = ({placed.node for placed, _ in group} for group in destination_groups(workflow))
     destinations = {node for group in groups if not group.isdisjoint(named) for node in group}
     published = reachable(graph, destinations)
+    # Sharing a source is sharing any node upstream.
+    same_sources = reachable(reversed_graph(graph), reachable(graph, [*named, *destinations]))
     controls = [
         node
         for node, compiled in workflow.nodes.items()
         for control in controls_of(compiled)
-        if not published.isdisjoint(control.checked)
+        if (control.severity == "error" and node in same_sources) or not published.isdisjoint(control.checked)
     ]
     needed = reachable(graph, [*named, *destinations, *controls])
     return {node: compiled for node, compiled in workflow.nodes.items() if node in needed}

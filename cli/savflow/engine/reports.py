@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -38,6 +38,8 @@ class OutputFile(NamedTuple):
     nodes: tuple[str, ...]
     sha256: str
     written: bool  # otherwise it was up to date
+    escaped: int = 0  # the cells that `escape_formulas` changed
+    added: int | None = None  # the rows that this run appended, if it is appended to
 
 
 class RunReport(NamedTuple):
@@ -48,6 +50,9 @@ class RunReport(NamedTuple):
     controls: list[ControlResult]
     diagnostics: list[Diagnostic]
     manifest: Path | None = None
+    older: Sequence[Path] = ()  # the files in the output folder that earlier runs wrote
+    removed: Sequence[Path] = ()  # stale files, from `target/`
+    backups: Sequence[Path] = ()  # copies of the files that were replaced
 
 
 def scores_text(scores: Mapping[str, float]) -> str:

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import Literal
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 
-from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
-from savflow.engine import deliveries
-from savflow.engine.courier import Courier
-from savflow.engine.deliveries import Delivery, Folders, Output
+from savflow.core.diagnostics import Diagnostic, errors_in
+from savflow.engine import artifacts
+from savflow.engine.artifacts import Artifact, Folders, Output
 from savflow.engine.execution import Demand, Execution
 from savflow.engine.extent import Extent
-from savflow.engine.ledger import Ledger
-from savflow.engine.reports import NodePlan, NodeRun, OutputFile, RunReport
+from savflow.engine.manifest import run_record
+from savflow.engine.output_writer import WriteOptions
+from savflow.engine.publishing import Publisher
+from savflow.engine.reports import NodePlan, NodeRun, RunReport
 from savflow.engine.session import Session
-from savflow.engine.tasks import Obstacle, Port, fingerprint, on_node
+from savflow.engine.tasks import Obstacle, fingerprint
 from savflow.engine.verdicts import judge
 from savflow.graph.model import Compiled, Workflow
+from savflow.state.journal import Journal, Transaction
+from savflow.state.run_state import RunState
 from savflow.steps.base import MAIN
 
 
@@ -29,24 +32,24 @@ class Run:
         workflow: Workflow,
         named: Collection[str] | None,
         folders: Folders,
-        full: bool,
+        options: WriteOptions,
     ) -> None:
         self.session = session
         self.workflow = workflow
         self.folders = folders
         self.extent = extent = Extent(workflow, named, session)
-        self._full = full
-        self._ledger = Ledger(folders.state)
-        self._courier = Courier(session, extent.tasks, self._ledger, folders, full)
-        self._deliveries = [
+        self._is_partial = named is not None
+        self._full = options.full
+        self._state = RunState(folders.environment)
+        self._publisher = Publisher(session, extent.tasks, folders, self._state, options)
+        self._artifacts = [
             *self._outputs(),
-            *deliveries.intermediates(extent.nodes, named or (), workflow, folders.intermediate),
-            *deliveries.local_datasets(extent.tasks, folders.upload),
+            *artifacts.intermediates(extent.nodes, named or (), workflow, folders.intermediate),
+            *artifacts.local_datasets(extent.tasks, folders.upload),
         ]
-        self._due = self._due_among(self._deliveries)
-        self._unwritten: dict[str, NodeRun] = {}
-        ordered = {port for delivery in self._due for port in delivery.ports}
-        demand = Demand(ordered | extent.always_stored(), ordered, extent.all_ports, full=full)
+        self._due = self._due_among(self._artifacts)
+        ordered = {port for artifact in self._due for port in artifact.ports}
+        demand = Demand(ordered | extent.always_stored(), ordered, extent.all_ports, full=options.full)
         self.execution = Execution(extent.tasks, session.cache, demand)
 
     def plan(self) -> list[NodePlan]:
@@ -55,92 +58,60 @@ class Run:
         for node, compiled in self.extent.nodes.items():
             if obstacle := self.extent.obstacle(node):
                 plans[node] = NodePlan(node, "skip" if obstacle.skipped else "fail", _because(node, obstacle))
+            elif node in due and (refusal := self._publisher.expected_refusal(due[node])):
+                plans[node] = NodePlan(node, "fail", refusal.message)
             elif node in due:
-                plans[node] = NodePlan(node, "run", due[node])
+                plans[node] = NodePlan(node, "run", self._due[due[node]])
             elif self._is_new(compiled):
                 plans[node] = NodePlan(node, "run", self._why_new(compiled, plans))
             else:
                 plans[node] = NodePlan(node, "keep", "unchanged")
         return list(plans.values())
 
-    def carry_out(self) -> RunReport:
-        nodes = self.extent.nodes
-        self._courier.clear_half_written()
-        self.session.execute(self.execution)
-        verdicts = judge(self.extent, self.execution)
-        diagnostics = [*self._obstacle_diagnostics(), *self.execution.warnings(), *verdicts.diagnostics]
+    def carry_out(self, journal: Journal) -> RunReport:
+        execution, publisher, folders = self.execution, self._publisher, self.folders
+        appending = (each for each in self._artifacts if isinstance(each, Output) and each.appends)
+        restored = publisher.writer.restore_appended_files(appending, journal)
+        self.session.execute(execution)
+        verdicts = judge(self.extent, execution)
+        diagnostics = [*self._obstacle_diagnostics(), *execution.warnings(), *verdicts.diagnostics]
         # Whether a source needs a clean copy is known only once it has been read.
-        copies = list(deliveries.clean_copies(nodes, self.execution, self.folders.upload))
+        copies = list(artifacts.clean_copies(self.extent.nodes, execution, folders.upload))
         self._due |= self._due_among(copies)
-        outputs: list[OutputFile] = []
-        uploads: list[OutputFile] = []
-        owners: dict[str, str] = {}
-        try:
-            for delivery in (*self._deliveries, *copies):
-                try:
-                    files = self._deliver(delivery, verdicts.held)
-                except SavflowError as error:
-                    diagnostics += [on_node(nodes[delivery.nodes[0]], found) for found in error.diagnostics]
-                    self._leave_unwritten(delivery, "failed", error.diagnostics[0].message)
-                    continue
-                if isinstance(delivery, Output):
-                    diagnostics += _clashes(files, owners)
-                    outputs += files
-                elif delivery.place.parent == self.folders.upload:
-                    uploads += files
-            written = self._due_destinations()
-            outcomes = [self._outcome(compiled, node in written) for node, compiled in nodes.items()]
-            self._note(outcomes)
-        finally:
-            self._ledger.save()
-        return RunReport(
-            not errors_in(diagnostics), outcomes, outputs, uploads, verdicts.results, diagnostics
-        )
+        places = [folders.outputs, folders.upload, folders.intermediate]
+        with Transaction(journal, places, self.session.cache.digest) as transaction:
+            wanted, errors = [*self._artifacts, *copies], errors_in(diagnostics)
+            diagnostics += publisher.stage(
+                wanted, self._due, execution, transaction, errors, verdicts.violations
+            )
+            report = RunReport(
+                not errors_in(diagnostics), self._outcomes(), [], [], verdicts.results, diagnostics
+            )
+            record = run_record(self.extent, execution, report, self.session)
+            report = publisher.commit(report, record, execution, self._is_partial)
+        report = report._replace(nodes=self._outcomes(), diagnostics=[*restored, *report.diagnostics])
+        self._note(report.nodes)
+        return report
 
     def _outputs(self) -> Iterable[Output]:
         def is_skipped(node: str) -> bool:
             obstacle = self.extent.obstacle(node)
             return obstacle is not None and obstacle.skipped
 
-        for group in deliveries.destination_groups(self.workflow):
-            if group[0][0].node in self.extent.nodes:
-                # A workbook does without a skipped tab, unless that would drop rows appended earlier.
-                ready = [
-                    (placed, step)
-                    for placed, step in group
-                    if step.layout.append or not is_skipped(placed.node)
-                ]
-                if ready:
-                    yield Output(ready, self.folders.outputs, self.workflow)
+        for output in artifacts.all_outputs(self.workflow, self.folders.outputs):
+            # A workbook does without a skipped tab.
+            if output.nodes[0] in self.extent.nodes and not all(map(is_skipped, output.nodes)):
+                yield output.without(filter(is_skipped, output.nodes))
 
-    def _due_among(self, candidates: Iterable[Delivery]) -> dict[Delivery, str]:
-        return {delivery: reason for delivery in candidates if (reason := self._courier.why_due(delivery))}
+    def _due_among(self, candidates: Iterable[Artifact]) -> dict[Artifact, str]:
+        return {each: reason for each in candidates if (reason := self._publisher.writer.why_due(each))}
 
-    def _due_destinations(self) -> dict[str, str]:
-        return {
-            node: why for each, why in self._due.items() if isinstance(each, Output) for node in each.nodes
-        }
+    def _due_destinations(self) -> dict[str, Output]:
+        return {node: each for each in self._due if isinstance(each, Output) for node in each.nodes}
 
-    def _deliver(self, delivery: Delivery, held: Mapping[Port, str]) -> list[OutputFile]:
-        for port in delivery.ports:
-            if obstacle := self.extent.tasks.obstacles.get(port):
-                self._leave_unwritten(delivery, "blocked", f"its workbook needs {obstacle.node}")
-                return []
-            if port in held:
-                self._leave_unwritten(delivery, "held", f"held back by {held[port]}")
-                return []
-        if delivery in self._due:
-            self._courier.deliver(delivery, self.execution)
-        return [
-            OutputFile(path, tuple(delivery.nodes), digest, delivery in self._due)
-            for path, digest in self._courier.files(delivery).items()
-        ]
-
-    def _leave_unwritten(
-        self, delivery: Delivery, status: Literal["failed", "blocked", "held"], reason: str
-    ) -> None:
-        if isinstance(delivery, Output):
-            self._unwritten |= {node: NodeRun(node, status, reason=reason) for node in delivery.nodes}
+    def _outcomes(self) -> list[NodeRun]:
+        written = self._due_destinations()
+        return [self._outcome(compiled, node in written) for node, compiled in self.extent.nodes.items()]
 
     def _outcome(self, compiled: Compiled, written: bool) -> NodeRun:
         node = compiled.node.id
@@ -150,8 +121,8 @@ class Run:
             return NodeRun(
                 node, "failed" if obstacle.node == node else "blocked", reason=_because(node, obstacle)
             )
-        if node in self._unwritten:
-            return self._unwritten[node]
+        if node in self._publisher.unwritten:
+            return self._publisher.unwritten[node]
         rows_in = tuple(self.execution.row_count(port) or 0 for port in self.extent.input_ports(compiled))
         rows = {
             branch: self.execution.row_count(port) or 0 for branch, port in self.extent.ports[node].items()
@@ -177,12 +148,14 @@ class Run:
         ]
 
     def _note(self, outcomes: Iterable[NodeRun]) -> None:
-        known = self._ledger.nodes
-        self._ledger.nodes = {node: known[node] for node in self.workflow.nodes if node in known}
+        known = self._state.nodes
+        self._state.nodes = {node: known[node] for node in self.workflow.nodes if node in known}
         for outcome in outcomes:
             if outcome.row_count is not None:
                 basis = self._basis(self.extent.nodes[outcome.node])
-                self._ledger.nodes[outcome.node] = {"row_count": outcome.row_count, **basis}
+                self._state.nodes[outcome.node] = {"row_count": outcome.row_count, "basis": basis}
+        with suppress(OSError):  # the outputs are in place, and without it the next run is only slower
+            self._state.save()
 
     def _basis(self, compiled: Compiled) -> dict[str, str]:
         """What a node's rows come from, in the parts that a plan tells apart."""
@@ -205,7 +178,7 @@ class Run:
         for port in self.extent.step_ports(compiled):
             if unseen := self.extent.tasks.by_port[port].unseen:
                 return unseen
-        before = self._ledger.nodes.get(compiled.node.id)
+        before = self._state.nodes.get(compiled.node.id)
         if self._full or before is None:
             return "--full" if self._full else "never run"
         changed = next((node for node in compiled.node.inputs if plans[node].action == "run"), "its input")
@@ -216,7 +189,7 @@ class Run:
             "engine": "last run on another engine",
         }
         for part, now in self._basis(compiled).items():
-            if before.get(part) != now:
+            if before["basis"].get(part) != now:
                 return reasons[part]
         keys = (self.extent.tasks.by_port[port].key for port in self.extent.step_ports(compiled))
         expired = any(map(self.session.cache.has_expired, keys))
@@ -225,13 +198,3 @@ class Run:
 
 def _because(node: str, obstacle: Obstacle) -> str:
     return obstacle.diagnostics[0].message if obstacle.node == node else f"it needs {obstacle.node}"
-
-
-def _clashes(files: Sequence[OutputFile], owners: dict[str, str]) -> Iterator[Diagnostic]:
-    """Names that come from the data can only be compared once they are known. Adds these to `owners`."""
-    for file in files:
-        node = file.nodes[0]
-        owner = owners.setdefault(str(file.path).casefold(), node)
-        if owner != node:
-            message = f"`{file.path.name}` is also written by `{owner}`"
-            yield Diagnostic("error", "output-clash", message, "give one of them another `file`", node)

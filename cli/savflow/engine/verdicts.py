@@ -1,4 +1,4 @@
-"""What a run's controls found, and which results they hold back."""
+"""What a run's controls found, and which rows are their violations."""
 
 from __future__ import annotations
 
@@ -15,17 +15,16 @@ from savflow.graph.model import Compiled, join_reference
 
 class Verdicts(NamedTuple):
     results: list[ControlResult]
-    held: dict[Port, str]  # with the node whose control holds it
+    violations: set[Port]  # the rows that are made of violations alone, which a failed run still publishes
     diagnostics: list[Diagnostic]
 
 
 def judge(extent: Extent, execution: Execution) -> Verdicts:
-    verdicts = Verdicts([], {}, [])
-    violation_ports = set()
+    verdicts = Verdicts([], set(), [])
     for node, compiled in extent.nodes.items():
         for control in controls_of(compiled):
             port = extent.ports[node][control.branch]
-            violation_ports.add(port)
+            verdicts.violations.add(port)
             violations = execution.row_count(port)
             verdicts.results.append(ControlResult(node, control.severity, control.message, violations))
             checked = [port for other in control.checked for port in extent.ports.get(other, {}).values()]
@@ -33,16 +32,9 @@ def judge(extent: Extent, execution: Execution) -> Verdicts:
             unproved = violations is None and not extent.tasks.obstacles.keys() >= set(checked)
             if violations or unproved:
                 verdicts.diagnostics.append(_finding(compiled, control, violations))
-                if control.severity == "error":
-                    verdicts.held.update(dict.fromkeys(checked, node))
-    for port in violation_ports:  # a node that is checked may have violations of its own to publish
-        verdicts.held.pop(port, None)
     for port, task in extent.tasks.by_port.items():
-        # A derived metric is made of the metrics that it names, though its steps read their model.
-        sources = (*task.inputs, *extent.input_ports(extent.nodes[task.placed.node]))
-        holder = next((verdicts.held[source] for source in sources if source in verdicts.held), None)
-        if holder and port not in violation_ports:  # the violations themselves may be published
-            verdicts.held.setdefault(port, holder)
+        if task.inputs and verdicts.violations.issuperset(task.inputs):
+            verdicts.violations.add(port)
     return verdicts
 
 

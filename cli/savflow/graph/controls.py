@@ -14,7 +14,7 @@ CONTROLS_NAME = "controls"  # of the destination that `controls: true` adds
 class Control(NamedTuple):
     """Says that each row on one of a node's branches is a violation. A kind leaves it in `shared`."""
 
-    checked: tuple[str, ...]  # node ids; an error holds back the outputs computed from them
+    checked: tuple[str, ...]  # the ids of the nodes whose rows it checks
     severity: Severity
     message: str  # what is wrong when there are rows
     branch: str = MAIN

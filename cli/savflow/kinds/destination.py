@@ -120,6 +120,7 @@ def deliver(rows: Stream, spec: Json, expansion: Expansion) -> None:
         binding.get("folder", ""),
         connector in FILE_CONNECTORS or (connector != NATIVE and (has_options or "file" in spec)),
         decimals,
+        spec.get("escape_formulas"),
     )
     expansion.add(step, stream)
 

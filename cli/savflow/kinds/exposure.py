@@ -9,7 +9,7 @@ from savflow.kinds.base import DraftInput, Expansion, Kind
 from savflow.kinds.destination import deliver, with_defaults
 from savflow.kinds.support.assembly import cannot_build
 
-_FILE_KEYS = ("file", "tab", "sort", "decimals")
+_FILE_KEYS = ("file", "tab", "sort", "decimals", "escape_formulas")
 
 
 class ExposureKind(Kind):

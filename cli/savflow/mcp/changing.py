@@ -27,8 +27,8 @@ from savflow.operations.applying import Applied
 from savflow.project.drafts import draft_path, is_draft_name, node_of
 from savflow.project.folder import DRAFTS_FOLDER, defines_workflow
 from savflow.project.rehearsal import Rehearsal, text_diff
-from savflow.project.transaction import content_of
 from savflow.state.paths import TARGET_FOLDER
+from savflow.state.transaction import content_of
 
 _MOST_ROWS = 1000
 

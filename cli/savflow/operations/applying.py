@@ -119,7 +119,7 @@ class Applying(Running):
         from savflow.project.changes import write_change
         from savflow.project.drafts import origin_path
         from savflow.project.git import Repository
-        from savflow.project.transaction import locked
+        from savflow.state.transaction import locked
 
         repository = Repository(self.root) if commit else None
         # First without the lock, so that neither a cold compiler nor a person thinking holds up others.

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from savflow.core.diagnostics import failure, listed
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Files, Workflow
 from savflow.project.folder import find_root, read_files
-from savflow.project.transaction import settled
 from savflow.state.paths import TARGET_FOLDER, confined, shown_name
+from savflow.state.transaction import settled
 
 if TYPE_CHECKING:
     from savflow.compiler.loop import Compiler

@@ -87,7 +87,7 @@ class Building(ProjectBase):
 
     def _remember_build(self, workflow: Workflow, tag: str) -> None:
         from savflow.project.editors import refresh_schemas
-        from savflow.project.snapshots import Snapshots
+        from savflow.state.snapshots import Snapshots
 
         Snapshots(self.root).take(
             workflow.files, "build", self.env, details={"tag": tag, "params": self.params}

@@ -15,7 +15,7 @@ from savflow.operations.base import ProjectBase
 if TYPE_CHECKING:
     from savflow.graph.diff import Diff
     from savflow.project.git import Repository
-    from savflow.project.snapshots import Snapshots
+    from savflow.state.snapshots import Snapshots
 
 
 class Side(NamedTuple):
@@ -69,7 +69,7 @@ class Comparing(ProjectBase):
 
 class _Sides:
     def __init__(self, project: ProjectBase) -> None:
-        from savflow.project.snapshots import Snapshots
+        from savflow.state.snapshots import Snapshots
 
         self.project = project
         self.files = project.files()
@@ -84,7 +84,7 @@ class _Sides:
 
     def named(self, name: str | None, beside: Side | None = None) -> Side:
         from savflow.project.git import in_repository
-        from savflow.project.snapshots import BUILT
+        from savflow.state.snapshots import BUILT
 
         if name is None:
             return Side("the files", self.project.compile(self.files))

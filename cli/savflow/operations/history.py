@@ -9,7 +9,7 @@ from savflow.core.diagnostics import Diagnostic, SavflowError, failure
 from savflow.operations.refactoring import Changed, Refactoring
 
 if TYPE_CHECKING:
-    from savflow.project.snapshots import Snapshot, Snapshots
+    from savflow.state.snapshots import Snapshot, Snapshots
 
 
 class Past(NamedTuple):
@@ -20,7 +20,7 @@ class Past(NamedTuple):
 class History(Refactoring):
     def history(self, node: str | None = None, limit: int = 0) -> Past:
         """The snapshots, or those in which one node changed. A `limit` of 0 gives all."""
-        from savflow.project.snapshots import Snapshots
+        from savflow.state.snapshots import Snapshots
 
         files = self.files()  # first, so that no snapshot of an interrupted command is listed
         store = Snapshots(self.root)
@@ -32,8 +32,8 @@ class History(Refactoring):
         from savflow.project.drafts import files_of, find_node
         from savflow.project.folder import defines_workflow
         from savflow.project.mentions import mentions_restored
-        from savflow.project.snapshots import Snapshots
-        from savflow.project.transaction import locked
+        from savflow.state.snapshots import Snapshots
+        from savflow.state.transaction import locked
 
         with locked(self.root):
             store, now = Snapshots(self.root), self.files()

@@ -143,8 +143,8 @@ class Importing(Comparing):
     def _base_of(self, export: CheckedFile, revision: str | None) -> tuple[Base, Sequence[Diagnostic]]:
         from savflow.compiler.settings import Options
         from savflow.project.merge_base import Base, find_base
-        from savflow.project.snapshots import Snapshots
         from savflow.savant.writer import find_build_tag
+        from savflow.state.snapshots import Snapshots
 
         options = Options(self.env, self.params)
         if revision is not None:

@@ -11,7 +11,7 @@ from savflow.state.paths import STATE_FOLDER
 
 if TYPE_CHECKING:
     from savflow.graph.diff import Diff
-    from savflow.project.transaction import Writes
+    from savflow.state.transaction import Writes
 
 
 class Changed(NamedTuple):
@@ -29,7 +29,7 @@ class Refactoring(ProjectBase):
         from savflow.project.changes import laid_over
         from savflow.project.drafts import list_drafts
         from savflow.project.removing import readers_of, removal, written_node
-        from savflow.project.transaction import locked
+        from savflow.state.transaction import locked
 
         with locked(self.root):
             workflow = self.compile()
@@ -53,7 +53,7 @@ class Refactoring(ProjectBase):
         from savflow.project.drafts import list_drafts, node_of
         from savflow.project.removing import written_node
         from savflow.project.renaming import Renaming
-        from savflow.project.transaction import locked
+        from savflow.state.transaction import locked
 
         with locked(self.root):
             workflow, drafts = self.compile(), list_drafts(self.root)
@@ -81,7 +81,7 @@ class Refactoring(ProjectBase):
         from savflow.compiler.settings import Options
         from savflow.core.yaml_edit import updated
         from savflow.project.bindings import new_binding, with_other_tabs
-        from savflow.project.transaction import locked
+        from savflow.state.transaction import locked
 
         with locked(self.root):
             files = self.files()

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from savflow.core.columns import Column
-from savflow.core.diagnostics import Diagnostic
+from savflow.core.diagnostics import Diagnostic, failure
 from savflow.graph.model import Workflow
 from savflow.operations.base import PathLike, absolute
 from savflow.operations.browsing import Browsing
-from savflow.state.paths import CACHE_FOLDER, TARGET_FOLDER, confined
+from savflow.state.paths import CACHE_FOLDER, TARGET_FOLDER, confined, in_git_folder
+from savflow.state.transaction import locked_for_run
 
 if TYPE_CHECKING:
+    from savflow.engine.output_writer import WriteOptions
     from savflow.engine.profile import ColumnProfile
     from savflow.engine.reports import NodePlan, RunReport
     from savflow.engine.runs import Run
@@ -53,21 +54,27 @@ class Running(Browsing):
         out: PathLike | None = None,
         options: RunOptions | None = None,
         workflow: Workflow | None = None,
+        force: bool = False,
+        append_again: bool = False,
     ) -> RunReport:
         """Runs the nodes that a selector names, or all, and writes their outputs and a manifest.
 
         `sources` gives other files for some sources, and `workflow` one that is already compiled.
-        A node that fails stops only what follows it, and is in the report, not raised.
+        `force` replaces files in `out` that savflow did not write, or that were edited since.
+        `append_again` adds a batch to a file that already has it.
+        A node that fails holds back the outputs, and is in the report, not raised.
         """
-        from savflow.engine.manifest import write_manifest
+        from savflow.engine.output_writer import WriteOptions
 
         workflow = (workflow or self._with_sources(sources)).require_valid()
-        with self.session(options, keep=True) as session, self._only_run(session):
-            run = self._prepared(session, workflow, nodes, full, out)
-            report = run.carry_out()
-            manifest = write_manifest(run, report)
+        with self.session(options, keep=True) as session:
+            session.progress("waiting for another run of this project")
+            with locked_for_run(self.root) as journal:
+                session.progress("checking the files")
+                run = self._prepared(session, workflow, nodes, out, WriteOptions(full, force, append_again))
+                report = run.carry_out(journal)
         self._store_compiler()
-        return report._replace(manifest=manifest)
+        return report
 
     def plan(
         self,
@@ -77,11 +84,17 @@ class Running(Browsing):
         sources: Mapping[str, PathLike] | None = None,
         out: PathLike | None = None,
         options: RunOptions | None = None,
+        force: bool = False,
+        append_again: bool = False,
     ) -> list[NodePlan]:
         """What `run` would do with each node, and why. Writes nothing."""
+        from savflow.engine.output_writer import WriteOptions
+
         workflow = self._with_sources(sources).require_valid()
         with self.session(options) as session:
-            return self._prepared(session, workflow, nodes, full, out).plan()
+            return self._prepared(
+                session, workflow, nodes, out, WriteOptions(full, force, append_again)
+            ).plan()
 
     def inspect(self, node: str, limit: int = 20, options: RunOptions | None = None) -> Rows:
         """The first rows of any node or branch, on the data as it is now. A `limit` of 0 gives all."""
@@ -146,22 +159,22 @@ class Running(Browsing):
         return Session(self.root, folder, options or RunOptions(), writable=writable)
 
     def _prepared(
-        self, session: Session, workflow: Workflow, nodes: str | None, full: bool, out: PathLike | None
+        self,
+        session: Session,
+        workflow: Workflow,
+        nodes: str | None,
+        out: PathLike | None,
+        writing: WriteOptions,
     ) -> Run:
-        from savflow.engine.deliveries import Folders
+        from savflow.engine.artifacts import Folders
         from savflow.engine.runs import Run
 
-        outputs = self.outputs if out is None else absolute(out)
-        folders = Folders(self.target, outputs, self.root / TARGET_FOLDER / "intermediate")
-        return Run(session, workflow, None if nodes is None else self.select(nodes, workflow), folders, full)
-
-    @contextmanager
-    def _only_run(self, session: Session) -> Iterator[None]:
-        """Two runs at once would each take the other's outputs for their own."""
-        from filelock import FileLock
-
-        (self.root / CACHE_FOLDER).mkdir(parents=True, exist_ok=True)
-        session.progress("waiting for another run of this project")
-        with FileLock(self.root / CACHE_FOLDER / "run.lock"):
-            session.progress("checking the files")
-            yield
+        outputs = self.outputs if out is None else absolute(out).resolve()
+        if out is not None and in_git_folder(outputs):
+            raise failure("unsafe-path", f"`{out}` leads into `.git`", "choose another `--out` folder")
+        folders = Folders(self.root / TARGET_FOLDER, self.target, outputs)
+        for folder in (self.outputs, folders.upload, folders.intermediate):
+            confined(self.root, folder.relative_to(self.root))
+        return Run(
+            session, workflow, None if nodes is None else self.select(nodes, workflow), folders, writing
+        )

@@ -66,7 +66,7 @@ class Viewing(Comparing):
         return View(path, len(workflow.nodes))
 
     def _last_row_counts(self) -> dict[str, int]:
-        from savflow.engine.ledger import Ledger
+        from savflow.state.run_state import RunState
 
-        ran = Ledger(self.target).nodes
+        ran = RunState(self.target).nodes
         return {node_id: entry["row_count"] for node_id, entry in ran.items()}

@@ -9,8 +9,8 @@ from pathlib import Path
 from savflow.core.diagnostics import Diagnostic
 from savflow.graph.model import Files, Workflow
 from savflow.project.folder import defines_workflow
-from savflow.project.snapshots import Snapshot, Snapshots
-from savflow.project.transaction import Writes, write_together
+from savflow.state.snapshots import Snapshot, Snapshots
+from savflow.state.transaction import Writes, write_together
 
 
 def laid_over(files: Files, writes: Writes) -> dict[str, bytes]:

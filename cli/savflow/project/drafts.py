@@ -11,8 +11,8 @@ from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed
 from savflow.graph.model import CANVAS_FILE, NODE_ENDINGS, NODES_FOLDER, SETTINGS_FILE, Files, node_path
 from savflow.project.folder import DRAFTS_FOLDER
-from savflow.project.transaction import content_of, locked, settled, write_together
-from savflow.state.paths import STATE_FOLDER
+from savflow.state.paths import STATE_FOLDER, confined, replaceable
+from savflow.state.transaction import content_of, locked, settled, write_together
 
 # For each draft that `edit` or `import` made, a copy of the applied file that it was taken from.
 ORIGINS_FOLDER = f"{STATE_FOLDER}/origins"
@@ -94,13 +94,14 @@ def require_undrafted(root: Path, node_id: str) -> None:
 def create_draft(root: Path, target: str, content: bytes) -> str:
     """Writes the draft of a new file, and gives its path. Never overwrites, and needs no lock."""
     path = draft_path(target)
-    (root / DRAFTS_FOLDER).mkdir(parents=True, exist_ok=True)
+    origin = replaceable(root, origin_path(path))
+    confined(root, DRAFTS_FOLDER).mkdir(parents=True, exist_ok=True)
     try:
         (root / path).touch(exist_ok=False)
     except FileExistsError:
         raise _already_drafted([path]) from None
     try:
-        (root / origin_path(path)).unlink(missing_ok=True)
+        origin.unlink(missing_ok=True)
         (root / path).write_bytes(content)
     except BaseException:
         (root / path).unlink()

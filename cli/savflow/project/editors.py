@@ -7,12 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 
 from savflow.core import registry
+from savflow.core.diagnostics import SavflowError
 from savflow.core.files import write_atomically
 from savflow.core.registry import Json
 from savflow.core.version import VERSION
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE
 from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER
-from savflow.project.transaction import content_of
+from savflow.state.paths import confined
+from savflow.state.transaction import content_of
 
 EDITOR_SETTINGS = ".vscode/settings.json"
 
@@ -31,8 +33,8 @@ def editor_settings() -> bytes:
 
 def refresh_schemas(root: Path) -> None:
     """Writes the copies in a fresh clone, and again after an upgrade."""
-    folder = root / SCHEMAS_FOLDER
-    with suppress(OSError):  # completion is not worth failing a command for
+    with suppress(OSError, SavflowError):  # completion is not worth failing a command for
+        folder = confined(root, SCHEMAS_FOLDER)
         wanted = folder.is_dir() or (root / EDITOR_SETTINGS).exists()
         if not wanted or content_of(folder / ".gitignore") == _IGNORE_ALL:
             return

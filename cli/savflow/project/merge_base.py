@@ -11,8 +11,8 @@ from savflow.compiler.settings import Options
 from savflow.core.diagnostics import SavflowError
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Files, Workflow
 from savflow.project.git import Repository, in_repository
-from savflow.project.snapshots import Snapshots
 from savflow.savant.writer import build_tag
+from savflow.state.snapshots import Snapshots
 
 
 class Base(NamedTuple):

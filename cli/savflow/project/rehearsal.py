@@ -11,7 +11,7 @@ from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Wo
 from savflow.graph.order import reachable
 from savflow.project.changes import laid_over, not_already_in
 from savflow.project.drafts import Draft
-from savflow.project.transaction import Writes
+from savflow.state.transaction import Writes
 
 
 class Rehearsal(NamedTuple):

@@ -12,7 +12,7 @@ from savflow.core.yaml_write import inline
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files, default_title
 from savflow.project.editors import EDITOR_SETTINGS, editor_settings, refresh_schemas
 from savflow.project.folder import DRAFTS_FOLDER, defines_workflow, repository_top
-from savflow.project.snapshots import Snapshots
+from savflow.state.snapshots import Snapshots
 
 _EVERY_PROJECT = "common"
 # Stored without their dots, which would hide them from the wheel and let them act on our own repository.

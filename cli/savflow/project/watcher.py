@@ -21,8 +21,8 @@ from watchdog.observers.api import ObservedWatch
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE
 from savflow.project.drafts import draft_names
 from savflow.project.folder import DRAFTS_FOLDER, defines_workflow
-from savflow.project.transaction import settled
 from savflow.state.paths import TARGET_FOLDER
+from savflow.state.transaction import settled
 
 # One save is a burst of events: truncate and write, or write and rename.
 _QUIET_SECONDS = 0.012

@@ -15,7 +15,7 @@ _KEY_BYTES = 32
 
 def signature(purpose: str, content: bytes) -> str:
     """`purpose` keeps what was signed for one use from being accepted for another."""
-    signer = blake2b(purpose.encode() + b"\0", key=_key(_user_folder()), digest_size=32)
+    signer = blake2b(purpose.encode() + b"\0", key=_key(user_folder()), digest_size=32)
     signer.update(content)
     return signer.hexdigest()
 
@@ -38,7 +38,7 @@ def read_signed(path: Path, purpose: str) -> bytes | None:
     return None
 
 
-def _user_folder() -> str:
+def user_folder() -> str:
     return os.path.join(os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state"), "savflow")
 
 

@@ -80,6 +80,7 @@ class Destination(Step):
     folder: str = ""
     writes_file: bool = False  # on a connected system, as opposed to a table
     decimals: Mapping[str, int] = field(default_factory=dict)  # the digits that local files show
+    escape_formulas: bool | None = None  # in a local CSV file; None stops the run at such a cell
 
     @property
     def ending(self) -> str:
@@ -196,16 +197,18 @@ class Destination(Step):
 def default_tab(file: Naming, excel: bool) -> Naming:
     if file.per_value:
         return Naming("Data" if excel else "")
-    return Naming(re.sub(NOT_IN_A_TAB, "_", file.text[:LONGEST_TAB])) if excel else file
+    return Naming(tab_name(file.text)) if excel else file
+
+
+def tab_name(text: str) -> str:
+    """The nearest name that Excel allows. It counts in UTF-16, where an emoji takes two."""
+    cut = text.encode("utf-16-le", "replace")[: LONGEST_TAB * 2].decode("utf-16-le", "ignore")
+    return re.sub(NOT_IN_A_TAB, "_", cut)
 
 
 def _check_layout(layout: Layout, report: Report) -> None:
     tab = layout.tab
-    if (
-        layout.excel
-        and not tab.per_value
-        and (len(tab.text) > LONGEST_TAB or re.search(NOT_IN_A_TAB, tab.text))
-    ):
+    if layout.excel and not tab.per_value and tab_name(tab.text) != tab.text:
         help = f"use {LONGEST_TAB} characters at most, and none of [ ] : * ? / \\"
         # What Savant makes of such a name is not stated.
         complain = report.warning if report.savant_file else report.error

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from savflow.project.snapshots import Snapshots
+from savflow.state.snapshots import Snapshots
 from support import REPOSITORY, Folder
 
 PAID = "seeknal/filters/paid.yml"

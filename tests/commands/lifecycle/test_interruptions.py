@@ -4,12 +4,12 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from functools import partial
 
 import pytest
 
-from savflow.project import transaction
+from kills import killed_copies
+from savflow.state import journal
 from support import SAVFLOW, Folder
 
 COMMANDS = [
@@ -21,29 +21,6 @@ COMMANDS = [
     ["edit", "orders"],
 ]
 WRITES = ("replace", "unlink", "fsync", "mkdir", "rmdir")
-
-# Forks for each write that the command makes, and kills the fork there, so that Python starts only once.
-KILL_AT_EACH_WRITE = """
-import itertools, os, shutil, signal, sys
-from savflow.commands.app import run
-
-writes, start, *arguments = sys.argv[1:]
-os.chdir(shutil.copytree(start, start + "-whole"))
-assert run(arguments) == 0
-for fatal in itertools.count():
-    os.chdir(shutil.copytree(start, f"{start}-killed-{fatal}"))
-    if not os.fork():
-        count = itertools.count()
-        for name in writes.split():
-            def dying(*given, write=getattr(os, name), **named):
-                if next(count) == fatal:
-                    os.kill(os.getpid(), signal.SIGKILL)
-                return write(*given, **named)
-            setattr(os, name, dying)
-        os._exit(run(arguments))
-    if os.wait()[1] == 0:
-        break
-"""
 
 
 @pytest.fixture
@@ -62,11 +39,11 @@ def busy(sales, change):
 
 
 def state(project):
-    """Every file but the lock and leftovers in staging; snapshots by name, since they hold the time."""
+    """Every file but the lock; snapshots by name, since they hold the time."""
     return {
         path: None if path.endswith(".snapshot") else content
         for path, content in project.contents().items()
-        if not path.startswith((".seeknal/state/lock", ".seeknal/state/staging/"))
+        if path != ".seeknal/state/lock"
     }
 
 
@@ -89,11 +66,10 @@ def copy_of(project, name):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
 @pytest.mark.parametrize("command", COMMANDS, ids=lambda command: command[0])
 def test_killed_at_any_write_the_next_reader_finds_the_project_wholly_before_or_after(busy, command):
-    script = [sys.executable, "-c", KILL_AT_EACH_WRITE, " ".join(WRITES), busy.root, *command]
-    subprocess.run(script, check=True, capture_output=True)
-    before, after = state(busy), state(Folder(busy.root.with_name(busy.root.name + "-whole")))
+    whole, copies = killed_copies(busy, command, WRITES)
+    before, after = state(busy), state(whole)
     outcomes = []
-    for killed in map(Folder, busy.root.parent.glob("*-killed-*")):
+    for killed in copies:
         killed("check")
         assert state(killed) in (before, after)
         outcomes.append(state(killed) == after)
@@ -144,14 +120,12 @@ def assert_whole_and_carries_on(project, command, before, after):
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and SIGKILL")
 def test_killed_at_any_write_no_product_is_half_written(sales, producing):
-    script = [sys.executable, "-c", KILL_AT_EACH_WRITE, "replace unlink fsync", sales.root, *producing]
-    subprocess.run(script, check=True, capture_output=True)
-    before, after = products(sales), products(Folder(sales.root.with_name(sales.root.name + "-whole")))
+    whole, killed = killed_copies(sales, producing, ("replace", "unlink", "fsync"))
+    before, after = products(sales), products(whole)
     assert before != after
-    killed = sorted(sales.root.parent.glob("*-killed-*"))
     assert len(killed) > 4
     for folder in killed[:: 1 + len(killed) // 40]:
-        assert_whole_and_carries_on(Folder(folder), producing, before, after)
+        assert_whole_and_carries_on(folder, producing, before, after)
 
 
 def test_on_a_full_disk_no_product_is_half_written(sales, producing, monkeypatch):
@@ -211,31 +185,20 @@ def test_a_write_that_the_system_cuts_short_loses_nothing(busy):
 
 def test_recovery_spares_a_file_that_was_edited_by_hand_after_the_crash(busy, change, monkeypatch):
     with monkeypatch.context() as patch:
-        put = transaction._put
+        put = journal._put
 
         def put_and_crash(file, staged):
             put(file, staged)
             if file.name == "paid.yml":
-                patch.setattr(transaction, "_undo", lambda root: None)
+                patch.setattr(journal.Journal, "undo", lambda self: None)
                 raise OSError(errno.EIO, "Input/output error")
 
-        patch.setattr(transaction, "_put", put_and_crash)
+        patch.setattr(journal, "_put", put_and_crash)
         busy("apply", "--yes", code=1)
     change("seeknal/filters/paid.yml", "> 20", "> 77")
     busy("check")
     assert "> 77" in busy.read("seeknal/filters/paid.yml")
     assert not (busy.root / ".seeknal/state/journal.json").exists()
-
-
-def test_a_journal_cannot_reach_outside_the_project(sales):
-    outside = sales.root.parent / "outside.txt"
-    outside.write_text("")
-    empty = "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"
-    sales.write(
-        ".seeknal/state/journal.json", f'[{{"path": "../outside.txt", "old": null, "new": "{empty}"}}]'
-    )
-    assert "outside the project" in sales("check", code=1).text
-    assert outside.exists()
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")

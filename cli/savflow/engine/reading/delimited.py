@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from savflow.core.diagnostics import SavflowError, counted
+from savflow.core.escaping import unescaped
 from savflow.engine.database import Database
 from savflow.engine.reading.grid import LONGEST_ROW, Grid, Record, csv_relation
 from savflow.engine.reading.headers import HEAD, filled, find_header, is_worded
 from savflow.engine.reading.text import BLOCK, blocks, encoding_of, open_text
+from savflow.state.escaped_files import was_escaped
 from savflow.steps.dataset import Declared
 from savflow.steps.naming import column_names
 from savflow.steps.source import Source
@@ -50,6 +52,7 @@ class Delimited(Grid):
         csv.field_size_limit(LONGEST_ROW)
         self.encoding = encoding_of(path, source.file.encoding)
         self.escape: str | None = None
+        self.has_escaped_formulas = was_escaped(path)
         best = max(self._readings(source), key=_Reading.merit)
         self.delimiter, self.head, self.header_index, _ = best
         if not any(map(filled, self.head[self.header_index :])):
@@ -68,9 +71,8 @@ class Delimited(Grid):
         for delimiter in dict.fromkeys((stated or ",", *others)):
             with open_text(self.path, self.encoding) as file:
                 try:
-                    head = list(
-                        islice(csv.reader(file, delimiter=delimiter), (source.file.skip_rows or 0) + HEAD)
-                    )
+                    rows = map(self._true_values, csv.reader(file, delimiter=delimiter))
+                    head = list(islice(rows, (source.file.skip_rows or 0) + HEAD))
                 except csv.Error:
                     raise self.unreadable("a quote is never closed", _QUOTING) from None
             reading = _Reading(delimiter, head, *find_header(head, source))
@@ -79,7 +81,7 @@ class Delimited(Grid):
                 return
 
     def relation(self, declared: Mapping[int, Declared]) -> str:
-        if self.spaced:
+        if self.spaced or self.has_escaped_formulas:
             return self._through_python()
         path, header = self.path, bool(self._above)
         if self.header_index or self.encoding != "utf-8":
@@ -132,10 +134,13 @@ class Delimited(Grid):
                             "or if the table starts lower down, set `skip_rows`"
                         )
                         raise self.unreadable(problem, help)
-                    yield number, cells
+                    yield number, self._true_values(cells)
             except csv.Error:
                 problem = f"row {number + 1} has a quote that does not end its cell"
                 raise self.unreadable(problem, _QUOTING) from None
+
+    def _true_values(self, cells: list[str]) -> list[str]:
+        return list(map(unescaped, cells)) if self.has_escaped_formulas else cells
 
     @contextmanager
     def _below_header(self) -> Iterator[TextIO]:

@@ -31,6 +31,8 @@ def differences(
             block.isascii() for block in blocks(grid.path)
         ):
             yield f"it is UTF-8, and the source's `encoding` is {source.file.encoding}"
+        if grid.has_escaped_formulas:
+            yield "savflow wrote it with `escape_formulas`, and Savant would keep each `'`"
         if grid.spaced:
             yield "a space follows each delimiter"
         if not grid.escape and grid.has_backslash_quote():

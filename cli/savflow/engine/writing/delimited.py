@@ -2,31 +2,42 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import shutil
 from pathlib import Path
 from typing import BinaryIO
 
 from savflow.core.dialect import duckdb_text
+from savflow.core.escaping import EVALUATED, RUNS_A_FORMULA, SHOWN_AS_IS
 from savflow.engine.database import Database
 from savflow.engine.writing.pieces import Piece
 from savflow.engine.writing.printing import printed
 
-_OPTIONS = "FORMAT csv, HEADER false, NEW_LINE '\\n', USE_TMP_FILE false"
+_OPTIONS = "FORMAT csv, HEADER false, USE_TMP_FILE false"
+_NEW_LINE = {b"\n": "'\\n'", b"\r\n": "'\\r\\n'", b"\r": "'\\r'"}
 
 
-def write_csv(piece: Piece, database: Database, path: Path, scratch: Path, for_savant: bool) -> None:
-    """Writes to `scratch` what is to replace `path`."""
+def write_csv(piece: Piece, database: Database, earlier: Path | None, scratch: Path, for_savant: bool) -> int:
+    """Counts the cells that it escaped."""
     layout, fields = piece.step.layout, piece.table.fields
     encoding = layout.encoding
     [(count,)] = database.connection.execute(f"SELECT COUNT(*) FROM {piece.table.name}").fetchall()
-    columns = (
+    names = [duckdb_text(field.name) for field in fields] if layout.header and not earlier else []
+    columns = [
         field.sql if for_savant and field.type == "number" else printed(field, digits, count)
         for field, digits in zip(fields, piece.digits, strict=True)
-    )
+    ]
+    if piece.step.escape_formulas is None:
+        _require_no_formula(piece, names, database)
+    escaped = _count_evaluated(piece, names, database) if piece.step.escape_formulas else 0
+    if escaped:
+        names = list(map(_escaped, names))
+        pairs = zip(fields, columns, strict=True)
+        columns = [_escaped(cell) if field.type == "string" else cell for field, cell in pairs]
+    line_ending = _line_ending(earlier) if earlier else b"\n"
     escape = duckdb_text("\\" if for_savant else '"')
     options = f"{_OPTIONS}, DELIMITER {duckdb_text(layout.delimiter)}, ESCAPE {escape}"
+    options += f", NEW_LINE {_NEW_LINE[line_ending]}"
 
     def add(select: str, file: BinaryIO) -> None:
         rows = database.scratch(".csv")
@@ -40,32 +51,73 @@ def write_csv(piece: Piece, database: Database, path: Path, scratch: Path, for_s
 
     try:
         with scratch.open("wb") as file:
-            if layout.append and path.exists() and path.stat().st_size:
-                _copy_earlier_rows(piece, path, file, encoding)
-            elif layout.header:
+            if earlier:
+                _copy_earlier_rows(earlier, file, line_ending)
+            elif names:
                 # An upload copy has as many rows above its header as its dataset is set to skip.
                 file.write(b"-\n" * layout.origin[0])
-                add(f"SELECT {', '.join(duckdb_text(field.name) for field in fields)}", file)
+                add(f"SELECT {', '.join(names)}", file)
             # With one column, a null would be an empty line, which readers skip.
-            cells = (
-                ", ".join(columns) if len(fields) > 1 else f"coalesce(CAST({next(columns)} AS VARCHAR), '')"
-            )
+            cells = ", ".join(columns) if len(fields) > 1 else f"coalesce(CAST({columns[0]} AS VARCHAR), '')"
             add(piece.select(cells), file)
     except UnicodeEncodeError as error:
         problem = f"Windows-1252 has no `{error.object[error.start]}`"
         raise piece.refusal(
             "data-encoding", problem, "remove `encoding`, so that the file is UTF-8"
         ) from None
+    return escaped
 
 
-def _copy_earlier_rows(piece: Piece, path: Path, file: BinaryIO, encoding: str) -> None:
-    layout = piece.step.layout
-    with path.open(
-        encoding="utf-8-sig" if encoding == "utf-8" else encoding, errors="replace", newline=""
-    ) as text:
-        piece.check_appendable(next(csv.reader(text, delimiter=layout.delimiter)))
+def _matches(cell: str, pattern: str) -> str:
+    # Looking at the first character spares the regex for almost every cell.
+    could_match = f"ascii({cell}) NOT BETWEEN 65 AND 122 AND ascii({cell}) NOT BETWEEN 48 AND 57"
+    return f"CASE WHEN {could_match} THEN regexp_matches({cell}, {duckdb_text(pattern)}) ELSE false END"
+
+
+def _is_evaluated(cell: str) -> str:
+    return f"({_matches(cell, EVALUATED)} AND NOT {_matches(cell, SHOWN_AS_IS)})"
+
+
+def _escaped(cell: str) -> str:
+    return f"CASE WHEN {_is_evaluated(cell)} THEN '''' || {cell} ELSE {cell} END"
+
+
+def _count_evaluated(piece: Piece, names: list[str], database: Database) -> int:
+    counts = [f"CAST({_is_evaluated(name)} AS BIGINT)" for name in names]
+    texts = (field for field in piece.table.fields if field.type == "string")
+    counts += [f"count(*) FILTER ({_is_evaluated(field.sql)})" for field in texts]
+    select = f"SELECT {', '.join(['count(*)', *counts])} FROM {piece.table.name} WHERE {piece.where}"
+    [(_, *found)] = database.connection.execute(select).fetchall()
+    return int(sum(found))
+
+
+def _require_no_formula(piece: Piece, names: list[str], database: Database) -> None:
+    texts = [field for field in piece.table.fields if field.type == "string"]
+    places = ["the header"] * len(names) + [f"the column `{field.name}`" for field in texts]
+    firsts = [f"CASE WHEN {_matches(name, RUNS_A_FORMULA)} THEN {name} END" for name in names]
+    firsts += [f"min({field.sql}) FILTER ({_matches(field.sql, RUNS_A_FORMULA)})" for field in texts]
+    select = f"SELECT {', '.join(['count(*)', *firsts])} FROM {piece.table.name} WHERE {piece.where}"
+    [(_, *found)] = database.connection.execute(select).fetchall()
+    for place, cell in zip(places, found, strict=True):
+        if cell is not None:
+            problem = f"{place} has `{cell[:60]}`, which a spreadsheet would run as a formula"
+            help = (
+                "add `escape_formulas: true` if people open the file, "
+                "or `escape_formulas: false` if only programs read it"
+            )
+            raise piece.refusal("formula-in-csv", problem, help)
+
+
+def _line_ending(path: Path) -> bytes:
+    """Excel saves with CRLF, and many readers refuse a file that mixes two endings."""
+    with path.open(encoding="latin-1", newline="") as file:
+        line = file.readline().encode("latin-1")
+    return next((ending for ending in (b"\r\n", b"\r") if line.endswith(ending)), b"\n")
+
+
+def _copy_earlier_rows(path: Path, file: BinaryIO, line_ending: bytes) -> None:
     with path.open("rb") as earlier:
         shutil.copyfileobj(earlier, file)
         earlier.seek(-1, io.SEEK_END)
-        if earlier.read() != b"\n":
-            file.write(b"\n")
+        if earlier.read() not in (b"\n", b"\r"):
+            file.write(line_ending)

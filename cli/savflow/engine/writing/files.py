@@ -1,14 +1,12 @@
-"""Stages every output file, then puts them all in place."""
+"""Groups destinations' rows by the file that they go to, and writes each file."""
 
 from __future__ import annotations
 
 import unicodedata
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 
-from savflow.core.diagnostics import failure, listed
-from savflow.core.files import replacing
+from savflow.core.diagnostics import listed
 from savflow.engine.database import Database
 from savflow.engine.writing.delimited import write_csv
 from savflow.engine.writing.pieces import Piece, pieces_of
@@ -16,49 +14,34 @@ from savflow.steps.destination import Destination
 from savflow.steps.query import Table
 
 
-def write_files(
-    items: Sequence[tuple[Destination, Table]], database: Database, folder: Path, for_savant: bool = False
-) -> list[Path]:
-    """With `for_savant` the files are for upload: numbers keep every digit, and CSV has Savant's escapes."""
+def pieces_by_file(items: Sequence[tuple[Destination, Table]], database: Database) -> list[list[Piece]]:
+    """A table's `name` must be one that DuckDB can read."""
     by_file: dict[str, dict[str, Piece]] = {}
     for step, table in items:
         for piece in pieces_of(step, table, database):
-            tab = f"/{step.name}" if piece.stands_in else _folded(piece.tab)
-            first = by_file.setdefault(_folded(str(piece.path)), {}).setdefault(tab, piece)
+            tab = f"/{step.name}" if piece.stands_in else folded(piece.tab)
+            first = by_file.setdefault(folded(str(piece.path)), {}).setdefault(tab, piece)
             if first is not piece:
                 raise _collision(first, piece)
-    appended = {_folded(step.local_path) for step, _ in items if step.layout.append}
-    paths = []
-    with ExitStack() as staged:
-        for tabs in by_file.values():
-            pieces = list(tabs.values())
-            path = folder / pieces[0].path
-            _check_place(path, folder)
-            scratch = staged.enter_context(replacing(path))
-            if pieces[0].step.layout.excel:
-                from savflow.engine.writing.workbooks import write_workbook
-
-                grows = any(_folded(piece.step.local_path) in appended for piece in pieces)
-                write_workbook(pieces, database, path if grows else None, scratch)
-            else:
-                write_csv(pieces[0], database, path, scratch, for_savant)
-            paths.append(path)
-    return paths
+    return [list(tabs.values()) for tabs in by_file.values()]
 
 
-def _check_place(path: Path, folder: Path) -> None:
-    """Finds now what would otherwise stop the files being replaced halfway through."""
-    if not path.parent.resolve().is_relative_to(folder.resolve()):
-        raise failure("output-name", f"`{path.parent}` is a link out of the output folder", "remove the link")
-    if path.exists():
-        try:
-            path.open("r+b").close()
-        except OSError as error:
-            help = "if it is open in Excel, close it and run again"
-            raise failure("file-system", f"cannot replace `{path}`: {error.strerror}", help) from None
+def write_file(
+    pieces: Sequence[Piece], database: Database, earlier: Path | None, scratch: Path, for_savant: bool = False
+) -> int:
+    """Writes to `scratch`, and counts the cells that it escaped. `earlier` is the file that is appended to.
+
+    With `for_savant` the file is for upload: numbers keep every digit, and CSV has Savant's escapes.
+    """
+    if not pieces[0].step.layout.excel:
+        return write_csv(pieces[0], database, earlier, scratch, for_savant)
+    from savflow.engine.writing.workbooks import write_workbook
+
+    write_workbook(pieces, database, earlier, scratch)
+    return 0
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     """Windows, macOS and Excel take names that differ only in case for one."""
     return unicodedata.normalize("NFC", name).casefold()
 

@@ -13,14 +13,14 @@ from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database
 from savflow.engine.results import ROW_NUMBER
 from savflow.engine.writing.printing import printed
+from savflow.state.paths import in_git_folder
 from savflow.steps import sorting
 from savflow.steps.destination import (
     LONGEST_FILE_NAME,
-    LONGEST_TAB,
     NOT_IN_A_FILE_NAME,
-    NOT_IN_A_TAB,
     Destination,
     Naming,
+    tab_name,
 )
 from savflow.steps.query import Table
 
@@ -61,7 +61,7 @@ class Piece(NamedTuple):
                 f"it has the columns {listed(first_row, 30)}, so rows of {listed(names, 30)} cannot be added"
             )
             raise self.refusal(
-                "append-columns", problem, "move the file away, or give the output the same columns"
+                "append-columns", problem, "give the output another `file` or `tab`, or the same columns"
             )
 
     def refusal(self, code: str, problem: str, help: str) -> SavflowError:
@@ -94,7 +94,7 @@ def pieces_of(step: Destination, table: Table, database: Database) -> Iterator[P
             f"{key} IS NULL" if value is None else f"{key} = {duckdb_text(value)}"
             for key, value in zip(keys, values, strict=True)
         )
-        tab = re.sub(NOT_IN_A_TAB, "_", tab[:LONGEST_TAB])
+        tab = tab_name(tab)
         yield Piece(step, table, _path(step, subfolder, file), tab, " AND ".join(tests) or "true", values)
 
 
@@ -105,4 +105,5 @@ def _path(step: Destination, subfolder: str, file: str) -> PurePosixPath:
 
 def _safe(name: str) -> str:
     """A value as one part of a path: `../x` cannot climb out, nor `CON` open a device."""
-    return re.sub(NOT_IN_A_FILE_NAME, "_", name.encode()[:LONGEST_FILE_NAME].decode(errors="ignore")) or BLANK
+    name = re.sub(NOT_IN_A_FILE_NAME, "_", name.encode()[:LONGEST_FILE_NAME].decode(errors="ignore"))
+    return f"_{name}" if in_git_folder(PurePosixPath(name)) else name or BLANK

@@ -4,3 +4,4 @@ title: Assumptions about formulas
 group: formulas
 input: transform.formulas_report
 file: formulas.csv
+escape_formulas: true

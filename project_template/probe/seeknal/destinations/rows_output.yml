@@ -4,3 +4,4 @@ title: Assumptions about rows
 group: rows
 input: summarize.rows_report
 file: rows.csv
+escape_formulas: true

@@ -4,3 +4,4 @@ title: Assumptions about shapes
 group: shapes
 input: summarize.shapes_report
 file: shapes.csv
+escape_formulas: true

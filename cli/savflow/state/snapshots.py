@@ -20,8 +20,9 @@ from typing import NamedTuple
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure, listed
 from savflow.core.files import write_atomically
 from savflow.core.registry import Json
-from savflow.graph.model import DEFAULT_ENVIRONMENT, Files
-from savflow.state.paths import STATE_FOLDER
+from savflow.state.paths import STATE_FOLDER, replaceable
+
+Files = Mapping[str, bytes]
 
 FORMAT_VERSION = 1
 SNAPSHOTS_FOLDER = f"{STATE_FOLDER}/snapshots"
@@ -32,7 +33,7 @@ _BASE_COPIES = ("base", "spare")
 _FILE_NAME = re.compile(r"\d{8}-[a-z-]+-[0-9a-f]{12}\.snapshot")
 _ID_LENGTH = 12
 _SHORTEST_PREFIX = 4
-_DAMAGE = (OSError, ValueError, KeyError, TypeError, zlib.error)
+_DAMAGE = (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError, zlib.error)
 
 
 class Snapshot(NamedTuple):
@@ -70,14 +71,14 @@ class Snapshots:
         self,
         files: Files,
         action: str,
-        environment: str = DEFAULT_ENVIRONMENT,
+        environment: str = "dev",
         summary: str = "",
         details: Json | None = None,
     ) -> Snapshot:
         """Stores a snapshot, unless the newest one already says the same."""
         snapshot, writes = self.prepare(files, action, environment, summary, details)
         for path, content in writes.items():
-            write_atomically(self.root / path, content)
+            write_atomically(replaceable(self.root, path), content)
         self._unwritten.clear()
         return snapshot
 
@@ -95,7 +96,8 @@ class Snapshots:
         stored = None
         with suppress(SavflowError):  # then it starts a base of its own
             newest = self._load(paths[0]) if paths else None
-            if newest and newest.snapshot._replace(time=now, summary=summary, file=path) == snapshot:
+            is_same = newest and newest.snapshot._replace(time=now, summary=summary, file=path) == snapshot
+            if newest and is_same and self.files(newest.snapshot) == files:
                 return newest.snapshot, dict(self._unwritten)
             stored = newest and self._sharing_base(snapshot, files, newest)
         if stored is None:
@@ -108,8 +110,9 @@ class Snapshots:
 
     def is_newest(self, files: Files) -> bool:
         """Whether the newest snapshot holds exactly these files."""
-        newest = next(self._readable(self._paths()[:1]), None)
-        return newest is not None and newest.id == _hash(_pack({}, files))
+        with suppress(SavflowError):
+            return any(self.files(newest) == files for newest in self._readable(self._paths()[:1]))
+        return False
 
     def latest(self, action: str, environment: str | None = None) -> Snapshot | None:
         """The newest snapshot of an action, such as the last `apply`."""
@@ -140,10 +143,13 @@ class Snapshots:
         return next(self._readable(paths), None) or self._load(paths[0]).snapshot
 
     def files(self, snapshot: Snapshot) -> dict[str, bytes]:
+        """A snapshot's id is the hash of its files, so one that was tampered with counts as damaged."""
         stored = self._load(snapshot.file)
         files = self._base(stored.base)[0] | stored.changed
         for path in stored.removed:
             files.pop(path, None)
+        if _hash(_pack({}, files)) != snapshot.id:
+            raise _damaged(snapshot.file)
         return files
 
     def _sharing_base(self, snapshot: Snapshot, files: Files, newest: _Stored) -> _Stored | None:
@@ -176,15 +182,14 @@ class Snapshots:
         try:
             header, changed = _unpack(self._unsealed(path))
             fields = {name: header[name] for name in Snapshot._fields if name != "file"}
+            if header["id"] != _id_in(path) or not _is_well_formed(header):
+                raise _damaged(path)
             self._base(header["base"])
             return _Stored(
                 Snapshot(**fields, file=path), header["base"], changed, header["removed"], header["spent"]
             )
         except _DAMAGE:
-            message = f"the snapshot {_id_in(path)} is damaged"
-            raise failure(
-                "damaged-snapshot", message, "use another, and delete this one", file=path
-            ) from None
+            raise _damaged(path) from None
 
     def _base(self, base_id: str) -> tuple[dict[str, bytes], int]:
         """Its files, and the room that one copy takes."""
@@ -200,7 +205,8 @@ class Snapshots:
         return self._last_base[1:]
 
     def _bytes(self, path: str) -> bytes:
-        return self._unwritten.get(path) or (self.root / path).read_bytes()
+        file = self.root / path
+        return self._unwritten.get(path) or (file.read_bytes() if file.is_file() else b"")
 
     def _unsealed(self, path: str) -> bytes:
         first_line, _, body = self._bytes(path).partition(b"\n")
@@ -209,6 +215,17 @@ class Snapshots:
             message = f"the snapshot has format {version}, and this savflow reads only up to {FORMAT_VERSION}"
             raise failure("newer-snapshot", message, "upgrade savflow", file=path)
         return zlib.decompress(body)
+
+
+def _is_well_formed(header: Json) -> bool:
+    texts = [header[key] for key in ("time", "action", "environment", "summary", "base")]
+    typed = isinstance(header["details"], dict) and isinstance(header["spent"], int)
+    return typed and all(isinstance(text, str) for text in (*texts, *header["removed"]))
+
+
+def _damaged(path: str) -> SavflowError:
+    message = f"the snapshot {_id_in(path)} is damaged"
+    return failure("damaged-snapshot", message, "use another, and delete this one", file=path)
 
 
 def _pack(header: Mapping[str, object], files: Files) -> bytes:

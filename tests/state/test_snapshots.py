@@ -1,6 +1,6 @@
 import random
 
-from savflow.project.snapshots import Snapshots
+from savflow.state.snapshots import Snapshots
 
 
 def node(number, version):

@@ -1,0 +1,63 @@
+"""The memory of an appended file: the batches of rows that it has been given. It lies beside the file."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from savflow.state.signing import signature
+
+
+class Batch(NamedTuple):
+    tab: str  # empty in a CSV file
+    rows: str  # a hash of all the destination's rows, in any order
+    row_count: int  # of those that went to this file and tab
+    parameters: Mapping[str, str]
+    before: str | None = None  # the file's SHA-256 before it
+    signature: str = ""
+
+    def signed(self) -> Batch:
+        return self._replace(signature=signature("batch", json.dumps(self[:-1]).encode()))
+
+    @property
+    def is_trusted(self) -> bool:
+        """Whether this user added it. Any other counts only if its rows are found in the file."""
+        return self == self.signed()
+
+    def differing_parameters(self, parameters: Mapping[str, str]) -> list[str]:
+        """Declaring or removing a parameter does not make the same rows new."""
+        return [name for name, value in self.parameters.items() if parameters.get(name, value) != value]
+
+
+class AppendMemory(NamedTuple):
+    batches: tuple[Batch, ...] = ()
+    escaped: int = 0  # cells, in the whole file
+    replaced_tabs: Mapping[str, str] = {}  # a hash of each other tab that savflow writes, to notice edits
+
+    def as_of(self, sha256: str) -> AppendMemory:
+        """Without the later batches, if the file has been put back to an earlier state."""
+        states = [batch.before for batch in self.batches]
+        return self._replace(batches=self.batches[: states.index(sha256)]) if sha256 in states else self
+
+    def content(self) -> bytes:
+        memory = {"format": 1, **self._asdict(), "batches": [batch._asdict() for batch in self.batches]}
+        return json.dumps(memory, indent=2).encode() + b"\n"
+
+
+def memory_path(file: Path) -> Path:
+    return file.with_name(f".{file.name}.batches")
+
+
+def read_memory(file: Path) -> AppendMemory:
+    """Empty if it is missing or damaged. The file's own rows then show what it holds."""
+    with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+        if memory_path(file).is_file():
+            memory = json.loads(memory_path(file).read_bytes())
+            batches = (
+                Batch(**entry | {"parameters": dict(entry["parameters"])}) for entry in memory["batches"]
+            )
+            return AppendMemory(tuple(batches), int(memory["escaped"]), dict(memory["replaced_tabs"]))
+    return AppendMemory()

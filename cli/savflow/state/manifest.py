@@ -1,0 +1,88 @@
+"""Reads and writes `manifest.json`, which says what each file in an output folder is.
+
+It travels with the folder, so it is not signed. What it says of a file counts only while the file has the
+hash that it lists.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
+
+from savflow.core.diagnostics import SavflowError
+from savflow.core.registry import Json
+from savflow.state.paths import confined
+
+MANIFEST_FILE = "manifest.json"
+_WITHOUT_CHECKSUM = "0.1.0"
+
+
+class ListedFile(NamedTuple):
+    path: str  # from the output folder
+    nodes: tuple[str, ...]
+    sha256: str
+    escaped: int = 0  # cells with a `'` in front, so that no spreadsheet evaluates them
+    edited: bool = False  # by hand, since the run that wrote it
+    run: Json | None = None  # for a file that an earlier run wrote: that run's own record
+
+
+class Manifest(NamedTuple):
+    record: Json = {}  # noqa: RUF012  (what it says of its own run)
+    files: tuple[ListedFile, ...] = ()
+    intact: bool = True  # False if the file is no manifest, or was edited
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST_FILE
+    if not os.path.lexists(path):
+        return Manifest()
+    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        record = json.loads(path.read_bytes() if path.is_file() else b"")
+        checksum = record.pop("checksum", None)
+        intact = checksum == _checksum(record) if checksum else record["savflow"] == _WITHOUT_CHECKSUM
+        files = list(_listed(record.pop("outputs"), None, folder))
+        for older in record.pop("older", ()):
+            files += _listed(older["files"], dict(older["run"]), folder)
+        return Manifest(record, tuple(files), intact)
+    return Manifest(intact=False)
+
+
+def manifest_content(record: Json, files: Iterable[ListedFile]) -> bytes:
+    outputs: list[Json] = []
+    older: dict[int, Json] = {}
+    for file in files:
+        entry: Json = {"path": file.path, "nodes": file.nodes, "sha256": file.sha256}
+        entry |= {key: value for key in ("escaped", "edited") if (value := getattr(file, key))}
+        if file.run is None:
+            outputs.append(entry)
+        else:
+            older.setdefault(id(file.run), {"files": [], "run": file.run})["files"].append(entry)
+    manifest = {**record, "outputs": outputs, "older": list(older.values())}
+    return json.dumps({**manifest, "checksum": _checksum(manifest)}, indent=2).encode() + b"\n"
+
+
+def _listed(entries: Iterable[Json], run: Json | None, folder: Path) -> Iterator[ListedFile]:
+    for entry in entries:
+        with suppress(SavflowError):  # a path that leads out of the folder names no file of it
+            confined(folder, entry["path"])
+            nodes, escaped = tuple(map(str, entry["nodes"])), int(entry.get("escaped", 0))
+            yield ListedFile(entry["path"], nodes, str(entry["sha256"]), escaped, "edited" in entry, run)
+
+
+def _checksum(manifest: Json) -> str:
+    return sha256(json.dumps(manifest).encode()).hexdigest()[:16]
+
+
+# Stands in the manifest's place while a run swaps its files in.
+UNFINISHED_MANIFEST = manifest_content(
+    {
+        "ok": False,
+        "interrupted": "A run was replacing these files. Any savflow command puts the old ones back.",
+    },
+    (),
+)
