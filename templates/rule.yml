@@ -2,7 +2,7 @@
 kind: rule
 name: $name
 input: $input
-# `error` fails the run and holds back the outputs computed from the input. `warn` only reports.
+# `error` fails the run and holds back every output. `warn` only reports.
 severity: error
 checks:
   $checks
