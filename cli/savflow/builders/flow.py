@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import os
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 
 from savflow.builders.hints import Hints, schema_hints
 from savflow.builders.nodes import BuilderError, NodeDict, listing, refusal, unwired_inlet, warn
 from savflow.builders.output import default_schema_hints_output_path, default_workflow_output_path, write_json
-from savflow.builders.saving import save_drafts
+from savflow.builders.saving import redact_for, save_drafts
 from savflow.builders.translation import Translation, as_document, translate
 from savflow.core.diagnostics import Diagnostic, counted, did_you_mean, errors_in
 from savflow.core.registry import Json
+from savflow.project.redacting import Redacted
 from savflow.savant import headers
-from savflow.savant.reading import DECORATIONS, mapping
+from savflow.savant.reading import DECORATIONS, SavantFile, mapping
 from savflow.savant.wiring import MARKER
 from savflow.savant.writer import made_id
 from savflow.steps import STEP_TYPES, step_class
@@ -231,15 +233,18 @@ class Flow:
         """Writes a draft of each node that differs from the project in `folder`, and gives their paths.
 
         It starts the project if there is none. Errors raise, as in `compile`, and nothing is written.
+        Credentials go to the project's `.env`, as they do on import.
         """
-        translation = self._translate(schema_hints)
+        translation = self._translate(schema_hints, partial(redact_for, Path(folder)))
         self.diagnostics = translation.diagnostics
         self._require_passing(allow_warnings=True)
-        return save_drafts(Path(folder), translation.workflow)
+        return save_drafts(Path(folder), translation.workflow, translation.secrets)
 
-    def _translate(self, hints: Hints | None) -> Translation:
+    def _translate(
+        self, hints: Hints | None, redact: Callable[[SavantFile], Redacted] = Redacted
+    ) -> Translation:
         by_id = {self.node(key)["id"]: columns for key, columns in (self.hints | (hints or {})).items()}
-        return translate(self.name, self.description, self.nodes, by_id)
+        return translate(self.name, self.description, self.nodes, by_id, redact)
 
     def _require_passing(self, allow_warnings: bool) -> None:
         if errors_in(self.diagnostics) or (self.diagnostics and not allow_warnings):

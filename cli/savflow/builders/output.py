@@ -11,6 +11,7 @@ import orjson
 from savflow.core.files import write_atomically
 from savflow.core.registry import Json
 from savflow.savant.drawing import serialized
+from savflow.state.paths import replaceable
 from savflow.steps.destination import NOT_IN_A_FILE_NAME
 
 _LONGEST_NAME = 60
@@ -21,7 +22,7 @@ def default_workflow_output_path(name: str) -> Path:
     name = name[:_LONGEST_NAME].strip()
     stem = re.sub(NOT_IN_A_FILE_NAME, "-", name) or "workflow"
     slug = re.sub(NOT_IN_A_FILE_NAME, "-", "-".join(re.findall(r"\w+", name.lower()))) or "workflow"
-    return Path.cwd() / "tmp" / slug / f"{stem}.json"
+    return replaceable(Path.cwd(), Path("tmp", slug, f"{stem}.json"))
 
 
 def default_schema_hints_output_path(workflow_path: str | os.PathLike[str]) -> Path:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from savflow.compiler.loop import Compiler
@@ -14,16 +15,24 @@ from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Compiled, Files, Wor
 from savflow.graph.passthrough import overlay
 from savflow.kinds.support.source_folding import LOCAL_KEYS
 from savflow.project.drafts import create_drafts, draft_path
+from savflow.project.env_file import store_secrets
 from savflow.project.folder import read_files
+from savflow.project.redacting import Redacted, redact
 from savflow.project.rewriting import rewritten, stated
 from savflow.project.scaffold import create_project
 from savflow.savant.canvas import Canvas, read_canvas, write_canvas
+from savflow.savant.reading import SavantFile
 from savflow.state.transaction import content_of, settled
 
 _NOT_IN_A_FLOW = ("owner", "tags", "recorded", "recorded_for")
 
 
-def save_drafts(root: Path, flow: Workflow) -> list[Path]:
+def redact_for(root: Path, flow: SavantFile) -> Redacted:
+    beside = [Compiler().compile(settled(root, read_files))] if (root / SETTINGS_FILE).exists() else []
+    return redact(flow, root, beside, keep_references=True)
+
+
+def save_drafts(root: Path, flow: Workflow, secrets: Mapping[str, str]) -> list[Path]:
     if not (root / SETTINGS_FILE).exists():
         create_project(root, {SETTINGS_FILE: block({"name": flow.settings.spec["name"]}).encode()})
     root = root.resolve()
@@ -43,6 +52,7 @@ def save_drafts(root: Path, flow: Workflow) -> list[Path]:
     new = {
         path: content for path, content in changed.items() if content != content_of(root / draft_path(path))
     }
+    store_secrets(root, secrets)
     create_drafts(root, new, project.files)
     return [root / draft_path(path) for path in changed]
 

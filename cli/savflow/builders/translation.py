@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -13,16 +13,18 @@ from savflow.builders.nodes import BuilderError, NodeDict, refusal
 from savflow.compiler.imported import ImportedProject, project_of
 from savflow.compiler.loop import Compiler
 from savflow.compiler.recovery import RAW, UNCONNECTED
-from savflow.compiler.savant_file import CheckedFile, check_savant_file
+from savflow.compiler.savant_file import CheckedFile, check_file, check_savant_file
+from savflow.compiler.typed_secrets import TYPED_SECRET
 from savflow.core.columns import OPEN, Schema, field_id
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
 from savflow.core.registry import Json
 from savflow.core.yaml_edit import set_value
 from savflow.graph.model import CANVAS_FILE, Workflow, node_path
 from savflow.operations.building import build_warnings
+from savflow.project.redacting import Redacted
 from savflow.savant.canvas import Canvas, parent_of, read_canvas, write_canvas
 from savflow.savant.headers import SHORTEST_HEADER
-from savflow.savant.reading import DECORATIONS, Problem
+from savflow.savant.reading import DECORATIONS, Problem, SavantFile
 from savflow.savant.writer import Writer, made_id
 from savflow.steps.base import MAIN
 
@@ -36,6 +38,7 @@ class Translation(NamedTuple):
     built: Json | None  # None if there are errors
     diagnostics: tuple[Diagnostic, ...]
     schemas: Mapping[str, Schema]  # by the id in the flow
+    secrets: Mapping[str, str]  # what the files refer to and `.env` lacks
 
     def schema_of(self, node: Json) -> Json:
         schema = self.schemas.get(node["id"], OPEN)
@@ -47,7 +50,14 @@ def as_document(name: str, description: str, nodes: Sequence[Json]) -> Json:
     return {"name": name, "description": description, "tags": [], "nodes": deepcopy(list(nodes))}
 
 
-def translate(name: str, description: str, nodes: Sequence[Json], hints: Hints) -> Translation:
+def translate(
+    name: str,
+    description: str,
+    nodes: Sequence[Json],
+    hints: Hints,
+    redact: Callable[[SavantFile], Redacted] = Redacted,
+) -> Translation:
+    """`redact` takes credentials out, where the files are going to be saved."""
     document = as_document(name, description, nodes)
     _place_texts(document["nodes"])
     document["sourceProfiles"] = {
@@ -63,6 +73,8 @@ def translate(name: str, description: str, nodes: Sequence[Json], hints: Hints) 
         drop_labels(document, labels)
         checked = _checked(document)
     try:
+        redacted = redact(checked.file)
+        checked = checked if redacted.file is checked.file else check_file(redacted.file)
         project = project_of(checked)
     except SavflowError as error:
         raise BuilderError(*map(_without_place, error.diagnostics)) from None
@@ -74,7 +86,7 @@ def translate(name: str, description: str, nodes: Sequence[Json], hints: Hints) 
     problems = [*_outside_the_project(checked, project), *doubts_about(labels)]
     diagnostics = [
         *checked.file.placed(problems),
-        *(d for d in workflow.diagnostics if UNCONNECTED not in d.message),
+        *(d for d in workflow.diagnostics if UNCONNECTED not in d.message and d.code != TYPED_SECRET),
     ]
     built = None
     if not workflow.errors and not errors_in(diagnostics):
@@ -82,7 +94,9 @@ def translate(name: str, description: str, nodes: Sequence[Json], hints: Hints) 
         built = json.loads(result.content)
         diagnostics += build_warnings(workflow, result)
     unplaced = tuple(dict.fromkeys(map(_without_place, diagnostics)))
-    return Translation(workflow, built, unplaced, _schemas(workflow, canvas, checked))
+    return Translation(
+        workflow, built, unplaced, _schemas(workflow, canvas, checked), redacted.to_store(workflow.files)
+    )
 
 
 def _checked(document: Json) -> CheckedFile:

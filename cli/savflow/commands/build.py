@@ -76,6 +76,8 @@ def show_build(result: BuildResult) -> None:
         output.say(f"Nothing built: {output.tally(result.diagnostics)}{why}.")
         return
     output.say(f"Built {output.shown_path(result.path)}: {counted(result.node_count, 'node')}.", "green")
+    if result.secrets:
+        output.say(f"It holds {counted(len(result.secrets), 'secret')}, so only you can read it.")
     if result.laid_out_afresh:
         output.say("The positions in seeknal/canvas.json left no room, so the canvas is laid out afresh.")
     if result.local:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from savflow.compiler.documents import Document
 from savflow.compiler.nodes import is_node_file, located, read_node
 from savflow.compiler.settings import Options, read_settings
+from savflow.compiler.typed_secrets import typed_secrets
 from savflow.core.columns import BROKEN
 from savflow.core.diagnostics import Diagnostic, Finding, Report, did_you_mean, listed, with_article
 from savflow.graph.checks import findings_between
@@ -54,6 +55,7 @@ class Compiler:
 
     def compile(self, files: Files, options: Options | None = None) -> Workflow:
         settings, document, diagnostics = read_settings(files.get(SETTINGS_FILE, b""), options or Options())
+        diagnostics += typed_secrets(SETTINGS_FILE, document.text.encode(), settings.spec, "workflow")
         paths = sorted(filter(is_node_file, files))
         if len(paths) > MOST_NODES:
             message = f"the project has {len(paths):,} nodes, and {MOST_NODES:,} is the most"
@@ -116,7 +118,10 @@ class Compiler:
 
     def _read_node(self, path: str, content: bytes) -> _Read:
         known = self._read.get(path)
-        return known if known and known.content == content else _Read(content, *read_node(path, content))
+        if known and known.content == content:
+            return known
+        node, diagnostics = read_node(path, content)
+        return _Read(content, node, (*diagnostics, *typed_secrets(path, content, node.spec, node.id)))
 
     def _expand(
         self,

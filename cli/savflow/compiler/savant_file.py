@@ -11,7 +11,7 @@ from savflow.core.parameters import Parameter
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, Settings
 from savflow.kinds.savant_step import as_node, node_id
 from savflow.savant.file_checks import file_problems
-from savflow.savant.reading import MOST_BYTES, Problem, SavantFile, parameter_names, read_savant_file
+from savflow.savant.reading import Problem, SavantFile, load_savant_file, parameter_names, read_savant_file
 from savflow.savant.wiring import Wiring, read_wiring
 
 
@@ -39,16 +39,18 @@ class CheckedFile(NamedTuple):
 
 
 def open_savant_file(path: str | os.PathLike[str]) -> CheckedFile:
-    with open(path, "rb") as file:
-        return check_savant_file(os.fspath(path), file.read(MOST_BYTES + 1))
+    return check_file(load_savant_file(path))
 
 
 def check_savant_file(path: str, content: bytes) -> CheckedFile:
     """Raises a `SavflowError` only where the file is no workflow at all."""
-    file = read_savant_file(path, content)
+    return check_file(read_savant_file(path, content))
+
+
+def check_file(file: SavantFile) -> CheckedFile:
     wiring = read_wiring(file)
     nodes = [
-        as_node(wired, wiring, file.profile(wired.node) if wired.type == "source" else (), path)
+        as_node(wired, wiring, file.profile(wired.node) if wired.type == "source" else (), file.path)
         for wired in wiring.steps.values()
     ]
     parameters = dict.fromkeys(parameter_names(file.recipe), Parameter("", "unknown"))

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure
 from savflow.core.files import replacing
+from savflow.core.secrets import ENV_FILE, OWNER_ONLY, missing_secret, names_in
 from savflow.graph.model import SETTINGS_FILE, Workflow
 from savflow.operations.base import ProjectBase
 from savflow.project.folder import defines_workflow
+from savflow.state.paths import confined, replaceable, shown_name
+from savflow.state.secrets import read_secrets, secret_mark
 
 if TYPE_CHECKING:
     from savflow.savant.review import Rule
@@ -31,6 +34,7 @@ class BuildResult(NamedTuple):
     uploads: Sequence[tuple[str, Path]] = ()  # each local node that feeds Savant, and its dataset
     unenforced: Sequence[Rule] = ()
     laid_out_afresh: bool = False  # the positions in canvas.json left no room
+    secrets: Sequence[str] = ()  # the names of those whose values the file holds
 
 
 class Building(ProjectBase):
@@ -49,13 +53,17 @@ class Building(ProjectBase):
         from savflow.savant import review
         from savflow.savant.instructions import import_instructions
 
-        path = self.target / "workflow.json" if out is None else self._usable(Path(out))
         workflow = workflow or self.compile()
+        path = self._in_target("workflow.json") if out is None else self._usable(Path(out), workflow)
         if workflow.errors:
             return BuildResult(False, None, (), workflow.diagnostics)
         try:
             built = self._writer.build(workflow)
             content = built.content
+            if secrets := self._secrets(names_in([content]), workflow, path):
+                from savflow.savant.secrets import with_secrets
+
+                content = built._replace(document=with_secrets(built.document, secrets)).content
         except SavflowError as error:
             return BuildResult(False, None, (), (*workflow.diagnostics, *error.diagnostics))
         diagnostics = tuple(dict.fromkeys((*workflow.diagnostics, *build_warnings(workflow, built))))
@@ -71,27 +79,49 @@ class Building(ProjectBase):
             uploads=[(upload.node, self.target / upload.path) for upload in scope.uploads],
             unenforced=review.unenforced_rules(workflow),
             laid_out_afresh=built.layout.afresh,
+            secrets=list(secrets),
         )
         if strict and diagnostics:
             return result
-        instructions = self.target / "IMPORT.md"
+        instructions = self._in_target("IMPORT.md")
+        mode = OWNER_ONLY if secrets else None
         # The workflow file takes its place last: by then its tag can be traced to a snapshot.
-        with replacing(path) as new_workflow, replacing(instructions) as new_instructions:
+        with replacing(path, mode) as new_workflow, replacing(instructions) as new_instructions:
             new_workflow.write_bytes(content)
             new_instructions.write_bytes(
-                import_instructions(workflow, built, result.unenforced, path.name).encode()
+                import_instructions(workflow, built, result.unenforced, path.name, result.secrets).encode()
             )
             if snapshot:
-                self._remember_build(workflow, built.tag)
+                self._remember_build(workflow, built.tag, secrets)
         return result._replace(ok=True, path=path, instructions=instructions)
 
-    def _remember_build(self, workflow: Workflow, tag: str) -> None:
+    def _in_target(self, name: str) -> Path:
+        return replaceable(self.root, self.target.relative_to(self.root) / name)
+
+    def _secrets(self, names: Sequence[str], workflow: Workflow, path: Path) -> dict[str, str]:
+        """Their values, if all have one and git will not pick them up from `path`."""
+        if not names:
+            return {}
+        from savflow.project.env_file import git_would_add
+
+        values = read_secrets(self.root)
+        if missing := [missing_secret(name, workflow.files) for name in names if name not in values]:
+            confined(self.root, ENV_FILE)  # a link is not read, which would be the real cause
+            raise SavflowError(*missing)
+        if git_would_add(path):
+            message = f"the workflow holds secrets, and git does not ignore `{shown_name(path, self.root)}`"
+            help = "add it to `.gitignore` (after `git rm --cached`, if it is tracked), or write it elsewhere"
+            raise failure("tracked-secret", message, help)
+        return {name: values[name] for name in names}
+
+    def _remember_build(self, workflow: Workflow, tag: str, secrets: Mapping[str, str]) -> None:
         from savflow.project.editors import refresh_schemas
         from savflow.state.snapshots import Snapshots
 
-        Snapshots(self.root).take(
-            workflow.files, "build", self.env, details={"tag": tag, "params": self.params}
-        )
+        details = {"tag": tag, "params": self.params}
+        if secrets:  # so that a merge can tell a value that we built from one that was set on the canvas
+            details["secrets"] = {name: secret_mark(name, value) for name, value in secrets.items()}
+        Snapshots(self.root).take(workflow.files, "build", self.env, details=details)
         self._store_compiler()
         refresh_schemas(self.root)
 
@@ -101,8 +131,10 @@ class Building(ProjectBase):
 
         return Writer()
 
-    def _usable(self, out: Path) -> Path:
+    def _usable(self, out: Path, workflow: Workflow) -> Path:
         """Where `--out` points, unless writing there would cost the project a file."""
+        from savflow.engine.inputs import ProjectInputs
+
         path = out.resolve()
         if path.is_dir() or (path.is_file() and path.suffix.lower() != ".json"):
             raise failure(
@@ -110,6 +142,9 @@ class Building(ProjectBase):
             )
         if path.is_relative_to(self.root) and defines_workflow(path.relative_to(self.root).as_posix()):
             message = f"`{out}` is among the files that define the workflow"
+            raise failure("invalid-value", message, "write it somewhere else, such as under `target/`")
+        if reader := ProjectInputs(workflow, self.root).reader_of(path):
+            message = f"`{reader}` reads `{out}`, so the workflow was not written over it"
             raise failure("invalid-value", message, "write it somewhere else, such as under `target/`")
         return path
 

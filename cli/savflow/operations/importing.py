@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure
+from savflow.core.secrets import names_in
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE
 from savflow.operations.comparing import Comparing
 
@@ -15,7 +17,8 @@ if TYPE_CHECKING:
     from savflow.compiler.savant_file import CheckedFile
     from savflow.graph.diff import Diff
     from savflow.project.merge_base import Base
-    from savflow.savant.reading import Problem
+    from savflow.project.redacting import MovedSecret
+    from savflow.savant.reading import Problem, SavantFile
 
 # What a project cannot express, so that importing has put it right.
 _REPAIRED = {
@@ -39,6 +42,7 @@ class Imported(NamedTuple):
     steps: int  # in the file
     diagnostics: Sequence[Diagnostic]  # the project exists even if some are errors
     kept: Sequence[str] = ()  # supporting files that were there already
+    secrets: Sequence[MovedSecret] = ()  # now in `.env`
 
 
 class Merged(NamedTuple):
@@ -47,6 +51,7 @@ class Merged(NamedTuple):
     deleted: Sequence[str]  # the nodes that the canvas no longer has; they are still in the project
     diff: Diff  # of the drafts and the deletions
     diagnostics: Sequence[Diagnostic]
+    secrets: Sequence[MovedSecret] = ()  # new in `.env`, or in the drafts
 
 
 class Importing(Comparing):
@@ -78,14 +83,17 @@ class Importing(Comparing):
         """Makes a new project from a Savant file, even one with errors, if its wiring can be read."""
         from savflow.compiler.imported import project_of
         from savflow.compiler.loop import Compiler
-        from savflow.compiler.savant_file import open_savant_file
+        from savflow.compiler.savant_file import check_file
+        from savflow.project.redacting import redact
         from savflow.project.scaffold import create_project
+        from savflow.savant.reading import load_savant_file
 
         root = Path(folder)
         if (root / SETTINGS_FILE).exists():
             help = f"choose another folder, or merge the file into it: `savflow -C {root} import FILE`"
             raise failure("project-exists", f"`{root}` already holds a project", help)
-        checked = open_savant_file(path)
+        redacted = redact(load_savant_file(path), root)
+        checked = check_file(redacted.file)
         project = project_of(checked)
         workflow = Compiler().compile(project.files)
         failing = {found.node for found in workflow.errors}
@@ -98,8 +106,11 @@ class Importing(Comparing):
             and project.node_ids[problem.node.id if problem.node else ""] not in failing
         ]
         diagnostics = [*_of_the_file(checked, (*forgiven, *project.problems)), *workflow.diagnostics]
-        kept = create_project(root, project.files, "import", f"Import {Path(path).name}")
-        return Imported(root, list(workflow.nodes), len(checked.compiled), diagnostics, kept)
+        summary, secrets = f"Import {Path(path).name}", redacted.to_store(project.files)
+        kept = create_project(root, project.files, "import", summary, secrets)
+        moved = redacted.moved(project.files)
+        diagnostics += [each.warning(project.files) for each in moved]
+        return Imported(root, list(workflow.nodes), len(checked.compiled), diagnostics, kept, moved)
 
     def merge_export(self, path: str | os.PathLike[str], base: str | None = None) -> Merged:
         """Writes drafts for the canvas's changes since `base`, by default the revision that was built.
@@ -107,18 +118,25 @@ class Importing(Comparing):
         A conflict raises `SavflowError` with both sides, and nothing is written.
         """
         from savflow.compiler.loop import Compiler
-        from savflow.compiler.savant_file import open_savant_file
+        from savflow.compiler.savant_file import check_file
         from savflow.graph.diff import compare
         from savflow.project.alignment import align
         from savflow.project.drafts import create_drafts, files_of
+        from savflow.project.env_file import store_secrets
+        from savflow.project.merge_base import was_built
         from savflow.project.merging import merge
+        from savflow.project.redacting import redact
+        from savflow.savant.reading import load_savant_file
+        from savflow.state.snapshots import Snapshots
 
-        export = open_savant_file(path)
-        start, skipped = self._base_of(export, base)
+        file = load_savant_file(path)
+        start, skipped = self._base_of(file, base)
         compiler = Compiler()
         ours = compiler.compile(self.files(), start.options)
         if not ours.settings.spec or not all(compiled.node.readable for compiled in ours.nodes.values()):
             ours.require_valid()
+        redacted = redact(file, self.root, [start.workflow, ours], partial(was_built, Snapshots(self.root)))
+        export = check_file(redacted.file)
         titles = {compiled.node.name: compiled.node.title for compiled in ours.nodes.values()}
         theirs = align(export, start.workflow, lambda files: compiler.compile(files, start.options), titles)
         changed, deleted = merge(start.workflow, ours, theirs.workflow)
@@ -137,10 +155,14 @@ class Importing(Comparing):
             if found.code != "dropped-on-import" or found.title not in built
         ]
         diagnostics = [*skipped, *of_the_file, *new_errors]
+        secrets, had = redacted.to_store(after.files), names_in(ours.files.values())
+        store_secrets(self.root, secrets)
         drafts = create_drafts(self.root, changed, ours.files) if changed else []
-        return Merged(start.label, drafts, deleted, compare(ours, after), diagnostics)
+        moved = [each for each in redacted.moved(after.files) if each.name in secrets or each.name not in had]
+        diagnostics += [each.warning(after.files) for each in moved]
+        return Merged(start.label, drafts, deleted, compare(ours, after), diagnostics, moved)
 
-    def _base_of(self, export: CheckedFile, revision: str | None) -> tuple[Base, Sequence[Diagnostic]]:
+    def _base_of(self, export: SavantFile, revision: str | None) -> tuple[Base, Sequence[Diagnostic]]:
         from savflow.compiler.settings import Options
         from savflow.project.merge_base import Base, find_base
         from savflow.savant.writer import find_build_tag
@@ -153,7 +175,7 @@ class Importing(Comparing):
                 message = f"`{revision}` has errors, so it is not the revision that was built"
                 raise failure("unknown-base", message, f"the first: {errors[0].message}")
             return Base(side.label, side.workflow, options), skipped
-        tag, snapshots = find_build_tag(export.file.tags), Snapshots(self.root)
+        tag, snapshots = find_build_tag(export.tags), Snapshots(self.root)
         if tag and (found := find_base(tag, self.root, self.files(), options, snapshots)):
             return found, snapshots.skipped
         reason = f"no snapshot or commit builds its tag `{tag}`" if tag else "it has no `savflow:` tag"
@@ -161,7 +183,7 @@ class Importing(Comparing):
             "name that revision with `--base REV` (see `git log` and `savflow history`), "
             "or make a new project with `savflow import FILE DIR`"
         )
-        message = f"cannot tell which revision of this project `{export.file.path}` started from: {reason}"
+        message = f"cannot tell which revision of this project `{export.path}` started from: {reason}"
         raise failure("unknown-base", message, help)
 
 

@@ -11,8 +11,10 @@ from savflow.compiler.settings import Options
 from savflow.core.diagnostics import SavflowError
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Files, Workflow
 from savflow.project.git import Repository, in_repository
+from savflow.savant.reading import mapping
 from savflow.savant.writer import build_tag
-from savflow.state.snapshots import Snapshots
+from savflow.state.secrets import secret_mark
+from savflow.state.snapshots import Snapshot, Snapshots
 
 
 class Base(NamedTuple):
@@ -45,18 +47,36 @@ def find_base(tag: str, root: Path, files: Files, options: Options, snapshots: S
     return None
 
 
+def was_built(snapshots: Snapshots, name: str, value: str) -> bool:
+    """Whether this user once built the project with that value for a secret."""
+    marks = (mapping(snapshot.details.get("secrets")).get(name) for snapshot in snapshots)
+    return secret_mark(name, value) in marks
+
+
 def _revisions(
     tag: str, root: Path, files: Files, options: Options, snapshots: Snapshots
 ) -> Iterator[tuple[str, Files, Options]]:
-    """The likeliest first: a build remembers its tag, and the parameters that it was given."""
+    """The likeliest first: a build remembers its tag, and the parameters that it was given.
+
+    Anyone may have written a snapshot's details, so they are only hints.
+    """
     taken = list(snapshots)
     for snapshot in (snapshot for snapshot in taken if snapshot.details.get("tag") == tag):
-        built_with = Options(snapshot.environment, snapshot.details.get("params", {}))
-        yield f"the build {snapshot.id}", snapshots.files(snapshot), built_with
+        params = mapping(snapshot.details.get("params"))
+        built_with = Options(snapshot.environment, {name: str(params[name]) for name in params})
+        yield f"the build {snapshot.id}", _files_of(snapshot, snapshots), built_with
     if in_repository(root):
         repository = Repository(root, files)
         for commit in repository.commits():
             yield f"commit {commit[:12]}", repository.files_at(commit), options
     yield "the files as they are", files, options
     for snapshot in {snapshot.id: snapshot for snapshot in taken}.values():
-        yield f"snapshot {snapshot.id}", snapshots.files(snapshot), options
+        yield f"snapshot {snapshot.id}", _files_of(snapshot, snapshots), options
+
+
+def _files_of(snapshot: Snapshot, snapshots: Snapshots) -> Files:
+    """None of a damaged one, so that the search goes on."""
+    try:
+        return snapshots.files(snapshot)
+    except SavflowError:
+        return {}

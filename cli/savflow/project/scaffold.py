@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Mapping
 from pathlib import Path
 
 from savflow.core import registry
@@ -11,8 +13,10 @@ from savflow.core.files import write_atomically
 from savflow.core.yaml_write import inline
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files, default_title
 from savflow.project.editors import EDITOR_SETTINGS, editor_settings, refresh_schemas
-from savflow.project.folder import DRAFTS_FOLDER, defines_workflow, repository_top
-from savflow.state.snapshots import Snapshots
+from savflow.project.env_file import extended_env_file, store_secrets
+from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER, defines_workflow, repository_top
+from savflow.state.paths import confined, replaceable
+from savflow.state.snapshots import SNAPSHOTS_FOLDER, Snapshots
 
 _EVERY_PROJECT = "common"
 # Stored without their dots, which would hide them from the wheel and let them act on our own repository.
@@ -34,7 +38,13 @@ def template_files(name: str, folder: Path) -> dict[str, bytes]:
     return files | {SETTINGS_FILE: files[SETTINGS_FILE].replace(b"$name", title.encode())}
 
 
-def create_project(folder: Path, files: Files, action: str = "init", summary: str = "") -> list[str]:
+def create_project(
+    folder: Path,
+    files: Files,
+    action: str = "init",
+    summary: str = "",
+    secrets: Mapping[str, str] | None = None,
+) -> list[str]:
     """Writes `files` and what every project has, in git, and gives the supporting files that it kept.
 
     Nothing is overwritten. The settings file comes last, so until the end there is no project.
@@ -53,6 +63,12 @@ def create_project(folder: Path, files: Files, action: str = "init", summary: st
         )
 
     supporting = _stored(_EVERY_PROJECT) | {EDITOR_SETTINGS: editor_settings()}
+    empty_folders = (DRAFTS_FOLDER, NODES_FOLDER)
+    # All are checked first, so that a refusal leaves the folder as it was.
+    for path in (".gitignore", *empty_folders, SCHEMAS_FOLDER, SNAPSHOTS_FOLDER):
+        confined(folder, path)
+    if secrets:
+        extended_env_file(folder, secrets)
     kept = [path for path, content in supporting.items() if _differs(folder / path, content)]
     if ".gitignore" in kept:
         # Without our lines, real data would be one `git add` away from the repository.
@@ -61,14 +77,19 @@ def create_project(folder: Path, files: Files, action: str = "init", summary: st
         ours = supporting[".gitignore"]
         supporting[".gitignore"] = theirs if ours in theirs else theirs.rstrip(b"\r\n") + b"\n\n" + ours
     everything = {path: content for path, content in supporting.items() if path not in kept} | dict(files)
-    for path in sorted(everything, key=lambda path: path == SETTINGS_FILE):
-        write_atomically(folder / path, everything[path])
-    for empty in (DRAFTS_FOLDER, NODES_FOLDER, "data"):
+    targets = {path: replaceable(folder, path) for path in everything}
+    for path in everything.keys() - {SETTINGS_FILE}:
+        write_atomically(targets[path], everything[path])
+    for empty in empty_folders:
         (folder / empty).mkdir(parents=True, exist_ok=True)
+    if not os.path.lexists(folder / "data"):  # a link to a shared drive is fine: nothing is written there
+        (folder / "data").mkdir()
+    _start_repository(folder)
+    store_secrets(folder, secrets or {})
+    write_atomically(targets[SETTINGS_FILE], everything[SETTINGS_FILE])
     refresh_schemas(folder)
     definition = {path: content for path, content in files.items() if defines_workflow(path)}
     Snapshots(folder).take(definition, action, summary=summary)
-    _start_repository(folder)
     return kept
 
 

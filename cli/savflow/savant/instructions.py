@@ -38,8 +38,10 @@ If anyone has edited the live workflow on the canvas, bring their changes home f
 `savflow import EXPORT.json`."""
 
 
-def import_instructions(workflow: Workflow, built: Built, rules: Sequence[Rule], file: str) -> str:
-    """`file` is the workflow file's name, as the reader should look for it."""
+def import_instructions(
+    workflow: Workflow, built: Built, rules: Sequence[Rule], file: str, secrets: Sequence[str] = ()
+) -> str:
+    """`file` is the workflow file's name, as the reader should look for it. `secrets` are names."""
     settings = workflow.settings
     sections = {
         "Create the datasets": list(_datasets(workflow, built)),
@@ -55,6 +57,9 @@ def import_instructions(workflow: Workflow, built: Built, rules: Sequence[Rule],
     if settings.parameters:
         values = ", ".join(code(f"{name} = {value.text}") for name, value in settings.parameters.items())
         parts.append(f"These parameters are written into the formulas: {values}.")
+    if secrets:
+        names = ", ".join(map(code, secrets))
+        parts.append(f"{code(file)} holds the values of these secrets, so do not share it: {names}.")
     if count := sum(missing_binding(step.placed) is not None for step in built.drawing.steps):
         parts.append(
             f"**Not ready: {counted(count, 'node is', 'nodes are')} unbound**, and Savant drops such a node "

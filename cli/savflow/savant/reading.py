@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -143,6 +144,11 @@ class SavantFile(NamedTuple):
             scanned = match.start()
             spots.setdefault(match[1][1:-1], []).append((line, scanned - line_start + 1))
         return {node.number: spots[node.id].pop(0) for node in self.nodes if spots.get(node.id)}
+
+
+def load_savant_file(path: str | os.PathLike[str]) -> SavantFile:
+    with open(path, "rb") as file:
+        return read_savant_file(os.fspath(path), file.read(MOST_BYTES + 1))
 
 
 def read_savant_file(path: str, content: bytes) -> SavantFile:

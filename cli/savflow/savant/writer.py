@@ -35,6 +35,7 @@ class Built(NamedTuple):
 
     @property
     def content(self) -> bytes:
+        """With references in place of secrets."""
         return serialized(self.document, orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE)
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
+from savflow.core.secrets import OPENING
 from savflow.steps.base import Checked, Origins, RecordedStep
 from savflow.steps.declared import Declared, declared_origins, with_added, with_declared
 from savflow.steps.recordings import check_request, with_answers
@@ -47,7 +48,7 @@ class Api(RecordedStep):
             return placeholder[0]
 
         url = re.sub(_PLACEHOLDER, resolve, self.url)
-        if not url.lower().startswith(("http://", "https://", "{{")):
+        if not url.lower().startswith(("http://", "https://", "{{", OPENING.lower())):
             report.warning("api-url", "the URL names no protocol", self.url, "start it with `https://`")
         known = with_added(schema, [Column(RESPONSE, "string")], report)
         unknown = "Savant adds columns about each request, under names that it does not document"

@@ -1,0 +1,37 @@
+"""Warns of a credential that is typed into one of the project's files."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from savflow.core.diagnostics import Diagnostic
+from savflow.core.registry import Json
+from savflow.core.secrets import ENV_FILE, new_name, reference
+from savflow.savant.credentials import credentials_in, may_hold_credentials, values_in
+
+TYPED_SECRET = "secret-in-file"
+# Under other keys, `Password` or `Token` would be a column.
+_FREE_FORM = ("savant", "config", "parameters", "environments")
+
+
+def typed_secrets(path: str, content: bytes, spec: Json, node: str) -> Iterator[Diagnostic]:
+    """Searches the whole text, comments included, and free-form settings by their keys. Quotes no value."""
+    text = content.decode("utf-8-sig", "replace")
+    if not may_hold_credentials(text):
+        return
+    found = {start: label for start, _, label in credentials_in(text)}
+    free_form = {key: spec[key] for key in _FREE_FORM if key in spec}
+    for value, label in values_in(free_form).items():
+        # YAML may spell the value differently, but hardly its first word.
+        word = re.match(r"[^\s\"'\\]*", value)
+        at = re.search(rf"(?<!\w){re.escape(word[0] if word else '')}(?![A-Za-z0-9])", text)
+        found.setdefault(at.start() if at else 0, label)
+    for start, label in sorted(found.items()):
+        name = new_name(node.partition(".")[2], label, ())
+        help = f"write `{reference(name)}` in its place, and add the line `{name}='…'` to `{ENV_FILE}`"
+        if path.endswith(".py"):
+            help = "read it from an environment variable, with `os.environ`"
+        line, column = text.count("\n", 0, start) + 1, start - text.rfind("\n", 0, start)
+        message = f"this looks like a credential (`{label}`), and git would keep it"
+        yield Diagnostic("warning", TYPED_SECRET, message, help, node, None, path, line, column)

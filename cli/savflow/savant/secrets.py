@@ -1,0 +1,42 @@
+"""Puts the values of secrets into a built workflow, and into the steps that a run computes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from savflow.core.diagnostics import failure, listed
+from savflow.core.registry import Json
+from savflow.core.secrets import OPENING, filled, names_in
+from savflow.formula.tokens import tokenize
+from savflow.savant.credentials import Place, is_formula, map_texts
+from savflow.steps.base import RecordedStep, Step
+
+
+def with_secrets(document: Json, secrets: Mapping[str, str]) -> Json:
+    """A value goes in as it is, so inside a formula it must not end the quoted text that holds it."""
+
+    def fill(text: str, place: Place) -> str:
+        if OPENING not in text:
+            return text
+        whole: str = filled(text, secrets)
+        if is_formula(place) and _kinds(whole) != _kinds(text):
+            message = f"the value of {listed(names_in([text.encode()]))} would change the formula around it"
+            raise failure("invalid-value", message, "put a backslash before each quote and backslash in it")
+        return whole
+
+    complete: Json = map_texts(document, fill, Place())
+    return complete
+
+
+def runnable(step: Step, secrets: Mapping[str, str]) -> Step:
+    """Raises `KeyError` for a missing secret, unless only Savant needs it, as for a request or a folder."""
+    if isinstance(step, RecordedStep) or step.type == "destination":
+        return step
+    whole: Step = filled(step, secrets)
+    if whole != step and not step.local:
+        with_secrets(step.config(), secrets)
+    return whole
+
+
+def _kinds(formula: str) -> list[str]:
+    return [token.kind for token in tokenize(formula)]
