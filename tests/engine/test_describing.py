@@ -20,6 +20,11 @@ def drafted(project, content, *options, path="data/in.csv"):
     return project.read("seeknal/sources/s.yml")
 
 
+def notes(project, path="data/in.csv"):
+    """What the terminal shows for a file."""
+    return project("draft", "source", "again", "--from", path).text
+
+
 def keys_of(text):
     return read_yaml(text, Report())
 
@@ -67,7 +72,8 @@ def test_types_are_decided_on_the_whole_file(project):
 def test_a_word_among_numbers_keeps_the_column_text_and_is_noted(project):
     text = drafted(project, column(*["1"] * 5_000, "n/a"))
     assert keys_of(text)["columns"]["V"] == "string"
-    assert "blanks: [n/a]" in text
+    assert "`blanks`" in text and "row 5002" in text and "n/a" not in text
+    assert "blanks: [n/a]" in notes(project)
 
 
 def test_day_and_month_that_could_be_either_stay_text_with_both_formats_offered(project):
@@ -102,7 +108,8 @@ def test_a_workbook_is_drafted_with_its_dates_and_its_other_sheets(project):
         book.active.append(row)
     book.create_sheet("Returns").append(["x"])
     book.save(content)
-    assert "`Returns`" in drafted(project, content.getvalue(), path="data/in.xlsx")
+    assert "has 2 sheets" in drafted(project, content.getvalue(), path="data/in.xlsx")
+    assert "`Returns`" in notes(project, "data/in.xlsx")
     [row] = project.rows("s")
     assert datetime.fromisoformat(row.pop("At")) == datetime(2025, 1, 2, 3, 4)
     assert row == {"Day": "2025-01-02", "Text day": "2025-01-02", "Code'": "007"}
@@ -191,9 +198,10 @@ def test_a_title_with_a_comma_is_not_taken_for_the_header(project):
 def test_a_footnote_stays_until_its_offered_drop_rows_is_pasted(project):
     text = drafted(project, "Item,V,Units\nx,1.5,2\nSource: the ledger\n")
     assert values(project) == [1.5, None]
-    project.write("seeknal/sources/s.yml", text + re.search("`(drop_rows: .+)`", text)[1])
+    project.write("seeknal/sources/s.yml", text + re.search("`(drop_rows: .+)`", notes(project))[1])
     assert values(project) == [1.5]
 
 
 def test_subtotals_are_pointed_out(project):
-    assert "`drop_rows: [Subtotal]`" in drafted(project, "Item,V\nx,1\nSubtotal,1\ny,2\n")
+    assert "`drop_rows`. See row 3." in drafted(project, "Item,V\nx,1\nSubtotal,1\ny,2\n")
+    assert "`drop_rows: [Subtotal]`" in notes(project)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -13,6 +13,7 @@ from savflow.core.diagnostics import Report, counted, did_you_mean, failure, lis
 from savflow.core.registry import Json
 from savflow.graph.model import NODE_ENDINGS, join_reference, node_path, require_valid_name
 from savflow.operations.base import ProjectBase
+from savflow.state.paths import replaceable
 
 if TYPE_CHECKING:
     from savflow.kinds.base import DraftInput
@@ -22,7 +23,7 @@ class Drafted(NamedTuple):
     node: str
     path: Path
     content: str
-    notes: list[str]  # what to review before applying it
+    notes: list[str]  # what to review before applying it; unlike its comments, they may quote cells
     companion: Path | None = None  # a custom node's Python file
     reads_drafts: bool = False  # an input is itself a draft, so the two are checked together
 
@@ -64,6 +65,7 @@ class Drafting(ProjectBase):
         sql = sql or (kind == "transform" and len(inputs) > 1 and not python)  # edits take one input
         draft_inputs, notes = self._draft_inputs(kind, inputs, python or sql)
         ending, code = ".py" if python else ".yml", None
+        secrets: Mapping[str, str] = {}
         if python:
             template, values = f"{kind}.py.tmpl", _python_values(kind, name, draft_inputs, deps)
         elif kind == "custom":
@@ -71,7 +73,8 @@ class Drafting(ProjectBase):
             draft_inputs, notes = (draft_inputs, notes) if inputs else ([], [])  # it has examples to run on
             code, values = self._custom(name, draft_inputs, from_file, notes)
         elif from_file is not None:
-            template, values = f"{kind}_from.yml", self._described(kind, Path(from_file), sheet, notes)
+            template = f"{kind}_from.yml"
+            values, secrets = self._described(kind, name, Path(from_file), sheet, notes)
         else:
             template, values = (
                 f"{kind}_sql.yml" if sql else f"{kind}.yml",
@@ -80,13 +83,17 @@ class Drafting(ProjectBase):
         content = render_template(self.root, template, values if python else values | {"name": name})
         waiting = set(drafted_nodes(self.root))
         reads_drafts = any(each.compiled and each.compiled.node.id in waiting for each in draft_inputs)
+        if secrets:
+            from savflow.project.env_file import store_secrets
+
+            store_secrets(self.root, secrets)
         path = self.root / create_draft(self.root, node_path(kind, name, ending), content.encode())
         try:
             companion = (
                 self.root / create_draft(self.root, node_path(kind, name, ".py"), code) if code else None
             )
         except BaseException:
-            path.unlink()
+            replaceable(self.root, path.relative_to(self.root)).unlink()
             raise
         refresh_schemas(self.root)
         return Drafted(f"{kind}.{name}", path, content, notes, companion, reads_drafts)
@@ -148,8 +155,12 @@ class Drafting(ProjectBase):
             name, os.fspath(file or "custom.py.tmpl"), code, inputs, notes, ours=file is None
         )
 
-    def _described(self, kind: str, file: Path, sheet: str | None, notes: list[str]) -> Json:
+    def _described(
+        self, kind: str, name: str, file: Path, sheet: str | None, notes: list[str]
+    ) -> tuple[Json, Mapping[str, str]]:
+        """The template's values, which quote no cell, and the secrets that they need. `notes` may quote."""
         from savflow.engine.reading.describing import describe
+        from savflow.engine.reading.guessing import Note
         from savflow.project.templates import Verbatim
 
         if kind != "source":
@@ -168,14 +179,15 @@ class Drafting(ProjectBase):
         )
         inside = file.parent.resolve() / file.name
         file = inside.relative_to(self.root) if inside.is_relative_to(self.root) else file
-        description = describe(self.root, file.as_posix(), sheet)
-        notes += description.notes
+        keys, found, secrets = describe(self.root, file.as_posix(), sheet, name)
         if file.is_absolute():
-            notes.append(
+            advice = (
                 "The file is outside the project, so `path` holds only on this machine; keep it in `data/`."
             )
-        comments = "\n".join(" ".join(filter(str.isprintable, note.split())) for note in notes)
-        return {"keys": description.keys, "notes": Verbatim(comments)}
+            found.append(Note(advice))
+        notes += [f"{note.advice} {note.example}".rstrip() for note in found]
+        comments = dict.fromkeys(" ".join(filter(str.isprintable, note.advice.split())) for note in found)
+        return {"keys": keys, "notes": Verbatim("\n".join(comments))}, secrets
 
 
 def _require_one_form(kind: str, *, python: bool, sql: bool, from_file: bool, deps: bool) -> None:

@@ -2,48 +2,80 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Mapping, Sequence
 from contextlib import closing
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
 from savflow.core.columns import name_key
 from savflow.core.diagnostics import failure, listed
 from savflow.core.registry import Json
+from savflow.core.secrets import ENV_FILE, new_name, reference
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, path_literal
 from savflow.engine.reading import files_at, guessing, rows
 from savflow.engine.reading.delimited import Delimited
-from savflow.engine.reading.grid import Grid
-from savflow.engine.reading.headers import UNNAMED, filled, looks_like_data, stacking_keys
+from savflow.engine.reading.first_row import is_data
+from savflow.engine.reading.grid import Grid, cell_text
+from savflow.engine.reading.guessing import Note
+from savflow.engine.reading.headers import UNNAMED, stacking_keys
 from savflow.engine.reading.opening import open_grids, scan
+from savflow.engine.reading.records import Parquet
 from savflow.engine.reading.spellings import Texts, declaration
 from savflow.engine.reading.text import likely_encoding, wrong_encoding
-from savflow.steps.dataset import DataFile, default_delimiter, file_type
+from savflow.state.secrets import read_secrets
+from savflow.steps.dataset import DataFile, Declared, default_delimiter, file_type
 from savflow.steps.source import Source
+
+# Looking for a row's number is slow next to SQL, so a note about a later row goes without.
+_ROWS_SEARCHED = 20_000
+_GENERIC_LABEL = (
+    r"(?i)(\W*\b(grand|sub|(sub)?totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|général|general|for|of|the"
+    r"|all|net|gross|amount|balance|due|paid|period|month|year|sales|revenue|income|costs?|expenses?)\b)+\W*"
+)
 
 
 class Description(NamedTuple):
     keys: Json  # of a source node, all but `kind` and `name`
-    notes: list[str]  # what was guessed or left undecided, for the user to review
+    notes: list[Note]  # what was guessed or left undecided, for the user to review
+    secrets: Mapping[str, str] = {}  # the cells that `keys` need, by the names that they go under there
 
 
-def describe(root: Path, path: str, sheet: str | None = None) -> Description:
-    """`path` is from the project's root, and may be a pattern."""
+def describe(root: Path, path: str, sheet: str | None = None, name: str = "") -> Description:
+    """`path` is from the project's root, and may be a pattern. `name` is the source's."""
     files = files_at(root, path)
     kind = file_type(files[0].name)
     if sheet is not None and kind not in ("excel", "ods"):
         raise failure("invalid-value", f"`{files[0].name}` has no sheets", "leave out `--sheet`")
     if kind in ("pdf", "image", "xml"):
         reader = "an `xml`" if kind == "xml" else "a `vision`"
-        return Description({"path": path}, [f"Each file is one row. Read its `Content` with {reader} node."])
+        return Description(
+            {"path": path}, [Note(f"Each file is one row. Read its `Content` with {reader} node.")]
+        )
     with closing(Database()) as database:
         drafter = _Drafter(files, DataFile(path, sheet), database)
         if kind in ("excel", "ods"):
             drafter.choose_sheet()
         elif kind != "parquet":
             drafter.guess_encoding()
-        return drafter.description()
+        return _without_cells(drafter.description(), drafter.private_labels, name, root)
+
+
+def _without_cells(description: Description, labels: Sequence[str], name: str, root: Path) -> Description:
+    """With a secret in place of each of these `drop_rows`. One that has the value already is used again."""
+    if not labels:
+        return description
+    known, names = read_secrets(root), dict[str, str]()
+    for label in labels:
+        taken = {other for other, value in known.items() if value != label}
+        names[label] = new_name(name, "total row", {*taken, *names.values()})
+    dropped = [
+        reference(names[label]) if label in names else label for label in description.keys["drop_rows"]
+    ]
+    secrets = {secret: label for label, secret in names.items()}
+    return Description(description.keys | {"drop_rows": dropped}, description.notes, secrets)
 
 
 class _Drafter:
@@ -51,7 +83,8 @@ class _Drafter:
         self.files = files
         self.layout = layout
         self.database = database
-        self.notes: list[str] = []
+        self.notes: list[Note] = []
+        self.private_labels: list[str] = []  # those among `drop_rows` that may name someone
 
     def choose_sheet(self) -> None:
         from savflow.engine.reading.workbooks import first_table, sheets_named
@@ -60,7 +93,8 @@ class _Drafter:
             sheets = sheets_named(self.files[0], "*")
             self.layout = self.layout._replace(sheet=first_table(self.files[0], sheets))
             if len(sheets) > 1:
-                self.notes.append(f"The sheets are {listed(sheets, 30)}; `--sheet` chooses another.")
+                advice = f"The workbook has {len(sheets)} sheets; `--sheet` chooses another."
+                self.notes.append(Note(advice, f"They are {listed(sheets, 30)}."))
 
     def guess_encoding(self) -> None:
         for file in self.files:
@@ -70,7 +104,7 @@ class _Drafter:
             if encoding != "utf-8":
                 self.layout = self.layout._replace(encoding=encoding)
                 self.notes.append(
-                    f"The file is not UTF-8, and {encoding} is a guess: check the accented letters."
+                    Note(f"The file is not UTF-8, and {encoding} is a guess: check the accented letters.")
                 )
                 return
 
@@ -78,10 +112,13 @@ class _Drafter:
         grids = self._grids()
         first = grids[0]
         if first.header_index:
-            self.notes.append(f"The table is taken to start in row {first.header_index + 1}, under titles.")
-        top = [row for row in first.head[first.header_index :] if filled(row)][:2]
-        if len(top) == 2 and looks_like_data(*top):
-            self.notes.append("The first row looks like data, not a header. Name the columns with `from`.")
+            self.notes.append(
+                Note(f"The table is taken to start in row {first.header_index + 1}, under titles.")
+            )
+        if is_data(first.head[first.header_index :]):
+            self.notes.append(
+                Note("The first row looks like data, not a header. Name the columns with `from`.")
+            )
             self.layout = self.layout._replace(header=False, skip_rows=first.header_index)
             grids = self._grids()
         delimiter = first.delimiter if isinstance(first, Delimited) else None
@@ -108,17 +145,23 @@ class _Drafter:
             {},
             lambda relation: self.database.save(f"FROM {relation} WHERE {rows.has_values(grid)}", part),
         )
-        self.notes += [f"{message}: {help}." for message, help in grid.cautions(range(len(grid.names)))]
+        self.notes += [Note(f"{message}: {help}.") for message, help in grid.cautions(range(len(grid.names)))]
         table = f"read_parquet({path_literal(part)})"
         for label, certain in rows.likely_intruders(grid, part):
             if certain and label not in self.layout.drop_rows:
                 self.layout = self.layout._replace(drop_rows=(*self.layout.drop_rows, label))
-                self.notes.append(
-                    f"Rows that start with `{label}` are no data, so `drop_rows` leaves them out."
-                )
+                advice = "A total or a repeated header is no data, so `drop_rows` leaves it out."
+                if label not in grid.names and not re.fullmatch(_GENERIC_LABEL, label):
+                    self.private_labels.append(label)
+                    advice += f" Its first cell may name someone, so it is kept in `{ENV_FILE}`."
+                note = Note(advice, f"It starts with `{label}`.", label)
+                self.notes.append(_with_row(note, [(grid, None)]))
             elif not certain:
-                fix = f"`drop_rows: {inline([label])}`"
-                self.notes.append(f"A row may be a total or a footnote. If it is, add {fix}.")
+                advice = (
+                    "A row may be a total or a footnote. If it is, list its first cell under `drop_rows`."
+                )
+                note = Note(advice, f"To do so, add `drop_rows: {inline([label])}`.", label)
+                self.notes.append(_with_row(note, [(grid, None)]))
         return f"(FROM {table} WHERE NOT {rows.is_dropped(grid, self.layout.drop_rows)})"
 
     def _columns(self, tables: list[tuple[Grid, str]], semicolons: bool) -> Json:
@@ -127,7 +170,7 @@ class _Drafter:
             for position, key in enumerate(stacking_keys(grid.names)):
                 stacked.setdefault(key, []).append((grid, position, table))
         in_workbook = file_type(self.files[0].name) == "excel"
-        guesses, optional = {}, set()
+        guesses, optional, where = {}, set(), {}
         for places in stacked.values():
             header = places[0][0].names[places[0][1]]
             selects = (f"SELECT t{position} AS v FROM {table}" for _, position, table in places)
@@ -139,6 +182,7 @@ class _Drafter:
             if texts.where() or not UNNAMED.fullmatch(header) or len(stacked) == 1:
                 stored = {kind for grid, position, _ in places for kind in grid.native.get(position, ())}
                 guesses[header] = guessing.guess(texts, header, stored, in_workbook)
+                where[header] = [(grid, position) for grid, position, _ in places]
                 if len(places) < len(tables):
                     optional.add(header)
         habits = guessing.habits_in(guesses.values(), semicolons)
@@ -149,8 +193,30 @@ class _Drafter:
             entry = declaration(spelling) | ({"from": header} if name != header else {})
             entry |= {"required": False} if header in optional else {}
             columns[name] = entry if len(entry) > 1 else entry["type"]
-            self.notes += [f"`{name}` {note}"] if note else []
+            if note:
+                self.notes.append(_with_row(note._replace(advice=f"`{name}` {note.advice}"), where[header]))
         return columns
+
+
+def _with_row(note: Note, places: Sequence[tuple[Grid, int | None]]) -> Note:
+    """Adds the number of the first row with the note's cell: in one column, or else as its first value."""
+    for grid, position in places if note.cell is not None else ():
+        if number := _row_of(grid, position, str(note.cell)):
+            file = f" of {grid.label}" if len(places) > 1 else ""
+            return note._replace(advice=f"{note.advice} See row {number}{file}.")
+    return note
+
+
+def _row_of(grid: Grid, position: int | None, value: str) -> int | None:
+    if isinstance(grid, Parquet):
+        return grid.row_of(position or 0, value, Declared("", "", "string"))
+    for number, cells in islice(grid.records(), _ROWS_SEARCHED):
+        if position is None:
+            if next((text for cell in cells if (text := cell_text(cell).strip())), "") == value:
+                return number
+        elif position < len(cells) and cell_text(cells[position]) == value:
+            return number
+    return None
 
 
 def _name_for(header: str, columns: Json) -> str:

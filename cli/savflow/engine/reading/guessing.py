@@ -8,7 +8,7 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from savflow.core.columns import TEMPORAL
-from savflow.core.diagnostics import listed
+from savflow.core.diagnostics import counted, with_article
 from savflow.engine.reading.spellings import Spelling, Texts, date_spellings, number_spellings, shown
 from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, Parsing
 
@@ -23,22 +23,30 @@ _NAMES_A_CODE = re.compile(r"(?i)code|(\b|_)(id|no|ref)\b|number|phone|zip|iban"
 _MOST_WORDS = 3
 
 
+class Note(NamedTuple):
+    """Something to review. `advice` goes into git, so whatever quotes a cell belongs in `example`."""
+
+    advice: str
+    example: str = ""
+    cell: str | None = None  # the value whose row to name
+
+
 class Guess(NamedTuple):
     options: list[Spelling]  # several where the values can be read in several ways
-    note: str = ""  # to follow the column's name
+    note: Note | None = None  # its advice follows the column's name
 
 
 def guess(texts: Texts, header: str, stored: set[type], in_workbook: bool) -> Guess:
     """`stored` holds the Python types of the cells, where the file's format has any."""
     if not texts.where():
-        return Guess([TEXT], "is empty, so its type is not known.")
+        return Guess([TEXT], Note("is empty, so its type is not known."))
     options = _options(texts, stored, in_workbook)
     if _NAMES_A_CODE.search(header) and texts.all_match("[0-9 ]+") and options != [("integer", PLAIN)]:
         options = []  # 123 456 789 is no amount
     if options == [("integer", PLAIN)] and re.search(r"(?i)(\b|_)dat(e|um)(\b|_)", header):
         for pattern, written in _NUMBERED_DAYS.items():
             if texts.all_match(pattern) and texts.all_fit("date", Parsing(written)):
-                note = f"holds numbers such as {texts.where()[0]}, which its name suggests are dates."
+                note = _about(texts.where()[0], "holds numbers, which its name suggests are dates.")
                 return Guess([("date", Parsing(written))], note)
     return Guess(options) if options else Guess([TEXT], _why_text(texts, header, stored, in_workbook))
 
@@ -50,20 +58,18 @@ def habits_in(guesses: Collection[Guess], semicolons: bool) -> set[str]:
     return habits if semicolons or "decimal ," in habits else habits | {"plain"}
 
 
-def decide(found: Guess, habits: set[str]) -> tuple[Spelling, str]:
+def decide(found: Guess, habits: set[str]) -> tuple[Spelling, Note | None]:
     first = found.options[0]
     if len(found.options) == 1 or (first[1] == PLAIN and "plain" in habits):
         return first, found.note
     likely = [option for option in found.options if _habit(option) in habits]
     if not likely and str(first[1].format).startswith("%d."):
-        return (
-            first,
-            f"is read day first, as is usual with dots. The other way is {shown(found.options[1:])}.",
-        )
+        other = shown(found.options[1:])
+        return first, Note(f"is read day first, as is usual with dots. The other way is {other}.")
     if len(likely) != 1:
-        return TEXT, f"can be read two ways, so it stays text. Declare {shown(found.options)}."
+        return TEXT, Note(f"can be read two ways, so it stays text. Declare {shown(found.options)}.")
     others = shown([option for option in found.options if option not in likely])
-    return likely[0], f"can be read two ways, and follows the rest of the file. The other is {others}."
+    return likely[0], Note(f"can be read two ways, and follows the rest of the file. The other is {others}.")
 
 
 def _options(texts: Texts, stored: set[type], in_workbook: bool) -> list[Spelling]:
@@ -88,21 +94,30 @@ def _options(texts: Texts, stored: set[type], in_workbook: bool) -> list[Spellin
     return date_spellings(texts)
 
 
-def _why_text(texts: Texts, header: str, stored: set[type], in_workbook: bool) -> str:
+def _why_text(texts: Texts, header: str, stored: set[type], in_workbook: bool) -> Note | None:
     if (code := texts.matching(_CODE)) and _all_numerals(texts):
-        return f"stays text, which keeps a value such as {code[0].strip()} whole."
-    words = tuple(dict.fromkeys(word.strip() for word in texts.matching(_WORD, 2000)))
+        return _about(code[0], "stays text, which keeps leading zeros and long numbers whole.")
+    cells = texts.matching(_WORD, 2000)
+    words = tuple(dict.fromkeys(word.strip() for word in cells))
     if 0 < len(words) <= _MOST_WORDS and (rest := texts.without(words)).where():
         options = _options(rest, stored - {str}, in_workbook)
         if declared := shown([(type_, parsing._replace(blanks=words)) for type_, parsing in options]):
-            return f"stays text because of {listed(words)}. If that means no value, declare {declared}."
+            advice = (
+                f"stays text because of {counted(len(words), 'word')} among its values. "
+                f"List what means no value under `blanks`, and it can be {with_article(options[0][0])}."
+            )
+            return Note(advice, f"To do so, declare {declared}.", cells[0])
     first = texts.where(most=200)
     valued = sum(bool(re.fullmatch(_VALUE, value.strip())) for value in first)
     if valued * 2 > len(first) and not _NAMES_A_CODE.search(header):
-        return "stays text: its values look like numbers or dates, but are not all written one way."
+        return Note("stays text: its values look like numbers or dates, but are not all written one way.")
     if padded := texts.where("v <> trim(v, ' ')"):
-        return f"has values with outer spaces, such as `{padded[0][:30]}`. TRIM it before you match on it."
-    return ""
+        return _about(padded[0], "has values with outer spaces. TRIM it before you match on it.")
+    return None
+
+
+def _about(cell: str, advice: str) -> Note:
+    return Note(advice, f"It has `{cell[:30]}`.", cell)
 
 
 def _all_numerals(texts: Texts) -> bool:
