@@ -334,12 +334,25 @@ def test_no_rows_change_nothing(project):
 
 
 def test_a_table_grows_with_its_calculated_columns(project):
-    taxes = [{"header": "Tax", "formula": "[@Amount]*0.2"}, {"header": "Part", "formula": "B2/$B$2"}]
+    taxes = [
+        {"header": "Tax", "formula": "Entries[[#This Row],[Amount]]*0.2"},
+        {"header": "Part", "formula": "B2/$B$2"},
+    ]
     saved(project, lambda book, log: add_table(log, "A1:D3", *taxes))
     append(project)
     log = opened(project)["Log"]
     assert log.tables["Entries"].ref == log.tables["Entries"].autoFilter.ref == "A1:D5"
     assert [cell.value for cell in log[5]] == [4, 8, log["C2"].value, "=B5/$B$2"]
+
+
+def test_a_column_named_without_its_table_loses_its_stale_result(project):
+    def edit(book, log):
+        add_table(log, "A1:C3", {"header": "Part"})
+        log.write_formula("C2", "B2/SUM([Amount])", None, 0.67)
+
+    saved(project, edit)
+    append(project)
+    assert values(project, data_only=True)[1] == [1, 100, None]
 
 
 def test_a_filter_grows_and_a_table_beside_the_rows_does_not(project):

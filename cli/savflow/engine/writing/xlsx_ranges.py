@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from functools import cache, lru_cache
+from string import digits
 from typing import NamedTuple
 
 from xlsxwriter.utility import xl_range
@@ -16,7 +18,8 @@ _WORD = r"""[^\s'"!(),;:+\-*/^&=<>{}\[\]%@#]+"""
 _TOKEN = re.compile(
     rf"""
     "[^"]*"                                    # text
-    | \[(?:'.|[^\[\]'])*\]                     # a table's column, or another workbook
+    | \[[0-9]+\]                               # another workbook
+    | (?P<bracket>\[)(?:'.|[^\[\]'])*\]        # a table's column
     | (?:(?P<tab>'(?:[^']|'')+'|{_WORD}(?::{_WORD})?)!)?
       (?: (?P<cells>{_COLUMN}{_ROW}(?::{_COLUMN}{_ROW})?|{_COLUMN}:{_COLUMN}|{_ROW}:{_ROW})(?![\w.(\[])
         | (?P<name>{_WORD}) )
@@ -35,6 +38,7 @@ class Range(NamedTuple):
     right: int
 
     @classmethod
+    @lru_cache(1024)  # formulas that were copied down repeat their fixed ranges
     def parse(cls, text: str) -> Range:
         """From `B2`, `$B$2:C9`, `B:C` or `2:9`."""
         first, _, last = text.replace("$", "").partition(":")
@@ -42,8 +46,10 @@ class Range(NamedTuple):
             first, last = f"{first}1", f"{last}{MOST_ROWS}"
         elif first.isdigit():
             first, last = f"A{first}", f"XFD{last}"
-        top, left = cell_position(first)
-        bottom, right = cell_position(last) if last else (top, left)
+        top, left = position(first)
+        if not last:
+            return cls(top, left, top, left)
+        bottom, right = position(last)
         return cls(min(top, bottom), min(left, right), max(top, bottom), max(left, right))
 
     def __str__(self) -> str:
@@ -74,18 +80,31 @@ class Range(NamedTuple):
 WHOLE_TAB = Range(0, 0, MOST_ROWS - 1, MOST_COLUMNS - 1)
 
 
+def position(cell: str) -> tuple[int, int]:
+    """`cell_position`, quick enough to call for every cell."""
+    letters = cell.rstrip(digits)
+    return int(cell[len(letters) :]) - 1, _column(letters)
+
+
+@cache
+def _column(letters: str) -> int:
+    return cell_position(f"{letters}1")[1]
+
+
 class References(NamedTuple):
     ranges: list[tuple[str, Range]]  # each with its tab, which is empty for the formula's own
-    names: list[str]  # of functions, tables and defined names, in lower case; `:` for `A1:INDEX(...)`
+    # Of functions, tables and defined names, in lower case. Also `[` for a table's column, and `:` for a
+    # range with a computed end, as in `A1:INDEX(...)`.
+    names: list[str]
 
 
 def references(formula: str) -> References:
     found = References([], [])
-    for tab, cells, name, colon in _TOKEN.findall(formula):
+    for bracket, tab, cells, name, colon in _TOKEN.findall(formula):
         if cells:
             found.ranges.append((tab.strip("'").replace("''", "'"), Range.parse(cells)))
-        elif colon or (name and not name[0].isdigit()):
-            found.names.append((name or colon).casefold())
+        elif (word := bracket or colon or name) and not word[0].isdigit():
+            found.names.append(word.casefold())
     return found
 
 

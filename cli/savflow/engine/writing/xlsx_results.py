@@ -62,6 +62,8 @@ class _Resolver:
 
     def reads(self, found: References, sheet: Sheet) -> Reads:
         reads = [read for tab, cells in found.ranges for read in self._on(tab or sheet.name, cells)]
+        if "[" in found.names and self._names.keys().isdisjoint(found.names):
+            reads += self._on(sheet.name, WHOLE_TAB)  # a column of the table that the formula is in
         if not _REACH_FURTHER.isdisjoint(found.names):
             reads = [(tab, WHOLE_TAB) for tab, _ in reads]
         for name in found.names:
@@ -86,18 +88,20 @@ class _Resolver:
 
 
 def _column_bits(cells: Range) -> int:
+    """A set of columns, with a bit for each."""
     return (2 << max(cells.right, 0)) - (1 << max(cells.left, 0))
 
 
 def _remove_results(sheet: Sheet, formulas: list[Formula]) -> None:
-    columns: dict[int, list[range]] = defaultdict(list)
+    columns: dict[int, int] = defaultdict(int)
     for formula in formulas:
         for number in formula.results.rows:
             if number in sheet.rows:
-                columns[number].append(formula.results.columns)
+                columns[number] |= _column_bits(formula.results)
+    results = {etree.QName(sheet.namespace, name).text for name in ("v", "is")}
     for number, row in sheet.edit(columns):
         for column, cell in cells_of(row).items():
-            if any(column in stale for stale in columns[number]):
-                etree.strip_elements(cell, "{*}v", "{*}is")
+            if columns[number] >> column & 1:
+                cell[:] = [element for element in cell if element.tag not in results]
                 cell.attrib.pop("t", None)
                 cell.attrib.pop("vm", None)

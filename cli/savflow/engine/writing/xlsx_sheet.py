@@ -7,14 +7,13 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from lxml import etree
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from savflow.engine.writing.xlsx_package import Element, add_child, child, is_on, parse, serialize
-from savflow.engine.writing.xlsx_ranges import WHOLE_TAB, Range, References, references
-from savflow.steps.dataset import cell_position
+from savflow.engine.writing.xlsx_ranges import WHOLE_TAB, Range, References, position, references
 
 _PREFIX = rb"(?:[\w.-]+:)?"
 _SHEET_DATA = re.compile(rb"<(%bsheetData)\b[^>]*?(/?)>" % _PREFIX)
@@ -68,11 +67,11 @@ class Sheet:
 
     @cached_property
     def formulas(self) -> list[Formula]:
-        found = []
+        found, formula_tag = [], etree.QName(self.namespace, "f").text
         shared: dict[str | None, References] = {}
         for number, row in self.read([number for number, xml in self.rows.items() if _FORMULA.search(xml)]):
-            for formula in row.iterfind("*/{*}f"):
-                column, kind = column_of(next(formula.iterancestors())), formula.get("t")
+            for formula in row.iter(formula_tag):
+                column, kind = column_of(cast(Element, formula.getparent())), formula.get("t")
                 cell = Range(number, column, number, column)
                 covered = Range.parse(formula.attrib["ref"]) if "ref" in formula.attrib else cell
                 # A what-if table has no text, and can read as much as INDIRECT can.
@@ -155,7 +154,7 @@ class Sheet:
 
 
 def column_of(cell: Element) -> int:
-    return cell_position(cell.attrib["r"])[1]
+    return position(cell.attrib["r"])[1]
 
 
 def cells_of(row: Element) -> dict[int, Element]:
