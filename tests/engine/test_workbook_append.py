@@ -419,6 +419,15 @@ def test_what_is_in_the_way_is_named_and_nothing_is_lost(project, edit, reason):
     assert reason in refused(project)
 
 
+def test_a_pivot_table_under_the_rows_is_refused(project):
+    saved(project)
+    link = '<Relationship Id="p" Type="http://example.invalid/pivotTable" Target="../pivot.xml"/>'
+    pivot = '<pivotTableDefinition><location ref="B9:C12"/></pivotTableDefinition>'
+    links = f"<Relationships>{link}</Relationships>"
+    repack(project, {"xl/worksheets/_rels/sheet1.xml.rels": links, "xl/pivot.xml": pivot})
+    assert "pivot table in B9:C12" in refused(project)
+
+
 def test_rows_that_were_moved_aside_are_not_started_again(project):
     saved(project, rows=[[None, None, *row] for row in JANUARY])
     assert "does not start in A1" in refused(project)
