@@ -5,6 +5,7 @@ import random
 import re
 import subprocess
 import zipfile
+from contextlib import closing
 from datetime import date, datetime
 
 import openpyxl
@@ -13,6 +14,7 @@ import xlsxwriter
 from openpyxl.styles import Font, PatternFill
 from openpyxl.worksheet.table import Table
 
+from savflow.core.diagnostics import SavflowError
 from savflow.engine.database import Database
 from savflow.engine.writing.pieces import pieces_of
 from savflow.engine.writing.workbooks import write_workbook
@@ -48,6 +50,15 @@ def refused(project, **arguments):
     text = append(project, code=1, **arguments).text
     assert (project.root / BOOK).read_bytes() == before
     return " ".join(text.split())
+
+
+def write_one_row(grown, scratch):
+    """Calls the writer alone, without the checks that a run makes first."""
+    table = query.Table("t", (query.Field("Id", "integer", "a"), query.Field("Amount", "date", "b")), ("n",))
+    step = Destination("log", Naming("log"), layout=Layout(True, Naming("Log"), append=True))
+    with closing(Database(scratch.parent)) as database:
+        database.connection.execute("CREATE TABLE t AS SELECT 3 AS a, DATE '2025-01-31' AS b, 0 AS n")
+        write_workbook(list(pieces_of(step, table, database)), database, grown, scratch)
 
 
 def opened(project, **options):
@@ -110,18 +121,12 @@ def test_every_other_part_stays_byte_for_byte(project):
 
 def test_the_same_workbook_and_rows_give_the_same_bytes_and_styles_do_not_pile_up(project, tmp_path):
     saved(project)
-    database = Database(tmp_path)
-    database.connection.execute("CREATE TABLE t AS SELECT 3 AS a, DATE '2025-01-31' AS b, 0 AS n")
-    table = query.Table("t", (query.Field("Id", "integer", "a"), query.Field("Amount", "date", "b")), ("n",))
-    step = Destination("log", Naming("log"), layout=Layout(True, Naming("Log"), append=True))
-    pieces, book = list(pieces_of(step, table, database)), project.root / BOOK
     first, second = tmp_path / "first", tmp_path / "second"
     for scratch in (first, second):
-        write_workbook(pieces, database, book, scratch)
+        write_one_row(project.root / BOOK, scratch)
     assert first.read_bytes() == second.read_bytes()
-    write_workbook(pieces, database, first, second)
+    write_one_row(first, second)
     assert len({zipfile.ZipFile(file).read("xl/styles.xml") for file in (first, second)}) == 1
-    database.close()
 
 
 @pytest.mark.parametrize(
@@ -471,15 +476,19 @@ def test_a_locked_workbook_is_refused(project, lock, reason):
         lambda project: repack(project, {"xl/sharedStrings.xml": b"<sst/>"}),
     ],
 )
-def test_a_file_that_is_no_sound_workbook_is_refused(project, damage):
+def test_a_file_that_is_no_sound_workbook_is_refused(project, damage, tmp_path):
     saved(project)
     damage(project)
-    assert "damaged, or is not a workbook" in refused(project)
+    assert "is not a workbook" in refused(project)
+    with pytest.raises(SavflowError, match="damaged, or is not a workbook"):
+        write_one_row(project.root / BOOK, tmp_path / "scratch")
 
 
-def test_an_encrypted_workbook_is_refused(project):
+def test_an_encrypted_workbook_is_refused(project, tmp_path):
     project.write(BOOK, bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504))
-    assert "encrypted" in refused(project)
+    assert "log.xlsx" in refused(project)
+    with pytest.raises(SavflowError, match="encrypted"):
+        write_one_row(project.root / BOOK, tmp_path / "scratch")
 
 
 @pytest.mark.parametrize("full", ["rows", "package"])
@@ -495,12 +504,13 @@ def test_a_full_disk_is_a_file_system_error_and_nothing_else(project, full):
     result = subprocess.run(
         [*SAVFLOW, "run", "--out", "close"],
         cwd=project.root,
-        capture_output=True,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
         text=True,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000)),
     )
     assert result.returncode == 1
-    assert "error[file-system]" in result.stderr
-    assert os.strerror(errno.EFBIG) in result.stderr
-    assert "Traceback" not in result.stderr
+    assert "error[file-system]" in result.stdout
+    assert os.strerror(errno.EFBIG) in result.stdout
+    assert "Traceback" not in result.stdout
     assert (project.root / BOOK).read_bytes() == before

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from copy import deepcopy
+from functools import cache
 
 from lxml import etree
 
@@ -29,9 +30,9 @@ class Styles:
             int(entry.attrib["numFmtId"]): entry.attrib["formatCode"]
             for entry in self._root.iterfind("{*}numFmts/{*}numFmt")
         }
-        self._formatted: dict[tuple[int, str], int] = {}
+        self.bold, self.formatted = cache(self._bold), cache(self._formatted)  # asked for with every cell
 
-    def bold(self, base: int) -> int:
+    def _bold(self, base: int) -> int:
         style = deepcopy(self._styles[base])
         font = deepcopy(self._fonts[int(style.get("fontId", 0))])
         etree.strip_elements(font, "{*}b")
@@ -39,19 +40,15 @@ class Styles:
         style.attrib.update({"fontId": str(self._index(self._fonts, font)), "applyFont": "1"})
         return self._index(self._styles, style)
 
-    def formatted(self, base: int, number_format: str) -> int:
+    def _formatted(self, base: int, number_format: str) -> int:
         """The style `base` with this format, unless it has one of its own that suits such values."""
-        if (base, number_format) not in self._formatted:
-            style = deepcopy(self._styles[base])
-            own = self._formats.get(int(style.get("numFmtId", 0)), "0")
-            suits = own.lower() not in ("general", "@") and _is_date(own) == _is_date(number_format)
-            if suits or own.lower() == number_format.lower():
-                index = base
-            else:
-                style.attrib.update({"numFmtId": self._format_id(number_format), "applyNumberFormat": "1"})
-                index = self._index(self._styles, style)
-            self._formatted[base, number_format] = index
-        return self._formatted[base, number_format]
+        style = deepcopy(self._styles[base])
+        own = self._formats.get(int(style.get("numFmtId", 0)), "0")
+        suits = own.lower() not in ("general", "@") and _is_date(own) == _is_date(number_format)
+        if suits or own.lower() == number_format.lower():
+            return base
+        style.attrib.update({"numFmtId": self._format_id(number_format), "applyNumberFormat": "1"})
+        return self._index(self._styles, style)
 
     def _format_id(self, code: str) -> str:
         known = next((number for number, other in self._formats.items() if other == code), None)
