@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -22,6 +22,7 @@ class Side(NamedTuple):
     label: str
     workflow: Workflow
     left_out: tuple[Diagnostic, ...] = ()  # changes in a Savant file that no node's settings can show
+    secrets: Mapping[str, str] | None = None  # those of a Savant file, to hold against another's
 
 
 class Comparison(NamedTuple):
@@ -89,7 +90,7 @@ class _Sides:
         if name is None:
             return Side("the files", self.project.compile(self.files))
         if isfile(name):
-            return _savant_side(name, self.project.compile, beside)
+            return _savant_side(name, self.project.compile, beside, self.project.root)
         # A branch or tag wins over the start of a snapshot's id, since its name was chosen.
         if name != BUILT and in_repository(self.project.root) and self.repository().resolve(name):
             return self._side(name, self.repository().files_at(name))
@@ -151,16 +152,22 @@ def compare_savant_files(old: str, new: str) -> Comparison:
     return Comparison(before, after, compare(before.workflow, after.workflow), after.left_out)
 
 
-def _savant_side(path: str, compile: Callable[[Files], Workflow], beside: Side | None = None) -> Side:
+def _savant_side(
+    path: str, compile: Callable[[Files], Workflow], beside: Side | None = None, root: Path | None = None
+) -> Side:
     """Savant renews every id on import, so its steps take their names from the other side's nodes."""
     from savflow.compiler.imported import project_of
     from savflow.compiler.loop import Compiler
-    from savflow.compiler.savant_file import open_savant_file
+    from savflow.compiler.savant_file import check_file
     from savflow.project.alignment import align
+    from savflow.project.redacting import redact
+    from savflow.savant.reading import load_savant_file
 
-    checked = open_savant_file(Path(path))
+    file = load_savant_file(Path(path))
     if beside is None:
-        return Side(path, Compiler().compile(project_of(checked).files))
+        file, secrets, *_ = redact(file, root)
+        return Side(path, Compiler().compile(project_of(check_file(file)).files), secrets=secrets)
+    checked = check_file(redact(file, root, [beside.workflow], known=beside.secrets).file)
     workflow, problems = align(checked, beside.workflow, compile)
     left_out = checked.file.placed(problem for problem in problems if problem.code == "not-merged")
     return Side(path, workflow, tuple(left_out))

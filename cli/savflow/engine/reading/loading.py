@@ -100,7 +100,7 @@ class Loader:
         [(blank_rows,)] = connection.execute("SELECT nextval('blank_rows') - 1").fetchall()
         self.differences += differences(grid, self.source, positions, blank_rows)
         for message, help in grid.cautions(range(len(grid.names)) if self.source.open else declared):
-            report.warning("uncalculated-formula", message, help=help)
+            raise failure("uncalculated-formula", message, help)
         if self.source.file.header and not self.source.open:
             _warn_of_twins(grid, declared, report)
         label = rows.total_label(part, count, self.database)

@@ -11,7 +11,9 @@ from zipfile import ZipFile, is_zipfile
 _WORKBOOK = "xl/workbook.xml"
 # A formula, in a cell that is not text, with an empty result or none.
 _UNCALCULATED = (
-    rb'<c r="([A-Z]+[0-9]+)"(?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
+    rb'<(?P<prefix>(?:\w+:)?)c(?![^>]* t="str")[^>]* r="(?P<cell>[A-Z]+[0-9]+)"[^>]*>'
+    rb"<(?P=prefix)f(?:[^>]*/>|[^>]*>[^<]*</(?P=prefix)f>)"
+    rb"(?:<(?P=prefix)v ?/>|<(?P=prefix)v></(?P=prefix)v>)?</(?P=prefix)c>"
 )
 
 
@@ -31,9 +33,8 @@ def uncalculated_cells(path: Path, sheet: str) -> Iterator[str]:
     for link in fromstring(_part(path, "xl/_rels/workbook.xml.rels")):
         if any(key.endswith("}id") and value == link.get("Id") for key, value in entry.items()):
             cells = _part(path, "xl/" + link.get("Target", "").removeprefix("/xl/"))
-            yield from (
-                match[1].decode() for match in re.finditer(_UNCALCULATED, cells if b"<f" in cells else b"")
-            )
+            if b"<f" in cells or b":f" in cells:
+                yield from (match["cell"].decode() for match in re.finditer(_UNCALCULATED, cells))
 
 
 def _part(path: Path, name: str) -> bytes:

@@ -44,9 +44,7 @@ class Sheet(Grid):
         for cell in uncalculated_cells(self.path, str(self.sheet)):
             row, column = cell_position(cell)
             if row > self.header_index and column - left in positions:
-                message = (
-                    f"{self.label} has formulas with no saved result, first in {cell}, and they read as blank"
-                )
+                message = f"{self.label} has formulas with no saved result, first in {cell}"
                 return [(message, "open the workbook in Excel, and save it")]
         return []
 

@@ -16,7 +16,7 @@ from savflow.core.columns import name_key
 from savflow.core.diagnostics import Diagnostic, counted, listed
 from savflow.core.escaping import unescaped
 from savflow.engine.database import Database
-from savflow.engine.writing.earlier_rows import comparable, earlier_rows, tab_cells
+from savflow.engine.writing.earlier_rows import EarlierFile, comparable
 from savflow.engine.writing.pieces import Piece
 from savflow.engine.writing.printing import printed
 from savflow.state.batches import AppendMemory, Batch, read_memory
@@ -44,28 +44,30 @@ class Appender:
         self._hashes: dict[str, str] = {}
 
     def plan(self, pieces: Sequence[Piece], path: Path) -> AppendPlan:
-        earlier = path if path.is_file() and path.stat().st_size else None
+        memory = read_memory(path)
+        file = EarlierFile(path, [*(piece.tab for piece in pieces), *memory.replaced_tabs])
+        earlier = path if file.exists else None
         before = self._digest(path) if earlier else None
-        memory = read_memory(path).as_of(before) if before else AppendMemory()
+        memory = memory.as_of(before) if before else AppendMemory()
         if earlier and not memory.batches and pieces[0].step.escape_formulas and path.suffix == ".csv":
-            cells = (cell for row in earlier_rows(pieces[0], path) for cell in row)
+            cells = (cell for row in file.rows(pieces[0]) for cell in row)
             memory = memory._replace(escaped=sum(cell != unescaped(cell) for cell in cells))
         plan = AppendPlan(earlier, [], [], memory, False, [] if earlier else [_started(pieces[0], path)])
         batches, replaces_edits = list(memory.batches), False
-        for piece in (*pieces, *_emptied_tabs(pieces, path, memory)):
+        for piece in (*pieces, *_emptied_tabs(pieces, file, memory)):
             tab = name_key(piece.tab) if piece.step.layout.excel else ""
             if not piece.step.layout.append:
                 plan.pieces.append(piece)
-                replaces_edits |= bool(earlier) and _was_edited(path, piece, memory)
+                replaces_edits |= _was_edited(file, piece, memory)
                 continue
-            held = sum(1 for _ in earlier_rows(piece, path)) if earlier else 0
+            held = sum(1 for _ in file.rows(piece))
             if not held:  # a file or tab that was emptied starts afresh
                 batches = [batch for batch in batches if batch.tab != tab]
             known = [batch for batch in batches if batch.tab == tab]
             batch = Batch(tab, self._hash(piece.table), self._row_count(piece), self._parameters, before)
             if not batch.row_count:
                 plan.pieces.extend([] if earlier else [piece])
-            elif self._again or not self._is_repeat(batch, known, held, piece, path):
+            elif self._again or not self._is_repeat(batch, known, held, piece, file):
                 plan.pieces.append(piece)
                 plan.added.append((piece, batch.row_count))
                 plan.warnings.extend(_same_rows_as_before(batch, known, piece))
@@ -76,12 +78,14 @@ class Appender:
                     batches.append(batch._replace(before=None).signed())
         return plan._replace(memory=memory._replace(batches=tuple(batches)), replaces_edits=replaces_edits)
 
-    def _is_repeat(self, batch: Batch, known: Sequence[Batch], held: int, piece: Piece, path: Path) -> bool:
+    def _is_repeat(
+        self, batch: Batch, known: Sequence[Batch], held: int, piece: Piece, file: EarlierFile
+    ) -> bool:
         same_rows = [other for other in known if other.rows == batch.rows]
         same = [other for other in same_rows if not other.differing_parameters(batch.parameters)]
         if any(other.is_trusted for other in same):
             return True
-        if same and not self._file_holds(piece, path):
+        if same and not self._file_holds(piece, file):
             problem = "someone else's record says that it has this batch, but not all the rows are there"
             help = "look at the file; to add the batch, run with `--append-again`"
             raise piece.refusal("append-unsure", problem, help)
@@ -89,14 +93,14 @@ class Appender:
         unexplained = held - sum(other.row_count for other in known if other.is_trusted)
         if same_rows:
             return bool(same)
-        return unexplained >= batch.row_count and self._file_holds(piece, path)
+        return unexplained >= batch.row_count and self._file_holds(piece, file)
 
-    def _file_holds(self, piece: Piece, path: Path) -> bool:
+    def _file_holds(self, piece: Piece, file: EarlierFile) -> bool:
         cells = map(printed, piece.table.fields, piece.digits)
         rows = self._database.fetch(f"SELECT {', '.join(cells)} FROM {piece.table.name} WHERE {piece.where}")
         missing = Counter(comparable([cell or "" for cell in row]) for row in rows)
         missing.pop((), None)  # blank rows leave no trace in a workbook
-        for row in map(comparable, earlier_rows(piece, path)):
+        for row in map(comparable, file.rows(piece)):
             if row in missing:
                 missing[row] -= 1
         return not +missing
@@ -116,23 +120,24 @@ class Appender:
 
 
 def memory_after(plan: AppendPlan, written: Path, escaped: int) -> AppendMemory:
-    replaced = (piece.tab for piece in plan.pieces if not piece.step.layout.append)
-    hashes = {name_key(tab): _hash_of(tab_cells(written, tab)) for tab in replaced}
+    replaced = [piece.tab for piece in plan.pieces if not piece.step.layout.append]
+    file = EarlierFile(written, replaced)
+    hashes = {name_key(tab): _hash_of(file.tab(tab)) for tab in replaced}
     memory = plan.memory
     return memory._replace(escaped=memory.escaped + escaped, replaced_tabs={**memory.replaced_tabs, **hashes})
 
 
-def _emptied_tabs(pieces: Sequence[Piece], path: Path, memory: AppendMemory) -> list[Piece]:
+def _emptied_tabs(pieces: Sequence[Piece], file: EarlierFile, memory: AppendMemory) -> list[Piece]:
     """A tab that is written anew for each value must not keep the rows of a value that has gone."""
     per_value = (piece for piece in pieces if piece.step.tab.per_value and not piece.step.layout.append)
     gone = sorted(memory.replaced_tabs.keys() - {name_key(piece.tab) for piece in pieces})
     if not (model := next(per_value, None)):
         return []
-    return [model._replace(tab=tab, where="false", stands_in=False) for tab in gone if tab_cells(path, tab)]
+    return [model._replace(tab=tab, where="false", stands_in=False) for tab in gone if file.tab(tab)]
 
 
-def _was_edited(path: Path, piece: Piece, memory: AppendMemory) -> bool:
-    cells = tab_cells(path, piece.tab)
+def _was_edited(file: EarlierFile, piece: Piece, memory: AppendMemory) -> bool:
+    cells = file.tab(piece.tab)
     return bool(cells) and memory.replaced_tabs.get(name_key(piece.tab)) != _hash_of(cells)
 
 

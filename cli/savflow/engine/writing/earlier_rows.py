@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import codecs
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
+from functools import cached_property
 from pathlib import Path
 
 from savflow.core.columns import name_key
@@ -16,39 +17,50 @@ from savflow.engine.reading.grid import LONGEST_ROW, cell_text
 from savflow.engine.writing.pieces import Piece
 
 
-def earlier_rows(piece: Piece, path: Path) -> Iterator[list[str]]:
-    """Those under the header. Fails if the piece's rows cannot be added to them."""
-    layout, width = piece.step.layout, len(piece.table.fields)
-    if layout.excel:
-        top, left = layout.origin
-        rows = (cells[left : left + width] for cells in tab_cells(path, piece.tab)[top + layout.header :])
-        yield from filter(any, rows)
-        return
-    records = _csv_records(piece, path)
-    first = next(records, None)
-    if first is not None:
+class EarlierFile:
+    """A file that may not exist yet, and then has no rows."""
+
+    def __init__(self, path: Path, tabs: Iterable[str]) -> None:
+        """Of a workbook, only these `tabs` are read."""
+        self.path = path
+        self.exists = path.is_file() and path.stat().st_size > 0
+        self._wanted = set(map(name_key, tabs))
+
+    def rows(self, piece: Piece) -> Iterator[list[str]]:
+        """Those under the header. Fails if the piece's rows cannot be added to a CSV file."""
+        layout, width = piece.step.layout, len(piece.table.fields)
+        if layout.excel:
+            top, left = layout.origin
+            rows = (cells[left : left + width] for cells in self.tab(piece.tab)[top + layout.header :])
+            yield from filter(any, rows)
+            return
+        records = _csv_records(piece, self.path) if self.exists else iter(())
+        if (first := next(records, None)) is None:
+            return
         piece.check_appendable(list(map(unescaped, first)))
-    if first is not None and not layout.header:
-        if len(first) < width or any(first[width:]):
-            problem = f"its rows have {counted(len(first), 'cell')}, so rows of {width} cannot be added"
-            raise piece.refusal(
-                "append-columns", problem, "give the output another `file`, or the same columns"
-            )
-        yield first[:width]
-    yield from (cells[:width] for cells in records)
+        if not layout.header:
+            if len(first) < width or any(first[width:]):
+                problem = f"its rows have {counted(len(first), 'cell')}, so rows of {width} cannot be added"
+                help = "give the output another `file`, or the same columns"
+                raise piece.refusal("append-columns", problem, help)
+            yield first[:width]
+        yield from (cells[:width] for cells in records)
 
+    def tab(self, name: str) -> list[list[str]]:
+        """No rows if the workbook has no such tab."""
+        return self._tabs.get(name_key(name), []) if self.exists else []
 
-def tab_cells(path: Path, tab: str) -> list[list[str]]:
-    """No rows if the workbook has no such tab."""
-    from savflow.engine.reading.workbooks import open_workbook
+    @cached_property
+    def _tabs(self) -> dict[str, list[list[str]]]:
+        from savflow.engine.reading.workbooks import open_workbook
 
-    with open_workbook(path) as workbook:
-        for name in workbook.sheet_names:
-            if name_key(name) == name_key(tab):
+        tabs = {}
+        with open_workbook(self.path) as workbook:
+            for name in (name for name in workbook.sheet_names if name_key(name) in self._wanted):
                 sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
                 rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-                return [[cell_text(cell) for cell in cells] for cells in rows]
-    return []
+                tabs[name_key(name)] = [[cell_text(cell) for cell in cells] for cells in rows]
+        return tabs
 
 
 def comparable(cells: list[str]) -> tuple[object, ...]:
