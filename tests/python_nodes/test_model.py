@@ -28,6 +28,13 @@ def homes(project):
     return project
 
 
+@pytest.mark.parametrize(("options", "status"), [("{}", "cached"), ("{random_state: null}", "ran")])
+def test_a_model_is_cached_unless_its_seed_is_taken_away(homes, options, status):
+    homes.node("model.price", f"{PRICE}algorithm: random_forest\noptions: {options}")
+    homes("run")
+    assert run(homes)["model.price"]["status"] == status
+
+
 def test_a_regression_is_scored_on_held_out_rows_and_predicts_every_row(homes):
     homes.node("model.price", PRICE + "thresholds: {r2: 0.99, mae: 0.01}")
     first = run(homes)["model.price"]

@@ -180,24 +180,6 @@ def test_watch_runs_none_of_the_code(project, tmp_path):
     assert not (tmp_path / "marker").exists()
 
 
-@pytest.mark.parametrize(
-    ("line", "reason"),
-    [
-        ("open('log.txt', 'a'); os.environ['UNIT']; os.environ.get('UNIT'); duckdb.connect()", "never run"),
-        ("open('rates.json')", "reads files (line 8)"),
-        ("read('rates.xlsx')", "reads files (line 8)"),
-        ("duckdb.sql(\"SELECT * FROM 'rates.csv'\")", "reads files (line 8)"),
-        ("import requests", "uses the network"),
-        ("datetime.date.today()", "reads the clock"),
-        ("'UNIT' in os.environ", "reads the environment"),
-    ],
-)
-def test_plan_says_why_a_node_is_never_cached(project, line, reason):
-    top = "import os, duckdb; from pandas import read_excel as read"
-    python_node(orders(project), "transform.a", f"{line}\n{PASS}", top=top)
-    assert reason in project("plan").out.partition("transform.a")[2]
-
-
 def test_a_draft_that_reads_a_draft_is_to_be_checked_with_it(project):
     assert "dry-run transform.a" in orders(project)("draft", "transform", "a", "--input", "orders").out
     assert "savflow dry-run  " in project("draft", "transform", "b", "--python", "--input", "a").out

@@ -180,20 +180,13 @@ def test_a_node_runs_again_exactly_when_its_rows_may_differ(project, monkeypatch
     assert project.rows("fee")[0]["Fee"] == 1.5
 
 
-@pytest.mark.parametrize(
-    ("node", "arguments", "cached"),
-    [
-        ("source.rates", "", False),
-        ("transform.rates", "inputs=['source.orders']", False),
-        ("source.rates", "files=['data/rat*.csv']", True),
-    ],
-)
-def test_a_node_that_reads_a_file_is_never_stale(project, node, arguments, cached):
-    orders(project).write("data/rates.csv", "Rate\n1\n")
-    python_node(project, node, 'return pd.read_csv("data/rates.csv")', arguments, top=PANDAS)
-    project.node("destination.report", f"input: {node}\nfile: report.csv")
+@pytest.mark.parametrize(("arguments", "cached"), [("files=['data/rat*.csv']", True), ("cache=False", False)])
+def test_a_node_may_name_its_files_or_turn_its_cache_off(project, arguments, cached):
+    project.write("data/rates.csv", "Rate\n1\n")
+    python_node(project, "source.rates", 'return pd.read_csv("data/rates.csv")', arguments, top=PANDAS)
+    project.node("destination.report", "input: source.rates\nfile: report.csv")
     project("run")
-    assert ("always runs" not in project("plan").out) == cached
+    assert ("its `cache` is off" not in project("plan").out) == cached == (ran(project) == [])
     project.write("data/rates.csv", "Rate\n2\n")
     project("run")
     assert lines(project) == ["2"]

@@ -19,6 +19,8 @@ from savflow.core.version import code_fingerprint
 from savflow.engine.results import Result
 from savflow.state.signing import read_signed, write_signed
 
+RESULTS_FOLDER = "results"  # in the project's cache folder
+
 # How much is kept beside what the latest run used.
 MOST_BYTES = 2 * 1024**3
 MOST_RECORDS = 10_000
@@ -53,6 +55,7 @@ class Cache:
         self.writable = writable
         self._engine = engine
         self._used: set[str] = set()
+        self._intact: set[Path] = set()  # stored rows that were checked already
         self._grown = False
 
     def entry(self, key: str) -> Entry | None:
@@ -73,12 +76,19 @@ class Cache:
     def remember(self, key: str, entry: Entry) -> None:
         self._write(f"{self._engine} {key}", entry._asdict())
 
+    def reads(self, key: str) -> dict[str, Any] | None:
+        return self._read(f"reads {key}")
+
+    def remember_reads(self, key: str, record: Mapping[str, Any]) -> None:
+        self._write(f"reads {key}", record)
+
     def result(self, entry: Entry) -> Result | None:
         """The entry's rows, if they were stored and are as they were left."""
         if entry.stored and entry.row_count is not None:
             path = self.folder / entry.stored["file"]
             with suppress(OSError):
-                if _seal(path) == entry.stored["seal"]:
+                if path in self._intact or _seal(path) == entry.stored["seal"]:
+                    self._intact.add(path)
                     columns = tuple(Column(*column) for column in entry.stored["columns"])
                     return Result(
                         path, columns, entry.row_count, entry.stored["keys"], tuple(entry.stored["header"])

@@ -141,14 +141,27 @@ class Execution:
         inputs = [self.results[port] for port in task.inputs]
         step = fitted(placed, [result.columns for result in inputs], workflow)
         node, report = workflow.nodes[placed.node], Report(workflow.settings.parameters)
-        place, notes = (self.tasks.root, chain.backend.database), self.notes.setdefault(placed.node, [])
         job = Job(
-            workflow, node, *place, inputs, report, {}, notes, self._demand.dry_run, progress, chain.dialect
+            workflow,
+            node,
+            self.tasks.root,
+            chain.backend.database,
+            inputs,
+            report,
+            scores={},
+            notes=self.notes.setdefault(placed.node, []),
+            dry_run=self._demand.dry_run,
+            progress=progress,
+            dialect=chain.dialect,
+            cache=self._cache,
+            reads=[],
         )
         chain.dialect.clock_readings = {}
         with duckdb_errors():
             branches = handler.run(step, job)
         self.tasks.require_files_unchanged(placed)
+        for reads in job.reads:
+            self.tasks.record(placed, reads)
         notices = tuple(Notice(found.code, found.message, found.help) for found in report.findings)
         clock = {**self._clock_before(task), **chain.dialect.clock_readings}
         entry = Entry(clock, notices=notices, scores=job.scores or None)

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 from savflow.core.diagnostics import Report, SavflowError
 from savflow.core.dialect import Dialect
+from savflow.engine.cache import Cache
 from savflow.engine.database import Database
+from savflow.engine.reads import Reads
 from savflow.engine.results import Result
 from savflow.graph.model import Compiled, Workflow
 from savflow.steps.base import Step
@@ -40,6 +42,8 @@ class Job(NamedTuple):
     dry_run: bool  # a sample of the rows will do, and nothing is cached
     progress: Callable[[str], None]
     dialect: Dialect  # its clock is the run's, and reading it limits how long the result is reused
+    cache: Cache
+    reads: list[Reads]  # for an observed step to add what it read
 
 
 class Handler:
@@ -55,6 +59,10 @@ class Handler:
 
     def unseen(self, step: Any) -> str | None:
         """Why it must run every time, if its result depends on more than the cache key can hold."""
+        return None
+
+    def observed_as(self, step: Any) -> object | None:
+        """For a step whose reads are known only once it has run: what to remember them under."""
         return None
 
     def prepare(self, step: Any, progress: Callable[[str], None]) -> object:

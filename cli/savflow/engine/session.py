@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.core.dialect import Dialect, Engine
 from savflow.engine.backend import Backend, DuckDb, QueryError, in_our_terms
-from savflow.engine.cache import Cache
+from savflow.engine.cache import RESULTS_FOLDER, Cache
 from savflow.engine.chain import Chain
 from savflow.engine.database import Database
 from savflow.engine.execution import Demand, Execution, fitted
@@ -63,7 +63,8 @@ class Session:
         self.root = root
         self.options = options
         self.dialect = Dialect(options.engine, _instant(options.as_of))
-        self.cache = Cache(cache_folder / "results", options.engine, self.dialect.clock(), writable=writable)
+        results = cache_folder / RESULTS_FOLDER
+        self.cache = Cache(results, options.engine, self.dialect.clock(), writable=writable)
         self._work = cache_folder / "work" if writable else None
         self.database = Database(self._work, options.memory_limit)
 

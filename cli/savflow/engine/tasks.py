@@ -1,20 +1,26 @@
-"""The steps that some results need, each with a key that changes exactly when its rows may."""
+"""The steps that some results need, each with a key that changes exactly when its rows may.
+
+What a Python node reads is known only once it has run. If it has to run, it and the steps after it
+start with keys that match nothing, and `Tasks.record` then gives them their lasting keys.
+"""
 
 from __future__ import annotations
 
 import os
 import pickle
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure
-from savflow.engine.cache import Cache, stamp
+from savflow.engine.cache import RESULTS_FOLDER, Cache, stamp
 from savflow.engine.handlers import Skipped, handler_for
+from savflow.engine.reads import Reads
 from savflow.graph.model import Compiled, Placed, Stream, Workflow
-from savflow.state.paths import shown_name
+from savflow.state.paths import CACHE_FOLDER, shown_name
 from savflow.steps.base import RecordedStep, Step
 
 
@@ -30,7 +36,7 @@ class Task(NamedTuple):
     inputs: tuple[Port, ...]
     meaning: str  # of the step alone
     key: str  # of the step, its files and all that comes before it
-    unseen: str | None = None  # why its key is new every time
+    unseen: str | None = None  # why it must run, where that lies outside its definition and its inputs
 
 
 class InputFile(NamedTuple):
@@ -56,6 +62,8 @@ class Tasks:
         self.files: dict[str, tuple[InputFile, ...]] = {}  # by step
         self.obstacles: dict[Port, Obstacle] = {}
         self._cache = cache
+        self._named_files: dict[str, tuple[InputFile, ...]] = {}  # those of `files` that are known ahead
+        self._observed: dict[str, str] = {}  # by step: a hash of all else that it reads
         self._steps = {placed.key: placed for placed in workflow.steps()}
 
         branches: dict[str, set[str]] = {}
@@ -80,9 +88,21 @@ class Tasks:
 
     def require_files_unchanged(self, placed: Placed) -> None:
         """A result must never be stored under the hash of other contents than it was read from."""
-        for file in self.files.get(placed.key, ()):
+        for file in self._named_files.get(placed.key, ()):
             if stamp(file.path) != file.stamp:
                 raise failure("file-changed", f"`{file.name}` changed while it was being read", "run again")
+
+    def record(self, placed: Placed, reads: Reads) -> None:
+        """Stores what a step has just read. It and the steps after it get the next run's keys."""
+        task = self.by_port[Port(placed.key, next(iter(placed.outputs)))]
+        for key in self._reads_keys(task):
+            reads.store(self._cache, key)
+        self._take_in(placed, reads)
+        changed = {placed.key}
+        for port, task in self.by_port.items():
+            if port.step in changed or any(source.step in changed for source in task.inputs):
+                changed.add(port.step)
+                self.by_port[port] = task._replace(key=self._key(task, port.branch))
 
     def _add(self, placed: Placed, branches: Iterable[str]) -> None:
         inputs = tuple(port_of(stream) for stream in placed.inputs)
@@ -93,21 +113,59 @@ class Tasks:
         is_open = any(stream.schema.open for stream in placed.inputs)
         own = fingerprint(meaning, placed.quiet, is_open and self.workflow.settings.parameters)
         try:
-            paths = files_read_by(placed.step, self.root)
-            self.files[placed.key] = tuple(self._input_file(path) for path in paths)
+            files = tuple(self._input_file(path) for path in _files_named_by(placed.step, self.root))
+            self.files[placed.key] = self._named_files[placed.key] = files
         except SavflowError as error:
             obstacle = obstacle or self._obstacle(placed, error)
-        contents = [(file.name, file.sha256) for file in self.files.get(placed.key, ())]
-        upstream = [self.by_port[port].key for port in inputs]
-        if unseen := handler.unseen(placed.step) if handler else None:
-            upstream.append(os.urandom(16).hex())
+        task = Task(placed, inputs, own, "", handler.unseen(placed.step) if handler else None)
+        if task.unseen:
+            self._observed[placed.key] = _unique()
+        elif handler and handler.observed_as(placed.step) is not None:
+            task = task._replace(unseen=self._recall(task))
         # A handler computes all its branches at once, so none is left for a later run.
         for branch in placed.outputs if handler else branches:
             port = Port(placed.key, branch)
-            key = fingerprint(own, contents, upstream, branch)
-            self.by_port[port] = Task(placed, inputs, own, key, unseen)
+            self.by_port[port] = task._replace(key=self._key(task, branch))
             if obstacle:
                 self.obstacles[port] = obstacle
+
+    def _key(self, task: Task, branch: str) -> str:
+        return fingerprint(*self._known_ahead(task), self._observed.get(task.placed.key), branch)
+
+    def _known_ahead(self, task: Task) -> tuple[object, ...]:
+        contents = [(file.name, file.sha256) for file in self._named_files.get(task.placed.key, ())]
+        return task.meaning, contents, [self.by_port[port].key for port in task.inputs]
+
+    def _reads_keys(self, task: Task) -> tuple[str, str]:
+        """For what the step read on these inputs, and for what it read when it last ran on any."""
+        last = _last_reads_key(task.placed.step, self.root)
+        assert last
+        return fingerprint(last, *self._known_ahead(task)), last
+
+    def _recall(self, task: Task) -> str | None:
+        """Looks again at what the step read before. Returns why that makes it run, if it does."""
+        placed = task.placed
+        found = [Reads.stored(self._cache, key) for key in self._reads_keys(task)]
+        before = next(filter(None, found), None)
+        if before is None:
+            self._observed[placed.key] = _unique()
+            return None
+        self._take_in(placed, now := before.now(self._cache))
+        entries = (self._cache.entry(self._key(task, branch)) for branch in placed.outputs)
+        if all(entry and self._cache.result(entry) for entry in entries):
+            return None
+        # It may read something else this time, so nothing that was made from it can be counted on.
+        self._observed[placed.key] = _unique()
+        changed = (read for read, state in before.states.items() if now.states[read] != state)
+        return before.unseen or next((f"{read.described(self.root)} changed" for read in changed), None)
+
+    def _take_in(self, placed: Placed, reads: Reads) -> None:
+        self._observed[placed.key] = _unique() if reads.unseen else fingerprint(sorted(reads.states.items()))
+        files = {file.path: file for file in self._named_files.get(placed.key, ())}
+        for path, digest in reads.data_files(self.root):
+            with suppress(OSError):  # the step has moved or deleted it
+                files.setdefault(path, InputFile(path, shown_name(path, self.root), digest, stamp(path)))
+        self.files[placed.key] = tuple(files.values())
 
     def first_obstacle(self, ports: Iterable[Port]) -> Obstacle | None:
         """A failure counts for more than a skip."""
@@ -131,6 +189,28 @@ class Tasks:
 
 
 def files_read_by(step: Step, root: Path) -> Sequence[Path]:
+    """Those that it names, and those that it was seen to read when it last ran."""
+    files = list(_files_named_by(step, root))
+    if key := _last_reads_key(step, root):
+        cache = Cache(root / CACHE_FOLDER / RESULTS_FOLDER, "", {}, writable=False)
+        if reads := Reads.stored(cache, key):
+            # A file that the step rewrites itself would make `watch --run` run it for ever.
+            files += [path for path, _ in reads.data_files(root) if str(path) not in reads.changed]
+    return list(dict.fromkeys(files))
+
+
+def _last_reads_key(step: Step, root: Path) -> str | None:
+    """It holds the project's place, since a copy of the project has other files."""
+    handler = handler_for(step)
+    observed_as = handler.observed_as(step) if handler else None
+    return None if observed_as is None else fingerprint(observed_as, str(root))
+
+
+def _unique() -> str:
+    return os.urandom(16).hex()
+
+
+def _files_named_by(step: Step, root: Path) -> Sequence[Path]:
     """Raises `SavflowError` if they cannot be found, and `Skipped` if the step names none but needs one."""
     if handler := handler_for(step):
         return handler.files(step, root)

@@ -63,7 +63,6 @@ class CustomKind(Kind):
             found,
             spec | {"files": settings.files if spec.get("cache") else []},
             packages_for(source, [*own, *spec["dependencies"]]),
-            has_inputs=ports.inputs > 0,
             secrets=[variable for name in secrets for variable in variables_for(name)],
         )
         outputs = _declared(spec, ports.outputs, report)

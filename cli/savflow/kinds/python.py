@@ -42,7 +42,7 @@ class PythonKind(Kind):
         _check_python_requirement(spec.get("requires-python"), report)
 
         dependencies = (*_BASE_DEPENDENCIES, *spec["dependencies"])
-        program = program_for(source, reaches(source), spec, dependencies, has_inputs=bool(references))
+        program = program_for(source, reaches(source), spec, dependencies)
         step = PythonFunction(
             program,
             spec["function"],

@@ -2,9 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, TypedDict
 
 Columns = list[tuple[str, str]]  # each name with its type
+
+# Libraries read these to learn how many cores and how much memory they may use. Neither side counts them.
+MACHINE_FACTS = re.compile(
+    r"/dev/(null|zero|tty|shm(/sem\..*)?|std(out|err))|/sys/(devices/system|fs/cgroup|kernel/mm)(/.*)?"
+    r"|/proc/(cpuinfo|meminfo|stat|mounts|filesystems|version|sys/(vm|crypto)/.*)"
+    r"|/proc/(self|\d+)(/(auxv|cgroup|exe|maps|mountinfo|mounts|stat|statm|status|task/\d+/comm))?"
+)
 
 
 class Input(TypedDict):
@@ -19,6 +27,20 @@ class Output(TypedDict):
     declared: Columns | None
 
 
+class Observe(TypedDict):
+    """Asks the process to record what the node depends on."""
+
+    channel: int | None  # a socket, to send the seccomp listener over
+    known: list[str]  # the files that are in the cache key already, and the scratch folder
+
+
+class Observed(TypedDict):
+    variables: list[str]  # of the environment
+    reads_all_variables: bool
+    packages: list[str]  # the folders that they are installed in
+    unseen: str | None  # what it did that cannot be checked later: `it reads the clock (line 9)`
+
+
 class Request(TypedDict):
     runner: str  # the module here whose `run` takes the request, and gives a table for each output
     file: str  # the user's file, from the project's root
@@ -27,6 +49,7 @@ class Request(TypedDict):
     inputs: list[Input]
     outputs: dict[str, Output]  # by branch
     dry_run: bool
+    observe: Observe | None
 
 
 class Written(TypedDict):
@@ -45,6 +68,7 @@ class Reply(TypedDict, total=False):
     outputs: dict[str, Written]
     warnings: list[Problem]
     scores: dict[str, float]
+    observed: Observed
     error: Problem
 
 

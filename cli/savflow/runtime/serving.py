@@ -29,13 +29,18 @@ def serve() -> None:
 
     reply = Reply()
     try:
+        from savflow.runtime.observing import start_observing
         from savflow.runtime.tables import write
 
-        results = import_module(f"savflow.runtime.{request['runner']}").run(request, reply)
+        runner = import_module(f"savflow.runtime.{request['runner']}")
+        observer = start_observing(request)
+        results = runner.run(request, reply)
         reply["outputs"] = {
             branch: write(table, request["outputs"][branch], request["inputs"], reply)
             for branch, table in results.items()
         }
+        if observer:
+            reply["observed"] = observer.result()
     except BaseException as error:  # `sys.exit` and Polars' panics among them
         reply = Reply(error=_problem(error, request["file"]))
     with replies:

@@ -146,7 +146,8 @@ def _typed(name: str, array: Any, wanted: str | None, arrived: str | None, reply
         if infinite := pc.sum(pc.is_inf(array)).as_py():
             message = f"`{name}` is infinite in {infinite:,} of its rows, which are left blank"
             warn(reply, "cast-blanked", message, "guard against dividing by zero")
-        array = pc.if_else(pc.is_finite(array), array, None)
+        # With `None` for the blank, pyarrow would import pandas.
+        array = pc.if_else(pc.is_finite(array), array, pa.nulls(len(array), array.type))
     if array.null_count == len(array) and (wanted or untyped):
         type_ = wanted or arrived or type_
         return type_, pa.nulls(len(array), _ARROW_TYPES[type_])

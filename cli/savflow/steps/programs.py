@@ -26,10 +26,9 @@ class Program(NamedTuple):
     dependencies: tuple[str, ...]
     timeout: float
     requires_python: str | None = None
-    files: tuple[str, ...] = ()  # that it reads
-    variables: tuple[str, ...] = ()  # of the environment, that it reads
-    secrets: tuple[str, ...] = ()  # those of the variables whose values must never be shown
-    unseen: str | None = None  # why it can never be served from the cache
+    files: tuple[str, ...] = ()  # that the user says it reads
+    secrets: tuple[str, ...] = ()  # the environment variables whose values must never be shown
+    cache: bool | None = None  # None: only if all that it was seen to read can be checked
 
 
 @dataclass

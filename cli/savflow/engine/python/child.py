@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,9 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from savflow import runtime
+from savflow.engine.python.recorder import Recorder
 from savflow.runtime.protocol import Problem, Reply, Request
+from savflow.runtime.seccomp import architecture
 
 _MOST_PRINTED = 200_000  # bytes, from the end
 _MOST_LINES = 40
@@ -27,12 +30,22 @@ class Outcome(NamedTuple):
 
 
 def run_child(
-    interpreter: Path, request: Request, root: Path, timeout: float, secrets: Collection[str]
+    interpreter: Path,
+    request: Request,
+    root: Path,
+    timeout: float,
+    secrets: Collection[str],
+    recorder: Recorder | None,
 ) -> Outcome:
     """No message or printed line of the outcome holds any of `secrets`."""
     timed_out = threading.Event()
+    ours, theirs = socket.socketpair()
+    # A model has no code of the user's, and reads no file.
+    observe = request["observe"] if request["code"] and architecture() else None
+    if observe:
+        observe["channel"] = theirs.fileno()
     # Files, since a process that the node starts could hold a pipe open for ever.
-    with tempfile.TemporaryFile() as replies, tempfile.TemporaryFile() as printed:
+    with ours, theirs, tempfile.TemporaryFile() as replies, tempfile.TemporaryFile() as printed:
         process = subprocess.Popen(
             [interpreter, "-u", Path(runtime.__file__).with_name("start.py")],
             bufsize=0,
@@ -42,7 +55,9 @@ def run_child(
             cwd=root,
             env=_environment(),
             start_new_session=True,
+            pass_fds=[theirs.fileno()] if observe else [],
         )
+        theirs.close()
 
         def expire() -> None:
             timed_out.set()
@@ -53,6 +68,10 @@ def run_child(
             try:
                 timer.start()
                 _send(process, request)
+                if observe and recorder:
+                    from savflow.engine.python.tracing import follow  # it needs modules that Windows lacks
+
+                    follow(process, ours, recorder)
                 process.wait()
             finally:
                 timer.cancel()

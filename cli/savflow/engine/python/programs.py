@@ -28,9 +28,11 @@ class ProgramHandler(Handler):
     runner: ClassVar[str]  # the module of `savflow.runtime` that the process runs
 
     def meaning(self, step: ProgramStep, workflow: Workflow) -> object:
-        program = step.program
-        essence = program._replace(file="", code=str(python_meaning(program.code)), timeout=0, unseen=None)
-        return replace(step, program=essence), [os.environ.get(name) for name in program.variables]
+        return self.observed_as(step)
+
+    def observed_as(self, step: ProgramStep) -> object:
+        essence = step.program._replace(file="", code=str(python_meaning(step.program.code)), timeout=0)
+        return replace(step, program=essence)
 
     def files(self, step: ProgramStep, root: Path) -> Sequence[Path]:
         patterns = (file.replace("\\", "/") for file in step.program.files)
@@ -38,7 +40,7 @@ class ProgramHandler(Handler):
         return [root / file for files in found for file in files]
 
     def unseen(self, step: ProgramStep) -> str | None:
-        return step.program.unseen
+        return "its `cache` is off" if step.program.cache is False else None
 
     def prepare(self, step: ProgramStep, progress: Callable[[str], None]) -> Path:
         from savflow.engine.python.environments import interpreter_with
@@ -56,6 +58,7 @@ class ProgramHandler(Handler):
         from importlib.util import decode_source
 
         from savflow.engine.python.child import run_child
+        from savflow.engine.python.recorder import Recorder
 
         program, interpreter = step.program, self.prepare(step, job.progress)
         paths = {branch: job.database.scratch() for branch in outputs}
@@ -70,12 +73,22 @@ class ProgramHandler(Handler):
                 for branch, columns in outputs.items()
             },
             "dry_run": job.dry_run,
+            "observe": None,
         }
+        recorder = None
+        if job.cache.writable and program.cache is not False:
+            handed = [job.database.folder, *(result.path for result in job.inputs)]
+            known = [os.path.abspath(path) for path in (*handed, *self.files(step, job.root))]
+            request["observe"] = {"channel": None, "known": known}
+            recorder = Recorder(job.root, job.cache)
+            recorder.pass_over(handed)
         secrets = [value for name in program.secrets if (value := os.environ.get(name))]
         job.progress(f"running {job.node.node.id}")
-        reply, printed = run_child(interpreter, request, job.root, program.timeout, secrets)
+        reply, printed = run_child(interpreter, request, job.root, program.timeout, secrets, recorder)
         if "error" in reply:
             raise SavflowError(_placed(reply["error"], request, job, printed))
+        if recorder:
+            job.reads.append(recorder.finish(reply["observed"], secrets, trusted=bool(program.cache)))
         job.notes.extend(printed)
         job.scores.update(reply.get("scores", {}))
         for warning in reply.get("warnings", ()):

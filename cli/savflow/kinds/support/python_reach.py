@@ -1,4 +1,7 @@
-"""What a Python file reaches beyond its inputs, as far as its text shows."""
+"""What a Python file reaches beyond its inputs, as far as its text shows.
+
+This tells the user what a node can do, and finds the secrets to hide. It has no say in what is cached.
+"""
 
 from __future__ import annotations
 
@@ -32,15 +35,6 @@ _CALLS = {
     "clock": r".*\.(now|utcnow|today)|time\.(localtime|gmtime|strftime)",
     "dynamic_code": r"types\.FunctionType",
     "serialization": rf"(pickle|marshal|joblib)\.load|dill\.loads?|shelve\.open|{DECODERS}",
-}
-# Why a cached result could be stale.
-_UNSEEN = {
-    "network": "uses the network",
-    "database": "opens a database",
-    "subprocess": "starts a program",
-    "fs_read": "reads files",
-    "clock": "reads the clock",
-    "env_read": "reads the environment",
 }
 
 
@@ -83,7 +77,6 @@ def program_for(
     spec: Json,
     dependencies: Sequence[str],
     *,
-    has_inputs: bool,
     secrets: Sequence[str] = (),
 ) -> Program:
     variables = [reach.variable for reach in found if reach.variable]
@@ -94,20 +87,9 @@ def program_for(
         spec["timeout"],
         spec.get("requires-python"),
         tuple(spec["files"]),
-        tuple(dict.fromkeys((*variables, *secrets))),
         (*secrets, *(name for name in variables if re.search(_SECRET_NAME, name))),
-        _why_unseen(found, has_inputs=has_inputs, names_files=bool(spec["files"]), cache=spec.get("cache")),
+        spec.get("cache"),
     )
-
-
-def _why_unseen(found: list[Reach], *, has_inputs: bool, names_files: bool, cache: bool | None) -> str | None:
-    """Why a node must run every time; None if savflow sees all that its rows depend on."""
-    if cache is not None:
-        return None if cache else "its `cache` is off"
-    for capability, line, variable in found:
-        if capability in _UNSEEN and not variable and not (capability == "fs_read" and names_files):
-            return f"it {_UNSEEN[capability]} (line {line}), so it always runs"
-    return None if has_inputs or names_files else "savflow cannot see what it reads, so it always runs"
 
 
 def _capabilities_of(name: str, call: ast.Call) -> Iterator[str]:
