@@ -196,7 +196,7 @@ def test_a_source_does_not_read_a_stale_result(project):
     project.node(
         "source.sums", "path: data/copy.xlsx\nsheet: Summary\ncolumns: {Line: string, Total: number}"
     )
-    text = project("inspect", "source.sums", code=None).text
+    text = project("inspect", "source.sums", code=1).text
     assert "uncalculated-formula" in text
     assert "150" not in text
 

@@ -16,11 +16,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure
+from savflow.core.secrets import missing_secret, names_in
 from savflow.engine.cache import RESULTS_FOLDER, Cache, stamp
 from savflow.engine.handlers import Skipped, handler_for
 from savflow.engine.reads import Reads
 from savflow.graph.model import Compiled, Placed, Stream, Workflow
+from savflow.state.escaped_files import was_escaped
 from savflow.state.paths import CACHE_FOLDER, shown_name
+from savflow.state.secrets import read_secrets
 from savflow.steps.base import RecordedStep, Step
 
 
@@ -44,6 +47,7 @@ class InputFile(NamedTuple):
     name: str
     sha256: str
     stamp: str
+    escaped: bool = False  # savflow wrote it with `escape_formulas`, which reading undoes
 
 
 class Obstacle(NamedTuple):
@@ -64,6 +68,7 @@ class Tasks:
         self._cache = cache
         self._named_files: dict[str, tuple[InputFile, ...]] = {}  # those of `files` that are known ahead
         self._observed: dict[str, str] = {}  # by step: a hash of all else that it reads
+        self._secrets = read_secrets(root) if names_in(workflow.files.values()) else None
         self._steps = {placed.key: placed for placed in workflow.steps()}
 
         branches: dict[str, set[str]] = {}
@@ -107,6 +112,10 @@ class Tasks:
     def _add(self, placed: Placed, branches: Iterable[str]) -> None:
         inputs = tuple(port_of(stream) for stream in placed.inputs)
         obstacle = self.first_obstacle(inputs)
+        try:
+            placed = self._with_secrets(placed)
+        except SavflowError as error:
+            obstacle = obstacle or self._obstacle(placed, error)
         handler = handler_for(placed.step)
         meaning = handler.meaning(placed.step, self.workflow) if handler else placed.step
         # A step with open inputs is checked again on the data, and may only then resolve its parameters.
@@ -133,7 +142,9 @@ class Tasks:
         return fingerprint(*self._known_ahead(task), self._observed.get(task.placed.key), branch)
 
     def _known_ahead(self, task: Task) -> tuple[object, ...]:
-        contents = [(file.name, file.sha256) for file in self._named_files.get(task.placed.key, ())]
+        contents = [
+            (file.name, file.sha256, file.escaped) for file in self._named_files.get(task.placed.key, ())
+        ]
         return task.meaning, contents, [self.by_port[port].key for port in task.inputs]
 
     def _reads_keys(self, task: Task) -> tuple[str, str]:
@@ -167,6 +178,17 @@ class Tasks:
                 files.setdefault(path, InputFile(path, shown_name(path, self.root), digest, stamp(path)))
         self.files[placed.key] = tuple(files.values())
 
+    def _with_secrets(self, placed: Placed) -> Placed:
+        """Computing with a reference in place of its value would give wrong rows."""
+        if self._secrets is None:
+            return placed
+        from savflow.savant.secrets import runnable
+
+        try:
+            return placed._replace(step=runnable(placed.step, self._secrets))
+        except KeyError as missing:
+            raise SavflowError(missing_secret(missing.args[0], self.workflow.files)) from None
+
     def first_obstacle(self, ports: Iterable[Port]) -> Obstacle | None:
         """A failure counts for more than a skip."""
         found = [self.obstacles[port] for port in ports if port in self.obstacles]
@@ -182,7 +204,7 @@ class Tasks:
         name = shown_name(path, self.root)
         try:
             before = stamp(path)
-            return InputFile(path, name, self._cache.digest(path), before)
+            return InputFile(path, name, self._cache.digest(path), before, was_escaped(path))
         except OSError as error:
             help = "check the path, which starts at the project's folder, and the file's permissions"
             raise failure("file-system", f"cannot read `{name}`: {error.strerror}", help) from None

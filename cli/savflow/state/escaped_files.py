@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from savflow.core.files import sha256_of, write_atomically
-from savflow.state.manifest import read_manifest
+from savflow.state.manifest import MANIFEST_FILE, read_manifest
 from savflow.state.signing import user_folder
 
 
@@ -19,12 +20,18 @@ def remember_escaped(path: Path, sha256: str) -> None:
 def was_escaped(path: Path) -> bool:
     if _same_size(path).is_dir() and (_same_size(path) / sha256_of(path)).exists():
         return True
-    for folder in path.absolute().parents:
-        with suppress(OSError):  # someone else's manifest, in a folder above
-            for file in read_manifest(folder).files:
-                if file.escaped and folder / file.path == path.absolute():
-                    return True
+    path = path.resolve()
+    for folder in path.parents:
+        with suppress(OSError):  # there is no manifest, or it is someone else's in a folder above
+            status = (folder / MANIFEST_FILE).stat()
+            if path in _escaped_in(folder, (status.st_ino, status.st_size, status.st_mtime_ns)):
+                return True
     return False
+
+
+@lru_cache(maxsize=16)
+def _escaped_in(folder: Path, manifest_version: object) -> set[Path]:
+    return {folder / file.path for file in read_manifest(folder).files if file.escaped}
 
 
 def _same_size(path: Path) -> Path:

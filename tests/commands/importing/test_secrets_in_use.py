@@ -63,7 +63,7 @@ def test_a_formula_is_computed_with_its_secret_or_not_at_all(tmp_path):
     project.write(".env", project.read(".env").replace(GITHUB, "new"))
     assert project.rows("signed") == [{"Id": "a", "Text": "anew"}]
     (project.root / ".env").unlink()
-    assert "missing-secret" in project("run").text
+    assert "missing-secret" in project("run", code=1).text
     assert holders(project, "a${") == []
 
 
