@@ -18,7 +18,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0  # the diff needs the commit that the branch started from
+          fetch-depth: 2  # the diff needs the commit before this one
           persist-credentials: false
       - uses: actions/setup-python@v5
         with:
@@ -39,6 +39,5 @@ jobs:
 
       - name: Describe the change
         if: ${{ !cancelled() && github.event_name == 'pull_request' }}
-        env:
-          BASE: ${{ github.event.pull_request.base.sha }}
-        run: savflow diff --all "$BASE...HEAD" --format markdown >> "$GITHUB_STEP_SUMMARY"
+        # HEAD is GitHub's merge of the pull request, and HEAD^1 is the branch that it was merged into.
+        run: savflow diff --all 'HEAD^1' HEAD --format markdown >> "$GITHUB_STEP_SUMMARY"

@@ -1,0 +1,35 @@
+import os
+import shlex
+import subprocess
+
+from ruamel.yaml import YAML
+
+from support import REPOSITORY, SAVFLOW, Folder
+
+
+def test_the_example_describes_only_the_pull_requests_own_change(tmp_path):
+    origin = Folder(tmp_path / "origin")
+    Folder(tmp_path)("init", "origin")
+    origin.commit()
+    origin.git("branch", "-M", "main")
+    origin.git("branch", "request")
+    for branch, name in (("request", "mine"), ("request", "mine_too"), ("main", "someone_elses")):
+        origin.git("checkout", "-q", branch)
+        origin.node(f"sample.{name}", "input: source.orders\nrows: 1")
+        origin.commit()
+    origin.git("checkout", "-q", "-b", "merge")
+    origin.git("merge", "-q", "--no-ff", "request", "-m", "Merge")
+
+    example = YAML(typ="safe").load((REPOSITORY / "docs/examples/github-actions.yml").read_text())
+    checkout, *_, describe = example["jobs"]["savflow"]["steps"]
+    origin.git("clone", "-q", f"--depth={checkout['with']['fetch-depth']}", origin.root.as_uri(), "../clone")
+    script = f'savflow() {{ {shlex.join(SAVFLOW)} "$@"; }}\n{describe["run"]}'
+    summary = tmp_path / "summary.md"
+    variables = os.environ | {"GITHUB_STEP_SUMMARY": str(summary)}
+    subprocess.run(["sh", "-c", script], cwd=tmp_path / "clone", env=variables, check=True)
+
+    described = summary.read_text()
+    assert "`sample.mine`" in described
+    assert "`sample.mine_too`" in described
+    assert "someone_elses" not in described
+    assert describe["run"].partition(" >>")[0] in (REPOSITORY / "docs/ci.md").read_text()
