@@ -7,8 +7,9 @@ look, so it does not matter how an editor saves, or whether the system drops an 
 from __future__ import annotations
 
 import os
+import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -29,10 +30,13 @@ _QUIET_SECONDS = 0.012
 _LONGEST_BURST_SECONDS = 0.3
 # For file systems that send no events, such as network drives.
 _SECONDS_BETWEEN_LOOKS = 1.0
-# Not opening and closing: reading a file must start nothing.
+# A slow save can leave a file absent, empty or half-written for some tenths of a second.
+SLOW_SAVE_SECONDS = 0.75
+# Not opening, or closing after a read: reading a file must start nothing.
 _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
+    events.FileClosedEvent,
     events.FileMovedEvent,
     events.FileDeletedEvent,
     events.DirCreatedEvent,
@@ -50,6 +54,22 @@ class Look(NamedTuple):
     drafts: dict[str, bytes]
 
 
+class Stability:
+    """Tells when something has stayed the same for longer than a slow save takes."""
+
+    def __init__(self) -> None:
+        self._state: object = None
+        self._stable_at = 0.0
+
+    def observe(self, state: object) -> bool:
+        if state != self._state:
+            self._state, self._stable_at = state, time.monotonic() + SLOW_SAVE_SECONDS
+        return self.seconds_left() <= 0
+
+    def seconds_left(self) -> float:
+        return self._stable_at - time.monotonic()
+
+
 class Watcher(events.FileSystemEventHandler):
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -58,6 +78,7 @@ class Watcher(events.FileSystemEventHandler):
         self._events: SimpleQueue[str] = SimpleQueue()
         self._known: dict[str, tuple[Stamp, bytes]] = {}
         self._data_folders: set[Path] = set()
+        self._sizes_when_closed: dict[str, int | None] = {}
 
     def __enter__(self) -> Self:
         self._observer.start()
@@ -68,16 +89,26 @@ class Watcher(events.FileSystemEventHandler):
         self._observer.join()
 
     def on_any_event(self, event: events.FileSystemEvent) -> None:
-        self._events.put(os.fsdecode(event.dest_path or event.src_path))
+        file = os.fsdecode(event.dest_path or event.src_path)
+        path = file.removeprefix(f"{self.root}{os.sep}").replace(os.sep, "/")
+        if sys.platform == "linux":  # no other system says when a file is closed
+            if isinstance(event, events.FileModifiedEvent):
+                self._sizes_when_closed.setdefault(path, None)
+            else:
+                self._sizes_when_closed.pop(path, None)
+            if isinstance(event, events.FileClosedEvent | events.FileMovedEvent):
+                with suppress(OSError):
+                    self._sizes_when_closed[path] = os.path.getsize(file)
+        self._events.put(path)
 
-    def wait(self) -> None:
-        """Returns when a burst of events has ended, or else after a second."""
+    def wait(self, seconds: float | None = None) -> None:
+        """Returns when a burst of events has ended, or else after `seconds` or a second."""
         with suppress(Empty):
-            path = self._events.get(timeout=_SECONDS_BETWEEN_LOOKS)
+            path = self._events.get(timeout=_SECONDS_BETWEEN_LOOKS if seconds is None else max(seconds, 0))
             deadline = time.monotonic() + _LONGEST_BURST_SECONDS
             while True:
                 # Two saves within one tick of the clock leave the same status.
-                self._known.pop(path.removeprefix(f"{self.root}{os.sep}").replace(os.sep, "/"), None)
+                self._known.pop(path, None)
                 if time.monotonic() > deadline:
                     return
                 path = self._events.get(timeout=_QUIET_SECONDS)
@@ -86,6 +117,15 @@ class Watcher(events.FileSystemEventHandler):
         """Reads only the files whose status has changed, and never half of another command's change."""
         self._watch_folders()
         return settled(self.root, lambda _: self._look())
+
+    def looks_unfinished(self, before: Mapping[str, bytes], now: Mapping[str, bytes]) -> bool:
+        """Whether a save may be under way: a file is gone, is still open for writing, or is cut short."""
+        return not before.keys() <= now.keys() or any(
+            self._sizes_when_closed.get(path, len(content)) != len(content)
+            or _is_cut_short(before.get(path, b"\n"), content)
+            for path, content in now.items()
+            if content != before.get(path)
+        )
 
     def data_status(self, files: Iterable[Path]) -> dict[Path, Stamp]:
         """Something that changes when one of these files does. Their folders are watched from now on."""
@@ -141,6 +181,18 @@ class Watcher(events.FileSystemEventHandler):
                     self, str(folder), recursive=folder == nodes, event_filter=_WRITES
                 )
                 self._watches[folder] = wanted[folder], watch
+
+
+def just_written(stamps: Iterable[Stamp]) -> bool:
+    return any(abs(time.time() - changed / 1e9) < SLOW_SAVE_SECONDS for changed, *_ in stamps)
+
+
+def _is_cut_short(old: bytes, new: bytes) -> bool:
+    """Half of a file can be valid, as `amount > 1` is half of `amount > 100`. So see if it lost its end."""
+    if old.startswith(new) or (old.endswith(b"\n") and not new.endswith(b"\n")):
+        return True
+    old_lines, new_lines = old.strip().splitlines(), new.strip().splitlines()
+    return len(new_lines) < len(old_lines) and new_lines[-1:] != old_lines[-1:]
 
 
 def _stamp(status: os.stat_result) -> Stamp:

@@ -6,16 +6,21 @@ import random
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
 
 import pytest
 
+from savflow import Project
 from support import SAVFLOW
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="sends SIGINT")
 
 PAID = "seeknal/filters/paid.yml"
+REPORT = "seeknal/destinations/report.yml"
+DRAFT = ".seeknal/drafts/draft_sample_top.yml"
+SLOW = 0.3  # seconds
 WORKFLOW = "target/dev/workflow.json"
 
 
@@ -34,11 +39,18 @@ class Watch:
         self.reader.start()
 
     def next(self, event, ok=True):
-        """Passes over others: an editor's save can be seen half done."""
+        """Passes over others."""
         while True:
             result = json.loads(self.results.get(timeout=60))
             if (result["event"], result["ok"]) == (event, ok):
                 return result
+
+    def outcomes(self, count):
+        """The next results, none passed over, if no other follows them."""
+        found = [json.loads(self.results.get(timeout=60)) for _ in range(count)]
+        time.sleep(1)
+        assert self.results.empty(), self.results.get()
+        return found
 
     def stop(self):
         self.process.send_signal(signal.SIGINT)
@@ -81,6 +93,106 @@ def save_in_place(file, content):
     status = file.stat()
     file.write_bytes(content)
     os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def absent_at_first(file, content):
+    backup = file.rename(file.with_name(file.name + "~"))
+    time.sleep(SLOW)
+    file.write_bytes(content)
+    backup.unlink()
+
+
+def empty_at_first(file, content):
+    with file.open("wb") as opened:
+        time.sleep(SLOW)
+        opened.write(content)
+
+
+def last_line_late(file, content):
+    file.write_bytes(b"".join(content.splitlines(keepends=True)[:-1]))
+    time.sleep(SLOW)
+    file.write_bytes(content)
+
+
+def last_digit_late(file, content):
+    file.write_bytes(content[:-2])
+    time.sleep(SLOW)
+    file.write_bytes(content)
+
+
+SLOW_SAVES = [absent_at_first, empty_at_first, last_line_late, last_digit_late]
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "event"),
+    [
+        (PAID, "kind: filter\nname: paid\ninput: source.orders\nwhere: amount > 770{}\n", "build"),
+        (REPORT, "kind: destination\nname: report\ninput: filter.paid\ntitle: Report 770{}\n", "build"),
+        ("savflow.yml", "name: Sales\ndescription: Number 770{}\n", "build"),
+        (DRAFT, "kind: sample\nname: top\ninput: filter.paid\nrows: 770{}\n", "dry-run"),
+    ],
+    ids=["node", "destination", "settings", "draft"],
+)
+def test_a_slow_save_gives_one_result_and_no_error(sales, watching, path, text, event):
+    file = sales.write(path, text.format(9))
+    watch = watching()
+    watch.outcomes(event == "dry-run")
+    for number, save in enumerate(SLOW_SAVES):
+        save(file, text.format(number).encode())
+        result = json.loads(watch.results.get(timeout=60))
+        assert (result["event"], result["ok"]) == (event, True), save.__name__
+        assert event == "dry-run" or f"770{number}" in sales.read(WORKFLOW)
+    watch.outcomes(0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says when a file is closed")
+def test_a_new_file_that_is_valid_so_far_is_not_built_while_it_is_open(sales, watching):
+    watch = watching()
+    with (sales.root / "seeknal/destinations/more.yml").open("wb", buffering=0) as file:
+        file.write(b"kind: destination\nname: more\ninput: filter.paid\n")
+        time.sleep(SLOW)
+        file.write(b"title: Whole at last\n")
+    watch.outcomes(1)
+    assert "Whole at last" in sales.read(WORKFLOW)
+
+
+def test_a_slow_save_of_a_data_file_gives_one_run_on_the_file_that_is_named(sales, watching):
+    file = sales.write("data/june.csv", "id,region,amount\n1,June,500\n")
+    watch = watching("--run", "--source", "orders=data/june.csv")
+    watch.next("run")
+    for number, save in enumerate(SLOW_SAVES):
+        save(file, f"id,region,amount\n1,June,500\n2,West,770{number}\n".encode())
+        result = json.loads(watch.results.get(timeout=60))
+        assert (result["event"], result["ok"]) == ("run", True), save.__name__
+        assert f"770{number}" in sales.read("target/dev/outputs/report.csv")
+    watch.outcomes(0)
+    file.unlink()
+    assert [result["ok"] for result in watch.outcomes(1)] == [False]
+
+
+def test_a_real_deletion_is_built_or_reported(sales, watching):
+    watch = watching()
+    (sales.root / REPORT).unlink()
+    assert watch.next("build")["changes"][0]["change"] == "removed"
+    (sales.root / "seeknal/sources/orders.yml").unlink()
+    assert watch.next("build", ok=False)["diagnostics"][0]["code"] == "unknown-node"
+
+
+def test_an_ordinary_save_does_not_wait(sales, monkeypatch):
+    monkeypatch.setattr("savflow.project.watcher.SLOW_SAVE_SECONDS", 3600)
+    stop = threading.Event()
+    timer = threading.Timer(30, stop.set)
+    timer.start()
+    with contextlib.closing(Project(sales.root).watch(stop=stop)) as results, contextlib.ExitStack() as stack:
+        stack.callback(timer.cancel)
+        next(results)
+        for save, content in [
+            (save_by_rename, b"# A comment.\n" + paid(7701)),
+            (save_with_backup, b"# A comment.\n" + paid(7)),
+            (save_in_place, paid(7)),
+        ]:
+            save(sales.root / PAID, content)
+            assert next(results).build.ok
 
 
 def test_every_way_of_saving_rebuilds_from_the_newest_content(sales, watching):
