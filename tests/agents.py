@@ -30,10 +30,10 @@ class Agent(NamedTuple):
 
 
 @contextlib.contextmanager
-def agent_of(project, **variables):
+def agent_of(project, *options, **variables):
     from anyio.from_thread import start_blocking_portal
 
-    program, *arguments = *SAVFLOW, "-C", str(project.root), "mcp"
+    program, *arguments = *SAVFLOW, "-C", str(project.root), "mcp", *options
     server = mcp.StdioServerParameters(command=program, args=arguments, env={**os.environ, **variables})
     with start_blocking_portal() as portal, portal.wrap_async_context_manager(mcp.Client(server)) as client:
         yield Agent(portal, client)

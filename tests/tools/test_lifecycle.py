@@ -79,7 +79,7 @@ def test_an_agent_discovers_drafts_edits_validates_applies_runs_and_verifies(tmp
         assert "filter.huge" in call("list_tables")
 
         assert re.search(r"filter.huge +run", call("plan_pipeline"))
-        assert "savflow run --nodes filter.huge" in holds_back(
+        assert f"savflow -C '{project.root}' run --nodes filter.huge" in holds_back(
             "run_pipeline", nodes="filter.huge", full=False
         )
         assert "target/intermediate/filter.huge.parquet" in call(

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from importlib.util import find_spec
 
-from savflow.commands.options import Env, Params, open_project
+from savflow.commands.data_options import DataOptions, reads_data
 from savflow.core.diagnostics import failure
 
 
-def command(env: Env = None, param: Params = None) -> None:
+@reads_data
+def command(data_options: DataOptions) -> None:
     """Serve this project's lifecycle as tools for an agent, over standard input and output."""
     if find_spec("mcp") is None:
         help = 'install it with `pip install "savflow[mcp]"`'
         raise failure("missing-extra", "`savflow mcp` needs the package `mcp`, which is not installed", help)
     from savflow.mcp.server import serve
 
-    serve(open_project(env, param))
+    serve(data_options)

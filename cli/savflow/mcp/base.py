@@ -2,24 +2,76 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
+from copy import copy
 from os.path import isfile
 from pathlib import Path
+from typing import Any, NamedTuple
+
+import typer
 
 from savflow.api import Project
+from savflow.commands.data_options import DataOptions
 from savflow.commands.output import say
+from savflow.commands.suggestions import INVOCATION, Invocation
 from savflow.core.diagnostics import failure, listed
 from savflow.engine.reports import NodePlan
 from savflow.graph.model import NODES_FOLDER, Compiled
 from savflow.mcp.guard import Guard, with_upstream
+from savflow.operations.base import absolute
 from savflow.project.folder import DRAFTS_FOLDER
+from savflow.state.paths import shown_name
 from savflow.steps.programs import CustomNode, ProgramStep
+
+DATA_TOOLS = ("plan_pipeline", "run_pipeline", "inspect_output", "dry_run_draft")
+
+
+class CallOptions(NamedTuple):
+    """For this call only: `sources` maps a source's name to another file in the project, `params` replaces
+    parameters, and `as_of` is what TODAY() gives, such as 2025-03-31.
+    """
+
+    sources: dict[str, str] | None = None
+    params: dict[str, str | bool | int | float] | None = None
+    as_of: str | None = None
 
 
 class ToolBase:
-    def __init__(self, project: Project) -> None:
-        self.project = project
+    def __init__(self, project: Project, data_options: DataOptions, directory: str | None) -> None:
+        """`data_options` are the server's own. `directory` is the `-C` of the commands that tools suggest."""
+        self.project = self._served = project
         self.guard = Guard(project.root)
+        self._data_options, self._directory = data_options, directory
+
+    def begin(self, call: CallOptions, arguments: Mapping[str, Any]) -> None:
+        """Lays one call's options over the server's."""
+        served, root = self._served, self._served.root
+        for file in (call.sources or {}).values():
+            self.guard.pattern(file)
+        self.call = call
+        self.project = project = copy(served)
+        project._compiler = served._compiler  # so that each call compiles only what has changed
+        project.params = served.params | Project(root, params=call.params).params
+        given = {name: absolute(root / file) for name, file in (call.sources or {}).items()}
+        project.sources = {name: file for name, file in served.sources.items() if name not in given} | given
+        in_force = self._data_options._replace(
+            source=[f"{name}={shown_name(file, root)}" for name, file in project.sources.items()],
+            param=[f"{name}={text}" for name, text in project.params.items()],
+            as_of=call.as_of or self._data_options.as_of,
+        )
+        selection = {f"--{name}": arguments[name] for name in ("nodes", "full") if arguments.get(name)}
+        INVOCATION.set(Invocation("run", self._directory, in_force.given() | selection))
+        try:
+            self.options = in_force.run_options()
+        except typer.BadParameter as error:
+            raise failure("invalid-value", f"`as_of`: {error.message}") from None
+
+    def tool_call(self, tool: str, **arguments: object) -> str:
+        """A call to suggest, with the options of this one."""
+        arguments |= {name: value for name, value in self.call._asdict().items() if value}
+        spelled = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items())
+        return f"{tool}({', '.join(spelled)})"
 
     def shown(self, path: Path) -> str:
         return path.relative_to(self.project.root).as_posix()
@@ -31,10 +83,10 @@ class ToolBase:
 
     def planned(self, nodes: str, full: bool) -> tuple[list[NodePlan], list[Compiled]]:
         """What a run would do, and each node that it would touch. Raises if one reads a forbidden file."""
-        selector, workflow = nodes.strip() or None, self.project.compile()
+        selector, workflow = nodes or None, self.project._with_sources()
         named = self.project.select(selector, workflow) if selector else workflow.nodes
         self.guard.check_data(with_upstream(workflow, named))
-        plans = self.project.plan(selector, full=full)
+        plans = self.project.plan(selector, full=full, options=self.options)
         # A run also takes in the rules on the nodes that it computes.
         touched = with_upstream(workflow, (plan.node for plan in plans))
         self.guard.check_data(touched)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -17,6 +16,7 @@ from savflow.commands.output import say, show_diagnostics
 from savflow.commands.plan import show_plan
 from savflow.commands.rows import show_rows
 from savflow.commands.run import show_run
+from savflow.commands.suggestions import command_line
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, errors_in, failure
 from savflow.core.files import write_atomically
@@ -27,7 +27,7 @@ from savflow.operations.applying import Applied
 from savflow.project.drafts import draft_path, is_draft_name, node_of
 from savflow.project.folder import DRAFTS_FOLDER, defines_workflow
 from savflow.project.rehearsal import Rehearsal, text_diff
-from savflow.state.paths import TARGET_FOLDER
+from savflow.state.paths import TARGET_FOLDER, replaceable
 from savflow.state.transaction import content_of
 
 _MOST_ROWS = 1000
@@ -73,17 +73,18 @@ class Changing(ToolBase):
     def dry_run_draft(self, file_path: str = "", confirmed: bool = False) -> None:
         """Checks a draft as if it were applied, and shows its columns and first rows. Changes nothing.
 
-        `file_path` is the draft's path, file name or node id; leave it empty to check all drafts together.
+        `file_path` is the draft's path, file name or node id; leave it out to check all drafts together.
         If showing rows would execute a Python node, that part waits for confirmed=true.
         """
         try:
             drafts = self._drafts(file_path)
             result = self.project.dry_run(*drafts, preview=False)
-            touched = with_upstream(result.rehearsal.after, (draft.node for draft in result.drafts))
+            workflow = self.project._to_preview(result.rehearsal)
+            touched = with_upstream(workflow, (draft.node for draft in result.drafts))
             self.guard.check_data(touched)
             waiting = programs_in(touched) if result.ok and not confirmed else []
             if result.ok and not waiting:
-                result = self.project.dry_run(*drafts)
+                result = self.project.dry_run(*drafts, options=self.options)
         except SavflowError:
             say("Validation FAILED\n")
             raise
@@ -127,7 +128,7 @@ class Changing(ToolBase):
             help = f"name a file in `{DRAFTS_FOLDER}/`, or one like `{NODES_FOLDER}/filters/large.yml`"
             raise failure("path-refused", f"`{node_path}` is neither a draft nor a node's file", help)
         if is_draft and confirmed:
-            write_atomically(file, content)
+            write_atomically(replaceable(self.project.root, f"{DRAFTS_FOLDER}/{file.name}"), content)
             say(f'Wrote {path}.\nNext: dry_run_draft(file_path="{file.name}").')
         elif confirmed:
             with _as_draft(path, content) as draft:
@@ -143,25 +144,22 @@ class Changing(ToolBase):
     def run_pipeline(self, nodes: str = "", full: bool = False, confirmed: bool = False) -> bool:
         """Runs the workflow on its local files, and writes its outputs. Only what has changed is computed.
 
-        `nodes` names some nodes, with commas between, which run with all that they need. `full` ignores the
-        cache. Without confirmed=true, it only shows what would run.
+        `nodes` names some nodes, with commas between, which run with all that they need; leave it out to run
+        all. `full` ignores the cache. Without confirmed=true, it only shows what would run.
         """
         plans, touched = self.planned(nodes, full)
         if not confirmed:
-            say(
-                shlex.join(["savflow", "run", *(["--nodes", nodes] if nodes else []), *["--full"] * full])
-                + "\n"
-            )
+            say(command_line("run") + "\n")
             show_plan(plans)
             show_programs(programs_in(touched))
             ask_to_confirm("Nothing was run.")
             return True
-        report = self.project.run(nodes.strip() or None, full=full)
+        report = self.project.run(nodes or None, full=full, options=self.options)
         show_run(report)
         for outcome in report.nodes:
             stored = f"{TARGET_FOLDER}/intermediate/{outcome.node}.parquet"
             if outcome.row_count is not None and (self.project.root / stored).exists():
-                say(f'{stored}: inspect_output(node_id="{outcome.node}")')
+                say(f"{stored}: {self.tool_call('inspect_output', node_id=outcome.node)}")
         return report.ok
 
     def inspect_output(self, node_id: str, limit: int = 10, confirmed: bool = False) -> None:
@@ -169,14 +167,14 @@ class Changing(ToolBase):
 
         If that would execute a Python node, here or upstream, it waits for confirmed=true.
         """
-        workflow = self.project.compile()
+        workflow = self.project._with_sources()
         touched = with_upstream(workflow, [workflow.find_branch(node_id)[0].node.id])
         self.guard.check_data(touched)
         if not confirmed and (programs := programs_in(touched)):
             show_programs(programs)
             ask_to_confirm("Nothing was executed.")
             return
-        rows = self.project.inspect(node_id, min(at_least_one("limit", limit), _MOST_ROWS))
+        rows = self.project.inspect(node_id, min(at_least_one("limit", limit), _MOST_ROWS), self.options)
         show_diagnostics(rows.warnings)
         say(f"Columns: {', '.join(f'{name} ({data_type})' for name, data_type in rows.columns)}\n")
         show_rows(rows)
@@ -225,7 +223,8 @@ def _show_applied(applied: Applied) -> None:
     show_diagnostics(applied.rehearsal.diagnostics)
     show_diff(applied.diff)
     say(f"\nApplied {', '.join(applied.files)}: snapshot {applied.snapshot}.")
-    say("Next: run_pipeline, or build_workflow. On the command line: `savflow run`, `savflow build`.")
+    commands = f"`{command_line('run')}`, `{command_line('build')}`"
+    say(f"Next: run_pipeline, or build_workflow. On the command line: {commands}.")
 
 
 def _is_node_path(path: str) -> bool:

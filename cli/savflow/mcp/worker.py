@@ -21,8 +21,12 @@ from typing import Any, NamedTuple
 import anyio
 
 from savflow.api import Project
+from savflow.commands.data_options import DataOptions
 from savflow.commands.failures import report_failure
+from savflow.commands.options import pairs
+from savflow.commands.suggestions import INVOCATION
 from savflow.core.diagnostics import failure
+from savflow.mcp.base import CallOptions
 from savflow.mcp.changing import Changing
 from savflow.mcp.reading import Reading
 
@@ -41,8 +45,10 @@ class Tools(Reading, Changing):
 
 
 class Worker:
-    def __init__(self, project: Project, timeout: float) -> None:
-        self._opening = project.root, project.env, project.params
+    def __init__(self, project: Project, data_options: DataOptions, timeout: float) -> None:
+        # Paths in suggested commands start at the root, so `-C` is needed unless the user is there.
+        at_root = not INVOCATION.get().directory and Path.cwd() == project.root
+        self._opening = project.root, project.sources, data_options, None if at_root else str(project.root)
         self._timeout = timeout
         self._turn = anyio.Lock()
         self._running: tuple[BaseProcess, Connection] | None = None
@@ -87,12 +93,21 @@ class Worker:
         return self._running[1]
 
 
-def _work(connection: Connection, root: Path, env: str, params: Mapping[str, str]) -> None:
+def _work(
+    connection: Connection,
+    root: Path,
+    sources: Mapping[str, Path],
+    data_options: DataOptions,
+    directory: str | None,
+) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
     os.chdir(root)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_end_with_server, daemon=True).start()
-    tools = Tools(Project(root, env=env, params=params))
+    project = Project(
+        root, env=data_options.env, params=pairs(data_options.param, "--param"), sources=sources
+    )
+    tools = Tools(project, data_options, directory)
     with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
         connection.send(None)
         while True:
@@ -107,9 +122,12 @@ def _end_with_server() -> None:
 
 def answer_of(tools: Tools, tool: str, arguments: Mapping[str, Any]) -> Answer:
     printed = io.StringIO()
+    call = CallOptions(*map(arguments.get, CallOptions._fields))
+    arguments = {name: value for name, value in arguments.items() if name not in CallOptions._fields}
     with redirect_stdout(printed), redirect_stderr(printed):
         try:
             tools.guard.check_definition()
+            tools.begin(call, arguments)
             failed = getattr(tools, tool)(**arguments) is False
         except Exception as error:
             failed = bool(report_failure(error, ["mcp", tool]))
