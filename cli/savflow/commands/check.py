@@ -55,7 +55,7 @@ def command(
     scope = f" in {counted(len(found['projects']), 'project')}" if every else ""
     output.say(f"Checked {counted(found['nodes'], 'node')}{scope}: {output.tally(diagnostics)}.")
     if ok and format == "text":
-        output.suggest(*["import", output.path_word(workflow)] if workflow else ["build", *["--all"] * every])
+        output.suggest(*["import", output.path_word(workflow)] if workflow else ["build"])
     output.finish(ok)
 
 

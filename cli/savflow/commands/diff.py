@@ -114,16 +114,16 @@ def command(
         else:
             if every:
                 output.say(f"\n== {path}", bold=True)
-            _show(comparison, stat, ["--data"] * data + ["--all"] * every)
+            _show(comparison, stat, data)
         if outputs_found is not None:
             _show_data(outputs_found, _BETWEEN_SIDES, bool(keys), format, stat)
     if format == "text" and ok:
         changed = not data and any(each.comparison.diff.affected for each in found.values())
         if changed:
             sides = (output.path_word(side) for side in (old, new) if side)
-            output.suggest("diff", *sides, "--data", *["--all"] * every, reason="the same change, in rows")
+            output.suggest("diff", *sides, "--data", reason="the same change, in rows")
         else:
-            output.suggest("build", *["--all"] * every)
+            output.suggest("build")
     output.finish(ok)
 
 
@@ -159,20 +159,20 @@ def _data_as_json(compared: OutputDiff) -> dict[str, Any]:
     return {"node": compared.node, "status": compared.status, **rows, "diagnostics": compared.diagnostics}
 
 
-def _show(comparison: Comparison, stat: bool, flags: Sequence[str]) -> None:
+def _show(comparison: Comparison, stat: bool, data: bool) -> None:
     show_diff(comparison.diff, details=not stat)
     gap = "\n" if comparison.diff.changes else ""
     output.say(f"{gap}{tally(comparison.diff)}, from {comparison.old.label} to {comparison.new.label}.")
     if made_by := comparison.made_by:
         doers = " and ".join("a commit or pull" if each == "git" else f"`savflow {each}`" for each in made_by)
         other = (
-            f"`{command_line('diff', 'HEAD', *flags)}` shows only what is not committed"
+            f"`{command_line('diff', 'HEAD', *['--data'] * data)}` shows only what is not committed"
             if "git" in made_by
             else f"see `{command_line('history')}`"
         )
         output.say(f"That includes what {doers} did since; {other}.")
     if errors := comparison.new.workflow.errors:
-        check = command_line("check", *["--all"] * ("--all" in flags))
+        check = command_line("check")
         output.say(f"The new side has {counted(len(errors), 'error')}; `{check}` explains.", "red")
 
 

@@ -36,7 +36,8 @@ def command_line(*words: str) -> str:
 
 def _repeated(words: Sequence[str]) -> list[str]:
     current, _, options = INVOCATION.get()
-    flags = [*(_RUN_FLAGS if current in _RUN_COMMANDS and words[0] in _RUN_COMMANDS else ()), *FLAGS.values()]
+    between_runs = _RUN_FLAGS if current in _RUN_COMMANDS and words[0] in _RUN_COMMANDS else ()
+    flags = ["--all", *between_runs, *FLAGS.values()]
     refused = NOT_WITH_UPDATE if words[0] == "test" and "--update" in words else ()
     flags = [flag for flag in flags if flag in options and flag not in refused]
     if not flags:

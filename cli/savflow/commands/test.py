@@ -50,7 +50,6 @@ def command(
             "--update would record what the case cannot repeat; "
             f"leave out {' and '.join(overrides)}, and change case.yml or the case's files"
         )
-    every_flag = ["--all"] * every
     chosen = _chosen(data_options.projects(every), [Path(case).name or case for case in cases or ()])
     with working(data_options) as options:
         results = {
@@ -62,7 +61,7 @@ def command(
     found = [(path, result) for path, own in results.items() for result in own]
     if not found:
         advice = "put a small CSV file for each source in `tests/NAME/`, then run {command}"
-        help = suggestion(advice, "test", "--update", *every_flag)
+        help = suggestion(advice, "test", "--update")
         raise failure("no-cases", "there are no test cases", help)
     if junit:
         write_atomically(junit, _junit(results))
@@ -77,12 +76,12 @@ def command(
         git_diff = shlex.join(["git", *(["-C", directory] if directory else []), "diff"])
         output.show_next(git_diff, "what was recorded is only right if you have checked it")
     elif ok:
-        output.suggest("build", *every_flag)
+        output.suggest("build")
     elif not overrides and any(
         each.status == "failed" for _, result in found for each in result.expectations
     ):
         named = map(output.path_word, cases or ())
-        output.suggest("test", *named, "--update", *every_flag, reason="if the new rows are the right ones")
+        output.suggest("test", "--update", *named, reason="if the new rows are the right ones")
     output.finish(ok)
 
 

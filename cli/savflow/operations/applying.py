@@ -84,6 +84,7 @@ class Applying(Running):
         Before anything runs, `announce` is told of each custom node among the drafts or upstream of them.
         """
         rehearsal = self._rehearse(drafts, remove)
+        workflow = self._to_preview(rehearsal)
         nodes = rehearsal.after.nodes
         runnable = [
             draft.node for draft in rehearsal.drafts if draft.node in nodes and nodes[draft.node].outputs
@@ -94,10 +95,10 @@ class Applying(Running):
                 announce(node_id, found)
         previews = {}
         if preview and rehearsal.ok and runnable:
-            previews = self.preview(rehearsal.after, dict.fromkeys(runnable), limit, options)
+            previews = self.preview(workflow, dict.fromkeys(runnable), limit, options)
         for node_id, failed in previews.items():
             # Real data is not in git, so its absence says nothing about the drafts.
-            if failed.errors and all(self._lacks_file(error, rehearsal.after) for error in failed.errors):
+            if failed.errors and all(self._lacks_file(error, workflow) for error in failed.errors):
                 previews[node_id] = failed._replace(skipped=True)
         return self._dry_run_of(rehearsal, previews)
 
@@ -162,6 +163,18 @@ class Applying(Running):
 
         rehearsal = rehearse(find_drafts(self.root, drafts), self.compile(), self.compile, force, remove)
         return rehearsal if rehearsal.ok else rehearsal.pointing_to(drafted_nodes(self.root))
+
+    def _to_preview(self, rehearsal: Rehearsal) -> Workflow:
+        """The project with its drafts, reading the files in `sources`."""
+        if not (self.sources and rehearsal.ok):
+            return rehearsal.after
+        from savflow.engine.reading import files_at
+
+        self._require_sources(rehearsal.after)
+        paths = self._source_paths()
+        for path in paths.values():
+            files_at(self.root, path)  # a source's own file may be missing, but not one that was asked for
+        return self.compile(rehearsal.after.files, paths=paths)
 
     def _lacks_file(self, error: Diagnostic, workflow: Workflow) -> bool:
         """As opposed to a file that is there but lacks the sheet, which has the same code."""

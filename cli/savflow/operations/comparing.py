@@ -8,7 +8,7 @@ from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from savflow.core.diagnostics import Diagnostic, SavflowError, failure
+from savflow.core.diagnostics import Diagnostic, SavflowError, failure, suggestion
 from savflow.graph.model import SETTINGS_FILE, Files, Workflow
 from savflow.operations.base import ProjectBase
 
@@ -100,14 +100,17 @@ class _Sides:
                 self.snapshots.files(snapshot),
             )
         if name == BUILT:
-            raise failure("unknown-snapshot", "nothing has been built yet", "run `savflow build`")
+            raise failure(
+                "unknown-snapshot", "nothing has been built yet", suggestion("run {command}", "build")
+            )
         git = (
             "a git revision"
             if in_repository(self.project.root)
             else "a git revision (there is no repository here)"
         )
         message = f"`{name}` is not a snapshot, {git} or a Savant file"
-        raise failure("unknown-revision", message, "`savflow history` lists snapshots, and `git log` commits")
+        help = suggestion("{command} lists snapshots, and `git log` commits", "history")
+        raise failure("unknown-revision", message, help)
 
     def last_applied(self) -> Side:
         if snapshot := self.snapshots.latest("apply"):
@@ -135,11 +138,20 @@ class _Sides:
 
     def _side(self, label: str, files: Files) -> Side:
         files = files or {SETTINGS_FILE: self.files[SETTINGS_FILE]}
-        try:
-            return Side(label, self.project.compile(files))
-        except SavflowError:
-            # It predates the environment or a parameter that the command line names.
-            return Side(label, ProjectBase(self.project.root).compile(files))
+        return Side(label, compile_side(self.project, files))
+
+
+def compile_side(project: ProjectBase, files: Files, paths: Mapping[str, str] | None = None) -> Workflow:
+    """A side may predate the project's environment or one of its parameters. It still gets the others."""
+    from savflow.compiler.settings import Options, read_settings
+
+    try:
+        return project.compile(files, paths=paths)
+    except SavflowError:
+        spec = read_settings(files[SETTINGS_FILE], Options())[0].spec
+    env = project.env if project.env in spec["environments"] else None
+    params = {name: text for name, text in project.params.items() if name in spec.get("parameters", ())}
+    return ProjectBase(project.root, env=env, params=params).compile(files, paths=paths)
 
 
 def compare_savant_files(old: str, new: str) -> Comparison:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed
 from savflow.operations.base import PathLike
-from savflow.operations.comparing import Comparison
+from savflow.operations.comparing import Comparison, compile_side
 from savflow.operations.running import Running
 
 if TYPE_CHECKING:
@@ -30,9 +30,15 @@ class Proving(Running):
         """Runs the workflow on some cases' files, or all, and compares its rows with those expected.
 
         Writes nothing, except that `update` records the rows that differ. A failure is in the results.
+        The project's `sources` and `params`, and the `as_of` in `options`, win over each case's own.
         """
         from savflow.project.cases import CASES_FOLDER
 
+        if update and (self.sources or (options and options.as_of)):
+            message = "`update` would record what the case cannot repeat"
+            raise failure("invalid-value", message, "leave out `sources` and `as_of`, and change the case")
+        if self.sources:
+            self._require_sources(self.compile())
         known = self.cases()
         for name in cases or ():
             if name not in known:
@@ -53,11 +59,21 @@ class Proving(Running):
 
         Rows are matched by the columns of `key` that an output has. `node` names any one node instead.
         """
-        from savflow.engine.comparing.data_diff import compare_outputs
+        from savflow.engine.comparing.data_diff import compare_outputs, paths_by_side
+        from savflow.engine.reading import files_at
 
-        sides = (comparison.old.workflow, comparison.new.workflow)
+        sides = comparison.old.workflow, comparison.new.workflow
+        self._require_sources(*reversed(sides))
+        paths = self._source_paths()
+        for path in paths.values():
+            files_at(self.root, path)
+        today = self.compile(paths=paths)
+        old, new = (
+            compile_side(self, side.files, own) if own else side
+            for side, own in zip(sides, paths_by_side(paths, sides, comparison.diff, today), strict=True)
+        )
         with self.session(options, keep=True) as session:
-            return compare_outputs(session, sides, comparison.diff, self.compile(), key, node)
+            return compare_outputs(session, (old, new), comparison.diff, today, key, node)
 
     def diff_against(
         self,
@@ -79,6 +95,7 @@ class Proving(Running):
         from savflow.project.case_runs import CaseResult, CaseRun
         from savflow.project.cases import read_settings, reading_step
 
+        given, options = self._source_paths(), options or RunOptions()
         try:
             workflow = self.compile().require_valid()
             parameters, as_of = read_settings(case, workflow)
@@ -88,9 +105,9 @@ class Proving(Running):
                 for node, compiled in workflow.nodes.items()
                 if compiled.node.kind == "source" and not reading_step(compiled)
             }
-            chosen = Options(self.env, {**parameters, **self.params}, paths)
+            chosen = Options(self.env, {**parameters, **self.params}, paths | given)
             workflow = self._compiler.compile(workflow.files, chosen).require_valid()
         except SavflowError as error:
             return CaseResult(case.name, False, (), error.diagnostics)
-        with self.session((options or RunOptions())._replace(as_of=as_of)) as session:
-            return CaseRun(case, workflow, session, update).result()
+        with self.session(options._replace(as_of=options.as_of or as_of)) as session:
+            return CaseRun(case, workflow, session, update, given).result()

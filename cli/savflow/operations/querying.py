@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from savflow.core.columns import Schema
-from savflow.core.diagnostics import Report, SavflowError, did_you_mean, failure, listed
+from savflow.core.diagnostics import Report, SavflowError, did_you_mean, failure, listed, suggestion
 from savflow.graph.model import Compiled, Node, Workflow
 from savflow.operations.running import Rows, Running
 
@@ -47,7 +47,8 @@ def _metric_ids(workflow: Workflow, names: Sequence[str]) -> list[str]:
     from savflow.engine.session import errors_before
 
     known = [compiled.node.name for compiled in workflow.nodes.values() if compiled.node.kind == "metric"]
-    choices = f"the metrics are {listed(known)}" if known else "add one with `savflow draft metric NAME`"
+    add_one = suggestion("add one with {command}", "draft", "metric", "NAME")
+    choices = f"the metrics are {listed(known)}" if known else add_one
     if not names:
         raise failure("unknown-metric", "no metric is named", choices)
     ids = []

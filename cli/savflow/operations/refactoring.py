@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure, listed
+from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in, failure, listed, suggestion
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Workflow, require_valid_name
 from savflow.operations.base import ProjectBase
 from savflow.state.paths import STATE_FOLDER
@@ -43,7 +43,9 @@ class Refactoring(ProjectBase):
                 help = (
                     "remove those first, or point them at another input"
                     if drafts
-                    else f"the drafts do not: `savflow apply --rm {removed}` applies them and removes it"
+                    else suggestion(
+                        "the drafts do not: {command} applies them and removes it", "apply", "--rm", removed
+                    )
                 )
                 raise failure("node-in-use", f"`{removed}` is still read by {who}", help)
             return self._change(workflow, removal([removed], workflow, files), "rm", f"Remove {removed}")

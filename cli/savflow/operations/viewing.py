@@ -10,6 +10,7 @@ from savflow.core.diagnostics import failure
 from savflow.core.files import write_atomically
 from savflow.graph.model import Workflow
 from savflow.operations.comparing import Comparing
+from savflow.state.paths import TARGET_FOLDER, replaceable
 
 
 class View(NamedTuple):
@@ -32,7 +33,11 @@ class Viewing(Comparing):
             nodes = (workflow.nodes[node_id].node for node_id in node_ids)
             return [Apart(node.id, node.title, node.kind) for node in nodes]
 
-        path = self.target / "view.html" if out is None else Path(out).resolve()
+        path = (
+            replaceable(self.root, f"{TARGET_FOLDER}/{self.env}/view.html")
+            if out is None
+            else Path(out).resolve()
+        )
         if path.suffix.lower() not in (".html", ".htm", ".svg"):
             help = "end the name in `.html` for the page, or in `.svg` for the picture alone"
             raise failure("invalid-value", f"cannot tell what to write into `{path.name}`", help)

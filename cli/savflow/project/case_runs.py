@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from savflow.core.diagnostics import Diagnostic, SavflowError, counted, errors_in
+from savflow.core.diagnostics import Diagnostic, SavflowError, counted, errors_in, suggestion
 from savflow.core.files import write_atomically
 from savflow.engine.comparing.row_diff import RowDiff, compare_rows
 from savflow.engine.comparing.saved_results import as_csv, read_like
@@ -19,6 +19,7 @@ from savflow.graph.model import Workflow, join_reference, split_reference
 from savflow.graph.order import reachable
 from savflow.graph.selection import outputs_of
 from savflow.project import cases
+from savflow.state.paths import replaceable
 from savflow.steps.summarize import Summarize
 
 _ROWS_SHOWN = 20
@@ -39,17 +40,21 @@ class CaseResult(NamedTuple):
 
 
 class CaseRun:
-    def __init__(self, case: Path, workflow: Workflow, session: Session, update: bool) -> None:
+    def __init__(
+        self, case: Path, workflow: Workflow, session: Session, update: bool, given: Collection[str]
+    ) -> None:
+        """The sources in `given` read the file that `workflow` names for them, and not the case's."""
         self._case = case
         self._workflow = workflow
         self._session = session
         self._update = update
         self._graph = workflow.graph()
-        self._inputs, self._expected, self._diagnostics = cases.read_case(case, workflow)
+        inputs, self._expected, self._diagnostics = cases.read_case(case, workflow)
+        self._inputs = {node: path for node, path in inputs.items() if node not in given}
         self._readers = {
             node: placed
             for node, compiled in workflow.nodes.items()
-            if (placed := cases.reading_step(compiled))
+            if node not in given and (placed := cases.reading_step(compiled))
         }
 
     def result(self) -> CaseResult:
@@ -87,8 +92,8 @@ class CaseRun:
 
     def _expect_outputs(self) -> None:
         if not self._update:
-            help = (
-                f"record the outputs with `savflow test --update`, or add `{cases.EXPECTED_FOLDER}/NODE.csv`"
+            help = self._with_update(
+                f"record the outputs with {{command}}, or add `{cases.EXPECTED_FOLDER}/NODE.csv`"
             )
             self._refuse("nothing-expected", "the case expects nothing", help)
         for node in outputs_of(self._workflow):
@@ -110,7 +115,9 @@ class CaseRun:
     def _report_violations(self, reference: str, control: Control, count: int) -> None:
         file = cases.shown(self._case / cases.EXPECTED_FOLDER / f"{reference}.csv", self._case)
         message = f"{control.message} ({counted(count, 'violation')})"
-        help = f"if the case is meant to show that, create an empty `{file}` and run `savflow test --update`"
+        help = self._with_update(
+            f"if the case is meant to show that, create an empty `{file}` and run {{command}}"
+        )
         node = self._workflow.nodes[split_reference(reference)[0]].node
         self._diagnostics.append(
             Diagnostic(control.severity, "control-failed", message, help, node.id, file=node.file)
@@ -149,12 +156,12 @@ class CaseRun:
                 return Expectation(reference, file, "passed")
             if not self._update:
                 return Expectation(reference, file, "failed", rows)
-        write_atomically(path, as_csv(result, database))
+        write_atomically(replaceable(self._session.root, file), as_csv(result, database))
         return Expectation(reference, file, "recorded")
 
     def _compared(self, result: Result, path: Path) -> RowDiff:
         if not (path.exists() and path.stat().st_size):
-            help = "fill it with `savflow test --update`"
+            help = self._with_update("fill it with {command}")
             raise SavflowError(Diagnostic("error", "nothing-expected", f"`{path.name}` is empty", help))
         database = self._session.database
         rows = compare_rows(database, read_like(result, path, database), result, examples=_ROWS_SHOWN)
@@ -180,6 +187,10 @@ class CaseRun:
             if path and not diagnostic.line
             else diagnostic
         )
+
+    def _with_update(self, template: str) -> str:
+        """Names the case, or the command would record every other case that differs too."""
+        return suggestion(template, "test", "--update", f"{cases.CASES_FOLDER}/{self._case.name}")
 
     def _note(self, error: SavflowError, path: Path) -> None:
         self._diagnostics += [

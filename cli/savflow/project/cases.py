@@ -10,7 +10,7 @@ from typing import NamedTuple
 from savflow.compiler.documents import read_document
 from savflow.compiler.settings import overridden
 from savflow.core import registry
-from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, listed
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, listed, suggestion
 from savflow.core.parameters import read_parameter
 from savflow.graph.model import Compiled, Placed, Workflow
 from savflow.steps.base import RecordedStep
@@ -105,7 +105,8 @@ def read_case(case: Path, workflow: Workflow) -> CaseFiles:
         if path.is_file() and path.suffix.lower() == ".csv" and path.stem in results:
             add(path, results[path.stem], found.expected)
         else:
-            help = _nearest(path, [f"{name}.csv" for name in results]) or "`savflow ls` lists the nodes"
+            nearest = _nearest(path, [f"{name}.csv" for name in results])
+            help = nearest or suggestion("{command} lists the nodes", "ls")
             message = f"`{path.name}` is not a CSV file named for a node or a branch"
             refuse(path, message, help)
     return found

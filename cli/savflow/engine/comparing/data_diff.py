@@ -19,6 +19,7 @@ from savflow.graph.model import Compiled, Workflow, join_reference, split_refere
 from savflow.graph.selection import outputs_of
 from savflow.steps.dataset import DataFile, file_type
 from savflow.steps.destination import Destination
+from savflow.steps.source import Source
 
 
 class OutputDiff(NamedTuple):
@@ -62,6 +63,27 @@ def compare_outputs(
     before, after = computed(old, old_ids, "the old side"), computed(new, {}, "the new side")
     _require_key(key, (each.result for each in (*before.values(), *after.values())))
     return [_compared(session, output, before.get(output), after.get(output), key) for output in references]
+
+
+def paths_by_side(
+    paths: Mapping[str, str], sides: tuple[Workflow, Workflow], diff: Diff, today: Workflow
+) -> list[dict[str, str]]:
+    """The files of `--source`, by the id that each source has on the old side and on the new."""
+    new_ids = {change.was: change.node for change in diff.changes if change.was}
+    old_ids = {now: was for was, now in new_ids.items()}
+    on_new = {node if node in sides[1].nodes else new_ids.get(node, node): paths[node] for node in paths}
+    on_old = {old_ids.get(node, node): path for node, path in on_new.items()}
+
+    def borrows(node: str, side: Workflow) -> bool:
+        # A source from a Savant file does not know the file's layout, so it takes that too from `today`.
+        steps = (placed.step for placed in side.nodes[node].steps)
+        fileless = any(isinstance(step, Source) and step.file == DataFile() for step in steps)
+        return fileless and node in paths and node in today.nodes
+
+    return [
+        {node: path for node, path in own.items() if node in side.nodes and not borrows(node, side)}
+        for own, side in zip((on_old, on_new), sides, strict=True)
+    ]
 
 
 def compare_with_file(
