@@ -77,7 +77,14 @@ def test_plan_leads_to_the_run_that_it_planned_and_that_to_its_rows(shop):
 def test_a_suggested_command_gets_only_the_options_that_it_takes(shop):
     shop.draft("sample.top", "input: source.s\nrows: 1")
     checked = from_outside(shop, "dry-run", *OPTIONS)
-    assert shlex.split(next_line(checked)) == ["savflow", "-C", "my shop", "apply", *OPTIONS[2:6]]
+    assert shlex.split(next_line(checked)) == [
+        "savflow",
+        "-C",
+        "my shop",
+        "apply",
+        *OPTIONS[4:6],
+        *OPTIONS[2:4],
+    ]
     viewed = from_outside(shop, "view", "--out", "page.html", "--env", "prod")
     assert next_line(viewed) == "savflow -C 'my shop' build --env prod\n"
     assert next_line(shop("inspect", "s", "--engine", "duckdb")) == "savflow run\n"

@@ -41,8 +41,8 @@ class DataOptions(NamedTuple):
     source: Annotated[
         list[str] | None, typer.Option(metavar="NODE=FILE", help="Read this file instead. Repeatable.")
     ] = None
-    param: Params = None
     env: Env = None
+    param: Params = None
     as_of: Annotated[
         str | None, typer.Option(metavar="DATE", help="What TODAY() and NOW() give, such as 2025-03-31.")
     ] = None
