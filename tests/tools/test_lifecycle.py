@@ -169,7 +169,7 @@ def test_a_query_that_runs_too_long_is_stopped_and_the_server_goes_on(endless):
 def test_a_call_that_the_client_cancels_is_stopped(endless):
     with agent_of(endless) as call:
         running = call.portal.start_task_soon(call.client.call_tool, "run_pipeline", {"confirmed": True})
-        while not (endless.root / "target/cache/run.lock").exists() and not running.done():
+        while not (endless.root / ".seeknal/state/run.lock").exists() and not running.done():
             time.sleep(0.05)
         assert running.cancel()
         assert "1 ran" in call("run_pipeline", nodes="source.numbers", full=True, confirmed=True)
