@@ -308,7 +308,7 @@ def test_a_formula_with_no_saved_result_is_not_blanked_silently(project):
     source(
         project, workbook(S=[["A", "B"], [1, "=A2*2"]]), "columns: {A: integer, B: number}", "data/in.xlsx"
     )
-    assert "first in B2" in project("inspect", "s").text
+    assert "first in B2" in project("inspect", "s", code=1).text
 
 
 def test_dates_counted_from_1904_read_right_and_get_a_clean_copy(project):

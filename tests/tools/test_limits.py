@@ -176,3 +176,17 @@ def test_a_file_that_is_missing_or_no_text_is_named(project, call):
     assert "not UTF-8 text" in call("read_project_file", failed=True, path="book.xlsx")
     assert "no file `absent.md`" in call("read_project_file", failed=True, path="absent.md")
     call.refused("read_project_file", path="a\0b")
+
+
+def test_a_built_workflow_that_holds_secrets_is_not_served(project):
+    project.source("s", {"K": "string"})
+    project.node(
+        "api.a", "input: source.s\nurl: https://example.invalid/?key=${SAVFLOW_SECRET_KEY}\ncolumns: {}"
+    )
+    project.node("destination.out", "input: api.a")
+    project.write(".env", "SAVFLOW_SECRET_KEY=made-up-value\n")
+    project("build")
+    assert "made-up-value" in project.read("target/dev/workflow.json")
+    with agent_of(project) as call:
+        assert "holds secrets" in call("read_project_file", failed=True, path="target/dev/workflow.json")
+        assert "SAVFLOW_SECRET_KEY" in call("read_project_file", path="target/dev/IMPORT.md")

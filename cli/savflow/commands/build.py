@@ -46,7 +46,7 @@ def command(
             output.say(f"{output.shown_path(project.root)}{os.sep}", bold=True)
         show_build(result)
     if ok:
-        _suggest(results[-1], env, param)
+        _suggest(results[-1])
     output.finish(ok)
 
 
@@ -97,10 +97,10 @@ def show_build(result: BuildResult) -> None:
     output.say(f"How to import it: {output.shown_path(result.instructions)}")
 
 
-def _suggest(result: BuildResult, env: str | None, params: list[str] | None) -> None:
+def _suggest(result: BuildResult) -> None:
     if result.unbound:
-        output.suggest_next(f"savflow bind {result.unbound[0]} ID_OR_URL", "then build again", env=env)
+        output.suggest("bind", result.unbound[0], "ID_OR_URL", reason="then build again")
     elif result.uploads:
-        output.suggest_next("savflow run", "writes the datasets to upload", env=env, params=params)
+        output.suggest("run", reason="writes the datasets to upload")
     else:
-        output.suggest_next("savflow view", "see it as Savant will", env=env, params=params)
+        output.suggest("view", reason="see it as Savant will")

@@ -78,5 +78,5 @@ def command(
         output.say(f"Wrote {output.shown_path(path)}")
     for note in drafted.notes:
         output.say(f"note: {note}", "yellow")
-    next_command = "savflow dry-run" if drafted.reads_drafts else f"savflow dry-run {drafted.node}"
-    output.suggest_next(next_command, "after editing the draft", env=env)
+    named = [] if drafted.reads_drafts else [drafted.node]
+    output.suggest("dry-run", *named, reason="after editing the draft")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -66,11 +65,11 @@ def _show_imported(imported: Imported) -> None:
     place = "this folder" if where == "." else where
     made = f"{counted(imported.steps, 'step')} as {counted(len(imported.nodes), 'node')}"
     output.say(f"Imported {made} into {place}: {output.tally(imported.diagnostics)}.")
-    there = "" if where == "." else f"cd {output.path_argument(where)} && "
+    there = None if where == "." else where
     if errors_in(imported.diagnostics):
-        output.suggest_next(f"{there}savflow check", "put the errors right")
+        output.suggest("check", reason="put the errors right", folder=there)
     else:
-        output.suggest_next(f"{there}savflow build", "to run it here, give each source a `path`")
+        output.suggest("build", reason="to run it here, give each source a `path`", folder=there)
 
 
 def _show_merged(merged: Merged) -> None:
@@ -88,7 +87,7 @@ def _show_merged(merged: Merged) -> None:
     if merged.deleted:
         output.say(f"Deleted on the canvas, and still here: {', '.join(merged.deleted)}")
     if merged.drafts or merged.deleted:
-        output.suggest_next(shlex.join(["savflow", "dry-run", *removal_options(merged.deleted)]))
+        output.suggest("dry-run", *removal_options(merged.deleted))
     else:
         output.say("The canvas has no change that the project lacks.")
-        output.suggest_next("savflow build")
+        output.suggest("build")

@@ -40,24 +40,12 @@ def suggest(*words: str, reason: str = "", folder: str | os.PathLike[str] | None
         show_next(f"{shlex.join(['cd', entered])} && {shlex.join(['savflow', *words])}", reason)
 
 
-def suggest_next(command: str, reason: str = "", **_: object) -> None:
-    """As `suggest`, for a command that is already quoted, perhaps after `cd FOLDER &&`."""
-    words = shlex.split(command)
-    folder, words = (words[1], words[3:]) if words[0] == "cd" else (None, words)
-    suggest(*words[1:], reason=reason, folder=folder)
-
-
 def show_next(command: str, reason: str = "") -> None:
     say(f"\nNext: {command}" + (f"   # {reason}" if reason else ""), "cyan")
 
 
-def path_argument(path: str | os.PathLike[str]) -> str:
-    """A path as one word of a command, which is not taken for an option."""
-    return shlex.quote(path_word(path))
-
-
 def path_word(path: str | os.PathLike[str]) -> str:
-    """As `path_argument`, but not yet quoted."""
+    """A path as one word of a command, which is not taken for an option."""
     text = os.fspath(path)
     return os.path.join(os.curdir, text) if text.startswith("-") else text
 

@@ -8,7 +8,7 @@ from hashlib import sha256
 
 from savflow.core import registry
 
-VERSION = "0.1.0"
+VERSION = "0.2.0.dev0"
 
 
 @cache

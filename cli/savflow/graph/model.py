@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 
 from savflow.core import registry
 from savflow.core.columns import Schema
-from savflow.core.diagnostics import Diagnostic, SavflowError, did_you_mean, errors_in, failure, listed
+from savflow.core.diagnostics import (
+    Diagnostic,
+    SavflowError,
+    did_you_mean,
+    errors_in,
+    failure,
+    listed,
+    suggestion,
+)
 from savflow.core.parameters import Parameter
 from savflow.core.registry import Json
 from savflow.steps.base import MAIN, Step
@@ -147,7 +155,7 @@ class Workflow(NamedTuple):
                 "ambiguous-node", f"several nodes are named `{name}`", f"use one of {listed(matches)}"
             )
         choices = self.nodes if "." in name else [compiled.node.name for compiled in self.nodes.values()]
-        hint = did_you_mean(name, choices) or "`savflow ls` lists the nodes"
+        hint = did_you_mean(name, choices) or suggestion("{command} lists the nodes", "ls")
         raise failure("unknown-node", f"there is no node `{name}`", hint)
 
     def find_branch(self, reference: str) -> tuple[Compiled, str]:

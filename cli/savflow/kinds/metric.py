@@ -7,7 +7,7 @@ from typing import Any
 
 from savflow import formula
 from savflow.core.columns import NUMERIC, Column, Schema, name_key
-from savflow.core.diagnostics import Finding, Report, did_you_mean, failure, listed
+from savflow.core.diagnostics import Finding, Report, did_you_mean, failure, listed, suggestion
 from savflow.core.registry import Json
 from savflow.formula.reading import names_in
 from savflow.kinds.base import DraftInput, Expansion, Kind
@@ -62,7 +62,9 @@ class MetricKind(Kind):
             keys = {"type": "derived", "inputs": [each.reference for each in inputs]}
             keys["expr"] = plain_column(shared.name)
         elif source.compiled and not source.schema.broken:
-            help = f"make one with `savflow draft semantic_model NAME --input {source.reference}`"
+            help = suggestion(
+                "make one with {command}", "draft", "semantic_model", "NAME", "--input", f"{source.reference}"
+            )
             raise failure("invalid-value", f"a metric reads a semantic model, not `{source.reference}`", help)
         return {"keys": keys, "dimensions": dimensions}
 
@@ -86,7 +88,7 @@ def _definition(reference: str, kind: str, expansion: Expansion) -> Any:
     if reference.partition(".")[0] == kind:
         return expansion.shared_by(reference)
     if not expansion.input(reference).schema.broken:
-        help = f"name one, or make one with `savflow draft {kind} NAME`"
+        help = suggestion("name one, or make one with {command}", "draft", f"{kind}", "NAME")
         expansion.report.error("invalid-value", f"`{reference}` is not a {kind}", reference, help)
     return None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -13,6 +14,7 @@ from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Compiled, Workflow
 from savflow.graph.order import reachable
 from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER
 from savflow.state.paths import STATE_FOLDER, TARGET_FOLDER
+from savflow.state.secrets import read_secrets
 from savflow.steps.base import RecordedStep, Step
 from savflow.steps.programs import ProgramStep
 from savflow.steps.source import Source
@@ -44,6 +46,16 @@ class Guard:
             matches = files_at(self.root, typed)
         for match in matches:
             self.file(match)
+
+    def require_no_secret(self, file: Path) -> None:
+        """A built workflow has the values from `.env` in it."""
+        secrets = [json.dumps(value, ensure_ascii=False)[1:-1] for value in read_secrets(self.root).values()]
+        content = file.read_bytes() if secrets and file.suffix.lower() == ".json" else b""
+        if any(secret.encode(errors="replace") in content for secret in secrets):
+            message = f"`{file.relative_to(self.root).as_posix()}` holds secrets, which are never served"
+            raise failure(
+                "path-refused", message, "read the node files, which have references in their place"
+            )
 
     def serves(self, path: Path) -> bool:
         return self._objection(path) is None

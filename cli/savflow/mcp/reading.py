@@ -90,6 +90,7 @@ class Reading(ToolBase):
             return
         if not file.is_file():
             raise failure("file-system", f"there is no file `{path}`", "paths start at the project's root")
+        self.guard.require_no_secret(file)
         room = _LONGEST_PAGE
         for number, line in islice(
             enumerate(_lines(file), 1), at_least_one("start_line", start_line) - 1, None

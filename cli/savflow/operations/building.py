@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from savflow.core.diagnostics import Diagnostic, SavflowError, failure
+from savflow.core.diagnostics import Diagnostic, SavflowError, failure, suggestion
 from savflow.core.files import replacing
 from savflow.core.secrets import ENV_FILE, OWNER_ONLY, missing_secret, names_in
 from savflow.graph.model import SETTINGS_FILE, Workflow
@@ -170,6 +170,6 @@ def build_warnings(workflow: Workflow, built: Built) -> Iterator[Diagnostic]:
     if not scope.steps:
         message, help = (
             "the workflow has no step for Savant",
-            "start with `savflow draft source NAME --from FILE`",
+            suggestion("start with {command}", "draft", "source", "NAME", "--from", "FILE"),
         )
         yield Diagnostic("warning", "dead-end", message, help, "workflow", file=SETTINGS_FILE)

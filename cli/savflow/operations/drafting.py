@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from savflow.core import registry
 from savflow.core.columns import OPEN
-from savflow.core.diagnostics import Report, counted, did_you_mean, failure, listed, with_article
+from savflow.core.diagnostics import Report, counted, did_you_mean, failure, listed, suggestion, with_article
 from savflow.core.registry import Json
 from savflow.graph.model import NODE_ENDINGS, join_reference, node_path, require_valid_name
 from savflow.operations.base import ProjectBase
@@ -103,7 +103,7 @@ class Drafting(ProjectBase):
 
         require_valid_name(kind, name)
         if any((self.root / node_path(kind, name, ending)).exists() for ending in NODE_ENDINGS):
-            help = f"change it with `savflow edit {kind}.{name}`, or choose another name"
+            help = suggestion("change it with {command}, or choose another name", "edit", f"{kind}.{name}")
             raise failure("duplicate-node", f"`{kind}.{name}` already exists", help)
         require_undrafted(self.root, f"{kind}.{name}")
 

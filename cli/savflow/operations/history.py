@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
-from savflow.core.diagnostics import Diagnostic, SavflowError, failure
+from savflow.core.diagnostics import Diagnostic, SavflowError, failure, suggestion
 from savflow.operations.refactoring import Changed, Refactoring
 
 if TYPE_CHECKING:
@@ -40,7 +40,9 @@ class History(Refactoring):
             found = store.find(snapshot, self.env)
             if found is None:
                 unknown = failure(
-                    "unknown-snapshot", f"there is no snapshot `{snapshot}`", "see `savflow history`"
+                    "unknown-snapshot",
+                    f"there is no snapshot `{snapshot}`",
+                    suggestion("see {command}", "history"),
                 )
                 raise SavflowError(*store.skipped, *unknown.diagnostics)
             then = store.files(found)
@@ -49,7 +51,7 @@ class History(Refactoring):
             if node is not None:
                 node = find_node(node, paths)
                 if not files_of(node, then):
-                    help = f"`savflow history {node}` lists those that have it; `savflow rm` removes a node"
+                    help = suggestion("{command} lists those that have it", "history", node)
                     raise failure("unknown-node", f"the snapshot {found.id} has no `{node}`", help)
                 paths = set(files_of(node, paths))
                 if not files_of(node, now):

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from savflow.core import registry
-from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed
+from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed, suggestion
 from savflow.graph.model import CANVAS_FILE, NODE_ENDINGS, NODES_FOLDER, SETTINGS_FILE, Files, node_path
 from savflow.project.folder import DRAFTS_FOLDER
 from savflow.state.paths import STATE_FOLDER, confined, replaceable
@@ -64,7 +64,7 @@ def find_node(name: str, paths: Iterable[str]) -> str:
         raise failure("ambiguous-node", f"several nodes are named `{name}`", f"use one of {listed(matches)}")
     if not matches:
         choices = ids if "." in name else [node_id.rpartition(".")[2] for node_id in ids]
-        hint = did_you_mean(name, choices) or "`savflow ls` lists the nodes"
+        hint = did_you_mean(name, choices) or suggestion("{command} lists the nodes", "ls")
         raise failure("unknown-node", f"there is no node `{name}`", hint)
     return matches[0]
 
@@ -220,4 +220,6 @@ def _is_name(name: object) -> bool:
 
 def _already_drafted(paths: list[str]) -> SavflowError:
     message = f"there is already a draft at {listed(paths)}"
-    return failure("draft-exists", message, "edit it, apply it with `savflow apply`, or delete it")
+    return failure(
+        "draft-exists", message, suggestion("edit it, apply it with {command}, or delete it", "apply")
+    )

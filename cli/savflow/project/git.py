@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
 
-from savflow.core.diagnostics import SavflowError, failure
+from savflow.core.diagnostics import SavflowError, failure, suggestion
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files
 from savflow.project.folder import defines_workflow, repository_top
 
@@ -31,8 +31,9 @@ class Repository:
     def __init__(self, root: Path, working: Files | None = None) -> None:
         """`working`, the files on disk, spares reading from git those that are unchanged."""
         if not in_repository(root):
-            help = (
-                "install git and run `git init`; snapshots work without it, and `savflow history` lists them"
+            help = suggestion(
+                "install git and run `git init`; snapshots work without it, and {command} lists them",
+                "history",
             )
             raise failure("no-git", "the project is not in a git repository, or git is not installed", help)
         from git import Git

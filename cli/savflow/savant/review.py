@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from savflow.core.diagnostics import Finding
+from savflow.core.diagnostics import Finding, suggestion
 from savflow.graph.controls import controls_of
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, Placed, Workflow
 from savflow.graph.order import reachable
@@ -84,8 +84,13 @@ def dead_ends(workflow: Workflow, savant_file: bool = False, scope: Scope | None
             name = placed.title if savant_file else placed.node
             help = "connect it to a destination, or remove it"
             if not savant_file:
-                help = (
-                    f"add one with `savflow draft destination NAME --input {placed.node}`, or remove the node"
+                help = suggestion(
+                    "add one with {command}, or remove the node",
+                    "draft",
+                    "destination",
+                    "NAME",
+                    "--input",
+                    f"{placed.node}",
                 )
             message = f"`{name}` reaches no destination, so Savant delivers nothing of it"
             found.append((workflow.nodes[placed.node], _warning("dead-end", message, help)))

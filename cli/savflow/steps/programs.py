@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from savflow.core import markdown
 from savflow.core.columns import OPEN, Schema
-from savflow.core.diagnostics import Report
+from savflow.core.diagnostics import Report, suggestion
 from savflow.core.parameters import Parameter
 from savflow.core.registry import Json
 from savflow.steps.base import MAIN, Checked, Origins, Step
@@ -111,6 +111,8 @@ def _delivered(columns: Declared, report: Report, of: str) -> Schema:
         return with_declared(Schema(), columns, report, "")
     message = f"the columns of {of} are not declared, so the names that later steps use cannot be checked"
     report.warning(
-        "open-schema", message, help="declare `columns`; `savflow dry-run` offers the list that it sees"
+        "open-schema",
+        message,
+        help=suggestion("declare `columns`; {command} offers the list that it sees", "dry-run"),
     )
     return OPEN
