@@ -178,7 +178,9 @@ def test_a_file_that_is_missing_or_no_text_is_named(project, call):
     call.refused("read_project_file", path="a\0b")
 
 
-def test_a_built_workflow_that_holds_secrets_is_not_served(project):
+def test_a_built_workflow_that_holds_secrets_is_not_served(tmp_path):
+    project = Folder(tmp_path)
+    project.write("savflow.yml", "name: Rates\n")
     project.source("s", {"K": "string"})
     project.node(
         "api.a", "input: source.s\nurl: https://example.invalid/?key=${SAVFLOW_SECRET_KEY}\ncolumns: {}"

@@ -9,7 +9,7 @@ from savflow.core.diagnostics import failure
 from savflow.core.files import write_atomically
 from savflow.core.secrets import ENV_FILE, OWNER_ONLY
 from savflow.project.git import in_repository
-from savflow.state.paths import confined
+from savflow.state.paths import GIT, confined
 from savflow.state.secrets import parse_secrets, stored_secrets
 from savflow.state.transaction import content_of, locked
 
@@ -62,7 +62,7 @@ def _git_agrees(path: Path, *command: str) -> bool:
 
     path = path.parent.resolve() / path.name
     folder = next(folder for folder in path.parents if folder.is_dir())
-    arguments = ["git", *command, "--", f"./{path.relative_to(folder).as_posix()}"]
+    arguments = [*GIT, *command, "--", f"./{path.relative_to(folder).as_posix()}"]
     status, _, _ = Git(folder).execute(arguments, with_extended_output=True, with_exceptions=False)
     return status == 0
 

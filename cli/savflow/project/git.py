@@ -11,11 +11,10 @@ from pathlib import Path
 from savflow.core.diagnostics import SavflowError, failure, suggestion
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files
 from savflow.project.folder import defines_workflow, repository_top
+from savflow.state.paths import GIT
 
 _DEFINITION = ("--", SETTINGS_FILE, NODES_FOLDER)
 _LINK_MODE = b"120000"
-# A clone can hold a folder that looks like a bare repository, whose config would name programs to run.
-_GIT = ("git", "-c", "safe.bareRepository=explicit")
 
 
 def in_repository(root: Path) -> bool:
@@ -118,7 +117,7 @@ class Repository:
         from subprocess import PIPE
 
         # Held until it has ended: GitPython stops a process whose handle is dropped.
-        handle = self._git.execute([*_GIT, *arguments], istream=PIPE, as_process=True)
+        handle = self._git.execute([*GIT, *arguments], istream=PIPE, as_process=True)
         printed, complaint = handle.communicate(given)
         found_nothing = may_find_nothing and (handle.returncode == 1 or not complaint)
         if handle.returncode and not found_nothing:

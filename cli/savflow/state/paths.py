@@ -10,6 +10,8 @@ from savflow.core.diagnostics import failure
 STATE_FOLDER = ".seeknal/state"
 TARGET_FOLDER = "target"
 CACHE_FOLDER = f"{TARGET_FOLDER}/cache"
+# A clone can hold a folder that looks like a bare repository, whose config would name programs to run.
+GIT = ("git", "-c", "safe.bareRepository=explicit")
 
 
 def confined(root: Path, path: str | PurePath) -> Path:
