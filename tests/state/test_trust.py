@@ -97,7 +97,8 @@ def test_a_journal_from_someone_else_is_reported_and_not_replayed(shop, as_user,
 def test_even_our_own_journal_cannot_leave_the_project(shop, tmp_path, path):
     (shop.root / "link").symlink_to(tmp_path)
     journal_that_restores(shop, path)
-    assert "unsafe-path" in shop("check", code=1).text
+    cause = "is a link" if path.startswith("link") else "outside the project or in `.git`"
+    assert cause in shop("check", code=1).text
     assert not (shop.root / path).exists()
 
 
@@ -251,6 +252,10 @@ def test_a_folder_that_poses_as_a_bare_repository_is_not_taken_for_one(shop, tmp
         "config", f'[core]\nrepositoryformatversion = 0\nworktree = .\nfsmonitor = "touch {marker}; false"\n'
     )
     inner("run")
+    inner.write(".env", "SAVFLOW_SECRET_X=1\n")
+    inner.node("api.a", "input: source.orders\nurl: https://example.invalid/${SAVFLOW_SECRET_X}")
+    inner.node("destination.a", "input: api.a")
+    inner("build", code=None)
     assert "bare repository" in inner("diff", "main", code=1).text
     assert not marker.exists()
 

@@ -12,6 +12,7 @@ from savflow.engine.extent import Extent
 from savflow.engine.reports import RunReport
 from savflow.engine.session import Session
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, join_reference
+from savflow.state.paths import GIT
 
 
 def run_record(extent: Extent, execution: Execution, report: RunReport, session: Session) -> Json:
@@ -59,16 +60,7 @@ def run_record(extent: Extent, execution: Execution, report: RunReport, session:
 def _git_state(root: Path) -> tuple[str | None, bool | None]:
     """The commit, and whether the workflow's files differ from it. Importing GitPython takes longer."""
     status = ["status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal"]
-    command = [
-        "git",
-        "-c",
-        "safe.bareRepository=explicit",
-        "--no-optional-locks",
-        *status,
-        "--",
-        SETTINGS_FILE,
-        NODES_FOLDER,
-    ]
+    command = [*GIT, "--no-optional-locks", *status, "--", SETTINGS_FILE, NODES_FOLDER]
     try:
         lines = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout.splitlines()
     except (OSError, subprocess.CalledProcessError):  # no git, or no repository
