@@ -2,9 +2,8 @@
 
 from projects import graph
 from timing import against, chosen, in_seconds, machine, print_header, print_row
-from watching import watch_latency
-
 from tools import PEERS, Savflow, SavflowInSql, require_agreement
+from watching import watch_latency
 
 
 def projects(steps, rows):

@@ -7,10 +7,10 @@ from savflow.operations.comparing import Comparing
 from savflow.operations.drafting import Drafting
 from savflow.operations.history import History
 from savflow.operations.importing import Importing
-from savflow.operations.proving import Proving
 from savflow.operations.querying import Querying
 from savflow.operations.refactoring import Refactoring
 from savflow.operations.running import Running
+from savflow.operations.testing import Testing
 from savflow.operations.viewing import Viewing
 from savflow.operations.watching import Watching
 
@@ -23,7 +23,7 @@ class Project(
     Refactoring,
     Importing,
     Viewing,
-    Proving,
+    Testing,
     Querying,
     Running,
     Building,

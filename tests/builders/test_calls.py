@@ -9,7 +9,7 @@ import pytest
 
 from flows import DATASET, LIMITS, add_source, built_from_yaml, flow_of, named, rows_of, schema
 from savflow import builders as nb
-from savflow.steps.rules import BARE_TESTS, TEXT_TESTS
+from savflow.steps.filter.rules import BARE_TESTS, TEXT_TESTS
 from support import shared
 
 

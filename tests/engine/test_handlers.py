@@ -12,7 +12,7 @@ class Halves(handlers.Handler):
 
     version = calls = 0
 
-    def meaning(self, step, workflow):
+    def logic_key(self, step, workflow):
         return self.version
 
     def run(self, step, job):

@@ -7,7 +7,7 @@ import pytest
 
 from savflow.compiler.loop import Compiler
 from savflow.core import registry
-from savflow.core.conform import alternative_for
+from savflow.core.validation import alternative_for
 from savflow.core.yaml_write import block
 from savflow.graph.diff import compare
 

@@ -8,7 +8,7 @@ import pytest
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.steps import step_class
-from savflow.steps.config import Config
+from savflow.steps.support.config import Config
 from support import Folder, savflow, shared
 
 COLUMNS = {"Code": "string", "Parent": "string", "Net Sales": "number", "Day": "date", "Name": "string"}

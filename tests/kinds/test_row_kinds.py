@@ -7,8 +7,8 @@ import random
 
 import pytest
 
-from savflow.steps.rule_dates import DATE_OPERATORS
-from savflow.steps.rules import DATE_TESTS
+from savflow.steps.filter.rule_dates import DATE_OPERATORS
+from savflow.steps.filter.rules import DATE_TESTS
 from support import Folder, shared
 from tables import config_of, deliver
 

@@ -12,8 +12,8 @@ from savflow.core.columns import NUMERIC, OPEN, TEMPORAL, VALUE_TYPES
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.filter import Filter, PushdownFilter
-from savflow.steps.rule_dates import read_when
-from savflow.steps.rules import BARE_TESTS, NUMBER, TEXT_TESTS, Rule, joined, rule_formula
+from savflow.steps.filter.rule_dates import read_when
+from savflow.steps.filter.rules import BARE_TESTS, NUMBER, TEXT_TESTS, FilterRule, joined, rule_formula
 
 _COMPARISONS = {"eq": "=", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 _TESTS = _COMPARISONS | {test: test for test in (*TEXT_TESTS, *BARE_TESTS)}
@@ -79,7 +79,7 @@ def column_in_formula(name: str) -> str:
     return formula.column(name)
 
 
-def _formula(rules: Sequence[Rule]) -> str:
+def _formula(rules: Sequence[FilterRule]) -> str:
     for rule in rules:
         column_in_formula(rule.column)
     text = joined(rules, [rule_formula(rule) for rule in rules])
@@ -87,7 +87,7 @@ def _formula(rules: Sequence[Rule]) -> str:
     return formula.check(text, OPEN, Report(), condition=True).text
 
 
-def _rules(conditions: Sequence[Json], joiner: str) -> tuple[Rule, ...]:
+def _rules(conditions: Sequence[Json], joiner: str) -> tuple[FilterRule, ...]:
     joiner = one_of("joiner", joiner, ("and", "or"))
     rules = tuple(_rule(each)._replace(joiner=joiner) for each in listing("conditions", conditions))
     if not rules:
@@ -95,7 +95,7 @@ def _rules(conditions: Sequence[Json], joiner: str) -> tuple[Rule, ...]:
     return rules
 
 
-def _rule(condition: Json) -> Rule:
+def _rule(condition: Json) -> FilterRule:
     if not isinstance(condition, dict) or not {"field", "op"} <= condition.keys():
         help = "make it with `cond`; a formula goes to `filter_expression`"
         raise refusal(f"{condition!r} is not a condition", help)
@@ -104,15 +104,15 @@ def _rule(condition: Json) -> Rule:
     data_type = one_of("dtype", condition.get("dtype", "number"), VALUE_TYPES)
     if op in BARE_TESTS:
         if op.endswith("_null"):
-            return Rule(column, op, type=data_type)
-        return Rule(column, op, type="string" if op.endswith("_empty") else "boolean")
+            return FilterRule(column, op, type=data_type)
+        return FilterRule(column, op, type="string" if op.endswith("_empty") else "boolean")
     if value is None:
         help = "to test for a missing value, use `is_null` or `not_null`"
         raise refusal(f"the test `{condition['op']}` of `{column}` needs a value", help)
 
     text = formula.literal(value) if isinstance(value, int | float) else str(value)
     if op in TEXT_TESTS:
-        return Rule(column, op, text, "string")
+        return FilterRule(column, op, text, "string")
     if isinstance(value, bool):
         data_type = "boolean"
     elif isinstance(value, date) and data_type not in TEMPORAL:
@@ -120,4 +120,4 @@ def _rule(condition: Json) -> Rule:
     if data_type in NUMERIC and not re.fullmatch(NUMBER, text := text.strip()):
         help = 'to compare text, add dtype="string"; for a date, dtype="date"'
         raise refusal(f"`{column}` is compared as a number, and {value!r} is not one", help)
-    return Rule(column, op, text, data_type, as_text=data_type in TEMPORAL and not read_when(text))
+    return FilterRule(column, op, text, data_type, as_text=data_type in TEMPORAL and not read_when(text))

@@ -22,10 +22,10 @@ from savflow.core.registry import Json
 from savflow.formula.functions import CASTS
 from savflow.formula.tree import Value
 from savflow.kinds.support.values import value_formula, value_hint
-from savflow.steps import windows
-from savflow.steps.dataset import EXCEL_SERIAL, Declared, Parsing
 from savflow.steps.edit import Calculate, Edit, Entry, Rename
-from savflow.steps.parsing import parsing_formula
+from savflow.steps.support import windows
+from savflow.steps.support.dataset import EXCEL_SERIAL, Parsing, SourceColumn
+from savflow.steps.support.parsing import parsing_formula
 
 Constant = Value | date
 
@@ -164,7 +164,7 @@ def op_normalized_join_key(tgt: str, src: str, *, case: str = "upper") -> Json:
 def op_excel_serial_date(tgt: str, src: str, dtype: str = "date", src_dtype: str = "integer") -> Json:
     """Turns Excel's count of days into a date or a datetime, in the column's place."""
     column, data_type = column_in_formula(src), one_of("dtype", dtype, TEMPORAL)
-    text = parsing_formula(Declared(src, src, data_type, Parsing(format=EXCEL_SERIAL))) or ""
+    text = parsing_formula(SourceColumn(src, src, data_type, Parsing(format=EXCEL_SERIAL))) or ""
     if (data_type, src_dtype) == ("date", "number"):
         text = text.replace(column, f"FLOOR({column})")
     return op_transform(tgt, src, text, data_type)

@@ -12,11 +12,11 @@ from savflow.steps.destination import (
     FILE_CONNECTORS,
     NOT_IN_A_FILE_NAME,
     Destination,
-    Layout,
+    FileOptions,
     Naming,
 )
-from savflow.steps.sorting import Sort
 from savflow.steps.source import Source
+from savflow.steps.support.sorting import Sort
 
 
 def source(
@@ -87,7 +87,7 @@ def destination_file(
             raise refusal(
                 f"the destination `{name}` needs a `{argument}`", "for a download, use `destination_csv`"
             )
-    layout = Layout(
+    layout = FileOptions(
         meaning_of("file_type", file_type.strip().upper(), {"EXCEL": True, "CSV": False}),
         _naming("tab_name", tab_name, tab_name_mode, tab_name_field),
         _naming("sub_folder_name", sub_folder_name, sub_folder_name_mode, sub_folder_name_field),

@@ -16,7 +16,7 @@ from savflow.builders.saving import redact_for, save_drafts
 from savflow.builders.translation import Translation, as_document, translate
 from savflow.core.diagnostics import Diagnostic, counted, did_you_mean, errors_in
 from savflow.core.registry import Json
-from savflow.project.redacting import Redacted
+from savflow.importing.redacting import Redacted
 from savflow.savant import headers
 from savflow.savant.reading import DECORATIONS, SavantFile, mapping
 from savflow.savant.wiring import MARKER

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from savflow.compiler.savant_file import CheckedFile
 from savflow.core.columns import DataType, common_type
 from savflow.core.registry import Json
-from savflow.savant.reading import FileNode, Problem
+from savflow.importing.savant_file import CheckedFile
+from savflow.savant.reading import FileNode, FileProblem
 from savflow.steps.edit import Calculate, Edit
 from savflow.steps.hierarchy import Hierarchy
 from savflow.steps.rollup import Rollup
@@ -49,10 +49,10 @@ def drop_labels(document: Json, labels: Iterable[Label]) -> None:
         del nodes[label.node.id]["config"][entries][at][target]["dataType"]
 
 
-def doubts_about(labels: Iterable[Label]) -> Iterator[Problem]:
+def doubts_about(labels: Iterable[Label]) -> Iterator[FileProblem]:
     """A warning wherever a script asked for a type that its formula does not give."""
     for node, place, column, said, real in labels:
         if place[0] == "edits" and said != _DEFAULT and not common_type(said, real):
             message = f"`{column}` is given the type {said}, but its formula gives {real}"
             help = "a `dtype` converts nothing: wrap the formula in a function such as `TO_NUMBER`"
-            yield Problem("warning", "type-mismatch", message, help, node)
+            yield FileProblem("warning", "type-mismatch", message, help, node)

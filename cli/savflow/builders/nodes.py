@@ -14,8 +14,8 @@ from savflow.core.registry import Json
 from savflow.savant.writer import made_id
 from savflow.steps import step_class
 from savflow.steps.base import Step
-from savflow.steps.config import Config
-from savflow.steps.sorting import Sort, SortKey
+from savflow.steps.support.config import Config
+from savflow.steps.support.sorting import Sort, SortKey
 
 T = TypeVar("T")
 Sorts = Sequence[Sequence[str]]

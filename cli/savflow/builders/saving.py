@@ -7,17 +7,17 @@ from pathlib import Path
 
 from savflow.compiler.loop import Compiler
 from savflow.core import registry
-from savflow.core.conform import without_defaults
 from savflow.core.registry import Json
+from savflow.core.validation import without_defaults
 from savflow.core.yaml_write import block
-from savflow.graph.meaning import meaning
+from savflow.graph.canonical import canonical_form
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Compiled, Files, Workflow
 from savflow.graph.passthrough import overlay
-from savflow.kinds.support.source_folding import LOCAL_KEYS
+from savflow.importing.redacting import Redacted, redact
+from savflow.importing.source_folding import LOCAL_KEYS
 from savflow.project.drafts import create_drafts, draft_path
 from savflow.project.env_file import store_secrets
 from savflow.project.folder import read_files
-from savflow.project.redacting import Redacted, redact
 from savflow.project.rewriting import rewritten, stated
 from savflow.project.scaffold import create_project
 from savflow.savant.canvas import Canvas, read_canvas, write_canvas
@@ -62,7 +62,11 @@ def _updated(content: bytes, applied: Compiled, compiled: Compiled) -> bytes:
     kept = (*_NOT_IN_A_FLOW, *(LOCAL_KEYS if kind == "source" else ()))
     new |= {key: old[key] for key in kept if key in old}
     schema = registry.kind_schema(kind)
-    return content if meaning(old, schema) == meaning(new, schema) else rewritten(content, old, new)
+    return (
+        content
+        if canonical_form(old, schema) == canonical_form(new, schema)
+        else rewritten(content, old, new)
+    )
 
 
 def _settings(project: Workflow, flow: Workflow) -> bytes:

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow.builders.nodes import NodeDict, listing, node_from, node_of
-from savflow.steps.fuzzy_match import FuzzyMatch, Key
+from savflow.steps.fuzzy_match import FuzzyMatch, MatchKey
 from savflow.steps.gen_ai import ANSWER, GenAi
-from savflow.steps.providers import FUZZY_MATCH_PROVIDER, PORTABLE
+from savflow.steps.support.providers import FUZZY_MATCH_PROVIDER, PORTABLE
 from savflow.steps.vision import Vision
 
 _PROVIDER = PORTABLE["anthropic"]
@@ -48,7 +48,7 @@ def fuzzy_match(
 ) -> NodeDict:
     """Pairs the rows of two inputs whose texts are alike."""
     provider = provider_id or FUZZY_MATCH_PROVIDER
-    step = FuzzyMatch(Key(lhs_key, None), Key(rhs_key, None), provider, bool(show_demo_provider))
+    step = FuzzyMatch(MatchKey(lhs_key, None), MatchKey(rhs_key, None), provider, bool(show_demo_provider))
     return node_of(name, step, description)
 
 

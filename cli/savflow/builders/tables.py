@@ -20,7 +20,6 @@ from savflow.builders.nodes import (
 from savflow.core.columns import name_key
 from savflow.core.diagnostics import Diagnostic
 from savflow.core.registry import Json
-from savflow.steps.aggregates import JOINS, Aggregate, result_type
 from savflow.steps.blend import REGIONS
 from savflow.steps.deduplicate import Deduplicate
 from savflow.steps.format import Format
@@ -28,6 +27,7 @@ from savflow.steps.hierarchy import Hierarchy
 from savflow.steps.rollup import Rollup
 from savflow.steps.sample import Sample
 from savflow.steps.summarize import Summarize
+from savflow.steps.support.aggregates import JOINS, Aggregate, result_type
 
 Aggs = Sequence[Sequence[str]]
 

@@ -10,21 +10,21 @@ from typing import NamedTuple
 from savflow.builders.hints import Hints, declarations, declaring_key
 from savflow.builders.labels import doubts_about, drop_labels, overruled_labels
 from savflow.builders.nodes import BuilderError, NodeDict, refusal
-from savflow.compiler.imported import ImportedProject, project_of
 from savflow.compiler.loop import Compiler
-from savflow.compiler.recovery import RAW, UNCONNECTED
-from savflow.compiler.savant_file import CheckedFile, check_file, check_savant_file
 from savflow.compiler.typed_secrets import TYPED_SECRET
 from savflow.core.columns import OPEN, Schema, field_id
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
 from savflow.core.registry import Json
 from savflow.core.yaml_edit import set_value
 from savflow.graph.model import CANVAS_FILE, Workflow, node_path
+from savflow.importing.new_project import ImportedProject, project_of
+from savflow.importing.recovery import RAW, UNCONNECTED
+from savflow.importing.redacting import Redacted
+from savflow.importing.savant_file import CheckedFile, check_file, check_savant_file
 from savflow.operations.building import build_warnings
-from savflow.project.redacting import Redacted
 from savflow.savant.canvas import Canvas, parent_of, read_canvas, write_canvas
 from savflow.savant.headers import SHORTEST_HEADER
-from savflow.savant.reading import DECORATIONS, Problem, SavantFile
+from savflow.savant.reading import DECORATIONS, FileProblem, SavantFile
 from savflow.savant.writer import Writer, made_id
 from savflow.steps.base import MAIN
 
@@ -85,7 +85,7 @@ def translate(
     workflow = _completed(project, nodes, hints)
     problems = [*_outside_the_project(checked, project), *doubts_about(labels)]
     diagnostics = [
-        *checked.file.placed(problems),
+        *checked.file.diagnostics_for(problems),
         *(d for d in workflow.diagnostics if UNCONNECTED not in d.message and d.code != TYPED_SECRET),
     ]
     built = None
@@ -157,7 +157,7 @@ def _completed(project: ImportedProject, nodes: Sequence[Json], hints: Hints) ->
     return compiler.compile(files)
 
 
-def _outside_the_project(checked: CheckedFile, project: ImportedProject) -> Iterator[Problem]:
+def _outside_the_project(checked: CheckedFile, project: ImportedProject) -> Iterator[FileProblem]:
     """The mistakes that the project's files no longer show."""
     for problem in checked.outer:
         decorative = problem.node and problem.node.type in DECORATIONS
@@ -172,9 +172,9 @@ def _outside_the_project(checked: CheckedFile, project: ImportedProject) -> Iter
 
 def _schemas(workflow: Workflow, canvas: Canvas, checked: CheckedFile) -> dict[str, Schema]:
     outputs = {
-        canvas.steps[placed.key].id: placed.outputs
-        for placed in workflow.steps()
-        if placed.key in canvas.steps
+        canvas.steps[step_node.key].id: step_node.outputs
+        for step_node in workflow.steps()
+        if step_node.key in canvas.steps
     }
     schemas = {key: outputs.get(key, {}).get(MAIN, OPEN) for key in checked.wiring.steps}
     for marker, feed in checked.wiring.markers.items():

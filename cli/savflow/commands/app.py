@@ -74,7 +74,7 @@ class _LazyGroup(TyperGroup):
         try:
             return super().invoke(ctx)
         except typer.BadParameter as error:  # typer prints it, and it may quote a file's name
-            from savflow.core.visible import harmless
+            from savflow.core.control_characters import harmless
 
             error.message = harmless(error.message)
             raise

@@ -13,25 +13,25 @@ from savflow.commands import output
 from savflow.commands.changes import show_diff
 from savflow.commands.data_options import DataOptions, reads_data, working
 from savflow.commands.options import All, complete_node
-from savflow.commands.row_changes import Wording, report_lines, show_lines, summary
+from savflow.commands.row_changes import SideLabels, report_lines, show_lines, summary
 from savflow.commands.suggestions import command_line
 from savflow.core.diagnostics import counted, one_line
 from savflow.core.markdown import code, fenced, text
 from savflow.graph.diff import tally
 from savflow.graph.model import split_reference
-from savflow.operations.comparing import Comparison, compare_savant_files
+from savflow.operations.comparing import WorkflowComparison, compare_savant_files
 from savflow.view.diff_text import markdown
 
 if TYPE_CHECKING:
     from savflow.engine.comparing.data_diff import OutputDiff
 
 _SIDE = "A snapshot, `built`, a git revision or a Savant file."
-_BETWEEN_SIDES = Wording()
-_WITH_FILE = Wording("Local", "File", "only in the local run (-)", "only in the file (+)")
+_BETWEEN_SIDES = SideLabels()
+_WITH_FILE = SideLabels("Local", "File", "only in the local run (-)", "only in the file (+)")
 
 
 class _Found(NamedTuple):
-    comparison: Comparison
+    comparison: WorkflowComparison
     data: Sequence[OutputDiff] | None = None
 
 
@@ -159,7 +159,7 @@ def _data_as_json(compared: OutputDiff) -> dict[str, Any]:
     return {"node": compared.node, "status": compared.status, **rows, "diagnostics": compared.diagnostics}
 
 
-def _show(comparison: Comparison, stat: bool, data: bool) -> None:
+def _show(comparison: WorkflowComparison, stat: bool, data: bool) -> None:
     show_diff(comparison.diff, details=not stat)
     gap = "\n" if comparison.diff.changes else ""
     output.say(f"{gap}{tally(comparison.diff)}, from {comparison.old.label} to {comparison.new.label}.")
@@ -177,7 +177,7 @@ def _show(comparison: Comparison, stat: bool, data: bool) -> None:
 
 
 def _show_data(
-    outputs: Sequence[OutputDiff], wording: Wording, asked_key: bool, format: str, stat: bool
+    outputs: Sequence[OutputDiff], wording: SideLabels, asked_key: bool, format: str, stat: bool
 ) -> None:
     if not outputs:
         output.say("No output's rows can differ.")

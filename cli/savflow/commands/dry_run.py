@@ -16,7 +16,7 @@ from savflow.commands.lifecycle import (
     counted_work,
     diff_as_json,
     removal_options,
-    show_rehearsal,
+    show_apply_plan,
 )
 from savflow.commands.options import Format
 from savflow.commands.rows import rows_as_json, show_rows
@@ -53,7 +53,7 @@ def command(
     if format == "json":
         output.finish(result.ok, dry_run_as_json(result))
     show_dry_run(result)
-    if result.ok and not result.rehearsal.empty:
+    if result.ok and not result.plan.empty:
         output.suggest("apply", *map(output.path_word, drafts or ()), *removal_options(remove or ()))
     elif result.ok:
         output.suggest("draft", "KIND", "NAME", "--input", "NODE")
@@ -71,27 +71,27 @@ def dry_run_as_json(result: DryRun) -> dict[str, Any]:
         "ok": result.ok,
         "diagnostics": result.diagnostics,
         "drafts": [draft_as_json(draft) for draft in result.drafts],
-        **diff_as_json(result.rehearsal.diff),
+        **diff_as_json(result.plan.diff),
         "replaced_outputs": result.replaced_outputs,
-        "elsewhere": result.rehearsal.elsewhere,
+        "elsewhere": result.plan.elsewhere,
     }
 
 
 def show_dry_run(result: DryRun) -> None:
-    rehearsal = result.rehearsal
-    if result.ok and not rehearsal.empty:
+    plan = result.plan
+    if result.ok and not plan.empty:
         for draft in result.drafts:
             _show_draft(draft)
-        show_rehearsal(rehearsal)
+        show_apply_plan(plan)
         for path in result.replaced_outputs:
             output.say(f"The next run would replace {path}")
         output.say()
     output.show_diagnostics(result.diagnostics)
-    if not rehearsal.empty:
-        count = counted_work(rehearsal)
+    if not plan.empty:
+        count = counted_work(plan)
         output.say(f"Checked {count}: {output.tally(result.diagnostics)}. Nothing written.")
     else:
-        count = counted(len(rehearsal.after.nodes), "node")
+        count = counted(len(plan.after.nodes), "node")
         output.say(f"No drafts. Checked {count}: {output.tally(result.diagnostics)}.")
 
 

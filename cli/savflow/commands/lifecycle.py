@@ -17,7 +17,7 @@ from savflow.graph.model import CANVAS_FILE
 if TYPE_CHECKING:
     from savflow.graph.diff import Diff
     from savflow.operations.refactoring import Changed
-    from savflow.project.rehearsal import Rehearsal
+    from savflow.project.apply_plan import ApplyPlan
 
 _MOST_FILES_LISTED = 20
 
@@ -62,20 +62,20 @@ def removal_options(node_ids: Iterable[str]) -> list[str]:
     return [word for node_id in node_ids for word in ("--rm", node_id)]
 
 
-def counted_work(rehearsal: Rehearsal) -> str:
-    counts = {"draft": len(rehearsal.drafts), "removal": len(rehearsal.removed)}
+def counted_work(plan: ApplyPlan) -> str:
+    counts = {"draft": len(plan.drafts), "removal": len(plan.removed)}
     return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
-def show_rehearsal(rehearsal: Rehearsal) -> None:
+def show_apply_plan(plan: ApplyPlan) -> None:
     """The change in meaning, then what a diff of meaning cannot say."""
     from savflow.commands.changes import show_diff
-    from savflow.project.rehearsal import text_diff
+    from savflow.project.apply_plan import text_diff
 
-    show_diff(rehearsal.diff)
-    changed = {change.node for change in rehearsal.diff.changes}
-    for draft in rehearsal.drafts:
-        applied = rehearsal.before.files.get(draft.target)
+    show_diff(plan.diff)
+    changed = {change.node for change in plan.diff.changes}
+    for draft in plan.drafts:
+        applied = plan.before.files.get(draft.target)
         if applied == draft.content:
             output.say(f"= {draft.node}  (the draft is the same as {draft.target})")
         elif draft.node not in changed and (applied is None or draft.target == CANVAS_FILE):
@@ -86,8 +86,8 @@ def show_rehearsal(rehearsal: Rehearsal) -> None:
                 output.say(f"    {line}")
         elif applied is not None and draft.origin is None:
             output.say(f"The draft was not taken from {draft.target}, and replaces all of it.", "yellow")
-    if rehearsal.elsewhere:
-        count = counted(len(rehearsal.elsewhere), "error")
+    if plan.elsewhere:
+        count = counted(len(plan.elsewhere), "error")
         output.say(
             f"Elsewhere the project has {count} of its own; `{command_line('check')}` shows where.", "yellow"
         )

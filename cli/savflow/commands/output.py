@@ -12,9 +12,9 @@ from typing import Any
 import typer
 
 from savflow.commands.suggestions import INVOCATION, command_line
+from savflow.core.control_characters import harmless
 from savflow.core.diagnostics import Diagnostic, Suggestion, counted, errors_in, location
 from savflow.core.plain import plain
-from savflow.core.visible import harmless
 
 _WIDEST_CELL = 48
 _WIDEST_EXCERPT = 160

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _COLORS = {"+": "green", "-": "red", "~": "yellow"}
 
 
-class Wording(NamedTuple):
+class SideLabels(NamedTuple):
     """What the two sides are called, and the rows that only one of them has."""
 
     old: str = "Old"
@@ -25,7 +25,7 @@ class Wording(NamedTuple):
     added: str = "added"
 
 
-def summary(rows: RowDiff, wording: Wording) -> str:
+def summary(rows: RowDiff, wording: SideLabels) -> str:
     counts = {wording.removed: rows.removed, wording.added: rows.added, "changed": rows.changed}
     parts = [f"{counted(count, 'row')} {word}" for word, count in counts.items() if count]
     if rows.reordered:
@@ -57,7 +57,7 @@ def example_lines(rows: RowDiff) -> list[str]:
     return lines
 
 
-def report_lines(rows: RowDiff, wording: Wording, asked_key: bool) -> list[str]:
+def report_lines(rows: RowDiff, wording: SideLabels, asked_key: bool) -> list[str]:
     """How rows were matched, the totals, and examples."""
     if rows.repeated_key:
         key, count = rows.repeated_key

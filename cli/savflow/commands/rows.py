@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 from savflow.commands import output
 from savflow.core.columns import NUMERIC, Column
+from savflow.core.control_characters import harmless
 from savflow.core.diagnostics import counted
-from savflow.core.visible import harmless
 
 if TYPE_CHECKING:
     from savflow.operations.running import Rows

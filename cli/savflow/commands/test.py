@@ -13,17 +13,17 @@ import typer
 from savflow.commands import output
 from savflow.commands.data_options import DataOptions, reads_data, working
 from savflow.commands.options import All, Format
-from savflow.commands.row_changes import Wording, example_lines, show_lines, summary
+from savflow.commands.row_changes import SideLabels, example_lines, show_lines, summary
 from savflow.commands.suggestions import INVOCATION, NOT_WITH_UPDATE
+from savflow.core.control_characters import harmless
 from savflow.core.diagnostics import Diagnostic, counted, errors_in, failure, one_line, suggestion
 from savflow.core.files import write_atomically
-from savflow.core.visible import harmless
 
 if TYPE_CHECKING:
     from savflow.api import Project
     from savflow.project.case_runs import CaseResult
 
-_WORDING = Wording(removed="missing (-)", added="not expected (+)")
+_WORDING = SideLabels(removed="missing (-)", added="not expected (+)")
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")  # beside the control characters
 
 
@@ -99,11 +99,11 @@ def _show(found: Sequence[tuple[str, CaseResult]]) -> None:
         name = result.case if path == "." else f"{path}: {result.case}"
         output.say(f"{'ok  ' if result.ok else 'FAIL'}  {name}", "green" if result.ok else "red", bold=True)
         show_lines(_details(result))
-        placed = (
+        step_node = (
             each._replace(file=each.file and Path(path, each.file).as_posix()) for each in result.diagnostics
         )
         # A mistake in the workflow fails every case, and is worth reading once.
-        new = [diagnostic for diagnostic in placed if diagnostic not in seen]
+        new = [diagnostic for diagnostic in step_node if diagnostic not in seen]
         seen.update(new)
         output.show_diagnostics(new)
     passed = sum(result.ok for _, result in found)

@@ -7,14 +7,14 @@ from collections.abc import Mapping
 from savflow.core.diagnostics import Report
 from savflow.formula import literal
 from savflow.graph.controls import CONTROLS_NAME, controls_of
+from savflow.graph.expansion import Expansion
 from savflow.graph.model import Compiled, Node, Settings, join_reference, node_path
-from savflow.kinds.base import Expansion
 from savflow.kinds.destination import deliver, with_defaults
 from savflow.kinds.support.assembly import Assembly
-from savflow.steps.aggregates import Aggregate
 from savflow.steps.edit import Calculate, Edit
 from savflow.steps.stack import Stack
 from savflow.steps.summarize import Summarize
+from savflow.steps.support.aggregates import Aggregate
 
 _DESCRIPTION = "Each rule's count of violations. Savant stops nothing, so check that every count is 0."
 

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from io import BytesIO, TextIOWrapper
 from typing import Any, NamedTuple
 
-from savflow.core.conform import Conformer
 from savflow.core.diagnostics import Diagnostic, Finding, KeyPath, Report, Span, Text
 from savflow.core.registry import Json
+from savflow.core.validation import Validator
 from savflow.core.yaml_read import read_yaml
 
 MOST_BYTES = 2_000_000
@@ -24,8 +24,8 @@ class Document(NamedTuple):
         """The document as `schema` types it, and whether that is whole enough to work with."""
         if self.raw is None:
             return {}, False
-        conformer = Conformer(report, self.located)
-        return conformer.conform(self.raw, schema) or {}, conformer.usable
+        validator = Validator(report, self.located)
+        return validator.conform(self.raw, schema) or {}, validator.usable
 
     def place(self, finding: Finding, node: str | None = None, title: str | None = None) -> Diagnostic:
         diagnostic = Diagnostic(

@@ -12,6 +12,7 @@ from savflow.compiler.typed_secrets import typed_secrets
 from savflow.core.columns import BROKEN
 from savflow.core.diagnostics import Diagnostic, Finding, Report, did_you_mean, listed, with_article
 from savflow.graph.checks import findings_between
+from savflow.graph.expansion import Expansion
 from savflow.graph.model import (
     OUTPUT_KINDS,
     SETTINGS_FILE,
@@ -26,7 +27,6 @@ from savflow.graph.model import (
 )
 from savflow.graph.order import in_order, reachable
 from savflow.kinds import kind_named
-from savflow.kinds.base import Expansion
 from savflow.steps.base import MAIN
 
 MOST_NODES = 50_000

@@ -11,7 +11,7 @@ from typing import Any
 from savflow.compiler.documents import Document
 from savflow.core import registry
 from savflow.core.diagnostics import Report, Text, did_you_mean, listed
-from savflow.kinds.support.python_source import PythonSource, argument, literal_text, parse_python
+from savflow.core.python_source import PythonSource, argument, literal_text, parse_python
 
 _MODULE = "savflow.node"
 Decorated = tuple[ast.FunctionDef | ast.AsyncFunctionDef, ast.expr]

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from savflow.compiler.documents import Document, read_document
 from savflow.core import registry
 from savflow.core.columns import common_type
-from savflow.core.conform import is_quoted
 from savflow.core.diagnostics import Diagnostic, Report, did_you_mean, failure, listed
 from savflow.core.parameters import Parameter, read_parameter
 from savflow.core.registry import Json
+from savflow.core.validation import is_quoted
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Settings
 
 

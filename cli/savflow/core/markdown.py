@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from savflow.core.visible import harmless
+from savflow.core.control_characters import harmless
 
 
 def text(words: str) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 
 from savflow.core.diagnostics import KeyPath, Report, SavflowError, failure
 from savflow.core.yaml_read import read_yaml
-from savflow.core.yaml_spans import Entry, Span, read_spans
+from savflow.core.yaml_spans import Span, YamlEntry, read_spans
 from savflow.core.yaml_write import block, inline
 
 _BOM = "\ufeff"
@@ -166,7 +166,7 @@ def _delete(body: str, path: KeyPath) -> str:
         return body
     parent = spans[-2]
     entries, index = parent.entries, parent.index_of(path[-1]) or 0
-    entry: Entry = entries[index]
+    entry: YamlEntry = entries[index]
     if len(entries) == 1:
         return _replace(body, spans[:-1], {} if parent.shape == "mapping" else [])
     line_start = entry.start - _column(body, entry.start)

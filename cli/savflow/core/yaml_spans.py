@@ -24,7 +24,7 @@ class Span(NamedTuple):
     end: int
     style: str = ""  # a scalar's quote or block mark; `flow` for `[…]` and `{…}`
     value: str = ""
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[YamlEntry, ...] = ()
 
     def index_of(self, step: str | int) -> int | None:
         if self.shape == "list":
@@ -40,7 +40,7 @@ class Span(NamedTuple):
             yield from entry.value.scalars()
 
 
-class Entry(NamedTuple):
+class YamlEntry(NamedTuple):
     start: int  # of its key or its dash
     key: Span | None
     value: Span
@@ -66,15 +66,17 @@ def _span(event: Any, next_event: Callable[[], Any], text: str) -> Span:
         return Span("scalar", start, start + len(text[start:end].rstrip()), event.style or "", event.value)
 
     is_mapping = type(event) is MappingStartEvent
-    entries: list[Entry] = []
+    entries: list[YamlEntry] = []
     while type(inner := next_event()) not in (MappingEndEvent, SequenceEndEvent):
         first = _span(inner, next_event, text)
         if is_mapping:
-            entries.append(Entry(inner.start_mark.index, first, _span(next_event(), next_event, text)))
+            entries.append(YamlEntry(inner.start_mark.index, first, _span(next_event(), next_event, text)))
         elif event.flow_style:
-            entries.append(Entry(inner.start_mark.index, None, first))
+            entries.append(YamlEntry(inner.start_mark.index, None, first))
         else:
-            entries.append(Entry(_next_dash(text, entries[-1].value.end if entries else start), None, first))
+            entries.append(
+                YamlEntry(_next_dash(text, entries[-1].value.end if entries else start), None, first)
+            )
     shape: Literal["mapping", "list"] = "mapping" if is_mapping else "list"
     if not event.flow_style:
         return Span(shape, entries[0].start, entries[-1].value.end, entries=tuple(entries))

@@ -13,7 +13,7 @@ from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import Dialect
 from savflow.engine.database import Database
 from savflow.engine.results import ROW_NUMBER, Result, under_own_names
-from savflow.steps.query import Table
+from savflow.steps.support.query import Table
 
 
 class QueryError(Exception):

@@ -30,7 +30,7 @@ _COARSEST_CLOCK = 2  # seconds, on FAT
 _IN_FLIGHT = 60  # seconds in which another process may still be about to refer to a new file
 
 
-class Notice(NamedTuple):
+class CachedWarning(NamedTuple):
     """A warning, without its node: two nodes with one meaning share a cache entry."""
 
     code: str
@@ -38,12 +38,12 @@ class Notice(NamedTuple):
     help: str | None
 
 
-class Entry(NamedTuple):
+class CacheEntry(NamedTuple):
     """What is known of one branch of one step."""
 
     clock: Mapping[str, str]  # the readings that it, or anything before it, was made from
     row_count: int | None = None
-    notices: tuple[Notice, ...] | None = None  # None: not looked for
+    warnings: tuple[CachedWarning, ...] | None = None  # None: not looked for
     stored: Mapping[str, Any] | None = None
     scores: Mapping[str, float] | None = None  # a model's
 
@@ -58,13 +58,13 @@ class Cache:
         self._intact: set[Path] = set()  # stored rows that were checked already
         self._grown = False
 
-    def entry(self, key: str) -> Entry | None:
+    def entry(self, key: str) -> CacheEntry | None:
         record = self._read(f"{self._engine} {key}")
         if record is None or not self.is_current(record["clock"]):
             return None
-        if record["notices"] is not None:
-            record["notices"] = tuple(Notice(*notice) for notice in record["notices"])
-        return Entry(**record)
+        if record["warnings"] is not None:
+            record["warnings"] = tuple(CachedWarning(*warning) for warning in record["warnings"])
+        return CacheEntry(**record)
 
     def has_expired(self, key: str) -> bool:
         record = self._read(f"{self._engine} {key}")
@@ -73,7 +73,7 @@ class Cache:
     def is_current(self, readings: Mapping[str, str]) -> bool:
         return readings.items() <= self.clock.items()
 
-    def remember(self, key: str, entry: Entry) -> None:
+    def remember(self, key: str, entry: CacheEntry) -> None:
         self._write(f"{self._engine} {key}", entry._asdict())
 
     def reads(self, key: str) -> dict[str, Any] | None:
@@ -82,7 +82,7 @@ class Cache:
     def remember_reads(self, key: str, record: Mapping[str, Any]) -> None:
         self._write(f"reads {key}", record)
 
-    def result(self, entry: Entry) -> Result | None:
+    def result(self, entry: CacheEntry) -> Result | None:
         """The entry's rows, if they were stored and are as they were left."""
         if entry.stored and entry.row_count is not None:
             path = self.folder / entry.stored["file"]
@@ -95,7 +95,7 @@ class Cache:
                     )
         return None
 
-    def keep(self, entry: Entry, result: Result) -> tuple[Entry, Result]:
+    def keep(self, entry: CacheEntry, result: Result) -> tuple[CacheEntry, Result]:
         """Moves a scratch result into the cache."""
         entry = entry._replace(row_count=result.row_count)
         if not self.writable:

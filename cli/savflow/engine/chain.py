@@ -11,11 +11,11 @@ from savflow.core.columns import Column
 from savflow.core.dialect import Dialect
 from savflow.engine import reading
 from savflow.engine.backend import Backend
-from savflow.engine.cache import Notice
+from savflow.engine.cache import CachedWarning
 from savflow.engine.results import Result, result_in, result_of_rows
 from savflow.engine.tasks import recorded_file
 from savflow.graph.order import reachable
-from savflow.steps.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, Table
 
 _TABLE_NAME = re.compile(r"\bsf_[0-9]+\b")
 _ADDS_COLUMNS = re.compile(r"SELECT (?:sf_[0-9]+\.)?\*, .* FROM (sf_[0-9]+)", re.DOTALL)
@@ -23,18 +23,18 @@ _COSTLY = re.compile(r"\b(?:JOIN|GROUP BY|OVER|DISTINCT)\b")
 _WINDOW = re.compile(r"\bOVER \([^()]*\)")
 
 
-class Alarm(NamedTuple):
+class RuntimeCheck(NamedTuple):
     """A warning that is given if `select` comes to more than 0."""
 
     select: str
-    notice: Notice
+    warning: CachedWarning
 
 
 class Chain(Query):
     def __init__(self, backend: Backend, root: Path) -> None:
         super().__init__(backend.dialect)
         self.backend = backend
-        self.alarms: list[Alarm] = []
+        self.runtime_checks: list[RuntimeCheck] = []
         self._root = root
         self._selects: dict[str, str] = {}
         self._reads: dict[str, list[str]] = {}
@@ -100,7 +100,7 @@ class Chain(Query):
         return self._scan(result_in(database, target, columns))
 
     def warn_if(self, code: str, count: str, message: str, help: str) -> None:
-        self.alarms.append(Alarm(count, Notice(code, message, help)))
+        self.runtime_checks.append(RuntimeCheck(count, CachedWarning(code, message, help)))
 
     def scan(self, result: Result) -> Table:
         """Reads a step's result, whose file stays where it is from now on."""

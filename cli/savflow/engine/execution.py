@@ -8,15 +8,15 @@ from typing import NamedTuple
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError
 from savflow.engine.backend import QueryError, duckdb_errors
-from savflow.engine.cache import Cache, Entry, Notice
-from savflow.engine.chain import Alarm, Chain
+from savflow.engine.cache import Cache, CachedWarning, CacheEntry
+from savflow.engine.chain import Chain, RuntimeCheck
 from savflow.engine.handlers import Handler, Job, handler_for
 from savflow.engine.results import Result
 from savflow.engine.tasks import Port, Task, Tasks, on_node
-from savflow.graph.model import Placed, Workflow
+from savflow.graph.model import StepNode, Workflow
 from savflow.steps.base import Step
-from savflow.steps.query import Table
-from savflow.steps.sorting import with_few_keys
+from savflow.steps.support.query import Table
+from savflow.steps.support.sorting import with_few_keys
 
 # Planning time grows faster than a query's length. Half as many again are let through to reach the end.
 _MOST_FUSED = 20
@@ -24,7 +24,7 @@ _WORTH_SHARING = 3  # with fewer joins, groupings and windows, computing twice i
 _MOST_SORTS = 5  # a query keeps the memory of each of its sorts until it ends
 
 
-class Demand(NamedTuple):
+class ResultsWanted(NamedTuple):
     stored: Collection[Port]
     ordered: Collection[Port] = ()  # those of `stored` that will be read in order, and in full
     counted: Collection[Port] = ()
@@ -38,15 +38,15 @@ class _Fused(NamedTuple):
 
     table: Table
     before: tuple[Port, ...]  # the fused steps that it reads, then itself
-    alarms: Sequence[Alarm]
+    runtime_checks: Sequence[RuntimeCheck]
 
 
 class Execution:
     """Making one only consults the cache; `run` does the work."""
 
-    def __init__(self, tasks: Tasks, cache: Cache, demand: Demand) -> None:
+    def __init__(self, tasks: Tasks, cache: Cache, demand: ResultsWanted) -> None:
         self.tasks = tasks
-        self.entries: dict[Port, Entry] = {}
+        self.entries: dict[Port, CacheEntry] = {}
         self.results: dict[Port, Result] = {}
         self.unknown: set[Port] = set()  # those that the cache had never seen
         self.notes: dict[str, list[str]] = {}  # by node: what a handler has to say of this run
@@ -68,10 +68,10 @@ class Execution:
     def run(self, chain: Chain, progress: Callable[[str], None]) -> None:
         for done, port in enumerate(self._todo):
             task = self.tasks.by_port[port]
-            handler = handler_for(task.placed.step)
-            if port in self.tasks.obstacles or (handler and port in self.results):
+            handler = handler_for(task.step_node.step)
+            if port in self.tasks.blockers or (handler and port in self.results):
                 continue
-            progress(f"{task.placed.node} (step {done + 1} of {len(self._todo)})")
+            progress(f"{task.step_node.node} (step {done + 1} of {len(self._todo)})")
             try:
                 if handler:
                     self._handle(chain, handler, task, progress)
@@ -81,26 +81,26 @@ class Execution:
                 self.tasks.fail(port, error)
             except QueryError as error:
                 if handler:
-                    self.tasks.fail(port, error.of(f"`{task.placed.node}` could not be computed"))
+                    self.tasks.fail(port, error.of(f"`{task.step_node.node}` could not be computed"))
                 else:
                     self._one_by_one(chain, port)
         for port in reversed(self._todo):
-            if port in self._unmeasured and port in self._fused and port not in self.tasks.obstacles:
+            if port in self._unmeasured and port in self._fused and port not in self.tasks.blockers:
                 try:
                     self._measure(chain, port, store=False)
                 except QueryError:
                     self._one_by_one(chain, port)
 
     def row_count(self, port: Port) -> int | None:
-        return None if port in self.tasks.obstacles else self.entries[port].row_count
+        return None if port in self.tasks.blockers else self.entries[port].row_count
 
     def warnings(self) -> list[Diagnostic]:
         found = []
         for port, task in self.tasks.by_port.items():
-            if port in self.entries and port not in self.tasks.obstacles:
-                node = self.tasks.workflow.nodes[task.placed.node]
-                notices = self.entries[port].notices or ()
-                found += [on_node(node, Diagnostic("warning", *notice)) for notice in notices]
+            if port in self.entries and port not in self.tasks.blockers:
+                node = self.tasks.workflow.nodes[task.step_node.node]
+                warnings = self.entries[port].warnings or ()
+                found += [on_node(node, Diagnostic("warning", *warning)) for warning in warnings]
         return list(dict.fromkeys(found))
 
     def _consult_cache(self) -> None:
@@ -109,7 +109,7 @@ class Execution:
         # For each step whose rows are read: the stored results that they end up in, for each reader.
         readers: dict[Port, list[frozenset[Port]]] = {}
         for port, task in reversed(self.tasks.by_port.items()):
-            if port in self.tasks.obstacles:
+            if port in self.tasks.blockers:
                 continue
             entry = None if demand.full else self._cache.entry(task.key)
             is_read = port in self._stored or port in readers
@@ -119,7 +119,7 @@ class Execution:
                 self.entries[port] = entry
                 if is_read and (result := self._cache.result(entry)):
                     self.results[port] = result
-            lacks_warnings = demand.warnings and (entry is None or entry.notices is None)
+            lacks_warnings = demand.warnings and (entry is None or entry.warnings is None)
             if lacks_warnings or (port in demand.counted and (entry is None or entry.row_count is None)):
                 self._unmeasured.add(port)
             elif not is_read or port in self.results:
@@ -128,7 +128,7 @@ class Execution:
             ends = frozenset().union(*readers.get(port, ()))
             if len(ends) > 1 and ends not in readers[port]:
                 self._forks.add(port)
-            if handler_for(task.placed.step):
+            if handler_for(task.step_node.step):
                 self._stored.update(task.inputs)
             steps = 0 if port in self._stored else self._steps_to_store.setdefault(port, 0)
             for source in task.inputs:
@@ -137,10 +137,10 @@ class Execution:
         self._todo.reverse()
 
     def _handle(self, chain: Chain, handler: Handler, task: Task, progress: Callable[[str], None]) -> None:
-        placed, workflow = task.placed, self.tasks.workflow
+        step_node, workflow = task.step_node, self.tasks.workflow
         inputs = [self.results[port] for port in task.inputs]
-        step = fitted(placed, [result.columns for result in inputs], workflow)
-        node, report = workflow.nodes[placed.node], Report(workflow.settings.parameters)
+        step = rechecked(step_node, [result.columns for result in inputs], workflow)
+        node, report = workflow.nodes[step_node.node], Report(workflow.settings.parameters)
         job = Job(
             workflow,
             node,
@@ -149,7 +149,7 @@ class Execution:
             inputs,
             report,
             scores={},
-            notes=self.notes.setdefault(placed.node, []),
+            notes=self.notes.setdefault(step_node.node, []),
             dry_run=self._demand.dry_run,
             progress=progress,
             dialect=chain.dialect,
@@ -159,27 +159,29 @@ class Execution:
         chain.dialect.clock_readings = {}
         with duckdb_errors():
             branches = handler.run(step, job)
-        self.tasks.require_files_unchanged(placed)
+        self.tasks.require_files_unchanged(step_node)
         for reads in job.reads:
-            self.tasks.record(placed, reads)
-        notices = tuple(Notice(found.code, found.message, found.help) for found in report.findings)
+            self.tasks.record(step_node, reads)
+        warnings = tuple(CachedWarning(found.code, found.message, found.help) for found in report.findings)
         clock = {**self._clock_before(task), **chain.dialect.clock_readings}
-        entry = Entry(clock, notices=notices, scores=job.scores or None)
+        entry = CacheEntry(clock, warnings=warnings, scores=job.scores or None)
         for branch, result in branches.items():
-            port = Port(placed.key, branch)
+            port = Port(step_node.key, branch)
             self.entries[port], self.results[port] = self._cache.keep(entry, result)
             self._remember(port)
 
     def _fuse(self, chain: Chain, port: Port, task: Task) -> None:
         inputs = [self._table(chain, source) for source in task.inputs]
-        step = fitted(task.placed, [table.schema.columns for table in inputs], self.tasks.workflow)
-        chain.alarms, chain.dialect.clock_readings = [], {}
+        step = rechecked(task.step_node, [table.schema.columns for table in inputs], self.tasks.workflow)
+        chain.runtime_checks, chain.dialect.clock_readings = [], {}
         table = with_few_keys(chain, step.sql(chain, inputs, port.branch))
-        self.tasks.require_files_unchanged(task.placed)
-        self.entries.setdefault(port, Entry({**self._clock_before(task), **chain.dialect.clock_readings}))
+        self.tasks.require_files_unchanged(task.step_node)
+        self.entries.setdefault(
+            port, CacheEntry({**self._clock_before(task), **chain.dialect.clock_readings})
+        )
         before = (*self._fused_before(task), port)
-        alarms = chain.alarms if self._demand.warnings and not task.placed.quiet else ()
-        self._fused[port] = _Fused(table, before, alarms)
+        runtime_checks = chain.runtime_checks if self._demand.warnings and not task.step_node.quiet else ()
+        self._fused[port] = _Fused(table, before, runtime_checks)
         if port not in self.results and (
             port in self._stored
             or (len(before) >= _MOST_FUSED and len(before) + self._steps_to_store[port] > _MOST_FUSED * 1.5)
@@ -228,7 +230,7 @@ class Execution:
                 row_count=rows if isinstance(rows, int) else totals.get(rows, entry.row_count)
             )
             if self._demand.warnings:
-                entry = entry._replace(notices=_sounded(fused.alarms, totals))
+                entry = entry._replace(warnings=_warnings_of(fused.runtime_checks, totals))
             self.entries[port] = entry
         for port in dict.fromkeys([*ports, last]):
             self._remember(port)
@@ -236,7 +238,7 @@ class Execution:
     def _counts(self, chain: Chain, ports: Iterable[Port]) -> list[str]:
         counts: list[int | str] = []
         for port in ports:
-            counts += [alarm.select for alarm in self._fused[port].alarms]
+            counts += [check.select for check in self._fused[port].runtime_checks]
             if port in self._demand.counted:
                 counts.append(chain.row_count(self._fused[port].table.name))
         return [count for count in dict.fromkeys(counts) if isinstance(count, str)]
@@ -249,7 +251,7 @@ class Execution:
         """After a fused query failed. Alone, each step needs less memory, and a fault is surely its own."""
         for port in (*self._fused_before(self.tasks.by_port[last]), last):
             task = self.tasks.by_port[port]
-            if port in self.tasks.obstacles:
+            if port in self.tasks.blockers:
                 continue
             self._stored.add(port)
             try:
@@ -257,30 +259,32 @@ class Execution:
                 if port in self._unmeasured:
                     self._measure(chain, port, store=False)
             except QueryError as error:
-                self.tasks.fail(port, error.of(f"`{task.placed.node}` could not be computed"))
+                self.tasks.fail(port, error.of(f"`{task.step_node.node}` could not be computed"))
             except SavflowError as error:
                 self.tasks.fail(port, error)
 
 
-def fitted(placed: Placed, inputs: Sequence[tuple[Column, ...]], workflow: Workflow) -> Step:
+def rechecked(step_node: StepNode, inputs: Sequence[tuple[Column, ...]], workflow: Workflow) -> Step:
     """The step as checked on the columns that really arrive, where those are not the ones compiled."""
-    pairs = zip(placed.inputs, inputs, strict=True)
+    pairs = zip(step_node.inputs, inputs, strict=True)
     if all(stream.schema.columns == columns and not stream.schema.open for stream, columns in pairs):
-        return placed.step
+        return step_node.step
     from savflow.compiler.loop import place
 
     report = Report(workflow.settings.parameters)
-    step, _ = placed.step.check([Schema(columns) for columns in inputs], report)
+    step, _ = step_node.step.check([Schema(columns) for columns in inputs], report)
     if report.failed:
-        node = workflow.nodes[placed.node].node
+        node = workflow.nodes[step_node.node].node
         errors = (finding for finding in report.findings if finding.severity == "error")
         raise SavflowError(*(place(node, finding, workflow.files) for finding in errors))
     return step
 
 
-def _sounded(alarms: Iterable[Alarm], totals: Mapping[int | str, int]) -> tuple[Notice, ...]:
+def _warnings_of(
+    runtime_checks: Iterable[RuntimeCheck], totals: Mapping[int | str, int]
+) -> tuple[CachedWarning, ...]:
     return tuple(
-        notice._replace(message=notice.message.replace("{count}", f"{totals[count]:,}"))
-        for count, notice in alarms
+        warning._replace(message=warning.message.replace("{count}", f"{totals[count]:,}"))
+        for count, warning in runtime_checks
         if totals[count] > 0
     )

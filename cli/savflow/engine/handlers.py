@@ -49,7 +49,7 @@ class Job(NamedTuple):
 class Handler:
     """`meaning` and `files` are called even when all is cached, so they import nothing heavy."""
 
-    def meaning(self, step: Any, workflow: Workflow) -> object:
+    def logic_key(self, step: Any, workflow: Workflow) -> object:
         """All that decides the result, beside the inputs and `files`. It is pickled into the cache key."""
         return step
 

@@ -16,7 +16,7 @@ from savflow.steps.local_sql import LocalSql
 
 class LocalSqlHandler(Handler):
     def run(self, step: LocalSql, job: Job) -> Mapping[str, Result]:
-        from savflow.kinds.sql import sandbox
+        from savflow.sql import sandbox
 
         _require_single_query(step)
         path = job.database.scratch()
@@ -38,15 +38,15 @@ class LocalSqlHandler(Handler):
                 with sandbox.refusals():
                     # Passed as text, the query cannot run on into the statement around it.
                     count = database.save(f"SELECT {casts} FROM query({duckdb_text(step.query)})", path)
-            except sandbox.Refusal as refusal:
+            except sandbox.QueryRejected as refusal:
                 raise failure("sql-failed", refusal.message, refusal.advice) from None
         return {MAIN: Result(path, found, count)}
 
 
 def _require_single_query(step: LocalSql) -> None:
     """The step may have come from the compiler's cache, so the rule is enforced again."""
-    from savflow.kinds.sql.reach import parse_query
-    from savflow.kinds.sql.text import QueryText
+    from savflow.sql.restrictions import parse_query
+    from savflow.sql.text import QueryText
 
     report = Report()
     parse_query(QueryText(step.query, report), step.references)

@@ -11,8 +11,8 @@ from savflow.core.columns import Column
 from savflow.core.dialect import duckdb_name, duckdb_text
 from savflow.core.files import replacing
 from savflow.engine.database import Database, path_literal
-from savflow.steps.query import Field, Table
-from savflow.steps.sorting import Sort, order_by
+from savflow.steps.support.query import Field, Table
+from savflow.steps.support.sorting import Sort, order_by
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation

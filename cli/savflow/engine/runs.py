@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 
 from savflow.core.diagnostics import Diagnostic, errors_in
-from savflow.engine import artifacts
-from savflow.engine.artifacts import Artifact, Folders, Output
-from savflow.engine.execution import Demand, Execution
-from savflow.engine.extent import Extent
-from savflow.engine.manifest import run_record
-from savflow.engine.output_writer import WriteOptions
-from savflow.engine.publishing import Publisher
+from savflow.engine.control_results import evaluate_controls
+from savflow.engine.execution import Execution, ResultsWanted
+from savflow.engine.outputs import artifacts
+from savflow.engine.outputs.artifacts import Folders, Output, RunArtifact
+from savflow.engine.outputs.manifest import run_record
+from savflow.engine.outputs.publishing import Publisher
+from savflow.engine.outputs.writer import WriteOptions
 from savflow.engine.reports import NodePlan, NodeRun, RunReport
+from savflow.engine.run_scope import RunScope
 from savflow.engine.session import Session
-from savflow.engine.tasks import Obstacle, fingerprint
-from savflow.engine.verdicts import judge
+from savflow.engine.tasks import Blocker, fingerprint
 from savflow.graph.model import Compiled, Workflow
 from savflow.state.journal import Journal, Transaction
 from savflow.state.run_state import RunState
@@ -37,27 +37,27 @@ class Run:
         self.session = session
         self.workflow = workflow
         self.folders = folders
-        self.extent = extent = Extent(workflow, named, session)
+        self.scope = scope = RunScope(workflow, named, session)
         self._is_partial = named is not None
         self._full = options.full
         self._state = RunState(folders.environment)
-        self._publisher = Publisher(session, extent.tasks, folders, self._state, options)
+        self._publisher = Publisher(session, scope.tasks, folders, self._state, options)
         self._artifacts = [
             *self._outputs(),
-            *artifacts.intermediates(extent.nodes, named or (), workflow, folders.intermediate),
-            *artifacts.local_datasets(extent.tasks, folders.upload),
+            *artifacts.intermediates(scope.nodes, named or (), workflow, folders.intermediate),
+            *artifacts.local_datasets(scope.tasks, folders.upload),
         ]
         self._due = self._due_among(self._artifacts)
         ordered = {port for artifact in self._due for port in artifact.ports}
-        demand = Demand(ordered | extent.always_stored(), ordered, extent.all_ports, full=options.full)
-        self.execution = Execution(extent.tasks, session.cache, demand)
+        demand = ResultsWanted(ordered | scope.always_stored(), ordered, scope.all_ports, full=options.full)
+        self.execution = Execution(scope.tasks, session.cache, demand)
 
     def plan(self) -> list[NodePlan]:
         due = self._due_destinations()
         plans: dict[str, NodePlan] = {}
-        for node, compiled in self.extent.nodes.items():
-            if obstacle := self.extent.obstacle(node):
-                plans[node] = NodePlan(node, "skip" if obstacle.skipped else "fail", _because(node, obstacle))
+        for node, compiled in self.scope.nodes.items():
+            if blocker := self.scope.blocker(node):
+                plans[node] = NodePlan(node, "skip" if blocker.skipped else "fail", _because(node, blocker))
             elif node in due and (refusal := self._publisher.expected_refusal(due[node])):
                 plans[node] = NodePlan(node, "fail", refusal.message)
             elif node in due:
@@ -73,21 +73,21 @@ class Run:
         appending = (each for each in self._artifacts if isinstance(each, Output) and each.appends)
         restored = publisher.writer.restore_appended_files(appending, journal)
         self.session.execute(execution)
-        verdicts = judge(self.extent, execution)
-        diagnostics = [*self._obstacle_diagnostics(), *execution.warnings(), *verdicts.diagnostics]
+        controls = evaluate_controls(self.scope, execution)
+        diagnostics = [*self._blocker_diagnostics(), *execution.warnings(), *controls.diagnostics]
         # Whether a source needs a clean copy is known only once it has been read.
-        copies = list(artifacts.clean_copies(self.extent.nodes, execution, folders.upload))
+        copies = list(artifacts.clean_copies(self.scope.nodes, execution, folders.upload))
         self._due |= self._due_among(copies)
         places = [folders.outputs, folders.upload, folders.intermediate]
         with Transaction(journal, places, self.session.cache.digest) as transaction:
             wanted, errors = [*self._artifacts, *copies], errors_in(diagnostics)
             diagnostics += publisher.stage(
-                wanted, self._due, execution, transaction, errors, verdicts.violations
+                wanted, self._due, execution, transaction, errors, controls.violations
             )
             report = RunReport(
-                not errors_in(diagnostics), self._outcomes(), [], [], verdicts.results, diagnostics
+                not errors_in(diagnostics), self._outcomes(), [], [], controls.results, diagnostics
             )
-            record = run_record(self.extent, execution, report, self.session)
+            record = run_record(self.scope, execution, report, self.session)
             report = publisher.commit(report, record, execution, self._is_partial)
         report = report._replace(nodes=self._outcomes(), diagnostics=[*restored, *report.diagnostics])
         self._note(report.nodes)
@@ -95,15 +95,15 @@ class Run:
 
     def _outputs(self) -> Iterable[Output]:
         def is_skipped(node: str) -> bool:
-            obstacle = self.extent.obstacle(node)
-            return obstacle is not None and obstacle.skipped
+            blocker = self.scope.blocker(node)
+            return blocker is not None and blocker.skipped
 
         for output in artifacts.all_outputs(self.workflow, self.folders.outputs):
             # A workbook does without a skipped tab.
-            if output.nodes[0] in self.extent.nodes and not all(map(is_skipped, output.nodes)):
+            if output.nodes[0] in self.scope.nodes and not all(map(is_skipped, output.nodes)):
                 yield output.without(filter(is_skipped, output.nodes))
 
-    def _due_among(self, candidates: Iterable[Artifact]) -> dict[Artifact, str]:
+    def _due_among(self, candidates: Iterable[RunArtifact]) -> dict[RunArtifact, str]:
         return {each: reason for each in candidates if (reason := self._publisher.writer.why_due(each))}
 
     def _due_destinations(self) -> dict[str, Output]:
@@ -111,23 +111,23 @@ class Run:
 
     def _outcomes(self) -> list[NodeRun]:
         written = self._due_destinations()
-        return [self._outcome(compiled, node in written) for node, compiled in self.extent.nodes.items()]
+        return [self._outcome(compiled, node in written) for node, compiled in self.scope.nodes.items()]
 
     def _outcome(self, compiled: Compiled, written: bool) -> NodeRun:
         node = compiled.node.id
-        if obstacle := self.extent.obstacle(node):
-            if obstacle.skipped:
-                return NodeRun(node, "skipped", reason=_because(node, obstacle))
+        if blocker := self.scope.blocker(node):
+            if blocker.skipped:
+                return NodeRun(node, "skipped", reason=_because(node, blocker))
             return NodeRun(
-                node, "failed" if obstacle.node == node else "blocked", reason=_because(node, obstacle)
+                node, "failed" if blocker.node == node else "blocked", reason=_because(node, blocker)
             )
         if node in self._publisher.unwritten:
             return self._publisher.unwritten[node]
-        rows_in = tuple(self.execution.row_count(port) or 0 for port in self.extent.input_ports(compiled))
+        rows_in = tuple(self.execution.row_count(port) or 0 for port in self.scope.input_ports(compiled))
         rows = {
-            branch: self.execution.row_count(port) or 0 for branch, port in self.extent.ports[node].items()
+            branch: self.execution.row_count(port) or 0 for branch, port in self.scope.ports[node].items()
         }
-        entries = (self.execution.entries[port] for port in self.extent.ports[node].values())
+        entries = (self.execution.entries[port] for port in self.scope.ports[node].values())
         return NodeRun(
             node,
             "ran" if written or self._is_new(compiled) else "cached",
@@ -138,13 +138,13 @@ class Run:
             printed=tuple(self.execution.notes.get(node, ())),
         )
 
-    def _obstacle_diagnostics(self) -> list[Diagnostic]:
+    def _blocker_diagnostics(self) -> list[Diagnostic]:
         return [
             found._replace(severity="warning", message=f"skipped: {found.message}")
-            if obstacle.skipped
+            if blocker.skipped
             else found
-            for obstacle in dict.fromkeys(self.extent.tasks.obstacles.values())
-            for found in obstacle.diagnostics
+            for blocker in dict.fromkeys(self.scope.tasks.blockers.values())
+            for found in blocker.diagnostics
         ]
 
     def _note(self, outcomes: Iterable[NodeRun]) -> None:
@@ -152,31 +152,33 @@ class Run:
         self._state.nodes = {node: known[node] for node in self.workflow.nodes if node in known}
         for outcome in outcomes:
             if outcome.row_count is not None:
-                basis = self._basis(self.extent.nodes[outcome.node])
+                basis = self._basis(self.scope.nodes[outcome.node])
                 self._state.nodes[outcome.node] = {"row_count": outcome.row_count, "basis": basis}
         with suppress(OSError):  # the outputs are in place, and without it the next run is only slower
             self._state.save()
 
     def _basis(self, compiled: Compiled) -> dict[str, str]:
         """What a node's rows come from, in the parts that a plan tells apart."""
-        tasks = self.extent.tasks
+        tasks = self.scope.tasks
         files = [
-            (file.name, file.sha256) for placed in compiled.steps for file in tasks.files.get(placed.key, ())
+            (file.name, file.sha256)
+            for step_node in compiled.steps
+            for file in tasks.files.get(step_node.key, ())
         ]
-        meanings = dict.fromkeys(tasks.by_port[port].meaning for port in self.extent.step_ports(compiled))
+        logic_keys = dict.fromkeys(tasks.by_port[port].logic_key for port in self.scope.step_ports(compiled))
         return {
-            "logic": fingerprint(*meanings),
+            "logic": fingerprint(*logic_keys),
             "data": fingerprint(*files),
-            "inputs": fingerprint(*(tasks.by_port[port].key for port in self.extent.input_ports(compiled))),
+            "inputs": fingerprint(*(tasks.by_port[port].key for port in self.scope.input_ports(compiled))),
             "engine": self.session.options.engine,
         }
 
     def _is_new(self, compiled: Compiled) -> bool:
-        return not self.execution.unknown.isdisjoint(self.extent.step_ports(compiled))
+        return not self.execution.unknown.isdisjoint(self.scope.step_ports(compiled))
 
     def _why_new(self, compiled: Compiled, plans: Mapping[str, NodePlan]) -> str:
-        for port in self.extent.step_ports(compiled):
-            if unseen := self.extent.tasks.by_port[port].unseen:
+        for port in self.scope.step_ports(compiled):
+            if unseen := self.scope.tasks.by_port[port].unseen:
                 return unseen
         before = self._state.nodes.get(compiled.node.id)
         if self._full or before is None:
@@ -191,10 +193,10 @@ class Run:
         for part, now in self._basis(compiled).items():
             if before["basis"].get(part) != now:
                 return reasons[part]
-        keys = (self.extent.tasks.by_port[port].key for port in self.extent.step_ports(compiled))
+        keys = (self.scope.tasks.by_port[port].key for port in self.scope.step_ports(compiled))
         expired = any(map(self.session.cache.has_expired, keys))
         return "it depends on the date, which changed" if expired else "not in the cache"
 
 
-def _because(node: str, obstacle: Obstacle) -> str:
-    return obstacle.diagnostics[0].message if obstacle.node == node else f"it needs {obstacle.node}"
+def _because(node: str, blocker: Blocker) -> str:
+    return blocker.diagnostics[0].message if blocker.node == node else f"it needs {blocker.node}"

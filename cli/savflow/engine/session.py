@@ -16,12 +16,12 @@ from savflow.engine.backend import Backend, DuckDb, QueryError, in_our_terms
 from savflow.engine.cache import RESULTS_FOLDER, Cache
 from savflow.engine.chain import Chain
 from savflow.engine.database import Database
-from savflow.engine.execution import Demand, Execution, fitted
+from savflow.engine.execution import Execution, ResultsWanted, rechecked
 from savflow.engine.handlers import handler_for
 from savflow.engine.reports import scores_text
 from savflow.engine.results import Result
-from savflow.engine.tasks import Obstacle, Port, Tasks, on_node, port_of
-from savflow.graph.model import Compiled, Placed, Workflow
+from savflow.engine.tasks import Blocker, Port, Tasks, on_node, port_of
+from savflow.graph.model import Compiled, StepNode, Workflow
 from savflow.graph.order import reachable
 from savflow.steps.base import MAIN
 from savflow.steps.destination import Destination
@@ -114,13 +114,13 @@ class Session:
         ports = [port for _, port, _ in wanted.values()]
         tasks = Tasks(workflow, ports, self.root, self.cache)
         # On Spark each warning is a job of its own, which a look at some rows is not worth.
-        demand = Demand(ports, warnings=self.options.engine == "duckdb", dry_run=self.options.dry_run)
+        demand = ResultsWanted(ports, warnings=self.options.engine == "duckdb", dry_run=self.options.dry_run)
         execution = Execution(tasks, self.cache, demand)
         self.execute(execution)
         warnings = execution.warnings()
         for reference, (compiled, port, upstream) in wanted.items():
-            if obstacle := tasks.obstacles.get(port):
-                computed[reference] = self._without_rows(compiled, obstacle)
+            if blocker := tasks.blockers.get(port):
+                computed[reference] = self._without_rows(compiled, blocker)
                 continue
             try:
                 result = as_delivered(compiled, execution.results[port], workflow)
@@ -140,15 +140,15 @@ class Session:
                 computed[reference] = Computed(result, own, notes=tuple(notes), dated=dated)
         return {reference: computed[reference] for reference in references}
 
-    def _without_rows(self, compiled: Compiled, obstacle: Obstacle) -> Computed:
-        untried = self.options.dry_run and obstacle.node != compiled.node.id
+    def _without_rows(self, compiled: Compiled, blocker: Blocker) -> Computed:
+        untried = self.options.dry_run and blocker.node != compiled.node.id
         try:
-            for placed in compiled.steps if untried else ():
-                if handler := handler_for(placed.step):
-                    handler.prepare(placed.step, self.progress)
+            for step_node in compiled.steps if untried else ():
+                if handler := handler_for(step_node.step):
+                    handler.prepare(step_node.step, self.progress)
         except SavflowError as error:
             return Computed(None, tuple(on_node(compiled, found) for found in error.diagnostics))
-        return Computed(None, obstacle.diagnostics, obstacle.skipped)
+        return Computed(None, blocker.diagnostics, blocker.skipped)
 
     def _backend(self) -> Backend:
         if self.options.engine == "duckdb":
@@ -166,8 +166,8 @@ def errors_before(workflow: Workflow, node: str) -> list[Diagnostic]:
     return [error for error in errors if error.node not in unrelated]
 
 
-def destination_of(compiled: Compiled) -> Placed | None:
-    return next((placed for placed in compiled.steps if isinstance(placed.step, Destination)), None)
+def destination_of(compiled: Compiled) -> StepNode | None:
+    return next((step_node for step_node in compiled.steps if isinstance(step_node.step, Destination)), None)
 
 
 def rows_port(compiled: Compiled, branch: str = MAIN) -> Port:
@@ -176,15 +176,17 @@ def rows_port(compiled: Compiled, branch: str = MAIN) -> Port:
     return port_of(destination.inputs[0] if destination else compiled.outputs[branch])
 
 
-def fitted_destination(placed: Placed, result: Result, workflow: Workflow) -> Destination:
-    step = fitted(placed, [result.columns], workflow)
+def rechecked_destination(step_node: StepNode, result: Result, workflow: Workflow) -> Destination:
+    step = rechecked(step_node, [result.columns], workflow)
     assert isinstance(step, Destination)
     return step
 
 
 def as_delivered(compiled: Compiled, result: Result, workflow: Workflow) -> Result:
-    placed = destination_of(compiled)
-    return result._replace(sort=fitted_destination(placed, result, workflow).sort) if placed else result
+    step_node = destination_of(compiled)
+    return (
+        result._replace(sort=rechecked_destination(step_node, result, workflow).sort) if step_node else result
+    )
 
 
 def _no_rows(compiled: Compiled) -> list[Diagnostic]:

@@ -15,7 +15,7 @@ from savflow.steps.source import Source
 
 
 class SourceHandler(Handler):
-    def meaning(self, step: Source, workflow: Workflow) -> object:
+    def logic_key(self, step: Source, workflow: Workflow) -> object:
         return step.reading_key()
 
     def files(self, step: Source, root: Path) -> Sequence[Path]:

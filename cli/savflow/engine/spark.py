@@ -19,7 +19,7 @@ from savflow.core.dialect import Dialect
 from savflow.engine.backend import Backend, QueryError
 from savflow.engine.database import Database, path_literal
 from savflow.engine.results import ROW_NUMBER, Result
-from savflow.steps.query import Table
+from savflow.steps.support.query import Table
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession

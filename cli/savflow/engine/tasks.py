@@ -20,7 +20,7 @@ from savflow.core.secrets import missing_secret, names_in
 from savflow.engine.cache import RESULTS_FOLDER, Cache, stamp
 from savflow.engine.handlers import Skipped, handler_for
 from savflow.engine.reads import Reads
-from savflow.graph.model import Compiled, Placed, Stream, Workflow
+from savflow.graph.model import Compiled, StepNode, Stream, Workflow
 from savflow.state.escaped_files import was_escaped
 from savflow.state.paths import CACHE_FOLDER, shown_name
 from savflow.state.secrets import read_secrets
@@ -35,9 +35,9 @@ class Port(NamedTuple):
 
 
 class Task(NamedTuple):
-    placed: Placed
+    step_node: StepNode
     inputs: tuple[Port, ...]
-    meaning: str  # of the step alone
+    logic_key: str  # of the step alone
     key: str  # of the step, its files and all that comes before it
     unseen: str | None = None  # why it must run, where that lies outside its definition and its inputs
 
@@ -50,7 +50,7 @@ class InputFile(NamedTuple):
     escaped: bool = False  # savflow wrote it with `escape_formulas`, which reading undoes
 
 
-class Obstacle(NamedTuple):
+class Blocker(NamedTuple):
     """Why a step, and so all after it, has no rows."""
 
     node: str
@@ -64,140 +64,142 @@ class Tasks:
         self.root = root
         self.by_port: dict[Port, Task] = {}  # each after its inputs
         self.files: dict[str, tuple[InputFile, ...]] = {}  # by step
-        self.obstacles: dict[Port, Obstacle] = {}
+        self.blockers: dict[Port, Blocker] = {}
         self._cache = cache
         self._named_files: dict[str, tuple[InputFile, ...]] = {}  # those of `files` that are known ahead
         self._observed: dict[str, str] = {}  # by step: a hash of all else that it reads
         self._secrets = read_secrets(root) if names_in(workflow.files.values()) else None
-        self._steps = {placed.key: placed for placed in workflow.steps()}
+        self._steps = {step_node.key: step_node for step_node in workflow.steps()}
 
         branches: dict[str, set[str]] = {}
         for port in ports:
             branches.setdefault(port.step, set()).add(port.branch)
-        for placed in reversed(self._steps.values()):
-            if placed.key in branches:
-                for stream in placed.inputs:
+        for step_node in reversed(self._steps.values()):
+            if step_node.key in branches:
+                for stream in step_node.inputs:
                     branches.setdefault(stream.step, set()).add(stream.branch)
-        for placed in self._steps.values():
-            if placed.key in branches:
-                self._add(placed, sorted(branches[placed.key]))
+        for step_node in self._steps.values():
+            if step_node.key in branches:
+                self._add(step_node, sorted(branches[step_node.key]))
 
     def fail(self, port: Port, error: SavflowError) -> None:
         """Stops a step and all after it."""
-        obstacle = self._obstacle(self.by_port[port].placed, error)
+        blocker = self._blocker(self.by_port[port].step_node, error)
         for other, task in self.by_port.items():
             if other.step == port.step:
-                self.obstacles.setdefault(other, obstacle)
-            elif inherited := self.first_obstacle(task.inputs):
-                self.obstacles[other] = inherited
+                self.blockers.setdefault(other, blocker)
+            elif inherited := self.first_blocker(task.inputs):
+                self.blockers[other] = inherited
 
-    def require_files_unchanged(self, placed: Placed) -> None:
+    def require_files_unchanged(self, step_node: StepNode) -> None:
         """A result must never be stored under the hash of other contents than it was read from."""
-        for file in self._named_files.get(placed.key, ()):
+        for file in self._named_files.get(step_node.key, ()):
             if stamp(file.path) != file.stamp:
                 raise failure("file-changed", f"`{file.name}` changed while it was being read", "run again")
 
-    def record(self, placed: Placed, reads: Reads) -> None:
+    def record(self, step_node: StepNode, reads: Reads) -> None:
         """Stores what a step has just read. It and the steps after it get the next run's keys."""
-        task = self.by_port[Port(placed.key, next(iter(placed.outputs)))]
+        task = self.by_port[Port(step_node.key, next(iter(step_node.outputs)))]
         for key in self._reads_keys(task):
             reads.store(self._cache, key)
-        self._take_in(placed, reads)
-        changed = {placed.key}
+        self._take_in(step_node, reads)
+        changed = {step_node.key}
         for port, task in self.by_port.items():
             if port.step in changed or any(source.step in changed for source in task.inputs):
                 changed.add(port.step)
                 self.by_port[port] = task._replace(key=self._key(task, port.branch))
 
-    def _add(self, placed: Placed, branches: Iterable[str]) -> None:
-        inputs = tuple(port_of(stream) for stream in placed.inputs)
-        obstacle = self.first_obstacle(inputs)
+    def _add(self, step_node: StepNode, branches: Iterable[str]) -> None:
+        inputs = tuple(port_of(stream) for stream in step_node.inputs)
+        blocker = self.first_blocker(inputs)
         try:
-            placed = self._with_secrets(placed)
+            step_node = self._with_secrets(step_node)
         except SavflowError as error:
-            obstacle = obstacle or self._obstacle(placed, error)
-        handler = handler_for(placed.step)
-        meaning = handler.meaning(placed.step, self.workflow) if handler else placed.step
+            blocker = blocker or self._blocker(step_node, error)
+        handler = handler_for(step_node.step)
+        logic_key = handler.logic_key(step_node.step, self.workflow) if handler else step_node.step
         # A step with open inputs is checked again on the data, and may only then resolve its parameters.
-        is_open = any(stream.schema.open for stream in placed.inputs)
-        own = fingerprint(meaning, placed.quiet, is_open and self.workflow.settings.parameters)
+        is_open = any(stream.schema.open for stream in step_node.inputs)
+        own = fingerprint(logic_key, step_node.quiet, is_open and self.workflow.settings.parameters)
         try:
-            files = tuple(self._input_file(path) for path in _files_named_by(placed.step, self.root))
-            self.files[placed.key] = self._named_files[placed.key] = files
+            files = tuple(self._input_file(path) for path in _files_named_by(step_node.step, self.root))
+            self.files[step_node.key] = self._named_files[step_node.key] = files
         except SavflowError as error:
-            obstacle = obstacle or self._obstacle(placed, error)
-        task = Task(placed, inputs, own, "", handler.unseen(placed.step) if handler else None)
+            blocker = blocker or self._blocker(step_node, error)
+        task = Task(step_node, inputs, own, "", handler.unseen(step_node.step) if handler else None)
         if task.unseen:
-            self._observed[placed.key] = _unique()
-        elif handler and handler.observed_as(placed.step) is not None:
+            self._observed[step_node.key] = _unique()
+        elif handler and handler.observed_as(step_node.step) is not None:
             task = task._replace(unseen=self._recall(task))
         # A handler computes all its branches at once, so none is left for a later run.
-        for branch in placed.outputs if handler else branches:
-            port = Port(placed.key, branch)
+        for branch in step_node.outputs if handler else branches:
+            port = Port(step_node.key, branch)
             self.by_port[port] = task._replace(key=self._key(task, branch))
-            if obstacle:
-                self.obstacles[port] = obstacle
+            if blocker:
+                self.blockers[port] = blocker
 
     def _key(self, task: Task, branch: str) -> str:
-        return fingerprint(*self._known_ahead(task), self._observed.get(task.placed.key), branch)
+        return fingerprint(*self._known_ahead(task), self._observed.get(task.step_node.key), branch)
 
     def _known_ahead(self, task: Task) -> tuple[object, ...]:
         contents = [
-            (file.name, file.sha256, file.escaped) for file in self._named_files.get(task.placed.key, ())
+            (file.name, file.sha256, file.escaped) for file in self._named_files.get(task.step_node.key, ())
         ]
-        return task.meaning, contents, [self.by_port[port].key for port in task.inputs]
+        return task.logic_key, contents, [self.by_port[port].key for port in task.inputs]
 
     def _reads_keys(self, task: Task) -> tuple[str, str]:
         """For what the step read on these inputs, and for what it read when it last ran on any."""
-        last = _last_reads_key(task.placed.step, self.root)
+        last = _last_reads_key(task.step_node.step, self.root)
         assert last
         return fingerprint(last, *self._known_ahead(task)), last
 
     def _recall(self, task: Task) -> str | None:
         """Looks again at what the step read before. Returns why that makes it run, if it does."""
-        placed = task.placed
+        step_node = task.step_node
         found = [Reads.stored(self._cache, key) for key in self._reads_keys(task)]
         before = next(filter(None, found), None)
         if before is None:
-            self._observed[placed.key] = _unique()
+            self._observed[step_node.key] = _unique()
             return None
-        self._take_in(placed, now := before.now(self._cache))
-        entries = (self._cache.entry(self._key(task, branch)) for branch in placed.outputs)
+        self._take_in(step_node, now := before.now(self._cache))
+        entries = (self._cache.entry(self._key(task, branch)) for branch in step_node.outputs)
         if all(entry and self._cache.result(entry) for entry in entries):
             return None
         # It may read something else this time, so nothing that was made from it can be counted on.
-        self._observed[placed.key] = _unique()
+        self._observed[step_node.key] = _unique()
         changed = (read for read, state in before.states.items() if now.states[read] != state)
         return before.unseen or next((f"{read.described(self.root)} changed" for read in changed), None)
 
-    def _take_in(self, placed: Placed, reads: Reads) -> None:
-        self._observed[placed.key] = _unique() if reads.unseen else fingerprint(sorted(reads.states.items()))
-        files = {file.path: file for file in self._named_files.get(placed.key, ())}
+    def _take_in(self, step_node: StepNode, reads: Reads) -> None:
+        self._observed[step_node.key] = (
+            _unique() if reads.unseen else fingerprint(sorted(reads.states.items()))
+        )
+        files = {file.path: file for file in self._named_files.get(step_node.key, ())}
         for path, digest in reads.data_files(self.root):
             with suppress(OSError):  # the step has moved or deleted it
                 files.setdefault(path, InputFile(path, shown_name(path, self.root), digest, stamp(path)))
-        self.files[placed.key] = tuple(files.values())
+        self.files[step_node.key] = tuple(files.values())
 
-    def _with_secrets(self, placed: Placed) -> Placed:
+    def _with_secrets(self, step_node: StepNode) -> StepNode:
         """Computing with a reference in place of its value would give wrong rows."""
         if self._secrets is None:
-            return placed
+            return step_node
         from savflow.savant.secrets import runnable
 
         try:
-            return placed._replace(step=runnable(placed.step, self._secrets))
+            return step_node._replace(step=runnable(step_node.step, self._secrets))
         except KeyError as missing:
             raise SavflowError(missing_secret(missing.args[0], self.workflow.files)) from None
 
-    def first_obstacle(self, ports: Iterable[Port]) -> Obstacle | None:
+    def first_blocker(self, ports: Iterable[Port]) -> Blocker | None:
         """A failure counts for more than a skip."""
-        found = [self.obstacles[port] for port in ports if port in self.obstacles]
-        return min(found, key=lambda obstacle: obstacle.skipped, default=None)
+        found = [self.blockers[port] for port in ports if port in self.blockers]
+        return min(found, key=lambda blocker: blocker.skipped, default=None)
 
-    def _obstacle(self, placed: Placed, error: SavflowError) -> Obstacle:
-        compiled = self.workflow.nodes[placed.node]
+    def _blocker(self, step_node: StepNode, error: SavflowError) -> Blocker:
+        compiled = self.workflow.nodes[step_node.node]
         diagnostics = tuple(on_node(compiled, diagnostic) for diagnostic in error.diagnostics)
-        return Obstacle(placed.node, isinstance(error, Skipped), diagnostics)
+        return Blocker(step_node.node, isinstance(error, Skipped), diagnostics)
 
     def _input_file(self, path: Path) -> InputFile:
         path = Path(os.path.abspath(path))

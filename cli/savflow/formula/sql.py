@@ -15,7 +15,7 @@ from savflow.formula.inference import Inference
 from savflow.formula.parser import parse
 from savflow.formula.reading import columns_in, parameters_in
 from savflow.formula.rounding import rounded_value
-from savflow.formula.spelling import constant, convert, spell, spell_named, unrunnable
+from savflow.formula.sql_templates import constant, convert, spell, spell_named, unrunnable
 from savflow.formula.tree import Expr, is_null
 
 # Both engines recurse once for each term of a sum, so a longer one is added up in blocks.

@@ -10,7 +10,7 @@ from savflow.core.dialect import Dialect
 from savflow.formula.dates import strptime_format
 from savflow.formula.printer import literal
 from savflow.formula.regexes import RegexError, for_re2, group_count, matches_nothing, replacement_parts
-from savflow.formula.spelling import spell_named, unrunnable
+from savflow.formula.sql_templates import spell_named, unrunnable
 from savflow.formula.tree import Value
 
 _ON_SPARK = "or run with `--engine spark`"

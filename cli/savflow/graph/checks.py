@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 
 from savflow.core.diagnostics import Finding, KeyPath, did_you_mean, listed
-from savflow.graph.model import Compiled, Placed
+from savflow.graph.model import Compiled, StepNode
 from savflow.graph.passthrough import COMPILED_KEYS, stray_entries, without_dropping_keys
 from savflow.steps.base import MAIN
 from savflow.steps.blend import Blend
-from savflow.steps.destination import Destination
-from savflow.steps.destination_clashes import clashes
+from savflow.steps.destination import Destination, clashes
 
 _PUSHDOWN = ("pdfilter", "pdsummarize")
 # There is no list of database connectors, so only these prove that a source is not one.
@@ -19,10 +18,10 @@ _FILE_CONNECTORS = ("csv", "excel", "xlsx", "xls", "file", "spreadsheet", "json"
 
 def findings_between(nodes: Sequence[Compiled]) -> Iterator[tuple[Compiled, Finding]]:
     by_id = {compiled.node.id: compiled for compiled in nodes}
-    steps = {placed.key: placed for compiled in nodes for placed in compiled.steps}
+    steps = {step_node.key: step_node for compiled in nodes for step_node in compiled.steps}
     yield from _repeated_titles(nodes)
     for check in (_output_clashes, _outer_joins, _pushdown_on_files, _unusable_passthrough):
-        yield from ((by_id[placed.node], finding) for placed, finding in check(steps))
+        yield from ((by_id[step_node.node], finding) for step_node, finding in check(steps))
 
 
 def _warning(code: str, message: str, help: str, *path: str | int) -> Finding:
@@ -43,62 +42,69 @@ def _repeated_titles(nodes: Sequence[Compiled]) -> Iterator[tuple[Compiled, Find
             )
 
 
-def _output_clashes(steps: Mapping[str, Placed]) -> Iterator[tuple[Placed, Finding]]:
-    found = [(placed, placed.step) for placed in steps.values() if isinstance(placed.step, Destination)]
+def _output_clashes(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
+    found = [
+        (step_node, step_node.step) for step_node in steps.values() if isinstance(step_node.step, Destination)
+    ]
     for one, other, finding in clashes([step for _, step in found]):
         help = f"the other is `{found[other][0].title}`; {finding.help}"
         yield found[one][0], finding._replace(help=help)
 
 
-def _outer_joins(steps: Mapping[str, Placed]) -> Iterator[tuple[Placed, Finding]]:
+def _outer_joins(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
     outer = {
-        key for key, placed in steps.items() if isinstance(placed.step, Blend) and placed.step.join != "inner"
+        key
+        for key, step_node in steps.items()
+        if isinstance(step_node.step, Blend) and step_node.step.join != "inner"
     }
     split = set()
-    for placed in steps.values() if outer else ():
-        for stream in (stream for stream in placed.inputs if stream.step in outer):
+    for step_node in steps.values() if outer else ():
+        for stream in (stream for stream in step_node.inputs if stream.step in outer):
             if stream.branch != MAIN:
                 split.add(stream.step)
-            elif placed.step.type == "gen_ai":
+            elif step_node.step.type == "gen_ai":
                 message = "its input is an outer join, so for unmatched rows the prompt gets blank values"
-                yield placed, _warning("outer-join", message, "filter those rows out first, or join `inner`")
+                yield (
+                    step_node,
+                    _warning("outer-join", message, "filter those rows out first, or join `inner`"),
+                )
     for key in sorted(split):
         message = "the main output of an outer join still holds the rows that its unmatched branch has"
         yield steps[key], _warning("outer-join", message, "for a clean split, join `inner`", "join")
 
 
-def _pushdown_on_files(steps: Mapping[str, Placed]) -> Iterator[tuple[Placed, Finding]]:
-    if not any(placed.step.type in _PUSHDOWN for placed in steps.values()):
+def _pushdown_on_files(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
+    if not any(step_node.step.type in _PUSHDOWN for step_node in steps.values()):
         return
     on_file: dict[str, str] = {}
-    for key, placed in steps.items():
-        if placed.step.type == "source" and placed.step.config().get("connector") in _FILE_CONNECTORS:
-            on_file[key] = placed.title
-        for stream in (stream for stream in placed.inputs if stream.step in on_file):
+    for key, step_node in steps.items():
+        if step_node.step.type == "source" and step_node.step.config().get("connector") in _FILE_CONNECTORS:
+            on_file[key] = step_node.title
+        for stream in (stream for stream in step_node.inputs if stream.step in on_file):
             on_file[key] = on_file[stream.step]
-        if placed.step.type in _PUSHDOWN and key in on_file:
+        if step_node.step.type in _PUSHDOWN and key in on_file:
             message = f"a pushdown step runs in a database, but `{on_file[key]}` is a file, so it may fail"
-            yield placed, _warning("pushdown-on-file", message, f"use a plain {placed.step.type[2:]}")
+            yield step_node, _warning("pushdown-on-file", message, f"use a plain {step_node.step.type[2:]}")
 
 
-def _unusable_passthrough(steps: Mapping[str, Placed]) -> Iterator[tuple[Placed, Finding]]:
-    for placed in (placed for placed in steps.values() if placed.passthrough):
-        step, passthrough = placed.step, placed.passthrough
+def _unusable_passthrough(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
+    for step_node in (step_node for step_node in steps.values() if step_node.passthrough):
+        step, passthrough = step_node.step, step_node.passthrough
         if step.local:
             message = "the node runs locally, so Savant never gets these settings"
-            yield placed, _warning("unused-setting", message, "remove them", "savant", "")
+            yield step_node, _warning("unused-setting", message, "remove them", "savant", "")
             continue
         for key in without_dropping_keys(step.type, passthrough)[1] if step.type != "source" else ():
             message = f"Savant would drop a node that has the setting `{key}`, so a build leaves it out"
-            yield placed, _warning("dropped-on-import", message, "remove it", "savant", key, "")
+            yield step_node, _warning("dropped-on-import", message, "remove it", "savant", key, "")
         for path, entries in stray_entries(step.config(), passthrough):
             message = f"`savant` has settings for `{path[-1]}`, but the step has no such entry"
             help = did_you_mean(str(path[-1]), entries) or f"remove them, or name one of {listed(entries)}"
-            yield placed, _warning("unused-setting", message, help, "savant", *path, "")
+            yield step_node, _warning("unused-setting", message, help, "savant", *path, "")
         for path in _compiled_forms(passthrough) if step.type in ("edit", "filter", "pdfilter") else ():
             message = f"Savant would run this `{path[-1]}` in place of the formula that is checked here"
             help = "remove it: Savant compiles the formula itself"
-            yield placed, Finding("error", "compiled-form", message, help, ("savant", *path, ""), None)
+            yield step_node, Finding("error", "compiled-form", message, help, ("savant", *path, ""), None)
 
 
 def _compiled_forms(passthrough: Mapping[str, object]) -> Iterator[KeyPath]:

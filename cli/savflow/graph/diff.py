@@ -8,10 +8,10 @@ from typing import Any, Literal, NamedTuple
 
 from savflow.core import registry
 from savflow.core.columns import Column, DataType, Schema
-from savflow.core.conform import without_defaults
 from savflow.core.diagnostics import counted
 from savflow.core.registry import Json
-from savflow.graph.meaning import SettingChange, changed_settings, python_meaning
+from savflow.core.validation import without_defaults
+from savflow.graph.canonical import SettingChange, canonical_python, changed_settings
 from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Node, Workflow
 from savflow.graph.order import reachable, reversed_graph
 from savflow.steps.destination import Destination
@@ -187,7 +187,7 @@ def _node_settings(
         if "file" not in spec | now.node.spec and all(files) and files[0] != files[1]:
             yield SettingChange("file", *files, False)
     for (path, content), earlier in zip(now.companions.items(), was.companions.values(), strict=False):
-        if content != earlier and python_meaning(content or b"") != python_meaning(earlier or b""):
+        if content != earlier and canonical_python(content or b"") != canonical_python(earlier or b""):
             yield from _changed_text(path.rpartition("/")[2], earlier, content)
 
 

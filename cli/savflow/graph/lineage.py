@@ -31,20 +31,20 @@ def node_graph(workflow: Workflow) -> dict[Vertex, list[Vertex]]:
 def column_graph(workflow: Workflow) -> dict[Vertex, list[Vertex]]:
     """Each column that a node delivers, with the columns of other nodes that it is computed from."""
     graph: dict[Vertex, dict[Vertex, None]] = {}
-    owners = {placed.key: placed.node for placed in workflow.steps()}
+    owners = {step_node.key: step_node.node for step_node in workflow.steps()}
     for node_id, compiled in workflow.nodes.items():
         # A node can be many steps; what passes between those is folded away.
         inside: dict[_Spot, dict[Vertex, None]] = {}
-        for placed in compiled.steps:
-            schemas = [stream.schema for stream in placed.inputs]
-            for branch, schema in placed.outputs.items():
-                origins = placed.step.origins(schemas, branch)
+        for step_node in compiled.steps:
+            schemas = [stream.schema for stream in step_node.inputs]
+            for branch, schema in step_node.outputs.items():
+                origins = step_node.step.origins(schemas, branch)
                 for name in schema.names:
                     sources: dict[Vertex, None] = {}
-                    inside[placed.key, branch, name] = sources
+                    inside[step_node.key, branch, name] = sources
                     passed_on = ((index, name) for index in range(len(schemas)))
                     for index, source_name in origins.get(name, passed_on):
-                        stream = placed.inputs[index]
+                        stream = step_node.inputs[index]
                         if (column := stream.schema.find(source_name)) is None:
                             continue
                         if owners[stream.step] == node_id:

@@ -72,12 +72,12 @@ class Node(NamedTuple):
 class Stream(NamedTuple):
     """One branch of one step: what a connector carries."""
 
-    step: str  # a `Placed.key`
+    step: str  # a `StepNode.key`
     branch: str
     schema: Schema
 
 
-class Placed(NamedTuple):
+class StepNode(NamedTuple):
     """A checked step in its place in the graph."""
 
     key: str  # the node's id, then `/part` for all of the node's steps but one
@@ -96,7 +96,7 @@ class Compiled(NamedTuple):
     """A node with the steps that it expands into."""
 
     node: Node
-    steps: tuple[Placed, ...]
+    steps: tuple[StepNode, ...]
     outputs: Mapping[str, Stream]  # by branch
     diagnostics: tuple[Diagnostic, ...]
     binding: Any = None  # its entry in the environment's `bindings`
@@ -133,7 +133,7 @@ class Workflow(NamedTuple):
         """Each node with the nodes that it reads."""
         return {node_id: compiled.node.inputs for node_id, compiled in self.nodes.items()}
 
-    def steps(self) -> Iterator[Placed]:
+    def steps(self) -> Iterator[StepNode]:
         """Every step, each after its inputs."""
         for compiled in self.nodes.values():
             yield from compiled.steps

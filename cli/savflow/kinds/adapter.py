@@ -7,8 +7,9 @@ from typing import Any
 
 from savflow.core.columns import VALUE_TYPES, Schema
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.steps.adapter import Adapter, Mapped
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind
+from savflow.steps.adapter import Adapter, MappedColumn
 
 
 class AdapterKind(Kind):
@@ -37,14 +38,14 @@ class AdapterKind(Kind):
         return {"input": source.reference, "columns": columns or stand_in}
 
 
-def read_mapped(name: str, entry: Any) -> Mapped:
+def read_mapped(name: str, entry: Any) -> MappedColumn:
     """One entry of `columns`: a type, or a mapping that holds one."""
     if isinstance(entry, dict):
-        return Mapped(name, entry["type"], entry.get("from", name), entry["required"])
-    return Mapped(name, entry, name)
+        return MappedColumn(name, entry["type"], entry.get("from", name), entry["required"])
+    return MappedColumn(name, entry, name)
 
 
-def write_mapped(column: Mapped, more: Mapping[str, Any] | None = None) -> str | Json:
+def write_mapped(column: MappedColumn, more: Mapping[str, Any] | None = None) -> str | Json:
     entry: Json = {"type": column.type}
     if column.source != column.name:
         entry["from"] = column.source

@@ -6,15 +6,16 @@ from collections.abc import Sequence
 
 from savflow.core.columns import Column
 from savflow.core.registry import Json
+from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
-from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.base import Kind
 from savflow.kinds.support.assembly import Assembly, cannot_build, formula_column
 from savflow.kinds.support.features import compute, draft_features, read_request
 from savflow.kinds.support.worksheet import Name, ascending
-from savflow.steps.aggregates import Aggregate
-from savflow.steps.blend import Blend, Match
+from savflow.steps.blend import Blend, JoinCondition
 from savflow.steps.edit import Edit, Rename
 from savflow.steps.summarize import Summarize
+from savflow.steps.support.aggregates import Aggregate
 
 
 class AggregationKind(Kind):
@@ -53,7 +54,7 @@ def _with_history(
     count, application = f"{assembly.prefix}Rows", f"{assembly.prefix}Application"
     dates = assembly.add("list dates", Summarize((owner, str(date.name)), (Aggregate(count, "COUNT"),)), rows)
     dates = assembly.add("name dates", Edit((Rename(str(date.name), application),), (count,)), dates)
-    paired = assembly.add("pair with history", Blend((Match(owner, owner),)), rows, dates)
+    paired = assembly.add("pair with history", Blend((JoinCondition(owner, owner),)), rows, dates)
     return paired, Column(Name(application), date.type)
 
 

@@ -4,115 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar
 
-from savflow.core.columns import BROKEN, VALUE_TYPES, Column, Schema
-from savflow.core.diagnostics import Report
+from savflow.core.columns import Column, Schema
 from savflow.core.registry import Json
-from savflow.graph.model import Compiled, Files, Node, Placed, Settings, Stream
-from savflow.steps.base import MAIN, Step
-from savflow.steps.sorting import Sort, SortKey
-
-MOST_COLUMNS = 16_384  # as many as a spreadsheet holds
-
-
-class Expansion:
-    """One node becoming steps. Each step is checked as it is added, so the next can use its columns.
-
-    A kind reads the world only through this object, which is what lets the compiler reuse its result.
-    """
-
-    def __init__(
-        self,
-        node: Node,
-        inputs: Mapping[str, tuple[Stream, Any]],
-        settings: Settings,
-        files: Files,
-        report: Report,
-    ) -> None:
-        self.node = node
-        self.report = report
-        self.binding = settings.bindings.get(node.id)
-        self.path = settings.paths.get(node.id)  # the environment's or the command line's data file
-        self.steps: list[Placed] = []
-        self.outputs: dict[str, Stream] = {}
-        self.shared: Any = None
-        self.cost = 1  # of expanding it again, counted in plain nodes
-        self.files_read: dict[str, bytes | None] = {}
-        self._inputs = inputs
-        self._files = files
-
-    def input(self, reference: str) -> Stream:
-        return self._inputs[reference][0]
-
-    def shared_by(self, reference: str) -> Any:
-        """What the node referred to left in `shared`."""
-        return self._inputs[reference][1]
-
-    def shared_upstream(self) -> list[Any]:
-        """What its inputs left in `shared`, after all that it inherits: see `Kind.inherits_shared`."""
-        return [shared for _, shared in self._inputs.values() if shared is not None]
-
-    def own_file(self) -> bytes:
-        return self._files[self.node.file]
-
-    def file(self, path: str) -> bytes | None:
-        """Another of the project's files under `seeknal/`."""
-        self.files_read[path] = self._files.get(path)
-        return self.files_read[path]
-
-    def add(
-        self,
-        step: Step,
-        *inputs: Stream,
-        part: str = "",
-        title: str | None = None,
-        description: str = "",
-        quiet: bool = False,
-    ) -> Stream:
-        """Adds a step, whose branches become the node's until another is added or `outputs` is set.
-
-        The step with no `part` stands for the node: it takes the node's title, description and
-        `savant` settings. Each other step needs a `part` of its own.
-        """
-        node, spec = self.node, self.node.spec
-        checked, schemas = step.check([stream.schema for stream in inputs], self.report)
-        if any(len(schema.columns) > MOST_COLUMNS for schema in schemas.values()):
-            help = "drop the columns that nothing needs; a blend keeps those of both sides"
-            self.report.error("limit", f"the result has more than {MOST_COLUMNS:,} columns", help=help)
-            schemas = dict.fromkeys(schemas, BROKEN)
-        key = f"{node.id}/{part}" if part else node.id
-        title = title or (f"{node.title}: {part}" if part else node.title)
-        description = description if part else spec.get("description", "")
-        passthrough = {} if part else spec.get("savant", {})
-        self.steps.append(
-            Placed(
-                key,
-                node.id,
-                title,
-                description,
-                spec.get("group"),
-                checked,
-                inputs,
-                schemas,
-                passthrough,
-                quiet,
-            )
-        )
-        self.outputs = {branch: Stream(key, branch, schema) for branch, schema in schemas.items()}
-        return self.outputs[MAIN]
-
-
-class DraftInput(NamedTuple):
-    reference: str
-    schema: Schema
-    compiled: Compiled | None  # None for the stand-in that a draft with no `--input` shows
-
-    @property
-    def known_columns(self) -> tuple[Column, ...] | None:
-        """Its columns, if a draft can declare them all."""
-        known = not self.schema.open and all(column.type in VALUE_TYPES for column in self.schema)
-        return self.schema.columns if known else None
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.steps.support.sorting import Sort, SortKey
 
 
 class Kind:

@@ -7,8 +7,9 @@ from collections.abc import Sequence
 
 from savflow.core.columns import Column, Schema, name_key
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column
-from savflow.steps.blend import Blend, Match
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind, first_column
+from savflow.steps.blend import Blend, JoinCondition
 
 
 class BlendKind(Kind):
@@ -18,9 +19,9 @@ class BlendKind(Kind):
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
         on = tuple(
-            Match(entry, entry)
+            JoinCondition(entry, entry)
             if isinstance(entry, str)
-            else Match(entry["left"], entry["right"], entry["op"])
+            else JoinCondition(entry["left"], entry["right"], entry["op"])
             for entry in spec["on"]
         )
         step = Blend(on, spec["join"], spec["joiner"])
@@ -36,13 +37,13 @@ class BlendKind(Kind):
         return {"left": left.reference, "right": right.reference, "on": on}
 
 
-def _written(match: Match) -> str | Json:
+def _written(match: JoinCondition) -> str | Json:
     if match.op != "=":
         return {"left": match.left, "right": match.right, "op": match.op}
     return match.left if match.left == match.right else {"left": match.left, "right": match.right}
 
 
-def _likely_match(left: Schema, right: Schema) -> Match:
+def _likely_match(left: Schema, right: Schema) -> JoinCondition:
     def likelihood(pair: tuple[Column, Column]) -> tuple[bool, ...]:
         one, other = pair
         return (
@@ -60,7 +61,7 @@ def _likely_match(left: Schema, right: Schema) -> Match:
         if other
     ]
     one, other = max(pairs, key=likelihood)
-    return Match(one.name, other.name)
+    return JoinCondition(one.name, other.name)
 
 
 KIND = BlendKind()

@@ -7,21 +7,22 @@ from collections.abc import Sequence
 
 from savflow.core.columns import BROKEN
 from savflow.core.diagnostics import Report, counted, did_you_mean, listed
+from savflow.core.python_source import parse_python
 from savflow.core.registry import Json
+from savflow.flowfile.denied import check_denied
+from savflow.flowfile.design import Design, read_design, read_ports, required_literal
+from savflow.flowfile.examples import example_schemas, standing_in
+from savflow.flowfile.packages import packages_for
+from savflow.flowfile.sdk import variables_for
+from savflow.flowfile.settings import SettingsChecker
+from savflow.flowfile.structure import check_structure
+from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream, split_reference
-from savflow.kinds.base import Expansion, Kind, read_columns
-from savflow.kinds.flowfile.denied import check_denied
-from savflow.kinds.flowfile.design import Design, read_design, read_ports, required_literal
-from savflow.kinds.flowfile.examples import example_schemas, standing_in
-from savflow.kinds.flowfile.packages import packages_for
-from savflow.kinds.flowfile.settings import Settings
-from savflow.kinds.flowfile.structure import check_structure
+from savflow.kinds.base import Kind, read_columns
 from savflow.kinds.python import check_dependencies
-from savflow.kinds.support.python_reach import Reach, program_for, reaches
-from savflow.kinds.support.python_source import parse_python
-from savflow.runtime.flowfile import variables_for
-from savflow.steps.declared import Declared
 from savflow.steps.programs import ARTIFACTS, CustomNode
+from savflow.steps.support.declared import Declared
+from savflow.steps.support.python_capabilities import Capability, program_for, reaches
 
 
 class CustomKind(Kind):
@@ -47,7 +48,7 @@ class CustomKind(Kind):
             )
             schemas.append(BROKEN)
         given = spec.get("settings", {} if tables else design.value("example_settings"))
-        settings = Settings(design.form, schemas, report)
+        settings = SettingsChecker(design.form, schemas, report)
         values = settings.checked(given if isinstance(given, dict) else {})
         for reference in spec["artifacts"]:
             if not split_reference(reference)[0].startswith("custom."):
@@ -101,7 +102,7 @@ def _declared(spec: Json, outputs: list[str], report: Report) -> dict[str, Decla
     return {name: read_columns(by_output.get(name)) for name in outputs}
 
 
-def _capabilities(found: Sequence[Reach]) -> dict[str, tuple[int, ...]]:
+def _capabilities(found: Sequence[Capability]) -> dict[str, tuple[int, ...]]:
     names = sorted({reach.capability for reach in found})
     return {name: tuple(dict.fromkeys(it.line for it in found if it.capability == name)) for name in names}
 

@@ -10,8 +10,9 @@ from savflow.core import registry
 from savflow.core.columns import NUMERIC, Schema, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
+from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, write_sort
+from savflow.kinds.base import Kind, first_column, read_sort, write_sort
 from savflow.steps.destination import (
     FILE_CONNECTORS,
     LONGEST_FILE_NAME,
@@ -19,7 +20,7 @@ from savflow.steps.destination import (
     NOT_IN_A_FILE_NAME,
     PLAIN_CSV,
     Destination,
-    Layout,
+    FileOptions,
     Naming,
     default_tab,
 )
@@ -163,12 +164,12 @@ def fold_rounding(step: Edit) -> dict[str, int] | None:
     return decimals if 0 < len(decimals) == len(step.edits) and not (step.drop or step.order) else None
 
 
-def _layout(spec: Json, excel: bool, report: Report) -> Layout:
+def _layout(spec: Json, excel: bool, report: Report) -> FileOptions:
     for key in ("tab", "start_cell"):
         if key in spec and not excel:
             help = f"end `file` in `.xlsx`, or remove `{key}`"
             report.error("invalid-value", f"`{key}` applies only to a workbook", (key,), help)
-    return Layout(
+    return FileOptions(
         excel,
         _read_naming(spec.get("tab", ""), "tab", report),
         _read_naming(spec.get("subfolder", ""), "subfolder", report),
@@ -197,7 +198,7 @@ def _write_naming(naming: Naming) -> str:
     return str(naming) if naming.per_value else naming.text.replace("{", "{{").replace("}", "}}")
 
 
-def _check_names(typed: str, file: Naming, layout: Layout, report: Report) -> None:
+def _check_names(typed: str, file: Naming, layout: FileOptions, report: Report) -> None:
     if typed.lower().endswith(_OTHER_ENDINGS):
         message = f"a destination cannot write a `.{typed.rpartition('.')[2]}` file"
         report.error("output-name", message, ("file",), "end the name in `.csv` or `.xlsx`")

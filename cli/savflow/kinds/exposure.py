@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind
 from savflow.kinds.destination import deliver, with_defaults
 from savflow.kinds.support.assembly import cannot_build
 

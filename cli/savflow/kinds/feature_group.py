@@ -8,9 +8,10 @@ from savflow.core.columns import TEMPORAL, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.graph.controls import Control
-from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind
 from savflow.kinds.support.assembly import Assembly, cannot_build, draft_column, formula_column
-from savflow.kinds.support.rule_checks import Subject, unique, violations
+from savflow.kinds.support.rule_checks import CheckContext, unique, violations
 from savflow.kinds.support.worksheet import plain_names
 from savflow.steps.base import MAIN
 from savflow.steps.edit import Edit
@@ -31,7 +32,7 @@ class FeatureGroupKind(Kind):
         assembly = Assembly(expansion, source.schema.names)
         step = Edit(keep=plain_names([*keys, *features])) if features else Edit(order=keys)
         rows = assembly.add("", step, source)
-        check = unique({"unique": keys}, Subject(assembly, spec["input"], rows, ()))
+        check = unique({"unique": keys}, CheckContext(assembly, spec["input"], rows, ()))
         expansion.outputs = {MAIN: rows, VIOLATIONS: violations(assembly, [check], VIOLATIONS)}
         message = f"each {spec['entity']['name']} must have one row for each {', '.join(keys)}, none blank"
         expansion.shared = Control((expansion.node.id,), "error", message, VIOLATIONS)

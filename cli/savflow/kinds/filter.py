@@ -10,12 +10,13 @@ from savflow.core.columns import Schema
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
 from savflow.formula.rounding import with_round
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind, first_column
 from savflow.kinds.support.values import typed_text
 from savflow.steps.filter import Filter
-from savflow.steps.naming import plain_column
-from savflow.steps.rule_fitting import fitting_rules
-from savflow.steps.rules import Rule, check_rule, joined, rule_formula, usual_type
+from savflow.steps.filter.rule_matching import fitting_rules
+from savflow.steps.filter.rules import FilterRule, check_rule, joined, rule_formula, usual_type
+from savflow.steps.support.naming import plain_column
 
 # Each list test, as the comparison with one value and the connector between those.
 _LISTS = {"in": ("=", " OR "), "not_in": ("!=", " AND ")}
@@ -29,7 +30,7 @@ class FilterKind(Kind):
     def expand(self, spec: Json, expansion: Expansion) -> None:
         source, report = expansion.input(spec["input"]), expansion.report
         where = spec.get("where", "")
-        rules: tuple[Rule, ...] = ()
+        rules: tuple[FilterRule, ...] = ()
         expression = spec.get("mode") == "expression"
         if "rules" in spec and where:
             report.error(
@@ -66,7 +67,9 @@ class FilterKind(Kind):
         return {"input": source.reference, "where": f"{plain_column(column.name)} {test}"}
 
 
-def _read_rules(spec: Json, expression: bool, schema: Schema, report: Report) -> tuple[str, tuple[Rule, ...]]:
+def _read_rules(
+    spec: Json, expression: bool, schema: Schema, report: Report
+) -> tuple[str, tuple[FilterRule, ...]]:
     """A formula or else rules. Savant has no rule for a list, so lists go by way of a formula."""
     entries = spec["rules"]
     rules = tuple(
@@ -82,17 +85,17 @@ def _read_rules(spec: Json, expression: bool, schema: Schema, report: Report) ->
             tests.append(rule_formula(check_rule(rule, schema, own, ("rules", at))))
     report.findings += own.findings
     if own.failed:
-        return "", (Rule(first_column(schema).name, "not_null"),)
+        return "", (FilterRule(first_column(schema).name, "not_null"),)
     return joined(rules, tests), ()
 
 
-def _read_rule(entry: Json, joiner: str, report: Report, place: KeyPath) -> Rule:
+def _read_rule(entry: Json, joiner: str, report: Report, place: KeyPath) -> FilterRule:
     tests = [key for key in (*_LISTS, "op") if key in entry]
     if len(tests) != 1 or ("value" in entry and "op" not in entry):
         message = "a rule has one of `in`, `not_in` and `op`, and only `op` takes a `value`"
         report.error("invalid-rule", message, place, "write it like `{column: Country, in: [NO, SE]}`")
-        return Rule(entry["column"], "not_null")
-    return Rule(
+        return FilterRule(entry["column"], "not_null")
+    return FilterRule(
         entry["column"],
         entry.get("op", tests[0]),
         typed_text(entry.get("value", "")),
@@ -102,7 +105,7 @@ def _read_rule(entry: Json, joiner: str, report: Report, place: KeyPath) -> Rule
     )
 
 
-def _list_test(rule: Rule, values: list[str], schema: Schema, report: Report, at: int) -> str:
+def _list_test(rule: FilterRule, values: list[str], schema: Schema, report: Report, at: int) -> str:
     op, connector = _LISTS[rule.op]
     column = report.column(schema, rule.column)
     known, tests, own = Schema([column]), [], Report()
@@ -117,7 +120,7 @@ def _list_test(rule: Rule, values: list[str], schema: Schema, report: Report, at
     return f"({connector.join(tests)})"
 
 
-def _written(rule: Rule, joiner: str, schema: Schema) -> Json:
+def _written(rule: FilterRule, joiner: str, schema: Schema) -> Json:
     column = schema.find(rule.column)
     usual = usual_type(rule, column.type if column else "unknown")
     optional = {

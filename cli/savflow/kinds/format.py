@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from savflow.core.columns import VALUE_TYPES, Schema
 from savflow.core.diagnostics import KeyPath, Report, did_you_mean, listed
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_columns
-from savflow.steps.format import Format
-from savflow.steps.format_edits import ColumnEdit
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind, first_column, read_columns
+from savflow.steps.format import ColumnEdit, Format
 
 _ACTIONS = {"hide": "hide", "retype": "change_type", "rename": "rename", "fill": "fill"}
 _MATCHERS = {"contains": "contain", "starts_with": "start_with", "ends_with": "end_with"}

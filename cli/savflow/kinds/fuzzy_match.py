@@ -7,10 +7,11 @@ from typing import ClassVar
 
 from savflow.core.columns import Schema, field_id
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, first_column
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import first_column
 from savflow.kinds.support.providers import ProviderKind
-from savflow.steps.fuzzy_match import FuzzyMatch, Key
-from savflow.steps.providers import FUZZY_MATCH_PROVIDER
+from savflow.steps.fuzzy_match import FuzzyMatch, MatchKey
+from savflow.steps.support.providers import FUZZY_MATCH_PROVIDER
 
 
 class FuzzyMatchKind(ProviderKind):
@@ -20,7 +21,9 @@ class FuzzyMatchKind(ProviderKind):
     portable: ClassVar[Mapping[str | None, str]] = {None: FUZZY_MATCH_PROVIDER}
 
     def expand(self, spec: Json, expansion: Expansion) -> None:
-        left, right = (Key(spec["on"][side], spec["on"].get(f"{side}_id")) for side in self.reference_keys)
+        left, right = (
+            MatchKey(spec["on"][side], spec["on"].get(f"{side}_id")) for side in self.reference_keys
+        )
         step = FuzzyMatch(
             left, right, self.provider(spec, expansion), spec["show_demo_provider"], spec.get("recorded")
         )

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from savflow.core.columns import Schema
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, first_column, read_columns
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import first_column, read_columns
 from savflow.kinds.support.providers import ProviderKind
 from savflow.steps.gen_ai import ANSWER, GenAi
 from savflow.steps.json import JsonStep

@@ -7,7 +7,8 @@ from itertools import permutations
 
 from savflow.core.columns import Column, Schema
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, Kind, unused_name
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind, unused_name
 from savflow.kinds.support.aggregates import read_aggregates, write_aggregates
 from savflow.steps.hierarchy import Hierarchy
 

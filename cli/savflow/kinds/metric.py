@@ -10,11 +10,12 @@ from savflow.core.columns import NUMERIC, Column, Schema, name_key
 from savflow.core.diagnostics import Finding, Report, did_you_mean, failure, listed, suggestion
 from savflow.core.registry import Json
 from savflow.formula.reading import names_in
-from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.kinds.semantic_model import Model
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind
+from savflow.kinds.semantic_model import SemanticModel
 from savflow.kinds.support.assembly import give_up
 from savflow.kinds.support.metric_table import Metric, Term, narrowed, tabulate
-from savflow.steps.naming import plain_column
+from savflow.steps.support.naming import plain_column
 
 # The keys that each type needs, and those that it may have.
 _KEYS = {
@@ -55,7 +56,7 @@ class MetricKind(Kind):
         shared = source.compiled.shared if source.compiled else None
         keys: Json = {"model": "semantic_model.choose_one", "type": "simple", "measure": "total"}
         dimensions: Sequence[str] = []
-        if isinstance(shared, Model):
+        if isinstance(shared, SemanticModel):
             keys |= {"model": source.reference, "measure": shared.measures[0].name}
             dimensions = [dimension.name for dimension in shared.dimensions[:1]]
         elif isinstance(shared, Metric):
@@ -95,7 +96,7 @@ def _definition(reference: str, kind: str, expansion: Expansion) -> Any:
 
 def _measured(spec: Json, expansion: Expansion) -> Metric | None:
     report, name = expansion.report, expansion.node.name
-    model: Model | None = _definition(spec["model"], "semantic_model", expansion)
+    model: SemanticModel | None = _definition(spec["model"], "semantic_model", expansion)
     if model is None:
         return None
     keys = ("numerator", "denominator") if spec["type"] == "ratio" else ("measure",)

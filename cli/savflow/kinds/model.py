@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from savflow.core.columns import NUMERIC, Column
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, Kind, unused_name
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind, unused_name
 from savflow.steps.model import Model
 from savflow.steps.programs import Program
 

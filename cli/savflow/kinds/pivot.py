@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 from savflow.core.columns import NUMERIC, Schema
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_columns
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind, first_column, read_columns
 from savflow.kinds.support.aggregates import Call, read_call, write_call
-from savflow.steps.aggregates import CALCS, SEPARATOR, Aggregate
-from savflow.steps.declared import without
 from savflow.steps.pivot import Pivot
+from savflow.steps.support.aggregates import CALCS, SEPARATOR, Aggregate
+from savflow.steps.support.declared import without
 
 
 class PivotKind(Kind):

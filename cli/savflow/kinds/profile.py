@@ -9,17 +9,18 @@ from savflow.core.columns import NUMERIC, TEMPORAL, Column, Schema
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.formula import literal
+from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream, split_reference
-from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.base import Kind
 from savflow.kinds.support.assembly import Assembly, cannot_build, formula_column
 from savflow.kinds.support.worksheet import Name, Worksheet, larger
-from savflow.steps.aggregates import Aggregate
 from savflow.steps.edit import Edit
 from savflow.steps.filter import Filter
 from savflow.steps.sample import Sample
-from savflow.steps.sorting import SortKey
 from savflow.steps.stack import Stack
 from savflow.steps.summarize import Summarize
+from savflow.steps.support.aggregates import Aggregate
+from savflow.steps.support.sorting import SortKey
 from savflow.steps.unpivot import Unpivot
 
 _COUNTS = ("null_count", "null_percent", "distinct_count")

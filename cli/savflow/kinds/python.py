@@ -8,15 +8,16 @@ import keyword
 from collections.abc import Iterable, Sequence
 
 from savflow.core.columns import Column
-from savflow.core.conform import Conformer
 from savflow.core.diagnostics import Report
 from savflow.core.parameters import Parameter
+from savflow.core.python_source import PythonSource, argument, literal_text, parse_python
 from savflow.core.registry import PYTHON_KINDS, Json, kind_schema
+from savflow.core.validation import Validator
+from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds import kind_named
-from savflow.kinds.base import DraftInput, Expansion, Kind, read_columns
-from savflow.kinds.support.python_reach import program_for, reaches
-from savflow.kinds.support.python_source import PythonSource, argument, literal_text, parse_python
+from savflow.kinds.base import Kind, read_columns
 from savflow.steps.programs import PythonFunction
+from savflow.steps.support.python_capabilities import program_for, reaches
 
 # What carries tables in and out, whatever the header lists.
 _BASE_DEPENDENCIES = ("pandas", "pyarrow")
@@ -90,7 +91,7 @@ def columns_argument(columns: Iterable[Column]) -> str:
 def _expand_as_file(spec: Json, expansion: Expansion) -> None:
     """A test case, `--source` or an environment has put a file in the function's place."""
     keys = {key: spec[key] for key in ("kind", "name", "columns") if key in spec}
-    kind_named("source").expand(Conformer(expansion.report).conform(keys, kind_schema("source")), expansion)
+    kind_named("source").expand(Validator(expansion.report).conform(keys, kind_schema("source")), expansion)
 
 
 def _spelled(value: object) -> str:

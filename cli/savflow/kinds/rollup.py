@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from savflow.core.columns import TEMPORAL, Schema
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind, first_column
 from savflow.kinds.support.aggregate_formulas import prepare_aggregates
 from savflow.kinds.support.aggregates import draft_aggregates, write_aggregates
 from savflow.steps.rollup import Rollup

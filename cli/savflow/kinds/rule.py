@@ -8,18 +8,19 @@ from typing import NamedTuple
 from savflow.core.diagnostics import Severity, listed
 from savflow.core.registry import Json
 from savflow.graph.controls import Control
+from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import split_reference
-from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.base import Kind
 from savflow.kinds.profile import Profiled
 from savflow.kinds.support import rule_checks as checks
 from savflow.kinds.support.assembly import Assembly, cannot_build, draft_column
-from savflow.kinds.support.rule_checks import Check, Subject
+from savflow.kinds.support.rule_checks import Check, CheckContext
 
 _MOST_LABELS = 3
 
 
 class _Form(NamedTuple):
-    read: Callable[[Json, Subject], Check]
+    read: Callable[[Json, CheckContext], Check]
     needs: tuple[str, ...] = ()
     takes: tuple[str, ...] = ()
 
@@ -53,7 +54,7 @@ class RuleKind(Kind):
         streams = [expansion.input(each) for each in self.references(spec)]
         assembly = Assembly(expansion, [name for stream in streams for name in stream.schema.names])
         read = (
-            _read(entry, Subject(assembly, reference, streams[0], ("checks", index)))
+            _read(entry, CheckContext(assembly, reference, streams[0], ("checks", index)))
             for index, entry in enumerate(spec["checks"])
         )
         found = [check for check in read if check]
@@ -77,7 +78,7 @@ class RuleKind(Kind):
         return {"input": source.reference, "checks": entries}
 
 
-def _read(entry: Json, subject: Subject) -> Check | None:
+def _read(entry: Json, subject: CheckContext) -> Check | None:
     report, path = subject.report, subject.path
     named = [key for key in entry if key in _FORMS]
     if len(named) != 1:

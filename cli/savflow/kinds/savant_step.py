@@ -8,24 +8,25 @@ from typing import NamedTuple
 from savflow.core.columns import BROKEN, Column, Schema
 from savflow.core.diagnostics import Finding, Report
 from savflow.core.registry import Json
+from savflow.graph.expansion import Expansion
 from savflow.graph.model import Node, Stream, join_reference
 from savflow.graph.passthrough import without_dropping_keys
-from savflow.kinds.base import Expansion, Kind
+from savflow.kinds.base import Kind
 from savflow.savant.compiled_forms import check_compiled_forms, without_compiled_forms
 from savflow.savant.reading import FileNode
-from savflow.savant.residue import report_misspelt_keys
-from savflow.savant.wiring import Wired, Wiring
+from savflow.savant.unmodelled import report_misspelt_keys
+from savflow.savant.wiring import WiredStep, Wiring
 from savflow.steps import STEP_TYPES, step_class
 from savflow.steps.base import MAIN, Step
-from savflow.steps.config import Config
 from savflow.steps.raw import Raw
 from savflow.steps.source import Source
+from savflow.steps.support.config import Config
 
 _KIND = "savant_step"
 _UNCONNECTED = Stream("", MAIN, BROKEN)
 
 
-class Reading(NamedTuple):
+class ParsedConfig(NamedTuple):
     """How a step's config was read."""
 
     config: Json  # without what a build must not write
@@ -37,7 +38,7 @@ def node_id(node: FileNode) -> str:
     return f"{_KIND}.{node.number}"
 
 
-def as_node(wired: Wired, wiring: Wiring, profile: Sequence[Column], file: str) -> Node:
+def as_node(wired: WiredStep, wiring: Wiring, profile: Sequence[Column], file: str) -> Node:
     inputs = [
         feed and join_reference(node_id(wiring.steps[feed.node].node), feed.branch) for feed in wired.inputs
     ]
@@ -45,14 +46,14 @@ def as_node(wired: Wired, wiring: Wiring, profile: Sequence[Column], file: str) 
     return Node(_KIND, str(wired.node.number), file, spec, tuple(filter(None, inputs)))
 
 
-def as_raw(wired: Wired, config: Json) -> Raw:
+def as_raw(wired: WiredStep, config: Json) -> Raw:
     outputs = 1 if wired.type in STEP_TYPES else len(wired.branches)
     return Raw(wired.type, config, len(wired.inputs), outputs, wired.multisource)
 
 
 class SavantStepKind(Kind):
     def expand(self, spec: Json, expansion: Expansion) -> None:
-        wired: Wired = spec["wired"]
+        wired: WiredStep = spec["wired"]
         report = expansion.report
         inputs = [expansion.input(reference) if reference else _UNCONNECTED for reference in spec["inputs"]]
         reading = expansion.shared = _read(wired, spec["profile"], report)
@@ -75,12 +76,14 @@ class SavantStepKind(Kind):
             check_compiled_forms(wired.type, wired.node.config, inputs[0].schema, report)
 
 
-def _read(wired: Wired, profile: Sequence[Column], report: Report) -> Reading:
+def _read(wired: WiredStep, profile: Sequence[Column], report: Report) -> ParsedConfig:
     config = without_compiled_forms(wired.type, without_dropping_keys(wired.type, wired.node.config)[0])
     if wired.type not in STEP_TYPES:
-        return Reading(config, as_raw(wired, config), True)
+        return ParsedConfig(config, as_raw(wired, config), True)
     step = step_class(wired.type).from_config(Config(config, report))
-    return Reading(config, step.profiled(profile) if isinstance(step, Source) else step, not report.failed)
+    return ParsedConfig(
+        config, step.profiled(profile) if isinstance(step, Source) else step, not report.failed
+    )
 
 
 def _is_independent(finding: Finding) -> bool:

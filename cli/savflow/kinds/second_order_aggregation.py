@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from savflow.core.columns import Column
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind
 from savflow.kinds.support.assembly import Assembly, cannot_build
 from savflow.kinds.support.features import compute, draft_features, read_request
 from savflow.kinds.support.worksheet import Name

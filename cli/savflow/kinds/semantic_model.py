@@ -9,13 +9,14 @@ from savflow import formula
 from savflow.core.columns import TEMPORAL, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.core.registry import Json
+from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
-from savflow.kinds.base import DraftInput, Expansion, Kind
+from savflow.kinds.base import Kind
 from savflow.kinds.support.assembly import Assembly, cannot_build, condition, draft_column, formula_column
 from savflow.kinds.support.measuring import check_agg
 from savflow.kinds.support.worksheet import Name
 from savflow.steps.edit import Calculate, Edit
-from savflow.steps.naming import plain_column
+from savflow.steps.support.naming import plain_column
 
 
 class Dimension(NamedTuple):
@@ -32,7 +33,7 @@ class Measure(NamedTuple):
     type: DataType  # of the result
 
 
-class Model(NamedTuple):
+class SemanticModel(NamedTuple):
     """What a semantic model tells its metrics."""
 
     node: str
@@ -73,7 +74,7 @@ class SemanticModelKind(Kind):
         computed = tuple(Calculate(entry["name"], entry["expr"]) for entry in entries if "expr" in entry)
         step = Edit(computed, order=tuple(dimension.name for dimension in dimensions))
         rows = Assembly(expansion).add("", step, source)
-        expansion.shared = Model(expansion.node.id, rows, tuple(dimensions), measures, time)
+        expansion.shared = SemanticModel(expansion.node.id, rows, tuple(dimensions), measures, time)
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         [source] = inputs

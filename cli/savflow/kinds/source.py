@@ -9,11 +9,12 @@ from typing import Any
 from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
+from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.adapter import read_mapped
-from savflow.kinds.base import DraftInput, Expansion, Kind
-from savflow.steps.adapter import Adapter, Mapped
-from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, DataFile, Declared, Parsing, file_type
+from savflow.kinds.base import Kind
+from savflow.steps.adapter import Adapter, MappedColumn
 from savflow.steps.source import BINARY_CONNECTORS, CONFIG_KEYS, Source
+from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, DataFile, Parsing, SourceColumn, file_type
 
 _NUMBER_KEYS = ("decimal", "thousands", "currency", "percent", "accounting")
 
@@ -30,7 +31,9 @@ class SourceKind(Kind):
         stream = expansion.add(source)
         if "columns" not in spec or source.binary:
             return
-        mapped = tuple(Mapped(each.name, each.held, each.header, each.required) for each in source.columns)
+        mapped = tuple(
+            MappedColumn(each.name, each.held, each.header, each.required) for each in source.columns
+        )
         wording = spec.get("adapter", {})
         stream = expansion.add(
             Adapter(mapped, source.open),
@@ -40,7 +43,7 @@ class SourceKind(Kind):
             description=wording.get("description", ""),
         )
         if any(column.parsing != PLAIN for column in source.columns):
-            from savflow.steps.parsing import parsing_step
+            from savflow.steps.support.parsing import parsing_step
 
             step = parsing_step(source.columns, report)
             # Reading has stopped at any value that this could blank, so a run need not count them.
@@ -63,7 +66,7 @@ class SourceKind(Kind):
         return {}
 
 
-def read_declared(name: str, entry: Any, connector: str) -> Declared:
+def read_declared(name: str, entry: Any, connector: str) -> SourceColumn:
     column = read_mapped(name, entry)
     parsing = PLAIN
     if isinstance(entry, dict):
@@ -73,7 +76,7 @@ def read_declared(name: str, entry: Any, connector: str) -> Declared:
         parsing = parsing._replace(format=EXCEL_SERIAL)
     if column.type == "string":
         parsing = parsing._replace(on_error="stop")  # every value fits
-    return Declared(name, column.source, column.type, parsing, column.required)
+    return SourceColumn(name, column.source, column.type, parsing, column.required)
 
 
 def _source(spec: Json, expansion: Expansion) -> Source:
@@ -95,7 +98,7 @@ def _source(spec: Json, expansion: Expansion) -> Source:
         columns = tuple(read_declared(name, entry, connector) for name, entry in spec["columns"].items())
         columns = tuple(_checked(column, expansion.report) for column in columns)
     else:
-        columns = tuple(Declared(name, name, type_) for name, type_ in spec.get("profile", {}).items())
+        columns = tuple(SourceColumn(name, name, type_) for name, type_ in spec.get("profile", {}).items())
     dataset = expansion.binding or ""
     if not isinstance(dataset, str):
         help = f"in savflow.yml, write `{expansion.node.id}: ID`"
@@ -108,7 +111,7 @@ def _source(spec: Json, expansion: Expansion) -> Source:
     return Source(expansion.node.title, dataset, connector, binary, file, columns, is_open, path)
 
 
-def _checked(column: Declared, report: Report) -> Declared:
+def _checked(column: SourceColumn, report: Report) -> SourceColumn:
     """The column, without the keys that are reported as making no sense for it."""
     parsing = column.parsing
     misplaced = [*(() if column.type in TEMPORAL else ("format",))]

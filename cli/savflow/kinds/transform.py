@@ -9,14 +9,15 @@ from savflow.core.columns import NUMERIC, VALUE_TYPES, Schema
 from savflow.core.diagnostics import KeyPath, Report, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.formula.rounding import with_round
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_sort, unused_name, write_sort
-from savflow.kinds.sql import add_query, draft_query
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind, first_column, read_sort, unused_name, write_sort
 from savflow.kinds.support.aggregates import Call, read_call, write_call
 from savflow.kinds.support.values import literal_in, typed_text, value_formula, value_hint
-from savflow.steps import windows
+from savflow.sql import add_query, draft_query
 from savflow.steps.edit import Calculate, Edit, Entry, Rename, retype, retyped_to
-from savflow.steps.naming import plain_column
-from savflow.steps.windows import Window
+from savflow.steps.support import windows
+from savflow.steps.support.naming import plain_column
+from savflow.steps.support.windows import Window
 
 # What an edit does and where its values come from, each with the other keys that go with it.
 _ACTIONS = {"add": (), "replace": ("to",), "rename": ("to",), "retype": ("to",)}

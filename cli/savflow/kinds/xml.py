@@ -6,7 +6,8 @@ from collections.abc import Sequence
 
 from savflow.core.columns import Schema
 from savflow.core.registry import Json
-from savflow.kinds.base import DraftInput, Expansion, Kind, first_column, read_columns
+from savflow.graph.expansion import DraftInput, Expansion
+from savflow.kinds.base import Kind, first_column, read_columns
 from savflow.steps.xml import Xml
 
 

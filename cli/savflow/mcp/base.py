@@ -99,8 +99,10 @@ def ask_to_confirm(withheld: str) -> None:
 
 def programs_in(nodes: Iterable[Compiled]) -> list[tuple[str, ProgramStep]]:
     """The steps that execute Python, each with its node's id."""
-    steps = (placed for compiled in nodes for placed in compiled.steps)
-    return [(placed.node, placed.step) for placed in steps if isinstance(placed.step, ProgramStep)]
+    steps = (step_node for compiled in nodes for step_node in compiled.steps)
+    return [
+        (step_node.node, step_node.step) for step_node in steps if isinstance(step_node.step, ProgramStep)
+    ]
 
 
 def show_programs(programs: Iterable[tuple[str, ProgramStep]]) -> None:

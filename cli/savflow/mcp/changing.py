@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from savflow.commands.build import show_build
 from savflow.commands.changes import show_diff
 from savflow.commands.dry_run import show_dry_run
-from savflow.commands.lifecycle import show_rehearsal
+from savflow.commands.lifecycle import show_apply_plan
 from savflow.commands.output import say, show_diagnostics
 from savflow.commands.plan import show_plan
 from savflow.commands.rows import show_rows
@@ -24,16 +24,16 @@ from savflow.graph.model import NODES_FOLDER, Workflow, node_path
 from savflow.mcp.base import ToolBase, ask_to_confirm, at_least_one, programs_in, show_programs
 from savflow.mcp.guard import with_upstream
 from savflow.operations.applying import Applied
+from savflow.project.apply_plan import ApplyPlan, text_diff
 from savflow.project.drafts import draft_path, is_draft_name, node_of
 from savflow.project.folder import DRAFTS_FOLDER, defines_workflow
-from savflow.project.rehearsal import Rehearsal, text_diff
 from savflow.state.paths import TARGET_FOLDER, replaceable
 from savflow.state.transaction import content_of
 
 _MOST_ROWS = 1000
 
 
-class Changing(ToolBase):
+class WriteTools(ToolBase):
     def draft_node(
         self,
         node_type: str,
@@ -79,7 +79,7 @@ class Changing(ToolBase):
         try:
             drafts = self._drafts(file_path)
             result = self.project.dry_run(*drafts, preview=False)
-            workflow = self.project._to_preview(result.rehearsal)
+            workflow = self.project._to_preview(result.plan)
             touched = with_upstream(workflow, (draft.node for draft in result.drafts))
             self.guard.check_data(touched)
             waiting = programs_in(touched) if result.ok and not confirmed else []
@@ -103,13 +103,13 @@ class Changing(ToolBase):
         if confirmed:
             _show_applied(self.project.apply(*drafts, review=self._review))
             return
-        rehearsal = self._rehearsed(*drafts)
-        for draft in rehearsal.drafts:
+        plan = self._planned(*drafts)
+        for draft in plan.drafts:
             say(
                 f"{draft.path} would become {draft.target}:\n\n{draft.content.decode('utf-8-sig', 'replace')}"
             )
-        show_rehearsal(rehearsal)
-        if rehearsal.drafts:
+        show_apply_plan(plan)
+        if plan.drafts:
             ask_to_confirm("Nothing was applied.")
         else:
             say("No drafts to apply.")
@@ -136,7 +136,7 @@ class Changing(ToolBase):
         else:
             if not is_draft:
                 with _as_draft(path, content) as draft:
-                    show_diff(self._rehearsed(draft).diff)
+                    show_diff(self._planned(draft).diff)
             say(f"In {path}:")
             say("\n".join(text_diff(content_of(file), content)) or "(no change)")
             ask_to_confirm("Nothing was written.")
@@ -195,19 +195,19 @@ class Changing(ToolBase):
             self.guard.file(os.path.join(folder, file_path))
         return [file_path.replace("\\", "/")]
 
-    def _rehearsed(self, *drafts: str | Path) -> Rehearsal:
+    def _planned(self, *drafts: str | Path) -> ApplyPlan:
         result = self.project.dry_run(*drafts, preview=False)
         if result.drafts and not result.ok:
             raise SavflowError(*errors_in(result.diagnostics))
-        self._review(result.rehearsal)
-        return result.rehearsal
+        self._review(result.plan)
+        return result.plan
 
-    def _review(self, rehearsal: Rehearsal) -> None:
+    def _review(self, plan: ApplyPlan) -> None:
         """A path that the tools would not read must not be left for the user's next run to read, either."""
-        before = rehearsal.before.nodes
-        after = rehearsal.after.nodes
+        before = plan.before.nodes
+        after = plan.after.nodes
         self.guard.check_data(after[node_id] for node_id in after if after[node_id] != before.get(node_id))
-        for path in _local_paths(rehearsal.after) - _local_paths(rehearsal.before):
+        for path in _local_paths(plan.after) - _local_paths(plan.before):
             self.guard.pattern(path)
 
 
@@ -220,7 +220,7 @@ def _show_applied(applied: Applied) -> None:
     if not applied.files:
         say("No drafts to apply.")
         return
-    show_diagnostics(applied.rehearsal.diagnostics)
+    show_diagnostics(applied.plan.diagnostics)
     show_diff(applied.diff)
     say(f"\nApplied {', '.join(applied.files)}: snapshot {applied.snapshot}.")
     commands = f"`{command_line('run')}`, `{command_line('build')}`"

@@ -92,8 +92,8 @@ class Guard:
     def check_data(self, nodes: Iterable[Compiled]) -> None:
         for compiled in nodes:
             try:
-                for placed in compiled.steps:
-                    for typed in _paths_in(placed.step):
+                for step_node in compiled.steps:
+                    for typed in _paths_in(step_node.step):
                         self.pattern(typed)
             except SavflowError as error:
                 found = error.diagnostics[0]

@@ -28,7 +28,7 @@ _LONGEST_MATCH = 240
 _LARGEST_SEARCHED = 2_000_000  # bytes
 
 
-class Reading(ToolBase):
+class ReadTools(ToolBase):
     def list_tables(self) -> None:
         """Lists every node in the order that they run, with its title and inputs, and the waiting drafts."""
         self._show_nodes(self.project.nodes())

@@ -14,13 +14,13 @@ from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult, TextContent, Tool
 
 from savflow.commands.data_options import DataOptions
+from savflow.core.control_characters import harmless
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure, listed
 from savflow.core.version import VERSION
-from savflow.core.visible import harmless
 from savflow.mcp import hints
 from savflow.mcp.base import DATA_TOOLS, CallOptions
-from savflow.mcp.changing import Changing
-from savflow.mcp.reading import Reading
+from savflow.mcp.changing import WriteTools
+from savflow.mcp.reading import ReadTools
 from savflow.mcp.worker import TIMEOUT_VARIABLE, Answer, Worker
 
 # Left out, each of these means all. Empty, it is more likely a name that went missing.
@@ -72,11 +72,11 @@ def serve(data_options: DataOptions) -> None:
     data_options.run_options()
     worker = Worker(project, data_options, _timeout())
     server = _StrictServer("savflow", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
-    for family in (Reading, Changing):
+    for family in (ReadTools, WriteTools):
         for name, method in vars(family).items():
             if not name.startswith("_"):
                 tool = _forwarded(method, worker)
-                annotations = hints.READING if family is Reading else hints.CHANGING[name]
+                annotations = hints.READING if family is ReadTools else hints.CHANGING[name]
                 server.add_tool(tool, name, description=tool.__doc__, annotations=annotations)
     try:
         server.run("stdio")

@@ -27,8 +27,8 @@ from savflow.commands.options import pairs
 from savflow.commands.suggestions import INVOCATION
 from savflow.core.diagnostics import failure
 from savflow.mcp.base import CallOptions
-from savflow.mcp.changing import Changing
-from savflow.mcp.reading import Reading
+from savflow.mcp.changing import WriteTools
+from savflow.mcp.reading import ReadTools
 
 TIMEOUT_VARIABLE = "SEEKNAL_RUN_TIMEOUT"
 LONGEST_ANSWER = 30_000  # characters
@@ -40,7 +40,7 @@ class Answer(NamedTuple):
     failed: bool
 
 
-class Tools(Reading, Changing):
+class Tools(ReadTools, WriteTools):
     """Each tool prints its answer as the commands do, and gives False if that is a failure."""
 
 

@@ -16,8 +16,8 @@ from savflow.operations.running import Preview, Rows, Running
 if TYPE_CHECKING:
     from savflow.engine.session import RunOptions
     from savflow.graph.diff import Diff
+    from savflow.project.apply_plan import ApplyPlan
     from savflow.project.drafts import Draft
-    from savflow.project.rehearsal import Rehearsal
 
 DraftName = str | os.PathLike[str]
 # What a Flowfile node's file can do, such as `network`, with the lines that show it.
@@ -43,18 +43,18 @@ class DryRun(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
     drafts: tuple[CheckedDraft, ...]
     replaced_outputs: tuple[str, ...]  # the files that the next run would write anew
-    rehearsal: Rehearsal
+    plan: ApplyPlan
 
 
 class Applied(NamedTuple):
     files: tuple[str, ...]
     snapshot: str | None
     commit: str | None
-    rehearsal: Rehearsal
+    plan: ApplyPlan
 
     @property
     def diff(self) -> Diff:
-        return self.rehearsal.diff
+        return self.plan.diff
 
 
 class Applying(Running):
@@ -83,24 +83,22 @@ class Applying(Running):
         Mistakes are in the result, not raised. With `preview`, the drafts also run on the local data.
         Before anything runs, `announce` is told of each custom node among the drafts or upstream of them.
         """
-        rehearsal = self._rehearse(drafts, remove)
-        workflow = self._to_preview(rehearsal)
-        nodes = rehearsal.after.nodes
-        runnable = [
-            draft.node for draft in rehearsal.drafts if draft.node in nodes and nodes[draft.node].outputs
-        ]
-        involved = reachable(rehearsal.after.graph(), runnable)
+        plan = self._plan(drafts, remove)
+        workflow = self._to_preview(plan)
+        nodes = plan.after.nodes
+        runnable = [draft.node for draft in plan.drafts if draft.node in nodes and nodes[draft.node].outputs]
+        involved = reachable(plan.after.graph(), runnable)
         for node_id in nodes:
             if announce and node_id in involved and (found := _capabilities(nodes[node_id])) is not None:
                 announce(node_id, found)
         previews = {}
-        if preview and rehearsal.ok and runnable:
+        if preview and plan.ok and runnable:
             previews = self.preview(workflow, dict.fromkeys(runnable), limit, options)
         for node_id, failed in previews.items():
             # Real data is not in git, so its absence says nothing about the drafts.
             if failed.errors and all(self._lacks_file(error, workflow) for error in failed.errors):
                 previews[node_id] = failed._replace(skipped=True)
-        return self._dry_run_of(rehearsal, previews)
+        return self._dry_run_of(plan, previews)
 
     def apply(
         self,
@@ -108,7 +106,7 @@ class Applying(Running):
         remove: Sequence[str] = (),
         commit: bool = False,
         force: bool = False,
-        review: Callable[[Rehearsal], None] | None = None,
+        review: Callable[[ApplyPlan], None] | None = None,
     ) -> Applied:
         """Moves drafts, all by default, into the project: all of them or, with a `SavflowError`, none.
 
@@ -124,26 +122,24 @@ class Applying(Running):
 
         repository = Repository(self.root) if commit else None
         # First without the lock, so that neither a cold compiler nor a person thinking holds up others.
-        reviewed = _passed(self._rehearse(drafts, remove, force))
+        reviewed = _passed(self._plan(drafts, remove, force))
         if reviewed.empty:
             return Applied((), None, None, reviewed)
         if review:
             review(reviewed)
         with locked(self.root):
-            rehearsal = _passed(self._rehearse(drafts, remove, force))
-            if review and not rehearsal.is_same_change(reviewed):
+            plan = _passed(self._plan(drafts, remove, force))
+            if review and not plan.is_same_change(reviewed):
                 message = "the drafts, or the files that they replace, changed while you were being asked"
                 raise failure("draft-conflict", message, "nothing was written; apply again")
-            if rehearsal.empty:
-                return Applied((), None, None, rehearsal)
+            if plan.empty:
+                return Applied((), None, None, plan)
 
-            applied = [path for path, content in rehearsal.writes.items() if content is not None]
-            deleted = [path for path, content in rehearsal.writes.items() if content is None]
-            moved = [draft.path for draft in rehearsal.drafts if draft.waiting]
-            before, message = rehearsal.before.files, summary(rehearsal.diff)
-            writes = {
-                path: content for path, content in rehearsal.writes.items() if content != before.get(path)
-            }
+            applied = [path for path, content in plan.writes.items() if content is not None]
+            deleted = [path for path, content in plan.writes.items() if content is None]
+            moved = [draft.path for draft in plan.drafts if draft.waiting]
+            before, message = plan.before.files, summary(plan.diff)
+            writes = {path: content for path, content in plan.writes.items() if content != before.get(path)}
             gone = dict.fromkeys([*moved, *map(origin_path, moved)])
             subject = message.partition("\n")[0]
             snapshot = write_change(self.root, before, {**writes, **gone}, "apply", self.env, subject)
@@ -153,28 +149,26 @@ class Applying(Running):
                 cause = error.diagnostics[0]
                 problem = f"the drafts are applied, but not committed: {cause.message}"
                 raise SavflowError(cause._replace(message=problem)) from None
-        return Applied(tuple(applied), snapshot.id, commit_id, rehearsal)
+        return Applied(tuple(applied), snapshot.id, commit_id, plan)
 
-    def _rehearse(
-        self, drafts: tuple[DraftName, ...], remove: Sequence[str], force: bool = False
-    ) -> Rehearsal:
+    def _plan(self, drafts: tuple[DraftName, ...], remove: Sequence[str], force: bool = False) -> ApplyPlan:
+        from savflow.project.apply_plan import plan_apply
         from savflow.project.drafts import drafted_nodes, find_drafts
-        from savflow.project.rehearsal import rehearse
 
-        rehearsal = rehearse(find_drafts(self.root, drafts), self.compile(), self.compile, force, remove)
-        return rehearsal if rehearsal.ok else rehearsal.pointing_to(drafted_nodes(self.root))
+        plan = plan_apply(find_drafts(self.root, drafts), self.compile(), self.compile, force, remove)
+        return plan if plan.ok else plan.pointing_to(drafted_nodes(self.root))
 
-    def _to_preview(self, rehearsal: Rehearsal) -> Workflow:
+    def _to_preview(self, plan: ApplyPlan) -> Workflow:
         """The project with its drafts, reading the files in `sources`."""
-        if not (self.sources and rehearsal.ok):
-            return rehearsal.after
+        if not (self.sources and plan.ok):
+            return plan.after
         from savflow.engine.reading import files_at
 
-        self._require_sources(rehearsal.after)
+        self._require_sources(plan.after)
         paths = self._source_paths()
         for path in paths.values():
             files_at(self.root, path)  # a source's own file may be missing, but not one that was asked for
-        return self.compile(rehearsal.after.files, paths=paths)
+        return self.compile(plan.after.files, paths=paths)
 
     def _lacks_file(self, error: Diagnostic, workflow: Workflow) -> bool:
         """As opposed to a file that is there but lacks the sheet, which has the same code."""
@@ -186,70 +180,72 @@ class Applying(Running):
         try:
             steps = compiled.steps
             return not all(
-                file.exists() for placed in steps for file in files_read_by(placed.step, self.root)
+                file.exists() for step_node in steps for file in files_read_by(step_node.step, self.root)
             )
         except SavflowError:
             return True
 
-    def _dry_run_of(self, rehearsal: Rehearsal, previews: dict[str, Preview]) -> DryRun:
-        found = list(rehearsal.diagnostics)
+    def _dry_run_of(self, plan: ApplyPlan, previews: dict[str, Preview]) -> DryRun:
+        found = list(plan.diagnostics)
         for preview in previews.values():
             if preview.rows:
-                found += map(rehearsal.in_drafts, preview.rows.warnings)
-            elif not _excuse(preview, rehearsal):
-                found += map(rehearsal.in_drafts, preview.errors)
-        checked = tuple(_checked(draft, rehearsal, previews.get(draft.node)) for draft in rehearsal.drafts)
-        outputs = tuple(self._replaced_outputs(rehearsal))
-        return DryRun(not errors_in(found), tuple(dict.fromkeys(found)), checked, outputs, rehearsal)
+                found += map(plan.in_drafts, preview.rows.warnings)
+            elif not _excuse(preview, plan):
+                found += map(plan.in_drafts, preview.errors)
+        checked = tuple(_checked(draft, plan, previews.get(draft.node)) for draft in plan.drafts)
+        outputs = tuple(self._replaced_outputs(plan))
+        return DryRun(not errors_in(found), tuple(dict.fromkeys(found)), checked, outputs, plan)
 
-    def _replaced_outputs(self, rehearsal: Rehearsal) -> list[str]:
+    def _replaced_outputs(self, plan: ApplyPlan) -> list[str]:
         import re
         from glob import escape
 
         from savflow.steps.destination import Destination
 
-        drafted = (draft.node for draft in rehearsal.drafts)
+        drafted = (draft.node for draft in plan.drafts)
         found: set[Path] = set()
-        for node_id in rehearsal.after.nodes.keys() & {*drafted, *rehearsal.diff.affected}:
-            for step in (placed.step for placed in rehearsal.after.nodes[node_id].steps):
+        for node_id in plan.after.nodes.keys() & {*drafted, *plan.diff.affected}:
+            for step in (step_node.step for step_node in plan.after.nodes[node_id].steps):
                 if isinstance(step, Destination) and ".." not in Path(step.local_path).parts:
                     pattern = re.sub(r"\{.*?\}", "*", escape(step.local_path)).replace("**", "*")
                     found.update(self.outputs.glob(pattern.lstrip("/")))
         return sorted(file.relative_to(self.root).as_posix() for file in found if file.is_file())
 
 
-def _passed(rehearsal: Rehearsal) -> Rehearsal:
-    if not rehearsal.ok:
-        raise SavflowError(*errors_in(rehearsal.diagnostics))
-    return rehearsal
+def _passed(plan: ApplyPlan) -> ApplyPlan:
+    if not plan.ok:
+        raise SavflowError(*errors_in(plan.diagnostics))
+    return plan
 
 
-def _excuse(preview: Preview, rehearsal: Rehearsal) -> str | None:
+def _excuse(preview: Preview, plan: ApplyPlan) -> str | None:
     """Why there are no rows, where that is not a failure of the drafts."""
     if not preview.errors:
         return None
     cause = preview.errors[0]
     if preview.skipped:
         return f"{cause.message} ({cause.help})" if cause.help else cause.message
-    if set(preview.errors) <= set(rehearsal.elsewhere):
+    if set(preview.errors) <= set(plan.elsewhere):
         return f"`{cause.node}` has an error: {cause.message}"
     return None
 
 
-def _checked(draft: Draft, rehearsal: Rehearsal, preview: Preview | None) -> CheckedDraft:
-    checked = CheckedDraft(draft.node, draft.path, draft.target, draft.target in rehearsal.before.files)
-    compiled = rehearsal.after.nodes.get(draft.node)
+def _checked(draft: Draft, plan: ApplyPlan, preview: Preview | None) -> CheckedDraft:
+    checked = CheckedDraft(draft.node, draft.path, draft.target, draft.target in plan.before.files)
+    compiled = plan.after.nodes.get(draft.node)
     # A companion that is drafted together with its node has nothing to add.
-    if not compiled or any(other.target == compiled.node.file != draft.target for other in rehearsal.drafts):
+    if not compiled or any(other.target == compiled.node.file != draft.target for other in plan.drafts):
         return checked
     if schema := compiled.schema:
         checked = checked._replace(columns=schema.columns, open=schema.open)
-    checked = checked._replace(steps=tuple((placed.step.type, placed.title) for placed in compiled.steps))
+    checked = checked._replace(
+        steps=tuple((step_node.step.type, step_node.title) for step_node in compiled.steps)
+    )
     checked = checked._replace(capabilities=_capabilities(compiled))
     if preview is None:
         return checked
     seen = _worth_declaring(compiled, preview.rows) if preview.rows and checked.open else ()
-    return checked._replace(rows=preview.rows, note=_excuse(preview, rehearsal), seen_columns=seen)
+    return checked._replace(rows=preview.rows, note=_excuse(preview, plan), seen_columns=seen)
 
 
 def _capabilities(compiled: Compiled) -> Capabilities | None:

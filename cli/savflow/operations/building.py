@@ -18,8 +18,8 @@ from savflow.state.paths import confined, replaceable, shown_name
 from savflow.state.secrets import read_secrets, secret_mark
 
 if TYPE_CHECKING:
-    from savflow.savant.review import Rule
-    from savflow.savant.writer import Built, Writer
+    from savflow.savant.review import UnenforcedRule
+    from savflow.savant.writer import BuiltWorkflow, Writer
 
 
 class BuildResult(NamedTuple):
@@ -32,7 +32,7 @@ class BuildResult(NamedTuple):
     tag: str | None = None
     unbound: Sequence[str] = ()
     uploads: Sequence[tuple[str, Path]] = ()  # each local node that feeds Savant, and its dataset
-    unenforced: Sequence[Rule] = ()
+    unenforced: Sequence[UnenforcedRule] = ()
     laid_out_afresh: bool = False  # the positions in canvas.json left no room
     secrets: Sequence[str] = ()  # the names of those whose values the file holds
 
@@ -133,7 +133,7 @@ class Building(ProjectBase):
 
     def _usable(self, out: Path, workflow: Workflow) -> Path:
         """Where `--out` points, unless writing there would cost the project a file."""
-        from savflow.engine.inputs import ProjectInputs
+        from savflow.engine.outputs.inputs import ProjectInputs
 
         path = out.resolve()
         if path.is_dir() or (path.is_file() and path.suffix.lower() != ".json"):
@@ -149,7 +149,7 @@ class Building(ProjectBase):
         return path
 
 
-def build_warnings(workflow: Workflow, built: Built) -> Iterator[Diagnostic]:
+def build_warnings(workflow: Workflow, built: BuiltWorkflow) -> Iterator[Diagnostic]:
     from savflow.savant import review
 
     scope = built.drawing.scope

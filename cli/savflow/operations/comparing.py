@@ -25,7 +25,7 @@ class Side(NamedTuple):
     secrets: Mapping[str, str] | None = None  # those of a Savant file, to hold against another's
 
 
-class Comparison(NamedTuple):
+class WorkflowComparison(NamedTuple):
     old: Side
     new: Side
     diff: Diff
@@ -40,7 +40,7 @@ class Comparing(ProjectBase):
         """What changed in meaning. By default: from the last apply, or else `HEAD`, to the files."""
         return self.compare(old, new).diff
 
-    def compare(self, old: str | None = None, new: str | None = None) -> Comparison:
+    def compare(self, old: str | None = None, new: str | None = None) -> WorkflowComparison:
         """As `diff`, with both sides compiled."""
         from savflow.graph.diff import compare
 
@@ -63,7 +63,7 @@ class Comparing(ProjectBase):
             after = sides.named(new, beside=before)
         diff = compare(before.workflow, after.workflow)
         made_by = tuple(sides.changers(before)) if diff.changes and not (old or new) else ()
-        return Comparison(
+        return WorkflowComparison(
             before, after, diff, (*sides.snapshots.skipped, *before.left_out, *after.left_out), made_by
         )
 
@@ -154,25 +154,25 @@ def compile_side(project: ProjectBase, files: Files, paths: Mapping[str, str] | 
     return ProjectBase(project.root, env=env, params=params).compile(files, paths=paths)
 
 
-def compare_savant_files(old: str, new: str) -> Comparison:
+def compare_savant_files(old: str, new: str) -> WorkflowComparison:
     """Two Savant files need no project."""
     from savflow.compiler.loop import Compiler
     from savflow.graph.diff import compare
 
     before = _savant_side(old, Compiler().compile)
     after = _savant_side(new, Compiler().compile, before)
-    return Comparison(before, after, compare(before.workflow, after.workflow), after.left_out)
+    return WorkflowComparison(before, after, compare(before.workflow, after.workflow), after.left_out)
 
 
 def _savant_side(
     path: str, compile: Callable[[Files], Workflow], beside: Side | None = None, root: Path | None = None
 ) -> Side:
     """Savant renews every id on import, so its steps take their names from the other side's nodes."""
-    from savflow.compiler.imported import project_of
     from savflow.compiler.loop import Compiler
-    from savflow.compiler.savant_file import check_file
-    from savflow.project.alignment import align
-    from savflow.project.redacting import redact
+    from savflow.importing.alignment import align
+    from savflow.importing.new_project import project_of
+    from savflow.importing.redacting import redact
+    from savflow.importing.savant_file import check_file
     from savflow.savant.reading import load_savant_file
 
     file = load_savant_file(Path(path))
@@ -181,5 +181,5 @@ def _savant_side(
         return Side(path, Compiler().compile(project_of(check_file(file)).files), secrets=secrets)
     checked = check_file(redact(file, root, [beside.workflow], known=beside.secrets).file)
     workflow, problems = align(checked, beside.workflow, compile)
-    left_out = checked.file.placed(problem for problem in problems if problem.code == "not-merged")
+    left_out = checked.file.diagnostics_for(problem for problem in problems if problem.code == "not-merged")
     return Side(path, workflow, tuple(left_out))

@@ -16,7 +16,7 @@ from savflow.operations.base import ProjectBase
 from savflow.state.paths import replaceable
 
 if TYPE_CHECKING:
-    from savflow.kinds.base import DraftInput
+    from savflow.graph.expansion import DraftInput
 
 
 class Drafted(NamedTuple):
@@ -110,8 +110,8 @@ class Drafting(ProjectBase):
     def _draft_inputs(
         self, kind: str, references: Sequence[str], is_code: bool
     ) -> tuple[list[DraftInput], list[str]]:
+        from savflow.graph.expansion import DraftInput
         from savflow.kinds import kind_named
-        from savflow.kinds.base import DraftInput
         from savflow.project.drafts import list_drafts
 
         wanted = kind_named(kind).draft_inputs
@@ -143,7 +143,7 @@ class Drafting(ProjectBase):
         self, name: str, inputs: Sequence[DraftInput], file: str | os.PathLike[str] | None, notes: list[str]
     ) -> tuple[bytes, Json]:
         """A custom node's Python file, which is adopted byte for byte, and the values for its YAML file."""
-        from savflow.kinds.flowfile.drafting import adopted, scaffold_values
+        from savflow.flowfile.drafting import adopted, scaffold_values
         from savflow.project.templates import Verbatim, render_template
 
         if file is None:

@@ -12,20 +12,20 @@ if TYPE_CHECKING:
     from savflow.state.snapshots import Snapshot, Snapshots
 
 
-class Past(NamedTuple):
+class SnapshotList(NamedTuple):
     snapshots: tuple[Snapshot, ...]  # newest first
     diagnostics: tuple[Diagnostic, ...]  # the snapshots that could not be read
 
 
 class History(Refactoring):
-    def history(self, node: str | None = None, limit: int = 0) -> Past:
+    def history(self, node: str | None = None, limit: int = 0) -> SnapshotList:
         """The snapshots, or those in which one node changed. A `limit` of 0 gives all."""
         from savflow.state.snapshots import Snapshots
 
         files = self.files()  # first, so that no snapshot of an interrupted command is listed
         store = Snapshots(self.root)
         snapshots = store if node is None else _changing(node, store, set(files))
-        return Past(tuple(islice(snapshots, limit or None)), tuple(store.skipped))
+        return SnapshotList(tuple(islice(snapshots, limit or None)), tuple(store.skipped))
 
     def restore(self, snapshot: str, node: str | None = None) -> Changed:
         """Puts the project, or one node, back as it was. What that replaces is in a snapshot first."""

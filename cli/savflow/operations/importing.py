@@ -14,11 +14,11 @@ from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE
 from savflow.operations.comparing import Comparing
 
 if TYPE_CHECKING:
-    from savflow.compiler.savant_file import CheckedFile
     from savflow.graph.diff import Diff
-    from savflow.project.merge_base import Base
-    from savflow.project.redacting import MovedSecret
-    from savflow.savant.reading import Problem, SavantFile
+    from savflow.importing.merge_base import MergeBase
+    from savflow.importing.redacting import MovedSecret
+    from savflow.importing.savant_file import CheckedFile
+    from savflow.savant.reading import FileProblem, SavantFile
 
 # What a project cannot express, so that importing has put it right.
 _REPAIRED = {
@@ -70,7 +70,7 @@ class Importing(Comparing):
     @staticmethod
     def check_file(path: str | os.PathLike[str]) -> CheckResult:
         """Checks any Savant file; no project is needed. Mistakes are in the result, not raised."""
-        from savflow.compiler.savant_file import open_savant_file
+        from savflow.importing.savant_file import open_savant_file
 
         try:
             checked = open_savant_file(path)
@@ -81,10 +81,10 @@ class Importing(Comparing):
     @staticmethod
     def import_file(path: str | os.PathLike[str], folder: str | os.PathLike[str] = ".") -> Imported:
         """Makes a new project from a Savant file, even one with errors, if its wiring can be read."""
-        from savflow.compiler.imported import project_of
         from savflow.compiler.loop import Compiler
-        from savflow.compiler.savant_file import check_file
-        from savflow.project.redacting import redact
+        from savflow.importing.new_project import project_of
+        from savflow.importing.redacting import redact
+        from savflow.importing.savant_file import check_file
         from savflow.project.scaffold import create_project
         from savflow.savant.reading import load_savant_file
 
@@ -118,14 +118,14 @@ class Importing(Comparing):
         A conflict raises `SavflowError` with both sides, and nothing is written.
         """
         from savflow.compiler.loop import Compiler
-        from savflow.compiler.savant_file import check_file
         from savflow.graph.diff import compare
-        from savflow.project.alignment import align
+        from savflow.importing.alignment import align
+        from savflow.importing.merge_base import was_built
+        from savflow.importing.merging import merge
+        from savflow.importing.redacting import redact
+        from savflow.importing.savant_file import check_file
         from savflow.project.drafts import create_drafts, files_of
         from savflow.project.env_file import store_secrets
-        from savflow.project.merge_base import was_built
-        from savflow.project.merging import merge
-        from savflow.project.redacting import redact
         from savflow.savant.reading import load_savant_file
         from savflow.state.snapshots import Snapshots
 
@@ -148,7 +148,7 @@ class Importing(Comparing):
         known = {found[:5] for found in ours.errors}
         new_errors = [found for found in after.errors if found[:5] not in known and found.node != "workflow"]
         # What an export adds to steps that we built ourselves never reaches the project.
-        built = {placed.title for placed in start.workflow.steps()}
+        built = {step_node.title for step_node in start.workflow.steps()}
         of_the_file = [
             found
             for found in _of_the_file(export, theirs.problems)
@@ -162,9 +162,9 @@ class Importing(Comparing):
         diagnostics += [each.warning(after.files) for each in moved]
         return Merged(start.label, drafts, deleted, compare(ours, after), diagnostics, moved)
 
-    def _base_of(self, export: SavantFile, revision: str | None) -> tuple[Base, Sequence[Diagnostic]]:
+    def _base_of(self, export: SavantFile, revision: str | None) -> tuple[MergeBase, Sequence[Diagnostic]]:
         from savflow.compiler.settings import Options
-        from savflow.project.merge_base import Base, find_base
+        from savflow.importing.merge_base import MergeBase, find_base
         from savflow.savant.writer import find_build_tag
         from savflow.state.snapshots import Snapshots
 
@@ -174,7 +174,7 @@ class Importing(Comparing):
             if errors := errors_in(side.workflow.diagnostics):
                 message = f"`{revision}` has errors, so it is not the revision that was built"
                 raise failure("unknown-base", message, f"the first: {errors[0].message}")
-            return Base(side.label, side.workflow, options), skipped
+            return MergeBase(side.label, side.workflow, options), skipped
         tag, snapshots = find_build_tag(export.tags), Snapshots(self.root)
         if tag and (found := find_base(tag, self.root, self.files(), options, snapshots)):
             return found, snapshots.skipped
@@ -187,7 +187,7 @@ class Importing(Comparing):
         raise failure("unknown-base", message, help)
 
 
-def _of_the_file(checked: CheckedFile, others: Iterable[Problem]) -> list[Diagnostic]:
+def _of_the_file(checked: CheckedFile, others: Iterable[FileProblem]) -> list[Diagnostic]:
     outer = [
         problem._replace(severity="warning", help=_REPAIRED[problem.code])
         if problem.code in _REPAIRED
@@ -195,4 +195,4 @@ def _of_the_file(checked: CheckedFile, others: Iterable[Problem]) -> list[Diagno
         for problem in checked.outer
         if problem.code != "dead-end"
     ]
-    return checked.file.placed((*outer, *others))
+    return checked.file.diagnostics_for((*outer, *others))

@@ -13,7 +13,7 @@ from savflow.operations.running import Rows, Running
 
 if TYPE_CHECKING:
     from savflow.engine.session import RunOptions
-    from savflow.steps.sorting import Sort
+    from savflow.steps.support.sorting import Sort
 
 
 class Querying(Running):
@@ -77,7 +77,7 @@ def _question(
     workflow: Workflow, ids: Sequence[str], dimensions: Sequence[str], where: str | None
 ) -> Compiled:
     """A node that is in no file, and is expanded as a metric is."""
-    from savflow.kinds.base import Expansion
+    from savflow.graph.expansion import Expansion
     from savflow.kinds.support.metric_table import tabulate
 
     node, report = Node("query", "result", "", {}, tuple(ids)), Report(workflow.settings.parameters)
@@ -88,7 +88,7 @@ def _question(
 
 
 def _sort(order_by: Sequence[str], schema: Schema) -> Sort:
-    from savflow.steps.sorting import SortKey
+    from savflow.steps.support.sorting import SortKey
 
     report, keys = Report(), []
     for typed in order_by:

@@ -16,7 +16,7 @@ from savflow.state.paths import CACHE_FOLDER, TARGET_FOLDER, confined, in_git_fo
 from savflow.state.transaction import locked_for_run
 
 if TYPE_CHECKING:
-    from savflow.engine.output_writer import WriteOptions
+    from savflow.engine.outputs.writer import WriteOptions
     from savflow.engine.profile import ColumnProfile
     from savflow.engine.reports import NodePlan, RunReport
     from savflow.engine.runs import Run
@@ -64,7 +64,7 @@ class Running(Browsing):
         `append_again` adds a batch to a file that already has it.
         A node that fails holds back the outputs, and is in the report, not raised.
         """
-        from savflow.engine.output_writer import WriteOptions
+        from savflow.engine.outputs.writer import WriteOptions
 
         workflow = (workflow or self._with_sources(sources)).require_valid()
         with self.session(options, keep=True) as session:
@@ -88,7 +88,7 @@ class Running(Browsing):
         append_again: bool = False,
     ) -> list[NodePlan]:
         """What `run` would do with each node, and why. Writes nothing."""
-        from savflow.engine.output_writer import WriteOptions
+        from savflow.engine.outputs.writer import WriteOptions
 
         workflow = self._with_sources(sources).require_valid()
         with self.session(options) as session:
@@ -166,7 +166,7 @@ class Running(Browsing):
         out: PathLike | None,
         writing: WriteOptions,
     ) -> Run:
-        from savflow.engine.artifacts import Folders
+        from savflow.engine.outputs.artifacts import Folders
         from savflow.engine.runs import Run
 
         outputs = self.outputs if out is None else absolute(out).resolve()

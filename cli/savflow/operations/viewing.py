@@ -27,11 +27,11 @@ class Viewing(Comparing):
         from savflow.graph.diff import WORKFLOW
         from savflow.savant.writer import Writer
         from savflow.view.page import change_facts, node_facts, page, with_changes
-        from savflow.view.picture import Apart, picture
+        from savflow.view.picture import OffCanvasNode, picture
 
-        def apart(workflow: Workflow, node_ids: list[str]) -> list[Apart]:
+        def apart(workflow: Workflow, node_ids: list[str]) -> list[OffCanvasNode]:
             nodes = (workflow.nodes[node_id].node for node_id in node_ids)
-            return [Apart(node.id, node.title, node.kind) for node in nodes]
+            return [OffCanvasNode(node.id, node.title, node.kind) for node in nodes]
 
         path = (
             replaceable(self.root, f"{TARGET_FOLDER}/{self.env}/view.html")
@@ -44,7 +44,7 @@ class Viewing(Comparing):
         comparison = self.compare(diff) if diff else None
         workflow = (comparison.new.workflow if comparison else self.compile()).require_valid()
         built = Writer().build(workflow)
-        drawn = {step.placed.node for step in built.drawing.steps}
+        drawn = {step.step_node.node for step in built.drawing.steps}
         shelves = {"Not on Savant's canvas": apart(workflow, sorted(workflow.nodes.keys() - drawn))}
         marks: dict[str, str] = {}
         changes = {change.node: change for change in comparison.diff.changes} if comparison else {}

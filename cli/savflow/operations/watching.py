@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from savflow.engine.session import RunOptions
     from savflow.graph.diff import Diff
     from savflow.operations.building import BuildResult
-    from savflow.project.watcher import Look, Stamp, Watcher
+    from savflow.project.watcher import FolderState, Stamp, Watcher
 
 
 class Rebuilt(NamedTuple):
@@ -65,10 +65,10 @@ class Watching(Applying, Running, Building, Browsing):
                 watcher.wait(rounds.seconds_to_wait())
 
     def _check_drafts(self, workflow: Workflow) -> DryRun:
+        from savflow.project.apply_plan import plan_apply
         from savflow.project.drafts import list_drafts
-        from savflow.project.rehearsal import rehearse
 
-        return self._dry_run_of(rehearse(list_drafts(self.root), workflow, self.compile), {})
+        return self._dry_run_of(plan_apply(list_drafts(self.root), workflow, self.compile), {})
 
 
 class _Rounds:
@@ -120,7 +120,7 @@ class _Rounds:
         if self.run and not self.workflow.errors:
             yield from self._run(self.workflow)
 
-    def _check_drafts(self, look: Look, workflow: Workflow) -> Iterator[DryRun]:
+    def _check_drafts(self, look: FolderState, workflow: Workflow) -> Iterator[DryRun]:
         stable = self.stable_drafts.observe(look.drafts)
         saved = look.drafts.items() - self.drafts.items()
         if saved and not stable and self.watcher.looks_unfinished(self.drafts, look.drafts):
@@ -162,7 +162,7 @@ class _Rounds:
     def _data_status(self, workflow: Workflow) -> dict[Path, Stamp]:
         return self.watcher.data_status(_data_files(workflow, self.project.root))
 
-    def _rebuild(self, look: Look) -> tuple[Workflow, Rebuilt]:
+    def _rebuild(self, look: FolderState) -> tuple[Workflow, Rebuilt]:
         from savflow.graph.diff import compare
 
         if SETTINGS_FILE not in look.files:
@@ -187,9 +187,9 @@ def _data_files(workflow: Workflow, root: Path) -> list[Path]:
     from savflow.engine.tasks import files_read_by
 
     files: list[Path] = []
-    for placed in workflow.steps():
+    for step_node in workflow.steps():
         with suppress(SavflowError):  # the run says what is missing
-            files += files_read_by(placed.step, root)
+            files += files_read_by(step_node.step, root)
     return files
 
 

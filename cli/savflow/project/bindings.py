@@ -9,7 +9,7 @@ from savflow.core.columns import name_key
 from savflow.core.diagnostics import failure
 from savflow.graph.model import Compiled, Workflow
 from savflow.steps.destination import Destination
-from savflow.steps.providers import ProviderStep
+from savflow.steps.support.providers import ProviderStep
 
 Role = Literal["dataset", "system", "provider"]
 
@@ -54,7 +54,7 @@ def _workbook(compiled: Compiled) -> str | None:
 
 
 def _role(compiled: Compiled) -> Role:
-    node, steps = compiled.node, [placed.step for placed in compiled.steps]
+    node, steps = compiled.node, [step_node.step for step_node in compiled.steps]
     if node.kind == "destination" or any(step.type == "destination" for step in steps):
         return "system"
     if node.kind == "source" or any(step.local for step in steps):

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, counted, errors_in, suggestion
 from savflow.core.files import write_atomically
+from savflow.engine.comparing.other_files import reading_instead, with_steps
 from savflow.engine.comparing.row_diff import RowDiff, compare_rows
 from savflow.engine.comparing.saved_results import as_csv, read_like
-from savflow.engine.comparing.stand_ins import reading_instead, with_steps
 from savflow.engine.results import Result
 from savflow.engine.session import Computed, Session
 from savflow.graph.controls import Control, controls_of
@@ -52,9 +52,9 @@ class CaseRun:
         inputs, self._expected, self._diagnostics = cases.read_case(case, workflow)
         self._inputs = {node: path for node, path in inputs.items() if node not in given}
         self._readers = {
-            node: placed
+            node: step_node
             for node, compiled in workflow.nodes.items()
-            if node not in given and (placed := cases.reading_step(compiled))
+            if node not in given and (step_node := cases.reading_step(compiled))
         }
 
     def result(self) -> CaseResult:
@@ -126,9 +126,9 @@ class CaseRun:
     def _on_own_files(self) -> Workflow:
         steps = {}
         for node, path in self._inputs.items():
-            placed = self._readers[node]
+            step_node = self._readers[node]
             try:
-                steps[placed.key] = reading_instead(placed.step, path, self._session.database)
+                steps[step_node.key] = reading_instead(step_node.step, path, self._session.database)
             except SavflowError as error:
                 self._note(error, path)
         self._stop_at_errors()

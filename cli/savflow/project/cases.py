@@ -12,7 +12,7 @@ from savflow.compiler.settings import overridden
 from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, listed, suggestion
 from savflow.core.parameters import read_parameter
-from savflow.graph.model import Compiled, Placed, Workflow
+from savflow.graph.model import Compiled, StepNode, Workflow
 from savflow.steps.base import RecordedStep
 from savflow.steps.destination import Destination
 from savflow.steps.source import Source
@@ -44,7 +44,7 @@ def shown(path: Path, case: Path) -> str:
     return path.relative_to(case.parents[1]).as_posix()
 
 
-def reading_step(compiled: Compiled) -> Placed | None:
+def reading_step(compiled: Compiled) -> StepNode | None:
     """The step that reads a data file: a source, or one that takes recorded results."""
     readers = (p for p in compiled.steps if isinstance(p.step, Source | RecordedStep))
     return next(readers, None)
@@ -137,9 +137,9 @@ def _result_names(workflow: Workflow) -> dict[str, list[str]]:
         for suffix in (f".{branch}" if branch else "" for branch in compiled.outputs):
             names.setdefault(compiled.node.name + suffix, []).append(node + suffix)
             ids[node + suffix] = [node + suffix]
-        for placed in compiled.steps:
-            if isinstance(placed.step, Destination):
-                files.setdefault(str(placed.step.file), []).append(node)
+        for step_node in compiled.steps:
+            if isinstance(step_node.step, Destination):
+                files.setdefault(str(step_node.step.file), []).append(node)
     return files | names | ids
 
 

@@ -107,7 +107,7 @@ class Renaming:
         """A derived metric's formula reads the others by name."""
         from savflow.formula.tokens import FormulaError
         from savflow.kinds.support.metric_table import with_names
-        from savflow.steps.naming import plain_column
+        from savflow.steps.support.naming import plain_column
 
         node, _ = read_node(target, text.encode())
         if node.kind == "metric" and self.new_id in node.references and "expr" in node.spec:

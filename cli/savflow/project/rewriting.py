@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from savflow.compiler.documents import read_document
-from savflow.compiler.recovery import with_references
 from savflow.compiler.seeknal import respelt
-from savflow.core.conform import without_defaults
 from savflow.core.diagnostics import Report, SavflowError
 from savflow.core.registry import Json
+from savflow.core.validation import without_defaults
 from savflow.core.yaml_edit import updated
 from savflow.core.yaml_write import block
 from savflow.graph.model import Node, join_reference, split_reference
+from savflow.kinds import kind_named
 
 _REF_CALL = re.compile(r"""(?i)(\bref\s*\(\s*["'])([\w.]+)""")
 
@@ -60,3 +60,11 @@ def _with_wording(code: str, old: Json, new: Json) -> str:
         if old.get(key) != new.get(key):
             code = with_argument(code, key, new.get(key))
     return code
+
+
+def with_references(kind: str, spec: Json, replace: Callable[[str], str]) -> Json:
+    keys = {key: spec[key] for key in kind_named(kind).reference_keys if key in spec}
+    return spec | {
+        key: replace(value) if isinstance(value, str) else list(map(replace, value))
+        for key, value in keys.items()
+    }

@@ -47,7 +47,7 @@ _WRITES: list[type[events.FileSystemEvent]] = [
 Stamp = tuple[int, int, int, int]
 
 
-class Look(NamedTuple):
+class FolderState(NamedTuple):
     """The project at one moment."""
 
     files: dict[str, bytes]
@@ -113,7 +113,7 @@ class Watcher(events.FileSystemEventHandler):
                     return
                 path = self._events.get(timeout=_QUIET_SECONDS)
 
-    def look(self) -> Look:
+    def look(self) -> FolderState:
         """Reads only the files whose status has changed, and never half of another command's change."""
         self._watch_folders()
         return settled(self.root, lambda _: self._look())
@@ -139,7 +139,7 @@ class Watcher(events.FileSystemEventHandler):
         self._watch_folders()
         return stamps
 
-    def _look(self) -> Look:
+    def _look(self) -> FolderState:
         known: dict[str, tuple[Stamp, bytes]] = {}
 
         def contents(paths: Iterable[str]) -> dict[str, bytes]:
@@ -154,7 +154,7 @@ class Watcher(events.FileSystemEventHandler):
             return found
 
         drafts = (f"{DRAFTS_FOLDER}/{name}" for name in draft_names(self.root))
-        look = Look(contents(self._definition_paths()), contents(drafts))
+        look = FolderState(contents(self._definition_paths()), contents(drafts))
         self._known = known
         return look
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any, Literal, NoReturn
 
-from savflow.runtime.protocol import Input, Refusal
+from savflow.runtime.protocol import Input, NodeError
 
 
 class Context:
@@ -23,8 +23,8 @@ class Context:
 
         if node not in self._inputs:
             help = f'name it in the decorator: `inputs=["{node}"]`'
-            raise Refusal("unknown-node", f"`{node}` is not among this node's inputs", help)
+            raise NodeError("unknown-node", f"`{node}` is not among this node's inputs", help)
         if frame not in tables.FRAMES:
             help = "use `pandas`, `polars` or `arrow`"
-            raise Refusal("invalid-value", f"`frame` cannot be `{frame}`", help)
+            raise NodeError("invalid-value", f"`frame` cannot be `{frame}`", help)
         return tables.FRAMES[frame](tables.read(self._inputs[node]))

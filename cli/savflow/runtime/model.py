@@ -14,7 +14,7 @@ from sklearn import compose, ensemble, impute, linear_model, metrics, model_sele
 from sklearn.pipeline import make_pipeline
 
 from savflow.runtime import tables
-from savflow.runtime.protocol import Refusal, Reply, Request, quoted, warn
+from savflow.runtime.protocol import NodeError, Reply, Request, quoted, warn
 
 # For regression, and for classification.
 _ESTIMATORS = {
@@ -67,7 +67,7 @@ def _split(truth: Any, classifies: bool, details: Mapping[str, Any]) -> tuple[An
     held = math.ceil(len(known) * details["holdout"])
     if len(known) - held < 2:
         message = f"too few rows have a `{details['target']}` to fit and score a model: {len(known)}"
-        raise Refusal("too-few-rows", message, "give it more rows, or a smaller `holdout`")
+        raise NodeError("too-few-rows", message, "give it more rows, or a smaller `holdout`")
     counts = np.unique(truth[known], return_counts=True)[1]
     stratified = classifies and counts.min() > 1 and len(counts) <= min(held, len(known) - held)
     train, test = model_selection.train_test_split(
@@ -75,7 +75,7 @@ def _split(truth: Any, classifies: bool, details: Mapping[str, Any]) -> tuple[An
     )
     if classifies and len(np.unique(truth[train])) < 2:
         message = f"`{details['target']}` has one value in all the rows to fit on"
-        raise Refusal("too-few-rows", message, "a classification needs rows with at least two labels")
+        raise NodeError("too-few-rows", message, "a classification needs rows with at least two labels")
     return train, test
 
 
@@ -103,7 +103,7 @@ def _estimator(classifies: bool, details: Mapping[str, Any]) -> Any:
     known = estimator.get_params()
     if unknown := [name for name in details["options"] if name not in known]:
         message = f"`{type(estimator).__name__}` has no option {quoted(unknown)}"
-        raise Refusal("unknown-key", message, f"its options are {quoted(known)}")
+        raise NodeError("unknown-key", message, f"its options are {quoted(known)}")
     seeded = {"random_state": details["seed"]} if "random_state" in known else {}
     return estimator.set_params(**seeded | details["options"])
 

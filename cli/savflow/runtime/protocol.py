@@ -22,7 +22,7 @@ class Input(TypedDict):
     columns: Columns
 
 
-class Output(TypedDict):
+class OutputTable(TypedDict):
     path: str
     declared: Columns | None
 
@@ -42,22 +42,22 @@ class Observed(TypedDict):
 
 
 class Request(TypedDict):
-    runner: str  # the module here whose `run` takes the request, and gives a table for each output
+    runner: str  # the module whose `run` takes the request, and gives a table for each output
     file: str  # the user's file, from the project's root
     code: str
     details: dict[str, Any]  # for that runner
     inputs: list[Input]
-    outputs: dict[str, Output]  # by branch
+    outputs: dict[str, OutputTable]  # by branch
     dry_run: bool
     observe: Observe | None
 
 
-class Written(TypedDict):
+class WrittenTable(TypedDict):
     columns: Columns
     row_count: int
 
 
-class Problem(TypedDict):
+class NodeProblem(TypedDict):
     code: str
     message: str
     help: str | None
@@ -65,23 +65,23 @@ class Problem(TypedDict):
 
 
 class Reply(TypedDict, total=False):
-    outputs: dict[str, Written]
-    warnings: list[Problem]
+    outputs: dict[str, WrittenTable]
+    warnings: list[NodeProblem]
     scores: dict[str, float]
     observed: Observed
-    error: Problem
+    error: NodeProblem
 
 
-class Refusal(Exception):
+class NodeError(Exception):
     """A mistake that we can name, as opposed to an exception in the user's code."""
 
     def __init__(self, code: str, message: str, help: str | None = None) -> None:
         super().__init__(message)
-        self.problem = Problem(code=code, message=message, help=help, lines=[])
+        self.problem = NodeProblem(code=code, message=message, help=help, lines=[])
 
 
 def warn(reply: Reply, code: str, message: str, help: str | None) -> None:
-    reply.setdefault("warnings", []).append(Refusal(code, message, help).problem)
+    reply.setdefault("warnings", []).append(NodeError(code, message, help).problem)
 
 
 def quoted(names: Any) -> str:

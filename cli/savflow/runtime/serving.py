@@ -15,7 +15,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from savflow.runtime.protocol import Problem, Refusal, Reply, Request
+from savflow.runtime.protocol import NodeError, NodeProblem, Reply, Request
 
 
 def serve() -> None:
@@ -32,7 +32,7 @@ def serve() -> None:
         from savflow.runtime.observing import start_observing
         from savflow.runtime.tables import write
 
-        runner = import_module(f"savflow.runtime.{request['runner']}")
+        runner = import_module(request["runner"])
         observer = start_observing(request)
         results = runner.run(request, reply)
         reply["outputs"] = {
@@ -60,16 +60,16 @@ def load(request: Request, **names: Any) -> ModuleType:
     return module
 
 
-def _problem(error: BaseException, file: str) -> Problem:
+def _problem(error: BaseException, file: str) -> NodeProblem:
     frames = traceback.walk_tb(error.__traceback__)
     lines = [line for frame, line in frames if frame.f_code.co_filename == file]
-    if isinstance(error, Refusal):
+    if isinstance(error, NodeError):
         return {**error.problem, "lines": lines}
     if isinstance(error, SyntaxError) and error.filename == file:
         lines.append(error.lineno or 1)
     code = "missing-package" if isinstance(error, ModuleNotFoundError) else "python-failed"
     message = f"{type(error).__name__}: {error}".strip().removesuffix(":")
-    return Problem(code=code, message=message, help=None, lines=lines)
+    return NodeProblem(code=code, message=message, help=None, lines=lines)
 
 
 def _end_with_parent(lifeline: int) -> None:

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from savflow.runtime.protocol import Columns, Input, Output, Refusal, Reply, Written, quoted, warn
+from savflow.runtime.protocol import Columns, Input, NodeError, OutputTable, Reply, WrittenTable, quoted, warn
 
 _ARROW_TYPES = {
     "string": pa.string(),
@@ -53,14 +53,14 @@ def as_polars(table: Any) -> Any:
 FRAMES: dict[str, Callable[[Any], Any]] = {"pandas": as_pandas, "polars": as_polars, "arrow": lambda it: it}
 
 
-def write(result: Any, output: Output, inputs: Sequence[Input], reply: Reply) -> Written:
+def write(result: Any, output: OutputTable, inputs: Sequence[Input], reply: Reply) -> WrittenTable:
     """Stores what a node returned, in savflow's types and held to the declared columns."""
     found = _by_key(_columns_of(result))
     declared = {_key(name): (name, type_) for name, type_ in output["declared"] or ()}
     if missing := [name for key, (name, _) in declared.items() if key not in found]:
         message = f"`columns` declares {quoted(missing)}, which the node does not return"
         help = f"it returns {quoted(name for name, _ in found.values())}; correct `columns`, or the code"
-        raise Refusal("undelivered-column", message, help)
+        raise NodeError("undelivered-column", message, help)
     extra = [key for key in found if key not in declared]
 
     arrived = {name: type_ for source in inputs for name, type_ in source["columns"] if type_ in _ARROW_TYPES}
@@ -73,7 +73,7 @@ def write(result: Any, output: Output, inputs: Sequence[Input], reply: Reply) ->
             type_, array = _typed(name, array, wanted, arrived.get(name), reply)
         except pa.ArrowException as error:
             message = f"`{name}` cannot be stored: {error}"
-            raise Refusal("invalid-result", message, "convert it to text, a number or a date") from None
+            raise NodeError("invalid-result", message, "convert it to text, a number or a date") from None
         columns.append((name, type_))
         arrays.append(array)
     if extra and output["declared"] is not None:
@@ -82,7 +82,7 @@ def write(result: Any, output: Output, inputs: Sequence[Input], reply: Reply) ->
         warn(reply, "undeclared-column", message, "add them to `columns`, or leave them out")
     table = pa.table(arrays, names=[f"c{index}" for index in range(len(arrays))])
     pq.write_table(table, output["path"], store_schema=False)
-    return Written(columns=columns, row_count=table.num_rows)
+    return WrittenTable(columns=columns, row_count=table.num_rows)
 
 
 def _columns_of(result: Any) -> Iterator[tuple[str, Any]]:
@@ -99,7 +99,7 @@ def _columns_of(result: Any) -> Iterator[tuple[str, Any]]:
         return zip(result.schema.names, result.columns, strict=True)
     returned = "nothing" if result is None else f"a value of type `{type(result).__name__}`"
     help = "return a pandas or Polars DataFrame, or an Arrow Table"
-    raise Refusal("invalid-result", f"the node returned {returned}, not a table", help)
+    raise NodeError("invalid-result", f"the node returned {returned}, not a table", help)
 
 
 def _pandas_columns(frame: Any) -> Iterator[tuple[str, Any]]:
@@ -116,20 +116,20 @@ def _pandas_columns(frame: Any) -> Iterator[tuple[str, Any]]:
             yield name, pa.array(series, from_pandas=True)
         except (pa.ArrowException, OverflowError) as error:
             message = f"the values of `{name}` do not fit one type: {error}"
-            raise Refusal("invalid-result", message, "convert them, as with `.astype(str)`") from None
+            raise NodeError("invalid-result", message, "convert them, as with `.astype(str)`") from None
 
 
 def _by_key(columns: Iterator[tuple[str, Any]]) -> dict[str, tuple[str, Any]]:
     found: dict[str, tuple[str, Any]] = {}
     for name, array in columns:
         if not _key(name):
-            raise Refusal("unusable-name", "the node returned a column with a blank name", "name it")
+            raise NodeError("unusable-name", "the node returned a column with a blank name", "name it")
         if _key(name) in found:
             message = f"the node returned two columns with one name: `{found[_key(name)][0]}` and `{name}`"
-            raise Refusal("column-exists", message, "rename one; Savant ignores case and outer spaces")
+            raise NodeError("column-exists", message, "rename one; Savant ignores case and outer spaces")
         found[_key(name)] = name, array
     if not found:
-        raise Refusal("invalid-result", "the node returned a table with no columns", "return at least one")
+        raise NodeError("invalid-result", "the node returned a table with no columns", "return at least one")
     return found
 
 
@@ -159,10 +159,12 @@ def _typed(name: str, array: Any, wanted: str | None, arrived: str | None, reply
 
     help = f"declare it as `{type_}`, or convert it before returning it"
     if (type_, wanted) not in _CONVERTIBLE:
-        raise Refusal("type-mismatch", f"`{name}` is declared as {wanted}, but is returned as {type_}", help)
+        raise NodeError(
+            "type-mismatch", f"`{name}` is declared as {wanted}, but is returned as {type_}", help
+        )
     converted = array.cast(_ARROW_TYPES[wanted], safe=False)
     if (example := _first_changed(array, converted)) is not None:
-        raise Refusal("type-mismatch", f"`{name}` is declared as {wanted}, but holds `{example}`", help)
+        raise NodeError("type-mismatch", f"`{name}` is declared as {wanted}, but holds `{example}`", help)
     return wanted, converted
 
 

@@ -15,7 +15,7 @@ _FARTHEST = 1e9
 _START_AFRESH = "restore it from git or `savflow history`, or delete it to have the canvas laid out afresh"
 
 
-class Spot(NamedTuple):
+class SavedPosition(NamedTuple):
     """Where a step or a branch marker was. The position is relative to `group`'s frame, if it has one."""
 
     id: str | None = None
@@ -32,7 +32,7 @@ class Note(NamedTuple):
 
 
 class Canvas(NamedTuple):
-    steps: Mapping[str, Spot] = {}  # by step key, or by `branch_key`
+    steps: Mapping[str, SavedPosition] = {}  # by step key, or by `branch_key`
     groups: Mapping[str, Json] = {}  # each frame's node, by the group's key
     headers: Mapping[str, Json] = {}  # each frame's text node, by the group's key
     notes: Mapping[str, Note] = {}  # by id
@@ -85,7 +85,7 @@ def keep_canvas(nodes: Iterable[Json], step_keys: Mapping[str, str], group_keys:
     from savflow.savant.headers import header_among
 
     by_id = {node["id"]: node for node in nodes}
-    steps: dict[str, Spot] = {}
+    steps: dict[str, SavedPosition] = {}
     groups: dict[str, Json] = {}
     notes: dict[str, Note] = {}
     texts: dict[str, list[Json]] = {}
@@ -93,7 +93,7 @@ def keep_canvas(nodes: Iterable[Json], step_keys: Mapping[str, str], group_keys:
         group = group_keys.get(parent_of(node) or "")
         if node_id in step_keys:
             x, y = position_of(node) or (None, None)
-            steps[step_keys[node_id]] = Spot(node_id, x, y, group)
+            steps[step_keys[node_id]] = SavedPosition(node_id, x, y, group)
         elif node_id in group_keys:
             groups[group_keys[node_id]] = _unnested(node, by_id)
         elif node.get("type") in ("text", "notes"):
@@ -121,7 +121,7 @@ def _unnested(frame: Json, by_id: Mapping[str, Json]) -> Json:
 def write_canvas(canvas: Canvas) -> bytes:
     """For git's merges: one entry a line, sorted, and the version last, so that all entries end alike."""
 
-    def given(entry: Spot | Note) -> Json:
+    def given(entry: SavedPosition | Note) -> Json:
         return {key: value for key, value in entry._asdict().items() if value is not None}
 
     entries = {
@@ -143,13 +143,13 @@ def read_canvas(content: bytes | None) -> Canvas:
     if content is None:
         return Canvas()
     text, entries = _parsed(content)
-    steps: dict[str, Spot] = {}
+    steps: dict[str, SavedPosition] = {}
     nodes: dict[str, dict[str, Json]] = {"group": {}, "header": {}}
     notes: dict[str, Note] = {}
     for name, entry in entries.items():
         section, _, key = name.partition(" ")
         if section == "step" and _is_spot(entry):
-            steps[key] = Spot(**entry)
+            steps[key] = SavedPosition(**entry)
         elif section in nodes and _is_node(entry, "group" if section == "group" else "text"):
             nodes[section][key] = entry
         elif section == "note" and _is_note(entry):
@@ -187,7 +187,7 @@ def _parsed(content: bytes) -> tuple[str, Json]:
 
 def _is_spot(entry: Any) -> bool:
     return isinstance(entry, dict) and all(
-        _is_number(value) if key in ("x", "y") else key in Spot._fields and isinstance(value, str)
+        _is_number(value) if key in ("x", "y") else key in SavedPosition._fields and isinstance(value, str)
         for key, value in entry.items()
     )
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from savflow.savant.reading import FileNode, Problem, mapping, sequence
+from savflow.savant.reading import FileNode, FileProblem, mapping, sequence
 
 FIRST_INLET, FIRST_OUTLET = "in_0", "out_0"
 _RECONNECT = "connect the two steps again on the canvas"
@@ -29,7 +29,7 @@ def ports(node: FileNode, side: str) -> list[dict[str, Any]]:
     return [port for port in sequence(node.raw.get(side)) if isinstance(port, dict)]
 
 
-def read_connectors(nodes: Mapping[str, FileNode], problems: list[Problem]) -> list[Connector]:
+def read_connectors(nodes: Mapping[str, FileNode], problems: list[FileProblem]) -> list[Connector]:
     """Every connector between two nodes that either end knows of, in the order that receivers list them."""
     received = [half for node in nodes.values() for half in _received(node)]
     sent = dict.fromkeys(half for node in nodes.values() for half in _sent(node))
@@ -41,7 +41,7 @@ def read_connectors(nodes: Mapping[str, FileNode], problems: list[Problem]) -> l
         problems += _port_problems(node)
 
     def report(code: str, message: str, node: FileNode) -> None:
-        problems.append(Problem("error", code, message, _RECONNECT, node))
+        problems.append(FileProblem("error", code, message, _RECONNECT, node))
 
     connectors = []
     for half in received:
@@ -103,11 +103,13 @@ def _link(link: Any, node_key: str, port_key: str, other_port_key: str, first: s
     )
 
 
-def _port_problems(node: FileNode) -> Iterator[Problem]:
+def _port_problems(node: FileNode) -> Iterator[FileProblem]:
     for side in ("inlets", "outlets"):
         if node.raw.get(side) not in (None, ports(node, side)):
-            yield Problem("error", "invalid-port", f"`{side}` must be a list of objects", _RECONNECT, node)
+            yield FileProblem(
+                "error", "invalid-port", f"`{side}` must be a list of objects", _RECONNECT, node
+            )
     for outlet in ports(node, "outlets"):
         if not re.fullmatch("out_[0-9]+", str(outlet.get("id"))):
             message = f"its outlet is named `{outlet.get('id')}`, so the step after it fails"
-            yield Problem("error", "invalid-port", message, "name it `out_0`, at both ends", node)
+            yield FileProblem("error", "invalid-port", message, "name it `out_0`, at both ends", node)

@@ -14,12 +14,12 @@ import orjson
 
 from savflow.core.diagnostics import failure
 from savflow.core.registry import Json
-from savflow.graph.model import Placed, Workflow, default_title
+from savflow.graph.model import StepNode, Workflow, default_title
 from savflow.graph.order import in_order
 from savflow.graph.passthrough import NODE_KEYS, overlay, without_dropping_keys
 from savflow.savant.canvas import Canvas
 from savflow.savant.descriptions import REJECTED_WORDS, described, own_words
-from savflow.savant.scope import Scope, scope_of
+from savflow.savant.scope import BuildScope, scope_of
 from savflow.steps.base import MAIN
 from savflow.steps.destination import UNBOUND, Destination
 from savflow.steps.source import Source
@@ -34,10 +34,10 @@ _STAGES = (
 )
 
 
-class Written(NamedTuple):
+class DrawnStep(NamedTuple):
     """A step's own part of the file, which is worth keeping from one build to the next."""
 
-    placed: Placed
+    step_node: StepNode
     title: str
     branches: tuple[str, ...]  # those that get a marker; none unless it splits
     used: frozenset[str]
@@ -54,8 +54,8 @@ class Group(NamedTuple):
 
 
 class Drawing(NamedTuple):
-    scope: Scope
-    steps: list[Written]
+    scope: BuildScope
+    steps: list[DrawnStep]
     group_of: Mapping[str, str]  # by step key
     groups: Mapping[str, Group]
 
@@ -64,54 +64,58 @@ def draw(workflow: Workflow, canvas: Canvas, earlier: Drawing | None = None) -> 
     scope = scope_of(workflow)
     titles = _unique_titles(scope.steps, workflow)
     used: dict[str, frozenset[str]] = {}
-    for placed in scope.steps:
-        for stream in placed.inputs:
+    for step_node in scope.steps:
+        for stream in step_node.inputs:
             if stream.branch:
                 used[stream.step] = used.get(stream.step, frozenset()) | {stream.branch}
-    known = {step.placed.key: step for step in earlier.steps} if earlier else {}
+    known = {step.step_node.key: step for step in earlier.steps} if earlier else {}
     written = {}
-    for placed in scope.steps:
-        title, branches, step = titles[placed.key], used.get(placed.key, frozenset()), known.get(placed.key)
-        reusable = step and step.placed is placed and step.title == title and step.used == branches
-        written[placed.key] = step if step and reusable else _written(placed, title, branches)
+    for step_node in scope.steps:
+        title, branches, step = (
+            titles[step_node.key],
+            used.get(step_node.key, frozenset()),
+            known.get(step_node.key),
+        )
+        reusable = step and step.step_node is step_node and step.title == title and step.used == branches
+        written[step_node.key] = step if step and reusable else _written(step_node, title, branches)
     steps = [written[key] for key in _in_fixed_order(written, canvas)]
     return Drawing(scope, steps, *_grouped(steps, workflow, canvas))
 
 
-def _unique_titles(steps: Sequence[Placed], workflow: Workflow) -> dict[str, str]:
+def _unique_titles(steps: Sequence[StepNode], workflow: Workflow) -> dict[str, str]:
     """After an import only titles tell steps apart. Those that the user gave stay as they are."""
     titles = {}
-    for placed in steps:
-        spec, part = workflow.nodes[placed.node].node.spec, placed.key.partition("/")[2]
+    for step_node in steps:
+        spec, part = workflow.nodes[step_node.node].node.spec, step_node.key.partition("/")[2]
         wording = spec.get(part) if part else spec
-        if isinstance(wording, dict) and wording.get("title") == placed.title:
-            titles[placed.key] = placed.title
+        if isinstance(wording, dict) and wording.get("title") == step_node.title:
+            titles[step_node.key] = step_node.title
     taken = set(titles.values())
     clashing = []
-    for placed in steps:
-        if placed.key not in titles:
-            if placed.title in taken:
-                clashing.append(placed)
-            titles[placed.key] = placed.title
-            taken.add(placed.title)
-    for placed in clashing:
-        kind = placed.node.partition(".")[0].replace("_", " ")
-        title, number = f"{placed.title} ({kind})", 1
+    for step_node in steps:
+        if step_node.key not in titles:
+            if step_node.title in taken:
+                clashing.append(step_node)
+            titles[step_node.key] = step_node.title
+            taken.add(step_node.title)
+    for step_node in clashing:
+        kind = step_node.node.partition(".")[0].replace("_", " ")
+        title, number = f"{step_node.title} ({kind})", 1
         while title in taken:
             number += 1
-            title = f"{placed.title} ({kind} {number})"
-        titles[placed.key] = title
+            title = f"{step_node.title} ({kind} {number})"
+        titles[step_node.key] = title
         taken.add(title)
     return titles
 
 
-def _written(placed: Placed, title: str, used: frozenset[str]) -> Written:
-    step = placed.step
-    if title != placed.title and isinstance(step, Source | Destination):
+def _written(step_node: StepNode, title: str, used: frozenset[str]) -> DrawnStep:
+    step = step_node.step
+    if title != step_node.title and isinstance(step, Source | Destination):
         step = replace(step, name=title)
     config = step.config()
-    if placed.passthrough:
-        settings = {key: value for key, value in placed.passthrough.items() if key != NODE_KEYS}
+    if step_node.passthrough:
+        settings = {key: value for key, value in step_node.passthrough.items() if key != NODE_KEYS}
         config = without_dropping_keys(step.type, overlay(config, settings))[0]
     if step.type == "destination" and isinstance(config.get("fileSystemConfig"), dict):
         folder = config["fileSystemConfig"].get("folderLink") or UNBOUND
@@ -121,16 +125,16 @@ def _written(placed: Placed, title: str, used: frozenset[str]) -> Written:
     flags = step.branch_flags
     config = config | {flags[branch]: True for branch in used if branch in flags}
     sides = [
-        side for side in placed.outputs if side and (side not in flags or config.get(flags[side]) is True)
+        side for side in step_node.outputs if side and (side not in flags or config.get(flags[side]) is True)
     ]
     if flags:
         sides = [side for side in flags if side in sides]
-    meaning = serialized([step.type, title, own_words(placed.description), config], orjson.OPT_SORT_KEYS)
+    meaning = serialized([step.type, title, own_words(step_node.description), config], orjson.OPT_SORT_KEYS)
     rejected = REJECTED_WORDS.search(meaning.decode().lower())
-    description = described(placed.description, step.readout())
+    description = described(step_node.description, step.readout())
     branches = (MAIN, *sides) if sides else ()
-    return Written(
-        placed, title, branches, used, config, description, _hash(meaning), rejected and rejected[0]
+    return DrawnStep(
+        step_node, title, branches, used, config, description, _hash(meaning), rejected and rejected[0]
     )
 
 
@@ -142,9 +146,9 @@ def serialized(value: object, options: int) -> bytes:
         raise failure("invalid-value", f"a value cannot be written as JSON: {error}", help) from None
 
 
-def _in_fixed_order(written: Mapping[str, Written], canvas: Canvas) -> list[str]:
+def _in_fixed_order(written: Mapping[str, DrawnStep], canvas: Canvas) -> list[str]:
     """From each end of the flow, the longest first, up through its inputs in the order of the inlets."""
-    inputs = {key: [stream.step for stream in step.placed.inputs] for key, step in written.items()}
+    inputs = {key: [stream.step for stream in step.step_node.inputs] for key, step in written.items()}
     depth: dict[str, int] = {}
     for key, upstream in inputs.items():
         depth[key] = 1 + max([depth[source] for source in upstream], default=0)
@@ -160,9 +164,9 @@ def _in_fixed_order(written: Mapping[str, Written], canvas: Canvas) -> list[str]
 
 
 def _grouped(
-    steps: Sequence[Written], workflow: Workflow, canvas: Canvas
+    steps: Sequence[DrawnStep], workflow: Workflow, canvas: Canvas
 ) -> tuple[dict[str, str], dict[str, Group]]:
-    group_of = {step.placed.key: step.placed.group for step in steps if step.placed.group}
+    group_of = {step.step_node.key: step.step_node.group for step in steps if step.step_node.group}
     declared = workflow.settings.spec["groups"]
     # A frame that only ever held notes stays; one whose steps have all left it goes.
     emptied = {spot.group for spot in canvas.steps.values()} - {note.group for note in canvas.notes.values()}
@@ -185,23 +189,25 @@ def _grouped(
     return group_of, groups
 
 
-def _catches_all(steps: Sequence[Written], group_of: Mapping[str, str]) -> bool:
+def _catches_all(steps: Sequence[DrawnStep], group_of: Mapping[str, str]) -> bool:
     """Savant's validator refuses a lone group around most of a workflow, or around all of its stages."""
-    types = {step.placed.step.type for step in steps if step.placed.key in group_of}
+    types = {step.step_node.step.type for step in steps if step.step_node.key in group_of}
     most = len(group_of) > 0.7 * len(steps)
     return len(steps) > _MOST_WITH_ONE_GROUP and (most or all(types & stage for stage in _STAGES))
 
 
-def _second_group(steps: Sequence[Written], group_of: Mapping[str, str]) -> tuple[str, list[str]]:
+def _second_group(steps: Sequence[DrawnStep], group_of: Mapping[str, str]) -> tuple[str, list[str]]:
     """The steps to frame apart: ungrouped ones if that works, so that the user's group stays whole."""
-    read = {stream.step for step in steps for stream in step.placed.inputs}
-    ends = [step.placed.key for step in steps if step.placed.key not in read]
+    read = {stream.step for step in steps for stream in step.step_node.inputs}
+    ends = [step.step_node.key for step in steps if step.step_node.key not in read]
     if loose_ends := [key for key in ends if key not in group_of]:
         return "Outputs", loose_ends
     before: dict[str, None] = {}
     for step in steps:
-        if step.placed.key not in group_of and all(stream.step in before for stream in step.placed.inputs):
-            before[step.placed.key] = None
+        if step.step_node.key not in group_of and all(
+            stream.step in before for stream in step.step_node.inputs
+        ):
+            before[step.step_node.key] = None
     if before:
         return "Inputs", list(before)
     return "Outputs", ends if len(ends) < len(steps) else ends[1:]
@@ -211,10 +217,10 @@ def meaning_tag(workflow: Workflow, drawing: Drawing) -> str:
     """Names what a build means, whatever its ids, positions and order."""
     digests: dict[str, bytes] = {}
     for step in drawing.steps:
-        group = drawing.group_of.get(step.placed.key)
+        group = drawing.group_of.get(step.step_node.key)
         framed = " ".join(drawing.groups[group].title.split()).encode() if group else b""
-        wiring = [digests[stream.step] + stream.branch.encode() for stream in step.placed.inputs]
-        digests[step.placed.key] = _hash(b"\0".join([step.digest, framed, *wiring]))
+        wiring = [digests[stream.step] + stream.branch.encode() for stream in step.step_node.inputs]
+        digests[step.step_node.key] = _hash(b"\0".join([step.digest, framed, *wiring]))
     spec = workflow.settings.spec
     wording = serialized([spec["name"], own_words(spec.get("description", ""))], 0)
     return _TAG + _hash(wording + b"".join(sorted(digests.values()))).hex()

@@ -8,9 +8,9 @@ from savflow.core.diagnostics import Report, listed
 from savflow.graph.order import reachable
 from savflow.graph.passthrough import MISPLACED_KEYS, without_dropping_keys
 from savflow.savant.canvas import parent_of
-from savflow.savant.reading import DECORATIONS, FileNode, Problem, SavantFile
-from savflow.savant.wiring import LEGACY_TYPES, MARKER, Feed, Wiring
-from savflow.steps.config import Config
+from savflow.savant.reading import DECORATIONS, FileNode, FileProblem, SavantFile
+from savflow.savant.wiring import LEGACY_TYPES, MARKER, StepOutput, Wiring
+from savflow.steps.support.config import Config
 
 # Those that a built node has, and the editor's state in a live one.
 NODE_SHAPE = (
@@ -33,9 +33,11 @@ _HEADER_KEYS = (
 )
 
 
-def file_problems(file: SavantFile, wiring: Wiring) -> Iterator[Problem]:
+def file_problems(file: SavantFile, wiring: Wiring) -> Iterator[FileProblem]:
     if not file.name.strip():
-        yield Problem("error", "workflow-name", "the workflow has no `name`", "give it one: import needs it")
+        yield FileProblem(
+            "error", "workflow-name", "the workflow has no `name`", "give it one: import needs it"
+        )
     frames = {node.id for node in file.nodes if node.type == "group"}
     for node in file.nodes:
         report = Report()
@@ -44,7 +46,7 @@ def file_problems(file: SavantFile, wiring: Wiring) -> Iterator[Problem]:
             _check_decoration(node, report)
         else:
             _check_step(node, report)
-        yield from (Problem(*finding[:4], node) for finding in report.findings)
+        yield from (FileProblem(*finding[:4], node) for finding in report.findings)
     yield from _dead_ends(wiring)
 
 
@@ -106,14 +108,14 @@ def _check_decoration(node: FileNode, report: Report) -> None:
         report.warning("incomplete-text", message, help="`savflow import` and `savflow build` write it whole")
 
 
-def _dead_ends(wiring: Wiring) -> Iterator[Problem]:
+def _dead_ends(wiring: Wiring) -> Iterator[FileProblem]:
     """Names only where rows are lost: the last step of a path, or a side branch that nothing reads."""
     destinations = [key for key, step in wiring.steps.items() if step.type == "destination"]
     if not destinations:
         message = "the workflow has no " + (
             "destination, so it delivers nothing" if wiring.steps else "steps"
         )
-        yield Problem("warning", "dead-end", message, "add a destination")
+        yield FileProblem("warning", "dead-end", message, "add a destination")
         return
     if any(problem.severity == "error" for problem in wiring.problems):
         return
@@ -122,10 +124,12 @@ def _dead_ends(wiring: Wiring) -> Iterator[Problem]:
     delivering = reachable(wiring.graph(), [*destinations, *calls])
     read = {feed for step in wiring.steps.values() for feed in step.inputs if feed}
     for key, step in wiring.steps.items():
-        unread = [branch for branch in step.branches if Feed(key, branch) not in read]
+        unread = [branch for branch in step.branches if StepOutput(key, branch) not in read]
         if key not in delivering and len(unread) == len(step.branches):
             message = "its rows reach no destination"
-            yield Problem("warning", "dead-end", message, "connect it, or delete it", step.node)
+            yield FileProblem("warning", "dead-end", message, "connect it, or delete it", step.node)
         elif sides := list(filter(None, unread)):
             message = f"nothing reads its branch {listed(sides)}"
-            yield Problem("warning", "dead-end", message, "connect the branch, or switch it off", step.node)
+            yield FileProblem(
+                "warning", "dead-end", message, "connect the branch, or switch it off", step.node
+            )

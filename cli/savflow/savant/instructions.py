@@ -9,12 +9,12 @@ from savflow.core.diagnostics import Report, counted
 from savflow.core.markdown import code, text
 from savflow.graph.model import Workflow
 from savflow.graph.passthrough import AI_TYPES
-from savflow.savant.drawing import Written
-from savflow.savant.review import Rule, bind_command, environment_flag, missing_binding
-from savflow.savant.writer import Built
-from savflow.steps.config import Config
+from savflow.savant.drawing import DrawnStep
+from savflow.savant.review import UnenforcedRule, bind_command, environment_flag, missing_binding
+from savflow.savant.writer import BuiltWorkflow
 from savflow.steps.destination import NATIVE, UNBOUND
 from savflow.steps.source import Source
+from savflow.steps.support.config import Config
 
 _UNENFORCED = (
     "Savant will not enforce these rules: only `savflow run` holds an output back when one fails. "
@@ -39,7 +39,11 @@ If anyone has edited the live workflow on the canvas, bring their changes home f
 
 
 def import_instructions(
-    workflow: Workflow, built: Built, rules: Sequence[Rule], file: str, secrets: Sequence[str] = ()
+    workflow: Workflow,
+    built: BuiltWorkflow,
+    rules: Sequence[UnenforcedRule],
+    file: str,
+    secrets: Sequence[str] = (),
 ) -> str:
     """`file` is the workflow file's name, as the reader should look for it. `secrets` are names."""
     settings = workflow.settings
@@ -60,7 +64,7 @@ def import_instructions(
     if secrets:
         names = ", ".join(map(code, secrets))
         parts.append(f"{code(file)} holds the values of these secrets, so do not share it: {names}.")
-    if count := sum(missing_binding(step.placed) is not None for step in built.drawing.steps):
+    if count := sum(missing_binding(step.step_node) is not None for step in built.drawing.steps):
         parts.append(
             f"**Not ready: {counted(count, 'node is', 'nodes are')} unbound**, and Savant drops such a node "
             "without a word. Bind each as shown below, then build again."
@@ -70,8 +74,8 @@ def import_instructions(
     return "\n\n".join(parts) + "\n"
 
 
-def _datasets(workflow: Workflow, built: Built) -> Iterator[str]:
-    sources = [step for step in built.drawing.steps if step.placed.step.type == "source"]
+def _datasets(workflow: Workflow, built: BuiltWorkflow) -> Iterator[str]:
+    sources = [step for step in built.drawing.steps if step.step_node.step.type == "source"]
     if sources:
         yield (
             "A workflow holds no data, so each dataset must be in the workspace first. Its id ends its "
@@ -79,7 +83,7 @@ def _datasets(workflow: Workflow, built: Built) -> Iterator[str]:
             "lose their leading zeros. If a run warns `upload-differs`, upload the copy that it writes."
         )
     for step in sources:
-        source = step.placed.step
+        source = step.step_node.step
         if not isinstance(source, Source):  # a raw one, of which only the config is known
             source = Source.from_config(Config(step.config, Report()))
         upload = source.upload()
@@ -99,10 +103,10 @@ def _datasets(workflow: Workflow, built: Built) -> Iterator[str]:
         yield "\n".join(f"- {label}: {value}" for label, value in facts.items() if value)
 
 
-def _file(step: Written, source: Source, workflow: Workflow, built: Built) -> str | None:
+def _file(step: DrawnStep, source: Source, workflow: Workflow, built: BuiltWorkflow) -> str | None:
     target, run = f"target/{workflow.settings.environment}", f"`savflow run{environment_flag(workflow)}`"
     for local in built.drawing.scope.uploads:
-        if local.source == step.placed.key:
+        if local.source == step.step_node.key:
             return (
                 f"{code(f'{target}/{local.path}')}, which {run} writes. Savant cannot compute this node, "
                 "so the dataset **will not refresh itself**: run and upload it again when its inputs change"
@@ -111,17 +115,17 @@ def _file(step: Written, source: Source, workflow: Workflow, built: Built) -> st
     if not file or not reason:
         return file and code(file)
     name, ending = (
-        workflow.nodes[step.placed.node].node.name,
+        workflow.nodes[step.step_node.node].node.name,
         "xlsx" if source.connector == "excel" else "csv",
     )
     copy = code(f"{target}/upload/{name}.{ending}")
     return f"{copy}, the copy of {code(file)} that {run} writes, because {reason}"
 
 
-def _connections(workflow: Workflow, built: Built) -> Iterator[str]:
+def _connections(workflow: Workflow, built: BuiltWorkflow) -> Iterator[str]:
     lines = []
     for step in built.drawing.steps:
-        config, savant_type = step.config, step.placed.step.type
+        config, savant_type = step.config, step.step_node.step.type
         if savant_type in AI_TYPES:
             provider = _binding(step, config.get("providerId"), workflow, built)
             lines.append(f"- {_named(step)} uses an AI provider: {provider}")
@@ -140,7 +144,7 @@ def _connections(workflow: Workflow, built: Built) -> Iterator[str]:
         yield "\n".join(lines)
 
 
-def _counts(built: Built, file: str) -> Iterator[str]:
+def _counts(built: BuiltWorkflow, file: str) -> Iterator[str]:
     nodes = built.document["nodes"]
     types = Counter(node["type"] for node in nodes)
     parts = {
@@ -160,17 +164,17 @@ def _counts(built: Built, file: str) -> Iterator[str]:
         yield f"Savant does not compute these nodes: {', '.join(map(code, local))}."
 
 
-def _rules(rules: Sequence[Rule]) -> Iterator[str]:
+def _rules(rules: Sequence[UnenforcedRule]) -> Iterator[str]:
     if rules:
         yield _COUNTED if rules[0].counted else _UNENFORCED
         yield "\n".join(f"- {code(rule.node)} ({rule.severity}): {text(rule.message)}" for rule in rules)
 
 
-def _binding(step: Written, value: object, workflow: Workflow, built: Built) -> str:
-    if missing_binding(step.placed):
-        return f"**unbound**. Run `{bind_command(step.placed, workflow, built.drawing.scope)}`"
+def _binding(step: DrawnStep, value: object, workflow: Workflow, built: BuiltWorkflow) -> str:
+    if missing_binding(step.step_node):
+        return f"**unbound**. Run `{bind_command(step.step_node, workflow, built.drawing.scope)}`"
     return code(str(value))
 
 
-def _named(step: Written) -> str:
-    return f"{text(step.title)} ({code(step.placed.node)})"
+def _named(step: DrawnStep) -> str:
+    return f"{text(step.title)} ({code(step.step_node.node)})"

@@ -76,7 +76,7 @@ class FileNode(NamedTuple):
         return node
 
 
-class Problem(NamedTuple):
+class FileProblem(NamedTuple):
     """A finding about the file itself, or about one of its nodes."""
 
     severity: Severity
@@ -91,7 +91,7 @@ class SavantFile(NamedTuple):
     text: str
     recipe: Json  # out of its envelope
     nodes: tuple[FileNode, ...]
-    problems: tuple[Problem, ...]
+    problems: tuple[FileProblem, ...]
 
     @property
     def name(self) -> str:
@@ -123,7 +123,7 @@ class SavantFile(NamedTuple):
         listings += [config.get("schema"), mapping(config.get("config")).get("selected")]
         return next(filter(None, (list(_columns(listing)) for listing in listings)), [])
 
-    def placed(self, problems: Iterable[Problem]) -> list[Diagnostic]:
+    def diagnostics_for(self, problems: Iterable[FileProblem]) -> list[Diagnostic]:
         """The problems as diagnostics, in the file's order, each on the line of its node's id."""
         ordered = sorted(dict.fromkeys(map(_hashable, problems)), key=lambda problem: problem[0])
         lines = self._lines() if ordered else {}
@@ -170,7 +170,7 @@ def read_savant_file(path: str, content: bytes) -> SavantFile:
             name = _text(mapping(entry).get("name")) or node_id
             subject = f"the node `{name}`" if name else f"entry {number + 1} of `nodes`"
             message = f"{subject} must be an object with an `id` and a `type`, both text"
-            problems.append(Problem("error", "node-shape", message, _EXPORT_AGAIN))
+            problems.append(FileProblem("error", "node-shape", message, _EXPORT_AGAIN))
     return SavantFile(path, text, recipe, tuple(nodes), tuple(problems))
 
 
@@ -199,7 +199,7 @@ def _without_samples(value: Any) -> Any:
     return list(map(_without_samples, value)) if isinstance(value, list) else value
 
 
-def _hashable(problem: Problem) -> tuple[int, tuple[Severity, str, str, str | None]]:
+def _hashable(problem: FileProblem) -> tuple[int, tuple[Severity, str, str, str | None]]:
     return (-1 if problem.node is None else problem.node.number), problem[:4]
 
 

@@ -7,31 +7,31 @@ from typing import NamedTuple
 
 from savflow.core.diagnostics import Finding, suggestion
 from savflow.graph.controls import controls_of
-from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, Placed, Workflow
+from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, StepNode, Workflow
 from savflow.graph.order import reachable
 from savflow.graph.passthrough import AI_TYPES, overlay
 from savflow.savant.descriptions import HTML_TAG, REJECTED_WORDS
 from savflow.savant.drawing import Drawing
-from savflow.savant.scope import Scope, scope_of
+from savflow.savant.scope import BuildScope, scope_of
 from savflow.steps.destination import NATIVE, UNBOUND
 
 Found = list[tuple[Compiled, Finding]]
 _BLANK = (None, "", UNBOUND)
 
 
-class Rule(NamedTuple):
+class UnenforcedRule(NamedTuple):
     node: str
     severity: str
     message: str
     counted: bool  # Savant delivers its count of violations
 
 
-def missing_binding(placed: Placed) -> str | None:
+def missing_binding(step_node: StepNode) -> str | None:
     """What Savant's import needs to keep this step, if the step lacks it."""
-    savant_type = placed.step.type
+    savant_type = step_node.step.type
     if savant_type not in ("source", "destination", *AI_TYPES):
         return None
-    config = overlay(placed.step.config(), placed.passthrough)
+    config = overlay(step_node.step.config(), step_node.passthrough)
     if savant_type == "source":
         return None if config.get("id") else "dataset"
     if savant_type in AI_TYPES:
@@ -44,10 +44,10 @@ def missing_binding(placed: Placed) -> str | None:
     return "folder" if isinstance(file, dict) and file.get("folderLink") in _BLANK else None
 
 
-def bind_command(placed: Placed, workflow: Workflow, scope: Scope) -> str:
-    name = next((upload.name for upload in scope.uploads if upload.source == placed.key), placed.node)
+def bind_command(step_node: StepNode, workflow: Workflow, scope: BuildScope) -> str:
+    name = next((upload.name for upload in scope.uploads if upload.source == step_node.key), step_node.node)
     value = {"source": "DATASET_ID", "destination": "SYSTEM_ID --folder LINK"}.get(
-        placed.step.type, "PROVIDER_ID"
+        step_node.step.type, "PROVIDER_ID"
     )
     return f"savflow bind {name} {value}{environment_flag(workflow)}"
 
@@ -57,31 +57,37 @@ def environment_flag(workflow: Workflow) -> str:
     return "" if environment == DEFAULT_ENVIRONMENT else f" --env {environment}"
 
 
-def unbound(workflow: Workflow, savant_file: bool = False, scope: Scope | None = None) -> Found:
+def unbound(workflow: Workflow, savant_file: bool = False, scope: BuildScope | None = None) -> Found:
     scope = scope or scope_of(workflow)
     found = []
-    for placed in scope.steps:
-        if lacking := missing_binding(placed):
-            name = placed.title if savant_file else placed.node
+    for step_node in scope.steps:
+        if lacking := missing_binding(step_node):
+            name = step_node.title if savant_file else step_node.node
             message = f"`{name}` is unbound: it has no {lacking}, so Savant's import drops it without a word"
             help = (
-                f"give it its {lacking}" if savant_file else f"run `{bind_command(placed, workflow, scope)}`"
+                f"give it its {lacking}"
+                if savant_file
+                else f"run `{bind_command(step_node, workflow, scope)}`"
             )
-            found.append((workflow.nodes[placed.node], _warning("unbound", message, help)))
+            found.append((workflow.nodes[step_node.node], _warning("unbound", message, help)))
     return found
 
 
-def dead_ends(workflow: Workflow, savant_file: bool = False, scope: Scope | None = None) -> Found:
+def dead_ends(workflow: Workflow, savant_file: bool = False, scope: BuildScope | None = None) -> Found:
     """The last node of each path that reaches no destination."""
     steps = (scope or scope_of(workflow)).steps
-    inputs = {placed.key: [stream.step for stream in placed.inputs] for placed in steps}
+    inputs = {step_node.key: [stream.step for stream in step_node.inputs] for step_node in steps}
     # A call to an API can be the very purpose of a path.
-    ends = [placed.key for placed in steps if placed.step.type in ("destination", "apiService", "service")]
+    ends = [
+        step_node.key
+        for step_node in steps
+        if step_node.step.type in ("destination", "apiService", "service")
+    ]
     settled = reachable(inputs, ends).union(*inputs.values())
     found = []
-    for placed in steps:
-        if placed.key not in settled:
-            name = placed.title if savant_file else placed.node
+    for step_node in steps:
+        if step_node.key not in settled:
+            name = step_node.title if savant_file else step_node.node
             help = "connect it to a destination, or remove it"
             if not savant_file:
                 help = suggestion(
@@ -90,19 +96,19 @@ def dead_ends(workflow: Workflow, savant_file: bool = False, scope: Scope | None
                     "destination",
                     "NAME",
                     "--input",
-                    f"{placed.node}",
+                    f"{step_node.node}",
                 )
             message = f"`{name}` reaches no destination, so Savant delivers nothing of it"
-            found.append((workflow.nodes[placed.node], _warning("dead-end", message, help)))
+            found.append((workflow.nodes[step_node.node], _warning("dead-end", message, help)))
     return found
 
 
 def refused_text(workflow: Workflow, drawing: Drawing) -> Found:
     """Users' own text that Savant or its validator takes for something else."""
     return [
-        (workflow.nodes[step.placed.node], finding)
+        (workflow.nodes[step.step_node.node], finding)
         for step in drawing.steps
-        for finding in _text_findings(step.rejected_word, step.placed.description)
+        for finding in _text_findings(step.rejected_word, step.step_node.description)
     ]
 
 
@@ -127,10 +133,12 @@ def _text_findings(rejected_word: str | None, description: str) -> Iterator[Find
         yield Finding("warning", "html-description", message, "write it in Markdown", ("description",), None)
 
 
-def unenforced_rules(workflow: Workflow) -> list[Rule]:
+def unenforced_rules(workflow: Workflow) -> list[UnenforcedRule]:
     """Savant has no step that stops a run, so a rule holds outputs back only in a local one."""
     return [
-        Rule(compiled.node.id, control.severity, control.message, workflow.settings.spec["controls"])
+        UnenforcedRule(
+            compiled.node.id, control.severity, control.message, workflow.settings.spec["controls"]
+        )
         for compiled in workflow.nodes.values()
         for control in controls_of(compiled)
     ]

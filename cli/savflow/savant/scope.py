@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from savflow.core.columns import VALUE_TYPES
-from savflow.graph.model import Placed, Stream, Workflow
+from savflow.graph.model import StepNode, Stream, Workflow
 from savflow.graph.order import reachable
 from savflow.steps.base import MAIN, Step
 
 
-class Upload(NamedTuple):
+class LocalDataset(NamedTuple):
     """A local step's rows, which reach Savant as a dataset."""
 
     name: str  # what it is bound by: the node's id, and the branch if it has one
@@ -25,19 +25,19 @@ class Upload(NamedTuple):
         return f"upload/{self.name}.csv"
 
 
-class Scope(NamedTuple):
-    steps: list[Placed]  # each after its inputs
-    uploads: list[Upload]
+class BuildScope(NamedTuple):
+    steps: list[StepNode]  # each after its inputs
+    uploads: list[LocalDataset]
     local: list[str]  # the ids of the nodes that Savant does not compute
 
 
-def scope_of(workflow: Workflow) -> Scope:
+def scope_of(workflow: Workflow) -> BuildScope:
     placed = {step.key: step for step in workflow.steps()}
     inputs = {key: [stream.step for stream in step.inputs] for key, step in placed.items()}
     within_savant = {key: [] if placed[key].step.local else read for key, read in inputs.items()}
     wanted = reachable(within_savant, _ends(workflow, placed, inputs))
-    steps: list[Placed] = []
-    uploads: dict[tuple[str, str], Upload] = {}
+    steps: list[StepNode] = []
+    uploads: dict[tuple[str, str], LocalDataset] = {}
     stand_ins: dict[tuple[str, str], Stream] = {}
     for key, step in placed.items():
         if key not in wanted or step.step.local:
@@ -54,10 +54,12 @@ def scope_of(workflow: Workflow) -> Scope:
         steps.append(step)
     computed = {placed[key].node for key in wanted if key in placed}
     computed -= {step.node for step in placed.values() if step.step.local}
-    return Scope(steps, list(uploads.values()), sorted(workflow.nodes.keys() - computed))
+    return BuildScope(steps, list(uploads.values()), sorted(workflow.nodes.keys() - computed))
 
 
-def _ends(workflow: Workflow, placed: Mapping[str, Placed], inputs: Mapping[str, list[str]]) -> Iterator[str]:
+def _ends(
+    workflow: Workflow, placed: Mapping[str, StepNode], inputs: Mapping[str, list[str]]
+) -> Iterator[str]:
     """The destinations, and the nodes that nothing reads yet, unless they serve only local checks."""
     destinations = [key for key, step in placed.items() if step.step.type == "destination"]
     yield from destinations
@@ -76,29 +78,33 @@ def _ends(workflow: Workflow, placed: Mapping[str, Placed], inputs: Mapping[str,
             yield compiled.outputs[MAIN].step
 
 
-def _upload(local: Placed, stream: Stream, workflow: Workflow) -> Upload:
+def _upload(local: StepNode, stream: Stream, workflow: Workflow) -> LocalDataset:
     several = sum(step.step.local for step in workflow.nodes[local.node].steps) > 1
     name = ".".join(filter(None, (local.key.replace("/", ".") if several else local.node, stream.branch)))
-    return Upload(name, local.node, stream, f"{local.key}/{stream.branch}" if stream.branch else local.key)
+    return LocalDataset(
+        name, local.node, stream, f"{local.key}/{stream.branch}" if stream.branch else local.key
+    )
 
 
-def _standing_in(upload: Upload, local: Placed, workflow: Workflow) -> Iterator[Placed]:
-    from savflow.steps.adapter import Adapter, Mapped
-    from savflow.steps.dataset import Declared
+def _standing_in(upload: LocalDataset, local: StepNode, workflow: Workflow) -> Iterator[StepNode]:
+    from savflow.steps.adapter import Adapter, MappedColumn
     from savflow.steps.source import Source
+    from savflow.steps.support.dataset import SourceColumn
 
-    def placed(key: str, title: str, words: str, step: Step, *inputs: Stream) -> Placed:
-        return Placed(key, local.node, title, words, local.group, step, inputs, {MAIN: schema}, {})
+    def placed(key: str, title: str, words: str, step: Step, *inputs: Stream) -> StepNode:
+        return StepNode(key, local.node, title, words, local.group, step, inputs, {MAIN: schema}, {})
 
     schema, branch = upload.stream.schema, upload.stream.branch
     title = f"{local.title}: {branch}" if branch else local.title
     types = {column.name: column.type if column.type in VALUE_TYPES else "string" for column in schema}
     dataset = workflow.settings.bindings.get(upload.name)
-    declared = tuple(Declared(name, name, type_) for name, type_ in types.items())
+    declared = tuple(SourceColumn(name, name, type_) for name, type_ in types.items())
     source = Source(title, dataset if isinstance(dataset, str) else "", columns=declared, open=schema.open)
     caveat = "Computed outside Savant and uploaded, so it does not refresh itself."
     yield placed(upload.source, title, f"{local.description}\n\n{caveat}".strip(), source)
     if types:
-        adapter = Adapter(tuple(Mapped(name, type_, name) for name, type_ in types.items()), schema.open)
+        adapter = Adapter(
+            tuple(MappedColumn(name, type_, name) for name, type_ in types.items()), schema.open
+        )
         stream = Stream(upload.source, MAIN, schema)
         yield placed(f"{upload.source}/uploaded", f"Standardize {title}", "", adapter, stream)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from savflow.core.diagnostics import Severity, counted
 from savflow.savant.connectors import FIRST_INLET, Connector, port_number, ports, read_connectors
-from savflow.savant.reading import DECORATIONS, FileNode, Problem, SavantFile, sequence
+from savflow.savant.reading import DECORATIONS, FileNode, FileProblem, SavantFile, sequence
 from savflow.steps import STEP_TYPES, step_class
 from savflow.steps.base import MAIN
 
@@ -19,16 +19,16 @@ LEGACY_TYPES = {"join": "blend", "stack": "multi_stack", "transform": "edit"}
 _ONE_INPUT = ("service", "pdsummarize", "search_replace")
 
 
-class Feed(NamedTuple):
+class StepOutput(NamedTuple):
     node: str  # a step's id in the file
     branch: str
 
 
-class Wired(NamedTuple):
+class WiredStep(NamedTuple):
     """A step of the file. An input is None where nothing is connected."""
 
     node: FileNode
-    inputs: tuple[Feed | None, ...]
+    inputs: tuple[StepOutput | None, ...]
     branches: tuple[str, ...]  # those switched on, in Savant's order
     multisource: bool
 
@@ -38,9 +38,9 @@ class Wired(NamedTuple):
 
 
 class Wiring(NamedTuple):
-    steps: dict[str, Wired]  # by id, in the file's order
-    markers: dict[str, Feed]  # the branch that each marker stands for
-    problems: tuple[Problem, ...]
+    steps: dict[str, WiredStep]  # by id, in the file's order
+    markers: dict[str, StepOutput]  # the branch that each marker stands for
+    problems: tuple[FileProblem, ...]
 
     def graph(self) -> dict[str, list[str]]:
         return {key: [feed.node for feed in step.inputs if feed] for key, step in self.steps.items()}
@@ -56,7 +56,7 @@ def read_wiring(file: SavantFile) -> Wiring:
 
 class _Reader:
     def __init__(self, file: SavantFile) -> None:
-        self.problems: list[Problem] = []
+        self.problems: list[FileProblem] = []
         self.nodes = {node.id: node for node in file.nodes}
         self.steps = {
             key: node for key, node in self.nodes.items() if node.type not in (MARKER, *DECORATIONS)
@@ -66,7 +66,7 @@ class _Reader:
             self.incoming[connector.target].append(connector)
         self.explained = {problem.node.id for problem in self.problems if problem.node}
         self.children: dict[str, dict[int, FileNode]] = {}
-        self.markers: dict[str, Feed] = {}
+        self.markers: dict[str, StepOutput] = {}
         for node in self.nodes.values():
             if node.type == MARKER:
                 self._adopt(node)
@@ -83,7 +83,7 @@ class _Reader:
     def _report(
         self, code: str, message: str, help: str, node: FileNode, severity: Severity = "error"
     ) -> None:
-        self.problems.append(Problem(severity, code, message, help, node))
+        self.problems.append(FileProblem(severity, code, message, help, node))
 
     def _adopt(self, marker: FileNode) -> None:
         """Finds a marker's step by its connector, and else by its id; ones between siblings mean nothing."""
@@ -124,7 +124,7 @@ class _Reader:
         children, branches = self.children.get(node.id, {}), self.branches[node.id]
         for number, marker in children.items():
             if (branch := self._branch(node, number)) is not None:
-                self.markers[marker.id] = Feed(node.id, branch)
+                self.markers[marker.id] = StepOutput(node.id, branch)
         help = "switch the branch on, or delete its marker and connect the step directly"
         if children and len(branches) == 1:
             self._report(
@@ -137,7 +137,7 @@ class _Reader:
             message = f"it has {len(branches)} branches, but {counted(len(children), 'branch marker')}"
             self._report("branch-marker", message, "switch the branch off and on again", node, "warning")
 
-    def _feed(self, connector: Connector) -> Feed | None:
+    def _feed(self, connector: Connector) -> StepOutput | None:
         sender = self.nodes[connector.source]
         if sender.type == MARKER:
             return self.markers.get(sender.id)
@@ -160,9 +160,9 @@ class _Reader:
                 f"`{self.nodes[connector.target].label}` reads it directly, though it splits into branches"
             )
             self._report("branch-marker", message, "connect to a branch's marker", sender, "warning")
-        return None if branch is None else Feed(sender.id, branch)
+        return None if branch is None else StepOutput(sender.id, branch)
 
-    def _wired(self, node: FileNode) -> Wired:
+    def _wired(self, node: FileNode) -> WiredStep:
         savant_type, declared = LEGACY_TYPES.get(node.type, node.type), ports(node, "inlets")
         connectors = sorted(self.incoming[node.id], key=lambda connector: port_number(connector.inlet) or 0)
         if savant_type in STEP_TYPES:
@@ -172,7 +172,7 @@ class _Reader:
         else:
             inlets = 1 if savant_type in _ONE_INPUT else len({connector.inlet for connector in connectors})
         if inlets == 0:
-            inputs: Sequence[Feed | None] = ()
+            inputs: Sequence[StepOutput | None] = ()
             if savant_type == "source" and (declared or connectors):
                 self._report(
                     "invalid-port", "a source that has an inlet will not load", "empty `inlets`", node
@@ -183,10 +183,12 @@ class _Reader:
                 self._check_stack(node, len(connectors))
         else:
             inputs = self._one_each(node, connectors, inlets)
-        return Wired(node, tuple(inputs), self.branches[node.id], inlets is None)
+        return WiredStep(node, tuple(inputs), self.branches[node.id], inlets is None)
 
-    def _one_each(self, node: FileNode, connectors: Sequence[Connector], inlets: int) -> list[Feed | None]:
-        by_inlet: dict[int, Feed | None] = {}
+    def _one_each(
+        self, node: FileNode, connectors: Sequence[Connector], inlets: int
+    ) -> list[StepOutput | None]:
+        by_inlet: dict[int, StepOutput | None] = {}
         for connector in connectors:
             number = port_number(connector.inlet) or 0
             number = 0 if inlets == 1 else number
@@ -217,7 +219,7 @@ class _Reader:
             self._report("no-input", message, "connect another step, or delete the stack", node)
 
 
-def _repeated_ids(nodes: Sequence[FileNode]) -> Iterator[Problem]:
+def _repeated_ids(nodes: Sequence[FileNode]) -> Iterator[FileProblem]:
     by_id: dict[str, list[FileNode]] = {}
     for node in nodes:
         by_id.setdefault(node.id, []).append(node)
@@ -225,4 +227,4 @@ def _repeated_ids(nodes: Sequence[FileNode]) -> Iterator[Problem]:
         for node in sharing if len(sharing) > 1 else ():
             other = sharing[node is sharing[0]]
             message = f"`{other.label}` has the same id, `{node.id}`"
-            yield Problem("error", "duplicate-id", message, "give each node an id of its own", node)
+            yield FileProblem("error", "duplicate-id", message, "give each node an id of its own", node)

@@ -15,9 +15,9 @@ from savflow.graph.passthrough import MISPLACED_KEYS, NODE_KEYS, overlay
 from savflow.savant import headers
 from savflow.savant.canvas import Canvas, branch_key, position_of, read_canvas, size_of
 from savflow.savant.descriptions import described, workflow_readout
-from savflow.savant.drawing import Drawing, Written, draw, is_build_tag, meaning_tag, serialized
-from savflow.savant.geometry import Box, Layout, Point
-from savflow.savant.placing import lay_out
+from savflow.savant.drawing import Drawing, DrawnStep, draw, is_build_tag, meaning_tag, serialized
+from savflow.savant.layout.geometry import Box, CanvasLayout, Point
+from savflow.savant.layout.saved_positions import lay_out
 
 _BLEND_MARKERS = {
     "useLeftUnmatch": "\u274c\ufe0f Left Unmatched",
@@ -26,11 +26,11 @@ _BLEND_MARKERS = {
 _OUR_NODE_KEYS = ("id", "type", "inlets", "outlets", "config", "position", *MISPLACED_KEYS)
 
 
-class Built(NamedTuple):
+class BuiltWorkflow(NamedTuple):
     document: Json
     drawing: Drawing
     boxes: Sequence[Box]  # the document's first nodes, one for one
-    layout: Layout
+    layout: CanvasLayout
     tag: str
 
     @property
@@ -45,9 +45,9 @@ class Writer:
     def __init__(self) -> None:
         self._canvas: tuple[bytes | None, Canvas] = None, Canvas()
         self._drawing: Drawing | None = None
-        self._layout: tuple[object, Layout] | None = None
+        self._layout: tuple[object, CanvasLayout] | None = None
 
-    def build(self, workflow: Workflow) -> Built:
+    def build(self, workflow: Workflow) -> BuiltWorkflow:
         """The workflow must have no errors."""
         kept = workflow.files.get(CANVAS_FILE)
         if kept != self._canvas[0]:
@@ -68,7 +68,7 @@ class Writer:
             nodes += [frame, *_header(group, frame, headings[group], canvas, ids)]
         nodes += _notes(canvas, frames, ids)
         tag = meaning_tag(workflow, drawing)
-        return Built(_document(workflow, drawing, nodes, tag), drawing, boxes, layout, tag)
+        return BuiltWorkflow(_document(workflow, drawing, nodes, tag), drawing, boxes, layout, tag)
 
 
 def write_workflow(workflow: Workflow) -> bytes:
@@ -102,11 +102,13 @@ class _Ids:
         self._given: set[str] = set()
         self._repeats: dict[tuple[str, str], int] = {}
 
-    def of_steps(self, steps: Sequence[Written]) -> dict[str, str]:
+    def of_steps(self, steps: Sequence[DrawnStep]) -> dict[str, str]:
         ids = {}
         for step in steps:
-            spot = self._spots.get(step.placed.key)
-            ids[step.placed.key] = self.take(step.placed.step.type, step.title, spot.id if spot else None)
+            spot = self._spots.get(step.step_node.key)
+            ids[step.step_node.key] = self.take(
+                step.step_node.step.type, step.title, spot.id if spot else None
+            )
         return ids
 
     def take(self, savant_type: str, title: str, kept: str | None) -> str:
@@ -138,13 +140,21 @@ def _wired(drawing: Drawing, ids: Mapping[str, str]) -> tuple[list[Json], list[B
         boxes.append(Box(key, tuple(sources), group, len(str(node["name"])), node["type"]))
 
     for step in drawing.steps:
-        placed, at = step.placed, len(nodes)
-        key, group = placed.key, drawing.group_of.get(placed.key)
-        node = _node(ids[key], step.title, placed.step.type, {"description": step.description}, step.config)
-        extra = placed.passthrough.get(NODE_KEYS)
-        if isinstance(extra, dict) and placed.step.type != "source":
+        step_node, at = step.step_node, len(nodes)
+        key, group = step_node.key, drawing.group_of.get(step_node.key)
+        node = _node(
+            ids[key], step.title, step_node.step.type, {"description": step.description}, step.config
+        )
+        extra = step_node.passthrough.get(NODE_KEYS)
+        if isinstance(extra, dict) and step_node.step.type != "source":
             node = overlay(node, {name: value for name, value in extra.items() if name not in _OUR_NODE_KEYS})
-        add(key, group, node, [leaving[stream[:2]] for stream in placed.inputs], placed.step.inlets is None)
+        add(
+            key,
+            group,
+            node,
+            [leaving[stream[:2]] for stream in step_node.inputs],
+            step_node.step.inlets is None,
+        )
         leaving[key, ""] = at
         for index, branch in enumerate(step.branches):
             leaving[key, branch] = len(nodes)
@@ -168,8 +178,8 @@ def _node(node_id: str, name: str, savant_type: str, wording: Json, config: Json
     }
 
 
-def _marker_name(step: Written, index: int) -> str:
-    flags = step.placed.step.branch_flags
+def _marker_name(step: DrawnStep, index: int) -> str:
+    flags = step.step_node.step.branch_flags
     if not flags:
         return f"Output {index + 1}"
     if "useFalsePath" in flags.values():
@@ -189,8 +199,8 @@ def _place(node: Json, position: Point, frame: Json | None) -> None:
 def _headings(drawing: Drawing) -> dict[str, list[str]]:
     members: dict[str, list[str]] = {key: [] for key in drawing.groups}
     for step in drawing.steps:
-        if step.placed.key in drawing.group_of:
-            members[drawing.group_of[step.placed.key]].append(step.title)
+        if step.step_node.key in drawing.group_of:
+            members[drawing.group_of[step.step_node.key]].append(step.title)
     return {
         key: headers.heading(group.title, group.description, members[key])
         for key, group in drawing.groups.items()
@@ -202,7 +212,7 @@ def _kept(node: Json, node_id: str) -> Json:
     return kept if isinstance(kept.get("config"), dict) else kept | {"config": {}}
 
 
-def _frames(drawing: Drawing, layout: Layout, canvas: Canvas, ids: _Ids) -> Iterator[tuple[str, Json]]:
+def _frames(drawing: Drawing, layout: CanvasLayout, canvas: Canvas, ids: _Ids) -> Iterator[tuple[str, Json]]:
     for place, (key, group) in enumerate(drawing.groups.items()):
         kept, rect = canvas.groups.get(key), layout.frames[key]
         node_id = ids.take("group", group.title, kept["id"] if kept else None)
@@ -245,7 +255,7 @@ def _notes(canvas: Canvas, frames: Mapping[str, Json], ids: _Ids) -> Iterator[Js
 
 def _document(workflow: Workflow, drawing: Drawing, nodes: list[Json], tag: str) -> Json:
     def titles(savant_type: str) -> list[str]:
-        return [step.title for step in drawing.steps if step.placed.step.type == savant_type]
+        return [step.title for step in drawing.steps if step.step_node.step.type == savant_type]
 
     spec = workflow.settings.spec
     readout = workflow_readout(titles("source"), titles("destination"), len(drawing.steps))

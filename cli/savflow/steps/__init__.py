@@ -1,4 +1,4 @@
-"""One module per Savant step."""
+"""One module for each Savant step. `support/` has what they share."""
 
 from __future__ import annotations
 

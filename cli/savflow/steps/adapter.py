@@ -12,11 +12,11 @@ from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 
-class Mapped(NamedTuple):
+class MappedColumn(NamedTuple):
     name: str
     type: DataType
     source: str
@@ -27,7 +27,7 @@ class Mapped(NamedTuple):
 class Adapter(Step):
     type = "adapter"
 
-    columns: tuple[Mapped, ...]
+    columns: tuple[MappedColumn, ...]
     passthrough: bool = False
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
@@ -54,14 +54,14 @@ class Adapter(Step):
 
     @classmethod
     def from_config(cls, config: Config) -> Self:
-        columns: dict[str, Mapped] = {}
+        columns: dict[str, MappedColumn] = {}
         for spec in config.children("specs", required=True):
             name, data_type = spec.text("name"), cast(DataType, spec.choice("dataType", VALUE_TYPES))
             if name in columns:
                 help = "rename or remove one of them"
                 config.report.error("duplicate-column", f"two columns are named `{name}`", help=help)
             source = spec.text("mappedFrom", "") or name
-            columns.setdefault(name, Mapped(name, data_type, source, spec.flag("required", True)))
+            columns.setdefault(name, MappedColumn(name, data_type, source, spec.flag("required", True)))
         return cls(tuple(columns.values()), config.flag("passthroughUnmapped"))
 
     def readout(self) -> str:
@@ -75,7 +75,7 @@ class Adapter(Step):
         return f"Names and types the columns: {columns}. Other columns {others}."
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps.query import Field
+        from savflow.steps.support.query import Field
 
         [table] = inputs
         schema = table.schema
@@ -104,7 +104,7 @@ class Adapter(Step):
         return [index for index, column in enumerate(schema) if name_key(column.name) not in taken]
 
 
-def _check_conversion(given: Column, column: Mapped, report: Report) -> None:
+def _check_conversion(given: Column, column: MappedColumn, report: Report) -> None:
     if given.type in NUMERIC and column.type in TEMPORAL:
         message = f"`{given.name}` holds numbers, and Savant would read them as dates in 1970"
         help = "for Excel's dates, declare the column in its source, which converts them"
@@ -114,7 +114,7 @@ def _check_conversion(given: Column, column: Mapped, report: Report) -> None:
         report.error("type-mismatch", message, column.source, "give it another type, or leave it out")
 
 
-def _converted(query: Query, table: Table, column: Mapped) -> str:
+def _converted(query: Query, table: Table, column: MappedColumn) -> str:
     given = table.field(column.source)
     if given.type == column.type:
         return given.sql

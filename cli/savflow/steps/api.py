@@ -12,12 +12,12 @@ from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.core.secrets import OPENING
 from savflow.steps.base import Checked, Origins, RecordedStep
-from savflow.steps.declared import Declared, declared_origins, with_added, with_declared
-from savflow.steps.recordings import check_request, with_answers
+from savflow.steps.support.declared import Declared, declared_origins, with_added, with_declared
+from savflow.steps.support.recordings import check_request, with_answers
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 RESPONSE = "Response Body"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")

@@ -10,8 +10,8 @@ from savflow.core.columns import Schema
 if TYPE_CHECKING:
     from savflow.core.diagnostics import Report
     from savflow.core.registry import Json
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 MAIN = ""  # the branch that a reference with no suffix means
 

@@ -10,11 +10,13 @@ from savflow.core.columns import Column, DataType, Schema, field_id, name_key
 from savflow.core.diagnostics import Report, did_you_mean
 from savflow.core.registry import Json
 from savflow.steps.base import MAIN, Checked, Origins, Step
-from savflow.steps.naming import right_names
+from savflow.steps.support import sorting
+from savflow.steps.support.naming import right_names
+from savflow.steps.support.query import Field, Query, Table
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 LEFT_UNMATCHED, RIGHT_UNMATCHED = "left_unmatched", "right_unmatched"
 MATCHED, LEFT_ONLY, RIGHT_ONLY = "T1_N_T2", "T1", "T2"
@@ -50,8 +52,8 @@ _OPERATORS = {
 _BY_SAVANT_NAME = {name: op for op, (name, _) in _OPERATORS.items()}
 
 
-class Match(NamedTuple):
-    """One condition of a join: `Match("Order ID", "Order ID")`."""
+class JoinCondition(NamedTuple):
+    """One condition of a join: `JoinCondition("Order ID", "Order ID")`."""
 
     left: str
     right: str
@@ -66,7 +68,7 @@ class Blend(Step):
     inlets = 2
     branch_flags: ClassVar = {LEFT_UNMATCHED: "useLeftUnmatch", RIGHT_UNMATCHED: "useRightUnmatch"}
 
-    on: tuple[Match, ...]
+    on: tuple[JoinCondition, ...]
     join: str = "inner"  # a key of `REGIONS`
     joiner: str = "and"
 
@@ -128,12 +130,10 @@ class Blend(Step):
         return origins
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps.blend_sql import Joining
-
-        return Joining(query, self, *inputs).rows(branch)
+        return JoinQuery(query, self, *inputs).rows(branch)
 
 
-def _check_match(match: Match, left: Schema, right: Schema, report: Report) -> Match:
+def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Report) -> JoinCondition:
     one = report.column(left, match.left, of="the left input")
     other = report.column(right, match.right, of="the right input")
     types = {one.type, other.type} - {"unknown"}
@@ -150,10 +150,10 @@ def _check_match(match: Match, left: Schema, right: Schema, report: Report) -> M
     elif match.labels_differ:
         message = f"`{one.name}` and `{other.name}` are labelled with different types, which Savant refuses"
         report.error("join-key-types", message, help="give both keys one type")
-    return Match(one.name, other.name, match.op, other.type if one.type == "unknown" else one.type)
+    return JoinCondition(one.name, other.name, match.op, other.type if one.type == "unknown" else one.type)
 
 
-def _match_config(match: Match) -> Json:
+def _match_config(match: JoinCondition) -> Json:
     data_type = "string" if match.type == "unknown" else match.type
     return {
         "op": _OPERATORS[match.op][0],
@@ -164,7 +164,7 @@ def _match_config(match: Match) -> Json:
     }
 
 
-def _match_from_config(config: Config) -> Match:
+def _match_from_config(config: Config) -> JoinCondition:
     names, labels = [], set()
     for side in ("lhs", "rhs"):
         key, metadata = config.text(side), config.child(f"{side}Metadata")
@@ -175,7 +175,7 @@ def _match_from_config(config: Config) -> Match:
         names.append(key)
         labels.add(metadata.text("dataType", ""))
     op = _BY_SAVANT_NAME[config.choice("op", _BY_SAVANT_NAME, "eq")]
-    return Match(names[0], names[1], op, labels_differ=len(labels - {""}) > 1)
+    return JoinCondition(names[0], names[1], op, labels_differ=len(labels - {""}) > 1)
 
 
 def _join_from_config(config: Config) -> str:
@@ -191,3 +191,122 @@ def _join_from_config(config: Config) -> str:
         config.refuse("regions", f"holds `{region}`, which fails the run", hint)
         regions.remove(region)
     return next((join for join, wanted in REGIONS.items() if regions == set(wanted)), "inner")
+
+
+_TEXT_TESTS = {"contains": "contains({0}, {1})", "is_part_of": "contains({1}, {0})"}
+
+
+class JoinQuery:
+    """A blend as SQL. The two sides are always `l` and `r`, since they may be one table.
+
+    Conditions joined by `or` are run one at a time, so that each can be a hash join.
+    """
+
+    def __init__(self, query: Query, blend: Blend, left: Table, right: Table) -> None:
+        self.query, self.blend, self.left, self.right = query, blend, left, right
+        tests = [self._test(match) for match in blend.on]
+        self.ways = tests if blend.joiner == "or" else [" AND ".join(tests)]  # for two rows to match
+
+    def rows(self, branch: str) -> Table:
+        if branch != MAIN:
+            side, alias = (self.left, "l") if branch == LEFT_UNMATCHED else (self.right, "r")
+            fields = [field._replace(sql=f"{alias}.{field.sql}") for field in side.fields]
+            order = [f"{alias}.{key}" for key in side.order]
+            unmatched = self.query.select(fields, order, self._unmatched(alias))
+            self._warn_of_no_match(f"{_count(side)} - {_count(unmatched)}")
+            return unmatched
+        regions = REGIONS[self.blend.join]
+        if MATCHED not in regions:
+            parts = [self._part(self._unmatched("l"), "l")] if LEFT_ONLY in regions else []
+        elif len(self.ways) == 1:
+            parts = [self._joined_one_way(LEFT_ONLY in regions)]
+        else:
+            parts = self._joined_several_ways(LEFT_ONLY in regions)
+        if RIGHT_ONLY in regions:
+            parts.append(self._part(self._unmatched("r"), "r"))
+        if MATCHED not in regions:
+            side = self.left if LEFT_ONLY in regions else self.right
+            self._warn_of_no_match(f"{_count(side)} - {_count(parts[0])}")
+        if len(parts) > 1:
+            union = " UNION ALL ".join(f"SELECT * FROM {part.name}" for part in parts)
+            parts[0] = self.query.select(parts[0].fields, parts[0].order, f"({union}) AS parts")
+        return sorting.with_few_keys(self.query, parts[0])
+
+    def _test(self, match: JoinCondition) -> str:
+        left, right = f"l.{self.left.field(match.left).sql}", f"r.{self.right.field(match.right).sql}"
+        return _TEXT_TESTS.get(match.op, f"{{0}} {match.op} {{1}}").format(left, right)
+
+    def _join(self, how: str, condition: str) -> str:
+        return f"{self.left.name} AS l {how} JOIN {self.right.name} AS r ON {condition}"
+
+    def _joined_one_way(self, keep_left: bool) -> Table:
+        """Even an inner join starts as a left one, whose counts give both warnings with no further join."""
+        key = self.right.field(self.blend.on[0].right)
+        extra = key._replace(sql=f"r.{key.sql}")  # null where nothing matched, and only there
+        joined = self._part(self._join("LEFT", self.ways[0]), "l", "r", extra=[extra])
+        *fields, partner = joined.fields
+        self._warn_of_no_match(f"(SELECT COUNT({partner.sql}) FROM {joined.name})")
+        self._warn_of_repeats(f"SELECT {_count(joined)} - {_count(self.left)}")
+        source = joined.name if keep_left else f"{joined.name} WHERE {partner.sql} IS NOT NULL"
+        return self.query.select(fields, joined.order, source)
+
+    def _joined_several_ways(self, keep_left: bool) -> list[Table]:
+        """Each matching pair is in one part: that of the first way in which it matches."""
+        sources = []
+        for index, way in enumerate(self.ways):
+            earlier = "".join(f" AND NOT COALESCE({other}, FALSE)" for other in self.ways[:index])
+            sources.append(self._join("INNER", way + earlier))
+        parts = [self._part(source, "l", "r") for source in sources]
+        unmatched = self._part(self._unmatched("l"), "l")
+        pairs = " + ".join(map(_count, parts))
+        self._warn_of_no_match(pairs)
+        self._warn_of_repeats(f"SELECT {pairs} + {_count(unmatched)} - {_count(self.left)}")
+        return [*parts, unmatched] if keep_left else parts
+
+    def _unmatched(self, alias: str) -> str:
+        side, other, other_alias = (
+            (self.left, self.right, "r") if alias == "l" else (self.right, self.left, "l")
+        )
+        source = f"{side.name} AS {alias}"
+        for way in self.ways:
+            source += f" ANTI JOIN {other.name} AS {other_alias} ON {way}"
+            source = f"(SELECT {alias}.* FROM {source}) AS {alias}"
+        return source
+
+    def _part(self, source: str, *present: str, extra: Sequence[Field] = ()) -> Table:
+        """Some of the main output's rows, with nulls for a side that is not present."""
+        renamed = self.blend.right_columns(self.left.schema, self.right.schema).items()
+        right = [self.right.field(column.name)._replace(name=name) for name, column in renamed]
+        sides: list[tuple[str, Sequence[Field], Sequence[str]]] = [
+            ("l", self.left.fields, self.left.order),
+            ("r", right, self.right.order),
+        ]
+        fields: list[Field] = []
+        # Rows with no left side come last.
+        order = [str("l" not in present).upper()] if RIGHT_ONLY in REGIONS[self.blend.join] else []
+        for alias, own, keys in sides:
+            for field in own:
+                sql = f"{alias}.{field.sql}" if alias in present else self.query.dialect.null(field.type)
+                fields.append(field._replace(sql=sql))
+            order += [f"{alias}.{key}" if alias in present else "NULL" for key in keys]
+        return self.query.select([*fields, *extra], order, source)
+
+    def _warn_of_no_match(self, matches: str) -> None:
+        self.query.warn_if(
+            "join-matches-none",
+            f"SELECT LEAST({_count(self.left)}, 1) - LEAST({matches}, 1)",
+            "no row on the left matches any on the right",
+            "compare the keys of both sides for case, spaces and leading zeros",
+        )
+
+    def _warn_of_repeats(self, count: str) -> None:
+        self.query.warn_if(
+            "join-multiplies",
+            count,
+            "left rows that match several right rows are repeated, which adds {count} row(s) to their totals",
+            "deduplicate the right input on its keys, or put the side with one row for each key on the right",
+        )
+
+
+def _count(table: Table) -> str:
+    return f"(SELECT COUNT(*) FROM {table.name})"

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
-from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.naming import right_names
 from savflow.steps.sample import first_rows
+from savflow.steps.support import sorting
+from savflow.steps.support.naming import right_names
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 _ASSUMED_FLAG = "Is Duplicate"
 
@@ -86,7 +86,7 @@ class Deduplicate(Step):
         return {self._flag_name(schema): compared} if self.flag else {}
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps.query import Field
+        from savflow.steps.support.query import Field
 
         [table] = inputs
         keys = self._compared or table.schema.names

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow.core.columns import Schema, field_id
-from savflow.core.diagnostics import Report
+from savflow.core.columns import Schema, field_id, name_key
+from savflow.core.diagnostics import Finding, Report, Severity
 from savflow.core.registry import Json
-from savflow.steps import sorting
 from savflow.steps.base import Checked, Step
-from savflow.steps.dataset import cell_position
+from savflow.steps.support import sorting
+from savflow.steps.support.dataset import cell_position
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 NATIVE = "csv"  # the connector that needs no connected system
 FILE_CONNECTORS = ("onedrive", "googledrive", "sharepoint", "s3", "gcs", "box", "sftp")
@@ -40,7 +40,7 @@ class Naming(NamedTuple):
         return f"{{{self.text}}}" if self.per_value else self.text
 
 
-class Layout(NamedTuple):
+class FileOptions(NamedTuple):
     """The options of a file on a connected system."""
 
     excel: bool = False
@@ -64,7 +64,7 @@ class Layout(NamedTuple):
         return cell_position(self.start_cell or "A1")
 
 
-PLAIN_CSV = Layout()
+PLAIN_CSV = FileOptions()
 
 
 @dataclass
@@ -74,7 +74,7 @@ class Destination(Step):
     name: str
     file: Naming  # without its ending
     connector: str = NATIVE
-    layout: Layout = PLAIN_CSV
+    layout: FileOptions = PLAIN_CSV
     sort: sorting.Sort = ()
     id: str = ""  # the connected system's; for the native connector, what is left of the file's name
     folder: str = ""
@@ -206,7 +206,7 @@ def tab_name(text: str) -> str:
     return re.sub(NOT_IN_A_TAB, "_", cut)
 
 
-def _check_layout(layout: Layout, report: Report) -> None:
+def _check_layout(layout: FileOptions, report: Report) -> None:
     tab = layout.tab
     if layout.excel and not tab.per_value and tab_name(tab.text) != tab.text:
         help = f"use {LONGEST_TAB} characters at most, and none of [ ] : * ? / \\"
@@ -235,7 +235,7 @@ def _read_naming(options: Config, key: str, required: bool) -> Naming:
     return Naming(options.text(key, None if required else ""))
 
 
-def _read_layout(options: Config) -> Layout:
+def _read_layout(options: Config) -> FileOptions:
     excel = options.choice("fileType", ["EXCEL", "CSV"], "EXCEL") == "EXCEL"
     for key in ("tabNameMode", "subFolderNameMode"):
         options.choice(key, ["static", "field"], "static")
@@ -245,7 +245,7 @@ def _read_layout(options: Config) -> Layout:
     if stated:
         writer.text("qualifier")
         writer.text("escape")
-    return Layout(
+    return FileOptions(
         excel,
         _read_naming(options, "tabName", required=excel),
         _read_naming(options, "subFolderName", required=False),
@@ -256,3 +256,47 @@ def _read_layout(options: Config) -> Layout:
         writer.text("delimiter", None if stated else ",") or ",",
         writer.text("charset", None if stated else "UTF_8") or "UTF_8",
     )
+
+
+def clashes(destinations: Sequence[Destination]) -> Iterator[tuple[int, int, Finding]]:
+    """Each clash once for each of its two destinations: its index, the other's, and what to say of it."""
+    by_file: dict[str, list[int]] = {}
+    for index, step in enumerate(destinations):
+        # Savant keeps only the id of a native file's name.
+        for key in {name_key(step.local_path), *([f"/{step.id}"] if step.connector == NATIVE else [])}:
+            by_file.setdefault(key, []).append(index)
+    pairs = {
+        (one, other) for indexes in by_file.values() for one in indexes for other in indexes if one != other
+    }
+    reported = set()
+    for one, other in sorted(pairs):
+        if one not in reported and (finding := _clash(destinations[one], destinations[other])):
+            reported.add(one)
+            yield one, other, finding
+
+
+def _clash(step: Destination, other: Destination) -> Finding | None:
+    def finding(severity: Severity, code: str, message: str, help: str, key: str) -> Finding:
+        return Finding(severity, code, message, help, (key,), None)
+
+    path = step.local_path
+    if name_key(path) != name_key(other.local_path):
+        message = f"Savant knows both `{path}` and `{other.local_path}` as `{step.id}`"
+        return finding("warning", "output-clash", message, "make the names differ in a-z or 0-9", "file")
+    # Two folders in Savant keep the files apart, but a local run has one; columns may too, or may not.
+    same_place = (step.connector, step.id, step.folder) == (other.connector, other.id, other.folder)
+    fixed = not (step.file.per_value or step.layout.subfolder.per_value)
+    certain = same_place and fixed
+    if not step.layout.excel or name_key(str(step.tab)) == name_key(str(other.tab)):
+        what = f"the tab `{step.tab}` of `{path}`" if step.layout.excel else f"`{path}`"
+        key = "tab" if step.layout.excel else "file"
+        appended = step.layout.append and other.layout.append
+        tab_fixed = not (step.layout.excel and step.tab.per_value)
+        severity: Severity = "error" if certain and tab_fixed and not appended else "warning"
+        help = f"give each its own `{key}`, or stack their rows into one destination"
+        return finding(severity, "output-clash", f"another destination also writes {what}", help, key)
+    if same_place and step.layout.template and other.layout.template:
+        message = f"two destinations rebuild `{path}` from a template, so the last wipes the other's tabs"
+        help = "take the formatting from the template in only one of them"
+        return finding("error" if certain else "warning", "template-twice", message, help, "template")
+    return None

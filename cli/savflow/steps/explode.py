@@ -10,11 +10,11 @@ from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, counted, failure
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.naming import right_names
+from savflow.steps.support.naming import right_names
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 
 @dataclass

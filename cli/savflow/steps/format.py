@@ -2,23 +2,29 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from datetime import datetime
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from savflow.core.columns import Column, Schema, name_key
-from savflow.core.diagnostics import Report, failure
+from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema, name_key
+from savflow.core.diagnostics import Report, failure, listed
 from savflow.core.registry import Json
-from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import Declared, declared_origins, deliver, exactly, with_declared
-from savflow.steps.format_edits import ColumnEdit, EditedColumn
-from savflow.steps.naming import column_names
-from savflow.steps.query import Field
+from savflow.steps.support import sorting
+from savflow.steps.support.declared import Declared, declared_origins, deliver, exactly, with_declared
+from savflow.steps.support.naming import column_names
+from savflow.steps.support.query import Field
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.core.dialect import Dialect
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
+
+if TYPE_CHECKING:
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -144,3 +150,173 @@ def _header(query: Query, table: Table, row: int) -> list[str]:
     if not rows:
         raise failure("header-row", f"the input has no row {row} to take names from", "lower `header_row`")
     return column_names([cell or "" for cell in rows[0]])
+
+
+ACTIONS = ("hide", "change_type", "fill", "rename")
+MATCHERS = {"contain": "contains", "start_with": "starts with", "end_with": "ends with", "is_empty": ""}
+_PLACES = {"replace": "anywhere in", "start_with": "at the start of", "end_with": "at the end of"}
+
+
+class EditedColumn(NamedTuple):
+    """A column on its way through the edits."""
+
+    name: str
+    type: DataType
+    origin: str  # the input's column
+    changes: tuple[ColumnEdit, ...] = ()  # to its values
+
+    def sql(self, table: Table, dialect: Dialect) -> str:
+        from savflow.formula.sql import cast
+
+        _, data_type, sql = table.field(self.origin)
+        for edit in self.changes:
+            if edit.action == "fill":
+                sql = f"COALESCE({sql}, {cast(dialect.text(edit.fill_text), 'string', data_type, dialect)})"
+            else:
+                sql, data_type = cast(sql, data_type, edit.params[0], dialect), edit.params[0]
+        return sql
+
+    def warn_of_blanking(self, query: Query, table: Table) -> None:
+        for index, edit in enumerate(self.changes):
+            if edit.action == "change_type" and edit.params[0] != "string":
+                before, after = (
+                    self._replace(changes=self.changes[:end]).sql(table, query.dialect)
+                    for end in (index, index + 1)
+                )
+                filled = f"TRIM(CAST({before} AS {query.dialect.type('string')})) <> ''"
+                query.warn_if(
+                    "cast-blanked",
+                    f"SELECT COUNT(*) FROM {table.name} WHERE {filled} AND ({after}) IS NULL",
+                    f"{{count}} value(s) of `{self.name}` are not {edit.params[0]}, and became blank",
+                    "clean them first, or narrow what `retype` matches",
+                )
+
+
+class ColumnEdit(NamedTuple):
+    """In Savant's words. `params` holds a type, a value to fill with, or text to find and its replacement."""
+
+    action: str
+    matcher: str
+    text: str = ""
+    params: tuple[Any, ...] = ()
+    place: str = ""  # where a rename looks for the text
+
+    @classmethod
+    def from_config(cls, config: Config) -> ColumnEdit:
+        action, matcher = config.choice("action", ACTIONS), config.choice("matcher", MATCHERS)
+        text = "" if matcher == "is_empty" else config.text("matchingText")
+        match action, config.entries("params"):
+            case "hide", _:
+                return cls(action, matcher, text)
+            case "change_type", [str(name)] if name in VALUE_TYPES:
+                return cls(action, matcher, text, (name,))
+            case "fill", [str() | int() | float() as value]:
+                return cls(action, matcher, text, (value,))
+            case "rename", [str(find), str(replacement)]:
+                return cls(
+                    action, matcher, text, (find, replacement), config.choice("changeNameAction", _PLACES)
+                )
+        expected = {
+            "change_type": f"one of {listed(VALUE_TYPES)}",
+            "fill": "one value",
+            "rename": "the text to find and its replacement",
+        }
+        config.refuse("params", f"must hold {expected[action]}")
+        return cls("rename", matcher, text, ("", ""), "start_with")
+
+    def config(self) -> Json:
+        optional = {"matchingText": self.text, "changeNameAction": self.place, "params": list(self.params)}
+        return {"action": self.action, "matcher": self.matcher} | {
+            key: value for key, value in optional.items() if value
+        }
+
+    @property
+    def fill_text(self) -> str:
+        [value] = self.params
+        return value if isinstance(value, str) else json.dumps(value)
+
+    def readout(self) -> str:
+        which = (
+            f"columns whose name {MATCHERS[self.matcher]} `{self.text}`"
+            if self.text
+            else "columns with no values"
+        )
+        if self.action == "hide":
+            return f"Hides {which}."
+        if self.action == "change_type":
+            return f"Converts {which} to {self.params[0]}."
+        if self.action == "fill":
+            return f"Fills the blanks of {which} with `{self.fill_text}`."
+        find, replacement = (f"`{text}`" if text else "nothing" for text in self.params)
+        return f"Renames {which}, replacing {find} {_PLACES[self.place]} the name with {replacement}."
+
+    def apply(
+        self,
+        columns: Sequence[EditedColumn],
+        is_empty: Callable[[EditedColumn], bool],
+        report: Report,
+        certain: bool,
+    ) -> list[EditedColumn]:
+        picked = {
+            column.origin
+            for column in columns
+            if (is_empty(column) if self.matcher == "is_empty" else self._matches(column.name))
+        }
+        if certain and self.text and not picked:
+            message = f"no column's name {MATCHERS[self.matcher]} `{self.text}`, so this edit does nothing"
+            help = f"case counts; the columns are {listed(column.name for column in columns)}"
+            report.warning("matches-nothing", message, self.text, help)
+        if self.action == "hide":
+            return [column for column in columns if column.origin not in picked]
+        edited = [self._edit(column, report) if column.origin in picked else column for column in columns]
+        if self.action == "rename":
+            self._check_names(columns, edited, report)
+        return edited
+
+    def _matches(self, name: str) -> bool:
+        if self.matcher == "contain":
+            return self.text in name
+        return name.startswith(self.text) if self.matcher == "start_with" else name.endswith(self.text)
+
+    def _edit(self, column: EditedColumn, report: Report) -> EditedColumn:
+        if self.action == "rename":
+            return column._replace(name=self._renamed(column.name))
+        if self.action == "fill" and not _reads_as(self.fill_text, column.type):
+            message = f"`{self.fill_text}` cannot fill `{column.name}`, which is {column.type}"
+            help = "use a value of that type, or narrow what `fill` matches"
+            report.warning("type-mismatch", message, self.text or None, help)
+        data_type = self.params[0] if self.action == "change_type" else column.type
+        return column._replace(type=data_type, changes=(*column.changes, self))
+
+    def _renamed(self, name: str) -> str:
+        find, replacement = map(str, self.params)
+        if self.place == "start_with":
+            return replacement + name.removeprefix(find) if name.startswith(find) else name
+        if self.place == "end_with":
+            return name.removesuffix(find) + replacement if name.endswith(find) else name
+        return name.replace(find, replacement) if find else name
+
+    def _check_names(
+        self, before: Sequence[EditedColumn], after: Sequence[EditedColumn], report: Report
+    ) -> None:
+        taken: dict[str, EditedColumn] = {}
+        for old, new in zip(before, after, strict=True):
+            first, at = taken.setdefault(name_key(new.name), old), self.text or None
+            if not new.name.strip():
+                report.error("unusable-name", f"renaming leaves `{old.name}` with no name", at, "change `to`")
+            elif first is not old:
+                message = f"`{first.name}` and `{old.name}` would both be named `{new.name}`"
+                report.error("column-exists", message, at, "change `to`, or narrow what `rename` matches")
+
+
+def _reads_as(text: str, data_type: DataType) -> bool:
+    if data_type == "boolean":
+        return text.lower() in ("true", "false", "1", "0")
+    try:
+        if data_type in NUMERIC:
+            float(text)
+        elif data_type in TEMPORAL:
+            datetime.fromisoformat(text)
+    except ValueError:
+        return False
+    return True

@@ -11,19 +11,19 @@ from savflow.core.columns import Column, Schema, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins
-from savflow.steps.declared import deliver, text_column, with_added
 from savflow.steps.explode import beside, side_by_side, side_origins
-from savflow.steps.providers import FUZZY_MATCH_PROVIDER, PORTABLE, ProviderStep, read_provider
-from savflow.steps.recordings import live_key, read_recording, recorded_key, refuse_rivals
+from savflow.steps.support.declared import deliver, text_column, with_added
+from savflow.steps.support.providers import FUZZY_MATCH_PROVIDER, PORTABLE, ProviderStep, read_provider
+from savflow.steps.support.recordings import live_key, read_recording, recorded_key, refuse_rivals
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 SCORE = "Confidence Score"
 
 
-class Key(NamedTuple):
+class MatchKey(NamedTuple):
     """One side's text. The workflow file names it by id alone, which is otherwise guessed from the name."""
 
     column: str
@@ -39,8 +39,8 @@ class FuzzyMatch(ProviderStep):
     type = "fuzzy_match"
     inlets = 2
 
-    left: Key
-    right: Key
+    left: MatchKey
+    right: MatchKey
     provider: str = FUZZY_MATCH_PROVIDER
     show_demo_provider: bool = True
     recorded: str | None = None
@@ -71,8 +71,8 @@ class FuzzyMatch(ProviderStep):
     def from_config(cls, config: Config) -> Self:
         left, right = config.text("lhsKey"), config.text("rhsKey")
         return cls(
-            Key(left, left),
-            Key(right, right),
+            MatchKey(left, left),
+            MatchKey(right, right),
             read_provider(config, FUZZY_MATCH_PROVIDER),
             config.flag("showDemoProvider", True),
         )
@@ -112,9 +112,9 @@ class FuzzyMatch(ProviderStep):
         return side_origins(*inputs) | {SCORE: [(0, self.left.column), (1, self.right.column)]}
 
 
-def _check_key(key: Key, schema: Schema, side: str, report: Report) -> Key:
+def _check_key(key: MatchKey, schema: Schema, side: str, report: Report) -> MatchKey:
     if not schema.find(key.column) and (by_id := _column_with_id(key.column, schema)):
-        key = Key(by_id.name, key.id or key.column)
+        key = MatchKey(by_id.name, key.id or key.column)
     name = text_column(schema, key.column, report)
     guess = field_id(name)
     plain = (
@@ -125,7 +125,7 @@ def _check_key(key: Key, schema: Schema, side: str, report: Report) -> Key:
         message = f"Savant finds `{name}` by its id, and `{guess}` is only a guess at that"
         help = f"rename the column to plain words first, or set `{side}_id` to the id that an export shows"
         report.warning("guessed-id", message, key.column, help)
-    return Key(name, None if key.id == guess else key.id)
+    return MatchKey(name, None if key.id == guess else key.id)
 
 
 def _column_with_id(wanted: str, schema: Schema) -> Column | None:

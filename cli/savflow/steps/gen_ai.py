@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, counted, listed
 from savflow.core.registry import Json
-from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins
-from savflow.steps.declared import with_added
-from savflow.steps.providers import ProviderStep, provider_readout, read_provider
-from savflow.steps.recordings import check_request, with_answers
+from savflow.steps.support import sorting
+from savflow.steps.support.declared import with_added
+from savflow.steps.support.providers import ProviderStep, provider_readout, read_provider
+from savflow.steps.support.recordings import check_request, with_answers
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 ANSWER = "AI Answer"
 DEFAULT_ROW_LIMIT = 1000

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
-from savflow.core.columns import Schema, name_key
-from savflow.core.diagnostics import Report
+from savflow.core.columns import Column, Schema, name_key
+from savflow.core.diagnostics import Report, counted, failure
 from savflow.core.registry import Json
-from savflow.steps import aggregates as aggs
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.query import Field
+from savflow.steps.support import aggregates as aggs
+from savflow.steps.support import sorting
+from savflow.steps.support.declared import warn
+from savflow.steps.support.query import Field
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.query import Query, Table
+
+if TYPE_CHECKING:
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -65,7 +70,8 @@ class Hierarchy(Step):
         )
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps import ancestry, grouping
+        from savflow.steps import hierarchy as ancestry
+        from savflow.steps.support import aggregate_sql as grouping
 
         rows, chains = ancestry.chains(query, inputs[0], self.id, self.parent)
         groups = grouping.group_rows(query, chains, [Field("", "integer", chains.order[0])], self.aggregates)
@@ -80,3 +86,91 @@ class Hierarchy(Step):
         return {
             name: [*sources, *links] for name, sources in aggs.aggregates_origins(self.aggregates).items()
         }
+
+
+MOST_LINKS = 20_000_000
+_LONGEST_LOOP_SHOWN = 8
+
+
+def chains(query: Query, table: Table, id_column: str, parent_column: str) -> tuple[Table, Table]:
+    """The rows, with their number as the one order key, and each row's chain.
+
+    A chain is the row itself, then its ancestors. Its two order keys are the row's number and the distance.
+    """
+    numbered = query.store(sorting.numbered(query, table))
+    [number], own_id, parent = numbered.order, numbered.field(id_column), numbered.field(parent_column)
+    rows = query.fetch(f"SELECT {number}, {own_id.sql}, {parent.sql} FROM {numbered.name} ORDER BY {number}")
+    by_id = _by_id(query, rows, own_id.name)
+    depths = _depths(by_id, parent.name)
+    if sum(depths.values()) > MOST_LINKS:
+        message = f"the hierarchy is {max(depths.values()):,} levels deep: too many ancestors to follow"
+        raise failure(
+            "limit", message, f"the most is {MOST_LINKS:,} in all; check that `{parent.name}` is right"
+        )
+    if orphans := [
+        parent_id for _, _, parent_id in rows if not _is_blank(parent_id) and parent_id not in by_id
+    ]:
+        message = f"the parent of {counted(len(orphans), 'row')} is not there, such as `{orphans[0]}`"
+        warn(query, "unknown-parent", f"{message}; each counts as a root", "add the parents, or blank them")
+
+    def ancestors(row_id: Any) -> Iterator[tuple[int, int]]:
+        for distance in range(1, depths.get(row_id, 0) + 1):
+            row_number, row_id = by_id[row_id]
+            yield distance, row_number
+
+    links = query.compute(
+        numbered, parent.name, [Column("distance", "integer"), Column("row", "integer")], ancestors
+    )
+    start, distance, ancestor = links.fields
+    owner, away, member = query.identifier(), query.identifier(), query.identifier()
+    members = query.define(
+        f"SELECT {number} AS {owner}, 0 AS {away}, {number} AS {member} FROM {numbered.name} UNION ALL "
+        f"SELECT {number}, {distance.sql}, {ancestor.sql} "
+        f"FROM {numbered.name} JOIN {links.name} ON {parent.sql} = {start.sql}"
+    )
+    source = f"{members} JOIN {numbered.name} ON {member} = {number}"
+    return numbered, query.select(numbered.fields, [owner, away], source)
+
+
+def _is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _by_id(query: Query, rows: Sequence[tuple[Any, ...]], id_column: str) -> dict[Any, tuple[int, Any]]:
+    """Each id's row number and parent."""
+    by_id: dict[Any, tuple[int, Any]] = {}
+    repeated = []
+    for number, row_id, parent_id in rows:
+        if row_id in by_id:
+            repeated.append(row_id)
+        elif not _is_blank(row_id):
+            by_id[row_id] = number, parent_id
+    if repeated:
+        parents = {parent_id for _, _, parent_id in rows}
+        shown = next((row_id for row_id in repeated if row_id in parents), repeated[0])
+        message, help = f"`{id_column}` holds `{shown}` more than once", f"deduplicate on `{id_column}` first"
+        if shown in parents:
+            raise failure("repeated-id", f"{message}, so the chain of its children is ambiguous", help)
+        warn(query, "repeated-id", f"{message}; each such row follows its own parent", help)
+    return by_id
+
+
+def _depths(by_id: Mapping[Any, tuple[int, Any]], parent_column: str) -> dict[Any, int]:
+    """How many rows each id's chain has."""
+    depths: dict[Any, int] = {}
+    for start in by_id:
+        path: dict[Any, None] = {}
+        row_id = start
+        while row_id in by_id and row_id not in depths:
+            if row_id in path:
+                loop = list(path)[list(path).index(row_id) :]
+                shown = [*loop[:_LONGEST_LOOP_SHOWN], *["…"] * (len(loop) > _LONGEST_LOOP_SHOWN), row_id]
+                message = f"`{parent_column}` leads in a loop: " + " -> ".join(map(str, shown))
+                raise failure(
+                    "parent-loop", message, "correct one of these parents; a root's parent is blank"
+                )
+            path[row_id] = None
+            row_id = by_id[row_id][1]
+        for depth, walked in enumerate(reversed(path), depths.get(row_id, 0) + 1):
+            depths[walked] = depth
+    return depths

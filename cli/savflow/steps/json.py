@@ -10,13 +10,20 @@ from typing import TYPE_CHECKING, Any, Self
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
-from savflow.steps import nested
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import Declared, declared_origins, deliver, text_column, with_declared, without
+from savflow.steps.support import nested
+from savflow.steps.support.declared import (
+    Declared,
+    declared_origins,
+    deliver,
+    text_column,
+    with_declared,
+    without,
+)
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 
 @dataclass

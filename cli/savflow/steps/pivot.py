@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report, failure
 from savflow.core.registry import Json
-from savflow.steps import aggregates as aggs
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import (
+from savflow.steps.support import aggregates as aggs
+from savflow.steps.support.declared import (
     Declared,
     check_declared_type,
     declared_origins,
@@ -20,11 +20,11 @@ from savflow.steps.declared import (
     with_declared,
     without,
 )
-from savflow.steps.query import Field
+from savflow.steps.support.query import Field
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 MOST_COLUMNS = 10_000
 
@@ -75,7 +75,7 @@ class Pivot(Step):
         )
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps import grouping
+        from savflow.steps.support import aggregate_sql as grouping
 
         [table], dialect = inputs, query.dialect
         names = table.field(self.names_from)

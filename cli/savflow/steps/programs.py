@@ -12,7 +12,7 @@ from savflow.core.diagnostics import Report, suggestion
 from savflow.core.parameters import Parameter
 from savflow.core.registry import Json
 from savflow.steps.base import MAIN, Checked, Origins, Step
-from savflow.steps.declared import Declared, with_declared
+from savflow.steps.support.declared import Declared, with_declared
 
 # A custom node's branch that holds its artifacts, not rows. No output can have this name.
 ARTIFACTS = "/artifacts"

@@ -12,12 +12,12 @@ from savflow.core.diagnostics import Report, counted, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.steps import STEP_TYPES, step_class
 from savflow.steps.base import MAIN, Checked, Origins, RecordedStep
-from savflow.steps.config import Config
-from savflow.steps.declared import Declared, deliver, warn, with_declared
-from savflow.steps.recordings import read_recording
+from savflow.steps.support.config import Config
+from savflow.steps.support.declared import Declared, deliver, warn, with_declared
+from savflow.steps.support.recordings import read_recording
 
 if TYPE_CHECKING:
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.query import Query, Table
 
 _RENAMED = {"join": "blend", "stack": "multi_stack", "transform": "edit"}
 _UNVERIFIED = ("service", "pdsummarize", "search_replace")

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import TEMPORAL, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
-from savflow.steps import aggregates as aggs
-from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import deliver, with_added
-from savflow.steps.query import Field
+from savflow.steps.support import aggregates as aggs
+from savflow.steps.support import sorting
+from savflow.steps.support.declared import deliver, with_added
+from savflow.steps.support.query import Field
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 NAME, OFFSET = "Period Name", "Period Offset"
 
@@ -87,7 +87,7 @@ class Rollup(Step):
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         from savflow.formula.sql import to_sql
-        from savflow.steps import grouping
+        from savflow.steps.support import aggregate_sql as grouping
 
         [table], dialect = inputs, query.dialect
         first_day, name = _PERIODS[self.period]

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report, counted
 from savflow.core.registry import Json
-from savflow.steps import sorting
 from savflow.steps.base import Checked, Step
+from savflow.steps.support import sorting
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 _LARGEST_LIMIT = 2**31 - 1  # Spark's
 

@@ -10,10 +10,10 @@ from savflow.core.columns import Column, Schema, name_key
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Step
-from savflow.steps.dataset import (
+from savflow.steps.support.dataset import (
     DataFile,
-    Declared,
-    Upload,
+    SourceColumn,
+    UploadSettings,
     default_delimiter,
     file_type,
     is_pattern,
@@ -21,7 +21,7 @@ from savflow.steps.dataset import (
 )
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
+    from savflow.steps.support.config import Config
 
 BINARY_CONNECTORS = ("pdf", "image", "binary")
 CONFIG_KEYS = ("id", "name", "type", "connector")  # with any other, Savant drops the node on import
@@ -41,13 +41,13 @@ class Source(Step):
     connector: str = "csv"
     binary: bool = False
     file: DataFile = _NO_FILE
-    columns: tuple[Declared, ...] = ()
+    columns: tuple[SourceColumn, ...] = ()
     open: bool = True  # the dataset's other columns come through too
     path: str | None = None  # as the node has it; an environment or a run may point `file` elsewhere
 
     def profiled(self, columns: Sequence[Column]) -> Self:
         """With exactly these columns, as Savant found them in the dataset."""
-        declared = tuple(Declared(name, name, type_) for name, type_ in columns)
+        declared = tuple(SourceColumn(name, name, type_) for name, type_ in columns)
         return replace(self, columns=declared, open=not declared)
 
     @property
@@ -93,10 +93,10 @@ class Source(Step):
         layout = self.file._replace(path=file_type(self.file.path or ""))
         return repr((self.connector, self.binary, layout, self.columns, self.open, self.upload()))
 
-    def upload(self) -> Upload:
+    def upload(self) -> UploadSettings:
         """The settings under which Savant's dataset holds the table that a local run reads."""
         if self.documents or self.connector not in ("csv", "excel"):
-            return Upload(self.path, None)
+            return UploadSettings(self.path, None)
         reason = self._beyond_savant()
         file = _NO_FILE if reason else self.file
         text = dict.fromkeys(column.header for column in self.columns if column.uploaded == "string")
@@ -105,7 +105,7 @@ class Source(Step):
             for column in self.columns
             if (column.held == "number" or column.serial) and column.header not in text
         )
-        upload = Upload(
+        upload = UploadSettings(
             self.path,
             reason,
             skip_rows=file.skip_rows or 0,

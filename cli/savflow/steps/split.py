@@ -11,7 +11,7 @@ from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, failure
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import (
+from savflow.steps.support.declared import (
     Declared,
     check_declared_type,
     declared_origins,
@@ -21,12 +21,12 @@ from savflow.steps.declared import (
     with_declared,
     without,
 )
-from savflow.steps.query import Field
+from savflow.steps.support.query import Field
 
 if TYPE_CHECKING:
     from savflow.core.dialect import Dialect
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 _PARTS = {"duckdb": "string_split({text}, {separator})", "spark": "split({text}, {pattern}, -1)"}
 _PART = {"duckdb": "{0}[{1}]", "spark": "try_element_at({0}, {1})"}

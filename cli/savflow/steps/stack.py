@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from savflow.core.columns import Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
-from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.naming import right_names
+from savflow.steps.support import sorting
+from savflow.steps.support.naming import right_names
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 
 class _Stacked(NamedTuple):
@@ -148,7 +148,7 @@ class Stack(Step):
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         from savflow.formula.sql import cast
-        from savflow.steps.query import Field
+        from savflow.steps.support.query import Field
 
         # Keys of different inputs may differ in type, so each input has columns of its own for them.
         shares_key = sum(len(table.order) for table in inputs) >= sorting.MOST_ORDER_KEYS

@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
-from savflow.steps import aggregates as aggs
-from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.support import aggregates as aggs
+from savflow.steps.support import sorting
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -62,7 +62,7 @@ class Summarize(Step):
         return aggs.aggregates_origins(self.aggregates)
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps import grouping
+        from savflow.steps.support import aggregate_sql as grouping
 
         [table] = inputs
         keys = [table.field(name) for name in self.group_by]

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
-from savflow.steps import sorting
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import exactly
-from savflow.steps.query import Field
+from savflow.steps.support import sorting
+from savflow.steps.support.declared import exactly
+from savflow.steps.support.query import Field
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 
 @dataclass

@@ -10,13 +10,13 @@ from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins
-from savflow.steps.declared import Declared, declared_origins, with_declared
-from savflow.steps.providers import ProviderStep, provider_readout, read_provider
-from savflow.steps.recordings import check_request, with_answers
+from savflow.steps.support.declared import Declared, declared_origins, with_declared
+from savflow.steps.support.providers import ProviderStep, provider_readout, read_provider
+from savflow.steps.support.recordings import check_request, with_answers
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 
 @dataclass

@@ -9,13 +9,20 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report, failure
 from savflow.core.registry import Json
-from savflow.steps import nested
 from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.declared import Declared, declared_origins, deliver, text_column, with_declared, without
+from savflow.steps.support import nested
+from savflow.steps.support.declared import (
+    Declared,
+    declared_origins,
+    deliver,
+    text_column,
+    with_declared,
+    without,
+)
 
 if TYPE_CHECKING:
-    from savflow.steps.config import Config
-    from savflow.steps.query import Query, Table
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
 
 MODES = ("SELECT", "EXTRACT", "TO_JSON")
 _EXPECTED = "well-formed XML without entities of its own"
@@ -36,7 +43,7 @@ class Xml(Step):
         [schema] = inputs
         step = replace(self, column=text_column(schema, self.column, report))
         if self.mode == "SELECT" and self.path:
-            from savflow.steps.markup import path_problem
+            from savflow.steps.support.xml_parsing import path_problem
 
             if problem := path_problem(self.path):
                 # Which version of XPath Savant reads is not stated, so this proves nothing there.
@@ -83,7 +90,7 @@ class Xml(Step):
         return declared_origins(self.columns, inputs[0], [self.column])
 
     def _select(self, query: Query, table: Table) -> Table:
-        from savflow.steps import markup
+        from savflow.steps.support import xml_parsing as markup
 
         if problem := markup.path_problem(self.path):
             raise failure("xml-path", f"`{self.path}` cannot run here: {problem}", "write it in XPath 1.0")
@@ -96,7 +103,7 @@ class Xml(Step):
         return nested.into_rows(query, table, self.column, matches, lacking)
 
     def _records(self, texts: Sequence[str]) -> dict[str, Json | None]:
-        from savflow.steps import markup
+        from savflow.steps.support import xml_parsing as markup
 
         records = {text: markup.record(text) for text in texts}
         # Decided once for all rows, or a fragment that happens to have one element would get other names.

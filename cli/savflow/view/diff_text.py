@@ -7,8 +7,8 @@ from typing import Any
 
 from savflow.core.markdown import code, fenced
 from savflow.core.yaml_write import block, inline
+from savflow.graph.canonical import SettingChange
 from savflow.graph.diff import WORKFLOW, Change, ColumnChanges, Diff, tally
-from savflow.graph.meaning import SettingChange
 from savflow.graph.model import Workflow
 from savflow.view.mermaid import flowchart
 

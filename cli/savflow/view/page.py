@@ -10,8 +10,8 @@ from hashlib import sha256
 from pathlib import Path
 from string import Template
 
+from savflow.core.control_characters import harmless
 from savflow.core.registry import Json
-from savflow.core.visible import harmless
 from savflow.graph.diff import Change, Diff
 from savflow.graph.lineage import Vertex, column_graph
 from savflow.graph.model import Compiled, Workflow

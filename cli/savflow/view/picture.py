@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from savflow.core.registry import Json
 from savflow.savant.canvas import parent_of, position_of, size_of
-from savflow.savant.geometry import COLUMN, ROW, STEP_HEIGHT, STEP_WIDTH, Point, Rect
 from savflow.savant.headers import header_lines
-from savflow.savant.writer import Built
+from savflow.savant.layout.geometry import COLUMN, ROW, STEP_HEIGHT, STEP_WIDTH, Point, Rect
+from savflow.savant.writer import BuiltWorkflow
 
 _BODY, _MARKER, _MARGIN = 96, 48, 60
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -55,7 +55,7 @@ svg.flow{font-family:system-ui,-apple-system,"Segoe UI",Helvetica,Arial,sans-ser
 .flow .affected .body{fill:#fef9c3}"""
 
 
-class Apart(NamedTuple):
+class OffCanvasNode(NamedTuple):
     """A node that is not on Savant's canvas, drawn under it."""
 
     node: str
@@ -63,9 +63,11 @@ class Apart(NamedTuple):
     kind: str
 
 
-def picture(built: Built, shelves: Mapping[str, Sequence[Apart]], marks: Mapping[str, str]) -> str:
+def picture(
+    built: BuiltWorkflow, shelves: Mapping[str, Sequence[OffCanvasNode]], marks: Mapping[str, str]
+) -> str:
     """`shelves` are by caption, and `marks` say how each node changed."""
-    owners = {step.placed.key: step.placed.node for step in built.drawing.steps}
+    owners = {step.step_node.key: step.step_node.node for step in built.drawing.steps}
     nodes = built.document["nodes"]
     owner_of = [owners[box.key.partition("|")[0]] for box in built.boxes]
     places = [built.layout.absolute(at) for at in range(len(built.boxes))]
@@ -139,7 +141,7 @@ def _decorations(nodes: Sequence[Json]) -> Iterator[tuple[Rect, str]]:
         yield rect._replace(height=max(rect.height, y - rect.y)), drawn
 
 
-def _connectors(built: Built, places: Sequence[Point], owner_of: Sequence[str]) -> Iterator[str]:
+def _connectors(built: BuiltWorkflow, places: Sequence[Point], owner_of: Sequence[str]) -> Iterator[str]:
     inset = (STEP_WIDTH - _BODY) / 2
     for at, box in enumerate(built.boxes):
         for inlet, source in enumerate(box.inputs):

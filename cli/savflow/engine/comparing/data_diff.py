@@ -8,18 +8,18 @@ from typing import Literal, NamedTuple
 
 from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Diagnostic, did_you_mean, failure, listed
+from savflow.engine.comparing.other_files import with_borrowed_files
 from savflow.engine.comparing.row_diff import RowDiff, compare_rows
 from savflow.engine.comparing.saved_results import read_like
-from savflow.engine.comparing.stand_ins import with_borrowed_files
 from savflow.engine.reading import files_at
 from savflow.engine.results import Result
 from savflow.engine.session import Computed, Session, destination_of
 from savflow.graph.diff import ColumnChanges, Diff
 from savflow.graph.model import Compiled, Workflow, join_reference, split_reference
 from savflow.graph.selection import outputs_of
-from savflow.steps.dataset import DataFile, file_type
 from savflow.steps.destination import Destination
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import DataFile, file_type
 
 
 class OutputDiff(NamedTuple):
@@ -76,7 +76,7 @@ def paths_by_side(
 
     def borrows(node: str, side: Workflow) -> bool:
         # A source from a Savant file does not know the file's layout, so it takes that too from `today`.
-        steps = (placed.step for placed in side.nodes[node].steps)
+        steps = (step_node.step for step_node in side.nodes[node].steps)
         fileless = any(isinstance(step, Source) and step.file == DataFile() for step in steps)
         return fileless and node in paths and node in today.nodes
 
@@ -159,8 +159,8 @@ def _require_key(
 
 
 def _destination(compiled: Compiled) -> Destination | None:
-    placed = destination_of(compiled)
-    return placed.step if placed and isinstance(placed.step, Destination) else None
+    step_node = destination_of(compiled)
+    return step_node.step if step_node and isinstance(step_node.step, Destination) else None
 
 
 def _output_for(path: Path, workflow: Workflow) -> str:

@@ -11,8 +11,8 @@ from savflow.engine.reading.values import DUCKDB
 from savflow.engine.results import Result
 from savflow.engine.writing.printing import printed
 from savflow.graph.diff import ColumnChanges, column_changes
-from savflow.steps.query import Field
-from savflow.steps.sorting import order_by
+from savflow.steps.support.query import Field
+from savflow.steps.support.sorting import order_by
 
 EXAMPLES = 10
 # For numbers below each size, the last decimal place that is more than noise.

@@ -16,12 +16,12 @@ from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of
 from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.rows import has_values
-from savflow.engine.reading.spellings import Spelling, Texts, date_spellings, number_spellings
+from savflow.engine.reading.value_formats import ColumnValues, ValueFormat, date_readings, number_readings
 from savflow.engine.results import Result
 from savflow.engine.writing.printing import printed
-from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, DataFile, Declared, Parsing
-from savflow.steps.query import Field
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, DataFile, Parsing, SourceColumn
+from savflow.steps.support.query import Field
 
 _WIDER: dict[DataType, DataType] = {"integer": "number", "date": "datetime"}
 _PLAINLY = {
@@ -45,7 +45,7 @@ def as_csv(result: Result, database: Database) -> bytes:
 
 def read_like(result: Result, path: Path, database: Database, layout: DataFile = _ANY_LAYOUT) -> Result:
     """The file's rows, typed as the result's columns of the same names, however their values are printed."""
-    declared = tuple(Declared(name, name, "string") for name, _ in result.columns)
+    declared = tuple(SourceColumn(name, name, "string") for name, _ in result.columns)
     grid, *more_tabs = open_grids(path, Source(path.name, file=layout, columns=declared), database)
     headers = [column.name for column in result.columns]
     located = positions_of(headers, grid.names) if layout.header else [[at] for at in range(len(headers))]
@@ -61,13 +61,13 @@ def read_like(result: Result, path: Path, database: Database, layout: DataFile =
     texts = f"({' UNION ALL '.join(parts)})"
     fields = []
     for position, header in enumerate(grid.names):
-        cells = Texts(f"(SELECT c{position} AS v FROM {texts})", database)
+        cells = ColumnValues(f"(SELECT c{position} AS v FROM {texts})", database)
         name, wanted = known.get(position, Column(header, "string"))
         if position not in known and UNNAMED.fullmatch(header) and not cells.where():
             continue  # a spreadsheet's trailing separators
         data_type, parsing = _spelling(cells, wanted, grid, position)
         fields.append(
-            Field(name, data_type, _typed(f"c{position}", Declared(name, name, data_type, parsing)))
+            Field(name, data_type, _typed(f"c{position}", SourceColumn(name, name, data_type, parsing)))
         )
     select = ", ".join(f"{field.sql} AS c{index}" for index, field in enumerate(fields))
     typed = database.scratch()
@@ -95,7 +95,7 @@ def _as_text(grid: Grid, known: dict[int, Column], keep_blank_rows: bool) -> Res
     cells = [f"nullif(CAST(t{position} AS VARCHAR), '')" for position in positions]
     select = ", ".join(f"{cell} AS c{position}" for position, cell in enumerate(cells))
     kept = "true" if keep_blank_rows else has_values(grid)
-    declared = {position: Declared(name, name, type_) for position, (name, type_) in known.items()}
+    declared = {position: SourceColumn(name, name, type_) for position, (name, type_) in known.items()}
     path = grid.database.scratch()
     count = scan(
         grid, declared, lambda rows: grid.database.save(f"SELECT {select} FROM {rows} WHERE {kept}", path)
@@ -103,7 +103,7 @@ def _as_text(grid: Grid, known: dict[int, Column], keep_blank_rows: bool) -> Res
     return Result(path, (), count)
 
 
-def _spelling(cells: Texts, wanted: DataType, grid: Grid, position: int) -> Spelling:
+def _spelling(cells: ColumnValues, wanted: DataType, grid: Grid, position: int) -> ValueFormat:
     """2.5 in a column of integers is read as it stands, so that it shows as a difference."""
     if wanted not in _PLAINLY:
         return "string", PLAIN
@@ -111,22 +111,22 @@ def _spelling(cells: Texts, wanted: DataType, grid: Grid, position: int) -> Spel
     for data_type in types:
         if cells.all_fit(data_type):
             return data_type, PLAIN
-    found: Sequence[Spelling] = ()
+    found: Sequence[ValueFormat] = ()
     if wanted in NUMERIC:
         # Savant and savflow both print a decimal point, which therefore comes first.
-        marks = number_spellings(cells)
+        marks = number_readings(cells)
         found = [(type_, parsing) for parsing in marks for type_ in types if cells.all_fit(type_, parsing)][
             :1
         ]
     elif wanted in TEMPORAL:
         serials = cells.all_match("[0-9]{5}([.][0-9]+)?")
-        found = [("datetime", Parsing(EXCEL_SERIAL))] if serials else date_spellings(cells)
+        found = [("datetime", Parsing(EXCEL_SERIAL))] if serials else date_readings(cells)
     if len(found) != 1:
-        raise _unreadable(cells, Declared("", "", types[-1]), found, grid, position)
+        raise _unreadable(cells, SourceColumn("", "", types[-1]), found, grid, position)
     return found[0]
 
 
-def _typed(cell: str, column: Declared) -> str:
+def _typed(cell: str, column: SourceColumn) -> str:
     if column.serial:
         return f"TIMESTAMP '1899-12-30' + to_seconds(round(TRY_CAST({cell} AS DOUBLE) * 86400))"
     value = (
@@ -138,7 +138,7 @@ def _typed(cell: str, column: Declared) -> str:
 
 
 def _unreadable(
-    cells: Texts, column: Declared, readings: Sequence[Spelling], grid: Grid, position: int
+    cells: ColumnValues, column: SourceColumn, readings: Sequence[ValueFormat], grid: Grid, position: int
 ) -> SavflowError:
     [value] = cells.where(values.misfits("v", column))
     place = grid.place_of(position, value, column)

@@ -17,7 +17,7 @@ from typing import IO, NamedTuple
 
 from savflow import runtime
 from savflow.engine.python.recorder import Recorder
-from savflow.runtime.protocol import Problem, Reply, Request
+from savflow.runtime.protocol import NodeProblem, Reply, Request
 from savflow.runtime.seccomp import architecture
 
 _MOST_PRINTED = 200_000  # bytes, from the end
@@ -110,14 +110,14 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
 
 
-def _silence(timeout: float | None, exit_code: int) -> Problem:
+def _silence(timeout: float | None, exit_code: int) -> NodeProblem:
     if timeout is not None:
         message = f"the node timed out: it was stopped at its time limit of {timeout:g} s"
-        return Problem(code="timed-out", message=message, help="give it a larger `timeout`", lines=[])
+        return NodeProblem(code="timed-out", message=message, help="give it a larger `timeout`", lines=[])
     ending = f"exit code {exit_code}" if exit_code >= 0 else f"signal {-exit_code}"
     help = "it may have run out of memory, or a package may have crashed"
     message = f"the node's process ended with {ending} before it gave a result"
-    return Problem(code="python-failed", message=message, help=help, lines=[])
+    return NodeProblem(code="python-failed", message=message, help=help, lines=[])
 
 
 def _tail(file: IO[bytes]) -> str:

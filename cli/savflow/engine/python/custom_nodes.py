@@ -13,7 +13,7 @@ _SHARED_FOLDER = "target/shared"
 
 
 class CustomHandler(ProgramHandler):
-    runner = "custom"
+    runner = "savflow.flowfile.runner"
 
     def run(self, step: CustomNode, job: Job) -> Mapping[str, Result]:
         artifacts = job.database.scratch(".pickle")

@@ -12,7 +12,7 @@ from savflow.steps.programs import PythonFunction
 
 
 class PythonHandler(ProgramHandler):
-    runner = "function"
+    runner = "savflow.runtime.function"
 
     def run(self, step: PythonFunction, job: Job) -> Mapping[str, Result]:
         details = {"function": step.function, "references": step.references, "params": step.params}

@@ -14,7 +14,7 @@ from savflow.steps.model import ERRORS, Model
 
 
 class ModelHandler(ProgramHandler):
-    runner = "model"
+    runner = "savflow.runtime.model"
 
     def run(self, step: Model, job: Job) -> Mapping[str, Result]:
         from savflow.compiler.loop import place

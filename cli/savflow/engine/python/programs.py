@@ -13,25 +13,25 @@ from savflow.core.columns import Column, DataType
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.engine.handlers import Handler, Job
 from savflow.engine.results import Result
-from savflow.graph.meaning import python_meaning
+from savflow.graph.canonical import canonical_python
 from savflow.graph.model import Workflow
-from savflow.steps.declared import Declared
 from savflow.steps.programs import ProgramStep
+from savflow.steps.support.declared import Declared
 
 if TYPE_CHECKING:
-    from savflow.runtime.protocol import Input, Problem, Request
+    from savflow.runtime.protocol import Input, NodeProblem, Request
 
 SAMPLE_ROWS = 1000
 
 
 class ProgramHandler(Handler):
-    runner: ClassVar[str]  # the module of `savflow.runtime` that the process runs
+    runner: ClassVar[str]  # the module that the process runs
 
-    def meaning(self, step: ProgramStep, workflow: Workflow) -> object:
+    def logic_key(self, step: ProgramStep, workflow: Workflow) -> object:
         return self.observed_as(step)
 
     def observed_as(self, step: ProgramStep) -> object:
-        essence = step.program._replace(file="", code=str(python_meaning(step.program.code)), timeout=0)
+        essence = step.program._replace(file="", code=str(canonical_python(step.program.code)), timeout=0)
         return replace(step, program=essence)
 
     def files(self, step: ProgramStep, root: Path) -> Sequence[Path]:
@@ -122,7 +122,7 @@ def _handed_over(inputs: Sequence[Result], job: Job) -> list[Input]:
     return handed
 
 
-def _placed(problem: Problem, request: Request, job: Job, printed: Sequence[str]) -> Diagnostic:
+def _placed(problem: NodeProblem, request: Request, job: Job, printed: Sequence[str]) -> Diagnostic:
     """The problem at the user's own line, with the calls that led there and what the node printed."""
     node = job.node.node
     help = [problem["help"]] if problem["help"] else []

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from savflow.core.columns import Column
 from savflow.core.diagnostics import Report, did_you_mean, failure
-from savflow.steps.dataset import DataFile, is_pattern
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import DataFile, is_pattern
 
 if TYPE_CHECKING:
     from savflow.engine.database import Database

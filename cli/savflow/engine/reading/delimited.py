@@ -17,9 +17,9 @@ from savflow.engine.reading.grid import LONGEST_ROW, Grid, Record, csv_relation
 from savflow.engine.reading.headers import HEAD, filled, find_header, is_worded
 from savflow.engine.reading.text import BLOCK, blocks, encoding_of, open_text
 from savflow.state.escaped_files import was_escaped
-from savflow.steps.dataset import Declared
-from savflow.steps.naming import column_names
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import SourceColumn
+from savflow.steps.support.naming import column_names
 
 _DELIMITERS = (",", ";", "\t", "|")
 _QUOTING = 'close the quote; inside a quoted value, write `"` as `""`'
@@ -80,7 +80,7 @@ class Delimited(Grid):
             if len(reading.header) > 1 and reading.found == len(source.columns) > 0:
                 return
 
-    def relation(self, declared: Mapping[int, Declared]) -> str:
+    def relation(self, declared: Mapping[int, SourceColumn]) -> str:
         if self.spaced or self.has_escaped_formulas:
             return self._through_python()
         path, header = self.path, bool(self._above)

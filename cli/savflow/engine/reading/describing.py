@@ -23,11 +23,11 @@ from savflow.engine.reading.guessing import Note
 from savflow.engine.reading.headers import UNNAMED, stacking_keys
 from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.records import Parquet
-from savflow.engine.reading.spellings import Texts, declaration
 from savflow.engine.reading.text import likely_encoding, wrong_encoding
+from savflow.engine.reading.value_formats import ColumnValues, declaration
 from savflow.state.secrets import read_secrets
-from savflow.steps.dataset import DataFile, Declared, default_delimiter, file_type
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import DataFile, SourceColumn, default_delimiter, file_type
 
 # Looking for a row's number is slow next to SQL, so a note about a later row goes without.
 _ROWS_SEARCHED = 20_000
@@ -37,13 +37,13 @@ _GENERIC_LABEL = (
 )
 
 
-class Description(NamedTuple):
+class SourceDraft(NamedTuple):
     keys: Json  # of a source node, all but `kind` and `name`
     notes: list[Note]  # what was guessed or left undecided, for the user to review
     secrets: Mapping[str, str] = {}  # the cells that `keys` need, by the names that they go under there
 
 
-def describe(root: Path, path: str, sheet: str | None = None, name: str = "") -> Description:
+def describe(root: Path, path: str, sheet: str | None = None, name: str = "") -> SourceDraft:
     """`path` is from the project's root, and may be a pattern. `name` is the source's."""
     files = files_at(root, path)
     kind = file_type(files[0].name)
@@ -51,7 +51,7 @@ def describe(root: Path, path: str, sheet: str | None = None, name: str = "") ->
         raise failure("invalid-value", f"`{files[0].name}` has no sheets", "leave out `--sheet`")
     if kind in ("pdf", "image", "xml"):
         reader = "an `xml`" if kind == "xml" else "a `vision`"
-        return Description(
+        return SourceDraft(
             {"path": path}, [Note(f"Each file is one row. Read its `Content` with {reader} node.")]
         )
     with closing(Database()) as database:
@@ -63,7 +63,7 @@ def describe(root: Path, path: str, sheet: str | None = None, name: str = "") ->
         return _without_cells(drafter.description(), drafter.private_labels, name, root)
 
 
-def _without_cells(description: Description, labels: Sequence[str], name: str, root: Path) -> Description:
+def _without_cells(description: SourceDraft, labels: Sequence[str], name: str, root: Path) -> SourceDraft:
     """With a secret in place of each of these `drop_rows`. One that has the value already is used again."""
     if not labels:
         return description
@@ -75,7 +75,7 @@ def _without_cells(description: Description, labels: Sequence[str], name: str, r
         reference(names[label]) if label in names else label for label in description.keys["drop_rows"]
     ]
     secrets = {secret: label for label, secret in names.items()}
-    return Description(description.keys | {"drop_rows": dropped}, description.notes, secrets)
+    return SourceDraft(description.keys | {"drop_rows": dropped}, description.notes, secrets)
 
 
 class _Drafter:
@@ -108,7 +108,7 @@ class _Drafter:
                 )
                 return
 
-    def description(self) -> Description:
+    def description(self) -> SourceDraft:
         grids = self._grids()
         first = grids[0]
         if first.header_index:
@@ -131,7 +131,7 @@ class _Drafter:
         keys = {
             key: value for key, value in layout._asdict().items() if value != DataFile._field_defaults[key]
         }
-        return Description(keys | {"columns": columns}, list(dict.fromkeys(self.notes)))
+        return SourceDraft(keys | {"columns": columns}, list(dict.fromkeys(self.notes)))
 
     def _grids(self) -> list[Grid]:
         source = Source("", file=self.layout)
@@ -178,7 +178,7 @@ class _Drafter:
             self.database.connection.execute(
                 f"CREATE OR REPLACE TEMP TABLE texts AS {' UNION ALL '.join(selects)}"
             )
-            texts = Texts("texts", self.database)
+            texts = ColumnValues("texts", self.database)
             if texts.where() or not UNNAMED.fullmatch(header) or len(stacked) == 1:
                 stored = {kind for grid, position, _ in places for kind in grid.native.get(position, ())}
                 guesses[header] = guessing.guess(texts, header, stored, in_workbook)
@@ -209,7 +209,7 @@ def _with_row(note: Note, places: Sequence[tuple[Grid, int | None]]) -> Note:
 
 def _row_of(grid: Grid, position: int | None, value: str) -> int | None:
     if isinstance(grid, Parquet):
-        return grid.row_of(position or 0, value, Declared("", "", "string"))
+        return grid.row_of(position or 0, value, SourceColumn("", "", "string"))
     for number, cells in islice(grid.records(), _ROWS_SEARCHED):
         if position is None:
             if next((text for cell in cells if (text := cell_text(cell).strip())), "") == value:

@@ -10,12 +10,12 @@ from savflow.core.diagnostics import counted
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.text import blocks
-from savflow.steps.dataset import Declared, file_type, savant_charset
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import SourceColumn, file_type, savant_charset
 
 
 def differences(
-    grid: Grid, source: Source, positions: Sequence[tuple[Declared, int | None]], blank_rows: int
+    grid: Grid, source: Source, positions: Sequence[tuple[SourceColumn, int | None]], blank_rows: int
 ) -> Iterator[str]:
     if source.connector not in ("csv", "excel"):
         return
@@ -49,7 +49,7 @@ def differences(
         yield f"it has {counted(blank_rows, 'blank row')}, which Savant may keep"
 
 
-def _column_differences(column: Declared, header: str, stored: set[type]) -> Iterator[str]:
+def _column_differences(column: SourceColumn, header: str, stored: set[type]) -> Iterator[str]:
     parsing = column.parsing
     if name_key(header) != name_key(column.header):
         yield f"the header `{column.header}` is spelt `{header}`"

@@ -14,7 +14,7 @@ from savflow.core.columns import NUMERIC, TEMPORAL, DataType
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, path_literal
-from savflow.steps.dataset import EXCEL_SERIAL, Declared
+from savflow.steps.support.dataset import EXCEL_SERIAL, SourceColumn
 
 EXCEL_EPOCH = datetime(1899, 12, 30)
 LONGEST_ROW = 8_000_000  # bytes; DuckDB's buffers grow with it
@@ -47,7 +47,7 @@ class Grid:
     def records(self) -> Iterator[Record]:
         raise NotImplementedError
 
-    def relation(self, declared: Mapping[int, Declared]) -> str:
+    def relation(self, declared: Mapping[int, SourceColumn]) -> str:
         """What to select from, with the columns `t0`, `t1` and so on.
 
         A cell that the file stores as a number or a date is written as its column is declared to be.
@@ -74,14 +74,14 @@ class Grid:
         """The message and help for each reason to doubt the values in these columns."""
         return []
 
-    def row_of(self, position: int, value: str, declared: Declared) -> int | None:
+    def row_of(self, position: int, value: str, declared: SourceColumn) -> int | None:
         """The number of the first row that has this value in one column."""
         for number, cells in self.records():
             if position < len(cells) and cell_text(cells[position], declared) == value:
                 return number
         return None
 
-    def place_of(self, position: int, value: str, declared: Declared) -> str:
+    def place_of(self, position: int, value: str, declared: SourceColumn) -> str:
         """Where a value first stands in one column, for a message."""
         row = self.row_of(position, value, declared)
         return self.label + (f", row {row}" if row else "") + f", column `{self.names[position]}`"
@@ -116,7 +116,7 @@ def csv_relation(
     )
 
 
-def cell_text(cell: Any, column: Declared | None = None) -> str:
+def cell_text(cell: Any, column: SourceColumn | None = None) -> str:
     if isinstance(cell, bool):
         return str(cell).lower()
     if isinstance(cell, int | float | Decimal):
@@ -133,7 +133,7 @@ def cell_text(cell: Any, column: Declared | None = None) -> str:
     return str(getattr(cell, "value", cell))  # a workbook's error, such as #N/A, has a value
 
 
-def _number_text(number: float | Decimal, column: Declared | None) -> str:
+def _number_text(number: float | Decimal, column: SourceColumn | None) -> str:
     if isinstance(number, float) and number.is_integer() and _EXCEL_DIGITS <= abs(number) < _LONGEST_ID:
         shown = f"{Decimal(repr(number)):f}".removesuffix(".0")  # an id, which an exponent would cut short
     elif isinstance(number, float):
@@ -147,7 +147,7 @@ def _number_text(number: float | Decimal, column: Declared | None) -> str:
     return shown
 
 
-def _date_text(day: date, column: Declared | None) -> str:
+def _date_text(day: date, column: SourceColumn | None) -> str:
     written = column.parsing.format if column and column.type in TEMPORAL else None
     if written is None or written == EXCEL_SERIAL:
         return str(day)

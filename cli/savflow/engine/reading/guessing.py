@@ -9,10 +9,16 @@ from typing import NamedTuple
 
 from savflow.core.columns import TEMPORAL
 from savflow.core.diagnostics import counted, with_article
-from savflow.engine.reading.spellings import Spelling, Texts, date_spellings, number_spellings, shown
-from savflow.steps.dataset import EXCEL_SERIAL, PLAIN, Parsing
+from savflow.engine.reading.value_formats import (
+    ColumnValues,
+    ValueFormat,
+    date_readings,
+    number_readings,
+    shown,
+)
+from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing
 
-TEXT: Spelling = ("string", PLAIN)
+TEXT: ValueFormat = ("string", PLAIN)
 
 # Leading zeros, more digits than a number keeps, a telephone number, or the likes of 12E4.
 _CODE = r"[-+]?(0[0-9]+([.,][0-9]+)?|[0-9]{16,})|\+[0-9]{9,}|[0-9]+[eE][0-9]+"
@@ -32,11 +38,11 @@ class Note(NamedTuple):
 
 
 class Guess(NamedTuple):
-    options: list[Spelling]  # several where the values can be read in several ways
+    options: list[ValueFormat]  # several where the values can be read in several ways
     note: Note | None = None  # its advice follows the column's name
 
 
-def guess(texts: Texts, header: str, stored: set[type], in_workbook: bool) -> Guess:
+def guess(texts: ColumnValues, header: str, stored: set[type], in_workbook: bool) -> Guess:
     """`stored` holds the Python types of the cells, where the file's format has any."""
     if not texts.where():
         return Guess([TEXT], Note("is empty, so its type is not known."))
@@ -58,7 +64,7 @@ def habits_in(guesses: Collection[Guess], semicolons: bool) -> set[str]:
     return habits if semicolons or "decimal ," in habits else habits | {"plain"}
 
 
-def decide(found: Guess, habits: set[str]) -> tuple[Spelling, Note | None]:
+def decide(found: Guess, habits: set[str]) -> tuple[ValueFormat, Note | None]:
     first = found.options[0]
     if len(found.options) == 1 or (first[1] == PLAIN and "plain" in habits):
         return first, found.note
@@ -72,7 +78,7 @@ def decide(found: Guess, habits: set[str]) -> tuple[Spelling, Note | None]:
     return likely[0], Note(f"can be read two ways, and follows the rest of the file. The other is {others}.")
 
 
-def _options(texts: Texts, stored: set[type], in_workbook: bool) -> list[Spelling]:
+def _options(texts: ColumnValues, stored: set[type], in_workbook: bool) -> list[ValueFormat]:
     if not texts.all_match(".*[0-9].*"):
         return [("boolean", PLAIN)] if texts.all_match("(?i)true|false") else []
     for data_type, clock in zip(TEMPORAL, ("", " %H:%M:%S"), strict=True):
@@ -87,14 +93,14 @@ def _options(texts: Texts, stored: set[type], in_workbook: bool) -> list[Spellin
         return [("integer", PLAIN)]
     if stored and str not in stored and texts.all_fit("number"):
         return [("number", PLAIN)]
-    if spellings := number_spellings(texts):
+    if spellings := number_readings(texts):
         # With no mark between digits, both decimal marks read the same values.
         marked = texts.matching(".*[.,][0-9].*")
         return [("number", parsing) for parsing in (spellings if marked else spellings[:1])]
-    return date_spellings(texts)
+    return date_readings(texts)
 
 
-def _why_text(texts: Texts, header: str, stored: set[type], in_workbook: bool) -> Note | None:
+def _why_text(texts: ColumnValues, header: str, stored: set[type], in_workbook: bool) -> Note | None:
     if (code := texts.matching(_CODE)) and _all_numerals(texts):
         return _about(code[0], "stays text, which keeps leading zeros and long numbers whole.")
     cells = texts.matching(_WORD, 2000)
@@ -120,11 +126,11 @@ def _about(cell: str, advice: str) -> Note:
     return Note(advice, f"It has `{cell[:30]}`.", cell)
 
 
-def _all_numerals(texts: Texts) -> bool:
+def _all_numerals(texts: ColumnValues) -> bool:
     return texts.all_match("[-+]?[0-9][0-9.,eE]*")
 
 
-def _habit(spelling: Spelling) -> str:
+def _habit(spelling: ValueFormat) -> str:
     data_type, parsing = spelling
     if data_type == "number":
         return f"decimal {parsing.decimal}"

@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from savflow.core.columns import name_key
-from savflow.steps.naming import column_names
 from savflow.steps.source import Source
+from savflow.steps.support.naming import column_names
 
 Rows = Sequence[Sequence[str]]
 

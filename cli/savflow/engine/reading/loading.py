@@ -18,13 +18,13 @@ from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of, stacking_keys
 from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.text import open_text
-from savflow.steps.dataset import Declared, file_type
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import SourceColumn, file_type
 
 _WHOLE = "[-+]?(0|[1-9][0-9]{0,17})"
 _DECIMAL = r"[-+]?((0|[1-9][0-9]{0,14})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?"
 
-Positions = list[tuple[Declared, int | None]]  # None: an optional column that the file lacks
+Positions = list[tuple[SourceColumn, int | None]]  # None: an optional column that the file lacks
 
 
 class Loader:
@@ -199,7 +199,7 @@ def _positions(grid: Grid, source: Source) -> Positions:
     return [(column, positions[0] if positions else None) for column, positions in found]
 
 
-def _warn_of_twins(grid: Grid, declared: Mapping[int, Declared], report: Report) -> None:
+def _warn_of_twins(grid: Grid, declared: Mapping[int, SourceColumn], report: Report) -> None:
     headers = [name_key(cell) for cell in grid.head[grid.header_index]] if grid.head else []
     for position, header in enumerate(headers):
         first = headers.index(header)
@@ -213,7 +213,7 @@ def _warn_of_twins(grid: Grid, declared: Mapping[int, Declared], report: Report)
 
 def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagnostic]:
     """The slow second look, which names the first bad value of every column that has one."""
-    from savflow.engine.reading.spellings import advice
+    from savflow.engine.reading.value_formats import advice
 
     connection = grid.database.connection
     checked = [
@@ -233,7 +233,7 @@ def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagno
             yield Diagnostic("error", "bad-value", message, advice(column, examples, grid.database))
 
 
-def _expected(column: Declared) -> str:
+def _expected(column: SourceColumn) -> str:
     if column.parsing.format and not column.serial:
         return f"a {column.type} written as `{column.parsing.format}`"
     return {"integer": "a whole number", "boolean": "true or false"}.get(column.type, f"a {column.type}")

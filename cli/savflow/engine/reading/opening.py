@@ -13,8 +13,8 @@ from savflow.engine.database import Database
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.records import JsonRecords, Parquet
-from savflow.steps.dataset import Declared, file_type
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import SourceColumn, file_type
 
 T = TypeVar("T")
 
@@ -23,10 +23,10 @@ def open_grids(path: Path, source: Source, database: Database) -> Iterator[Grid]
     """One for each sheet that the source names; one for any other file."""
     match file_type(path.name):
         case "excel" | "ods":
-            from savflow.engine.reading.workbooks import Sheet, sheets_named
+            from savflow.engine.reading.workbooks import SheetGrid, sheets_named
 
             for name in sheets_named(path, source.file.sheet):
-                yield Sheet(path, name, source, database)
+                yield SheetGrid(path, name, source, database)
         case "json" | "jsonl":
             yield JsonRecords(path, source, database)
         case "parquet":
@@ -38,7 +38,7 @@ def open_grids(path: Path, source: Source, database: Database) -> Iterator[Grid]
             raise failure("unreadable-data", f"`{path.name}` is a document, not a table", help)
 
 
-def scan(grid: Grid, declared: Mapping[int, Declared], use: Callable[[str], T]) -> T:
+def scan(grid: Grid, declared: Mapping[int, SourceColumn], use: Callable[[str], T]) -> T:
     """Calls `use` on the grid's rows, and again on its slower reading of them if DuckDB refuses the file."""
     problem = ""
     for relation_of in (lambda: grid.relation(declared), grid.slower_relation):

@@ -17,9 +17,9 @@ from savflow.engine.database import Database, path_literal
 from savflow.engine.reading.grid import Grid, Record
 from savflow.engine.reading.headers import loose_key
 from savflow.engine.reading.text import encoding_of, open_text
-from savflow.steps.dataset import Declared, file_type
-from savflow.steps.naming import column_names
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import SourceColumn, file_type
+from savflow.steps.support.naming import column_names
 
 _PARQUET_TYPES: dict[str, DataType] = {
     **dict.fromkeys(
@@ -140,7 +140,7 @@ class Parquet(Grid):
         self._stored: list[str] = [row[1] for row in described]
         self._relation = ""
 
-    def relation(self, declared: Mapping[int, Declared]) -> str:
+    def relation(self, declared: Mapping[int, SourceColumn]) -> str:
         values = []
         for index, stored in enumerate(self._stored):
             value = f"#{index + 1}"
@@ -164,7 +164,7 @@ class Parquet(Grid):
         self._relation = f"(SELECT {', '.join(values)} FROM {self._file})"
         return self._relation
 
-    def row_of(self, position: int, value: str, declared: Declared) -> int | None:
+    def row_of(self, position: int, value: str, declared: SourceColumn) -> int | None:
         numbered = f"SELECT row_number() OVER () AS number, t{position} AS value FROM {self._relation}"
         first = f"SELECT min(number) FROM ({numbered}) WHERE CAST(value AS VARCHAR) = {duckdb_text(value)}"
         number: int | None = self.database.connection.execute(first).fetchall()[0][0]

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from savflow.core.columns import NUMERIC, TEMPORAL, DataType
 from savflow.core.dialect import Dialect, duckdb_text
-from savflow.steps.dataset import PLAIN_PATTERNS, Declared
+from savflow.steps.support.dataset import PLAIN_PATTERNS, SourceColumn
 
 MISFIT = "savflow: a value does not fit"
 DUCKDB = Dialect("duckdb", datetime.min)  # no parsing reads the clock
@@ -16,7 +16,7 @@ _TRUE, _FALSE = "('true', 't', 'yes', 'y', '1')", "('false', 'f', 'no', 'n', '0'
 _LAST_SERIAL = 2_958_465  # 9999-12-31
 
 
-def held_value(cell: str, column: Declared, held: DataType) -> str:
+def held_value(cell: str, column: SourceColumn, held: DataType) -> str:
     """The dataset's value. It raises `MISFIT` in the scan itself, so that a good file is read only once."""
     if column.serial:
         value = f"CAST({serial(cell)} AS {'BIGINT' if column.type == 'date' else 'DOUBLE'})"
@@ -38,15 +38,15 @@ def held_value(cell: str, column: Declared, held: DataType) -> str:
     return f"CASE {branches} ELSE {otherwise} END"
 
 
-def misfits(cell: str, column: Declared) -> str:
+def misfits(cell: str, column: SourceColumn) -> str:
     return f"NOT ({is_blank(cell, column)} OR {fits(cell, column)})"
 
 
-def fits(cell: str, column: Declared) -> str:
+def fits(cell: str, column: SourceColumn) -> str:
     return f"coalesce({_tests(cell, column)[-1]}, false)"
 
 
-def is_blank(cell: str, column: Declared) -> str:
+def is_blank(cell: str, column: SourceColumn) -> str:
     blanks = ", ".join(map(duckdb_text, ("", *column.parsing.blanks)))
     return f"({cell} IS NULL OR trim({cell}, ' ') IN ({blanks}))"
 
@@ -68,7 +68,7 @@ def _timestamp(cell: str) -> str:
     return f"CASE WHEN strlen({cell}) > 19 THEN {zoned} ELSE TRY_CAST({cell} AS TIMESTAMP) END"
 
 
-def _tests(cell: str, column: Declared) -> list[str]:
+def _tests(cell: str, column: SourceColumn) -> list[str]:
     """The last test decides. Those before it are quicker, and pass the common values."""
     parsing = column.parsing
     if column.serial:
@@ -77,7 +77,7 @@ def _tests(cell: str, column: Declared) -> list[str]:
     if column.type in TEMPORAL and parsing.format:
         return [*_written_exactly(cell, parsing.format), f"({parsed(cell, column)}) IS NOT NULL"]
     if column.type in NUMERIC and parsing.marks_numbers:
-        from savflow.steps.parsing import number_pattern
+        from savflow.steps.support.parsing import number_pattern
 
         in_range = f" AND ({parsed(cell, column)}) IS NOT NULL" if column.type == "integer" else ""
         return [matches(cell, number_pattern(column)) + in_range]
@@ -105,10 +105,10 @@ def _written_exactly(cell: str, format: str) -> list[str]:
     return [f"{cell} NOT LIKE '%infinity' AND strftime({moment}, '{format}') = {cell}"]
 
 
-def parsed(cell: str, column: Declared) -> str:
+def parsed(cell: str, column: SourceColumn) -> str:
     """The parsing step's own formula, so that no value passes here and then comes out blank there."""
     from savflow.formula.sql import to_sql
-    from savflow.steps.parsing import parsing_formula
+    from savflow.steps.support.parsing import parsing_formula
 
     parsing = column.parsing._replace(blanks=(), on_error="stop")
     text = parsing_formula(column._replace(name="value", parsing=parsing))

@@ -16,12 +16,12 @@ from savflow.engine.database import Database
 from savflow.engine.reading.grid import Grid, Record, cell_text
 from savflow.engine.reading.headers import HEAD, filled, find_header
 from savflow.engine.reading.packages import uncalculated_cells
-from savflow.steps.dataset import cell_position, is_pattern
-from savflow.steps.naming import column_names
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import cell_position, is_pattern
+from savflow.steps.support.naming import column_names
 
 
-class Sheet(Grid):
+class SheetGrid(Grid):
     def __init__(self, path: Path, name: str, source: Source, database: Database) -> None:
         super().__init__(path, database)
         self.sheet = name

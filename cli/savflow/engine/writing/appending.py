@@ -20,7 +20,7 @@ from savflow.engine.writing.earlier_rows import EarlierFile, comparable
 from savflow.engine.writing.pieces import Piece
 from savflow.engine.writing.printing import printed
 from savflow.state.batches import AppendMemory, Batch, read_memory
-from savflow.steps.query import Table
+from savflow.steps.support.query import Table
 
 
 class AppendPlan(NamedTuple):

@@ -11,7 +11,7 @@ from savflow.engine.database import Database
 from savflow.engine.writing.delimited import write_csv
 from savflow.engine.writing.pieces import Piece, pieces_of
 from savflow.steps.destination import Destination
-from savflow.steps.query import Table
+from savflow.steps.support.query import Table
 
 
 def pieces_by_file(items: Sequence[tuple[Destination, Table]], database: Database) -> list[list[Piece]]:

@@ -14,7 +14,6 @@ from savflow.engine.database import Database
 from savflow.engine.results import ROW_NUMBER
 from savflow.engine.writing.printing import printed
 from savflow.state.paths import in_git_folder
-from savflow.steps import sorting
 from savflow.steps.destination import (
     LONGEST_FILE_NAME,
     NOT_IN_A_FILE_NAME,
@@ -22,7 +21,8 @@ from savflow.steps.destination import (
     Naming,
     tab_name,
 )
-from savflow.steps.query import Table
+from savflow.steps.support import sorting
+from savflow.steps.support.query import Table
 
 MOST_PIECES = 2_000
 BLANK = "(blank)"

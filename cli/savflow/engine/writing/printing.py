@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from savflow.steps.query import Field
+from savflow.steps.support.query import Field
 
 _WORTH_PLANNING = 30_000  # rows
 

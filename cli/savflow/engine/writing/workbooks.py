@@ -10,13 +10,13 @@ from lxml.etree import XMLSyntaxError
 from savflow.engine.database import Database
 from savflow.engine.writing.pieces import Piece
 from savflow.engine.writing.printing import printed
-from savflow.engine.writing.xlsx_book import Book, tab_key
-from savflow.engine.writing.xlsx_cells import RowWriter
-from savflow.engine.writing.xlsx_package import is_on
-from savflow.engine.writing.xlsx_placing import Placement, Placer
-from savflow.engine.writing.xlsx_ranges import MOST_COLUMNS, WHOLE_TAB, Range
-from savflow.engine.writing.xlsx_results import remove_stale_results
-from savflow.engine.writing.xlsx_sheet import Sheet
+from savflow.engine.writing.xlsx.book import Book, tab_key
+from savflow.engine.writing.xlsx.cells import RowWriter
+from savflow.engine.writing.xlsx.package import is_on
+from savflow.engine.writing.xlsx.placing import Placement, Placer
+from savflow.engine.writing.xlsx.ranges import MOST_COLUMNS, WHOLE_TAB, Range
+from savflow.engine.writing.xlsx.results import remove_stale_results
+from savflow.engine.writing.xlsx.sheet import Sheet
 
 LONGEST_TEXT = 32_767
 _WIDEST = 50

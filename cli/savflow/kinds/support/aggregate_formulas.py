@@ -11,11 +11,12 @@ from typing import Any
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, Span
 from savflow.formula.tokens import tokenize
+from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
-from savflow.kinds.base import Expansion, unused_name
+from savflow.kinds.base import unused_name
 from savflow.kinds.support.aggregates import calc_of, is_plain_call, read_aggregates, read_call
-from savflow.steps.aggregates import CALCS, Aggregate, Host
 from savflow.steps.edit import Calculate, Edit
+from savflow.steps.support.aggregates import CALCS, Aggregate, Host
 
 
 def prepare_aggregates(

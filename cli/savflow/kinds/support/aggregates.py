@@ -12,9 +12,9 @@ from savflow.core.diagnostics import Report, Span
 from savflow.core.registry import Json
 from savflow.kinds.base import unused_name
 from savflow.kinds.support.values import literal_in
-from savflow.steps.aggregates import CALCS, JOINS, SEPARATOR, Aggregate, Host, calc_hint
-from savflow.steps.naming import plain_column
-from savflow.steps.windows import COUNT_PARAMETERS, NUMBERING
+from savflow.steps.support.aggregates import CALCS, JOINS, SEPARATOR, Aggregate, Host, calc_hint
+from savflow.steps.support.naming import plain_column
+from savflow.steps.support.windows import COUNT_PARAMETERS, NUMBERING
 
 _CALL = re.compile(
     r"""\s*(?P<calc>\w[\w ]*?)\s*\(\s*

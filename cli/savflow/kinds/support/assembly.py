@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from savflow import formula
 from savflow.core.columns import BROKEN, Column, DataType, Schema
 from savflow.core.diagnostics import Report
+from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
-from savflow.kinds.base import Expansion
 from savflow.kinds.support.worksheet import Name, Worksheet, free_prefix
 from savflow.steps.base import MAIN, Step
 

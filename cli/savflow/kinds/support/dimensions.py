@@ -9,7 +9,7 @@ from savflow.core.columns import common_type, name_key
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.formula import column
 from savflow.formula.dates import PERIOD_STARTS
-from savflow.kinds.semantic_model import Model
+from savflow.kinds.semantic_model import SemanticModel
 
 _STARTS = {
     "day": "TO_DATE({0})",
@@ -41,12 +41,12 @@ def fits_within(grain: str | None, period: str | None) -> bool:
     return grain == period or (grain != "week" and grains.index(grain) < grains.index(period))
 
 
-def read_axes(names: Sequence[str], models: Sequence[Model], report: Report) -> list[Axis]:
+def read_axes(names: Sequence[str], models: Sequence[SemanticModel], report: Report) -> list[Axis]:
     axes = (_axis(name, models, report) for name in names)
     return list({name_key(axis.name): axis for axis in axes if axis}.values())
 
 
-def _axis(typed: str, models: Sequence[Model], report: Report) -> Axis | None:
+def _axis(typed: str, models: Sequence[SemanticModel], report: Report) -> Axis | None:
     """Every model must have the dimension, or their figures would not be of the same groups."""
     name, _, grain = typed.rpartition("__")
     if not name or models[0].dimension(typed):

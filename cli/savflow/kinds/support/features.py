@@ -8,8 +8,8 @@ from typing import NamedTuple
 from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
+from savflow.graph.expansion import DraftInput
 from savflow.graph.model import Stream
-from savflow.kinds.base import DraftInput
 from savflow.kinds.support.assembly import Assembly, condition, draft_column, formula_column, only_where
 from savflow.kinds.support.measuring import Measurements, check_agg
 from savflow.kinds.support.worksheet import Name, plain_names
@@ -33,7 +33,7 @@ class Feature(NamedTuple):
     over: Part | None = None  # a ratio's denominator
 
 
-class Request(NamedTuple):
+class FeatureSettings(NamedTuple):
     """The keys that both kinds have, checked."""
 
     ids: tuple[str, ...]
@@ -51,7 +51,7 @@ class Request(NamedTuple):
         return self.date if self.application == self.date else None
 
 
-def read_request(spec: Json, schema: Schema, report: Report, kept: Sequence[str] = ()) -> Request:
+def read_request(spec: Json, schema: Schema, report: Report, kept: Sequence[str] = ()) -> FeatureSettings:
     """`kept` names the result's other columns, beside the ids and the features."""
     typed = [spec["id_col"]] if isinstance(spec["id_col"], str) else spec["id_col"]
     ids = plain_names(formula_column(name, schema, report).name for name in typed)
@@ -71,7 +71,7 @@ def read_request(spec: Json, schema: Schema, report: Report, kept: Sequence[str]
             help = "add `basic`, `rolling`, `ratio` or `since`"
             report.error("missing-key", f"`{entry['name']}` computes nothing", entry["name"], help)
         features += own
-    return Request(ids, date, application, tuple(features))
+    return FeatureSettings(ids, date, application, tuple(features))
 
 
 def _dates(
@@ -143,7 +143,7 @@ def _window(days: int | Sequence[int], path: KeyPath, report: Report) -> tuple[t
 
 
 def compute(
-    assembly: Assembly, rows: Stream, request: Request, keys: Mapping[str, str], *, keep_idle: bool
+    assembly: Assembly, rows: Stream, request: FeatureSettings, keys: Mapping[str, str], *, keep_idle: bool
 ) -> None:
     """A row for each value of `keys`, which maps columns to their names in the result.
 

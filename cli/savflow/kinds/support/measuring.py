@@ -9,8 +9,8 @@ from savflow.core.diagnostics import Report
 from savflow.graph.model import Stream
 from savflow.kinds.support.assembly import Assembly
 from savflow.kinds.support.worksheet import Name, plain_names
-from savflow.steps.aggregates import Aggregate, result_type
 from savflow.steps.summarize import Summarize
+from savflow.steps.support.aggregates import Aggregate, result_type
 
 _CALCS = {"count_distinct": "NUNIQUE", "std": "STDDEV", "mean": "AVG"}
 _OF_ANY_TYPE = ("count", "count_distinct", "min", "max")

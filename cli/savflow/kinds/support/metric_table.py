@@ -9,24 +9,24 @@ from savflow.core.columns import DataType, name_key
 from savflow.core.diagnostics import Report
 from savflow.formula import parse
 from savflow.formula.reading import names_in
+from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
-from savflow.kinds.base import Expansion
-from savflow.kinds.semantic_model import Measure, Model
+from savflow.kinds.semantic_model import Measure, SemanticModel
 from savflow.kinds.support.assembly import Assembly, cannot_build, condition, only_where
 from savflow.kinds.support.dimensions import Axis, fits_within, period_start, read_axes
 from savflow.kinds.support.measuring import Measurements
 from savflow.kinds.support.worksheet import Name, Worksheet, ascending, plain_names
-from savflow.steps.aggregates import Aggregate
 from savflow.steps.edit import Calculate, Edit, Rename
 from savflow.steps.filter import Filter
 from savflow.steps.stack import Stack
 from savflow.steps.summarize import Summarize
+from savflow.steps.support.aggregates import Aggregate
 
 
 class Term(NamedTuple):
     """A measure, as one metric takes it."""
 
-    model: Model
+    model: SemanticModel
     measure: Measure
     cumulative: bool = False
     restarts: str | None = None  # the period with which a running total starts again
@@ -94,11 +94,11 @@ def tabulate(
     assembly.add("", Edit((*sheet.step().edits, *results, *renames), keep=plain_names(names)), rows)
 
 
-def _models(metrics: Sequence[Metric]) -> list[Model]:
+def _models(metrics: Sequence[Metric]) -> list[SemanticModel]:
     return list({term.model.node: term.model for metric in metrics for term in metric.terms()}.values())
 
 
-def _common_condition(where: str, models: Sequence[Model], report: Report) -> str:
+def _common_condition(where: str, models: Sequence[SemanticModel], report: Report) -> str:
     """A condition that each of the models can test. Only the first that cannot is reported."""
     own = Report(report.parameters)
     for model in models:
@@ -135,7 +135,7 @@ def _restarting_axis(term: Term, axes: Sequence[Axis]) -> Axis | None:
 
 def _measured(
     assembly: Assembly,
-    models: Sequence[Model],
+    models: Sequence[SemanticModel],
     terms: Sequence[Term],
     keys: Mapping[Axis, Name],
     where: str | None,

@@ -6,8 +6,9 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from savflow.core.registry import Json
-from savflow.kinds.base import Expansion, Kind
-from savflow.steps.providers import PORTABLE, ProviderStep, portable_name
+from savflow.graph.expansion import Expansion
+from savflow.kinds.base import Kind
+from savflow.steps.support.providers import PORTABLE, ProviderStep, portable_name
 
 
 class ProviderKind(Kind):

@@ -16,12 +16,12 @@ from savflow.kinds.profile import Profiled
 from savflow.kinds.support.assembly import Assembly, condition, formula_column
 from savflow.kinds.support.values import parameter_or_text, typed_text, value_formula, value_hint
 from savflow.kinds.support.worksheet import Name, plain_names
-from savflow.steps.aggregates import Aggregate
-from savflow.steps.blend import Blend, Match
+from savflow.steps.blend import Blend, JoinCondition
 from savflow.steps.edit import Calculate, Edit, Rename
 from savflow.steps.filter import Filter
 from savflow.steps.stack import Stack
 from savflow.steps.summarize import Summarize
+from savflow.steps.support.aggregates import Aggregate
 
 _NO_VALUE = literal("no value")
 
@@ -39,7 +39,7 @@ class Check(NamedTuple):
     failure: Callable[[], Failure]  # adds steps, so it waits until no check has a mistake
 
 
-class Subject(NamedTuple):
+class CheckContext(NamedTuple):
     """What a check is read against. `path` leads to its entry."""
 
     assembly: Assembly
@@ -70,14 +70,14 @@ def violations(assembly: Assembly, checks: Sequence[Check], part: str = "") -> S
     return labelled[0] if len(checks) == 1 else assembly.add(part, Stack(), *labelled)
 
 
-def not_null(entry: Json, subject: Subject) -> Check:
+def not_null(entry: Json, subject: CheckContext) -> Check:
     columns = subject.columns(entry["not_null"])
     parts = [f'IF({_blank([column])}, {literal(f"{column.name!s}, ")}, "")' for column in columns]
     problem = f'REGEX_REPLACE(CONCAT("no value in ", {", ".join(parts)}), ", $", "")'
     return _on_rows(f"not null: {_names(columns)}", subject, _blank(columns), problem)
 
 
-def unique(entry: Json, subject: Subject) -> Check:
+def unique(entry: Json, subject: CheckContext) -> Check:
     columns = subject.columns(entry["unique"])
 
     def failure() -> Failure:
@@ -91,14 +91,14 @@ def unique(entry: Json, subject: Subject) -> Check:
     return Check(f"unique: {_names(columns)}", failure)
 
 
-def in_range(entry: Json, subject: Subject) -> Check:
+def in_range(entry: Json, subject: CheckContext) -> Check:
     [column] = subject.columns(entry["range"], (*NUMERIC, *TEMPORAL))
     limits = _limits(entry, column, subject)
     tests = _minding_blanks(entry, [column], limits.broken, limits.problem)
     return _on_rows(f"range: {column.name!s} {limits.words}", subject, *tests)
 
 
-def accepted_values(entry: Json, subject: Subject) -> Check:
+def accepted_values(entry: Json, subject: CheckContext) -> Check:
     [column] = subject.columns(entry["accepted_values"])
     # A column that only the data can type is compared as text.
     value = f"TO_TEXT({column.name})" if column.type == "unknown" else f"{column.name}"
@@ -112,14 +112,14 @@ def accepted_values(entry: Json, subject: Subject) -> Check:
     return _on_rows(f"accepted values: {column.name!s}", subject, *tests)
 
 
-def holds(entry: Json, subject: Subject) -> Check:
+def holds(entry: Json, subject: CheckContext) -> Check:
     test = condition(entry["formula"], subject.rows.schema, subject.report)
     where = f"{test} IS FALSE" if entry.get("allow_null") else f"{test} IS NOT TRUE"
     problem = f'IF({test} IS NULL, {_NO_VALUE}, "not met")'
     return _on_rows(f"formula: {' '.join(entry['formula'].split())}", subject, where, problem)
 
 
-def row_count(entry: Json, subject: Subject) -> Check:
+def row_count(entry: Json, subject: CheckContext) -> Check:
     # An empty input is the likeliest fault of all, so it passes only where `min: 0` says so.
     bounds = {"min": 1} | entry["row_count"]
     if "min" not in entry["row_count"] and bounds.get("max") == 0:
@@ -135,7 +135,7 @@ def row_count(entry: Json, subject: Subject) -> Check:
     return Check(f"row count: {limits.words}", failure)
 
 
-def freshness(entry: Json, subject: Subject) -> Check:
+def freshness(entry: Json, subject: CheckContext) -> Check:
     [column] = subject.columns(entry["freshness"], TEMPORAL)
     digits, unit = re.split(r"(?<=\d) ?(?=[dh])", entry["max_age"])
 
@@ -154,7 +154,7 @@ def freshness(entry: Json, subject: Subject) -> Check:
     return Check(f"freshness: {column.name!s} within {age}", failure)
 
 
-def relationship(entry: Json, subject: Subject) -> Check:
+def relationship(entry: Json, subject: CheckContext) -> Check:
     reference, report = entry["relationship"], subject.report
     other = subject.assembly.expansion.input(reference)
     pairs = [(key, key) if isinstance(key, str) else (key["left"], key["right"]) for key in entry["on"]]
@@ -175,7 +175,9 @@ def relationship(entry: Json, subject: Subject) -> Check:
         found = Name(f"{assembly.prefix}Matches")
         known = assembly.add("list known keys", Summarize(names, (Aggregate(str(found), "COUNT"),)), other)
         known = assembly.add("name known keys", Edit(tuple(Rename(*pair) for pair in keys.items())), known)
-        on = tuple(Match(str(one.name), keys[two.name]) for one, two in zip(columns, targets, strict=True))
+        on = tuple(
+            JoinCondition(str(one.name), keys[two.name]) for one, two in zip(columns, targets, strict=True)
+        )
         rows = assembly.add("look up keys", Blend(on, "left"), subject.rows, known)
         problem = literal(f"not in {reference}")
         return Failure(rows, *_minding_blanks(entry, columns, f"{found} IS NULL", problem))
@@ -183,8 +185,8 @@ def relationship(entry: Json, subject: Subject) -> Check:
     return Check(f"relationship: {_names(columns)} in {reference}", failure)
 
 
-def assertion(entry: Json, subject: Subject) -> Check:
-    from savflow.kinds.sql import add_query
+def assertion(entry: Json, subject: CheckContext) -> Check:
+    from savflow.sql import add_query
 
     references = [subject.reference, *entry.get("inputs", [])]
     part = f"query {int(subject.path[-1]) + 1}"
@@ -199,7 +201,7 @@ def assertion(entry: Json, subject: Subject) -> Check:
     return Check(f"sql: {part}", lambda: Failure(rows, None, literal("returned by the query")))
 
 
-def threshold(entry: Json, subject: Subject) -> Check:
+def threshold(entry: Json, subject: CheckContext) -> Check:
     report, metric, name = subject.report, entry["metric"], entry.get("column")
     profiled = subject.assembly.expansion.shared_by(subject.reference)
     if isinstance(profiled, Profiled):
@@ -216,7 +218,7 @@ def threshold(entry: Json, subject: Subject) -> Check:
     return _on_rows(label, subject, f"{about} AND ({where})", problem)
 
 
-def _on_rows(label: str, subject: Subject, where: str, problem: str) -> Check:
+def _on_rows(label: str, subject: CheckContext, where: str, problem: str) -> Check:
     return Check(label, lambda: Failure(subject.rows, where, problem))
 
 
@@ -243,7 +245,7 @@ class _Limits(NamedTuple):
     words: str
 
 
-def _limits(entry: Json, column: Column, subject: Subject) -> _Limits:
+def _limits(entry: Json, column: Column, subject: CheckContext) -> _Limits:
     """An entry's `min` and `max`, both of which pass."""
     report = subject.report
     texts = {

@@ -7,8 +7,8 @@ from itertools import count
 
 from savflow.core.columns import name_key
 from savflow.steps.edit import Calculate, Edit, Entry
-from savflow.steps.sorting import Sort, SortKey
-from savflow.steps.windows import Window
+from savflow.steps.support.sorting import Sort, SortKey
+from savflow.steps.support.windows import Window
 
 
 class Name(str):

@@ -1,0 +1,232 @@
+"""Types a document of text by its JSON Schema, fills in the defaults, and reports what does not fit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+from savflow.core.diagnostics import KeyPath, Report, Text, closest, did_you_mean, listed
+from savflow.core.registry import Json
+
+_INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
+_NUMBER = re.compile(r"[-+]?([0-9]{1,30}\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
+_BOOLEANS = {"true": True, "false": False}
+_SHAPES = {
+    "object": "keys with values",
+    "array": "a list",
+    "string": "text",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "`true` or `false`",
+}
+
+# Importing jsonschema takes longer than checking 200 nodes. So it is asked only about a value that one
+# of these quick tests doubts, or whose schema has a keyword that is not among them.
+_QUICK_TESTS: dict[str, Callable[[Any, Any], object]] = {
+    "minimum": lambda value, least: value >= least,
+    "maximum": lambda value, most: value <= most,
+    "exclusiveMinimum": lambda value, bound: value > bound,
+    "exclusiveMaximum": lambda value, bound: value < bound,
+    "pattern": lambda value, pattern: re.search(pattern, value) and not value.endswith("\n"),
+    **dict.fromkeys(("minLength", "minItems", "minProperties"), lambda value, least: len(value) >= least),
+    **dict.fromkeys(("maxLength", "maxItems", "maxProperties"), lambda value, most: len(value) <= most),
+}
+_WALKED = frozenset(
+    "$schema type enum anyOf items properties additionalProperties required "  # noqa: SIM905
+    "title description default examples format patternErrorMessage".split()
+)
+
+
+class Validator:
+    """`usable` ends up false where the typed document cannot stand in for what was meant."""
+
+    def __init__(self, report: Report, locate: bool = False) -> None:
+        self.report = report
+        self.locate = locate
+        self.usable = True
+
+    def conform(self, value: Any, schema: Json, path: KeyPath = ()) -> Any:
+        if "anyOf" in schema:
+            schema = alternative_for(value, schema)
+        expected = schema.get("type")
+        if expected is None or (expected == "object" and isinstance(value, dict) and _is_free(schema)):
+            return self._as_json(value)
+        typed: Any
+        if isinstance(value, dict):
+            typed = self._object(value, schema, path) if expected == "object" else None
+        elif isinstance(value, list):
+            typed = self._array(value, schema, path) if expected == "array" else None
+        else:
+            typed = self._scalar(value, expected)
+        if typed is None:
+            self._wrong_shape(value, expected, path)
+        elif "enum" in schema and typed not in schema["enum"]:
+            hint = (
+                did_you_mean(str(typed), map(str, schema["enum"]))
+                or f"use one of {listed(schema['enum'], 30)}"
+            )
+            self._refuse(f"{_label(path)} cannot be `{typed}`", path, hint)
+        else:
+            self._check_constraints(typed, schema, path)
+        return typed
+
+    def _object(self, value: Json, schema: Json, path: KeyPath) -> Json:
+        known = schema.get("properties", {})
+        others = schema.get("additionalProperties", {})
+        typed: Json = {}
+        for key, entry in value.items():
+            meant: str | None = key
+            if key not in known and others is False:
+                # Going on as if the likely key had been typed finds the node's other mistakes too.
+                meant = closest(key, known.keys() - value.keys() - typed.keys())
+                hint = (
+                    did_you_mean(key, [meant] if meant else known) or f"the keys here are {listed(known, 40)}"
+                )
+                self.report.error("unknown-key", f"unknown key `{key}`", key, hint)
+            if meant is None:
+                continue
+            entry_schema = known.get(meant, others)
+            if entry == "" and not is_quoted(entry):
+                if meant in known:
+                    continue
+                if entry_schema.get("type") == "object":
+                    entry = {}
+            found = len(self.report.findings)
+            typed[self._plain(meant)] = self.conform(entry, entry_schema, (*path, key))
+            if meant != key and typed[meant] is None:
+                del self.report.findings[found:]  # the guess was wrong, and the value may be right
+        for key in schema.get("required", ()):
+            if key not in typed:
+                self.usable = False
+                about = known[key].get("description", "")
+                at = (*path, key) if key in value else path
+                self.report.error(
+                    "missing-key",
+                    f"`{key}` {'has no value' if key in value else 'is missing'}",
+                    at,
+                    f"add `{key}`. {about}".strip(),
+                )
+        for key, key_schema in known.items():
+            if key not in typed and "default" in key_schema:
+                typed[key] = key_schema["default"]
+        return typed
+
+    def _array(self, value: list[Any], schema: Json, path: KeyPath) -> list[Any]:
+        items = schema.get("items", {})
+        return [self.conform(entry, items, (*path, index)) for index, entry in enumerate(value)]
+
+    def _scalar(self, text: str, expected: str | list[str]) -> Any:
+        if expected == "string":
+            return self._plain(text)
+        if isinstance(expected, list):
+            value = self._as_json(text)
+            return self._plain(text) if value is None else value
+        if expected == "boolean":
+            return _BOOLEANS.get(text.lower())
+        if expected in ("integer", "number") and _INTEGER.fullmatch(text):
+            return int(text)
+        return float(text) if expected == "number" and _NUMBER.fullmatch(text) else None
+
+    def _as_json(self, value: Any) -> Any:
+        """With no type to go by, a plain value stays text unless the typed value would print the same."""
+        if isinstance(value, dict):
+            return {self._plain(key): self._as_json(entry) for key, entry in value.items()}
+        if isinstance(value, list):
+            return [self._as_json(entry) for entry in value]
+        if not is_quoted(value):
+            if value in ("true", "false", "null"):
+                return _BOOLEANS.get(value)
+            if _INTEGER.fullmatch(value):
+                return int(value)
+            if _NUMBER.fullmatch(value) and repr(float(value)) == value:
+                return float(value)
+        return self._plain(value)
+
+    def _plain(self, text: str) -> str:
+        return text if self.locate else str(text)
+
+    def _check_constraints(self, value: Any, schema: Json, path: KeyPath) -> None:
+        for keyword in schema.keys() - _WALKED:
+            if keyword.startswith("x-") or (
+                keyword in _QUICK_TESTS and _QUICK_TESTS[keyword](value, schema[keyword])
+            ):
+                continue
+            from jsonschema import Draft202012Validator
+
+            subject = value.replace("\n", " ") if isinstance(value, str) else value
+            for error in Draft202012Validator({keyword: schema[keyword]}).iter_errors(subject):
+                problem = (
+                    error.message.replace(repr(subject), "it", 1)
+                    if isinstance(value, dict | list)
+                    else error.message
+                )
+                if keyword == "pattern":
+                    problem = f"`{value}` is not allowed"
+                self._refuse(
+                    f"{_label(path)}: {problem}",
+                    path,
+                    schema.get("patternErrorMessage") or schema.get("description"),
+                )
+
+    def _wrong_shape(self, value: Any, expected: str | list[str], path: KeyPath) -> None:
+        wanted = _SHAPES[expected] if isinstance(expected, str) else "a single value"
+        hint = None
+        if expected == "array" and isinstance(value, str):
+            hint = f"write it as `[{value}]`"
+        elif expected == "array":
+            hint = "start each entry with `- `"
+        elif expected == "object":
+            hint = "write each as `key: value`, with a space after the colon"
+        elif not isinstance(value, str):
+            hint = "if it is meant as text, put it in quotes"
+        found = (
+            f"`{value}`"
+            if isinstance(value, str)
+            else _SHAPES["object" if isinstance(value, dict) else "array"]
+        )
+        self._refuse(f"{_label(path)} must be {wanted}, not {found if value != '' else 'empty'}", path, hint)
+
+    def _refuse(self, message: str, path: KeyPath, help: str | None) -> None:
+        self.usable = False
+        self.report.error("invalid-value", message, path, help)
+
+
+def alternative_for(value: Any, schema: Json) -> Json:
+    """The alternatives of an `anyOf` differ in shape, so a value's own shape picks one."""
+    shape = "object" if isinstance(value, dict) else "array" if isinstance(value, list) else None
+    options: list[Json] = schema["anyOf"]
+    for option in options:
+        if option["type"] == shape or not (shape or option["type"] in ("object", "array")):
+            return option
+    return options[0]
+
+
+def without_defaults(value: Any, schema: Json) -> Any:
+    if "anyOf" in schema:
+        schema = alternative_for(value, schema)
+    if isinstance(value, list | tuple) and "items" in schema:
+        return [without_defaults(entry, schema["items"]) for entry in value]
+    if not isinstance(value, dict):
+        return value
+    known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
+    return {
+        key: without_defaults(entry, known.get(key, others))
+        for key, entry in value.items()
+        if key not in known or entry not in (None, known[key].get("default"))
+    }
+
+
+def is_quoted(value: object) -> bool:
+    return isinstance(value, Text) and bool(value.style)
+
+
+def _is_free(schema: Json) -> bool:
+    return "properties" not in schema and "additionalProperties" not in schema
+
+
+def _label(path: KeyPath) -> str:
+    keys = [key for key in path if isinstance(key, str)]
+    if not keys:
+        return "the file"
+    return f"an entry of `{keys[-1]}`" if isinstance(path[-1], int) else f"`{keys[-1]}`"

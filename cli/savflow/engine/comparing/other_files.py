@@ -1,0 +1,128 @@
+"""A workflow that reads other files than its own: a test case's, or those of a diff's other side."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from savflow.core.columns import NUMERIC
+from savflow.core.diagnostics import SavflowError, failure
+from savflow.core.dialect import duckdb_text
+from savflow.engine.database import Database
+from savflow.engine.reading import source_files, values
+from savflow.engine.reading.delimited import Delimited
+from savflow.engine.reading.grid import cell_text
+from savflow.engine.reading.headers import loose_key, positions_of
+from savflow.graph.model import Compiled, Workflow
+from savflow.steps.base import Step
+from savflow.steps.source import Source
+from savflow.steps.support.dataset import PLAIN, DataFile, SourceColumn
+
+
+def with_steps(workflow: Workflow, steps: Mapping[str, Step]) -> Workflow:
+    """With other steps, which give the same columns, in place of those with these keys."""
+    nodes = {
+        node: compiled._replace(
+            steps=tuple(
+                step_node._replace(step=steps.get(step_node.key, step_node.step))
+                for step_node in compiled.steps
+            )
+        )
+        for node, compiled in workflow.nodes.items()
+    }
+    return workflow._replace(nodes=nodes)
+
+
+def with_borrowed_files(workflow: Workflow, lenders: Mapping[str, Compiled], root: Path) -> Workflow:
+    """A source whose file is gone, or that has none, as in a Savant file, reads its counterpart's."""
+    steps: dict[str, Step] = {}
+    for step_node in workflow.steps():
+        if (
+            isinstance(step_node.step, Source)
+            and step_node.node in lenders
+            and not _has_files(step_node.step, root)
+        ):
+            for lender in lenders[step_node.node].steps:
+                if isinstance(lender.step, Source) and _has_files(lender.step, root):
+                    steps[step_node.key] = replace(step_node.step, file=lender.step.file)
+    return with_steps(workflow, steps)
+
+
+def reading_instead(step: Any, path: Path, database: Database) -> Step:
+    """A source, or a step with recorded results, that takes its rows from a case's file."""
+    is_csv = path.suffix.lower() == ".csv"
+    if not isinstance(step, Source):
+        recorded: Step = replace(step, recorded=str(path))
+        return recorded
+    if step.binary or (step.documents and not is_csv):
+        return replace(step, file=DataFile(str(path)), path=None)
+    if not is_csv:
+        raise failure("test-layout", f"`{path.name}` is not a CSV file", f"save it as `{path.stem}.csv`")
+    content = (SourceColumn("Content", "Content", "string"),)
+    source = replace(step, connector="csv", columns=content, open=False) if step.documents else step
+    return replace(source, file=_regular_copy(source, path, database), path=None)
+
+
+def _regular_copy(step: Source, path: Path, database: Database) -> DataFile:
+    """With the real file's headers and spellings, so that the source's own parsing is what gets tested."""
+    aliases = tuple(column._replace(header=column.name) for column in step.columns)
+    layout = DataFile(delimiter=step.file.delimiter if step.columns else None, encoding=step.file.encoding)
+    finder = replace(step, file=layout, columns=step.columns + aliases)
+    grid = Delimited(path, finder, database)
+    declared = {loose_key(column.header) for column in finder.columns}
+    has_header = step.file.header or not declared.isdisjoint(map(loose_key, grid.names))
+    if not has_header:
+        grid = Delimited(path, replace(finder, file=layout._replace(header=False)), database)
+
+    names, rows = list(grid.names), [list(cells) for _, cells in grid.records()]
+    by_header = positions_of([column.header for column in step.columns], grid.names)
+    by_name = positions_of([column.name for column in step.columns], grid.names)
+    for column, positions, others in zip(step.columns, by_header, by_name, strict=True):
+        if not positions and len(others) == 1 and others not in by_header:
+            positions, names[others[0]] = others, column.header
+        if len(positions) == 1 and by_header.count(positions) <= 1:
+            _respell([row for row in rows if len(row) > positions[0]], positions[0], column, database)
+
+    # Messages about its values name the file and the row, so the copy keeps both.
+    copy = database.scratch("") / path.name
+    copy.parent.mkdir()
+    with copy.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([*[["-"]] * grid.header_index, *[names] * has_header, *rows])
+    return DataFile(str(copy), None, grid.header_index, ",", header=has_header, drop_rows=step.file.drop_rows)
+
+
+def _respell(rows: Sequence[list[str]], position: int, column: SourceColumn, database: Database) -> None:
+    """Plain values get the column's own marks. `1.234` may be either, and follows the rest of its column."""
+    if column.serial or not (column.parsing.format or column.parsing.marks_numbers) or not rows:
+        return
+    plain = column._replace(parsing=PLAIN)
+    texts = ", ".join(map(duckdb_text, {row[position] for row in rows}))
+    tests = f"{values.fits('v', column)}, {values.fits('v', plain)}"
+    select = (
+        f"SELECT v, {tests} FROM (SELECT unnest([{texts}]) AS v) WHERE NOT {values.is_blank('v', column)}"
+    )
+    fitting = database.fetch(select)
+    ways = {(own, plainly) for _, own, plainly in fitting}
+    all_plain = (False, True) in ways and (True, False) not in ways
+    to_respell = {text for text, own, plainly in fitting if plainly and (all_plain or not own)}
+    for row in rows:
+        if row[position] in to_respell:
+            row[position] = cell_text(_value(row[position], plain, database), column)
+
+
+def _value(text: str, plain: SourceColumn, database: Database) -> object:
+    if plain.type in NUMERIC:
+        return Decimal(text)
+    [(moment,)] = database.fetch(f"SELECT {values.held_value(duckdb_text(text), plain, plain.type)}")
+    return moment
+
+
+def _has_files(step: Source, root: Path) -> bool:
+    try:
+        return bool(source_files(step, root))
+    except SavflowError:
+        return False

@@ -1,0 +1,1 @@
+"""Puts a run's files in place as one set, with their manifest."""

@@ -1,0 +1,51 @@
+"""The files that a project reads, which no command may write over."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from savflow.core.diagnostics import SavflowError
+from savflow.engine.reading import files_at
+from savflow.engine.tasks import files_read_by
+from savflow.graph.model import Workflow
+from savflow.steps.source import Source
+
+
+class ProjectInputs:
+    """Those of every node and environment, whether or not this command reads them."""
+
+    def __init__(self, workflow: Workflow, root: Path, others: Iterable[tuple[str, Path]] = ()) -> None:
+        """`others` are more files, each after the node that reads it."""
+        self._workflow = workflow
+        self._root = root
+        self._others = others
+
+    def reader_of(self, path: Path) -> str | None:
+        """The id of a node that reads this file, under any name."""
+        return self._readers.get(_identity(path)) if path.exists() else None
+
+    @cached_property
+    def _readers(self) -> dict[tuple[int, int], str]:
+        files = (*self._declared(), *self._others)
+        return {_identity(path): node for node, path in files if path.exists()}
+
+    def _declared(self) -> Iterator[tuple[str, Path]]:
+        environments = self._workflow.settings.spec.get("environments", {}).values()
+        typed = [pair for environment in environments for pair in environment.get("paths", {}).items()]
+        for step_node in self._workflow.steps():
+            with suppress(SavflowError):  # a missing file cannot be overwritten
+                yield from ((step_node.node, path) for path in files_read_by(step_node.step, self._root))
+            if isinstance(step_node.step, Source) and step_node.step.path:
+                typed.append((step_node.node, step_node.step.path))
+        for node, pattern in typed:
+            with suppress(SavflowError):
+                yield from ((node, path) for path in files_at(self._root, pattern))
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = os.stat(path)
+    return status.st_dev, status.st_ino

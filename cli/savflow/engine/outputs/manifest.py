@@ -1,0 +1,69 @@
+"""What the manifest says of a run: all that an auditor needs to repeat it, and no time of day."""
+
+from __future__ import annotations
+
+import subprocess
+from pathlib import Path
+
+from savflow.core.registry import Json
+from savflow.core.version import VERSION
+from savflow.engine.execution import Execution
+from savflow.engine.reports import RunReport
+from savflow.engine.run_scope import RunScope
+from savflow.engine.session import Session
+from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, join_reference
+from savflow.state.paths import GIT
+
+
+def run_record(scope: RunScope, execution: Execution, report: RunReport, session: Session) -> Json:
+    """All of the manifest but its files."""
+    settings = scope.tasks.workflow.settings
+    commit, modified = _git_state(session.root)
+    readings = {reading for entry in execution.entries.values() for reading in entry.clock.values()}
+    return {
+        "workflow": settings.spec.get("name"),
+        "ok": report.ok,
+        "savflow": VERSION,
+        "engine": session.options.engine,
+        "environment": settings.environment,
+        "commit": commit,
+        "modified": modified,
+        "as_of": max(readings, key=len, default=None),
+        "parameters": {name: parameter.text for name, parameter in settings.parameters.items()},
+        "inputs": [
+            {"node": node, "path": file.name, "sha256": file.sha256}
+            for node, compiled in scope.nodes.items()
+            for step_node in compiled.steps
+            for file in scope.tasks.files.get(step_node.key, ())
+        ],
+        "row_counts": {
+            join_reference(outcome.node, branch): rows
+            for outcome in report.nodes
+            for branch, rows in {"": outcome.row_count, **(outcome.branches or {})}.items()
+            if rows is not None
+        },
+        "scores": {outcome.node: outcome.scores for outcome in report.nodes if outcome.scores},
+        "checks": [{**control._asdict(), "passed": control.violations == 0} for control in report.controls],
+        "warnings": [
+            {"node": found.node, "code": found.code, "message": found.message}
+            for found in report.diagnostics
+            if found.severity == "warning"
+        ],
+        "unfinished": [
+            {"node": outcome.node, "status": outcome.status, "reason": outcome.reason}
+            for outcome in report.nodes
+            if outcome.reason
+        ],
+    }
+
+
+def _git_state(root: Path) -> tuple[str | None, bool | None]:
+    """The commit, and whether the workflow's files differ from it. Importing GitPython takes longer."""
+    status = ["status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--untracked-files=normal"]
+    command = [*GIT, "--no-optional-locks", *status, "--", SETTINGS_FILE, NODES_FOLDER]
+    try:
+        lines = subprocess.run(command, cwd=root, capture_output=True, check=True).stdout.splitlines()
+    except (OSError, subprocess.CalledProcessError):  # no git, or no repository
+        return None, None
+    commit = next(line for line in lines if line.startswith(b"# branch.oid")).split()[-1].decode()
+    return commit if commit != "(initial)" else None, any(not line.startswith(b"#") for line in lines)

@@ -1,0 +1,230 @@
+"""Puts a run's files in place together, and loses nothing of the user's in doing so."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from savflow.core.diagnostics import Diagnostic, SavflowError, listed
+from savflow.engine.cache import Cache
+from savflow.engine.outputs.artifacts import Folders, StagedFile
+from savflow.engine.outputs.inputs import ProjectInputs
+from savflow.state.batches import memory_path
+from savflow.state.git_ignore import IGNORE_FILE, ignore_file_for
+from savflow.state.journal import Transaction
+from savflow.state.kept_copies import appended_copy, new_backup_folder
+from savflow.state.manifest import MANIFEST_FILE, UNFINISHED_MANIFEST, Manifest
+from savflow.state.paths import confined, shown_name
+from savflow.state.run_state import RunState
+
+
+class OverwriteError(SavflowError):
+    """Writing a file would cost the user something, so the run writes nothing at all."""
+
+
+class OverwriteGuard:
+    """Says whether a file may be replaced. Only reads."""
+
+    def __init__(
+        self,
+        root: Path,
+        folders: Folders,
+        inputs: ProjectInputs,
+        cache: Cache,
+        state: RunState,
+        last: Manifest,
+    ) -> None:
+        self.root = root
+        self.folders = folders
+        self.inputs = inputs
+        self.digest = cache.digest
+        self._last = last
+        self._listed = {folders.outputs / file.path: file for file in last.files}
+        self._written = {
+            root / name: file["sha256"]
+            for output in state.outputs.values()
+            for name, file in output["files"].items()
+        }
+
+    def require_writable(self, path: Path) -> None:
+        """No option gets round these."""
+        base = self.folders.target if self.is_in_target(path) else self.folders.outputs
+        try:
+            confined(base, path.relative_to(base))
+        except SavflowError as error:
+            raise OverwriteError(*error.diagnostics) from None
+        if node := self.inputs.reader_of(path):
+            message = f"`{self.name(path)}` is read by `{node}`, and writing there would destroy it"
+            raise _refusal("output-clash", message, "choose another `--out` folder, or another `file`")
+        if path.exists():
+            try:
+                path.open("r+b").close()
+            except OSError as error:
+                message = f"cannot replace `{self.name(path)}`: {error.strerror}"
+                raise _refusal(
+                    "file-system", message, "if it is open in Excel, close it and run again"
+                ) from None
+
+    def require_own(self, paths: Sequence[Path]) -> None:
+        """Outside `target/`, only `--force` replaces what savflow could not write again."""
+        outside = [path for path in paths if path.exists() and not self.is_in_target(path)]
+        problems: dict[str, list[str]] = {}
+        for path in outside:
+            if problem := self._why_not_own(path):
+                problems.setdefault(problem, []).append(self.name(path))
+        help = "choose another `--out` folder, or pass `--force`, which keeps a copy of what it replaces"
+        if found := [f"{listed(names)} {problem}" for problem, names in problems.items()]:
+            raise OverwriteError(*(Diagnostic("error", "output-exists", message, help) for message in found))
+
+    def is_in_target(self, path: Path) -> bool:
+        return path.is_relative_to(self.folders.target)
+
+    def is_as_written(self, path: Path) -> bool:
+        """Whether this user's run left it as it is, and it holds no appended history."""
+        return self._written.get(path) == self.digest(path) and not memory_path(path).exists()
+
+    def name(self, path: Path) -> str:
+        return shown_name(path, self.root)
+
+    def _why_not_own(self, path: Path) -> str | None:
+        if path == self.folders.outputs / MANIFEST_FILE:
+            return None if self._last.intact else "would be replaced, and savflow did not write it as it is"
+        file = self._listed.get(path)
+        if memory_path(path).exists():
+            return "would be replaced, with appended rows or edits that no run can make again"
+        if self.is_as_written(path) or (file and not file.edited and file.sha256 == self.digest(path)):
+            return None
+        if file or path in self._written:
+            return "would be replaced, with the edits made since savflow wrote it"
+        return "would be replaced, and savflow did not write it"
+
+
+class OutputSet:
+    """Collects a run's changes to files. Nothing changes before `commit`."""
+
+    def __init__(self, guard: OverwriteGuard, transaction: Transaction, force: bool) -> None:
+        self.backups: list[Path] = []  # the copies of what was replaced
+        self._guard = guard
+        self._transaction = transaction
+        self._force = force
+        self._outputs = guard.folders.outputs
+        self._backup_folder = new_backup_folder(guard.root)
+        self._manifest = self._outputs / MANIFEST_FILE
+
+    def scratch(self, path: Path) -> Path:
+        self._guard.require_writable(path)
+        return self._transaction.scratch(path)
+
+    def require_replaceable(self, files: Sequence[StagedFile]) -> None:
+        if not self._force:
+            self._guard.require_own([file.path for file in files if self._changes(file) and _replaces(file)])
+
+    def commit(self, files: Sequence[StagedFile], stale: Sequence[Path], manifest: bytes | None) -> None:
+        changed = [file for file in files if self._changes(file)]
+        in_outputs = [path for path in (*(file.path for file in changed), *stale) if self._is_output(path)]
+        if (
+            manifest
+            and not in_outputs
+            and self._manifest.is_file()
+            and self._manifest.read_bytes() == manifest
+        ):
+            manifest = None
+        if manifest:
+            self._prepare_manifest(changes_files=bool(in_outputs))
+        if manifest or in_outputs:
+            self._ignore_in_git(files)
+        for path in stale:
+            self._back_up(path)
+            self._transaction.delete(path)
+        for file in files:
+            self._put(file)
+        if manifest:
+            self._transaction.write(self._manifest, manifest)
+        self._transaction.commit()
+        for path in stale:
+            self._remove_empty_folders(path)
+
+    def _changes(self, file: StagedFile) -> bool:
+        return file.scratch is not None and not (
+            file.path.is_file() and self._guard.digest(file.path) == file.sha256
+        )
+
+    def _is_output(self, path: Path) -> bool:
+        folders = self._guard.folders
+        return path.is_relative_to(self._outputs) and path.parent not in (
+            folders.upload,
+            folders.intermediate,
+        )
+
+    def _prepare_manifest(self, changes_files: bool) -> None:
+        self._guard.require_writable(self._manifest)
+        if not self._force:
+            self._guard.require_own([self._manifest])
+        if not self._guard.is_in_target(self._manifest):
+            self._back_up(self._manifest)
+        if changes_files:  # so that nobody who looks at the folder after a kill takes it for whole
+            self._transaction.write(self._manifest, UNFINISHED_MANIFEST)
+
+    def _ignore_in_git(self, files: Sequence[StagedFile]) -> None:
+        if self._guard.is_in_target(self._outputs):
+            return
+        paths = [self._manifest, *(file.path for file in files if self._is_output(file.path))]
+        paths += [memory_path(file.path) for file in files if file.memory]
+        ignore_file = confined(self._outputs, IGNORE_FILE)
+        names = (path.relative_to(self._outputs).as_posix() for path in paths)
+        if content := ignore_file_for(self._outputs, names):
+            self._transaction.write(ignore_file, content)
+
+    def _put(self, file: StagedFile) -> None:
+        path, changes = file.path, self._changes(file)
+        if changes and (_replaces(file) or not self._guard.is_in_target(path)):
+            self._back_up(path)
+        if file.memory or (changes and os.path.lexists(memory_path(path))):
+            self._put_memory(file, file.scratch if changes and file.scratch else path)
+        if changes and file.scratch:
+            self._transaction.put(path, file.scratch, file.sha256)
+
+    def _put_memory(self, file: StagedFile, content: Path) -> None:
+        """Keeps an appended file's memory beside it, and a copy of both where a clean-up would not look."""
+        path, copy = file.path, appended_copy(self._guard.root, file.path)
+        has_history = file.memory and any(batch.is_trusted for batch in file.memory.batches)
+        if file.memory:
+            self._transaction.write(memory_path(path), file.memory.content(), belongs_to=path)
+        else:
+            self._transaction.delete(memory_path(path), belongs_to=path)
+        if copy and file.memory and has_history:
+            self._transaction.write(memory_path(copy), file.memory.content(), belongs_to=path)
+            self._transaction.copy(copy, content, file.sha256, belongs_to=path)
+        elif copy and copy.exists():
+            self._transaction.delete(memory_path(copy), belongs_to=path)
+            self._transaction.delete(copy, belongs_to=path)
+
+    def _back_up(self, path: Path) -> None:
+        guard = self._guard
+        if not path.is_file() or path.parent == guard.folders.intermediate:
+            return
+        if guard.is_in_target(path) and guard.is_as_written(path):
+            return
+        base = self._outputs if self._is_output(path) else guard.folders.environment
+        for file in (path, memory_path(path)):
+            if file.is_file():
+                backup = self._backup_folder / file.relative_to(base)
+                self._transaction.copy(backup, file, guard.digest(file), belongs_to=path)
+        self.backups.append(self._backup_folder / path.relative_to(base))
+
+    def _remove_empty_folders(self, removed: Path) -> None:
+        with suppress(OSError):
+            for folder in removed.parents:
+                if self._outputs in folder.parents:
+                    folder.rmdir()
+
+
+def _replaces(file: StagedFile) -> bool:
+    """Appending keeps all that a file holds."""
+    return file.append is None or file.append.replaces_edits
+
+
+def _refusal(code: str, message: str, help: str) -> OverwriteError:
+    return OverwriteError(Diagnostic("error", code, message, help))

@@ -1,0 +1,166 @@
+"""Stages the files that are missing or out of date, and remembers what each was made from."""
+
+from __future__ import annotations
+
+import glob
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from savflow.core.diagnostics import Diagnostic, failure
+from savflow.core.version import code_fingerprint
+from savflow.engine.backend import QueryError, duckdb_errors
+from savflow.engine.execution import Execution
+from savflow.engine.outputs.artifacts import Output, RunArtifact, Scratch, StagedFile
+from savflow.engine.reports import OutputFile
+from savflow.engine.session import Session
+from savflow.engine.tasks import Tasks, fingerprint
+from savflow.state.batches import memory_path
+from savflow.state.escaped_files import remember_escaped
+from savflow.state.journal import Journal, Transaction
+from savflow.state.kept_copies import appended_copy, lost_appended_files
+from savflow.state.paths import shown_name
+from savflow.state.run_state import OutputState, RunState
+
+
+class WriteOptions(NamedTuple):
+    full: bool = False  # use nothing from earlier runs
+    force: bool = False  # replace files that savflow did not write, or that were edited since
+    append_again: bool = False  # add a batch to a file that already has it
+
+
+class OutputWriter:
+    def __init__(self, session: Session, tasks: Tasks, state: RunState, options: WriteOptions) -> None:
+        self._session = session
+        self._tasks = tasks
+        self._state = state
+        self._options = options
+        self._maker = fingerprint(code_fingerprint(), session.options.engine)
+
+    def why_due(self, artifact: RunArtifact) -> str | None:
+        """None if its files are up to date."""
+        record = self._record(artifact)
+        if not record:
+            return "not written yet"
+        files = {self._session.root / name: file["sha256"] for name, file in record["files"].items()}
+        if not all(path.is_file() for path in files):
+            return "its file was deleted"
+        if not self.is_made_from_current_rows(artifact):
+            return "its rows or its settings changed"
+        files |= {self._session.root / name: sha256 for name, sha256 in record["companions"].items()}
+        if any(not path.is_file() or self._digest(path) != sha256 for path, sha256 in files.items()):
+            return "its file was edited"
+        if self._options.full:
+            return "--full"
+        if self._options.append_again and artifact.appends:
+            return "--append-again"
+        return None if record["maker"] == self._maker else "written by another engine or version"
+
+    def is_made_from_current_rows(self, artifact: RunArtifact) -> bool:
+        record = self._record(artifact)
+        is_same = record is not None and record["made_from"] == self._made_from(artifact)
+        return record is not None and is_same and self._session.cache.is_current(record["clock"])
+
+    def stage(self, artifact: RunArtifact, execution: Execution, scratch: Scratch) -> list[StagedFile]:
+        self._session.progress(f"writing {artifact.place.name}")
+        results = [execution.results[port] for port in artifact.ports]
+        try:
+            with duckdb_errors():
+                return list(artifact.stage(results, self._session, scratch, self._options.append_again))
+        except QueryError as error:
+            raise error.of(f"`{artifact.place.name}` could not be written") from None
+        except OSError as error:
+            message = f"cannot write `{self._name(artifact.place)}`: {error.strerror}"
+            raise failure(
+                "file-system", message, "check the free space and the folder's permissions"
+            ) from None
+
+    def output_files(self, artifact: RunArtifact, staged: Sequence[StagedFile] | None) -> list[OutputFile]:
+        """`staged` is None for an artifact that is up to date."""
+        nodes = tuple(artifact.nodes)
+        if staged is not None:
+            return [
+                OutputFile(
+                    file.path, nodes, file.sha256, file.scratch is not None, file.escaped, _added(file)
+                )
+                for file in staged
+            ]
+        record, added = self._record(artifact), 0 if artifact.appends else None
+        return [
+            OutputFile(self._session.root / name, nodes, file["sha256"], False, file["escaped"], added)
+            for name, file in (record["files"] if record else {}).items()
+        ]
+
+    def append_warnings(
+        self, artifact: RunArtifact, staged: Sequence[StagedFile] | None
+    ) -> Iterator[Diagnostic]:
+        record = self._record(artifact)
+        plans = [file.append for file in staged or () if file.append]
+        yield from (warning for plan in plans for warning in plan.warnings)
+        repeated = [piece.step.local_path for plan in plans for piece, rows in plan.added if not rows]
+        if repeated or (staged is None and record and record["has_batch"]):
+            message = f"`{artifact.place.name}` already has this batch, so its rows were not added again"
+            yield Diagnostic("warning", "append-repeat", message, "to add them anyway, pass `--append-again`")
+
+    def remember(self, artifact: RunArtifact, staged: Sequence[StagedFile], execution: Execution) -> None:
+        """Once its files are in place."""
+        companions = []
+        for file in staged:
+            if file.scratch:
+                self._session.cache.remember_digest(file.path, file.sha256)
+            if file.escaped:
+                remember_escaped(file.path, file.sha256)
+            if file.memory:
+                companions += [memory_path(file.path), appended_copy(self._session.root, file.path)]
+        clocks = (execution.entries[port].clock.items() for port in artifact.ports)
+        self._state.outputs[self._name(artifact.place)] = {
+            "nodes": list(artifact.nodes),
+            "made_from": self._made_from(artifact),
+            "clock": {unit: reading for clock in clocks for unit, reading in clock},
+            "maker": self._maker,
+            "files": {
+                self._name(file.path): {"sha256": file.sha256, "escaped": file.escaped} for file in staged
+            },
+            "companions": {
+                self._name(path): self._digest(path) for path in companions if path and path.exists()
+            },
+            "has_batch": any(file.append and file.append.added for file in staged),
+        }
+
+    def restore_appended_files(self, outputs: Iterable[Output], journal: Journal) -> list[Diagnostic]:
+        """Brings back the history that was deleted from `target/`, so that no run starts it afresh."""
+        root, found = self._session.root, []
+        for output in outputs:
+            with Transaction(journal, [output.folder]) as transaction:
+                for path, copy in lost_appended_files(root, output.folder, file_pattern(output)):
+                    for to, source in ((memory_path(path), memory_path(copy)), (path, copy)):
+                        transaction.copy(to, source, self._digest(source))
+                    message = f"`{self._name(path)}` was deleted, so its earlier rows were brought back"
+                    help = f"to start it afresh, delete both it and `{self._name(copy)}`"
+                    found.append(Diagnostic("warning", "append-restored", message, help, output.nodes[0]))
+                transaction.commit()
+        return found
+
+    def _record(self, artifact: RunArtifact) -> OutputState | None:
+        return self._state.outputs.get(self._name(artifact.place))
+
+    def _made_from(self, artifact: RunArtifact) -> str:
+        return fingerprint([self._tasks.by_port[port].key for port in artifact.ports], artifact.settings)
+
+    def _digest(self, path: Path) -> str:
+        return self._session.cache.digest(path)
+
+    def _name(self, path: Path) -> str:
+        return shown_name(path, self._session.root)
+
+
+def file_pattern(output: Output) -> str:
+    """Matches every file that it could write, from the output folder."""
+    step = output.members[0][1]
+    namings = (step.layout.subfolder, step.file)
+    folder, file = ("*" if naming.per_value else glob.escape(naming.text) for naming in namings)
+    return "/".join(filter(None, (folder, file + step.ending)))
+
+
+def _added(file: StagedFile) -> int | None:
+    return sum(rows for _, rows in file.append.added) if file.append else None

@@ -1,0 +1,69 @@
+"""The module that a node's file imports as `node_designer`."""
+
+from savflow.flowfile.sdk.controls import (
+    ActionOption,
+    AvailableArtifacts,
+    AvailableSecrets,
+    ColumnActionInput,
+    ColumnActionRow,
+    ColumnActionValue,
+    ColumnSelector,
+    FilePicker,
+    FlowfileInComponent,
+    IncomingColumns,
+    MultiSelect,
+    NumericInput,
+    SecretResolutionError,
+    SecretSelector,
+    SingleSelect,
+    SliderInput,
+    TextInput,
+    ToggleSwitch,
+)
+from savflow.flowfile.sdk.nodes import (
+    Artifact,
+    CustomNodeBase,
+    NodeSettings,
+    NodeSettingsBuilder,
+    Section,
+    SectionBuilder,
+    VisibleWhen,
+)
+from savflow.flowfile.sdk.types import DataType, TypeGroup, Types, normalize_type_spec
+
+create_section = Section
+create_node_settings = NodeSettings
+
+__all__ = [
+    "ActionOption",
+    "Artifact",
+    "AvailableArtifacts",
+    "AvailableSecrets",
+    "ColumnActionInput",
+    "ColumnActionRow",
+    "ColumnActionValue",
+    "ColumnSelector",
+    "CustomNodeBase",
+    "DataType",
+    "FilePicker",
+    "FlowfileInComponent",
+    "IncomingColumns",
+    "MultiSelect",
+    "NodeSettings",
+    "NodeSettingsBuilder",
+    "NumericInput",
+    "SecretResolutionError",
+    "SecretSelector",
+    "Section",
+    "SectionBuilder",
+    "SingleSelect",
+    "SliderInput",
+    "TextInput",
+    "ToggleSwitch",
+    "TypeGroup",
+    "Types",
+    "VisibleWhen",
+    "create_node_settings",
+    "create_section",
+    "normalize_type_spec",
+]

@@ -1,0 +1,197 @@
+"""An exported workflow beside our own build of it: which step is which, and what differs."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from functools import cache, partial
+from typing import Any
+
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.formula import canonical
+from savflow.graph.model import Compiled, StepNode, Workflow
+from savflow.graph.passthrough import NODE_KEYS, TITLED_TYPES, overlay
+from savflow.importing.new_project import read_groups, reference_to
+from savflow.importing.recovery import Recovery
+from savflow.importing.savant_file import CheckedFile, check_savant_file
+from savflow.importing.step_matching import MatchedFile, match_steps
+from savflow.savant.descriptions import own_words
+from savflow.savant.unmodelled import unmodelled
+from savflow.savant.wiring import StepOutput
+from savflow.savant.writer import Writer
+from savflow.steps.base import Step
+
+# Where a column is described for the editor's sake. Its name is the setting; the rest follows from the data.
+_DESCRIBING = ("tgtCol", "tgt_col", "lhsMetadata", "rhsMetadata")
+
+
+class ExportDiff:
+    """Steps go by their ids: `theirs` in the export, `ours` in the build."""
+
+    def __init__(self, export: CheckedFile, workflow: Workflow) -> None:
+        built = Writer().build(_buildable(workflow))
+        self.export, self.workflow = export, workflow
+        self.build = check_savant_file("", built.content)
+        nodes = built.document["nodes"]
+        self.keys = {node["id"]: box.key for node, box in zip(nodes, built.boxes, strict=False)}
+        self.step_node = {step.step_node.key: step.step_node for step in built.drawing.steps}
+        self.uploads = {upload.source: upload for upload in built.drawing.scope.uploads}
+        frames = [node["id"] for node in nodes if node["type"] == "group"]
+        self.group_keys = dict(zip(frames, built.drawing.groups, strict=True))
+        self._their_settings, self._our_settings = (
+            cache(partial(_settings, file)) for file in (export, self.build)
+        )
+        self.ours = match_steps(
+            MatchedFile(export.wiring, self._their_settings),
+            MatchedFile(self.build.wiring, self._our_settings),
+        )
+        self.theirs = {ours: theirs for theirs, ours in self.ours.items()}
+        self.frames = self._matched_frames()
+        parts = {theirs for theirs, ours in self.ours.items() if self.keys[ours] != self.owner(ours)}
+        self.their_recovery, self.our_recovery = Recovery(export, parts), Recovery(self.build)
+        self.steps: dict[str, list[str]] = {}  # by the id of their node
+        for ours in self.build.compiled:
+            self.steps.setdefault(self.owner(ours), []).append(ours)
+        self._references = self._readable_branches()
+
+    def owner(self, ours: str) -> str:
+        return self.step_node[self.keys[ours]].node
+
+    def main_step(self, node_id: str) -> str:
+        steps = self.steps[node_id]
+        return next((ours for ours in steps if self.keys[ours] == node_id), steps[0])
+
+    def reference(self, feed: StepOutput) -> str:
+        """How our files name a branch of the build."""
+        return self._references.get(feed) or reference_to(self.owner(feed.node), feed)
+
+    def is_intact(self, node_id: str) -> bool:
+        """Whether the export has all of a node's steps, and reads them only where a reference can."""
+        steps = self.steps[node_id]
+        return all(ours in self.theirs for ours in steps) and all(
+            StepOutput(ours, branch) in self._references or self.ours.get(reader) in steps
+            for ours in steps
+            for branch in self.export.compiled[self.theirs[ours]].outputs
+            for reader in self.their_recovery.readers.get(StepOutput(self.theirs[ours], branch), ())
+        )
+
+    def is_unchanged(self, ours: str) -> bool:
+        """In everything but where its inputs come from."""
+        old, new = self.build.wiring.steps[ours], self.export.wiring.steps[self.theirs[ours]]
+        same_frame = old.node.parent == self.frames.get(new.node.parent or "", new.node.parent)
+        return (
+            same_frame
+            and len(old.inputs) == len(new.inputs)
+            and self.same_wording(ours)
+            and self.same_settings(ours)
+        )
+
+    def same_settings(self, ours: str) -> bool:
+        theirs = self.theirs[ours]
+        configs = self.export.compiled[theirs].shared.config, self.build.compiled[ours].shared.config
+        return configs[0] == configs[1] or self._their_settings(theirs) == self._our_settings(ours)
+
+    def same_wording(self, ours: str) -> bool:
+        old, new = self.build.wiring.steps[ours].node, self.export.wiring.steps[self.theirs[ours]].node
+        return (old.title, own_words(old.description).strip()) == (
+            new.title,
+            own_words(new.description).strip(),
+        )
+
+    def feeds(self, ours: str) -> tuple[tuple[StepOutput | None, ...], tuple[StepOutput | None, ...]]:
+        """What feeds a step in the build, and in the export."""
+        return self.build.wiring.steps[ours].inputs, self.export.wiring.steps[self.theirs[ours]].inputs
+
+    def is_built_by(self, theirs: str, step_node: StepNode) -> bool:
+        """Whether a project's step has the settings of one in the export."""
+        built = self.step_node.get(step_node.key)
+        if built is step_node and self.keys.get(self.ours.get(theirs, "")) == step_node.key:
+            return self.same_settings(self.ours[theirs])
+        own = _meaning(step_node.step, step_node.passthrough)
+        if own == self._their_settings(theirs):
+            return True
+        # A project respells some formulas.
+        [read], reading = self.export.compiled[theirs].steps, self.export.compiled[theirs].shared
+        schemas = [stream.schema for stream in step_node.inputs]
+        if (step_node.step.type, len(schemas)) != (read.step.type, len(read.inputs)):
+            return False
+        respelled = reading.step.check(schemas, Report(self.export.settings.parameters)).step
+        return own == _meaning(respelled, unmodelled(reading.config, reading.step, read.step))
+
+    def _readable_branches(self) -> dict[StepOutput, str]:
+        by_key = {key: ours for ours, key in self.keys.items()}
+        references = {}
+        for node_id, steps in self.steps.items():
+            for branch, stream in self.workflow.nodes[node_id].outputs.items():
+                if by_key.get(stream.step) in steps:
+                    references[StepOutput(by_key[stream.step], stream.branch)] = reference_to(
+                        node_id, StepOutput("", branch)
+                    )
+        for source, upload in self.uploads.items():
+            outputs = self.workflow.nodes[upload.node].outputs
+            branch = next((name for name, stream in outputs.items() if stream == upload.stream), "")
+            for ours in filter(None, map(by_key.get, (source, f"{source}/uploaded"))):
+                references[StepOutput(ours, "")] = reference_to(upload.node, StepOutput("", branch))
+        return references
+
+    def _matched_frames(self) -> dict[str, str]:
+        """The export's frames with ours: by title, and else by the steps that they share."""
+        theirs, ours = read_groups(self.export.file), read_groups(self.build.file)
+        shared = Counter(
+            (self.export.wiring.steps[new].node.parent or "", self.build.wiring.steps[old].node.parent or "")
+            for new, old in self.ours.items()
+        )
+        by_title: dict[str, list[str]] = {}
+        for frame, group in ours.items():
+            by_title.setdefault(group["title"], []).append(frame)
+        titled = [(new, old) for new, group in theirs.items() for old in by_title.get(group["title"], ())]
+        frames: dict[str, str] = {}
+        for new, old in [*sorted(titled, key=lambda pair: -shared[pair]), *dict(shared.most_common())]:
+            if new in theirs and old in ours and new not in frames:
+                frames[new] = old
+                del ours[old]
+        return frames
+
+
+def _meaning(step: Step, passthrough: Json) -> str:
+    """Equal for two steps that differ only in spelling, or in which branches are switched on."""
+    ignored = (NODE_KEYS, *step.branch_flags.values(), *(["name"] if step.type in TITLED_TYPES else []))
+    config = {key: value for key, value in overlay(step.config(), passthrough).items() if key not in ignored}
+    return json.dumps([step.type, _unspelled(config)], sort_keys=True)
+
+
+def _settings(file: CheckedFile, key: str) -> str:
+    [step_node], reading = file.compiled[key].steps, file.compiled[key].shared
+    if not reading.faithful:
+        return json.dumps([step_node.step.type, _unspelled(reading.config)], sort_keys=True)
+    return _meaning(step_node.step, unmodelled(reading.config, reading.step, step_node.step))
+
+
+def _unspelled(value: Any, key: str = "") -> Any:
+    if isinstance(value, dict):
+        derived = ("id", "dataType") if key in _DESCRIBING else ("originalSteps",) if key == "extra" else ()
+        return {name: _unspelled(entry, name) for name, entry in value.items() if name not in derived}
+    if isinstance(value, list):
+        return [_unspelled(entry) for entry in value]
+    if key == "rowLimit":  # older exports hold it as text
+        return str(value)
+    return canonical(value) if key == "expression" and isinstance(value, str) else value
+
+
+def _buildable(workflow: Workflow) -> Workflow:
+    """Without the nodes that a mistake leaves with no steps, no input or no group, and those after them."""
+    if not workflow.errors:
+        return workflow
+    nodes: dict[str, Compiled] = {}
+    keys: set[str] = set()
+    for node_id, compiled in workflow.nodes.items():
+        known = keys | {step_node.key for step_node in compiled.steps} if compiled.steps[1:] else keys
+        if all(
+            all(stream.step in known for stream in step_node.inputs)
+            and step_node.group in (None, *workflow.settings.spec["groups"])
+            for step_node in compiled.steps
+        ):
+            nodes[node_id] = compiled
+            keys.update(step_node.key for step_node in compiled.steps)
+    return workflow._replace(nodes=nodes)

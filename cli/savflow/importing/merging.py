@@ -1,0 +1,181 @@
+"""Merges what was changed on the canvas with what was changed in the project since the same build."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from savflow.core import registry
+from savflow.core.diagnostics import Diagnostic, SavflowError
+from savflow.core.registry import Json
+from savflow.core.validation import without_defaults
+from savflow.core.yaml_write import inline
+from savflow.formula import parameters_in
+from savflow.graph.canonical import changed_settings
+from savflow.graph.diff import compare
+from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow
+from savflow.importing.three_way import Conflict, merged
+from savflow.project.mentions import canvas_with
+from savflow.project.rewriting import rewritten, stated, with_inputs
+from savflow.savant.canvas import Canvas, read_canvas, write_canvas
+
+_RESOLVE = "make the two agree, in the project or on the canvas, and import again; nothing was written"
+
+
+class Merge(NamedTuple):
+    files: dict[str, bytes]  # only those that change
+    deleted: list[str]  # the ids of our nodes that the canvas no longer has
+
+
+def merge(base: Workflow, ours: Workflow, theirs: Workflow) -> Merge:
+    """Raises a `SavflowError` that shows both sides of each conflict."""
+    return _Merger(base, ours, theirs).merge()
+
+
+class _Merger:
+    def __init__(self, base: Workflow, ours: Workflow, theirs: Workflow) -> None:
+        self.base, self.ours, self.theirs = base, ours, theirs
+        self.renames = {change.was: change.node for change in compare(base, ours).changes if change.was}
+        self.conflicts: list[Diagnostic] = []
+        self.result = Merge({}, [])
+
+    def merge(self) -> Merge:
+        for node_id in dict.fromkeys((*self.theirs.nodes, *self.base.nodes)):
+            was, now = (_node(workflow, node_id) for workflow in (self.base, self.theirs))
+            if (was or now) and not (
+                was and now and self.base.files[was.file] == self.theirs.files[now.file]
+            ):
+                self._merge_node(self.renames.get(node_id, node_id), was, now)
+        self._merge_settings()
+        self._merge_canvas()
+        if self.conflicts:
+            raise SavflowError(*self.conflicts)
+        files = {
+            path: content
+            for path, content in self.result.files.items()
+            if content != self.ours.files.get(path)
+        }
+        return self.result._replace(files=files)
+
+    def _merge_node(self, node_id: str, was: Node | None, now: Node | None) -> None:
+        own = _node(self.ours, node_id)
+        base, theirs = (node and self._in_our_names(node, node_id) for node in (was, now))
+        schema = next(node for node in (own, was, now) if node).keys_schema
+        if own and now is None:
+            if changes := [
+                change for change in changed_settings(base, stated(own), schema) if not change.wording
+            ]:
+                key, old, new, _ = changes[0]
+                self._conflict(
+                    own, f"deleted on the canvas, but here `{key}` went from {_shown(old)} to {_shown(new)}"
+                )
+            self.result.deleted.append(node_id)
+        elif now and own is None and was:
+            changes = [change for change in changed_settings(base, theirs, schema) if not change.wording]
+            for key, old, new, _ in changes[:1]:
+                self._conflict(
+                    was, f"deleted here, but on the canvas `{key}` went from {_shown(old)} to {_shown(new)}"
+                )
+        elif now and own is None:
+            self.result.files[now.file] = rewritten(self.theirs.files[now.file], stated(now), theirs)
+        elif own:
+            conflicts: list[Conflict] = []
+            spec = merged(base, stated(own), theirs, schema, conflicts)
+            for conflict in (*conflicts, *self._overwritten_parameters(base, theirs, spec != stated(own))):
+                self._conflict(own, _both_sides(conflict))
+            self.result.files[own.file] = rewritten(self.ours.files[own.file], stated(own), spec)
+
+    def _in_our_names(self, node: Node, node_id: str) -> Json:
+        return with_inputs(stated(node), node.kind, self.renames) | {"name": node_id.partition(".")[2]}
+
+    def _overwritten_parameters(self, base: Any, theirs: Any, taken: bool) -> Iterator[Conflict]:
+        """The canvas holds values, not parameters: one typed over there and set anew here is one setting."""
+        before, after = self.base.settings.parameters, self.ours.settings.parameters
+        for key, old, new, wording in changed_settings(base, theirs, {}) if base and taken else ():
+            lost = set(parameters_in(" ".join(_texts(old)))) - set(parameters_in(" ".join(_texts(new))))
+            for name in (
+                sorted(lost & before.keys() & after.keys()) if new is not None and not wording else ()
+            ):
+                if before[name] != after[name]:
+                    was, now = (f"{old}, with {name} = {values[name].text}" for values in (before, after))
+                    yield Conflict(key, was, now, new)
+
+    def _merge_settings(self) -> None:
+        schema = registry.settings_schema()
+        own = without_defaults(self.ours.settings.spec, schema)
+        base, theirs = (
+            without_defaults(_bound_by(side.settings.spec, self.renames), schema)
+            for side in (self.base, self.theirs)
+        )
+        conflicts: list[Conflict] = []
+        spec = merged(base, own, theirs, schema, conflicts)
+        for conflict in conflicts:
+            message = f"in {SETTINGS_FILE}, {_both_sides(conflict)}"
+            self.conflicts.append(
+                Diagnostic("error", "import-conflict", message, _RESOLVE, "workflow", file=SETTINGS_FILE)
+            )
+        self.result.files[SETTINGS_FILE] = rewritten(self.ours.files[SETTINGS_FILE], own, spec)
+
+    def _merge_canvas(self) -> None:
+        """Where both moved one thing, the canvas wins: that is where someone looked at it."""
+        if self.theirs.files.get(CANVAS_FILE) == self.base.files.get(CANVAS_FILE):
+            return
+        sides = [
+            self._canvas(self.base),
+            read_canvas(self.ours.files.get(CANVAS_FILE)),
+            self._canvas(self.theirs),
+        ]
+        sections: list[Any] = []
+        for base, ours, theirs in zip(*sides, strict=True):
+            changed = {key: theirs.get(key) for key in (*base, *theirs) if base.get(key) != theirs.get(key)}
+            sections.append({key: entry for key, entry in {**ours, **changed}.items() if entry is not None})
+        self.result.files[CANVAS_FILE] = write_canvas(Canvas(*sections))
+
+    def _canvas(self, workflow: Workflow) -> Canvas:
+        content = workflow.files.get(CANVAS_FILE)
+        for old, new in self.renames.items():
+            content = content and canvas_with(content, old, new)
+        return read_canvas(content)
+
+    def _conflict(self, node: Node, problem: str) -> None:
+        message = f"`{node.id}`: {problem}"
+        self.conflicts.append(
+            Diagnostic("error", "import-conflict", message, _RESOLVE, node.id, node.title, node.file)
+        )
+
+
+def _node(workflow: Workflow, node_id: str) -> Node | None:
+    """None too for one that has no file to merge."""
+    compiled = workflow.nodes.get(node_id)
+    return compiled.node if compiled and not compiled.node.generated else None
+
+
+def _bound_by(settings: Json, renames: Mapping[str, str]) -> Json:
+    def renamed(entries: Json) -> Json:
+        return {renames.get(node_id, node_id): value for node_id, value in entries.items()}
+
+    environments = {
+        name: own | {key: renamed(own[key]) for key in ("bindings", "paths")}
+        for name, own in settings["environments"].items()
+    }
+    return settings | {"environments": environments}
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for entry in value.values() if isinstance(value, dict) else value:
+            yield from _texts(entry)
+
+
+def _both_sides(conflict: Conflict) -> str:
+    sides = {"built": conflict.base, "here": conflict.ours, "canvas": conflict.theirs}
+    lines = "".join(f"\n    {side + ':':8}{_shown(value)}" for side, value in sides.items())
+    return f"`{conflict.key}` was changed on both sides{lines}"
+
+
+def _shown(value: Any) -> str:
+    if value is None:
+        return "(not set)"
+    return value if isinstance(value, str) and "\n" not in value else inline(value)

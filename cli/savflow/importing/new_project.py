@@ -1,0 +1,164 @@
+"""The project that a Savant file becomes: its nodes named, its ids bound, its canvas kept."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from savflow.core.diagnostics import Diagnostic, SavflowError
+from savflow.core.registry import Json
+from savflow.core.yaml_write import block
+from savflow.graph.model import (
+    CANVAS_FILE,
+    DEFAULT_ENVIRONMENT,
+    SETTINGS_FILE,
+    default_title,
+    join_reference,
+    node_path,
+)
+from savflow.importing.recovery import RAW, Recovered, Recovery
+from savflow.importing.savant_file import CheckedFile
+from savflow.savant.canvas import Canvas, branch_key, keep_canvas, write_canvas
+from savflow.savant.descriptions import own_words
+from savflow.savant.headers import group_settings
+from savflow.savant.reading import FileProblem, SavantFile
+from savflow.savant.wiring import UNREADABLE_WIRING, StepOutput
+from savflow.savant.writer import find_build_tag
+from savflow.steps import STEP_TYPES
+
+_LONGEST_NAME = 48
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
+
+
+class ImportedProject(NamedTuple):
+    files: dict[str, bytes]
+    node_ids: dict[str, str]  # by each step's id in the file
+    problems: tuple[FileProblem, ...]
+
+
+class NodeNamer:
+    """Hands out names made from titles, each once."""
+
+    def __init__(self, taken: Iterable[str] = ()) -> None:
+        self._taken = {name.casefold() for name in taken}
+        self._uses: Counter[str] = Counter()
+
+    def claim(self, title: str, fallback: str) -> str:
+        letters = unicodedata.normalize("NFKD", title.casefold().replace("&", " and "))
+        words = re.findall("[a-z0-9]+", re.sub("['’\u0300-\u036f]", "", letters))
+        stem = "_".join(words) or fallback
+        if len(stem) > _LONGEST_NAME:
+            stem = stem[: _LONGEST_NAME + 1].rpartition("_")[0] or stem[:_LONGEST_NAME]
+        name = stem = f"{stem}_{fallback}" if _RESERVED_ON_WINDOWS.fullmatch(stem) else stem
+        while name in self._taken:
+            self._uses[stem] += 1
+            name = f"{stem}_{self._uses[stem] + 1}"
+        self._taken.add(name)
+        return name
+
+
+def project_of(checked: CheckedFile) -> ImportedProject:
+    """Raises a `SavflowError` if the file's wiring cannot be read."""
+    require_wiring(checked)
+    file, names = checked.file, NodeNamer()
+    nodes = Recovery(checked).nodes()
+    ids = {node.main: f"{node.kind}.{names.claim(node.keys.get('title', ''), node.kind)}" for node in nodes}
+    node_ids = {step: ids[node.main] for node in nodes for step in node.steps.values()}
+    groups = read_groups(file)
+    group_names = NodeNamer()
+    group_keys = {frame: group_names.claim(group["title"], "group") for frame, group in groups.items()}
+    titles = Counter(wired.node.title for wired in checked.wiring.steps.values())
+
+    files = {}
+    for node in nodes:
+        keys = node.wired(lambda feed: reference_to(node_ids[feed.node], feed))
+        group = group_keys.get(checked.wiring.steps[node.main].node.parent or "")
+        spec = node_spec(ids[node.main], keys, group, keep_title=titles[keys.get("title", "")] > 1)
+        files[node_path(spec["kind"], spec["name"])] = block(spec).encode()
+    bindings = {ids[node.main]: node.binding for node in nodes if node.binding}
+    settings = workflow_settings(file) | {
+        "groups": {
+            group_keys[frame]: _group_entry(group_keys[frame], group) for frame, group in groups.items()
+        },
+        "environments": bindings and {DEFAULT_ENVIRONMENT: {"bindings": bindings}},
+        "savant": file.other_keys,
+    }
+    files[SETTINGS_FILE] = block({key: value for key, value in settings.items() if value}).encode()
+    step_keys = {step: key for node in nodes for step, key in keys_of(node, ids[node.main]).items()}
+    files[CANVAS_FILE] = write_canvas(canvas_of(checked, step_keys, group_keys))
+    return ImportedProject(files, node_ids, tuple(raw_notices(checked, nodes)))
+
+
+def require_wiring(checked: CheckedFile) -> None:
+    if fatal := [problem for problem in checked.outer if problem.code in UNREADABLE_WIRING]:
+        message = "there is no telling what feeds what in this file, so nothing was written"
+        summary = Diagnostic(
+            "error", fatal[0].code, message, "put the above right first", file=checked.file.path
+        )
+        raise SavflowError(*checked.file.diagnostics_for(fatal), summary)
+
+
+def reference_to(node_id: str, feed: StepOutput) -> str:
+    return join_reference(node_id, feed.branch)
+
+
+def node_spec(node_id: str, keys: Json, group: str | None, keep_title: bool = False) -> Json:
+    """A node's file, with the keys of every node first. A build would change a repeated default title."""
+    kind, name = node_id.split(".")
+    spec = dict.fromkeys(("kind", "name", "title", "description", "group")) | keys
+    spec |= {"kind": kind, "name": name, "group": group}
+    if spec["title"] == default_title(name) and not keep_title:
+        del spec["title"]
+    return {key: value for key, value in spec.items() if value is not None}
+
+
+def keys_of(node: Recovered, node_id: str) -> dict[str, str]:
+    """The key of each of the node's steps, by its id in the file."""
+    return {step: f"{node_id}/{part}" if part else node_id for part, step in node.steps.items()}
+
+
+def workflow_settings(file: SavantFile) -> Json:
+    return {
+        "name": file.name if file.name.strip() else "Imported workflow",
+        "description": own_words(file.description),
+        "tags": [tag for tag in file.tags if not find_build_tag([tag])],
+    }
+
+
+def read_groups(file: SavantFile) -> dict[str, Json]:
+    """Each frame's title, description and colour, by its id."""
+    texts: dict[str | None, list[Json]] = {}
+    for node in file.nodes:
+        if node.type == "text":
+            texts.setdefault(node.parent, []).append(node.raw)
+    return {
+        node.id: group_settings(node.raw, texts.get(node.id, []))
+        for node in file.nodes
+        if node.type == "group"
+    }
+
+
+def _group_entry(key: str, group: Json) -> Json:
+    return {name: value for name, value in group.items() if (name, value) != ("title", default_title(key))}
+
+
+def canvas_of(checked: CheckedFile, step_keys: Mapping[str, str], group_keys: Mapping[str, str]) -> Canvas:
+    markers = {
+        marker: branch_key(step_keys[feed.node], feed.branch)
+        for marker, feed in checked.wiring.markers.items()
+        if feed.node in step_keys
+    }
+    return keep_canvas([node.as_built() for node in checked.file.nodes], {**step_keys, **markers}, group_keys)
+
+
+def raw_notices(checked: CheckedFile, nodes: Iterable[Recovered]) -> Iterable[FileProblem]:
+    for wired in (checked.wiring.steps[node.main] for node in nodes if node.kind == RAW):
+        if wired.type in STEP_TYPES:
+            message = (
+                f"this `{wired.type}` step has a setting that its kind cannot hold, so it is a `raw` node"
+            )
+            help = "it builds back unchanged; to run it locally, write it again as its own kind"
+            yield FileProblem("warning", "kept-raw", message, help, wired.node)

@@ -1,0 +1,236 @@
+"""Recovers nodes from a Savant file's steps. Each is expanded again, so that no setting changes unseen."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Container, Iterator, Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from savflow.core import registry
+from savflow.core.diagnostics import Report, Text
+from savflow.core.registry import Json
+from savflow.core.validation import Validator, without_defaults
+from savflow.graph.expansion import Expansion
+from savflow.graph.model import Node, StepNode, Stream
+from savflow.graph.passthrough import MISPLACED_KEYS, NODE_KEYS, TITLED_TYPES
+from savflow.importing.savant_file import CheckedFile
+from savflow.importing.source_folding import fold
+from savflow.kinds import kind_named
+from savflow.kinds.destination import fold_rounding
+from savflow.kinds.savant_step import ParsedConfig, as_raw
+from savflow.project.rewriting import with_references
+from savflow.savant.descriptions import own_words
+from savflow.savant.file_checks import NODE_SHAPE
+from savflow.savant.reading import mapping
+from savflow.savant.unmodelled import unmodelled
+from savflow.savant.wiring import StepOutput
+from savflow.steps.destination import NATIVE, Destination
+
+RAW = "raw"
+# What an inlet with nothing connected reads, so that `check` goes on saying so.
+UNCONNECTED = "source.not_connected"
+
+
+class Recovered(NamedTuple):
+    """A node that has no name yet. Each of its references is an index into `inputs`."""
+
+    kind: str
+    steps: Mapping[str, str]  # ids in the file, by `part`, in the order of flow
+    inputs: tuple[StepOutput | None, ...]
+    keys: Json
+    binding: Any = None
+
+    @property
+    def main(self) -> str:
+        return self.steps[""]
+
+    @property
+    def last(self) -> str:
+        return list(self.steps.values())[-1]
+
+    def wired(self, reference: Callable[[StepOutput], str]) -> Json:
+        """Its keys, with real references."""
+        references = [reference(feed) if feed else UNCONNECTED for feed in self.inputs]
+        return with_references(self.kind, self.keys, lambda index: references[int(index)])
+
+
+class Recovery:
+    def __init__(self, checked: CheckedFile, generated: Container[str] = ()) -> None:
+        """`generated` are steps known to be part of another's node, whatever they are called now."""
+        self.checked, self.generated = checked, generated
+        self.wired = checked.wiring.steps
+        self.readers: dict[StepOutput, list[str]] = {}
+        for key, wired in self.wired.items():
+            for feed in filter(None, wired.inputs):
+                self.readers.setdefault(feed, []).append(key)
+
+    def nodes(self, among: Callable[[str], bool] = lambda step: True) -> list[Recovered]:
+        """As few nodes as build the steps that `among` picks."""
+        keys = list(filter(among, self.checked.compiled))
+        folded: dict[str, Recovered] = {}
+        for node in filter(None, (self.folded(key, among) for key in keys)):
+            folded |= dict.fromkeys(node.steps.values(), node)
+        nodes = (folded.get(key) or self.single(key) for key in keys)
+        return list({node.main: node for node in nodes}.values())
+
+    def single(self, key: str) -> Recovered:
+        """One step as a node of its kind, or else as a raw one."""
+        wired, reading, step_node = self.wired[key], self._reading(key), self._placed(key)
+        places = [str(index) for index in range(len(wired.inputs))]
+        schemas = [stream.schema for stream in step_node.inputs]
+        if reading.faithful and (kind := _kinds_by_type().get(wired.type)):
+            keys = kind_named(kind).recover(step_node.step, places, schemas)
+            if node := self._verified(kind, {"": key}, keys):
+                return node
+        keys = kind_named(RAW).recover(as_raw(wired, reading.config), places, schemas)
+        keys = self._wording(key) | keys | {"savant": self._node_keys(key)}
+        return Recovered(RAW, {"": key}, wired.inputs, _tidy(keys, RAW))
+
+    def folded(self, key: str, among: Callable[[str], bool]) -> Recovered | None:
+        """A source or a destination, with the steps beside it that its own keys can stand for."""
+        for steps, keys in self._foldings(key):
+            parts = [part for part in steps.values() if part != key]
+            group = self.wired[key].node.parent
+            if (
+                keys
+                and all(among(part) and self.wired[part].node.parent == group for part in parts)
+                and all(self._reading(step).faithful for step in steps.values())
+                and not any(map(self.passthrough, parts))
+                and (node := self._verified(self.wired[key].type, steps, keys))
+            ):
+                return node
+        return None
+
+    def passthrough(self, key: str) -> Json:
+        """All that belongs under the step's `savant`."""
+        reading, step = self._reading(key), self._placed(key).step
+        unread = [
+            branch for branch in self.wired[key].branches[1:] if StepOutput(key, branch) not in self.readers
+        ]
+        extra = {step.branch_flags[branch]: True for branch in unread if branch in step.branch_flags}
+        title, config = self.wired[key].node.title, reading.config
+        # A file's `name` only repeats the title. What it means to a database or an app is not known.
+        if isinstance(step, Destination) and step.connector != NATIVE and not step.writes_file:
+            extra |= {"name": config["name"]} if config.get("name") not in (None, title) else {}
+        blind = any(stream.schema.open for stream in self._placed(key).inputs)
+        return unmodelled(reading.config, reading.step, step, blind) | extra | self._node_keys(key)
+
+    def _foldings(self, key: str) -> Iterator[tuple[dict[str, str], Json | None]]:
+        wired = self.wired[key]
+        title, step = wired.node.title, self._step(key)
+        if wired.type == "source" and (adapter := self._only_reader(key, "adapter")):
+            node = self.wired[adapter].node
+            # The adapter tells the columns; the profile was only evidence for checking it.
+            source = step.profiled(())
+            parts = (source, title, self._step(adapter), node.title, own_words(node.description))
+            parse = self._only_reader(adapter, "edit")
+            if parse and self._is_generated(parse, f"Normalize {title}"):
+                yield {"": key, "adapter": adapter, "parse": parse}, fold(*parts, self._step(parse))
+            yield {"": key, "adapter": adapter}, fold(*parts)
+        elif wired.type == "destination" and (feed := wired.inputs[0]):
+            before = feed.node
+            if (
+                self.wired[before].type == "edit"
+                and self._only_reader(before, "destination")
+                and self._is_generated(before, f"Round {title}")
+                and (decimals := fold_rounding(self._step(before)))
+            ):
+                keys = kind_named("destination").recover(step, ["0"], [self._placed(key).inputs[0].schema])
+                yield {"round": before, "": key}, keys | {"decimals": decimals}
+
+    def _only_reader(self, key: str, savant_type: str) -> str | None:
+        readers = self.readers.get(StepOutput(key, ""), [])
+        return readers[0] if len(readers) == 1 and self.wired[readers[0]].type == savant_type else None
+
+    def _is_generated(self, key: str, title: str) -> bool:
+        node = self.wired[key].node
+        return key in self.generated or (node.title == title and not own_words(node.description))
+
+    def _verified(self, kind: str, steps: dict[str, str], keys: Json) -> Recovered | None:
+        main, first = steps[""], next(iter(steps.values()))
+        keys = _tidy(self._wording(main) | keys | {"savant": self.passthrough(main)}, kind)
+        binding = kind_named(kind).binding(self._step(main))
+        node = Recovered(kind, steps, self.wired[first].inputs, keys, binding)
+        built = self._expanded(node, self._placed(first).inputs)
+        same = len(built) == len(steps) and all(map(self._is_rebuilt, steps.values(), built))
+        return node if same else None
+
+    def _expanded(self, recovered: Recovered, inputs: tuple[Stream, ...]) -> list[StepNode]:
+        kind, settings = recovered.kind, self.checked.settings
+        report = Report(settings.parameters)
+        validator = Validator(report)
+        spec = validator.conform(
+            _as_read({"kind": kind, "name": "n"} | recovered.keys), registry.kind_schema(kind)
+        )
+        if not validator.usable or report.failed:
+            return []
+        node = Node(kind, "n", "", spec, ())
+        streams = {str(index): (stream, None) for index, stream in enumerate(inputs)}
+        expansion = Expansion(
+            node, streams, settings._replace(bindings={node.id: recovered.binding}), {}, report
+        )
+        kind_named(kind).expand(spec, expansion)
+        return expansion.steps
+
+    def _is_rebuilt(self, key: str, built: StepNode) -> bool:
+        step_node = self._placed(key)
+
+        def same(step: Any) -> bool:
+            stale = {"name": ""} if step.type in TITLED_TYPES else {}
+            return bool(step.type == built.step.type and step.config() | stale == built.step.config() | stale)
+
+        # A project respells some formulas, such as those that Savant's validator wrongly refuses.
+        schemas, as_project = (
+            [stream.schema for stream in step_node.inputs],
+            Report(self.checked.settings.parameters),
+        )
+        return same(step_node.step) or same(self._reading(key).step.check(schemas, as_project).step)
+
+    def _wording(self, key: str) -> Json:
+        node = self.wired[key].node
+        wording = {"title": node.title, "description": own_words(node.description)}
+        return {name: text for name, text in wording.items() if text.strip()}
+
+    def _node_keys(self, key: str) -> Json:
+        node = self.wired[key].node
+        extra = {name: value for name, value in node.raw.items() if name not in NODE_SHAPE}
+        canvas = mapping(node.raw.get("canvasConfig"))
+        if canvas := {name: value for name, value in canvas.items() if name not in MISPLACED_KEYS}:
+            extra["canvasConfig"] = canvas
+        return {NODE_KEYS: extra} if extra and node.type != "source" else {}
+
+    def _reading(self, key: str) -> ParsedConfig:
+        reading: ParsedConfig = self.checked.compiled[key].shared
+        return reading
+
+    def _placed(self, key: str) -> StepNode:
+        return self.checked.compiled[key].steps[0]
+
+    def _step(self, key: str) -> Any:
+        return self._placed(key).step
+
+
+@cache
+def _kinds_by_type() -> dict[str, str]:
+    return {step_type: kind for kind in registry.kind_names() for step_type in kind_named(kind).step_types}
+
+
+def _tidy(keys: Json, kind: str) -> Json:
+    kept: Json = without_defaults(
+        {key: value for key, value in keys.items() if key != "savant" or value}, registry.kind_schema(kind)
+    )
+    return kept
+
+
+def _as_read(value: Any) -> Any:
+    """The value as it would come back from a file, without the cost of writing one."""
+    if isinstance(value, dict):
+        return {key: _as_read(entry) for key, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_as_read, value))
+    if not isinstance(value, str):
+        return json.dumps(value)
+    text = Text(value)
+    text.style = '"'
+    return text

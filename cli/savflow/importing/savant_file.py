@@ -1,0 +1,73 @@
+"""Puts a Savant file through the loop that checks projects."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from savflow.compiler.loop import Compiler
+from savflow.core.diagnostics import Diagnostic
+from savflow.core.parameters import Parameter
+from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, Settings
+from savflow.kinds.savant_step import as_node, node_id
+from savflow.savant.file_checks import file_problems
+from savflow.savant.reading import (
+    FileProblem,
+    SavantFile,
+    load_savant_file,
+    parameter_names,
+    read_savant_file,
+)
+from savflow.savant.wiring import Wiring, read_wiring
+
+
+class CheckedFile(NamedTuple):
+    file: SavantFile
+    wiring: Wiring
+    compiled: dict[str, Compiled]  # by the step's id in the file, each after its inputs
+    settings: Settings
+    outer: tuple[FileProblem, ...]  # about the file, its wiring and its canvas
+    inner: tuple[FileProblem, ...]  # about the steps' settings, columns and types
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        return self.file.diagnostics_for((*self.outer, *self.inner))
+
+    @property
+    def unchecked(self) -> list[str]:
+        """The titles of the steps that read columns which the file does not tell of."""
+        return [
+            compiled.node.title
+            for key, compiled in self.compiled.items()
+            if self.wiring.steps[key].type != "destination"
+            and any(stream.schema.open and not stream.schema.broken for stream in compiled.steps[0].inputs)
+        ]
+
+
+def open_savant_file(path: str | os.PathLike[str]) -> CheckedFile:
+    return check_file(load_savant_file(path))
+
+
+def check_savant_file(path: str, content: bytes) -> CheckedFile:
+    """Raises a `SavflowError` only where the file is no workflow at all."""
+    return check_file(read_savant_file(path, content))
+
+
+def check_file(file: SavantFile) -> CheckedFile:
+    wiring = read_wiring(file)
+    nodes = [
+        as_node(wired, wiring, file.profile(wired.node) if wired.type == "source" else (), file.path)
+        for wired in wiring.steps.values()
+    ]
+    parameters = dict.fromkeys(parameter_names(file.recipe), Parameter("", "unknown"))
+    settings = Settings({"groups": {}}, DEFAULT_ENVIRONMENT, parameters, {}, {})
+    workflow = Compiler().link(nodes, settings, {}, savant_file=True)
+    in_file = {node_id(wired.node): wired.node for wired in wiring.steps.values()}
+    return CheckedFile(
+        file,
+        wiring,
+        {in_file[key].id: compiled for key, compiled in workflow.nodes.items()},
+        settings,
+        (*file.problems, *wiring.problems, *file_problems(file, wiring)),
+        tuple(FileProblem(*found[:4], in_file[found.node or ""]) for found in workflow.diagnostics),
+    )

@@ -1,0 +1,68 @@
+"""Writes an imported source, its adapter and its parsing step as the one node that builds them."""
+
+from __future__ import annotations
+
+from savflow import formula
+from savflow.core.columns import TEMPORAL, VALUE_TYPES, Column, DataType, Schema
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.kinds.adapter import write_mapped
+from savflow.kinds.source import KIND
+from savflow.steps.adapter import Adapter, MappedColumn
+from savflow.steps.edit import Calculate, Edit, Entry
+from savflow.steps.source import Source
+from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing, SourceColumn
+from savflow.steps.support.parsing import parsing_formula, possible_parsings
+
+# The keys of a source that a workflow file cannot hold.
+LOCAL_KEYS = ("path", "sheet", "skip_rows", "header", "delimiter", "encoding", "drop_rows")
+
+
+def fold(
+    source: Source,
+    title: str,
+    adapter: Adapter,
+    adapter_title: str,
+    adapter_description: str,
+    parse: Edit | None = None,
+) -> Json | None:
+    """The source's own keys, or None where one node would not build these very steps."""
+    edits = {edit.name: edit for edit in parse.edits} if parse else {}
+    in_order = [column.name for column in adapter.columns if column.name in edits]
+    if source.columns or source.binary or not adapter.columns:
+        return None
+    if parse and (parse.drop or parse.order or not edits or in_order != [edit.name for edit in parse.edits]):
+        return None
+    columns = {}
+    for mapped in adapter.columns:
+        found = _declared(mapped, edits[mapped.name]) if mapped.name in edits else (mapped.type, PLAIN)
+        if found is None:
+            return None
+        data_type, parsing = found
+        if source.connector == "excel" and data_type in TEMPORAL:
+            if parsing.format is None:
+                return None  # a source would read it as serial numbers
+            parsing = parsing._replace(format=None) if parsing.format == EXCEL_SERIAL else parsing
+        columns[mapped.name] = write_mapped(mapped._replace(type=data_type), parsing.stated())
+    keys = KIND.recover(source, [], []) | {"columns": columns}
+    keys["other_columns"] = "keep" if adapter.passthrough else "drop"
+    wording = {
+        "title": adapter_title != f"Standardize {title}" and adapter_title,
+        "description": adapter_description,
+    }
+    wording = {key: text for key, text in wording.items() if text}
+    return keys | ({"adapter": wording} if wording else {})
+
+
+def _declared(mapped: MappedColumn, edit: Entry) -> tuple[DataType, Parsing] | None:
+    if not isinstance(edit, Calculate) or edit.replaces != edit.name:
+        return None
+    schema = Schema([Column(mapped.name, mapped.type)])
+    data_type = formula.check(edit.formula, schema, Report(savant_file=True)).type
+    if data_type not in VALUE_TYPES:
+        return None
+    for parsing in possible_parsings(edit.formula, data_type):
+        column = SourceColumn(mapped.name, mapped.source, data_type, parsing)
+        if parsing != PLAIN and column.held == mapped.type and parsing_formula(column) == edit.formula:
+            return data_type, parsing
+    return None

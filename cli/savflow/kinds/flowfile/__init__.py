@@ -1,1 +1,0 @@
-"""Reads and checks a Flowfile custom node without running it."""

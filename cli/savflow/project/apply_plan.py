@@ -1,0 +1,199 @@
+"""Checks drafts against the whole project, as if they were applied."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from savflow.core.diagnostics import Diagnostic, errors_in, failure
+from savflow.graph.diff import Diff, compare
+from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Workflow, split_reference
+from savflow.graph.order import reachable
+from savflow.project.changes import laid_over, not_already_in
+from savflow.project.drafts import Draft
+from savflow.state.transaction import Writes
+
+
+class ApplyPlan(NamedTuple):
+    drafts: tuple[Draft, ...]
+    before: Workflow
+    after: Workflow
+    diff: Diff
+    diagnostics: tuple[Diagnostic, ...]  # what the drafts must answer for; with no drafts, everything
+    elsewhere: tuple[Diagnostic, ...]  # errors that are not their doing
+    removed: tuple[str, ...]  # the nodes that go as the drafts come
+    writes: Writes  # to the applied files
+
+    @property
+    def empty(self) -> bool:
+        return not (self.drafts or self.removed)
+
+    @property
+    def ok(self) -> bool:
+        return not errors_in(self.diagnostics)
+
+    def is_same_change(self, other: ApplyPlan) -> bool:
+        """The same drafts and writes, over the same files."""
+        return (self.drafts, self.writes) == (other.drafts, other.writes) and all(
+            self.before.files.get(path) == other.before.files.get(path) for path in self.writes
+        )
+
+    def pointing_to(self, waiting: Sequence[str]) -> ApplyPlan:
+        """With better advice about a draft that was left out, and a node that the drafts leave unused."""
+        drafted = {draft.node for draft in self.drafts}
+        unused = (_delivering(self.before) - _delivering(self.after) - drafted) & self.after.nodes.keys()
+        options = " ".join(f"--rm {node_id}" for node_id in self.after.nodes if node_id in unused)
+
+        def advised(found: Diagnostic) -> Diagnostic:
+            if found.severity == "error" and found.node in unused:
+                return found._replace(help=f"no output needs it any more: to remove it too, add `{options}`")
+            for node_id in waiting:
+                if found.code == "unknown-node" and f"reads `{node_id}`" in found.message:
+                    return found._replace(
+                        help=f"`{node_id}` is still a draft: name it too, or name none to take all"
+                    )
+            return found
+
+        return self._replace(diagnostics=tuple(map(advised, self.diagnostics)))
+
+    def in_drafts(self, diagnostic: Diagnostic) -> Diagnostic:
+        """The diagnostic, pointing at the draft where it points at the file that the draft becomes."""
+        for draft in self.drafts:
+            if diagnostic.file == draft.target:
+                moved = diagnostic._replace(file=draft.path)
+                return _misnamed(moved, draft) if diagnostic.code == "misplaced-node" else moved
+        return diagnostic
+
+
+def plan_apply(
+    drafts: Sequence[Draft],
+    before: Workflow,
+    compile: Callable[[Files], Workflow],
+    force: bool = False,
+    remove: Sequence[str] = (),
+) -> ApplyPlan:
+    """With `force`, a draft may replace a file that has changed since the draft was taken from it."""
+    if not (drafts or remove):
+        return ApplyPlan((), before, before, Diff((), (), ()), before.diagnostics, (), (), {})
+    by_target: dict[str, Draft] = {}
+    for draft in drafts:
+        if (first := by_target.setdefault(draft.target, draft)) is not draft:
+            message = f"`{draft.node}` is drafted in both `{first.path}` and `{draft.path}`"
+            raise failure("duplicate-node", message, "delete one of them, or name the one that you mean")
+
+    writes: dict[str, bytes | None] = {draft.target: draft.content for draft in drafts}
+    removed = _removed(remove, drafts, before)
+    if removed:
+        from savflow.project.removing import removal
+
+        writes |= removal(removed, before, laid_over(before.files, writes))
+    after = compile(laid_over(before.files, writes))
+    own = _answerable(by_target, before, after)
+    elsewhere = tuple(error for error in after.errors if error not in own)
+    position = {node_id: number for number, node_id in enumerate(after.nodes)}
+    in_order = tuple(sorted(drafts, key=lambda draft: position.get(draft.node, -1)))
+    plan = ApplyPlan(in_order, before, after, compare(before, after), (), elsewhere, removed, writes)
+    conflicts = () if force else _conflicts(drafts, before.files)
+    return plan._replace(diagnostics=(*conflicts, *map(plan.in_drafts, own)))
+
+
+def text_diff(old: bytes | None, new: bytes | None) -> list[str]:
+    """The lines that differ, with one on either side."""
+    from difflib import unified_diff
+
+    lines = list(unified_diff(_lines(old), _lines(new), lineterm="", n=1))[3:]
+    return ["  …" if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in lines]
+
+
+def _removed(names: Sequence[str], drafts: Sequence[Draft], before: Workflow) -> tuple[str, ...]:
+    if not names:
+        return ()
+    from savflow.project.removing import written_node
+
+    node_ids = tuple(dict.fromkeys(written_node(name, before).id for name in names))
+    for draft in (draft for draft in drafts if draft.node in node_ids):
+        message = f"`{draft.node}` is both drafted and to be removed"
+        raise failure("draft-conflict", message, "delete the draft, or leave out `--rm`", file=draft.path)
+    return node_ids
+
+
+def _delivering(workflow: Workflow) -> set[str]:
+    outputs = [node_id for node_id, compiled in workflow.nodes.items() if compiled.node.kind in OUTPUT_KINDS]
+    return reachable(workflow.graph(), outputs)
+
+
+def _answerable(drafts: dict[str, Draft], before: Workflow, after: Workflow) -> dict[Diagnostic, None]:
+    ids = {draft.node for draft in drafts.values()}
+    own = {found for found in after.diagnostics if found.file in drafts or found.node in ids}
+    # A misnamed draft takes the place of the wrong node, and all that follows from that is noise.
+    if not any(found.code == "misplaced-node" for found in own):
+        new = not_already_in(before, after.diagnostics)
+        own.update(found for found in new if not _only_now_checked(found.node or "", before, after))
+        for node_id in ids & after.nodes.keys():
+            own.update(_blinding_errors(after.nodes[node_id], after))
+    return dict.fromkeys(found for found in after.diagnostics if found in own)
+
+
+def _only_now_checked(node_id: str, before: Workflow, after: Workflow) -> bool:
+    """Mending a node lets those after it be checked at last. What that reveals was there already."""
+    return (
+        node_id in before.nodes
+        and node_id in after.nodes
+        and bool(_blinding_errors(before.nodes[node_id], before))
+        and not _blinding_errors(after.nodes[node_id], after)
+    )
+
+
+def _blinding_errors(compiled: Compiled, workflow: Workflow) -> list[Diagnostic]:
+    """The errors in other files that keep a node from being checked in full."""
+    errors, node = workflow.errors, compiled.node
+    hiding: set[str] = set()
+    if errors and not all(_fully_known(reference, workflow) for reference in node.references):
+        hiding = reachable(workflow.graph(), node.inputs)
+    needs_settings = "group" in node.spec or "@" in repr(node.spec)
+    return [
+        error
+        for error in errors
+        if error.node in hiding
+        or (error.file == SETTINGS_FILE and needs_settings and not workflow.settings.spec)
+    ]
+
+
+def _fully_known(reference: str, workflow: Workflow) -> bool:
+    node_id, branch = split_reference(reference)
+    stream = workflow.nodes[node_id].outputs.get(branch) if node_id in workflow.nodes else None
+    return (
+        stream is not None
+        and not stream.schema.broken
+        and all(column.type != "unknown" for column in stream.schema)
+    )
+
+
+def _conflicts(drafts: Sequence[Draft], files: Files) -> Iterator[Diagnostic]:
+    for draft in drafts:
+        applied = files.get(draft.target)
+        if draft.origin is None or _lines(applied) in (_lines(draft.origin), _lines(draft.content)):
+            continue
+        since = ["(deleted)"] if applied is None else text_diff(draft.origin, applied)
+        help = [
+            "bring what you want to keep into the draft, then use `savflow apply --force`",
+            f"\n  In {draft.target} since then:",
+            *(f"    {line}" for line in since),
+            "\n  In the draft:",
+            *(f"    {line}" for line in text_diff(draft.origin, draft.content) or ["(nothing)"]),
+        ]
+        message = f"`{draft.node}` has changed since this draft was taken from it"
+        yield Diagnostic("error", "draft-conflict", message, "\n".join(help), draft.node, file=draft.path)
+
+
+def _misnamed(diagnostic: Diagnostic, draft: Draft) -> Diagnostic:
+    wanted = f"draft_{str(diagnostic.node).replace('.', '_', 1)}.{draft.target.rpartition('.')[2]}"
+    return diagnostic._replace(
+        message=f"the file is named as a draft of `{draft.node}`, but holds `{diagnostic.node}`",
+        help=f"change this value, or rename the file to `{wanted}`; `savflow mv` renames an applied node",
+    )
+
+
+def _lines(content: bytes | None) -> list[str]:
+    """Blind to line ends, which git may convert at any checkout."""
+    return (content or b"").decode("utf-8-sig", "replace").splitlines()

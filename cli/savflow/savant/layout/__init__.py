@@ -1,0 +1,1 @@
+"""Places steps and frames on Savant's canvas."""

@@ -1,0 +1,226 @@
+"""Reads an expression's syntax into a typed value."""
+
+from __future__ import annotations
+
+from decimal import Decimal
+
+from savflow.formula.parser import INTERVAL_UNITS
+from savflow.sql import date_functions, functions, text_functions  # noqa: F401 (they fill the table)
+from savflow.sql.arithmetic import OPERATORS, arithmetic, interval, interval_in, negative
+from savflow.sql.conversions import cast, compared, condition, to_decimal, toward_zero, unified
+from savflow.sql.sandbox import QueryRejected
+from savflow.sql.syntax import CannotLower, Syntax, arguments, place, whole_number
+from savflow.sql.text import QueryText
+from savflow.sql.values import (
+    SAME,
+    SqlType,
+    Value,
+    all_of,
+    any_of,
+    case,
+    constant,
+    is_null,
+    negated,
+    null,
+    only_if,
+    test,
+)
+
+COMPARISONS = {
+    "COMPARE_EQUAL": "=",
+    "COMPARE_NOTEQUAL": "!=",
+    "COMPARE_LESSTHAN": "<",
+    "COMPARE_LESSTHANOREQUALTO": "<=",
+    "COMPARE_GREATERTHAN": ">",
+    "COMPARE_GREATERTHANOREQUALTO": ">=",
+}
+_TYPE_NAMES: dict[SqlType, str] = {
+    "integer": "tinyint smallint int integer bigint hugeint int2 int4 int8 int32 int64 long",
+    "number": "double float8",
+    "string": "varchar text string",
+    "date": "date",
+    "datetime": "timestamp datetime",
+    "boolean": "boolean bool",
+}
+_TYPES = {name: type_ for type_, names in _TYPE_NAMES.items() for name in names.split()}
+_USUAL_SCALE = 3  # of a DECIMAL that states no size
+_BITS = {"tinyint": 8, "smallint": 16, "int2": 16, **dict.fromkeys(("int", "integer", "int4", "int32"), 32)}
+# What a mistake leaves behind. It stands for any type, so that the mistake does not knock on.
+MISTAKEN = null("null")
+
+
+class Expressions:
+    """A subclass knows the columns, and what takes more than one row: aggregates, windows, subqueries."""
+
+    def __init__(self, text: QueryText) -> None:
+        self.text = text
+
+    def column(self, node: Syntax) -> Value:
+        raise NotImplementedError
+
+    def across_rows(self, node: Syntax) -> Value:
+        raise NotImplementedError
+
+    def value(self, node: Syntax) -> Value:
+        try:
+            return self._value(node)
+        except CannotLower as error:
+            error.node = error.node or node
+            raise
+        except QueryRejected as refusal:
+            message = f"`{self.text.quote(place(node))}` cannot be computed: {refusal.message}"
+            self.text.error("invalid-value", message, place(node))
+            return MISTAKEN
+
+    def condition(self, node: Syntax) -> Value:
+        value = self.value(node)
+        if value.type not in ("boolean", "null", "integer", "number"):
+            raise CannotLower(node=node)
+        return condition(value)
+
+    def _value(self, node: Syntax) -> Value:
+        match node["class"]:
+            case "COLUMN_REF":
+                return self.column(node)
+            case "CONSTANT":
+                return _literal(node["literal"])
+            case "FUNCTION":
+                return self._function(node)
+            case "COMPARISON":
+                return self._comparison(node)
+            case "CONJUNCTION":
+                joined = all_of if node["type"] == "CONJUNCTION_AND" else any_of
+                return joined([self.condition(child) for child in node["children"]])
+            case "OPERATOR":
+                return self._operator(node)
+            case "BETWEEN":
+                value, low, high = self._side_by_side(node["input"], node["lower"], node["upper"])
+                return all_of([compared(">=", value, low), compared("<=", value, high)])
+            case "CASE":
+                checks = node["case_checks"]
+                tests = [self.condition(check["when_expr"]) for check in checks]
+                results = self._side_by_side(*(check["then_expr"] for check in checks), node["else_expr"])
+                *results, otherwise = unified(results)
+                return case(zip(tests, results, strict=True), otherwise)
+            case "CAST":
+                return self._cast(node)
+        return self.across_rows(node)
+
+    def _side_by_side(self, *nodes: Syntax) -> list[Value]:
+        """Beside text, a parameter is its text as typed, as it is in a formula."""
+        values = [self.value(node) for node in nodes]
+        if any(value.type == "string" and not value.is_constant for value in values):
+            for index, node in enumerate(nodes):
+                if values[index].is_constant and (parameter := self.text.parameter_at(place(node))):
+                    values[index] = constant(parameter.text)
+        return values
+
+    def _comparison(self, node: Syntax) -> Value:
+        left, right = self._side_by_side(node["left"], node["right"])
+        if operator := COMPARISONS.get(node["type"]):
+            self._warn_if_unrounded(operator, node["left"], left, right)
+            self._warn_if_unrounded(operator, node["right"], right, left)
+            return compared(operator, left, right)
+        if left.is_null or right.is_null or "null" in (left.type, right.type):
+            same = all_of([is_null(left), is_null(right)])
+        elif left.type == "boolean" and isinstance(right.data, bool):
+            same = test("{0} IS TRUE" if right.data else "{0} IS FALSE", left)
+        else:
+            same = test(SAME, *compared("=", left, right).parts)
+        return same if node["type"] == "COMPARE_NOT_DISTINCT_FROM" else negated(same)
+
+    def _warn_if_unrounded(self, operator: str, side: Syntax, value: Value, limit: Value) -> None:
+        """A sum of floats that is tested for equality, or a difference held against some cents."""
+        inner = side
+        if side.get("function_name", "").lower() == "abs" and side["arguments"]:
+            inner = side["arguments"][0]["expression"]
+        is_sum = inner.get("function_name") in ("+", "-") and len(inner["arguments"]) == 2
+        if not is_sum or value.type != "number" or value.scale is not None or value.is_constant:
+            return
+        in_cents = limit.is_constant and limit.scale in (1, 2) and 0 < abs(limit.data) < 1
+        if operator in ("=", "!=") or (in_cents and inner["function_name"] == "-"):
+            typed = self.text.quote(place(side))
+            message = f"{typed} is not rounded, so this test can miss: 0.1 + 0.2 is not 0.3 in floats"
+            self.text.warning("unrounded-comparison", message, place(side), f"write ROUND({typed}, 2)")
+
+    def _operator(self, node: Syntax) -> Value:
+        children = node["children"]
+        match node["type"]:
+            case "OPERATOR_NOT":
+                return negated(self.condition(children[0]))
+            case "OPERATOR_IS_NULL":
+                return is_null(self.value(children[0]))
+            case "OPERATOR_IS_NOT_NULL":
+                return negated(is_null(self.value(children[0])))
+            case "OPERATOR_COALESCE":
+                return functions.coalesce(*self._side_by_side(*children))
+            case "COMPARE_IN" | "COMPARE_NOT_IN":
+                value, *choices = self._side_by_side(*children)
+                found = any_of(compared("=", value, choice) for choice in choices)
+                return found if node["type"] == "COMPARE_IN" else negated(found)
+        return self.across_rows(node)
+
+    def _function(self, node: Syntax) -> Value:
+        name = node["function_name"].lower()
+        unit = name.removeprefix("to_").removesuffix("s") if name.startswith("to_") else ""
+        if not (name in OPERATORS or unit in INTERVAL_UNITS or functions.is_function(name)):
+            return self.across_rows(node)
+        if node["filter"] or node["distinct"] or node["order_bys"]["orders"]:
+            raise CannotLower()
+        if unit:
+            return interval(self._count(arguments(node)), unit)
+        values = [self.value(argument) for argument in arguments(node)]
+        if name not in OPERATORS:
+            return functions.apply(name, values)
+        if len(values) == 2:
+            return arithmetic(name, *values)
+        return negative(values[0] if name == "-" else negative(values[0]))
+
+    def _count(self, given: list[Syntax]) -> Value:
+        """The parser writes `INTERVAL n DAY` as `to_days(CAST(trunc(CAST(n AS DOUBLE)) AS INTEGER))`."""
+        match given:
+            case [{"child": {"function_name": "trunc", "arguments": [{"expression": {"child": inner}}]}}]:
+                count = self.value(inner)
+                if count.is_constant and not count.is_null:
+                    return constant(int(cast(count, "number").data))
+                return count if count.type == "integer" else toward_zero(cast(count, "number"))
+            case [count]:
+                return self.value(count)
+        raise CannotLower()
+
+    def _cast(self, node: Syntax) -> Value:
+        value, target = self.value(node["child"]), node["type_expr"]
+        name, sizes = target["type_name"].lower(), [whole_number(size) for size in target["children"]]
+        try:
+            if name == "interval" and isinstance(value.data, str):
+                return interval_in(value.data)
+            if name in ("decimal", "numeric"):
+                scale = sizes[1] if len(sizes) > 1 else 0
+                return to_decimal(value, (scale or 0) if sizes else _USUAL_SCALE)
+            if name not in _TYPES or (sizes and _TYPES[name] != "string"):
+                raise CannotLower(f"the type {name.upper()}")
+            value = cast(value, _TYPES[name])
+            if node["try_cast"] and name in _BITS:
+                most = 2 ** (_BITS[name] - 1)
+                return only_if(test("{0} >= {1} AND {0} < {2}", value, -most, most), value)
+            return value
+        except QueryRejected:
+            if node["try_cast"]:
+                return null(_TYPES.get(name, "number"))
+            raise
+
+
+def _literal(literal: Syntax) -> Value:
+    text = literal.get("text", "")
+    match literal["kind"]:
+        case "STRING":
+            return constant(text)
+        case "INTEGER":
+            return constant(int(text))
+        case "NUMERIC":
+            return constant(float(text) if "e" in text.lower() else Decimal(text))
+        case "BOOLEAN":
+            return constant(text == "true")
+        case "NULL_LITERAL":
+            return null("null")
+    raise CannotLower()

@@ -1,0 +1,206 @@
+"""Rewrites joins into blends, which compare columns of one type and take no other condition."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date, datetime
+
+from savflow.formula.parser import MIRRORED
+from savflow.sql.conversions import cast
+from savflow.sql.functions import coalesce
+from savflow.sql.relations import (
+    BlendJoin,
+    Calc,
+    Compute,
+    GroupBy,
+    Join,
+    Relation,
+    Selection,
+    Union,
+    combinations,
+    is_single,
+    only,
+    rejected_nulls,
+)
+from savflow.sql.sheet import RelationBuilder
+from savflow.sql.values import (
+    COMPARISONS,
+    SAME,
+    TRUE,
+    Slot,
+    Value,
+    all_of,
+    any_of,
+    constant,
+    flag,
+    is_null,
+    null,
+    terms,
+    test,
+)
+
+Test = tuple[Value, str, Value]
+
+_ONE = constant(1)
+_STAND_INS = {
+    "string": "null",
+    "integer": 0,
+    "number": 0.0,
+    "boolean": False,
+    "date": date(2000, 1, 1),
+    "datetime": datetime(2000, 1, 1),
+}
+
+
+def planned(rows: Relation, done: dict[Relation, Relation]) -> Relation:
+    """The same rows with no `Join`, and no `Selection` of several inputs."""
+    if rows not in done:
+        inputs = tuple(planned(source, done) for source in rows.inputs)
+        if isinstance(rows, Selection):
+            done[rows] = _inner(inputs, list(_factored(rows.conditions)))
+        elif isinstance(rows, Join):
+            done[rows] = _outer(replace(rows, inputs=inputs, conditions=tuple(_factored(rows.conditions))))
+        else:
+            done[rows] = replace(rows, inputs=inputs) if inputs != rows.inputs else rows
+    return done[rows]
+
+
+def _factored(conditions: Sequence[Value]) -> Iterator[Value]:
+    """Takes out of an OR what all of its alternatives ask for, which is often the key of a join."""
+    for condition in conditions:
+        ways = [terms("AND", way) for way in terms("OR", condition)]
+        common = [term for term in ways[0] if all(term in way for way in ways)]
+        yield from common
+        rests = [all_of(term for term in way if term not in common) for way in ways]
+        if TRUE not in rests:
+            yield any_of(rests)
+
+
+def _within(conditions: Sequence[Value], *sides: Relation) -> tuple[list[Value], list[Value]]:
+    """The conditions that need only these sides, and the others."""
+    own = [each for each in conditions if all(any(s in side.columns for side in sides) for s in each.slots)]
+    return own, [each for each in conditions if each not in own]
+
+
+def _where(rows: Relation, conditions: Sequence[Value]) -> Relation:
+    return Selection((rows,), tuple(conditions)) if conditions else rows
+
+
+def _tests(condition: Value, left: Relation, right: Relation) -> list[Test]:
+    """What a blend must test for a comparison of one side with the other; none for any other condition."""
+    if condition.form not in COMPARISONS and condition.form != SAME:
+        return []
+    one, other, op = *condition.parts, COMPARISONS.get(condition.form, "=")
+    if not one.slots <= left.columns.keys():
+        one, other, op = other, one, MIRRORED[op]
+    if not (
+        one.slots and other.slots and one.slots <= left.columns.keys() and other.slots <= right.columns.keys()
+    ):
+        return []
+    if one.type != other.type:
+        one, other = cast(one, "number"), cast(other, "number")
+    if condition.form != SAME:
+        return [(one, op, other)]
+    # Null keys never match, so each key is compared as a flag and a stand-in.
+    stand_in = constant(_STAND_INS.get(one.type))
+    return [
+        (flag(is_null(one)), op, flag(is_null(other))),
+        (coalesce(one, stand_in), op, coalesce(other, stand_in)),
+    ]
+
+
+def _split(
+    conditions: Sequence[Value], left: Relation, right: Relation
+) -> tuple[list[Test], str, list[Value]]:
+    """A blend's tests and their connector, and the conditions that it cannot take."""
+    if len(conditions) == 1 and conditions[0].form == "OR":
+        ways = [_tests(way, left, right) for way in conditions[0].parts]
+        if all(len(way) == 1 for way in ways):
+            return [way[0] for way in ways], "or", []
+    found = [(each, _tests(each, left, right)) for each in conditions]
+    return [one for _, some in found for one in some], "and", [each for each, some in found if not some]
+
+
+def _match(
+    left: Relation, right: Relation, tests: Sequence[Test], kind: str = "inner", joiner: str = "and"
+) -> BlendJoin:
+    if not tests and not (kind == "inner" and is_single(right)):
+        # Savant's cross join caps its small side at a size that is not stated.
+        tests = [(_ONE, "=", _ONE)]
+    sides = RelationBuilder(left), RelationBuilder(right)
+    keys = tuple((sides[0].column(one, "key"), op, sides[1].column(other, "key")) for one, op, other in tests)
+    return BlendJoin((sides[0].rows, sides[1].rows), keys, kind, joiner)
+
+
+def _inner(inputs: Sequence[Relation], conditions: list[Value]) -> Relation:
+    """Filters each input, then joins them in the order written, but never before a key links them."""
+    waiting: list[Relation] = []
+    for source in [each for each in inputs if each.columns or not is_single(each)] or inputs[:1]:
+        # A single row can be set beside the others with no key, but only while it is sure to be there.
+        own, conditions = ([], conditions) if waiting and is_single(source) else _within(conditions, source)
+        waiting.append(_where(source, own))
+    rows = waiting.pop(0)
+
+    def link(other: Relation) -> int:
+        ops = [op for each in conditions for _, op, _ in _tests(each, rows, other)]
+        return 2 if "=" in ops else int(bool(ops))
+
+    while waiting:
+        waiting.remove(other := max(waiting, key=link))
+        own, conditions = _within(conditions, rows, other)
+        tests, joiner, rest = _split(own, rows, other)
+        rows = _where(_match(rows, other, tests, joiner=joiner), rest)
+    return rows
+
+
+def _outer(join: Join) -> Relation:
+    (left, right), conditions, kind = join.inputs, list(join.conditions), join.kind
+    if kind != "full":
+        own, conditions = _within(conditions, right)
+        right = _where(right, own)
+    if kind == "semi":
+        own, conditions = _within(conditions, left)
+        left = _where(left, own)
+    tests, joiner, rest = _split(conditions, left, right)
+    on_left, rest = _within(rest, left)
+    on_right, rest = _within(rest, right)
+    tests += [(flag(all_of(on_left)), "=", _ONE)] if on_left else []
+    tests += [(_ONE, "=", flag(all_of(on_right)))] if on_right else []
+    once = kind in ("semi", "mark")
+    if rest or (once and (joiner == "or" or any(op != "=" for _, op, _ in tests))):
+        return _full(join) if kind == "full" else _by_values(replace(join, inputs=(left, right)), conditions)
+    if not once:
+        return only(_match(left, right, tests, kind, joiner), join.columns)
+    # With one right row for each key, no left row is repeated.
+    tests, sheet = tests or [(_ONE, "=", _ONE)], RelationBuilder(right)
+    keys = [sheet.column(other, "key") for _, _, other in tests]
+    measures = ((join.mark, Calc("COUNT")),) if join.mark else ()
+    found = GroupBy((sheet.rows,), tuple(dict.fromkeys(keys)), measures)
+    tests = [(one, op, key.value) for (one, op, _), key in zip(tests, keys, strict=True)]
+    return only(_match(left, found, tests, "left" if join.mark else "inner"), join.columns)
+
+
+def _by_values(join: Join, conditions: Sequence[Value]) -> Relation:
+    """For a condition that no blend can hold: finds the matches of each left value, then joins by value.
+
+    Row numbers would be simpler, but Savant need not give the same ones to both uses of the left side.
+    """
+    left, right = join.inputs
+    values, moved = combinations(left, (slot for each in conditions for slot in each.slots))
+    pairs = _inner([values, right], [each.reading(moved) for each in conditions])
+    filled = rejected_nulls(conditions)
+    alike = tuple(
+        test("{0} = {1}" if old in filled else SAME, old.value, new.value) for old, new in moved.items()
+    )
+    return only(_outer(replace(join, inputs=(left, pairs), conditions=alike)), join.columns)
+
+
+def _full(join: Join) -> Relation:
+    left, right = join.inputs
+    slots: tuple[Slot, ...] = tuple(join.columns)
+    unmatched = _outer(Join((right, left), join.conditions, "anti"))
+    nulls = {slot: slot.twin() for slot in left.columns}
+    padded = Compute((unmatched,), tuple((slot, null(slot.type)) for slot in nulls.values()))
+    parts = only(_outer(replace(join, kind="left")), slots), only(padded, (nulls.get(s, s) for s in slots))
+    return Union(parts, slots)

@@ -1,0 +1,161 @@
+"""Checks a query, and adds it to a node: as Savant's steps where they are exact, else as a local one."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from savflow.core.columns import OPEN, Schema
+from savflow.graph.expansion import Expansion
+from savflow.graph.model import Stream
+from savflow.sql.emitting import Emitted, Outlet, emit
+from savflow.sql.joins import planned
+from savflow.sql.queries import Reader, UnknownName
+from savflow.sql.restrictions import ParsedQuery, parse_query
+from savflow.sql.sandbox import QueryRejected, bind
+from savflow.sql.syntax import CannotLower, place, walk
+from savflow.sql.text import QueryText
+from savflow.steps.base import MAIN
+from savflow.steps.local_sql import LocalSql
+
+# How DuckDB's messages map to our codes. Any other is `invalid-sql`.
+_CODES = {
+    r"Referenced (column|table)|not have a column|Column .* not (found|exist)": "unknown-column",
+    r"Function with name": "unknown-function",
+    r"No function matches|Cannot (compare|mix|combine)|Could not (choose|convert)": "type-mismatch",
+}
+_COST_OF_IMPORTING_DUCKDB = 200
+
+
+class Lowering:
+    def __init__(self, expansion: Expansion, sql: str, references: Sequence[str], part: str) -> None:
+        self._expansion, self._references, self._part = expansion, references, part
+        self._findings = expansion.report.findings
+        self._start = len(self._findings)
+        expansion.cost = _COST_OF_IMPORTING_DUCKDB
+        self._text = QueryText(sql, expansion.report)
+
+    def add(self) -> Stream | None:
+        try:
+            parsed = parse_query(self._text, self._references)
+            rows = parsed and self._add(parsed)
+        except RecursionError:
+            self._text.error("limit", "the query is nested too deeply", None, "split it into several nodes")
+            return None
+        for reference in self._references if parsed else ():
+            if parsed and reference not in parsed.reads:
+                help = f"remove it from `inputs`, or read it with `ref('{reference}')`"
+                self._expansion.report.warning(
+                    "unused-input", f"the query does not read `{reference}`", reference, help
+                )
+        if rows:
+            self._expansion.outputs = {MAIN: rows}
+        return rows
+
+    @property
+    def _failed(self) -> bool:
+        return any(finding.severity == "error" for finding in self._findings[self._start :])
+
+    def _add(self, parsed: ParsedQuery) -> Stream | None:
+        inputs = {reference: self._expansion.input(reference) for reference in parsed.reads}
+        if any(stream.schema.broken for stream in inputs.values()):
+            return None
+        if unknown := [reference for reference, stream in inputs.items() if stream.schema.open]:
+            message = f"not all the columns of `{unknown[0]}` are known, so the query is unchecked and local"
+            self._text.warning(
+                "local-sql", message, None, "declare `columns` on the node whose data decides them"
+            )
+            return None if self._failed else self._add_local(parsed, inputs, OPEN)
+
+        reader = Reader(self._text, parsed.tree, inputs)
+        try:
+            rows = reader.read()
+            if not reader.suspects and not self._failed:
+                return self._add_steps(*emit(planned(rows, {})))
+            blocker = CannotLower()
+        except CannotLower as error:
+            blocker = error
+        except RecursionError:
+            blocker = CannotLower("a query nested this deeply")
+        # Advice on how it would have been lowered is now beside the point.
+        self._findings[self._start :] = [
+            each for each in self._findings[self._start :] if each.severity == "error"
+        ]
+        return self._fall_back(parsed, inputs, blocker, list(reader.suspects.values()))
+
+    def _fall_back(
+        self,
+        parsed: ParsedQuery,
+        inputs: dict[str, Stream],
+        blocker: CannotLower,
+        suspects: Sequence[UnknownName],
+    ) -> Stream | None:
+        try:
+            columns = bind(
+                self._text.sql, {reference: stream.schema.columns for reference, stream in inputs.items()}
+            )
+        except QueryRejected as refusal:
+            self._report(refusal, blocker, suspects)
+            return None
+        if self._failed:
+            return None
+        if suspects:
+            blocker = CannotLower(node=suspects[0].node)
+        # A column of unknown type is left by a mistake upstream, which has been reported.
+        untyped = {c.name.lower() for each in inputs.values() for c in each.schema if c.type == "unknown"}
+        if not any(node.get("column_names", [""])[-1].lower() in untyped for node in walk(parsed.tree)):
+            where = place(blocker.node)
+            what = blocker.what or f"`{self._text.quote(where)}`"
+            message = f"Savant has no exact form of {what}, so this query runs locally"
+            help = "its rows must then be uploaded to Savant; to avoid that, write this part another way"
+            self._text.warning("local-sql", message, where, help)
+            return self._add_local(parsed, inputs, Schema(columns))
+        return self._add_local(parsed, inputs, Schema(column._replace(type="unknown") for column in columns))
+
+    def _report(self, refusal: QueryRejected, blocker: CannotLower, suspects: Sequence[UnknownName]) -> None:
+        code = next(
+            (code for pattern, code in _CODES.items() if re.search(pattern, refusal.message)), "invalid-sql"
+        )
+        if suspects and (code == "unknown-column" or self._failed):
+            for message, node, help in suspects:
+                self._text.error("unknown-column", message, place(node), help)
+        elif not self._failed:
+            has_place = refusal.place and refusal.place[0] < refusal.place[1]
+            where = refusal.place if has_place else place(blocker.node) or refusal.place
+            self._text.error(code, refusal.message, where, refusal.advice)
+
+    def _add_local(self, parsed: ParsedQuery, inputs: dict[str, Stream], schema: Schema) -> Stream:
+        step = LocalSql(self._text.sql, tuple(inputs), schema, parsed.reads_clock)
+        return self._expansion.add(step, *inputs.values(), part=self._part)
+
+    def _add_steps(self, steps: Sequence[Emitted], result: Outlet) -> Stream:
+        expansion = self._expansion
+        first, found = len(expansion.steps), len(self._findings)
+        types: Counter[str] = Counter()
+        titles: Counter[str] = Counter()
+
+        def stream(source: Stream | Outlet) -> Stream:
+            if isinstance(source, Stream):
+                return source
+            step_node = expansion.steps[first + source.step]
+            return Stream(step_node.key, source.branch, step_node.outputs[source.branch])
+
+        for step, inputs, title, quiet in steps[:-1]:
+            part = " ".join(filter(None, [self._part, _numbered(type(step).__name__.lower(), types)]))
+            title = f"{expansion.node.title}: {_numbered(title, titles)}"
+            expansion.add(step, *map(stream, inputs), part=part, title=title, quiet=quiet)
+        expansion.add(steps[-1].step, *map(stream, steps[-1].inputs), part=self._part, quiet=steps[-1].quiet)
+        # The user wrote none of these steps, so what their checks find is not the user's to read.
+        refused = any(finding.severity == "error" for finding in self._findings[found:])
+        del self._findings[found:]
+        if refused:
+            del expansion.steps[first:]
+            expansion.outputs = {}
+            raise CannotLower("this query")
+        return stream(result)
+
+
+def _numbered(words: str, seen: Counter[str]) -> str:
+    seen[words] += 1
+    return words if seen[words] == 1 else f"{words} {seen[words]}"

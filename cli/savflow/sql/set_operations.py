@@ -1,0 +1,89 @@
+"""UNION, INTERSECT and EXCEPT."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.sql.conversions import cast, unified
+from savflow.sql.relations import Calc, Distinct, GroupBy, Relation, Union
+from savflow.sql.sheet import RelationBuilder
+from savflow.sql.syntax import CannotLower
+from savflow.sql.values import Slot, Value, constant, null, test
+
+
+def combined(operation: str, sides: Sequence[Relation], keep_repeats: bool) -> Relation:
+    if operation == "UNION_BY_NAME":
+        sides = _by_name(sides)
+    if operation.startswith("UNION"):
+        return stacked(sides) if keep_repeats else Distinct((stacked(sides),))
+    rows, *others = sides
+    for other in others:
+        rows = _compared(operation == "INTERSECT", _aligned([rows, other]), keep_repeats)
+    return rows
+
+
+def stacked(sides: Sequence[Relation]) -> Relation:
+    aligned = _aligned(sides)
+    if len(aligned) == 1:
+        return aligned[0]
+    inputs = [part for side in aligned for part in (side.inputs if isinstance(side, Union) else [side])]
+    return Union(tuple(inputs), tuple(slot.twin() for slot in aligned[0].columns))
+
+
+def _by_name(sides: Sequence[Relation]) -> list[Relation]:
+    found = [{slot.name.lower(): slot for slot in side.columns} for side in sides]
+    if any(len(slots) < len(side.columns) for slots, side in zip(found, sides, strict=True)):
+        raise CannotLower()
+    names: dict[str, str] = {}
+    for slots in found:
+        names |= {key: slot.name for key, slot in slots.items() if key not in names}
+    return [
+        RelationBuilder(side).show(
+            (name, slots[key].value if key in slots else null("null")) for key, name in names.items()
+        )
+        for side, slots in zip(sides, found, strict=True)
+    ]
+
+
+def _aligned(sides: Sequence[Relation]) -> list[Relation]:
+    """The sides with one type in each position."""
+    if len({len(side.columns) for side in sides}) > 1:
+        raise CannotLower()
+    columns = [
+        _one_type([slot.value for slot in slots])
+        for slots in zip(*(side.columns for side in sides), strict=True)
+    ]
+    names = [slot.name for slot in sides[0].columns]
+    return [
+        side
+        if list(values) == [slot.value for slot in side.columns]
+        else RelationBuilder(side).show(zip(names, values, strict=True))
+        for side, values in zip(sides, zip(*columns, strict=True), strict=True)
+    ]
+
+
+def _one_type(values: list[Value]) -> list[Value]:
+    if any(value.type == "string" for value in values):
+        return [cast(value, "string") for value in values]
+    return unified(values)
+
+
+def _compared(in_both: bool, sides: Sequence[Relation], keep_repeats: bool) -> Relation:
+    """Groups the rows of both sides, where unlike in a join a null meets a null."""
+    marked = []
+    for number, side in enumerate(sides):
+        sheet, slots = RelationBuilder(side), tuple(side.columns)
+        values = [(slot.name, slot.value) for slot in slots]
+        if keep_repeats:
+            values.append(("repeat", sheet.window(Calc("ROW_NUM", None, slots, ((slots[0], False),))).value))
+        marked.append(sheet.show([*values, ("side", constant(number))]))
+    *keys, side_number = (rows := stacked(marked)).columns
+    first, last = Slot("first side", "integer"), Slot("last side", "integer")
+    measures = ((first, Calc("MIN", side_number)), (last, Calc("MAX", side_number)))
+    sheet = RelationBuilder(GroupBy((rows,), tuple(keys), measures))
+    sheet.keep(
+        [test("{0} = 0", first.value), test("{0} = 1", last.value)]
+        if in_both
+        else [test("{0} = 0", last.value)]
+    )
+    return sheet.show((slot.name, slot.value) for slot in keys[: len(sides[0].columns)])

@@ -1,0 +1,78 @@
+"""A relation being built up, one column or condition at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from savflow.sql.relations import Calc, Compute, Order, Projection, Relation, filtered, never_null
+from savflow.sql.syntax import CannotLower
+from savflow.sql.values import COLUMN, Slot, SqlType, Value, flag, is_null
+from savflow.steps.support.aggregates import result_type
+
+
+class OrderTerm(NamedTuple):
+    value: Value
+    descending: bool
+    nulls_first: bool
+
+
+def result_of(calc: Calc, name: str) -> Slot:
+    """A column to hold an aggregate's result."""
+    argument = calc.argument or Slot("", "integer")
+    kept = result_type(calc.name, "unknown") == "unknown"
+    type_: SqlType = argument.type if kept else result_type(calc.name, "unknown")
+    return Slot(name, type_, argument.scale if kept else None)
+
+
+class RelationBuilder:
+    def __init__(self, rows: Relation) -> None:
+        self.rows = rows
+        self.topic = "value"  # what the next helper columns are named after
+        self._known: dict[Value | Calc, Slot] = {}
+        self._computing: Compute | None = None
+
+    def column(self, value: Value, name: str = "") -> Slot:
+        """The column that holds a value, which is added if there is none."""
+        if value.form == COLUMN and value.data in self.rows.columns and value == value.data.value:
+            slot: Slot = value.data
+            return slot
+        if value.type == "interval":
+            raise CannotLower("an interval as a value")
+        return self._add(Slot(name or self.topic, value.type, value.scale), value)
+
+    def window(self, calc: Calc, name: str = "") -> Slot:
+        return self._add(result_of(calc, name or f"{self.topic} {calc.name.lower().replace('_', ' ')}"), calc)
+
+    def keep(self, conditions: Iterable[Value]) -> None:
+        self.rows = filtered([self.rows], conditions)
+
+    def keys(self, values: Iterable[Value]) -> tuple[Slot, ...]:
+        """Columns to group or partition by."""
+        return tuple(dict.fromkeys([self.column(value, "key") for value in values]))
+
+    def order(self, keys: Iterable[OrderTerm]) -> Order:
+        """Savant does not state where nulls sort, so a flag before each key puts them in their place."""
+        order: dict[Slot, bool] = {}
+        for value, descending, nulls_first in keys:
+            slot = self.column(value, "sort key")
+            if not never_null(self.rows, slot):
+                order.setdefault(self.column(flag(is_null(slot.value)), f"{slot.name} is null"), nulls_first)
+            order.setdefault(slot, descending)
+        return tuple(order.items())
+
+    def show(self, values: Iterable[tuple[str, Value]]) -> Projection:
+        slots = [(name, self.column(value, name)) for name, value in values]
+        return Projection((self.rows,), {slot.twin(name): slot for name, slot in slots})
+
+    def _add(self, slot: Slot, definition: Value | Calc) -> Slot:
+        known = self._known.get(definition)
+        if known and known in self.rows.columns:
+            return known
+        source, made = self.rows, ((slot, definition),)
+        if self._computing is source:
+            self._computing = Compute(source.inputs, self._computing.made + made)
+        else:
+            self._computing = Compute((source,), made)
+        self.rows, self._known[definition] = self._computing, slot
+        return slot

@@ -1,0 +1,98 @@
+"""Subqueries inside expressions, as joins."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal
+
+from savflow.sql.conversions import compared
+from savflow.sql.correlation import beside, detached
+from savflow.sql.relations import Calc, GroupBy, Join, Relation, is_single
+from savflow.sql.sheet import RelationBuilder, result_of
+from savflow.sql.syntax import CannotLower
+from savflow.sql.values import (
+    FALSE,
+    TRUE,
+    Slot,
+    Value,
+    all_of,
+    any_of,
+    case,
+    is_null,
+    negated,
+    null,
+    only_if,
+    test,
+)
+
+
+class Subquery:
+    """`EXISTS rows`, or with `tested` values, `tested op ANY rows`, which is also what IN means."""
+
+    def __init__(
+        self, sheet: RelationBuilder, rows: Relation, tested: Sequence[Value] = (), op: str = "="
+    ) -> None:
+        if tested and len(tested) != len(rows.columns):
+            raise CannotLower()
+        self._sheet, self._rows, self._tested = sheet, rows, tested
+        self._tests = [
+            compared(op, value, slot.value) for value, slot in zip(tested, rows.columns, strict=False)
+        ]
+
+    def keep_where_true(self) -> None:
+        self._join("semi", self._tests)
+
+    def keep_where_false(self) -> None:
+        if len(self._tests) > 1:
+            self._join("anti", self._not_ruled_out())
+            return
+        self._join("anti", self._tests)
+        if self._tests:
+            self._sheet.keep([negated(self._meets_a_null())])
+
+    def truth(self) -> Value:
+        found = self._exists(self._tests)
+        if not self._tests:
+            return found
+        unknown = self._meets_a_null() if len(self._tests) == 1 else self._exists(self._not_ruled_out())
+        return case([(found, TRUE), (unknown, null("boolean"))], FALSE)
+
+    def scalar(self) -> Value:
+        """Savant cannot stop a run, so several rows give null."""
+        if len(self._rows.columns) != 1:
+            raise CannotLower()
+        [slot] = self._rows.columns
+        if is_single(self._rows, or_empty=True):
+            self._sheet.rows = beside(self._sheet.rows, self._rows)
+            return slot.value
+        rows, value = self._measured(Calc("COUNT"), Calc("MAX", slot))
+        return only_if(test("{0} = 1", rows), value)
+
+    def _not_ruled_out(self) -> list[Value]:
+        return [test("{0} IS NOT FALSE", each) for each in self._tests]
+
+    def _meets_a_null(self) -> Value:
+        """Whether one of the comparisons is null, which makes NOT IN null too."""
+        rows, values = self._measured(Calc("COUNT"), Calc("COUNT", next(iter(self._rows.columns))))
+        return any_of(
+            [test("{0} < {1}", values, rows), all_of([is_null(self._tested[0]), test("{0} > 0", rows)])]
+        )
+
+    def _measured(self, *calcs: Calc) -> list[Value]:
+        names = (
+            f"{calc.name.lower()} of {calc.argument.name if calc.argument else 'rows'}" for calc in calcs
+        )
+        measures = tuple((result_of(calc, name), calc) for calc, name in zip(calcs, names, strict=True))
+        self._sheet.rows = beside(self._sheet.rows, GroupBy((self._rows,), (), measures))
+        return [slot.value for slot, _ in measures]
+
+    def _exists(self, tests: Sequence[Value]) -> Value:
+        mark = Slot("matches", "integer")
+        self._join("mark", tests, mark)
+        return negated(is_null(mark.value))
+
+    def _join(
+        self, kind: Literal["semi", "anti", "mark"], tests: Sequence[Value], mark: Slot | None = None
+    ) -> None:
+        rows, conditions = detached(self._rows, self._sheet.rows)
+        self._sheet.rows = Join((self._sheet.rows, rows), (*conditions, *tests), kind, mark)

@@ -1,0 +1,127 @@
+"""The FROM clause."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from savflow.sql.clauses import RowExpressions
+from savflow.sql.conversions import compared
+from savflow.sql.correlation import beside, detached
+from savflow.sql.functions import coalesce
+from savflow.sql.relations import Join, Relation, filtered, is_single, renamed
+from savflow.sql.restrictions import reference_in
+from savflow.sql.sandbox import distinct_names
+from savflow.sql.scopes import NamedColumn, OuterContext, Scope, scope_of
+from savflow.sql.set_operations import stacked
+from savflow.sql.sheet import RelationBuilder
+from savflow.sql.syntax import CannotLower, Syntax
+from savflow.sql.values import TRUE, Value, terms
+
+if TYPE_CHECKING:
+    from savflow.sql.queries import Reader
+
+_MOST_LISTED_ROWS = 20  # each takes a step
+
+
+def read_from(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relation, Scope]:
+    if node["sample"]:
+        raise CannotLower("a random sample", node)
+    match node["type"]:
+        case "JOIN":
+            return _join(reader, node, around)
+        case "EMPTY":
+            return reader.one_row(), Scope()
+        case "TABLE_FUNCTION" if node["function"]["function_name"].lower() == "ref":
+            if node["with_ordinality"] != "WITHOUT_ORDINALITY":
+                raise CannotLower(node=node)
+            rows, name = reader.scan(reference_in(node) or ""), ""
+        case "BASE_TABLE":
+            name = node["table_name"]
+            rows = renamed(reader.defined(around.definitions[name.lower()]), label=name)
+        case "SUBQUERY":
+            rows, name = reader.query(node["subquery"]["node"], around), ""
+        case "EXPRESSION_LIST" if len(node["values"]) <= _MOST_LISTED_ROWS:
+            rows, name = _listed(reader, node, around), ""
+        case _:
+            raise CannotLower(node=node)
+    if node["type"] == "SUBQUERY" or node.get("column_name_alias"):
+        rows = with_names(rows, node["column_name_alias"], node["alias"])
+    return rows, scope_of(rows, node["alias"] or name)
+
+
+def with_names(rows: Relation, given: list[str], label: str = "") -> Relation:
+    """A query as a table, whose first columns may be renamed."""
+    if len(given) > len(rows.columns):
+        raise CannotLower()
+    names = [slot.name for slot in rows.columns]
+    return renamed(rows, distinct_names(given + names[len(given) :]), label)
+
+
+def _listed(reader: Reader, node: Syntax, around: OuterContext) -> Relation:
+    one_row, rows = reader.one_row(), []
+    for row in node["values"]:
+        cells = RowExpressions(reader, RelationBuilder(one_row), Scope(), around)
+        rows.append(cells.sheet.show([(f"col{at}", cells.value(cell)) for at, cell in enumerate(row)]))
+    return stacked(rows)
+
+
+def _join(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relation, Scope]:
+    kind = node["join_type"]
+    if node["ref_type"] not in ("REGULAR", "CROSS", "NATURAL") or node["alias"]:
+        raise CannotLower(f"the {node['ref_type']} join", node)
+    left, left_scope = read_from(reader, node["left"], around)
+    right, right_scope = read_from(reader, node["right"], around.inside(left_scope))
+    if {each.table for each in left_scope.columns} & {each.table for each in right_scope.columns} - {""}:
+        raise CannotLower("two tables of one name", node["right"])
+    scope, conditions = _using(node, left_scope, right_scope)
+    if not right.outer.isdisjoint(left.columns):
+        if kind not in ("INNER", "LEFT"):
+            raise CannotLower(node=node)
+        if kind == "INNER" and is_single(right):
+            return _on(
+                reader, node, RelationBuilder(filtered([beside(left, right)], conditions)), scope, around
+            ), scope
+        right, lateral = detached(right, left)
+        conditions += lateral
+    if kind == "INNER":
+        return _on(reader, node, RelationBuilder(filtered([left, right], conditions)), scope, around), scope
+
+    pairs = filtered([left, right], [])
+    on = RowExpressions(reader, RelationBuilder(pairs), scope, around)
+    conditions += terms("AND", on.condition(node["condition"])) if node["condition"] else []
+    if on.sheet.rows is not pairs:
+        raise CannotLower("a subquery in an outer join's condition", node["condition"])
+    tests = tuple(each for each in conditions if each != TRUE)
+    if kind in ("SEMI", "ANTI"):
+        return Join((left, right), tests, "semi" if kind == "SEMI" else "anti"), left_scope
+    sides = (right, left) if kind == "RIGHT" else (left, right)
+    return Join(sides, tests, "left" if kind in ("LEFT", "RIGHT") else "full"), scope
+
+
+def _on(reader: Reader, node: Syntax, sheet: RelationBuilder, scope: Scope, around: OuterContext) -> Relation:
+    RowExpressions(reader, sheet, scope, around).keep(node["condition"])
+    return sheet.rows
+
+
+def _using(node: Syntax, left: Scope, right: Scope) -> tuple[Scope, list[Value]]:
+    """Both sides' names, with each USING column once, and the equalities that those stand for."""
+    names = node["using_columns"]
+    if node["ref_type"] == "NATURAL":
+        names = [column.name for column in left.all() if right.find(column.name)]
+        if not names:
+            raise CannotLower(node=node)
+    standing_for: dict[int, list[NamedColumn]] = {}
+    conditions = []
+    for name in names:
+        if len(left.find(name)) != 1 or len(right.find(name)) != 1:
+            raise CannotLower(node=node)
+        [one], [other] = left.find(name), right.find(name)
+        conditions.append(compared("=", one.value, other.value))
+        standing_for[id(other)] = [other._replace(merged=True)]
+        if node["join_type"] not in ("INNER", "LEFT", "SEMI", "ANTI"):
+            value = other.value if node["join_type"] == "RIGHT" else coalesce(one.value, other.value)
+            standing_for[id(one)] = [NamedColumn("", one.name, value), one._replace(merged=True)]
+    columns = [
+        each for column in (*left.columns, *right.columns) for each in standing_for.get(id(column), [column])
+    ]
+    return Scope(columns), conditions

@@ -1,0 +1,149 @@
+"""Filter: keeps the rows that meet a condition, and can hand on the others."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from savflow import formula
+from savflow.core.columns import Schema
+from savflow.core.diagnostics import Report
+from savflow.core.registry import Json
+from savflow.steps.base import MAIN, Checked, Step
+from savflow.steps.filter.rule_matching import fitting_rules
+from savflow.steps.filter.rules import (
+    FilterRule,
+    check_rule,
+    joined,
+    rule_config,
+    rule_formula,
+    rule_from_config,
+)
+from savflow.steps.support.formulas import formula_readout, formula_sql
+
+if TYPE_CHECKING:
+    from savflow.steps.support.config import Config
+    from savflow.steps.support.query import Query, Table
+
+FALSE = "false"
+# Written as nulls to clear whatever Savant compiled from an earlier condition.
+_COMPILED = {"pipeline": None, "dataFilterExpr": None, "dataFilterLookUp": None}
+
+
+@dataclass
+class Filter(Step):
+    """`Filter("Net > 100")`. Checking turns `where` into `rules` if it fits them, unless `expression`."""
+
+    type = "filter"
+    branch_flags: ClassVar = {FALSE: "useFalsePath"}
+    modes: ClassVar[tuple[str, ...]] = ("wizard", "expression")
+
+    where: str = ""
+    rules: tuple[FilterRule, ...] = ()
+    expression: bool = False
+    joiner: str = "and"  # what the canvas shows; each rule's own connector is what counts
+
+    def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
+        [schema] = inputs
+        if self.where:
+            return self._check_where(schema, report).passing(schema)
+        if not self.rules:
+            report.error(
+                "invalid-rule", "the filter has no condition", help="give it one, or remove the filter"
+            )
+        rules = tuple(check_rule(rule, schema, report, ("rules", at)) for at, rule in enumerate(self.rules))
+        if len({rule.joiner for rule in rules[1:]}) > 1:
+            message = "the rules mix `and` with `or`, and Savant does not say which binds tighter"
+            report.warning("doubtful-rule", message, ("rules",), "write them in `where`, with parentheses")
+        return self._with_rules(rules).passing(schema)
+
+    def _check_where(self, schema: Schema, report: Report) -> Self:
+        rules = None if self.expression else fitting_rules(self.where, schema)
+        if rules and not schema.unrounded:
+            return self._with_rules(rules)
+        own = Report(report.parameters, report.savant_file)
+        text = formula.check(self.where, schema, own, condition=True).text
+        if not rules and not self.expression and text != self.where:
+            rules = fitting_rules(text, schema)  # with its parameters filled in
+        if rules:
+            # Other advice on the formula is beside the point, now that it is rules.
+            report.findings += [each for each in own.findings if each.code == "unrounded-comparison"]
+            return self._with_rules(rules)
+        report.findings += own.findings
+        if "expression" not in self.modes and not own.failed:
+            message = (
+                "a pdfilter takes only tests of a column against a value, all joined by `AND` or all by `OR`"
+            )
+            report.error(
+                "not-pushable", message, self.where, "move the rest of the condition to a filter after it"
+            )
+        return replace(self, where=text, expression=True)
+
+    def _with_rules(self, rules: tuple[FilterRule, ...]) -> Self:
+        joiner = rules[1].joiner if len(rules) > 1 else self.joiner
+        first = (rule._replace(joiner=joiner) for rule in rules[:1])
+        return replace(self, where="", rules=(*first, *rules[1:]), joiner=joiner)
+
+    def condition(self, gap: str = " ") -> str:
+        """As a formula, once checked. `gap` stands before each rule's connector."""
+        return (
+            joined(self.rules, [rule_formula(rule) for rule in self.rules], gap) if self.rules else self.where
+        )
+
+    def config(self) -> Json:
+        if self.where:
+            head = {
+                "mode": "expression",
+                "joiner": self.joiner,
+                "filter": [],
+                "rules": [{"expression": self.where}],
+            }
+            return head | {"useFalsePath": False} | _COMPILED
+        rows = [rule_config(rule, first=index == 0) for index, rule in enumerate(self.rules)]
+        return {
+            "joiner": self.joiner,
+            "useFalsePath": False,
+            **_COMPILED,
+            "mode": "wizard",
+            "rules": [],
+            "filter": rows,
+        }
+
+    @classmethod
+    def from_config(cls, config: Config) -> Self:
+        joiner = config.choice("joiner", ("and", "or"), "and")
+        compiled = config.text("dataFilterExpr", "")  # where older exports keep the formula
+        if config.choice("mode", cls.modes, "wizard") == "wizard":
+            rules = tuple(rule_from_config(row) for row in config.children("filter"))
+            if rules or not (compiled or config.values.get("mode") == "expression"):
+                return cls(rules=rules, joiner=joiner)
+        written = [entry.text("expression", "") for entry in config.children("rules")[:1]]
+        return cls(next(filter(None, written), compiled), expression="expression" in cls.modes, joiner=joiner)
+
+    def readout(self) -> str:
+        condition = formula_readout(self.condition())
+        return f"Keeps the rows where {condition}. Every other row is left out, or takes the False path."
+
+    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+        [table] = inputs
+        if self.where:
+            condition = formula_sql(query, table, self.where)
+        else:
+            condition = joined(self.rules, [f"({_rule_sql(query, table, rule)})" for rule in self.rules])
+        if branch != MAIN:
+            condition = f"({condition}) IS NOT TRUE"
+        return query.select(table.fields, table.order, f"{table.name} WHERE {condition}")
+
+
+@dataclass
+class PushdownFilter(Filter):
+    type = "pdfilter"
+    modes = ("wizard",)
+
+
+def _rule_sql(query: Query, table: Table, rule: FilterRule) -> str:
+    # A rule can test a column whose name no formula could hold.
+    field = table.field(rule.column)._replace(name="tested")
+    text = rule_formula(rule._replace(column=field.name, type=field.type))
+    return formula_sql(query, table._replace(fields=(field,)), text)

@@ -1,0 +1,119 @@
+"""Aggregates as SQL that gives the same result on every run, whatever order the rows arrive in."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from savflow.core.dialect import Dialect, Spelling
+from savflow.steps.support import sorting
+from savflow.steps.support.aggregates import JOINS, Aggregate, result_type
+from savflow.steps.support.query import Field, Query, Table
+
+# The calcs that `running_sql` can also compute over a window.
+RUNNING = ("SUM", "AVG", "COUNT", "MIN", "MAX")
+
+_SPELLINGS: dict[str, Spelling] = {
+    "NUNIQUE": "COUNT(DISTINCT {value})",
+    "MEDIAN": "median(CAST({value} AS DOUBLE))",
+    # Threads would otherwise merge their partial results in any order, and move the last digit.
+    "STDDEV": {"duckdb": "stddev_samp({value} ORDER BY {value})", "spark": "stddev_samp({value})"},
+    "VAR": {"duckdb": "var_samp({value} ORDER BY {value})", "spark": "var_samp({value})"},
+    "MODE": {"duckdb": "mode({value} ORDER BY {value})", "spark": "mode({value}, true)"},
+    "FIRST": {"duckdb": "first({value} {order_by})", "spark": "min_by({value}, struct({keys}))"},
+    "LAST": {"duckdb": "last({value} {order_by})", "spark": "max_by({value}, struct({keys}))"},
+    "JOIN_STR": {
+        "duckdb": "COALESCE(string_agg({value}, {separator} {order_by}), '')",
+        "spark": "array_join(transform(array_sort(collect_list("
+        "struct(struct({keys}) AS place, {value} AS part))), e -> e.part), {separator})",
+    },
+}
+_SPELLED_AS = {"ANY": "FIRST", "JOIN_STR_DISTINCT": "JOIN_STR"}
+
+
+def group_rows(query: Query, table: Table, keys: Sequence[Field], aggregates: Sequence[Aggregate]) -> Table:
+    """One row for each group, in the order of its keys: the keys, then the aggregates.
+
+    `keys` are fields of `table`, whose own order decides `FIRST`, `LAST`, `ANY` and the string joins.
+    """
+    columns = [key.sql for key in keys]
+    helpers: list[str] = []
+    results = []
+    for aggregate in aggregates:
+        field = None if aggregate.column is None else table.field(aggregate.column)
+        if field is None or aggregate.calc in RUNNING:
+            sql = running_sql(aggregate.calc, field)
+        else:
+            value = field.sql
+            if aggregate.calc in JOINS:
+                value = query.identifier()
+                helpers.append(f"{_text_to_join(query.dialect, table, columns, aggregate, field)} AS {value}")
+            sql = query.dialect.spell(
+                _SPELLINGS[_SPELLED_AS.get(aggregate.calc, aggregate.calc)],
+                value=value,
+                order_by=sorting.order_by(table) if table.order else "",
+                keys=", ".join(table.order) or "0",
+                separator=query.dialect.text(aggregate.separator),
+            )
+        results.append(
+            Field(aggregate.name, result_type(aggregate.calc, field.type if field else "unknown"), sql)
+        )
+    source = f"(SELECT *, {', '.join(helpers)} FROM {table.name}) AS texts" if helpers else table.name
+    grouping = f" GROUP BY {', '.join(columns)}" if columns else ""
+    return query.select([*keys, *results], columns, source + grouping)
+
+
+def running_sql(calc: str, field: Field | None, over: str = "") -> str:
+    """One of the `RUNNING` calcs, over a group or, with an OVER clause, over a window."""
+    if field is None:
+        return f"COUNT(*){over}"
+    if calc not in ("SUM", "AVG"):
+        return f"{calc}({field.sql}){over}"
+    if field.type == "integer":
+        total = f"CAST(SUM({field.sql}){over} AS {'BIGINT' if calc == 'SUM' else 'DOUBLE'})"
+    else:
+        total = _float_sum(field.sql, over)
+    return total if calc == "SUM" else f"({total} / NULLIF(COUNT({field.sql}){over}, 0))"
+
+
+def _float_sum(value: str, over: str) -> str:
+    """Cuts each value into its whole part, its next 26 bits, and the rest.
+
+    Parts of one size add up with no rounding, so neither the order of the rows nor the engine can
+    change the total. Adding a large constant and taking it off again rounds to that constant's last bit.
+    """
+    whole, fine = (f"(({value} + {shift}) - {shift})" for shift in (f"{3 * 2**51}e0", f"{3 * 2**25}e0"))
+    return f"(SUM({whole}){over} + (SUM({fine} - {whole}){over} + SUM({value} - {fine}){over}))"
+
+
+def _text_to_join(dialect: Dialect, table: Table, keys: list[str], aggregate: Aggregate, field: Field) -> str:
+    from savflow.formula.sql import cast
+
+    text = cast(field.sql, field.type, "string", dialect)
+    if aggregate.calc == "JOIN_STR":
+        return text
+    alike = f"PARTITION BY {', '.join([*keys, field.sql])} {sorting.order_by(table)}"
+    return f"CASE WHEN ROW_NUMBER() OVER ({alike}) = 1 THEN {text} END"
+
+
+def warn_of_arbitrary_picks(
+    query: Query, table: Table, keys: Sequence[Field], aggregates: Sequence[Aggregate]
+) -> None:
+    """Warns where nothing but the order of the rows, or a tie, chose an aggregate's value."""
+    columns = [key.sql for key in keys]
+    for aggregate in aggregates:
+        if aggregate.column is None or aggregate.calc not in ("FIRST", "LAST", "ANY", "MODE"):
+            continue
+        value = table.field(aggregate.column)
+        if aggregate.calc == "MODE":
+            counted = ", ".join([*columns, value.sql])
+            place = f"RANK() OVER ({'PARTITION BY ' * bool(keys)}{', '.join(columns)} ORDER BY COUNT(*) DESC)"
+            ranked = f"SELECT {counted}, {place} AS place FROM {table.name} WHERE {value.sql} IS NOT NULL"
+            source = f"({ranked} GROUP BY {counted}) AS ranked WHERE place = 1"
+            count = sorting.count_groups(source, columns, "COUNT(*) > 1")
+            cause, help = "a tie between equally common values", "use `MIN` or `MAX` where a tie matters"
+        else:
+            count = sorting.count_groups(table.name, columns, sorting.rows_differ(query, [value]))
+            cause = "the order of the rows"
+            help = "use `MIN` or `MAX`, or choose the row with a sorted deduplicate"
+        message = f"in {{count}} group(s) {cause} decided `{aggregate.name}`; Savant may give another value"
+        query.warn_if("tie-decided", count, message, help)

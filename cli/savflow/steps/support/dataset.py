@@ -1,0 +1,132 @@
+"""What a source says about its file and its columns. Savant keeps this in the dataset."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from savflow.core.columns import NUMERIC, TEMPORAL, DataType
+from savflow.core.registry import Json
+
+EXCEL_SERIAL = "excel"  # the date `format` that means days since 1899-12-30
+
+_ISO_DAY = "[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
+# The text that a plain cast reads without losing any of it.
+PLAIN_PATTERNS: dict[DataType, str] = {
+    "integer": "[-+]?[0-9]+([.]0*)?",
+    "number": "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?",
+    "date": _ISO_DAY + "([ T]00:00(:00([.]0+)?)?)?",
+    "datetime": _ISO_DAY + "([ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?)?)?",
+}
+
+_FILE_TYPES = {
+    **dict.fromkeys(("xlsx", "xlsm", "xlsb", "xls"), "excel"),
+    **dict.fromkeys(("png", "jpg", "jpeg", "tif", "tiff"), "image"),
+    **dict.fromkeys(("jsonl", "ndjson"), "jsonl"),
+    **{ending: ending for ending in ("ods", "parquet", "json", "xml", "pdf")},
+}
+_CHARSETS = {"utf8": "UTF_8", "utf8sig": "UTF_8", "ascii": "UTF_8"} | dict.fromkeys(
+    ("windows1252", "cp1252", "latin1", "iso88591"), "WINDOWS_1252"
+)
+
+
+def file_type(path: str) -> str:
+    """By the file's ending. Whatever is not known to be something else is delimited text, `csv`."""
+    return _FILE_TYPES.get(path.rpartition(".")[2].lower(), "csv")
+
+
+def savant_charset(encoding: str) -> str | None:
+    """Savant's name for an encoding; None for one that it cannot read."""
+    return _CHARSETS.get(encoding.lower().replace("-", "").replace("_", ""))
+
+
+def default_delimiter(path: str) -> str:
+    return "\t" if path.lower().endswith((".tsv", ".tab")) else ","
+
+
+def cell_position(cell: str) -> tuple[int, int]:
+    """The row and column of a cell such as `B4`, counted from 0."""
+    letters = cell.rstrip("0123456789").upper()
+    column = sum(26**place * (ord(letter) - ord("A") + 1) for place, letter in enumerate(reversed(letters)))
+    return int(cell[len(letters) :]) - 1, column - 1
+
+
+def is_pattern(path: str) -> bool:
+    return "*" in path or "?" in path
+
+
+class DataFile(NamedTuple):
+    """Where a source's rows are, and how the file is laid out."""
+
+    path: str | None = None
+    sheet: str | None = None
+    skip_rows: int | None = None  # None: as many as stand above the header
+    delimiter: str | None = None  # None: the one that the header uses
+    encoding: str = "utf-8"
+    header: bool = True
+    drop_rows: tuple[str, ...] = ()
+
+
+class Parsing(NamedTuple):
+    """How a column's values are written, where a plain cast would not read them."""
+
+    format: str | None = None
+    decimal: str = "."
+    thousands: str = ""
+    currency: str = ""
+    percent: bool = False
+    accounting: bool = False
+    blanks: tuple[str, ...] = ()
+    on_error: str = "stop"
+
+    @property
+    def marks_numbers(self) -> bool:
+        return bool(self.decimal != "." or self.thousands or self.currency or self.percent or self.accounting)
+
+    def stated(self) -> Json:
+        """The keys that say this in a source's `columns`."""
+        return {key: value for key, value in self._asdict().items() if value != self._field_defaults[key]}
+
+
+PLAIN = Parsing()
+
+
+class SourceColumn(NamedTuple):
+    """One entry of a source's `columns`."""
+
+    name: str
+    header: str
+    type: DataType
+    parsing: Parsing = PLAIN
+    required: bool = True
+
+    @property
+    def serial(self) -> bool:
+        return self.type in TEMPORAL and self.parsing.format == EXCEL_SERIAL
+
+    @property
+    def held(self) -> DataType:
+        """Its type before the parsing step."""
+        if self.parsing == PLAIN:
+            return self.type
+        if self.parsing == Parsing(EXCEL_SERIAL):
+            return "integer" if self.type == "date" else "number"
+        return "string"
+
+    @property
+    def uploaded(self) -> DataType:
+        """Its type in Savant's dataset, which is assumed to infer only numbers."""
+        return "number" if self.held in NUMERIC else "string"
+
+
+class UploadSettings(NamedTuple):
+    """What to tell Savant when the dataset is created."""
+
+    file: str | None  # the source's own `path`
+    clean_copy: str | None  # why Savant cannot read that file; the settings below are then the copy's
+    sheet: str | None = None  # may be a tab pattern, with `*`
+    skip_rows: int = 0
+    delimiter: str | None = None  # None for all but delimited text, as is `charset`
+    charset: str | None = None
+    text_columns: tuple[str, ...] = ()  # headers to declare as `string`
+    number_columns: tuple[str, ...] = ()  # and as `number`, lest the first rows pass for integers
+    read_as_stored: bool = False

@@ -1,0 +1,207 @@
+"""A Transform's window calcs: values that depend on the other rows of a partition."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from savflow.core.columns import DataType, Schema
+from savflow.core.diagnostics import Report, Span, counted
+from savflow.core.dialect import Spelling
+from savflow.core.registry import Json
+from savflow.steps.support import aggregate_sql as grouping
+from savflow.steps.support import aggregates as aggs
+from savflow.steps.support import sorting
+from savflow.steps.support.aggregates import JOINS
+from savflow.steps.support.query import Query, Table
+
+if TYPE_CHECKING:
+    from savflow.steps.support.config import Config
+
+NUMBERING = ("ROW_NUM", "RANK", "NTILE")  # these take no column
+COUNT_PARAMETERS = {"NTILE": "ntile", "LAG": "offset", "LEAD": "offset"}
+FILLS = ("FILL_DOWN", "FILL_UP")  # Savant spells the second as the first, with `isBackFill`
+ORDERED = (*NUMBERING, "LAG", "LEAD", "CUM_SUM", "FIRST", "LAST", *FILLS)
+CALCS = tuple(dict.fromkeys((*ORDERED, *aggs.CALCS["summarize"])))
+
+_READOUTS = {
+    "ROW_NUM": "the row's number",
+    "RANK": "the row's rank",
+    "NTILE": "the row's bucket out of {count}",
+    "LAG": "`{column}` from {rows} earlier",
+    "LEAD": "`{column}` from {rows} later",
+    "CUM_SUM": "the running total of `{column}`",
+    "FILL_DOWN": "`{column}`, with each null filled from the value before it",
+    "FILL_UP": "`{column}`, with each null filled from the value after it",
+}
+
+
+class Window(NamedTuple):
+    """`Window("Rank", "RANK", sort=(SortKey("Net", True),))`."""
+
+    name: str
+    calc: str
+    column: str | None = None
+    partition_by: tuple[str, ...] = ()
+    sort: sorting.Sort = ()
+    number: int = 1  # rows for `LAG` and `LEAD`, buckets for `NTILE`
+    separator: str = aggs.SEPARATOR
+    replaces: str | None = None
+    label: DataType | None = None
+    typed_at: tuple[str, Span] | None = None
+    type: DataType = "unknown"
+
+    @property
+    def aggregate(self) -> aggs.Aggregate:
+        return aggs.Aggregate(self.name, self.calc, self.column, self.separator, typed_at=self.typed_at)
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        argument = () if self.column is None else (self.column,)
+        return (*argument, *self.partition_by, *(key.column for key in self.sort))
+
+    def checked(self, schema: Schema, report: Report) -> Window:
+        if self.calc in ORDERED and not self.sort:
+            message = f"`{self.calc}` has no sort, so Savant may give other values on each run"
+            report.warning(
+                "unsorted-pick", message, self.name, "add `sort`, with the columns that order the rows"
+            )
+        aggregate = aggs.check_aggregate(self.aggregate, schema, report)
+        return self._replace(
+            column=aggregate.column,
+            partition_by=sorting.check_keys(self.partition_by, schema, report),
+            sort=sorting.check_sort(self.sort, schema, report),
+            typed_at=None,
+            type=aggregate.type,
+        )
+
+    def calc_config(self) -> Json:
+        params: Json = {"delimeter": self.separator}
+        if self.calc in COUNT_PARAMETERS:
+            params[COUNT_PARAMETERS[self.calc]] = self.number
+        if self.calc in FILLS:
+            params["isBackFill"] = self.calc == "FILL_UP"
+        return {
+            "arg": None if self.calc in NUMBERING else aggs.argument_config(self.column),
+            "calc": "FILL_DOWN" if self.calc in FILLS else self.calc,
+            "sorts": sorting.sort_config(self.sort),
+            "params": params,
+            "partitions": list(self.partition_by),
+        }
+
+    def readout(self) -> str:
+        if self.calc in _READOUTS:
+            rows = counted(self.number, "row")
+            value = _READOUTS[self.calc].format(column=self.column, count=self.number, rows=rows)
+        else:
+            value = aggs.calc_readout(self.aggregate)
+        scope = (
+            f"within each {sorting.names_readout(self.partition_by)}"
+            if self.partition_by
+            else "over all rows"
+        )
+        return f"{value} {scope}" + (f", by {sorting.sort_readout(self.sort)}" if self.sort else "")
+
+
+def window_from_config(name: str, config: Config) -> Window:
+    """Reads an edit's `calc` object."""
+    calc = aggs.calc_from_config(config, [calc for calc in CALCS if calc != "FILL_UP"])
+    params = config.child("params")
+    column = None
+    if calc != config.values.get("calc") and not config.has("arg"):
+        calc = "COUNT"  # stands in for a calc that was refused, which may need no column
+    elif calc not in NUMBERING:
+        column = aggs.argument_from_config(config, calc)
+        calc = "COUNT" if column is None else calc
+    elif config.child("arg").values.get("selectedField"):
+        config.refuse("arg", f"names a column, but `{calc}` takes none", "set it to null")
+    needed = "isBackFill" if calc == "FILL_DOWN" else COUNT_PARAMETERS.get(calc)
+    if needed and not params.has(needed):
+        config.refuse(f"params.{needed}", f"is missing, and `{calc}` needs it")
+    return Window(
+        name,
+        "FILL_UP" if calc == "FILL_DOWN" and params.flag("isBackFill") else calc,
+        column,
+        config.names("partitions"),
+        sorting.sort_from_config(config, "sorts"),
+        _count_from_config(params, COUNT_PARAMETERS[calc]) if calc in COUNT_PARAMETERS else 1,
+        params.text("delimeter", aggs.SEPARATOR) if calc in aggs.JOINS else aggs.SEPARATOR,
+    )
+
+
+def _count_from_config(params: Config, key: str) -> int:
+    # Whether the app saves these as numbers or as digits is unverified.
+    value = params.values.get(key)
+    if isinstance(value, str) and value.isdecimal() and len(value) < 10 and int(value):
+        return int(value)
+    return max(params.positive(key, 1), 1)
+
+
+_SO_FAR = "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+_LAST_VALUE: Spelling = {
+    "duckdb": "LAST_VALUE({value} IGNORE NULLS) OVER ({window} {so_far})",
+    "spark": "LAST_VALUE({value}, true) OVER ({window} {so_far})",
+}
+_SPELLINGS: dict[str, Spelling] = {
+    "ROW_NUM": "CAST(ROW_NUMBER() OVER ({window}) AS BIGINT)",
+    "RANK": "CAST(RANK() OVER ({window}) AS BIGINT)",
+    "NTILE": "CAST(NTILE({number}) OVER ({window}) AS BIGINT)",
+    "LAG": "LAG({value}, {number}) OVER ({window})",
+    "LEAD": "LEAD({value}, {number}) OVER ({window})",
+    "FIRST": "FIRST_VALUE({value}) OVER ({window} {so_far})",
+    "LAST": "LAST_VALUE({value}) OVER ({window} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)",
+    "FILL_DOWN": _LAST_VALUE,
+    "FILL_UP": _LAST_VALUE,
+}
+
+
+def window_values(query: Query, table: Table, window: Window) -> tuple[str, str]:
+    """The expression for a window's column, and the JOIN clause that it needs, if any."""
+    value = None if window.column is None else table.field(window.column)
+    partition = sorting.partition_by(table, window.partition_by)
+    if window.calc in grouping.RUNNING:
+        return grouping.running_sql(window.calc, value, f" OVER ({partition})"), ""
+    if window.calc not in ORDERED:
+        return _joined_back(query, table, window)
+    # Filling up is filling down in reverse: Spark takes quadratic time over a frame that looks ahead.
+    order = sorting.order_by(
+        table, window.sort, break_ties=window.calc != "RANK", reverse=window.calc == "FILL_UP"
+    )
+    if window.calc != "RANK":
+        _warn_of_ties(query, table, window)
+    if window.calc == "CUM_SUM":
+        return grouping.running_sql("SUM", value, f" OVER ({partition} {order} {_SO_FAR})"), ""
+    parts = {"value": value and value.sql, "window": f"{partition} {order}", "so_far": _SO_FAR}
+    return query.dialect.spell(_SPELLINGS[window.calc], number=window.number, **parts), ""
+
+
+def _joined_back(query: Query, table: Table, window: Window) -> tuple[str, str]:
+    """For the aggregates that one engine or the other lacks, or repeats for each row, over a window."""
+    rows = table._replace(fields=tuple(dict.fromkeys(table.fields)))
+    if window.sort and window.calc in JOINS:
+        rows = sorting.numbered(query, rows, window.sort)
+    keys = [rows.field(name) for name in window.partition_by]
+    grouping.warn_of_arbitrary_picks(query, rows, keys, [window.aggregate])
+    groups = grouping.group_rows(query, rows, keys, [window.aggregate])
+    *group_keys, result = groups.fields
+    return (
+        result.sql,
+        f" JOIN {groups.name} ON {sorting.same_keys(map(table.field, window.partition_by), group_keys)}",
+    )
+
+
+def _warn_of_ties(query: Query, table: Table, window: Window) -> None:
+    partition = [table.field(name).sql for name in window.partition_by]
+    keys = list(dict.fromkeys([*partition, *(table.field(key.column).sql for key in window.sort)]))
+    source, having = table.name, "COUNT(*) > 1"
+    if window.column is not None and window.calc not in ("CUM_SUM", "LAG", "LEAD"):
+        having = sorting.rows_differ(query, [table.field(window.column)])
+    if window.sort and window.calc in ("FIRST", "LAST"):
+        order = sorting.order_by(table, window.sort, break_ties=False, reverse=window.calc == "LAST")
+        place = f"RANK() OVER ({sorting.partition_by(table, window.partition_by)} {order})"
+        source = f"(SELECT *, {place} AS place FROM {table.name}) AS ranked WHERE place = 1"
+    query.warn_if(
+        "tie-decided",
+        sorting.count_groups(source, keys, having),
+        f"in {{count}} set(s) of tied rows, their order decided `{window.name}`; Savant's may differ",
+        "sort by one more column, so that no two rows tie",
+    )
