@@ -76,6 +76,8 @@ def show_build(result: BuildResult) -> None:
         output.say(f"Nothing built: {output.tally(result.diagnostics)}{why}.")
         return
     output.say(f"Built {output.shown_path(result.path)}: {counted(result.node_count, 'node')}.", "green")
+    if result.backup:
+        output.say(f"Kept a copy of the replaced file: {output.shown_path(result.backup)}")
     if result.secrets:
         output.say(f"It holds {counted(len(result.secrets), 'secret')}, so only you can read it.")
     if result.laid_out_afresh:

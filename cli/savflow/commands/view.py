@@ -35,6 +35,8 @@ def command(
     if format == "json":
         output.finish(True, {"ok": True, "path": path, "nodes": view.nodes})
     output.say(f"Drew {counted(view.nodes, 'node')} in {path}.")
+    if view.backup:
+        output.say(f"Kept a copy of the replaced file: {output.shown_path(view.backup)}")
     if not no_open and view.path.suffix.lower() != ".svg" and sys.stdout.isatty():
         import webbrowser
 

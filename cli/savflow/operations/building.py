@@ -14,6 +14,7 @@ from savflow.core.secrets import ENV_FILE, OWNER_ONLY, missing_secret, names_in
 from savflow.graph.model import SETTINGS_FILE, Workflow
 from savflow.operations.base import ProjectBase
 from savflow.project.folder import defines_workflow
+from savflow.state.kept_copies import keep_copy
 from savflow.state.paths import confined, replaceable, shown_name
 from savflow.state.secrets import read_secrets, secret_mark
 
@@ -35,6 +36,7 @@ class BuildResult(NamedTuple):
     unenforced: Sequence[UnenforcedRule] = ()
     laid_out_afresh: bool = False  # the positions in canvas.json left no room
     secrets: Sequence[str] = ()  # the names of those whose values the file holds
+    backup: Path | None = None  # a copy of the file that `out` replaced
 
 
 class Building(ProjectBase):
@@ -84,6 +86,7 @@ class Building(ProjectBase):
         if strict and diagnostics:
             return result
         instructions = self._in_target("IMPORT.md")
+        backup = keep_copy(self.root, path, content)
         mode = OWNER_ONLY if secrets else None
         # The workflow file takes its place last: by then its tag can be traced to a snapshot.
         with replacing(path, mode) as new_workflow, replacing(instructions) as new_instructions:
@@ -93,7 +96,7 @@ class Building(ProjectBase):
             )
             if snapshot:
                 self._remember_build(workflow, built.tag, secrets)
-        return result._replace(ok=True, path=path, instructions=instructions)
+        return result._replace(ok=True, path=path, instructions=instructions, backup=backup)
 
     def _in_target(self, name: str) -> Path:
         return replaceable(self.root, self.target.relative_to(self.root) / name)

@@ -10,12 +10,14 @@ from savflow.core.diagnostics import failure
 from savflow.core.files import write_atomically
 from savflow.graph.model import Workflow
 from savflow.operations.comparing import Comparing
+from savflow.state.kept_copies import keep_copy
 from savflow.state.paths import TARGET_FOLDER, replaceable
 
 
 class View(NamedTuple):
     path: Path
     nodes: int
+    backup: Path | None = None  # a copy of the file that it replaced
 
 
 class Viewing(Comparing):
@@ -67,8 +69,9 @@ class Viewing(Comparing):
                 "workflow_change": change_facts(changes[WORKFLOW]) if WORKFLOW in changes else None,
             }
             content = page(workflow, content, facts, summary)
+        backup = keep_copy(self.root, path, content.encode())
         write_atomically(path, content.encode())
-        return View(path, len(workflow.nodes))
+        return View(path, len(workflow.nodes), backup)
 
     def _last_row_counts(self) -> dict[str, int]:
         from savflow.state.run_state import RunState

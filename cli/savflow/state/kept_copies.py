@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import time
 from collections.abc import Iterator
 from itertools import count
@@ -42,3 +43,13 @@ def new_backup_folder(root: Path) -> Path:
     name = f"{REPLACED_FOLDER}/{time.strftime('%Y-%m-%dT%H%M%S', time.gmtime())}"
     folders = (confined(root, f"{name}-{number}" if number > 1 else name) for number in count(1))
     return next(folder for folder in folders if not folder.exists())
+
+
+def keep_copy(root: Path, path: Path, new: bytes) -> Path | None:
+    """Before `new` is written to a file that the user named. None if nothing of theirs would be lost."""
+    if not path.is_file() or path.is_relative_to(root / TARGET_FOLDER) or path.read_bytes() == new:
+        return None
+    copy = new_backup_folder(root) / path.name
+    copy.parent.mkdir(parents=True)
+    shutil.copy2(path, copy)
+    return copy

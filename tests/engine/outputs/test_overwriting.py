@@ -172,3 +172,11 @@ def test_in_a_folder_of_the_users_only_the_outputs_are_ignored(report, out):
 def test_outside_a_repository_no_ignore_file_is_written(report):
     report("run", *OUT)
     assert sorted(os.listdir(report.root / "close")) == ["manifest.json", "report.csv"]
+
+
+@pytest.mark.parametrize(("command", "name"), [("build", "notes.json"), ("view", "notes.html")])
+def test_the_file_that_build_or_view_replaces_can_be_got_back(report, command, name):
+    report.write(name, "mine")
+    assert "Kept a copy of the replaced file" in report(command, "--out", name).out
+    report(command, "--out", name)
+    assert backups(report, name) == ["mine"]
