@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from savflow.core.columns import DataType
+from savflow.core.columns import NUMERIC, DataType
 
-_SPELLINGS: dict[DataType, str] = {
+_PATTERNS: dict[DataType, str] = {
     "integer": r"-?(0|[1-9][0-9]{0,17})",
     "number": r"-?(0|[1-9][0-9]*)\.[0-9]+",
     "date": r"[0-9]{4}-[0-9]{2}-[0-9]{2}",
@@ -21,10 +21,20 @@ class Parameter(NamedTuple):
     text: str
     type: DataType
 
+    def has_value(self, text: str) -> bool:
+        """As a number, `100` is also `100.0`."""
+        if self.type in NUMERIC and read_parameter(text).type in NUMERIC:
+            return _trimmed(text) == _trimmed(self.text)
+        return text == self.text
+
+
+def _trimmed(number: str) -> str:
+    return number.rstrip("0").rstrip(".") if "." in number else number
+
 
 def read_parameter(text: str) -> Parameter:
     """Types an unquoted value. Codes such as `0123` and `NO` are text."""
-    for data_type, spelling in _SPELLINGS.items():
-        if re.fullmatch(spelling, text):
+    for data_type, pattern in _PATTERNS.items():
+        if re.fullmatch(pattern, text):
             return Parameter(text, data_type)
     return Parameter(text, "string")

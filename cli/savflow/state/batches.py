@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from savflow.core.registry import Json
 from savflow.state.signing import signature
 
 
@@ -26,10 +27,6 @@ class Batch(NamedTuple):
     def is_trusted(self) -> bool:
         """Whether this user added it. Any other counts only if its rows are found in the file."""
         return self == self.signed()
-
-    def differing_parameters(self, parameters: Mapping[str, str]) -> list[str]:
-        """Declaring or removing a parameter does not make the same rows new."""
-        return [name for name, value in self.parameters.items() if parameters.get(name, value) != value]
 
 
 class AppendMemory(NamedTuple):
@@ -53,11 +50,14 @@ def memory_path(file: Path) -> Path:
 
 def read_memory(file: Path) -> AppendMemory:
     """Empty if it is missing or damaged. The file's own rows then show what it holds."""
-    with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):
+    with suppress(OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError):
         if memory_path(file).is_file():
             memory = json.loads(memory_path(file).read_bytes())
-            batches = (
-                Batch(**entry | {"parameters": dict(entry["parameters"])}) for entry in memory["batches"]
-            )
-            return AppendMemory(tuple(batches), int(memory["escaped"]), dict(memory["replaced_tabs"]))
+            batches = tuple(map(_read_batch, memory["batches"]))
+            return AppendMemory(batches, int(memory["escaped"]), dict(memory["replaced_tabs"]))
     return AppendMemory()
+
+
+def _read_batch(entry: Json) -> Batch:
+    batch = Batch(**entry)
+    return batch._replace(row_count=int(batch.row_count), parameters=dict(batch.parameters))

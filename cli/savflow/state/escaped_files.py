@@ -18,20 +18,26 @@ def remember_escaped(path: Path, sha256: str) -> None:
 
 
 def was_escaped(path: Path) -> bool:
+    """A manifest that came with a clone must not change how the user's own file reads, so it is checked."""
     if _same_size(path).is_dir() and (_same_size(path) / sha256_of(path)).exists():
         return True
     path = path.resolve()
     for folder in path.parents:
         with suppress(OSError):  # there is no manifest, or it is someone else's in a folder above
             status = (folder / MANIFEST_FILE).stat()
-            if path in _escaped_in(folder, (status.st_ino, status.st_size, status.st_mtime_ns)):
-                return True
+            if listed := _escaped_in(folder, (status.st_ino, status.st_size, status.st_mtime_ns)).get(path):
+                return listed == sha256_of(path) or _is_remembered(listed)
     return False
 
 
 @lru_cache(maxsize=16)
-def _escaped_in(folder: Path, manifest_version: object) -> set[Path]:
-    return {folder / file.path for file in read_manifest(folder).files if file.escaped}
+def _escaped_in(folder: Path, manifest_version: object) -> dict[Path, str]:
+    return {folder / file.path: file.sha256 for file in read_manifest(folder).files if file.escaped}
+
+
+def _is_remembered(sha256: str) -> bool:
+    """Whether this user wrote such a file, which may have been edited since."""
+    return any(marker.name == sha256 for marker in Path(user_folder(), "escaped").glob("*/*"))
 
 
 def _same_size(path: Path) -> Path:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import glob
 import os
-import re
-from collections.abc import Iterable
+from collections.abc import Collection
+from fnmatch import fnmatchcase
 from pathlib import Path
 
+from savflow.state.batches import memory_path
 from savflow.state.journal import STAGING_PREFIX
 from savflow.state.transaction import content_of
 
@@ -14,10 +16,11 @@ IGNORE_FILE = ".gitignore"
 _HEADING = b"# Outputs of savflow, which hold real data."
 
 
-def ignore_file_for(folder: Path, names: Iterable[str]) -> bytes | None:
+def ignore_file_for(folder: Path, names: Collection[str], patterns: Collection[str]) -> bytes | None:
     """What the folder's `.gitignore` must become for git to ignore these files. None if it already does.
 
     A folder that holds only outputs is ignored whole. In any other, the user's files stay visible to git.
+    A name that may come from the data is covered by one of the glob `patterns`, since git may track the list.
     """
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
         return None
@@ -25,16 +28,25 @@ def ignore_file_for(folder: Path, names: Iterable[str]) -> bytes | None:
     lines = old.splitlines()
     if b"*" in lines:
         return None
-    names = sorted(names)
-    if _holds_only(folder, set(names)):
+    if _holds_only(folder, {*names, *(memory_path(Path(name)).as_posix() for name in names)}):
         return _HEADING + b"\n*\n"
-    own = [IGNORE_FILE] if not old else []
-    patterns = [b"/" + os.fsencode(re.sub(r"[\\*?\[ ]", r"\\\g<0>", name)) for name in (*own, *names)]
-    if not (missing := [pattern for pattern in patterns if pattern not in lines]):
+    # With those of destinations that have since been removed.
+    patterns = [
+        *patterns,
+        *(os.fsdecode(line[1:]) for line in lines if line.startswith(b"/") and b"*" in line),
+    ]
+    wanted = [f"/{_pattern_for(name, patterns)}" for name in sorted(names)]
+    wanted += [memory_path(Path("*")).name, *([] if old else [f"/{IGNORE_FILE}"])]
+    if not (missing := [line for line in dict.fromkeys(map(os.fsencode, wanted)) if line not in lines]):
         return None
     heading = [] if _HEADING in lines else [_HEADING]
     start = old if old.endswith(b"\n") or not old else old + b"\n"
     return start + b"".join(line + b"\n" for line in (*heading, *missing))
+
+
+def _pattern_for(name: str, patterns: Collection[str]) -> str:
+    matching = (each for each in patterns if fnmatchcase(name, each) and each.count("/") == name.count("/"))
+    return next(matching, glob.escape(name))
 
 
 def _holds_only(folder: Path, names: set[str]) -> bool:

@@ -41,7 +41,7 @@ def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST_FILE
     if not os.path.lexists(path):
         return Manifest()
-    with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
+    with suppress(ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
         record = json.loads(path.read_bytes() if path.is_file() else b"")
         checksum = record.pop("checksum", None)
         intact = checksum == _checksum(record) if checksum else record["savflow"] == _WITHOUT_CHECKSUM

@@ -115,7 +115,9 @@ def test_a_memory_from_someone_else_cannot_keep_a_batch_out(log, colleague):
     assert ids(log.root / "close/log.csv") == [1, 2, 3]
 
 
-@pytest.mark.parametrize("damage", ["", "[]", '{"batches": [{"tab": 1}]}', '{"batches": 3}'])
+@pytest.mark.parametrize(
+    "damage", ["", "[]", '{"batches": [{"tab": 1}]}', '{"batches": 3}', '{"batches": [], "escaped": 1e999}']
+)
 def test_a_damaged_memory_repeats_nothing(log, damage):
     log("run", *OUT)
     log.write("close/.log.csv.batches", damage)
@@ -222,3 +224,58 @@ def test_beside_an_appended_tab_the_tab_of_a_value_that_has_gone_keeps_no_rows(l
     log("run", *FEBRUARY)
     path = log.root / OUTPUTS / "book.xlsx"
     assert [ids(path, tab) for tab in ("Log", "1", "2", "3")] == [[1, 2, 3], [], [], [3]]
+
+
+@pytest.mark.parametrize(
+    "saved", ["Day,Amount\n1/31/2025,100\n2/5/2025,50\n", "Day,Amount\n2025-01-31,1\n2025-02-05,50\n"]
+)
+@pytest.mark.parametrize(("answer", "rows"), [("--already-appended", 2), ("--append-again", 4)])
+def test_an_edited_file_with_no_memory_stops_the_run_until_the_user_has_looked(project, saved, answer, rows):
+    project.source("s", {"Day": "date", "Amount": "number"}, [["2025-01-31", 100], ["2025-02-05", 50]])
+    project.node("destination.log", "input: source.s\nappend: true")
+    project.write("close/log.csv", saved)
+    assert codes(project, *OUT, code=1) == ["append-unsure"]
+    project("run", *OUT, answer)
+    assert codes(project, *OUT, "--full") == ["append-repeat"]
+    assert len(project.read("close/log.csv").splitlines()) == 1 + rows
+
+
+def test_with_no_memory_the_manifest_still_shows_that_these_inputs_were_appended(log):
+    log("run", *OUT, *FEBRUARY)
+    (log.root / "close/.log.csv.batches").unlink()
+    log.write("close/log.csv", "Id,Amount\n3,8\n")
+    assert codes(log, *OUT, *FEBRUARY, code=1) == ["append-unsure"]
+    assert codes(log, *OUT) == []
+
+
+def test_a_parameter_that_is_declared_later_counts_as_having_had_its_default(log):
+    log("run")
+    log.write("savflow.yml", "name: Rent\nparameters: {period: jan, rate: 100}\n")
+    assert codes(log, "--param", "period=feb") == ["append-same-rows"]
+    assert codes(log) == codes(log, "--param", "rate=100.0") == ["append-repeat"]
+    log.write("savflow.yml", "name: Rent\nparameters: {period: mar, rate: 100}\n")
+    assert codes(log) == ["append-same-rows"]
+    assert len(lines(log, "log.csv")) == 6
+
+
+def test_with_no_memory_the_same_rows_under_another_parameter_are_not_taken_for_a_repeat(log):
+    log.write("savflow.yml", "name: Rent\nparameters: {period: jan}\n")
+    log.write("close/log.csv", BOTH)
+    assert codes(log, *OUT, "--param", "period=feb", code=1) == ["append-unsure"]
+
+
+def test_a_date_that_is_declared_as_a_datetime_is_the_same_batch(project):
+    project.node("destination.log", "input: source.s\nappend: true")
+    for data_type in ("date", "datetime"):
+        project.source("s", {"Day": data_type}, [["2025-01-31"]])
+        project("run")
+    assert lines(project, "log.csv") == ["2025-01-31"]
+
+
+def test_a_tab_that_was_renamed_by_hand_is_reported(log):
+    log.node("destination.log", "input: source.s\nfile: log.xlsx\nappend: true")
+    log("run")
+    book = load_workbook(log.root / OUTPUTS / "log.xlsx")
+    book["log"].title = "2024"
+    book.save(log.root / OUTPUTS / "log.xlsx")
+    assert codes(log, *FEBRUARY) == ["append-new-file"]

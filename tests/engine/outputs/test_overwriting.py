@@ -180,3 +180,22 @@ def test_the_file_that_build_or_view_replaces_can_be_got_back(report, command, n
     assert "Kept a copy of the replaced file" in report(command, "--out", name).out
     report(command, "--out", name)
     assert backups(report, name) == ["mine"]
+
+
+def test_no_value_from_the_data_gets_into_a_tracked_ignore_file(report):
+    report.node("destination.report", 'input: source.s\nfile: "{Amount}.csv"')
+    report.commit()
+    report("run", "--out", ".")
+    report("rm", "destination.report")
+    report("run", "--out", ".")
+    assert "100" not in report.read(".gitignore")
+    assert report.git("ls-files", "--others", "--exclude-standard") == ""
+
+
+def test_the_files_of_earlier_runs_are_ignored_too(report):
+    report.node("destination.other", "input: source.s")
+    report("run", *OUT)
+    report.write("close/notes.md", "mine")
+    report.git("init", "-q")
+    report("run", *OUT, "--nodes", "other")
+    assert report.git("ls-files", "--others", "--exclude-standard", "close") == "close/notes.md\n"

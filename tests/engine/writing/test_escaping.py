@@ -1,6 +1,7 @@
 """Text stays text in CSV outputs."""
 
 import csv
+import json
 import random
 import shutil
 
@@ -111,3 +112,19 @@ def test_new_drafts_and_the_sample_escape(project, tmp_path):
     project("apply", "--yes")
     project("run")
     assert cells(project) == ["'=1+1"]
+
+
+def test_a_manifest_that_came_with_a_clone_cannot_change_how_a_file_reads(project):
+    write(project, ["'-adj"])
+    listed = {"path": "data/s.csv", "nodes": [], "sha256": "0", "escaped": 1}
+    project.write("manifest.json", json.dumps({"savflow": "0.1.0", "outputs": [listed]}))
+    assert project.rows("s")[0]["Text"] == "'-adj"
+    project.write("manifest.json", project.read("manifest.json").replace(": 1}", ": 1e999}"))
+    assert project.rows("s")[0]["Text"] == "'-adj"
+
+
+def test_our_own_file_keeps_its_true_values_after_an_edit(project):
+    write(project, ["=1+1"], "escape_formulas: true")
+    project("run", "--out", "close")
+    project.write("close/out.csv", project.read("close/out.csv") + "added,1\n")
+    assert [row["Text"] for row in project.rows("s", "--source", "s=close/out.csv")] == ["=1+1", "added"]

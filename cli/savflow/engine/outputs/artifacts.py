@@ -18,7 +18,7 @@ from savflow.steps.destination import PLAIN_CSV, Destination, FileOptions, Namin
 from savflow.steps.source import Source
 
 if TYPE_CHECKING:
-    from savflow.engine.writing.appending import AppendPlan
+    from savflow.engine.writing.appending import Appender, AppendPlan
     from savflow.engine.writing.pieces import Piece
     from savflow.state.batches import AppendMemory
 
@@ -64,7 +64,7 @@ class RunArtifact:
     appends = False
 
     def stage(
-        self, results: Sequence[Result], session: Session, scratch: Scratch, append_again: bool
+        self, results: Sequence[Result], session: Session, scratch: Scratch, appender: Callable[[], Appender]
     ) -> Iterator[StagedFile]:
         raise NotImplementedError
 
@@ -96,7 +96,7 @@ class Output(RunArtifact):
         return output
 
     def stage(
-        self, results: Sequence[Result], session: Session, scratch: Scratch, append_again: bool
+        self, results: Sequence[Result], session: Session, scratch: Scratch, appender: Callable[[], Appender]
     ) -> Iterator[StagedFile]:
         from savflow.engine.writing.files import pieces_by_file, write_file
 
@@ -106,7 +106,7 @@ class Output(RunArtifact):
         ]
         files = {self.folder / pieces[0].path: pieces for pieces in pieces_by_file(items, session.database)}
         if self.appends:
-            yield from self._append(files, session, scratch, append_again)
+            yield from self._append(files, session, scratch, appender())
             return
         for path, pieces in files.items():
             staged = scratch(path)
@@ -114,13 +114,11 @@ class Output(RunArtifact):
             yield StagedFile(path, staged, sha256_of(staged), escaped)
 
     def _append(
-        self, files: Mapping[Path, Sequence[Piece]], session: Session, scratch: Scratch, again: bool
+        self, files: Mapping[Path, Sequence[Piece]], session: Session, scratch: Scratch, appender: Appender
     ) -> Iterator[StagedFile]:
-        from savflow.engine.writing.appending import Appender, memory_after
+        from savflow.engine.writing.appending import memory_after
         from savflow.engine.writing.files import write_file
 
-        parameters = {name: value.text for name, value in self.workflow.settings.parameters.items()}
-        appender = Appender(session.database, session.cache.digest, parameters, again)
         for path, pieces in files.items():
             staged = scratch(path)
             plan = appender.plan(pieces, path)
@@ -141,7 +139,7 @@ class Intermediate(RunArtifact):
         self.folder, self.place = folder, folder / f"{reference}.parquet"
 
     def stage(
-        self, results: Sequence[Result], session: Session, scratch: Scratch, append_again: bool
+        self, results: Sequence[Result], session: Session, scratch: Scratch, appender: Callable[[], Appender]
     ) -> Iterator[StagedFile]:
         staged = scratch(self.place)
         results[0].export(session.connection, staged)
@@ -159,7 +157,7 @@ class Upload(RunArtifact):
         self.step = Destination(name, Naming(name), layout=layout, escape_formulas=False)
 
     def stage(
-        self, results: Sequence[Result], session: Session, scratch: Scratch, append_again: bool
+        self, results: Sequence[Result], session: Session, scratch: Scratch, appender: Callable[[], Appender]
     ) -> Iterator[StagedFile]:
         from savflow.engine.writing.files import pieces_by_file, write_file
 

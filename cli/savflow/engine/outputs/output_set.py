@@ -121,6 +121,13 @@ class OutputSet:
         if not self._force:
             self._guard.require_own([file.path for file in files if self._changes(file) and _replaces(file)])
 
+    def ignore_in_git(self, names: Sequence[str], patterns: Sequence[str]) -> None:
+        """`patterns` match the files that the workflow's destinations write."""
+        if not self._guard.is_in_target(self._outputs):
+            ignore_file = confined(self._outputs, IGNORE_FILE)
+            if content := ignore_file_for(self._outputs, [*names, MANIFEST_FILE], patterns):
+                self._transaction.write(ignore_file, content)
+
     def commit(self, files: Sequence[StagedFile], stale: Sequence[Path], manifest: bytes | None) -> None:
         changed = [file for file in files if self._changes(file)]
         in_outputs = [path for path in (*(file.path for file in changed), *stale) if self._is_output(path)]
@@ -133,8 +140,6 @@ class OutputSet:
             manifest = None
         if manifest:
             self._prepare_manifest(changes_files=bool(in_outputs))
-        if manifest or in_outputs:
-            self._ignore_in_git(files)
         for path in stale:
             self._back_up(path)
             self._transaction.delete(path)
@@ -166,16 +171,6 @@ class OutputSet:
             self._back_up(self._manifest)
         if changes_files:  # so that nobody who looks at the folder after a kill takes it for whole
             self._transaction.write(self._manifest, UNFINISHED_MANIFEST)
-
-    def _ignore_in_git(self, files: Sequence[StagedFile]) -> None:
-        if self._guard.is_in_target(self._outputs):
-            return
-        paths = [self._manifest, *(file.path for file in files if self._is_output(file.path))]
-        paths += [memory_path(file.path) for file in files if file.memory]
-        ignore_file = confined(self._outputs, IGNORE_FILE)
-        names = (path.relative_to(self._outputs).as_posix() for path in paths)
-        if content := ignore_file_for(self._outputs, names):
-            self._transaction.write(ignore_file, content)
 
     def _put(self, file: StagedFile) -> None:
         path, changes = file.path, self._changes(file)

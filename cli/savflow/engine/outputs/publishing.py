@@ -14,7 +14,7 @@ from savflow.engine.outputs.artifacts import Folders, Output, RunArtifact, Stage
 from savflow.engine.outputs.inputs import ProjectInputs
 from savflow.engine.outputs.older_files import OlderFiles, RunOutcome
 from savflow.engine.outputs.output_set import OutputSet, OverwriteError, OverwriteGuard
-from savflow.engine.outputs.writer import OutputWriter, WriteOptions
+from savflow.engine.outputs.writer import OutputWriter, WriteOptions, file_pattern
 from savflow.engine.reports import NodeRun, OutputFile, RunReport
 from savflow.engine.session import Session
 from savflow.engine.tasks import Port, Tasks, on_node
@@ -27,13 +27,13 @@ class Publisher:
     def __init__(
         self, session: Session, tasks: Tasks, folders: Folders, state: RunState, options: WriteOptions
     ) -> None:
-        self.writer = OutputWriter(session, tasks, state, options)
+        self._last = read_manifest(folders.outputs)
+        self.writer = OutputWriter(session, tasks, state, self._last, options)
         self.unwritten: dict[str, NodeRun] = {}  # by destination
         self._tasks = tasks
         self._folders = folders
         self._state = state
         self._force = options.force
-        self._last = read_manifest(folders.outputs)
         read = (
             (step_node.node, file.path)
             for step_node in tasks.workflow.steps()
@@ -103,6 +103,9 @@ class Publisher:
             for warning in self.writer.append_warnings(artifact, staged)
         ]
         try:
+            if has_news:
+                patterns = map(file_pattern, all_outputs(self._tasks.workflow, self._folders.outputs))
+                self._files.ignore_in_git([file.path for file in (*listed, *older)], list(patterns))
             self._files.commit(
                 [file for staged in self._ready.values() for file in staged or ()], stale, content
             )

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import glob
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, failure
 from savflow.core.version import code_fingerprint
@@ -19,18 +20,26 @@ from savflow.state.batches import memory_path
 from savflow.state.escaped_files import remember_escaped
 from savflow.state.journal import Journal, Transaction
 from savflow.state.kept_copies import appended_copy, lost_appended_files
+from savflow.state.manifest import Manifest
 from savflow.state.paths import shown_name
 from savflow.state.run_state import OutputState, RunState
+
+if TYPE_CHECKING:
+    from savflow.engine.writing.appending import Appender
 
 
 class WriteOptions(NamedTuple):
     full: bool = False  # use nothing from earlier runs
     force: bool = False  # replace files that savflow did not write, or that were edited since
     append_again: bool = False  # add a batch to a file that already has it
+    already_appended: bool = False  # where that cannot be told, take it that the file has the batch
 
 
 class OutputWriter:
-    def __init__(self, session: Session, tasks: Tasks, state: RunState, options: WriteOptions) -> None:
+    def __init__(
+        self, session: Session, tasks: Tasks, state: RunState, last: Manifest, options: WriteOptions
+    ) -> None:
+        self._last = last
         self._session = session
         self._tasks = tasks
         self._state = state
@@ -66,7 +75,9 @@ class OutputWriter:
         results = [execution.results[port] for port in artifact.ports]
         try:
             with duckdb_errors():
-                return list(artifact.stage(results, self._session, scratch, self._options.append_again))
+                return list(
+                    artifact.stage(results, self._session, scratch, lambda: self._appender(artifact.folder))
+                )
         except QueryError as error:
             raise error.of(f"`{artifact.place.name}` could not be written") from None
         except OSError as error:
@@ -135,11 +146,26 @@ class OutputWriter:
                 for path, copy in lost_appended_files(root, output.folder, file_pattern(output)):
                     for to, source in ((memory_path(path), memory_path(copy)), (path, copy)):
                         transaction.copy(to, source, self._digest(source))
-                    message = f"`{self._name(path)}` was deleted, so its earlier rows were brought back"
-                    help = f"to start it afresh, delete both it and `{self._name(copy)}`"
+                    message = f"`{self._name(path)}` was deleted, and is back as the last run left it"
+                    help = f"make any later edits again; to start afresh, delete both it and `{self._name(copy)}`"
                     found.append(Diagnostic("warning", "append-restored", message, help, output.nodes[0]))
                 transaction.commit()
         return found
+
+    def _appender(self, folder: Path) -> Appender:
+        from savflow.engine.writing.appending import Appender, AppendOptions, EarlierRun
+
+        settings, earlier_runs = self._tasks.workflow.settings, {}
+        inputs = {file.sha256 for files in self._tasks.files.values() for file in files}
+        for file in self._last.files:
+            run = self._last.record if file.run is None else file.run
+            with suppress(KeyError, TypeError, ValueError):  # the manifest has no such record
+                had_same_inputs = bool(inputs) and inputs <= {entry["sha256"] for entry in run["inputs"]}
+                earlier_runs[folder / file.path] = EarlierRun(dict(run["parameters"]), had_same_inputs)
+        defaults = settings.spec.get("parameters", {})
+        again, already = self._options.append_again, self._options.already_appended
+        options = AppendOptions(settings.parameters, defaults, earlier_runs, again, already)
+        return Appender(self._session.database, self._digest, options)
 
     def _record(self, artifact: RunArtifact) -> OutputState | None:
         return self._state.outputs.get(self._name(artifact.place))

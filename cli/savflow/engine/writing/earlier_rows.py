@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import csv
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
@@ -15,6 +16,8 @@ from savflow.core.diagnostics import counted
 from savflow.core.escaping import unescaped
 from savflow.engine.reading.grid import LONGEST_ROW, cell_text
 from savflow.engine.writing.pieces import Piece
+
+_DATE = re.compile("[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
 
 
 class EarlierFile:
@@ -69,6 +72,15 @@ def comparable(cells: list[str]) -> tuple[object, ...]:
     while values and values[-1] == "":
         values.pop()
     return tuple(values)
+
+
+def roughly_comparable(cells: list[str]) -> tuple[object, ...]:
+    """As `comparable`, and also where Excel has rewritten dates, or put separators in numbers."""
+    return comparable([_in_any_order(cell) if _DATE.match(cell) else cell.replace(",", "") for cell in cells])
+
+
+def _in_any_order(date: str) -> str:
+    return str(sorted(int(part) % 100 for part in re.findall("[0-9]{1,4}", date)[:3]))
 
 
 def _comparable(cell: str) -> object:

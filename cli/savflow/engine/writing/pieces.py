@@ -64,8 +64,12 @@ class Piece(NamedTuple):
                 "append-columns", problem, "give the output another `file` or `tab`, or the same columns"
             )
 
+    @property
+    def label(self) -> str:
+        return f"`{self.path}`, tab `{self.tab}`" if self.tab else f"`{self.path}`"
+
     def refusal(self, code: str, problem: str, help: str) -> SavflowError:
-        return failure(code, f"`{self.path}`{f', tab `{self.tab}`' if self.tab else ''}: {problem}", help)
+        return failure(code, f"{self.label}: {problem}", help)
 
 
 def pieces_of(step: Destination, table: Table, database: Database) -> Iterator[Piece]:

@@ -9,7 +9,7 @@ from lxml import etree
 
 from savflow.engine.writing.xlsx.book import Book, tab_key
 from savflow.engine.writing.xlsx.ranges import WHOLE_TAB, Range, References, references
-from savflow.engine.writing.xlsx.sheet import Formula, Sheet, cells_of
+from savflow.engine.writing.xlsx.sheet import CellFormula, Sheet, cells_of
 
 # These reach beyond the cells that they name, but stay on the same tabs.
 _REACH_FURTHER = frozenset(("offset", "sumif", "averageif", ":"))
@@ -26,7 +26,7 @@ def remove_stale_results(book: Book, written: Mapping[str, Range]) -> None:
     resolver = _Resolver(book)
     # Staleness spreads by whole columns, so a running balance takes one pass rather than one for each row.
     stale_columns: dict[str, int] = defaultdict(int)
-    stale: dict[Sheet, list[Formula]] = defaultdict(list)
+    stale: dict[Sheet, list[CellFormula]] = defaultdict(list)
     remaining = [(sheet, formula, resolver.reads(formula.reads, sheet)) for sheet, formula in pending]
     while True:
         before, checking, remaining = dict(stale_columns), remaining, []
@@ -92,7 +92,7 @@ def _column_bits(cells: Range) -> int:
     return (2 << max(cells.right, 0)) - (1 << max(cells.left, 0))
 
 
-def _remove_results(sheet: Sheet, formulas: list[Formula]) -> None:
+def _remove_results(sheet: Sheet, formulas: list[CellFormula]) -> None:
     columns: dict[int, int] = defaultdict(int)
     for formula in formulas:
         for number in formula.results.rows:

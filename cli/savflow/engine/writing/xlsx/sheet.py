@@ -23,7 +23,7 @@ _CONTENT = re.compile(rb"[<:](?:v|is|f)[\s/>]")
 _BATCH = 1_000  # rows
 
 
-class Formula(NamedTuple):
+class CellFormula(NamedTuple):
     row: int
     column: int
     results: Range  # more than its own cell if it is an array formula
@@ -66,7 +66,7 @@ class Sheet:
         return [number for number in sorted(self.rows, reverse=True) if _CONTENT.search(self.rows[number])]
 
     @cached_property
-    def formulas(self) -> list[Formula]:
+    def formulas(self) -> list[CellFormula]:
         found, formula_tag = [], etree.QName(self.namespace, "f").text
         shared: dict[str | None, References] = {}
         for number, row in self.read([number for number, xml in self.rows.items() if _FORMULA.search(xml)]):
@@ -78,7 +78,7 @@ class Sheet:
                 reads = references("INDIRECT()" if kind == "dataTable" else formula.text or "")
                 if kind == "shared":
                     reads = shared.setdefault(formula.get("si"), _for_all(reads, cell, covered))
-                found.append(Formula(number, column, cell if kind == "shared" else covered, reads))
+                found.append(CellFormula(number, column, cell if kind == "shared" else covered, reads))
         return found
 
     def style_at(self, row: Element | None, column: int) -> int:
