@@ -6,12 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from savflow.core.columns import NUMERIC
-from savflow.sql.conversions import cast, from_units, units
-from savflow.sql.functions import square_root
-from savflow.sql.sheet import OrderTerm
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import (
+from savflow.relational.relation_builder import OrderTerm
+from savflow.relational.values import (
     TRUE,
+    CannotLower,
     Value,
     all_of,
     case,
@@ -23,6 +21,8 @@ from savflow.sql.values import (
     only_if,
     test,
 )
+from savflow.sql.conversions import cast, from_units, units
+from savflow.sql.functions import square_root
 
 
 class AggregateSource(Protocol):

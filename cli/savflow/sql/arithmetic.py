@@ -6,10 +6,9 @@ import re
 
 from savflow.core.columns import NUMERIC, TEMPORAL
 from savflow.formula.parser import INTERVAL_UNITS
+from savflow.relational.values import CannotLower, Value, call, constant, form, null
 from savflow.sql.conversions import as_sql, cast, day_of, from_units, scale_of, toward_zero, units
 from savflow.sql.sandbox import evaluate
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import Value, call, constant, form, null
 
 OPERATORS = ("+", "-", "*", "/", "//", "%")
 

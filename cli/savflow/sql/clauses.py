@@ -2,26 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from savflow.core.diagnostics import did_you_mean, listed
+from savflow.relational.relation_builder import RelationBuilder
+from savflow.relational.relations import is_single
+from savflow.relational.values import CannotLower, Value
 from savflow.sql import functions
 from savflow.sql.expressions import COMPARISONS, MISTAKEN, Expressions
-from savflow.sql.relations import is_single
+from savflow.sql.reader import Reader
 from savflow.sql.scopes import OuterContext, Scope
-from savflow.sql.sheet import RelationBuilder
 from savflow.sql.subqueries import Subquery
-from savflow.sql.syntax import CannotLower, Syntax, arguments, conjuncts, place, walk
-from savflow.sql.values import Value
-
-if TYPE_CHECKING:
-    from savflow.sql.queries import Reader
+from savflow.sql.syntax import Syntax, arguments, conjuncts, place, walk
 
 
 class RowExpressions(Expressions):
-    def __init__(self, reader: Reader, sheet: RelationBuilder, scope: Scope, around: OuterContext) -> None:
+    def __init__(self, reader: Reader, builder: RelationBuilder, scope: Scope, around: OuterContext) -> None:
         super().__init__(reader.text)
-        self.reader, self.sheet, self.scope, self.around = reader, sheet, scope, around
+        self.reader, self.builder, self.scope, self.around = reader, builder, scope, around
         self.settled: dict[int, Value] = {}  # by a node's id, each aggregate and subquery once it is read
 
     def column(self, node: Syntax) -> Value:
@@ -79,7 +75,7 @@ class RowExpressions(Expressions):
         tested = node["children"][0] if denied else node
         if tested.get("subquery_type") not in ("EXISTS", "ANY") or id(tested) in self.settled:
             condition = self.condition(node)
-            self.sheet.keep([condition])
+            self.builder.keep([condition])
             return
         try:
             subquery = self._subquery(tested)
@@ -98,10 +94,10 @@ class RowExpressions(Expressions):
                 "several-rows", message, place(node), "choose one, with `MAX(…)` or `ORDER BY … LIMIT 1`"
             )
         if node["subquery_type"] != "ANY":
-            return Subquery(self.sheet, rows)
+            return Subquery(self.builder, rows)
         child = node["child"]
         tested = arguments(child) if child.get("function_name") == "row" else [child]
         op = COMPARISONS.get(node["comparison_type"])
         if op is None or (len(tested) > 1 and op != "="):
             raise CannotLower()
-        return Subquery(self.sheet, rows, [self.value(each) for each in tested], op)
+        return Subquery(self.builder, rows, [self.value(each) for each in tested], op)

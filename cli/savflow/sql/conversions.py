@@ -8,9 +8,8 @@ from decimal import Decimal
 
 from savflow.core.columns import NUMERIC, TEMPORAL
 from savflow.core.dialect import duckdb_text
+from savflow.relational.values import CannotLower, SqlType, Value, call, constant, form, null, only_if, test
 from savflow.sql.sandbox import SQL_TYPES, evaluate
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import SqlType, Value, call, constant, form, null, only_if, test
 
 _AS_NUMBER, _AS_DATETIME = "TO_NUMBER({0})", "TO_DATETIME({0})"
 _FROM_UNITS = "({0}) / {1}"

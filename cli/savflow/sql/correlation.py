@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from savflow.sql.functions import coalesce
-from savflow.sql.relations import (
+from savflow.relational.relation_builder import RelationBuilder
+from savflow.relational.relations import (
     COUNTS,
     Calc,
     Compute,
@@ -23,9 +23,8 @@ from savflow.sql.relations import (
     is_single,
     only,
 )
-from savflow.sql.sheet import RelationBuilder
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import SAME, Slot, Value, constant, test
+from savflow.relational.values import SAME, CannotLower, Slot, Value, constant, test
+from savflow.sql.functions import coalesce
 
 Detached = tuple[Relation, list[Value]]  # rows, and the conditions that pick those of one outer row
 
@@ -94,7 +93,7 @@ def _within(rows: Compute, keys: Iterable[Slot], moved: Mapping[Slot, Slot]) -> 
 
 def _keyed(rows: Relation, conditions: list[Value]) -> tuple[Relation, tuple[Slot, ...], list[Value]]:
     """Equalities pick whole groups of rows, so they can move past a step that works within those groups."""
-    sheet, keys, keyed = RelationBuilder(rows), [], []
+    builder, keys, keyed = RelationBuilder(rows), [], []
     for condition in conditions:
         if not condition.slots.isdisjoint(rows.columns):
             if condition.form not in ("{0} = {1}", SAME):
@@ -102,10 +101,10 @@ def _keyed(rows: Relation, conditions: list[Value]) -> tuple[Relation, tuple[Slo
             own, other = sorted(condition.parts, key=lambda part: part.slots.isdisjoint(rows.columns))
             if not own.slots <= rows.columns.keys() or not other.slots.isdisjoint(rows.columns):
                 raise _Stuck
-            keys.append(sheet.column(own, "key"))
+            keys.append(builder.column(own, "key"))
             condition = test(condition.form, other, keys[-1].value)
         keyed.append(condition)
-    return sheet.rows, tuple(dict.fromkeys(keys)), keyed
+    return builder.rows, tuple(dict.fromkeys(keys)), keyed
 
 
 def _lifted(rows: Relation, outer: Collection[Slot]) -> Detached:

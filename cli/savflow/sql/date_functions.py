@@ -6,11 +6,10 @@ import re
 from functools import partial
 
 from savflow.formula.dates import PERIOD_STARTS, parse_by_format
+from savflow.relational.values import CannotLower, Value, call, form
 from savflow.sql.arithmetic import arithmetic, days_between, moved
 from savflow.sql.conversions import cast, day_of, toward_zero
 from savflow.sql.functions import spells
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import Value, call, form
 
 _PARTS = {
     **{

@@ -5,14 +5,9 @@ from __future__ import annotations
 from decimal import Decimal
 
 from savflow.formula.parser import INTERVAL_UNITS
-from savflow.sql import date_functions, functions, text_functions  # noqa: F401 (they fill the table)
-from savflow.sql.arithmetic import OPERATORS, arithmetic, interval, interval_in, negative
-from savflow.sql.conversions import cast, compared, condition, to_decimal, toward_zero, unified
-from savflow.sql.sandbox import QueryRejected
-from savflow.sql.syntax import CannotLower, Syntax, arguments, place, whole_number
-from savflow.sql.text import QueryText
-from savflow.sql.values import (
+from savflow.relational.values import (
     SAME,
+    CannotLower,
     SqlType,
     Value,
     all_of,
@@ -25,6 +20,12 @@ from savflow.sql.values import (
     only_if,
     test,
 )
+from savflow.sql import date_functions, functions, text_functions  # noqa: F401 (they fill the table)
+from savflow.sql.arithmetic import OPERATORS, arithmetic, interval, interval_in, negative
+from savflow.sql.conversions import cast, compared, condition, to_decimal, toward_zero, unified
+from savflow.sql.sandbox import QueryRejected
+from savflow.sql.syntax import Syntax, arguments, place, whole_number
+from savflow.sql.text import QueryText
 
 COMPARISONS = {
     "COMPARE_EQUAL": "=",

@@ -7,6 +7,19 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from savflow.core.columns import NUMERIC, TEMPORAL
+from savflow.relational.values import (
+    CannotLower,
+    SqlType,
+    Value,
+    call,
+    case,
+    constant,
+    form,
+    is_null,
+    negated,
+    null,
+    only_if,
+)
 from savflow.sql.arithmetic import arithmetic
 from savflow.sql.conversions import (
     cast,
@@ -18,19 +31,6 @@ from savflow.sql.conversions import (
     toward_zero,
     unified,
     units,
-)
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import (
-    SqlType,
-    Value,
-    call,
-    case,
-    constant,
-    form,
-    is_null,
-    negated,
-    null,
-    only_if,
 )
 
 Spelling = Callable[..., Value]

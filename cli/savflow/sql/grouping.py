@@ -4,30 +4,31 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.sql.relations import Calc, GroupBy, Union
-from savflow.sql.sheet import OrderTerm, RelationBuilder, result_of
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import TRUE, Slot, Value, constant, flag, null, only_if, test
+from savflow.relational.relation_builder import OrderTerm, RelationBuilder, result_of
+from savflow.relational.relations import Calc, GroupBy, Union
+from savflow.relational.values import TRUE, CannotLower, Slot, Value, constant, flag, null, only_if, test
 
 _MOST_SETS = 16
 
 
 class Grouping:
-    """Collects the aggregates that a SELECT asks for, and then turns its sheet into the groups."""
+    """Collects the aggregates that a SELECT asks for, and then turns its builder into the groups."""
 
-    def __init__(self, sheet: RelationBuilder, keys: Sequence[Value], sets: Sequence[Sequence[int]]) -> None:
+    def __init__(
+        self, builder: RelationBuilder, keys: Sequence[Value], sets: Sequence[Sequence[int]]
+    ) -> None:
         if len(sets) > _MOST_SETS:
             raise CannotLower(f"more than {_MOST_SETS} grouping sets")
-        self._sheet = sheet
-        self._slots = {key: sheet.column(key, "key") for key in keys}
+        self._builder = builder
+        self._slots = {key: builder.column(key, "key") for key in keys}
         self._sets = [tuple(dict.fromkeys(self._slots[keys[index]] for index in each)) for each in sets]
         self._measures: dict[Calc, Slot] = {}
         self._left_out = {slot: Slot(f"{slot.name} left out", "integer") for slot in self._slots.values()}
         self.keys: dict[Value, Value] = {}  # each key's expression, with its column in the groups
 
     def measure(self, calc: str, value: Value | None, separator: str | None = None) -> Value:
-        topic = self._sheet.topic
-        argument = value and self._sheet.column(value, f"{topic} of the row")
+        topic = self._builder.topic
+        argument = value and self._builder.column(value, f"{topic} of the row")
         wanted = Calc(calc, argument, option=separator)
         name = f"{calc.lower()} of {argument.name if argument else 'rows'}"
         if value and value.parts:
@@ -35,20 +36,20 @@ class Grouping:
         return self._measures.setdefault(wanted, result_of(wanted, name)).value
 
     def once(self, value: Value) -> Value:
-        slot = self._sheet.column(value)
+        slot = self._builder.column(value)
         return self._on_first_row(slot.value, Calc("ROW_NUM", None, (slot,), ((slot, False),)))
 
     def first(self, value: Value, keys: Sequence[OrderTerm], among: Value) -> Value:
         """The value on the first of a group's rows that meet a condition."""
         if among != TRUE:
             keys, value = [OrderTerm(flag(among), True, False), *keys], only_if(among, value)
-        turn = Calc("ROW_NUM", order=self._sheet.order(keys), ties_matter=True)
+        turn = Calc("ROW_NUM", order=self._builder.order(keys), ties_matter=True)
         return self.measure("MAX", self._on_first_row(value, turn))
 
     def _on_first_row(self, value: Value, turn: Calc) -> Value:
         if len(self._sets) > 1:
             raise CannotLower("this aggregate over grouping sets")
-        position = self._sheet.window(turn._replace(partition=(*self._sets[0], *turn.partition)))
+        position = self._builder.window(turn._replace(partition=(*self._sets[0], *turn.partition)))
         return only_if(test("{0} = 1", position.value), value)
 
     def left_out(self, key: Value) -> Value:
@@ -58,9 +59,9 @@ class Grouping:
         return self._left_out[self._slots[key]].value if len(self._sets) > 1 else constant(0)
 
     def finish(self) -> None:
-        rows, measures = self._sheet.rows, tuple((slot, calc) for calc, slot in self._measures.items())
+        rows, measures = self._builder.rows, tuple((slot, calc) for calc, slot in self._measures.items())
         if len(self._sets) == 1:
-            self._sheet.rows = GroupBy((rows,), self._sets[0], measures)
+            self._builder.rows = GroupBy((rows,), self._sets[0], measures)
             self.keys = {key: slot.value for key, slot in self._slots.items()}
             return
         shown = {slot: slot.twin() for slot in self._slots.values()}
@@ -76,5 +77,5 @@ class Grouping:
                 RelationBuilder(GroupBy((rows,), kept, own)).show(("key", value) for value in values)
             )
         slots = (*shown.values(), *self._measures.values(), *self._left_out.values())
-        self._sheet.rows = Union(tuple(levels), slots)
+        self._builder.rows = Union(tuple(levels), slots)
         self.keys = {key: shown[slot].value for key, slot in self._slots.items()}

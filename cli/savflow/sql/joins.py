@@ -7,9 +7,8 @@ from dataclasses import replace
 from datetime import date, datetime
 
 from savflow.formula.parser import MIRRORED
-from savflow.sql.conversions import cast
-from savflow.sql.functions import coalesce
-from savflow.sql.relations import (
+from savflow.relational.relation_builder import RelationBuilder
+from savflow.relational.relations import (
     BlendJoin,
     Calc,
     Compute,
@@ -23,8 +22,7 @@ from savflow.sql.relations import (
     only,
     rejected_nulls,
 )
-from savflow.sql.sheet import RelationBuilder
-from savflow.sql.values import (
+from savflow.relational.values import (
     COMPARISONS,
     SAME,
     TRUE,
@@ -39,6 +37,8 @@ from savflow.sql.values import (
     terms,
     test,
 )
+from savflow.sql.conversions import cast
+from savflow.sql.functions import coalesce
 
 Test = tuple[Value, str, Value]
 
@@ -173,10 +173,10 @@ def _outer(join: Join) -> Relation:
     if not once:
         return only(_match(left, right, tests, kind, joiner), join.columns)
     # With one right row for each key, no left row is repeated.
-    tests, sheet = tests or [(_ONE, "=", _ONE)], RelationBuilder(right)
-    keys = [sheet.column(other, "key") for _, _, other in tests]
+    tests, builder = tests or [(_ONE, "=", _ONE)], RelationBuilder(right)
+    keys = [builder.column(other, "key") for _, _, other in tests]
     measures = ((join.mark, Calc("COUNT")),) if join.mark else ()
-    found = GroupBy((sheet.rows,), tuple(dict.fromkeys(keys)), measures)
+    found = GroupBy((builder.rows,), tuple(dict.fromkeys(keys)), measures)
     tests = [(one, op, key.value) for (one, op, _), key in zip(tests, keys, strict=True)]
     return only(_match(left, found, tests, "left" if join.mark else "inner"), join.columns)
 

@@ -9,12 +9,14 @@ from collections.abc import Sequence
 from savflow.core.columns import OPEN, Schema
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
-from savflow.sql.emitting import Emitted, Outlet, emit
+from savflow.relational.emitting import Emitted, Outlet, emit
+from savflow.relational.values import CannotLower
 from savflow.sql.joins import planned
-from savflow.sql.queries import Reader, UnknownName
+from savflow.sql.queries import QueryReader
+from savflow.sql.reader import UnknownName
 from savflow.sql.restrictions import ParsedQuery, parse_query
 from savflow.sql.sandbox import QueryRejected, bind
-from savflow.sql.syntax import CannotLower, place, walk
+from savflow.sql.syntax import place, walk
 from savflow.sql.text import QueryText
 from savflow.steps.base import MAIN
 from savflow.steps.local_sql import LocalSql
@@ -68,7 +70,7 @@ class Lowering:
             )
             return None if self._failed else self._add_local(parsed, inputs, OPEN)
 
-        reader = Reader(self._text, parsed.tree, inputs)
+        reader = QueryReader(self._text, parsed.tree, inputs)
         try:
             rows = reader.read()
             if not reader.suspects and not self._failed:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
-from savflow.sql.relations import Calc, Limit
+from savflow.relational.relation_builder import OrderTerm, RelationBuilder
+from savflow.relational.relations import Calc, Limit
+from savflow.relational.values import FALSE, CannotLower, Value, test
 from savflow.sql.scopes import Scope
-from savflow.sql.sheet import OrderTerm, RelationBuilder
-from savflow.sql.syntax import CannotLower, Syntax, whole_number
-from savflow.sql.values import FALSE, Value, test
+from savflow.sql.syntax import Syntax, whole_number
 
 
 class SelectItem(NamedTuple):
@@ -86,17 +86,17 @@ def sort_keys(
     return keys
 
 
-def limit_rows(sheet: RelationBuilder, limit: Syntax, keys: Sequence[OrderTerm]) -> None:
+def limit_rows(builder: RelationBuilder, limit: Syntax, keys: Sequence[OrderTerm]) -> None:
     rows, skipped = (whole_number(limit[key]) if limit[key] else 0 for key in ("limit", "offset"))
     if rows is None or skipped is None or min(rows, skipped) < 0 or limit["limit_type"] != "ROW_COUNT":
         raise CannotLower("this LIMIT", limit)
     if limit["limit"] and not rows:
-        sheet.keep([FALSE])
+        builder.keep([FALSE])
     elif skipped:
-        order = sheet.order(keys) or ((next(iter(sheet.rows.columns)), False),)
-        position = sheet.window(Calc("ROW_NUM", order=order, ties_matter=True), "position").value
+        order = builder.order(keys) or ((next(iter(builder.rows.columns)), False),)
+        position = builder.window(Calc("ROW_NUM", order=order, ties_matter=True), "position").value
         last = [test("{0} <= {1}", position, skipped + rows)] if rows else []
-        sheet.keep([test("{0} > {1}", position, skipped), *last])
+        builder.keep([test("{0} > {1}", position, skipped), *last])
     elif rows:
-        order = sheet.order(keys)
-        sheet.rows = Limit((sheet.rows,), rows, (), order)
+        order = builder.order(keys)
+        builder.rows = Limit((builder.rows,), rows, (), order)

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from savflow.sql.relations import Relation
+from savflow.relational.relations import Relation
+from savflow.relational.values import Value
 from savflow.sql.syntax import Syntax
-from savflow.sql.values import Value
 
 
 class NamedColumn(NamedTuple):

@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from savflow.relational.relation_builder import OrderTerm, RelationBuilder
+from savflow.relational.relations import Distinct, Limit, Relation
+from savflow.relational.values import TRUE, CannotLower, Value, all_of, form
 from savflow.sql import aggregates
 from savflow.sql.clauses import RowExpressions
 from savflow.sql.grouping import Grouping
 from savflow.sql.outputs import SelectItem, limit_rows, modifier, output_at, outputs_of, sort_keys
-from savflow.sql.relations import Distinct, Limit, Relation
+from savflow.sql.reader import Reader
 from savflow.sql.scopes import OuterContext
-from savflow.sql.sheet import OrderTerm, RelationBuilder
-from savflow.sql.syntax import CannotLower, Syntax, arguments, default_name, walk, whole_number
+from savflow.sql.syntax import Syntax, arguments, default_name, walk, whole_number
 from savflow.sql.tables import read_from
-from savflow.sql.values import TRUE, Value, all_of, form
 from savflow.sql.windows import OverClause
-
-if TYPE_CHECKING:
-    from savflow.sql.queries import Reader
 
 _AGGREGATES = aggregates.NAMES.union(aggregates.PICKS)
 
@@ -58,14 +56,14 @@ class Select(RowExpressions):
         targets = [term(target) for target in self._distinct.get("distinct_on_targets", ())]
         self._qualify()
         if limit := modifier(node, "LIMIT"):
-            self.reader.note_limit(node, self.sheet.rows)
+            self.reader.note_limit(node, self.builder.rows)
         elif not targets:
             self.reader.note_order(node, names, values, keys)
         if self._distinct:
             values, keys = self._deduplicate(names, values, keys if limit or targets else [], targets)
         if limit:
-            limit_rows(self.sheet, limit, keys)
-        return self.sheet.show(zip(names, values, strict=True))
+            limit_rows(self.builder, limit, keys)
+        return self.builder.show(zip(names, values, strict=True))
 
     def value(self, node: Syntax) -> Value:
         if self._keys and self._stage != "matching keys":
@@ -94,7 +92,7 @@ class Select(RowExpressions):
         if (
             table
             or not aliased
-            or (own and not (grouped_away and own[0].value.slots - self.sheet.rows.columns.keys()))
+            or (own and not (grouped_away and own[0].value.slots - self.builder.rows.columns.keys()))
         ):
             return super().column(node)
         if len(aliased) > 1 or any(scope.find(name) for scope in self.around.scopes if not own):
@@ -106,7 +104,7 @@ class Select(RowExpressions):
             raise _NotAKey
         if node["class"] == "WINDOW" and self._stage == "windows" and id(node) not in self.settled:
             self._stage = "rows"
-            window = OverClause(self.sheet, node, *self._over(node))
+            window = OverClause(self.builder, node, *self._over(node))
             values = [self.value(argument) for argument in arguments(node)]
             where = self.condition(node["filter_expr"]) if node["filter_expr"] else None
             self.settled[id(node)] = window.value(node["function_name"].lower(), values, where)
@@ -120,7 +118,7 @@ class Select(RowExpressions):
         if isinstance(output.source, Value):
             as_is = self._stage == "matching keys"
             return output.source if as_is else self._keys.get(output.source, output.source)
-        self.sheet.topic = output.name or "value"
+        self.builder.topic = output.name or "value"
         self._resolving.append(output.source)
         try:
             return self.value(output.source)
@@ -161,10 +159,10 @@ class Select(RowExpressions):
             keys, sets = [self._key(key) for key in node["group_expressions"]], node["group_sets"] or [[]]
         else:
             return
-        grouping = Grouping(self.sheet, keys, sets)
+        grouping = Grouping(self.builder, keys, sets)
         found = {}
         for output, call in calls:
-            self.sheet.topic = (output and output.name) or "value"
+            self.builder.topic = (output and output.name) or "value"
             own = [output.source] if output and isinstance(output.source, dict) else []
             self._resolving += own
             try:
@@ -199,7 +197,7 @@ class Select(RowExpressions):
         values = [self.value(argument) for argument in arguments(call)]
         where = self.condition(call["filter"]) if call["filter"] else None
         slots = {slot for value in (*values, *filter(None, [where])) for slot in value.slots}
-        if slots and slots.isdisjoint(self.sheet.rows.columns):
+        if slots and slots.isdisjoint(self.builder.rows.columns):
             raise CannotLower("an aggregate of the enclosing query's columns")
         if name in aggregates.PICKS:
             keys, among = aggregates.picked_row(name, values, keys)
@@ -214,11 +212,11 @@ class Select(RowExpressions):
         elif node:
             # Every window sees all the rows, so the whole condition is read before any row goes.
             condition = self.condition(node)
-            self.sheet.keep([condition])
+            self.builder.keep([condition])
 
     def _first(self, rows: int, partition: Sequence[Value], keys: Sequence[OrderTerm]) -> None:
-        groups, order = self.sheet.keys(partition), self.sheet.order(keys)
-        self.sheet.rows = Limit((self.sheet.rows,), rows, groups, order)
+        groups, order = self.builder.keys(partition), self.builder.order(keys)
+        self.builder.rows = Limit((self.builder.rows,), rows, groups, order)
 
     def _deduplicate(
         self, names: Sequence[str], values: list[Value], keys: list[OrderTerm], targets: Sequence[Value]
@@ -227,8 +225,8 @@ class Select(RowExpressions):
         if targets or any(key.value not in values for key in keys):
             self._first(1, targets or values, keys)
             return values, keys
-        self.sheet.rows = Distinct((self.sheet.show(zip(names, values, strict=True)),))
-        shown = [slot.value for slot in self.sheet.rows.columns]
+        self.builder.rows = Distinct((self.builder.show(zip(names, values, strict=True)),))
+        shown = [slot.value for slot in self.builder.rows.columns]
         return shown, [key._replace(value=shown[values.index(key.value)]) for key in keys]
 
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from savflow.relational.relation_builder import RelationBuilder
+from savflow.relational.relations import Calc, Distinct, GroupBy, Relation, Union
+from savflow.relational.values import CannotLower, Slot, Value, constant, null, test
 from savflow.sql.conversions import cast, unified
-from savflow.sql.relations import Calc, Distinct, GroupBy, Relation, Union
-from savflow.sql.sheet import RelationBuilder
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import Slot, Value, constant, null, test
 
 
 def combined(operation: str, sides: Sequence[Relation], keep_repeats: bool) -> Relation:
@@ -72,18 +71,20 @@ def _compared(in_both: bool, sides: Sequence[Relation], keep_repeats: bool) -> R
     """Groups the rows of both sides, where unlike in a join a null meets a null."""
     marked = []
     for number, side in enumerate(sides):
-        sheet, slots = RelationBuilder(side), tuple(side.columns)
+        builder, slots = RelationBuilder(side), tuple(side.columns)
         values = [(slot.name, slot.value) for slot in slots]
         if keep_repeats:
-            values.append(("repeat", sheet.window(Calc("ROW_NUM", None, slots, ((slots[0], False),))).value))
-        marked.append(sheet.show([*values, ("side", constant(number))]))
+            values.append(
+                ("repeat", builder.window(Calc("ROW_NUM", None, slots, ((slots[0], False),))).value)
+            )
+        marked.append(builder.show([*values, ("side", constant(number))]))
     *keys, side_number = (rows := stacked(marked)).columns
     first, last = Slot("first side", "integer"), Slot("last side", "integer")
     measures = ((first, Calc("MIN", side_number)), (last, Calc("MAX", side_number)))
-    sheet = RelationBuilder(GroupBy((rows,), tuple(keys), measures))
-    sheet.keep(
+    builder = RelationBuilder(GroupBy((rows,), tuple(keys), measures))
+    builder.keep(
         [test("{0} = 0", first.value), test("{0} = 1", last.value)]
         if in_both
         else [test("{0} = 0", last.value)]
     )
-    return sheet.show((slot.name, slot.value) for slot in keys[: len(sides[0].columns)])
+    return builder.show((slot.name, slot.value) for slot in keys[: len(sides[0].columns)])

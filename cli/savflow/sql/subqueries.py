@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
-from savflow.sql.conversions import compared
-from savflow.sql.correlation import beside, detached
-from savflow.sql.relations import Calc, GroupBy, Join, Relation, is_single
-from savflow.sql.sheet import RelationBuilder, result_of
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import (
+from savflow.relational.relation_builder import RelationBuilder, result_of
+from savflow.relational.relations import Calc, GroupBy, Join, Relation, is_single
+from savflow.relational.values import (
     FALSE,
     TRUE,
+    CannotLower,
     Slot,
     Value,
     all_of,
@@ -24,17 +22,19 @@ from savflow.sql.values import (
     only_if,
     test,
 )
+from savflow.sql.conversions import compared
+from savflow.sql.correlation import beside, detached
 
 
 class Subquery:
     """`EXISTS rows`, or with `tested` values, `tested op ANY rows`, which is also what IN means."""
 
     def __init__(
-        self, sheet: RelationBuilder, rows: Relation, tested: Sequence[Value] = (), op: str = "="
+        self, builder: RelationBuilder, rows: Relation, tested: Sequence[Value] = (), op: str = "="
     ) -> None:
         if tested and len(tested) != len(rows.columns):
             raise CannotLower()
-        self._sheet, self._rows, self._tested = sheet, rows, tested
+        self._builder, self._rows, self._tested = builder, rows, tested
         self._tests = [
             compared(op, value, slot.value) for value, slot in zip(tested, rows.columns, strict=False)
         ]
@@ -48,7 +48,7 @@ class Subquery:
             return
         self._join("anti", self._tests)
         if self._tests:
-            self._sheet.keep([negated(self._meets_a_null())])
+            self._builder.keep([negated(self._meets_a_null())])
 
     def truth(self) -> Value:
         found = self._exists(self._tests)
@@ -63,7 +63,7 @@ class Subquery:
             raise CannotLower()
         [slot] = self._rows.columns
         if is_single(self._rows, or_empty=True):
-            self._sheet.rows = beside(self._sheet.rows, self._rows)
+            self._builder.rows = beside(self._builder.rows, self._rows)
             return slot.value
         rows, value = self._measured(Calc("COUNT"), Calc("MAX", slot))
         return only_if(test("{0} = 1", rows), value)
@@ -83,7 +83,7 @@ class Subquery:
             f"{calc.name.lower()} of {calc.argument.name if calc.argument else 'rows'}" for calc in calcs
         )
         measures = tuple((result_of(calc, name), calc) for calc, name in zip(calcs, names, strict=True))
-        self._sheet.rows = beside(self._sheet.rows, GroupBy((self._rows,), (), measures))
+        self._builder.rows = beside(self._builder.rows, GroupBy((self._rows,), (), measures))
         return [slot.value for slot, _ in measures]
 
     def _exists(self, tests: Sequence[Value]) -> Value:
@@ -94,5 +94,5 @@ class Subquery:
     def _join(
         self, kind: Literal["semi", "anti", "mark"], tests: Sequence[Value], mark: Slot | None = None
     ) -> None:
-        rows, conditions = detached(self._rows, self._sheet.rows)
-        self._sheet.rows = Join((self._sheet.rows, rows), (*conditions, *tests), kind, mark)
+        rows, conditions = detached(self._rows, self._builder.rows)
+        self._builder.rows = Join((self._builder.rows, rows), (*conditions, *tests), kind, mark)

@@ -9,19 +9,12 @@ from typing import Any
 
 from savflow.core.diagnostics import Span
 from savflow.core.dialect import duckdb_text
+from savflow.relational.values import CannotLower
 from savflow.sql.sandbox import QueryRejected, evaluate
 
 Syntax = dict[str, Any]  # a node of the tree that `json_serialize_sql` gives
 
 _NOWHERE = 2**64 - 1
-
-
-class CannotLower(Exception):
-    """Savant has no exact form of a construct, or the construct is a mistake: DuckDB then says which."""
-
-    def __init__(self, what: str = "", node: Syntax | None = None) -> None:
-        super().__init__(what)
-        self.what, self.node = what, node
 
 
 def parse(sql: str) -> list[Syntax]:

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from savflow.relational.relation_builder import RelationBuilder
+from savflow.relational.relations import Join, Relation, filtered, is_single, renamed
+from savflow.relational.values import TRUE, CannotLower, Value, terms
 from savflow.sql.clauses import RowExpressions
 from savflow.sql.conversions import compared
 from savflow.sql.correlation import beside, detached
 from savflow.sql.functions import coalesce
-from savflow.sql.relations import Join, Relation, filtered, is_single, renamed
+from savflow.sql.reader import Reader
 from savflow.sql.restrictions import reference_in
 from savflow.sql.sandbox import distinct_names
 from savflow.sql.scopes import NamedColumn, OuterContext, Scope, scope_of
 from savflow.sql.set_operations import stacked
-from savflow.sql.sheet import RelationBuilder
-from savflow.sql.syntax import CannotLower, Syntax
-from savflow.sql.values import TRUE, Value, terms
-
-if TYPE_CHECKING:
-    from savflow.sql.queries import Reader
+from savflow.sql.syntax import Syntax
 
 _MOST_LISTED_ROWS = 20  # each takes a step
 
@@ -61,7 +57,7 @@ def _listed(reader: Reader, node: Syntax, around: OuterContext) -> Relation:
     one_row, rows = reader.one_row(), []
     for row in node["values"]:
         cells = RowExpressions(reader, RelationBuilder(one_row), Scope(), around)
-        rows.append(cells.sheet.show([(f"col{at}", cells.value(cell)) for at, cell in enumerate(row)]))
+        rows.append(cells.builder.show([(f"col{at}", cells.value(cell)) for at, cell in enumerate(row)]))
     return stacked(rows)
 
 
@@ -89,7 +85,7 @@ def _join(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relation,
     pairs = filtered([left, right], [])
     on = RowExpressions(reader, RelationBuilder(pairs), scope, around)
     conditions += terms("AND", on.condition(node["condition"])) if node["condition"] else []
-    if on.sheet.rows is not pairs:
+    if on.builder.rows is not pairs:
         raise CannotLower("a subquery in an outer join's condition", node["condition"])
     tests = tuple(each for each in conditions if each != TRUE)
     if kind in ("SEMI", "ANTI"):
@@ -98,9 +94,11 @@ def _join(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relation,
     return Join(sides, tests, "left" if kind in ("LEFT", "RIGHT") else "full"), scope
 
 
-def _on(reader: Reader, node: Syntax, sheet: RelationBuilder, scope: Scope, around: OuterContext) -> Relation:
-    RowExpressions(reader, sheet, scope, around).keep(node["condition"])
-    return sheet.rows
+def _on(
+    reader: Reader, node: Syntax, builder: RelationBuilder, scope: Scope, around: OuterContext
+) -> Relation:
+    RowExpressions(reader, builder, scope, around).keep(node["condition"])
+    return builder.rows
 
 
 def _using(node: Syntax, left: Scope, right: Scope) -> tuple[Scope, list[Value]]:

@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import re
 
-from savflow.sql.conversions import cast
-from savflow.sql.functions import Spelling, coalesce, spells
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import (
+from savflow.relational.values import (
+    CannotLower,
     Value,
     all_of,
     call,
@@ -19,6 +17,8 @@ from savflow.sql.values import (
     only_if,
     test,
 )
+from savflow.sql.conversions import cast
+from savflow.sql.functions import Spelling, coalesce, spells
 
 # What DuckDB's `trim` removes. They stand for themselves, since Savant's escapes are not known.
 _SPACES = "[ \u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]"

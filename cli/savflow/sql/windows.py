@@ -5,14 +5,26 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+from savflow.relational.relation_builder import OrderTerm, RelationBuilder
+from savflow.relational.relations import Calc, Order
+from savflow.relational.values import (
+    CannotLower,
+    Slot,
+    Value,
+    case,
+    constant,
+    flag,
+    form,
+    is_null,
+    negated,
+    only_if,
+    test,
+)
 from savflow.sql import aggregates
 from savflow.sql.arithmetic import arithmetic
 from savflow.sql.conversions import cast, unified
 from savflow.sql.functions import apply, coalesce
-from savflow.sql.relations import Calc, Order
-from savflow.sql.sheet import OrderTerm, RelationBuilder
-from savflow.sql.syntax import CannotLower, Syntax, whole_number
-from savflow.sql.values import Slot, Value, case, constant, flag, form, is_null, negated, only_if, test
+from savflow.sql.syntax import Syntax, whole_number
 
 _MOST_NEIGHBOURS = 31  # each row of a sliding frame takes a column
 _MOST_COMPARED = 7  # the formula for the least of them doubles with each
@@ -22,10 +34,10 @@ class OverClause:
     """One OVER clause."""
 
     def __init__(
-        self, sheet: RelationBuilder, node: Syntax, partition: Sequence[Value], keys: Sequence[OrderTerm]
+        self, builder: RelationBuilder, node: Syntax, partition: Sequence[Value], keys: Sequence[OrderTerm]
     ) -> None:
-        self._sheet, self._node, self._keys = sheet, node, keys
-        self._partition = sheet.keys(partition)
+        self._builder, self._node, self._keys = builder, node, keys
+        self._partition = builder.keys(partition)
 
     def value(self, name: str, values: Sequence[Value], where: Value | None) -> Value:
         node = self._node
@@ -71,12 +83,12 @@ class OverClause:
     @cached_property
     def _order(self) -> Order:
         # Savant wants a sort even where any order will do.
-        return self._sheet.order(self._keys) or ((self._sheet.column(constant(1), "any order"), False),)
+        return self._builder.order(self._keys) or ((self._builder.column(constant(1), "any order"), False),)
 
     @cached_property
     def _position(self) -> Value:
         asked = self._node["function_name"] in ("row_number", "lag", "lead")
-        return self._sheet.window(
+        return self._builder.window(
             Calc("ROW_NUM", None, self._partition, self._order, ties_matter=asked)
         ).value
 
@@ -91,22 +103,22 @@ class OverClause:
 
     @property
     def _peers(self) -> tuple[Slot, ...]:
-        return tuple(dict.fromkeys((*self._partition, *self._sheet.keys(key.value for key in self._keys))))
+        return tuple(dict.fromkeys((*self._partition, *self._builder.keys(key.value for key in self._keys))))
 
     @property
     def _last_peer(self) -> Value:
-        return self._sheet.window(Calc("MAX", self._position.data, self._peers)).value
+        return self._builder.window(Calc("MAX", self._position.data, self._peers)).value
 
     def _calc(
         self, name: str, value: Value | None, order: Order = (), option: int | str | None = None
     ) -> Value:
-        argument = value and self._sheet.column(value, f"{self._sheet.topic} of the row")
-        return self._sheet.window(Calc(name, argument, self._partition, order, option)).value
+        argument = value and self._builder.column(value, f"{self._builder.topic} of the row")
+        return self._builder.window(Calc(name, argument, self._partition, order, option)).value
 
     def _at(self, position: Value, value: Value, among: tuple[Slot, ...]) -> Value:
         """The value on one row, copied to the others."""
-        one = self._sheet.column(only_if(test("{0} = {1}", self._position, position), value))
-        return self._sheet.window(Calc("MAX", one, among)).value
+        one = self._builder.column(only_if(test("{0} = {1}", self._position, position), value))
+        return self._builder.window(Calc("MAX", one, among)).value
 
     def _bounds(self) -> tuple[int | None, int | None]:
         """The frame's first and last row, counted from the current one; None where it has no bound."""

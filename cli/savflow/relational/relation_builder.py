@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from savflow.sql.relations import Calc, Compute, Order, Projection, Relation, filtered, never_null
-from savflow.sql.syntax import CannotLower
-from savflow.sql.values import COLUMN, Slot, SqlType, Value, flag, is_null
+from savflow.relational.relations import Calc, Compute, Order, Projection, Relation, filtered, never_null
+from savflow.relational.values import COLUMN, CannotLower, Slot, SqlType, Value, flag, is_null
 from savflow.steps.support.aggregates import result_type
 
 

@@ -10,7 +10,6 @@ from typing import Any, Literal, NamedTuple
 from savflow import formula
 from savflow.core.columns import DataType
 from savflow.formula.functions import CASTS
-from savflow.sql.syntax import CannotLower
 
 SqlType = DataType | Literal["null", "interval"]
 
@@ -30,6 +29,14 @@ _CONSTANT_TYPES: Mapping[type, SqlType] = {
     datetime: "datetime",
 }
 _LARGEST = 20_000  # terms in one formula, where a form that repeats its argument is nested in itself
+
+
+class CannotLower(Exception):
+    """Savant has no exact form of a construct, or the construct is a mistake: DuckDB then says which."""
+
+    def __init__(self, what: str = "", node: Any = None) -> None:
+        super().__init__(what)
+        self.what, self.node = what, node
 
 
 class Slot:

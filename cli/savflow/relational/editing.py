@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
 
 from savflow.core.columns import name_key
-from savflow.sql.relations import Calc, Order
-from savflow.sql.values import COLUMN, Slot, Value, as_formula
+from savflow.relational.relations import Calc, Order
+from savflow.relational.values import COLUMN, Slot, Value, as_formula
 from savflow.steps.edit import Calculate, Edit, Entry, Rename
 from savflow.steps.support.sorting import Sort, SortKey
 from savflow.steps.support.windows import Window

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator
 
-from savflow.sql.relations import Compute, GroupBy, Projection, Relation, Union
-from savflow.sql.values import COLUMN, Slot, Value
+from savflow.relational.relations import Compute, GroupBy, Projection, Relation, Union
+from savflow.relational.values import COLUMN, Slot, Value
 
 
 class Usage:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from savflow.core.columns import Column, Schema, name_key
 from savflow.core.diagnostics import counted
 from savflow.graph.model import Stream
-from savflow.sql import relations
-from savflow.sql.editing import Editor, Pending, free_name, sort_of
-from savflow.sql.relations import Calc, Relation
-from savflow.sql.repeats import without_repeats
-from savflow.sql.usage import Usage
-from savflow.sql.values import Slot, all_of, as_formula, form
+from savflow.relational import relations
+from savflow.relational.editing import Editor, Pending, free_name, sort_of
+from savflow.relational.relations import Calc, Relation
+from savflow.relational.repeats import without_repeats
+from savflow.relational.usage import Usage
+from savflow.relational.values import Slot, all_of, as_formula, form
 from savflow.steps.base import MAIN, Step
 from savflow.steps.blend import LEFT_UNMATCHED, Blend, JoinCondition
 from savflow.steps.deduplicate import Deduplicate

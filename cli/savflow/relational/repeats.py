@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from savflow.sql.values import Slot, Value, form, mentions
+from savflow.relational.values import Slot, Value, form, mentions
 
 _LONGEST_REPEATED = 20  # terms
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from savflow.graph.model import Stream
-from savflow.sql.values import COLUMN, COMPARISONS, NOT_NULL, TRUE, Slot, Value, all_of, terms
+from savflow.relational.values import COLUMN, COMPARISONS, NOT_NULL, TRUE, Slot, Value, all_of, terms
 
 Order = tuple[tuple[Slot, bool], ...]  # each key, and whether it descends
 COUNTS = ("COUNT", "NUNIQUE")

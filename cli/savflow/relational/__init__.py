@@ -1,0 +1,1 @@
+"""Builds steps from operations on tables."""

@@ -1,0 +1,76 @@
+"""What every clause of a query shares: its text, its inputs, and a way to read nested queries."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from savflow.core.yaml_write import inline
+from savflow.graph.model import Stream
+from savflow.relational.relation_builder import OrderTerm
+from savflow.relational.relations import GroupBy, Relation, Scan, is_single
+from savflow.relational.values import CannotLower, Value
+from savflow.sql.outputs import modifier
+from savflow.sql.scopes import OuterContext, WithQuery
+from savflow.sql.syntax import Syntax, place, whole_number
+from savflow.sql.text import QueryText
+
+
+class UnknownName(NamedTuple):
+    """A name that is no column. It is a mistake unless DuckDB knows another meaning for it."""
+
+    message: str
+    node: Syntax
+    help: str
+
+
+class Reader(ABC):
+    def __init__(self, text: QueryText, tree: Syntax, inputs: Mapping[str, Stream]) -> None:
+        self.text, self._tree, self._inputs = text, tree, inputs
+        self.suspects: dict[int, UnknownName] = {}
+
+    @abstractmethod
+    def query(self, node: Syntax, around: OuterContext) -> Relation:
+        """The rows of a SELECT or a set operation."""
+
+    @abstractmethod
+    def defined(self, definition: WithQuery) -> Relation:
+        """The rows of a `WITH` query."""
+
+    def scan(self, reference: str) -> Relation:
+        return Scan((), self._inputs[reference], " ".join(reference.split(".")[1:]).replace("_", " "))
+
+    def one_row(self) -> Relation:
+        """Savant makes no rows from nothing, but a summary of any input has exactly one."""
+        if not self._inputs:
+            raise CannotLower("a query that reads no input")
+        return GroupBy((self.scan(next(iter(self._inputs))),), ())
+
+    def suspect(self, message: str, node: Syntax, help: str) -> None:
+        self.suspects[id(node)] = UnknownName(message, node, help)
+
+    def note_limit(self, node: Syntax, rows: Relation) -> None:
+        keeps_some = whole_number(modifier(node, "LIMIT")["limit"]) != 0
+        if (
+            node is self._tree
+            and not modifier(node, "ORDER")
+            and keeps_some
+            and not is_single(rows, or_empty=True)
+        ):
+            message = "with no ORDER BY, Savant may keep other rows on each run"
+            help = "order by the columns that decide which rows come first"
+            self.text.warning("unsorted-pick", message, place(modifier(node, "LIMIT")), help)
+
+    def note_order(
+        self, node: Syntax, names: Sequence[str], values: Sequence[Value], keys: Sequence[OrderTerm]
+    ) -> None:
+        if node is not self._tree or not keys:
+            return
+        help = "remove it, and give the destination a `sort`"
+        if all(key.value in values for key in keys):
+            columns = [(names[values.index(key.value)], key.descending) for key in keys]
+            sort = [{name: "desc"} if descending else name for name, descending in columns]
+            help = f"remove it, and give the destination `sort: {inline(sort)}`"
+        message = "Savant keeps no order between steps, so this ORDER BY has no effect"
+        self.text.warning("order-not-kept", message, place(modifier(node, "ORDER")), help)
