@@ -2,35 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import count
 
 from savflow.core.columns import name_key
-from savflow.relational.relations import Calc, Order
-from savflow.relational.values import COLUMN, Slot, Value, as_formula
+from savflow.formula.tree import Expr, Name
+from savflow.relational.values import Calc, Order, Slot, Value, as_formula, slots_in
 from savflow.steps.edit import Calculate, Edit, Entry, Rename
 from savflow.steps.support.sorting import Sort, SortKey
 from savflow.steps.support.windows import Window
 
-Pending = tuple[Slot, Value | Calc]
+Pending = tuple[Slot, Expr | Calc]
 
 
 def free_name(wanted: str, taken: Collection[str]) -> str:
-    """A name that a formula can hold, and whose `name_key` is not taken."""
+    """A name that a formula can read, and whose `name_key` is not taken."""
     name = wanted.replace("`", "'").strip() or "value"
     candidates = (f"{name} {number}" if number > 1 else name for number in count(1))
     return next(candidate for candidate in candidates if name_key(candidate) not in taken)
 
 
-def sort_of(order: Order, names: Mapping[Slot, str]) -> Sort:
+def sort_of(order: Order, name_of: Callable[[Name], str]) -> Sort:
     keys: dict[str, SortKey] = {}
-    for slot, descending in order:
-        keys.setdefault(names[slot], SortKey(names[slot], descending))
+    for column, descending in order:
+        keys.setdefault(name_of(column), SortKey(name_of(column), descending))
     return tuple(keys.values())
 
 
 class Editor:
-    """Several slots can be one real column, so real columns go by number: their `cell`."""
+    """Several slots can refer to one real column, so each real column has a number: its `cell`."""
 
     def __init__(self, header: Sequence[str], names: Mapping[Slot, str], pending: Sequence[Pending]) -> None:
         self._names = dict(enumerate(header))
@@ -40,13 +40,18 @@ class Editor:
         self._cells = {slot: self._holders[name_key(name)] for slot, name in names.items()}
         self._made: list[Pending] = []
         self._entries: list[Entry] = []
+        self.helpers: set[str] = set()
         self._numbers = count(len(header))
         for slot, definition in pending:
-            if isinstance(definition, Value) and definition.form == COLUMN:
-                self._cells[slot] = self._cells[definition.data]
+            if isinstance(definition, Value) and definition.slot:
+                self._cells[slot] = self._cells[definition.slot]
             else:
                 self._cells[slot] = next(self._numbers)
                 self._made.append((slot, definition))
+
+    @property
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple(self._entries)
 
     @property
     def header(self) -> list[str]:
@@ -58,16 +63,48 @@ class Editor:
 
     @property
     def quiet(self) -> bool:
-        """Whether all of its windows are ours, built so that no tie changes the result."""
+        """Whether all of its windows are generated ones, whose result no tie can change."""
         calcs = [each for _, each in self._made if isinstance(each, Calc)]
         return bool(calcs) and not any(calc.ties_matter for calc in calcs)
 
-    def compute(self, wishes: Mapping[Slot, str], avoid: Iterable[str] = ()) -> Edit | None:
+    def name(self, column: Name) -> str:
+        return self._names[self._cells[column]] if isinstance(column, Slot) else column.name
+
+    def compute(self, helper_name: Callable[[Slot], str], avoid: Iterable[str] = ()) -> None:
         """Adds the pending columns beside all the others."""
         self._reserved.update(map(name_key, avoid))
+        self._reserved.update(name_key(slot.name) for slot, _ in self._made if not slot.is_helper)
         for slot, definition in self._made:
-            self._make(slot, definition, self._free(wishes.get(slot, slot.name)))
-        return Edit(tuple(self._entries)) if self._entries else None
+            name = slot.name
+            if slot.is_helper:
+                self.helpers.add(name := self._free(helper_name(slot)))
+            if slot.replaces is None:
+                self._make(slot, definition, name)
+                continue
+            cell = self._holders[name_key(self.name(slot.replaces))]
+            if definition is slot.replaces:
+                self._cells[slot] = cell
+                self._rename(cell, name)
+            else:
+                self._make(slot, definition, self._names[cell], cell)
+
+    def keep(self, columns: Iterable[Name]) -> Edit:
+        """After `compute`: hides every other column."""
+        kept = tuple(dict.fromkeys(map(self.name, columns)))
+        self._show(kept)
+        return Edit(self.entries, keep=kept)
+
+    def drop(self, names: Collection[str], first: Iterable[Name]) -> Edit:
+        """After `compute`: hides some columns, and moves others to the front."""
+        dropped, front = tuple(name for name in self.header if name in names), tuple(map(self.name, first))
+        self._show([*front, *(name for name in self.header if name not in names)])
+        return Edit(self.entries, dropped, tuple(dict.fromkeys(front)))
+
+    def _show(self, names: Iterable[str]) -> None:
+        # A name with no cell is a column that only the data will tell of.
+        cells = (self._holders.get(name_key(name)) for name in names)
+        self._names = {cell: self._names[cell] for cell in cells if cell is not None}
+        self._order = list(self._names)
 
     def arrange(self, outputs: Sequence[tuple[str, Slot]]) -> Edit | None:
         """Ends with exactly these columns, under these names and in this order."""
@@ -85,10 +122,10 @@ class Editor:
         self._cells = {slot: cell for (_, slot), cell in zip(outputs, kept, strict=True)}
         if not self._entries and not drop and in_order:
             return None
-        return Edit(tuple(self._entries), drop, () if in_order else tuple(self.header))
+        return Edit(self.entries, drop, () if in_order else tuple(self.header))
 
     def _make_all(self, wanted: Mapping[int, str]) -> None:
-        last_read = {self._cells[read]: at for at, (_, each) in enumerate(self._made) for read in each.slots}
+        last_read = {self._cells[read]: at for at, (_, each) in enumerate(self._made) for read in slots_in(each)}
         for at, (slot, definition) in enumerate(self._made):
             name = wanted.get(self._cells[slot])
             holder = self._holders.get(name_key(name or ""))
@@ -123,27 +160,23 @@ class Editor:
             del self._holders[name_key(old)]
             self._names[cell], self._holders[name_key(name)] = name, cell
 
-    def _make(self, slot: Slot, definition: Value | Calc, name: str, instead_of: int | None = None) -> None:
-        names = {read: self._names[self._cells[read]] for read in definition.slots}
-        cell, replaces = self._cells[slot], None
+    def _make(self, slot: Slot, definition: Expr | Calc, name: str, instead_of: int | None = None) -> None:
+        replaces = None if instead_of is None else self._names[instead_of]
+        self._entries.append(self._entry(name, definition, replaces))
+        cell = self._cells[slot]
         if instead_of is None:
             self._order.append(cell)
         else:
             self._order[self._order.index(instead_of)] = cell
-            replaces = self._names.pop(instead_of)
+            del self._names[instead_of]
         self._names[cell], self._holders[name_key(name)] = name, cell
-        if isinstance(definition, Value):
-            self._entries.append(Calculate(name, as_formula(definition, names.__getitem__), replaces))
-            return
+
+    def _entry(self, name: str, definition: Expr | Calc, replaces: str | None) -> Entry:
+        if isinstance(definition, Expr):
+            return Calculate(name, as_formula(definition, self.name), replaces)
         calc, argument, partition, order, option, _ = definition
-        keys = tuple(dict.fromkeys(names[key] for key in partition))
-        window = Window(
-            name, calc, names[argument] if argument else None, keys, sort_of(order, names), replaces=replaces
-        )
-        if option is not None:
-            window = (
-                window._replace(number=option)
-                if isinstance(option, int)
-                else window._replace(separator=option)
-            )
-        self._entries.append(window)
+        keys, sort = tuple(dict.fromkeys(map(self.name, partition))), sort_of(order, self.name)
+        window = Window(name, calc, self.name(argument) if argument else None, keys, sort, replaces=replaces)
+        if isinstance(option, int):
+            return window._replace(number=option)
+        return window if option is None else window._replace(separator=option)

@@ -9,7 +9,9 @@ from collections.abc import Sequence
 from savflow.core.columns import OPEN, Schema
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
-from savflow.relational.emitting import Emitted, Outlet, emit
+from savflow.relational.emitting import emit
+from savflow.relational.builder import StepBuilder
+from savflow.relational.relations import Relation
 from savflow.relational.values import CannotLower
 from savflow.sql.joins import planned
 from savflow.sql.queries import QueryReader
@@ -74,7 +76,7 @@ class Lowering:
         try:
             rows = reader.read()
             if not reader.suspects and not self._failed:
-                return self._add_steps(*emit(planned(rows, {})))
+                return self._add_steps(planned(rows, {}))
             blocker = CannotLower()
         except CannotLower as error:
             blocker = error
@@ -131,33 +133,14 @@ class Lowering:
         step = LocalSql(self._text.sql, tuple(inputs), schema, parsed.reads_clock)
         return self._expansion.add(step, *inputs.values(), part=self._part)
 
-    def _add_steps(self, steps: Sequence[Emitted], result: Outlet) -> Stream:
+    def _add_steps(self, result: Relation) -> Stream:
         expansion = self._expansion
         first, found = len(expansion.steps), len(self._findings)
-        types: Counter[str] = Counter()
-        titles: Counter[str] = Counter()
-
-        def stream(source: Stream | Outlet) -> Stream:
-            if isinstance(source, Stream):
-                return source
-            step_node = expansion.steps[first + source.step]
-            return Stream(step_node.key, source.branch, step_node.outputs[source.branch])
-
-        for step, inputs, title, quiet in steps[:-1]:
-            part = " ".join(filter(None, [self._part, _numbered(type(step).__name__.lower(), types)]))
-            title = f"{expansion.node.title}: {_numbered(title, titles)}"
-            expansion.add(step, *map(stream, inputs), part=part, title=title, quiet=quiet)
-        expansion.add(steps[-1].step, *map(stream, steps[-1].inputs), part=self._part, quiet=steps[-1].quiet)
-        # The user wrote none of these steps, so what their checks find is not the user's to read.
-        refused = any(finding.severity == "error" for finding in self._findings[found:])
-        del self._findings[found:]
-        if refused:
-            del expansion.steps[first:]
+        builder = StepBuilder(expansion, prefix="", part=self._part, quiet=False)
+        rows = emit(result, builder).finish(self._part)
+        if self._findings[found:]:
+            # The user wrote none of these steps, so their errors would mean nothing to the user.
+            del self._findings[found:], expansion.steps[first:]
             expansion.outputs = {}
             raise CannotLower("this query")
-        return stream(result)
-
-
-def _numbered(words: str, seen: Counter[str]) -> str:
-    seen[words] += 1
-    return words if seen[words] == 1 else f"{words} {seen[words]}"
+        return rows

@@ -1,0 +1,107 @@
+"""Gives generated steps their keys and titles, and adds them to a node."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+from savflow.core.columns import name_key
+from savflow.graph.expansion import Expansion
+from savflow.graph.model import Stream
+from savflow.relational.values import Slot
+from savflow.steps.base import MAIN, Step
+
+
+class StepOutput(NamedTuple):
+    index: int  # of the step, in its builder
+    branch: str = MAIN
+
+
+Source = Stream | StepOutput
+
+
+class _PlannedStep(NamedTuple):
+    step: Step
+    inputs: Sequence[Source]
+    name: str | None  # the caller's
+    summary: str  # the title of a step with no name
+    quiet: bool
+
+
+class StepBuilder:
+    """The steps of one node. Report the user's mistakes first: these steps report only errors.
+
+    A helper column's name starts with `prefix`, which is numbered if an input's column or a `reserved`
+    name starts with it too. `part` starts the key of each step that has no name. With `quiet`, a run
+    gives no warnings about the steps.
+    """
+
+    def __init__(
+        self,
+        expansion: Expansion,
+        reserved: Iterable[str] = (),
+        *,
+        prefix: str = "Calc",
+        part: str = "",
+        quiet: bool = True,
+    ) -> None:
+        self.expansion = expansion
+        self.reserved = list(reserved)
+        self.preferred_names: Mapping[Slot, str] = {}
+        self.computed: set[Slot] = set()
+        self._stem, self._part, self._quiet = prefix, part, quiet
+        self._steps: list[_PlannedStep] = []
+        self._outputs: list[Mapping[str, Stream]] = []  # of the steps that are in the node already
+        self._keys: Counter[str] = Counter()
+        self._titles: Counter[str] = Counter()
+
+    @cached_property
+    def _prefix(self) -> str:
+        if not self._stem:
+            return ""
+        keys = [name_key(name) for name in self.reserved]
+        prefixes = (f"{self._stem}{number if number > 1 else ''} " for number in count(1))
+        return next(each for each in prefixes if not any(key.startswith(each.lower()) for key in keys))
+
+    def helper_name(self, slot: Slot) -> str:
+        return self._prefix + self.preferred_names.get(slot, slot.name)
+
+    def add(
+        self, step: Step, inputs: Sequence[Source], name: str | None, summary: str, quiet: bool = False
+    ) -> StepOutput:
+        self._steps.append(_PlannedStep(step, inputs, name, summary, quiet or self._quiet))
+        return StepOutput(len(self._steps) - 1)
+
+    def rename_last(self, source: Source, name: str) -> bool:
+        """False if `source` is not an output of the last step, or that step is in the node already."""
+        if isinstance(source, Stream) or not len(self._outputs) <= source.index == len(self._steps) - 1:
+            return False
+        self._steps[-1] = self._steps[-1]._replace(name=name)
+        return True
+
+    def stream(self, source: Source) -> Stream:
+        """Adds the steps so far to the node, and returns one of their outputs."""
+        expansion, findings = self.expansion, self.expansion.report.findings
+        before = len(findings)
+        for step, inputs, name, summary, quiet in self._steps[len(self._outputs) :]:
+            if name is None:
+                part = f"{self._part} {_numbered(type(step).__name__.lower(), self._keys)}".lstrip()
+                title = f"{expansion.node.title}: {_numbered(summary, self._titles)}"
+            else:
+                part, title = _numbered(name, self._keys), None
+            expansion.add(step, *map(self._resolved, inputs), part=part, title=title, quiet=quiet)
+            self._outputs.append(expansion.outputs)
+        # Warnings about the user's own formulas were given where they were typed.
+        findings[before:] = [finding for finding in findings[before:] if finding.severity == "error"]
+        return self._resolved(source)
+
+    def _resolved(self, source: Source) -> Stream:
+        return source if isinstance(source, Stream) else self._outputs[source.index][source.branch]
+
+
+def _numbered(words: str, seen: Counter[str]) -> str:
+    seen[words] += 1
+    return words if seen[words] == 1 else f"{words} {seen[words]}"
