@@ -58,7 +58,7 @@ def random_tree(pick, depth):
             lambda: Not(child()),
             lambda: Is(child(), pick.choice(("IS NULL", "IS NOT TRUE"))),
             lambda: Comparison(pick.choice(("=", "!=", "<=", "LIKE", "NOT LIKE")), child(), child()),
-            lambda: Case(tuple((child(), child()) for _ in range(count)), pick.choice((None, child()))),
+            lambda: Case(tuple(child() for _ in range(2 * count + pick.randrange(2)))),
             lambda: Arithmetic((Name("a"), Interval(Literal(count - 2), "day")), ("-",)),
             lambda: Arithmetic(
                 (

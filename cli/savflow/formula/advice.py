@@ -87,7 +87,7 @@ def _inexact(typed: Inference, node: Expr) -> bool:
         return name_key(node.name) in typed.schema.unrounded and typed.type(node) == "number"
     if isinstance(node, Arithmetic) and typed.type(node) == "number":
         # One division of whole numbers gives the nearest float, so ROUND(x * 100) / 100 is exact.
-        whole = all(typed.type(operand) == "integer" for operand in node.operands)
+        whole = all(typed.type(operand) == "integer" for operand in node.children)
         return not (whole and "/" not in node.operators[:-1])
     if isinstance(node, Negate) or (isinstance(node, Call) and node.name == "ABS"):
         return any(_inexact(typed, child) for child in node.children)

@@ -12,10 +12,10 @@ from savflow.formula.constants import check_constants
 from savflow.formula.inference import Inference
 from savflow.formula.lowering import lower
 from savflow.formula.parser import MAX_NESTING, parse
-from savflow.formula.printer import column
+from savflow.formula.printer import column, show
 from savflow.formula.reading import columns_in
 from savflow.formula.tokens import FormulaError, tokenize
-from savflow.formula.tree import is_null
+from savflow.formula.tree import Expr, is_null
 
 
 class Formula(NamedTuple):
@@ -25,8 +25,9 @@ class Formula(NamedTuple):
     unrounded: bool = False  # as `Schema.unrounded` has it
 
 
-def check(text: str, schema: Schema, report: Report, *, condition: bool = False) -> Formula:
+def check(written: Expr | str, schema: Schema, report: Report, *, condition: bool = False) -> Formula:
     """Reports every independent mistake. A formula with one keeps its text, and has the type `unknown`."""
+    text = written if isinstance(written, str) else show(written)
     own = Report(report.parameters, report.savant_file)
     try:
         formula = _checked(text, schema, own, condition)

@@ -6,20 +6,20 @@ from functools import cache
 from typing import NamedTuple
 
 from savflow.core import registry
-from savflow.core.columns import DataType
 from savflow.core.diagnostics import closest
 from savflow.core.registry import Json
-from savflow.formula.parser import COMPARISON, PRECEDENCE
-from savflow.formula.tree import Arithmetic, Call, Case, Comparison, Expr, Logic, Negate
-
-CASTS: dict[DataType, str] = {
-    "string": "TO_TEXT",
-    "integer": "TO_INTEGER",
-    "number": "TO_NUMBER",
-    "date": "TO_DATE",
-    "datetime": "TO_DATETIME",
-    "boolean": "TO_BOOLEAN",
-}
+from savflow.formula.tree import CASTS as CASTS
+from savflow.formula.tree import (
+    COMPARISON,
+    PRECEDENCE,
+    Arithmetic,
+    Call,
+    Case,
+    Comparison,
+    Expr,
+    Logic,
+    Negate,
+)
 
 
 class Function(NamedTuple):
@@ -71,13 +71,16 @@ def plain_form(node: Expr) -> Expr:
     operator = found.entry.get("operator") if found and found.takes(len(arguments)) else None
     if operator is None:
         return node
+    form: Expr
     if operator == "CASE":
-        branches = tuple(zip(arguments[::2], arguments[1::2], strict=False))
-        return Case(branches, arguments[-1] if len(arguments) % 2 else None, node.span)
-    if len(arguments) == 1:
-        return Negate(arguments[0], node.span)
-    if PRECEDENCE[operator] == COMPARISON:
-        return Comparison(operator, arguments[0], arguments[1], node.span)
-    if PRECEDENCE[operator] < COMPARISON:
-        return Logic(operator, arguments, node.span)
-    return Arithmetic(arguments, (operator,), node.span)
+        form = Case(arguments)
+    elif len(arguments) == 1:
+        form = Negate(*arguments)
+    elif PRECEDENCE[operator] == COMPARISON:
+        form = Comparison(operator, *arguments)
+    elif PRECEDENCE[operator] < COMPARISON:
+        form = Logic(operator, arguments)
+    else:
+        form = Arithmetic(arguments, (operator,))
+    form.source, form.span, form.layout = node.source, node.span, node.layout
+    return form

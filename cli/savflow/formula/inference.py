@@ -219,33 +219,33 @@ class Inference:
         return "unknown" if "unknown" in fitted and self.report.failed else "boolean"
 
     def _arithmetic(self, node: Arithmetic) -> DataType:
-        first, *rest = node.operands
+        first, *rest = node.children
         if isinstance(rest[0], Interval):
             return self._moved_date(node)
-        types = [self.visit(operand) for operand in node.operands]
-        if any(isinstance(operand, Interval) for operand in node.operands):
+        types = [self.visit(operand) for operand in node.children]
+        if any(isinstance(operand, Interval) for operand in node.children):
             return "unknown"
         for operand, found, sign in zip(
-            node.operands, types, (node.operators[0], *node.operators), strict=True
+            node.children, types, (node.operators[0], *node.operators), strict=True
         ):
             if self._fitting(operand, found, "number", f"`{sign}`") == "unknown" != found:
                 return "unknown"
-        types = [self.type(operand) for operand in node.operands]
+        types = [self.type(operand) for operand in node.children]
         if "unknown" in types:
             return "unknown"
         return "number" if "number" in types or "/" in node.operators else self.type(first)
 
     def _moved_date(self, node: Arithmetic) -> DataType:
-        found = self.require(node.operands[0], "date", "an interval")
-        for sign, operand in zip(node.operators, node.operands[1:], strict=True):
+        found = self.require(node.children[0], "date", "an interval")
+        for sign, operand in zip(node.operators, node.children[1:], strict=True):
             if not isinstance(operand, Interval) or sign not in "+-":
                 self.visit(operand)
                 if not isinstance(operand, Interval):
                     help = "write the number with its unit, such as INTERVAL 3 DAY"
                     self.error("type-mismatch", "only an interval can move a date", operand, help)
                 return "unknown"
-            counts = self.visit(operand.count)
-            if counts not in ("integer", "unknown") or not isinstance(operand.count, Literal | Param):
+            counts = self.visit(operand.operand)
+            if counts not in ("integer", "unknown") or not isinstance(operand.operand, Literal | Param):
                 self.error("type-mismatch", "an interval needs a whole number", operand, "use a smaller unit")
             self.nodes.append(operand)
             if operand.unit == "hour" and found == "date":

@@ -6,23 +6,12 @@ import math
 from functools import lru_cache
 
 from savflow.formula import tree
+from savflow.formula.syntax_errors import explain
 from savflow.formula.tokens import FormulaError, Token, text_value, tokenize
-from savflow.formula.tree import Expr
+from savflow.formula.tree import COMPARISON, NOT, PRECEDENCE, SIGN, Expr, Operand
 
 MAX_NESTING = 100
 INTERVAL_UNITS = ("hour", "day", "week", "month", "quarter", "year")
-
-# How tightly each kind of operator binds.
-OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGN, ATOM = range(1, 9)
-PRECEDENCE = {
-    "OR": OR,
-    "AND": AND,
-    **dict.fromkeys(("=", "!=", "<", "<=", ">", ">=", "IS", "LIKE", "NLIKE", "NOT LIKE"), COMPARISON),
-    "+": SUM,
-    "-": SUM,
-    "*": PRODUCT,
-    "/": PRODUCT,
-}
 
 # Each comparison with the one that says the same of its sides the other way round.
 MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -30,15 +19,25 @@ _CONSTANTS = {"NULL": None, "TRUE": True, "FALSE": False}
 _LARGEST_INTEGER = 2**63 - 1
 
 
-@lru_cache(maxsize=4096)
 def parse(text: str) -> Expr:
     """The tree of a formula. Raises `FormulaError` at the first mistake in its grammar."""
     parser = _Parser(text)
     root = parser.expression()
     parser.expect("end", "an operator")
     if len(parser.tokens) > MAX_NESTING:
-        _limit_depth(root)
+        limit_depth(root)
+    root.margins = text[: root.span[0]], text[root.span[1] :]
     return root
+
+
+_parse_template = lru_cache(maxsize=512)(parse)
+
+
+def template(text: str, /, **parts: Operand) -> Expr:
+    """A fixed formula with a tree in place of each `@name`: `template("ABS(@x) / 2", x=col("Net"))`."""
+    return _parse_template(text).transform(
+        lambda node: tree.lit(parts[node.name]) if isinstance(node, tree.Param) else node
+    )
 
 
 class _Parser:
@@ -58,11 +57,12 @@ class _Parser:
         left = self._operand()
         while (precedence := PRECEDENCE.get(operator := self._operator(), 0)) > above:
             if precedence == COMPARISON:
-                left = self._comparison(left, operator, start)
+                left = self._comparison(left, operator)
             elif precedence < COMPARISON:
-                left = self._logic(left, operator, start)
+                left = self._logic(left, operator)
             else:
-                left = self._arithmetic(left, precedence, start)
+                left = self._arithmetic(left, precedence)
+            self._place(left, start)
         self.nesting -= 1
         return left
 
@@ -75,12 +75,10 @@ class _Parser:
         self.position += found
         return found
 
-    def _since(self, start: int) -> tuple[int, int]:
-        return start, self.tokens[self.position - 1].end
+    def _place(self, node: Expr, start: int) -> None:
+        node.source, node.span = self.text, (start, self.tokens[self.position - 1].end)
 
     def _mistake(self, wanted: str, opener: Token | None = None) -> FormulaError:
-        from savflow.formula.syntax_errors import explain
-
         return explain(self.text, self.tokens, self.position, wanted, opener)
 
     def _operator(self) -> str:
@@ -92,79 +90,80 @@ class _Parser:
             return "NOT LIKE"
         return token.kind
 
-    def _comparison(self, left: Expr, operator: str, start: int) -> Expr:
+    def _comparison(self, left: Expr, operator: str) -> Expr:
         self.position += len(operator.split())
         if operator != "IS":
             right = self.expression(COMPARISON)
-            return tree.Comparison(
-                "NOT LIKE" if operator == "NLIKE" else operator, left, right, self._since(start)
-            )
+            return tree.Comparison("NOT LIKE" if operator == "NLIKE" else operator, left, right)
         test = "IS NOT" if self._take("NOT") else "IS"
         for constant in _CONSTANTS:
             if self._take(constant):
-                return tree.Is(left, f"{test} {constant}", self._since(start))
+                return tree.Is(left, f"{test} {constant}")
         raise self._mistake(f"`NULL`, `TRUE` or `FALSE` after `{test}`")
 
-    def _logic(self, left: Expr, operator: str, start: int) -> Expr:
+    def _logic(self, left: Expr, operator: str) -> Expr:
         terms = [left]
         while self._take(operator):
             terms.append(self.expression(PRECEDENCE[operator]))
         operands: list[Expr] = []
         for term in terms:
-            operands += (
-                term.operands if isinstance(term, tree.Logic) and term.operator == operator else (term,)
-            )
-        return tree.Logic(operator, tuple(operands), self._since(start))
+            operands += term.children if term.precedence == PRECEDENCE[operator] else (term,)
+        return tree.Logic(operator, tuple(operands))
 
-    def _arithmetic(self, left: Expr, precedence: int, start: int) -> Expr:
+    def _arithmetic(self, left: Expr, precedence: int) -> Expr:
         operands, operators = [left], []
-        if isinstance(left, tree.Arithmetic) and PRECEDENCE[left.operators[0]] == precedence:
-            operands, operators = list(left.operands), list(left.operators)
+        if isinstance(left, tree.Arithmetic) and left.precedence == precedence:
+            operands, operators = list(left.children), list(left.operators)
         while PRECEDENCE.get(operator := self.tokens[self.position].kind) == precedence:
             self.position += 1
             operators.append(operator)
             operands.append(self.expression(precedence))
-        return tree.Arithmetic(tuple(operands), tuple(operators), self._since(start))
+        return tree.Arithmetic(tuple(operands), tuple(operators))
 
     def _operand(self) -> Expr:
         token = self.tokens[self.position]
-        kind, span = token.kind, token.span
         self.position += 1
+        if token.kind == "(":
+            node = self.expression()
+            self.expect(")", "an operator or `)`", token)
+        else:
+            node = self._starting_with(token)
+            self._place(node, token.start)
+        return node
+
+    def _starting_with(self, token: Token) -> Expr:
+        kind = token.kind
         if kind == "name" and token.text[1:-1].strip():
-            return tree.Name(token.text[1:-1], span)
+            return tree.Name(token.text[1:-1])
         if kind in ("word", "AND", "OR") and token.text[0] not in "&|" and self._take("("):
             return self._call(token)
         if kind == "word":
-            return tree.Name(token.text, span)
+            return tree.Name(token.text)
         if kind == "number":
-            return tree.Literal(_number(token), span)
+            return tree.Literal(_number(token))
         if kind == "text":
-            return tree.Literal(text_value(token), span)
-        if kind == "(":
-            inner = self.expression()
-            self.expect(")", "an operator or `)`", token)
-            return inner
+            return tree.Literal(text_value(token))
         if kind in _CONSTANTS:
-            return tree.Literal(_CONSTANTS[kind], span)
+            return tree.Literal(_CONSTANTS[kind])
         if kind == "parameter":
-            return tree.Param(token.text[1:], span)
+            return tree.Param(token.text[1:])
         if kind == "-":
-            return self._negated(token)
+            return self._negated()
         if kind == "NOT":
-            return tree.Not(self.expression(NOT), self._since(token.start))
+            return tree.Not(self.expression(NOT))
         if kind == "CASE":
             return self._case(token)
         if kind == "INTERVAL":
-            return self._interval(token)
+            return self._interval()
         self.position -= 1
         raise self._mistake("a value")
 
-    def _negated(self, sign: Token) -> Expr:
+    def _negated(self) -> Expr:
         operand = self.expression(SIGN)
         value = operand.value if isinstance(operand, tree.Literal) else None
         if isinstance(value, int | float) and not isinstance(value, bool):
-            return tree.Literal(0 - value, self._since(sign.start))
-        return tree.Negate(operand, self._since(sign.start))
+            return tree.Literal(0 - value)
+        return tree.Negate(operand)
 
     def _call(self, name: Token) -> tree.Call:
         opener = self.tokens[self.position - 1]
@@ -174,7 +173,7 @@ class _Parser:
             while self._take(","):
                 arguments.append(self.expression())
             self.expect(")", "an operator, `,` or `)`", opener)
-        return tree.Call(name.text.upper(), tuple(arguments), self._since(name.start))
+        return tree.Call(name.text.upper(), tuple(arguments))
 
     def _case(self, opener: Token) -> tree.Case:
         branches: list[tuple[Expr, Expr]] = []
@@ -185,9 +184,9 @@ class _Parser:
             branches.append((condition, self.expression()))
         otherwise = self.expression() if self._take("ELSE") else None
         self.expect("END", "`WHEN`, `ELSE` or `END`" if otherwise is None else "`END`", opener)
-        return tree.Case(tuple(branches), otherwise, self._since(opener.start))
+        return tree.case(branches, otherwise)
 
-    def _interval(self, opener: Token) -> tree.Interval:
+    def _interval(self) -> tree.Interval:
         if self.tokens[self.position].kind not in ("number", "parameter", "-"):
             raise self._mistake("a whole number")
         count = self._operand()
@@ -195,7 +194,7 @@ class _Parser:
         if unit not in INTERVAL_UNITS:
             raise self._mistake(f"one of {', '.join(INTERVAL_UNITS).upper()}")
         self.position += 1
-        return tree.Interval(count, unit, self._since(opener.start))
+        return tree.Interval(count, unit)
 
 
 def _number(token: Token) -> int | float:
@@ -207,7 +206,8 @@ def _number(token: Token) -> int | float:
     return value
 
 
-def _limit_depth(root: Expr) -> None:
+def limit_depth(root: Expr) -> None:
+    """Raises `FormulaError` for a tree that is nested too deeply."""
     level = [root]
     for _ in range(MAX_NESTING):
         level = [child for node in level for child in node.children]

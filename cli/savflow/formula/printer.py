@@ -1,13 +1,13 @@
-"""Writes trees, names and values as formula text."""
+"""Writes trees, names and values as formula text. Parentheses, backticks and escapes are added only here."""
 
 from __future__ import annotations
 
 import re
-from datetime import date, datetime
+from datetime import date
+from decimal import Decimal
 
 from savflow.formula import tree
-from savflow.formula.parser import ATOM, COMPARISON, NOT, PRECEDENCE, SIGN
-from savflow.formula.tree import Expr, Value
+from savflow.formula.tree import ATOM, COMPARISON, NOT, SUM, Expr, Value
 
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 
@@ -24,69 +24,89 @@ def literal(value: Value | date) -> str:
         return "NULL"
     if isinstance(value, bool):
         return "true" if value else "false"
-    if isinstance(value, datetime):
-        return f'TO_DATETIME("{value.isoformat(" ")}")'
     if isinstance(value, date):
-        return f'TO_DATE("{value.isoformat()}")'
+        return show(tree.lit(value))
     text = repr(value)
     if "e" not in text:
         return text
-    from decimal import Decimal
-
     text = format(Decimal(text), "f")
     return text if "." in text else text + ".0"
 
 
 def show(node: Expr) -> str:
-    """The text that parses to this tree."""
+    """The formula's text. Whatever was parsed, and not changed since, is printed as it was typed."""
+    if node.source and not node.layout:
+        text = node.source[node.span[0] : node.span[1]]
+    else:
+        text = _printed(node, standard=False)
+    return node.margins[0] + text + node.margins[1]
+
+
+def show_standard(node: Expr) -> str:
+    """The same text for all trees that are equal."""
+    return _printed(node, standard=True)
+
+
+def _printed(node: Expr, standard: bool) -> str:
+    layout = None if standard else node.layout
+    pieces = layout.pieces if layout else _pieces(node)
+    parts = [pieces[0]]
+    for index, child in enumerate(node.children):
+        before, after = pieces[index], pieces[index + 1]
+        text = show_standard(child) if standard else show(child)
+        if child.precedence < ATOM and (standard or "(" not in child.margins[0]):
+            loosest = _loosest(node, index)
+            if layout:
+                enclosed = before.rstrip().endswith("(") and after.lstrip().startswith(")")
+                loosest = 0 if enclosed else min(loosest, layout.precedences[index])
+            text = f"({text})" if child.precedence < loosest else text
+        # Two words or two minus signs must not run together.
+        if (before[-1:].isalnum() and text[0].isalnum()) or before[-1:] == text[0] == "-":
+            text = " " + text
+        parts += text, after
+    return "".join(parts)
+
+
+def _pieces(node: Expr) -> tuple[str, ...]:
+    """The standard text before, between and after a node's children."""
+    gaps = len(node.children) - 1
     match node:
-        case tree.Literal():
-            return literal(node.value)
         case tree.Name():
-            return column(node.name)
-        case tree.Param():
-            return f"@{node.name}"
+            return (column(node.name),)
+        case tree.Literal():
+            return (literal(node.value),)
         case tree.Call():
-            return f"{node.name}({', '.join(map(show, node.arguments))})"
-        case tree.Negate():
-            return "-" + _above(SIGN, node.operand)
-        case tree.Not():
-            return "NOT " + _above(COMPARISON, node.operand)
-        case tree.Interval():
-            return f"INTERVAL {show(node.count)} {node.unit.upper()}"
+            return (f"{node.name}(", *[", "] * gaps, ")") if node.children else (f"{node.name}()",)
         case tree.Arithmetic():
-            first, *rest = (_above(precedence(node), operand) for operand in node.operands)
-            return first + "".join(f" {sign} {text}" for sign, text in zip(node.operators, rest, strict=True))
-        case tree.Comparison():
-            return f"{_above(COMPARISON, node.left)} {node.operator} {_above(COMPARISON, node.right)}"
+            return "", *(f" {sign} " for sign in node.operators), ""
+        case tree.Comparison() | tree.Logic():
+            return "", *[f" {node.operator} "] * gaps, ""
         case tree.Is():
-            return f"{_above(COMPARISON, node.operand)} {node.test}"
+            return "", f" {node.test}"
+        case tree.Param():
+            return (f"@{node.name}",)
+        case tree.Negate():
+            return "-", ""
+        case tree.Not():
+            return "NOT ", ""
+        case tree.Interval():
+            return "INTERVAL ", f" {node.unit.upper()}"
+    assert isinstance(node, tree.Case)
+    words = [" WHEN ", " THEN "] * len(node.branches) + [" ELSE "] * bool(node.otherwise)
+    return "CASE WHEN ", *words[1:], " END"
+
+
+def _loosest(node: Expr, index: int) -> int:
+    """The lowest precedence that a child can have without parentheses."""
+    match node:
+        case tree.Arithmetic():
+            return node.precedence + (index > 0)
         case tree.Logic():
             # AND inside OR gets parentheses too, since Savant does not state which binds tighter.
-            return f" {node.operator} ".join(_above(NOT - 1, operand) for operand in node.operands)
-    assert isinstance(node, tree.Case)
-    branches = "".join(f" WHEN {show(condition)} THEN {show(result)}" for condition, result in node.branches)
-    return f"CASE{branches}{'' if node.otherwise is None else ' ELSE ' + show(node.otherwise)} END"
-
-
-def precedence(node: Expr) -> int:
-    """How tightly a node's text holds together."""
-    match node:
-        case tree.Arithmetic():
-            return PRECEDENCE[node.operators[0]]
-        case tree.Logic():
-            return PRECEDENCE[node.operator]
-        case tree.Comparison() | tree.Is():
-            return COMPARISON
-        case tree.Not():
-            return NOT
+            return node.precedence if node.children[index].precedence == node.precedence else NOT
         case tree.Negate():
-            return SIGN
-    return ATOM
-
-
-def _above(level: int, node: Expr) -> str:
-    return show(node) if precedence(node) > level else f"({show(node)})"
+            return ATOM
+    return SUM if node.precedence in (NOT, COMPARISON) else 0
 
 
 def _escaped(match: re.Match[str]) -> str:

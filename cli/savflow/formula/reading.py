@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from savflow.core.columns import name_key
 from savflow.formula.parser import parse
-from savflow.formula.printer import show
+from savflow.formula.printer import show_standard
 from savflow.formula.tokens import FormulaError, tokenize
 from savflow.formula.tree import Expr, Name
 
@@ -14,7 +14,7 @@ from savflow.formula.tree import Expr, Name
 def canonical(text: str) -> str:
     """The same for formulas that differ only in spacing, keyword case, quoting or spare parentheses."""
     try:
-        return show(parse(text))
+        return show_standard(parse(text))
     except FormulaError:
         # Such as COUNT(*), which is an aggregate's call and no formula.
         tokens = tokenize(text)[:-1]

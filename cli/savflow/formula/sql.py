@@ -78,7 +78,7 @@ class _Translator:
                 return self._arithmetic(arithmetic)
             case tree.Comparison() as comparison:
                 return self._comparison(comparison)
-            case tree.Logic(operator=operator, operands=operands):
+            case tree.Logic(operator=operator, children=operands):
                 return (
                     "(" + f" {operator} ".join([self.sql(operand, "boolean") for operand in operands]) + ")"
                 )
@@ -113,12 +113,12 @@ class _Translator:
         return f"({self.sql(node.left)} {node.operator} {right}{escape})"
 
     def _arithmetic(self, node: tree.Arithmetic) -> str:
-        first = self.sql(node.operands[0])
-        found = self.typed.type(node.operands[0])
+        first = self.sql(node.children[0])
+        found = self.typed.type(node.children[0])
         terms = []
-        for sign, operand in zip(node.operators, node.operands[1:], strict=True):
+        for sign, operand in zip(node.operators, node.children[1:], strict=True):
             if isinstance(operand, tree.Interval):
-                count = self.sql(operand.count)
+                count = self.sql(operand.operand)
                 moved: DataType = "datetime" if operand.unit == "hour" else found
                 first = self._moved(first, f"({sign}{count})", operand.unit, moved)
                 found = moved

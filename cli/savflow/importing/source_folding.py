@@ -58,11 +58,11 @@ def _declared(mapped: MappedColumn, edit: Entry) -> tuple[DataType, Parsing] | N
     if not isinstance(edit, Calculate) or edit.replaces != edit.name:
         return None
     schema = Schema([Column(mapped.name, mapped.type)])
-    data_type = formula.check(edit.formula, schema, Report(savant_file=True)).type
+    data_type = formula.check(edit.text, schema, Report(savant_file=True)).type
     if data_type not in VALUE_TYPES:
         return None
-    for parsing in possible_parsings(edit.formula, data_type):
+    for parsing in possible_parsings(edit.text, data_type):
         column = SourceColumn(mapped.name, mapped.source, data_type, parsing)
-        if parsing != PLAIN and column.held == mapped.type and parsing_formula(column) == edit.formula:
+        if parsing != PLAIN and column.held == mapped.type and parsing_formula(column) == edit.text:
             return data_type, parsing
     return None

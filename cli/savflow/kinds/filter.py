@@ -50,7 +50,7 @@ class FilterKind(Kind):
         spec: Json = {"input": inputs[0]}
         if not step.rules:
             mode = {"mode": "expression"} if "expression" in step.modes else {}
-            return spec | {"where": with_round(step.where), **mode, "joiner": step.joiner}
+            return spec | {"where": with_round(step.text), **mode, "joiner": step.joiner}
         where = step.condition()
         if fitting_rules(where, schema) == step.rules:
             return spec | {"where": where if len(where) <= _WIDEST_LINE else step.condition(gap="\n")}

@@ -163,7 +163,7 @@ def _written(entry: Entry) -> Json:
     elif (to := retyped_to(entry)) and not entry.label:
         return {"retype": entry.name, "to": to}
     else:
-        written |= _formula_or_value(entry.formula)
+        written |= _formula_or_value(entry.text)
     return written | {"savant_type": entry.label} if entry.label else written
 
 

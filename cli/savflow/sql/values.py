@@ -190,7 +190,7 @@ def only_if(condition: Value, value: Value) -> Value:
 def as_formula(value: Value, name_of: Callable[[Slot], str]) -> str:
     try:
         # Every part is written in parentheses, and printing the parsed text takes out the spare ones.
-        return formula.show(formula.parse(_text(value, name_of)))
+        return formula.show_standard(formula.parse(_text(value, name_of)))
     except formula.FormulaError:
         raise CannotLower("an expression nested this deeply") from None
 

@@ -34,12 +34,16 @@ class Calculate(NamedTuple):
     """
 
     name: str
-    formula: str
+    formula: Expr | str
     replaces: str | None = None
     label: DataType | None = None  # the workflow file's `dataType`, where it is not the formula's type
     type: DataType = "unknown"  # once checked, as are the rest
     reads: tuple[str, ...] = ()
     unrounded: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.formula if isinstance(self.formula, str) else formulas.show(self.formula)
 
     def checked(self, schema: Schema, report: Report) -> Calculate:
         if not self.formula:
@@ -246,7 +250,7 @@ def _entry_config(entry: Entry, id_: str) -> Json:
         config = {"calc": entry.calc_config(), **config, "mode": "builder", "expression": ""}
         label = entry.label
     elif isinstance(entry, Calculate):
-        config["expression"] = entry.formula
+        config["expression"] = entry.text
         label = entry.label or entry.type
     else:
         config["expression"] = f"`{entry.replaces}`"
@@ -275,7 +279,7 @@ def retyped_to(entry: Calculate) -> DataType | None:
     """The type, if the entry does no more than convert its column."""
     if entry.replaces != entry.name:
         return None
-    return next((to for to in CASTS if retype(entry.name, to).formula == entry.formula), None)
+    return next((to for to in CASTS if retype(entry.name, to).formula == entry.text), None)
 
 
 def _entry_readout(entry: Entry) -> str:
@@ -288,7 +292,7 @@ def _entry_readout(entry: Entry) -> str:
         return f"{subject} is {entry.readout()}"
     if to := retyped_to(entry):
         return f"{subject} is converted to {to}"
-    return f"{subject} = {formula_readout(entry.formula)}"
+    return f"{subject} = {formula_readout(entry.text)}"
 
 
 _LOSSY_CASTS = {name for data_type, name in CASTS.items() if data_type != "string"}
@@ -336,18 +340,18 @@ def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequenc
             sql, join = window_values(query, view, entry)
             joins.append(join)
         else:
-            sql = formula_sql(query, view, entry.formula)
+            sql = formula_sql(query, view, entry.text)
             _warn_of_blanks(query, view, entry)
         columns.append(f"{sql} AS {made.sql}")
     return query.define(f"SELECT {source}.*, {', '.join(columns)} FROM {source}{''.join(joins)}")
 
 
 def _warn_of_blanks(query: Query, table: Table, entry: Calculate) -> None:
-    for call in _unguarded_casts(formula.parse(entry.formula)):
-        value = formula.show(call.arguments[0])
+    for call in _unguarded_casts(formula.parse(entry.text)):
+        value = formula.show_standard(call.arguments[0])
         if formula.check(value, table.schema, Report()).type != "string":
             continue
-        blanked = formula_sql(query, table, f'TRIM({value}) != "" AND {formula.show(call)} IS NULL')
+        blanked = formula_sql(query, table, f'TRIM({value}) != "" AND {formula.show_standard(call)} IS NULL')
         query.warn_if(
             "cast-blanked",
             f"SELECT COUNT(*) FROM {table.name} WHERE {blanked}",

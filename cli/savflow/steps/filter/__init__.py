@@ -39,10 +39,14 @@ class Filter(Step):
     branch_flags: ClassVar = {FALSE: "useFalsePath"}
     modes: ClassVar[tuple[str, ...]] = ("wizard", "expression")
 
-    where: str = ""
+    where: formula.Expr | str = ""
     rules: tuple[FilterRule, ...] = ()
     expression: bool = False
     joiner: str = "and"  # what the canvas shows; each rule's own connector is what counts
+
+    @property
+    def text(self) -> str:
+        return self.where if isinstance(self.where, str) else formula.show(self.where)
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
@@ -59,12 +63,12 @@ class Filter(Step):
         return self._with_rules(rules).passing(schema)
 
     def _check_where(self, schema: Schema, report: Report) -> Self:
-        rules = None if self.expression else fitting_rules(self.where, schema)
+        rules = None if self.expression else fitting_rules(self.text, schema)
         if rules and not schema.unrounded:
             return self._with_rules(rules)
         own = Report(report.parameters, report.savant_file)
         text = formula.check(self.where, schema, own, condition=True).text
-        if not rules and not self.expression and text != self.where:
+        if not rules and not self.expression and text != self.text:
             rules = fitting_rules(text, schema)  # with its parameters filled in
         if rules:
             # Other advice on the formula is beside the point, now that it is rules.
@@ -76,7 +80,7 @@ class Filter(Step):
                 "a pdfilter takes only tests of a column against a value, all joined by `AND` or all by `OR`"
             )
             report.error(
-                "not-pushable", message, self.where, "move the rest of the condition to a filter after it"
+                "not-pushable", message, self.text, "move the rest of the condition to a filter after it"
             )
         return replace(self, where=text, expression=True)
 
@@ -88,7 +92,7 @@ class Filter(Step):
     def condition(self, gap: str = " ") -> str:
         """As a formula, once checked. `gap` stands before each rule's connector."""
         return (
-            joined(self.rules, [rule_formula(rule) for rule in self.rules], gap) if self.rules else self.where
+            joined(self.rules, [rule_formula(rule) for rule in self.rules], gap) if self.rules else self.text
         )
 
     def config(self) -> Json:
@@ -97,7 +101,7 @@ class Filter(Step):
                 "mode": "expression",
                 "joiner": self.joiner,
                 "filter": [],
-                "rules": [{"expression": self.where}],
+                "rules": [{"expression": self.text}],
             }
             return head | {"useFalsePath": False} | _COMPILED
         rows = [rule_config(rule, first=index == 0) for index, rule in enumerate(self.rules)]
@@ -128,7 +132,7 @@ class Filter(Step):
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         [table] = inputs
         if self.where:
-            condition = formula_sql(query, table, self.where)
+            condition = formula_sql(query, table, self.text)
         else:
             condition = joined(self.rules, [f"({_rule_sql(query, table, rule)})" for rule in self.rules])
         if branch != MAIN:

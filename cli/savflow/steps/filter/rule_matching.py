@@ -34,7 +34,7 @@ def fitting_rules(text: str, schema: Schema) -> tuple[FilterRule, ...]:
 
 def _operands(node: Expr, connector: str) -> list[Expr]:
     if isinstance(node, Logic) and node.operator == connector:
-        return [test for operand in node.operands for test in _operands(operand, connector)]
+        return [test for operand in node.children for test in _operands(operand, connector)]
     return [node]
 
 
@@ -134,7 +134,10 @@ def _when(node: Expr) -> When | None:
         case Call(name="TODAY", arguments=[]):
             return when_at(0, "day")
         case Arithmetic(
-            operands=[Call(name="TODAY", arguments=[]), Interval(count=Literal(value=int(count)), unit=unit)],
+            children=[
+                Call(name="TODAY", arguments=[]),
+                Interval(operand=Literal(value=int(count)), unit=unit),
+            ],
             operators=["+" | "-" as sign],
         ):
             return when_at(-count if sign == "-" else count, unit)
