@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from savflow.core.diagnostics import Report
-from savflow.formula import literal
+from savflow.formula import lit
 from savflow.graph.controls import CONTROLS_NAME, controls_of
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Compiled, Node, Settings, join_reference, node_path
 from savflow.kinds.destination import deliver, with_defaults
-from savflow.kinds.support.assembly import Assembly
-from savflow.steps.edit import Calculate, Edit
-from savflow.steps.stack import Stack
-from savflow.steps.summarize import Summarize
-from savflow.steps.support.aggregates import Aggregate
+from savflow.relational import (
+    Calc,
+    StepBuilder,
+    Table,
+    result,
+)
 
 _DESCRIPTION = "Each rule's count of violations. Savant stops nothing, so check that every count is 0."
 
@@ -30,15 +31,13 @@ def controls_output(nodes: Mapping[str, Compiled], settings: Settings) -> Compil
     path = node_path("destination", CONTROLS_NAME)
     node = Node("destination", CONTROLS_NAME, path, spec, references, generated=True)
     expansion = Expansion(node, {}, settings, {}, Report())
-    assembly, lines = Assembly(expansion), []
+    builder, lines = StepBuilder(expansion), []
     for node_id, control in controls:
-        counting = Summarize((), (Aggregate("Violations", "COUNT"),))
-        count = assembly.add(f"count {node_id}", counting, nodes[node_id].outputs[control.branch])
-        severity = "error" if control.severity == "error" else "warn"
-        texts = {"Rule": node_id, "Severity": severity, "Message": control.message}
-        edits = tuple(Calculate(name, literal(text)) for name, text in texts.items())
-        lines.append(
-            assembly.add(f"name {node_id}", Edit(edits, order=("Rule", "Severity", "Violations")), count)
-        )
-    deliver(assembly.add("stack", Stack(), *lines) if len(lines) > 1 else lines[0], spec, expansion)
+        violations, count = Table.read(builder, nodes[node_id].outputs[control.branch]), result("Violations")
+        rule = result("Rule", lit(node_id))
+        severity = result("Severity", lit("error" if control.severity == "error" else "warn"))
+        line = violations.aggregate((), {count: Calc("COUNT")}, step=f"count {node_id}")
+        line = line.mutate(rule, severity, result("Message", lit(control.message)))
+        lines.append(line.drop_helpers(first=(rule, severity, count), step=f"name {node_id}"))
+    deliver(lines[0].union(lines[1:], step="stack").stream(), spec, expansion)
     return Compiled(node, tuple(expansion.steps), expansion.outputs, ())

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import Column
 from savflow.core.registry import Json
+from savflow.formula import col
+from savflow.formula.tree import Name
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.graph.model import Stream
 from savflow.kinds.base import Kind
-from savflow.kinds.support.assembly import Assembly, cannot_build, formula_column
 from savflow.kinds.support.features import compute, draft_features, read_request
-from savflow.kinds.support.worksheet import Name, ascending
-from savflow.steps.blend import Blend, JoinCondition
-from savflow.steps.edit import Edit, Rename
-from savflow.steps.summarize import Summarize
-from savflow.steps.support.aggregates import Aggregate
+from savflow.kinds.support.validation import cannot_build, formula_column
+from savflow.relational import (
+    Calc,
+    Slot,
+    StepBuilder,
+    Table,
+    ascending,
+    helper,
+    rename,
+    window,
+)
 
 
 class AggregationKind(Kind):
@@ -26,36 +31,31 @@ class AggregationKind(Kind):
         request = read_request(spec, rows.schema, report, [*dates, *groups])
         if cannot_build(expansion, rows):
             return
-        assembly = Assembly(expansion, [*rows.schema.names, *request.names])
-        keys = {name: name for name in request.ids}
-        if date := request.own_date:
-            owners = [*request.ids, *(name for name in groups if name != date.name)]
-            rows, application = _with_history(assembly, rows, owners, date)
-            request = request._replace(application=application)
-            keys[application.name] = date.name
-        elif request.application:
-            keys[request.application.name] = request.application.name
-        keys |= {name: name for name in groups if name not in keys.values()}
+        table = Table.read(StepBuilder(expansion, request.names), rows)
+        keys, end = {col(name): name for name in request.ids}, None
+        if application := request.application:
+            end = col(application.name)
+            if request.own_date:
+                owners = [*request.ids, *(name for name in groups if name != application.name)]
+                table, end = _with_history(table, owners, end)
+            keys[end] = application.name
+        keys |= {col(name): name for name in groups if name not in keys.values()}
         # A group that only later rows have would give those rows away.
-        compute(assembly, rows, request, keys, keep_idle=bool(dates and not groups))
+        compute(table, request, keys, end, keep_idle=bool(dates and not groups))
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         return draft_features(inputs[0])
 
 
-def _with_history(
-    assembly: Assembly, rows: Stream, owners: Sequence[str], date: Column
-) -> tuple[Stream, Column]:
+def _with_history(rows: Table, owners: Sequence[str], date: Name) -> tuple[Table, Slot]:
     """Where each row's own date is an application date, pairs each such date with all rows of its id."""
     # A null never matches in a blend, so the ids are joined by their rank, which null has too.
-    sheet = assembly.sheet()
-    owner = str(sheet.window("Owner", "RANK", None, (), ascending(*owners)))
-    rows = assembly.calculate("number the ids", sheet, rows)
-    count, application = f"{assembly.prefix}Rows", f"{assembly.prefix}Application"
-    dates = assembly.add("list dates", Summarize((owner, str(date.name)), (Aggregate(count, "COUNT"),)), rows)
-    dates = assembly.add("name dates", Edit((Rename(str(date.name), application),), (count,)), dates)
-    paired = assembly.add("pair with history", Blend((JoinCondition(owner, owner),)), rows, dates)
-    return paired, Column(Name(application), date.type)
+    owner = window("Owner", "RANK", order=ascending(*map(col, owners)))
+    application = rename(date, "Application", is_helper=True)
+    rows = rows.mutate(owner, step="number the ids")
+    dates = rows.aggregate([owner, date], {helper("Rows"): Calc("COUNT")}, step="list dates")
+    dates = dates.drop_helpers(keep=[owner, application], step="name dates")
+    return rows.join(dates, [(owner, "=", owner)], step="pair with history"), application
 
 
 KIND = AggregationKind()

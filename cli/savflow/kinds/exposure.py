@@ -8,7 +8,7 @@ from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind
 from savflow.kinds.destination import deliver, with_defaults
-from savflow.kinds.support.assembly import cannot_build
+from savflow.kinds.support.validation import cannot_build
 
 _FILE_KEYS = ("file", "tab", "sort", "decimals", "escape_formulas")
 

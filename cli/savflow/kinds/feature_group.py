@@ -7,14 +7,17 @@ from collections.abc import Sequence
 from savflow.core.columns import TEMPORAL, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
+from savflow.formula import col
 from savflow.graph.controls import Control
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind
-from savflow.kinds.support.assembly import Assembly, cannot_build, draft_column, formula_column
 from savflow.kinds.support.rule_checks import CheckContext, unique, violations
-from savflow.kinds.support.worksheet import plain_names
+from savflow.kinds.support.validation import cannot_build, draft_column, formula_column
+from savflow.relational import (
+    StepBuilder,
+    Table,
+)
 from savflow.steps.base import MAIN
-from savflow.steps.edit import Edit
 
 VIOLATIONS = "violations"
 
@@ -25,15 +28,15 @@ class FeatureGroupKind(Kind):
         columns = [formula_column(name, source.schema, report) for name in spec["entity"]["join_keys"]]
         if "event_time_col" in spec:
             columns.append(formula_column(spec["event_time_col"], source.schema, report, TEMPORAL))
-        keys = plain_names(column.name for column in columns)
+        keys = list(dict.fromkeys(column.name for column in columns))
         features = _features(spec.get("features", []), source.schema, report)
         if cannot_build(expansion, source, branches=(MAIN, VIOLATIONS)):
             return
-        assembly = Assembly(expansion, source.schema.names)
-        step = Edit(keep=plain_names([*keys, *features])) if features else Edit(order=keys)
-        rows = assembly.add("", step, source)
-        check = unique({"unique": keys}, CheckContext(assembly, spec["input"], rows, ()))
-        expansion.outputs = {MAIN: rows, VIOLATIONS: violations(assembly, [check], VIOLATIONS)}
+        builder = StepBuilder(expansion)
+        table, first = Table.read(builder, source), [col(key) for key in keys]
+        rows = table.select(*first, *map(col, features)).finish() if features else table.finish(first=first)
+        check = unique({"unique": keys}, CheckContext(builder, spec["input"], rows, ()))
+        expansion.outputs = {MAIN: rows, VIOLATIONS: violations([check]).finish(VIOLATIONS)}
         message = f"each {spec['entity']['name']} must have one row for each {', '.join(keys)}, none blank"
         expansion.shared = Control((expansion.node.id,), "error", message, VIOLATIONS)
 

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from savflow import formula
 from savflow.core.columns import NUMERIC, Column, Schema, name_key
 from savflow.core.diagnostics import Finding, Report, did_you_mean, failure, listed, suggestion
 from savflow.core.registry import Json
+from savflow.formula import Expr, col
 from savflow.formula.reading import names_in
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind
 from savflow.kinds.semantic_model import SemanticModel
-from savflow.kinds.support.assembly import give_up
 from savflow.kinds.support.metric_table import Metric, Term, narrowed, tabulate
+from savflow.kinds.support.validation import checked_formula, give_up
 from savflow.steps.support.naming import plain_column
 
 # The keys that each type needs, and those that it may have.
@@ -108,7 +108,7 @@ def _measured(spec: Json, expansion: Expansion) -> Metric | None:
             if term.measure.type not in (*NUMERIC, "unknown"):
                 message = f"a ratio needs numbers, but `{spec[key]}` is of the type {term.measure.type}"
                 report.error("type-mismatch", message, spec[key], "name another measure")
-        return Metric(name, "numerator / denominator", tuple(terms.items()), "number")
+        return Metric(name, col("numerator") / col("denominator"), tuple(terms.items()), "number")
     term = terms["measure"]
     if spec["type"] == "cumulative":
         if term.measure.agg not in ("sum", "count"):
@@ -118,7 +118,7 @@ def _measured(spec: Json, expansion: Expansion) -> Metric | None:
             help = "give the model a date as a dimension, and name it as `default_time_dimension`"
             report.error("unknown-dimension", f"`{model.node}` has no time to add up over", ("type",), help)
         term = term._replace(cumulative=True, restarts=spec.get("grain_to_date"))
-    return None if report.failed else Metric(name, "measure", (("measure", term),), term.measure.type)
+    return None if report.failed else Metric(name, col("measure"), (("measure", term),), term.measure.type)
 
 
 def _derived(spec: Json, expansion: Expansion) -> Metric | None:
@@ -127,21 +127,21 @@ def _derived(spec: Json, expansion: Expansion) -> Metric | None:
     if None in found:
         return None
     known, metrics = Report(report.parameters), Schema(Column(each.name, each.type) for each in found)
-    result = formula.check(spec["expr"], metrics, known)
+    expr, data_type = checked_formula(spec["expr"], metrics, known)
     report.findings += [
-        _unknown_metric(finding, spec["expr"], metrics) if finding.code == "unknown-column" else finding
+        _unknown_metric(finding, expr, metrics) if finding.code == "unknown-column" else finding
         for finding in known.findings
     ]
-    used = {name_key(name) for name in result.columns}
+    used = {name_key(each.name) for each in names_in(expr)}
     if not used and not report.failed:
         report.error("invalid-value", "the formula reads no metric", spec["expr"], "use one of `inputs`")
     parts = tuple((name_key(each.name), each) for each in found if name_key(each.name) in used)
-    return None if report.failed else Metric(expansion.node.name, spec["expr"], parts, result.type)
+    return None if report.failed else Metric(expansion.node.name, expr, parts, data_type)
 
 
-def _unknown_metric(finding: Finding, expr: str, metrics: Schema) -> Finding:
+def _unknown_metric(finding: Finding, expr: Expr, metrics: Schema) -> Finding:
     """The formula's checker takes the metrics for columns."""
-    name = next(each.name for each in names_in(formula.parse(expr)) if each.span == finding.span)
+    name = next(each.name for each in names_in(expr) if each.span == finding.span)
     hint = did_you_mean(name, metrics.names) or "add it to `inputs`"
     return finding._replace(code="unknown-metric", message=f"`inputs` has no metric `{name}`", help=hint)
 

@@ -8,20 +8,24 @@ from typing import NamedTuple
 from savflow.core.columns import NUMERIC, TEMPORAL, Column, Schema
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.core.registry import Json
-from savflow.formula import literal
+from savflow.formula import case, col, fn, lit
+from savflow.formula.tree import Name
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.graph.model import Stream, split_reference
+from savflow.graph.model import split_reference
 from savflow.kinds.base import Kind
-from savflow.kinds.support.assembly import Assembly, cannot_build, formula_column
-from savflow.kinds.support.worksheet import Name, Worksheet, larger
-from savflow.steps.edit import Edit
-from savflow.steps.filter import Filter
-from savflow.steps.sample import Sample
-from savflow.steps.stack import Stack
-from savflow.steps.summarize import Summarize
-from savflow.steps.support.aggregates import Aggregate
-from savflow.steps.support.sorting import SortKey
-from savflow.steps.unpivot import Unpivot
+from savflow.kinds.support.formulas import larger
+from savflow.kinds.support.validation import cannot_build, formula_column
+from savflow.relational import (
+    Calc,
+    Slot,
+    StepBuilder,
+    Table,
+    ascending,
+    helper,
+    replacement,
+    result,
+    window,
+)
 
 _COUNTS = ("null_count", "null_percent", "distinct_count")
 _OF_NUMBERS = ("min", "max", "sum", "avg", "stddev", "p25", "p50", "p75")
@@ -30,7 +34,7 @@ _CALCS = {"null_count": "COUNT", "distinct_count": "NUNIQUE", "p50": "MEDIAN"}
 _QUARTILES = {"p25": 0.25, "p75": 0.75}
 _WITH_TOP_VALUES = ("string", "integer", "boolean", "date")
 _PLACES = 100  # for each column's statistics, in the order of the result
-_RESULT = ("column_name", "metric", "value", "detail")
+_STATISTIC, _VALUE, _DETAIL = result("Statistic"), result("value"), result("detail")
 
 
 class Profiled(NamedTuple):
@@ -40,7 +44,7 @@ class Profiled(NamedTuple):
     columns: Schema
 
     def require(self, name: str | None, metric: str, report: Report) -> str | None:
-        """The column's name in the profile, which must hold this metric of it as a number."""
+        """The column's name in the profile, which must have this metric as a number."""
         if metric == "row_count":
             if name is not None:
                 report.error("invalid-check", "`row_count` is of the whole input", name, "remove `column`")
@@ -69,17 +73,17 @@ class ProfileKind(Kind):
                 report.error("open-schema", "not all of the input's columns are known", ("input",), help)
             # No formula can read a name with a backtick, so such a column is only counted.
             usable = (column for column in rows.schema if column.type != "binary")
-            columns = [Column(Name(name), "unknown" if "`" in name else type_) for name, type_ in usable]
+            columns = [Column(str(name), "unknown" if "`" in name else type_) for name, type_ in usable]
         if cannot_build(expansion, rows):
             return
         numbered = dict(enumerate(dict.fromkeys(columns), start=1))
-        assembly = Assembly(expansion, rows.schema.names)
-        parts = _statistics(assembly, rows, numbered)
+        table = Table.read(StepBuilder(expansion), rows)
+        parts = _statistics(table, numbered)
         common = {number: column for number, column in numbered.items() if column.type in _WITH_TOP_VALUES}
         if common and spec["max_top_values"]:
-            parts.append(_top_values(assembly, rows, common, spec["max_top_values"]))
-        _lay_out(assembly, parts, numbered)
-        described = Schema(Column(str(name), type_) for name, type_ in numbered.values())
+            parts.append(_top_values(table, common, spec["max_top_values"]))
+        _laid_out(parts[0].union(parts[1:], step="stack statistics"), numbered).finish()
+        described = Schema(numbered.values())
         expansion.shared = Profiled(split_reference(str(spec["input"]))[0], described)
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
@@ -93,91 +97,80 @@ def _label(number: int, metric: str) -> str:
     return f"{number * _PLACES + _METRICS.index(metric)} {metric}"
 
 
-def _statistics(assembly: Assembly, rows: Stream, columns: Mapping[int, Column]) -> list[Stream]:
+def _statistics(rows: Table, columns: Mapping[int, Column]) -> list[Table]:
     """Rows of `Statistic` with `value`, and others with `detail`."""
-    before, after = assembly.sheet(), assembly.sheet()
-    total = Name(assembly.prefix + _label(0, "row_count"))
-    aggregates = [Aggregate(str(total), "COUNT")]
-    numbers = [str(total)]
-    texts: list[str] = []
-    for number, column in columns.items():
-        ordered = ("min", "max") if column.type in (*TEMPORAL, "string") else ()
-        arguments = dict.fromkeys(("null_count", "distinct_count", *ordered), column.name)
-        if column.type in NUMERIC:
-            arguments |= dict.fromkeys(_OF_NUMBERS, column.name) | _quartile_shares(before, number, column)
+    total = helper(_label(0, "row_count"))
+    measures, numbers = {total: Calc("COUNT")}, [total]
+    texts: list[Slot] = []
+    for number, (name, data_type) in columns.items():
+        ordered = ("min", "max") if data_type in (*TEMPORAL, "string") else ()
+        arguments = dict.fromkeys(("null_count", "distinct_count", *ordered), col(name))
+        if data_type in NUMERIC:
+            shares = _quartile_shares(number, col(name))
+            rows = rows.mutate(*shares.values())
+            arguments |= dict.fromkeys(_OF_NUMBERS, col(name)) | shares
         for metric, argument in arguments.items():
-            name = Name(assembly.prefix + _label(number, metric))
+            statistic = helper(_label(number, metric))
             calc = "SUM" if metric in _QUARTILES else _CALCS.get(metric, metric.upper())
-            aggregates.append(Aggregate(str(name), calc, str(argument)))
-            (texts if metric in ordered else numbers).append(str(name))
+            measures[statistic] = Calc(calc, argument)
             if metric == "null_count":
-                after.replace(name, f"{total} - {name}")
-                numbers.append(str(after.add(_label(number, "null_percent"), f"100 * {name} / {total}")))
+                nulls = replacement(statistic, total - statistic)
+                numbers += [nulls, helper(_label(number, "null_percent"), lit(100) * nulls / total)]
             elif metric in ordered:
-                after.replace(name, f"TO_TEXT({name})")
-    for name in map(Name, numbers):  # what an unpivot makes of mixed types is not stated
-        after.replace(name, f"TO_NUMBER({name})")
-    rows = assembly.calculate("weigh quartiles", before, rows)
-    rows = assembly.add("measure columns", Summarize((), tuple(aggregates)), rows)
-    rows = assembly.calculate("count nulls", after, rows)
+                texts.append(replacement(statistic, fn.to_text(statistic)))
+            else:
+                numbers.append(statistic)
+    # What an unpivot makes of mixed types is not stated.
+    numbers = [replacement(each, fn.to_number(each)) for each in numbers]
+    rows = rows.computed(step="weigh quartiles").aggregate((), measures, step="measure columns")
+    rows = rows.mutate(*numbers, *texts, step="count nulls")
     return [
-        _turned(assembly, assembly.add("choose statistics", Edit(keep=tuple(names)), rows), names, into)
-        for into, names in (("value", numbers), ("detail", texts))
-        if names
+        _as_rows(rows.select(*statistics, step="choose statistics"), statistics, into)
+        for into, statistics in ((_VALUE, numbers), (_DETAIL, texts))
+        if statistics
     ]
 
 
-def _quartile_shares(sheet: Worksheet, number: int, column: Column) -> dict[str, Name]:
-    """Savant has no percentile. One lies between two rows, so each row gives it a share of its value."""
-    name = Name(column.name)
-    blank = sheet.add(f"{number} blank", f"{name} IS NULL")
-    place = sheet.window(f"{number} place", "ROW_NUM", None, [blank], (SortKey(str(name)),))
-    count = sheet.window(f"{number} count", "COUNT", name, ())
+def _quartile_shares(number: int, column: Name) -> dict[str, Slot]:
+    """Savant has no percentile. One is between two rows, so each row gives it a share of its value."""
+    blank = helper(f"{number} blank", column.is_null())
+    place = window(f"{number} place", "ROW_NUM", over=[blank], order=ascending(column))
+    count = window(f"{number} count", "COUNT", column)
     shares = {}
     for metric, fraction in _QUARTILES.items():
-        near = sheet.add(f"{number} near {metric}", f"1 - ABS({place} - 1 - ({count} - 1) * {fraction})")
-        shares[metric] = sheet.add(f"{number} share of {metric}", f"{name} * {larger('0', f'{near}')}")
+        near = helper(f"{number} near {metric}", lit(1) - fn.abs(place - 1 - (count - 1) * fraction))
+        shares[metric] = helper(f"{number} share of {metric}", column * larger(lit(0), near))
     return shares
 
 
-def _turned(assembly: Assembly, rows: Stream, names: Sequence[str], into: str) -> Stream:
-    return assembly.add(f"list each {into}", Unpivot(tuple(names), False, "Statistic", into), rows)
+def _as_rows(rows: Table, statistics: Sequence[Slot], into: Slot) -> Table:
+    return rows.unpivot(statistics, _STATISTIC, into, step=f"list each {into.name}")
 
 
-def _top_values(assembly: Assembly, rows: Stream, columns: Mapping[int, Column], most: int) -> Stream:
-    sheet = assembly.sheet()
-    names = [
-        str(sheet.add(_label(number, "top_values"), f"TO_TEXT({column.name})"))
-        for number, column in columns.items()
+def _top_values(rows: Table, columns: Mapping[int, Column], most: int) -> Table:
+    texts = [
+        helper(_label(number, "top_values"), fn.to_text(col(name))) for number, (name, _) in columns.items()
     ]
+    repeats = helper("Rows")
     # The input may have columns that are not known yet, so a summary leaves them behind.
-    rows = assembly.calculate("write values as text", sheet, rows)
-    repeats = f"{assembly.prefix}Rows"
-    rows = assembly.add("count alike rows", Summarize(tuple(names), (Aggregate(repeats, "COUNT"),)), rows)
-    rows = _turned(assembly, rows, names, "detail")
-    rows = assembly.add("skip nulls", Filter("`detail` IS NOT NULL"), rows)
-    counting = Summarize(("Statistic", "detail"), (Aggregate("value", "SUM", repeats),))
-    rows = assembly.add("count values", counting, rows)
-    commonest = Sample(most, ("Statistic",), (SortKey("value", True), SortKey("detail")))
-    return assembly.add("keep top values", commonest, rows)
+    rows = rows.mutate(*texts, step="write values as text")
+    rows = rows.aggregate(texts, {repeats: Calc("COUNT")}, step="count alike rows")
+    rows = _as_rows(rows, texts, _DETAIL).filter(_DETAIL.not_null(), step="skip nulls")
+    rows = rows.aggregate([_STATISTIC, _DETAIL], {_VALUE: Calc("SUM", repeats)}, step="count values")
+    return rows.limit(most, [_STATISTIC], ((_VALUE, True), (_DETAIL, False)), step="keep top values")
 
 
-def _lay_out(assembly: Assembly, parts: Sequence[Stream], columns: Mapping[int, Column]) -> None:
-    rows = assembly.add("stack statistics", Stack(), *parts) if len(parts) > 1 else parts[0]
-    sheet = Worksheet()
-    place = sheet.add("Place", 'TO_INTEGER(REGEX_EXTRACT(`Statistic`, " ([0-9]+) ", 1))')
-    owner = sheet.add("Owner", f"TO_INTEGER(FLOOR({place} / {_PLACES}))")
-    names = " ".join(f"WHEN {owner} = {n} THEN {literal(str(column.name))}" for n, column in columns.items())
-    sheet.add("column_name", f"CASE {names} END" if names else "TO_TEXT(NULL)")
-    sheet.add("metric", 'REGEX_REPLACE(`Statistic`, "^.+ ", "")')
-    if not rows.schema.find("detail"):
-        sheet.add("detail", "TO_TEXT(NULL)")
-    rows = assembly.calculate("name statistics", sheet, rows)
-    order = SortKey("Place"), SortKey("value", True), SortKey("detail")
-    rows = assembly.add(
-        "sort statistics", Summarize(("Place", *_RESULT), (Aggregate("Rows", "COUNT"),), order), rows
-    )
-    assembly.add("", Edit(keep=_RESULT), rows)
+def _laid_out(rows: Table, columns: Mapping[int, Column]) -> Table:
+    place = result("Place", fn.to_integer(fn.regex_extract(_STATISTIC, " ([0-9]+) ", 1)))
+    owner = result("Owner", fn.to_integer(fn.floor(place / _PLACES)))
+    names = [(owner.eq(number), column.name) for number, column in columns.items()]
+    name = result("column_name", case(names) if names else fn.to_text(None))
+    metric = result("metric", fn.regex_replace(_STATISTIC, "^.+ ", ""))
+    detail = _DETAIL if _DETAIL in rows.names else result(_DETAIL.name, fn.to_text(None))
+    rows = rows.mutate(owner, name, metric, detail, step="name statistics")
+    shown, order = (name, metric, _VALUE, detail), ((place, False), (_VALUE, True), (detail, False))
+    rows = rows.aggregate((place, *shown), {result("Rows"): Calc("COUNT")}, order, step="sort statistics")
+    return rows.select(*shown)
 
 
 KIND = ProfileKind()

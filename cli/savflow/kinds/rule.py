@@ -13,8 +13,11 @@ from savflow.graph.model import split_reference
 from savflow.kinds.base import Kind
 from savflow.kinds.profile import Profiled
 from savflow.kinds.support import rule_checks as checks
-from savflow.kinds.support.assembly import Assembly, cannot_build, draft_column
 from savflow.kinds.support.rule_checks import Check, CheckContext
+from savflow.kinds.support.validation import cannot_build, draft_column
+from savflow.relational import (
+    StepBuilder,
+)
 
 _MOST_LABELS = 3
 
@@ -31,7 +34,7 @@ _FORMS = {
     "unique": _Form(checks.unique, takes=("allow_null",)),
     "range": _Form(checks.in_range, takes=("min", "max", "allow_null")),
     "accepted_values": _Form(checks.accepted_values, ("values",), ("allow_null",)),
-    "formula": _Form(checks.holds, takes=("allow_null",)),
+    "formula": _Form(checks.meets_formula, takes=("allow_null",)),
     "relationship": _Form(checks.relationship, ("on",), ("allow_null",)),
     "row_count": _Form(checks.row_count),
     "freshness": _Form(checks.freshness, ("max_age",)),
@@ -52,15 +55,15 @@ class RuleKind(Kind):
     def expand(self, spec: Json, expansion: Expansion) -> None:
         reference = spec["input"]
         streams = [expansion.input(each) for each in self.references(spec)]
-        assembly = Assembly(expansion, [name for stream in streams for name in stream.schema.names])
+        builder = StepBuilder(expansion, [name for stream in streams for name in stream.schema.names])
         read = (
-            _read(entry, CheckContext(assembly, reference, streams[0], ("checks", index)))
+            _read(entry, CheckContext(builder, reference, streams[0], ("checks", index)))
             for index, entry in enumerate(spec["checks"])
         )
         found = [check for check in read if check]
         if cannot_build(expansion, *streams):
             return
-        checks.violations(assembly, found)
+        checks.violations(found).finish()
         checked = [split_reference(str(reference))[0]]
         if isinstance(profiled := expansion.shared_by(reference), Profiled):
             checked.append(profiled.node)

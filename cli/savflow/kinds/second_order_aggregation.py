@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import Column
 from savflow.core.registry import Json
+from savflow.formula import col
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind
-from savflow.kinds.support.assembly import Assembly, cannot_build
 from savflow.kinds.support.features import compute, draft_features, read_request
-from savflow.kinds.support.worksheet import Name
+from savflow.kinds.support.validation import cannot_build
+from savflow.relational import (
+    StepBuilder,
+    Table,
+    window,
+)
 
 
 class SecondOrderAggregationKind(Kind):
@@ -19,14 +23,13 @@ class SecondOrderAggregationKind(Kind):
         request = read_request(spec, rows.schema, expansion.report)
         if cannot_build(expansion, rows):
             return
-        assembly = Assembly(expansion, [*rows.schema.names, *request.names])
-        if date := request.own_date:
-            sheet = assembly.sheet()
-            latest = sheet.window("Latest", "MAX", Name(date.name), request.ids)
-            rows = assembly.calculate("find the latest date", sheet, rows)
-            request = request._replace(application=Column(latest, date.type))
-        keys = {name: name for name in request.ids}
-        compute(assembly, rows, request, keys, keep_idle=request.application is not None)
+        table = Table.read(StepBuilder(expansion, request.names), rows)
+        keys = {col(name): name for name in request.ids}
+        end = col(request.application.name) if request.application else None
+        if request.own_date:
+            end = window("Latest", "MAX", end, keys)
+            table = table.mutate(end, step="find the latest date")
+        compute(table, request, keys, end, keep_idle=end is not None)
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         return draft_features(inputs[0])

@@ -5,17 +5,27 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from savflow import formula
 from savflow.core.columns import TEMPORAL, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.core.registry import Json
+from savflow.formula import Expr, col, lit
+from savflow.formula.tree import Name
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
 from savflow.kinds.base import Kind
-from savflow.kinds.support.assembly import Assembly, cannot_build, condition, draft_column, formula_column
 from savflow.kinds.support.measuring import check_agg
-from savflow.kinds.support.worksheet import Name
-from savflow.steps.edit import Calculate, Edit
+from savflow.kinds.support.validation import (
+    cannot_build,
+    checked_formula,
+    condition,
+    draft_column,
+    formula_column,
+)
+from savflow.relational import (
+    StepBuilder,
+    Table,
+    result,
+)
 from savflow.steps.support.naming import plain_column
 
 
@@ -28,8 +38,8 @@ class Dimension(NamedTuple):
 class Measure(NamedTuple):
     name: str
     agg: str
-    value: str
-    conditions: tuple[str, ...]
+    value: Expr
+    conditions: tuple[Expr, ...]
     type: DataType  # of the result
 
 
@@ -61,9 +71,11 @@ class SemanticModelKind(Kind):
         source, report = expansion.input(spec["input"]), expansion.report
         entries = [{"name": entry} if isinstance(entry, str) else entry for entry in spec["dimensions"]]
         entries = _each_once(entries, "dimension", report)
-        schema, dimensions = source.schema, []
+        schema, dimensions, columns = source.schema, [], []
         for entry in entries:  # each can be read by the later ones, and by the measures
-            dimensions.append(dimension := _dimension(entry, schema, report))
+            dimension, column = _dimension(entry, schema, report)
+            dimensions.append(dimension)
+            columns.append(column)
             schema = schema.with_columns(dict.fromkeys([*schema, Column(dimension.name, dimension.type)]))
         measures = tuple(
             _measure(entry, schema, report) for entry in _each_once(spec["measures"], "measure", report)
@@ -71,9 +83,7 @@ class SemanticModelKind(Kind):
         time = _time_dimension(spec.get("default_time_dimension"), dimensions, report)
         if cannot_build(expansion, source):
             return
-        computed = tuple(Calculate(entry["name"], entry["expr"]) for entry in entries if "expr" in entry)
-        step = Edit(computed, order=tuple(dimension.name for dimension in dimensions))
-        rows = Assembly(expansion).add("", step, source)
+        rows = Table.read(StepBuilder(expansion), source).finish(first=columns)
         expansion.shared = SemanticModel(expansion.node.id, rows, tuple(dimensions), measures, time)
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
@@ -96,32 +106,34 @@ def _each_once(entries: Sequence[Json], noun: str, report: Report) -> list[Json]
     return list(by_name.values())
 
 
-def _dimension(entry: Json, schema: Schema, report: Report) -> Dimension:
+def _dimension(entry: Json, schema: Schema, report: Report) -> tuple[Dimension, Name]:
     name = entry["name"]
     if "expr" in entry:
-        data_type = formula.check(entry["expr"], schema, report).type
+        expr, data_type = checked_formula(entry["expr"], schema, report)
+        column: Name = result(name, expr)
         if schema.find(name):
             help = "give the dimension another name, or remove `expr` to use that column"
             report.error("column-exists", f"the input already has a column `{name}`", name, help)
     else:
         name, data_type = formula_column(name, schema, report)
+        column = col(name)
     grain = entry.get("time_granularity")
     if grain and data_type not in (*TEMPORAL, "unknown"):
-        message = f"`{name!s}` is of the type {data_type}, so it has no {grain}"
+        message = f"`{name}` is of the type {data_type}, so it has no {grain}"
         report.error("type-mismatch", message, grain, "make it a date, or remove `time_granularity`")
-    return Dimension(str(name), data_type, grain or ("day" if data_type in TEMPORAL else None))
+    return Dimension(str(name), data_type, grain or ("day" if data_type in TEMPORAL else None)), column
 
 
 def _measure(entry: Json, schema: Schema, report: Report) -> Measure:
     name, agg = entry["name"], entry["agg"]
     argument: DataType | None = None
     if "expr" in entry:
-        value, argument = entry["expr"], formula.check(entry["expr"], schema, report).type
+        value, argument = checked_formula(entry["expr"], schema, report)
     elif agg != "count" and (schema.open or schema.find(name)):
         column = formula_column(name, schema, report)
-        value, argument = f"{Name(column.name)}", column.type
+        value, argument = col(column.name), column.type
     else:
-        value = "1"
+        value = lit(1)
     conditions = tuple(condition(text, schema, report) for text in entry["filters"])
     return Measure(name, agg, value, conditions, check_agg(agg, argument, report, "expr"))
 

@@ -16,7 +16,7 @@ from savflow.steps.base import MAIN, Step
 
 
 class StepOutput(NamedTuple):
-    index: int  # of the step, in its builder
+    step: int  # its place in the builder
     branch: str = MAIN
 
 
@@ -77,7 +77,7 @@ class StepBuilder:
 
     def rename_last(self, source: Source, name: str) -> bool:
         """False if `source` is not an output of the last step, or that step is in the node already."""
-        if isinstance(source, Stream) or not len(self._outputs) <= source.index == len(self._steps) - 1:
+        if isinstance(source, Stream) or not len(self._outputs) <= source.step == len(self._steps) - 1:
             return False
         self._steps[-1] = self._steps[-1]._replace(name=name)
         return True
@@ -99,7 +99,7 @@ class StepBuilder:
         return self._resolved(source)
 
     def _resolved(self, source: Source) -> Stream:
-        return source if isinstance(source, Stream) else self._outputs[source.index][source.branch]
+        return source if isinstance(source, Stream) else self._outputs[source.step][source.branch]
 
 
 def _numbered(words: str, seen: Counter[str]) -> str:

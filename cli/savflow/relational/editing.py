@@ -125,7 +125,9 @@ class Editor:
         return Edit(self.entries, drop, () if in_order else tuple(self.header))
 
     def _make_all(self, wanted: Mapping[int, str]) -> None:
-        last_read = {self._cells[read]: at for at, (_, each) in enumerate(self._made) for read in slots_in(each)}
+        last_read = {
+            self._cells[read]: at for at, (_, each) in enumerate(self._made) for read in slots_in(each)
+        }
         for at, (slot, definition) in enumerate(self._made):
             name = wanted.get(self._cells[slot])
             holder = self._holders.get(name_key(name or ""))

@@ -41,11 +41,19 @@ def _table(rows: Relation, inputs: Sequence[Table], needed: set[Slot], builder: 
         case relations.Limit():
             return table.limit(rows.rows, rows.partition, rows.order)
         case relations.Distinct():
-            return table.project([(name, slot) for slot, name in table.free_names(rows.columns).items()]).distinct()
+            return table.project(
+                [(name, slot) for slot, name in table.free_names(rows.columns).items()]
+            ).distinct()
         case relations.Union():
             names = table.free_names(slot for slot in rows.slots if slot in needed)
             parts_by_name = (
-                part.project([(names[new], old) for new, old in zip(rows.slots, source.columns, strict=True) if new in names])
+                part.project(
+                    [
+                        (names[new], old)
+                        for new, old in zip(rows.slots, source.columns, strict=True)
+                        if new in names
+                    ]
+                )
                 for source, part in zip(rows.inputs, inputs, strict=True)
             )
             return next(parts_by_name).union(parts_by_name)._replace(names=names)
@@ -55,7 +63,9 @@ def _table(rows: Relation, inputs: Sequence[Table], needed: set[Slot], builder: 
     assert isinstance(rows, relations.BlendJoin)
     # A column that the left side no longer shows may be one of the right side's.
     left = table.computed()
-    left = left._replace(names={slot: name for slot, name in left.names.items() if slot in rows.inputs[0].columns})
+    left = left._replace(
+        names={slot: name for slot, name in left.names.items() if slot in rows.inputs[0].columns}
+    )
     return left.join(inputs[1], rows.tests, rows.kind, rows.joiner)
 
 
@@ -63,5 +73,7 @@ def _with_needed(table: Table, columns: Iterable[tuple[Slot, Value | Calc]], nee
     pending: list[Pending] = []
     for slot, definition in columns:
         if slot in needed:
-            pending += [(slot, definition)] if isinstance(definition, Calc) else without_repeats(slot, definition)
+            pending += (
+                [(slot, definition)] if isinstance(definition, Calc) else without_repeats(slot, definition)
+            )
     return table.with_pending(pending)

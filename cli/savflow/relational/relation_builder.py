@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from savflow.relational.relations import Calc, Compute, Order, Projection, Relation, filtered, never_null
-from savflow.relational.values import COLUMN, CannotLower, Slot, SqlType, Value, flag, is_null
+from savflow.relational.relations import Compute, Projection, Relation, filtered, never_null
+from savflow.relational.values import Calc, CannotLower, Order, Slot, SqlType, Value, flag, is_null
 from savflow.steps.support.aggregates import result_type
 
 
@@ -17,8 +17,8 @@ class OrderTerm(NamedTuple):
 
 
 def result_of(calc: Calc, name: str) -> Slot:
-    """A column to hold an aggregate's result."""
-    argument = calc.argument or Slot("", "integer")
+    """A column for an aggregate's result."""
+    argument = calc.argument if isinstance(calc.argument, Slot) else Slot("", "integer")
     kept = result_type(calc.name, "unknown") == "unknown"
     type_: SqlType = argument.type if kept else result_type(calc.name, "unknown")
     return Slot(name, type_, argument.scale if kept else None)
@@ -32,10 +32,9 @@ class RelationBuilder:
         self._computing: Compute | None = None
 
     def column(self, value: Value, name: str = "") -> Slot:
-        """The column that holds a value, which is added if there is none."""
-        if value.form == COLUMN and value.data in self.rows.columns and value == value.data.value:
-            slot: Slot = value.data
-            return slot
+        """The column that has a value, which is added if there is none."""
+        if value.slot and value.slot in self.rows.columns and value == value.slot.value:
+            return value.slot
         if value.type == "interval":
             raise CannotLower("an interval as a value")
         return self._add(Slot(name or self.topic, value.type, value.scale), value)

@@ -5,28 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from savflow.graph.model import Stream
-from savflow.relational.values import COLUMN, COMPARISONS, NOT_NULL, TRUE, Slot, Value, all_of, terms
+from savflow.relational.values import TRUE, Calc, Order, Slot, Value, all_of, terms
 
-Order = tuple[tuple[Slot, bool], ...]  # each key, and whether it descends
 COUNTS = ("COUNT", "NUNIQUE")
-
-
-class Calc(NamedTuple):
-    """One of Savant's aggregates, over a group or a window."""
-
-    name: str
-    argument: Slot | None = None
-    partition: tuple[Slot, ...] = ()
-    order: Order = ()
-    option: int | str | None = None  # an offset, a number of buckets, or a separator
-    ties_matter: bool = False  # the user asked for it, so a run should say where a tie decided it
-
-    @property
-    def slots(self) -> set[Slot]:
-        return {*filter(None, [self.argument]), *self.partition, *(slot for slot, _ in self.order)}
 
 
 @dataclass(eq=False)
@@ -150,7 +134,7 @@ class Limit(Relation):
     order: Order
 
     def reads(self) -> set[Slot]:
-        return {*self.partition, *(slot for slot, _ in self.order)}
+        return {*self.partition, *(slot for slot, _ in self.order if isinstance(slot, Slot))}
 
 
 @dataclass(eq=False)
@@ -170,7 +154,7 @@ class Union(Relation):
 
 
 def filtered(inputs: Sequence[Relation], conditions: Iterable[Value]) -> Relation:
-    """Takes in any inputs that are filters themselves, so that a run of joins is planned as one."""
+    """Merges inputs that are filters themselves, so that a run of joins is planned as one."""
     sources: list[Relation] = []
     tests: list[Value] = []
     for source in inputs:
@@ -183,7 +167,7 @@ def filtered(inputs: Sequence[Relation], conditions: Iterable[Value]) -> Relatio
 
 
 def renamed(rows: Relation, names: Sequence[str] = (), label: str = "") -> Projection:
-    """The same rows under new columns, so that they can meet themselves in a join."""
+    """The same rows under new columns, so that they can be joined to themselves."""
     given = dict(enumerate(names))
     return Projection(
         (rows,), {slot.twin(given.get(at)): slot for at, slot in enumerate(rows.columns)}, label
@@ -212,9 +196,9 @@ def is_single(rows: Relation, *, or_empty: bool = False) -> bool:
 
 
 def rejected_nulls(conditions: Iterable[Value]) -> set[Slot]:
-    """The columns that are not null wherever all the conditions hold."""
-    strict = (each for each in conditions if each.form in COMPARISONS or each.form == NOT_NULL)
-    return {part.data for each in strict for part in each.parts if part.form == COLUMN}
+    """The columns that are not null wherever all the conditions are true."""
+    strict = (each for each in conditions if each.is_comparison or each.operator == "IS NOT NULL")
+    return {part.slot for each in strict for part in each.parts if part.slot}
 
 
 def never_null(rows: Relation, slot: Slot) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 
-from savflow.relational.values import Slot, Value, form, mentions
+from savflow.relational.values import Slot, Value
 
 _LONGEST_REPEATED = 20  # terms
 
@@ -18,15 +18,15 @@ def without_repeats(slot: Slot, value: Value) -> list[tuple[Slot, Value]]:
     columns: list[tuple[Slot, Value]] = []
 
     def count(whole: Value) -> None:
-        for index, part in enumerate(whole.parts):
+        for part in whole.parts:
             if part.parts:
                 if part not in uses:
                     count(part)
-                uses[part] += mentions(whole.form, index)
+                uses[part] += 1
 
     def shorten(whole: Value) -> Value:
         if whole.parts and whole not in shortened:
-            short = form(whole.form, whole.type, *map(shorten, whole.parts))
+            short = whole.with_parts(shorten)
             if uses[whole] > 1 and short.size > _LONGEST_REPEATED:
                 columns.append((Slot(f"{slot.name} part", short.type), short))
                 short = columns[-1][0].value

@@ -69,7 +69,6 @@ class Table(NamedTuple):
             if isinstance(slot, Slot) and slot.definition and slot not in known and slot not in self.names:
                 known.add(slot)
                 new.append((slot, slot.definition))
-                # A window gives other values on other rows, so a helper is never computed again unasked.
                 waiting += slots_in(slot.definition) - self.builder.computed
         self.builder.computed.update(slot for slot, _ in new)
         table = self.with_pending(sorted(new, key=lambda each: each[0].serial)) if new else self
@@ -87,14 +86,14 @@ class Table(NamedTuple):
 
     def select(self, *columns: Name, step: str | None = None) -> Table:
         """Keeps only these columns, in this order."""
-        editor = self.mutate(*columns)._editor()
+        editor = self._reading(*columns)._editor()
         return self._edited(editor, editor.keep(columns), step)
 
     def drop_helpers(
         self, *, keep: Collection[Name] = (), first: Sequence[Name] = (), step: str | None = None
     ) -> Table:
         """Drops every helper column but those in `keep`, and moves the columns in `first` to the front."""
-        editor = self.mutate(*keep, *first)._editor()
+        editor = self._reading(*keep, *first)._editor()
         spent = (self.helpers | editor.helpers) - set(map(editor.name, keep))
         return self._edited(editor, editor.drop(spent, first), step)
 
@@ -105,23 +104,25 @@ class Table(NamedTuple):
 
     def filter(self, condition: Expr, *, step: str | None = None) -> Table:
         """The other rows are in `branches[FALSE]`."""
-        table = self.mutate(*slots_in(condition)).computed()
+        table = self._reading(*slots_in(condition)).computed()
         kept = table._then(Filter(as_formula(condition, table.name)), step, f"filter {self.label}")
         return kept._with_branches({FALSE: table})
 
     def distinct(self, *, step: str | None = None) -> Table:
         return self.computed()._then(Deduplicate(), step, f"distinct {self.label}")
 
-    def limit(self, rows: int, per: Sequence[Name] = (), order: Order = (), *, step: str | None = None) -> Table:
+    def limit(
+        self, rows: int, per: Sequence[Name] = (), order: Order = (), *, step: str | None = None
+    ) -> Table:
         """The first rows of each group."""
-        table = self.mutate(*per, *(column for column, _ in order)).computed()
+        table = self._reading(*per, *(column for column, _ in order)).computed()
         groups = table._distinct_names(per)
         summary = f"first {counted(rows, 'row')}" + (f" per {_few(groups)}" if groups else "")
         return table._then(Sample(rows, groups, sort_of(order, table.name)), step, summary)
 
     def unpivot(self, columns: Sequence[Name], name: Slot, value: Slot, *, step: str | None = None) -> Table:
         """Turns each of `columns` into a row, with its name and its value."""
-        table = self.mutate(*columns).computed()
+        table = self._reading(*columns).computed()
         turned, new = table._distinct_names(columns), table.free_names([name, value], table.header)
         table = table._then(Unpivot(turned, False, new[name], new[value]), step, f"unpivot {self.label}")
         return table._with_columns([each for each in table.header if each not in turned], new)
@@ -149,7 +150,7 @@ class Table(NamedTuple):
     ) -> Table:
         """One row for each group, with the columns of `by` and `measures`."""
         arguments = [calc.argument for calc in measures.values() if calc.argument]
-        table = self.mutate(*by, *arguments)
+        table = self._reading(*by, *arguments)
         # Savant's canvas erases a summary that aggregates one of its own keys.
         name_of = table._editor().name
         grouped = set(map(name_of, by))
@@ -159,7 +160,9 @@ class Table(NamedTuple):
         new, aggregates = table.free_names(measures, keys), []
         for slot, (calc, argument, _, _, option, _) in measures.items():
             column = table.name(copies.get(argument, argument)) if argument else None
-            aggregates.append(Aggregate(new[slot], calc, column, option if isinstance(option, str) else SEPARATOR))
+            aggregates.append(
+                Aggregate(new[slot], calc, column, option if isinstance(option, str) else SEPARATOR)
+            )
         groups = table._with_columns(keys, new)._replace(label="groups" if keys else "totals")
         summary = f"group {self.label} by {_few(keys)}" if keys else f"summarize {self.label}"
         return groups._then(Summarize(keys, tuple(aggregates), sort_of(order, groups.name)), step, summary)
@@ -177,15 +180,17 @@ class Table(NamedTuple):
 
         A column that both sides have is the left one. Each side's unmatched rows are in `branches`.
         """
-        left = self.mutate(*(one for one, _, _ in on)).computed()
-        right = right.mutate(*(other for _, _, other in on))
+        left = self._reading(*(one for one, _, _ in on)).computed()
+        right = right._reading(*(other for _, _, other in on))
         # An inner join drops a right key whose name the left has, which loses it unless the two are equal.
         name_of, taken = right._editor().name, set(map(name_key, left.header))
         inexact = [(op, key) for _, op, key in on if how == "inner" and (op, joiner) != ("=", "and")]
         right, copies = right._with_copies(key for _, key in inexact if name_key(name_of(key)) in taken)
         right = right.computed(avoid=left.header)
         tests = [
-            JoinCondition(left.name(one), right.name(copies.get(key, key) if (op, key) in inexact else key), op)
+            JoinCondition(
+                left.name(one), right.name(copies.get(key, key) if (op, key) in inexact else key), op
+            )
             for one, op, key in on
         ]
         blend = Blend(tuple(dict.fromkeys(tests)), "inner" if how == "anti" else how, joiner)
@@ -195,7 +200,9 @@ class Table(NamedTuple):
         else:
             kept = dict(zip(right.header, right_names(left.header, right.header), strict=True))
         summary = f"{left.label} not in {right.label}" if how == "anti" else f"join {right.label}"
-        source = self.builder.add(blend if on else Explode(), [left.source, right.source], step, summary, True)
+        source = self.builder.add(
+            blend if on else Explode(), [left.source, right.source], step, summary, True
+        )
         moved = {test.right: test.left for test in tests} | kept
         names = {slot: moved[name] for slot, name in right.names.items()} | dict(left.names)
         helpers = left.helpers.union(new for old, new in kept.items() if old in right.helpers)
@@ -204,8 +211,8 @@ class Table(NamedTuple):
         return joined.branches[LEFT_UNMATCHED] if how == "anti" else joined
 
     def finish(self, part: str = "", *, first: Sequence[Name] = ()) -> Stream:
-        """Drops the helper columns and adds all steps to the node. With no `part`, the last is the node's own."""
-        tidy = not (self.pending or first or self.helpers.intersection(self.header))
+        """Drops the helper columns and adds all steps to the node. The last is `part`, or the node itself."""
+        tidy = not (self.pending or first or self.helpers)
         if tidy and self.builder.rename_last(self.source, part):
             return self.stream()
         return self.drop_helpers(first=first, step=part).stream()
@@ -222,6 +229,11 @@ class Table(NamedTuple):
             keys.add(name_key(names[slot]))
         return names
 
+    def _reading(self, *columns: Name) -> Table:
+        # A window gives other values on other rows, so only `mutate` computes a column a second time.
+        new = [each for each in columns if isinstance(each, Slot) and each.definition]
+        return self.mutate(*(each for each in new if each not in self.builder.computed)) if new else self
+
     def _distinct_names(self, columns: Iterable[Name]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(self.name, columns)))
 
@@ -231,8 +243,14 @@ class Table(NamedTuple):
         return editor
 
     def _edited(self, editor: Editor, edit: Edit | None, step: str | None) -> Table:
+        header = editor.header
         table = Table(
-            self.builder, self.source, editor.header, editor.names, self.label, self.helpers | editor.helpers
+            self.builder,
+            self.source,
+            header,
+            editor.names,
+            self.label,
+            (self.helpers | editor.helpers).intersection(header),
         )
         if edit is None:
             return table

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from savflow.relational.relations import Compute, GroupBy, Projection, Relation, Union
-from savflow.relational.values import COLUMN, Slot, Value
+from savflow.relational.values import Slot, Value
 
 
 class Usage:
@@ -38,8 +38,8 @@ class Usage:
                 for slot, definition in reversed(rows.made):
                     if slot in needed:
                         needed.update(definition.slots)
-                        if isinstance(definition, Value) and definition.form == COLUMN:
-                            self._becomes(definition.data, slot)
+                        if isinstance(definition, Value) and definition.slot:
+                            self._becomes(definition.slot, slot)
                 return needed
         return needed | rows.reads()
 

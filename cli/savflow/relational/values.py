@@ -1,23 +1,23 @@
-"""Typed expressions, each already in the form of a Savant formula."""
+"""The formula nodes of relations: a column known by identity, and an expression with its SQL type."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from datetime import date, datetime
 from decimal import Decimal
-from typing import Any, Literal, NamedTuple
+from functools import cached_property
+from itertools import count
+from typing import Any, Literal, NamedTuple, Self
 
 from savflow import formula
 from savflow.core.columns import DataType
-from savflow.formula.functions import CASTS
+from savflow.formula import and_, fn, if_, lit, or_
+from savflow.formula.parser import MIRRORED, limit_depth
+from savflow.formula.tree import CASTS, Arithmetic, Comparison, Expr, Is, Logic, Name, Not
 
 SqlType = DataType | Literal["null", "interval"]
+Order = tuple[tuple[Name, bool], ...]  # each sort key, and whether it descends
 
-COLUMN, CONSTANT = "column", "constant"
-IS_NULL, NOT_NULL = "{0} IS NULL", "{0} IS NOT NULL"
-SAME = "COALESCE({0} = {1}, {0} IS NULL AND {1} IS NULL)"  # SQL's IS NOT DISTINCT FROM
-COMPARISONS = {f"{{0}} {op} {{1}}": op for op in ("=", "!=", "<", "<=", ">", ">=")}
-_RUNS = ({"{0} + {1}", "{0} - {1}"}, {"{0} * {1}", "{0} / {1}"})
 _CONSTANT_TYPES: Mapping[type, SqlType] = {
     type(None): "null",
     bool: "boolean",
@@ -28,7 +28,13 @@ _CONSTANT_TYPES: Mapping[type, SqlType] = {
     date: "date",
     datetime: "datetime",
 }
-_LARGEST = 20_000  # terms in one formula, where a form that repeats its argument is nested in itself
+_OPPOSITES = {"=": "!=", "<": ">=", ">": "<=", "LIKE": "NOT LIKE"}
+_OPPOSITES |= {f"IS {what}": f"IS NOT {what}" for what in ("NULL", "TRUE", "FALSE")}
+_OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
+_LARGEST = (
+    20_000  # terms in one formula, which grows fast when a function that repeats its argument is nested
+)
+_serials = count()
 
 
 class CannotLower(Exception):
@@ -39,136 +45,207 @@ class CannotLower(Exception):
         self.what, self.node = what, node
 
 
-class Slot:
-    """A column of a relation. It is known by its identity, so `name` is only what it would like."""
+class Calc(NamedTuple):
+    """One of Savant's aggregates, over a group or a window."""
 
-    __slots__ = ("name", "scale", "type")
+    name: str
+    argument: Name | None = None
+    partition: tuple[Name, ...] = ()
+    order: Order = ()
+    option: int | str | None = None  # an offset, a number of buckets, or a separator
+    ties_matter: bool = False  # the user asked for it, so a run should say where a tie decided it
 
-    def __init__(self, name: str, type: SqlType, scale: int | None = None) -> None:
-        self.name, self.type, self.scale = name, type, scale
+    @property
+    def slots(self) -> set[Slot]:
+        columns = (self.argument, *self.partition, *(column for column, _ in self.order))
+        return {column for column in columns if isinstance(column, Slot)}
+
+
+class Slot(Name):
+    """A column known by its identity. A helper's `name` is only a suggestion; see `columns.py`."""
+
+    _fields = ("serial",)
+    type: SqlType  # type: ignore[assignment]
+
+    def __init__(
+        self,
+        name: str,
+        type: SqlType = "unknown",
+        scale: int | None = None,
+        *,
+        definition: Expr | Calc | None = None,
+        replaces: Name | None = None,
+        is_helper: bool = True,
+    ) -> None:
+        self.name, self.type, self.scale, self.serial = name, type, scale, next(_serials)
+        self.definition, self.replaces, self.is_helper = definition, replaces, is_helper
+
+    def __hash__(self) -> int:
+        return self.serial
 
     def twin(self, name: str | None = None) -> Slot:
         return Slot(self.name if name is None else name, self.type, self.scale)
 
-    @property
+    @cached_property
     def value(self) -> Value:
-        return Value(COLUMN, self.type, data=self, scale=self.scale)
+        return Value(self, self.type, self.scale)
 
 
-class Value(NamedTuple):
-    """`form` is a formula with `{0}`, `{1}`… for its parts, `AND` or `OR`, or marks a leaf."""
+class Value(Expr):
+    """Marks a subtree as one SQL expression, and gives its type: `Value(fn.upper(name), "string")`.
 
-    form: str
-    type: SqlType
-    parts: tuple[Value, ...] = ()
-    data: Any = None  # a leaf's slot or constant
-    scale: int | None = None  # the digits of a DECIMAL, which is held as the float nearest to it
-    size: int = 1
+    `parts` are the expressions that it reads, once for each use. `scale` is the digits of a DECIMAL,
+    which is stored as the nearest float.
+    """
+
+    _fields = ("type", "scale", "data")
+    type: SqlType  # type: ignore[assignment]
+    is_constant = False
+    data: Any = None  # a constant's value
+
+    def __init__(self, expr: Expr, type: SqlType, scale: int | None = None) -> None:
+        self.children, self.expr, self.type, self.scale = (expr,), expr, type, scale
+        self.slot = expr if isinstance(expr, Slot) else None
+        self.parts = _values_in(expr)
+        self.size: int = 1 + sum(part.size for part in self.parts)
+        if self.size > _LARGEST:
+            raise CannotLower("an expression this large")
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        return hash(self._key())
+
+    @cached_property
+    def slots(self) -> frozenset[Slot]:
+        return frozenset([self.slot] if self.slot else ()).union(*(part.slots for part in self.parts))
 
     @property
-    def is_constant(self) -> bool:
-        return self.form == CONSTANT
+    def always_null(self) -> bool:
+        return self.is_constant and self.data is None
 
     @property
-    def is_null(self) -> bool:
-        return self.form == CONSTANT and self.data is None
+    def operator(self) -> str | None:
+        """Such as `AND`, `<` or `IS NULL`, if it is one such test of its parts and nothing more."""
+        expr = self.expr
+        if isinstance(expr, Comparison | Logic | Is) and all(
+            isinstance(each, Value) for each in expr.children
+        ):
+            return expr.test if isinstance(expr, Is) else expr.operator
+        return None
 
     @property
-    def slots(self) -> set[Slot]:
-        return {self.data} if self.form == COLUMN else {slot for part in self.parts for slot in part.slots}
+    def is_comparison(self) -> bool:
+        return self.operator in MIRRORED
+
+    def with_children(self, children: Iterable[Expr]) -> Self:
+        [expr] = children
+        return type(self)(expr, self.type, self.scale)
+
+    def with_parts(self, change: Callable[[Value], Value]) -> Value:
+        def changed(node: Expr) -> Expr:
+            if isinstance(node, Value):
+                return change(node)
+            return node.with_children(map(changed, node.children)) if node.children else node
+
+        return self.with_children([changed(self.expr)]) if self.parts else self
 
     def reading(self, moved: Mapping[Slot, Slot]) -> Value:
         """The same expression over other columns."""
-        if self.form == COLUMN:
-            return moved.get(self.data, self.data).value
-        return self._replace(parts=tuple(part.reading(moved) for part in self.parts))
+        if self.slot:
+            return moved.get(self.slot, self.slot).value
+        return self.with_parts(lambda part: part.reading(moved))
+
+
+def _values_in(expr: Expr) -> tuple[Value, ...]:
+    if isinstance(expr, Value):
+        return (expr,)
+    return tuple([part for child in expr.children for part in _values_in(child)])
+
+
+def slots_in(definition: Expr | Calc) -> Set[Slot]:
+    if isinstance(definition, Value | Calc):
+        return definition.slots
+    return {node for node in definition.walk() if isinstance(node, Slot)}
+
+
+def _constant(expr: Expr, type_: SqlType, data: Any = None, scale: int | None = None) -> Value:
+    value = Value(expr, type_, scale)
+    value.is_constant, value.data = True, data
+    return value
 
 
 def constant(data: Any) -> Value:
-    if type(data) not in _CONSTANT_TYPES or (isinstance(data, int | float) and not abs(data) < _most(data)):
+    most = 2**63 if isinstance(data, int) else float("inf")
+    if type(data) not in _CONSTANT_TYPES or (isinstance(data, int | float) and not abs(data) < most):
         raise CannotLower()
-    scale = max(-int(data.as_tuple().exponent), 0) if isinstance(data, Decimal) else None
-    return Value(CONSTANT, _CONSTANT_TYPES[type(data)], data=data, scale=scale)
+    if isinstance(data, Decimal):
+        return _constant(lit(float(data)), "number", data, max(-int(data.as_tuple().exponent), 0))
+    return null("null") if data is None else _constant(lit(data), _CONSTANT_TYPES[type(data)], data)
 
 
-def _most(number: float) -> float:
-    return 2**63 if isinstance(number, int) else float("inf")
-
-
-def null(type_: SqlType) -> Value:
-    return Value(CONSTANT, type_)
+def null(type_: SqlType, scale: int | None = None) -> Value:
+    return _constant(lit(None).cast(type_ if type_ in CASTS else "string"), type_, scale=scale)
 
 
 TRUE, FALSE = constant(True), constant(False)
 
 
-def form(text: str, type_: SqlType, *given: Value | str | float) -> Value:
-    """`form("UPPER({0})", "string", name)`. Users' text enters a formula only as a part."""
-    parts = tuple(part if isinstance(part, Value) else constant(part) for part in given)
-    size = 1 + sum(part.size * mentions(text, index) for index, part in enumerate(parts))
-    if size > _LARGEST:
-        raise CannotLower("an expression this large")
-    return Value(text, type_, parts, size=size)
-
-
-def mentions(text: str, index: int) -> int:
-    """How often a form spells out one of its parts."""
-    return max(text.count(f"{{{index}}}"), 1)
-
-
 def call(name: str, type_: SqlType, *parts: Value | str | float) -> Value:
-    return form(f"{name}({', '.join(f'{{{index}}}' for index in range(len(parts)))})", type_, *parts)
+    return Value(
+        formula.call(name, *(each if isinstance(each, Value) else constant(each) for each in parts)), type_
+    )
 
 
-def test(text: str, *parts: Value | str | float) -> Value:
-    return form(text, "boolean", *parts)
+def test(condition: Expr) -> Value:
+    return Value(condition, "boolean")
+
+
+def not_distinct(left: Value, right: Value) -> Value:
+    """SQL's IS NOT DISTINCT FROM."""
+    return test(fn.coalesce(left.eq(right), left.is_null() & right.is_null()))
+
+
+def is_not_distinct(condition: Value) -> bool:
+    return len(condition.parts) == 4 and condition == not_distinct(*condition.parts[:2])
 
 
 def all_of(conditions: Iterable[Value]) -> Value:
-    return _joined("AND", conditions, TRUE)
+    parts = dict.fromkeys(term for each in conditions for term in terms("AND", each) if term != TRUE)
+    return test(and_(*parts)) if len(parts) > 1 else next(iter(parts), TRUE)
 
 
 def any_of(conditions: Iterable[Value]) -> Value:
-    return _joined("OR", conditions, FALSE)
+    parts = dict.fromkeys(term for each in conditions for term in terms("OR", each) if term != FALSE)
+    return test(or_(*parts)) if len(parts) > 1 else next(iter(parts), FALSE)
 
 
 def terms(connector: str, condition: Value) -> tuple[Value, ...]:
-    return condition.parts if condition.form == connector else (condition,)
-
-
-def _joined(connector: str, conditions: Iterable[Value], neutral: Value) -> Value:
-    parts = dict.fromkeys(term for each in conditions for term in terms(connector, each) if term != neutral)
-    return test(connector, *parts) if len(parts) > 1 else next(iter(parts), neutral)
-
-
-_OPPOSITES = {
-    **{f"{{0}} {a} {{1}}": f"{{0}} {b} {{1}}" for a, b in (("=", "!="), ("<", ">="), (">", "<="))},
-    "{0} LIKE {1}": "{0} NOT LIKE {1}",
-    IS_NULL: NOT_NULL,
-    "{0} IS TRUE": "{0} IS NOT TRUE",
-    "{0} IS FALSE": "{0} IS NOT FALSE",
-}
-_OPPOSITES |= {opposite: text for text, opposite in _OPPOSITES.items()}
+    return condition.parts if condition.operator == connector else (condition,)
 
 
 def negated(condition: Value) -> Value:
     """With the `NOT` moved inward where it can be, so that more conditions fit a blend or filter rules."""
     if condition.is_constant:
-        return condition if condition.is_null else constant(not condition.data)
-    if condition.form in ("AND", "OR"):
-        return (any_of if condition.form == "AND" else all_of)(map(negated, condition.parts))
-    if condition.form in _OPPOSITES:
-        return condition._replace(form=_OPPOSITES[condition.form])
-    return condition.parts[0] if condition.form == "NOT {0}" else test("NOT {0}", condition)
+        return condition if condition.always_null else constant(not condition.data)
+    operator, parts = condition.operator, condition.parts
+    if operator in ("AND", "OR"):
+        return (any_of if operator == "AND" else all_of)(map(negated, parts))
+    if operator:
+        opposite = _OPPOSITES[operator]
+        return test(Is(parts[0], opposite) if len(parts) == 1 else Comparison(opposite, *parts))
+    return parts[0] if isinstance(condition.expr, Not) else test(~condition)
 
 
 def is_null(value: Value) -> Value:
-    return constant(value.is_null) if value.is_constant else test(IS_NULL, value)
+    return constant(value.always_null) if value.is_constant else test(value.is_null())
 
 
 def flag(condition: Value) -> Value:
-    """1 where the condition holds, else 0."""
-    return form("IF({0}, 1, 0)", "integer", condition)
+    """1 where the condition is true, else 0."""
+    return Value(if_(condition, 1, 0), "integer")
 
 
 def case(branches: Iterable[tuple[Value, Value]], otherwise: Value) -> Value:
@@ -180,44 +257,56 @@ def case(branches: Iterable[tuple[Value, Value]], otherwise: Value) -> Value:
             break
         if not condition.is_constant:
             kept.append((condition, result))
-    if not kept or all(result.is_null for _, result in (*kept, (TRUE, otherwise))):
+    results = [each for each in (*(result for _, result in kept), otherwise) if not each.always_null]
+    if not kept or not results:
         return otherwise
-    parts = [*(part for branch in kept for part in branch), otherwise]
-    marks = ["NULL" if part.is_null else f"{{{index}}}" for index, part in enumerate(parts)]
-    whens = "".join(f" WHEN {when} THEN {then}" for when, then in zip(marks[::2], marks[1::2], strict=False))
-    text = f"IF({', '.join(marks)})" if len(kept) == 1 else f"CASE{whens} ELSE {marks[-1]} END"
-    scale = next(part.scale for part in (*parts[1::2], otherwise) if not part.is_null)
-    return form(text, otherwise.type, *parts)._replace(scale=scale)
+
+    def bare(result: Value) -> Value:
+        return _constant(lit(None), result.type) if result.always_null else result
+
+    kept = [(condition, bare(result)) for condition, result in kept]
+    expr = if_(*kept[0], bare(otherwise)) if len(kept) == 1 else formula.case(kept, bare(otherwise))
+    return Value(expr, otherwise.type, results[0].scale)
 
 
 def only_if(condition: Value, value: Value) -> Value:
     return case([(condition, value)], null(value.type))
 
 
-def as_formula(value: Value, name_of: Callable[[Slot], str]) -> str:
+def as_formula(expr: Expr, name_of: Callable[[Name], str]) -> str:
+    """The formula as a step takes it: with the columns' real names, and without SQL's types."""
+    from_sql = isinstance(expr, Value)
+
+    def plain(node: Expr) -> Expr:
+        if isinstance(node, Value):
+            if node.type == "interval":
+                raise CannotLower("an interval as a value")
+            if node.type in ("unknown", "binary"):
+                raise CannotLower(f"a calculation on a column of type {node.type}")
+            return plain(node.expr)
+        if isinstance(node, Slot):
+            if "`" in (name := name_of(node)):
+                raise CannotLower("a calculation on a column whose name holds a backtick")
+            return Name(name).between(*node.margins)
+        if not node.children:
+            return node
+        node = node.with_children([plain(child) for child in node.children])
+        first = node.children[0]
+        if (
+            from_sql
+            and isinstance(node, Arithmetic)
+            and isinstance(first, Arithmetic)
+            and first.precedence == node.precedence
+        ):
+            # SQL nests a long sum, which is one run here.
+            return Arithmetic((*first.children, *node.children[1:]), (*first.operators, *node.operators))
+        return node
+
+    tree = plain(expr)
+    if not from_sql:
+        return formula.show(tree)
     try:
-        # Every part is written in parentheses, and printing the parsed text takes out the spare ones.
-        return formula.show_standard(formula.parse(_text(value, name_of)))
+        limit_depth(tree)
     except formula.FormulaError:
         raise CannotLower("an expression nested this deeply") from None
-
-
-def _text(value: Value, name_of: Callable[[Slot], str]) -> str:
-    if value.type == "interval":
-        raise CannotLower("an interval as a value")
-    if value.type in ("unknown", "binary"):
-        raise CannotLower(f"a calculation on a column of type {value.type}")
-    if value.form == COLUMN:
-        if "`" in (name := name_of(value.data)):
-            raise CannotLower("a calculation on a column whose name holds a backtick")
-        return formula.column(name)
-    if value.is_null:
-        return f"{CASTS['string' if value.type == 'null' else value.type]}(NULL)"
-    if value.is_constant:
-        return formula.literal(float(value.data) if isinstance(value.data, Decimal) else value.data)
-    parts = [f"({_text(part, name_of)})" for part in value.parts]
-    if value.form in ("AND", "OR"):
-        return f" {value.form} ".join(parts)
-    if any(value.form in run and value.parts[0].form in run for run in _RUNS):
-        parts[0] = parts[0][1:-1]
-    return value.form.format(*parts)
+    return formula.show_standard(tree)

@@ -1,8 +1,8 @@
 """SQL as Savant steps.
 
-`syntax` has DuckDB parse the query. `queries`, `tables` and `selects` read that tree into `relations`
-over typed `values`, `joins` rewrites those into what a blend can do, and `emitting` turns the result
-into steps. Any of them may raise `CannotLower`, and the query then becomes one local step.
+`syntax` has DuckDB parse the query. `queries`, `tables` and `selects` read that tree into relations,
+`joins` rewrites those into what a blend can do, and `savflow.relational` turns the result into
+steps. Any of them may raise `CannotLower`, and the query then becomes one local step.
 """
 
 from __future__ import annotations

@@ -14,7 +14,6 @@ from savflow.relational.values import (
     all_of,
     case,
     constant,
-    form,
     is_null,
     negated,
     null,
@@ -51,9 +50,7 @@ def _median(measure: AggregateSource, value: Value) -> Value:
 
 def _population_variance(measure: AggregateSource, value: Value) -> Value:
     count, sample = measure("COUNT", value), measure("VAR", _numeric(value))
-    return case(
-        [(test("{0} = 1", count), constant(0.0))], form("{0} * ({1} - 1) / {1}", "number", sample, count)
-    )
+    return case([(test(count.eq(1)), constant(0.0))], Value(sample * (count - 1) / count, "number"))
 
 
 def _of_truths(calc: str, measure: AggregateSource, value: Value) -> Value:
@@ -64,12 +61,12 @@ def _of_truths(calc: str, measure: AggregateSource, value: Value) -> Value:
 
 def _extreme(calc: str, measure: AggregateSource, value: Value) -> Value:
     if value.type == "boolean":
-        return test("{0} = 1", _of_truths(calc, measure, value))
+        return test(_of_truths(calc, measure, value).eq(1))
     return measure(calc, value)
 
 
-_Spelling = Callable[[AggregateSource, Value], Value]
-_SPELLINGS: dict[str, _Spelling] = {
+_Translation = Callable[[AggregateSource, Value], Value]
+_TRANSLATIONS: dict[str, _Translation] = {
     "count": lambda measure, value: measure("COUNT", value),
     "sum fsum sumkahan kahan_sum": _sum,
     "avg mean favg": lambda measure, value: measure("AVG", _numeric(value)),
@@ -81,10 +78,10 @@ _SPELLINGS: dict[str, _Spelling] = {
     "var_pop": _population_variance,
     "stddev_pop": lambda measure, value: square_root(_population_variance(measure, value)),
     "count_if countif": lambda measure, value: _of_truths("SUM", measure, value),
-    "bool_and": lambda measure, value: test("{0} = 1", _of_truths("MIN", measure, value)),
-    "bool_or": lambda measure, value: test("{0} = 1", _of_truths("MAX", measure, value)),
+    "bool_and": lambda measure, value: test(_of_truths("MIN", measure, value).eq(1)),
+    "bool_or": lambda measure, value: test(_of_truths("MAX", measure, value).eq(1)),
 }
-_BY_NAME = {name: spelling for names, spelling in _SPELLINGS.items() for name in names.split()}
+_BY_NAME = {name: translation for names, translation in _TRANSLATIONS.items() for name in names.split()}
 _JOINS = ("string_agg", "group_concat", "listagg")
 NAMES = frozenset({*_BY_NAME, *_JOINS, "count_star"})
 PICKS = ("first", "last", "arg_min", "argmin", "min_by", "arg_max", "argmax", "max_by")  # one row's value
@@ -108,7 +105,7 @@ def aggregate(
         if not isinstance(separator, str) or value.type != "string":
             raise CannotLower()
         joined = measure("JOIN_STR_DISTINCT" if once else "JOIN_STR", value, separator)
-        return case([(test("{0} > 0", measure("COUNT", value)), joined)], null("string"))
+        return case([(test(measure("COUNT", value) > 0), joined)], null("string"))
     if name == "count" and once:
         return measure("NUNIQUE", value)
     return _BY_NAME[name](measure, once(value) if once and name not in ("min", "max") else value)

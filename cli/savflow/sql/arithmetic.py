@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 
 from savflow.core.columns import NUMERIC, TEMPORAL
+from savflow.formula import fn, lit
 from savflow.formula.parser import INTERVAL_UNITS
-from savflow.relational.values import CannotLower, Value, call, constant, form, null
+from savflow.formula.tree import Arithmetic, Expr, Interval
+from savflow.relational.values import CannotLower, Value, call, constant, null
 from savflow.sql.conversions import as_sql, cast, day_of, from_units, scale_of, toward_zero, units
 from savflow.sql.sandbox import evaluate
 
@@ -17,7 +19,13 @@ def interval(count: Value, unit: str) -> Value:
     """It is never printed: adding it to a date takes it apart again."""
     if unit not in INTERVAL_UNITS or count.type != "integer":
         raise CannotLower("this interval")
-    return Value(unit, "interval", (count,))
+    return Value(Interval(count, unit), "interval")
+
+
+def _count_and_unit(span: Value) -> tuple[Value, str]:
+    if not isinstance(span.expr, Interval):
+        raise CannotLower("this interval")
+    return span.parts[0], span.expr.unit
 
 
 def interval_in(text: str) -> Value:
@@ -29,12 +37,13 @@ def interval_in(text: str) -> Value:
 
 def negative(value: Value) -> Value:
     if value.type == "interval":
-        return interval(negative(value.parts[0]), value.form)
+        count, unit = _count_and_unit(value)
+        return interval(negative(count), unit)
     if value.type not in NUMERIC:
         raise CannotLower()
     if value.is_constant:
-        return value if value.is_null else constant(-value.data)
-    return form("-{0}", value.type, value)._replace(scale=value.scale)
+        return value if value.always_null else constant(-value.data)
+    return Value(-value, value.type, value.scale)
 
 
 def arithmetic(op: str, left: Value, right: Value) -> Value:
@@ -44,7 +53,8 @@ def arithmetic(op: str, left: Value, right: Value) -> Value:
         return _on_dates(op, left, right)
     if op == "*" and {left.type, right.type} == {"interval", "integer"}:
         span, times = (left, right) if left.type == "interval" else (right, left)
-        return interval(arithmetic("*", span.parts[0], times), span.form)
+        count, unit = _count_and_unit(span)
+        return interval(arithmetic("*", count, times), unit)
     if left.type == "null" or isinstance(left.data, str):
         left = cast(left, right.type)
     elif right.type == "null" or isinstance(right.data, str):
@@ -52,30 +62,33 @@ def arithmetic(op: str, left: Value, right: Value) -> Value:
     if left.type not in NUMERIC or right.type not in NUMERIC:
         raise CannotLower()
     whole = left.type == right.type == "integer" and op != "/"
-    if left.is_null or right.is_null or (op in ("/", "//", "%") and right.data == 0):
+    if left.always_null or right.always_null or (op in ("/", "//", "%") and right.data == 0):
         return null("integer" if whole else "number")
     if left.is_constant and right.is_constant:
         return constant(evaluate(f"{as_sql(left)} {op} {as_sql(right)}"))
     if op in ("/", "//"):
-        quotient = form("{0} / {1}", "number", left, right)
+        quotient = Value(left / right, "number")
         return toward_zero(quotient) if whole else quotient
-    text = "MOD({0}, {1})" if op == "%" else f"{{0}} {op} {{1}}"
     first, second = scale_of(left), scale_of(right)
     if whole or first is None or second is None:
-        return form(text, "integer" if whole else "number", left, right)
+        return Value(_applied(op, left, right), "integer" if whole else "number")
     # DuckDB's decimals are exact, so 3 * 0.1 must equal 0.3.
     if op == "*":
         factor = units(left, first) if right.is_constant else cast(units(left, first), "number")
-        return from_units(form(text, "number", factor, units(right, second)), first + second)
+        return from_units(Value(factor * units(right, second), "number"), first + second)
     scale = max(first, second)
-    return from_units(form(text, "number", units(left, scale), units(right, scale)), scale)
+    return from_units(Value(_applied(op, units(left, scale), units(right, scale)), "number"), scale)
+
+
+def _applied(op: str, left: Value, right: Value) -> Expr:
+    return fn.mod(left, right) if op == "%" else Arithmetic((left, right), (op,))
 
 
 def _on_dates(op: str, moment: Value, other: Value) -> Value:
     if other.type == "interval":
-        count = other.parts[0] if op == "+" else negative(other.parts[0])
-        day = day_of(moment) if other.form != "hour" else None
-        return cast(moved(day or cast(moment, "datetime"), count, other.form), "datetime")
+        count, unit = _count_and_unit(other if op == "+" else negative(other))
+        day = day_of(moment) if unit != "hour" else None
+        return cast(moved(day or cast(moment, "datetime"), count, unit), "datetime")
     if moment.type == "date" and other.type == "integer":
         return moved(moment, other if op == "+" else negative(other), "day")
     if moment.type == other.type == "date" and op == "-":
@@ -84,13 +97,13 @@ def _on_dates(op: str, moment: Value, other: Value) -> Value:
 
 
 def moved(moment: Value, count: Value, unit: str) -> Value:
-    if moment.is_null or count.is_null:
+    if moment.always_null or count.always_null:
         return null(moment.type)
     if moment.is_constant and count.is_constant:
         return cast(constant(evaluate(f"{as_sql(moment)} + INTERVAL ({count.data}) {unit}")), moment.type)
     if count.is_constant:
-        sign = "-" if count.data < 0 else "+"
-        return form(f"{{0}} {sign} INTERVAL {abs(count.data)} {unit.upper()}", moment.type, moment)
+        span = Interval(lit(abs(count.data)), unit)
+        return Value(moment - span if count.data < 0 else moment + span, moment.type)
     if unit == "hour":
         raise CannotLower("a computed number of hours")
     return call("DATE_ADD", moment.type, moment, count, unit)

@@ -8,11 +8,11 @@ from decimal import Decimal
 
 from savflow.core.columns import NUMERIC, TEMPORAL
 from savflow.core.dialect import duckdb_text
-from savflow.relational.values import CannotLower, SqlType, Value, call, constant, form, null, only_if, test
+from savflow.formula import fn, if_, lit
+from savflow.formula.tree import Arithmetic, Call, Comparison, Expr
+from savflow.relational.values import CannotLower, SqlType, Value, call, constant, null, only_if, test
 from savflow.sql.sandbox import SQL_TYPES, evaluate
 
-_AS_NUMBER, _AS_DATETIME = "TO_NUMBER({0})", "TO_DATETIME({0})"
-_FROM_UNITS = "({0}) / {1}"
 _MOST_SCALE = 12
 
 
@@ -35,7 +35,7 @@ def _sql_type(type_: SqlType) -> str:
 
 def cast(value: Value, to: SqlType) -> Value:
     """`CAST(value AS to)`, where `number` is a DOUBLE."""
-    if value.type == "null" or value.is_null:
+    if value.type == "null" or value.always_null:
         return null(to)
     if value.type == to and value.scale is None:
         return value
@@ -45,58 +45,64 @@ def cast(value: Value, to: SqlType) -> Value:
         return constant(evaluate(f"CAST({as_sql(value)} AS {_sql_type(to)})"))
     match value.type, to:
         case "number", "number":
-            return value._replace(scale=None)
+            return Value(value.expr, to)
         case "integer" | "string", "number":
-            return form(_AS_NUMBER, to, value)
+            return call("TO_NUMBER", to, value)
         case "number", "integer":
             return nearest(value) if value.scale is not None else _nearest_even(value)
         case "string", "integer":
-            fraction = test('REGEX_MATCH({0}, "^.*[.eE].*$")', value)
+            fraction = test(fn.regex_match(value, "^.*[.eE].*$"))
             rounded = nearest(cast(value, "number"))
             # With the cast outermost, a run warns of any text that it cannot read.
-            return form("TO_INTEGER(IF({0}, COALESCE(TO_TEXT({1}), {2}), {2}))", to, fraction, rounded, value)
+            return Value(fn.to_integer(if_(fraction, fn.coalesce(fn.to_text(rounded), value), value)), to)
         case "boolean", "integer" | "number" | "string":
             yes, no = cast(constant(True), to), cast(constant(False), to)
-            return only_if(test("{0} IS NOT NULL", value), call("IF", to, value, yes, no))
+            return only_if(test(value.not_null()), call("IF", to, value, yes, no))
         case "integer" | "number", "boolean":
-            return test("{0} != 0", value)
+            return test(value.ne(0))
         case "string", "boolean":
             return call("TO_BOOLEAN", to, value)
         case "integer" | "date" | "datetime", "string":
             return call("TO_TEXT", to, value)
         case "string", "date" | "datetime":
-            dashed = form('REGEX_REPLACE({0}, "/", "-")', "string", value)
+            dashed = Value(fn.regex_replace(value, "/", "-"), "string")
             return call("TO_DATE" if to == "date" else "TO_DATETIME", to, dashed)
         case "date", "datetime":
-            return form(_AS_DATETIME, to, value)
+            return call("TO_DATETIME", to, value)
         case "datetime", "date":
             return day_of(value) or call("TO_DATE", to, value)
     raise CannotLower(f"a cast from {value.type} to {to}")
 
 
 def day_of(value: Value) -> Value | None:
-    """The date that a value stands for, if it is known to be at midnight."""
+    """The value as a date, if it is known to be at midnight."""
     if value.type == "date":
         return value
-    if value.form == _AS_DATETIME and value.parts[0].type == "date":
-        return value.parts[0]
+    match value.expr:
+        case Call(name="TO_DATETIME", children=[Value(type="date") as day]):
+            return day
     if isinstance(value.data, datetime) and value.data.time() == time():
         return constant(date.fromordinal(value.data.toordinal()))
     return None
 
 
+def sign(value: Value) -> Expr:
+    """1 for zero."""
+    return if_(value < 0, -1, 1)
+
+
 def nearest(value: Value) -> Value:
     """Halves go away from zero."""
-    return form("IF({0} < 0, -1, 1) * FLOOR(ABS({0}) + 0.5)", "integer", value)
+    return Value(sign(value) * fn.floor(fn.abs(value) + 0.5), "integer")
 
 
 def toward_zero(value: Value) -> Value:
-    return form("IF({0} < 0, -1, 1) * FLOOR(ABS({0}))", "integer", value)
+    return Value(sign(value) * fn.floor(fn.abs(value)), "integer")
 
 
 def _nearest_even(value: Value) -> Value:
-    text = "IF(FLOOR({0} + 0.5) = CEILING({0} - 0.5), FLOOR({0} + 0.5), 2 * FLOOR({0} / 2 + 0.5))"
-    return form(text, "integer", value)
+    up = fn.floor(value + 0.5)
+    return Value(if_(up.eq(fn.ceiling(value - 0.5)), up, lit(2) * fn.floor(value / 2 + 0.5)), "integer")
 
 
 def scale_of(value: Value) -> int | None:
@@ -105,35 +111,35 @@ def scale_of(value: Value) -> int | None:
 
 
 def units(value: Value, scale: int) -> Value:
-    """An exact number counted in its last digit at `scale`. Floats hold such whole numbers exactly."""
+    """An exact number counted in its last digit at `scale`. Such whole numbers are exact in a float."""
     own = scale_of(value) or 0
     if value.is_constant:
-        return null("number") if value.is_null else constant(float(Decimal(value.data).scaleb(scale)))
-    if value.form == _FROM_UNITS:
+        return null("number") if value.always_null else constant(float(Decimal(value.data).scaleb(scale)))
+    if isinstance(value.expr, Arithmetic) and value.scale is not None:  # made by `from_units`
         value = value.parts[0]
     elif own:
-        value = form("FLOOR({0} * {1} + 0.5)", "integer", value, 10**own)
-    return value if scale == own else form("{0} * {1}", "number", value, 10.0 ** (scale - own))
+        value = Value(fn.floor(value * constant(10**own) + 0.5), "integer")
+    return value if scale == own else Value(value * constant(10.0 ** (scale - own)), "number")
 
 
 def from_units(count: Value, scale: int) -> Value:
     if scale > _MOST_SCALE:
         raise CannotLower(f"a decimal with more than {_MOST_SCALE} digits after the point")
-    return form(_FROM_UNITS, "number", count, 10**scale)._replace(scale=scale)
+    return Value(count / constant(10**scale), "number", scale)
 
 
 def to_decimal(value: Value, scale: int) -> Value:
     own = scale_of(value)
-    if value.type == "null" or value.is_null:
-        return null("number")._replace(scale=scale)
+    if value.type == "null" or value.always_null:
+        return null("number", scale)
     if value.is_constant:
         return constant(evaluate(f"CAST({as_sql(value)} AS DECIMAL(38, {scale}))"))
     if value.type not in NUMERIC:
         raise CannotLower(f"a cast from {value.type} to a decimal")
     if own is None:
-        return from_units(nearest(form("{0} * {1}", "number", value, 10**scale)), scale)
+        return from_units(nearest(Value(value * constant(10**scale), "number")), scale)
     if own > scale:
-        return from_units(nearest(form("{0} / {1}", "number", units(value, own), 10 ** (own - scale))), scale)
+        return from_units(nearest(Value(units(value, own) / constant(10 ** (own - scale)), "number")), scale)
     return value if value.scale == scale else from_units(units(value, scale), scale)
 
 
@@ -155,12 +161,12 @@ def unified(values: Sequence[Value]) -> list[Value]:
 
 
 def compared(op: str, left: Value, right: Value) -> Value:
-    if "null" in (left.type, right.type) or left.is_null or right.is_null:
+    if "null" in (left.type, right.type) or left.always_null or right.always_null:
         return null("boolean")
     if left.type not in NUMERIC or right.type not in NUMERIC:
         days = day_of(left), day_of(right)
         left, right = (days[0], days[1]) if days[0] and days[1] else unified([left, right])
-    return test(f"{{0}} {op} {{1}}", left, right)
+    return test(Comparison(op, left, right))
 
 
 def condition(value: Value) -> Value:

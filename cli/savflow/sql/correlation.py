@@ -8,7 +8,6 @@ from dataclasses import replace
 from savflow.relational.relation_builder import RelationBuilder
 from savflow.relational.relations import (
     COUNTS,
-    Calc,
     Compute,
     Distinct,
     GroupBy,
@@ -23,7 +22,16 @@ from savflow.relational.relations import (
     is_single,
     only,
 )
-from savflow.relational.values import SAME, CannotLower, Slot, Value, constant, test
+from savflow.relational.values import (
+    Calc,
+    CannotLower,
+    Slot,
+    Value,
+    constant,
+    is_not_distinct,
+    not_distinct,
+    test,
+)
 from savflow.sql.functions import coalesce
 
 Detached = tuple[Relation, list[Value]]  # rows, and the conditions that pick those of one outer row
@@ -96,13 +104,14 @@ def _keyed(rows: Relation, conditions: list[Value]) -> tuple[Relation, tuple[Slo
     builder, keys, keyed = RelationBuilder(rows), [], []
     for condition in conditions:
         if not condition.slots.isdisjoint(rows.columns):
-            if condition.form not in ("{0} = {1}", SAME):
+            if condition.operator != "=" and not is_not_distinct(condition):
                 raise _Stuck
-            own, other = sorted(condition.parts, key=lambda part: part.slots.isdisjoint(rows.columns))
+            own, other = sorted(condition.parts[:2], key=lambda part: part.slots.isdisjoint(rows.columns))
             if not own.slots <= rows.columns.keys() or not other.slots.isdisjoint(rows.columns):
                 raise _Stuck
             keys.append(builder.column(own, "key"))
-            condition = test(condition.form, other, keys[-1].value)
+            key = keys[-1].value
+            condition = test(other.eq(key)) if condition.operator else not_distinct(other, key)
         keyed.append(condition)
     return builder.rows, tuple(dict.fromkeys(keys)), keyed
 
@@ -146,11 +155,11 @@ def _lifted(rows: Relation, outer: Collection[Slot]) -> Detached:
 
 
 def _alike(one: Mapping[Slot, Slot], other: Mapping[Slot, Slot]) -> list[Value]:
-    return [test(SAME, one[slot].value, other[slot].value) for slot in one]
+    return [not_distinct(one[slot].value, other[slot].value) for slot in one]
 
 
 def _for_each(rows: Relation, outer: Relation, slots: Sequence[Slot]) -> tuple[Relation, dict[Slot, Slot]]:
-    """The rows for every combination of some outer columns, and the columns that now hold those."""
+    """The rows for every combination of some outer columns, and the columns that now have those values."""
     if rows.outer.isdisjoint(slots):
         values, moved = combinations(outer, slots)
         return filtered([rows, values], []), moved

@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import partial
 
+from savflow.formula import Expr, fn, if_, lit, template
 from savflow.formula.dates import PERIOD_STARTS, parse_by_format
-from savflow.relational.values import CannotLower, Value, call, form
+from savflow.relational.values import CannotLower, Value, call, constant
 from savflow.sql.arithmetic import arithmetic, days_between, moved
 from savflow.sql.conversions import cast, day_of, toward_zero
-from savflow.sql.functions import spells
+from savflow.sql.functions import registers
 
-_PARTS = {
-    **{
-        name: f"{name.upper()}({{0}})"
-        for name in ("year", "quarter", "month", "day", "hour", "minute", "second")
-    },
-    "dayofmonth": "DAY({0})",
-    **dict.fromkeys(("dayofyear", "doy"), "DAY_OF_YEAR({0})"),
+_PARTS: dict[str, Callable[[Expr], Expr]] = {
+    **{name: getattr(fn, name) for name in ("year", "quarter", "month", "day", "hour", "minute", "second")},
+    "dayofmonth": fn.day,
+    **dict.fromkeys(("dayofyear", "doy"), fn.day_of_year),
     # Savant is stated to give Monday 1, but not to give Sunday 7.
-    "isodow": "DAY_OF_WEEK({0}) + IF(DAY_OF_WEEK({0}) = 0, 7, 0)",
-    **dict.fromkeys(("dayofweek", "dow", "weekday"), "DAY_OF_WEEK({0}) * IF(DAY_OF_WEEK({0}) = 7, 0, 1)"),
+    "isodow": lambda day: fn.day_of_week(day) + if_(fn.day_of_week(day).eq(0), 7, 0),
+    **dict.fromkeys(
+        ("dayofweek", "dow", "weekday"),
+        lambda day: fn.day_of_week(day) * if_(fn.day_of_week(day).eq(7), 0, 1),
+    ),
 }
 # How many of the unit have begun since the year 0.
-_COUNTS = {
-    "year": "YEAR({0})",
-    "quarter": "YEAR({0}) * 4 + QUARTER({0})",
-    "month": "YEAR({0}) * 12 + MONTH({0})",
+_COUNTS: dict[str, Callable[[Expr], Expr]] = {
+    "year": fn.year,
+    "quarter": lambda day: fn.year(day) * 4 + fn.quarter(day),
+    "month": lambda day: fn.year(day) * 12 + fn.month(day),
 }
 _CLOCK_UNITS = {"hour": 24, "minute": 60, "second": 60}
 _PATTERNS = {
@@ -48,67 +50,69 @@ def _unit(word: str) -> str:
     return word.lower().removesuffix("s")
 
 
-@spells("date_part datepart", "TEXT moment")
+@registers("date_part datepart", "TEXT moment")
 def _part(unit: str, moment: Value) -> Value:
     unit = _unit(unit)
     if unit in ("week", "weekofyear", "isoyear"):
         # An ISO week belongs to the year of its Thursday.
-        thursday = moved(cast(moment, "date"), form("4 - {0}", "integer", _part("isodow", moment)), "day")
-        return form(
-            "YEAR({0})" if unit == "isoyear" else "FLOOR((DAY_OF_YEAR({0}) + 6) / 7)", "integer", thursday
-        )
+        thursday = moved(cast(moment, "date"), Value(lit(4) - _part("isodow", moment), "integer"), "day")
+        week = fn.floor((fn.day_of_year(thursday) + 6) / 7)
+        return Value(fn.year(thursday) if unit == "isoyear" else week, "integer")
     if unit not in _PARTS:
         raise CannotLower()
-    return form(_PARTS[unit], "integer", day_of(moment) or moment)
+    return Value(_PARTS[unit](day_of(moment) or moment), "integer")
 
 
 for _name in (*_PARTS.keys() - {"doy", "dow"}, "week", "weekofyear", "isoyear"):
-    spells(_name, "moment")(partial(_part, _name))
+    registers(_name, "moment")(partial(_part, _name))
 
-spells("dayname", "moment")(lambda moment: call("DAY_NAME", "string", moment))
-spells("monthname", "moment")(lambda moment: call("MONTH_NAME", "string", moment))
-spells("current_date today", "")(lambda: call("TODAY", "date"))
-spells("make_date", "whole whole whole")(lambda *parts: call("DATE", "date", *parts))
-spells("date_add", "moment any")(partial(arithmetic, "+"))
+registers("dayname", "moment")(lambda moment: call("DAY_NAME", "string", moment))
+registers("monthname", "moment")(lambda moment: call("MONTH_NAME", "string", moment))
+registers("current_date today", "")(lambda: call("TODAY", "date"))
+registers("make_date", "whole whole whole")(lambda *parts: call("DATE", "date", *parts))
+registers("date_add", "moment any")(partial(arithmetic, "+"))
 
 
-@spells("last_day", "moment")
+@registers("last_day", "moment")
 def _last_day(moment: Value) -> Value:
-    return form("DATE(YEAR({0}), MONTH({0}), DAYS_IN_MONTH({0}))", "date", day_of(moment) or moment)
+    day = day_of(moment) or moment
+    return Value(fn.date(fn.year(day), fn.month(day), fn.days_in_month(day)), "date")
 
 
-@spells("date_trunc datetrunc", "TEXT moment")
+@registers("date_trunc datetrunc", "TEXT moment")
 def _truncated(unit: str, moment: Value) -> Value:
     unit, day = _unit(unit), cast(moment, "date")
     if unit in PERIOD_STARTS:
-        day = form(PERIOD_STARTS[unit], "date", day_of(moment) or moment)
+        day = Value(template(PERIOD_STARTS[unit].format("@x"), x=day_of(moment) or moment), "date")
     elif unit == "week":
-        day = moved(day, form("1 - {0}", "integer", _part("isodow", moment)), "day")
+        day = moved(day, Value(lit(1) - _part("isodow", moment), "integer"), "day")
     elif unit == "hour":
-        return form("DATETIME(YEAR({0}), MONTH({0}), DAY({0}), HOUR({0}), 0, 0)", "datetime", moment)
+        parts = (part(moment) for part in (fn.year, fn.month, fn.day, fn.hour))
+        return Value(fn.datetime(*parts, 0, 0), "datetime")
     elif unit != "day":
         raise CannotLower()
     return cast(day, "datetime")
 
 
-@spells("date_diff datediff", "TEXT moment moment")
+@registers("date_diff datediff", "TEXT moment moment")
 def _boundaries(unit: str, start: Value, end: Value) -> Value:
     """DuckDB counts the boundaries that are crossed. What Savant counts is known only for days."""
     unit, count = _unit(unit), days_between(start, end)
     if unit in _COUNTS:
-        return form("{0} - {1}", "integer", *(form(_COUNTS[unit], "integer", each) for each in (end, start)))
+        first, last = (Value(_COUNTS[unit](each), "integer") for each in (start, end))
+        return Value(last - first, "integer")
     if unit == "week" and start.type == end.type == "date":
-        return toward_zero(form("{0} / 7", "number", count))
+        return toward_zero(Value(count / 7, "number"))
     if unit == "day":
         return count
     for finer, times in _CLOCK_UNITS.items():
-        count = form("{0} * {1} + {2} - {3}", "integer", count, times, _part(finer, end), _part(finer, start))
+        count = Value(count * constant(times) + _part(finer, end) - _part(finer, start), "integer")
         if finer == unit:
             return count
     raise CannotLower()
 
 
-@spells("strftime", "moment TEXT")
+@registers("strftime", "moment TEXT")
 def _formatted(moment: Value, format: str) -> Value:
     pieces = re.findall(r"%-?.|.", format)
     directives = [_PATTERNS.get(piece[1:]) if piece[0] == "%" else piece for piece in pieces]
@@ -119,9 +123,9 @@ def _formatted(moment: Value, format: str) -> Value:
     return call("TO_TEXT", "string", moment, "".join(filter(None, directives)))
 
 
-@spells("strptime try_strptime", "text TEXT")
+@registers("strptime try_strptime", "text TEXT")
 def _parsed(text: Value, format: str) -> Value:
-    reading = parse_by_format("\0", format, "datetime")
+    reading = parse_by_format("@x", format, "datetime")
     if reading is None:
         raise CannotLower("this date format")
-    return form(reading.replace("{", "{{").replace("}", "}}").replace("\0", "{0}"), "datetime", text)
+    return Value(template(reading, x=text), "datetime")

@@ -5,8 +5,8 @@ from __future__ import annotations
 from decimal import Decimal
 
 from savflow.formula.parser import INTERVAL_UNITS
+from savflow.formula.tree import Is
 from savflow.relational.values import (
-    SAME,
     CannotLower,
     SqlType,
     Value,
@@ -16,6 +16,7 @@ from savflow.relational.values import (
     constant,
     is_null,
     negated,
+    not_distinct,
     null,
     only_if,
     test,
@@ -46,7 +47,7 @@ _TYPE_NAMES: dict[SqlType, str] = {
 _TYPES = {name: type_ for type_, names in _TYPE_NAMES.items() for name in names.split()}
 _USUAL_SCALE = 3  # of a DECIMAL that states no size
 _BITS = {"tinyint": 8, "smallint": 16, "int2": 16, **dict.fromkeys(("int", "integer", "int4", "int32"), 32)}
-# What a mistake leaves behind. It stands for any type, so that the mistake does not knock on.
+# The value of a mistaken expression. It fits any type, so that no second error follows.
 MISTAKEN = null("null")
 
 
@@ -122,12 +123,12 @@ class Expressions:
             self._warn_if_unrounded(operator, node["left"], left, right)
             self._warn_if_unrounded(operator, node["right"], right, left)
             return compared(operator, left, right)
-        if left.is_null or right.is_null or "null" in (left.type, right.type):
+        if left.always_null or right.always_null or "null" in (left.type, right.type):
             same = all_of([is_null(left), is_null(right)])
         elif left.type == "boolean" and isinstance(right.data, bool):
-            same = test("{0} IS TRUE" if right.data else "{0} IS FALSE", left)
+            same = test(Is(left, "IS TRUE" if right.data else "IS FALSE"))
         else:
-            same = test(SAME, *compared("=", left, right).parts)
+            same = not_distinct(*compared("=", left, right).parts)
         return same if node["type"] == "COMPARE_NOT_DISTINCT_FROM" else negated(same)
 
     def _warn_if_unrounded(self, operator: str, side: Syntax, value: Value, limit: Value) -> None:
@@ -182,7 +183,7 @@ class Expressions:
         match given:
             case [{"child": {"function_name": "trunc", "arguments": [{"expression": {"child": inner}}]}}]:
                 count = self.value(inner)
-                if count.is_constant and not count.is_null:
+                if count.is_constant and not count.always_null:
                     return constant(int(cast(count, "number").data))
                 return count if count.type == "integer" else toward_zero(cast(count, "number"))
             case [count]:
@@ -203,7 +204,7 @@ class Expressions:
             value = cast(value, _TYPES[name])
             if node["try_cast"] and name in _BITS:
                 most = 2 ** (_BITS[name] - 1)
-                return only_if(test("{0} >= {1} AND {0} < {2}", value, -most, most), value)
+                return only_if(test((value >= constant(-most)) & (value < constant(most))), value)
             return value
         except QueryRejected:
             if node["try_cast"]:

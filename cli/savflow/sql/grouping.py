@@ -5,8 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow.relational.relation_builder import OrderTerm, RelationBuilder, result_of
-from savflow.relational.relations import Calc, GroupBy, Union
-from savflow.relational.values import TRUE, CannotLower, Slot, Value, constant, flag, null, only_if, test
+from savflow.relational.relations import GroupBy, Union
+from savflow.relational.values import (
+    TRUE,
+    Calc,
+    CannotLower,
+    Slot,
+    Value,
+    constant,
+    flag,
+    null,
+    only_if,
+    test,
+)
 
 _MOST_SETS = 16
 
@@ -28,7 +39,7 @@ class Grouping:
 
     def measure(self, calc: str, value: Value | None, separator: str | None = None) -> Value:
         topic = self._builder.topic
-        argument = value and self._builder.column(value, f"{topic} of the row")
+        argument = self._builder.column(value, f"{topic} of the row") if value else None
         wanted = Calc(calc, argument, option=separator)
         name = f"{calc.lower()} of {argument.name if argument else 'rows'}"
         if value and value.parts:
@@ -50,7 +61,7 @@ class Grouping:
         if len(self._sets) > 1:
             raise CannotLower("this aggregate over grouping sets")
         position = self._builder.window(turn._replace(partition=(*self._sets[0], *turn.partition)))
-        return only_if(test("{0} = 1", position.value), value)
+        return only_if(test(position.value.eq(1)), value)
 
     def left_out(self, key: Value) -> Value:
         """`GROUPING(key)`."""

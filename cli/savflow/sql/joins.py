@@ -10,7 +10,6 @@ from savflow.formula.parser import MIRRORED
 from savflow.relational.relation_builder import RelationBuilder
 from savflow.relational.relations import (
     BlendJoin,
-    Calc,
     Compute,
     GroupBy,
     Join,
@@ -23,16 +22,17 @@ from savflow.relational.relations import (
     rejected_nulls,
 )
 from savflow.relational.values import (
-    COMPARISONS,
-    SAME,
     TRUE,
+    Calc,
     Slot,
     Value,
     all_of,
     any_of,
     constant,
     flag,
+    is_not_distinct,
     is_null,
+    not_distinct,
     null,
     terms,
     test,
@@ -89,9 +89,9 @@ def _where(rows: Relation, conditions: Sequence[Value]) -> Relation:
 
 def _tests(condition: Value, left: Relation, right: Relation) -> list[Test]:
     """What a blend must test for a comparison of one side with the other; none for any other condition."""
-    if condition.form not in COMPARISONS and condition.form != SAME:
+    if not (condition.is_comparison or is_not_distinct(condition)):
         return []
-    one, other, op = *condition.parts, COMPARISONS.get(condition.form, "=")
+    one, other, op = *condition.parts[:2], condition.operator or "="
     if not one.slots <= left.columns.keys():
         one, other, op = other, one, MIRRORED[op]
     if not (
@@ -100,7 +100,7 @@ def _tests(condition: Value, left: Relation, right: Relation) -> list[Test]:
         return []
     if one.type != other.type:
         one, other = cast(one, "number"), cast(other, "number")
-    if condition.form != SAME:
+    if condition.is_comparison:
         return [(one, op, other)]
     # Null keys never match, so each key is compared as a flag and a stand-in.
     stand_in = constant(_STAND_INS.get(one.type))
@@ -114,7 +114,7 @@ def _split(
     conditions: Sequence[Value], left: Relation, right: Relation
 ) -> tuple[list[Test], str, list[Value]]:
     """A blend's tests and their connector, and the conditions that it cannot take."""
-    if len(conditions) == 1 and conditions[0].form == "OR":
+    if len(conditions) == 1 and conditions[0].operator == "OR":
         ways = [_tests(way, left, right) for way in conditions[0].parts]
         if all(len(way) == 1 for way in ways):
             return [way[0] for way in ways], "or", []
@@ -182,7 +182,7 @@ def _outer(join: Join) -> Relation:
 
 
 def _by_values(join: Join, conditions: Sequence[Value]) -> Relation:
-    """For a condition that no blend can hold: finds the matches of each left value, then joins by value.
+    """For a condition that no blend can test: finds the matches of each left value, then joins by value.
 
     Row numbers would be simpler, but Savant need not give the same ones to both uses of the left side.
     """
@@ -191,7 +191,8 @@ def _by_values(join: Join, conditions: Sequence[Value]) -> Relation:
     pairs = _inner([values, right], [each.reading(moved) for each in conditions])
     filled = rejected_nulls(conditions)
     alike = tuple(
-        test("{0} = {1}" if old in filled else SAME, old.value, new.value) for old, new in moved.items()
+        test(old.value.eq(new.value)) if old in filled else not_distinct(old.value, new.value)
+        for old, new in moved.items()
     )
     return only(_outer(replace(join, inputs=(left, pairs), conditions=alike)), join.columns)
 

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 
 from savflow.core.columns import OPEN, Schema
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
-from savflow.relational.emitting import emit
 from savflow.relational.builder import StepBuilder
+from savflow.relational.emitting import emit
 from savflow.relational.relations import Relation
 from savflow.relational.values import CannotLower
 from savflow.sql.joins import planned

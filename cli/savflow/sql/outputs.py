@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from savflow.relational.relation_builder import OrderTerm, RelationBuilder
-from savflow.relational.relations import Calc, Limit
-from savflow.relational.values import FALSE, CannotLower, Value, test
+from savflow.relational.relations import Limit
+from savflow.relational.values import FALSE, Calc, CannotLower, Value, constant, test
 from savflow.sql.scopes import Scope
 from savflow.sql.syntax import Syntax, whole_number
 
 
 class SelectItem(NamedTuple):
     name: str  # empty where it has no alias
-    source: Syntax | Value  # a column that `*` stands for has no syntax
+    source: Syntax | Value  # a column selected by `*` has no syntax
 
 
 def outputs_of(select_list: Sequence[Syntax], scope: Scope) -> Iterator[SelectItem]:
@@ -76,7 +76,7 @@ def output_at(node: Syntax, names: Sequence[str]) -> int | None:
 def sort_keys(
     orders: Sequence[Syntax], value_of: Callable[[Syntax], Value], every: Sequence[Value] = ()
 ) -> list[OrderTerm]:
-    """`every` is what ORDER BY ALL stands for. DuckDB puts nulls last in either direction."""
+    """`every` is what ORDER BY ALL sorts by. DuckDB puts nulls last in either direction."""
     keys = []
     for order in orders:
         node = order["expression"]
@@ -95,8 +95,8 @@ def limit_rows(builder: RelationBuilder, limit: Syntax, keys: Sequence[OrderTerm
     elif skipped:
         order = builder.order(keys) or ((next(iter(builder.rows.columns)), False),)
         position = builder.window(Calc("ROW_NUM", order=order, ties_matter=True), "position").value
-        last = [test("{0} <= {1}", position, skipped + rows)] if rows else []
-        builder.keep([test("{0} > {1}", position, skipped), *last])
+        last = [test(position <= constant(skipped + rows))] if rows else []
+        builder.keep([test(position > constant(skipped)), *last])
     elif rows:
         order = builder.order(keys)
         builder.rows = Limit((builder.rows,), rows, (), order)

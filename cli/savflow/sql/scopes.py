@@ -15,7 +15,7 @@ class NamedColumn(NamedTuple):
     table: str  # in lower case
     name: str
     value: Value
-    merged: bool = False  # a USING column stands for it, so only its table's name reaches it
+    merged: bool = False  # USING replaced it, so it needs its table's name
 
 
 class Scope:

@@ -7,7 +7,7 @@ from typing import Literal
 
 from savflow.relational.relation_builder import OrderTerm, RelationBuilder
 from savflow.relational.relations import Distinct, Limit, Relation
-from savflow.relational.values import TRUE, CannotLower, Value, all_of, form
+from savflow.relational.values import TRUE, CannotLower, Value, all_of
 from savflow.sql import aggregates
 from savflow.sql.clauses import RowExpressions
 from savflow.sql.grouping import Grouping
@@ -135,7 +135,7 @@ class Select(RowExpressions):
         return next((column.name for column in found), name)
 
     def _calls(self) -> Iterator[tuple[SelectItem | None, Syntax]]:
-        """The aggregates that belong to this SELECT, each with the output that it stands in."""
+        """The aggregates that belong to this SELECT, each with the output that it is part of."""
         parts: list[tuple[SelectItem | None, Syntax | Value | None]] = [
             (each, each.source) for each in self._outputs
         ]
@@ -189,7 +189,7 @@ class Select(RowExpressions):
         if call["type"] == "GROUPING_FUNCTION":
             bits, *rest = (grouping.left_out(self.value(key)) for key in call["children"])
             for bit in rest:
-                bits = form("{0} * 2 + {1}", "integer", bits, bit)
+                bits = Value(bits * 2 + bit, "integer")
             return bits
         name, keys = call["function_name"].lower(), sort_keys(call["order_bys"]["orders"], self.value)
         if (keys and name not in aggregates.PICKS) or call["export_state"]:

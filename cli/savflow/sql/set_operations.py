@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow.relational.relation_builder import RelationBuilder
-from savflow.relational.relations import Calc, Distinct, GroupBy, Relation, Union
-from savflow.relational.values import CannotLower, Slot, Value, constant, null, test
+from savflow.relational.relations import Distinct, GroupBy, Relation, Union
+from savflow.relational.values import Calc, CannotLower, Slot, Value, constant, null, test
 from savflow.sql.conversions import cast, unified
 
 
@@ -82,9 +82,5 @@ def _compared(in_both: bool, sides: Sequence[Relation], keep_repeats: bool) -> R
     first, last = Slot("first side", "integer"), Slot("last side", "integer")
     measures = ((first, Calc("MIN", side_number)), (last, Calc("MAX", side_number)))
     builder = RelationBuilder(GroupBy((rows,), tuple(keys), measures))
-    builder.keep(
-        [test("{0} = 0", first.value), test("{0} = 1", last.value)]
-        if in_both
-        else [test("{0} = 0", last.value)]
-    )
+    builder.keep([test(first.value.eq(0)), test(last.value.eq(1))] if in_both else [test(last.value.eq(0))])
     return builder.show((slot.name, slot.value) for slot in keys[: len(sides[0].columns)])

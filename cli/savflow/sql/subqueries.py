@@ -5,11 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
+from savflow.formula.tree import Is
 from savflow.relational.relation_builder import RelationBuilder, result_of
-from savflow.relational.relations import Calc, GroupBy, Join, Relation, is_single
+from savflow.relational.relations import GroupBy, Join, Relation, is_single
 from savflow.relational.values import (
     FALSE,
     TRUE,
+    Calc,
     CannotLower,
     Slot,
     Value,
@@ -66,17 +68,15 @@ class Subquery:
             self._builder.rows = beside(self._builder.rows, self._rows)
             return slot.value
         rows, value = self._measured(Calc("COUNT"), Calc("MAX", slot))
-        return only_if(test("{0} = 1", rows), value)
+        return only_if(test(rows.eq(1)), value)
 
     def _not_ruled_out(self) -> list[Value]:
-        return [test("{0} IS NOT FALSE", each) for each in self._tests]
+        return [test(Is(each, "IS NOT FALSE")) for each in self._tests]
 
     def _meets_a_null(self) -> Value:
         """Whether one of the comparisons is null, which makes NOT IN null too."""
         rows, values = self._measured(Calc("COUNT"), Calc("COUNT", next(iter(self._rows.columns))))
-        return any_of(
-            [test("{0} < {1}", values, rows), all_of([is_null(self._tested[0]), test("{0} > 0", rows)])]
-        )
+        return any_of([test(values < rows), all_of([is_null(self._tested[0]), test(rows > 0)])])
 
     def _measured(self, *calcs: Calc) -> list[Value]:
         names = (

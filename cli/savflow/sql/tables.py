@@ -102,24 +102,24 @@ def _on(
 
 
 def _using(node: Syntax, left: Scope, right: Scope) -> tuple[Scope, list[Value]]:
-    """Both sides' names, with each USING column once, and the equalities that those stand for."""
+    """Both sides' names, with each USING column once, and the equalities that USING implies."""
     names = node["using_columns"]
     if node["ref_type"] == "NATURAL":
         names = [column.name for column in left.all() if right.find(column.name)]
         if not names:
             raise CannotLower(node=node)
-    standing_for: dict[int, list[NamedColumn]] = {}
+    replaced: dict[int, list[NamedColumn]] = {}
     conditions = []
     for name in names:
         if len(left.find(name)) != 1 or len(right.find(name)) != 1:
             raise CannotLower(node=node)
         [one], [other] = left.find(name), right.find(name)
         conditions.append(compared("=", one.value, other.value))
-        standing_for[id(other)] = [other._replace(merged=True)]
+        replaced[id(other)] = [other._replace(merged=True)]
         if node["join_type"] not in ("INNER", "LEFT", "SEMI", "ANTI"):
             value = other.value if node["join_type"] == "RIGHT" else coalesce(one.value, other.value)
-            standing_for[id(one)] = [NamedColumn("", one.name, value), one._replace(merged=True)]
+            replaced[id(one)] = [NamedColumn("", one.name, value), one._replace(merged=True)]
     columns = [
-        each for column in (*left.columns, *right.columns) for each in standing_for.get(id(column), [column])
+        each for column in (*left.columns, *right.columns) for each in replaced.get(id(column), [column])
     ]
     return Scope(columns), conditions

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 
+from savflow.formula import fn, if_
+from savflow.formula.tree import Call, Comparison
 from savflow.relational.values import (
     CannotLower,
     Value,
     all_of,
     call,
     constant,
-    form,
     is_null,
     negated,
     null,
@@ -18,9 +19,9 @@ from savflow.relational.values import (
     test,
 )
 from savflow.sql.conversions import cast
-from savflow.sql.functions import Spelling, coalesce, spells
+from savflow.sql.functions import Translation, coalesce, registers
 
-# What DuckDB's `trim` removes. They stand for themselves, since Savant's escapes are not known.
+# What DuckDB's `trim` removes. They are not escaped, since Savant's escapes are not known.
 _SPACES = "[ \u00a0\u1680\u2000-\u200a\u202f\u205f\u3000]"
 _MOST_REPEATS = 1000  # in one regex quantifier
 # The part of the syntax that DuckDB's regexes and Java's share.
@@ -59,62 +60,64 @@ def _extracted(value: Value, regex: str) -> Value:
     return call("REGEX_EXTRACT", "string", value, f"(?s){regex}")
 
 
-spells("upper ucase", "text")(lambda value: call("UPPER", "string", value))
-spells("lower lcase", "text")(lambda value: call("LOWER", "string", value))
-spells("length len char_length character_length", "text")(lambda value: call("LENGTH", "integer", value))
-spells("contains", "text text")(lambda value, part: call("CONTAINS", "boolean", value, part))
+registers("upper ucase", "text")(lambda value: call("UPPER", "string", value))
+registers("lower lcase", "text")(lambda value: call("LOWER", "string", value))
+registers("length len char_length character_length", "text")(lambda value: call("LENGTH", "integer", value))
+registers("contains", "text text")(lambda value, part: call("CONTAINS", "boolean", value, part))
 
 
-@spells("||", "any any")
+@registers("||", "any any")
 def _joined(left: Value, right: Value) -> Value:
     """It is not known whether Savant's CONCAT skips a null, so it is never given one."""
     parts = [part for side in (left, right) for part in _pieces(cast(side, "string"))]
-    if any(part.is_null for part in parts):
+    if any(part.always_null for part in parts):
         return null("string")
     return only_if(all_of(negated(is_null(part)) for part in parts), call("CONCAT", "string", *parts))
 
 
 def _pieces(value: Value) -> tuple[Value, ...]:
-    match value.parts:
-        case (guard, joined, _) if value.form == "IF({0}, {1}, NULL)" and joined.form.startswith("CONCAT("):
-            if guard == all_of(negated(is_null(part)) for part in joined.parts):
-                return joined.parts
+    match value.expr:
+        case Call(
+            name="IF", children=[guard, Value(expr=Call(name="CONCAT"), parts=parts), Value(always_null=True)]
+        ):
+            if guard == all_of(negated(is_null(part)) for part in parts):
+                return parts
     return (value,)
 
 
-@spells("concat", "any any*")
+@registers("concat", "any any*")
 def _concat(*parts: Value) -> Value:
     return call("CONCAT", "string", *(coalesce(cast(part, "string"), constant("")) for part in parts))
 
 
-@spells("concat_ws", "TEXT any any*")
+@registers("concat_ws", "TEXT any any*")
 def _concat_ws(separator: str, *parts: Value) -> Value:
     return _substring(
         _concat(*(_joined(constant(separator), part) for part in parts)), constant(len(separator) + 1)
     )
 
 
-def _trimming(template: str) -> Spelling:
-    def spelling(value: Value, characters: str | None = None) -> Value:
+def _trimming(template: str) -> Translation:
+    def translation(value: Value, characters: str | None = None) -> Value:
         if characters == "":
             return value
         one = _SPACES if characters is None else f"(?:{'|'.join(map(_escaped, characters))})"
         return _replaced(value, template.format(one), "")
 
-    return spelling
+    return translation
 
 
-spells("trim", "text TEXT?")(_trimming("^{0}+|{0}+$"))
-spells("ltrim", "text TEXT?")(_trimming("^{0}+"))
-spells("rtrim", "text TEXT?")(_trimming("{0}+$"))
+registers("trim", "text TEXT?")(_trimming("^{0}+|{0}+$"))
+registers("ltrim", "text TEXT?")(_trimming("^{0}+"))
+registers("rtrim", "text TEXT?")(_trimming("{0}+$"))
 
 
-@spells("replace", "text TEXT TEXT")
+@registers("replace", "text TEXT TEXT")
 def _replace(value: Value, old: str, new: str) -> Value:
     return _replaced(value, _escaped(old), _as_replacement(new)) if old else value
 
 
-@spells("substring substr", "text whole whole?")
+@registers("substring substr", "text whole whole?")
 def _substring(value: Value, start: Value, length: Value | None = None) -> Value:
     if not isinstance(start.data, int) or (length and not isinstance(length.data, int)):
         return _computed_substring(value, start, length)
@@ -128,53 +131,53 @@ def _substring(value: Value, start: Value, length: Value | None = None) -> Value
 
 def _computed_substring(value: Value, start: Value, length: Value | None) -> Value:
     """A negative start counts from the end, and a negative length reaches backward."""
-    first = form("IF({1} < 0, LENGTH({0}) + {1}, {1} - 1)", "integer", value, start)
+    first = Value(if_(start < 0, fn.length(value) + start, start - 1), "integer")
     if length is None:
         return _without_first(value, first)
-    low = form("{0} + IF({1} < 0, {1}, 0)", "integer", first, length)
-    high = form("{0} + IF({1} < 0, 0, {1})", "integer", first, length)
-    return _without_first(form("LEFT_PART({0}, IF({1} < 0, 0, {1}))", "string", value, high), low)
+    low = Value(first + if_(length < 0, length, 0), "integer")
+    high = Value(first + if_(length < 0, 0, length), "integer")
+    return _without_first(Value(fn.left_part(value, if_(high < 0, 0, high)), "string"), low)
 
 
 def _without_first(value: Value, count: Value) -> Value:
-    return form("RIGHT_PART({0}, IF({1} > LENGTH({0}), 0, LENGTH({0}) - {1}))", "string", value, count)
+    return Value(fn.right_part(value, if_(count > fn.length(value), 0, fn.length(value) - count)), "string")
 
 
 def _end_part(name: str, value: Value, count: Value) -> Value:
     """A negative count leaves that many out."""
-    kept = form("IF({1} < -LENGTH({0}), 0, {1} + IF({1} < 0, LENGTH({0}), 0))", "integer", value, count)
+    kept = Value(if_(count < -fn.length(value), 0, count + if_(count < 0, fn.length(value), 0)), "integer")
     return call(name, "string", value, kept)
 
 
-@spells("left", "text whole")
+@registers("left", "text whole")
 def _left(value: Value, count: Value) -> Value:
     if isinstance(count.data, int) and count.data >= 0:
         return _extracted(value, f"^({_up_to(count.data)})")
     return _end_part("LEFT_PART", value, count)
 
 
-@spells("right", "text whole")
+@registers("right", "text whole")
 def _right(value: Value, count: Value) -> Value:
     if isinstance(count.data, int) and count.data >= 0:
         return _extracted(value, f"({_up_to(count.data)})$")
     return _end_part("RIGHT_PART", value, count)
 
 
-@spells("lpad", "text WHOLE TEXT")
+@registers("lpad", "text WHOLE TEXT")
 def _lpad(value: Value, width: int, fill: str) -> Value:
     if len(fill) != 1 or not 0 <= width <= _MOST_REPEATS:
         raise CannotLower()
     return _right(_joined(constant(fill * width), _left(value, constant(width))), constant(width))
 
 
-@spells("rpad", "text WHOLE TEXT")
+@registers("rpad", "text WHOLE TEXT")
 def _rpad(value: Value, width: int, fill: str) -> Value:
     if not fill or not 0 <= width <= _MOST_REPEATS:
         raise CannotLower()
     return _left(_joined(value, constant((fill * width)[:width])), constant(width))
 
 
-@spells("split_part", "text TEXT WHOLE")
+@registers("split_part", "text TEXT WHOLE")
 def _split_part(value: Value, separator: str, index: int) -> Value:
     if not separator or not 1 <= index <= _MOST_REPEATS:
         raise CannotLower()
@@ -182,49 +185,49 @@ def _split_part(value: Value, separator: str, index: int) -> Value:
     return _extracted(value, f"^(?:.*?{ending}){{{index - 1}}}(.*?){ending}")
 
 
-@spells("strpos instr position", "text text")
+@registers("strpos instr position", "text text")
 def _position(value: Value, part: Value) -> Value:
     # Savant gives -1 where SQL gives 0.
-    return form("STR_POS({0}, {1}) + IF(CONTAINS({0}, {1}), 0, 1)", "integer", value, part)
+    return Value(fn.str_pos(value, part) + if_(fn.contains(value, part), 0, 1), "integer")
 
 
-@spells("starts_with prefix ^@", "text TEXT")
+@registers("starts_with prefix ^@", "text TEXT")
 def _starts_with(value: Value, start: str) -> Value:
     return _like(value, constant(re.sub("[%_!]", r"!\g<0>", start) + "%"), "!")
 
 
-@spells("ends_with suffix", "text TEXT")
+@registers("ends_with suffix", "text TEXT")
 def _ends_with(value: Value, end: str) -> Value:
     return _like(value, constant("%" + re.sub("[%_!]", r"!\g<0>", end)), "!")
 
 
-@spells("~~", "text text")
-@spells("like_escape", "text text TEXT")
+@registers("~~", "text text")
+@registers("like_escape", "text text TEXT")
 def _like(value: Value, pattern: Value, escape: str = "") -> Value:
     if len(escape) > 1 or (escape and not isinstance(pattern.data, str)):
         raise CannotLower()
     if not isinstance(pattern.data, str):
         # Only Savant takes a backslash for an escape.
-        return test("{0} LIKE {1}", value, _replace(pattern, "\\", "\\\\"))
+        return test(Comparison("LIKE", value, _replace(pattern, "\\", "\\\\")))
     pieces = re.findall(f"{re.escape(escape)}.|." if escape else ".", pattern.data, re.DOTALL)
     if escape in pieces:
         raise CannotLower()
     if all(len(piece) == 1 and piece not in "_\\" for piece in pieces):
-        return test("{0} LIKE {1}", value, pattern)
+        return test(Comparison("LIKE", value, pattern))
     wildcards = {"%": _ANYTHING, "_": "(?s:.)"}
     return _matches(value, "".join(wildcards.get(piece) or _escaped(piece[-1]) for piece in pieces))
 
 
-@spells("~~*", "text text")
+@registers("~~*", "text text")
 def _ilike(value: Value, pattern: Value) -> Value:
     plain = isinstance(pattern.data, str) and pattern.data.isascii()
     lowered = constant(pattern.data.lower()) if plain else call("LOWER", "string", pattern)
     return _like(call("LOWER", "string", value), lowered)
 
 
-spells("!~~", "text text")(lambda *given: negated(_like(*given)))
-spells("not_like_escape", "text text TEXT")(lambda *given: negated(_like(*given)))
-spells("!~~*", "text text")(lambda *given: negated(_ilike(*given)))
+registers("!~~", "text text")(lambda *given: negated(_like(*given)))
+registers("not_like_escape", "text text TEXT")(lambda *given: negated(_like(*given)))
+registers("!~~*", "text text")(lambda *given: negated(_ilike(*given)))
 
 
 def _portable(regex: str) -> re.Pattern[str]:
@@ -236,17 +239,17 @@ def _portable(regex: str) -> re.Pattern[str]:
     raise CannotLower("this regex")
 
 
-@spells("regexp_matches", "text TEXT")
+@registers("regexp_matches", "text TEXT")
 def _regexp_matches(value: Value, regex: str) -> Value:
     return _matches(value, f"{_ANYTHING}(?:{_portable(regex).pattern}){_ANYTHING}")
 
 
-@spells("regexp_full_match", "text TEXT")
+@registers("regexp_full_match", "text TEXT")
 def _regexp_full_match(value: Value, regex: str) -> Value:
     return _matches(value, f"(?:{_portable(regex).pattern})")
 
 
-@spells("regexp_extract", "text TEXT WHOLE?")
+@registers("regexp_extract", "text TEXT WHOLE?")
 def _regexp_extract(value: Value, regex: str, group: int = 0) -> Value:
     if not 0 <= group <= _portable(regex).groups:
         raise CannotLower()
@@ -254,7 +257,7 @@ def _regexp_extract(value: Value, regex: str, group: int = 0) -> Value:
     return only_if(negated(is_null(value)), coalesce(found, constant("")))
 
 
-@spells("regexp_replace", "text TEXT TEXT TEXT?")
+@registers("regexp_replace", "text TEXT TEXT TEXT?")
 def _regexp_replace(value: Value, regex: str, replacement: str, options: str = "") -> Value:
     if _portable(regex).match("") or options not in ("", "g") or "\\" in replacement:
         raise CannotLower()

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+from savflow.formula import fn, if_
 from savflow.relational.relation_builder import OrderTerm, RelationBuilder
-from savflow.relational.relations import Calc, Order
 from savflow.relational.values import (
+    Calc,
     CannotLower,
+    Order,
     Slot,
     Value,
     case,
     constant,
     flag,
-    form,
     is_null,
     negated,
     only_if,
@@ -57,7 +58,7 @@ class OverClause:
             case "nth_value", [value, Value(data=int(place))] if (
                 not node["ignore_nulls"] and self._bounds()[0] is None
             ):
-                reached = test("{0} >= {1}", self._measure("COUNT", None), place)
+                reached = test(self._measure("COUNT", None) >= constant(place))
                 return only_if(reached, self._at(constant(place), value, self._partition))
             case "ntile", [Value(type="integer", data=int(buckets))] if buckets > 0:
                 return self._calc("NTILE", None, self._by_position, buckets)
@@ -73,11 +74,12 @@ class OverClause:
             case "rank":
                 return rank
             case "dense_rank" | "rank_dense":
-                return self._calc("CUM_SUM", flag(test("{0} = {1}", rank, self._position)), self._by_position)
+                return self._calc("CUM_SUM", flag(test(rank.eq(self._position))), self._by_position)
             case "percent_rank":
-                return form("COALESCE(({0} - 1) / IF({1} > 1, {1} - 1, 1), 0.0)", "number", rank, self._rows)
+                rows = self._rows
+                return Value(fn.coalesce((rank - 1) / if_(rows > 1, rows - 1, 1), 0.0), "number")
             case "cume_dist":
-                return form("{0} / {1}", "number", self._last_peer, self._rows)
+                return Value(self._last_peer / self._rows, "number")
         raise CannotLower()
 
     @cached_property
@@ -86,16 +88,18 @@ class OverClause:
         return self._builder.order(self._keys) or ((self._builder.column(constant(1), "any order"), False),)
 
     @cached_property
-    def _position(self) -> Value:
+    def _row_number(self) -> Slot:
         asked = self._node["function_name"] in ("row_number", "lag", "lead")
-        return self._builder.window(
-            Calc("ROW_NUM", None, self._partition, self._order, ties_matter=asked)
-        ).value
+        return self._builder.window(Calc("ROW_NUM", None, self._partition, self._order, ties_matter=asked))
+
+    @property
+    def _position(self) -> Value:
+        return self._row_number.value
 
     @property
     def _by_position(self) -> Order:
         """An order with no ties, under which every reading of Savant's frames agrees."""
-        return ((self._position.data, False),)
+        return ((self._row_number, False),)
 
     @property
     def _rows(self) -> Value:
@@ -107,17 +111,17 @@ class OverClause:
 
     @property
     def _last_peer(self) -> Value:
-        return self._builder.window(Calc("MAX", self._position.data, self._peers)).value
+        return self._builder.window(Calc("MAX", self._row_number, self._peers)).value
 
     def _calc(
         self, name: str, value: Value | None, order: Order = (), option: int | str | None = None
     ) -> Value:
-        argument = value and self._builder.column(value, f"{self._builder.topic} of the row")
+        argument = self._builder.column(value, f"{self._builder.topic} of the row") if value else None
         return self._builder.window(Calc(name, argument, self._partition, order, option)).value
 
     def _at(self, position: Value, value: Value, among: tuple[Slot, ...]) -> Value:
         """The value on one row, copied to the others."""
-        one = self._builder.column(only_if(test("{0} = {1}", self._position, position), value))
+        one = self._builder.column(only_if(test(self._position.eq(position)), value))
         return self._builder.window(Calc("MAX", one, among)).value
 
     def _bounds(self) -> tuple[int | None, int | None]:
@@ -158,14 +162,14 @@ class OverClause:
             raise CannotLower("a computed offset")
         offset = count if ahead else -count
         found = self._neighbour(value, offset)
-        if default is None or default.is_null:
+        if default is None or default.always_null:
             return found
         if value.scale is not None:
             raise CannotLower()
         # The default is for a row that is not there, not for a null.
-        there = test("{0} + {1} >= 1", self._position, offset)
+        there = test(self._position + constant(offset) >= 1)
         if offset > 0:
-            there = test("{0} + {1} <= {2}", self._position, offset, self._rows)
+            there = test(self._position + constant(offset) <= self._rows)
         found, default = unified([found, cast(default, value.type)])
         return case([(there, found)], default)
 
@@ -195,7 +199,7 @@ class OverClause:
             return self._total(flag(negated(is_null(value))) if value else constant(1))
         if calc == "SUM" and value:
             total = self._total(coalesce(value, constant(0)))
-            return only_if(test("{0} > 0", self._measure("COUNT", value)), total)
+            return only_if(test(self._measure("COUNT", value) > 0), total)
         if (
             calc in ("MIN", "MAX")
             and value
@@ -222,5 +226,5 @@ class OverClause:
         edge, backward = (end, False) if start is None else (start, True)
         if edge is None or (edge < 0 if backward else edge > 0):
             raise CannotLower("this window frame")
-        running = self._calc("CUM_SUM", value, ((self._position.data, backward),))
+        running = self._calc("CUM_SUM", value, ((self._row_number, backward),))
         return coalesce(self._neighbour(running, edge), constant(0)) if edge else self._with_peers(running)

@@ -3,9 +3,10 @@
 Rows with the same keys, cents and day form a *batch*. Batches are matched, not rows, so a thousand equal
 payments cost no more than one:
 
-1. `batches`: equal batches pair all they can; what is left over finds its candidates within tolerance.
-2. `rounds`: each candidate is allotted a number of pairs, nearest first.
-3. `partners`: each left row works out its partner from its place among the repeats of its amount.
+1. `sides`: each row gets its batch, and its place among the repeats of its amount.
+2. `batches`: equal batches pair all they can; what is left over finds its candidates within tolerance.
+3. `rounds`: each candidate is allotted a number of pairs, nearest first.
+4. `partners`: each left row works out its partner from its place.
 """
 
 from __future__ import annotations
@@ -13,21 +14,20 @@ from __future__ import annotations
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 
-from savflow import formula
 from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
+from savflow.formula import Expr, case, col, lit
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
 from savflow.kinds.base import Kind, first_column, read_sort, unused_name
 from savflow.kinds.reconcile.partners import Partners, name_partners
-from savflow.kinds.reconcile.plan import Plan, alike, match
-from savflow.kinds.support.assembly import formula_column
+from savflow.kinds.reconcile.sides import Side, Tolerance, number_rows
+from savflow.kinds.support.validation import formula_column
 from savflow.kinds.support.values import Value, parameter_or_text
-from savflow.kinds.support.worksheet import Worksheet, ascending, free_prefix
+from savflow.relational import StepBuilder, Table, equal, result
 from savflow.steps.base import MAIN
 from savflow.steps.blend import LEFT_UNMATCHED, RIGHT_UNMATCHED, Blend, JoinCondition
-from savflow.steps.edit import Edit
 from savflow.steps.support.sorting import check_sort
 
 _SIDES = ("left", "right")
@@ -45,6 +45,7 @@ class ReconcileKind(Kind):
             for key in spec["on"]
         )
         amount, date = _both_sides(spec["amount"]), _both_sides(spec.get("date"))
+        sorts = {side: read_sort(spec.get("sort", {}).get(side, [])) for side in _SIDES}
         report = expansion.report
         joined = Blend(keys).check([stream.schema for stream in streams], report).outputs[MAIN]
         for side, stream in zip(_SIDES, streams, strict=True):
@@ -54,7 +55,7 @@ class ReconcileKind(Kind):
             formula_column(amount[side], stream.schema, report, NUMERIC)
             if date:
                 formula_column(date[side], stream.schema, report, TEMPORAL)
-            check_sort(read_sort(spec.get("sort", {}).get(side, [])), stream.schema, report)
+            check_sort(sorts[side], stream.schema, report)
         unit = 10 ** amount.get("decimals", 2)
         cents = _whole_units(amount.get("tolerance", 0), unit, ("amount", "tolerance"), report)
         days = _whole_units(date.get("days", 0), 1, ("date", "days"), report)
@@ -70,13 +71,28 @@ class ReconcileKind(Kind):
             }
             return
 
-        prefix = free_prefix("Rec", [*joined.names, *streams[1].schema.names])
-        plan = Plan(expansion, prefix, len(keys) + bool(date and not days), cents, days)
+        builder, tolerance = StepBuilder(expansion, joined.names, prefix="Rec"), Tolerance(cents, days)
+        tables = [Table.read(builder, stream) for stream in streams]
         left, right = (
-            _numbered(plan, side, stream, keys, spec, unit)
-            for side, stream in zip(_SIDES, streams, strict=True)
+            number_rows(
+                side.title(),
+                rows,
+                [getattr(key, side) for key in keys],
+                col(amount[side]) * unit,
+                date.get(side),
+                sorts[side],
+                tolerance,
+            )
+            for side, rows in zip(_SIDES, tables, strict=True)
         )
-        _deliver(plan, keys, left, right, results, unit)
+        matched, partners = _pair(keys, left, right, tolerance)
+        unmatched = {
+            branch: rows.drop_helpers(step=branch.replace("_", " "))
+            for branch, rows in matched.branches.items()
+        }
+        formulas = _descriptions(left, right, partners, unit)
+        matched.mutate(*(result(column.name, formulas[key]) for key, column in results.items())).finish()
+        expansion.outputs = expansion.outputs | {branch: rows.stream() for branch, rows in unmatched.items()}
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         def pair(*types: DataType) -> Json:
@@ -128,77 +144,27 @@ def _result_columns(joined: Schema, dated: bool) -> dict[str, Column]:
     return {name: Column(unused_name(name, joined), data_type) for name, data_type in types.items()}
 
 
-def _numbered(
-    plan: Plan, side: str, stream: Stream, keys: Sequence[JoinCondition], spec: Json, unit: int
-) -> Stream:
-    """Adds working keys, whole cents, day numbers, and each row's place among its amount's repeats."""
-    sheet, own = plan.sheet(), side.title()
-    amount, date = (_both_sides(spec.get(key)).get(side) for key in ("amount", "date"))
-    cents = f"TO_INTEGER(ROUND({formula.column(str(amount))} * {unit}, 0))"
-    exact = [formula.column(getattr(key, side)) for key in keys]
-    if date:
-        day = sheet.add("Day", f'DATE_DIFF({formula.column(date)}, DATE(1970, 1, 1), "day")')
-        sheet.add(f"{own} Date", f"{day}")
-        cents += f" + 0 * {day}"  # a row with no date is no repeat of any other
-        exact += [] if plan.days else [f"{day}"]
-    for number, key in enumerate(exact, start=1):
-        sheet.add(f"Key {number}", key)
-    sheet.add(f"{own} Amount", f"{sheet.add('Cents', cents)}")
-    sort = (*ascending(plan.batch()[-1]), *read_sort(spec.get("sort", {}).get(side, [])))
-    place = sheet.window(f"{own} Place", "ROW_NUM", None, plan.amount(), sort)
-    repeats = sheet.window(f"{own} Repeats", "COUNT", None, plan.amount())
-    if plan.days:
-        sheet.add(f"{own} From End", f"{repeats} - {place}")
-    # Rows that tie here make their pairs `Ambiguous`, which says more than a warning could.
-    return plan.add(sheet.step(), stream, part=f"number {side} rows")
-
-
-def _deliver(
-    plan: Plan,
-    keys: Sequence[JoinCondition],
-    left: Stream,
-    right: Stream,
-    results: dict[str, Column],
-    unit: int,
-) -> None:
-    """Joins each left row to its partner, describes the pairs, and drops the working columns."""
-    name, expansion = plan.name, plan.expansion
-    if plan.cents or plan.days:
-        partners = name_partners(plan, left, right)
-    else:
-        partners = Partners(
-            left,
-            name("Cents"),
-            name("Left Place"),
-            f"{name('Left Repeats')} > 1 OR {name('Right Repeats')} > 1",
-        )
-    on = (
-        *keys,
-        *alike(plan.keys[len(keys) :]),
-        match(partners.cents, name("Cents")),
-        match(partners.place, name("Right Place")),
+def _pair(
+    keys: Sequence[JoinCondition], left: Side, right: Side, tolerance: Tolerance
+) -> tuple[Table, Partners]:
+    """Joins each left row to its partner."""
+    partners = name_partners(left, right, tolerance)
+    on = equal(
+        [*(col(key.left) for key in keys), *left.batch.keys[len(keys) :], partners.cents, partners.place],
+        [*(col(key.right) for key in keys), *right.batch.keys[len(keys) :], right.batch.cents, right.place],
     )
-    matched = plan.add(Blend(on), partners.rows, right, part="pair")
+    return partners.rows.join(right.rows, on, step="pair"), partners
 
-    def working_columns(stream: Stream) -> tuple[str, ...]:
-        return tuple(column for column in stream.schema.names if column.startswith(plan.prefix))
 
-    unmatched = {branch: expansion.outputs[branch] for branch in (LEFT_UNMATCHED, RIGHT_UNMATCHED)}
-    for branch, rows in unmatched.items():
-        unmatched[branch] = plan.add(Edit(drop=working_columns(rows)), rows, part=branch.replace("_", " "))
-
-    sheet = Worksheet()
-    differences = {"Amount Difference": f"({name('Left Amount')} - {name('Right Amount')}) / {unit}"}
-    exact = f"{name('Left Amount')} = {name('Right Amount')}"
-    if "Date Difference" in results:
-        differences["Date Difference"] = f"{name('Left Date')} - {name('Right Date')}"
-        exact += f" AND {name('Left Date')} = {name('Right Date')}"
-    reordered = f' WHEN {partners.reordered} = 1 THEN "in order"' if partners.reordered else ""
-    how = f'CASE WHEN {exact} THEN "exact"{reordered} ELSE "within tolerance" END'
-    for result, calculation in {"Match": how, **differences, "Ambiguous": partners.ambiguous}.items():
-        sheet.add(results[result].name, calculation)
-    expansion.add(sheet.step(drop=working_columns(matched)), matched)
-    expansion.outputs |= unmatched
+def _descriptions(left: Side, right: Side, partners: Partners, unit: int) -> dict[str, Expr]:
+    """The formula for each of the result columns."""
+    formulas = {"Amount Difference": (left.amount - right.amount) / unit, "Ambiguous": partners.ambiguous}
+    exact = left.amount.eq(right.amount)
+    if left.date and right.date:
+        formulas["Date Difference"] = left.date - right.date
+        exact &= left.date.eq(right.date)
+    in_order = [(partners.reordered.eq(1), "in order")] if partners.reordered else []
+    return formulas | {"Match": case([(exact, "exact"), *in_order], lit("within tolerance"))}
 
 
 KIND = ReconcileKind()

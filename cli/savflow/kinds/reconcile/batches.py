@@ -2,94 +2,113 @@
 
 from __future__ import annotations
 
-from savflow.graph.model import Stream
-from savflow.kinds.reconcile.plan import SIDES, Plan, alike, match
-from savflow.kinds.support.worksheet import Worksheet, ascending, plain_names, smaller
-from savflow.steps.blend import Blend
-from savflow.steps.filter import Filter
-from savflow.steps.stack import Stack
-from savflow.steps.summarize import Summarize
-from savflow.steps.support.aggregates import Aggregate
-from savflow.steps.unpivot import Unpivot
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from savflow.formula import fn, or_
+from savflow.kinds.reconcile.sides import Batch, Side, Tolerance
+from savflow.kinds.support.formulas import one_if, smaller
+from savflow.relational import Calc, Slot, Table, ascending, equal, helper, window
 
 
-def count_batches(plan: Plan, left: Stream, right: Stream) -> Stream:
-    """One row for each batch, with each side's `Size` and `Last` place, and how many pair as `Exact`."""
-    name, batch = plan.name, plain_names(plan.batch())
-    counted = []
-    for side, rows in zip(SIDES, (left, right), strict=True):
-        last = Aggregate(str(name(side, "End")), "MAX", str(name(side, "Place")))
-        step = Summarize(batch, (Aggregate(str(name(side, "Rows")), "COUNT"), last))
-        counted.append(plan.add(step, rows, part=f"batch {side.lower()} rows"))
-    stream = plan.add(Stack(), *counted, part="gather batches")
-    either = [
-        Aggregate(str(name(side, f"{fact} Seen")), "MAX", str(name(side, fact)))
-        for side in SIDES
-        for fact in ("Rows", "End")
-    ]
-    stream = plan.add(Summarize(batch, tuple(either)), stream, part="align batches")
+class Batches(NamedTuple):
+    """One row for each batch. A list has the left side's column, then the right side's."""
 
-    sheet = plan.sheet()
-    sizes = [sheet.add(f"{side} Size", f"COALESCE({name(side, 'Rows Seen')}, 0)") for side in SIDES]
-    for side in SIDES:
-        sheet.add(f"{side} Last", f"COALESCE({name(side, 'End Seen')}, 0)")
-    sheet.add("Exact", smaller(f"{sizes[0]}", f"{sizes[1]}"))
-    if plan.cents and plan.days:
-        _mark_crowded(plan, sheet)
-    return plan.add(sheet.step(), stream, part="take exact matches")
+    rows: Table
+    batch: Batch
+    sizes: list[Slot]
+    last_places: list[Slot]
+    exact: Slot  # how many rows pair within the batch
+    crowded: Slot | None  # 1 for an amount that has another one within tolerance
 
 
-def _mark_crowded(plan: Plan, sheet: Worksheet) -> None:
-    """`Crowded` is 1 for an amount that has another one within tolerance."""
-    cents, in_order = plan.name("Cents"), ascending(*plan.batch()[-2:])
+class Spare(NamedTuple):
+    """One side's batch in a candidate pair."""
+
+    label: str
+    batch: Batch
+    size: Slot
+    free: Slot  # how many of its rows have no partner yet
+    before: Slot  # the place before the first of those
+
+
+def count_batches(left: Side, right: Side, tolerance: Tolerance) -> Batches:
+    counted, sizes, last_places = [], [], []
+    seen: dict[Slot, Calc] = {}
+    for side in (left, right):
+        size, end = helper(f"{side.label} Rows"), helper(f"{side.label} End")
+        measures = {size: Calc("COUNT"), end: Calc("MAX", side.place)}
+        counted.append(
+            side.rows.aggregate(side.batch.columns, measures, step=f"batch {side.label.lower()} rows")
+        )
+        sizes.append(helper(f"{size.name} Seen"))
+        last_places.append(helper(f"{end.name} Seen"))
+        seen |= {sizes[-1]: Calc("MAX", size), last_places[-1]: Calc("MAX", end)}
+    rows = counted[0].union(counted[1:], step="gather batches")
+    rows = rows.aggregate(left.batch.columns, seen, step="align batches")
+
+    def or_zero(name: str, columns: Sequence[Slot]) -> list[Slot]:
+        sides = zip((left, right), columns, strict=True)
+        return [helper(f"{side.label} {name}", fn.coalesce(column, 0)) for side, column in sides]
+
+    sizes, last_places = or_zero("Size", sizes), or_zero("Last", last_places)
+    exact = helper("Exact", smaller(*sizes))
+    crowded = _crowded(left.batch, tolerance.cents) if tolerance.cents and tolerance.days else None
+    rows = rows.mutate(*last_places, exact, *filter(None, [crowded]), step="take exact matches")
+    return Batches(rows, left.batch, sizes, last_places, exact, crowded)
+
+
+def _crowded(batch: Batch, tolerance: int) -> Slot:
+    cents, in_order = batch.cents, ascending(batch.cents, *batch.days)
     neighbours = [
-        sheet.window(f"{calc.title()} Cents", calc, cents, plan.keys, in_order) for calc in ("LAG", "LEAD")
+        window(f"{calc.title()} Cents", calc, cents, batch.keys, in_order) for calc in ("LAG", "LEAD")
     ]
-    near = " OR ".join(
-        f"({other} != {cents} AND ABS({other} - {cents}) <= {plan.cents})" for other in neighbours
-    )
-    sheet.window("Crowded", "MAX", sheet.add("Near", f"IF({near}, 1, 0)"), plan.amount())
+    near = or_(*(other.ne(cents) & (fn.abs(other - cents) <= tolerance) for other in neighbours))
+    return window("Crowded", "MAX", helper("Near", one_if(near)), batch.amount)
 
 
-def find_candidates(plan: Plan, batches: Stream) -> Stream:
+def find_candidates(batches: Batches, tolerance: Tolerance) -> tuple[Table, list[Spare]]:
     """Each left batch with rows to spare, beside each such right batch within tolerance.
 
     A join on ranges alone would compare every batch with every other. So this joins on bands two tolerances
     wide, of which a left batch reaches just two.
     """
-    name = plan.name
-    reaches = {"Cents": plan.cents, "Day": plan.days} if plan.days else {"Cents": plan.cents}
-    sheets = {side: plan.sheet() for side in SIDES}
-    for side, sheet in sheets.items():
-        for measure in reaches:
-            sheet.add(f"{side} {measure}", f"{name(measure)}")
-        free = sheet.add(f"{side} Free", f"{name(side, 'Size')} - {name('Exact')}")
-        sheet.add(f"{side} Before", f"{name(side, 'Last')} - {free}")
-
-    on, spreads = list(alike(plan.keys)), []
-    for measure, reach in reaches.items():
-        ours, theirs = name("Left", measure), name("Right", measure)
-        if not reach:
-            on.append(match(ours, theirs))
-            continue
-        edges = {"Least": f"{ours} - {reach}", "Most": f"{ours} + {reach}"}
-        least, most = (sheets["Left"].add(f"{end} {measure}", edge) for end, edge in edges.items())
-        bands = [
-            sheets["Left"].add(f"{end} {measure} Band", f"FLOOR(({edge}) / {2 * reach})")
-            for end, edge in edges.items()
-        ]
-        band = name(measure, "Band")
-        spreads.append((measure, Unpivot(plain_names(bands), False, f"{band!s} Side", str(band))))
-        own_band = sheets["Right"].add(f"Right {measure} Band", f"FLOOR({theirs} / {2 * reach})")
-        on += [match(band, own_band), match(least, theirs, "<="), match(most, theirs, ">=")]
-
-    spare = {}
-    for side, sheet in sheets.items():
-        stream = plan.add(
-            Filter(f"{name(side, 'Size')} > {name('Exact')}"), batches, part=f"spare {side.lower()} batches"
+    keys, cents, days = batches.batch
+    sides, kept = [], []
+    for label, size, last in zip(("Left", "Right"), batches.sizes, batches.last_places, strict=True):
+        batch = Batch(
+            keys, helper(f"{label} Cents", cents), tuple(helper(f"{label} Day", day) for day in days)
         )
-        step = sheet.step(keep=[*plan.keys, name(side, "Size"), *sheet.added])
-        spare[side] = plan.add(step, stream, part=f"band {side.lower()} batches")
-    for measure, spread in spreads:
-        spare["Left"] = plan.add(spread, spare["Left"], part=f"try both {measure.lower()} bands")
-    return plan.add(Blend(tuple(on)), *spare.values(), part="find candidates")
+        free = helper(f"{label} Free", size - batches.exact)
+        sides.append(Spare(label, batch, size, free, helper(f"{label} Before", last - free)))
+        kept.append([*keys, size, batch.cents, *batch.days, free, sides[-1].before])
+
+    on, spreads = equal(keys, keys), []
+    left, right = ((side.batch.cents, *side.batch.days) for side in sides)
+    for measure, reach, ours, theirs in zip(("Cents", "Day"), tolerance, left, right, strict=False):
+        if not reach:
+            on.append((ours, "=", theirs))
+            continue
+        edges = {"Least": ours - reach, "Most": ours + reach}
+        least, most = (helper(f"{end} {measure}", edge) for end, edge in edges.items())
+        bands = [helper(f"{end} {measure} Band", fn.floor(edge / (2 * reach))) for end, edge in edges.items()]
+        band, right_band = (
+            helper(f"{measure} Band"),
+            helper(f"Right {measure} Band", fn.floor(theirs / (2 * reach))),
+        )
+        kept[0] += [least, most, *bands]
+        kept[1].append(right_band)
+        spreads.append((measure, bands, band))
+        on += [(band, "=", right_band), (least, "<=", theirs), (most, ">=", theirs)]
+
+    rows, others = (
+        batches.rows.filter(side.size > batches.exact, step=f"spare {side.label.lower()} batches").select(
+            *columns, step=f"band {side.label.lower()} batches"
+        )
+        for side, columns in zip(sides, kept, strict=True)
+    )
+    for measure, bands, band in spreads:
+        rows = rows.unpivot(
+            bands, helper(f"{band.name} Side"), band, step=f"try both {measure.lower()} bands"
+        )
+    return rows.join(others, on, step="find candidates"), sides

@@ -4,98 +4,104 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from savflow.graph.model import Stream
+from savflow.formula import Expr, fn
 from savflow.kinds.reconcile.batches import count_batches, find_candidates
-from savflow.kinds.reconcile.plan import Plan, alike, match
 from savflow.kinds.reconcile.rounds import allot
-from savflow.kinds.support.worksheet import Name, Worksheet, plain_names, smaller
-from savflow.steps.blend import Blend
-from savflow.steps.summarize import Summarize
-from savflow.steps.support.aggregates import Aggregate
+from savflow.kinds.reconcile.sides import Side, Tolerance
+from savflow.kinds.support.formulas import one_if, smaller
+from savflow.relational import Calc, Slot, Table, equal, helper, window
 
 
 class Partners(NamedTuple):
-    rows: Stream
-    cents: Name
-    place: Name
-    ambiguous: str  # a formula
-    reordered: Name | None = None  # 1 where date order overruled nearest first
+    rows: Table
+    cents: Slot
+    place: Slot
+    ambiguous: Expr
+    reordered: Slot | None = None  # 1 where date order overruled nearest first
 
 
-def name_partners(plan: Plan, left: Stream, right: Stream) -> Partners:
-    name, place = plan.name, plan.name("Left Place")
-    batches = count_batches(plan, left, right)
-    allotted = allot(plan, find_candidates(plan, batches))
-    rows = plan.add(Blend(alike(plan.batch()), "left"), left, batches, part="look up batches")
-    in_range = match(place, name("After"), ">"), match(place, name("Up To"), "<=")
-    on = (*map(match, plan.batch(), plan.batch("Left")), *in_range)
-    rows = plan.add(Blend(on, "left"), rows, allotted, part="look up places")
+class _Ends(NamedTuple):
+    """Of the right rows that are as far as a left row from the first, and from the last, of their amount."""
 
-    sheet = plan.sheet()
-    nth = sheet.add("Nth", f"{place} - {name('Left Last')} + {name('Left Size')}")
-    exact = f"IF({nth} <= {name('Exact')}, 1, 0)"
-    exact_place = f"{exact} * ({name('Right Last')} - {name('Right Size')} + {nth})"
-    nearest = sheet.add("Nearest", f"COALESCE({place} + {name('Shift')}, {exact_place}, 0)")
-    cents = sheet.add("Partner Cents", f"COALESCE({name('Right Cents')}, {name('Cents')})")
-    repeated = f"IF({name('Left Size')} > 1 OR {name('Right Size')} > 1, 1, 0)"
-    unsure = sheet.add("Unsure", f"COALESCE({name('Rivals')}, {repeated})")
-    partners = Partners(rows, cents, nearest, f"{unsure} = 1")
-    if plan.days:
-        _try_order(plan, sheet, nearest)
-        # In a step of their own, the windows that follow share one sort.
-        rows = plan.add(sheet.step(), _with_dates_in_order(plan, rows, right), part="try date order")
-        reordered, chosen = _prefer_order(plan, sheet := plan.sheet(), nearest)
-        partners = Partners(rows, cents, chosen, f"{unsure} = 1 OR {reordered} = 1", reordered)
-    # Each window sorts every column that lives on, so the spent ones go here.
-    wanted = {*left.schema.names, cents, unsure, partners.place, partners.reordered}
-    spent = [column for column in (*rows.schema.names, *sheet.added) if column not in wanted]
-    return partners._replace(rows=plan.add(sheet.step(drop=spent), rows, part="name partners"))
+    first_day: Slot
+    last_day: Slot
+    last_place: Slot
 
 
-def _with_dates_in_order(plan: Plan, rows: Stream, right: Stream) -> Stream:
-    """Adds the day and place of the right row that stands as far from the start, and as far from the end."""
-    name = plan.name
-    for end, counted in (("First", "Place"), ("Last", "From End")):
-        facts = {"Day": name("Day")} | ({"Place": name("Right Place")} if end == "Last" else {})
-        aggregates = tuple(
-            Aggregate(str(name(end, fact)), "MAX", str(column)) for fact, column in facts.items()
+def name_partners(left: Side, right: Side, tolerance: Tolerance) -> Partners:
+    batch, place = left.batch, left.place
+    if not any(tolerance):
+        return Partners(left.rows, batch.cents, place, (left.repeats > 1) | (right.repeats > 1))
+    batches = count_batches(left, right, tolerance)
+    candidates, (ours, theirs) = find_candidates(batches, tolerance)
+    allotted = allot(candidates, (ours, theirs), tolerance)
+    rows = left.rows.join(batches.rows, equal(batch.columns, batch.columns), "left", step="look up batches")
+    on = [
+        *equal(batch.columns, ours.batch.columns),
+        (place, ">", allotted.after),
+        (place, "<=", allotted.up_to),
+    ]
+    rows = rows.join(allotted.rows, on, "left", step="look up places")
+
+    left_last, right_last = batches.last_places
+    nth = helper("Nth", place - left_last + ours.size)
+    exact_place = one_if(nth <= batches.exact) * (right_last - theirs.size + nth)
+    nearest = helper("Nearest", fn.coalesce(place + allotted.shift, exact_place, 0))
+    cents = helper("Partner Cents", fn.coalesce(theirs.batch.cents, batch.cents))
+    unsure = helper("Unsure", fn.coalesce(allotted.rivals, one_if((ours.size > 1) | (theirs.size > 1))))
+    chosen, reordered, ambiguous = nearest, None, unsure.eq(1)
+    if tolerance.days:
+        rows, ends = _line_up(rows, left, right)
+        rows, chosen, reordered = _in_date_order(
+            rows.mutate(cents, unsure), left, ends, nearest, batches.crowded, tolerance.days
         )
-        step = Summarize(plain_names((*plan.amount(), name("Right", counted))), aggregates)
-        dates = plan.add(step, right, part=f"dates from the {end.lower()}")
-        on = (*alike(plan.amount()), match(name("Left", counted), name("Right", counted)))
-        rows = plan.add(Blend(on, "left"), rows, dates, part=f"line up from the {end.lower()}")
-    return rows
+        ambiguous |= reordered.eq(1)
+    # Each window sorts every column that is still there, so the spent ones go here.
+    kept = [*left.rows.names, cents, unsure, chosen, *filter(None, [reordered])]
+    return Partners(rows.drop_helpers(keep=kept, step="name partners"), cents, chosen, ambiguous, reordered)
 
 
-def _try_order(plan: Plan, sheet: Worksheet, nearest: Name) -> None:
+def _line_up(rows: Table, left: Side, right: Side) -> tuple[Table, _Ends]:
+    first_day, last_day, last_place = helper("First Day"), helper("Last Day"), helper("Last Place")
+    day = Calc("MAX", right.batch.days[0])
+    for end, ours, theirs, measures in (
+        ("first", left.place, right.place, {first_day: day}),
+        ("last", left.from_end, right.from_end, {last_day: day, last_place: Calc("MAX", right.place)}),
+    ):
+        keys = (*right.batch.amount, theirs)
+        dates = right.rows.aggregate(keys, measures, step=f"dates from the {end}")
+        rows = rows.join(
+            dates, equal((*left.batch.amount, ours), keys), "left", step=f"line up from the {end}"
+        )
+    return rows, _Ends(first_day, last_day, last_place)
+
+
+def _in_date_order(
+    rows: Table, left: Side, ends: _Ends, nearest: Slot, crowded: Slot | None, days: int
+) -> tuple[Table, Slot, Slot]:
     """Nearest first can strand rows: a daily fee booked two days late pairs with the wrong day's entry.
 
     So try first with first for as long as the dates allow, and the rest last with last. That finds every
-    pair when one side lacks no entry, or one run of entries.
+    pair when one side lacks no entry, or one run of entries. It is used only where it pairs all of the
+    shorter side, and nearest first does not. Returns the partner's place, and whether it was used.
     """
-    name, place, last_place = plan.name, plan.name("Left Place"), plan.name("Last Place")
-    # A row's place, counted on the shorter side.
-    index = sheet.add("Index", smaller(f"{place}", f"{last_place}"))
-    too_far = [
-        f"IF(ABS({name('Day')} - {name(end, 'Day')}) > {plan.days}, 1, 0)" for end in ("First", "Last")
-    ]
-    sheet.add("Reach", f"{name('Left Repeats')} + {too_far[0]} * ({place} - 1 - {name('Left Repeats')})")
-    sheet.add("Needs", f"{too_far[1]} * {index}")
-    sheet.add("Has Partner", f"IF({nearest} > 0, 1, 0)")
+    place, repeats, (first_day, last_day, last_place) = left.place, left.batch.amount, ends
+    too_far = [one_if(fn.abs(left.batch.days[0] - day) > days) for day in (first_day, last_day)]
+    index = helper("Index", smaller(place, last_place))  # a row's place, counted on the shorter side
+    reach = helper("Reach", left.repeats + too_far[0] * (place - 1 - left.repeats))
+    needs = helper("Needs", too_far[1] * index)
+    has_partner = helper("Has Partner", one_if(nearest > 0))
+    # In a step of their own, the windows that follow share one sort.
+    rows = rows.mutate(reach, needs, has_partner, step="try date order")
 
-
-def _prefer_order(plan: Plan, sheet: Worksheet, nearest: Name) -> tuple[Name, Name]:
-    """Date order is used only where it pairs all of the shorter side, and nearest first does not."""
-    name, place, repeats = plan.name, plan.name("Left Place"), plan.amount()
-    index, last_place = name("Index"), name("Last Place")
-    from_first = sheet.window("From First", "MIN", name("Reach"), repeats)
-    needed = sheet.window("Needed", "MAX", name("Needs"), repeats)
-    shorter = sheet.window("Shorter", "COUNT", name("First Day"), repeats)
-    found = sheet.window("Found", "SUM", name("Has Partner"), repeats)
-
+    from_first, needed = window("From First", "MIN", reach, repeats), window("Needed", "MAX", needs, repeats)
+    shorter, found = (
+        window("Shorter", "COUNT", first_day, repeats),
+        window("Found", "SUM", has_partner, repeats),
+    )
+    better = (needed <= from_first) & (found < shorter)
     # Beside another amount within tolerance, pairing afresh could take or free a row that matters there.
-    alone = f" AND {name('Crowded')} = 0" if plan.cents else ""
-    reordered = sheet.add("Reordered", f"IF({needed} <= {from_first} AND {found} < {shorter}{alone}, 1, 0)")
-    early = f"IF({place} <= {from_first}, 1, 0) * {place}"
-    late = f"IF({index} > {from_first}, 1, 0) * COALESCE({last_place}, 0)"
-    return reordered, sheet.add("Chosen", f"{nearest} + {reordered} * ({early} + {late} - {nearest})")
+    reordered = helper("Reordered", one_if(better & crowded.eq(0) if crowded else better))
+    early = one_if(place <= from_first) * place
+    late = one_if(index > from_first) * fn.coalesce(last_place, 0)
+    return rows, helper("Chosen", nearest + reordered * (early + late - nearest)), reordered

@@ -6,109 +6,109 @@ In each round, a candidate takes all that it can if it is the nearest one of bot
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from savflow.graph.model import Stream
-from savflow.kinds.reconcile.plan import SIDES, Plan
-from savflow.kinds.support.worksheet import Name, Worksheet, ascending, smaller
-from savflow.steps.filter import FALSE, Filter
-from savflow.steps.stack import Stack
+from savflow.formula import Expr, fn, if_
+from savflow.kinds.reconcile.batches import Spare
+from savflow.kinds.reconcile.sides import Tolerance
+from savflow.kinds.support.formulas import one_if, smaller
+from savflow.relational import Slot, Table, ascending, helper, replacement, window
+from savflow.steps.filter import FALSE
 
 # Most candidates are settled early, so each stage passes fewer rows through more rounds.
 _STAGES = (range(1, 2), range(2, 4), range(4, 9))
 
 
-def allot(plan: Plan, candidates: Stream) -> Stream:
-    """For each winning candidate: the left places `After` to `Up To`, and the `Shift` to their partners'."""
-    name = plan.name
-    # Each round settles at least the nearest of the ways in which two rows can differ.
-    distances = (2 * plan.cents + 1) * (2 * plan.days + 1) - 1
-    carried = [name(fact) for fact in ("Distance", "Choices", "Pairs")]
-    for side in SIDES:
-        carried += [*plan.batch(side), name(side, "Size"), name(side, "Before"), name(side, "Free")]
+class Allotment(NamedTuple):
+    """For each winning candidate: a range of left places, and the `shift` to their partners' places."""
 
-    stream, settled = candidates, []
+    rows: Table
+    after: Slot
+    up_to: Slot
+    shift: Slot
+    rivals: Slot  # 1 where other rows could have been paired instead
+
+
+def allot(rows: Table, sides: Sequence[Spare], tolerance: Tolerance) -> Allotment:
+    left, right = sides
+    # Each round settles at least the nearest of the ways in which two rows can differ.
+    distances = (2 * tolerance.cents + 1) * (2 * tolerance.days + 1) - 1
+    out_of_reach = 4 * (tolerance.cents + 1) * (tolerance.days + 1)
+    counts = _by_batch(sides, "Choices", "COUNT")
+    choices = helper("Choices", counts[0] + counts[1])
+    distance = helper("Distance", _distance(left, right, tolerance.days))
+
+    settled: list[Table] = []
+    free = [side.free for side in sides]
     for number, stage in enumerate((stage for stage in _STAGES if stage[0] <= distances), start=1):
         if number > 1:
-            stream = plan.add(Filter(_both_free(_free(plan))), stream, part=f"still open {number}")
-            settled.append(stream._replace(branch=FALSE))
-        sheet = _stage(
-            plan, range(stage[0], min(stage[-1], distances) + 1), distances > stage[-1] == _STAGES[-1][-1]
-        )
-        stream = plan.add(sheet.step(keep=carried), stream, part=f"take nearest {number}")
-    stream = plan.add(Stack(), *settled, stream, part="gather candidates")
-    stream = plan.add(Filter(f"{name('Pairs')} > 0"), stream, part="keep winners")
+            rows = rows.filter(_both_free(free), step=f"still open {number}")
+            settled.append(rows.branches[FALSE])
+        rounds = range(stage[0], min(stage[-1], distances) + 1)
+        taken, still_free = _rounds(sides, rounds, free, distance, out_of_reach)
+        if distances > stage[-1] == _STAGES[-1][-1]:
+            taken += _sole_choices(sides, still_free)
+        # A candidate that has taken pairs is no longer open, so those of a later stage had none.
+        pairs: Slot = replacement(pairs, taken) if settled else helper("Pairs", taken)
+        free = [replacement(old, new + 0) for old, new in zip(free, still_free, strict=True)]
+        carried = [distance, choices, pairs]
+        for side, own in zip(sides, free, strict=True):
+            carried += [*side.batch.columns, side.size, side.before, own]
+        rows = rows.select(*carried, step=f"take nearest {number}")
+    first, *others = *settled, rows
+    rows = first.union(others, step="gather candidates").filter(pairs > 0, step="keep winners")
 
-    sheet, pairs, starts = plan.sheet(), name("Pairs"), []
-    for side in SIDES:
-        so_far = sheet.window(
-            f"{side} Allotted", "CUM_SUM", pairs, plan.batch(side), ascending(name("Distance"))
-        )
-        starts.append(f"({name(side, 'Before')} + {so_far} - {pairs})")
-    rivals = f"{name('Left Size')} > 1 OR {name('Right Size')} > 1 OR {name('Choices')} > 2"
-    results = [
-        sheet.add("After", starts[0]),
-        sheet.add("Up To", f"{name('After')} + {pairs}"),
-        sheet.add("Shift", f"{starts[1]} - {name('After')}"),
-        sheet.add("Rivals", f"IF({rivals}, 1, 0)"),
-    ]
-    return plan.add(
-        sheet.step(keep=[*plan.batch("Left"), name("Right Cents"), *results]), stream, part="allot places"
+    starts = []
+    for side in sides:
+        so_far = window(f"{side.label} Allotted", "CUM_SUM", pairs, side.batch.columns, ascending(distance))
+        starts.append((side.before + so_far - pairs).parenthesized())
+    after = helper("After", starts[0])
+    up_to, shift = helper("Up To", after + pairs), helper("Shift", starts[1] - after)
+    rivals = helper("Rivals", one_if((left.size > 1) | (right.size > 1) | (choices > 2)))
+    rows = rows.select(
+        *left.batch.columns, right.batch.cents, after, up_to, shift, rivals, step="allot places"
     )
+    return Allotment(rows, after, up_to, shift, rivals)
 
 
-def _stage(plan: Plan, rounds: range, out_of_rounds: bool) -> Worksheet:
-    sheet, free, taken = plan.sheet(), _free(plan), []
-    distance = _measure(plan, sheet) if rounds[0] == 1 else plan.name("Distance")
-    out_of_reach = 4 * (plan.cents + 1) * (plan.days + 1)
+def _distance(left: Spare, right: Spare, days: int) -> Expr:
+    """The amount counts first, then the days. A later date or larger amount on the right breaks a tie."""
+    ours, theirs = left.batch.cents, right.batch.cents
+    nearness, smaller_amount = fn.abs(ours - theirs), one_if(theirs < ours)
+    if not days:
+        return nearness * 4 + smaller_amount
+    [ours], [theirs] = left.batch.days, right.batch.days
+    return (nearness * (days + 1) + fn.abs(ours - theirs)) * 4 + smaller_amount + if_(theirs < ours, 2, 0)
+
+
+def _rounds(
+    sides: Sequence[Spare], rounds: range, free: Sequence[Slot], distance: Slot, out_of_reach: int
+) -> tuple[Expr, Sequence[Slot]]:
+    """The pairs that a candidate takes in these rounds, and each side's rows that are then still free."""
+    taken: list[Expr] = []
     for number in rounds:
         label = f"Round {number}"
-        rank = sheet.add(f"{label} Rank", f"{distance} + IF({_both_free(free)}, 0, {out_of_reach})")
-        best = _by_batch(plan, sheet, f"{label} Best", "MIN", rank)
-        taken.append(sheet.add(f"{label} Pairs", _take(f"{rank} = {best[0]} AND {rank} = {best[1]}", free)))
-        used = _by_batch(plan, sheet, f"{label} Used", "SUM", taken[-1])
+        rank = helper(f"{label} Rank", distance + if_(_both_free(free), 0, out_of_reach))
+        best = _by_batch(sides, f"{label} Best", "MIN", rank)
+        pairs = helper(f"{label} Pairs", one_if(rank.eq(best[0]) & rank.eq(best[1])) * smaller(*free))
+        used = _by_batch(sides, f"{label} Used", "SUM", pairs)
         free = [
-            sheet.add(f"{label} Free {side}", f"{had} - {lost}")
-            for side, had, lost in zip(SIDES, free, used, strict=True)
+            helper(f"{label} Free {side.label}", had - lost)
+            for side, had, lost in zip(sides, free, used, strict=True)
         ]
-    if out_of_rounds:
-        # Whatever stays open after this is ambiguous: pairing two sole choices frees no other.
-        is_open = sheet.add("Open", f"IF({_both_free(free)}, 1, 0)")
-        choices = _by_batch(plan, sheet, "Open", "SUM", is_open)
-        taken.append(sheet.add("Last Pairs", _take(f"{choices[0]} = 1 AND {choices[1]} = 1", free)))
-    total = " + ".join(f"{pairs}" for pairs in taken)
-    if rounds[0] == 1:
-        sheet.add("Pairs", total)
-    else:  # a candidate that has taken pairs is no longer open, so these had none
-        sheet.replace(plan.name("Pairs"), total)
-    for column, latest in zip(_free(plan), free, strict=True):
-        sheet.replace(column, f"{latest} + 0")
-    return sheet
+        taken.append(pairs)
+    return sum(taken[1:], taken[0]), free
 
 
-def _measure(plan: Plan, sheet: Worksheet) -> Name:
-    """The amount counts first, then the days. A later date or larger amount on the right breaks a tie."""
-    ours, theirs = (plan.name(side, "Cents") for side in SIDES)
-    nearness, ties = f"ABS({ours} - {theirs})", f"IF({theirs} < {ours}, 1, 0)"
-    if plan.days:
-        ours, theirs = (plan.name(side, "Day") for side in SIDES)
-        nearness = f"({nearness} * {plan.days + 1} + ABS({ours} - {theirs}))"
-        ties += f" + IF({theirs} < {ours}, 2, 0)"
-    choices = _by_batch(plan, sheet, "Choices", "COUNT", None)
-    sheet.add("Choices", f"{choices[0]} + {choices[1]}")
-    return sheet.add("Distance", f"{nearness} * 4 + {ties}")
+def _sole_choices(sides: Sequence[Spare], free: Sequence[Slot]) -> Slot:
+    """Whatever stays open after this is ambiguous: pairing two sole choices frees no other."""
+    choices = _by_batch(sides, "Open", "SUM", helper("Open", one_if(_both_free(free))))
+    return helper("Last Pairs", one_if(choices[0].eq(1) & choices[1].eq(1)) * smaller(*free))
 
 
-def _by_batch(plan: Plan, sheet: Worksheet, label: str, calc: str, column: Name | None) -> list[Name]:
-    return [sheet.window(f"{label} {side}", calc, column, plan.batch(side)) for side in SIDES]
+def _by_batch(sides: Sequence[Spare], label: str, calc: str, column: Slot | None = None) -> list[Slot]:
+    return [window(f"{label} {side.label}", calc, column, side.batch.columns) for side in sides]
 
 
-def _take(condition: str, free: Sequence[Name]) -> str:
-    return f"IF({condition}, 1, 0) * {smaller(f'{free[0]}', f'{free[1]}')}"
-
-
-def _free(plan: Plan) -> list[Name]:
-    return [plan.name(side, "Free") for side in SIDES]
-
-
-def _both_free(free: Sequence[Name]) -> str:
-    return f"{free[0]} > 0 AND {free[1]} > 0"
+def _both_free(free: Sequence[Slot]) -> Expr:
+    return (free[0] > 0) & (free[1] > 0)

@@ -7,15 +7,11 @@ from typing import NamedTuple
 
 from savflow.core.columns import common_type, name_key
 from savflow.core.diagnostics import Report, did_you_mean, listed
-from savflow.formula import column
+from savflow.formula import Expr, col, fn, lit, template
 from savflow.formula.dates import PERIOD_STARTS
 from savflow.kinds.semantic_model import SemanticModel
 
-_STARTS = {
-    "day": "TO_DATE({0})",
-    "week": 'DATE_ADD(TO_DATE({0}), 1 - DAY_OF_WEEK({0}), "day")',
-    **PERIOD_STARTS,
-}
+_GRAINS = ("day", "week", *PERIOD_STARTS)
 
 
 class Axis(NamedTuple):
@@ -25,20 +21,21 @@ class Axis(NamedTuple):
     typed: str
 
     @property
-    def formula(self) -> str:
-        return period_start(column(self.dimension), self.grain) if self.grain else column(self.dimension)
+    def formula(self) -> Expr:
+        return period_start(col(self.dimension), self.grain) if self.grain else col(self.dimension)
 
 
-def period_start(date: str, grain: str) -> str:
-    return _STARTS[grain].format(date)
+def period_start(date: Expr, grain: str) -> Expr:
+    if grain == "week":
+        return fn.date_add(fn.to_date(date), lit(1) - fn.day_of_week(date), "day")
+    return fn.to_date(date) if grain == "day" else template(PERIOD_STARTS[grain].format("@x"), x=date)
 
 
 def fits_within(grain: str | None, period: str | None) -> bool:
     """A week can straddle any longer period."""
-    grains = list(_STARTS)
     if grain is None or period is None:
         return False
-    return grain == period or (grain != "week" and grains.index(grain) < grains.index(period))
+    return grain == period or (grain != "week" and _GRAINS.index(grain) < _GRAINS.index(period))
 
 
 def read_axes(names: Sequence[str], models: Sequence[SemanticModel], report: Report) -> list[Axis]:
@@ -69,8 +66,8 @@ def _axis(typed: str, models: Sequence[SemanticModel], report: Report) -> Axis |
     elif grain and None in grains:
         message = f"`{first.name}` is not a date, so it has no {grain}"
         report.error("type-mismatch", message, typed, f"write `{first.name}`")
-    elif grain and grain not in _STARTS:
-        hint = did_you_mean(grain, _STARTS) or f"use one of {listed(_STARTS)}"
+    elif grain and grain not in _GRAINS:
+        hint = did_you_mean(grain, _GRAINS) or f"use one of {listed(_GRAINS)}"
         report.error("unknown-dimension", f"there is no period `{grain}`", typed, hint)
     elif not grain and len(grains) > 1:
         message = f"the models split `{first.name}` by different periods"

@@ -8,23 +8,28 @@ from typing import NamedTuple
 from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
+from savflow.formula import Expr, col, fn, lit
+from savflow.formula.tree import Comparison, Name
 from savflow.graph.expansion import DraftInput
-from savflow.graph.model import Stream
-from savflow.kinds.support.assembly import Assembly, condition, draft_column, formula_column, only_where
+from savflow.kinds.support.formulas import only_where
 from savflow.kinds.support.measuring import Measurements, check_agg
-from savflow.kinds.support.worksheet import Name, plain_names
-from savflow.steps.edit import Calculate, Edit, Entry, Rename
-from savflow.steps.filter import Filter
+from savflow.kinds.support.validation import condition, draft_column, formula_column
+from savflow.relational import (
+    Table,
+    helper,
+    rename,
+    result,
+)
 
 
 class Part(NamedTuple):
-    """One aggregate of the rows that lie in a window of days, or that meet a condition."""
+    """One aggregate of the rows in a window of days, or that meet a condition."""
 
     agg: str
     column: Name | None  # None: the rows themselves
     type: DataType  # of the result
     window: tuple[int, int] | None = None
-    condition: str | None = None
+    condition: Expr | None = None
 
 
 class Feature(NamedTuple):
@@ -54,7 +59,7 @@ class FeatureSettings(NamedTuple):
 def read_request(spec: Json, schema: Schema, report: Report, kept: Sequence[str] = ()) -> FeatureSettings:
     """`kept` names the result's other columns, beside the ids and the features."""
     typed = [spec["id_col"]] if isinstance(spec["id_col"], str) else spec["id_col"]
-    ids = plain_names(formula_column(name, schema, report).name for name in typed)
+    ids = tuple(dict.fromkeys(formula_column(name, schema, report).name for name in typed))
     date, application = _dates(spec, ids, schema, report)
     taken = {name_key(name) for name in (*ids, *kept)}
     features = []
@@ -88,7 +93,7 @@ def _dates(
     date = formula_column(typed, schema, report, TEMPORAL)
     if date.name in ids:
         help = "name the column that says whose each row is as `id_col`"
-        report.error("invalid-value", f"`{date.name!s}` cannot be both the id and the date", typed, help)
+        report.error("invalid-value", f"`{date.name}` cannot be both the id and the date", typed, help)
     if applied is None or applied == typed:
         return date, date if applied else None
     return date, formula_column(applied, schema, report, TEMPORAL)
@@ -103,10 +108,10 @@ def _features(entry: Json, path: KeyPath, schema: Schema, report: Report) -> Ite
     column = formula_column(entry["column"], schema, report) if "column" in entry else None
     types: dict[str, DataType] = {"days": "integer"}
 
-    def part(agg: str, window: tuple[int, int] | None = None, test: str | None = None) -> Part:
+    def part(agg: str, window: tuple[int, int] | None = None, test: Expr | None = None) -> Part:
         if agg not in types:
             types[agg] = check_agg(agg, column.type if column else None, report, "column")
-        return Part(str(agg), Name(column.name) if column else None, types[agg], window, test)
+        return Part(str(agg), col(column.name) if column else None, types[agg], window, test)
 
     for agg in entry["basic"]:
         yield Feature(f"{name}_{agg}", part(agg))
@@ -120,7 +125,7 @@ def _features(entry: Json, path: KeyPath, schema: Schema, report: Report) -> Ite
         )
         for agg in ratio["aggs"]:
             if agg in ("min", "max") and column and column.type not in (*NUMERIC, "unknown"):
-                message = f"a ratio needs numbers, but `{column.name!s}` is of the type {column.type}"
+                message = f"a ratio needs numbers, but `{column.name}` is of the type {column.type}"
                 report.error("aggregate-type", message, agg, "use `count` or `count_distinct`")
             yield Feature(f"{name}_{agg}_{above}_over_{below}", part(agg, top), part(agg, bottom))
     for since in entry["since"]:
@@ -143,37 +148,36 @@ def _window(days: int | Sequence[int], path: KeyPath, report: Report) -> tuple[t
 
 
 def compute(
-    assembly: Assembly, rows: Stream, request: FeatureSettings, keys: Mapping[str, str], *, keep_idle: bool
+    rows: Table, request: FeatureSettings, keys: Mapping[Name, str], end: Name | None, *, keep_idle: bool
 ) -> None:
     """A row for each value of `keys`, which maps columns to their names in the result.
 
-    With `keep_idle`, there is also a row for those that have nothing up to the application date.
+    `end` is the application date, if there is one. With `keep_idle`, there is also a row for the keys that
+    have nothing up to that date.
     """
-    date, application = request.date, request.application
-    measurements, age = Measurements(assembly), None
-    if date:
-        end = f"{application.name}" if application else "TODAY()"
-        days = f'DATE_DIFF({end}, {date.name}, "day")'
+    measurements, age = Measurements(), None
+    if request.date:
+        date = col(request.date.name)
+        days = fn.date_diff(end or fn.today(), date, "day")
         # Where the application has a time of day, later on the same day is too late as well.
-        known = f"{date.name} <= {end}" if application and application.type != "date" else f"{days} >= 0"
+        has_time = request.application and request.application.type != "date"
+        known = Comparison("<=", date, end) if end and has_time else days >= 0
         if not keep_idle:
-            rows = assembly.add("leave out later rows", Filter(known), rows)
-        age = measurements.sheet.add("Days Back", only_where([known], days))
+            rows = rows.filter(known, step="leave out later rows")
+        age = helper("Days Back", only_where([known], days))
 
-    def measured(part: Part) -> str:
-        tests = [f"{age} >= {part.window[0] if part.window else 0}"] if age else []
-        tests += [f"{age} <= {part.window[1]}"] if part.window else []
+    def measured(part: Part) -> Expr:
+        tests = [age >= (part.window[0] if part.window else 0)] if age else []
+        tests += [age <= part.window[1]] if age and part.window else []
         tests += [part.condition] if part.condition else []
-        if part.agg == "days":
-            return measurements.add("min", only_where(tests, f"{age}"), part.type)
-        value = only_where(tests, f"{part.column}" if part.column else "1")
-        return measurements.add(part.agg, value, part.type)
+        if age and part.agg == "days":
+            return measurements.add("min", only_where(tests, age), part.type)
+        return measurements.add(part.agg, only_where(tests, part.column or lit(1)), part.type)
 
-    edits: list[Entry] = [Rename(str(key), str(name)) for key, name in keys.items() if key != name]
+    columns = [key if key == col(name) else rename(key, name) for key, name in keys.items()]
     for name, part, over in request.features:
-        edits.append(Calculate(name, f"{measured(part)} / {measured(over)}" if over else measured(part)))
-    rows = measurements.summarize(rows, list(keys))
-    assembly.add("", Edit(tuple(edits), keep=plain_names([*keys.values(), *request.names])), rows)
+        columns.append(result(name, measured(part) / measured(over) if over else measured(part)))
+    measurements.summarize(rows, list(keys)).select(*columns).finish()
 
 
 def draft_features(source: DraftInput) -> Json:

@@ -6,11 +6,15 @@ from collections.abc import Sequence
 
 from savflow.core.columns import NUMERIC, DataType
 from savflow.core.diagnostics import Report
-from savflow.graph.model import Stream
-from savflow.kinds.support.assembly import Assembly
-from savflow.kinds.support.worksheet import Name, plain_names
-from savflow.steps.summarize import Summarize
-from savflow.steps.support.aggregates import Aggregate, result_type
+from savflow.formula import Expr, fn, show
+from savflow.formula.tree import Name
+from savflow.relational import (
+    Calc,
+    Slot,
+    Table,
+    helper,
+)
+from savflow.steps.support.aggregates import result_type
 
 _CALCS = {"count_distinct": "NUNIQUE", "std": "STDDEV", "mean": "AVG"}
 _OF_ANY_TYPE = ("count", "count_distinct", "min", "max")
@@ -32,30 +36,25 @@ def check_agg(agg: str, argument: DataType | None, report: Report, key: str) -> 
 class Measurements:
     """Each aggregate, and each formula under one, is computed once however often it is asked for."""
 
-    def __init__(self, assembly: Assembly, label: str = "") -> None:
+    def __init__(self, label: str = "") -> None:
         """`label` keeps these results apart from others that they will be stacked with."""
-        self.sheet = assembly.sheet()
-        self.aggregates: dict[tuple[str, str], Aggregate] = {}
-        self._assembly = assembly
         self._label = label
-        self._values: dict[str, Name] = {}
+        self._values: dict[str, Slot] = {}  # by the formula as it was typed
+        self.results: dict[Calc, Slot] = {}
 
-    def add(self, agg: str, value: str, data_type: DataType) -> str:
+    def add(self, agg: str, value: Expr, data_type: DataType) -> Expr:
         """A formula that reads the result, of `data_type`, once it is summarized."""
-        if value not in self._values:
-            self._values[value] = self.sheet.add(f"Value {len(self._values) + 1}", value)
-        calc = _calc(agg)
-        name = f"{self._assembly.prefix}{self._label}{calc.title()} {len(self.aggregates) + 1}"
-        aggregate = self.aggregates.setdefault((calc, value), Aggregate(name, calc, str(self._values[value])))
-        result = Name(aggregate.name)
+        column = self._values.setdefault(show(value), helper(f"Value {len(self._values) + 1}", value))
+        calc = Calc(_calc(agg), column)
+        found = self.results.setdefault(
+            calc, helper(f"{self._label}{calc.name.title()} {len(self.results) + 1}")
+        )
         # The zero takes the result's own type: Savant may not mix an integer with a number.
-        zero = "0.0" if data_type == "number" else "0"
-        return f"COALESCE({result}, {zero})" if agg in _ZERO_WITHOUT_ROWS else f"{result}"
+        return fn.coalesce(found, 0.0 if data_type == "number" else 0) if agg in _ZERO_WITHOUT_ROWS else found
 
-    def summarize(self, rows: Stream, keys: Sequence[str]) -> Stream:
-        rows = self._assembly.calculate("choose values", self.sheet, rows)
-        step = Summarize(plain_names(keys), tuple(self.aggregates.values()))
-        return self._assembly.add("aggregate", step, rows)
+    def summarize(self, rows: Table, keys: Sequence[Name]) -> Table:
+        rows = rows.mutate(*keys, *self._values.values(), step="choose values")
+        return rows.aggregate(keys, {found: calc for calc, found in self.results.items()}, step="aggregate")
 
 
 def _calc(agg: str) -> str:

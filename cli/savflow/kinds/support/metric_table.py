@@ -7,20 +7,25 @@ from typing import NamedTuple
 
 from savflow.core.columns import DataType, name_key
 from savflow.core.diagnostics import Report
-from savflow.formula import parse
-from savflow.formula.reading import names_in
+from savflow.formula import Expr
+from savflow.formula.tree import Name
 from savflow.graph.expansion import Expansion
-from savflow.graph.model import Stream
 from savflow.kinds.semantic_model import Measure, SemanticModel
-from savflow.kinds.support.assembly import Assembly, cannot_build, condition, only_where
 from savflow.kinds.support.dimensions import Axis, fits_within, period_start, read_axes
+from savflow.kinds.support.formulas import only_where
 from savflow.kinds.support.measuring import Measurements
-from savflow.kinds.support.worksheet import Name, Worksheet, ascending, plain_names
-from savflow.steps.edit import Calculate, Edit, Rename
-from savflow.steps.filter import Filter
-from savflow.steps.stack import Stack
-from savflow.steps.summarize import Summarize
-from savflow.steps.support.aggregates import Aggregate
+from savflow.kinds.support.validation import cannot_build, checked_formula
+from savflow.relational import (
+    Calc,
+    Slot,
+    StepBuilder,
+    Table,
+    ascending,
+    helper,
+    rename,
+    result,
+    window,
+)
 
 
 class Term(NamedTuple):
@@ -36,7 +41,7 @@ class Metric(NamedTuple):
     """A formula over terms and other metrics. It is computed last, so a ratio is a ratio of sums."""
 
     name: str
-    formula: str
+    formula: Expr
     parts: tuple[tuple[str, Term | Metric], ...]  # by the `name_key` that the formula gives each
     type: DataType
 
@@ -47,7 +52,7 @@ class Metric(NamedTuple):
 
 def narrowed(metric: Metric, where: str, report: Report) -> Metric:
     """The metric over only the rows that meet a condition."""
-    test = _common_condition(where, _models([metric]), report)
+    test = _common_condition(where, _models([metric]), report).parenthesized()
 
     def narrow(part: Term | Metric) -> Term | Metric:
         if isinstance(part, Metric):
@@ -63,47 +68,46 @@ def tabulate(
     """Adds the steps that give a column for each dimension, and then one for each metric."""
     report, models = expansion.report, _models(metrics)
     axes = read_axes(dimensions, models, report)
-    if where:
-        _common_condition(where, models, report)
+    test = _common_condition(where, models, report) if where else None
     if not report.failed:
         for metric in metrics:
             _check_fit(metric, axes, report)
     if cannot_build(expansion):
         return
     names = [*(axis.name for axis in axes), *(metric.name for metric in metrics)]
-    assembly = Assembly(expansion, [*names, *(name for model in models for name in model.rows.schema.names)])
-    keys = {axis: Name(f"{assembly.prefix}By {number}") for number, axis in enumerate(axes, start=1)}
+    builder = StepBuilder(
+        expansion, [*names, *(name for model in models for name in model.rows.schema.names)]
+    )
+    keys = {axis: helper(f"By {number}", axis.formula) for number, axis in enumerate(axes, start=1)}
     terms = list(dict.fromkeys(term for metric in metrics for term in metric.terms()))
-    rows, values = _measured(assembly, models, terms, keys, where)
-
-    sheet = assembly.sheet()
-    known: dict[Term | Metric, str] = {
-        term: _running_total(sheet, number, term, values[term], keys) if term.cumulative else values[term]
+    rows, values = _measured(builder, models, terms, list(keys.values()), test)
+    known: dict[Term | Metric, Expr] = {
+        term: _running_total(number, term, values[term], keys) if term.cumulative else values[term]
         for number, term in enumerate(terms, start=1)
     }
 
-    def formula_of(metric: Metric) -> str:
+    def formula_of(metric: Metric) -> Expr:
         for _, part in metric.parts:
             if isinstance(part, Metric) and part not in known:
-                text = formula_of(part)
-                known[part] = f"{sheet.add(f'Metric {len(known) + 1}', text)}"
+                expr = formula_of(part)
+                known[part] = helper(f"Metric {len(known) + 1}", expr)
         return with_names(metric.formula, {name: known[part] for name, part in metric.parts})
 
-    results = [Calculate(metric.name, formula_of(metric)) for metric in metrics]
-    renames = [Rename(str(key), axis.name) for axis, key in keys.items()]
-    assembly.add("", Edit((*sheet.step().edits, *results, *renames), keep=plain_names(names)), rows)
+    formulas = [(metric.name, formula_of(metric)) for metric in metrics]
+    results = [result(name, expr) for name, expr in formulas]
+    rows.select(*(rename(key, axis.name) for axis, key in keys.items()), *results).finish()
 
 
 def _models(metrics: Sequence[Metric]) -> list[SemanticModel]:
     return list({term.model.node: term.model for metric in metrics for term in metric.terms()}.values())
 
 
-def _common_condition(where: str, models: Sequence[SemanticModel], report: Report) -> str:
+def _common_condition(where: str, models: Sequence[SemanticModel], report: Report) -> Expr:
     """A condition that each of the models can test. Only the first that cannot is reported."""
     own = Report(report.parameters)
     for model in models:
         own = Report(report.parameters)
-        test = condition(where, model.rows.schema.of_node(model.node), own)
+        test, _ = checked_formula(where, model.rows.schema.of_node(model.node), own, condition=True)
         if own.failed:
             break
     report.findings += own.findings
@@ -134,50 +138,44 @@ def _restarting_axis(term: Term, axes: Sequence[Axis]) -> Axis | None:
 
 
 def _measured(
-    assembly: Assembly,
+    builder: StepBuilder,
     models: Sequence[SemanticModel],
     terms: Sequence[Term],
-    keys: Mapping[Axis, Name],
-    where: str | None,
-) -> tuple[Stream, dict[Term, str]]:
+    keys: Sequence[Slot],
+    where: Expr | None,
+) -> tuple[Table, dict[Term, Expr]]:
     """A row for each group that any of the models has, and the formula that reads each term there."""
-    summaries, aggregates, values = [], [], {}
+    summaries, values = [], {}
+    measures: dict[Slot, Calc] = {}
     for number, model in enumerate(models, start=1):
-        measurements = Measurements(assembly, f"Model {number} " if len(models) > 1 else "")
-        for axis, key in keys.items():
-            measurements.sheet.add(key.removeprefix(assembly.prefix), axis.formula)
+        measurements = Measurements(f"Model {number} " if len(models) > 1 else "")
         for term in (term for term in terms if term.model.node == model.node):
             _, agg, value, conditions, data_type = term.measure
             values[term] = measurements.add(agg, only_where(conditions, value), data_type)
-        rows = assembly.add("filter", Filter(where), model.rows) if where else model.rows
-        summaries.append(measurements.summarize(rows, list(keys.values())))
-        aggregates += [Aggregate(each.name, "MAX", each.name) for each in measurements.aggregates.values()]
+        rows = Table.read(builder, model.rows)
+        summaries.append(measurements.summarize(rows.filter(where, step="filter") if where else rows, keys))
+        measures |= {column: Calc("MAX", column) for column in measurements.results.values()}
     if len(summaries) == 1:
         return summaries[0], values
     # A blend would lose the groups whose key is null. A summary keeps them.
-    rows = assembly.add("stack models", Stack(), *summaries)
-    return assembly.add(
-        "line up models", Summarize(plain_names(keys.values()), tuple(aggregates)), rows
-    ), values
+    rows = summaries[0].union(summaries[1:], step="stack models")
+    return rows.aggregate(keys, measures, step="line up models"), values
 
 
-def _running_total(sheet: Worksheet, number: int, term: Term, value: str, keys: Mapping[Axis, Name]) -> str:
+def _running_total(number: int, term: Term, value: Expr, keys: Mapping[Axis, Slot]) -> Expr:
     times = [keys[axis] for axis in _time_axes(term, list(keys))]
     if not times:
         return value
-    # Rows with no date belong to no period, so they stand apart instead of opening every total.
-    run = f"{times[0]} IS NULL"
+    # Rows with no date belong to no period, so they are kept apart instead of starting every total.
+    run = times[0].is_null()
     if term.restarts and (axis := _restarting_axis(term, list(keys))):
-        run = period_start(f"{keys[axis]}", term.restarts)
-    over = [*(key for key in keys.values() if key not in times), sheet.add(f"Run {number}", run)]
-    step = sheet.add(f"Step {number}", value)
-    return f"{sheet.window(f'Total {number}', 'CUM_SUM', step, over, ascending(*times))}"
+        run = period_start(keys[axis], term.restarts)
+    over = [*(key for key in keys.values() if key not in times), helper(f"Run {number}", run)]
+    return window(f"Total {number}", "CUM_SUM", helper(f"Step {number}", value), over, ascending(*times))
 
 
-def with_names(text: str, formulas: Mapping[str, str]) -> str:
-    """Puts each formula in the place of its name. They are columns or calls, so need no parentheses."""
-    for (start, end), name in sorted(
-        ((each.span, each.name) for each in names_in(parse(text))), reverse=True
-    ):
-        text = text[:start] + formulas.get(name_key(name), text[start:end]) + text[end:]
-    return text
+def with_names(expr: Expr, formulas: Mapping[str, Expr]) -> Expr:
+    """Replaces each column by the formula under its `name_key`, if there is one."""
+    return expr.transform(
+        lambda node: formulas.get(name_key(node.name), node) if isinstance(node, Name) else node
+    )

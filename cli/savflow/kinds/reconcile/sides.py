@@ -1,0 +1,75 @@
+"""Prepares each input: its keys, whole cents and day numbers, and each row's place among equal amounts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from savflow.formula import Expr, col, fn, lit
+from savflow.relational import Slot, Table, helper, window
+from savflow.steps.support.sorting import Sort
+
+
+class Tolerance(NamedTuple):
+    cents: int
+    days: int
+
+
+class Batch(NamedTuple):
+    """The columns that the rows of one batch share."""
+
+    keys: tuple[Slot, ...]  # with no tolerance in days, the day is the last of them
+    cents: Slot
+    days: tuple[Slot, ...]  # with a tolerance in days, the day; else empty
+
+    @property
+    def amount(self) -> tuple[Slot, ...]:
+        """The columns that the repeats of one amount share."""
+        return (*self.keys, self.cents)
+
+    @property
+    def columns(self) -> tuple[Slot, ...]:
+        return (*self.amount, *self.days)
+
+
+class Side(NamedTuple):
+    label: str  # `Left` or `Right`
+    rows: Table
+    batch: Batch
+    amount: Slot  # copies of the cents and the day, which the last join does not drop
+    date: Slot | None
+    place: Slot  # among the repeats of its amount, from 1
+    repeats: Slot
+    from_end: Slot
+
+
+def number_rows(
+    label: str,
+    rows: Table,
+    keys: Sequence[str],
+    units: Expr,
+    date: str | None,
+    sort: Sort,
+    tolerance: Tolerance,
+) -> Side:
+    """`units` is the amount in cents, not yet rounded."""
+    whole: Expr = fn.to_integer(fn.round(units, 0))
+    exact: list[Expr] = [col(key) for key in keys]
+    days: list[Slot] = []
+    own_date = None
+    if date:
+        day = helper("Day", fn.date_diff(col(date), fn.date(1970, 1, 1), "day"))
+        own_date = helper(f"{label} Date", day)
+        whole += lit(0) * day  # a row with no date is no repeat of any other
+        (days if tolerance.days else exact).append(day)
+    key_columns = tuple(helper(f"Key {number}", key) for number, key in enumerate(exact, start=1))
+    batch = Batch(key_columns, helper("Cents", whole), tuple(days))
+    amount = helper(f"{label} Amount", batch.cents)
+    order = ((batch.columns[-1], False), *((col(key.column), key.descending) for key in sort))
+    # Rows that tie here make their pairs `Ambiguous`, which says more than a warning could.
+    place = window(f"{label} Place", "ROW_NUM", over=batch.amount, order=order)
+    repeats = window(f"{label} Repeats", "COUNT", over=batch.amount)
+    from_end = helper(f"{label} From End", repeats - place)
+    added = filter(None, [own_date, amount, place, repeats, from_end if tolerance.days else None])
+    rows = rows.mutate(*added, step=f"number {label.lower()} rows")
+    return Side(label, rows, batch, amount, own_date, place, repeats, from_end)

@@ -1,0 +1,64 @@
+"""Checks what the user typed, before a kind generates steps from it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from savflow import formula
+from savflow.core.columns import BROKEN, Column, DataType, Schema
+from savflow.core.diagnostics import Report
+from savflow.formula import Expr, lit
+from savflow.graph.expansion import Expansion
+from savflow.graph.model import Stream
+from savflow.steps.base import MAIN
+
+
+def give_up(expansion: Expansion, branches: Sequence[str] = (MAIN,)) -> None:
+    """Gives the node unknown columns, so that later nodes report no further errors."""
+    expansion.outputs = {branch: Stream(expansion.node.id, branch, BROKEN) for branch in branches}
+
+
+def cannot_build(expansion: Expansion, *inputs: Stream, branches: Sequence[str] = (MAIN,)) -> bool:
+    """Gives up if there is a mistake, here or upstream."""
+    failed = expansion.report.failed or any(stream.schema.broken for stream in inputs)
+    if failed:
+        give_up(expansion, branches)
+    return failed
+
+
+def formula_column(name: str, schema: Schema, report: Report, types: Sequence[DataType] = ()) -> Column:
+    """Resolves a column that a generated formula will read."""
+    column = report.column(schema, name)
+    if "`" in column.name:
+        help = "rename it in its source"
+        report.error("invalid-value", "a formula cannot read a name with a backtick", name, help)
+    elif column.type == "binary" or (types and column.type not in (*types, "unknown")):
+        wanted = " or ".join(types) or "one that a formula can read"
+        message = f"`{column.name}` is of the type {column.type}, not {wanted}"
+        report.error("type-mismatch", message, name, "change its type in its source, or in a transform")
+    else:
+        return Column(str(column.name), column.type)
+    return Column(str(column.name), "unknown")
+
+
+def checked_formula(
+    text: str, schema: Schema, report: Report, *, condition: bool = False
+) -> tuple[Expr, DataType]:
+    """A formula that the user typed, and its type."""
+    data_type = formula.check(text, schema, report, condition=condition).type
+    with suppress(formula.FormulaError):  # the check has reported it
+        return formula.parse(text), data_type
+    return lit(None), data_type
+
+
+def condition(text: str, schema: Schema, report: Report) -> Expr:
+    """A condition that the user typed, in parentheses."""
+    return checked_formula(text, schema, report, condition=True)[0].parenthesized()
+
+
+def draft_column(schema: Schema, *types: DataType, unless: Sequence[str] = ()) -> str | None:
+    """The first column of these types, or of any, that a formula can read."""
+    usable = [each for each in schema if "`" not in each.name and each.name not in unless]
+    found = (each.name for wanted in types for each in usable if each.type == wanted)
+    return next(found, None) if types else next((each.name for each in usable if each.type != "binary"), None)
