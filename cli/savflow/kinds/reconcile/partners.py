@@ -53,7 +53,7 @@ def name_partners(left: Side, right: Side, tolerance: Tolerance) -> Partners:
     if tolerance.days:
         rows, ends = _line_up(rows, left, right)
         rows, chosen, reordered = _in_date_order(
-            rows.mutate(cents, unsure), left, ends, nearest, batches.crowded, tolerance.days
+            rows.mutate(nearest, cents, unsure), left, ends, nearest, batches.crowded, tolerance.days
         )
         ambiguous |= reordered.eq(1)
     # Each window sorts every column that is still there, so the spent ones go here.

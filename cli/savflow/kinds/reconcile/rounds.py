@@ -39,6 +39,7 @@ def allot(rows: Table, sides: Sequence[Spare], tolerance: Tolerance) -> Allotmen
     distance = helper("Distance", _distance(left, right, tolerance.days))
 
     settled: list[Table] = []
+    pairs: Slot | None = None
     free = [side.free for side in sides]
     for number, stage in enumerate((stage for stage in _STAGES if stage[0] <= distances), start=1):
         if number > 1:
@@ -49,12 +50,13 @@ def allot(rows: Table, sides: Sequence[Spare], tolerance: Tolerance) -> Allotmen
         if distances > stage[-1] == _STAGES[-1][-1]:
             taken += _sole_choices(sides, still_free)
         # A candidate that has taken pairs is no longer open, so those of a later stage had none.
-        pairs: Slot = replacement(pairs, taken) if settled else helper("Pairs", taken)
+        pairs = replacement(pairs, taken) if pairs else helper("Pairs", taken)
         free = [replacement(old, new + 0) for old, new in zip(free, still_free, strict=True)]
         carried = [distance, choices, pairs]
         for side, own in zip(sides, free, strict=True):
             carried += [*side.batch.columns, side.size, side.before, own]
         rows = rows.select(*carried, step=f"take nearest {number}")
+    assert pairs
     first, *others = *settled, rows
     rows = first.union(others, step="gather candidates").filter(pairs > 0, step="keep winners")
 
