@@ -9,9 +9,9 @@ from savflow.core.columns import OPEN
 from savflow.core.diagnostics import Report, SavflowError
 from savflow.core.dialect import Dialect
 from savflow.core.parameters import Parameter
-from savflow.formula import canonical, check, columns_in, parameters_in
+from savflow.formula import Formula, canonical, check, columns_in, parameters_in
 from savflow.formula.functions import section
-from savflow.formula.rounding import with_round
+from savflow.formula.rounding import from_savant
 from savflow.formula.sql import to_sql
 from support import shared
 
@@ -211,7 +211,7 @@ def test_a_savant_file_is_judged_by_savants_rules_and_never_rewritten(checked, t
 def test_a_declared_savant_parameter_stays_in_place(checked, savant_file):
     limit = Parameter("", "unknown")
     assert checked("`a` > @limit", savant_file=savant_file, limit=limit) == (
-        ("`a` > @limit", "boolean", ("a",), False),
+        Formula("`a` > @limit", type="boolean", columns=("a",)),
         [],
     )
     assert checked("`a` > @limt", savant_file=savant_file, limit=limit)[1][0].severity == "error"
@@ -221,7 +221,8 @@ def test_a_declared_savant_parameter_stays_in_place(checked, savant_file):
     "text", ["1 + ROUND(ROUND(`a`/(`b`-1), 4) * `b`, 0)", "ROUND(`a`, 15)", "COALESCE(`a`, 0.0)"]
 )
 def test_built_rounding_can_be_read_back_as_it_was_typed(checked, text):
-    assert with_round(checked(text)[0].text) == text
+    formula, _ = checked(text)
+    assert Formula.of(from_savant(formula.text)).readable == formula.readable == text
 
 
 def test_rounding_nested_until_it_would_be_huge_is_refused(checked):

@@ -6,14 +6,14 @@ import re
 from collections.abc import Sequence
 from datetime import date, datetime
 
-from savflow import formula
 from savflow.builders.nodes import NodeDict, listing, meaning_of, node_of, one_of, refusal
 from savflow.core.columns import NUMERIC, OPEN, TEMPORAL, VALUE_TYPES
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
+from savflow.formula import Expr, Formula, FormulaError, check, col, literal, parse
 from savflow.steps.filter import Filter, PushdownFilter
 from savflow.steps.filter.rule_dates import read_when
-from savflow.steps.filter.rules import BARE_TESTS, NUMBER, TEXT_TESTS, FilterRule, joined, rule_formula
+from savflow.steps.filter.rules import BARE_TESTS, NUMBER, TEXT_TESTS, FilterRule, rules_formula
 
 _COMPARISONS = {"eq": "=", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 _TESTS = _COMPARISONS | {test: test for test in (*TEXT_TESTS, *BARE_TESTS)}
@@ -68,23 +68,27 @@ def filter_expression(
     return node_of(name, step, description, {"useFalsePath": bool(false_path)})
 
 
-def condition_formula(condition: Json | str) -> str:
-    return condition if isinstance(condition, str) else _formula([_rule(condition)])
+def condition_formula(condition: Json | str) -> Expr:
+    if not isinstance(condition, str):
+        return _formula([_rule(condition)]).tree
+    try:
+        return parse(condition)
+    except FormulaError as error:
+        raise refusal(f"in {condition!r}, {error.message}", error.help or "correct the formula") from None
 
 
-def column_in_formula(name: str) -> str:
+def column_in_formula(name: str) -> Expr:
     if "`" in name:
         message = f"a formula cannot name the column {name!r}, which holds a backtick"
         raise refusal(message, "give the plain name; if the backtick is part of it, rename it in the adapter")
-    return formula.column(name)
+    return col(name)
 
 
-def _formula(rules: Sequence[FilterRule]) -> str:
+def _formula(rules: Sequence[FilterRule]) -> Formula:
     for rule in rules:
         column_in_formula(rule.column)
-    text = joined(rules, [rule_formula(rule) for rule in rules])
     # Checking gives Savant's own spelling, which counts where a config goes into an export as it is.
-    return formula.check(text, OPEN, Report(), condition=True).text
+    return check(rules_formula(rules), OPEN, Report(), condition=True)
 
 
 def _rules(conditions: Sequence[Json], joiner: str) -> tuple[FilterRule, ...]:
@@ -110,7 +114,7 @@ def _rule(condition: Json) -> FilterRule:
         help = "to test for a missing value, use `is_null` or `not_null`"
         raise refusal(f"the test `{condition['op']}` of `{column}` needs a value", help)
 
-    text = formula.literal(value) if isinstance(value, int | float) else str(value)
+    text = literal(value) if isinstance(value, int | float) else str(value)
     if op in TEXT_TESTS:
         return FilterRule(column, op, text, "string")
     if isinstance(value, bool):

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from datetime import date
+from decimal import Decimal
 
-from savflow import formula
 from savflow.builders.conditions import column_in_formula, condition_formula
 from savflow.builders.nodes import (
     NodeDict,
@@ -19,9 +19,10 @@ from savflow.builders.nodes import (
 )
 from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES
 from savflow.core.registry import Json
-from savflow.formula.functions import CASTS
-from savflow.formula.tree import Value
-from savflow.kinds.support.values import value_formula, value_hint
+from savflow.formula import Expr, fn, lit, parse, template
+from savflow.formula import case as case_
+from savflow.formula.tree import CASTS, Arithmetic, Value
+from savflow.kinds.support.values import typed_value, value_hint
 from savflow.steps.edit import Calculate, Edit, Entry, Rename
 from savflow.steps.support import windows
 from savflow.steps.support.dataset import EXCEL_SERIAL, Parsing, SourceColumn
@@ -31,7 +32,7 @@ Constant = Value | date
 
 _CAST_TYPES = {function.lower(): data_type for data_type, function in CASTS.items()}
 _SIGNS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
-_KEY_CASES = {"upper": "UPPER({})", "lower": "LOWER({})", "preserve": "{}"}
+_KEY_CASES = {"upper": "UPPER(@key)", "lower": "LOWER(@key)", "preserve": "@key"}
 
 
 def edit_node(
@@ -57,14 +58,18 @@ def edit_node(
 
 
 def op_expr(
-    tgt: str, expression: str, dtype: str = "string", action: str = "add_col", replace_tgt: str | None = None
+    tgt: str,
+    expression: Expr | str,
+    dtype: str = "string",
+    action: str = "add_col",
+    replace_tgt: str | None = None,
 ) -> Json:
     """Adds a column from a formula, or with `action="replace"` puts it in the place of `replace_tgt`."""
     replaces = meaning_of("action", action, {"add_col": None, "replace": replace_tgt or tgt})
     return _config(Calculate(tgt, expression, replaces, one_of("dtype", dtype, VALUE_TYPES)))
 
 
-def op_transform(new: str, src: str, expression: str, dt: str = "string") -> Json:
+def op_transform(new: str, src: str, expression: Expr | str, dt: str = "string") -> Json:
     """Puts a formula's result in the place of `src`, under the name `new`."""
     return op_expr(new, expression, dt, "replace", src)
 
@@ -78,23 +83,24 @@ def op_rename(old: str, new: str, dt: str = "string") -> Json:
 def op_retype(col: str, to: str = "to_number") -> Json:
     """Converts a column in its place."""
     data_type = meaning_of("to", to, _CAST_TYPES)
-    return op_transform(col, col, f"{CASTS[data_type]}({column_in_formula(col)})", data_type)
+    return op_transform(col, col, column_in_formula(col).cast(data_type), data_type)
 
 
 def op_cast(tgt: str, src: str, to: str = "to_number") -> Json:
     """Adds a converted copy of a column."""
     data_type = meaning_of("to", to, _CAST_TYPES)
-    return op_expr(tgt, f"{CASTS[data_type]}({column_in_formula(src)})", data_type)
+    return op_expr(tgt, column_in_formula(src).cast(data_type), data_type)
 
 
 def op_const(tgt: str, value: Constant, dtype: str = "string") -> Json:
-    """Adds a column that holds one value."""
+    """Adds a column with one value on every row."""
     return op_expr(tgt, _constant(value, dtype), dtype)
 
 
 def op_default_constant(tgt: str, src: str, default: Constant, dt: str = "string") -> Json:
     """Adds a copy of a column, with `default` where that is null."""
-    return op_expr(tgt, f"COALESCE({column_in_formula(src)},{_constant(default, dt)})", dt)
+    formula = template("COALESCE(@x,@default)", x=column_in_formula(src), default=_constant(default, dt))
+    return op_expr(tgt, formula, dt)
 
 
 def op_arith(
@@ -107,7 +113,7 @@ def op_arith(
         operand = column_in_formula(right)
     else:
         raise refusal(f"{right!r} is not a column's name", "for a constant, add right_is_const=True")
-    return op_expr(tgt, f"{column_in_formula(left)} {meaning_of('op', op, _SIGNS)} {operand}", dt)
+    return op_expr(tgt, Arithmetic((column_in_formula(left), operand), (meaning_of("op", op, _SIGNS),)), dt)
 
 
 def op_avg(tgt: str, fields: Sequence[str]) -> Json:
@@ -115,39 +121,36 @@ def op_avg(tgt: str, fields: Sequence[str]) -> Json:
     columns = [column_in_formula(field) for field in listing("fields", fields)]
     if len(columns) < 2:
         raise refusal("`op_avg` needs two columns or more", "to average over rows, use `summarize`")
-    return op_expr(tgt, f"({' + '.join(columns)}) / {len(columns)}", "number")
+    return op_expr(tgt, sum(columns[1:], columns[0]) / len(columns), "number")
 
 
 def op_date_diff(tgt: str, end_date: str, start_date: str, unit: str = "day") -> Json:
     """Adds the number of whole units from `start_date` to `end_date`."""
     unit = one_of("unit", unit.strip().lower(), ("day", "week", "month", "quarter", "year"))
-    dates = ",".join(map(column_in_formula, (end_date, start_date)))
-    return op_expr(tgt, f'DATE_DIFF({dates},"{unit}")', "integer")
+    end, start = map(column_in_formula, (end_date, start_date))
+    return op_expr(tgt, template("DATE_DIFF(@end,@start,@unit)", end=end, start=start, unit=unit), "integer")
 
 
 def op_case(
     tgt: str, cases: Sequence[tuple[Json | str, Constant]], default: Constant, dtype: str = "string"
 ) -> Json:
-    """Adds the value of the first case that holds. A case's test is a `cond` or a formula."""
-    branches = [
-        f"WHEN {condition_formula(test)} THEN {_constant(value, dtype)}"
-        for test, value in listing("cases", cases)
-    ]
+    """Adds the value of the first case that is true. A case's test is a `cond` or a formula."""
+    branches = [(condition_formula(test), _constant(value, dtype)) for test, value in listing("cases", cases)]
     if not branches:
         raise refusal("`op_case` needs a case", "for one fixed value, use `op_const`")
-    otherwise = "NULL" if default is None else _constant(default, dtype)
-    return op_expr(tgt, f"CASE {' '.join(branches)} ELSE {otherwise} END", dtype)
+    otherwise = lit(None) if default is None else _constant(default, dtype)
+    return op_expr(tgt, case_(branches, otherwise), dtype)
 
 
 def op_count_if(tgt: str, condition: Json | str, dtype: str = "integer") -> Json:
-    """Adds 1 where the condition holds, and else 0, to be summed."""
+    """Adds 1 where the condition is true, and else 0, to be summed."""
     return op_case(tgt, [(condition, 1)], 0, one_of("dtype", dtype, NUMERIC))
 
 
 def op_json_field(tgt: str, src: str, path: str, dt: str = "string") -> Json:
     """Adds the value at a path in JSON text, converted to `dt`."""
-    text = f"JSON_FIELD({column_in_formula(src)},{formula.literal(path)})"
-    return op_expr(tgt, text if dt == "string" else f"{CASTS[one_of('dt', dt, CASTS)]}({text})", dt)
+    text = template("JSON_FIELD(@json,@path)", json=column_in_formula(src), path=path)
+    return op_expr(tgt, text if dt == "string" else text.cast(one_of("dt", dt, CASTS)), dt)
 
 
 def op_json_number(tgt: str, src: str, path: str) -> Json:
@@ -158,16 +161,16 @@ def op_json_number(tgt: str, src: str, path: str) -> Json:
 def op_normalized_join_key(tgt: str, src: str, *, case: str = "upper") -> Json:
     """Adds a column as trimmed text in one case (upper, lower or preserve), to join on."""
     wrapper = meaning_of("case", case, _KEY_CASES)
-    return op_expr(tgt, wrapper.format(f"TRIM(TO_TEXT({column_in_formula(src)}))"))
+    return op_expr(tgt, template(wrapper, key=fn.trim(column_in_formula(src).cast("string"))))
 
 
 def op_excel_serial_date(tgt: str, src: str, dtype: str = "date", src_dtype: str = "integer") -> Json:
     """Turns Excel's count of days into a date or a datetime, in the column's place."""
     column, data_type = column_in_formula(src), one_of("dtype", dtype, TEMPORAL)
-    text = parsing_formula(SourceColumn(src, src, data_type, Parsing(format=EXCEL_SERIAL))) or ""
+    formula = parsing_formula(SourceColumn(src, src, data_type, Parsing(format=EXCEL_SERIAL))) or lit(None)
     if (data_type, src_dtype) == ("date", "number"):
-        text = text.replace(column, f"FLOOR({column})")
-    return op_transform(tgt, src, text, data_type)
+        formula = formula.transform(lambda node: fn.floor(node) if node == column else node)
+    return op_transform(tgt, src, formula, data_type)
 
 
 def op_window(
@@ -196,21 +199,19 @@ def _config(entry: Entry) -> Json:
     return config
 
 
-def _constant(value: Constant, dtype: str) -> str:
+def _constant(value: Constant, dtype: str) -> Expr:
     """Text, and null, take the type that is asked for. Any other value has its own."""
     data_type = one_of("dtype", dtype, VALUE_TYPES)
     if data_type == "string" or not isinstance(value, str | None):
-        return formula.literal(value) if isinstance(value, Constant) else _exact(value)
+        return lit(value) if isinstance(value, Constant) else _exact(value)
     if value is None:
-        return f"{CASTS[data_type]}(NULL)"
-    if text := value_formula(value, data_type):
-        return text
+        return lit(None).cast(data_type)
+    if typed := typed_value(value, data_type):
+        return typed
     raise refusal(f"{value!r} cannot be read as {data_type}", value_hint(data_type))
 
 
-def _exact(value: object) -> str:
-    from decimal import Decimal
-
+def _exact(value: object) -> Expr:
     if isinstance(value, Decimal):
-        return format(value, "f")
+        return parse(format(value, "f"))
     raise refusal(f"{value!r} cannot be a constant", "give text, a number, a date, True, False or None")

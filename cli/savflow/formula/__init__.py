@@ -1,6 +1,6 @@
 """Savant's expression language: parse, type, print. `formula.sql` translates it, and loads on demand."""
 
-from savflow.formula.checker import Formula, check
+from savflow.formula.checker import Formula, Written, check
 from savflow.formula.parser import parse, template
 from savflow.formula.printer import column, literal, show, show_standard
 from savflow.formula.reading import canonical, columns_in, parameters_in
@@ -11,6 +11,7 @@ __all__ = [
     "Expr",
     "Formula",
     "FormulaError",
+    "Written",
     "and_",
     "call",
     "canonical",

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from savflow.core.columns import name_key
-from savflow.formula.functions import function
-from savflow.formula.inference import Inference
-from savflow.formula.printer import column, literal
-from savflow.formula.rounding import rounded_value
+from savflow.formula.functions import constant, function
+from savflow.formula.inference import Inference, excerpt, operator_text
+from savflow.formula.printer import column, literal, show
+from savflow.formula.rounding import MAX_DIGITS
 from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Literal, Name, Negate
 
 _YEARS = range(1900, 2100)
@@ -43,19 +43,19 @@ def _call(typed: Inference, node: Call) -> None:
         message = f"{node.name} is outside the functions that Savant's toolkit recommends"
         help = found.entry.get("instead", "preview this step in Savant before relying on it")
         typed.warning("unrecommended-function", message, node, help)
-    if node.name == "DATE_ADD" and typed.type(arguments[1]) == "number":
-        count = typed.source(arguments[1])
+    if node.name == "DATE_ADD" and arguments[1].type == "number":
+        count = excerpt(arguments[1])
         message = f"{count} is a number, and what DATE_ADD does with a fraction is not known"
         typed.warning("unverified-formula", message, arguments[1], f"write TO_INTEGER({count})")
-    elif node.name == "COALESCE" and typed.report.savant_file and typed.type(node) == "number":
+    elif node.name == "COALESCE" and typed.report.savant_file and node.type == "number":
         default = arguments[-1]
-        if isinstance(default, Literal) and typed.type(default) == "integer" and not rounded_value(node):
+        if isinstance(default, Literal) and default.type == "integer":
             message = "an integer default for a number may count as a second type"
             typed.warning("unverified-formula", message, default, f"write {default.value}.0")
 
 
 def _comparison(typed: Inference, node: Comparison) -> None:
-    if "nlike" in typed.text[node.left.span[1] : node.right.span[0]].lower():
+    if "nlike" in operator_text(node):
         typed.warning("unverified-formula", "Savant is not known to read `nlike`", node, "write NOT LIKE")
     if all(isinstance(side, Literal) for side in node.children):
         _bare_years(typed, node)
@@ -65,17 +65,15 @@ def _comparison(typed: Inference, node: Comparison) -> None:
                 message = f"{literal(side.value)} is text, so this comparison is the same on every row"
                 typed.warning("quoted-column", message, side, f"for the column, write {column(named.name)}")
                 return
-        elif _inexact(typed, side) and (node.operator in ("=", "!=") or _is_tolerance(typed, side, other)):
-            message = (
-                f"{typed.source(side)} is not rounded, so this test can miss: 0.1 + 0.2 is not 0.3 in floats"
-            )
+        elif _inexact(typed, side) and (node.operator in ("=", "!=") or _is_tolerance(side, other)):
+            message = f"{excerpt(side)} is not rounded, so this test can miss: 0.1 + 0.2 is not 0.3 in floats"
             fix = "ROUND(({}) * 100) / 100" if typed.report.savant_file else "ROUND({}, 2)"
-            typed.warning("unrounded-comparison", message, side, "write " + fix.format(typed.source(side)))
+            typed.warning("unrounded-comparison", message, side, "write " + fix.format(excerpt(side)))
             return
 
 
 def is_unrounded_sum(typed: Inference, node: Expr) -> bool:
-    """Whether a formula's result is worth remembering as inexact. A product is seldom held to a cent."""
+    """Whether a formula's result is worth remembering as inexact. Products are seldom compared."""
     if isinstance(node, Arithmetic):
         return bool({"+", "-"} & set(node.operators)) and _inexact(typed, node)
     return _inexact(typed, node) and all(is_unrounded_sum(typed, child) for child in node.children)
@@ -84,33 +82,29 @@ def is_unrounded_sum(typed: Inference, node: Expr) -> bool:
 def _inexact(typed: Inference, node: Expr) -> bool:
     """Whether the node is float arithmetic whose last digits can be off."""
     if isinstance(node, Name):
-        return name_key(node.name) in typed.schema.unrounded and typed.type(node) == "number"
-    if isinstance(node, Arithmetic) and typed.type(node) == "number":
+        return name_key(node.name) in typed.schema.unrounded and node.type == "number"
+    if isinstance(node, Arithmetic) and node.type == "number":
         # One division of whole numbers gives the nearest float, so ROUND(x * 100) / 100 is exact.
-        whole = all(typed.type(operand) == "integer" for operand in node.children)
+        whole = all(operand.type == "integer" for operand in node.children)
         return not (whole and "/" not in node.operators[:-1])
     if isinstance(node, Negate) or (isinstance(node, Call) and node.name == "ABS"):
         return any(_inexact(typed, child) for child in node.children)
     return False
 
 
-def _is_tolerance(typed: Inference, side: Expr, limit: Expr) -> bool:
-    """Whether a difference is held against a limit that amounts in cents can land on exactly."""
-    value = typed.constant(limit)
-    if isinstance(value, int | float) and round(value, 2) != value:
+def _is_tolerance(side: Expr, limit: Expr) -> bool:
+    """Whether a difference is compared with a limit that amounts in cents can equal exactly."""
+    value = constant(limit)
+    if isinstance(value, int | float) and (round(value, 2) != value or abs(value) > 10**MAX_DIGITS):
         return False
     if isinstance(side, Call):
-        # A built ROUND holds its value against limits too, where the last digits do not matter.
-        calls = (node for node in typed.nodes if isinstance(node, Call))
-        return not any(
-            value is side or value is side.children[0] for call in calls for value in rounded_value(call)
-        )
+        return True
     difference = isinstance(side, Name) or (isinstance(side, Arithmetic) and "-" in side.operators)
     return difference and isinstance(value, float) and 0 < abs(value) < 1
 
 
 def _escapes(typed: Inference, node: Literal) -> None:
-    written = typed.text[node.span[0] : node.span[1]]
+    written = show(node)
     # A control character has no other spelling.
     if "\\u" in written and re.search(r"\\u(?!00[01])[0-9a-fA-F]{4}", written.replace("\\\\", "")):
         message = "Savant is not known to decode `\\u` escapes"

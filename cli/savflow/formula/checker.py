@@ -3,38 +3,103 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from functools import cached_property
+from typing import TypeAlias
 
 from savflow.core.columns import DataType, Schema
 from savflow.core.diagnostics import Finding, Report
 from savflow.formula.advice import advise, is_unrounded_sum
 from savflow.formula.constants import check_constants
+from savflow.formula.functions import constant
 from savflow.formula.inference import Inference
-from savflow.formula.lowering import lower
 from savflow.formula.parser import MAX_NESTING, parse
-from savflow.formula.printer import column, show
+from savflow.formula.passes import lower
+from savflow.formula.printer import column, on_one_line, show
 from savflow.formula.reading import columns_in
+from savflow.formula.rounding import Rounded, expand_rounding
 from savflow.formula.tokens import FormulaError, tokenize
-from savflow.formula.tree import Expr, is_null
+from savflow.formula.tree import Call, Expr, Name, is_null
+
+# A formula before or after checking. Text is what a user typed, which may not parse.
+Written: TypeAlias = "Formula | Expr | str"
 
 
-class Formula(NamedTuple):
-    text: str  # what Savant gets, and what is run
-    type: DataType
-    columns: tuple[str, ...]  # those that it reads, spelled as the schema has them
-    unrounded: bool = False  # as `Schema.unrounded` has it
+class Formula:
+    """A checked tree, with what the check found out about it.
+
+    It is pickled without the tree, which would make the compiler's cache several times larger and slower.
+    """
+
+    def __init__(
+        self,
+        readable: str,
+        rounds: bool = False,
+        type: DataType = "unknown",
+        columns: tuple[str, ...] = (),
+        unrounded: bool = False,
+    ) -> None:
+        self.readable = readable  # the printed tree, in which a rounding is still `ROUND(x, 2)`
+        self.rounds = rounds  # whether the tree has a `Rounded` node
+        self.type = type
+        self.columns = columns  # those that it reads, spelled as the schema has them
+        self.unrounded = unrounded  # see `Schema.unrounded`
+
+    @staticmethod
+    def of(written: Written) -> Formula:
+        """Checks nothing, so the type is known only if it was known before."""
+        if not isinstance(written, Expr):
+            return Formula(written) if isinstance(written, str) else written
+        formula = Formula(show(written), any(isinstance(node, Rounded) for node in written.walk()))
+        formula.tree = written
+        return formula
+
+    @cached_property
+    def tree(self) -> Expr:
+        """Raises `FormulaError` for text that does not parse."""
+        root = parse(self.readable)
+        return root.transform(_as_rounded) if self.rounds else root
+
+    @cached_property
+    def text(self) -> str:
+        """For Savant's JSON."""
+        return show(expand_rounding(self.tree)) if self.rounds else self.readable
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Formula, (self.readable, self.rounds, self.type, self.columns, self.unrounded)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Formula) and self.__reduce__() == other.__reduce__()
+
+    def __hash__(self) -> int:
+        return hash(self.readable)
+
+    def __repr__(self) -> str:
+        return f"Formula({self.readable!r}, {self.type})"
 
 
-def check(written: Expr | str, schema: Schema, report: Report, *, condition: bool = False) -> Formula:
-    """Reports every independent mistake. A formula with one keeps its text, and has the type `unknown`."""
-    text = written if isinstance(written, str) else show(written)
-    own = Report(report.parameters, report.savant_file)
+def _as_rounded(node: Expr) -> Expr:
+    match node:
+        case Call(name="ROUND", children=[value, digits]) if isinstance(number := constant(digits), int):
+            return Rounded(value, number)
+    return node
+
+
+def check(written: Written, schema: Schema, report: Report, *, condition: bool = False) -> Formula:
+    """Reports every independent mistake. A formula with one stays as written, and has the type `unknown`."""
+    own, root = Report(report.parameters, report.savant_file), None
     try:
-        formula = _checked(text, schema, own, condition)
+        if isinstance(written, str):
+            root = parse(written)
+        else:
+            root = (written if isinstance(written, Expr) else written.tree).copy()
+        formula = _checked(root, schema, own, condition)
     except FormulaError as error:
-        own.error(error.code, error.message, text, error.help, error.span)
-        formula = Formula(text, "unknown", columns_in(text))
-    if own.failed:
+        text = Formula.of(written).readable
+        own.error(error.code, error.message, (root and root.source) or text, error.help, error.span)
+        formula = Formula(text, columns=columns_in(text))
+    for text in {
+        found.at: None for found in own.findings if found.severity == "error" and isinstance(found.at, str)
+    }:
         own.findings = _blaming_bare_names(text, schema, own.findings)
     warned = set()
     for finding in sorted(own.findings, key=lambda finding: finding.span or (0, 0)):
@@ -44,29 +109,38 @@ def check(written: Expr | str, schema: Schema, report: Report, *, condition: boo
     return formula
 
 
-def _checked(text: str, schema: Schema, report: Report, condition: bool) -> Formula:
-    tree = parse(text)
-    typed = Inference(text, schema, report)
-    found = typed.require(tree, "condition", "a filter") if condition else typed.visit(tree)
+def _checked(root: Expr, schema: Schema, report: Report, condition: bool) -> Formula:
+    typed = Inference(root, schema, report)
+    found = typed.require(root, "condition", "a filter") if condition else typed.visit(root)
     check_constants(typed)
     advise(typed)
+    unrounded = not report.failed and is_unrounded_sum(typed, root)
     if report.failed:
-        return Formula(text, "unknown", tuple(typed.columns))
-    reads, unrounded = tuple(typed.columns), is_unrounded_sum(typed, tree)
-    if report.savant_file:
-        return Formula(typed.with_ids_as_names(), found, reads, unrounded)
-    lowered = lower(typed, tree, condition)
-    if lowered.count("(") > MAX_NESTING // 4 and lowered != text:
-        _refuse_if_now_too_deep(text, lowered)
-    return Formula(lowered, "string" if is_null(tree) and not condition else found, reads, unrounded)
+        formula, found = Formula.of(root), "unknown"
+    elif report.savant_file:
+        names = typed.names_by_id
+        formula = Formula.of(
+            root.transform(lambda n: Name(names[n.name]) if isinstance(n, Name) and n.name in names else n)
+        )
+    else:
+        formula, found = _lowered(root, condition), "string" if is_null(root) and not condition else found
+    formula.type, formula.columns, formula.unrounded = found, tuple(typed.columns), unrounded
+    return formula
 
 
-def _refuse_if_now_too_deep(text: str, lowered: str) -> None:
-    try:
-        parse(lowered)
-    except FormulaError as error:
-        message = f"once written in Savant's own functions, {error.message}"
-        raise FormulaError(message, (0, len(text)), error.help, error.code) from None
+def _lowered(root: Expr, condition: bool) -> Formula:
+    formula = Formula.of(lower(root, condition))
+    if not formula.readable.isprintable():
+        formula = Formula(on_one_line(formula.readable), formula.rounds)
+    # A rounding expands to eight pairs of parentheses.
+    calls = formula.readable.count("(") + 8 * formula.readable.count("ROUND(")
+    if calls > MAX_NESTING // 4 and formula.text != root.source:
+        try:
+            parse(formula.text)
+        except FormulaError as error:
+            message = f"once written in Savant's own functions, {error.message}"
+            raise FormulaError(message, (0, len(root.source)), error.help, error.code) from None
+    return formula
 
 
 def _blaming_bare_names(text: str, schema: Schema, findings: list[Finding]) -> list[Finding]:
@@ -80,7 +154,9 @@ def _blaming_bare_names(text: str, schema: Schema, findings: list[Finding]) -> l
             continue
         for match in re.finditer(rf"(?<![\w\[]){re.escape(name.strip())}(?!\w)", bare, re.IGNORECASE):
             start, end = match.span()
-            others = [found for found in findings if not _misread_within(found, start, end)]
+            others = [
+                found for found in findings if found.at != text or not _misread_within(found, start, end)
+            ]
             if len(others) < len(findings):
                 message = f"the column name `{name}` needs backticks"
                 bare_name = Finding(

@@ -1,4 +1,4 @@
-"""Checks what a formula spells out: units, dates, regexes, formats and digits."""
+"""Checks a formula's constants: units, dates, regexes, formats and digits."""
 
 from __future__ import annotations
 
@@ -6,12 +6,14 @@ import re
 from datetime import date
 
 from savflow.core.diagnostics import closest, listed
-from savflow.formula.functions import CASTS, function, section
-from savflow.formula.inference import Inference
-from savflow.formula.lowering import uncast_null_branches
-from savflow.formula.printer import literal
-from savflow.formula.rounding import MAX_DIGITS
-from savflow.formula.tree import Call, Expr, Literal, Param
+from savflow.formula.dates import pattern_mistake, read_by_pattern
+from savflow.formula.functions import constant, function, section
+from savflow.formula.inference import Inference, excerpt
+from savflow.formula.passes import has_null_branch, is_cast
+from savflow.formula.printer import literal, show
+from savflow.formula.regexes import RegexError, group_count, replacement_parts
+from savflow.formula.rounding import MAX_DIGITS, Rounded
+from savflow.formula.tree import CASTS, Call, Expr, Literal, Param
 
 _CLOCK_LIMITS = (24, 60, 60)
 
@@ -22,10 +24,11 @@ def check_constants(typed: Inference) -> None:
             _call(typed, node)
         elif isinstance(node, Literal) and isinstance(node.value, float):
             _exponent(typed, node)
-        elif isinstance(node, Param) and typed.type(node) == "date":
+        elif isinstance(node, Param) and node.type == "date":
             _iso_text(typed, node)
-    if "NULL" in typed.text.upper():
-        for node in uncast_null_branches(typed):
+    uncast = [child for node in typed.nodes if not is_cast(node) for child in node.children]
+    for node in (*uncast, typed.root):
+        if has_null_branch(node):
             _null_branch(typed, node)
 
 
@@ -39,7 +42,7 @@ def _call(typed: Inference, node: Call) -> None:
             _choice(typed, node, argument, choices)
     if "regex" in found.kinds:
         _regex(typed, node)
-    elif node.name == "ROUND" and len(arguments) == 2:
+    elif node.name == "ROUND" and len(arguments) == 2 and not isinstance(node, Rounded):
         _digits(typed, node)
     elif node.name in ("TO_DATE", "TO_DATETIME") and len(arguments) == 1:
         _iso_text(typed, arguments[0])
@@ -52,12 +55,12 @@ def _call(typed: Inference, node: Call) -> None:
         typed.error("argument-count", "IFS takes whole pairs of condition and value", node, help)
     elif node.name == "JSON_FIELD":
         _json_path(typed, arguments[1])
-    elif node.name == "SPLIT_PART" and typed.constant(arguments[2]) == 0:
+    elif node.name == "SPLIT_PART" and constant(arguments[2]) == 0:
         typed.error("invalid-argument", "there is no part 0", arguments[2], "the first is 1, the last -1")
 
 
 def _choice(typed: Inference, call: Call, node: Expr, choices: list[str]) -> None:
-    value = typed.constant(node)
+    value = constant(node)
     if isinstance(value, str) and value.lower() not in choices:
         near = closest(value, choices)
         help = f'did you mean "{near}"?' if near else f"the units are {listed(choices)}"
@@ -65,9 +68,7 @@ def _choice(typed: Inference, call: Call, node: Expr, choices: list[str]) -> Non
 
 
 def _regex(typed: Inference, call: Call) -> None:
-    from savflow.formula.regexes import RegexError, group_count, replacement_parts
-
-    pattern = typed.constant(call.arguments[1])
+    pattern = constant(call.arguments[1])
     if not isinstance(pattern, str):
         return
     try:
@@ -77,7 +78,7 @@ def _regex(typed: Inference, call: Call) -> None:
         typed.error("invalid-regex", f"this is not a valid regex: {error}", call.arguments[1], help)
         return
     last = call.arguments[-1]
-    value = typed.constant(last) if len(call.arguments) == 3 else None
+    value = constant(last) if len(call.arguments) == 3 else None
     if call.name == "REGEX_EXTRACT" and isinstance(value, int) and not 0 <= value <= groups:
         help = "groups are the parts in parentheses, counted from 1; 0 is the whole match"
         typed.error("invalid-regex", f"the regex has no group {value}", last, help)
@@ -91,8 +92,8 @@ def _regex(typed: Inference, call: Call) -> None:
 
 def _digits(typed: Inference, call: Call) -> None:
     node = call.arguments[1]
-    digits = typed.constant(node)
-    reported = any(finding.span == node.span for finding in typed.report.findings)
+    digits = constant(node)
+    reported = node.source and any(finding.span == node.span for finding in typed.report.findings)
     if typed.report.savant_file:
         help = (
             "write ROUND(x * 100) / 100, or import the workflow: savflow builds a form that is safe for cents"
@@ -104,18 +105,16 @@ def _digits(typed: Inference, call: Call) -> None:
 
 
 def _format(typed: Inference, call: Call) -> None:
-    from savflow.formula.dates import parse_by_pattern, pattern_mistake
-
-    node, source = call.arguments[1], typed.type(call.arguments[0])
-    pattern = typed.constant(node)
+    node, source = call.arguments[1], call.arguments[0].type
+    pattern = constant(node)
     if not isinstance(pattern, str):
-        if typed.type(node) == "string":
+        if node.type == "string":
             typed.error("invalid-argument", "a format must be written out", node, 'such as "yyyy-MM-dd"')
         return
     reads = call.name != "TO_TEXT"
     if (reads or source in ("date", "datetime")) and (mistake := pattern_mistake(pattern)):
         typed.error("invalid-argument", mistake[0], node, mistake[1])
-    elif reads and (typed.report.savant_file or not parse_by_pattern("x", pattern, typed.type(call))):
+    elif reads and (typed.report.savant_file or not read_by_pattern(call.arguments[0], pattern, call.type)):
         message = f"Savant's toolkit describes {call.name} with a format, but its validator refuses it"
         help = (
             "savflow rebuilds patterns of yyyy, yy, MMM, MM, dd, HH, hh, mm, ss and a from accepted functions"
@@ -124,7 +123,7 @@ def _format(typed: Inference, call: Call) -> None:
 
 
 def _iso_text(typed: Inference, node: Expr) -> None:
-    value = typed.constant(node)
+    value = constant(node)
     if not isinstance(value, str) or not value.strip():
         return
     parts = re.match(
@@ -138,12 +137,12 @@ def _iso_text(typed: Inference, node: Expr) -> None:
 
 
 def _date_parts(typed: Inference, call: Call) -> None:
-    parts = [typed.constant(argument) for argument in call.arguments]
+    parts = [constant(argument) for argument in call.arguments]
     # A part that the data decides is given a value that fits any other.
     fitting = zip(parts, (2000, 1, 1, 0, 0, 0), strict=False)
     if not _exists([part if isinstance(part, int) else neutral for part, neutral in fitting]):
         help = "the order is year, month, day; unlike Excel's, the parts do not roll over"
-        typed.error("impossible-date", f"there is no date {typed.source(call)}", call, help)
+        typed.error("impossible-date", f"there is no date {excerpt(call)}", call, help)
 
 
 def _exists(parts: list[int]) -> bool:
@@ -155,14 +154,14 @@ def _exists(parts: list[int]) -> bool:
 
 
 def _json_path(typed: Inference, node: Expr) -> None:
-    path = typed.constant(node)
+    path = constant(node)
     if isinstance(path, str) and not path.startswith("$"):
         message = "a JSON path that does not start with `$` may find nothing"
         typed.warning("unverified-formula", message, node, f"write {literal('$.' + path)}")
 
 
 def _exponent(typed: Inference, node: Literal) -> None:
-    if "e" in typed.text[node.span[0] : node.span[1]].lower():
+    if "e" in show(node).lower():
         message, help = "Savant's numbers have no exponent", f"write {literal(node.value)}"
         # Savant's own builder writes them, so in its files they are only doubtful.
         if typed.report.savant_file:
@@ -172,7 +171,7 @@ def _exponent(typed: Inference, node: Literal) -> None:
 
 
 def _null_branch(typed: Inference, node: Expr) -> None:
-    cast = CASTS.get(typed.type(node))
+    cast = CASTS.get(node.type)
     message, help = "Savant refuses a bare NULL branch", f"wrap the whole in a cast: {cast or 'TO_NUMBER'}(…)"
     if typed.report.savant_file:
         typed.error("null-branch", message, node, help)

@@ -9,9 +9,10 @@ import re
 from collections.abc import Sequence
 
 from savflow.core.columns import DataType
-from savflow.formula.printer import literal
+from savflow.formula.printer import show
+from savflow.formula.tree import Expr, Name, fn
 
-# The first day of the period that holds the date `{0}`, from the shortest period to the longest.
+# The first day of the period that contains the date `{0}`, from the shortest period to the longest.
 PERIOD_STARTS = {
     "month": "DATE(YEAR({0}), MONTH({0}), 1)",
     "quarter": "DATE(YEAR({0}), QUARTER({0}) * 3 - 2, 1)",
@@ -79,7 +80,13 @@ _JAVA_PIECE = r"(?s)'(?:[^']|'')*'|([A-Za-z])\1*|."
 
 
 def parse_by_format(value: str, format: str, data_type: DataType) -> str | None:
-    """A formula that reads the text formula `value` by a strptime format, as a date or a datetime.
+    """`read_by_format`, for the callers that still write formulas as text."""
+    formula = read_by_format(Name(value).spelled(value), format, data_type)
+    return show(formula) if formula else None
+
+
+def read_by_format(value: Expr, format: str, data_type: DataType) -> Expr | None:
+    """A formula that reads the text `value` by a strptime format, as a date or a datetime.
 
     It gives null where the text does not fit. `%y` puts 69 to 99 in the 1900s, as strptime does.
     None comes back for a format that has no year and month, or a directive that is not supported.
@@ -87,10 +94,10 @@ def parse_by_format(value: str, format: str, data_type: DataType) -> str | None:
     return _reading(value, format, data_type, pivot=True)
 
 
-def parse_by_pattern(value: str, pattern: str, data_type: DataType) -> str | None:
+def read_by_pattern(value: Expr, pattern: str, data_type: DataType) -> Expr | None:
     """The same for a Java pattern such as `dd/MM/yyyy`, in which `yy` is always in the 2000s."""
     format = strptime_format(pattern)
-    return format and _reading(value, format.replace("%g", "%f"), data_type, pivot=False)
+    return _reading(value, format.replace("%g", "%f"), data_type, pivot=False) if format else None
 
 
 def strptime_format(pattern: str) -> str | None:
@@ -121,7 +128,7 @@ def pattern_mistake(pattern: str) -> tuple[str, str] | None:
     return None
 
 
-def _reading(value: str, format: str, data_type: DataType, pivot: bool) -> str | None:
+def _reading(value: Expr, format: str, data_type: DataType, pivot: bool) -> Expr | None:
     format = re.sub(r"%[-#]?(.)", lambda match: _SYNONYMS.get(f"%{match[1]}", f"%{match[1]}"), format.strip())
     pieces = re.findall(r"(?s)%.?|\s+|.", format)
     directives = [piece for piece in pieces if piece[0] == "%" and piece != "%%"]
@@ -143,22 +150,22 @@ def _reading(value: str, format: str, data_type: DataType, pivot: bool) -> str |
         iso += f".{group['fraction']}" if "fraction" in group else ""
     layout = "".join(_regex(pieces, index) for index in range(len(pieces)))
     # The second alternative leaves every group empty, so text in another layout gives no date.
-    text = _replaced(value, f"(?is)^ *{layout} *$|^.+$", iso)
+    text = fn.regex_replace(value, f"(?is)^ *{layout} *$|^.+$", iso)
     if "%b" in directives:
         for number, month in enumerate(_MONTHS, 1):
             spellings = dict.fromkeys((month[:3], month, *(("Sept",) if number == 9 else ())))
-            text = _replaced(text, f"(?i)-(?:{'|'.join(spellings)})-", f"-{number}-")
+            text = fn.regex_replace(text, f"(?i)-(?:{'|'.join(spellings)})-", f"-{number}-")
     if "%y" in directives:
-        text = _replaced(text, "^(69|[7-9][0-9])-", "19$1-") if pivot else text
-        text = _replaced(text, "^([0-9]{2})-", "20$1-")
+        text = fn.regex_replace(text, "^(69|[7-9][0-9])-", "19$1-") if pivot else text
+        text = fn.regex_replace(text, "^([0-9]{2})-", "20$1-")
     if timed and "%p" in directives:
-        text = _replaced(text, "(?i) am12:", " 0:")
+        text = fn.regex_replace(text, "(?i) am12:", " 0:")
         for hour in range(1, 12):
-            text = _replaced(text, f"(?i) pm0?{hour}:", f" {hour + 12}:")
-        text = _replaced(text, "(?i) [ap]m", " ")
+            text = fn.regex_replace(text, f"(?i) pm0?{hour}:", f" {hour + 12}:")
+        text = fn.regex_replace(text, "(?i) [ap]m", " ")
     if data_type == "datetime":
-        return f"TO_DATETIME({text})"
-    return f"TO_DATE(TO_DATETIME({text}))" if timed else f"TO_DATE({text})"
+        return fn.to_datetime(text)
+    return fn.to_date(fn.to_datetime(text) if timed else text)
 
 
 def _regex(pieces: Sequence[str], index: int) -> str:
@@ -174,7 +181,3 @@ def _regex(pieces: Sequence[str], index: int) -> str:
         # With no separator between two numbers, only their widths tell them apart.
         regex = regex.replace("{1,2}", "{2}").replace("0?", "0")
     return f"({regex})" if part else regex
-
-
-def _replaced(text: str, regex: str, replacement: str) -> str:
-    return f"REGEX_REPLACE({text}, {literal(regex)}, {literal(replacement)})"

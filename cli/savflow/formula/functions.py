@@ -8,6 +8,7 @@ from typing import NamedTuple
 from savflow.core import registry
 from savflow.core.diagnostics import closest
 from savflow.core.registry import Json
+from savflow.formula.parser import parse
 from savflow.formula.tree import CASTS as CASTS
 from savflow.formula.tree import (
     COMPARISON,
@@ -17,8 +18,11 @@ from savflow.formula.tree import (
     Case,
     Comparison,
     Expr,
+    Literal,
     Logic,
     Negate,
+    Param,
+    Value,
 )
 
 
@@ -63,8 +67,19 @@ def instead_of(name: str) -> str | None:
     return match and f"did you mean {section('functions')[match]['signature']}?"
 
 
+def constant(node: Expr) -> Value:
+    """The value of a literal, a checked parameter or a `TRIM` of one; else None."""
+    if isinstance(node, Param) and node.value:
+        text, data_type = node.value
+        return text if data_type in ("string", "date") else constant(parse(text))
+    if isinstance(node, Call) and node.name == "TRIM" and len(node.children) == 1:
+        padded = constant(node.children[0])
+        return padded.strip(" ") if isinstance(padded, str) else None
+    return node.value if isinstance(node, Literal) else None
+
+
 def plain_form(node: Expr) -> Expr:
-    """The operator or CASE that a call such as `IF` or `ADD` stands for; any other node as it is."""
+    """The operator or CASE that a call such as `IF` or `ADD` means; any other node as it is."""
     if not isinstance(node, Call):
         return node
     found, arguments = function(node.name), node.arguments

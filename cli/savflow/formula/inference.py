@@ -5,18 +5,20 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, common_type, field_id
-from savflow.core.diagnostics import Report, Span, counted
+from savflow.core.diagnostics import Report, counted
 from savflow.core.parameters import Parameter
-from savflow.formula.functions import CASTS, Function, function, instead_of, plain_form, section
-from savflow.formula.parser import parse
-from savflow.formula.printer import column, literal
+from savflow.formula.functions import Function, constant, function, instead_of, plain_form, section
+from savflow.formula.printer import column, literal, show
+from savflow.formula.rounding import Rounded
 from savflow.formula.tree import (
+    CASTS,
     Arithmetic,
     Call,
     Case,
     Comparison,
     Expr,
     Interval,
+    Invalid,
     Is,
     Literal,
     Logic,
@@ -24,7 +26,6 @@ from savflow.formula.tree import (
     Negate,
     Not,
     Param,
-    Value,
     is_null,
 )
 
@@ -40,59 +41,47 @@ _DESCRIPTIONS: Mapping[DataType, str] = {
 }
 
 
-class Inference:
-    """One formula, typed against a schema. A node that is at fault has the type `unknown`."""
+def excerpt(node: Expr) -> str:
+    """A node as it was typed, cut short for a message."""
+    typed = " ".join(show(node.bare()).split())
+    return typed if len(typed) <= 60 else typed[:57] + "…"
 
-    def __init__(self, text: str, schema: Schema, report: Report) -> None:
-        self.text = text
+
+def operator_text(node: Expr) -> str:
+    """What was typed between a node's first two children, in lower case."""
+    layout = node.spelling()
+    return layout.pieces[1].lower() if layout else ""
+
+
+class Inference:
+    """Sets the types of one tree, in place. A node with a mistake has the type `unknown`."""
+
+    def __init__(self, root: Expr, schema: Schema, report: Report) -> None:
+        self.root = root
         self.schema = schema
         self.report = report
         self.nodes: list[Expr] = []  # each after its children
         self.columns: dict[str, None] = {}
-        self._named_by_id: dict[Span, str] = {}
-        # These two go by a node's id, since equal nodes in two places can differ.
-        self._types: dict[int, DataType] = {}
-        self._parameters: dict[int, Parameter] = {}
-
-    def type(self, node: Expr) -> DataType:
-        return self._types[id(node)]
-
-    def parameter(self, node: Expr) -> Parameter | None:
-        """The value that stands for a `@name`, typed for the place where it is used."""
-        return self._parameters.get(id(node))
-
-    def constant(self, node: Expr) -> Value:
-        """The value of a literal or a parameter, else None."""
-        if parameter := self.parameter(node):
-            if parameter.type in ("string", "date"):
-                return parameter.text
-            node = parse(parameter.text)
-        if isinstance(node, Call) and node.name == "TRIM" and len(node.arguments) == 1:
-            # This is how a lone comma is written for Savant's validator.
-            padded = self.constant(node.arguments[0])
-            return padded.strip(" ") if isinstance(padded, str) else None
-        return node.value if isinstance(node, Literal) else None
-
-    def source(self, node: Expr) -> str:
-        """A node as it was typed, cut short for a message."""
-        typed = " ".join(self.text[node.span[0] : node.span[1]].split())
-        return typed if len(typed) <= 60 else typed[:57] + "…"
+        self.names_by_id: dict[str, str] = {}  # for the columns that a Savant file gives by id
 
     def error(self, code: str, message: str, node: Expr, help: str | None) -> DataType:
-        self.report.error(code, message, self.text, help, node.span)
+        self.report.error(code, message, self._text(node), help, node.span)
         return "unknown"
 
     def warning(self, code: str, message: str, node: Expr, help: str) -> None:
-        self.report.warning(code, message, self.text, help, node.span)
+        self.report.warning(code, message, self._text(node), help, node.span)
+
+    def _text(self, node: Expr) -> str:
+        return node.source or show(self.root)
 
     def visit(self, node: Expr, as_text: bool = False) -> DataType:
-        """With `as_text`, a parameter stands for its text, whatever it looks like."""
+        """With `as_text`, a parameter is read as text, whatever it looks like."""
         found: DataType
         match plain_form(node):
             case Name() as name:
                 found = self._column(name)
-            case Literal() as constant:
-                found = _LITERAL_TYPES.get(type(constant.value), "unknown")
+            case Literal(value=value):
+                found = _LITERAL_TYPES.get(type(value), "unknown")
             case Call() as call:
                 found = self._call(call)
             case Arithmetic() as arithmetic:
@@ -107,12 +96,14 @@ class Inference:
                 found = self.require(negate.operand, "number", "`-`")
             case Logic() | Not() | Is() as test:
                 found = self._test(test)
+            case Invalid(error=error):
+                raise error
             case _:
                 help = "write a date first, such as `Due` + INTERVAL 3 DAY"
                 found = self.error(
                     "type-mismatch", "an interval must follow a date and `+` or `-`", node, help
                 )
-        self._types[id(node)] = found
+        node.type = found
         self.nodes.append(node)
         return found
 
@@ -120,7 +111,7 @@ class Inference:
         """Visits a node whose type must be one that the table allows for this `kind` of argument."""
         allowed, choices = (section("arguments")[kind].get(key, ()) for key in ("types", "choices"))
         if isinstance(node, Name) and node.name.lower() in choices and not self.schema.find(node.name):
-            self._types[id(node)] = "unknown"
+            node.type = "unknown"
             return self.error("invalid-argument", "a unit goes in quotes", node, f'write "{node.name}"')
         found = self.visit(node, as_text=allowed == ["string"] or kind == "part")
         return self._fitting(node, found, kind, user)
@@ -128,15 +119,15 @@ class Inference:
     def _fitting(self, node: Expr, found: DataType, kind: str, user: str) -> DataType:
         wanted = section("arguments")[kind]
         if is_null(node):
-            found = self._types[id(node)] = wanted["types"][0]
+            found = node.type = wanted["types"][0]
         if found == "unknown" or found in wanted["types"]:
             return found
-        message = f"{user} needs {wanted['description']}, but {self.source(node)} is {_DESCRIPTIONS[found]}"
+        message = f"{user} needs {wanted['description']}, but {excerpt(node)} is {_DESCRIPTIONS[found]}"
         return self.error("type-mismatch", message, node, self._conversion(node, wanted["types"][0], user))
 
     def _conversion(self, node: Expr, wanted: DataType, user: str = "") -> str:
         """How to make a value of the wanted type from a node."""
-        found, typed, value = self.type(node), self.source(node), self.constant(node)
+        found, typed, value = node.type, excerpt(node), constant(node)
         if isinstance(node, Param) and found == "string":
             return (
                 f"its value is {literal(value)}; a number or a date (2025-01-31) is declared without quotes"
@@ -164,10 +155,13 @@ class Inference:
         return f"write {CASTS.get(wanted, 'TO_TEXT')}({typed})"
 
     def _column(self, node: Name) -> DataType:
+        if "`" in node.name:
+            message = "a formula cannot read a name with a backtick"
+            return self.error("invalid-value", message, node, "rename it in its source")
         found = self.schema.find(node.name) or self._column_with_id(node)
         if found is None and node.name in self.columns:
             return "unknown"
-        found = found or self.report.column(self.schema, node.name, self.text, node.span)
+        found = found or self.report.column(self.schema, node.name, self._text(node), node.span)
         self.columns[found.name] = None
         return found.type
 
@@ -178,15 +172,9 @@ class Inference:
             name = candidate.name.lower()
             numbered = name.removesuffix(" (rhs)") + "_2" if name.endswith(" (rhs)") else name
             if wanted in (field_id(name), numbered, field_id(numbered)) and "`" not in name:
-                self._named_by_id[node.span] = candidate.name
+                self.names_by_id[node.name] = candidate.name
                 return candidate
         return None
-
-    def with_ids_as_names(self) -> str:
-        text = self.text
-        for (start, end), name in sorted(self._named_by_id.items(), reverse=True):
-            text = text[:start] + column(name) + text[end:]
-        return text
 
     def _parameter(self, node: Param, as_text: bool) -> DataType:
         declared = self.report.parameters
@@ -195,12 +183,10 @@ class Inference:
             help = "add the parameter in Savant, or write its value here"
             self.error("unknown-parameter", f"the workflow declares no parameter `{node.name}`", node, help)
         elif parameter is None:
-            self.report.unknown_parameter(node.name, self.text, node.span)
+            self.report.unknown_parameter(node.name, self._text(node), node.span)
         elif parameter.type != "unknown" and not self.report.savant_file:
-            self._parameters[id(node)] = parameter = (
-                Parameter(parameter.text, "string") if as_text else parameter
-            )
-            return parameter.type
+            node.value = Parameter(parameter.text, "string") if as_text else parameter
+            return node.value.type
         return "unknown"
 
     def _test(self, node: Logic | Not | Is) -> DataType:
@@ -208,7 +194,7 @@ class Inference:
             self.require(node.operand, "any" if node.test.endswith("NULL") else "condition", f"`{node.test}`")
             return "boolean"
         user = f"`{node.operator}`" if isinstance(node, Logic) else "`NOT`"
-        if user == "`OR`" and "||" in self.text[node.children[0].span[1] : node.children[1].span[0]]:
+        if user == "`OR`" and "||" in operator_text(node):
             user = "`||`"
         misfits = [
             (operand, found) for operand in node.children if (found := self.visit(operand)) != "boolean"
@@ -230,10 +216,10 @@ class Inference:
         ):
             if self._fitting(operand, found, "number", f"`{sign}`") == "unknown" != found:
                 return "unknown"
-        types = [self.type(operand) for operand in node.children]
+        types = [operand.type for operand in node.children]
         if "unknown" in types:
             return "unknown"
-        return "number" if "number" in types or "/" in node.operators else self.type(first)
+        return "number" if "number" in types or "/" in node.operators else first.type
 
     def _moved_date(self, node: Arithmetic) -> DataType:
         found = self.require(node.children[0], "date", "an interval")
@@ -265,15 +251,13 @@ class Inference:
             odd, other = node.children if isinstance(node.left, Literal | Param) else node.children[::-1]
             if isinstance(node.left, Comparison):
                 help = "write two comparisons: low < x AND x < high"
-            elif self.type(other) == "string" and not isinstance(odd, Literal | Param):
-                help = self._conversion(other, self.type(odd))
-            elif self.type(other) == "boolean":
+            elif other.type == "string" and not isinstance(odd, Literal | Param):
+                help = self._conversion(other, odd.type)
+            elif other.type == "boolean":
                 help = "compare it with true or false"
             else:
-                help = self._conversion(odd, self.type(other))
-            sides = [
-                f"{self.source(side)}, which is {_DESCRIPTIONS[self.type(side)]}" for side in node.children
-            ]
+                help = self._conversion(odd, other.type)
+            sides = [f"{excerpt(side)}, which is {_DESCRIPTIONS[side.type]}" for side in node.children]
             self.error("type-mismatch", f"cannot compare {sides[0]}, with {sides[1]}", node, help)
         return "boolean"
 
@@ -288,7 +272,7 @@ class Inference:
         for node in nodes:
             if not isinstance(node, Param):
                 as_text |= self.visit(node) == "string"
-        return [self.visit(node, as_text) if isinstance(node, Param) else self.type(node) for node in nodes]
+        return [self.visit(node, as_text) if isinstance(node, Param) else node.type for node in nodes]
 
     def _common(self, nodes: Sequence[Expr], parts: str) -> DataType:
         types = self._side_by_side(nodes)
@@ -296,16 +280,16 @@ class Inference:
         if not typed:
             return "string" if all(map(is_null, nodes)) else "unknown"
         first = typed[0][0]
-        common = self.type(first)
+        common = first.type
         for node, found in typed:
             wider = common_type(common, found)
             if wider is None:
                 message = (
-                    f"the {parts} must have one type, but {self.source(first)} is "
-                    f"{_DESCRIPTIONS[self.type(first)]} and {self.source(node)} is {_DESCRIPTIONS[found]}"
+                    f"the {parts} must have one type, but {excerpt(first)} is "
+                    f"{_DESCRIPTIONS[first.type]} and {excerpt(node)} is {_DESCRIPTIONS[found]}"
                 )
                 help = self._conversion(first, found) if found == "string" else self._conversion(node, common)
-                help = "write NULL for no value" if self.constant(node) == "" else help
+                help = "write NULL for no value" if constant(node) == "" else help
                 return self.error("type-mismatch", message, node, help)
             common = wider
         # An untyped column may yet widen the result.
@@ -321,7 +305,7 @@ class Inference:
                 self._wrong_count(node, found)
             # Another language's function may take words that are not columns, as DATEDIFF(day, a, b) does.
             for argument in node.arguments:
-                if found or not isinstance(argument, Name) or self.text[argument.span[0]] == "`":
+                if found or not isinstance(argument, Name) or show(argument.bare()).startswith("`"):
                     self.visit(argument)
             return "unknown"
         if found.returns == "common":
@@ -335,17 +319,17 @@ class Inference:
         if node.name == "MOD":
             return common_type(types[0], types[1]) or "unknown"
         if node.name == "ROUND" and len(types) == 2:
-            return "integer" if types[0] == "integer" else "number"
+            return "integer" if types[0] == "integer" and not isinstance(node, Rounded) else "number"
         returned: DataType = found.entry["returns"]
         return returned
 
     def _unknown_function(self, node: Call) -> None:
         start = node.span[0]
-        span = start, start + len(self.text[start:].partition("(")[0].rstrip())
+        span = start, start + len(node.source[start:].partition("(")[0].rstrip())
         message = f"Savant has no formula function `{node.name}`"
         if node.name in section("habits")["withdrawn"]["names"]:
             message = f"Savant's toolkit rejects `{node.name}`, which fails in a run"
-        self.report.error("unknown-function", message, self.text, instead_of(node.name), span)
+        self.report.error("unknown-function", message, self._text(node), instead_of(node.name), span)
 
     def _wrong_count(self, node: Call, found: Function) -> None:
         takes = counted(found.most or found.least, "argument")

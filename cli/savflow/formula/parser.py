@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from functools import lru_cache
 
 from savflow.formula import tree
@@ -13,7 +14,7 @@ from savflow.formula.tree import COMPARISON, NOT, PRECEDENCE, SIGN, Expr, Operan
 MAX_NESTING = 100
 INTERVAL_UNITS = ("hour", "day", "week", "month", "quarter", "year")
 
-# Each comparison with the one that says the same of its sides the other way round.
+# For each comparison, the one that means the same with its sides swapped.
 MIRRORED = {"=": "=", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _CONSTANTS = {"NULL": None, "TRUE": True, "FALSE": False}
 _LARGEST_INTEGER = 2**63 - 1
@@ -21,13 +22,42 @@ _LARGEST_INTEGER = 2**63 - 1
 
 def parse(text: str) -> Expr:
     """The tree of a formula. Raises `FormulaError` at the first mistake in its grammar."""
-    parser = _Parser(text)
-    root = parser.expression()
-    parser.expect("end", "an operator")
-    if len(parser.tokens) > MAX_NESTING:
-        limit_depth(root)
-    root.margins = text[: root.span[0]], text[root.span[1] :]
-    return root
+    return _Parser(text, tokenize(text)).formula(0, len(text))
+
+
+def parse_call(text: str) -> tree.Call | None:
+    """An aggregate or a window calculation, such as `SUM(Net * 2)`. None if the text is not one call.
+
+    A first argument that is `*` or one word is a `Name`, so `SUM(2024)` adds up the column `2024`.
+    """
+    tokens = tokenize(text)
+    if [token.kind for token in (*tokens[:2], *tokens[-2:])] != ["word", "(", ")", "end"]:
+        return None
+    groups: list[list[Token]] = [[]] if len(tokens) > 4 else []
+    depth = 0
+    for token in tokens[2:-2]:
+        depth += (token.kind == "(") - (token.kind == ")")
+        if depth < 0:
+            return None
+        if depth == 0 and token.kind == ",":
+            groups.append([])
+        else:
+            groups[-1].append(token)
+    if depth or not all(groups):
+        return None
+    return tree.call(tokens[0].text.upper(), *(_argument(text, each, each is groups[0]) for each in groups))
+
+
+def _argument(text: str, tokens: list[Token], first: bool) -> Expr:
+    start, end = tokens[0].start, tokens[-1].end
+    node: Expr = tree.Name(text[start:end])
+    if not (first and re.fullmatch(r"\w+|\*", text[start:end])):
+        try:
+            return _Parser(text, [*tokens, Token("end", "", end, end)]).formula(start, end)
+        except FormulaError as error:
+            node = tree.Invalid(error)
+    node.source, node.span = text, (start, end)
+    return node
 
 
 _parse_template = lru_cache(maxsize=512)(parse)
@@ -41,11 +71,20 @@ def template(text: str, /, **parts: Operand) -> Expr:
 
 
 class _Parser:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, tokens: list[Token]) -> None:
         self.text = text
-        self.tokens = tokenize(text)
+        self.tokens = tokens
         self.position = 0
         self.nesting = 0
+
+    def formula(self, start: int, end: int) -> Expr:
+        """Reads all the tokens, which are those of `text[start:end]`."""
+        root = self.expression()
+        self.expect("end", "an operator")
+        if len(self.tokens) > MAX_NESTING:
+            limit_depth(root)
+        root.margins = self.text[start : root.span[0]], self.text[root.span[1] : end]
+        return root
 
     def expression(self, above: int = 0) -> Expr:
         """Reads on for as long as the operators bind tighter than `above`."""

@@ -7,6 +7,7 @@ from datetime import date
 from decimal import Decimal
 
 from savflow.formula import tree
+from savflow.formula.tokens import KEYWORDS, text_value, tokenize
 from savflow.formula.tree import ATOM, COMPARISON, NOT, SUM, Expr, Value
 
 _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
@@ -14,6 +15,12 @@ _ESCAPES = {"\\": "\\\\", '"': '\\"', "\n": "\\n", "\t": "\\t"}
 
 def column(name: str) -> str:
     return f"`{name}`"
+
+
+def plain_name(name: str) -> Expr:
+    """A column that prints as a person would type it: in backticks only where it needs them."""
+    is_word = name.isascii() and name.isidentifier() and name.upper() not in (*KEYWORDS, "LIKE", "NLIKE")
+    return tree.Name(name).spelled(name) if is_word else tree.Name(name)
 
 
 def literal(value: Value | date) -> str:
@@ -45,6 +52,18 @@ def show(node: Expr) -> str:
 def show_standard(node: Expr) -> str:
     """The same text for all trees that are equal."""
     return _printed(node, standard=True)
+
+
+def on_one_line(text: str) -> str:
+    """A line break inside a text becomes its escape; one inside a column's name has to stay."""
+    parts, position = [], 0
+    for token in tokenize(text)[:-1]:
+        gap = text[position : token.start]
+        parts.append(gap if gap.isprintable() else " ")
+        broken = token.kind == "text" and ("\n" in token.text or "\r" in token.text)
+        parts.append(literal(text_value(token)) if broken else token.text)
+        position = token.end
+    return "".join(parts).strip()
 
 
 def _printed(node: Expr, standard: bool) -> str:

@@ -1,4 +1,4 @@
-"""What diff and lineage ask of a formula's text. It may hold mistakes, so none of these fails."""
+"""What diff and lineage ask of a formula's text. It may have mistakes, so none of these fails."""
 
 from __future__ import annotations
 
@@ -39,7 +39,4 @@ def parameters_in(text: str) -> tuple[str, ...]:
 
 
 def names_in(node: Expr) -> Iterator[Name]:
-    if isinstance(node, Name):
-        yield node
-    for child in node.children:
-        yield from names_in(child)
+    return (each for each in node.walk() if isinstance(each, Name))

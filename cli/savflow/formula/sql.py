@@ -9,38 +9,42 @@ from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, co
 from savflow.core.diagnostics import Report, failure
 from savflow.core.dialect import Dialect
 from savflow.formula import sql_patterns, tree
-from savflow.formula.checker import check
-from savflow.formula.functions import CASTS, Function, function, plain_form, section
+from savflow.formula.checker import Formula, Written, check
+from savflow.formula.functions import Function, constant, function, plain_form, section
 from savflow.formula.inference import Inference
-from savflow.formula.parser import parse
-from savflow.formula.reading import columns_in, parameters_in
-from savflow.formula.rounding import rounded_value
-from savflow.formula.sql_templates import constant, convert, spell, spell_named, unrunnable
-from savflow.formula.tree import Expr, is_null
+from savflow.formula.rounding import Rounded
+from savflow.formula.sql_templates import convert, spell, spell_named, sql_literal, unrunnable
+from savflow.formula.tree import CASTS, Expr, is_null
 
 # Both engines recurse once for each term of a sum, so a longer one is added up in blocks.
 _LONGEST_SUM = 64
 _ARGUMENT_TYPES: dict[str, DataType] = {"whole": "integer", "part": "string"}
 
 
-def to_sql(text: str, field: Callable[[str], tuple[str, DataType]], dialect: Dialect) -> str:
+def to_sql(written: Written, field: Callable[[str], tuple[str, DataType]], dialect: Dialect) -> str:
     """SQL of exactly the formula's checked type. `field` gives a column's SQL and type by its name."""
-    for name in parameters_in(text):
-        message = f"`@{name}` is a Savant parameter, whose value is not known here"
-        raise unrunnable(message, "give it a value under `parameters` in savflow.yml")
-    fields = {name: field(name) for name in columns_in(text)}
-    schema = Schema(
-        Column(name, "string" if held == "unknown" else held) for name, (_, held) in fields.items()
-    )
-    report = Report()
-    text = check(text, schema, report).text
+    root, fields = Formula.of(written).tree, {}
+    for node in root.walk():
+        if isinstance(node, tree.Param):
+            message = f"`@{node.name}` is a Savant parameter, whose value is not known here"
+            raise unrunnable(message, "give it a value under `parameters` in savflow.yml")
+        if isinstance(node, tree.Name) and name_key(node.name) not in fields:
+            sql, stored = field(node.name)
+            fields[name_key(node.name)] = sql, Column(node.name, "string" if stored == "unknown" else stored)
+    # The data may have columns and types that were not known when the formula was first checked.
+    schema, report = Schema(column for _, column in fields.values()), Report()
+    checked = check(root, schema, report)
     for finding in report.findings:
         if finding.severity == "error":
             raise failure(finding.code, finding.message, finding.help)
-    root, typed = parse(text), Inference(text, schema, report)
-    typed.visit(root)
-    columns = {name_key(name): sql for name, (sql, _) in fields.items()}
-    return _Translator(typed, columns, dialect).sql(root)
+    columns = {key: sql if sql.isidentifier() else f"({sql})" for key, (sql, _) in fields.items()}
+    return _translate(checked.tree, schema, columns, dialect)
+
+
+def _translate(lowered: Expr, schema: Schema, columns: dict[str, str], dialect: Dialect) -> str:
+    root = lowered.copy()
+    Inference(root, schema, Report()).visit(root)  # the nodes that the passes made have no types yet
+    return _Translator(columns, dialect).sql(root)
 
 
 def cast(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:
@@ -51,27 +55,24 @@ def cast(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> 
 
 
 class _Translator:
-    def __init__(self, typed: Inference, columns: dict[str, str], dialect: Dialect) -> None:
-        self.typed = typed
+    def __init__(self, columns: dict[str, str], dialect: Dialect) -> None:
         self.columns = columns
         self.dialect = dialect
-        self.placeholders: set[int] = set()  # by id, each mention of the value being rounded
 
     def sql(self, node: Expr, wanted: DataType | None = None) -> str:
-        found = self.typed.type(node)
+        found = node.type
         if is_null(node):
             return self.dialect.null(wanted or found)
         return convert(self._translated(node, found), found, wanted or found, self.dialect)
 
     def _translated(self, node: Expr, found: DataType) -> str:
-        if id(node) in self.placeholders:
-            return "{0}"
         match plain_form(node):
             case tree.Name(name=name):
-                sql = self.columns[name_key(name)]
-                return sql if sql.isidentifier() else f"({sql})"
+                return self.columns[name_key(name)]
             case tree.Literal(value=value):
-                return constant(value, self.dialect)
+                return sql_literal(value, self.dialect)
+            case Rounded() as rounded:
+                return self._rounding(rounded)
             case tree.Call() as call:
                 return self._call(call, found)
             case tree.Arithmetic() as arithmetic:
@@ -100,12 +101,12 @@ class _Translator:
 
     def _comparison(self, node: tree.Comparison) -> str:
         if not node.operator.endswith("LIKE"):
-            common = common_type(self.typed.type(node.left), self.typed.type(node.right))
+            common = common_type(node.left.type, node.right.type)
             return f"({self.sql(node.left, common)} {node.operator} {self.sql(node.right, common)})"
-        pattern = self.typed.constant(node.right)
+        pattern = constant(node.right)
         escape = spell_named("like_escape", [], self.dialect)
         if isinstance(pattern, str):
-            # A backslash that protects nothing stands for itself.
+            # A backslash that escapes nothing is a plain backslash.
             right = self.dialect.text(re.sub(r"\\([%_\\])?", lambda m: m[0] if m[1] else "\\\\", pattern))
             escape = escape if "\\" in pattern else ""  # DuckDB is faster without
         else:
@@ -114,7 +115,7 @@ class _Translator:
 
     def _arithmetic(self, node: tree.Arithmetic) -> str:
         first = self.sql(node.children[0])
-        found = self.typed.type(node.children[0])
+        found = node.children[0].type
         terms = []
         for sign, operand in zip(node.operators, node.children[1:], strict=True):
             if isinstance(operand, tree.Interval):
@@ -122,7 +123,7 @@ class _Translator:
                 moved: DataType = "datetime" if operand.unit == "hour" else found
                 first = self._moved(first, f"({sign}{count})", operand.unit, moved)
                 found = moved
-            elif sign == "/" and not self.typed.constant(operand):
+            elif sign == "/" and not constant(operand):
                 terms.append(f"/ {spell_named('divisor', [self.sql(operand)], self.dialect)}")
             else:
                 terms.append(f"{sign} {self.sql(operand)}")
@@ -150,8 +151,6 @@ class _Translator:
             return self._cast(node, found)
         if node.name == "DATE_ADD":
             return self._date_add(node, found)
-        if not self.placeholders and (mentions := rounded_value(node)):
-            return self._rounding(node, mentions)
 
         values = self._arguments(node, called, found)
         if "units" in entry:
@@ -159,7 +158,7 @@ class _Translator:
         elif "of_column" in entry and isinstance(arguments[0], tree.Name):
             spelling = entry["of_column"]
         else:
-            spelling = entry.get("from", {}).get(arguments and self.typed.type(arguments[0]))
+            spelling = entry.get("from", {}).get(arguments and arguments[0].type)
             if spelling:
                 return spell(spelling, values, self.dialect)
         sql = spell(spelling or entry["sql"], values, self.dialect)
@@ -176,27 +175,26 @@ class _Translator:
         ]
         if "default" in called.entry and len(values) < len(called.kinds):
             values.append(called.entry["default"])
-        constants = [self.typed.constant(argument) for argument in node.arguments]
+        constants = [constant(argument) for argument in node.arguments]
         if "regex" in called.kinds:
             return sql_patterns.regex_arguments(node.name, values, constants, self.dialect)
         if node.name == "JSON_FIELD" and isinstance(constants[1], str):
             values[1] = sql_patterns.json_path(constants[1], self.dialect)
         return values
 
-    def _rounding(self, node: tree.Call, mentions: list[Expr]) -> str:
-        """A built `ROUND` names its value four times, so it is spelled as a template with one argument."""
-        sql = self.sql(mentions[0])
-        self.placeholders = set(map(id, mentions))
-        template = self._call(node, "number")
-        self.placeholders = set()
-        return spell(template, [sql], self.dialect)
+    def _rounding(self, node: Rounded) -> str:
+        """The arithmetic names its value four times, so it becomes a SQL template with one argument."""
+        value = node.children[0]
+        arithmetic = Rounded(tree.col("x"), node.digits).expanded()
+        template = _translate(arithmetic, Schema([Column("x", value.type)]), {"x": "{0}"}, self.dialect)
+        return spell(template, [self.sql(value)], self.dialect)
 
     def _cast(self, node: tree.Call, found: DataType) -> str:
         value = node.arguments[0]
-        source = self.typed.type(value)
+        source = value.type
         if len(node.arguments) == 1 or source == found:
             return self.sql(value, found)
-        format = str(self.typed.constant(node.arguments[1]))
+        format = str(constant(node.arguments[1]))
         if found == "string" and source in TEMPORAL:
             return sql_patterns.formatted_date(self.sql(value), format, self.dialect)
         if found == "string" and source in NUMERIC:
@@ -206,13 +204,13 @@ class _Translator:
     def _date_add(self, node: tree.Call, found: DataType) -> str:
         date, count, _ = node.arguments
         unit = self._unit(node)
-        if (found, self.typed.type(count), unit) == ("datetime", "number", "day"):
+        if (found, count.type, unit) == ("datetime", "number", "day"):
             # Savant's builder turns Excel's serial numbers into datetimes this way.
             return spell_named("add_part_days", [self.sql(date), self.sql(count)], self.dialect)
         return self._moved(self.sql(date), self.sql(count, "integer"), unit, found)
 
     def _unit(self, node: tree.Call) -> str:
-        unit = self.typed.constant(node.arguments[-1])
+        unit = constant(node.arguments[-1])
         if not isinstance(unit, str):
             raise unrunnable(f"{node.name} cannot be run with a computed unit", 'write it out, such as "day"')
         return unit.lower()

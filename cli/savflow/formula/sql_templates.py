@@ -1,4 +1,4 @@
-"""Fills the function table's SQL templates, and spells the casts."""
+"""Fills the function table's SQL templates, and writes casts and constants."""
 
 from __future__ import annotations
 
@@ -8,15 +8,15 @@ from datetime import datetime
 from savflow.core.columns import DataType
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import Dialect, Spelling
-from savflow.formula.functions import CASTS, section
-from savflow.formula.tree import Value
+from savflow.formula.functions import section
+from savflow.formula.tree import CASTS, Value
 
 # Longer SQL is computed once where a template repeats it, so nested calls grow linearly.
 _LONGEST_REPEATED = 400
 
 
 def spell(spelling: Spelling, arguments: Sequence[str], dialect: Dialect) -> str:
-    """Every argument, and the result, can stand beside any operator without parentheses."""
+    """Every argument, and the result, can be used beside any operator without parentheses."""
     template = spelling if isinstance(spelling, str) else spelling[dialect.engine]
     names, bound = list(arguments), []
     for index, sql in enumerate(arguments):
@@ -42,7 +42,7 @@ def spell_named(name: str, arguments: Sequence[str], dialect: Dialect) -> str:
 
 
 def convert(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:
-    # An untyped column is held as text.
+    # An untyped column is stored as text.
     from_type, to_type = ("string" if held == "unknown" else held for held in (from_type, to_type))
     if from_type == to_type:
         return sql
@@ -52,7 +52,7 @@ def convert(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) 
     return dialect.null(to_type) if spelling is None else spell(spelling, [sql], dialect)
 
 
-def constant(value: Value, dialect: Dialect) -> str:
+def sql_literal(value: Value, dialect: Dialect) -> str:
     if isinstance(value, str):
         return dialect.text(value)
     if isinstance(value, bool):

@@ -16,6 +16,7 @@ from typing import ClassVar, NamedTuple, Self, TypeAlias
 
 from savflow.core.columns import DataType
 from savflow.core.diagnostics import Span
+from savflow.core.parameters import Parameter
 
 Value = str | int | float | bool | None
 Operand: TypeAlias = "Expr | Value | date"  # a plain value is a constant, so text is never a column
@@ -218,6 +219,7 @@ class Param(Expr):
     """`@name`."""
 
     _fields = ("name",)
+    value: Parameter | None = None  # set by the checker, unless only Savant knows it
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -325,6 +327,13 @@ class Case(Expr):
     @property
     def results(self) -> tuple[Expr, ...]:
         return self.children[1::2] + ((self.otherwise,) if self.otherwise else ())
+
+
+class Invalid(Expr):
+    """An aggregate's argument that does not parse. Checking it reports the error."""
+
+    def __init__(self, error: Exception) -> None:
+        self.error = error
 
 
 def is_null(node: Expr) -> bool:

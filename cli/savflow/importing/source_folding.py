@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from savflow import formula
 from savflow.core.columns import TEMPORAL, VALUE_TYPES, Column, DataType, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
+from savflow.formula import check, show
 from savflow.kinds.adapter import write_mapped
 from savflow.kinds.source import KIND
 from savflow.steps.adapter import Adapter, MappedColumn
@@ -14,7 +14,7 @@ from savflow.steps.source import Source
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing, SourceColumn
 from savflow.steps.support.parsing import parsing_formula, possible_parsings
 
-# The keys of a source that a workflow file cannot hold.
+# The keys of a source that a workflow file cannot store.
 LOCAL_KEYS = ("path", "sheet", "skip_rows", "header", "delimiter", "encoding", "drop_rows")
 
 
@@ -58,11 +58,12 @@ def _declared(mapped: MappedColumn, edit: Entry) -> tuple[DataType, Parsing] | N
     if not isinstance(edit, Calculate) or edit.replaces != edit.name:
         return None
     schema = Schema([Column(mapped.name, mapped.type)])
-    data_type = formula.check(edit.text, schema, Report(savant_file=True)).type
-    if data_type not in VALUE_TYPES:
+    built = check(edit.formula, schema, Report(savant_file=True))
+    if built.type not in VALUE_TYPES:
         return None
-    for parsing in possible_parsings(edit.text, data_type):
-        column = SourceColumn(mapped.name, mapped.source, data_type, parsing)
-        if parsing != PLAIN and column.held == mapped.type and parsing_formula(column) == edit.text:
-            return data_type, parsing
+    for parsing in possible_parsings(built.tree, built.type):
+        column = SourceColumn(mapped.name, mapped.source, built.type, parsing)
+        guess = parsing_formula(column) if parsing != PLAIN and column.held == mapped.type else None
+        if guess and guess == built.tree and show(guess) == built.text:
+            return built.type, parsing
     return None

@@ -10,6 +10,8 @@ from savflow.core import registry
 from savflow.core.columns import NUMERIC, Schema, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
+from savflow.formula import Formula, col, fn, show
+from savflow.formula.rounding import Rounded
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
 from savflow.kinds.base import Kind, first_column, read_sort, write_sort
@@ -24,6 +26,7 @@ from savflow.steps.destination import (
     Naming,
     default_tab,
 )
+from savflow.steps.edit import Calculate, Edit
 
 if TYPE_CHECKING:
     from savflow.steps.edit import Edit
@@ -139,27 +142,20 @@ def _rounded(stream: Stream, asked: Json, expansion: Expansion) -> tuple[Stream,
             if column.type != "integer":
                 formulas[column.name] = digits
     if formulas:
-        from savflow.steps.edit import Calculate, Edit
-
-        edits = tuple(
-            Calculate(name, f"ROUND(`{name}`, {digits})", name) for name, digits in formulas.items()
-        )
+        edits = tuple(Calculate(name, fn.round(col(name), digits), name) for name, digits in formulas.items())
         stream = expansion.add(Edit(edits), stream, part="round", title=f"Round {expansion.node.title}")
     return stream, decimals
 
 
 def fold_rounding(step: Edit) -> dict[str, int] | None:
     """The `decimals` that build this very step, if there are any."""
-    from savflow.formula.rounding import rounded
-    from savflow.steps.edit import Calculate
-
     decimals = {
         edit.name: digits
         for edit in step.edits
+        if isinstance(edit, Calculate) and edit.replaces == edit.name
         for digits in range(MOST_DECIMALS + 1)
-        if isinstance(edit, Calculate)
-        and edit.replaces == edit.name
-        and edit.formula == rounded(f"`{edit.name}`", digits)
+        if (formula := Formula.of(edit.formula)).rounds
+        and formula.readable == show(Rounded(col(edit.name), digits))
     }
     return decimals if 0 < len(decimals) == len(step.edits) and not (step.drop or step.order) else None
 

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar
 
-from savflow import formula
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
-from savflow.formula.rounding import with_round
+from savflow.formula import Expr, Formula, and_, lit, or_, show
+from savflow.formula.printer import plain_name
+from savflow.formula.tree import Comparison
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind, first_column
 from savflow.kinds.support.values import typed_text
 from savflow.steps.filter import Filter
 from savflow.steps.filter.rule_matching import fitting_rules
-from savflow.steps.filter.rules import FilterRule, check_rule, joined, rule_formula, usual_type
-from savflow.steps.support.naming import plain_column
+from savflow.steps.filter.rules import FilterRule, check_rule, rule_formula, rules_formula, usual_type
 
 # Each list test, as the comparison with one value and the connector between those.
-_LISTS = {"in": ("=", " OR "), "not_in": ("!=", " AND ")}
+_LISTS = {"in": ("=", or_), "not_in": ("!=", and_)}
 _WIDEST_LINE = 90
 
 
@@ -42,7 +42,7 @@ class FilterKind(Kind):
             report.error(
                 "missing-key", "`where` is missing", help="add the condition, as in `where: Net > 100`"
             )
-            where = "true"
+            where = lit(True)
         expansion.add(self.step(where, rules, expression, spec["joiner"]), source)
 
     def recover(self, step: Filter, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
@@ -50,10 +50,11 @@ class FilterKind(Kind):
         spec: Json = {"input": inputs[0]}
         if not step.rules:
             mode = {"mode": "expression"} if "expression" in step.modes else {}
-            return spec | {"where": with_round(step.text), **mode, "joiner": step.joiner}
-        where = step.condition()
-        if fitting_rules(where, schema) == step.rules:
-            return spec | {"where": where if len(where) <= _WIDEST_LINE else step.condition(gap="\n")}
+            return spec | {"where": Formula.of(step.where).readable, **mode, "joiner": step.joiner}
+        where = show(rules_formula(step.rules))
+        if fitting_rules(Formula(where), schema) == step.rules:
+            wrapped = where if len(where) <= _WIDEST_LINE else show(rules_formula(step.rules, gap="\n"))
+            return spec | {"where": wrapped}
         return spec | {
             "rules": [_written(rule, step.joiner, schema) for rule in step.rules],
             "joiner": step.joiner,
@@ -63,13 +64,14 @@ class FilterKind(Kind):
         [source] = inputs
         nameable = Schema(column for column in source.schema if "`" not in column.name)
         column = first_column(nameable, "number", "integer", "string", "date", "datetime", "boolean")
-        test = "> 0" if column.type in ("number", "integer") else "IS NOT NULL"
-        return {"input": source.reference, "where": f"{plain_column(column.name)} {test}"}
+        name = plain_name(column.name)
+        test = name > 0 if column.type in ("number", "integer") else name.not_null()
+        return {"input": source.reference, "where": show(test)}
 
 
 def _read_rules(
     spec: Json, expression: bool, schema: Schema, report: Report
-) -> tuple[str, tuple[FilterRule, ...]]:
+) -> tuple[Expr | str, tuple[FilterRule, ...]]:
     """A formula or else rules. Savant has no rule for a list, so lists go by way of a formula."""
     entries = spec["rules"]
     rules = tuple(
@@ -86,7 +88,7 @@ def _read_rules(
     report.findings += own.findings
     if own.failed:
         return "", (FilterRule(first_column(schema).name, "not_null"),)
-    return joined(rules, tests), ()
+    return rules_formula(rules, tests), ()
 
 
 def _read_rule(entry: Json, joiner: str, report: Report, place: KeyPath) -> FilterRule:
@@ -105,19 +107,20 @@ def _read_rule(entry: Json, joiner: str, report: Report, place: KeyPath) -> Filt
     )
 
 
-def _list_test(rule: FilterRule, values: list[str], schema: Schema, report: Report, at: int) -> str:
-    op, connector = _LISTS[rule.op]
+def _list_test(rule: FilterRule, values: list[str], schema: Schema, report: Report, at: int) -> Expr:
+    op, connect = _LISTS[rule.op]
     column = report.column(schema, rule.column)
-    known, tests, own = Schema([column]), [], Report()
+    known, own = Schema([column]), Report()
+    tests: list[Expr] = []
     for index, value in enumerate(values):
         if not value and column.type in ("string", "unknown"):
-            tests.append(f"{plain_column(column.name)} {op} {formula.literal(value)}")
+            tests.append(Comparison(op, plain_name(column.name), lit(value)))
         else:
             one = rule._replace(op=op, value=value)
             tests.append(rule_formula(check_rule(one, known, own, ("rules", at, rule.op, index))))
     # A value that would be doubtful in a rule is safe in the formula.
     report.findings += [finding for finding in own.findings if finding.severity == "error"]
-    return f"({connector.join(tests)})"
+    return connect(*tests).parenthesized()
 
 
 def _written(rule: FilterRule, joiner: str, schema: Schema) -> Json:

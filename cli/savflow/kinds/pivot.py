@@ -8,7 +8,7 @@ from savflow.core.columns import NUMERIC, Schema
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind, first_column, read_columns
-from savflow.kinds.support.aggregates import Call, read_call, write_call
+from savflow.kinds.support.aggregates import Calculation, read_call, write_call
 from savflow.steps.pivot import Pivot
 from savflow.steps.support.aggregates import CALCS, SEPARATOR, Aggregate
 from savflow.steps.support.declared import without
@@ -34,7 +34,7 @@ class PivotKind(Kind):
         expansion.add(step, expansion.input(spec["input"]))
 
     def recover(self, step: Pivot, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
-        values = write_call(Call(step.values.calc, step.values.column))
+        values = write_call(Calculation(step.values.calc, step.values.column))
         return {"input": inputs[0], "names_from": step.names_from, "values": values}
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
@@ -44,7 +44,7 @@ class PivotKind(Kind):
         names = first_column(schema, "boolean", "date", "string").name if schema.columns else "Category"
         others = without(schema, names)
         values = first_column(others if others.columns or source.schema.open else schema, "number", "integer")
-        call = Call("SUM" if values.type in (*NUMERIC, "unknown") else "COUNT", values.name)
+        call = Calculation("SUM" if values.type in (*NUMERIC, "unknown") else "COUNT", values.name)
         return {"input": source.reference, "names_from": names, "values": write_call(call)}
 
 

@@ -8,8 +8,7 @@ from savflow.core.columns import TEMPORAL, Schema
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind, first_column
-from savflow.kinds.support.aggregate_formulas import prepare_aggregates
-from savflow.kinds.support.aggregates import draft_aggregates, write_aggregates
+from savflow.kinds.support.aggregates import draft_aggregates, prepare_aggregates, write_aggregates
 from savflow.steps.rollup import Rollup
 
 

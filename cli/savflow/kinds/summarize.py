@@ -8,8 +8,7 @@ from savflow.core.columns import Schema
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind, first_column, read_sort, write_sort
-from savflow.kinds.support.aggregate_formulas import prepare_aggregates
-from savflow.kinds.support.aggregates import draft_aggregates, write_aggregates
+from savflow.kinds.support.aggregates import draft_aggregates, prepare_aggregates, write_aggregates
 from savflow.steps.summarize import Summarize
 
 

@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 
-from savflow import formula
 from savflow.core.columns import NUMERIC, VALUE_TYPES, Schema
 from savflow.core.diagnostics import KeyPath, Report, did_you_mean, listed
 from savflow.core.registry import Json
-from savflow.formula.rounding import with_round
+from savflow.formula import Formula, FormulaError, fn, lit, literal, show
+from savflow.formula.printer import plain_name
+from savflow.formula.tree import Literal
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind, first_column, read_sort, unused_name, write_sort
-from savflow.kinds.support.aggregates import Call, read_call, write_call
-from savflow.kinds.support.values import literal_in, typed_text, value_formula, value_hint
+from savflow.kinds.support.aggregates import Calculation, read_call, write_call
+from savflow.kinds.support.values import typed_text, typed_value, value_hint
 from savflow.sql import add_query, draft_query
 from savflow.steps.edit import Calculate, Edit, Entry, Rename, retype, retyped_to
 from savflow.steps.support import windows
-from savflow.steps.support.naming import plain_column
 from savflow.steps.support.windows import Window
 
 # What an edit does and where its values come from, each with the other keys that go with it.
@@ -67,12 +68,12 @@ class TransformKind(Kind):
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         source = inputs[0]
         column = first_column(source.schema, "number", "integer", "string")
-        name, text = "New Column", "1"
+        name, formula = "New Column", lit(1)
         if "`" not in column.name and column.type in NUMERIC:
-            name, text = f"Absolute {column.name}", f"ABS({plain_column(column.name)})"
+            name, formula = f"Absolute {column.name}", fn.abs(plain_name(column.name))
         elif "`" not in column.name and column.type == "string":
-            name, text = f"{column.name} Key", f"UPPER(TRIM({plain_column(column.name)}))"
-        edits = [{"add": unused_name(name, source.schema), "formula": text}]
+            name, formula = f"{column.name} Key", fn.upper(fn.trim(plain_name(column.name)))
+        edits = [{"add": unused_name(name, source.schema), "formula": show(formula)}]
         as_edits = {"input": source.reference, "edits": edits, "columns": [column.name]}
         return as_edits | draft_query(inputs)
 
@@ -109,14 +110,15 @@ def _read_edit(entry: Json, report: Report, place: KeyPath) -> Entry | None:
     if source == "formula":
         return Calculate(name, entry["formula"], replaces, label)
     if source == "value":
-        if text := value_formula(entry["value"], entry.get("type")):
-            return Calculate(name, text, replaces, label)
+        if value := typed_value(entry["value"], entry.get("type")):
+            return Calculate(name, value, replaces, label)
         message = f"`{typed_text(entry['value'])}` cannot be read as {entry['type']}"
         report.error("invalid-value", message, (*place, "value"), value_hint(entry["type"]))
     if source == "window":
-        calc, argument, separator, number, typed_at = read_call(entry["window"], windows.CALCS, report)
-        partition_by, sort = tuple(entry.get("partition_by", ())), read_sort(entry.get("sort", ()))
-        return Window(name, calc, argument, partition_by, sort, number, separator, replaces, label, typed_at)
+        call = read_call(entry["window"], windows.CALCS, report)
+        scope = tuple(entry.get("partition_by", ())), read_sort(entry.get("sort", ()))
+        options = call.number, call.separator
+        return Window(name, call.calc, call.column, *scope, *options, replaces, label, call.typed_at)
     return Calculate(name, "", replaces)
 
 
@@ -157,20 +159,22 @@ def _written(entry: Entry) -> Json:
     if entry.replaces not in (None, entry.name):
         written["to"] = entry.name
     if isinstance(entry, Window):
-        written["window"] = write_call(Call(entry.calc, entry.column, entry.separator, entry.number))
+        written["window"] = write_call(Calculation(entry.calc, entry.column, entry.separator, entry.number))
         scope = {"partition_by": list(entry.partition_by), "sort": write_sort(entry.sort)}
         written |= {key: value for key, value in scope.items() if value}
     elif (to := retyped_to(entry)) and not entry.label:
         return {"retype": entry.name, "to": to}
     else:
-        written |= _formula_or_value(entry.text)
+        written |= _formula_or_value(Formula.of(entry.formula))
     return written | {"savant_type": entry.label} if entry.label else written
 
 
-def _formula_or_value(text: str) -> Json:
-    value = literal_in(text)
-    is_value = value is not None and formula.literal(value) == text
-    return {"value": value} if is_value else {"formula": with_round(text)}
+def _formula_or_value(formula: Formula) -> Json:
+    with suppress(FormulaError):
+        value = formula.tree.value if isinstance(formula.tree, Literal) else None
+        if value is not None and literal(value) == formula.readable:
+            return {"value": value}
+    return {"formula": formula.readable}
 
 
 def _same_as_keep(step: Edit, schemas: Sequence[Schema]) -> bool:

@@ -7,16 +7,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow import formula
-from savflow import formula as formulas
 from savflow.core.columns import Column, DataType, Schema, field_id, name_key
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
-from savflow.formula.functions import CASTS
-from savflow.formula.tree import Call, Case, Expr, Is
+from savflow.formula import Formula, Written, check, col, fn, show
+from savflow.formula.rounding import Rounded, from_savant
+from savflow.formula.tree import CASTS, Call, Case, Expr, Is
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import label_from_config
+from savflow.steps.support.declared import warn
 from savflow.steps.support.formulas import formula_readout, formula_sql
 from savflow.steps.support.naming import FieldIds
 from savflow.steps.support.query import Field, Query, Table
@@ -24,35 +24,32 @@ from savflow.steps.support.windows import Window, window_from_config, window_val
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 
 class Calculate(NamedTuple):
     """A column from a formula: a new one, or one that takes the place of the column `replaces`.
 
-    An empty formula stands for a mistake that was already reported, and gives a column of unknown type.
+    An empty formula, used after a mistake was reported, gives a column of unknown type.
     """
 
     name: str
-    formula: Expr | str
+    formula: Written  # a `Formula`, once checked
     replaces: str | None = None
     label: DataType | None = None  # the workflow file's `dataType`, where it is not the formula's type
-    type: DataType = "unknown"  # once checked, as are the rest
-    reads: tuple[str, ...] = ()
-    unrounded: bool = False
 
     @property
-    def text(self) -> str:
-        return self.formula if isinstance(self.formula, str) else formulas.show(self.formula)
+    def type(self) -> DataType:
+        return Formula.of(self.formula).type
+
+    @property
+    def reads(self) -> tuple[str, ...]:
+        return Formula.of(self.formula).columns
 
     def checked(self, schema: Schema, report: Report) -> Calculate:
         if not self.formula:
             return self
-        found = formulas.check(self.formula, schema, report)
-        label = None if self.label == found.type else self.label
-        return Calculate(
-            self.name, found.text, self.replaces, label, found.type, found.columns, found.unrounded
-        )
+        found = check(self.formula, schema, report)
+        return Calculate(self.name, found, self.replaces, None if self.label == found.type else self.label)
 
 
 class Rename(NamedTuple):
@@ -68,7 +65,7 @@ class Rename(NamedTuple):
 
     def checked(self, schema: Schema, report: Report) -> Rename:
         if "`" in self.replaces:
-            message = "Savant cannot rename a column whose name holds a backtick"
+            message = "Savant cannot rename a column whose name has a backtick"
             report.error("invalid-value", message, self.replaces, "give it another name in its source")
         return self._replace(type=report.column(schema, self.replaces).type)
 
@@ -77,7 +74,7 @@ Entry = Calculate | Rename | Window
 
 
 def retype(column: str, to: DataType) -> Calculate:
-    return Calculate(column, f"{CASTS[to]}({formulas.column(column)})", column)
+    return Calculate(column, col(column).cast(to), column)
 
 
 @dataclass
@@ -187,8 +184,6 @@ class Edit(Step):
         return {name: [(0, root) for root in roots] for name, roots in made.values() if name not in self.drop}
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps.support.declared import warn
-
         if self.unseen:
             message = (
                 f"the data has no column {listed(self.unseen)} to drop or move, which Savant ignores too"
@@ -230,7 +225,7 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
 def _unrounded_after(entry: Entry, before: frozenset[str]) -> frozenset[str]:
     key = name_key(entry.name)
     renamed = isinstance(entry, Rename) and name_key(entry.replaces) in before
-    if renamed or (isinstance(entry, Calculate) and entry.unrounded):
+    if renamed or (isinstance(entry, Calculate) and Formula.of(entry.formula).unrounded):
         return before | {key}
     return before - {key} if key in before else before
 
@@ -250,10 +245,10 @@ def _entry_config(entry: Entry, id_: str) -> Json:
         config = {"calc": entry.calc_config(), **config, "mode": "builder", "expression": ""}
         label = entry.label
     elif isinstance(entry, Calculate):
-        config["expression"] = entry.text
+        config["expression"] = Formula.of(entry.formula).text
         label = entry.label or entry.type
     else:
-        config["expression"] = f"`{entry.replaces}`"
+        config["expression"] = show(col(entry.replaces))
     if label and label in CASTS:
         target["dataType"] = label
     return config if entry.replaces is None else config | {"replaceTgt": entry.replaces}
@@ -270,16 +265,19 @@ def _entry_from_config(config: Config) -> Entry:
         window = window_from_config(name, config.child("calc", required=True))
         return window._replace(replaces=replaces, label=label)
     expression = config.text("expression") or "NULL"
-    if replaces is not None and label is None and expression.strip() in (replaces, f"`{replaces}`"):
+    if replaces is not None and label is None and expression.strip() in (replaces, show(col(replaces))):
         return Rename(replaces, name)
-    return Calculate(name, expression, replaces, label)
+    return Calculate(name, from_savant(expression), replaces, label)
 
 
 def retyped_to(entry: Calculate) -> DataType | None:
     """The type, if the entry does no more than convert its column."""
     if entry.replaces != entry.name:
         return None
-    return next((to for to in CASTS if retype(entry.name, to).formula == entry.text), None)
+    text = Formula.of(entry.formula).readable
+    return next(
+        (to for to in CASTS if text.startswith(CASTS[to]) and show(col(entry.name).cast(to)) == text), None
+    )
 
 
 def _entry_readout(entry: Entry) -> str:
@@ -292,7 +290,7 @@ def _entry_readout(entry: Entry) -> str:
         return f"{subject} is {entry.readout()}"
     if to := retyped_to(entry):
         return f"{subject} is converted to {to}"
-    return f"{subject} = {formula_readout(entry.text)}"
+    return f"{subject} = {formula_readout(entry.formula)}"
 
 
 _LOSSY_CASTS = {name for data_type, name in CASTS.items() if data_type != "string"}
@@ -340,18 +338,18 @@ def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequenc
             sql, join = window_values(query, view, entry)
             joins.append(join)
         else:
-            sql = formula_sql(query, view, entry.text)
+            sql = formula_sql(query, view, entry.formula)
             _warn_of_blanks(query, view, entry)
         columns.append(f"{sql} AS {made.sql}")
     return query.define(f"SELECT {source}.*, {', '.join(columns)} FROM {source}{''.join(joins)}")
 
 
 def _warn_of_blanks(query: Query, table: Table, entry: Calculate) -> None:
-    for call in _unguarded_casts(formula.parse(entry.text)):
-        value = formula.show_standard(call.arguments[0])
-        if formula.check(value, table.schema, Report()).type != "string":
+    for call in _unguarded_casts(Formula.of(entry.formula).tree):
+        value = call.arguments[0]
+        if check(value, table.schema, Report()).type != "string":
             continue
-        blanked = formula_sql(query, table, f'TRIM({value}) != "" AND {formula.show_standard(call)} IS NULL')
+        blanked = formula_sql(query, table, fn.trim(value).ne("") & call.is_null())
         query.warn_if(
             "cast-blanked",
             f"SELECT COUNT(*) FROM {table.name} WHERE {blanked}",
@@ -361,7 +359,7 @@ def _warn_of_blanks(query: Query, table: Table, entry: Calculate) -> None:
 
 
 def _unguarded_casts(node: Expr) -> Iterator[Call]:
-    if isinstance(node, Case | Is) or (isinstance(node, Call) and node.name in _GUARDS):
+    if isinstance(node, Case | Is | Rounded) or (isinstance(node, Call) and node.name in _GUARDS):
         return
     if isinstance(node, Call) and node.name in _LOSSY_CASTS:
         yield node

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Self
 from savflow.core.columns import TEMPORAL, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
+from savflow.formula import col, fn
+from savflow.formula.sql import to_sql
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
@@ -86,7 +88,6 @@ class Rollup(Step):
         return f"Gives one row for {grain}{measures}. No other column is kept."
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.formula.sql import to_sql
         from savflow.steps.support import aggregate_sql as grouping
 
         [table], dialect = inputs, query.dialect
@@ -100,7 +101,7 @@ class Rollup(Step):
 
         fields = list(groups.fields)
         start = fields[len(self.group_by)]
-        offset = f'TIME_PERIOD_OFFSET(start, "{self.period.upper()}")'
+        offset = fn.time_period_offset(col("start"), self.period.upper())
         fields[len(self.group_by) : len(keys)] = [
             Field(NAME, "string", dialect.spell(name, start.sql, text=dialect.type("string"))),
             Field(OFFSET, "integer", to_sql(offset, lambda _: (start.sql, start.type), dialect)),

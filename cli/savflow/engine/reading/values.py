@@ -7,7 +7,10 @@ from datetime import datetime
 
 from savflow.core.columns import NUMERIC, TEMPORAL, DataType
 from savflow.core.dialect import Dialect, duckdb_text
+from savflow.formula import lit
+from savflow.formula.sql import to_sql
 from savflow.steps.support.dataset import PLAIN_PATTERNS, SourceColumn
+from savflow.steps.support.parsing import number_pattern, parsing_formula
 
 MISFIT = "savflow: a value does not fit"
 DUCKDB = Dialect("duckdb", datetime.min)  # no parsing reads the clock
@@ -77,8 +80,6 @@ def _tests(cell: str, column: SourceColumn) -> list[str]:
     if column.type in TEMPORAL and parsing.format:
         return [*_written_exactly(cell, parsing.format), f"({parsed(cell, column)}) IS NOT NULL"]
     if column.type in NUMERIC and parsing.marks_numbers:
-        from savflow.steps.support.parsing import number_pattern
-
         in_range = f" AND ({parsed(cell, column)}) IS NOT NULL" if column.type == "integer" else ""
         return [matches(cell, number_pattern(column)) + in_range]
     # DuckDB's casts alone take too much: 2.5 and 0x10 as integers, `inf`, 1_000, and 24-1-2 as the year 24.
@@ -107,9 +108,6 @@ def _written_exactly(cell: str, format: str) -> list[str]:
 
 def parsed(cell: str, column: SourceColumn) -> str:
     """The parsing step's own formula, so that no value passes here and then comes out blank there."""
-    from savflow.formula.sql import to_sql
-    from savflow.steps.support.parsing import parsing_formula
-
     parsing = column.parsing._replace(blanks=(), on_error="stop")
-    text = parsing_formula(column._replace(name="value", parsing=parsing))
-    return to_sql(text or "NULL", lambda _: (cell, "string"), DUCKDB)
+    formula = parsing_formula(column._replace(name="value", parsing=parsing))
+    return to_sql(formula or lit(None), lambda _: (cell, "string"), DUCKDB)

@@ -4,86 +4,104 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-from savflow import formula
-from savflow.core.columns import NUMERIC, Schema
+from savflow.core.columns import NUMERIC, Column, Schema
 from savflow.core.diagnostics import Report, Span
 from savflow.core.registry import Json
+from savflow.formula import Expr, call, lit, show
+from savflow.formula.parser import parse_call
+from savflow.formula.printer import plain_name
+from savflow.formula.tokens import tokenize
+from savflow.formula.tree import Call, Literal, Name
+from savflow.graph.expansion import Expansion
+from savflow.graph.model import Stream
 from savflow.kinds.base import unused_name
-from savflow.kinds.support.values import literal_in
+from savflow.steps.edit import Calculate, Edit
 from savflow.steps.support.aggregates import CALCS, JOINS, SEPARATOR, Aggregate, Host, calc_hint
-from savflow.steps.support.naming import plain_column
 from savflow.steps.support.windows import COUNT_PARAMETERS, NUMBERING
 
-_CALL = re.compile(
-    r"""\s*(?P<calc>\w[\w ]*?)\s*\(\s*
-    (?P<column>`[^`]+`|\w+|\*)?\s*
-    (?:,\s*(?P<option>\d+|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')\s*)?
-    \)\s*""",
-    re.VERBOSE | re.DOTALL,
-)
 _MOST_DIGITS = 9
 _AFTERWARDS = "to calculate with its result, add a column with a `formula` after it"
 
 
-class Call(NamedTuple):
+class Calculation(NamedTuple):
     calc: str
     column: str | None = None
     separator: str = SEPARATOR
     number: int = 1
     typed_at: tuple[str, Span] | None = None
+    formula: Expr | None = None  # in place of `column`
 
 
-def is_plain_call(text: str) -> bool:
-    return bool(_CALL.fullmatch(text))
-
-
-def read_call(text: str, calcs: Collection[str], report: Report) -> Call:
-    """After a mistake it gives a call of unknown type, so that nothing knocks on."""
+def read_call(text: str, calcs: Collection[str], report: Report, formulas: bool = False) -> Calculation:
+    """With `formulas`, the argument may be one. After a mistake the result has an unknown type."""
+    parsed = parse_call(text)
+    found = _calculation(parsed) if parsed and parsed.name in calcs else None
+    if found and (formulas or not found.formula):
+        return found
     named = re.match(r"\s*(\w[\w ]*?)\s*(\(|$)", text)
     calc = named[1].upper() if named else ""
-    match = _CALL.fullmatch(text)
     if named and calc not in calcs:
         message = f"`{named[1]}` is not a calculation that this step offers"
         inner = any(word.upper() in calcs for word in re.findall(r"(\w+)\s*\(", text))
         help = _AFTERWARDS if inner else calc_hint(calc, calcs)
         report.error("unknown-calc", message, text, help, named.span(1))
-    elif match and (call := _call(calc, match)):
-        return call._replace(typed_at=(text, match.span("column")))
     else:
         help = f"write it as {_usage(calc or 'SUM')}"
         if re.search(r"(?i)\(\s*distinct\s", text):
             help = "to count distinct values, write `NUNIQUE(column)`"
         elif re.search(r"\(\s*\w+( \w+)+\s*[,)]", text):
             help = "put a name that has spaces in backticks"
-        elif not match:
+        elif not (parsed and _is_plain(*parsed.children)):
             help += f"; {_AFTERWARDS}"
         report.error("invalid-call", f"`{text.strip()}` is not one calculation of one column", text, help)
-    return Call("MAX")
+    return Calculation("MAX")
 
 
-def _call(calc: str, match: re.Match[str]) -> Call | None:
-    column, option = match["column"], match["option"]
+def _is_plain(subject: Expr | None = None, option: Expr | None = None, *others: Expr) -> bool:
+    """Whether a call's arguments are at most a column and an option."""
+    is_column = not subject or (isinstance(subject, Name) and not any(subject.margins))
+    return (
+        is_column and not others and (not option or _count(option) is not None or _text(option) is not None)
+    )
+
+
+def _calculation(parsed: Call) -> Calculation | None:
+    calc, arguments = parsed.name, parsed.children
     if calc == "NTILE":
-        number = None if option else _count(column)
-        return Call(calc, number=number) if number else None
+        number = _count(arguments[0]) if len(arguments) == 1 else None
+        return Calculation(calc, number=number) if number else None
     if calc in NUMBERING:
-        return None if column or option else Call(calc)
-    if column in (None, "*"):
-        return Call(calc) if (calc, column, option) == ("COUNT", "*", None) else None
-    call = Call(calc, column.strip("`"))
-    if option is None:
-        return call
-    if calc in JOINS and not option.isdecimal():
-        separator = literal_in(option)
-        return call._replace(separator=separator) if isinstance(separator, str) else None
-    number = _count(option) if calc in COUNT_PARAMETERS else None
-    return call._replace(number=number) if number else None
+        return None if arguments else Calculation(calc)
+    if not arguments or show(arguments[0]) == "*":
+        return Calculation(calc) if calc == "COUNT" and len(arguments) == 1 else None
+    subject, *options = arguments
+    start, end = subject.span[0] - len(subject.margins[0]), subject.span[1] + len(subject.margins[1])
+    found = Calculation(calc, typed_at=(subject.source, (start, end)))
+    if isinstance(subject, Name) and _is_plain(subject):
+        found = found._replace(column=subject.name)
+    elif any(token.kind not in ("word", "end") for token in tokenize(show(subject))):
+        found = found._replace(formula=subject)
+    else:
+        return None  # a name that lacks its backticks, or SQL's DISTINCT: each has a message of its own
+    match options:
+        case []:
+            return found
+        case [option] if calc in JOINS and (separator := _text(option)) is not None:
+            return found._replace(separator=separator)
+        case [option] if calc in COUNT_PARAMETERS and (number := _count(option)):
+            return found._replace(number=number)
+    return None
 
 
-def _count(digits: str | None) -> int | None:
-    return int(digits) if digits and digits.isdecimal() and len(digits) <= _MOST_DIGITS else None
+def _count(node: Expr) -> int | None:
+    digits = show(node)
+    return int(digits) if digits.isdecimal() and len(digits) <= _MOST_DIGITS else None
+
+
+def _text(node: Expr) -> str | None:
+    return node.value if isinstance(node, Literal) and isinstance(node.value, str) else None
 
 
 def _usage(calc: str) -> str:
@@ -95,37 +113,59 @@ def _usage(calc: str) -> str:
     return f"`{calc}(column)`" + (f" or `{calc}(column{option})`" if option else "")
 
 
-def write_call(call: Call) -> str:
-    arguments = [] if call.calc in NUMBERING else ["*" if call.column is None else plain_column(call.column)]
-    if call.calc == "NTILE" or call.number != 1:
-        arguments.append(str(call.number))
-    if call.separator != SEPARATOR:
-        arguments.append(formula.literal(call.separator))
-    return f"{call.calc}({', '.join(arguments)})"
+def write_call(found: Calculation) -> str:
+    subject = Name("*").spelled("*") if found.column is None else plain_name(found.column)
+    arguments = [] if found.calc in NUMBERING else [subject]
+    if found.calc == "NTILE" or found.number != 1:
+        arguments.append(lit(found.number))
+    if found.separator != SEPARATOR:
+        arguments.append(lit(found.separator))
+    return show(call(found.calc, *arguments))
 
 
 def read_aggregates(written: Mapping[str, Any], host: Host, report: Report) -> tuple[Aggregate, ...]:
     """A node's `aggregates` key."""
+    return tuple(_read_aggregate(name, entry, host, report, False)[0] for name, entry in written.items())
+
+
+def prepare_aggregates(
+    written: Mapping[str, Any], host: Host, rows: Stream, expansion: Expansion
+) -> tuple[tuple[Aggregate, ...], Stream]:
+    """A node's `aggregates`, and its input with a column for each formula, as in `SUM(Price * Units)`.
+
+    Savant's validator takes only a column there, so a Transform computes each formula first.
+    """
     aggregates = []
-    for name, value in written.items():
-        call = read_call(calc_of(value), CALCS[host], report)
-        label = None if isinstance(value, str) else value.get("savant_type")
-        aggregates.append(Aggregate(name, call.calc, call.column, call.separator, label, call.typed_at))
-    return tuple(aggregates)
+    edits: dict[str, Calculate] = {}  # by the formula's text
+    for name, entry in written.items():
+        aggregate, formula = _read_aggregate(name, entry, host, expansion.report, True)
+        if formula:
+            taken = Schema([*rows.schema, *(Column(edit.name, "unknown") for edit in edits.values())])
+            edit = edits.setdefault(show(formula), Calculate(unused_name(f"{name} per row", taken), formula))
+            aggregate = aggregate._replace(column=edit.name)
+        aggregates.append(aggregate)
+    if edits:
+        title = f"Calculate for {expansion.node.title}"
+        rows = expansion.add(Edit(tuple(edits.values())), rows, part="formulas", title=title)
+    return tuple(aggregates), rows
 
 
-def calc_of(entry: str | Json) -> str:
-    return entry if isinstance(entry, str) else cast(str, entry["calc"])
+def _read_aggregate(
+    name: str, entry: str | Mapping[str, Any], host: Host, report: Report, formulas: bool
+) -> tuple[Aggregate, Expr | None]:
+    text, label = (entry, None) if isinstance(entry, str) else (entry["calc"], entry.get("savant_type"))
+    found = read_call(text, CALCS[host], report, formulas)
+    return Aggregate(name, found.calc, found.column, found.separator, label, found.typed_at), found.formula
 
 
 def write_aggregates(aggregates: Iterable[Aggregate]) -> Json:
     written: Json = {}
     for aggregate in aggregates:
-        call = write_call(Call(aggregate.calc, aggregate.column, aggregate.separator))
+        text = write_call(Calculation(aggregate.calc, aggregate.column, aggregate.separator))
         name = aggregate.name
         while name in written:  # a mapping cannot repeat a key, and the clash must still be reported
             name += " "
-        written[name] = {"calc": call, "savant_type": aggregate.label} if aggregate.label else call
+        written[name] = {"calc": text, "savant_type": aggregate.label} if aggregate.label else text
     return written
 
 
@@ -134,6 +174,8 @@ def draft_aggregates(schema: Schema, taken: Collection[str] = ()) -> Json:
     aggregates = {}
     for column in reversed(schema.columns):
         if column.type in NUMERIC and column.name not in taken and "`" not in column.name:
-            aggregates[unused_name(f"Total {column.name}", schema)] = write_call(Call("SUM", column.name))
+            aggregates[unused_name(f"Total {column.name}", schema)] = write_call(
+                Calculation("SUM", column.name)
+            )
             break
     return aggregates | {unused_name("Rows", schema): "COUNT(*)"}

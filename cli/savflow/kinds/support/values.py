@@ -6,10 +6,9 @@ import math
 import re
 from datetime import date, datetime
 
-from savflow import formula
 from savflow.core.columns import DataType
 from savflow.core.diagnostics import KeyPath, Report
-from savflow.formula.tree import Literal
+from savflow.formula import Expr, lit, show
 
 Value = str | int | float | bool
 
@@ -38,34 +37,31 @@ def parameter_or_text(typed: Value, path: KeyPath, report: Report) -> str | None
     return None
 
 
-def literal_in(text: str) -> Value | None:
-    """The value of a formula that is nothing but one."""
-    try:
-        tree = formula.parse(text)
-    except formula.FormulaError:
-        return None
-    return tree.value if isinstance(tree, Literal) else None
-
-
 def value_formula(value: Value, data_type: DataType | None) -> str | None:
-    """A formula that gives the value, as `data_type` if there is one. None if it cannot be read as that."""
+    """`typed_value`, for the callers that still write formulas as text."""
+    formula = typed_value(value, data_type)
+    return show(formula) if formula else None
+
+
+def typed_value(value: Value, data_type: DataType | None) -> Expr | None:
+    """The value as a constant, of `data_type` if there is one. None if it cannot be read as that."""
     if data_type is None:
-        return formula.literal(value)
+        return lit(value)
     text = typed_text(value)
     try:
         match data_type:
             case "integer" if re.fullmatch("[-+]?[0-9]{1,18}", text):
-                return formula.literal(int(text))
+                return lit(int(text))
             case "number" if "_" not in text and math.isfinite(float(text)):
-                return formula.literal(float(text))
+                return lit(float(text))
             case "date" if "-" in text:
-                return formula.literal(date.fromisoformat(text))
+                return lit(date.fromisoformat(text))
             case "datetime" if "-" in text:
-                return formula.literal(datetime.fromisoformat(text))
+                return lit(datetime.fromisoformat(text))
             case "boolean" if text.lower() in ("true", "false"):
-                return text.lower()
+                return lit(text.lower() == "true")
             case "string":
-                return formula.literal(text)
+                return lit(text)
     except ValueError:
         pass
     return None

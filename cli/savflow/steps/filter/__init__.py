@@ -1,4 +1,4 @@
-"""Filter: keeps the rows that meet a condition, and can hand on the others."""
+"""Filter: keeps the rows that meet a condition, and can pass the others to a second branch."""
 
 from __future__ import annotations
 
@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from savflow import formula
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
+from savflow.formula import Formula, Written, check
+from savflow.formula.rounding import from_savant
 from savflow.steps.base import MAIN, Checked, Step
 from savflow.steps.filter.rule_matching import fitting_rules
 from savflow.steps.filter.rules import (
     FilterRule,
     check_rule,
-    joined,
     rule_config,
-    rule_formula,
     rule_from_config,
+    rules_formula,
 )
 from savflow.steps.support.formulas import formula_readout, formula_sql
 
@@ -39,14 +39,10 @@ class Filter(Step):
     branch_flags: ClassVar = {FALSE: "useFalsePath"}
     modes: ClassVar[tuple[str, ...]] = ("wizard", "expression")
 
-    where: formula.Expr | str = ""
+    where: Written = ""  # a `Formula`, once checked
     rules: tuple[FilterRule, ...] = ()
     expression: bool = False
     joiner: str = "and"  # what the canvas shows; each rule's own connector is what counts
-
-    @property
-    def text(self) -> str:
-        return self.where if isinstance(self.where, str) else formula.show(self.where)
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
@@ -63,13 +59,14 @@ class Filter(Step):
         return self._with_rules(rules).passing(schema)
 
     def _check_where(self, schema: Schema, report: Report) -> Self:
-        rules = None if self.expression else fitting_rules(self.text, schema)
+        where = Formula.of(self.where)
+        rules = None if self.expression else fitting_rules(where, schema)
         if rules and not schema.unrounded:
             return self._with_rules(rules)
         own = Report(report.parameters, report.savant_file)
-        text = formula.check(self.where, schema, own, condition=True).text
-        if not rules and not self.expression and text != self.text:
-            rules = fitting_rules(text, schema)  # with its parameters filled in
+        checked = check(where, schema, own, condition=True)
+        if not rules and not self.expression and not own.failed:
+            rules = fitting_rules(checked, schema)  # with its parameters filled in
         if rules:
             # Other advice on the formula is beside the point, now that it is rules.
             report.findings += [each for each in own.findings if each.code == "unrounded-comparison"]
@@ -80,20 +77,14 @@ class Filter(Step):
                 "a pdfilter takes only tests of a column against a value, all joined by `AND` or all by `OR`"
             )
             report.error(
-                "not-pushable", message, self.text, "move the rest of the condition to a filter after it"
+                "not-pushable", message, where.readable, "move the rest of the condition to a filter after it"
             )
-        return replace(self, where=text, expression=True)
+        return replace(self, where=checked, expression=True)
 
     def _with_rules(self, rules: tuple[FilterRule, ...]) -> Self:
         joiner = rules[1].joiner if len(rules) > 1 else self.joiner
         first = (rule._replace(joiner=joiner) for rule in rules[:1])
         return replace(self, where="", rules=(*first, *rules[1:]), joiner=joiner)
-
-    def condition(self, gap: str = " ") -> str:
-        """As a formula, once checked. `gap` stands before each rule's connector."""
-        return (
-            joined(self.rules, [rule_formula(rule) for rule in self.rules], gap) if self.rules else self.text
-        )
 
     def config(self) -> Json:
         if self.where:
@@ -101,7 +92,7 @@ class Filter(Step):
                 "mode": "expression",
                 "joiner": self.joiner,
                 "filter": [],
-                "rules": [{"expression": self.text}],
+                "rules": [{"expression": Formula.of(self.where).text}],
             }
             return head | {"useFalsePath": False} | _COMPILED
         rows = [rule_config(rule, first=index == 0) for index, rule in enumerate(self.rules)]
@@ -123,18 +114,19 @@ class Filter(Step):
             if rules or not (compiled or config.values.get("mode") == "expression"):
                 return cls(rules=rules, joiner=joiner)
         written = [entry.text("expression", "") for entry in config.children("rules")[:1]]
-        return cls(next(filter(None, written), compiled), expression="expression" in cls.modes, joiner=joiner)
+        where = from_savant(next(filter(None, written), compiled))
+        return cls(where, expression="expression" in cls.modes, joiner=joiner)
 
     def readout(self) -> str:
-        condition = formula_readout(self.condition())
+        condition = formula_readout(self.where or rules_formula(self.rules))
         return f"Keeps the rows where {condition}. Every other row is left out, or takes the False path."
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         [table] = inputs
         if self.where:
-            condition = formula_sql(query, table, self.text)
+            condition = formula_sql(query, table, self.where)
         else:
-            condition = joined(self.rules, [f"({_rule_sql(query, table, rule)})" for rule in self.rules])
+            condition = _rules_sql(query, table, self.rules)
         if branch != MAIN:
             condition = f"({condition}) IS NOT TRUE"
         return query.select(table.fields, table.order, f"{table.name} WHERE {condition}")
@@ -146,8 +138,10 @@ class PushdownFilter(Filter):
     modes = ("wizard",)
 
 
-def _rule_sql(query: Query, table: Table, rule: FilterRule) -> str:
-    # A rule can test a column whose name no formula could hold.
-    field = table.field(rule.column)._replace(name="tested")
-    text = rule_formula(rule._replace(column=field.name, type=field.type))
-    return formula_sql(query, table._replace(fields=(field,)), text)
+def _rules_sql(query: Query, table: Table, rules: Sequence[FilterRule]) -> str:
+    # A rule can test a column whose name no formula could have, so the columns are renamed.
+    fields = tuple(table.field(rule.column)._replace(name=f"c{index}") for index, rule in enumerate(rules))
+    renamed = [
+        rule._replace(column=field.name, type=field.type) for rule, field in zip(rules, fields, strict=True)
+    ]
+    return formula_sql(query, table._replace(fields=fields), rules_formula(renamed))

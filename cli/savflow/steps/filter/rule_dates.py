@@ -1,4 +1,4 @@
-"""The dates that a filter rule compares with, in words (`14 days ago`) and as Savant spells them."""
+"""The dates that a filter rule compares with, in words (`14 days ago`) and as Savant writes them."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ import re
 from datetime import date
 from typing import NamedTuple
 
+from savflow.formula.tree import Expr, Interval, fn, lit
+
 EXACT = "EXACT_DATE"
-# In words: Savant's `dateOperator`, and how many of which period it lies from today.
+# In words: Savant's `dateOperator`, and its distance from today as a count and a period.
 _NAMED = {
     "today": ("TODAY", 0, "day"),
     "yesterday": ("YESTERDAY", -1, "day"),
@@ -40,13 +42,13 @@ class When(NamedTuple):
         return _WORDS.get(self.operator, self.value)
 
     @property
-    def formula(self) -> str:
+    def formula(self) -> Expr:
         if self.operator == EXACT:
-            return f'TO_DATE("{self.value}")'
-        sign = "-" if self.offset < 0 else "+"
-        return (
-            f"TODAY() {sign} INTERVAL {abs(self.offset)} {self.period.upper()}" if self.offset else "TODAY()"
-        )
+            return fn.to_date(self.value)
+        if not self.offset:
+            return fn.today()
+        interval = Interval(lit(abs(self.offset)), self.period)
+        return fn.today() - interval if self.offset < 0 else fn.today() + interval
 
 
 def read_when(words: str) -> When | None:

@@ -16,14 +16,14 @@ _BY_FUNCTION = {"IS_EMPTY": "is_empty", "IS_NULL": "is_null", "NOT_NULL": "not_n
 _LIKE_TESTS = {("%", "%"): "contains", ("", "%"): "starts_with", ("%", ""): "ends_with"}
 
 
-def fitting_rules(text: str, schema: Schema) -> tuple[FilterRule, ...]:
+def fitting_rules(condition: formula.Formula, schema: Schema) -> tuple[FilterRule, ...]:
     """Empty where the condition must stay a formula, as one with a mistake does."""
     try:
-        tree = formula.parse(text)
+        tree = condition.tree
     except formula.FormulaError:
         return ()
     connector = tree.operator if isinstance(tree, Logic) else "AND"
-    fitter, rules = _Fitter(text, schema), []
+    fitter, rules = _Fitter(schema), []
     for test in _operands(tree, connector):
         rule = fitter.rule(test)
         if rule is None:
@@ -39,8 +39,8 @@ def _operands(node: Expr, connector: str) -> list[Expr]:
 
 
 class _Fitter:
-    def __init__(self, text: str, schema: Schema) -> None:
-        self.text, self.schema = text, schema
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
 
     def rule(self, node: Expr) -> FilterRule | None:
         match node:
@@ -101,7 +101,7 @@ class _Fitter:
             case Name() as name, Literal(value=str(value)):
                 return self._rule(name, "string", op, value) if _is_safe(value) else None
             case Name() as name, Literal(value=int(number) | float(number)):
-                typed = self.text[slice(*other.span)]
+                typed = formula.show(other.bare())
                 plain = re.fullmatch(NUMBER, typed) and typed.strip("-.") == typed.lstrip("-")
                 return self._rule(name, "number", op, typed if plain else formula.literal(number))
             case (

@@ -6,14 +6,15 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from savflow import formula
 from savflow.core.columns import NUMERIC, TEMPORAL, DataType, Schema, common_type, field_id
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.parameters import read_parameter
 from savflow.core.registry import Json
+from savflow.formula import Expr, fn, lit, parse
+from savflow.formula.printer import literal, plain_name
+from savflow.formula.tree import Comparison, Is, Logic
 from savflow.steps.filter.rule_dates import DATE_OPERATORS, EXACT, When, read_when
 from savflow.steps.support.aggregates import label_from_config
-from savflow.steps.support.naming import plain_column
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -149,37 +150,49 @@ def _doubt(rule: FilterRule) -> tuple[str, str] | None:
     return None
 
 
-def rule_formula(rule: FilterRule) -> str:
+def rule_formula(rule: FilterRule) -> Expr:
     """What a checked rule means."""
-    column, op = plain_column(rule.column), rule.op
+    column, op = plain_name(rule.column), rule.op
     if op in ("is_empty", "not_empty"):
-        return f"{BARE_TESTS[op]}({column})"
+        return fn.is_empty(column) if op == "is_empty" else ~fn.is_empty(column)
     if op in BARE_TESTS:
-        return f"{column} {BARE_TESTS[op]}"
+        return Is(column, BARE_TESTS[op])
     if op in TEXT_TESTS:
         return _text_formula(column, op, rule.value)
+    sign = PERIOD_TESTS.get(op, op)
     if when := rule.when:
         if op in PERIOD_TESTS and when.operator != EXACT:
-            return f'TIME_PERIOD_OFFSET({column}, "{when.period.upper()}") {PERIOD_TESTS[op]} {when.offset}'
-        day = f"TO_DATE({column})" if rule.type == "datetime" else column
-        return f"{day} {PERIOD_TESTS.get(op, op)} {when.formula}"
-    value = rule.value.strip().lower() if rule.type in (*NUMERIC, "boolean") else formula.literal(rule.value)
-    return f"{column} {op} {f'TO_DATETIME({value})' if rule.type in TEMPORAL else value}"
+            return Comparison(sign, fn.time_period_offset(column, when.period.upper()), lit(when.offset))
+        return Comparison(sign, fn.to_date(column) if rule.type == "datetime" else column, when.formula)
+    value = lit(rule.value)
+    if rule.type in (*NUMERIC, "boolean"):
+        text = rule.value.strip().lower()
+        value = parse(text) if re.fullmatch(f"{NUMBER}|true|false", text) else value
+    return Comparison(sign, column, fn.to_datetime(value) if rule.type in TEMPORAL else value)
 
 
-def _text_formula(column: str, op: str, value: str) -> str:
-    negation = "NOT " if op.startswith("not_") else ""
+def _text_formula(column: Expr, op: str, value: str) -> Expr:
+    negated = op.startswith("not_")
     if op.endswith("contains") and "_" not in value:
-        return f"{negation}CONTAINS({column}, {formula.literal(value)})"
+        return ~fn.contains(column, value) if negated else fn.contains(column, value)
     escaped = value.replace("\\", "\\\\").replace("%", "\\%")
     pattern = "%" * (not op.endswith("starts_with")) + escaped + "%" * (not op.endswith("ends_with"))
-    return f"{column} {negation}LIKE {formula.literal(pattern)}"
+    return Comparison("NOT LIKE" if negated else "LIKE", column, lit(pattern))
 
 
-def joined(rules: Sequence[FilterRule], tests: Sequence[str], gap: str = " ") -> str:
-    """The rules' tests, in a formula or in SQL, with the connectors between them."""
-    rest = (f"{gap}{rule.joiner.upper()} {test}" for rule, test in zip(rules[1:], tests[1:], strict=True))
-    return tests[0] + "".join(rest)
+def rules_formula(rules: Sequence[FilterRule], tests: Sequence[Expr] = (), gap: str = " ") -> Expr:
+    """The rules' formulas, or else `tests`, joined by the rules' connectors, each after a `gap`."""
+
+    def joined(operator: str, terms: Sequence[Expr]) -> Expr:
+        connectors = [f"{gap}{operator} "] * (len(terms) - 1)
+        return Logic(operator, tuple(terms)).spelled("", *connectors, "") if connectors else terms[0]
+
+    alternatives: list[list[Expr]] = []
+    for rule, test in zip(rules, tests or map(rule_formula, rules), strict=True):
+        if rule.joiner == "or" or not alternatives:
+            alternatives.append([])
+        alternatives[-1].append(test)
+    return joined("OR", [joined("AND", terms) for terms in alternatives])
 
 
 def rule_config(rule: FilterRule, first: bool) -> Json:
@@ -202,7 +215,7 @@ def rule_config(rule: FilterRule, first: bool) -> Json:
 def rule_from_config(config: Config) -> FilterRule:
     name = config.choice("conditionalOperator", _BY_SAVANT_NAME)
     op, value = _BY_SAVANT_NAME[name], config.values.get("value")
-    value = formula.literal(value) if isinstance(value, int | float) else config.text("value", "")
+    value = literal(value) if isinstance(value, int | float) else config.text("value", "")
     label = label_from_config(config) or "unknown"
     if name in DATE_TESTS.values():
         label = label if label in TEMPORAL else "date"

@@ -6,14 +6,12 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 
 from savflow.core.columns import field_id, name_key
-from savflow.formula import column
-from savflow.formula.tokens import KEYWORDS
+from savflow.formula.printer import plain_name, show
 
 
 def plain_column(name: str) -> str:
     """A column as a person would write it in a formula: in backticks only where it needs them."""
-    is_word = name.isascii() and name.isidentifier() and name.upper() not in (*KEYWORDS, "LIKE", "NLIKE")
-    return name if is_word else column(name)
+    return show(plain_name(name))
 
 
 def column_names(cells: Sequence[str]) -> list[str]:

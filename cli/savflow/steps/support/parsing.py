@@ -6,19 +6,18 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from savflow import formula
 from savflow.core.columns import NUMERIC, TEMPORAL, DataType, name_key
 from savflow.core.diagnostics import Report
-from savflow.formula import literal
-from savflow.formula.dates import parse_by_format
-from savflow.formula.functions import CASTS
+from savflow.formula import Expr, case, col, fn, if_, lit, or_, template
+from savflow.formula.dates import read_by_format
+from savflow.formula.tree import Call, Comparison, Literal, Name
 from savflow.steps.edit import Calculate, Edit
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, PLAIN_PATTERNS, Parsing, SourceColumn
 
 _SPACES = " \xa0\u202f"
 # No regex here has a backslash, whose escaping Savant does not state.
 _THOUSANDS = {",": "[,]", ".": "[.]", " ": f"[{_SPACES}]", "'": "['’]"}
-_EPOCH = "DATE(1899,12,30)"
+_SERIAL_DAY = 'DATE_ADD(DATE(1899,12,30),@days,"day")'
 
 
 def parsing_step(columns: Sequence[SourceColumn], report: Report) -> Edit:
@@ -31,8 +30,8 @@ def parsing_step(columns: Sequence[SourceColumn], report: Report) -> Edit:
             report.error(
                 "invalid-value", "a formula cannot parse a name that has a backtick", column.name, help
             )
-        elif text := parsing_formula(column):
-            edits.setdefault(name_key(column.name), Calculate(column.name, text, column.name))
+        elif parsed := parsing_formula(column):
+            edits.setdefault(name_key(column.name), Calculate(column.name, parsed, column.name))
         else:
             message = f"`{column.parsing.format}` is not a date format that can be parsed"
             help = (
@@ -40,33 +39,33 @@ def parsing_step(columns: Sequence[SourceColumn], report: Report) -> Edit:
             )
             report.error("invalid-value", message, ("columns", column.name, "format"), help)
             edits.setdefault(
-                name_key(column.name), Calculate(column.name, _cast(column.type, "NULL"), column.name)
+                name_key(column.name), Calculate(column.name, lit(None).cast(column.type), column.name)
             )
     return Edit(tuple(edits.values()))
 
 
-def parsing_formula(column: SourceColumn) -> str | None:
-    """From the column as the dataset holds it, to its declared type. None for an unsupported format."""
-    value, parsing = formula.column(column.name), column.parsing
+def parsing_formula(column: SourceColumn) -> Expr | None:
+    """From the column as the dataset stores it, to its declared type. None for an unsupported format."""
+    value, parsing = col(column.name), column.parsing
     pattern = PLAIN_PATTERNS.get(column.type)
-    parsed: str | None
+    parsed: Expr | None
     if column.serial:
         parsed, pattern = (
             _from_serial(value, column),
             "[0-9]+" if column.type == "date" else "[0-9]+([.][0-9]+)?",
         )
     elif column.type in TEMPORAL and parsing.format:
-        parsed, pattern = parse_by_format(value, parsing.format, column.type), None
+        parsed, pattern = read_by_format(value, parsing.format, column.type), None
     elif column.type in NUMERIC and parsing.marks_numbers:
         parsed, pattern = _from_marked(value, column), number_pattern(column)
     else:
-        parsed = value if column.type == "string" else _cast(column.type, value)
-    blank = [f"TRIM({value}) = {literal(text)}" for text in parsing.blanks]
+        parsed = value if column.type == "string" else value.cast(column.type)
+    blank = [fn.trim(value).eq(text) for text in parsing.blanks]
     if parsing.on_error == "blank" and pattern:
         # A cast alone would keep the 2 of 2.5, and the 15 of 1,5.
-        blank.append(f"NOT REGEX_MATCH({value}, {literal(f'^ *({pattern}) *$')})")
+        blank.append(~fn.regex_match(value, f"^ *({pattern}) *$"))
     if parsed and blank:
-        return _cast(column.type, f"CASE WHEN {' OR '.join(blank)} THEN NULL ELSE {parsed} END")
+        return case([(or_(*blank), None)], parsed).cast(column.type)
     return parsed
 
 
@@ -99,47 +98,46 @@ def date_formats() -> Iterator[str]:
     return (day + time for time, day in product(times, days))
 
 
-def possible_parsings(text: str, data_type: DataType) -> Iterator[Parsing]:
+def possible_parsings(built: Expr, data_type: DataType) -> Iterator[Parsing]:
     """Guesses at what `parsing_formula` made a formula from, for an import to try."""
-    blanks = []
-    for quoted in re.findall(r'TRIM\(`[^`]*`\) = ("(?:[^"\\]|\\.)*")', text):
-        blanks.append(str(getattr(formula.parse(quoted), "value", "")))
+    blanks, currency = [], ""
+    for node in built.walk():
+        match node:
+            case Comparison(operator="=", left=Call(name="TRIM"), right=Literal(value=str(text))):
+                blanks.append(text)
+            case Call(name="REGEX_REPLACE", children=[Name(), Literal(value=str(regex)), _]):
+                if found := re.match(r"((?:[^|[]|\[[$.]\])+)\|", regex):
+                    currency = re.sub(r"[][]", "", found[1])
     ways = [PLAIN]
     if data_type in TEMPORAL:
         ways += [Parsing(written) for written in (EXCEL_SERIAL, "%Y%m%d", *date_formats())]
     elif data_type in NUMERIC:
-        found = re.search(r'REGEX_REPLACE\(`[^`]*`, "((?:[^"|[]|\[[$.]\])+)\|', text)
-        currencies = ("", re.sub(r"[][]", "", found[1]) if found else "")
-        marks = product(".,", ("", *_THOUSANDS), currencies, (False, True))
+        marks = product(".,", ("", *_THOUSANDS), ("", currency), (False, True))
         ways += [Parsing(None, *each) for each in marks if each[0] != each[1]] + [Parsing(accounting=True)]
     for on_error, way in product(("stop", "blank"), ways):
         yield way._replace(blanks=tuple(blanks), on_error=on_error)
 
 
-def _from_marked(value: str, column: SourceColumn) -> str:
+def _from_marked(value: Expr, column: SourceColumn) -> Expr:
     parsing = column.parsing
     signs = f"[{_SPACES}()+−{'%' * parsing.percent}-]"
     marks = "|".join(filter(None, (_escaped(parsing.currency), _THOUSANDS.get(parsing.thousands), signs)))
-    digits = f'REGEX_REPLACE({value}, {literal(marks)}, "")'
+    digits = fn.regex_replace(value, marks, "")
     if parsing.decimal == ",":
-        digits = f'REGEX_REPLACE({digits}, "[,]", ".")'
-    number = _cast(column.type, f'CONCAT(IF(REGEX_MATCH({value}, "[(−-]"), "-", ""), {digits})')
-    return f"{number} / 100" if parsing.percent else number
+        digits = fn.regex_replace(digits, "[,]", ".")
+    number = fn.concat(if_(fn.regex_match(value, "[(−-]"), "-", ""), digits).cast(column.type)
+    return number / 100 if parsing.percent else number
 
 
-def _from_serial(value: str, column: SourceColumn) -> str:
+def _from_serial(value: Expr, column: SourceColumn) -> Expr:
     if column.type == "date":
-        return f'DATE_ADD({_EPOCH},{value if column.held == "integer" else _cast("integer", value)},"day")'
+        return template(_SERIAL_DAY, days=value if column.held == "integer" else value.cast("integer"))
     # What DATE_ADD does with a fraction of a day is not stated, so the time is worked out in whole seconds.
-    seconds = f"FLOOR({value if column.held == 'number' else _cast('number', value)} * 86400 + 0.5)"
-    days, hours, minutes = (f"FLOOR({seconds} / {length})" for length in (86400, 3600, 60))
-    day = f'DATE_ADD({_EPOCH},{days},"day")'
-    time = f"{hours} - {days} * 24, {minutes} - {hours} * 60, {seconds} - {minutes} * 60"
-    return f"DATETIME(YEAR({day}), MONTH({day}), DAY({day}), {time})"
-
-
-def _cast(data_type: DataType, value: str) -> str:
-    return f"{CASTS[data_type]}({value})"
+    seconds = fn.floor((value if column.held == "number" else value.cast("number")) * 86400 + 0.5)
+    days, hours, minutes = (fn.floor(seconds / length) for length in (86400, 3600, 60))
+    day = template(_SERIAL_DAY, days=days)
+    time = hours - days * 24, minutes - hours * 60, seconds - minutes * 60
+    return fn.datetime(fn.year(day), fn.month(day), fn.day(day), *time)
 
 
 def _escaped(currency: str) -> str:

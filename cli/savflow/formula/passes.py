@@ -1,0 +1,178 @@
+"""Rewrites a typed tree into one that Savant accepts. Each pass changes one node at a time, or leaves it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import partial
+from itertools import pairwise
+
+from savflow.formula.dates import read_by_pattern
+from savflow.formula.functions import constant, function, plain_form, section
+from savflow.formula.parser import parse
+from savflow.formula.printer import show
+from savflow.formula.rounding import Rounded, expand_rounding
+from savflow.formula.tokens import FormulaError, tokenize
+from savflow.formula.tree import CASTS, Call, Case, Expr, Literal, Name, Negate, Param, call, fn, is_null, lit
+
+# Savant's validator mistakes a text that is exactly one of these for punctuation.
+_PUNCTUATION = (",", "(", ")")
+# It recognises a condition only by one of these symbols or calls.
+_CONDITION_SYMBOLS = ("=", "!=", "<>", "<", "<=", ">", ">=", "&&", "||")
+_CONDITION_CALLS = (
+    *("NOT_TRUE", "IS_NULL", "NOT_NULL", "IS_EMPTY", "REGEX_MATCH", "CONTAINS", "IN", "LIKE", "NLIKE"),
+    *("EQ", "NEQ", "GT", "GTE", "LT", "LTE"),
+)
+_MAX_GROWTH = 200_000  # characters that one ROUND may grow by
+
+
+def lower(root: Expr, condition: bool) -> Expr:
+    """Runs every pass. With `condition`, the formula is a filter's."""
+    for rewrite in PASSES:
+        root = root.transform(partial(_keeping_type, rewrite))
+    root = _with_cast(root)
+    if condition and not _seen_as_condition(root):
+        before, after = root.margins
+        return root.bare().between("(" + before.lstrip(), after.rstrip() + ")").eq(True)
+    return root
+
+
+def _keeping_type(rewrite: Callable[[Expr], Expr], node: Expr) -> Expr:
+    result = rewrite(node)
+    result.type = node.type
+    return result
+
+
+def _fill_parameters(node: Expr) -> Expr:
+    if isinstance(node, Param) and node.value:
+        text, data_type = node.value
+        return (
+            lit(text) if data_type == "string" else fn.to_date(text) if data_type == "date" else parse(text)
+        )
+    match node:
+        case Negate(operand=Literal(value=int(number) | float(number))):
+            return Literal(0 - number).spelled(show(node))  # as the parser reads a sign before a number
+    return node
+
+
+def _quote_names(node: Expr) -> Expr:
+    return Name(node.name) if isinstance(node, Name) and not show(node).startswith("`") else node
+
+
+def _read_date_patterns(node: Expr) -> Expr:
+    """`TO_DATE` takes no pattern in Savant's validator."""
+    if not isinstance(node, Call) or node.name not in ("TO_DATE", "TO_DATETIME") or len(node.children) < 2:
+        return node
+    value, pattern = node.children[0].bare(), constant(node.children[1])
+    if not isinstance(pattern, str):
+        return node
+    if value.type in ("date", "datetime"):
+        return call(node.name, value)
+    return read_by_pattern(value, pattern, node.type) or node
+
+
+def _search_punctuation_by_regex(node: Expr) -> Expr:
+    """The text to search for may have to be a literal, so it becomes a regex rather than a `TRIM`."""
+    if not isinstance(node, Call) or len(node.children) < 2:
+        return node
+    mark = node.children[1].value if isinstance(node.children[1], Literal) else None
+    if mark not in _PUNCTUATION:
+        return node
+    subject, _, *rest = (argument.bare() for argument in node.children)
+    regex, doubled = f"[{mark}]", f"{mark}{mark}"
+    if (found := function(node.name)) and found.kind(1) == "regex":
+        return call(node.name, subject, regex, *rest)
+    if node.name == "CONTAINS":
+        return fn.regex_match(subject, regex)
+    if node.name == "REPLACE" and isinstance(new := constant(rest[0]), str) and not re.search(r"[\\$]", new):
+        return fn.regex_replace(subject, regex, *rest)
+    if node.name in ("REPLACE", "SPLIT_PART"):
+        return call(node.name, fn.regex_replace(subject, regex, doubled), doubled, *rest)
+    return node
+
+
+def _disguise_refused_texts(node: Expr) -> Expr:
+    """Savant's validator refuses a lone punctuation mark, and a withdrawn function's name inside a text."""
+    if not isinstance(node, Literal) or not isinstance(text := node.value, str):
+        return node
+    if text in _PUNCTUATION:
+        return fn.trim(text + " ")
+    if "_" in text:
+        names = "|".join(section("habits")["withdrawn"]["names"])
+        if cuts := [match.start() + 1 for match in re.finditer(names, text, re.IGNORECASE)]:
+            return fn.concat(*(text[start:end] for start, end in pairwise((0, *cuts, len(text)))))
+    return node
+
+
+def _cast_null_branches(node: Expr) -> Expr:
+    if is_cast(node) or not any(map(has_null_branch, node.children)):
+        return node
+    return node.with_children(map(_with_cast, node.children))
+
+
+def _with_cast(node: Expr) -> Expr:
+    if node.type in CASTS and has_null_branch(node):
+        return node.bare().cast(node.type).between(*node.margins)
+    return node
+
+
+def is_cast(node: Expr) -> bool:
+    return isinstance(node, Call) and node.name in CASTS.values()
+
+
+def has_null_branch(node: Expr) -> bool:
+    """Savant takes a CASE or IF with a bare NULL branch only directly inside a cast."""
+    if not any(map(is_null, node.children)):
+        return False
+    return isinstance(form := plain_form(node), Case) and any(map(is_null, form.results))
+
+
+def _round_to_digits(node: Expr) -> Expr:
+    """Savant's `ROUND` takes no digits. A `Rounded` node is expanded only when its JSON or SQL is written."""
+    if type(node) is not Call or node.name != "ROUND" or len(node.children) < 2:
+        return node
+    value, digits = node.children[0].bare(), constant(node.children[1])
+    if not isinstance(digits, int):
+        return node
+    if node.type == "integer" and digits >= 0:
+        return value.parenthesized()
+    rounded = Rounded(value, digits)
+    _limit_growth(node, rounded)
+    if digits >= 0:
+        return rounded
+    # Readouts and imports show negative digits as built, since an integer would be cast a second time.
+    return rounded.expanded().cast("integer") if node.type == "integer" else rounded.expanded()
+
+
+def _limit_growth(typed: Call, rounded: Rounded) -> None:
+    # Each rounding repeats its value four times, so most formulas need no exact count.
+    at_most = (len(show(rounded)) + 200) * 4 ** sum(isinstance(node, Rounded) for node in rounded.walk())
+    if (
+        at_most > _MAX_GROWTH
+        and len(show(expand_rounding(rounded))) > _MAX_GROWTH + typed.span[1] - typed.span[0]
+    ):
+        message = "this ROUND is too long once written in Savant's own functions"
+        raise FormulaError(message, typed.span, "compute its value in a column of its own first", "limit")
+
+
+def _seen_as_condition(root: Expr) -> bool:
+    """Savant's validator decides this from the tokens, so this function does too."""
+    computes = False
+    for token, following in pairwise(tokenize(show(expand_rounding(root)))):
+        called = token.kind == "word" and following.kind == "("
+        if token.text in _CONDITION_SYMBOLS or (called and token.text.upper() in _CONDITION_CALLS):
+            return True
+        computes |= called or token.kind in ("+", "-", "*", "/")
+    return not computes
+
+
+# In this order: later passes see the constants that earlier ones produce.
+PASSES = (
+    _fill_parameters,
+    _quote_names,
+    _read_date_patterns,
+    _search_punctuation_by_regex,
+    _disguise_refused_texts,
+    _cast_null_branches,
+    _round_to_digits,
+)
