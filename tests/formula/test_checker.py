@@ -151,7 +151,7 @@ def test_a_risk_draws_one_warning_with_its_fix(checked, text, code, fix):
 def test_sound_formulas_draw_nothing_as_typed_or_as_built(checked, text):
     formula, findings = checked(text)
     assert findings == []
-    assert checked(formula.text) == (formula, [])
+    assert checked(formula) == checked(from_savant(formula.text)) == (formula, [])
 
 
 @pytest.mark.parametrize(("text", "built"), REWRITTEN)
@@ -186,7 +186,7 @@ def test_columns_are_listed_as_the_schema_spells_them(checked):
 def test_a_column_that_an_open_schema_may_hold_passes_every_check(checked):
     formula, findings = checked("ROUND(later * 2, 2) + LENGTH(later)", open=True)
     assert (formula.type, findings) == ("number", [])
-    assert checked(formula.text, open=True) == (formula, [])
+    assert checked(formula, open=True) == (formula, [])
 
 
 @pytest.mark.parametrize(
