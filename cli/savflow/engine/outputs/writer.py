@@ -147,7 +147,7 @@ class OutputWriter:
                     for to, source in ((memory_path(path), memory_path(copy)), (path, copy)):
                         transaction.copy(to, source, self._digest(source))
                     message = f"`{self._name(path)}` was deleted, and is back as the last run left it"
-                    help = f"make any later edits again; to start afresh, delete both it and `{self._name(copy)}`"
+                    help = f"redo any later edits; to start afresh, delete it and `{self._name(copy)}`"
                     found.append(Diagnostic("warning", "append-restored", message, help, output.nodes[0]))
                 transaction.commit()
         return found
