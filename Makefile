@@ -24,6 +24,7 @@ lint: .venv/dev
 
 docs: .venv/base
 	$(BIN)/python docs/generate.py
+	$(BIN)/python scripts/generate_specs.py
 
 .venv/base: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
