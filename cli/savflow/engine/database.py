@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import glob
+import shutil
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -87,13 +89,9 @@ class Database:
         if "connection" in vars(self):
             self.connection.close()
         if "folder" in vars(self):
-            import shutil
-
             shutil.rmtree(self.folder, ignore_errors=True)
 
 
 def path_literal(path: Path) -> str:
     """A path for DuckDB's readers, which would take `[`, `*` and `?` in a folder's name for a pattern."""
-    import glob
-
     return duckdb_text(glob.escape(str(path)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from savflow.compiler.loop import place
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError
 from savflow.engine.backend import QueryError, duckdb_errors
@@ -136,7 +137,9 @@ class Execution:
                 readers.setdefault(source, []).append(frozenset([port]) if port in self._stored else ends)
         self._todo.reverse()
 
-    def _handle(self, chain: Chain, handler: Handler, task: Task, progress: Callable[[str], None]) -> None:
+    def _handle(
+        self, chain: Chain, handler: Handler[Step], task: Task, progress: Callable[[str], None]
+    ) -> None:
         step_node, workflow = task.step_node, self.tasks.workflow
         inputs = [self.results[port] for port in task.inputs]
         step = rechecked(step_node, [result.columns for result in inputs], workflow)
@@ -269,8 +272,6 @@ def rechecked(step_node: StepNode, inputs: Sequence[tuple[Column, ...]], workflo
     pairs = zip(step_node.inputs, inputs, strict=True)
     if all(stream.schema.columns == columns and not stream.schema.open for stream, columns in pairs):
         return step_node.step
-    from savflow.compiler.loop import place
-
     report = Report(workflow.settings.parameters)
     step, _ = step_node.step.check([Schema(columns) for columns in inputs], report)
     if report.failed:

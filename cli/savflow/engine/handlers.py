@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from savflow.core.diagnostics import Report, SavflowError
 from savflow.core.dialect import Dialect
@@ -24,6 +24,8 @@ HANDLERS = {
     "PythonFunction": "python.functions",
     "Source": "sources",
 }
+
+StepT = TypeVar("StepT", bound=Step)
 
 
 class Skipped(SavflowError):
@@ -46,34 +48,34 @@ class Job(NamedTuple):
     reads: list[Reads]  # for an observed step to add what it read
 
 
-class Handler:
-    """`meaning` and `files` are called even when all is cached, so they import nothing heavy."""
+class Handler(Generic[StepT]):
+    """`logic_key` and `files` are called even when all is cached, so they import nothing heavy."""
 
-    def logic_key(self, step: Any, workflow: Workflow) -> object:
+    def logic_key(self, step: StepT, workflow: Workflow) -> object:
         """All that decides the result, beside the inputs and `files`. It is pickled into the cache key."""
         return step
 
-    def files(self, step: Any, root: Path) -> Sequence[Path]:
+    def files(self, step: StepT, root: Path) -> Sequence[Path]:
         """The files that it reads. Their contents go into the cache key and the manifest."""
         return ()
 
-    def unseen(self, step: Any) -> str | None:
+    def unseen(self, step: StepT) -> str | None:
         """Why it must run every time, if its result depends on more than the cache key can hold."""
         return None
 
-    def observed_as(self, step: Any) -> object | None:
+    def observed_as(self, step: StepT) -> object | None:
         """For a step whose reads are known only once it has run: what to remember them under."""
         return None
 
-    def prepare(self, step: Any, progress: Callable[[str], None]) -> object:
+    def prepare(self, step: StepT, progress: Callable[[str], None]) -> object:
         """Gets what it needs beside rows. A dry run tries this even where there are no rows to run on."""
         return None
 
-    def run(self, step: Any, job: Job) -> Mapping[str, Result]:
+    def run(self, step: StepT, job: Job) -> Mapping[str, Result]:
         """Every branch, each in a scratch file of its own. A `SavflowError` fails the node."""
         raise NotImplementedError
 
 
-def handler_for(step: Step) -> Handler | None:
-    module = HANDLERS.get(type(step).__name__)
+def handler_for(step: Step) -> Handler[Any] | None:
+    module = next(filter(None, (HANDLERS.get(base.__name__) for base in type(step).__mro__)), None)
     return import_module(f"savflow.engine.{module}").HANDLER if module else None

@@ -14,11 +14,14 @@ from savflow.steps.base import MAIN
 from savflow.steps.local_sql import LocalSql
 
 
-class LocalSqlHandler(Handler):
+class LocalSqlHandler(Handler[LocalSql]):
     def run(self, step: LocalSql, job: Job) -> Mapping[str, Result]:
-        from savflow.sql import sandbox
+        from savflow.sql import restrictions, sandbox, text  # a cached run does not load DuckDB
 
-        _require_single_query(step)
+        # The step may have come from the compiler's cache, so the rule is enforced again.
+        report = Report()
+        restrictions.parse_query(text.QueryText(step.query, report), step.references)
+        report.raise_errors()
         path = job.database.scratch()
         [(memory,)] = job.database.fetch("SELECT current_setting('memory_limit')")
         with closing(Database(job.database.folder, memory)) as database:
@@ -41,16 +44,6 @@ class LocalSqlHandler(Handler):
             except sandbox.QueryRejected as refusal:
                 raise failure("sql-failed", refusal.message, refusal.advice) from None
         return {MAIN: Result(path, found, count)}
-
-
-def _require_single_query(step: LocalSql) -> None:
-    """The step may have come from the compiler's cache, so the rule is enforced again."""
-    from savflow.sql.restrictions import parse_query
-    from savflow.sql.text import QueryText
-
-    report = Report()
-    parse_query(QueryText(step.query, report), step.references)
-    report.raise_errors()
 
 
 HANDLER = LocalSqlHandler()

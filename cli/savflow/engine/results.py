@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -77,8 +78,6 @@ def result_of_rows(
     database: Database, columns: Sequence[Column], types: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> Result:
     """Python's values as a result, given the DuckDB type of each column."""
-    import json
-
     lines, path = database.scratch(".jsonl"), database.scratch()
     with lines.open("w", encoding="utf-8", errors="replace") as file:
         for row in rows:

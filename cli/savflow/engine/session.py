@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -207,6 +208,4 @@ def _clear_abandoned(work: Path) -> None:
     with suppress(OSError):
         for entry in os.scandir(work):
             if time.time() - entry.stat().st_mtime > _ABANDONED:
-                import shutil
-
                 shutil.rmtree(entry.path)

@@ -14,7 +14,7 @@ from savflow.steps.base import MAIN
 from savflow.steps.source import Source
 
 
-class SourceHandler(Handler):
+class SourceHandler(Handler[Source]):
     def logic_key(self, step: Source, workflow: Workflow) -> object:
         return step.reading_key()
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from itertools import count
@@ -56,8 +57,6 @@ class Journal:
 
     def clear_staging(self) -> None:
         if os.path.lexists(self.staging_list):
-            import shutil
-
             for folder in json.loads(read_signed(self.staging_list, _PURPOSE) or "[]"):
                 shutil.rmtree(self.locate(folder), ignore_errors=True)
             self.staging_list.unlink()
@@ -201,8 +200,6 @@ def _link_or_copy(source: Path, to: Path) -> None:
     try:
         os.link(source, to, follow_symlinks=False)
     except (OSError, NotImplementedError):  # another drive, or one that has no hard links
-        import shutil
-
         shutil.copy2(source, to, follow_symlinks=False)
 
 

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict, cast
 
 from savflow.core.diagnostics import SavflowError
 from savflow.core.registry import Json
@@ -22,17 +22,38 @@ MANIFEST_FILE = "manifest.json"
 _WITHOUT_CHECKSUM = "0.1.0"
 
 
+class RunRecord(TypedDict, total=False):
+    """All of a manifest but its files. One that was read may lack any of it."""
+
+    workflow: str | None
+    ok: bool
+    interrupted: str
+    savflow: str
+    engine: str
+    environment: str
+    commit: str | None
+    modified: bool | None
+    as_of: str | None
+    parameters: dict[str, str]
+    inputs: list[dict[str, str]]
+    row_counts: dict[str, int]
+    scores: dict[str, Mapping[str, float]]
+    checks: list[dict[str, object]]
+    warnings: list[dict[str, str | None]]
+    unfinished: list[dict[str, str]]
+
+
 class ListedFile(NamedTuple):
     path: str  # from the output folder
     nodes: tuple[str, ...]
     sha256: str
     escaped: int = 0  # cells with a `'` in front, so that no spreadsheet evaluates them
     edited: bool = False  # by hand, since the run that wrote it
-    run: Json | None = None  # for a file that an earlier run wrote: that run's own record
+    run: RunRecord | None = None  # for a file that an earlier run wrote: that run's own record
 
 
 class Manifest(NamedTuple):
-    record: Json = {}  # noqa: RUF012  (what it says of its own run)
+    record: RunRecord = {}  # noqa: RUF012  (what it says of its own run)
     files: tuple[ListedFile, ...] = ()
     intact: bool = True  # False if the file is no manifest, or was edited
 
@@ -47,12 +68,12 @@ def read_manifest(folder: Path) -> Manifest:
         intact = checksum == _checksum(record) if checksum else record["savflow"] == _WITHOUT_CHECKSUM
         files = list(_listed(record.pop("outputs"), None, folder))
         for older in record.pop("older", ()):
-            files += _listed(older["files"], dict(older["run"]), folder)
+            files += _listed(older["files"], cast(RunRecord, dict(older["run"])), folder)
         return Manifest(record, tuple(files), intact)
     return Manifest(intact=False)
 
 
-def manifest_content(record: Json, files: Iterable[ListedFile]) -> bytes:
+def manifest_content(record: RunRecord, files: Iterable[ListedFile]) -> bytes:
     outputs: list[Json] = []
     older: dict[int, Json] = {}
     for file in files:
@@ -66,7 +87,7 @@ def manifest_content(record: Json, files: Iterable[ListedFile]) -> bytes:
     return json.dumps({**manifest, "checksum": _checksum(manifest)}, indent=2).encode() + b"\n"
 
 
-def _listed(entries: Iterable[Json], run: Json | None, folder: Path) -> Iterator[ListedFile]:
+def _listed(entries: Iterable[Json], run: RunRecord | None, folder: Path) -> Iterator[ListedFile]:
     for entry in entries:
         with suppress(SavflowError):  # a path that leads out of the folder names no file of it
             confined(folder, entry["path"])
@@ -74,7 +95,7 @@ def _listed(entries: Iterable[Json], run: Json | None, folder: Path) -> Iterator
             yield ListedFile(entry["path"], nodes, str(entry["sha256"]), escaped, "edited" in entry, run)
 
 
-def _checksum(manifest: Json) -> str:
+def _checksum(manifest: object) -> str:
     return sha256(json.dumps(manifest).encode()).hexdigest()[:16]
 
 

@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.columns import name_key
-from savflow.core.files import sha256_of
 from savflow.engine.execution import Execution
-from savflow.engine.results import Result
-from savflow.engine.session import Session, destination_of, rechecked_destination, rows_port
+from savflow.engine.session import destination_of, rows_port
 from savflow.engine.tasks import Port, Tasks, port_of
 from savflow.graph.model import Compiled, StepNode, Workflow
 from savflow.steps.base import MAIN
@@ -18,12 +16,18 @@ from savflow.steps.destination import PLAIN_CSV, Destination, FileOptions, Namin
 from savflow.steps.source import Source
 
 if TYPE_CHECKING:
-    from savflow.engine.writing.appending import Appender, AppendPlan
-    from savflow.engine.writing.pieces import Piece
+    from savflow.engine.writing.appending import AppendPlan
     from savflow.state.batches import AppendMemory
 
 # Gives the scratch file in which to write what will become a path.
 Scratch = Callable[[Path], Path]
+
+
+class WriteOptions(NamedTuple):
+    full: bool = False  # use nothing from earlier runs
+    force: bool = False  # replace files that savflow did not write, or that were edited since
+    append_again: bool = False  # add a batch to a file that already has it
+    already_appended: bool = False  # where that cannot be told, take it that the file has the batch
 
 
 class Folders(NamedTuple):
@@ -63,11 +67,6 @@ class RunArtifact:
     settings: object = None  # what decides its files, beside the rows
     appends = False
 
-    def stage(
-        self, results: Sequence[Result], session: Session, scratch: Scratch, appender: Callable[[], Appender]
-    ) -> Iterator[StagedFile]:
-        raise NotImplementedError
-
 
 class Output(RunArtifact):
     """One destination, or all those that are tabs of one workbook."""
@@ -95,55 +94,11 @@ class Output(RunArtifact):
         output.appends = self.appends  # the rows that were added to the other tabs must stay
         return output
 
-    def stage(
-        self, results: Sequence[Result], session: Session, scratch: Scratch, appender: Callable[[], Appender]
-    ) -> Iterator[StagedFile]:
-        from savflow.engine.writing.files import pieces_by_file, write_file
-
-        items = [
-            (rechecked_destination(step_node, result, self.workflow), result.table())
-            for (step_node, _), result in zip(self.members, results, strict=True)
-        ]
-        files = {self.folder / pieces[0].path: pieces for pieces in pieces_by_file(items, session.database)}
-        if self.appends:
-            yield from self._append(files, session, scratch, appender())
-            return
-        for path, pieces in files.items():
-            staged = scratch(path)
-            escaped = write_file(pieces, session.database, None, staged)
-            yield StagedFile(path, staged, sha256_of(staged), escaped)
-
-    def _append(
-        self, files: Mapping[Path, Sequence[Piece]], session: Session, scratch: Scratch, appender: Appender
-    ) -> Iterator[StagedFile]:
-        from savflow.engine.writing.appending import memory_after
-        from savflow.engine.writing.files import write_file
-
-        for path, pieces in files.items():
-            staged = scratch(path)
-            plan = appender.plan(pieces, path)
-            if plan.pieces:
-                memory = memory_after(
-                    plan, staged, write_file(plan.pieces, session.database, plan.earlier, staged)
-                )
-                yield StagedFile(path, staged, sha256_of(staged), memory.escaped, plan, memory)
-            else:
-                yield StagedFile(
-                    path, None, session.cache.digest(path), plan.memory.escaped, plan, plan.memory
-                )
-
 
 class Intermediate(RunArtifact):
     def __init__(self, node: str, reference: str, port: Port, folder: Path) -> None:
         self.nodes, self.ports = [node], [port]
         self.folder, self.place = folder, folder / f"{reference}.parquet"
-
-    def stage(
-        self, results: Sequence[Result], session: Session, scratch: Scratch, appender: Callable[[], Appender]
-    ) -> Iterator[StagedFile]:
-        staged = scratch(self.place)
-        results[0].export(session.connection, staged)
-        yield StagedFile(self.place, staged, sha256_of(staged))
 
 
 class Upload(RunArtifact):
@@ -155,17 +110,6 @@ class Upload(RunArtifact):
         self.nodes, self.ports, self.settings = [node], [port], layout
         self.folder, self.place = folder, folder / name
         self.step = Destination(name, Naming(name), layout=layout, escape_formulas=False)
-
-    def stage(
-        self, results: Sequence[Result], session: Session, scratch: Scratch, appender: Callable[[], Appender]
-    ) -> Iterator[StagedFile]:
-        from savflow.engine.writing.files import pieces_by_file, write_file
-
-        [pieces] = pieces_by_file([(self.step, results[0].table())], session.database)
-        path = self.folder / pieces[0].path
-        staged = scratch(path)
-        write_file(pieces, session.database, None, staged, for_savant=True)
-        yield StagedFile(path, staged, sha256_of(staged))
 
 
 def all_outputs(workflow: Workflow, folder: Path) -> list[Output]:

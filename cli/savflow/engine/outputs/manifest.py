@@ -5,17 +5,17 @@ from __future__ import annotations
 import subprocess
 from pathlib import Path
 
-from savflow.core.registry import Json
 from savflow.core.version import VERSION
 from savflow.engine.execution import Execution
 from savflow.engine.reports import RunReport
 from savflow.engine.run_scope import RunScope
 from savflow.engine.session import Session
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, join_reference
+from savflow.state.manifest import RunRecord
 from savflow.state.paths import GIT
 
 
-def run_record(scope: RunScope, execution: Execution, report: RunReport, session: Session) -> Json:
+def run_record(scope: RunScope, execution: Execution, report: RunReport, session: Session) -> RunRecord:
     """All of the manifest but its files."""
     settings = scope.tasks.workflow.settings
     commit, modified = _git_state(session.root)

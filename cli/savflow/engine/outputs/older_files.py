@@ -12,7 +12,7 @@ from savflow.engine.outputs.output_set import OverwriteGuard
 from savflow.engine.outputs.writer import file_pattern
 from savflow.graph.model import Workflow, split_reference
 from savflow.state.batches import memory_path, read_memory
-from savflow.state.manifest import ListedFile, Manifest
+from savflow.state.manifest import ListedFile, Manifest, RunRecord
 from savflow.state.run_state import RunState
 
 
@@ -57,9 +57,8 @@ class OlderFiles:
 
     def _outputs(self, appending: Collection[Output]) -> dict[Path, ListedFile]:
         """Those that the last manifest lists, and any that outlived their manifest."""
-        folder, no_record = self._folders.outputs, dict[str, object]()
-        # Only the latest run says whether the folder is `ok`.
-        last_run = {key: value for key, value in self._last.record.items() if key != "ok"}
+        folder, no_record, last_run = self._folders.outputs, RunRecord(), self._last.record.copy()
+        last_run.pop("ok", None)  # only the latest run says whether the folder is `ok`
         files = {
             folder / file.path: file._replace(run=last_run if file.run is None else file.run)
             for file in self._last.files

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Literal
 
 from savflow.core.diagnostics import Diagnostic, SavflowError
-from savflow.core.registry import Json
 from savflow.engine.execution import Execution
 from savflow.engine.outputs.artifacts import Folders, Output, RunArtifact, StagedFile, Upload, all_outputs
 from savflow.engine.outputs.inputs import ProjectInputs
@@ -19,7 +18,7 @@ from savflow.engine.reports import NodeRun, OutputFile, RunReport
 from savflow.engine.session import Session
 from savflow.engine.tasks import Port, Tasks, on_node
 from savflow.state.journal import Transaction
-from savflow.state.manifest import MANIFEST_FILE, ListedFile, manifest_content, read_manifest
+from savflow.state.manifest import MANIFEST_FILE, ListedFile, RunRecord, manifest_content, read_manifest
 from savflow.state.run_state import RunState
 
 
@@ -87,7 +86,9 @@ class Publisher:
                 self._hold(artifact, _held_by(found))
         return found
 
-    def commit(self, report: RunReport, record: Json, execution: Execution, is_partial: bool) -> RunReport:
+    def commit(
+        self, report: RunReport, record: RunRecord, execution: Execution, is_partial: bool
+    ) -> RunReport:
         """Gives the report with the files in it. `record` is what the manifest says of the run."""
         if self._refused:
             return report
@@ -169,7 +170,7 @@ class Publisher:
         return OlderFiles(self._guard, self._tasks.workflow, self._state, self._last).sort_out(outcome)
 
     def _last_manifest_stands(
-        self, record: Json, listed: Sequence[ListedFile], older: Sequence[ListedFile]
+        self, record: RunRecord, listed: Sequence[ListedFile], older: Sequence[ListedFile]
     ) -> bool:
         """A run of some nodes that only confirms part of the last run leaves its manifest as it is."""
         last, path = self._last.record, self._folders.outputs / MANIFEST_FILE

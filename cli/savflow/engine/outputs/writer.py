@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import glob
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, failure
 from savflow.core.version import code_fingerprint
 from savflow.engine.backend import QueryError, duckdb_errors
 from savflow.engine.execution import Execution
 from savflow.engine.outputs.artifacts import Output, RunArtifact, Scratch, StagedFile
+from savflow.engine.outputs.artifacts import WriteOptions as WriteOptions
 from savflow.engine.reports import OutputFile
 from savflow.engine.session import Session
 from savflow.engine.tasks import Tasks, fingerprint
@@ -23,16 +22,6 @@ from savflow.state.kept_copies import appended_copy, lost_appended_files
 from savflow.state.manifest import Manifest
 from savflow.state.paths import shown_name
 from savflow.state.run_state import OutputState, RunState
-
-if TYPE_CHECKING:
-    from savflow.engine.writing.appending import Appender
-
-
-class WriteOptions(NamedTuple):
-    full: bool = False  # use nothing from earlier runs
-    force: bool = False  # replace files that savflow did not write, or that were edited since
-    append_again: bool = False  # add a batch to a file that already has it
-    already_appended: bool = False  # where that cannot be told, take it that the file has the batch
 
 
 class OutputWriter:
@@ -71,13 +60,15 @@ class OutputWriter:
         return record is not None and is_same and self._session.cache.is_current(record["clock"])
 
     def stage(self, artifact: RunArtifact, execution: Execution, scratch: Scratch) -> list[StagedFile]:
+        # Here, so that a run with nothing to write does not load the writers.
+        from savflow.engine.outputs.staging import Stager
+
+        stager = Stager(self._session, self._tasks, self._last, self._options)
         self._session.progress(f"writing {artifact.place.name}")
         results = [execution.results[port] for port in artifact.ports]
         try:
             with duckdb_errors():
-                return list(
-                    artifact.stage(results, self._session, scratch, lambda: self._appender(artifact.folder))
-                )
+                return list(stager.stage(artifact, results, scratch))
         except QueryError as error:
             raise error.of(f"`{artifact.place.name}` could not be written") from None
         except OSError as error:
@@ -151,21 +142,6 @@ class OutputWriter:
                     found.append(Diagnostic("warning", "append-restored", message, help, output.nodes[0]))
                 transaction.commit()
         return found
-
-    def _appender(self, folder: Path) -> Appender:
-        from savflow.engine.writing.appending import Appender, AppendOptions, EarlierRun
-
-        settings, earlier_runs = self._tasks.workflow.settings, {}
-        inputs = {file.sha256 for files in self._tasks.files.values() for file in files}
-        for file in self._last.files:
-            run = self._last.record if file.run is None else file.run
-            with suppress(KeyError, TypeError, ValueError):  # the manifest has no such record
-                had_same_inputs = bool(inputs) and inputs <= {entry["sha256"] for entry in run["inputs"]}
-                earlier_runs[folder / file.path] = EarlierRun(dict(run["parameters"]), had_same_inputs)
-        defaults = settings.spec.get("parameters", {})
-        again, already = self._options.append_again, self._options.already_appended
-        options = AppendOptions(settings.parameters, defaults, earlier_runs, again, already)
-        return Appender(self._session.database, self._digest, options)
 
     def _record(self, artifact: RunArtifact) -> OutputState | None:
         return self._state.outputs.get(self._name(artifact.place))

@@ -14,6 +14,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, NamedTuple
+from urllib.parse import quote, quote_plus
 
 from savflow import runtime
 from savflow.engine.python.recorder import Recorder
@@ -130,8 +131,6 @@ def _hidden(text: str, secrets: Collection[str]) -> str:
     """Also as a secret reads inside a `repr`, JSON or a URL, and line by line."""
     if not secrets:
         return text
-    from urllib.parse import quote, quote_plus
-
     forms = {
         form.strip()
         for secret in secrets

@@ -7,12 +7,13 @@ from collections.abc import Mapping
 from savflow.engine.handlers import Job
 from savflow.engine.python.programs import ProgramHandler
 from savflow.engine.results import Result
+from savflow.state.paths import confined
 from savflow.steps.programs import ARTIFACTS, CustomNode
 
 _SHARED_FOLDER = "target/shared"
 
 
-class CustomHandler(ProgramHandler):
+class CustomHandler(ProgramHandler[CustomNode]):
     runner = "savflow.flowfile.runner"
 
     def run(self, step: CustomNode, job: Job) -> Mapping[str, Result]:
@@ -24,7 +25,7 @@ class CustomHandler(ProgramHandler):
             "secrets": step.program.secrets,
             "inherited": [str(result.path) for result in job.inputs[step.tables :]],
             "artifacts": str(artifacts),
-            "shared": str(job.database.scratch("") if job.dry_run else job.root / _SHARED_FOLDER),
+            "shared": str(job.database.scratch("") if job.dry_run else confined(job.root, _SHARED_FOLDER)),
         }
         outputs = {branch: step.outputs[name] for branch, name in step.branches.items()}
         results = self.execute(step, job, details, job.inputs[: step.tables], outputs)

@@ -11,6 +11,8 @@ from collections.abc import Callable, Sequence
 from hashlib import sha256
 from pathlib import Path
 
+from filelock import FileLock
+
 from savflow.core.diagnostics import failure, listed
 
 _MOST_LINES = 12
@@ -28,8 +30,6 @@ def interpreter_with(
     finished = folder / "savflow-dependencies.txt"
     if finished.exists() and interpreter.exists():
         return interpreter
-
-    from filelock import FileLock
 
     progress(f"installing {listed(wanted)}")
     parent.mkdir(parents=True, exist_ok=True)

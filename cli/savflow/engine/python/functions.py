@@ -11,7 +11,7 @@ from savflow.steps.base import MAIN
 from savflow.steps.programs import PythonFunction
 
 
-class PythonHandler(ProgramHandler):
+class PythonHandler(ProgramHandler[PythonFunction]):
     runner = "savflow.runtime.function"
 
     def run(self, step: PythonFunction, job: Job) -> Mapping[str, Result]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from savflow.compiler.loop import place
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Finding, Report, SavflowError
 from savflow.engine.handlers import Job, Skipped
@@ -13,12 +14,10 @@ from savflow.engine.results import Result
 from savflow.steps.model import ERRORS, Model
 
 
-class ModelHandler(ProgramHandler):
+class ModelHandler(ProgramHandler[Model]):
     runner = "savflow.runtime.model"
 
     def run(self, step: Model, job: Job) -> Mapping[str, Result]:
-        from savflow.compiler.loop import place
-
         stored = (it._replace(type="string") if it.type == "unknown" else it for it in job.inputs[0].columns)
         _, schemas = step.check([Schema(stored)], Report())
         details = {key: value for key, value in vars(step).items() if key != "program"}

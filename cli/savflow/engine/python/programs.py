@@ -6,8 +6,9 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from glob import glob
+from importlib.util import decode_source
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 from savflow.core.columns import Column, DataType
 from savflow.core.diagnostics import Diagnostic, SavflowError
@@ -22,9 +23,10 @@ if TYPE_CHECKING:
     from savflow.runtime.protocol import Input, NodeProblem, Request
 
 SAMPLE_ROWS = 1000
+ProgramT = TypeVar("ProgramT", bound=ProgramStep)
 
 
-class ProgramHandler(Handler):
+class ProgramHandler(Handler[ProgramT]):
     runner: ClassVar[str]  # the module that the process runs
 
     def logic_key(self, step: ProgramStep, workflow: Workflow) -> object:
@@ -55,8 +57,6 @@ class ProgramHandler(Handler):
         inputs: Sequence[Result],
         outputs: Mapping[str, Declared],
     ) -> dict[str, Result]:
-        from importlib.util import decode_source
-
         from savflow.engine.python.child import run_child
         from savflow.engine.python.recorder import Recorder
 
@@ -86,7 +86,7 @@ class ProgramHandler(Handler):
         job.progress(f"running {job.node.node.id}")
         reply, printed = run_child(interpreter, request, job.root, program.timeout, secrets, recorder)
         if "error" in reply:
-            raise SavflowError(_placed(reply["error"], request, job, printed))
+            raise SavflowError(_diagnostic_of(reply["error"], request, job, printed))
         if recorder:
             job.reads.append(recorder.finish(reply["observed"], secrets, trusted=bool(program.cache)))
         job.notes.extend(printed)
@@ -122,7 +122,7 @@ def _handed_over(inputs: Sequence[Result], job: Job) -> list[Input]:
     return handed
 
 
-def _placed(problem: NodeProblem, request: Request, job: Job, printed: Sequence[str]) -> Diagnostic:
+def _diagnostic_of(problem: NodeProblem, request: Request, job: Job, printed: Sequence[str]) -> Diagnostic:
     """The problem at the user's own line, with the calls that led there and what the node printed."""
     node = job.node.node
     help = [problem["help"]] if problem["help"] else []
