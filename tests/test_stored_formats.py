@@ -1,0 +1,84 @@
+"""What users stored with an earlier release still opens. The fixture's README says how it was made."""
+
+import json
+import shutil
+
+import pytest
+
+from support import REPOSITORY, Folder
+
+RELEASE = REPOSITORY / "tests/fixtures/release-0.1.0"
+EXPORT = RELEASE / "export.json"
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return Folder(shutil.copytree(RELEASE / "project", tmp_path / "project"))
+
+
+def positions(workflow):
+    return sorted((node["name"], node["position"]["x"], node["position"]["y"]) for node in workflow["nodes"])
+
+
+def slips(project, node):
+    return [row["Slip"] for row in project.rows(node)]
+
+
+def test_every_step_keeps_its_id_and_position(stored):
+    canvas = json.loads(stored.read("seeknal/canvas.json"))
+    steps = {key.removeprefix("step "): step for key, step in canvas.items() if key != "version"}
+    generating = {key.partition("/")[0] for key in steps if "/" in key}
+    assert generating >= {"transform.best", "rule.slips", "reconcile.bank", "metric.per_slip"}
+
+    built = stored.built()
+
+    assert {node["id"]: node["position"] for node in built["nodes"]} == {
+        step["id"]: {"x": step["x"], "y": step["y"]} for step in steps.values()
+    }
+    assert positions(built) == positions(json.loads(EXPORT.read_bytes()))
+
+
+def test_the_build_has_the_tag_that_its_exports_have(stored):
+    assert stored.built()["tags"] == json.loads(EXPORT.read_bytes())["tags"]
+
+
+def test_the_snapshots_are_listed_compared_and_restored(stored):
+    history = stored("history", "--format", "json").json
+    assert history["diagnostics"] == []
+    actions = [each["action"] for each in history["snapshots"]]
+    assert actions == ["build", "apply", "build", "apply", "before-apply", "import"]
+    assert stored("diff", "built", "--format", "json").json["changes"] == []
+
+    stored("restore", history["snapshots"][-1]["id"])
+    assert not (stored.root / "seeknal/reconciles/bank.yml").exists()
+    stored("restore", history["snapshots"][0]["id"])
+    assert Folder(stored.root / "seeknal").contents() == Folder(RELEASE / "project/seeknal").contents()
+    assert slips(stored, "reconcile.bank") == [1, 2]
+
+
+def test_the_waiting_draft_is_applied(stored):
+    stored("apply", "--yes")
+    assert stored.rows("sample.largest") == [
+        {"Slip": 1, "Stall": "Cheese", "Day": "2025-05-03", "Amount": 120.5}
+    ]
+
+
+def test_the_case_passes_and_still_catches_a_change(stored):
+    assert "1 case: 1 passed." in stored("test").out
+    stored.node("filter.real_sales", "input: source.takings\nwhere: Amount > 100")
+    stored("test", code=1)
+
+
+def test_an_export_of_its_build_merges_to_exactly_the_canvas_edit(stored):
+    before, draft = stored.contents(), ".seeknal/drafts/draft_filter_real_sales.yml"
+    node = stored.read("seeknal/filters/real_sales.yml")
+
+    merged = stored("import", EXPORT, "--format", "json").json
+
+    assert (merged["drafts"], merged["diagnostics"]) == ([draft], [])
+    changed = {path for path, content in stored.contents().items() if before.get(path) != content}
+    assert {path for path in changed if not path.startswith((".seeknal/state/", "target/"))} == {draft}
+    stored("apply", draft, "--yes")
+    assert stored.read("seeknal/filters/real_sales.yml") == node.replace("Amount > 0", "Amount > 20")
+    assert slips(stored, "filter.real_sales") == [1, 2]
+    assert positions(stored.built()) == positions(json.loads(EXPORT.read_bytes()))
