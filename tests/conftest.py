@@ -3,7 +3,18 @@ from importlib.util import find_spec
 
 import pytest
 
+from cases import workflow_files
 from support import Folder
+
+
+def pytest_addoption(parser):
+    parser.addoption("--record", action="store_true", help="write the expected files of the cases anew")
+
+
+def pytest_generate_tests(metafunc):
+    # pytest would skip such a test, and a skip is easy to miss.
+    for mark in metafunc.definition.iter_markers("parametrize"):
+        assert mark.args[1], f"{metafunc.definition.nodeid} has no values for {mark.args[0]}"
 
 
 @pytest.fixture(autouse=True)
@@ -34,6 +45,17 @@ def project(tmp_path):
 def engine(request):
     """Runs a test once on each engine: pass it on as `--engine`."""
     return request.param
+
+
+@pytest.fixture(params=["ours", "savants"])
+def workflows(request):
+    """Runs a test on our own workflow files, and again on Savant's where `../shared` has them."""
+    return workflow_files(request.param)
+
+
+@pytest.fixture
+def recording(request):
+    return request.config.getoption("--record")
 
 
 @pytest.hookimpl(tryfirst=True)

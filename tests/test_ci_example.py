@@ -33,3 +33,19 @@ def test_the_example_describes_only_the_pull_requests_own_change(tmp_path):
     assert "`sample.mine_too`" in described
     assert "someone_elses" not in described
     assert describe["run"].partition(" >>")[0] in (REPOSITORY / "docs/ci.md").read_text()
+
+
+def test_the_commands_of_the_actions_example_and_the_hooks_work(tmp_path):
+    repository = Folder(tmp_path)
+    repository.write("README.md", "Workflows")
+    repository.commit()
+    repository("init", "sales", "--template", "sales")
+    repository.commit()
+    steps = YAML().load(REPOSITORY / "docs/examples/github-actions.yml")["jobs"]["savflow"]["steps"]
+    lines = [step.get("run", "") for step in steps]
+    lines += [hook["entry"] for hook in YAML().load(REPOSITORY / ".pre-commit-hooks.yaml")]
+    commands = [shlex.split(line.partition(">>")[0].replace("$BASE", "HEAD~")) for line in lines]
+    shown = {words[1]: repository(*words[1:]).out for words in commands if words[:1] == ["savflow"]}
+    assert shown.keys() == {"check", "test", "diff"}
+    assert "`destination.report` added" in shown["diff"]
+    assert 'tests="1"' in repository.read("savflow-tests.xml")

@@ -20,4 +20,4 @@ def test_a_frame_or_heading_whose_config_is_no_object_still_builds(project, node
     project("import", "export.json", "again")
     project("-C", "again", "build")
     built = json.loads(project.read("again/target/dev/workflow.json"))
-    assert all(isinstance(node["config"], dict) for node in built["nodes"])
+    assert {type(node["config"]) for node in built["nodes"]} == {dict}

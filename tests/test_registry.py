@@ -8,9 +8,9 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from savflow.core import registry
-from support import REPOSITORY
+from support import REPOSITORY, files_in
 
-SOURCES = [ast.parse(file.read_text(encoding="utf-8")) for file in (REPOSITORY / "cli").rglob("*.py")]
+SOURCES = [ast.parse(file.read_text(encoding="utf-8")) for file in files_in(REPOSITORY, "cli/**/*.py")]
 REPORTERS = {"error", "warning", "failure", "warn_if", "Diagnostic", "Finding"}
 
 
@@ -38,11 +38,12 @@ def test_every_code_that_is_reported_is_explained():
             and " " not in code[0].value
         ):
             used.add(code[0].value)
+    assert used
     assert used - registry.diagnostic_codes().keys() == set()
 
 
 def test_every_code_is_explained_once_and_is_in_use():
-    files = (REPOSITORY / "registry/codes").iterdir()
+    files = files_in(REPOSITORY, "registry/codes/*")
     explained = Counter(code for file in files for code in json.loads(file.read_text(encoding="utf-8")))
     texts = {node.value for source in SOURCES for node in ast.walk(source) if isinstance(node, ast.Constant)}
     assert [code for code, count in explained.items() if count > 1 or code not in texts] == []

@@ -5,11 +5,12 @@ import re
 import shlex
 import shutil
 import socket
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from support import Folder, savflow
+from support import Folder, files_in, savflow
 
 AWKWARD = (
     "=-a'b\"c`d\\ ../x </script><script>x</script> **m** %s {} $name \x1b[31m\x00\x9b\u202e\u200f\r\n# z"
@@ -100,9 +101,8 @@ def test_a_project_saved_on_windows_and_moved_gives_the_same_bytes(sales, tmp_pa
 def test_no_damage_under_target_changes_a_result(sales):
     expected = products(sales)
     for damage in (lambda old: old[: len(old) // 2], lambda old: bytes(len(old)), bytes.swapcase):
-        for path, content in sales.contents().items():
-            if path.startswith("target/"):
-                sales.write(path, damage(content))
+        for file in filter(Path.is_file, files_in(sales.root, "target/**/*")):
+            file.write_bytes(damage(file.read_bytes()))
         assert products(sales) == expected
 
 

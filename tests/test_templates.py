@@ -23,3 +23,11 @@ def test_a_month_with_no_returns_is_reported(tmp_path):
     project.write("data/empty.csv", "Order ID,Reason\n")
     project("run", "--source", "returns=data/empty.csv")
     assert "EAST" in project.read("target/dev/outputs/report.csv")
+
+
+@pytest.mark.parametrize("template", ["sales", "probe"])
+def test_a_template_builds_and_passes_its_case(template, tmp_path):
+    project = Folder(tmp_path)
+    project("init", "--template", template)
+    project("build")
+    project("test")

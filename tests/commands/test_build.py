@@ -4,10 +4,11 @@ import random
 import pytest
 
 from canvas_rules import ERRORS, NEVER, broken_rules
+from cases import read_workflow
 from savflow.api import Project
 from savflow.savant.descriptions import own_words
 from savflow.savant.writer import build_tag, find_build_tag, write_workflow
-from support import Folder, savflow, shared
+from support import Folder, files_in, savflow
 
 BOUND = (
     "name: Sales\nenvironments:\n  dev: {bindings: {source.orders: abcdefghij, source.returns: klmnopqrst}}\n"
@@ -217,7 +218,7 @@ def test_a_long_lived_project_builds_what_a_fresh_one_does(sales):
 def test_build_import_build_gives_the_same_bytes(sales, tmp_path, groups):
     sales.write("savflow.yml", f"{BOUND}groups: {json.dumps(groups)}")
     sales.node("destination.orders", "input: filter.large.false\nfile: orders.csv")
-    for place, file in enumerate(sorted(sales.root.glob("seeknal/*/*.yml")) if groups else ()):
+    for place, file in enumerate(files_in(sales.root, "seeknal/*/*.yml") if groups else ()):
         file.write_text(f"{file.read_text()}group: {list(groups)[place % len(groups)]}\n")
     assert not broken_rules(sales.built()).keys() & ERRORS
     savflow("import", sales.root / WORKFLOW, "again", cwd=tmp_path)
@@ -226,7 +227,7 @@ def test_build_import_build_gives_the_same_bytes(sales, tmp_path, groups):
     assert again.read(WORKFLOW) == sales.read(WORKFLOW)
 
 
-def test_imported_workflows_keep_their_canvas_and_lay_out_cleanly_without_it(tmp_path):
+def test_imported_workflows_keep_their_canvas_and_lay_out_cleanly_without_it(workflows, tmp_path):
     def canvas(document):
         return {
             node["id"]: (node["name"], node["position"], node["canvasConfig"])
@@ -234,10 +235,10 @@ def test_imported_workflows_keep_their_canvas_and_lay_out_cleanly_without_it(tmp
             for node in document["nodes"]
         }
 
-    for file in sorted(shared("savant/reference").glob("*.json")):
+    for file in workflows:
         savflow("import", file, file.stem, cwd=tmp_path)
         imported = Folder(tmp_path / file.stem)
-        assert canvas(imported.built()) == canvas(json.loads(file.read_bytes())), file.name
+        assert canvas(imported.built()) == canvas(read_workflow(file)), file.name
         (imported.root / "seeknal/canvas.json").unlink()
         broken = broken_rules(imported.built()).keys()
         assert not broken & {*NEVER, "through-step", "through-group", "input-order", "edge-bend"}, file.name

@@ -1,9 +1,8 @@
-import json
-
 import pytest
 
+from cases import read_workflow
 from savant_files import Flow, sales
-from support import Folder, savflow, shared
+from support import Folder, files_in, savflow
 
 
 @pytest.fixture
@@ -37,7 +36,7 @@ def edit(project, path, old, new):
 
 def test_line_endings_are_no_change(flow):
     flow("run")
-    for file in flow.root.rglob("*.yml"):
+    for file in files_in(flow.root, "**/*.yml"):
         file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
     assert "No changes" in flow("diff", "--exit-code").out
 
@@ -203,9 +202,9 @@ def test_a_savant_file_with_new_ids_differs_only_where_it_was_edited(tmp_path):
     assert changed(original, export) == changed(export, cwd=tmp_path / "project") == wanted
 
 
-def test_every_reference_workflow_is_the_same_as_itself_with_new_ids(tmp_path):
-    for path in sorted(shared("savant/reference").glob("*.json")):
-        export = Flow(json.loads(path.read_bytes())).renewed().save(tmp_path / path.name)
+def test_a_workflow_is_the_same_as_itself_with_new_ids(workflows, tmp_path):
+    for path in workflows:
+        export = Flow(read_workflow(path)).renewed().save(tmp_path / path.name)
         savflow("import", path, path.stem, cwd=tmp_path)
         savflow("diff", path, export, "--exit-code", cwd=tmp_path)
         savflow("diff", export, "--exit-code", cwd=tmp_path / path.stem)

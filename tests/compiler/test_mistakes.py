@@ -4,6 +4,8 @@ import random
 
 import pytest
 
+from support import files_in
+
 
 @pytest.fixture
 def orders(project):
@@ -159,7 +161,7 @@ def test_a_damaged_compiler_cache_changes_nothing(orders):
 def test_no_damage_to_a_project_file_gives_an_internal_error(project):
     project("init", "sample")
     root = project.root / "sample"
-    files = sorted([root / "savflow.yml", *root.glob("seeknal/*/*.yml")])
+    files = sorted([root / "savflow.yml", *files_in(root, "seeknal/*/*.yml")])
     generator = random.Random(1)
     pieces = [*"{}[]:,-#&*!|>'\"`@\n\t ", "null", "~", ": ", "- ", "\n  ", "0123", "é", "\0", ""]
     codes = set()

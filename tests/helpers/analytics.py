@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support import Folder
+from support import Folder, files_in
 
 
 def close(rows):
@@ -34,14 +34,14 @@ def rows_through_savant(project, reference, *options):
 
 
 def delivered_by_import(project, destination, *options):
-    sources = [file.stem for file in (project.root / "seeknal/sources").iterdir()]
+    sources = [file.stem for file in files_in(project.root, "seeknal/sources/*")]
     for name in sources:
         project("bind", f"source.{name}", f"dataset{name}")
     built = project.root / project("build", "--strict", "--format", "json").json["path"]
     assert project("check", built, "--strict", "--format", "json", code=None).json["diagnostics"] == []
     copy = Folder(project.root.parent / "imported")
     project("import", built, copy.root)
-    for file in (copy.root / "seeknal/sources").iterdir():
+    for file in files_in(copy.root, "seeknal/sources/*"):
         path = json.dumps(str(project.root / f"data/{file.stem}.csv"))
         file.write_text(f"{file.read_text(encoding='utf-8')}path: {path}\n", encoding="utf-8")
     return copy.rows(f"destination.{destination}", *options)

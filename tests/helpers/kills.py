@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from support import Folder
+from support import Folder, files_in
 
 # Forks for each write that the command makes, and kills the fork there, so that Python starts only once.
 KILL_AT_EACH_WRITE = """
@@ -38,7 +38,7 @@ def killed_copies(project, command, writes):
     """A copy of the project after the whole command, and one after SIGKILL at each of its writes."""
     script = [sys.executable, "-c", KILL_AT_EACH_WRITE, " ".join(writes), project.root, *command]
     subprocess.run(script, check=True, capture_output=True)
-    killed = project.root.parent.glob(f"{project.root.name}-killed-*")
+    killed = files_in(project.root.parent, f"{project.root.name}-killed-*")
     in_order = sorted(killed, key=lambda folder: int(folder.name.rpartition("-")[2]))
     return Folder(project.root.with_name(f"{project.root.name}-whole")), list(map(Folder, in_order))
 

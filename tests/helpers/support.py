@@ -26,6 +26,13 @@ def shared(path):
     return found
 
 
+def files_in(folder, pattern):
+    """The matching paths, sorted. Fails if there are none, so that no test passes by looping over nothing."""
+    found = sorted(folder.glob(pattern))
+    assert found, f"nothing in {folder} matches {pattern}"
+    return found
+
+
 class Result(NamedTuple):
     code: int
     out: str

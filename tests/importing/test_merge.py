@@ -1,12 +1,12 @@
 """`import` inside a project brings canvas edits home as drafts."""
 
-import json
 import shutil
 
 import pytest
 
+from cases import read_workflow, workflow_files
 from savant_files import Flow, aggregate, condition, edits, formula, summary
-from support import Folder, savflow, shared
+from support import Folder, savflow
 
 SETTINGS = """
 name: Regional sales  # as the team calls it
@@ -314,17 +314,29 @@ def test_a_waiting_draft_is_never_overwritten(sales):
     }
 
 
-def test_a_reference_workflow_with_new_ids_differs_only_where_it_was_edited(tmp_path):
-    for path in sorted(shared("savant/reference").glob("*.json")):
+def test_an_imported_workflow_does_not_differ_from_its_export_with_new_ids(workflows, tmp_path):
+    for path in workflows:
         savflow("import", path, path.stem, cwd=tmp_path)
-        project, flow = Folder(tmp_path / path.stem), Flow(json.loads(path.read_text())).renewed()
+        project, flow = Folder(tmp_path / path.stem), Flow(read_workflow(path)).renewed()
         assert project("diff", flow.save(tmp_path / "export.json"), "--format", "json").json["changes"] == []
-    project = Folder(tmp_path / "invoice_po_match")
+
+
+@pytest.mark.parametrize(
+    ("origin", "name", "title", "number"),
+    [
+        ("ours", "formulas_and_totals", "Work out the fine", "0.25"),
+        ("savants", "invoice_po_match", "Calculate Price Variance", "0.01"),
+    ],
+)
+def test_an_export_with_new_ids_differs_only_where_it_was_edited(tmp_path, origin, name, title, number):
+    [path] = [file for file in workflow_files(origin) if file.stem == name]
+    savflow("import", path, name, cwd=tmp_path)
+    project, flow = Folder(tmp_path / name), Flow(read_workflow(path)).renewed()
     project.commit()
-    flow = Flow(json.loads(shared("savant/reference/invoice_po_match.json").read_text())).renewed()
-    status = flow["Calculate Price Variance"]["config"]["edits"][-1]
-    status["expression"] = status["expression"].replace("0.01", "0.05")
-    assert drafted(bring_home(project, flow, "--base", "HEAD")) == ["transform_calculate_price_variance.yml"]
+    changed = [each for each in flow[title]["config"]["edits"] if number in each["expression"]][-1]
+    changed["expression"] = changed["expression"].replace(number, "0.05")
+    draft = f"transform_{title.lower().replace(' ', '_')}.yml"
+    assert drafted(bring_home(project, flow, "--base", "HEAD")) == [draft]
 
 
 @pytest.mark.parametrize("mistake", ["input: source.absent\ngroup: prepare", "input: ["])

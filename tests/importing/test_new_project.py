@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from cases import workflow_files
 from savant_files import Flow, condition, edits, formula, sales, window, workbook
-from support import Folder, savflow, shared
+from support import Folder, savflow
 
 
 def imported(tmp_path, flow, name="made"):
@@ -40,7 +41,7 @@ def essentials(document):
 
 
 def test_every_reference_workflow_builds_back_as_it_was(tmp_path):
-    for path in sorted(shared("savant/reference").glob("*.json")):
+    for path in workflow_files("savants"):
         original = json.loads(path.read_text())
         project = imported(tmp_path, original, path.stem)
         assert not (project.root / "seeknal/raws").exists(), path.name

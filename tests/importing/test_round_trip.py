@@ -7,7 +7,7 @@ import pytest
 
 from savant_files import Flow, condition, formula
 from savflow.core.registry import kind_schema
-from support import Folder, savflow
+from support import Folder, files_in, savflow
 
 COLUMNS = "{Id: string, Parent: string, Région: string, Net Amount: number, Units: integer, Day: date}"
 SOURCES = [
@@ -152,7 +152,7 @@ def test_build_import_build_gives_the_same_bytes(tmp_path, seed):
     assert built[1] == built[0]
     raws = [sorted((side.root / "seeknal").glob("raws/*")) for side in (first, second)]
     assert len(raws[1]) == len(raws[0])
-    assert not any("savant:" in file.read_text() for file in second.root.glob("seeknal/destinations/*"))
+    assert not any("savant:" in file.read_text() for file in files_in(second.root, "seeknal/destinations/*"))
     assert first("import", tmp_path / "second.json", "--format", "json").json["drafts"] == []
 
 

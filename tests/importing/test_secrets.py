@@ -21,7 +21,7 @@ from secret_flows import (
     imported,
     request,
 )
-from support import Folder, savflow, shared
+from support import Folder, savflow
 
 BUILT = "target/dev/workflow.json"
 URL = "https://api.example.invalid/v1"
@@ -163,8 +163,8 @@ def test_ordinary_values_stay(tmp_path):
     assert "secret" not in said
 
 
-def test_the_reference_workflows_hold_no_secret(tmp_path):
-    for file in shared("savant/reference").glob("*.json"):
+def test_no_secret_is_found_in_workflows_that_have_none(workflows, tmp_path):
+    for file in workflows:
         result = Project.import_file(file, tmp_path / file.stem)
         assert not result.secrets
         assert "secret-in-file" not in [found.code for found in result.diagnostics]

@@ -1,71 +1,8 @@
-import random
-import statistics
-from datetime import date, timedelta
-
 import pytest
 
 from analytics import close, mistakes, rows_through_savant
+from features import COLUMNS, FEATURES, HEAD, features, seeded_sales
 from tables import nulls_first
-
-COLUMNS = {"Customer": "string", "Shop": "string", "Day": "date", "Applied": "date", "Amount": "number"}
-START = date(2025, 3, 1)
-FEATURES = """
-features:
-  - name: spend
-    column: Amount
-    basic: [sum, mean, min, max, count, std, count_distinct, median]
-    rolling: [{window: 7, aggs: [sum]}, {window: [1, 3], aggs: [avg]}]
-    ratio: [{numerator: 3, denominator: [3, 9], aggs: [sum]}]
-    since: [{condition: Amount > 5, aggs: [count, days]}]
-  - {name: visits, basic: [count]}
-"""
-HEAD = "input: source.sales\nid_col: Customer\nfeature_date_col: Day\n"
-
-
-def seeded_sales(seed, count=60):
-    pick = random.Random(seed).choice
-    days = [START + timedelta(number) for number in range(16)]
-    rows = [
-        (
-            pick(["a", "b", None]),
-            pick("xy"),
-            pick([*days, None]),
-            pick(days[8:14:5]),
-            pick([None, 0.1, 2.5, 7.0, -4.0]),
-        )
-        for _ in range(count)
-    ]
-    return [*rows, ("late", "x", days[15], days[8], 1.0)]
-
-
-def features(aged):
-    """Of rows as (days before the application date, amount)."""
-    aged = [(age, amount) for age, amount in aged if age >= 0]
-
-    def amounts(nearest=0, furthest=10**6):
-        return [amount for age, amount in aged if nearest <= age <= furthest and amount is not None]
-
-    def unless_few(function, values, least=1):
-        return function(values) if len(values) >= least else None
-
-    large = [age for age, amount in aged if (amount or 0) > 5]
-    below = sum(amounts(3, 9))
-    return {
-        "spend_sum": sum(amounts()),
-        "spend_mean": unless_few(statistics.mean, amounts()),
-        "spend_min": unless_few(min, amounts()),
-        "spend_max": unless_few(max, amounts()),
-        "spend_count": len(amounts()),
-        "spend_std": unless_few(statistics.stdev, amounts(), 2),
-        "spend_count_distinct": len(set(amounts())),
-        "spend_median": unless_few(statistics.median, amounts()),
-        "spend_sum_7d": sum(amounts(0, 6)),
-        "spend_avg_1_3": unless_few(statistics.mean, amounts(1, 3)),
-        "spend_sum_3d_over_3_9": sum(amounts(0, 2)) / below if below else None,
-        "spend_count_if": len(large),
-        "spend_days_since": unless_few(min, large),
-        "visits_count": len(aged),
-    }
 
 
 def distinct(keys):
@@ -130,51 +67,6 @@ def test_a_later_hour_of_the_application_day_is_too_late(project):
         "aggregation.n", f"{HEAD}application_date_col: Applied\nfeatures: [{{name: n, basic: [count]}}]"
     )
     assert [row["n_count"] for row in project.rows("aggregation.n")] == [2]
-
-
-def test_a_second_order_aggregation_reads_an_aggregation_and_gives_a_row_for_each_id(project, sales, engine):
-    first = "features: [{name: spend, column: Amount, basic: [sum]}]"
-    project.node("aggregation.spend", f"{HEAD}application_date_col: Applied\ngroup_by: [Shop]\n{first}")
-    project.node(
-        "second_order_aggregation.shops",
-        """
-        input: aggregation.spend
-        id_col: Shop
-        feature_date_col: Applied
-        application_date_col: Applied
-        features:
-          - {name: customer, column: spend_sum, basic: [max], rolling: [{window: [1, 7], aggs: [avg]}]}
-        """,
-    )
-    totals = {}
-    for customer, shop, day, applied, amount in sales:
-        if day and day <= applied:
-            totals[shop, applied, customer] = totals.get((shop, applied, customer), 0) + (amount or 0)
-    expected = close(
-        {
-            "Shop": shop,
-            "customer_max": max(total for key, total in totals.items() if key[0] == shop),
-            "customer_avg_1_7": statistics.mean(
-                t for key, t in totals.items() if key[:2] == (shop, date(2025, 3, 9))
-            ),
-        }
-        for shop in "xy"
-    )
-    assert project.rows("shops", "--engine", engine) == expected
-    assert project("ls", "shops", "--format", "json").json["nodes"][0]["inputs"] == ["aggregation.spend"]
-    if engine == "duckdb":
-        assert rows_through_savant(project, "second_order_aggregation.shops") == expected
-
-
-def test_a_second_order_aggregation_reads_nothing_past_the_day_of_the_run(project, sales):
-    project.node("second_order_aggregation.spend", HEAD + FEATURES)
-    today = date(2025, 3, 10)
-    expected = close(
-        {"Customer": customer}
-        | features([((today - r[2]).days, r[4]) for r in sales if r[0] == customer and r[2]])
-        for customer in (None, "a", "b")
-    )
-    assert project.rows("spend", "--as-of", today) == expected
 
 
 @pytest.mark.parametrize("kind", ["aggregation", "second_order_aggregation"])

@@ -144,8 +144,3 @@ def test_a_filter_needs_exactly_one_sound_condition(project, body):
 def test_a_rule_that_may_not_mean_what_it_says_is_a_warning(project, rule, other):
     keep(project, f"rules:\n  - {{column: Net, {other}}}\n  - {{column: {rule}}}")
     assert findings(project, "filter.kept", "warning") == [("doubtful-rule", 6)]
-
-
-def test_a_pdfilter_refuses_what_rules_cannot_say(project):
-    keep(project, "where: ABS(Net) > 1", kind="pdfilter")
-    assert ("not-pushable", 4) in findings(project, "pdfilter.kept")

@@ -1,70 +1,17 @@
 import csv
-import random
 from datetime import date, timedelta
 
 import pytest
 
 from analytics import close, mistakes, rows_through_savant, step_titles
+from metrics import COSTS, METRICS, SALES, query, with_books
 from runs import statuses
 from tables import nulls_first
-
-SALES_MODEL = """
-input: source.sales
-dimensions:
-  - Region
-  - {name: Day, time_granularity: month}
-  - {name: Size, expr: 'IF(Amount > 50, "large", "small")'}
-measures:
-  - {name: amount, agg: sum}
-  - {name: units, agg: sum, expr: Units}
-  - {name: rows, agg: count}
-  - {name: large, agg: count, filters: ['Size = "large"']}
-  - {name: regions, agg: count_distinct, expr: Region}
-"""
-RUNNING = "model: semantic_model.sales\ntype: cumulative\nmeasure: amount"
-PROFIT_AND_REVENUE = "type: derived\ninputs: [metric.profit, metric.revenue]"
-METRICS = {
-    "revenue": "model: semantic_model.sales\nmeasure: amount",
-    "price": "model: semantic_model.sales\ntype: ratio\nnumerator: amount\ndenominator: units",
-    "large_sales": "model: semantic_model.sales\nmeasure: large",
-    "reach": "model: semantic_model.sales\nmeasure: regions",
-    "running": RUNNING,
-    "ytd": f"{RUNNING}\ngrain_to_date: year\ndimensions: [Day]",
-    "cost": "model: semantic_model.costs\nmeasure: cost",
-    "profit": "type: derived\ninputs: [metric.revenue, metric.cost]\nexpr: revenue-(Cost)",
-    "margin": f"{PROFIT_AND_REVENUE}\nexpr: profit / revenue\ndimensions: [Region]",
-}
-_pick = random.Random(5).choice
-_DAYS = [date(2024, 11, 3) + timedelta(days) for days in range(0, 150, 4)]
-SALES = [
-    (
-        _pick(["North", "South", None]),
-        _pick([*_DAYS, None]),
-        _pick([None, 0.1, 19.99, 75.0]),
-        _pick([1, 2, 9]),
-    )
-    for _ in range(90)
-]
-COSTS = [("North", date(2025, 1, 5), 40.5), (None, date(2025, 1, 6), 7.0), ("West", date(2025, 6, 1), 3.0)]
 
 
 @pytest.fixture
 def books(project):
-    project.source(
-        "sales", {"Region": "string", "Day": "date", "Amount": "number", "Units": "integer"}, SALES
-    )
-    project.source("costs", {"Region": "string", "Day": "date", "Cost": "number"}, COSTS)
-    project.node("semantic_model.sales", SALES_MODEL)
-    costs = "input: source.costs\ndimensions: [Region, Day]\nmeasures: [{name: cost, agg: sum}]"
-    project.node("semantic_model.costs", costs)
-    for name, body in METRICS.items():
-        project.node(f"metric.{name}", body)
-    return project
-
-
-def query(project, metrics, dimensions="", *options):
-    asked = ("--metrics", metrics, "--dimensions", dimensions, "--format", "json", *options)
-    return project("query", *asked).json["rows"]
+    return with_books(project)
 
 
 def total(rows, index=2):
@@ -179,17 +126,6 @@ def test_metrics_that_feed_no_destination_are_not_built(books):
     assert "dead-end" not in books("build").text
 
 
-def test_a_change_to_a_model_reaches_its_metrics(books):
-    books.commit()
-    before = query(books, "profit")[0]["profit"]
-    books.node(
-        "semantic_model.costs",
-        "input: source.costs\ndimensions: [Region]\nmeasures: [{name: cost, agg: max}]",
-    )
-    assert "metric.margin" in books("diff", "--format", "json").json["affected"]
-    assert query(books, "profit")[0]["profit"] == pytest.approx(before + 10)
-
-
 def test_a_failed_rule_on_a_metric_holds_back_those_derived_from_it(books):
     books.node("rule.sane", "input: metric.revenue\nchecks: [{range: revenue, max: 1}]")
     books.node("destination.report", "input: metric.margin")
@@ -245,23 +181,6 @@ def test_a_mistake_in_a_metric_is_reported_once_at_its_own_line(books, body, cod
     books.node("metric.after", "type: derived\ninputs: [metric.odd]\nexpr: odd + 1")
     assert mistakes(books) == [(code, "metric.odd", line)]
     assert query(books, "cost") == [{"cost": 50.5}]
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "code", "line"),
-    [
-        ("- Region", "- Regin", "unknown-column", 5),
-        ("- Region", "- {name: Region, time_granularity: year}", "type-mismatch", 5),
-        ("- Region", "- {name: Region, expr: UPPER(Region)}", "column-exists", 5),
-        ("expr: Units", "expr: Region", "aggregate-type", 10),
-        ("rows, agg: count", "rows, agg: sum", "missing-key", 11),
-        ("name: rows", "name: Units", "column-exists", 11),
-    ],
-)
-def test_a_mistake_in_a_model_does_not_knock_on_to_its_metrics(books, old, new, code, line):
-    books.node("semantic_model.sales", SALES_MODEL.replace(old, new))
-    assert mistakes(books) == [(code, "semantic_model.sales", line)]
-    assert code in books("query", "--metrics", "margin", code=1).err
 
 
 def test_mv_renames_a_metric_in_the_formulas_that_read_it(project):

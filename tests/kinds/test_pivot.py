@@ -79,3 +79,23 @@ def test_dropping_a_column_that_this_months_data_does_not_make_is_a_warning(proj
     project.node("transform.tidy", "input: pivot.kinds\ndrop: [Refund, Fee]\norder: [Duty, Tax]")
     assert [list(row.items()) for row in project.rows("tidy")] == [[("Tax", 3), ("Id", 1)]]
     assert "no column `Refund`, `Duty`" in project("run").text
+
+
+def test_columns_that_only_the_data_decides_can_be_checked_and_measured(project):
+    cells = [("a", "x", 1), ("a", "y", 2), ("b", "x", 30)]
+    project.source("rows", {"Id": "string", "Key": "string", "Amount": "number"}, cells)
+    project.node("pivot.wide", "input: source.rows\nnames_from: Key\nvalues: SUM(Amount)")
+    checks = "[{range: x, max: 9}, {not_null: y}, {unique: Id}, {relationship: pivot.wide, on: [x]}]"
+    project.node("rule.ok", f"input: pivot.wide\nchecks: {checks}")
+    project.node("profile.wide", "input: pivot.wide\ncolumns: [Id, y]")
+    project.node(
+        "aggregation.ids", "input: pivot.wide\nid_col: Id\nfeatures: [{name: y, column: y, basic: [sum]}]"
+    )
+    project.node("semantic_model.wide", "input: pivot.wide\ndimensions: [y]\nmeasures: [{name: x, agg: sum}]")
+    project.node("metric.total", "model: semantic_model.wide\nmeasure: x\ndimensions: [y]")
+    assert [row["Problem"] for row in project.rows("rule.ok")] == ["above 9", "no value in y"]
+    assert {"column_name": "y", "metric": "null_count", "value": 1, "detail": None} in project.rows(
+        "profile.wide"
+    )
+    assert [row["y_sum"] for row in project.rows("aggregation.ids")] == [2, 0]
+    assert project.rows("metric.total") == [{"y": None, "total": 30}, {"y": 2, "total": 1}]

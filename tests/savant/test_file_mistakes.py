@@ -219,7 +219,9 @@ def test_what_is_no_workflow_is_refused_by_check_and_import(tmp_path, content, c
 
 def test_each_of_savants_faults_is_reported_and_each_control_passes(tmp_path):
     folder = shared("savant/faults")
-    for case in json.loads((folder / "cases.json").read_text()):
+    cases = json.loads((folder / "cases.json").read_text())
+    assert cases
+    for case in cases:
         found = savflow("check", folder / case["file"], "--format", "json", cwd=tmp_path, code=None).json
         wanted = ("error", "warning") if case["vendor"] == "warning" else ("error",)
         blamed = [each["title"] for each in found["diagnostics"] if each["severity"] in wanted]

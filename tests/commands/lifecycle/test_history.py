@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from savflow.state.snapshots import Snapshots
-from support import REPOSITORY, Folder
+from support import REPOSITORY, Folder, files_in
 
 PAID = "seeknal/filters/paid.yml"
 
@@ -75,7 +75,7 @@ def test_restore_says_what_is_not_there(sales):
 def test_any_one_damaged_file_costs_at_most_the_snapshot_that_it_names(sales, damage):
     ids = [apply_limit(sales, limit) for limit in (1, 2, 3)]
     everything = listed(sales)
-    for file in sorted((sales.root / ".seeknal/state").glob("*/*")):
+    for file in files_in(sales.root, ".seeknal/state/*/*"):
         original = file.read_bytes()
         file.write_bytes(damage(original))
         result = sales("history", "--format", "json").json

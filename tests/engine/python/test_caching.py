@@ -22,7 +22,7 @@ import pytest
 
 from python_files import custom_node, python_node
 from runs import OUTPUTS, lines, ran
-from support import SAVFLOW, Folder
+from support import SAVFLOW, Folder, files_in
 
 traced = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports a process's system calls")
 READERS = ["polars", "duckdb", "python-calamine"]
@@ -185,7 +185,7 @@ def test_each_node_in_a_chain_is_reused_until_its_own_file_or_its_input_changes(
     save(project, "a.csv", 3)
     assert why(project, "custom.times") == "filter.kept changed"
     assert (rate(project), ran(project)) == ("300", [])
-    for rows in project.root.glob("target/cache/results/*.parquet"):
+    for rows in files_in(project.root, "target/cache/results/*.parquet"):
         rows.unlink()
     assert (rate(project), ran(project)) == ("300", [])
 

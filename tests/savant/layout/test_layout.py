@@ -134,7 +134,7 @@ def test_kept_positions_stay_and_new_steps_overlap_nothing(grouping):
         if not after.layout.afresh:
             kept += 1
             now = {node["id"]: node["position"] for node in after.document["nodes"]}
-            assert all(now[node["id"]] == node["position"] for node in Canvas(before.document).steps)
+            assert {now[node["id"]] == node["position"] for node in Canvas(before.document).steps} == {True}
     assert kept == 40 if grouping == "none" else kept > 10
 
 

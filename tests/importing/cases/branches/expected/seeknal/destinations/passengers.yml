@@ -1,0 +1,4 @@
+kind: destination
+name: passengers
+input: blend.boarded
+file: passengers.csv

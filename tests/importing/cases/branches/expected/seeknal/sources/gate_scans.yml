@@ -1,0 +1,7 @@
+kind: source
+name: gate_scans
+columns:
+  Barcode: string
+  Gate: integer
+adapter:
+  title: Gate scans columns

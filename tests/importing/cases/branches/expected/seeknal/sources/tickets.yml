@@ -1,0 +1,8 @@
+kind: source
+name: tickets
+columns:
+  Ticket: string
+  Fare: number
+  Route: string
+adapter:
+  title: Tickets columns

@@ -1,0 +1,4 @@
+name: Tides
+environments:
+  dev:
+    bindings: {source.tide_table: vwzcncnaty}

@@ -1,0 +1,4 @@
+kind: destination
+name: copy
+input: source.tide_table
+file: copy.csv

@@ -1,0 +1,2 @@
+kind: source
+name: tide_table

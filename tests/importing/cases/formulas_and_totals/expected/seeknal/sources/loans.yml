@@ -1,0 +1,9 @@
+kind: source
+name: loans
+columns:
+  Card: string
+  Title: string
+  Due: date
+  Returned: date
+adapter:
+  title: Loans columns

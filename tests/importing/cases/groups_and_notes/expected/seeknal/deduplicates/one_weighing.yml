@@ -1,0 +1,5 @@
+kind: deduplicate
+name: one_weighing
+input: stack.all_crates
+keys: [Crate]
+sort: [Kg: desc]

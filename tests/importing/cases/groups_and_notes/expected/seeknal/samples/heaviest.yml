@@ -1,0 +1,5 @@
+kind: sample
+name: heaviest
+input: deduplicate.one_weighing
+rows: 10
+sort: [Kg: desc]

@@ -1,0 +1,4 @@
+kind: destination
+name: forms
+input: json.form_fields
+file: forms.csv

@@ -1,0 +1,4 @@
+kind: destination
+name: makers
+input: xml.read_the_maker
+file: makers.csv

@@ -1,0 +1,4 @@
+kind: json
+name: form_fields
+input: vision.read_the_forms
+column: AI Answer

@@ -1,0 +1,6 @@
+kind: source
+name: insurers
+columns:
+  Insured Party: string
+adapter:
+  title: Insurers columns

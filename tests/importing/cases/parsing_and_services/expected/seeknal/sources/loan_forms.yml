@@ -1,0 +1,4 @@
+kind: source
+name: loan_forms
+connector: onedrive
+binary: true

@@ -1,0 +1,4 @@
+name: Greenhouse water
+environments:
+  dev:
+    bindings: {source.meters: phdedlnyis, source.tariffs: eennkwhzip}

@@ -1,0 +1,4 @@
+kind: destination
+name: peaks
+input: unpivot.beds_down
+file: peaks.csv

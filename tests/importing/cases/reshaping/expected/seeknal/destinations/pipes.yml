@@ -1,0 +1,4 @@
+kind: destination
+name: pipes
+input: adapter.pipe_columns
+file: pipes.csv

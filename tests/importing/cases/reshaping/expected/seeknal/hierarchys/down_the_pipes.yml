@@ -1,0 +1,7 @@
+kind: hierarchy
+name: down_the_pipes
+input: source.meters
+id: Bed
+parent: Fed By
+aggregates:
+  Flow: SUM(Litres)

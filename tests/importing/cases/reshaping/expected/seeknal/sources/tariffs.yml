@@ -1,0 +1,7 @@
+kind: source
+name: tariffs
+columns:
+  Tariff: string
+  Price: number
+adapter:
+  title: Tariffs columns

@@ -1,0 +1,5 @@
+kind: split
+name: one_crop_a_row
+input: source.meters
+column: Crops
+separator: ;

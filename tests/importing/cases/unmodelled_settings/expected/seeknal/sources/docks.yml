@@ -1,0 +1,3 @@
+kind: source
+name: docks
+connector: snowflake
