@@ -3,6 +3,7 @@
 import ast
 import json
 from collections import Counter
+from importlib.util import find_spec
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -22,7 +23,7 @@ def test_a_kind_has_a_valid_schema_a_module_and_a_template(kind):
     assert [
         key for key, own in schema["properties"].items() if key != "kind" and "description" not in own
     ] == []
-    assert (REPOSITORY / f"cli/savflow/kinds/{kind}.py").exists()
+    assert find_spec(f"savflow.kinds.{kind}")
     assert (REPOSITORY / f"templates/{kind}.yml").exists()
 
 

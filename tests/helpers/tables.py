@@ -1,6 +1,9 @@
 """Seeded rows with nulls, blanks, ties and non-ASCII text, and ways to look at what a node does to them."""
 
+import io
 import random
+
+import openpyxl
 
 COLUMNS = {"Id": "integer", "Team": "string", "Name": "string", "Amount": "number", "Day": "date"}
 
@@ -60,3 +63,14 @@ def findings(project, node, severity="error"):
     return [
         (found["code"], found["line"]) for found in project.diagnostics(severity) if found["node"] == node
     ]
+
+
+def workbook(**sheets):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(content)
+    return content.getvalue()

@@ -1,10 +1,10 @@
 """Made-up files with the habits of real ones from banks and offices, from `draft --from` to their rows."""
 
-import io
 from datetime import date, timedelta
 
-import openpyxl
 import pytest
+
+from tables import workbook
 
 STATEMENT = """\
 Statement for:,Harbour Kayak Club
@@ -28,17 +28,6 @@ Splatnost;Příjemce;Účet;Částka
 20.01.2025;Včelař Šťastný;0417;300,00
 """
 SPANISH = "Código,Sección,Año 2024\nA,Jardinería,1200.5\nA.1,Riego y señales,200.25\n"
-
-
-def workbook(**sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(content)
-    return content.getvalue()
 
 
 def applied(project, kind, name, *options):

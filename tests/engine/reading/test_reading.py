@@ -9,6 +9,8 @@ import duckdb
 import openpyxl
 import pytest
 
+from tables import workbook
+
 COLUMNS = "columns: {Branch: string, Booked: date, Net Amount: number, Units: integer}"
 CLEAN = "Branch,Booked,Net Amount,Units\n0042,2025-01-31,1234.5,3\nZürich,2025-02-01,-0.25,\n"
 ROWS = [
@@ -21,17 +23,6 @@ CELLS = [list(ROWS[0]), ["0042", date(2025, 1, 31), 1234.5, 3], ["Zürich", date
 def source(project, content, keys=COLUMNS, path="data/in.csv"):
     project.write(path, content if isinstance(content, bytes) else content.encode())
     project.node("source.s", f"path: {path}\n{keys}")
-
-
-def workbook(**sheets):
-    book, content = openpyxl.Workbook(), io.BytesIO()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    book.save(content)
-    return content.getvalue()
 
 
 def refusal(project):
