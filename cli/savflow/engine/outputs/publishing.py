@@ -8,18 +8,17 @@ from pathlib import Path
 from typing import Literal
 
 from savflow.core.diagnostics import Diagnostic, SavflowError
-from savflow.core.registry import Json
 from savflow.engine.execution import Execution
 from savflow.engine.outputs.artifacts import Folders, Output, RunArtifact, StagedFile, Upload, all_outputs
 from savflow.engine.outputs.inputs import ProjectInputs
 from savflow.engine.outputs.older_files import OlderFiles, RunOutcome
 from savflow.engine.outputs.output_set import OutputSet, OverwriteError, OverwriteGuard
-from savflow.engine.outputs.writer import OutputWriter, WriteOptions
+from savflow.engine.outputs.writer import OutputWriter, WriteOptions, file_pattern
 from savflow.engine.reports import NodeRun, OutputFile, RunReport
 from savflow.engine.session import Session
 from savflow.engine.tasks import Port, Tasks, on_node
 from savflow.state.journal import Transaction
-from savflow.state.manifest import MANIFEST_FILE, ListedFile, manifest_content, read_manifest
+from savflow.state.manifest import MANIFEST_FILE, ListedFile, RunRecord, manifest_content, read_manifest
 from savflow.state.run_state import RunState
 
 
@@ -27,13 +26,13 @@ class Publisher:
     def __init__(
         self, session: Session, tasks: Tasks, folders: Folders, state: RunState, options: WriteOptions
     ) -> None:
-        self.writer = OutputWriter(session, tasks, state, options)
+        self._last = read_manifest(folders.outputs)
+        self.writer = OutputWriter(session, tasks, state, self._last, options)
         self.unwritten: dict[str, NodeRun] = {}  # by destination
         self._tasks = tasks
         self._folders = folders
         self._state = state
         self._force = options.force
-        self._last = read_manifest(folders.outputs)
         read = (
             (step_node.node, file.path)
             for step_node in tasks.workflow.steps()
@@ -87,7 +86,9 @@ class Publisher:
                 self._hold(artifact, _held_by(found))
         return found
 
-    def commit(self, report: RunReport, record: Json, execution: Execution, is_partial: bool) -> RunReport:
+    def commit(
+        self, report: RunReport, record: RunRecord, execution: Execution, is_partial: bool
+    ) -> RunReport:
         """Gives the report with the files in it. `record` is what the manifest says of the run."""
         if self._refused:
             return report
@@ -103,6 +104,9 @@ class Publisher:
             for warning in self.writer.append_warnings(artifact, staged)
         ]
         try:
+            if has_news:
+                patterns = map(file_pattern, all_outputs(self._tasks.workflow, self._folders.outputs))
+                self._files.ignore_in_git([file.path for file in (*listed, *older)], list(patterns))
             self._files.commit(
                 [file for staged in self._ready.values() for file in staged or ()], stale, content
             )
@@ -166,7 +170,7 @@ class Publisher:
         return OlderFiles(self._guard, self._tasks.workflow, self._state, self._last).sort_out(outcome)
 
     def _last_manifest_stands(
-        self, record: Json, listed: Sequence[ListedFile], older: Sequence[ListedFile]
+        self, record: RunRecord, listed: Sequence[ListedFile], older: Sequence[ListedFile]
     ) -> bool:
         """A run of some nodes that only confirms part of the last run leaves its manifest as it is."""
         last, path = self._last.record, self._folders.outputs / MANIFEST_FILE

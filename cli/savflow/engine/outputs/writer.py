@@ -5,13 +5,13 @@ from __future__ import annotations
 import glob
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, failure
 from savflow.core.version import code_fingerprint
 from savflow.engine.backend import QueryError, duckdb_errors
 from savflow.engine.execution import Execution
 from savflow.engine.outputs.artifacts import Output, RunArtifact, Scratch, StagedFile
+from savflow.engine.outputs.artifacts import WriteOptions as WriteOptions
 from savflow.engine.reports import OutputFile
 from savflow.engine.session import Session
 from savflow.engine.tasks import Tasks, fingerprint
@@ -19,18 +19,16 @@ from savflow.state.batches import memory_path
 from savflow.state.escaped_files import remember_escaped
 from savflow.state.journal import Journal, Transaction
 from savflow.state.kept_copies import appended_copy, lost_appended_files
+from savflow.state.manifest import Manifest
 from savflow.state.paths import shown_name
 from savflow.state.run_state import OutputState, RunState
 
 
-class WriteOptions(NamedTuple):
-    full: bool = False  # use nothing from earlier runs
-    force: bool = False  # replace files that savflow did not write, or that were edited since
-    append_again: bool = False  # add a batch to a file that already has it
-
-
 class OutputWriter:
-    def __init__(self, session: Session, tasks: Tasks, state: RunState, options: WriteOptions) -> None:
+    def __init__(
+        self, session: Session, tasks: Tasks, state: RunState, last: Manifest, options: WriteOptions
+    ) -> None:
+        self._last = last
         self._session = session
         self._tasks = tasks
         self._state = state
@@ -62,11 +60,15 @@ class OutputWriter:
         return record is not None and is_same and self._session.cache.is_current(record["clock"])
 
     def stage(self, artifact: RunArtifact, execution: Execution, scratch: Scratch) -> list[StagedFile]:
+        # Here, so that a run with nothing to write does not load the writers.
+        from savflow.engine.outputs.staging import Stager
+
+        stager = Stager(self._session, self._tasks, self._last, self._options)
         self._session.progress(f"writing {artifact.place.name}")
         results = [execution.results[port] for port in artifact.ports]
         try:
             with duckdb_errors():
-                return list(artifact.stage(results, self._session, scratch, self._options.append_again))
+                return list(stager.stage(artifact, results, scratch))
         except QueryError as error:
             raise error.of(f"`{artifact.place.name}` could not be written") from None
         except OSError as error:
@@ -135,8 +137,8 @@ class OutputWriter:
                 for path, copy in lost_appended_files(root, output.folder, file_pattern(output)):
                     for to, source in ((memory_path(path), memory_path(copy)), (path, copy)):
                         transaction.copy(to, source, self._digest(source))
-                    message = f"`{self._name(path)}` was deleted, so its earlier rows were brought back"
-                    help = f"to start it afresh, delete both it and `{self._name(copy)}`"
+                    message = f"`{self._name(path)}` was deleted, and is back as the last run left it"
+                    help = f"redo any later edits; to start afresh, delete it and `{self._name(copy)}`"
                     found.append(Diagnostic("warning", "append-restored", message, help, output.nodes[0]))
                 transaction.commit()
         return found
