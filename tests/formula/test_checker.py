@@ -9,9 +9,9 @@ from savflow.core.columns import OPEN
 from savflow.core.diagnostics import Report, SavflowError
 from savflow.core.dialect import Dialect
 from savflow.core.parameters import Parameter
-from savflow.formula import canonical, check, columns_in, parameters_in
+from savflow.formula import Formula, canonical, check, columns_in, parameters_in
 from savflow.formula.functions import section
-from savflow.formula.rounding import with_round
+from savflow.formula.rounding import from_savant
 from savflow.formula.sql import to_sql
 from support import shared
 
@@ -151,7 +151,7 @@ def test_a_risk_draws_one_warning_with_its_fix(checked, text, code, fix):
 def test_sound_formulas_draw_nothing_as_typed_or_as_built(checked, text):
     formula, findings = checked(text)
     assert findings == []
-    assert checked(formula.text) == (formula, [])
+    assert checked(formula) == checked(from_savant(formula.text)) == (formula, [])
 
 
 @pytest.mark.parametrize(("text", "built"), REWRITTEN)
@@ -186,7 +186,7 @@ def test_columns_are_listed_as_the_schema_spells_them(checked):
 def test_a_column_that_an_open_schema_may_hold_passes_every_check(checked):
     formula, findings = checked("ROUND(later * 2, 2) + LENGTH(later)", open=True)
     assert (formula.type, findings) == ("number", [])
-    assert checked(formula.text, open=True) == (formula, [])
+    assert checked(formula, open=True) == (formula, [])
 
 
 @pytest.mark.parametrize(
@@ -211,7 +211,7 @@ def test_a_savant_file_is_judged_by_savants_rules_and_never_rewritten(checked, t
 def test_a_declared_savant_parameter_stays_in_place(checked, savant_file):
     limit = Parameter("", "unknown")
     assert checked("`a` > @limit", savant_file=savant_file, limit=limit) == (
-        ("`a` > @limit", "boolean", ("a",), False),
+        Formula("`a` > @limit", type="boolean", columns=("a",)),
         [],
     )
     assert checked("`a` > @limt", savant_file=savant_file, limit=limit)[1][0].severity == "error"
@@ -221,7 +221,8 @@ def test_a_declared_savant_parameter_stays_in_place(checked, savant_file):
     "text", ["1 + ROUND(ROUND(`a`/(`b`-1), 4) * `b`, 0)", "ROUND(`a`, 15)", "COALESCE(`a`, 0.0)"]
 )
 def test_built_rounding_can_be_read_back_as_it_was_typed(checked, text):
-    assert with_round(checked(text)[0].text) == text
+    formula, _ = checked(text)
+    assert Formula.of(from_savant(formula.text)).readable == formula.readable == text
 
 
 def test_rounding_nested_until_it_would_be_huge_is_refused(checked):
