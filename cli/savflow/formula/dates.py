@@ -6,17 +6,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from savflow.core.columns import DataType
 from savflow.formula.printer import show
 from savflow.formula.tree import Expr, Name, fn
 
-# The first day of the period that contains the date `{0}`, from the shortest period to the longest.
-PERIOD_STARTS = {
-    "month": "DATE(YEAR({0}), MONTH({0}), 1)",
-    "quarter": "DATE(YEAR({0}), QUARTER({0}) * 3 - 2, 1)",
-    "year": "DATE(YEAR({0}), 1, 1)",
+# The first day of the period that contains a date, from the shortest period to the longest.
+PERIOD_STARTS: dict[str, Callable[[Expr], Expr]] = {
+    "month": lambda date: fn.date(fn.year(date), fn.month(date), 1),
+    "quarter": lambda date: fn.date(fn.year(date), fn.quarter(date) * 3 - 2, 1),
+    "year": lambda date: fn.date(fn.year(date), 1, 1),
 }
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),

@@ -13,13 +13,13 @@ from savflow.core.columns import name_key
 from savflow.core.diagnostics import SavflowError, Text, errors_in, failure
 from savflow.core.yaml_edit import set_value
 from savflow.core.yaml_spans import read_spans
-from savflow.formula import FormulaError, col, parse, show
+from savflow.formula import FormulaError, parse, show
+from savflow.formula.printer import plain_name
 from savflow.formula.tree import Name
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow, split_reference
 from savflow.project.cases import case_folders, read_case, shown
 from savflow.project.drafts import Draft, draft_path, files_of, node_of, origin_path
 from savflow.project.mentions import canvas_with, readable_yaml, settings_with
-from savflow.steps.support.naming import plain_column
 
 # Every line end that the YAML parser counts.
 _AFTER_A_LINE_END = re.compile("(?<=[\n\x85\u2028\u2029])|(?<=\r)(?!\n)")
@@ -111,7 +111,7 @@ class Renaming:
         node, _ = read_node(target, text.encode())
         if node.kind == "metric" and self.new_id in node.references and "expr" in node.spec:
             with suppress(FormulaError):  # `check` shows that, before and after
-                old, new = name_key(self.node.name), col(self.name).spelled(plain_column(self.name))
+                old, new = name_key(self.node.name), plain_name(self.name)
                 expr = parse(node.spec["expr"]).transform(
                     lambda part: new if isinstance(part, Name) and name_key(part.name) == old else part
                 )

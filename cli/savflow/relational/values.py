@@ -273,40 +273,30 @@ def only_if(condition: Value, value: Value) -> Value:
     return case([(condition, value)], null(value.type))
 
 
-def as_formula(expr: Expr, name_of: Callable[[Name], str]) -> str:
+def as_formula(expr: Expr, name_of: Callable[[Name], str]) -> Expr:
     """The formula as a step takes it: with the columns' real names, and without SQL's types."""
-    from_sql = isinstance(expr, Value)
 
     def plain(node: Expr) -> Expr:
-        if isinstance(node, Value):
-            if node.type == "interval":
-                raise CannotLower("an interval as a value")
-            if node.type in ("unknown", "binary"):
-                raise CannotLower(f"a calculation on a column of type {node.type}")
-            return plain(node.expr)
         if isinstance(node, Slot):
             if "`" in (name := name_of(node)):
                 raise CannotLower("a calculation on a column whose name holds a backtick")
             return Name(name).between(*node.margins)
-        if not node.children:
-            return node
-        node = node.with_children([plain(child) for child in node.children])
-        first = node.children[0]
-        if (
-            from_sql
-            and isinstance(node, Arithmetic)
-            and isinstance(first, Arithmetic)
-            and first.precedence == node.precedence
-        ):
-            # SQL nests a long sum, which is one run here.
-            return Arithmetic((*first.children, *node.children[1:]), (*first.operators, *node.operators))
+        if not isinstance(node, Value):
+            return node.with_children([plain(child) for child in node.children]) if node.children else node
+        if node.type == "interval":
+            raise CannotLower("an interval as a value")
+        if node.type in ("unknown", "binary"):
+            raise CannotLower(f"a calculation on a column of type {node.type}")
+        match node := plain(node.expr):
+            case Arithmetic(children=[Arithmetic() as first, *rest]) if first.precedence == node.precedence:
+                # SQL nests a long sum, which would be too deep for a formula.
+                return Arithmetic((*first.children, *rest), (*first.operators, *node.operators))
         return node
 
     tree = plain(expr)
-    if not from_sql:
-        return formula.show(tree)
-    try:
-        limit_depth(tree)
-    except formula.FormulaError:
-        raise CannotLower("an expression nested this deeply") from None
-    return formula.show_standard(tree)
+    if isinstance(expr, Value):
+        try:
+            limit_depth(tree)
+        except formula.FormulaError:
+            raise CannotLower("an expression nested this deeply") from None
+    return tree

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from savflow.formula import Expr, fn, if_, lit, template
-from savflow.formula.dates import PERIOD_STARTS, parse_by_format
+from savflow.formula import Expr, fn, if_, lit
+from savflow.formula.dates import PERIOD_STARTS, read_by_format
 from savflow.relational.values import CannotLower, Value, call, constant
 from savflow.sql.arithmetic import arithmetic, days_between, moved
 from savflow.sql.conversions import cast, day_of, toward_zero
@@ -83,7 +83,7 @@ def _last_day(moment: Value) -> Value:
 def _truncated(unit: str, moment: Value) -> Value:
     unit, day = _unit(unit), cast(moment, "date")
     if unit in PERIOD_STARTS:
-        day = Value(template(PERIOD_STARTS[unit].format("@x"), x=day_of(moment) or moment), "date")
+        day = Value(PERIOD_STARTS[unit](day_of(moment) or moment), "date")
     elif unit == "week":
         day = moved(day, Value(lit(1) - _part("isodow", moment), "integer"), "day")
     elif unit == "hour":
@@ -125,7 +125,7 @@ def _formatted(moment: Value, format: str) -> Value:
 
 @registers("strptime try_strptime", "text TEXT")
 def _parsed(text: Value, format: str) -> Value:
-    reading = parse_by_format("@x", format, "datetime")
+    reading = read_by_format(text, format, "datetime")
     if reading is None:
         raise CannotLower("this date format")
-    return Value(template(reading, x=text), "datetime")
+    return Value(reading, "datetime")

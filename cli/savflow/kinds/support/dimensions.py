@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from savflow.core.columns import common_type, name_key
 from savflow.core.diagnostics import Report, did_you_mean, listed
-from savflow.formula import Expr, col, fn, lit, template
+from savflow.formula import Expr, col, fn, lit
 from savflow.formula.dates import PERIOD_STARTS
 from savflow.kinds.semantic_model import SemanticModel
 
@@ -28,7 +28,7 @@ class Axis(NamedTuple):
 def period_start(date: Expr, grain: str) -> Expr:
     if grain == "week":
         return fn.date_add(fn.to_date(date), lit(1) - fn.day_of_week(date), "day")
-    return fn.to_date(date) if grain == "day" else template(PERIOD_STARTS[grain].format("@x"), x=date)
+    return fn.to_date(date) if grain == "day" else PERIOD_STARTS[grain](date)
 
 
 def fits_within(grain: str | None, period: str | None) -> bool:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from savflow.core.columns import NUMERIC, OPEN, TEMPORAL, Column, DataType, name_key
 from savflow.core.diagnostics import KeyPath, Report, counted
 from savflow.core.registry import Json
-from savflow.formula import Expr, and_, case, col, fn, if_, lit, or_, parse
+from savflow.formula import Expr, and_, case, col, fn, if_, lit, or_
 from savflow.formula.tree import Interval, Is, Name
 from savflow.graph.model import Stream, split_reference
 from savflow.kinds.profile import Profiled
 from savflow.kinds.support.validation import condition, formula_column
-from savflow.kinds.support.values import parameter_or_text, typed_text, value_formula, value_hint
+from savflow.kinds.support.values import parameter_or_text, typed_text, typed_value, value_hint
 from savflow.relational import (
     Calc,
     StepBuilder,
@@ -263,11 +263,11 @@ def _is_reversed(least: str, most: str) -> bool:
 def _limit_type(text: str, column: DataType) -> DataType:
     if column in TEMPORAL or (column == "unknown" and re.match(r"\d{4}-\d\d-", text)):
         return "datetime" if ":" in text else "date"
-    return "integer" if value_formula(text, "integer") else "number"
+    return "integer" if typed_value(text, "integer") else "number"
 
 
 def _value(text: str, data_type: DataType, path: KeyPath, report: Report) -> Expr | None:
-    value = value_formula(text, data_type)
+    value = typed_value(text, data_type)
     if value is None:
         report.error("invalid-value", f"`{text}` is not of the type {data_type}", path, value_hint(data_type))
-    return parse(value) if value else None
+    return value
