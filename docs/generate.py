@@ -92,7 +92,7 @@ def settings():
 def functions():
     yield "# Functions"
     yield (
-        "[Formulas](../formulas.md) describes the language. † marks a function that Savant's validator "
+        "[Formulas](formulas.md) describes the language. † marks a function that Savant's validator "
         "accepts but its\n"
         "toolkit does not recommend, so `check` warns. ‡ marks one whose meaning is unknown, so a local run "
         "refuses it."
@@ -133,7 +133,7 @@ def assumptions():
         "Where it is\n"
         "silent, local runs follow Spark, which Savant runs on, or the guess below. None of this has been "
         "tried in a live\n"
-        "Savant; [the `probe` template](../testing.md#the-probe-template) shows which assumptions hold in "
+        "Savant; [the `probe` template](testing.md#the-probe-template) shows which assumptions are right in "
         "yours."
     )
     folder = Path(registry.data_folder("registry")) / "assumptions"

@@ -32,7 +32,7 @@ def test_the_example_describes_only_the_pull_requests_own_change(tmp_path):
     assert "`sample.mine`" in described
     assert "`sample.mine_too`" in described
     assert "someone_elses" not in described
-    assert describe["run"].partition(" >>")[0] in (REPOSITORY / "docs/ci.md").read_text()
+    assert describe["run"].partition(" >>")[0] in (REPOSITORY / "docs/reference/ci.md").read_text()
 
 
 def test_the_commands_of_the_actions_example_and_the_hooks_work(tmp_path):

@@ -1,4 +1,4 @@
-"""docs/python-api.md covers all of `Project`, and its example runs."""
+"""docs/reference/python-api.md covers all of `Project`, and its example runs."""
 
 import inspect
 import re
@@ -6,7 +6,7 @@ import re
 from savflow import Project
 from support import REPOSITORY
 
-PAGE = (REPOSITORY / "docs/python-api.md").read_text(encoding="utf-8")
+PAGE = (REPOSITORY / "docs/reference/python-api.md").read_text(encoding="utf-8")
 
 
 def test_every_public_member_is_documented_with_its_arguments():
@@ -19,9 +19,9 @@ def test_every_public_member_is_documented_with_its_arguments():
             assert f"`{name}`" in PAGE
             continue
         arguments = [argument for argument in inspect.signature(member).parameters if argument != "self"]
-        assert name in documented, f"add `{name}` to docs/python-api.md"
+        assert name in documented, f"add `{name}` to docs/reference/python-api.md"
         assert re.findall(r"\w+", documented.pop(name)) == arguments, (
-            f"correct `{name}` in docs/python-api.md"
+            f"correct `{name}` in docs/reference/python-api.md"
         )
     assert documented == {}
 

@@ -1,4 +1,4 @@
-"""Each row of docs/builders.md builds the same JSON from the call and from the YAML."""
+"""Each row of docs/reference/builders.md builds the same JSON from the call and from the YAML."""
 
 import inspect
 import re
@@ -9,7 +9,7 @@ from flows import LIMITS, add_source, built_from_yaml, flow_of
 from savflow import builders as nb
 from support import REPOSITORY, Folder
 
-PAGE = (REPOSITORY / "docs/builders.md").read_text(encoding="utf-8")
+PAGE = (REPOSITORY / "docs/reference/builders.md").read_text(encoding="utf-8")
 CONSTRUCTORS = re.findall(r"^\| `(\w+\(.*)` \| `(\w+)` \| `(\{.*\})` \|$", PAGE, re.MULTILINE)
 EDITS = re.findall(r"^\| `(op_.*)` \| `(\{.*\})` \|$", PAGE, re.MULTILINE)
 TWO_INPUTS = {

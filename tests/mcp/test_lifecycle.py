@@ -33,7 +33,7 @@ def test_an_agent_discovers_drafts_edits_validates_applies_runs_and_verifies(tmp
             return text
 
         tools = call.portal.call(call.client.list_tools).tools
-        page = (REPOSITORY / "docs/agents.md").read_text(encoding="utf-8")
+        page = (REPOSITORY / "docs/reference/agents.md").read_text(encoding="utf-8")
         offered = {tool.name: ", ".join(tool.input_schema["properties"]) for tool in tools}
         assert offered == dict(re.findall(r"^\| `(\w+)\((.*?)\)`", page, re.MULTILINE))
         assert "Unknown tool" in call("execute_uv_script", failed=True, code="print(1)")
