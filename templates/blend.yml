@@ -1,9 +1,9 @@
-# A blend joins two inputs. A right column whose name is taken becomes `Name (rhs)`.
+# A blend joins two inputs, like VLOOKUP. A right column whose name is taken becomes `Name (rhs)`.
 kind: blend
 name: $name
 left: $left
 right: $right
-# inner keeps matched rows; left, right and full also keep the rest of that side, or of both.
+# inner keeps the matched rows. left, right and full also keep the unmatched rows of that side, or of both.
 join: inner
 # A column that both sides have, or {left: A, right: B}. Matching is exact, and null never matches.
 # Other tests: {left: A, right: B, op: ">="}, with != > >= < <= contains or is_part_of.

@@ -1,4 +1,4 @@
-# An exposure names who or what uses the results, so that `diff` says whom a change affects.
+# An exposure names who or what uses the results, so that `diff` can say who is affected by a change.
 kind: exposure
 name: $name
 # One of dashboard, report, application, api, database and notification, which build nothing.

@@ -1,4 +1,4 @@
-# A feature group holds an entity's features. A run checks that its keys and event time are unique together
+# A feature group lists an entity's features. A run checks that its keys and event time are unique together
 # and never blank. The rows at fault are on the branch `.violations`.
 kind: feature_group
 name: $name

@@ -5,5 +5,5 @@ name: $name
 left: $left
 right: $right
 on: $on
-# A local run reads the pairs from a file with both columns and `Confidence Score`, or else skips this branch.
+# A local run reads the pairs from a file with both columns and `Confidence Score`, or else skips this node.
 # recorded: data/matches.csv

@@ -10,5 +10,5 @@ send: $send
 # To make columns of an answer in JSON:
 # flatten: true
 # columns: {Category: string}
-# A local run reads the answers from a file with the columns sent and `AI Answer`, or else skips this branch.
+# A local run reads the answers from a file with the columns sent and `AI Answer`, or else skips this node.
 # recorded: data/answers.csv

@@ -5,7 +5,7 @@ input: $input
 column: $column
 mode: flatten
 # keep_input: true    # with `flatten`, keep the JSON column too
-# The data decides the new columns. `savflow dry-run` offers the list that it sees; nested keys read `a.b`.
+# The new columns depend on the data. `savflow dry-run` prints a list to paste here; nested keys read `a.b`.
 # columns:
 #   id: integer
 #   customer.name: string

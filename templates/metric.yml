@@ -6,5 +6,5 @@ $keys
 #   ratio       `numerator` and `denominator` name two measures, which are divided once they are aggregated
 #   cumulative  `measure` is added up over time; `grain_to_date: year` starts again each year
 #   derived     `inputs: [metric.revenue, metric.cost]` and `expr: revenue - cost`, with no `model`
-# What its own rows are split by, for the nodes that read it. A date can name its period: Day__month.
+# The dimensions that this node's rows are split by. A date can name its period: Day__month.
 dimensions: $dimensions

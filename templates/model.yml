@@ -11,5 +11,5 @@ algorithm: linear  # or ridge, decision_tree, random_forest, gradient_boosting
 prediction: $prediction  # the new column
 holdout: 0.2
 seed: 0
-# The run fails unless the held-out rows reach these: r2, mae, rmse; or accuracy, precision, recall, f1.
+# The run fails unless the holdout rows reach these scores: r2, mae, rmse; or accuracy, precision, recall, f1.
 # thresholds: $thresholds

@@ -1,9 +1,9 @@
-# Makes a column of each value of `names_from`. Every column that it does not use groups the rows,
-# so drop those that you do not want first.
+# Makes a column of each value of `names_from`. The rows are grouped by all the remaining columns,
+# so first drop the columns that you do not want.
 kind: pivot
 name: $name
 input: $input
 names_from: $names_from
 values: $values
-# The data decides the new columns. `savflow dry-run` offers the list that it sees.
+# The new columns depend on the data. `savflow dry-run` prints a list to paste here.
 # columns: {Q1: number, Q2: number}

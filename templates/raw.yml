@@ -1,4 +1,4 @@
-# A Savant step that savflow does not model. `savflow import` writes these; copy `type` and `config`
+# A Savant step for which savflow has no kind. `savflow import` writes these. Copy `type` and `config`
 # from an export, since they go into the workflow file unchanged.
 kind: raw
 name: $name
@@ -7,7 +7,7 @@ inputs: $inputs
 config:
   fields: $fields
   rules: []
-# Declare what it delivers, so that later nodes can be checked:
+# Declare the columns that it gives, so that later nodes can be checked:
 # columns: {Amount: number}
-# A local run reads its rows from a file, or else skips this branch.
+# A local run reads its rows from a file, or else skips this node.
 # recorded: data/rows.csv

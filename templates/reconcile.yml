@@ -10,5 +10,5 @@ amount: $amount
 $date
 # Columns that must be equal, if any.
 # on: [Account]
-# What orders equal rows, so that Savant pairs them as a local run does.
+# How to order equal rows, so that Savant pairs them as a local run does.
 # sort: {left: [Line], right: [Entry]}

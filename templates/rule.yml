@@ -2,7 +2,7 @@
 kind: rule
 name: $name
 input: $input
-# `error` fails the run and holds back every output. `warn` only reports.
+# `error` fails the run, and the outputs are not written. `warn` only reports.
 severity: error
 checks:
   $checks

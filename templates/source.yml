@@ -1,7 +1,7 @@
 # A source is a dataset in Savant. `savflow draft source NAME --from FILE` fills this in from a real file.
 kind: source
 name: $name
-# The file that stands for the dataset in local runs: CSV, TSV, Excel, Parquet or JSON. `*` stacks several.
+# The file that local runs read: CSV, TSV, Excel, Parquet or JSON. A `*` in the path reads several files.
 # path: data/orders.xlsx
 # sheet: Orders
 # Types are string, integer, number, date, datetime and boolean. A value that does not fit stops the run.

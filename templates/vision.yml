@@ -7,6 +7,6 @@ prompt: $prompt
 columns:    # what the prompt asks for
   $columns
 # provider: openai    # or gemini; anthropic by default. For the workspace's own, use `savflow bind`.
-# A local run reads the rows from a file, or else skips this branch. Beside the columns above, the
-# file has the documents' column, which holds the SHA-256 of the document that each row came from.
+# A local run reads the rows from a file, or else skips this node. Beside the columns above, the
+# file has the documents' column, with the SHA-256 of the document that each row came from.
 # recorded: data/document_rows.csv

@@ -8,6 +8,6 @@ mode: extract
 # path: /Invoice/Line    # with `select`
 # unwrap: false          # keep the outer element
 # namespaces: true       # a path needs this to match XML that has `xmlns`
-# The data decides the new columns. `savflow dry-run` offers the list that it sees.
+# The new columns depend on the data. `savflow dry-run` prints a list to paste here.
 # columns:
 #   Amount: number
