@@ -1,4 +1,4 @@
-"""Snapshots of the files that define a workflow. docs/lifecycle.md describes the format.
+"""Snapshots of the files that define a workflow. docs/reference/lifecycle.md describes the format.
 
 A snapshot holds what differs from a base, a full copy that later snapshots share. None depends on
 another snapshot, and each base is stored twice, so one damaged file costs at most one snapshot.
