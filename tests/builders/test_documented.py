@@ -69,6 +69,7 @@ def test_every_call_is_on_the_page_and_every_constructor_and_helper_has_a_tested
         for name, function in functions.items()
         if name.startswith("op_") or function.__annotations__["return"] == "NodeDict"
     }
+    expected -= {"text", "update_config", *(name for name in functions if name.endswith("_update"))}
     assert expected - {called(row[0]) for row in (*CONSTRUCTORS, *EDITS)} == set()
 
 

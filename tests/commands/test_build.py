@@ -7,7 +7,7 @@ from canvas_rules import ERRORS, NEVER, broken_rules
 from cases import read_workflow
 from savflow.api import Project
 from savflow.savant.descriptions import own_words
-from savflow.savant.writer import build_tag, find_build_tag, write_workflow
+from savflow.savant.writer import Writer, build_tag, find_build_tag
 from support import Folder, files_in, savflow
 
 BOUND = (
@@ -206,8 +206,9 @@ def test_a_long_lived_project_builds_what_a_fresh_one_does(sales):
             f"filter.f{chance.randrange(3)}",
             f"input: {source}\nwhere: Sales > {chance.randrange(3)}\n{title}",
         )
-        assert lasting.build(snapshot=False).path.read_bytes() == write_workflow(
-            Project(sales.root).compile()
+        assert (
+            lasting.build(snapshot=False).path.read_bytes()
+            == Writer().build(Project(sales.root).compile()).content
         )
     assert not lasting.history().snapshots
 

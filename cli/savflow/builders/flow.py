@@ -1,26 +1,43 @@
-"""`Flow`: nodes and their wiring, held as a workflow file holds them."""
+"""`Flow`: a workflow that a script builds, kept as the nodes of a workflow file."""
 
 from __future__ import annotations
 
 import os
-from bisect import bisect
+from bisect import bisect, insort
 from collections.abc import Callable, Sequence
+from copy import deepcopy
 from functools import partial
 from itertools import count, pairwise
 from pathlib import Path
 
 from savflow.builders.hints import Hints, schema_hints
-from savflow.builders.nodes import BuilderError, NodeDict, listing, refusal, unwired_inlet, warn
-from savflow.builders.output import default_schema_hints_output_path, default_workflow_output_path, write_json
-from savflow.builders.saving import redact_for, save_drafts
-from savflow.builders.translation import Translation, as_document, translate
+from savflow.builders.nodes import BuilderError, NewNode, listing, refusal, warn
+from savflow.builders.saving import (
+    default_schema_hints_output_path,
+    default_workflow_output_path,
+    redact_for,
+    save_drafts,
+)
+from savflow.builders.translation import StepSchema, Translation, translate
 from savflow.core.diagnostics import Diagnostic, counted, did_you_mean, errors_in
-from savflow.core.registry import Json
+from savflow.core.files import write_atomically
 from savflow.importing.redacting import Redacted
 from savflow.savant import headers
-from savflow.savant.reading import DECORATIONS, SavantFile, mapping
-from savflow.savant.wiring import MARKER
-from savflow.savant.writer import made_id
+from savflow.savant.file_format import (
+    DECORATIONS,
+    MARKER,
+    MULTISOURCE,
+    NodeDict,
+    TextConfig,
+    WorkflowDict,
+    connect,
+    default_id,
+    inside,
+    mapping,
+    new_marker,
+)
+from savflow.savant.reading import SavantFile
+from savflow.savant.writer import file_content
 from savflow.steps import STEP_TYPES, step_class
 from savflow.steps.base import MAIN
 
@@ -36,11 +53,11 @@ def text(
     bold: bool = True,
     color: str = "#000000",
     background: str = "transparent",
-) -> Json:
-    """Words on the canvas. Without a `position`, they stand above the steps."""
+) -> NodeDict:
+    """Words on the canvas. Without a `position`, they go above the steps."""
     lines = [title, *(line.strip() for line in (description or "").splitlines() if line.strip())]
-    node = headers.header_node(made_id("text", title), lines, _TEXT_WIDTH)
-    node["config"] |= {"fontSize": font_size, "bold": bold, "color": color, "backgroundColor": background}
+    node = headers.header_node(default_id("text", title), lines, _TEXT_WIDTH)
+    node["config"] |= TextConfig(fontSize=font_size, bold=bold, color=color, backgroundColor=background)
     del node["position"]
     return node
 
@@ -52,13 +69,13 @@ class Flow:
         self.name = name
         self.tag = tag
         self.description = description
-        self.nodes: list[Json] = []
+        self.nodes: list[NodeDict] = []
         self.hints: Hints = {}
         self.diagnostics: tuple[Diagnostic, ...] = ()  # of the last `compile` or `save`
         self._units: dict[str, list[str]] = {}
         self._stack_places: dict[str, list[int]] = {}
 
-    def add(self, node: Json) -> str:
+    def add(self, node: NodeDict) -> str:
         """Adds a constructor's node, or one from an exported workflow, and gives its id."""
         if not isinstance(node, dict) or not {"id", "type"} <= node.keys():
             help = "helpers that take the flow as an argument add their own nodes, and give an id"
@@ -66,15 +83,15 @@ class Flow:
         names = {other["id"]: other.get("name") for other in self.nodes}
         repeats = count(1)
         # An id holds only 24 bits of the name, so in a large flow two names can share one.
-        while isinstance(node, NodeDict) and names.get(node["id"], node["name"]) != node["name"]:
-            node["id"] = made_id(node["type"], f"{node['name']}\0{next(repeats)}")
+        while isinstance(node, NewNode) and names.get(node["id"], node["name"]) != node["name"]:
+            node["id"] = default_id(node["type"], f"{node['name']}\0{next(repeats)}")
         if node["id"] in names:
             message = f"`{node.get('name')}` has the same id as `{names[node['id']]}`, `{node['id']}`"
             raise refusal(message, "an id comes from the type and the name: rename one", "duplicate-id")
         self.nodes.append(node)
         return str(node["id"])
 
-    def add_unit(self, *nodes: Json) -> str:
+    def add_unit(self, *nodes: NodeDict) -> str:
         """Adds and chains nodes that `group` keeps together, and gives the last one's id."""
         ids = [self.add(node) for node in nodes]
         self.chain(*ids)
@@ -86,7 +103,7 @@ class Flow:
         node_id = self.node(node_id)["id"]
         return self._units.get(node_id, [node_id])
 
-    def node(self, node_id_or_name: str) -> Json:
+    def node(self, node_id_or_name: str) -> NodeDict:
         """The node with this id, or with this name if it is the only one."""
         for key in ("id", "name"):
             found = [node for node in self.nodes if node.get(key) == node_id_or_name]
@@ -109,15 +126,13 @@ class Flow:
             raise refusal(f"`{node['name']}` has no branch `{branch}`", help, "unknown-branch")
         if len(branches) == 1:
             return str(node["id"])
-        markers = [f"{node['id']}|{place}" for place in range(len(branches))]
+        markers = [new_marker(node["id"], index, f"{node['name']}|{index}") for index in range(len(branches))]
         present = {other["id"] for other in self.nodes}
-        for place, marker_id in enumerate(markers):
-            if marker_id not in present:
-                marker: Json = {"id": marker_id, "name": f"{node['name']}|{place}", "type": MARKER}
-                marker |= {"config": {"outlet": f"out|{place}"}, "inlets": [unwired_inlet(0)], "outlets": []}
+        for marker in markers:
+            if marker["id"] not in present:
                 self.nodes.append(marker)
-                self._connect(node, marker, 0)
-        return markers[branches.index(branch)]
+                connect(node, marker, 0)
+        return markers[branches.index(branch)]["id"]
 
     def wire(self, a: str, b: str, out_idx: int = 0, in_idx: int = 0) -> None:
         """Feeds `b` from `a`. `in_idx` is 0 for a left input and 1 for a right; it orders a stack's."""
@@ -134,25 +149,20 @@ class Flow:
         for a, b in pairwise(ids):
             self.wire(a, b)
 
-    def _connect(self, sender: Json, reader: Json, place: int) -> None:
-        inlets, end = reader.get("inlets") or [], {"source": sender["id"], "sourceOutlet": "out_0"}
-        if inlets and inlets[0].get("type") == "multisource":
-            inlet = inlets[0]
-            places = self._stack_places.setdefault(reader["id"], [0] * len(inlet["sources"]))
-            # 0 is also what a call that names no place gives, and such calls keep their order.
-            at = bisect(places, place)
-            places.insert(at, place)
-            inlet["sources"].insert(at, end)
+    def _connect(self, sender: NodeDict, reader: NodeDict, place: int) -> None:
+        inlets = reader.get("inlets") or []
+        if inlets and inlets[0].get("type") == MULTISOURCE:
+            places = self._stack_places.setdefault(reader["id"], [0] * len(inlets[0]["sources"]))
+            # `in_idx` defaults to 0, so inputs with the same one stay in the order they were wired.
+            insort(places, place)
+            place = bisect(places, place) - 1
         elif place not in range(len(inlets)):
             message = f"`{reader['name']}` takes {counted(len(inlets), 'input')}, so it has no input {place}"
             raise refusal(message, "`in_idx` counts from 0", "invalid-port")
-        elif (inlet := inlets[place]).get("source"):
+        elif inlets[place].get("source"):
             help = "wire the other side with `in_idx`" if inlets[1:] else "combine rows with `multi_stack`"
             raise refusal(f"input {place} of `{reader['name']}` is already wired", help, "extra-input")
-        else:
-            inlet |= end
-        sender["outlets"] = sender.get("outlets") or [{"id": "out_0", "targets": []}]
-        sender["outlets"][0]["targets"].append({"target": reader["id"], "targetInlet": inlet["id"]})
+        connect(sender, reader, place)
 
     def group(
         self,
@@ -163,30 +173,27 @@ class Flow:
         color: str | None = None,
     ) -> str:
         """Frames some nodes under `header`, or else `name`, and gives the frame's id."""
-        inside = [self.node(each) for member in listing("members", members) for each in self.unit_of(member)]
-        frame = headers.frame_node(made_id("group", header or name), name)
+        nodes = [self.node(each) for member in listing("members", members) for each in self.unit_of(member)]
+        frame = headers.frame_node(default_id("group", header or name), name)
         frame["config"] = {"color": color} if color else {}
         del frame["position"]
         frame_id = self.add(frame)
         heading = text(header or name, description)
         self.add(heading)
-        for node in (heading, *inside):
-            node["canvasConfig"] = (node.get("canvasConfig") or {}) | {
-                "extent": "parent",
-                "parentId": frame_id,
-            }
+        for node in (heading, *nodes):
+            node["canvasConfig"] = (node.get("canvasConfig") or {}) | inside(frame_id)
         heading["position"] = {"x": 0, "y": 0}
         return frame_id
 
-    def hint_schema(self, *entries: tuple[Json | str, Sequence[str]]) -> None:
+    def hint_schema(self, *entries: tuple[NodeDict | str, Sequence[str]]) -> None:
         """As `schema_hints`, for every later call on this flow."""
         self.hints |= schema_hints(*entries)
 
-    def schema_at(self, node_id_or_name: str, schema_hints: Hints | None = None) -> Json:
+    def schema_at(self, node_id_or_name: str, schema_hints: Hints | None = None) -> StepSchema:
         """A node's `id`, `name`, `type`, `columns` and their `types`, and whether all are `known`."""
         return self._translate(schema_hints).schema_of(self.node(node_id_or_name))
 
-    def schema_map(self, schema_hints: Hints | None = None) -> list[Json]:
+    def schema_map(self, schema_hints: Hints | None = None) -> list[StepSchema]:
         """`schema_at` of every step."""
         translation = self._translate(schema_hints)
         steps = (node for node in self.nodes if node["type"] not in (MARKER, *DECORATIONS))
@@ -200,7 +207,7 @@ class Flow:
             lines.append(f"- {step['name']} [{step['type']}] -> {', '.join(columns)}")
         return "\n".join(lines)
 
-    def to_dict(self) -> Json:
+    def to_dict(self) -> WorkflowDict:
         """The workflow, unchecked: as `compile` gives it, or as it was put together if it has errors."""
         return self.compile(validate=False)
 
@@ -212,7 +219,7 @@ class Flow:
         allow_warnings: bool = True,
         out: PathLike | bool | None = None,
         planner_handoff: PathLike | None = None,
-    ) -> Json:
+    ) -> WorkflowDict:
         """Checks the flow, and gives the workflow that Savant imports. Errors raise, all of them at once.
 
         It is written to `out`, by default `default_workflow_output_path`; with `out=False`, nowhere.
@@ -222,11 +229,11 @@ class Flow:
         self.diagnostics = translation.diagnostics
         if validate:
             self._require_passing(allow_warnings)
-        workflow = translation.built or as_document(self.name, self.description, self.nodes)
+        workflow = translation.built or deepcopy(self._document())
         if isinstance(out, str | os.PathLike):
-            write_json(Path(out), workflow)
+            write_atomically(Path(out), file_content(workflow))
         elif out or (out is None and validate):
-            write_json(default_workflow_output_path(self.name), workflow)
+            write_atomically(default_workflow_output_path(self.name), file_content(workflow))
         return workflow
 
     def save(self, folder: PathLike, schema_hints: Hints | None = None) -> list[Path]:
@@ -244,7 +251,10 @@ class Flow:
         self, hints: Hints | None, redact: Callable[[SavantFile], Redacted] = Redacted
     ) -> Translation:
         by_id = {self.node(key)["id"]: columns for key, columns in (self.hints | (hints or {})).items()}
-        return translate(self.name, self.description, self.nodes, by_id, redact)
+        return translate(self._document(), by_id, redact)
+
+    def _document(self) -> WorkflowDict:
+        return {"name": self.name, "description": self.description, "tags": [], "nodes": list(self.nodes)}
 
     def _require_passing(self, allow_warnings: bool) -> None:
         if errors_in(self.diagnostics) or (self.diagnostics and not allow_warnings):
@@ -253,13 +263,13 @@ class Flow:
             warn(diagnostic)
 
 
-def _branches(node: Json) -> list[str]:
+def _branches(node: NodeDict) -> list[str]:
     flags = step_class(node["type"]).branch_flags if node["type"] in STEP_TYPES else {}
     return [MAIN, *(branch for branch, flag in flags.items() if mapping(node.get("config")).get(flag))]
 
 
 def write_workflow(
-    flow: Flow | Json,
+    flow: Flow | WorkflowDict,
     name: str | None = None,
     out: PathLike | None = None,
     schema_hints: Hints | None = None,
@@ -274,8 +284,9 @@ def write_workflow(
         schema_hints = flow.hints | (schema_hints or {})
         flow = flow.compile(validate, schema_hints, allow_warnings=allow_warnings, out=False)
     path = Path(out) if out else default_workflow_output_path(name or flow.get("name") or "workflow")
-    write_json(path, flow)
+    write_atomically(path, file_content(flow))
     if schema_hints and hints_out is not False:
         beside = default_schema_hints_output_path(path)
-        write_json(Path(hints_out) if isinstance(hints_out, str | os.PathLike) else beside, schema_hints)
+        hints_path = Path(hints_out) if isinstance(hints_out, str | os.PathLike) else beside
+        write_atomically(hints_path, file_content(schema_hints))
     return path

@@ -8,8 +8,8 @@ from savflow.builders.nodes import listing, refusal
 from savflow.compiler.loop import Compiler
 from savflow.core import registry
 from savflow.core.columns import VALUE_TYPES, DataType
-from savflow.core.registry import Json
 from savflow.graph.model import Compiled, Workflow
+from savflow.savant.file_format import NodeDict
 from savflow.steps.gen_ai import ANSWER
 from savflow.steps.pivot import Pivot
 
@@ -19,7 +19,7 @@ Declarations = dict[str, dict[str, DataType]]  # by node id
 _LIKELIEST_FIRST: tuple[DataType, ...] = ("string", "number", "integer", "date", "datetime", "boolean")
 
 
-def schema_hints(*entries: tuple[Json | str, Sequence[str]]) -> Hints:
+def schema_hints(*entries: tuple[NodeDict | str, Sequence[str]]) -> Hints:
     """For `compile` or `save`, from pairs of a node (or its id or name) and the columns that it adds."""
     hints = {}
     for node, columns in entries:
@@ -30,8 +30,8 @@ def schema_hints(*entries: tuple[Json | str, Sequence[str]]) -> Hints:
     return hints
 
 
-def declaring_key(compiled: Compiled) -> str:
-    return "profile" if compiled.node.kind == "source" else "columns"
+def declaring_key(kind: str) -> str:
+    return "profile" if kind == "source" else "columns"
 
 
 def declarations(workflow: Workflow, hints: Mapping[str, Sequence[str]]) -> Declarations:
@@ -46,15 +46,11 @@ def declarations(workflow: Workflow, hints: Mapping[str, Sequence[str]]) -> Decl
     compiler = Compiler()
 
     def count_errors() -> int:
-        nodes = [
-            compiled.node._replace(
-                spec=compiled.node.spec | {declaring_key(compiled): dict(declared[node_id])}
-            )
-            if node_id in declared
-            else compiled.node
-            for node_id, compiled in workflow.nodes.items()
-        ]
-        return len(compiler.link(nodes, workflow.settings, {}).errors)
+        nodes = {node_id: compiled.node for node_id, compiled in workflow.nodes.items()}
+        for node_id, columns in declared.items():
+            node = nodes[node_id]
+            nodes[node_id] = node._replace(spec=node.spec | {declaring_key(node.kind): dict(columns)})
+        return len(compiler.link(list(nodes.values()), workflow.settings, {}).errors)
 
     for node_id, columns in declared.items():
         candidates = _possible_types(workflow.nodes[node_id])
@@ -70,11 +66,9 @@ def declarations(workflow: Workflow, hints: Mapping[str, Sequence[str]]) -> Decl
 
 def _possible_types(compiled: Compiled) -> Sequence[DataType]:
     step = compiled.steps[0].step
-    return (
-        [step.values.type]
-        if isinstance(step, Pivot) and step.values.type in VALUE_TYPES
-        else _LIKELIEST_FIRST
-    )
+    if isinstance(step, Pivot) and step.values.type in VALUE_TYPES:
+        return [step.values.type]
+    return _LIKELIEST_FIRST
 
 
 def _declarers(workflow: Workflow, hinted: Compiled) -> Iterator[Compiled]:
@@ -88,6 +82,6 @@ def _declarers(workflow: Workflow, hinted: Compiled) -> Iterator[Compiled]:
         hinted.schema is not None
         and hinted.schema.open
         and "columns" not in node.spec
-        and declaring_key(hinted) in registry.kind_schema(node.kind)["properties"]
+        and declaring_key(node.kind) in registry.kind_schema(node.kind)["properties"]
     ):
         yield hinted

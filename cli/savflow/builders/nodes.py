@@ -1,4 +1,4 @@
-"""What every constructor stands on: a node as a workflow file holds it, and the error for a bad call."""
+"""Shared by the constructors: making a node from a step, checking arguments, and errors."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import takewhile
 from traceback import walk_stack
-from typing import Any, TypeVar
+from typing import Any, Required, TypedDict, TypeVar, cast
 
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, did_you_mean, listed, one_line
-from savflow.core.registry import Json
-from savflow.savant.writer import made_id
+from savflow.savant.file_format import NodeDict as NodeDict
+from savflow.savant.file_format import default_id, new_node
 from savflow.steps import step_class
 from savflow.steps.base import Step
 from savflow.steps.support.config import Config
@@ -34,11 +34,20 @@ class BuilderWarning(UserWarning):
     """A real risk in a flow that still compiles."""
 
 
-class NodeDict(dict[str, Any]):
-    """A node, with what a workflow file has no place for kept out of its keys."""
+class ColumnSpec(TypedDict, total=False):
+    """A column of a source or an adapter."""
+
+    name: Required[str]
+    dataType: str
+    mappedFrom: str
+    required: bool
+
+
+class NewNode(dict[str, Any]):
+    """What a constructor returns. Its attributes are the arguments that a workflow file cannot store."""
 
     file_name: str | None = None
-    profile: Sequence[Json] = ()
+    profile: Sequence[ColumnSpec] = ()
 
 
 def refusal(message: str, help: str | None = None, code: str = "invalid-value") -> BuilderError:
@@ -83,41 +92,27 @@ def sort_of(argument: str, pairs: Sorts | None) -> Sort:
     return tuple(keys)
 
 
-def read_step(savant_type: str, name: str, config: Json) -> Step:
-    """The step that a config means. Whatever Savant would refuse in it is raised."""
+def read_step(savant_type: str, name: str, config: Mapping[str, object]) -> Step:
+    """Parses a config into a step. Raises for anything that Savant would refuse."""
     report = Report()
-    step = step_class(savant_type).from_config(Config(config, report))
+    step = step_class(savant_type).from_config(Config(dict(config), report))
     if report.failed:
         raise BuilderError(*(Diagnostic(*finding[:4], title=name) for finding in report.findings))
     return step
 
 
-def node_of(name: str, step: Step, description: str, overrides: Json | None = None) -> NodeDict:
+def node_of(
+    name: str, step: Step, description: str, overrides: Mapping[str, object] | None = None
+) -> NodeDict:
     """An unwired node. `overrides` are config keys that the step leaves to others, such as branch flags."""
     if not isinstance(name, str) or not name.strip():
         raise refusal(f"a node cannot be named {name!r}", "give it the title that the canvas should show")
-    config = step.config() | (overrides or {})
+    config = {**step.config(), **(overrides or {})}
     read_step(step.type, name, config)
-    inlets: list[Json] = (
-        [{"id": "in_0", "type": "multisource", "sources": []}]
-        if step.inlets is None
-        else [unwired_inlet(place) for place in range(step.inlets)]
-    )
-    return NodeDict(
-        id=made_id(step.type, name),
-        name=name,
-        type=step.type,
-        inlets=inlets,
-        outlets=[] if step.type == "destination" else [{"id": "out_0", "targets": []}],
-        description=description or "",
-        config=config,
-    )
+    node = new_node(default_id(step.type, name), name, step.type, config, step.inlets, description or "")
+    return cast(NodeDict, NewNode(node))
 
 
-def node_from(savant_type: str, name: str, settings: Json, description: str) -> NodeDict:
-    """For calls whose arguments are Savant's own words: the step checks them, and completes the config."""
+def node_from(savant_type: str, name: str, settings: Mapping[str, object], description: str) -> NodeDict:
+    """A node from part of a Savant config. The step checks it and fills in the rest."""
     return node_of(name, read_step(savant_type, name, settings), description)
-
-
-def unwired_inlet(place: int) -> Json:
-    return {"id": f"in_{place}", "source": None, "sourceOutlet": "out_0", "sources": []}

@@ -1,13 +1,14 @@
-"""Writes a flow as drafts. What a project has and a flow cannot say stays as it is."""
+"""Writes a flow to disk: as a workflow file, or as drafts in a project."""
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
 from savflow.compiler.loop import Compiler
 from savflow.core import registry
-from savflow.core.registry import Json
 from savflow.core.validation import without_defaults
 from savflow.core.yaml_write import block
 from savflow.graph.canonical import canonical_form
@@ -22,9 +23,12 @@ from savflow.project.rewriting import rewritten, stated
 from savflow.project.scaffold import create_project
 from savflow.savant.canvas import Canvas, read_canvas, write_canvas
 from savflow.savant.reading import SavantFile
+from savflow.state.paths import replaceable
 from savflow.state.transaction import content_of, settled
+from savflow.steps.destination import NOT_IN_A_FILE_NAME
 
-_NOT_IN_A_FLOW = ("owner", "tags", "recorded", "recorded_for")
+_PROJECT_ONLY_KEYS = ("owner", "tags", "recorded", "recorded_for")
+_LONGEST_NAME = 60
 
 
 def redact_for(root: Path, flow: SavantFile) -> Redacted:
@@ -33,6 +37,7 @@ def redact_for(root: Path, flow: SavantFile) -> Redacted:
 
 
 def save_drafts(root: Path, flow: Workflow, secrets: Mapping[str, str]) -> list[Path]:
+    """Settings that the project has and a flow cannot express are kept."""
     if not (root / SETTINGS_FILE).exists():
         create_project(root, {SETTINGS_FILE: block({"name": flow.settings.spec["name"]}).encode()})
     root = root.resolve()
@@ -59,20 +64,17 @@ def save_drafts(root: Path, flow: Workflow, secrets: Mapping[str, str]) -> list[
 
 def _updated(content: bytes, applied: Compiled, compiled: Compiled) -> bytes:
     kind, old, new = compiled.node.kind, stated(applied.node), stated(compiled.node)
-    kept = (*_NOT_IN_A_FLOW, *(LOCAL_KEYS if kind == "source" else ()))
+    kept = (*_PROJECT_ONLY_KEYS, *(LOCAL_KEYS if kind == "source" else ()))
     new |= {key: old[key] for key in kept if key in old}
     schema = registry.kind_schema(kind)
-    return (
-        content
-        if canonical_form(old, schema) == canonical_form(new, schema)
-        else rewritten(content, old, new)
-    )
+    unchanged = canonical_form(old, schema) == canonical_form(new, schema)
+    return content if unchanged else rewritten(content, old, new)
 
 
 def _settings(project: Workflow, flow: Workflow) -> bytes:
     schema = registry.settings_schema()
-    old: Json = without_defaults(project.settings.spec, schema)
-    new: Json = overlay(old, without_defaults(flow.settings.spec, schema))
+    old = without_defaults(project.settings.spec, schema)
+    new = overlay(old, without_defaults(flow.settings.spec, schema))
     return rewritten(project.files[SETTINGS_FILE], old, new)
 
 
@@ -81,3 +83,16 @@ def _canvas(project: Files, flow: Files) -> dict[str, bytes]:
         return {}
     parts = zip(read_canvas(project.get(CANVAS_FILE)), read_canvas(flow[CANVAS_FILE]), strict=True)
     return {CANVAS_FILE: write_canvas(Canvas._make({**old, **new} for old, new in parts))}
+
+
+def default_workflow_output_path(name: str) -> Path:
+    """`tmp/<slug>/<Name>.json`, under the current folder."""
+    name = name[:_LONGEST_NAME].strip()
+    stem = re.sub(NOT_IN_A_FILE_NAME, "-", name) or "workflow"
+    slug = re.sub(NOT_IN_A_FILE_NAME, "-", "-".join(re.findall(r"\w+", name.lower()))) or "workflow"
+    return replaceable(Path.cwd(), Path("tmp", slug, f"{stem}.json"))
+
+
+def default_schema_hints_output_path(workflow_path: str | os.PathLike[str]) -> Path:
+    """`<Name>.schema-hints.json`, beside the workflow."""
+    return Path(workflow_path).with_suffix(".schema-hints.json")

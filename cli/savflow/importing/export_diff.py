@@ -1,29 +1,30 @@
-"""An exported workflow beside our own build of it: which step is which, and what differs."""
+"""Compares an export with the project's own build: which step is which, and what differs."""
 
 from __future__ import annotations
 
 import json
 from collections import Counter
+from collections.abc import Mapping
 from functools import cache, partial
 from typing import Any
 
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
 from savflow.formula import canonical
-from savflow.graph.model import Compiled, StepNode, Workflow
+from savflow.graph.model import Compiled, StepNode, Workflow, join_reference
 from savflow.graph.passthrough import NODE_KEYS, TITLED_TYPES, overlay
-from savflow.importing.new_project import read_groups, reference_to
+from savflow.importing.new_project import read_groups
 from savflow.importing.recovery import Recovery
 from savflow.importing.savant_file import CheckedFile, check_savant_file
 from savflow.importing.step_matching import MatchedFile, match_steps
 from savflow.savant.descriptions import own_words
+from savflow.savant.file_format import without_keys
 from savflow.savant.unmodelled import unmodelled
 from savflow.savant.wiring import StepOutput
 from savflow.savant.writer import Writer
 from savflow.steps.base import Step
 
-# Where a column is described for the editor's sake. Its name is the setting; the rest follows from the data.
-_DESCRIBING = ("tgtCol", "tgt_col", "lhsMetadata", "rhsMetadata")
+# These describe a column for the editor. Only the name is a setting; the id and type are derived.
+_COLUMN_METADATA = ("tgtCol", "tgt_col", "lhsMetadata", "rhsMetadata")
 
 
 class ExportDiff:
@@ -64,7 +65,7 @@ class ExportDiff:
 
     def reference(self, feed: StepOutput) -> str:
         """How our files name a branch of the build."""
-        return self._references.get(feed) or reference_to(self.owner(feed.node), feed)
+        return self._references.get(feed) or join_reference(self.owner(feed.node), feed.branch)
 
     def is_intact(self, node_id: str) -> bool:
         """Whether the export has all of a node's steps, and reads them only where a reference can."""
@@ -94,10 +95,7 @@ class ExportDiff:
 
     def same_wording(self, ours: str) -> bool:
         old, new = self.build.wiring.steps[ours].node, self.export.wiring.steps[self.theirs[ours]].node
-        return (old.title, own_words(old.description).strip()) == (
-            new.title,
-            own_words(new.description).strip(),
-        )
+        return old.title == new.title and own_words(old.description) == own_words(new.description)
 
     def feeds(self, ours: str) -> tuple[tuple[StepOutput | None, ...], tuple[StepOutput | None, ...]]:
         """What feeds a step in the build, and in the export."""
@@ -108,16 +106,16 @@ class ExportDiff:
         built = self.step_node.get(step_node.key)
         if built is step_node and self.keys.get(self.ours.get(theirs, "")) == step_node.key:
             return self.same_settings(self.ours[theirs])
-        own = _meaning(step_node.step, step_node.passthrough)
+        own = _comparable(step_node.step, step_node.passthrough)
         if own == self._their_settings(theirs):
             return True
-        # A project respells some formulas.
-        [read], reading = self.export.compiled[theirs].steps, self.export.compiled[theirs].shared
+        # Checking a project rewrites some formulas, so compare with the rewritten step too.
+        [read], parsed = self.export.compiled[theirs].steps, self.export.compiled[theirs].shared
         schemas = [stream.schema for stream in step_node.inputs]
         if (step_node.step.type, len(schemas)) != (read.step.type, len(read.inputs)):
             return False
-        respelled = reading.step.check(schemas, Report(self.export.settings.parameters)).step
-        return own == _meaning(respelled, unmodelled(reading.config, reading.step, read.step))
+        rewritten = parsed.step.check(schemas, Report(self.export.settings.parameters)).step
+        return own == _comparable(rewritten, unmodelled(parsed.config, parsed.step, read.step))
 
     def _readable_branches(self) -> dict[StepOutput, str]:
         by_key = {key: ours for ours, key in self.keys.items()}
@@ -125,14 +123,14 @@ class ExportDiff:
         for node_id, steps in self.steps.items():
             for branch, stream in self.workflow.nodes[node_id].outputs.items():
                 if by_key.get(stream.step) in steps:
-                    references[StepOutput(by_key[stream.step], stream.branch)] = reference_to(
-                        node_id, StepOutput("", branch)
+                    references[StepOutput(by_key[stream.step], stream.branch)] = join_reference(
+                        node_id, branch
                     )
         for source, upload in self.uploads.items():
             outputs = self.workflow.nodes[upload.node].outputs
             branch = next((name for name, stream in outputs.items() if stream == upload.stream), "")
             for ours in filter(None, map(by_key.get, (source, f"{source}/uploaded"))):
-                references[StepOutput(ours, "")] = reference_to(upload.node, StepOutput("", branch))
+                references[StepOutput(ours, "")] = join_reference(upload.node, branch)
         return references
 
     def _matched_frames(self) -> dict[str, str]:
@@ -154,26 +152,28 @@ class ExportDiff:
         return frames
 
 
-def _meaning(step: Step, passthrough: Json) -> str:
-    """Equal for two steps that differ only in spelling, or in which branches are switched on."""
+def _comparable(step: Step, passthrough: Mapping[str, object]) -> str:
+    """Equal for two steps that differ only in how formulas are written, or in which branches are on."""
     ignored = (NODE_KEYS, *step.branch_flags.values(), *(["name"] if step.type in TITLED_TYPES else []))
-    config = {key: value for key, value in overlay(step.config(), passthrough).items() if key not in ignored}
-    return json.dumps([step.type, _unspelled(config)], sort_keys=True)
+    config = without_keys(overlay(step.config(), passthrough), ignored)
+    return json.dumps([step.type, _normalized(config)], sort_keys=True)
 
 
 def _settings(file: CheckedFile, key: str) -> str:
-    [step_node], reading = file.compiled[key].steps, file.compiled[key].shared
-    if not reading.faithful:
-        return json.dumps([step_node.step.type, _unspelled(reading.config)], sort_keys=True)
-    return _meaning(step_node.step, unmodelled(reading.config, reading.step, step_node.step))
+    [step_node], parsed = file.compiled[key].steps, file.compiled[key].shared
+    if not parsed.faithful:
+        return json.dumps([step_node.step.type, _normalized(parsed.config)], sort_keys=True)
+    return _comparable(step_node.step, unmodelled(parsed.config, parsed.step, step_node.step))
 
 
-def _unspelled(value: Any, key: str = "") -> Any:
+def _normalized(value: Any, key: str = "") -> Any:
     if isinstance(value, dict):
-        derived = ("id", "dataType") if key in _DESCRIBING else ("originalSteps",) if key == "extra" else ()
-        return {name: _unspelled(entry, name) for name, entry in value.items() if name not in derived}
+        derived = (
+            ("id", "dataType") if key in _COLUMN_METADATA else ("originalSteps",) if key == "extra" else ()
+        )
+        return {name: _normalized(entry, name) for name, entry in value.items() if name not in derived}
     if isinstance(value, list):
-        return [_unspelled(entry) for entry in value]
+        return [_normalized(entry) for entry in value]
     if key == "rowLimit":  # older exports hold it as text
         return str(value)
     return canonical(value) if key == "expression" and isinstance(value, str) else value

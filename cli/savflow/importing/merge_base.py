@@ -11,7 +11,7 @@ from savflow.compiler.settings import Options
 from savflow.core.diagnostics import SavflowError
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Files, Workflow
 from savflow.project.git import Repository, in_repository
-from savflow.savant.reading import mapping
+from savflow.savant.file_format import mapping
 from savflow.savant.writer import build_tag
 from savflow.state.secrets import secret_mark
 from savflow.state.snapshots import Snapshot, Snapshots
@@ -32,9 +32,7 @@ def find_base(tag: str, root: Path, files: Files, options: Options, snapshots: S
         if fingerprint in tried or SETTINGS_FILE not in revision:
             continue
         tried.add(fingerprint)
-        environments = [given.environment, DEFAULT_ENVIRONMENT][
-            : 1 + (given.environment != DEFAULT_ENVIRONMENT)
-        ]
+        environments = list(dict.fromkeys([given.environment, DEFAULT_ENVIRONMENT]))
         for environment in environments:  # grows, once the revision's settings are read
             chosen = given._replace(environment=environment)
             try:
@@ -75,7 +73,7 @@ def _revisions(
 
 
 def _files_of(snapshot: Snapshot, snapshots: Snapshots) -> Files:
-    """None of a damaged one, so that the search goes on."""
+    """Empty for a damaged snapshot, so that the search continues."""
     try:
         return snapshots.files(snapshot)
     except SavflowError:

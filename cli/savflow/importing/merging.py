@@ -13,6 +13,7 @@ from savflow.core.yaml_write import inline
 from savflow.formula import parameters_in
 from savflow.graph.canonical import changed_settings
 from savflow.graph.diff import compare
+from savflow.graph.ids import split_node_id
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow
 from savflow.importing.three_way import Conflict, merged
 from savflow.project.mentions import canvas_with
@@ -60,36 +61,32 @@ class _Merger:
     def _merge_node(self, node_id: str, was: Node | None, now: Node | None) -> None:
         own = _node(self.ours, node_id)
         base, theirs = (node and self._in_our_names(node, node_id) for node in (was, now))
-        schema = next(node for node in (own, was, now) if node).keys_schema
         if own and now is None:
-            if changes := [
-                change for change in changed_settings(base, stated(own), schema) if not change.wording
-            ]:
-                key, old, new, _ = changes[0]
-                self._conflict(
-                    own, f"deleted on the canvas, but here `{key}` went from {_shown(old)} to {_shown(new)}"
-                )
+            self._check_deletion(own, "deleted on the canvas, but here", base, stated(own))
             self.result.deleted.append(node_id)
         elif now and own is None and was:
-            changes = [change for change in changed_settings(base, theirs, schema) if not change.wording]
-            for key, old, new, _ in changes[:1]:
-                self._conflict(
-                    was, f"deleted here, but on the canvas `{key}` went from {_shown(old)} to {_shown(new)}"
-                )
+            self._check_deletion(was, "deleted here, but on the canvas", base, theirs)
         elif now and own is None:
             self.result.files[now.file] = rewritten(self.theirs.files[now.file], stated(now), theirs)
         elif own:
             conflicts: list[Conflict] = []
-            spec = merged(base, stated(own), theirs, schema, conflicts)
+            spec = merged(base, stated(own), theirs, own.keys_schema, conflicts)
             for conflict in (*conflicts, *self._overwritten_parameters(base, theirs, spec != stated(own))):
                 self._conflict(own, _both_sides(conflict))
             self.result.files[own.file] = rewritten(self.ours.files[own.file], stated(own), spec)
 
+    def _check_deletion(self, node: Node, problem: str, base: object, changed: object) -> None:
+        """Deleting a node on one side conflicts with changing its settings on the other."""
+        for key, old, new, wording in changed_settings(base, changed, node.keys_schema):
+            if not wording:
+                self._conflict(node, f"{problem} `{key}` went from {_shown(old)} to {_shown(new)}")
+                return
+
     def _in_our_names(self, node: Node, node_id: str) -> Json:
-        return with_inputs(stated(node), node.kind, self.renames) | {"name": node_id.partition(".")[2]}
+        return with_inputs(stated(node), node.kind, self.renames) | {"name": split_node_id(node_id).name}
 
     def _overwritten_parameters(self, base: Any, theirs: Any, taken: bool) -> Iterator[Conflict]:
-        """The canvas holds values, not parameters: one typed over there and set anew here is one setting."""
+        """A parameter conflicts if its value was overtyped on the canvas and also changed in the project."""
         before, after = self.base.settings.parameters, self.ours.settings.parameters
         for key, old, new, wording in changed_settings(base, theirs, {}) if base and taken else ():
             lost = set(parameters_in(" ".join(_texts(old)))) - set(parameters_in(" ".join(_texts(new))))
@@ -104,7 +101,7 @@ class _Merger:
         schema = registry.settings_schema()
         own = without_defaults(self.ours.settings.spec, schema)
         base, theirs = (
-            without_defaults(_bound_by(side.settings.spec, self.renames), schema)
+            without_defaults(_with_renamed_nodes(side.settings.spec, self.renames), schema)
             for side in (self.base, self.theirs)
         )
         conflicts: list[Conflict] = []
@@ -150,14 +147,11 @@ def _node(workflow: Workflow, node_id: str) -> Node | None:
     return compiled.node if compiled and not compiled.node.generated else None
 
 
-def _bound_by(settings: Json, renames: Mapping[str, str]) -> Json:
-    def renamed(entries: Json) -> Json:
-        return {renames.get(node_id, node_id): value for node_id, value in entries.items()}
-
-    environments = {
-        name: own | {key: renamed(own[key]) for key in ("bindings", "paths")}
-        for name, own in settings["environments"].items()
-    }
+def _with_renamed_nodes(settings: Json, renames: Mapping[str, str]) -> Json:
+    environments = {name: dict(own) for name, own in settings["environments"].items()}
+    for own in environments.values():
+        for key in ("bindings", "paths"):
+            own[key] = {renames.get(node_id, node_id): value for node_id, value in own[key].items()}
     return settings | {"environments": environments}
 
 

@@ -1,16 +1,17 @@
-"""The project that a Savant file becomes: its nodes named, its ids bound, its canvas kept."""
+"""Turns a Savant file into a project: node files, `savflow.yml` and `canvas.json`."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.core.registry import Json
 from savflow.core.yaml_write import block
+from savflow.graph.ids import join_step_key, split_node_id
 from savflow.graph.model import (
     CANVAS_FILE,
     DEFAULT_ENVIRONMENT,
@@ -19,13 +20,15 @@ from savflow.graph.model import (
     join_reference,
     node_path,
 )
+from savflow.importing.canvas_import import canvas_of
 from savflow.importing.recovery import RAW, Recovered, Recovery
 from savflow.importing.savant_file import CheckedFile
-from savflow.savant.canvas import Canvas, branch_key, keep_canvas, write_canvas
+from savflow.savant.canvas import Canvas, write_canvas
 from savflow.savant.descriptions import own_words
-from savflow.savant.headers import group_settings
+from savflow.savant.file_format import NodeDict
+from savflow.savant.headers import GroupSettings, group_settings
 from savflow.savant.reading import FileProblem, SavantFile
-from savflow.savant.wiring import UNREADABLE_WIRING, StepOutput
+from savflow.savant.wiring import UNREADABLE_WIRING
 from savflow.savant.writer import find_build_tag
 from savflow.steps import STEP_TYPES
 
@@ -37,6 +40,8 @@ class ImportedProject(NamedTuple):
     files: dict[str, bytes]
     node_ids: dict[str, str]  # by each step's id in the file
     problems: tuple[FileProblem, ...]
+    specs: dict[str, Json]  # the keys in each node's file, by node id
+    canvas: Canvas
 
 
 class NodeNamer:
@@ -72,12 +77,13 @@ def project_of(checked: CheckedFile) -> ImportedProject:
     group_keys = {frame: group_names.claim(group["title"], "group") for frame, group in groups.items()}
     titles = Counter(wired.node.title for wired in checked.wiring.steps.values())
 
-    files = {}
+    specs = {}
     for node in nodes:
-        keys = node.wired(lambda feed: reference_to(node_ids[feed.node], feed))
+        keys = node.wired(lambda feed: join_reference(node_ids[feed.node], feed.branch))
         group = group_keys.get(checked.wiring.steps[node.main].node.parent or "")
-        spec = node_spec(ids[node.main], keys, group, keep_title=titles[keys.get("title", "")] > 1)
-        files[node_path(spec["kind"], spec["name"])] = block(spec).encode()
+        keep_title = titles[keys.get("title", "")] > 1
+        specs[ids[node.main]] = node_spec(ids[node.main], keys, group, keep_title)
+    files = dict(map(node_file, specs.values()))
     bindings = {ids[node.main]: node.binding for node in nodes if node.binding}
     settings = workflow_settings(file) | {
         "groups": {
@@ -88,8 +94,9 @@ def project_of(checked: CheckedFile) -> ImportedProject:
     }
     files[SETTINGS_FILE] = block({key: value for key, value in settings.items() if value}).encode()
     step_keys = {step: key for node in nodes for step, key in keys_of(node, ids[node.main]).items()}
-    files[CANVAS_FILE] = write_canvas(canvas_of(checked, step_keys, group_keys))
-    return ImportedProject(files, node_ids, tuple(raw_notices(checked, nodes)))
+    canvas = canvas_of(checked, step_keys, group_keys)
+    files[CANVAS_FILE] = write_canvas(canvas)
+    return ImportedProject(files, node_ids, tuple(raw_notices(checked, nodes)), specs, canvas)
 
 
 def require_wiring(checked: CheckedFile) -> None:
@@ -101,13 +108,13 @@ def require_wiring(checked: CheckedFile) -> None:
         raise SavflowError(*checked.file.diagnostics_for(fatal), summary)
 
 
-def reference_to(node_id: str, feed: StepOutput) -> str:
-    return join_reference(node_id, feed.branch)
+def node_file(spec: Json) -> tuple[str, bytes]:
+    return node_path(spec["kind"], spec["name"]), block(spec).encode()
 
 
 def node_spec(node_id: str, keys: Json, group: str | None, keep_title: bool = False) -> Json:
-    """A node's file, with the keys of every node first. A build would change a repeated default title."""
-    kind, name = node_id.split(".")
+    """A node's keys, the common ones first. Set `keep_title` for a repeated title, or a build renames it."""
+    kind, name = split_node_id(node_id)
     spec = dict.fromkeys(("kind", "name", "title", "description", "group")) | keys
     spec |= {"kind": kind, "name": name, "group": group}
     if spec["title"] == default_title(name) and not keep_title:
@@ -117,10 +124,10 @@ def node_spec(node_id: str, keys: Json, group: str | None, keep_title: bool = Fa
 
 def keys_of(node: Recovered, node_id: str) -> dict[str, str]:
     """The key of each of the node's steps, by its id in the file."""
-    return {step: f"{node_id}/{part}" if part else node_id for part, step in node.steps.items()}
+    return {step: join_step_key(node_id, part) for part, step in node.steps.items()}
 
 
-def workflow_settings(file: SavantFile) -> Json:
+def workflow_settings(file: SavantFile) -> dict[str, object]:
     return {
         "name": file.name if file.name.strip() else "Imported workflow",
         "description": own_words(file.description),
@@ -128,9 +135,9 @@ def workflow_settings(file: SavantFile) -> Json:
     }
 
 
-def read_groups(file: SavantFile) -> dict[str, Json]:
+def read_groups(file: SavantFile) -> dict[str, GroupSettings]:
     """Each frame's title, description and colour, by its id."""
-    texts: dict[str | None, list[Json]] = {}
+    texts: dict[str | None, list[NodeDict]] = {}
     for node in file.nodes:
         if node.type == "text":
             texts.setdefault(node.parent, []).append(node.raw)
@@ -141,17 +148,8 @@ def read_groups(file: SavantFile) -> dict[str, Json]:
     }
 
 
-def _group_entry(key: str, group: Json) -> Json:
+def _group_entry(key: str, group: GroupSettings) -> dict[str, object]:
     return {name: value for name, value in group.items() if (name, value) != ("title", default_title(key))}
-
-
-def canvas_of(checked: CheckedFile, step_keys: Mapping[str, str], group_keys: Mapping[str, str]) -> Canvas:
-    markers = {
-        marker: branch_key(step_keys[feed.node], feed.branch)
-        for marker, feed in checked.wiring.markers.items()
-        if feed.node in step_keys
-    }
-    return keep_canvas([node.as_built() for node in checked.file.nodes], {**step_keys, **markers}, group_keys)
 
 
 def raw_notices(checked: CheckedFile, nodes: Iterable[Recovered]) -> Iterable[FileProblem]:

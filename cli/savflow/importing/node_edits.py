@@ -1,4 +1,4 @@
-"""Carries what was done on the canvas over to the keys of one of our nodes."""
+"""Applies the changes made on the canvas to one node's keys."""
 
 from __future__ import annotations
 
@@ -14,69 +14,71 @@ from savflow.importing.three_way import carried_over
 from savflow.importing.workflow_edits import WorkflowEdits
 from savflow.kinds import kind_named
 from savflow.project.rewriting import stated, with_inputs
+from savflow.savant.file_format import mapping, without_keys
 from savflow.savant.reading import FileProblem
 from savflow.savant.wiring import StepOutput
 
 _WORDING = ("title", "description", "group")
 _BRANCH_FLAGS = ("useFalsePath", "useLeftUnmatch", "useRightUnmatch")
-# What a workflow file cannot hold, so that no export has a say in it.
-_OURS_ALONE = ("kind", "name", "owner", "tags", "recorded", "recorded_for")
+# A workflow file has no place for these, so an export never changes them.
+_PROJECT_ONLY_KEYS = ("kind", "name", "owner", "tags", "recorded", "recorded_for")
 
 
 class NodeEditor:
     """`reference` says how our files are to name a branch of the export."""
 
     def __init__(
-        self, sides: ExportDiff, around: WorkflowEdits, reference: Callable[[StepOutput | None], str]
+        self, diff: ExportDiff, workflow_edits: WorkflowEdits, reference: Callable[[StepOutput | None], str]
     ) -> None:
-        self.sides, self.around, self.reference = sides, around, reference
+        self.diff, self.workflow_edits, self.reference = diff, workflow_edits, reference
         self.problems: list[FileProblem] = []
 
     def patched(self, compiled: Compiled) -> Json | None:
-        """Our keys with their changes; None if they made none. All of the node's steps are in the export."""
-        sides, node = self.sides, compiled.node
-        steps = sides.steps[node.id]
+        """Its keys with the changes from the canvas, or None if there are none. No step may be missing."""
+        diff, node = self.diff, compiled.node
+        steps = diff.steps[node.id]
         rewired = {
-            sides.reference(old): self.reference(new)
+            diff.reference(old): self.reference(new)
             for ours in steps
-            for old, new in zip(*sides.feeds(ours), strict=False)
-            if old and sides.reference(old) != self.reference(new)
+            for old, new in zip(*diff.feeds(ours), strict=False)
+            if old and diff.reference(old) != self.reference(new)
         }
-        if not rewired and all(map(sides.is_unchanged, steps)):
+        if not rewired and all(map(diff.is_unchanged, steps)):
             return None
-        main = sides.main_step(node.id)
-        before = _recovered(sides.our_recovery, main, steps)
-        after = _recovered(sides.their_recovery, sides.theirs[main], [sides.theirs[ours] for ours in steps])
-        old = without_flags(before.wired(sides.reference)) | {"group": self.around.group_in_build(main)}
-        new = without_flags(after.wired(self.reference)) | {"group": self.around.group_of(after.main)}
+        main = diff.main_step(node.id)
+        before = _recovered(diff.our_recovery, main, steps)
+        after = _recovered(diff.their_recovery, diff.theirs[main], [diff.theirs[ours] for ours in steps])
+        old = without_flags(before.wired(diff.reference)) | {
+            "group": self.workflow_edits.group_in_build(main)
+        }
+        new = without_flags(after.wired(self.reference)) | {"group": self.workflow_edits.group_of(after.main)}
         if before.binding != after.binding:
-            upload = sides.uploads.get(sides.keys[main])
-            self.around.bind(upload.name if upload else node.id, after.binding)
+            upload = diff.uploads.get(diff.keys[main])
+            self.workflow_edits.bind(upload.name if upload else node.id, after.binding)
 
         spec, inner = stated(node), [ours for ours in steps if ours not in before.steps.values()]
-        same_terms = before.kind == after.kind == node.kind and "sql" not in spec and not is_local(compiled)
-        carried = set(old | new if same_terms else _WORDING)
-        if inner or not same_terms:
+        same_kind = before.kind == after.kind == node.kind and "sql" not in spec and not is_local(compiled)
+        carried = set(old | new if same_kind else _WORDING)
+        if inner or not same_kind:
             spec = with_inputs(spec, node.kind, rewired)
             carried -= set(kind_named(node.kind).reference_keys)
         if is_local(compiled):
             carried.remove("description")  # a build adds to it
-        worded = {main, before.steps.get("adapter", main)} if same_terms else {main}
-        self.note_what_is_left(compiled, worded)
+        worded = {main, before.steps.get("adapter", main)} if same_kind else {main}
+        self.warn_of_unmerged(compiled, worded)
         old, new = (
             {key: keys[key] for key in keys if key in carried and keys[key] is not None}
             for keys in (old, new)
         )
-        patched: Json = carried_over(spec, old, new)
-        return patched
+        return mapping(carried_over(spec, old, new))
 
-    def restated(self, compiled: Compiled, theirs: Json, keep_spelling: bool) -> Json:
-        """Their keys, with those of ours that an export cannot know."""
-        sides, node, spec = self.sides, compiled.node, stated(compiled.node)
-        steps = sides.steps[node.id]
-        before = _recovered(sides.our_recovery, sides.main_step(node.id), steps)
-        old = before.wired(sides.reference) if keep_spelling else {}
-        own = [*_OURS_ALONE, *(LOCAL_KEYS if node.kind == "source" else ())]
+    def rewritten_keys(self, compiled: Compiled, theirs: Json, keep_spelling: bool) -> Json:
+        """The export's keys, plus the project's keys that an export cannot contain."""
+        diff, node, spec = self.diff, compiled.node, stated(compiled.node)
+        steps = diff.steps[node.id]
+        before = _recovered(diff.our_recovery, diff.main_step(node.id), steps)
+        old = before.wired(diff.reference) if keep_spelling else {}
+        own = [*_PROJECT_ONLY_KEYS, *(LOCAL_KEYS if node.kind == "source" else ())]
         if node.kind not in ("source", "adapter", "stack") and len(steps) == 1:
             own.append("columns")  # those that the data will deliver
         keys = {
@@ -85,9 +87,9 @@ class NodeEditor:
         }
         return keys | {key: spec[key] for key in own if key in spec}
 
-    def note_split(self, node_id: str, staying: int = 0) -> None:
-        """`staying` counts the steps that it keeps. Says nothing of those that they deleted."""
-        left = [ours for ours in self.sides.steps[node_id] if ours in self.sides.theirs]
+    def warn_of_split(self, node_id: str, staying: int = 0) -> None:
+        """`staying` is how many steps the node keeps. Steps deleted on the canvas get no warning."""
+        left = [ours for ours in self.diff.steps[node_id] if ours in self.diff.theirs]
         if len(left) > staying:
             message = (
                 f"`{node_id}` cannot say what the canvas now has, so its steps become nodes of their own"
@@ -95,29 +97,29 @@ class NodeEditor:
             help = "to keep the node, make the change in its own terms instead"
             unseen = [
                 other
-                for other, compiled in self.sides.workflow.nodes.items()
-                if node_id in compiled.node.inputs and (other not in self.sides.steps or is_local(compiled))
+                for other, compiled in self.diff.workflow.nodes.items()
+                if node_id in compiled.node.inputs and (other not in self.diff.steps or is_local(compiled))
             ]
             if unseen:
                 help += (
                     f"; or else point {listed(unseen)}, which the canvas cannot rewire, at the last of them"
                 )
-            self._note("split-node", message, help, left[0])
+            self._warn("split-node", message, help, left[0])
 
-    def note_what_is_left(self, compiled: Compiled, worded: Container[str] = ()) -> None:
+    def warn_of_unmerged(self, compiled: Compiled, worded: Container[str] = ()) -> None:
         """`worded` are the steps whose title and description the node's keys can give."""
         node_id = compiled.node.id
-        for ours in self.sides.steps[node_id]:
-            if ours not in worded and not self.sides.same_wording(ours):
+        for ours in self.diff.steps[node_id]:
+            if ours not in worded and not self.diff.same_wording(ours):
                 message = f"its wording comes from `{node_id}`, so the change to it is not taken over"
-                self._note("not-merged", message, "put the words in that node's own `description`", ours)
-            stands_in = is_local(compiled) and self.sides.build.wiring.steps[ours].type != "source"
-            if stands_in and not self.sides.same_settings(ours):
+                self._warn("not-merged", message, "put the words in that node's own `description`", ours)
+            replaces_local = is_local(compiled) and self.diff.build.wiring.steps[ours].type != "source"
+            if replaces_local and not self.diff.same_settings(ours):
                 message = f"it stands in for `{node_id}`, which runs locally, so its change is not taken over"
-                self._note("not-merged", message, "make the change in that node", ours)
+                self._warn("not-merged", message, "make the change in that node", ours)
 
-    def _note(self, code: str, message: str, help: str, ours: str) -> None:
-        node = self.sides.export.wiring.steps[self.sides.theirs[ours]].node
+    def _warn(self, code: str, message: str, help: str, ours: str) -> None:
+        node = self.diff.export.wiring.steps[self.diff.theirs[ours]].node
         self.problems.append(FileProblem("warning", code, message, help, node))
 
 
@@ -126,9 +128,9 @@ def is_local(compiled: Compiled) -> bool:
 
 
 def without_flags(keys: Json) -> Json:
-    """A branch that the canvas leaves switched on, with no reader, is not worth a setting."""
-    savant = {key: value for key, value in keys.get("savant", {}).items() if key not in _BRANCH_FLAGS}
-    return {key: value for key, value in (keys | {"savant": savant}).items() if key != "savant" or savant}
+    """Drops the flag of a branch that is switched on but that nothing reads."""
+    savant = without_keys(keys.get("savant", {}), _BRANCH_FLAGS)
+    return keys | {"savant": savant} if savant else without_keys(keys, ["savant"])
 
 
 def _recovered(recovery: Recovery, main: str, steps: list[str]) -> Recovered:

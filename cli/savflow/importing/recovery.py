@@ -1,4 +1,4 @@
-"""Recovers nodes from a Savant file's steps. Each is expanded again, so that no setting changes unseen."""
+"""Turns a Savant file's steps into nodes. Each node is expanded again to verify that it builds the same."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ from savflow.kinds.destination import fold_rounding
 from savflow.kinds.savant_step import ParsedConfig, as_raw
 from savflow.project.rewriting import with_references
 from savflow.savant.descriptions import own_words
-from savflow.savant.file_checks import NODE_SHAPE
-from savflow.savant.reading import mapping
+from savflow.savant.file_checks import KNOWN_NODE_KEYS
+from savflow.savant.file_format import mapping, without_keys
 from savflow.savant.unmodelled import unmodelled
 from savflow.savant.wiring import StepOutput
 from savflow.steps.destination import NATIVE, Destination
 
 RAW = "raw"
-# What an inlet with nothing connected reads, so that `check` goes on saying so.
+# The reference given to an unconnected inlet, so that `check` still reports it after the import.
 UNCONNECTED = "source.not_connected"
 
 
@@ -76,26 +76,26 @@ class Recovery:
 
     def single(self, key: str) -> Recovered:
         """One step as a node of its kind, or else as a raw one."""
-        wired, reading, step_node = self.wired[key], self._reading(key), self._placed(key)
+        wired, parsed, step_node = self.wired[key], self._parsed(key), self._step_node(key)
         places = [str(index) for index in range(len(wired.inputs))]
         schemas = [stream.schema for stream in step_node.inputs]
-        if reading.faithful and (kind := _kinds_by_type().get(wired.type)):
+        if parsed.faithful and (kind := _kinds_by_type().get(wired.type)):
             keys = kind_named(kind).recover(step_node.step, places, schemas)
             if node := self._verified(kind, {"": key}, keys):
                 return node
-        keys = kind_named(RAW).recover(as_raw(wired, reading.config), places, schemas)
+        keys = kind_named(RAW).recover(as_raw(wired, parsed.config), places, schemas)
         keys = self._wording(key) | keys | {"savant": self._node_keys(key)}
-        return Recovered(RAW, {"": key}, wired.inputs, _tidy(keys, RAW))
+        return Recovered(RAW, {"": key}, wired.inputs, _without_defaults(keys, RAW))
 
     def folded(self, key: str, among: Callable[[str], bool]) -> Recovered | None:
-        """A source or a destination, with the steps beside it that its own keys can stand for."""
+        """A source or a destination merged with the neighbouring steps that its own keys can express."""
         for steps, keys in self._foldings(key):
             parts = [part for part in steps.values() if part != key]
             group = self.wired[key].node.parent
             if (
                 keys
                 and all(among(part) and self.wired[part].node.parent == group for part in parts)
-                and all(self._reading(step).faithful for step in steps.values())
+                and all(self._parsed(step).faithful for step in steps.values())
                 and not any(map(self.passthrough, parts))
                 and (node := self._verified(self.wired[key].type, steps, keys))
             ):
@@ -104,17 +104,17 @@ class Recovery:
 
     def passthrough(self, key: str) -> Json:
         """All that belongs under the step's `savant`."""
-        reading, step = self._reading(key), self._placed(key).step
+        parsed, step = self._parsed(key), self._step_node(key).step
         unread = [
             branch for branch in self.wired[key].branches[1:] if StepOutput(key, branch) not in self.readers
         ]
         extra = {step.branch_flags[branch]: True for branch in unread if branch in step.branch_flags}
-        title, config = self.wired[key].node.title, reading.config
+        title, config = self.wired[key].node.title, parsed.config
         # A file's `name` only repeats the title. What it means to a database or an app is not known.
         if isinstance(step, Destination) and step.connector != NATIVE and not step.writes_file:
             extra |= {"name": config["name"]} if config.get("name") not in (None, title) else {}
-        blind = any(stream.schema.open for stream in self._placed(key).inputs)
-        return unmodelled(reading.config, reading.step, step, blind) | extra | self._node_keys(key)
+        types_unknown = any(stream.schema.open for stream in self._step_node(key).inputs)
+        return unmodelled(parsed.config, parsed.step, step, types_unknown) | extra | self._node_keys(key)
 
     def _foldings(self, key: str) -> Iterator[tuple[dict[str, str], Json | None]]:
         wired = self.wired[key]
@@ -136,7 +136,7 @@ class Recovery:
                 and self._is_generated(before, f"Round {title}")
                 and (decimals := fold_rounding(self._step(before)))
             ):
-                keys = kind_named("destination").recover(step, ["0"], [self._placed(key).inputs[0].schema])
+                keys = kind_named("destination").recover(step, ["0"], [self._step_node(key).inputs[0].schema])
                 yield {"round": before, "": key}, keys | {"decimals": decimals}
 
     def _only_reader(self, key: str, savant_type: str) -> str | None:
@@ -149,10 +149,10 @@ class Recovery:
 
     def _verified(self, kind: str, steps: dict[str, str], keys: Json) -> Recovered | None:
         main, first = steps[""], next(iter(steps.values()))
-        keys = _tidy(self._wording(main) | keys | {"savant": self.passthrough(main)}, kind)
+        keys = _without_defaults(self._wording(main) | keys | {"savant": self.passthrough(main)}, kind)
         binding = kind_named(kind).binding(self._step(main))
         node = Recovered(kind, steps, self.wired[first].inputs, keys, binding)
-        built = self._expanded(node, self._placed(first).inputs)
+        built = self._expanded(node, self._step_node(first).inputs)
         same = len(built) == len(steps) and all(map(self._is_rebuilt, steps.values(), built))
         return node if same else None
 
@@ -174,41 +174,38 @@ class Recovery:
         return expansion.steps
 
     def _is_rebuilt(self, key: str, built: StepNode) -> bool:
-        step_node = self._placed(key)
+        step_node = self._step_node(key)
 
         def same(step: Any) -> bool:
             stale = {"name": ""} if step.type in TITLED_TYPES else {}
             return bool(step.type == built.step.type and step.config() | stale == built.step.config() | stale)
 
-        # A project respells some formulas, such as those that Savant's validator wrongly refuses.
-        schemas, as_project = (
-            [stream.schema for stream in step_node.inputs],
-            Report(self.checked.settings.parameters),
-        )
-        return same(step_node.step) or same(self._reading(key).step.check(schemas, as_project).step)
+        # Checking a project rewrites some formulas, such as those that Savant's validator wrongly refuses.
+        schemas = [stream.schema for stream in step_node.inputs]
+        as_project = Report(self.checked.settings.parameters)
+        return same(step_node.step) or same(self._parsed(key).step.check(schemas, as_project).step)
 
-    def _wording(self, key: str) -> Json:
+    def _wording(self, key: str) -> dict[str, str]:
         node = self.wired[key].node
         wording = {"title": node.title, "description": own_words(node.description)}
         return {name: text for name, text in wording.items() if text.strip()}
 
-    def _node_keys(self, key: str) -> Json:
+    def _node_keys(self, key: str) -> dict[str, object]:
         node = self.wired[key].node
-        extra = {name: value for name, value in node.raw.items() if name not in NODE_SHAPE}
-        canvas = mapping(node.raw.get("canvasConfig"))
-        if canvas := {name: value for name, value in canvas.items() if name not in MISPLACED_KEYS}:
+        extra = dict(without_keys(node.raw, KNOWN_NODE_KEYS))
+        if canvas := without_keys(mapping(node.raw.get("canvasConfig")), MISPLACED_KEYS):
             extra["canvasConfig"] = canvas
         return {NODE_KEYS: extra} if extra and node.type != "source" else {}
 
-    def _reading(self, key: str) -> ParsedConfig:
-        reading: ParsedConfig = self.checked.compiled[key].shared
-        return reading
+    def _parsed(self, key: str) -> ParsedConfig:
+        parsed: ParsedConfig = self.checked.compiled[key].shared
+        return parsed
 
-    def _placed(self, key: str) -> StepNode:
+    def _step_node(self, key: str) -> StepNode:
         return self.checked.compiled[key].steps[0]
 
     def _step(self, key: str) -> Any:
-        return self._placed(key).step
+        return self._step_node(key).step
 
 
 @cache
@@ -216,11 +213,9 @@ def _kinds_by_type() -> dict[str, str]:
     return {step_type: kind for kind in registry.kind_names() for step_type in kind_named(kind).step_types}
 
 
-def _tidy(keys: Json, kind: str) -> Json:
-    kept: Json = without_defaults(
-        {key: value for key, value in keys.items() if key != "savant" or value}, registry.kind_schema(kind)
-    )
-    return kept
+def _without_defaults(keys: Json, kind: str) -> Json:
+    keys = keys if keys.get("savant") else without_keys(keys, ["savant"])
+    return mapping(without_defaults(keys, registry.kind_schema(kind)))
 
 
 def _as_read(value: Any) -> Any:

@@ -13,6 +13,7 @@ from savflow.core.diagnostics import Diagnostic, listed
 from savflow.core.registry import Json
 from savflow.core.secrets import ENV_FILE, OPENING, REFERENCE, at_reference, names_in, new_name, reference
 from savflow.graph.model import Files, Workflow
+from savflow.importing.export_diff import ExportDiff
 from savflow.importing.new_project import require_wiring
 from savflow.importing.savant_file import check_file
 from savflow.savant.credentials import (
@@ -25,7 +26,8 @@ from savflow.savant.credentials import (
     usable,
     values_in,
 )
-from savflow.savant.reading import DECORATIONS, SavantFile
+from savflow.savant.file_format import DECORATIONS
+from savflow.savant.reading import SavantFile
 from savflow.state.secrets import read_secrets, stored_secrets
 
 # A text's step, by its id in the export, and its keys. All outside the steps has the owner "".
@@ -54,7 +56,7 @@ class MovedSecret(NamedTuple):
 class Redacted(NamedTuple):
     file: SavantFile
     values: Mapping[str, str] = {}  # by name
-    replaced: Mapping[str, str] = {}  # each new name with the one that stood in its place
+    replaced: Mapping[str, str] = {}  # for each new name, the name that the project had there
     stored: Container[str] = ()  # the names that `.env` has
 
     def to_store(self, files: Files) -> dict[str, str]:
@@ -113,7 +115,6 @@ class _Redactor:
 
     def learn(self, file: SavantFile, workflow: Workflow) -> None:
         """Notes what a build of the project has in each place of the export."""
-        from savflow.importing.export_diff import ExportDiff
 
         def note(owner: str, title: str, text: str, place: Place) -> str:
             self._ours.setdefault((owner, place.path), []).append(text)
@@ -122,12 +123,12 @@ class _Redactor:
         if workflow.settings.spec:
             export = check_file(file)
             require_wiring(export)
-            sides = ExportDiff(export, workflow)
-            _map_file(sides.build.file, note, lambda ours: sides.theirs.get(ours, f"deleted {ours}"))
-            self._typed.update(values_in(sides.build.file.recipe))
+            diff = ExportDiff(export, workflow)
+            _map_file(diff.build.file, note, lambda ours: diff.theirs.get(ours, f"deleted {ours}"))
+            self._typed.update(values_in(diff.build.file.recipe))
 
     def redacted(self, file: SavantFile, found: Iterable[str]) -> Json:
-        # A value that is a credential in one place is one wherever else it stands.
+        # A value that is a credential in one place is one everywhere else.
         values = {*filter(looks_generated, (*found, *self.known.values()))} - self._typed
         if values:
             either = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))

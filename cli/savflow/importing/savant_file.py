@@ -1,4 +1,4 @@
-"""Puts a Savant file through the loop that checks projects."""
+"""Checks a Savant file with the same compiler that checks projects."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class CheckedFile(NamedTuple):
 
     @property
     def unchecked(self) -> list[str]:
-        """The titles of the steps that read columns which the file does not tell of."""
+        """The titles of the steps whose input columns the file does not list."""
         return [
             compiled.node.title
             for key, compiled in self.compiled.items()

@@ -13,7 +13,7 @@ from savflow.graph.canonical import canonical_form, schema_of
 
 
 def carried_over(written: Any, before: Any, after: Any) -> Any:
-    """`written`, changed as `before` was changed into `after`, and otherwise as its author spelled it.
+    """`written`, changed as `before` was changed into `after`, and otherwise as its author wrote it.
 
     `before` is what `written` comes back as from a Savant file.
     """
@@ -45,7 +45,7 @@ def _with_parameters(written: str, before: str, after: str) -> str:
     ours, built, edited = tokenize(written), tokenize(before), tokenize(after)
     moved_to = {
         start + offset: new_start + offset
-        for tag, start, end, new_start, _ in _opcodes(map(_gist, built), map(_gist, edited))
+        for tag, start, end, new_start, _ in _opcodes(map(_token_key, built), map(_token_key, edited))
         if tag == "equal"
         for offset in range(end - start)
     }
@@ -57,8 +57,8 @@ def _with_parameters(written: str, before: str, after: str) -> str:
 
 
 def _inlined(ours: Sequence[Token], built: Sequence[Token]) -> Iterator[tuple[str, range]]:
-    """Each parameter, with the tokens that stand for it in the built formula."""
-    for tag, start, end, new_start, new_end in _opcodes(map(_gist, ours), map(_gist, built)):
+    """Each parameter, with the tokens that replaced it in the built formula."""
+    for tag, start, end, new_start, new_end in _opcodes(map(_token_key, ours), map(_token_key, built)):
         changed = [token for token in ours[start:end] if token.kind not in ("(", ")")]
         if tag == "replace" and [token.kind for token in changed] == ["parameter"]:
             kinds = [token.kind for token in built[new_start:new_end]]
@@ -66,16 +66,12 @@ def _inlined(ours: Sequence[Token], built: Sequence[Token]) -> Iterator[tuple[st
             yield changed[0].text, range(new_start - min(spare, 0), new_end - max(spare, 0))
 
 
-def _gist(token: Token) -> str:
+def _token_key(token: Token) -> str:
     if token.kind in ("name", "word"):
         return token.text.strip("`").casefold()
-    return (
-        f'"{token.text[1:-1]}'
-        if token.kind == "text"
-        else token.text
-        if token.kind in ("number", "parameter")
-        else token.kind
-    )
+    if token.kind == "text":
+        return f'"{token.text[1:-1]}'
+    return token.text if token.kind in ("number", "parameter") else token.kind
 
 
 def _opcodes(old: Any, new: Any) -> Sequence[tuple[str, int, int, int, int]]:
@@ -83,7 +79,7 @@ def _opcodes(old: Any, new: Any) -> Sequence[tuple[str, int, int, int, int]]:
 
 
 class Conflict(NamedTuple):
-    """A setting that both sides changed. None stands for one that is absent."""
+    """A setting that both sides changed. None means that it is not set."""
 
     key: str
     base: Any
@@ -122,11 +118,13 @@ def _merged_entries(
     base: list[Any], ours: list[Any], theirs: list[Any], schema: Json, conflicts: list[Conflict], key: str
 ) -> list[Any] | None:
     """None where the two sides' changes cannot be told apart entry by entry."""
-    own, other = _fates(base, ours, schema), _fates(base, theirs, schema)
+    own, other = _list_changes(base, ours, schema), _list_changes(base, theirs, schema)
     entries = []
     for index in range(len(base) + 1):
         added = own.added.get(index, [])
-        arriving = [entry for entry in other.added.get(index, []) if not _holds(ours, entry, base, schema)]
+        arriving = [
+            entry for entry in other.added.get(index, []) if not _also_added(ours, entry, base, schema)
+        ]
         # Each side may add an edit. With sort keys and the like, which comes first is the very question.
         if added and arriving and not all(isinstance(entry, dict) and len(entry) > 1 for entry in added):
             return None
@@ -138,19 +136,19 @@ def _merged_entries(
     return entries
 
 
-def _holds(ours: list[Any], entry: Any, base: list[Any], schema: Json) -> bool:
+def _also_added(ours: list[Any], entry: Any, base: list[Any], schema: Json) -> bool:
     """Whether we added this very entry too."""
     wanted = canonical_form(entry, schema)
     own, was = (sum(canonical_form(each, schema) == wanted for each in entries) for entries in (ours, base))
     return own > was
 
 
-class _Fates(NamedTuple):
+class _ListChanges(NamedTuple):
     kept: dict[int, Any]  # what each entry of the base became, unless it was removed
     added: dict[int, list[Any]]  # by the entry of the base that they precede
 
 
-def _fates(base: list[Any], side: list[Any], schema: Json) -> _Fates:
+def _list_changes(base: list[Any], side: list[Any], schema: Json) -> _ListChanges:
     """An entry such as an edit is known by its leading key, so it is still itself after a change."""
 
     def identity(entry: Any) -> Any:
@@ -159,10 +157,10 @@ def _fates(base: list[Any], side: list[Any], schema: Json) -> _Fates:
             return (leading, repr(entry[leading])) if leading else canonical_form(entry, schema)
         return canonical_form(entry, schema)
 
-    fates = _Fates({}, {})
+    changes = _ListChanges({}, {})
     for _, start, end, new_start, new_end in _opcodes(map(identity, base), map(identity, side)):
         if end - start == new_end - new_start:
-            fates.kept.update(zip(range(start, end), side[new_start:new_end], strict=True))
+            changes.kept.update(zip(range(start, end), side[new_start:new_end], strict=True))
         else:
-            fates.added[start] = side[new_start:new_end]
-    return fates
+            changes.added[start] = side[new_start:new_end]
+    return changes

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from difflib import unified_diff
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, errors_in, failure
@@ -11,6 +12,7 @@ from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Wo
 from savflow.graph.order import reachable
 from savflow.project.changes import laid_over, not_already_in
 from savflow.project.drafts import Draft
+from savflow.project.removing import removal, written_node
 from savflow.state.transaction import Writes
 
 
@@ -19,9 +21,9 @@ class ApplyPlan(NamedTuple):
     before: Workflow
     after: Workflow
     diff: Diff
-    diagnostics: tuple[Diagnostic, ...]  # what the drafts must answer for; with no drafts, everything
-    elsewhere: tuple[Diagnostic, ...]  # errors that are not their doing
-    removed: tuple[str, ...]  # the nodes that go as the drafts come
+    diagnostics: tuple[Diagnostic, ...]  # those that the drafts cause; with no drafts, all
+    elsewhere: tuple[Diagnostic, ...]  # errors that the drafts did not cause
+    removed: tuple[str, ...]  # the nodes that `--rm` removes in the same change
     writes: Writes  # to the applied files
 
     @property
@@ -41,7 +43,9 @@ class ApplyPlan(NamedTuple):
     def pointing_to(self, waiting: Sequence[str]) -> ApplyPlan:
         """With better advice about a draft that was left out, and a node that the drafts leave unused."""
         drafted = {draft.node for draft in self.drafts}
-        unused = (_delivering(self.before) - _delivering(self.after) - drafted) & self.after.nodes.keys()
+        unused = (
+            _nodes_feeding_outputs(self.before) - _nodes_feeding_outputs(self.after) - drafted
+        ) & self.after.nodes.keys()
         options = " ".join(f"--rm {node_id}" for node_id in self.after.nodes if node_id in unused)
 
         def advised(found: Diagnostic) -> Diagnostic:
@@ -84,11 +88,9 @@ def plan_apply(
     writes: dict[str, bytes | None] = {draft.target: draft.content for draft in drafts}
     removed = _removed(remove, drafts, before)
     if removed:
-        from savflow.project.removing import removal
-
         writes |= removal(removed, before, laid_over(before.files, writes))
     after = compile(laid_over(before.files, writes))
-    own = _answerable(by_target, before, after)
+    own = _caused_by_drafts(by_target, before, after)
     elsewhere = tuple(error for error in after.errors if error not in own)
     position = {node_id: number for number, node_id in enumerate(after.nodes)}
     in_order = tuple(sorted(drafts, key=lambda draft: position.get(draft.node, -1)))
@@ -99,17 +101,11 @@ def plan_apply(
 
 def text_diff(old: bytes | None, new: bytes | None) -> list[str]:
     """The lines that differ, with one on either side."""
-    from difflib import unified_diff
-
     lines = list(unified_diff(_lines(old), _lines(new), lineterm="", n=1))[3:]
     return ["  …" if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in lines]
 
 
 def _removed(names: Sequence[str], drafts: Sequence[Draft], before: Workflow) -> tuple[str, ...]:
-    if not names:
-        return ()
-    from savflow.project.removing import written_node
-
     node_ids = tuple(dict.fromkeys(written_node(name, before).id for name in names))
     for draft in (draft for draft in drafts if draft.node in node_ids):
         message = f"`{draft.node}` is both drafted and to be removed"
@@ -117,12 +113,12 @@ def _removed(names: Sequence[str], drafts: Sequence[Draft], before: Workflow) ->
     return node_ids
 
 
-def _delivering(workflow: Workflow) -> set[str]:
+def _nodes_feeding_outputs(workflow: Workflow) -> set[str]:
     outputs = [node_id for node_id, compiled in workflow.nodes.items() if compiled.node.kind in OUTPUT_KINDS]
     return reachable(workflow.graph(), outputs)
 
 
-def _answerable(drafts: dict[str, Draft], before: Workflow, after: Workflow) -> dict[Diagnostic, None]:
+def _caused_by_drafts(drafts: dict[str, Draft], before: Workflow, after: Workflow) -> dict[Diagnostic, None]:
     ids = {draft.node for draft in drafts.values()}
     own = {found for found in after.diagnostics if found.file in drafts or found.node in ids}
     # A misnamed draft takes the place of the wrong node, and all that follows from that is noise.
@@ -130,21 +126,21 @@ def _answerable(drafts: dict[str, Draft], before: Workflow, after: Workflow) -> 
         new = not_already_in(before, after.diagnostics)
         own.update(found for found in new if not _only_now_checked(found.node or "", before, after))
         for node_id in ids & after.nodes.keys():
-            own.update(_blinding_errors(after.nodes[node_id], after))
+            own.update(_blocking_errors(after.nodes[node_id], after))
     return dict.fromkeys(found for found in after.diagnostics if found in own)
 
 
 def _only_now_checked(node_id: str, before: Workflow, after: Workflow) -> bool:
-    """Mending a node lets those after it be checked at last. What that reveals was there already."""
+    """Fixing a node lets later nodes be checked for the first time. Their errors are not new."""
     return (
         node_id in before.nodes
         and node_id in after.nodes
-        and bool(_blinding_errors(before.nodes[node_id], before))
-        and not _blinding_errors(after.nodes[node_id], after)
+        and bool(_blocking_errors(before.nodes[node_id], before))
+        and not _blocking_errors(after.nodes[node_id], after)
     )
 
 
-def _blinding_errors(compiled: Compiled, workflow: Workflow) -> list[Diagnostic]:
+def _blocking_errors(compiled: Compiled, workflow: Workflow) -> list[Diagnostic]:
     """The errors in other files that keep a node from being checked in full."""
     errors, node = workflow.errors, compiled.node
     hiding: set[str] = set()
@@ -195,5 +191,5 @@ def _misnamed(diagnostic: Diagnostic, draft: Draft) -> Diagnostic:
 
 
 def _lines(content: bytes | None) -> list[str]:
-    """Blind to line ends, which git may convert at any checkout."""
+    """Ignores line endings, which git may convert at any checkout."""
     return (content or b"").decode("utf-8-sig", "replace").splitlines()

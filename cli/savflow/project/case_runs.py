@@ -59,7 +59,7 @@ class CaseRun:
 
     def result(self) -> CaseResult:
         try:
-            expectations = self._judged(self._computed())
+            expectations = self._check_all(self._computed())
         except SavflowError as error:
             return CaseResult(self._case.name, False, (), list(dict.fromkeys(error.diagnostics)))
         ok = not errors_in(self._diagnostics) and all(each.status != "failed" for each in expectations)
@@ -70,22 +70,24 @@ class CaseRun:
         if not self._expected:
             self._expect_outputs()
         controls = dict(self._controls())
-        for node in self._lacking([*self._expected, *controls]):
-            file = cases.shown(self._case / cases.file_name(node, self._workflow), self._case)
+        for node in self._missing_inputs([*self._expected, *controls]):
+            file = self._relative(self._case / cases.file_name(node, self._workflow))
             help = f"add `{file}`, with a header and a few made-up rows; a case never reads real data"
-            self._refuse("case-input", f"the case has no file for `{node}`", help)
+            self._add_error("case-input", f"the case has no file for `{node}`", help)
         self._stop_at_errors()
 
-        computed = self._session.compute(self._on_own_files(), [*self._expected, *controls])
+        computed = self._session.compute(self._with_case_inputs(), [*self._expected, *controls])
         for reference, each in computed.items():
             if each.result is None:
-                self._diagnostics += map(self._on_input, each.diagnostics)
+                self._diagnostics += map(self._at_input_file, each.diagnostics)
             elif each.result.row_count and reference in controls:
                 self._report_violations(reference, controls[reference], each.result.row_count)
         if self._session.options.as_of is None and any(each.dated for each in computed.values()):
             help = f"write `as_of: 2025-03-31`, or another day, in {cases.CASE_FILE}"
-            self._refuse("undated-case", "the results depend on today's date, so they would not last", help)
-        # What is recorded is taken to be right, so nothing is while something is wrong.
+            self._add_error(
+                "undated-case", "the results depend on today's date, so they would not last", help
+            )
+        # Recorded rows become the expected ones, so record nothing while there are errors.
         if self._update:
             self._stop_at_errors()
         return computed
@@ -95,11 +97,11 @@ class CaseRun:
             help = self._with_update(
                 f"record the outputs with {{command}}, or add `{cases.EXPECTED_FOLDER}/NODE.csv`"
             )
-            self._refuse("nothing-expected", "the case expects nothing", help)
+            self._add_error("nothing-expected", "the case expects nothing", help)
         for node in outputs_of(self._workflow):
             self._expected[node] = self._case / cases.EXPECTED_FOLDER / cases.file_name(node, self._workflow)
         if not self._expected:
-            self._refuse("nothing-expected", "the workflow has no rows to record", "add a node first")
+            self._add_error("nothing-expected", "the workflow has no rows to record", "add a node first")
 
     def _controls(self) -> Iterator[tuple[str, Control]]:
         """Those that could hold back an expected output, and any other that the case has the files for."""
@@ -109,11 +111,11 @@ class CaseRun:
             for control in controls_of(compiled):
                 reference = join_reference(node, control.branch)
                 guards = control.severity == "error" and not published.isdisjoint(control.checked)
-                if reference not in self._expected and (guards or not self._lacking([node])):
+                if reference not in self._expected and (guards or not self._missing_inputs([node])):
                     yield reference, control
 
     def _report_violations(self, reference: str, control: Control, count: int) -> None:
-        file = cases.shown(self._case / cases.EXPECTED_FOLDER / f"{reference}.csv", self._case)
+        file = self._relative(self._case / cases.EXPECTED_FOLDER / f"{reference}.csv")
         message = f"{control.message} ({counted(count, 'violation')})"
         help = self._with_update(
             f"if the case is meant to show that, create an empty `{file}` and run {{command}}"
@@ -123,29 +125,29 @@ class CaseRun:
             Diagnostic(control.severity, "control-failed", message, help, node.id, file=node.file)
         )
 
-    def _on_own_files(self) -> Workflow:
+    def _with_case_inputs(self) -> Workflow:
         steps = {}
         for node, path in self._inputs.items():
             step_node = self._readers[node]
             try:
                 steps[step_node.key] = reading_instead(step_node.step, path, self._session.database)
             except SavflowError as error:
-                self._note(error, path)
+                self._add_errors_in(error, path)
         self._stop_at_errors()
         return with_steps(self._workflow, steps)
 
-    def _judged(self, computed: dict[str, Computed]) -> list[Expectation]:
+    def _check_all(self, computed: dict[str, Computed]) -> list[Expectation]:
         expectations = []
         for reference, path in self._expected.items():
             if result := computed[reference].result:
                 try:
-                    expectations.append(self._judge(reference, self._with_sort(reference, result), path))
+                    expectations.append(self._check(reference, self._with_sort(reference, result), path))
                 except SavflowError as error:
-                    self._note(error, path)
+                    self._add_errors_in(error, path)
         return expectations
 
-    def _judge(self, reference: str, result: Result, path: Path) -> Expectation:
-        file, database = cases.shown(path, self._case), self._session.database
+    def _check(self, reference: str, result: Result, path: Path) -> Expectation:
+        file, database = self._relative(path), self._session.database
         try:
             rows = self._compared(result, path)
         except SavflowError:
@@ -175,32 +177,27 @@ class CaseRun:
     def _upstream(self, references: Iterable[str]) -> set[str]:
         return reachable(self._graph, [split_reference(reference)[0] for reference in references])
 
-    def _lacking(self, references: Iterable[str]) -> list[str]:
+    def _missing_inputs(self, references: Iterable[str]) -> list[str]:
         needed = self._upstream(references)
         return [node for node in self._readers if node in needed and node not in self._inputs]
 
-    def _on_input(self, diagnostic: Diagnostic) -> Diagnostic:
+    def _at_input_file(self, diagnostic: Diagnostic) -> Diagnostic:
         """What goes wrong in reading a source is in the case's file, not the node's."""
         path = self._inputs.get(diagnostic.node or "")
-        return (
-            diagnostic._replace(file=cases.shown(path, self._case))
-            if path and not diagnostic.line
-            else diagnostic
-        )
+        return diagnostic._replace(file=self._relative(path)) if path and not diagnostic.line else diagnostic
 
     def _with_update(self, template: str) -> str:
         """Names the case, or the command would record every other case that differs too."""
         return suggestion(template, "test", "--update", f"{cases.CASES_FOLDER}/{self._case.name}")
 
-    def _note(self, error: SavflowError, path: Path) -> None:
-        self._diagnostics += [
-            found._replace(file=cases.shown(path, self._case)) for found in error.diagnostics
-        ]
+    def _relative(self, path: Path) -> str:
+        return cases.shown(path, self._case)
 
-    def _refuse(self, code: str, message: str, help: str) -> None:
-        self._diagnostics.append(
-            Diagnostic("error", code, message, help, file=cases.shown(self._case, self._case))
-        )
+    def _add_errors_in(self, error: SavflowError, path: Path) -> None:
+        self._diagnostics += [found._replace(file=self._relative(path)) for found in error.diagnostics]
+
+    def _add_error(self, code: str, message: str, help: str) -> None:
+        self._diagnostics.append(Diagnostic("error", code, message, help, file=self._relative(self._case)))
 
     def _stop_at_errors(self) -> None:
         if errors_in(self._diagnostics):

@@ -1,4 +1,4 @@
-"""Test cases as folders: which node each file stands for, and the case's own settings."""
+"""Reads a test case's folder: which node each file belongs to, and the case's own settings."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ CASES_FOLDER = "tests"
 EXPECTED_FOLDER = "expected"
 CASE_FILE = "case.yml"
 
-_LITTER = ("thumbs.db", "desktop.ini", "__pycache__")
+_IGNORED_NAMES = ("thumbs.db", "desktop.ini", "__pycache__")
 
 
 class CaseSettings(NamedTuple):
@@ -46,8 +46,7 @@ def shown(path: Path, case: Path) -> str:
 
 def reading_step(compiled: Compiled) -> StepNode | None:
     """The step that reads a data file: a source, or one that takes recorded results."""
-    readers = (p for p in compiled.steps if isinstance(p.step, Source | RecordedStep))
-    return next(readers, None)
+    return next((each for each in compiled.steps if isinstance(each.step, Source | RecordedStep)), None)
 
 
 def read_settings(case: Path, workflow: Workflow) -> CaseSettings:
@@ -72,7 +71,7 @@ def read_settings(case: Path, workflow: Workflow) -> CaseSettings:
 
 
 def read_case(case: Path, workflow: Workflow) -> CaseFiles:
-    """Every file must stand for a node, since one that is passed over would prove nothing."""
+    """A file that belongs to no node is an error, since ignoring it would hide a missing check."""
     found = CaseFiles({}, {}, [])
 
     def refuse(path: Path, message: str, help: str) -> None:
@@ -154,5 +153,5 @@ def _entries(folder: Path) -> Iterator[Path]:
     """All but notes, and what editors and file managers leave behind."""
     for entry in sorted(folder.iterdir()) if folder.is_dir() else ():
         name = entry.name.lower()
-        if not (name.startswith((".", "~$", "#")) or name.endswith((".md", "~")) or name in _LITTER):
+        if not (name.startswith((".", "~$", "#")) or name.endswith((".md", "~")) or name in _IGNORED_NAMES):
             yield entry

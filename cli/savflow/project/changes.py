@@ -1,4 +1,4 @@
-"""What every command that changes the workflow shares: what the change breaks, and writing it down."""
+"""Shared by the commands that change the workflow: finding new diagnostics, and writing the change."""
 
 from __future__ import annotations
 

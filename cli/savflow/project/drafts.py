@@ -1,4 +1,4 @@
-"""Drafts: files that wait in `.seeknal/drafts/` to take their place in the project."""
+"""Drafts: new or changed files in `.seeknal/drafts/` that have not been applied yet."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed, suggestion
+from savflow.graph.ids import split_node_id
 from savflow.graph.model import CANVAS_FILE, NODE_ENDINGS, NODES_FOLDER, SETTINGS_FILE, Files, node_path
 from savflow.project.folder import DRAFTS_FOLDER
 from savflow.state.paths import STATE_FOLDER, confined, replaceable
@@ -49,21 +50,20 @@ def files_of(node_id: str, paths: Container[str]) -> list[str]:
     """A node's file, and any companion of the same name."""
     if node_id == "workflow":
         return [SETTINGS_FILE]
-    kind, _, name = node_id.partition(".")
-    stem = node_path(kind, name, ending="")
+    stem = node_path(*split_node_id(node_id), ending="")
     return [stem + ending for ending in NODE_ENDINGS if stem + ending in paths]
 
 
 def find_node(name: str, paths: Iterable[str]) -> str:
-    """The id that an id or a unique name stands for. It goes by paths, so finds a broken file too."""
+    """Finds a node's id from its id or unique name. It uses paths, so it also finds a file with errors."""
     ids = sorted({node_of(path) for path in paths} - {"canvas"})
-    matches = [node_id for node_id in ids if node_id.partition(".")[2] == name]
+    matches = [node_id for node_id in ids if split_node_id(node_id).name == name]
     if name in ids and not matches:
         return name
     if len(matches) > 1:
         raise failure("ambiguous-node", f"several nodes are named `{name}`", f"use one of {listed(matches)}")
     if not matches:
-        choices = ids if "." in name else [node_id.rpartition(".")[2] for node_id in ids]
+        choices = ids if "." in name else [split_node_id(node_id).name or node_id for node_id in ids]
         hint = did_you_mean(name, choices) or suggestion("{command} lists the nodes", "ls")
         raise failure("unknown-node", f"there is no node `{name}`", hint)
     return matches[0]
@@ -85,8 +85,7 @@ def is_draft_name(name: str) -> bool:
 
 def require_undrafted(root: Path, node_id: str) -> None:
     """In either language, since a node can have only one file."""
-    kind, _, name = node_id.partition(".")
-    paths = (draft_path(node_path(kind, name, ending)) for ending in NODE_ENDINGS)
+    paths = (draft_path(node_path(*split_node_id(node_id), ending)) for ending in NODE_ENDINGS)
     if existing := [path for path in paths if (root / path).exists()]:
         raise _already_drafted(existing)
 
@@ -130,7 +129,7 @@ def draft_names(root: Path) -> list[str]:
 
 
 def drafted_nodes(root: Path) -> list[str]:
-    """The ids that the drafts' file names stand for."""
+    """The ids of the drafted nodes, from the drafts' file names."""
     targets = filter(None, map(_target_by_name, draft_names(root)))
     return list(dict.fromkeys(map(node_of, targets)))
 
@@ -161,7 +160,7 @@ def _files_named(root: Path, argument: str) -> list[Path]:
     matches = {
         node_id
         for name, node_id in ids.items()
-        if argument in (node_id, node_id.partition(".")[2], Path(name).stem)
+        if argument in (node_id, split_node_id(node_id).name, Path(name).stem)
     }
     if len(matches) > 1:
         message = f"several drafts are named `{argument}`"

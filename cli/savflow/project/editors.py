@@ -1,4 +1,4 @@
-"""Completion in editors: copies of the schemas, and the setting that points at them."""
+"""Sets up completion in editors: copies of the JSON Schemas, and the setting that points at them."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from pathlib import Path
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError
 from savflow.core.files import write_atomically
-from savflow.core.registry import Json
 from savflow.core.version import VERSION
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE
 from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER
@@ -45,5 +44,5 @@ def refresh_schemas(root: Path) -> None:
         write_atomically(folder / ".gitignore", _IGNORE_ALL)
 
 
-def _json(value: Json) -> bytes:
+def _json(value: object) -> bytes:
     return (json.dumps(value, indent=2, ensure_ascii=False) + "\n").encode()

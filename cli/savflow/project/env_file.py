@@ -31,7 +31,7 @@ def store_secrets(root: Path, secrets: Mapping[str, str]) -> None:
 def extended_env_file(root: Path, secrets: Mapping[str, str]) -> bytes:
     """What `.env` would hold. Fails if the secrets would not be safe there."""
     path = confined(root, ENV_FILE)
-    if in_repository(root.resolve()) and _git_agrees(path, "ls-files", "--error-unmatch"):
+    if in_repository(root.resolve()) and _git_succeeds(path, "ls-files", "--error-unmatch"):
         message = f"git tracks `{ENV_FILE}`, so no secret was put there, and nothing was written"
         raise failure("tracked-secret", message, f"run `git rm --cached {ENV_FILE}`, and try again")
     stored = stored_secrets(root)
@@ -46,7 +46,7 @@ def extended_env_file(root: Path, secrets: Mapping[str, str]) -> bytes:
 
 def git_would_add(path: Path) -> bool:
     """Whether a file there is tracked, or would be after `git add`."""
-    return in_repository(path.resolve()) and not _git_agrees(path, "check-ignore", "--quiet")
+    return in_repository(path.resolve()) and not _git_succeeds(path, "check-ignore", "--quiet")
 
 
 def _env_file_is_ignored(root: Path) -> bool:
@@ -56,7 +56,7 @@ def _env_file_is_ignored(root: Path) -> bool:
     return ENV_FILE.encode() in (content_of(root / _IGNORE_FILE) or b"").splitlines()
 
 
-def _git_agrees(path: Path, *command: str) -> bool:
+def _git_succeeds(path: Path, *command: str) -> bool:
     """Whether a git command succeeds for one path, whose folder need not exist."""
     from git import Git
 

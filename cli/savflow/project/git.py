@@ -1,12 +1,14 @@
-"""A project's place in git: its files at any revision, with no checkout, and commits of some of them."""
+"""Reads a project's files at any git revision without a checkout, and commits chosen files."""
 
 from __future__ import annotations
 
 import hashlib
 import os
+import shutil
 from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
+from subprocess import PIPE
 
 from savflow.core.diagnostics import SavflowError, failure, suggestion
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files
@@ -19,8 +21,6 @@ _LINK_MODE = b"120000"
 
 def in_repository(root: Path) -> bool:
     """Whether git is installed and a repository holds `root`. Starts no process."""
-    import shutil
-
     return bool(repository_top(root) and shutil.which("git"))
 
 
@@ -28,7 +28,7 @@ class Repository:
     """Git, run from the project's root: so paths are the project's own, in a subfolder or a worktree too."""
 
     def __init__(self, root: Path, working: Files | None = None) -> None:
-        """`working`, the files on disk, spares reading from git those that are unchanged."""
+        """Pass the files on disk as `working`, so that unchanged ones need not be read from git."""
         if not in_repository(root):
             help = suggestion(
                 "install git and run `git init`; snapshots work without it, and {command} lists them",
@@ -114,8 +114,6 @@ class Repository:
             self._blobs[blob_id] = answer.read(int(size) + 1)[:-1]
 
     def _run(self, *arguments: str, given: bytes = b"", may_find_nothing: bool = False) -> bytes:
-        from subprocess import PIPE
-
         # Held until it has ended: GitPython stops a process whose handle is dropped.
         handle = self._git.execute([*GIT, *arguments], istream=PIPE, as_process=True)
         printed, complaint = handle.communicate(given)

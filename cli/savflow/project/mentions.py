@@ -1,4 +1,4 @@
-"""Where a node's id stands outside the nodes: in savflow.yml and in canvas.json."""
+"""Renames, removes and restores a node's entries in savflow.yml and canvas.json."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from savflow.core.diagnostics import KeyPath, Report, SavflowError, errors_in
 from savflow.core.yaml_edit import delete_value, rename_key, set_value
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Files
 from savflow.savant.canvas import read_canvas, write_canvas
+from savflow.savant.file_format import mapping
 
 
 def settings_with(content: bytes, old_id: str, new_id: str | None) -> bytes:
@@ -33,7 +34,7 @@ def canvas_with(content: bytes, old_id: str, new_id: str | None) -> bytes:
         return content
     canvas = read_canvas(content)
     changed = canvas.renamed(old_id, new_id) if new_id else canvas.without(old_id)
-    return content if changed == canvas else _in_the_style_of(content, write_canvas(changed))
+    return content if changed == canvas else _with_line_endings_of(content, write_canvas(changed))
 
 
 def mentions_restored(node_id: str, then: Files, now: Files) -> dict[str, bytes]:
@@ -50,8 +51,10 @@ def mentions_restored(node_id: str, then: Files, now: Files) -> dict[str, bytes]
     if node_id.encode() in then.get(CANVAS_FILE, b"") and CANVAS_FILE in now:
         old, current = read_canvas(then[CANVAS_FILE]), read_canvas(now[CANVAS_FILE])
         others = old.without(node_id).steps
-        steps = {key: spot for key, spot in old.steps.items() if key not in others} | dict(current.steps)
-        files[CANVAS_FILE] = _in_the_style_of(now[CANVAS_FILE], write_canvas(current._replace(steps=steps)))
+        steps = {key: saved for key, saved in old.steps.items() if key not in others} | dict(current.steps)
+        files[CANVAS_FILE] = _with_line_endings_of(
+            now[CANVAS_FILE], write_canvas(current._replace(steps=steps))
+        )
     return files
 
 
@@ -64,22 +67,17 @@ def readable_yaml(path: str, content: bytes) -> Any:
     return document.raw
 
 
-def _environments(settings: bytes) -> dict[str, Any]:
-    return _mapping(readable_yaml(SETTINGS_FILE, settings), "environments")
+def _environments(settings: bytes) -> dict[str, object]:
+    return mapping(mapping(readable_yaml(SETTINGS_FILE, settings)).get("environments"))
 
 
 def _entries(settings: bytes, node_id: str) -> Iterator[tuple[KeyPath, Any]]:
     environments = _environments(settings)
     for name in environments:
         for key in ("bindings", "paths"):
-            if node_id in (by_node := _mapping(environments[name], key)):
+            if node_id in (by_node := mapping(mapping(environments[name]).get(key))):
                 yield ("environments", name, key, node_id), by_node[node_id]
 
 
-def _mapping(holder: Any, key: str) -> dict[str, Any]:
-    value = holder.get(key) if isinstance(holder, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def _in_the_style_of(original: bytes, content: bytes) -> bytes:
+def _with_line_endings_of(original: bytes, content: bytes) -> bytes:
     return content.replace(b"\n", b"\r\n") if b"\r\n" in original else content

@@ -1,4 +1,4 @@
-"""Every write that removing nodes takes."""
+"""Works out the file changes that remove nodes."""
 
 from __future__ import annotations
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from savflow.compiler.documents import read_document
+from savflow.compiler.python_files import with_argument
 from savflow.compiler.seeknal import respelt
 from savflow.core.diagnostics import Report, SavflowError
 from savflow.core.registry import Json
@@ -15,14 +16,14 @@ from savflow.core.yaml_edit import updated
 from savflow.core.yaml_write import block
 from savflow.graph.model import Node, join_reference, split_reference
 from savflow.kinds import kind_named
+from savflow.savant.file_format import mapping
 
 _REF_CALL = re.compile(r"""(?i)(\bref\s*\(\s*["'])([\w.]+)""")
 
 
 def stated(node: Node) -> Json:
     """A node's keys without the defaults that reading it filled in."""
-    keys: Json = without_defaults(node.spec, node.keys_schema) if node.readable else {}
-    return keys
+    return mapping(without_defaults(node.spec, node.keys_schema)) if node.readable else {}
 
 
 def with_inputs(spec: Json, kind: str, moved: Mapping[str, str]) -> Json:
@@ -53,9 +54,7 @@ def rewritten(content: bytes, old: Json, new: Any) -> bytes:
 
 
 def _with_wording(code: str, old: Json, new: Json) -> str:
-    """Of a Python node, a canvas shows nothing else."""
-    from savflow.compiler.python_files import with_argument
-
+    """The canvas can change only the title, description and group of a Python node."""
     for key in ("title", "description", "group"):
         if old.get(key) != new.get(key):
             code = with_argument(code, key, new.get(key))

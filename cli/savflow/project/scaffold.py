@@ -1,9 +1,10 @@
-"""Lays down a new project."""
+"""Creates a new project."""
 
 from __future__ import annotations
 
 import os
 import re
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -33,7 +34,7 @@ def template_files(name: str, folder: Path) -> dict[str, bytes]:
     if name not in template_names():
         hint = did_you_mean(name, template_names()) or f"the templates are {listed(template_names())}"
         raise failure("unknown-template", f"there is no template `{name}`", hint)
-    files = _stored(name)
+    files = _template_folder_files(name)
     title = inline(default_title(folder.resolve().name.replace("-", " ") or "workflow"))
     return files | {SETTINGS_FILE: files[SETTINGS_FILE].replace(b"$name", title.encode())}
 
@@ -62,7 +63,7 @@ def create_project(
             "move them, or choose another folder",
         )
 
-    supporting = _stored(_EVERY_PROJECT) | {EDITOR_SETTINGS: editor_settings()}
+    supporting = _template_folder_files(_EVERY_PROJECT) | {EDITOR_SETTINGS: editor_settings()}
     empty_folders = (DRAFTS_FOLDER, NODES_FOLDER)
     # All are checked first, so that a refusal leaves the folder as it was.
     for path in (".gitignore", *empty_folders, SCHEMAS_FOLDER, SNAPSHOTS_FOLDER):
@@ -93,7 +94,7 @@ def create_project(
     return kept
 
 
-def _stored(name: str) -> dict[str, bytes]:
+def _template_folder_files(name: str) -> dict[str, bytes]:
     top = Path(registry.data_folder("project_template")) / name
     files = sorted(file for file in top.rglob("*") if file.is_file())
     return {
@@ -107,8 +108,6 @@ def _differs(file: Path, content: bytes) -> bool:
 
 
 def _start_repository(folder: Path) -> None:
-    import shutil
-
     folder = folder.resolve()
     if shutil.which("git") and not repository_top(folder):
         from git import Repo

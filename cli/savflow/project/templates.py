@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 import textwrap
+from collections.abc import Mapping
 from pathlib import Path
 
 from savflow.core import registry
 from savflow.core.diagnostics import failure
-from savflow.core.registry import Json
 from savflow.core.yaml_write import block, inline
 from savflow.project.folder import TEMPLATES_FOLDER
 
@@ -17,18 +17,15 @@ class Verbatim(str):
     """A value that goes into a template as it is, not as YAML."""
 
 
-def render_template(root: Path, name: str, values: Json) -> str:
+def render_template(root: Path, name: str, values: Mapping[str, object]) -> str:
     """The project's own template if it has one, else ours. A `$key` with no value stays as it is."""
     own = root / TEMPLATES_FOLDER / name
+    file = own if own.is_file() else Path(registry.data_folder("templates")) / name
     try:
-        text = (own if own.is_file() else Path(registry.data_folder("templates")) / name).read_text(
-            "utf-8-sig"
-        )
+        text = file.read_text("utf-8-sig")
     except UnicodeDecodeError:
-        help = "save the file again with the encoding UTF-8"
-        raise failure(
-            "file-encoding", "the template is not UTF-8", help, file=f"{TEMPLATES_FOLDER}/{name}"
-        ) from None
+        help, path = "save the file again with the encoding UTF-8", f"{TEMPLATES_FOLDER}/{name}"
+        raise failure("file-encoding", "the template is not UTF-8", help, file=path) from None
 
     def fill(match: re.Match[str]) -> str:
         margin, key = match["margin"], match["alone"] or match["key"]
@@ -39,6 +36,6 @@ def render_template(root: Path, name: str, values: Json) -> str:
             return value if isinstance(value, Verbatim) else inline(value)
         if value and not isinstance(value, Verbatim):
             value = textwrap.dedent(block(value)) if isinstance(value, dict | list) else inline(value)
-        return "".join(f"{margin}{line}".rstrip() + "\n" for line in (value or "").splitlines())
+        return "".join(f"{margin}{line}".rstrip() + "\n" for line in str(value or "").splitlines())
 
     return re.sub(r"^(?P<margin> *(?:# +)?)\$(?P<alone>\w+)\n|\$(?P<key>\w+)", fill, text, flags=re.MULTILINE)

@@ -1,4 +1,4 @@
-"""Notices saves, and keeps the project's files in memory.
+"""Watches the project for saved files, and keeps their contents in memory.
 
 File events only say when to look. What changed is found by comparing each file's status with the last
 look, so it does not matter how an editor saves, or whether the system drops an event.
@@ -128,7 +128,7 @@ class Watcher(events.FileSystemEventHandler):
         )
 
     def data_status(self, files: Iterable[Path]) -> dict[Path, Stamp]:
-        """Something that changes when one of these files does. Their folders are watched from now on."""
+        """Each file's times, size and inode. Their folders are watched from now on."""
         stamps = {}
         for file in files:
             # A source may read the workflow's own output, which every run would then change again.
@@ -165,7 +165,7 @@ class Watcher(events.FileSystemEventHandler):
             yield from filter(defines_workflow, (f"{prefix}/{name}" for name in names))
 
     def _watch_folders(self) -> None:
-        """Only those that matter, not `.git` or `target`; and again whenever one is deleted and made anew."""
+        """Watches the needed folders, not `.git` or `target`, and renews a watch on a recreated folder."""
         nodes, drafts = self.root / NODES_FOLDER, self.root / DRAFTS_FOLDER
         wanted = {}
         for folder in {self.root, nodes, drafts.parent, drafts, *self._data_folders}:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -11,7 +11,7 @@ from savflow.core.diagnostics import Report, did_you_mean
 from savflow.core.registry import Json
 from savflow.formula.tokens import tokenize
 from savflow.graph.passthrough import COMPILED_KEYS
-from savflow.savant.reading import mapping, sequence
+from savflow.savant.file_format import mapping, sequence
 
 _FILTERS = ("filter", "pdfilter")
 _COLUMN_KEYS = ("fieldId", "fieldName", "src_cols")
@@ -19,16 +19,16 @@ _WORKING_COLUMNS = ("__transient_", "__src_col_")
 _TREES = ("pipeline", "lookup", "dataFilterLookUp")
 _RECOMPILE = "delete `pipeline`, `lookup` or `dataFilterExpr`, and Savant compiles the formula afresh"
 # Savant may compile these to an operator or to another function.
-_RESPELLED = ("if", "ifs", "in", "like", "nlike", "ceil", "ceiling", "mid", "week", "search")
+_REWRITTEN_FUNCTIONS = ("if", "ifs", "in", "like", "nlike", "ceil", "ceiling", "mid", "week", "search")
 
 
 def without_compiled_forms(savant_type: str, config: Json) -> Json:
-    """Savant compiles them again. Kept, one would outlive an edit of its formula, and win."""
+    """Savant compiles them again. If one were kept, it would override later edits of its formula."""
 
-    def plain(holder: Any) -> Any:
-        if not isinstance(holder, dict):
-            return holder
-        return {key: value for key, value in holder.items() if key not in COMPILED_KEYS or value is None}
+    def plain(entry: Any) -> Any:
+        if not isinstance(entry, dict):
+            return entry
+        return {key: value for key, value in entry.items() if key not in COMPILED_KEYS or value is None}
 
     listing = "edits" if savant_type == "edit" else "rules" if savant_type in _FILTERS else None
     if listing is None:
@@ -37,20 +37,22 @@ def without_compiled_forms(savant_type: str, config: Json) -> Json:
     return config | {listing: list(map(plain, config[listing]))} if sequence(config.get(listing)) else config
 
 
-def check_compiled_forms(savant_type: str, config: Json, schema: Schema, report: Report) -> None:
+def check_compiled_forms(
+    savant_type: str, config: Mapping[str, object], schema: Schema, report: Report
+) -> None:
     """`schema` is the step's input."""
     if savant_type == "edit":
         names = schema.names
         for edit in map(mapping, sequence(config.get("edits"))):
             target = mapping(edit.get("tgtCol"))
             names += [name for name in (target.get("name"), target.get("id")) if isinstance(name, str)]
-            _check_holder(edit, edit.get("expression"), None if schema.open else names, report)
+            _check_compiled(edit, edit.get("expression"), None if schema.open else names, report)
     elif savant_type in _FILTERS:
         rules = list(map(mapping, sequence(config.get("rules"))))
         formula = rules[0].get("expression") if rules and config.get("mode") == "expression" else None
-        for holder in (config, *rules):
-            _check_holder(holder, formula, None if schema.open else schema.names, report)
-        # With no other condition, this is the filter's own, and is checked as that.
+        for entry in (config, *rules):
+            _check_compiled(entry, formula, None if schema.open else schema.names, report)
+        # Without another condition, `dataFilterExpr` is the condition, and the filter step checks it.
         stored = config.get("dataFilterExpr") if formula or config.get("filter") else None
         if isinstance(stored, str) and not (schema.open or report.failed):
             read = (token.text.strip("`") for token in tokenize(stored) if token.kind == "name")
@@ -61,15 +63,17 @@ def check_compiled_forms(savant_type: str, config: Json, schema: Schema, report:
 
 
 def _check_names(names: Iterable[str], columns: list[str], report: Report) -> None:
-    known = {spelling for name in columns for spelling in _spellings(name)}
+    known = {spelling for name in columns for spelling in _names_and_ids(name)}
     for name in dict.fromkeys(names):
         if name and name_key(name) not in known and not name.startswith(_WORKING_COLUMNS):
             message = f"its compiled form reads `{name}`, but the input has no such column"
             report.error("unknown-column", message, help=did_you_mean(name, columns) or _RECOMPILE)
 
 
-def _check_holder(holder: Json, formula: Any, columns: list[str] | None, report: Report) -> None:
-    objects = list(_objects([holder.get(key) for key in _TREES]))
+def _check_compiled(
+    entry: Mapping[str, object], formula: object, columns: list[str] | None, report: Report
+) -> None:
+    objects = list(_objects([entry.get(key) for key in _TREES]))
     if not objects:
         return
     if columns is not None:
@@ -78,14 +82,14 @@ def _check_holder(holder: Json, formula: Any, columns: list[str] | None, report:
     tokens = tokenize(formula) if isinstance(formula, str) else []
     calls = (word.text for word, after in pairwise(tokens) if (word.kind, after.kind) == ("word", "("))
     for function in dict.fromkeys(call for call in calls if call.lower() not in words):
-        say = report.warning if function.lower() in _RESPELLED else report.error
+        add_finding = report.warning if function.lower() in _REWRITTEN_FUNCTIONS else report.error
         message = (
             f"the formula calls `{function}`, but the compiled form beside it, which is what runs, does not"
         )
-        say("compiled-form", message, help=_RECOMPILE)
+        add_finding("compiled-form", message, help=_RECOMPILE)
 
 
-def _spellings(name: str) -> set[str]:
+def _names_and_ids(name: str) -> set[str]:
     """A column's name and the ids that it may have: a join's `X (rhs)` is `X_2`, and `X (UTC)` may be `x`."""
     stem, _, suffix = name.partition(" (")
     copy = suffix.removeprefix("rhs").strip(" )")
@@ -93,7 +97,7 @@ def _spellings(name: str) -> set[str]:
     return {name_key(name), field_id(name), name_key(stem) + numbered, field_id(stem) + numbered}
 
 
-def _is_outdated(found: Json) -> bool:
+def _is_outdated(found: Mapping[str, object]) -> bool:
     logical = any(
         text.lower() in ("and", "or", "logical") for text in found.values() if isinstance(text, str)
     )
@@ -102,7 +106,7 @@ def _is_outdated(found: Json) -> bool:
     )
 
 
-def _objects(value: Any) -> Iterator[Json]:
+def _objects(value: object) -> Iterator[dict[str, object]]:
     if isinstance(value, dict):
         yield value
         value = list(value.values())
@@ -110,7 +114,7 @@ def _objects(value: Any) -> Iterator[Json]:
         yield from _objects(entry)
 
 
-def _texts(value: Any) -> Iterator[str]:
+def _texts(value: object) -> Iterator[str]:
     if isinstance(value, str):
         yield value
     for entry in sequence(value):

@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from savflow.core.secrets import REFERENCE
+from savflow.formula.tokens import tokenize
 
 # Names are matched by their last words, so `maxTokens`, `tokenUrl` and `Token Count` are none of these.
 _CERTAIN_NAME = (
@@ -23,8 +24,8 @@ _LIKELY_NAME = (
 )
 _PAGING_NAME = r"(page|next|continuation|cursor|sync|skip|delta|max|idempotency) (token|key)"
 _REQUEST_PART = r"headers?|cookies?|auth\w*|credentials?|body|payload|query|form|param(eter)?s"
-_NAMES_A_PAIR = r"key|name|header|param(eter)?|field|k"
-_HOLDS_A_VALUE = r"values?|val|default|v"
+_NAME_KEY = r"key|name|header|param(eter)?|field|k"
+_VALUE_KEY = r"values?|val|default|v"
 _FORMULA_KEYS = ("expression", "expr", "dataFilterExpr")
 
 _SCHEME = r"(?i:bearer|basic|token|digest|oauth|api-?key|ssws) +"
@@ -50,36 +51,9 @@ _TOKEN = r"""(?x)(?:
 )"""
 # Each form above has one of these, which are much quicker to look for.
 _TOKEN_STARTS = (
-    *(
-        "eyJ",
-        "AKIA",
-        "ASIA",
-        "AIza",
-        "ya29.",
-        "GOCSPX",
-        "ghp_",
-        "gho_",
-        "ghu_",
-        "ghs_",
-        "ghr_",
-        "_pat_",
-        "pat-",
-    ),
-    *(
-        "xox",
-        "xapp-",
-        "k_live",
-        "k_test",
-        "whsec_",
-        "sk-",
-        "SG.",
-        "shp",
-        "hf_",
-        "npm_",
-        "gsk_",
-        "dapi",
-        "-----",
-    ),
+    *("eyJ", "AKIA", "ASIA", "AIza", "ya29.", "GOCSPX"),
+    *("ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "pat-", "xox", "xapp-"),
+    *("k_live", "k_test", "whsec_", "sk-", "SG.", "shp", "hf_", "npm_", "gsk_", "dapi", "-----"),
 )
 _IN_A_URL = r"""[^\s"'`<>{}\\]"""
 # Whoever has one of these links can use it. The host stays, since it tells the system.
@@ -120,7 +94,7 @@ class Credential(NamedTuple):
 
 
 class Place(NamedTuple):
-    """Where a text stands in a JSON value."""
+    """The location of a text in a JSON value."""
 
     path: tuple[str, ...] = ()  # the keys that lead to it; a name and value pair counts as one key
     in_request: bool = False  # in headers, a body, parameters and the like
@@ -135,12 +109,12 @@ def map_texts(value: Any, change: Callable[[str, Place], str], place: Place) -> 
     if isinstance(value, str):
         return change(value, place)
     if isinstance(value, list):
-        if place.in_request and len(value) == 2 and isinstance(value[0], str) and _is_telling(value[0]):
+        if place.in_request and len(value) == 2 and isinstance(value[0], str) and _is_secret_name(value[0]):
             return [change(value[0], Place()), map_texts(value[1], change, place.below(value[0]))]
         return [map_texts(entry, change, place) for entry in value]
     if isinstance(value, dict):
         return {
-            change(key, _NOWHERE): map_texts(entry, change, _place_of(key, value, place))
+            change(key, _NO_PLACE): map_texts(entry, change, _place_of(key, value, place))
             if isinstance(entry, str | list | dict)
             else entry
             for key, entry in value.items()
@@ -148,17 +122,17 @@ def map_texts(value: Any, change: Callable[[str, Place], str], place: Place) -> 
     return value
 
 
-_NOWHERE = Place()
+_NO_PLACE = Place()
 
 
 @lru_cache(maxsize=4096)  # steps repeat the same keys and settings
-def credentials_in(text: str, place: Place = _NOWHERE) -> Sequence[Credential]:
-    """Those in one text, in order."""
-    found = [*_by_place(text, place), *_by_look(text, place)]
+def credentials_in(text: str, place: Place = _NO_PLACE) -> Sequence[Credential]:
+    """The credentials in one text, in order."""
+    found = [*_by_place(text, place), *_by_pattern(text, place)]
     return usable(found, text, place) if found else found
 
 
-def values_in(value: Any, place: Place = _NOWHERE) -> dict[str, str]:
+def values_in(value: Any, place: Place = _NO_PLACE) -> dict[str, str]:
     """Each credential in a JSON value, with its label."""
     values: dict[str, str] = {}
 
@@ -172,15 +146,13 @@ def values_in(value: Any, place: Place = _NOWHERE) -> dict[str, str]:
 
 
 def may_hold_credentials(text: str) -> bool:
-    """A quick test, for a whole file or some JSON, that spares most of them the search."""
+    """A quick test of a whole file or some JSON, so that most can skip the full search."""
     return _has_hint(text) or _has_token_start(text)
 
 
 def usable(found: Iterable[Credential], text: str, place: Place) -> list[Credential]:
     """In order, with those that overlap joined. In a formula, only quoted text can be replaced."""
     if is_formula(place):
-        from savflow.formula.tokens import tokenize
-
         quoted = [token.span for token in tokenize(text) if token.kind == "text"]
         found = [each for each in found if any(a < each.start and each.end < b for a, b in quoted)]
     joined: list[Credential] = []
@@ -205,17 +177,17 @@ def looks_generated(text: str, shortest: int = 8) -> bool:
     )
 
 
-def _place_of(key: str, holder: dict[str, Any], place: Place) -> Place:
-    if key == "expression" and isinstance(target := holder.get("tgtCol"), dict):
+def _place_of(key: str, parent: dict[str, Any], place: Place) -> Place:
+    if key == "expression" and isinstance(target := parent.get("tgtCol"), dict):
         return Place((*place.path, key, str(target.get("name"))), of_column=True)
-    if not _ends_in(_HOLDS_A_VALUE, key):
+    if not _ends_in(_VALUE_KEY, key):
         return place.below(key)
-    names = [name for at, name in holder.items() if isinstance(name, str) and _ends_in(_NAMES_A_PAIR, at)]
-    name = next(filter(_is_telling, names), None)
-    if name is None and (not names or _is_telling("".join(place.path[-1:]))):
+    names = [name for at, name in parent.items() if isinstance(name, str) and _ends_in(_NAME_KEY, at)]
+    name = next(filter(_is_secret_name, names), None)
+    if name is None and (not names or _is_secret_name("".join(place.path[-1:]))):
         return place  # as in `auth: {key: X-Own, value: …}`
     name = name or names[0]
-    return place.below(name)._replace(of_column="conditionalOperator" in holder)
+    return place.below(name)._replace(of_column="conditionalOperator" in parent)
 
 
 def _by_place(text: str, place: Place) -> Iterator[Credential]:
@@ -225,7 +197,7 @@ def _by_place(text: str, place: Place) -> Iterator[Credential]:
     if place.of_column:
         if _ends_in(_CERTAIN_NAME, name) and (only := re.fullmatch(r"""\s*["']?([^\s"']+)["']?\s*""", text)):
             yield from [Credential(*only.span(1), name)] if looks_generated(only[1]) else ()
-    elif _is_telling(name) or place.in_request or _ends_in("secrets", "".join(place.path[-2:-1])):
+    elif _is_secret_name(name) or place.in_request or _ends_in("secrets", "".join(place.path[-2:-1])):
         yield from _named(name, text, 0, place)
 
 
@@ -248,10 +220,10 @@ def _is_secret(name: str, value: str, place: Place) -> bool:
     if re.fullmatch(_NO_SECRET, value) or _ends_in(_PAGING_NAME, name):
         return False
     wordy = bool(re.fullmatch(_WORDS, value))
-    if wordy and not place.in_request and value[0].isupper() and _is_telling(value):
+    if wordy and not place.in_request and value[0].isupper() and _is_secret_name(value):
         return False  # a column's name, as in `password: Password`
-    holder = "".join(place.path[-2:-1])
-    if _ends_in(_CERTAIN_NAME, name) or name == "token" or _ends_in("cookies|secrets", holder):
+    parent = "".join(place.path[-2:-1])
+    if _ends_in(_CERTAIN_NAME, name) or name == "token" or _ends_in("cookies|secrets", parent):
         return True
     if re.match("https?://", value):
         return False
@@ -268,7 +240,7 @@ def _is_secret(name: str, value: str, place: Place) -> bool:
     return _ends_in("key|code", name) and _is_long_and_random(value)
 
 
-def _by_look(text: str, place: Place) -> Iterator[Credential]:
+def _by_pattern(text: str, place: Place) -> Iterator[Credential]:
     if len(text) < 6:
         return
     for match in re.finditer(_TOKEN, text) if _has_token_start(text) else ():
@@ -295,7 +267,7 @@ def _by_look(text: str, place: Place) -> Iterator[Credential]:
 
 
 def _in_prose(text: str) -> Iterator[Credential]:
-    """As in `Password: hunter2`. Here a name alone proves little, so the value has to look the part."""
+    """As in `Password: hunter2`. A name alone proves little here, so the value must look like a secret."""
     read = 0
     for lead in re.finditer(_IN_PROSE, text):
         name, between = lead["name"], lead["between"]
@@ -316,8 +288,8 @@ def _in_json(text: str, place: Place) -> Iterator[Credential]:
     if text.lstrip()[:1] in ("{", "["):
         with suppress(ValueError, RecursionError):
             for value, label in values_in(json.loads(text), place).items():
-                spellings = {json.dumps(value, ensure_ascii=plain)[1:-1] for plain in (True, False)}
-                for match in re.finditer(rf"(?<!\w)(?:{'|'.join(map(re.escape, spellings))})(?!\w)", text):
+                escaped = {json.dumps(value, ensure_ascii=plain)[1:-1] for plain in (True, False)}
+                for match in re.finditer(rf"(?<!\w)(?:{'|'.join(map(re.escape, escaped))})(?!\w)", text):
                     yield Credential(*match.span(), label)
 
 
@@ -335,7 +307,7 @@ def _is_long_and_random(value: str, shortest: int = 20) -> bool:
     return " " not in value and any(map(looks_generated, runs))
 
 
-def _is_telling(name: str) -> bool:
+def _is_secret_name(name: str) -> bool:
     return _ends_in(f"{_CERTAIN_NAME}|{_LIKELY_NAME}|key", name)
 
 

@@ -9,7 +9,7 @@ from savflow.core.diagnostics import counted
 
 _MARKER = "**Settings** (written by savflow): "
 _GENERATED = re.compile(rf"(?:\A|(?:\r?\n){{2}}){re.escape(_MARKER)}[^\r\n]*")
-_SHORTEST = 40  # Savant's validator asks this much of a step's description
+_MIN_LENGTH = 40  # Savant's validator asks this much of a step's description
 
 # Savant's validator refuses a file in which any text holds the name of a function that it rejects.
 REJECTED_WORDS = re.compile(
@@ -19,21 +19,21 @@ REJECTED_WORDS = re.compile(
 HTML_TAG = re.compile(r"</?[A-Za-z][^<>]*>")
 
 
-def described(words: str, readout: str) -> str:
+def full_description(words: str, readout: str) -> str:
     generated = _MARKER + acceptable(readout)
-    if len(generated) < _SHORTEST:
+    if len(generated) < _MIN_LENGTH:
         generated += " It has no other settings."
     words = own_words(words)
     return f"{words}\n\n{generated}" if words else generated
 
 
 def own_words(description: str) -> str:
-    """A step's or a workflow's description without what `described` added to it."""
+    """A step's or a workflow's description without what `full_description` added to it."""
     return (_GENERATED.sub("", description) if _MARKER in description else description).strip()
 
 
 def acceptable(text: str) -> str:
-    """Generated text on one line, with nothing that would pass for HTML or for a rejected function."""
+    """Puts generated text on one line, and breaks up anything that looks like HTML or a rejected function."""
     text = " ".join(text.split())
     if "<" in text:
         text = re.sub(r"<(?=[/!A-Za-z])", "< ", text)

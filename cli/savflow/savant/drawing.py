@@ -1,6 +1,6 @@
-"""Savant's steps as its canvas has them: unique titles, final configs, branches, groups and a fixed order.
+"""Prepares steps for the writer: unique titles, final configs, branches, groups and a fixed order.
 
-Nothing here depends on the names of nodes or files, so a project and its import draw alike.
+Nothing here depends on the names of nodes or files, so a project and its re-import build the same.
 """
 
 from __future__ import annotations
@@ -14,18 +14,20 @@ import orjson
 
 from savflow.core.diagnostics import failure
 from savflow.core.registry import Json
+from savflow.graph.ids import split_node_id, split_step_key
 from savflow.graph.model import StepNode, Workflow, default_title
 from savflow.graph.order import in_order
 from savflow.graph.passthrough import NODE_KEYS, overlay, without_dropping_keys
 from savflow.savant.canvas import Canvas
-from savflow.savant.descriptions import REJECTED_WORDS, described, own_words
+from savflow.savant.descriptions import REJECTED_WORDS, full_description, own_words
+from savflow.savant.file_format import without_keys
 from savflow.savant.scope import BuildScope, scope_of
 from savflow.steps.base import MAIN
 from savflow.steps.destination import UNBOUND, Destination
 from savflow.steps.source import Source
 
 _TAG = "savflow:"
-_MOST_WITH_ONE_GROUP = 7
+_MAX_STEPS_WITH_ONE_GROUP = 7
 _STAGES = (
     {"source"},
     {"adapter", "edit", "filter", "pdfilter", "format", "deduplicate"},
@@ -35,7 +37,7 @@ _STAGES = (
 
 
 class DrawnStep(NamedTuple):
-    """A step's own part of the file, which is worth keeping from one build to the next."""
+    """What the file needs of one step. It is cached between builds."""
 
     step_node: StepNode
     title: str
@@ -45,6 +47,14 @@ class DrawnStep(NamedTuple):
     description: str
     digest: bytes
     rejected_word: str | None
+
+    @property
+    def key(self) -> str:
+        return self.step_node.key
+
+    @property
+    def type(self) -> str:
+        return self.step_node.step.type
 
 
 class Group(NamedTuple):
@@ -68,25 +78,23 @@ def draw(workflow: Workflow, canvas: Canvas, earlier: Drawing | None = None) -> 
         for stream in step_node.inputs:
             if stream.branch:
                 used[stream.step] = used.get(stream.step, frozenset()) | {stream.branch}
-    known = {step.step_node.key: step for step in earlier.steps} if earlier else {}
-    written = {}
+    known = {step.key: step for step in earlier.steps} if earlier else {}
+    drawn = {}
     for step_node in scope.steps:
-        title, branches, step = (
-            titles[step_node.key],
-            used.get(step_node.key, frozenset()),
-            known.get(step_node.key),
-        )
-        reusable = step and step.step_node is step_node and step.title == title and step.used == branches
-        written[step_node.key] = step if step and reusable else _written(step_node, title, branches)
-    steps = [written[key] for key in _in_fixed_order(written, canvas)]
+        key = step_node.key
+        step, branches = known.get(key), used.get(key, frozenset())
+        if not (step and step.step_node is step_node and step.title == titles[key] and step.used == branches):
+            step = _draw_step(step_node, titles[key], branches)
+        drawn[key] = step
+    steps = [drawn[key] for key in _in_fixed_order(drawn, canvas)]
     return Drawing(scope, steps, *_grouped(steps, workflow, canvas))
 
 
 def _unique_titles(steps: Sequence[StepNode], workflow: Workflow) -> dict[str, str]:
-    """After an import only titles tell steps apart. Those that the user gave stay as they are."""
+    """Savant changes ids on import, so titles must be unique. A title that the user wrote is not changed."""
     titles = {}
     for step_node in steps:
-        spec, part = workflow.nodes[step_node.node].node.spec, step_node.key.partition("/")[2]
+        spec, part = workflow.nodes[step_node.node].node.spec, split_step_key(step_node.key)[1]
         wording = spec.get(part) if part else spec
         if isinstance(wording, dict) and wording.get("title") == step_node.title:
             titles[step_node.key] = step_node.title
@@ -99,7 +107,7 @@ def _unique_titles(steps: Sequence[StepNode], workflow: Workflow) -> dict[str, s
             titles[step_node.key] = step_node.title
             taken.add(step_node.title)
     for step_node in clashing:
-        kind = step_node.node.partition(".")[0].replace("_", " ")
+        kind = split_node_id(step_node.node).kind.replace("_", " ")
         title, number = f"{step_node.title} ({kind})", 1
         while title in taken:
             number += 1
@@ -109,13 +117,13 @@ def _unique_titles(steps: Sequence[StepNode], workflow: Workflow) -> dict[str, s
     return titles
 
 
-def _written(step_node: StepNode, title: str, used: frozenset[str]) -> DrawnStep:
+def _draw_step(step_node: StepNode, title: str, used: frozenset[str]) -> DrawnStep:
     step = step_node.step
     if title != step_node.title and isinstance(step, Source | Destination):
         step = replace(step, name=title)
     config = step.config()
     if step_node.passthrough:
-        settings = {key: value for key, value in step_node.passthrough.items() if key != NODE_KEYS}
+        settings = without_keys(step_node.passthrough, [NODE_KEYS])
         config = without_dropping_keys(step.type, overlay(config, settings))[0]
     if step.type == "destination" and isinstance(config.get("fileSystemConfig"), dict):
         folder = config["fileSystemConfig"].get("folderLink") or UNBOUND
@@ -129,12 +137,12 @@ def _written(step_node: StepNode, title: str, used: frozenset[str]) -> DrawnStep
     ]
     if flags:
         sides = [side for side in flags if side in sides]
-    meaning = serialized([step.type, title, own_words(step_node.description), config], orjson.OPT_SORT_KEYS)
-    rejected = REJECTED_WORDS.search(meaning.decode().lower())
-    description = described(step_node.description, step.readout())
+    content = serialized([step.type, title, own_words(step_node.description), config], orjson.OPT_SORT_KEYS)
+    rejected = REJECTED_WORDS.search(content.decode().lower())
+    description = full_description(step_node.description, step.readout())
     branches = (MAIN, *sides) if sides else ()
     return DrawnStep(
-        step_node, title, branches, used, config, description, _hash(meaning), rejected and rejected[0]
+        step_node, title, branches, used, config, description, _hash(content), rejected and rejected[0]
     )
 
 
@@ -146,18 +154,18 @@ def serialized(value: object, options: int) -> bytes:
         raise failure("invalid-value", f"a value cannot be written as JSON: {error}", help) from None
 
 
-def _in_fixed_order(written: Mapping[str, DrawnStep], canvas: Canvas) -> list[str]:
-    """From each end of the flow, the longest first, up through its inputs in the order of the inlets."""
-    inputs = {key: [stream.step for stream in step.step_node.inputs] for key, step in written.items()}
+def _in_fixed_order(drawn: Mapping[str, DrawnStep], canvas: Canvas) -> list[str]:
+    """Depth-first from each last step, longest path first, visiting inputs in the order of the inlets."""
+    inputs = {key: [stream.step for stream in step.step_node.inputs] for key, step in drawn.items()}
     depth: dict[str, int] = {}
     for key, upstream in inputs.items():
         depth[key] = 1 + max([depth[source] for source in upstream], default=0)
     read = {source for upstream in inputs.values() for source in upstream}
 
     def rank(key: str) -> tuple[int, str, str]:
-        spot = canvas.steps.get(key)
-        kept_id = spot.id if spot else None
-        return -depth[key], written[key].title, kept_id or ""
+        saved = canvas.steps.get(key)
+        kept_id = saved.id if saved else None
+        return -depth[key], drawn[key].title, kept_id or ""
 
     ends = sorted(inputs.keys() - read)
     return in_order({key: inputs[key] for key in sorted(ends, key=rank)} | inputs)
@@ -166,10 +174,12 @@ def _in_fixed_order(written: Mapping[str, DrawnStep], canvas: Canvas) -> list[st
 def _grouped(
     steps: Sequence[DrawnStep], workflow: Workflow, canvas: Canvas
 ) -> tuple[dict[str, str], dict[str, Group]]:
-    group_of = {step.step_node.key: step.step_node.group for step in steps if step.step_node.group}
+    group_of = {step.key: step.step_node.group for step in steps if step.step_node.group}
     declared = workflow.settings.spec["groups"]
-    # A frame that only ever held notes stays; one whose steps have all left it goes.
-    emptied = {spot.group for spot in canvas.steps.values()} - {note.group for note in canvas.notes.values()}
+    # Keep a frame that contains notes or never had steps. Drop one whose steps have all left it.
+    emptied = {saved.group for saved in canvas.steps.values()} - {
+        note.group for note in canvas.notes.values()
+    }
     keys = [*dict.fromkeys(group_of.values())]
     keys += sorted(
         (declared.keys() & canvas.groups.keys()) - {*keys, *emptied}, key=lambda key: canvas.groups[key]["id"]
@@ -182,45 +192,43 @@ def _grouped(
         )
         for key in keys
     }
-    if len(groups) == 1 and _catches_all(steps, group_of):
+    if len(groups) == 1 and _group_is_too_large(steps, group_of):
         title, members = _second_group(steps, group_of)
         groups[f"({title})"] = Group(title)
         group_of |= dict.fromkeys(members, f"({title})")
     return group_of, groups
 
 
-def _catches_all(steps: Sequence[DrawnStep], group_of: Mapping[str, str]) -> bool:
+def _group_is_too_large(steps: Sequence[DrawnStep], group_of: Mapping[str, str]) -> bool:
     """Savant's validator refuses a lone group around most of a workflow, or around all of its stages."""
-    types = {step.step_node.step.type for step in steps if step.step_node.key in group_of}
+    types = {step.type for step in steps if step.key in group_of}
     most = len(group_of) > 0.7 * len(steps)
-    return len(steps) > _MOST_WITH_ONE_GROUP and (most or all(types & stage for stage in _STAGES))
+    return len(steps) > _MAX_STEPS_WITH_ONE_GROUP and (most or all(types & stage for stage in _STAGES))
 
 
 def _second_group(steps: Sequence[DrawnStep], group_of: Mapping[str, str]) -> tuple[str, list[str]]:
-    """The steps to frame apart: ungrouped ones if that works, so that the user's group stays whole."""
+    """Picks steps for a second frame, preferring ungrouped ones so that the user's group stays whole."""
     read = {stream.step for step in steps for stream in step.step_node.inputs}
-    ends = [step.step_node.key for step in steps if step.step_node.key not in read]
+    ends = [step.key for step in steps if step.key not in read]
     if loose_ends := [key for key in ends if key not in group_of]:
         return "Outputs", loose_ends
     before: dict[str, None] = {}
     for step in steps:
-        if step.step_node.key not in group_of and all(
-            stream.step in before for stream in step.step_node.inputs
-        ):
-            before[step.step_node.key] = None
+        if step.key not in group_of and all(stream.step in before for stream in step.step_node.inputs):
+            before[step.key] = None
     if before:
         return "Inputs", list(before)
     return "Outputs", ends if len(ends) < len(steps) else ends[1:]
 
 
-def meaning_tag(workflow: Workflow, drawing: Drawing) -> str:
-    """Names what a build means, whatever its ids, positions and order."""
+def content_tag(workflow: Workflow, drawing: Drawing) -> str:
+    """A hash of the workflow's content. Ids, positions and the order of nodes do not affect it."""
     digests: dict[str, bytes] = {}
     for step in drawing.steps:
-        group = drawing.group_of.get(step.step_node.key)
+        group = drawing.group_of.get(step.key)
         framed = " ".join(drawing.groups[group].title.split()).encode() if group else b""
         wiring = [digests[stream.step] + stream.branch.encode() for stream in step.step_node.inputs]
-        digests[step.step_node.key] = _hash(b"\0".join([step.digest, framed, *wiring]))
+        digests[step.key] = _hash(b"\0".join([step.digest, framed, *wiring]))
     spec = workflow.settings.spec
     wording = serialized([spec["name"], own_words(spec.get("description", ""))], 0)
     return _TAG + _hash(wording + b"".join(sorted(digests.values()))).hex()

@@ -1,4 +1,4 @@
-"""Mistakes in a workflow file that lie outside its steps' own settings and its wiring."""
+"""Checks a workflow file's name, frames, texts and dead ends. Steps and wiring are checked elsewhere."""
 
 from __future__ import annotations
 
@@ -8,29 +8,16 @@ from savflow.core.diagnostics import Report, listed
 from savflow.graph.order import reachable
 from savflow.graph.passthrough import MISPLACED_KEYS, without_dropping_keys
 from savflow.savant.canvas import parent_of
-from savflow.savant.reading import DECORATIONS, FileNode, FileProblem, SavantFile
-from savflow.savant.wiring import LEGACY_TYPES, MARKER, StepOutput, Wiring
+from savflow.savant.file_format import DECORATIONS, END_TYPES, MARKER, NodeDict, TextConfig
+from savflow.savant.reading import FileNode, FileProblem, SavantFile
+from savflow.savant.wiring import LEGACY_TYPES, StepOutput, Wiring
 from savflow.steps.support.config import Config
 
-# Those that a built node has, and the editor's state in a live one.
-NODE_SHAPE = (
-    *("id", "name", "type", "inlets", "outlets", "description", "config", "canvasConfig", "position"),
-    *("isPristine", "isComputing", "isConfigured", "groupId", *MISPLACED_KEYS),
-)
+KNOWN_NODE_KEYS = (*NodeDict.__annotations__, "groupId", *MISPLACED_KEYS)
 DROPPED_ON_IMPORT = "dropped-on-import"
 
 _STYLE_FLAGS = ("bold", "italic", "underline", "strikethrough", "isInitialized")
 _SIZES = ("width", "height", "minWidth", "minHeight", "currentHeight")
-_HEADER_KEYS = (
-    *_STYLE_FLAGS,
-    *_SIZES,
-    "backgroundColor",
-    "borderColor",
-    "color",
-    "fontSize",
-    "inputText",
-    "text",
-)
 
 
 def file_problems(file: SavantFile, wiring: Wiring) -> Iterator[FileProblem]:
@@ -71,12 +58,12 @@ def _check_step(node: FileNode, report: Report) -> None:
         report.error("unknown-step", message, help=f"it is now `{LEGACY_TYPES[node.type]}`")
     if dropping := without_dropping_keys(node.type, node.config)[1]:
         # Savant's own validator only warns about a source, and live exports are said to carry such keys.
-        say = report.warning if node.type == "source" else report.error
+        add_finding = report.warning if node.type == "source" else report.error
         message = (
             f"its config holds {listed(dropping)}, for which Savant's import drops the node without a word"
         )
-        say(DROPPED_ON_IMPORT, message, help="remove that before importing the file into Savant")
-    if node.type == "source" and (extra := [key for key in node.raw if key not in NODE_SHAPE]):
+        add_finding(DROPPED_ON_IMPORT, message, help="remove that before importing the file into Savant")
+    if node.type == "source" and (extra := [key for key in node.raw if key not in KNOWN_NODE_KEYS]):
         message = f"the node holds {listed(extra)}, for which Savant's import may drop a source"
         report.warning(DROPPED_ON_IMPORT, message, help="remove that before importing the file into Savant")
 
@@ -100,7 +87,7 @@ def _check_decoration(node: FileNode, report: Report) -> None:
         report.warning("incomplete-text", message, help="type the text again on the canvas")
     lacking = [
         key
-        for key in _HEADER_KEYS
+        for key in TextConfig.__annotations__
         if key not in node.config or (key, node.config[key]) == ("isInitialized", False)
     ]
     if lacking and parent_of(node.raw):
@@ -109,19 +96,16 @@ def _check_decoration(node: FileNode, report: Report) -> None:
 
 
 def _dead_ends(wiring: Wiring) -> Iterator[FileProblem]:
-    """Names only where rows are lost: the last step of a path, or a side branch that nothing reads."""
-    destinations = [key for key, step in wiring.steps.items() if step.type == "destination"]
-    if not destinations:
-        message = "the workflow has no " + (
-            "destination, so it delivers nothing" if wiring.steps else "steps"
-        )
+    """Reports only where rows are lost: the last step of a path, or a side branch that nothing reads."""
+    if not any(step.type == "destination" for step in wiring.steps.values()):
+        lacking = "destination, so it delivers nothing" if wiring.steps else "steps"
+        message = f"the workflow has no {lacking}"
         yield FileProblem("warning", "dead-end", message, "add a destination")
         return
     if any(problem.severity == "error" for problem in wiring.problems):
         return
-    # A call to an API can be the very purpose of a path.
-    calls = [key for key, step in wiring.steps.items() if step.type in ("apiService", "service")]
-    delivering = reachable(wiring.graph(), [*destinations, *calls])
+    ends = [key for key, step in wiring.steps.items() if step.type in END_TYPES]
+    delivering = reachable(wiring.graph(), ends)
     read = {feed for step in wiring.steps.values() for feed in step.inputs if feed}
     for key, step in wiring.steps.items():
         unread = [branch for branch in step.branches if StepOutput(key, branch) not in read]

@@ -1,26 +1,25 @@
-"""A group's frame and the text that heads it, both ways."""
+"""Writes and reads a group's frame and its header text."""
 
 from __future__ import annotations
 
 import html
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import TypedDict
 
-from savflow.core.registry import Json
 from savflow.savant.canvas import position_of
 from savflow.savant.descriptions import acceptable, some_of
-from savflow.savant.reading import mapping
+from savflow.savant.file_format import NodeDict, TextConfig, mapping, new_node
 
 SHORTEST_HEADER = 116
 # Savant's validator wants a second line, so a group with no description lists its steps behind this.
 _GENERATED = "Steps in this stage: "
-_EDITOR_STATE = {"isPristine": True, "isComputing": False, "isConfigured": True}
 _PARAGRAPH = (
     '<p style="margin: 0px; padding: 0px; text-align: center;">'
     '<span class="text-style" style="font-size: {size};">{content}</span></p>'
 )
-_STYLE = {
+_STYLE: TextConfig = {
     "bold": True,
     "color": "#000000",
     "italic": False,
@@ -33,6 +32,14 @@ _STYLE = {
     "strikethrough": False,
     "backgroundColor": "transparent",
 }
+
+
+class GroupSettings(TypedDict, total=False):
+    """An entry of `groups` in `savflow.yml`."""
+
+    title: str
+    description: str
+    color: str
 
 
 def default_color(place: int) -> str:
@@ -51,76 +58,71 @@ def header_height(lines: Sequence[str], width: float) -> int:
     return max(SHORTEST_HEADER, 18 + 30 * title_rows + 19 * other_rows)
 
 
-def frame_node(node_id: str, title: str) -> Json:
+def frame_node(node_id: str, title: str) -> NodeDict:
     return _decoration(node_id, title, "group", {})
 
 
-def header_node(node_id: str, lines: Sequence[str], width: float) -> Json:
+def header_node(node_id: str, lines: Sequence[str], width: float) -> NodeDict:
     title, *others = map(html.escape, lines)
     drawn = _PARAGRAPH.format(size="1.5rem", content=f"<strong>{title}</strong>")
     drawn += "".join(_PARAGRAPH.format(size="0.875rem", content=line) for line in others)
     height = header_height(lines, width)
-    sizes = {"width": width, "height": height, "currentHeight": height}
-    return _decoration(
-        node_id, "Text", "text", {"inputText": "\n".join(lines), "text": drawn} | sizes | _STYLE
-    )
+    words: TextConfig = {"inputText": "\n".join(lines), "text": drawn}
+    sizes: TextConfig = {"width": width, "height": height, "currentHeight": height}
+    return _decoration(node_id, "Text", "text", words | sizes | _STYLE)
 
 
-def completed(text: Json) -> Json:
-    """A kept text with every key that Savant needs in a group, or else it may prune the text later."""
+def with_required_keys(text: NodeDict) -> NodeDict:
+    """Fills in the keys that Savant needs on a text in a group. Without them it may delete the text."""
     config = mapping(text.get("config"))
-    plain = _plain(text)
-    whole = header_node("", _lines(plain) or [""], 174)["config"]
+    whole = header_node("", header_lines(text) or [""], 174)["config"]
     missing = {key: value for key, value in whole.items() if config.get(key) in (None, "")}
     return text | {"config": config | missing | {"isInitialized": True}}
 
 
-def _decoration(node_id: str, name: str, type_: str, config: Json) -> Json:
-    ports: Json = {"inlets": [], "outlets": []}
-    place = {"position": {"x": 0, "y": 0}, "canvasConfig": {}}
-    return {"id": node_id, "name": name, "type": type_} | ports | {"config": config} | place | _EDITOR_STATE
+def _decoration(node_id: str, name: str, savant_type: str, config: TextConfig) -> NodeDict:
+    node = new_node(node_id, name, savant_type, dict(config), inlets=0)
+    node.update({"position": {"x": 0, "y": 0}, "canvasConfig": {}})
+    return node | {"isPristine": True, "isComputing": False, "isConfigured": True}
 
 
-def header_among(nodes: Sequence[Json]) -> Json | None:
+def header_among(nodes: Sequence[NodeDict]) -> NodeDict | None:
     """The text that titles a group: of those with words in them, the top-left one."""
-    texts = [node for node in nodes if node.get("type") == "text" and _lines(_plain(node))]
+    texts = [node for node in nodes if node.get("type") == "text" and header_lines(node)]
     return min(texts, key=lambda node: (position_of(node) or (0, 0))[::-1], default=None)
 
 
-def group_settings(frame: Json, texts: Sequence[Json]) -> Json:
-    """What `savflow.yml` says of a group, from its frame and the texts in it."""
+def group_settings(frame: NodeDict, texts: Sequence[NodeDict]) -> GroupSettings:
+    """A group's settings, read from its frame and the texts in it."""
     header = header_among(texts)
     title, *others = header_lines(header) if header else [str(frame.get("name") or "").strip() or "Group"]
     color = mapping(frame.get("config")).get("color")
-    settings = {
-        "title": title,
-        "description": "\n".join(own_lines(others)),
-        "color": color.strip() if isinstance(color, str) else "",
-    }
-    return {key: value for key, value in settings.items() if value}
+    settings: GroupSettings = {"title": title}
+    if description := "\n".join(own_lines(others)):
+        settings["description"] = description
+    if isinstance(color, str) and color.strip():
+        settings["color"] = color.strip()
+    return settings
 
 
-def still_says(header: Json, lines: Sequence[str]) -> bool:
-    """Whether a kept header can stay as it is: it has these words, and draws each of its lines."""
+def has_lines(header: NodeDict, lines: Sequence[str]) -> bool:
+    """Whether a saved header already has these lines, both as plain text and as HTML."""
     kept = header_lines(header)
     drawn = "".join(_drawn(header).split())
     return kept in (lines, own_lines(lines)) and all("".join(line.split()) in drawn for line in kept)
 
 
 def own_lines(lines: Sequence[str]) -> list[str]:
+    """Without the line that a build generates."""
     return [line for line in lines if not line.startswith(_GENERATED)]
 
 
-def header_lines(text: Json) -> list[str]:
-    return _lines(_plain(text))
-
-
-def _plain(text: Json) -> str:
+def header_lines(text: Mapping[str, object]) -> list[str]:
     plain = mapping(text.get("config")).get("inputText")
-    return plain if isinstance(plain, str) and plain.strip() else _drawn(text)
+    return _lines(plain if isinstance(plain, str) and plain.strip() else _drawn(text))
 
 
-def _drawn(text: Json) -> str:
+def _drawn(text: Mapping[str, object]) -> str:
     drawn = mapping(text.get("config")).get("text")
     broken = re.sub(r"</p>|<br\s*/?>", "\n", drawn if isinstance(drawn, str) else "")
     return html.unescape(re.sub(r"<[^<>]*>", "", broken))

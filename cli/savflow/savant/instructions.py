@@ -10,6 +10,7 @@ from savflow.core.markdown import code, text
 from savflow.graph.model import Workflow
 from savflow.graph.passthrough import AI_TYPES
 from savflow.savant.drawing import DrawnStep
+from savflow.savant.file_format import MARKER
 from savflow.savant.review import UnenforcedRule, bind_command, environment_flag, missing_binding
 from savflow.savant.writer import BuiltWorkflow
 from savflow.steps.destination import NATIVE, UNBOUND
@@ -75,7 +76,7 @@ def import_instructions(
 
 
 def _datasets(workflow: Workflow, built: BuiltWorkflow) -> Iterator[str]:
-    sources = [step for step in built.drawing.steps if step.step_node.step.type == "source"]
+    sources = [step for step in built.drawing.steps if step.type == "source"]
     if sources:
         yield (
             "A workflow holds no data, so each dataset must be in the workspace first. Its id ends its "
@@ -106,7 +107,7 @@ def _datasets(workflow: Workflow, built: BuiltWorkflow) -> Iterator[str]:
 def _file(step: DrawnStep, source: Source, workflow: Workflow, built: BuiltWorkflow) -> str | None:
     target, run = f"target/{workflow.settings.environment}", f"`savflow run{environment_flag(workflow)}`"
     for local in built.drawing.scope.uploads:
-        if local.source == step.step_node.key:
+        if local.source == step.key:
             return (
                 f"{code(f'{target}/{local.path}')}, which {run} writes. Savant cannot compute this node, "
                 "so the dataset **will not refresh itself**: run and upload it again when its inputs change"
@@ -114,10 +115,8 @@ def _file(step: DrawnStep, source: Source, workflow: Workflow, built: BuiltWorkf
     file, reason = source.file.path, source.upload().clean_copy
     if not file or not reason:
         return file and code(file)
-    name, ending = (
-        workflow.nodes[step.step_node.node].node.name,
-        "xlsx" if source.connector == "excel" else "csv",
-    )
+    name = workflow.nodes[step.step_node.node].node.name
+    ending = "xlsx" if source.connector == "excel" else "csv"
     copy = code(f"{target}/upload/{name}.{ending}")
     return f"{copy}, the copy of {code(file)} that {run} writes, because {reason}"
 
@@ -125,7 +124,7 @@ def _file(step: DrawnStep, source: Source, workflow: Workflow, built: BuiltWorkf
 def _connections(workflow: Workflow, built: BuiltWorkflow) -> Iterator[str]:
     lines = []
     for step in built.drawing.steps:
-        config, savant_type = step.config, step.step_node.step.type
+        config, savant_type = step.config, step.type
         if savant_type in AI_TYPES:
             provider = _binding(step, config.get("providerId"), workflow, built)
             lines.append(f"- {_named(step)} uses an AI provider: {provider}")
@@ -149,7 +148,7 @@ def _counts(built: BuiltWorkflow, file: str) -> Iterator[str]:
     types = Counter(node["type"] for node in nodes)
     parts = {
         "step": len(built.drawing.steps),
-        "branch marker": types["outlet"],
+        "branch marker": types[MARKER],
         "group": types["group"],
         "text": types["text"],
         "note": types["notes"],

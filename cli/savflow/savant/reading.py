@@ -1,11 +1,11 @@
-"""Reads a workflow file: its bytes, any of its envelopes, and the outer shape of its nodes."""
+"""Reads a workflow file: parses the JSON, unwraps it and lists its nodes."""
 
 from __future__ import annotations
 
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from savflow.core.columns import VALUE_TYPES, Column
@@ -13,11 +13,11 @@ from savflow.core.diagnostics import Diagnostic, SavflowError, Severity, failure
 from savflow.core.registry import Json
 from savflow.graph.passthrough import MISPLACED_KEYS
 from savflow.savant.canvas import parent_of
+from savflow.savant.file_format import NodeDict, inside, mapping, sequence, without_keys
 
-MOST_BYTES = 100_000_000
-MOST_NODES = 50_000
-MOST_DEPTH = 128
-DECORATIONS = ("group", "text", "notes")
+MAX_BYTES = 100_000_000
+MAX_NODES = 50_000
+MAX_DEPTH = 128
 
 _NOT_A_WORKFLOW = "not-a-workflow"
 _EXPORT_AGAIN = "export the workflow from Savant again"
@@ -44,7 +44,7 @@ class FileNode(NamedTuple):
     number: int  # its place in the list
     id: str
     type: str
-    raw: Json
+    raw: NodeDict
 
     @property
     def title(self) -> str:
@@ -68,11 +68,11 @@ class FileNode(NamedTuple):
         """The id of its frame, wherever the node names it."""
         return parent_of(self.raw) or _text(self.raw.get("parentId") or self.raw.get("groupId")) or None
 
-    def as_built(self) -> Json:
-        """The node with its frame named only where Savant's import looks for it."""
-        node = {key: value for key, value in self.raw.items() if key not in (*MISPLACED_KEYS, "groupId")}
+    def as_built(self) -> NodeDict:
+        """The node with its frame in `canvasConfig` only, which is where Savant expects it."""
+        node = without_keys(self.raw, (*MISPLACED_KEYS, "groupId"))
         if self.parent and not parent_of(node):
-            node["canvasConfig"] = {"extent": "parent", "parentId": self.parent}
+            node["canvasConfig"] = inside(self.parent)
         return node
 
 
@@ -89,7 +89,7 @@ class FileProblem(NamedTuple):
 class SavantFile(NamedTuple):
     path: str
     text: str
-    recipe: Json  # out of its envelope
+    recipe: Json  # the workflow, without any `recipe` or `model` wrapper
     nodes: tuple[FileNode, ...]
     problems: tuple[FileProblem, ...]
 
@@ -106,7 +106,7 @@ class SavantFile(NamedTuple):
         return [tag for tag in sequence(self.recipe.get("tags")) if isinstance(tag, str)]
 
     @property
-    def other_keys(self) -> Json:
+    def other_keys(self) -> dict[str, object]:
         """The top-level keys that we do not model, Savant's own parameters among them."""
         return {
             key: _without_samples(value)
@@ -125,7 +125,8 @@ class SavantFile(NamedTuple):
 
     def diagnostics_for(self, problems: Iterable[FileProblem]) -> list[Diagnostic]:
         """The problems as diagnostics, in the file's order, each on the line of its node's id."""
-        ordered = sorted(dict.fromkeys(map(_hashable, problems)), key=lambda problem: problem[0])
+        unique = dict.fromkeys((found.node.number if found.node else -1, found[:4]) for found in problems)
+        ordered = sorted(unique, key=lambda problem: problem[0])
         lines = self._lines() if ordered else {}
         nodes = {node.number: node for node in self.nodes}
         return [
@@ -136,31 +137,31 @@ class SavantFile(NamedTuple):
         ]
 
     def _lines(self) -> dict[int, tuple[int, int]]:
-        spots: dict[str, list[tuple[int, int]]] = {}
+        positions: dict[str, list[tuple[int, int]]] = {}
         line, line_start, scanned = 1, 0, 0
         for match in _ID.finditer(self.text):
             if breaks := self.text.count("\n", scanned, match.start()):
                 line, line_start = line + breaks, self.text.rfind("\n", scanned, match.start()) + 1
             scanned = match.start()
-            spots.setdefault(match[1][1:-1], []).append((line, scanned - line_start + 1))
-        return {node.number: spots[node.id].pop(0) for node in self.nodes if spots.get(node.id)}
+            positions.setdefault(match[1][1:-1], []).append((line, scanned - line_start + 1))
+        return {node.number: positions[node.id].pop(0) for node in self.nodes if positions.get(node.id)}
 
 
 def load_savant_file(path: str | os.PathLike[str]) -> SavantFile:
     with open(path, "rb") as file:
-        return read_savant_file(os.fspath(path), file.read(MOST_BYTES + 1))
+        return read_savant_file(os.fspath(path), file.read(MAX_BYTES + 1))
 
 
 def read_savant_file(path: str, content: bytes) -> SavantFile:
-    """Raises a `SavflowError` where there is no list of nodes to go on with."""
+    """Raises a `SavflowError` if the file has no list of nodes."""
     text, document = _parsed(path, content)
     recipe = _unwrapped(document)
     entries = recipe.get("nodes")
     if not isinstance(entries, list):
         message = "this is not a Savant workflow: it has no list of `nodes`"
         raise failure(_NOT_A_WORKFLOW, message, _EXPORT_AGAIN, file=path)
-    if len(entries) > MOST_NODES:
-        raise _past_limit(f"has {len(entries):,} nodes, and {MOST_NODES:,} is the most", path)
+    if len(entries) > MAX_NODES:
+        raise _past_limit(f"has {len(entries):,} nodes, and {MAX_NODES:,} is the most", path)
     nodes, problems = [], []
     for number, entry in enumerate(entries):
         node_id, savant_type = (_text(mapping(entry).get(key)) for key in ("id", "type"))
@@ -174,18 +175,10 @@ def read_savant_file(path: str, content: bytes) -> SavantFile:
     return SavantFile(path, text, recipe, tuple(nodes), tuple(problems))
 
 
-def parameter_names(holder: Json) -> list[str]:
+def parameter_names(document: Mapping[str, object]) -> list[str]:
     """The names of Savant's own parameters, among a workflow's top-level keys."""
-    names = (mapping(entry).get("name") for entry in sequence(holder.get("parameters")))
+    names = (mapping(entry).get("name") for entry in sequence(document.get("parameters")))
     return [name for name in names if isinstance(name, str)]
-
-
-def mapping(value: Any) -> Json:
-    return value if isinstance(value, dict) else {}
-
-
-def sequence(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else []
 
 
 def _text(value: Any) -> str:
@@ -193,24 +186,20 @@ def _text(value: Any) -> str:
 
 
 def _without_samples(value: Any) -> Any:
-    """A profile under any other key still holds someone's data."""
+    """Removes sample values at every depth, since they are real data."""
     if isinstance(value, dict):
         return {key: _without_samples(entry) for key, entry in value.items() if key != "sampleValues"}
     return list(map(_without_samples, value)) if isinstance(value, list) else value
 
 
-def _hashable(problem: FileProblem) -> tuple[int, tuple[Severity, str, str, str | None]]:
-    return (-1 if problem.node is None else problem.node.number), problem[:4]
-
-
 def _parsed(path: str, content: bytes) -> tuple[str, Any]:
-    if len(content) > MOST_BYTES:
-        raise _past_limit(f"is larger than {MOST_BYTES:,} bytes", path)
-    too_deep = _past_limit(f"nests more than {MOST_DEPTH} levels deep", path)
+    if len(content) > MAX_BYTES:
+        raise _past_limit(f"is larger than {MAX_BYTES:,} bytes", path)
+    too_deep = _past_limit(f"nests more than {MAX_DEPTH} levels deep", path)
     try:
         text = content.decode(json.detect_encoding(content))
         document = json.loads(text)
-        if _depth(document) > MOST_DEPTH:
+        if _depth(document) > MAX_DEPTH:
             raise too_deep
         # Python also reads NaN and half characters, which are not JSON and could not be written back.
         json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
@@ -242,7 +231,7 @@ def _past_limit(problem: str, path: str) -> SavflowError:
 
 
 def _unwrapped(document: Any) -> Json:
-    """The recipe, with what stands under `model` brought to the top, where the top wins."""
+    """The workflow, with `model.nodes` and `model.parameters` copied to the top level if missing there."""
     recipe = mapping(document)
     if "nodes" not in recipe and isinstance(recipe.get("recipe"), dict):
         recipe = recipe["recipe"]
@@ -254,6 +243,5 @@ def _unwrapped(document: Any) -> Json:
 def _columns(listing: Any) -> Iterator[Column]:
     for field in map(mapping, sequence(listing)):
         if name := _text(field.get("name")):
-            yield Column(
-                name, next((known for known in VALUE_TYPES if known == field.get("dataType")), "unknown")
-            )
+            data_type = field.get("dataType")
+            yield Column(name, data_type if data_type in VALUE_TYPES else "unknown")

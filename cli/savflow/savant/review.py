@@ -1,4 +1,4 @@
-"""What to know before a workflow goes to Savant, though each of its nodes is sound."""
+"""Warnings for a build: unbound steps, dead ends, text that Savant rejects, and rules it cannot enforce."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ from savflow.graph.order import reachable
 from savflow.graph.passthrough import AI_TYPES, overlay
 from savflow.savant.descriptions import HTML_TAG, REJECTED_WORDS
 from savflow.savant.drawing import Drawing
-from savflow.savant.scope import BuildScope, scope_of
+from savflow.savant.file_format import END_TYPES
+from savflow.savant.scope import BuildScope
 from savflow.steps.destination import NATIVE, UNBOUND
 
 Found = list[tuple[Compiled, Finding]]
@@ -57,47 +58,29 @@ def environment_flag(workflow: Workflow) -> str:
     return "" if environment == DEFAULT_ENVIRONMENT else f" --env {environment}"
 
 
-def unbound(workflow: Workflow, savant_file: bool = False, scope: BuildScope | None = None) -> Found:
-    scope = scope or scope_of(workflow)
+def unbound(workflow: Workflow, scope: BuildScope) -> Found:
     found = []
     for step_node in scope.steps:
         if lacking := missing_binding(step_node):
-            name = step_node.title if savant_file else step_node.node
+            name = step_node.node
             message = f"`{name}` is unbound: it has no {lacking}, so Savant's import drops it without a word"
-            help = (
-                f"give it its {lacking}"
-                if savant_file
-                else f"run `{bind_command(step_node, workflow, scope)}`"
-            )
+            help = f"run `{bind_command(step_node, workflow, scope)}`"
             found.append((workflow.nodes[step_node.node], _warning("unbound", message, help)))
     return found
 
 
-def dead_ends(workflow: Workflow, savant_file: bool = False, scope: BuildScope | None = None) -> Found:
+def dead_ends(workflow: Workflow, scope: BuildScope) -> Found:
     """The last node of each path that reaches no destination."""
-    steps = (scope or scope_of(workflow)).steps
+    steps = scope.steps
     inputs = {step_node.key: [stream.step for stream in step_node.inputs] for step_node in steps}
-    # A call to an API can be the very purpose of a path.
-    ends = [
-        step_node.key
-        for step_node in steps
-        if step_node.step.type in ("destination", "apiService", "service")
-    ]
-    settled = reachable(inputs, ends).union(*inputs.values())
+    ends = [each.key for each in steps if each.step.type in END_TYPES]
+    read_or_delivered = reachable(inputs, ends).union(*inputs.values())
     found = []
     for step_node in steps:
-        if step_node.key not in settled:
-            name = step_node.title if savant_file else step_node.node
-            help = "connect it to a destination, or remove it"
-            if not savant_file:
-                help = suggestion(
-                    "add one with {command}, or remove the node",
-                    "draft",
-                    "destination",
-                    "NAME",
-                    "--input",
-                    f"{step_node.node}",
-                )
+        if step_node.key not in read_or_delivered:
+            name = step_node.node
+            command = "draft", "destination", "NAME", "--input", name
+            help = suggestion("add one with {command}, or remove the node", *command)
             message = f"`{name}` reaches no destination, so Savant delivers nothing of it"
             found.append((workflow.nodes[step_node.node], _warning("dead-end", message, help)))
     return found
@@ -135,10 +118,9 @@ def _text_findings(rejected_word: str | None, description: str) -> Iterator[Find
 
 def unenforced_rules(workflow: Workflow) -> list[UnenforcedRule]:
     """Savant has no step that stops a run, so a rule holds outputs back only in a local one."""
+    counted = workflow.settings.spec["controls"]
     return [
-        UnenforcedRule(
-            compiled.node.id, control.severity, control.message, workflow.settings.spec["controls"]
-        )
+        UnenforcedRule(compiled.node.id, control.severity, control.message, counted)
         for compiled in workflow.nodes.values()
         for control in controls_of(compiled)
     ]

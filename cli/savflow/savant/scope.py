@@ -1,4 +1,4 @@
-"""What Savant gets of a workflow: the steps that it computes, and the datasets that stand in for the rest."""
+"""Decides which steps go to Savant, and replaces each local step that feeds them with an uploaded dataset."""
 
 from __future__ import annotations
 
@@ -6,9 +6,13 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from savflow.core.columns import VALUE_TYPES
+from savflow.graph.ids import join_step_key
 from savflow.graph.model import StepNode, Stream, Workflow
 from savflow.graph.order import reachable
+from savflow.steps.adapter import Adapter, MappedColumn
 from savflow.steps.base import MAIN, Step
+from savflow.steps.source import Source
+from savflow.steps.support.dataset import SourceColumn
 
 
 class LocalDataset(NamedTuple):
@@ -17,7 +21,7 @@ class LocalDataset(NamedTuple):
     name: str  # what it is bound by: the node's id, and the branch if it has one
     node: str
     stream: Stream
-    source: str  # the key of the source step that stands in for it
+    source: str  # the key of the source step that replaces it
 
     @property
     def path(self) -> str:
@@ -32,36 +36,36 @@ class BuildScope(NamedTuple):
 
 
 def scope_of(workflow: Workflow) -> BuildScope:
-    placed = {step.key: step for step in workflow.steps()}
-    inputs = {key: [stream.step for stream in step.inputs] for key, step in placed.items()}
-    within_savant = {key: [] if placed[key].step.local else read for key, read in inputs.items()}
-    wanted = reachable(within_savant, _ends(workflow, placed, inputs))
+    by_key = {step.key: step for step in workflow.steps()}
+    inputs = {key: [stream.step for stream in step.inputs] for key, step in by_key.items()}
+    within_savant = {key: [] if by_key[key].step.local else read for key, read in inputs.items()}
+    wanted = reachable(within_savant, _ends(workflow, by_key, inputs))
     steps: list[StepNode] = []
     uploads: dict[tuple[str, str], LocalDataset] = {}
-    stand_ins: dict[tuple[str, str], Stream] = {}
-    for key, step in placed.items():
+    replacements: dict[tuple[str, str], Stream] = {}
+    for key, step in by_key.items():
         if key not in wanted or step.step.local:
             continue
         for stream in step.inputs:
-            local = placed.get(stream.step)
+            local = by_key.get(stream.step)
             if local and local.step.local and stream[:2] not in uploads:
                 uploads[stream[:2]] = upload = _upload(local, stream, workflow)
-                steps += _standing_in(upload, local, workflow)
-                stand_ins[stream[:2]] = Stream(steps[-1].key, MAIN, stream.schema)
-        if stand_ins:
-            rewired = tuple(stand_ins.get(stream[:2], stream) for stream in step.inputs)
+                steps += _upload_steps(upload, local, workflow)
+                replacements[stream[:2]] = Stream(steps[-1].key, MAIN, stream.schema)
+        if replacements:
+            rewired = tuple(replacements.get(stream[:2], stream) for stream in step.inputs)
             step = step if rewired == step.inputs else step._replace(inputs=rewired)
         steps.append(step)
-    computed = {placed[key].node for key in wanted if key in placed}
-    computed -= {step.node for step in placed.values() if step.step.local}
+    computed = {by_key[key].node for key in wanted if key in by_key}
+    computed -= {step.node for step in by_key.values() if step.step.local}
     return BuildScope(steps, list(uploads.values()), sorted(workflow.nodes.keys() - computed))
 
 
 def _ends(
-    workflow: Workflow, placed: Mapping[str, StepNode], inputs: Mapping[str, list[str]]
+    workflow: Workflow, by_key: Mapping[str, StepNode], inputs: Mapping[str, list[str]]
 ) -> Iterator[str]:
     """The destinations, and the nodes that nothing reads yet, unless they serve only local checks."""
-    destinations = [key for key, step in placed.items() if step.step.type == "destination"]
+    destinations = [key for key, step in by_key.items() if step.step.type == "destination"]
     yield from destinations
     delivered = reachable(inputs, destinations)
     read: set[str] = set()
@@ -81,17 +85,11 @@ def _ends(
 def _upload(local: StepNode, stream: Stream, workflow: Workflow) -> LocalDataset:
     several = sum(step.step.local for step in workflow.nodes[local.node].steps) > 1
     name = ".".join(filter(None, (local.key.replace("/", ".") if several else local.node, stream.branch)))
-    return LocalDataset(
-        name, local.node, stream, f"{local.key}/{stream.branch}" if stream.branch else local.key
-    )
+    return LocalDataset(name, local.node, stream, join_step_key(local.key, stream.branch))
 
 
-def _standing_in(upload: LocalDataset, local: StepNode, workflow: Workflow) -> Iterator[StepNode]:
-    from savflow.steps.adapter import Adapter, MappedColumn
-    from savflow.steps.source import Source
-    from savflow.steps.support.dataset import SourceColumn
-
-    def placed(key: str, title: str, words: str, step: Step, *inputs: Stream) -> StepNode:
+def _upload_steps(upload: LocalDataset, local: StepNode, workflow: Workflow) -> Iterator[StepNode]:
+    def step_node(key: str, title: str, words: str, step: Step, *inputs: Stream) -> StepNode:
         return StepNode(key, local.node, title, words, local.group, step, inputs, {MAIN: schema}, {})
 
     schema, branch = upload.stream.schema, upload.stream.branch
@@ -101,10 +99,10 @@ def _standing_in(upload: LocalDataset, local: StepNode, workflow: Workflow) -> I
     declared = tuple(SourceColumn(name, name, type_) for name, type_ in types.items())
     source = Source(title, dataset if isinstance(dataset, str) else "", columns=declared, open=schema.open)
     caveat = "Computed outside Savant and uploaded, so it does not refresh itself."
-    yield placed(upload.source, title, f"{local.description}\n\n{caveat}".strip(), source)
+    yield step_node(upload.source, title, f"{local.description}\n\n{caveat}".strip(), source)
     if types:
         adapter = Adapter(
             tuple(MappedColumn(name, type_, name) for name, type_ in types.items()), schema.open
         )
         stream = Stream(upload.source, MAIN, schema)
-        yield placed(f"{upload.source}/uploaded", f"Standardize {title}", "", adapter, stream)
+        yield step_node(f"{upload.source}/uploaded", f"Standardize {title}", "", adapter, stream)

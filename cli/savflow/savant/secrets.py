@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from typing import TypeVar
 
 from savflow.core.diagnostics import failure, listed
-from savflow.core.registry import Json
 from savflow.core.secrets import OPENING, filled, names_in
 from savflow.formula.tokens import tokenize
 from savflow.savant.credentials import Place, is_formula, map_texts
 from savflow.steps.base import RecordedStep, Step
 
+T = TypeVar("T")
 
-def with_secrets(document: Json, secrets: Mapping[str, str]) -> Json:
-    """A value goes in as it is, so inside a formula it must not end the quoted text that holds it."""
+
+def with_secrets(document: T, secrets: Mapping[str, str]) -> T:
+    """Values are inserted unescaped, so one that would break the quoting of a formula is an error."""
 
     def fill(text: str, place: Place) -> str:
         if OPENING not in text:
@@ -24,7 +26,7 @@ def with_secrets(document: Json, secrets: Mapping[str, str]) -> Json:
             raise failure("invalid-value", message, "put a backslash before each quote and backslash in it")
         return whole
 
-    complete: Json = map_texts(document, fill, Place())
+    complete: T = map_texts(document, fill, Place())
     return complete
 
 

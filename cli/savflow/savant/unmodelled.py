@@ -1,13 +1,15 @@
-"""What a step's config holds beyond what the step models: found by comparing it with the rebuilt one."""
+"""Finds the settings in a step's config that savflow does not model, by comparing it with our own."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
+from difflib import get_close_matches
 from typing import Any
 
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
 from savflow.graph.passthrough import labelled
+from savflow.savant.file_format import mapping
 from savflow.steps.base import Step
 from savflow.steps.destination import UNBOUND
 from savflow.steps.support.config import Config
@@ -52,79 +54,78 @@ _OPTIONAL = {
 }
 
 
-def unmodelled(config: Json, step: Step, checked: Step, keep_labels: bool = False) -> Json:
-    """What to lay over `checked.config()` to mean the same as `config`, which `step` was read from.
+def unmodelled(config: Mapping[str, object], step: Step, checked: Step, keep_labels: bool = False) -> Json:
+    """The keys to merge into `checked.config()` to make it equivalent to `config`, the source of `step`.
 
     `keep_labels` is for a step whose input's types are unknown, so that its `dataType`s cannot be derived.
     """
     return _Comparison(config, step, keep_labels).of_mappings(config, checked.config(), ())
 
 
-def report_misspelt_keys(config: Json, checked: Step, report: Report) -> None:
+def report_misspelt_keys(config: Mapping[str, object], checked: Step, report: Report) -> None:
     """Savant passes over a key that it does not know, so a misspelt one silently does nothing."""
     optional = _OPTIONAL.get(checked.type, ())
-    for path, given, known in _objects(config, checked.config(), "config"):
+    for path, given, known in _differing_objects(config, checked.config(), "config"):
         for key in (key for key in given if key not in known and key not in optional):
-            from difflib import get_close_matches
-
             by_folded = {name.casefold(): name for name in (*known, *optional)}
             for match in get_close_matches(key.casefold()[:64], by_folded, n=1, cutoff=0.85):
                 meant = by_folded[match]
-                say = report.warning if meant in given else report.error
-                say(
-                    "unknown-key",
-                    f"Savant ignores the unknown key `{path}.{key}`",
-                    help=f"did you mean `{meant}`?",
-                )
+                add_finding = report.warning if meant in given else report.error
+                message = f"Savant ignores the unknown key `{path}.{key}`"
+                add_finding("unknown-key", message, help=f"did you mean `{meant}`?")
 
 
-def _objects(given: Any, rebuilt: Any, path: str) -> Iterator[tuple[str, Json, Json]]:
+def _differing_objects(
+    given: Any, rebuilt: Any, path: str
+) -> Iterator[tuple[str, Collection[str], Collection[str]]]:
     if given == rebuilt:
         return
     if isinstance(given, dict) and isinstance(rebuilt, dict):
         yield path, given, rebuilt
         for key in (key for key in given if key in rebuilt):
-            yield from _objects(given[key], rebuilt[key], f"{path}.{key}")
+            yield from _differing_objects(given[key], rebuilt[key], f"{path}.{key}")
     elif isinstance(given, list) and isinstance(rebuilt, list):
         for index, pair in enumerate(zip(given, rebuilt, strict=False)):
-            yield from _objects(*pair, f"{path}[{index}]")
+            yield from _differing_objects(*pair, f"{path}[{index}]")
 
 
 class _Comparison:
-    def __init__(self, config: Json, step: Step, keep_labels: bool) -> None:
+    def __init__(self, config: Mapping[str, object], step: Step, keep_labels: bool) -> None:
         self.config, self.step, self.keep_labels = config, step, keep_labels
         self.probed: dict[tuple[Any, ...], bool] = {}
 
-    def of_mappings(self, given: Json, rebuilt: Json, path: KeyPath) -> Json:
-        left_over: Json = {}
+    def of_mappings(self, given: Mapping[str, object], rebuilt: Mapping[str, object], path: KeyPath) -> Json:
+        left_over: dict[str, object] = {}
         for key, value in given.items():
             ours, here = rebuilt.get(key), (*path, key)
             if (key in rebuilt and value == ours) or key in self.step.branch_flags.values():
                 continue
             if isinstance(value, dict) and (isinstance(ours, dict) or key in ("extra", "params")):
-                inner = self.of_mappings(value, ours or {}, here)
+                inner = self.of_mappings(value, mapping(ours), here)
             elif isinstance(value, list) and isinstance(ours, list) and _are_alike(value, ours):
                 inner = self._of_entries(value, ours, here)
             else:
-                if self._matters(here, value, key in rebuilt):
+                if self._must_keep(here, value, key in rebuilt):
                     left_over[key] = value
                 continue
             if inner:
                 left_over[key] = inner
         return left_over
 
-    def _of_entries(self, given: list[Json], rebuilt: list[Json], path: KeyPath) -> Json:
+    def _of_entries(
+        self, given: list[Mapping[str, object]], rebuilt: list[Mapping[str, object]], path: KeyPath
+    ) -> Json:
         entries = enumerate(labelled(rebuilt).items())
         found = {
             label: self.of_mappings(given[index], ours, (*path, index)) for index, (label, ours) in entries
         }
         return {label: left_over for label, left_over in found.items() if left_over}
 
-    def _matters(self, path: KeyPath, value: Any, rebuilt: bool) -> bool:
+    def _must_keep(self, path: KeyPath, value: Any, rebuilt: bool) -> bool:
         key = path[-1]
         if key == "dataType" and self.keep_labels and path[-2:-1] in (("lhsMetadata",), ("rhsMetadata",)):
             return True
-        if key in (_DERIVED_WITHIN if path[1:] else _DERIVED) and (rebuilt or self._is_own(path)):
+        if key in (_DERIVED_WITHIN if path[1:] else _DERIVED) and (rebuilt or self._is_known_key(path)):
             return False
         if (rebuilt and value in (None, UNBOUND)) or (not value and key in _OPTIONAL.get(self.step.type, ())):
             return False
@@ -133,17 +134,20 @@ class _Comparison:
             self.probed[shape] = self._is_unmodelled(path, may_be_default=not value and not rebuilt)
         return self.probed[shape]
 
-    def _is_own(self, path: KeyPath) -> bool:
-        """Whether a key that the step did not write is the one we know, not a stranger of that name."""
+    def _is_known_key(self, path: KeyPath) -> bool:
+        """Whether a key that the step did not write is the derived key, not another with the same name."""
         if len(path) == 1:
             return (self.step.type, path[0]) in (("blend", "joinOperator"), ("xml", "path"))
         return path[-1] not in ("id", "name", "type", "value", "mode", "required", "error")
 
     def _is_unmodelled(self, path: KeyPath, may_be_default: bool) -> bool:
-        """Reads the config again with this value spoiled. A step that models it comes out different."""
+        """Parses the config again with an invalid value here. If the step is the same, it ignores the key.
+
+        Recording which keys are read would not do: a step may read a key only to validate it.
+        """
         report = Report()
-        spoiled = type(self.step).from_config(Config(_with(self.config, path, object()), report))
-        return spoiled == self.step and not (may_be_default and report.failed)
+        changed = type(self.step).from_config(Config(_with(self.config, path, object()), report))
+        return changed == self.step and not (may_be_default and report.failed)
 
 
 def _are_alike(given: list[Any], rebuilt: list[Any]) -> bool:

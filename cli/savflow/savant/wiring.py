@@ -1,22 +1,24 @@
-"""Turns a workflow file's nodes and connectors into steps with inputs, looking through branch markers."""
+"""Reads a workflow file's connectors, and works out which step or branch feeds each step."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Severity, counted
-from savflow.savant.connectors import FIRST_INLET, Connector, port_number, ports, read_connectors
-from savflow.savant.reading import DECORATIONS, FileNode, FileProblem, SavantFile, sequence
+from savflow.savant.file_format import DECORATIONS, MARKER, MULTISOURCE, mapping, sequence
+from savflow.savant.reading import FileNode, FileProblem, SavantFile
 from savflow.steps import STEP_TYPES, step_class
 from savflow.steps.base import MAIN
 
-MARKER = "outlet"
-# With one of these there is no telling what feeds what, so the file cannot become a project.
+# With any of these errors the wiring is unknown, so the file cannot be imported.
 UNREADABLE_WIRING = ("node-shape", "duplicate-id", "extra-input")
 LEGACY_TYPES = {"join": "blend", "stack": "multi_stack", "transform": "edit"}
 
 _ONE_INPUT = ("service", "pdsummarize", "search_replace")
+FIRST_INLET, FIRST_OUTLET = "in_0", "out_0"
+_RECONNECT = "connect the two steps again on the canvas"
 
 
 class StepOutput(NamedTuple):
@@ -39,7 +41,7 @@ class WiredStep(NamedTuple):
 
 class Wiring(NamedTuple):
     steps: dict[str, WiredStep]  # by id, in the file's order
-    markers: dict[str, StepOutput]  # the branch that each marker stands for
+    markers: dict[str, StepOutput]  # each marker's branch, by the marker's id
     problems: tuple[FileProblem, ...]
 
     def graph(self) -> dict[str, list[str]]:
@@ -48,9 +50,9 @@ class Wiring(NamedTuple):
 
 def read_wiring(file: SavantFile) -> Wiring:
     wiring, repeated = _Reader(file).wiring(), list(_repeated_ids(file.nodes))
-    # Two nodes with one id muddle each other's connectors, which is no second mistake.
-    muddled = {problem.node.id for problem in repeated if problem.node}
-    others = (problem for problem in wiring.problems if not problem.node or problem.node.id not in muddled)
+    # A duplicate id also confuses the connectors. Report only the duplicate.
+    duplicated = {problem.node.id for problem in repeated if problem.node}
+    others = (problem for problem in wiring.problems if not problem.node or problem.node.id not in duplicated)
     return wiring._replace(problems=(*repeated, *others))
 
 
@@ -62,14 +64,14 @@ class _Reader:
             key: node for key, node in self.nodes.items() if node.type not in (MARKER, *DECORATIONS)
         }
         self.incoming: dict[str, list[Connector]] = {key: [] for key in self.nodes}
-        for connector in read_connectors(self.nodes, self.problems):
+        for connector in _read_connectors(self.nodes, self.problems):
             self.incoming[connector.target].append(connector)
-        self.explained = {problem.node.id for problem in self.problems if problem.node}
+        self.already_reported = {problem.node.id for problem in self.problems if problem.node}
         self.children: dict[str, dict[int, FileNode]] = {}
         self.markers: dict[str, StepOutput] = {}
         for node in self.nodes.values():
             if node.type == MARKER:
-                self._adopt(node)
+                self._assign_marker(node)
             elif node.type in DECORATIONS and self.incoming[node.id]:
                 self._report("invalid-port", "it takes no input", "delete the connector", node)
         self.branches = {key: self._branches(node) for key, node in self.steps.items()}
@@ -85,8 +87,8 @@ class _Reader:
     ) -> None:
         self.problems.append(FileProblem(severity, code, message, help, node))
 
-    def _adopt(self, marker: FileNode) -> None:
-        """Finds a marker's step by its connector, and else by its id; ones between siblings mean nothing."""
+    def _assign_marker(self, marker: FileNode) -> None:
+        """Finds a marker's step by its connector, or else by its id. Other markers do not count."""
         named, _, index = marker.id.rpartition("|")
         if not index.isdecimal():
             index = str(marker.config.get("outlet")).rpartition("|")[2]
@@ -94,13 +96,13 @@ class _Reader:
             connector.source for connector in self.incoming[marker.id] if connector.source in self.steps
         ]
         parent = senders[0] if senders and named not in senders else named
-        number = port_number(f"out_{index}")
+        number = _port_number(f"out_{index}")
         if parent not in self.steps or number is None or number in self.children.get(parent, ()):
             message = "this branch marker is not one of any step's branches"
             self._report("branch-marker", message, "delete it, and connect its readers to a step", marker)
             return
         self.children.setdefault(parent, {})[number] = marker
-        if not senders and marker.id not in self.explained:
+        if not senders and marker.id not in self.already_reported:
             message = f"its branch marker `{marker.label}` is not connected to it"
             self._report("branch-marker", message, "switch the branch off and on again", self.steps[parent])
 
@@ -109,12 +111,12 @@ class _Reader:
         if savant_type in STEP_TYPES:
             flags = step_class(savant_type).branch_flags
             return (MAIN, *(branch for branch, flag in flags.items() if node.config.get(flag) is True))
-        numbers = [port_number(str(port.get("id"))) or 0 for port in ports(node, "outlets")]
+        numbers = [_port_number(str(port.get("id"))) or 0 for port in _ports(node, "outlets")]
         last = max([0, *numbers, *self.children.get(node.id, ())])
         return (MAIN, *(f"output_{number + 1}" for number in range(1, last + 1)))
 
     def _branch(self, node: FileNode, number: int) -> str | None:
-        """The branch at this place. One that is switched off is still read as meant, if that is clear."""
+        """The branch with this number. A filter's false branch is found even if it is switched off."""
         branches = self.branches[node.id]
         if number >= len(branches) and node.type in ("filter", "pdfilter"):
             branches = (MAIN, *step_class(node.type).branch_flags)
@@ -147,7 +149,7 @@ class _Reader:
             )
             self._report("invalid-port", message, "connect that step to one that gives rows", sender)
             return None
-        number = port_number(connector.outlet) or 0
+        number = _port_number(connector.outlet) or 0
         branch = self._branch(sender, number)
         if number and sender.type in STEP_TYPES:
             # Savant's toolkit states that a filter wired so fails; of a blend, only that it repairs it.
@@ -163,11 +165,11 @@ class _Reader:
         return None if branch is None else StepOutput(sender.id, branch)
 
     def _wired(self, node: FileNode) -> WiredStep:
-        savant_type, declared = LEGACY_TYPES.get(node.type, node.type), ports(node, "inlets")
-        connectors = sorted(self.incoming[node.id], key=lambda connector: port_number(connector.inlet) or 0)
+        savant_type, declared = LEGACY_TYPES.get(node.type, node.type), _ports(node, "inlets")
+        connectors = sorted(self.incoming[node.id], key=lambda connector: _port_number(connector.inlet) or 0)
         if savant_type in STEP_TYPES:
             inlets = step_class(savant_type).inlets
-        elif any(inlet.get("type") == "multisource" for inlet in declared):
+        elif any(inlet.get("type") == MULTISOURCE for inlet in declared):
             inlets = None
         else:
             inlets = 1 if savant_type in _ONE_INPUT else len({connector.inlet for connector in connectors})
@@ -182,15 +184,15 @@ class _Reader:
             if savant_type in STEP_TYPES:
                 self._check_stack(node, len(connectors))
         else:
-            inputs = self._one_each(node, connectors, inlets)
+            inputs = self._input_per_inlet(node, connectors, inlets)
         return WiredStep(node, tuple(inputs), self.branches[node.id], inlets is None)
 
-    def _one_each(
+    def _input_per_inlet(
         self, node: FileNode, connectors: Sequence[Connector], inlets: int
     ) -> list[StepOutput | None]:
         by_inlet: dict[int, StepOutput | None] = {}
         for connector in connectors:
-            number = port_number(connector.inlet) or 0
+            number = _port_number(connector.inlet) or 0
             number = 0 if inlets == 1 else number
             if number in by_inlet or number >= inlets:
                 sender = self.nodes[connector.source].label
@@ -201,7 +203,7 @@ class _Reader:
             else:
                 by_inlet[number] = self._feed(connector)
         missing = [number for number in range(inlets) if number not in by_inlet]
-        if missing and node.id not in self.explained:
+        if missing and node.id not in self.already_reported:
             side = f"its {('left', 'right')[missing[0]]} inlet" if inlets == 2 and by_inlet else "it"
             self._report(
                 "no-input", f"nothing is connected to {side}", "connect a step, or delete this one", node
@@ -209,9 +211,9 @@ class _Reader:
         return [by_inlet.get(number) for number in range(inlets)]
 
     def _check_stack(self, node: FileNode, inputs: int) -> None:
-        declared = ports(node, "inlets")
+        declared = _ports(node, "inlets")
         shapes = [(inlet.get("id"), inlet.get("type"), inlet.get("source")) for inlet in declared]
-        if shapes != [(FIRST_INLET, "multisource", None)]:
+        if shapes != [(FIRST_INLET, MULTISOURCE, None)]:
             message = "a stack has one inlet, `in_0`, of the type `multisource` and with no `source`"
             self._report("stack-inlet", message, "list every input under that inlet's `sources`", node)
         elif max(inputs, len(sequence(declared[0].get("sources")))) < 2:
@@ -228,3 +230,108 @@ def _repeated_ids(nodes: Sequence[FileNode]) -> Iterator[FileProblem]:
             other = sharing[node is sharing[0]]
             message = f"`{other.label}` has the same id, `{node.id}`"
             yield FileProblem("error", "duplicate-id", message, "give each node an id of its own", node)
+
+
+class Connector(NamedTuple):
+    source: str
+    outlet: str
+    target: str
+    inlet: str
+
+
+def _port_number(port: str) -> int | None:
+    """The n of `in_n` or `out_n`."""
+    match = re.fullmatch(r"(?:in|out)_([0-9]{1,3})", port)
+    return int(match[1]) if match else None
+
+
+def _ports(node: FileNode, side: str) -> list[dict[str, object]]:
+    return [port for port in sequence(node.raw.get(side)) if isinstance(port, dict)]
+
+
+def _read_connectors(nodes: Mapping[str, FileNode], problems: list[FileProblem]) -> list[Connector]:
+    """Every connector between two nodes that either end knows of, in the order that receivers list them."""
+    received = [half for node in nodes.values() for half in _received(node)]
+    sent = dict.fromkeys(half for node in nodes.values() for half in _sent(node))
+    inlets, outlets = (
+        {(node.id, str(port.get("id"))) for node in nodes.values() for port in _ports(node, side)}
+        for side in ("inlets", "outlets")
+    )
+    for node in nodes.values():
+        problems += _port_problems(node)
+
+    def report(code: str, message: str, node: FileNode) -> None:
+        problems.append(FileProblem("error", code, message, _RECONNECT, node))
+
+    connectors = []
+    for half in received:
+        receiver, sender = nodes[half.target], nodes.get(half.source)
+        if sender is None:
+            report("dangling-connector", f"its input is `{half.source}`, which is not in the file", receiver)
+            continue
+        connectors.append(half)
+        if (half.source, half.outlet) not in outlets:
+            message = f"it reads the outlet `{half.outlet}` of `{sender.label}`, which has no such outlet"
+            report("dangling-connector", message, receiver)
+        elif half not in sent:
+            message = f"it names `{sender.label}` as its input, but that does not list it as a target"
+            report("half-connector", message, receiver)
+    whole, linked = set(received), {(half.source, half.target) for half in received}
+    for half in (half for half in sent if half not in whole):
+        sender = nodes[half.source]
+        if half.target not in nodes:
+            report("dangling-connector", f"it feeds `{half.target}`, which is not in the file", sender)
+            continue
+        if (half.target, half.inlet) not in inlets:
+            message = f"`{sender.label}` feeds its inlet `{half.inlet}`, but it has no such inlet"
+            report("dangling-connector", message, nodes[half.target])
+        else:
+            message = (
+                f"`{sender.label}` lists it as a target, but `{half.inlet}` does not name that as its input"
+            )
+            report("half-connector", message, nodes[half.target])
+        # Halves that disagree only about a port are one connector.
+        if (half.source, half.target) not in linked:
+            connectors.append(half)
+    return connectors
+
+
+def _received(node: FileNode) -> Iterator[Connector]:
+    for inlet in _ports(node, "inlets"):
+        links = [
+            _link(link, "source", "sourceOutlet", "outletId", FIRST_OUTLET)
+            for link in (inlet, *sequence(inlet.get("sources")))
+        ]
+        # An inlet may repeat its one source in `sources`, while a stack may take one input twice.
+        for source, outlet in filter(None, links[1:] if links[0] in links[1:] else links):
+            yield Connector(source, outlet, node.id, str(inlet.get("id")))
+
+
+def _sent(node: FileNode) -> Iterator[Connector]:
+    for outlet in _ports(node, "outlets"):
+        for target in sequence(outlet.get("targets")):
+            if link := _link(target, "target", "targetInlet", "inletId", FIRST_INLET):
+                yield Connector(node.id, str(outlet.get("id")), *link)
+
+
+def _link(
+    link: object, node_key: str, port_key: str, other_port_key: str, first: str
+) -> tuple[str, str] | None:
+    """A node and its port. Savant's toolkit also reads a bare id, and `{nodeId, outletId, inletId}`."""
+    fields = {node_key: link} if isinstance(link, str) else mapping(link)
+    node_id = fields.get(node_key) or fields.get("nodeId")
+    return (
+        (str(node_id), str(fields.get(port_key) or fields.get(other_port_key) or first)) if node_id else None
+    )
+
+
+def _port_problems(node: FileNode) -> Iterator[FileProblem]:
+    for side in ("inlets", "outlets"):
+        if node.raw.get(side) not in (None, _ports(node, side)):
+            yield FileProblem(
+                "error", "invalid-port", f"`{side}` must be a list of objects", _RECONNECT, node
+            )
+    for outlet in _ports(node, "outlets"):
+        if not re.fullmatch("out_[0-9]+", str(outlet.get("id"))):
+            message = f"its outlet is named `{outlet.get('id')}`, so the step after it fails"
+            yield FileProblem("error", "invalid-port", message, "name it `out_0`, at both ends", node)

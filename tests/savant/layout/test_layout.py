@@ -6,7 +6,9 @@ import pytest
 from canvas_rules import ERRORS, NEVER, Canvas, broken_rules
 from savflow.core.columns import OPEN
 from savflow.graph.model import CANVAS_FILE, Compiled, Node, Settings, StepNode, Stream, Workflow
-from savflow.savant.canvas import keep_canvas, write_canvas
+from savflow.importing.canvas_import import canvas_of
+from savflow.importing.savant_file import check_savant_file
+from savflow.savant.canvas import write_canvas
 from savflow.savant.writer import Writer
 from savflow.steps.base import Step
 
@@ -72,7 +74,8 @@ def kept_from(built):
     nodes = built.document["nodes"]
     frames = [node["id"] for node in nodes if node["type"] == "group"]
     keys = {node["id"]: box.key for node, box in zip(nodes, built.boxes, strict=False)}
-    return write_canvas(keep_canvas(nodes, keys, dict(zip(frames, built.drawing.groups, strict=True))))
+    group_keys = dict(zip(frames, built.drawing.groups, strict=True))
+    return write_canvas(canvas_of(check_savant_file("", built.content), keys, group_keys))
 
 
 def month_end(*groups):

@@ -1,4 +1,8 @@
-"""Lays a whole flow out from left to right: steps in their blocks, and blocks in bands with level tops."""
+"""Lays out a whole workflow from left to right.
+
+A block is a group, or the ungrouped steps between groups. Blocks form a grid: a stage is a column of
+blocks, and a band is a row of them.
+"""
 
 from __future__ import annotations
 
@@ -24,10 +28,10 @@ from savflow.savant.layout.geometry import (
 from savflow.savant.layout.grid import columns_of, readers_of, rows_of
 
 _STEEP_RUN = 500  # the room that a connector needs to climb two rows or more
-_STEEP_LANDING = _STEEP_RUN - STEP_WIDTH - PADDING - GUTTER
-_NARROWEST_FRAME = 320
-_MOST_EMPTY_ROWS = 3  # left at a frame's top so that a connector enters level
-_MOST_OUTPUTS_IN_A_ROW = 3
+_STEEP_ENTRY_MARGIN = _STEEP_RUN - STEP_WIDTH - PADDING - GUTTER
+_MIN_FRAME_WIDTH = 320
+_MAX_EMPTY_ROWS = 3  # left at a frame's top so that a connector enters level
+_MAX_OUTPUTS_IN_A_ROW = 3
 
 
 class _Lane:
@@ -84,7 +88,7 @@ class _Arrangement:
     def _choose_bands(self) -> None:
         fed = {source for upstream in self.inputs for source in upstream}
         ends = [at for at, block in enumerate(self.blocks) if block.output and at not in fed]
-        if len(ends) <= _MOST_OUTPUTS_IN_A_ROW:
+        if len(ends) <= _MAX_OUTPUTS_IN_A_ROW:
             # Savant's validator wants output groups at the top, so a few of them queue up in one band.
             for first, second in pairwise(ends):
                 if set(self.inputs[first]) & set(self.inputs[second]):
@@ -118,7 +122,7 @@ class _Arrangement:
                     passing[self.rows[at]] = max(onward.stage, passing.get(self.rows[at], 0))
 
     def _choose_rows(self, lane: _Lane, block: _Block, blocked: set[int]) -> None:
-        """Connectors that enter or leave end in stand-ins at the lane's edges, to keep their way clear."""
+        """Adds a placeholder at the edge for each connector that enters or leaves, to keep its row free."""
         boxes, inside = self.boxes, set(lane.members)
         outside = [*dict.fromkeys(to for at in lane.members for to in boxes[at].inputs if to not in inside)]
         leaving = [at for at in lane.members if not inside.issuperset(self.readers[at])]
@@ -135,7 +139,7 @@ class _Arrangement:
             if self.block_of[at] is not block and self.block_of[at].band == block.band
         }
         rows = rows_of(inputs, columns, wanted, blocked)[len(outside) : len(place)]
-        empty = min(rows) if min(rows) > _MOST_EMPTY_ROWS and not blocked else 0
+        empty = min(rows) if min(rows) > _MAX_EMPTY_ROWS and not blocked else 0
         for at, row in zip(lane.members, rows, strict=True):
             self.rows[at] = row - empty
 
@@ -152,7 +156,7 @@ class _Arrangement:
                 feeding, crosses = self.block_of[source], boxes[source].group != box.group
                 climbs = abs(self.rows[source] - self.rows[at]) > 1 or feeding.band != block.band
                 if crosses:
-                    room = _STEEP_LANDING if climbs else geometry.LANDING if box.group else 0
+                    room = _STEEP_ENTRY_MARGIN if climbs else geometry.ENTRY_MARGIN if box.group else 0
                     entered[box.group] = max(room, entered.get(box.group, 0))
                 if (climbs or crosses) and feeding is block and not (box.marker or boxes[source].marker):
                     steep_from[column] = max(steep_from[column], columns[source])
@@ -168,7 +172,7 @@ class _Arrangement:
             content = xs[last] - xs[first] + STEP_WIDTH
             right = PADDING + math.ceil((max(labels[first], labels[last]) - STEP_WIDTH) / 2)
             if lane.group:
-                right = max(right, (_NARROWEST_FRAME - content) // 2)
+                right = max(right, (_MIN_FRAME_WIDTH - content) // 2)
             left = max(right, entered.get(lane.group, 0))
             lane.left, lane.width = xs[first] - left, left + content + right
             lane.head = header_height(self.headings[lane.group], lane.width) + PADDING if lane.group else 0
@@ -180,7 +184,7 @@ class _Arrangement:
         block.width = max(lane.left + lane.width for lane in block.lanes)
 
     def _spread(self, order: Sequence[int]) -> None:
-        """Each block right of its inputs and of its neighbour in the band, then drawn up to what it feeds."""
+        """Puts each block right of its inputs and its left neighbour, then moves it next to what it feeds."""
         blocks, before = self.blocks, [list(upstream) for upstream in self.inputs]
         latest: dict[int, int] = {}
         for index in order:
@@ -230,11 +234,11 @@ class _Arrangement:
             top = bottom
         for group in self.headings:
             if group not in frames:
-                frames[group] = Rect(ORIGIN, top, _NARROWEST_FRAME, 2 * SHORTEST_HEADER)
+                frames[group] = Rect(ORIGIN, top, _MIN_FRAME_WIDTH, 2 * SHORTEST_HEADER)
                 top += 2 * SHORTEST_HEADER + GUTTER
         # An output group that feeds ungrouped steps may be unable to move right, but it can always move up.
         above: float = ORIGIN
-        for group in geometry.sunken_groups(frames, self.outputs):
+        for group in geometry.misplaced_outputs(frames, self.outputs):
             above -= frames[group].height + GUTTER
             frames[group] = frames[group]._replace(y=above)
         return CanvasLayout(positions, [box.group for box in self.boxes], frames)

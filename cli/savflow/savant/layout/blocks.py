@@ -1,4 +1,4 @@
-"""Cuts a flow into blocks that can stand one after another: groups, and the ungrouped steps between them."""
+"""Splits a workflow into blocks that follow one another: groups, and the ungrouped steps between them."""
 
 from __future__ import annotations
 

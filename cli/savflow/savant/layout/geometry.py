@@ -1,9 +1,11 @@
-"""What a layout is given and what it gives back, in the pixels of Savant's canvas."""
+"""The input and output types of a layout, and its measurements in canvas pixels."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
+
+from savflow.savant.file_format import MARKER
 
 Point = tuple[float, float]
 
@@ -14,7 +16,7 @@ MARKER_COLUMN = 190
 MARKER_DROP = 24  # puts a branch marker's ports level with a step's
 ROW = 216  # leaves the 190 that Savant's validator wants under a row of markers too
 PADDING = 48
-LANDING = 180  # room at a frame's left for the connectors that enter it
+ENTRY_MARGIN = 180  # room at a frame's left for the connectors that enter it
 GUTTER = 80
 
 
@@ -29,7 +31,7 @@ class Box(NamedTuple):
 
     @property
     def marker(self) -> bool:
-        return self.type == "outlet"
+        return self.type == MARKER
 
 
 class Rect(NamedTuple):
@@ -46,7 +48,7 @@ class Rect(NamedTuple):
     def bottom(self) -> float:
         return self.y + self.height
 
-    def meets(self, other: Rect) -> bool:
+    def overlaps(self, other: Rect) -> bool:
         return (
             self.x < other.right and other.x < self.right and self.y < other.bottom and other.y < self.bottom
         )
@@ -56,7 +58,7 @@ class CanvasLayout(NamedTuple):
     positions: Sequence[Point]  # relative to the frame in `parents`, if there is one
     parents: Sequence[str | None]
     frames: Mapping[str, Rect]
-    afresh: bool = False  # the kept positions had to be given up
+    afresh: bool = False  # the saved positions could not be used
 
     def absolute(self, box: int) -> Point:
         (x, y), parent = self.positions[box], self.parents[box]
@@ -64,7 +66,7 @@ class CanvasLayout(NamedTuple):
 
 
 def output_groups(boxes: Sequence[Box]) -> set[str]:
-    """The groups that hold a destination and feed no other group."""
+    """The groups that contain a destination and feed no other group."""
     holding = {box.group for box in boxes if box.group and box.type == "destination"}
     return holding - {
         boxes[source].group
@@ -75,8 +77,8 @@ def output_groups(boxes: Sequence[Box]) -> set[str]:
     }
 
 
-def sunken_groups(frames: Mapping[str, Rect], outputs: set[str]) -> list[str]:
-    """The output groups that Savant's validator refuses for lying under the last stage of the work."""
+def misplaced_outputs(frames: Mapping[str, Rect], outputs: set[str]) -> list[str]:
+    """The output groups below the rightmost other group, which Savant's validator refuses."""
     others = [frame for group, frame in frames.items() if group not in outputs]
     if not others:
         return []

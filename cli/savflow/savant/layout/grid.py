@@ -23,7 +23,7 @@ def readers_of(inputs: Inputs) -> list[list[int]]:
 
 
 def columns_of(inputs: Inputs, pinned: Collection[int] = ()) -> list[int]:
-    """As far left as can be, except that a lookup moves up to the step that first needs it."""
+    """As far left as possible, except that a side input moves right, next to the step that reads it."""
     readers = readers_of(inputs)
     columns: list[int] = []
     private: list[bool] = []  # nothing else reads what leads up to it
@@ -129,7 +129,7 @@ class _Tracks:
                 row += 1
             rows[track] = row
             ceiling[span] = [row] * (span.stop - span.start)
-        # Tracks above their anchor have floated to the top, so let them settle onto it.
+        # Tracks above their anchor are now at the very top, so move them down next to it.
         floor = [max(rows, default=0) + 1] * width
         for track in reversed(order):
             span = spans[track]

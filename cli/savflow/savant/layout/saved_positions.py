@@ -52,20 +52,20 @@ class _Placing:
         self.cells: dict[tuple[int, int], list[tuple[Rect, str | None]]] = {}
         self.notes: set[Rect] = set()  # a new step avoids them, but a frame may grow under one
         for at, box in enumerate(boxes):
-            spot = canvas.steps.get(box.key)
-            if not spot or spot.x is None or spot.y is None or (spot.group and spot.group not in drawn):
+            saved = canvas.steps.get(box.key)
+            if not saved or saved.x is None or saved.y is None or (saved.group and saved.group not in drawn):
                 continue
             if box.marker and box.inputs[0] not in self.absolute:
                 continue
-            left, top = drawn[spot.group][:2] if spot.group else (0, 0)
-            if spot.group == box.group or (box.marker and not spot.group):
-                self.parents[at] = spot.group
-                self._put(at, (left + spot.x, top + spot.y), (spot.x, spot.y))
-            elif not box.group and spot.group not in headings:  # its frame is gone
-                self._put(at, (left + spot.x, top + spot.y))
+            left, top = drawn[saved.group][:2] if saved.group else (0, 0)
+            if saved.group == box.group or (box.marker and not saved.group):
+                self.parents[at] = saved.group
+                self._put(at, (left + saved.x, top + saved.y), (saved.x, saved.y))
+            elif not box.group and saved.group not in headings:  # its frame is gone
+                self._put(at, (left + saved.x, top + saved.y))
 
     def layout(self) -> CanvasLayout | None:
-        """None if the kept positions leave no room, or break a rule that Savant's validator insists on."""
+        """None if the saved positions leave no room, or break a rule that Savant's validator insists on."""
         boxes = self.boxes
         new = {at for at in range(len(boxes)) if at not in self.absolute}
         if new:
@@ -83,12 +83,12 @@ class _Placing:
                 matters = at in new or source in new or box.group in outputs
                 if matters and self.absolute[at][0] <= self.absolute[source][0]:
                     return None
-        if len(self.frames) < len(self.headings) or geometry.sunken_groups(self.frames, outputs):
+        if len(self.frames) < len(self.headings) or geometry.misplaced_outputs(self.frames, outputs):
             return None
         return CanvasLayout([self.positions[at] for at in range(len(boxes))], self.parents, self.frames)
 
     def _limits(self, new: set[int]) -> dict[int, tuple[float, int, float]]:
-        """For each new box that leads to a kept one: that one's x, its distance in connectors, and its y."""
+        """For each new box that leads to a saved one: that one's x, its distance in connectors, and its y."""
         readers = readers_of([box.inputs for box in self.boxes])
         limits: dict[int, tuple[float, int, float]] = {}
         for at in sorted(new, reverse=True):
@@ -111,7 +111,7 @@ class _Placing:
             x, y = (limit[0] - COLUMN * limit[1], limit[2]) if limit else (ORIGIN, ORIGIN)
         if frame:
             entered = any(self.boxes[source].group != box.group for source in box.inputs)
-            x = max(x, frame.x + (geometry.LANDING if entered else PADDING))
+            x = max(x, frame.x + (geometry.ENTRY_MARGIN if entered else PADDING))
             y = max(min(y, frame.bottom - STEP_HEIGHT - PADDING), frame.y + SHORTEST_HEADER + PADDING)
             after = max(after, frame.x)
         if limit and after > -math.inf:
@@ -124,8 +124,8 @@ class _Placing:
             place = self._free_below(_box_at(left, y), box.group)
             width, height = place.right + PADDING - frame.x, place.bottom + PADDING - frame.y
             grown = frame._replace(width=max(frame.width, width), height=max(frame.height, height))
-            in_the_way = (other for other in self._foreign(grown, box.group) if other not in self.notes)
-            if grown == frame or all(other.meets(frame) for other in in_the_way):
+            in_the_way = (other for other in self._obstacles(grown, box.group) if other not in self.notes)
+            if grown == frame or all(other.overlaps(frame) for other in in_the_way):
                 self.frames[box.group] = grown
                 self._put(at, place[:2], (place.x - frame.x, place.y - frame.y))
                 return True
@@ -153,7 +153,7 @@ class _Placing:
             )
         elif ahead:
             frame = frame._replace(x=min(ahead) - GUTTER - frame.width)
-        while others := list(self._foreign(frame, group)):
+        while others := list(self._obstacles(frame, group)):
             if feeding and not ahead:
                 frame = frame._replace(x=max(other.right for other in others) + GUTTER)
             else:
@@ -170,19 +170,19 @@ class _Placing:
                 rect.x - _CLEAR_ACROSS, rect.y - 1, rect.width + 2 * _CLEAR_ACROSS, rect.height + _CLEAR_DOWN
             )
             others = [other for other, _ in self._occupants(around)]
-            others += [frame for frame in self.frames.values() if not group and frame.meets(around)]
+            others += [frame for frame in self.frames.values() if not group and frame.overlaps(around)]
             if not others:
                 return rect
             rect = rect._replace(y=max(other.bottom for other in others) + geometry.ROW - STEP_HEIGHT)
 
-    def _foreign(self, rect: Rect, group: str) -> Iterator[Rect]:
-        """What lies in `rect` and is no part of `group`."""
-        yield from (frame for other, frame in self.frames.items() if other != group and frame.meets(rect))
+    def _obstacles(self, rect: Rect, group: str) -> Iterator[Rect]:
+        """The frames, steps and notes that overlap `rect` and are not part of `group`."""
+        yield from (frame for other, frame in self.frames.items() if other != group and frame.overlaps(rect))
         yield from (other for other, owner in self._occupants(rect) if owner != group)
 
     def _occupants(self, rect: Rect) -> Iterator[tuple[Rect, str | None]]:
         return (
-            entry for cell in self._cells_under(rect) for entry in self.cells[cell] if entry[0].meets(rect)
+            entry for cell in self._cells_under(rect) for entry in self.cells[cell] if entry[0].overlaps(rect)
         )
 
     def _cells_under(self, rect: Rect) -> list[tuple[int, int]]:

@@ -1,10 +1,14 @@
-"""Constructors of the steps that join, total and reshape tables."""
+"""The constructors of every step except transforms (`edits.py`) and filters (`conditions.py`)."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from typing import cast
 
 from savflow.builders.nodes import (
+    ColumnSpec,
+    NewNode,
     NodeDict,
     Sorts,
     listing,
@@ -17,21 +21,134 @@ from savflow.builders.nodes import (
     sort_of,
     warn,
 )
-from savflow.core.columns import name_key
+from savflow.core.columns import field_id, name_key
 from savflow.core.diagnostics import Diagnostic
-from savflow.core.registry import Json
 from savflow.steps.blend import REGIONS
 from savflow.steps.deduplicate import Deduplicate
+from savflow.steps.destination import (
+    FILE_CONNECTORS,
+    NOT_IN_A_FILE_NAME,
+    Destination,
+    FileOptions,
+    Naming,
+)
 from savflow.steps.format import Format
+from savflow.steps.fuzzy_match import FuzzyMatch, MatchKey
+from savflow.steps.gen_ai import ANSWER, GenAi
 from savflow.steps.hierarchy import Hierarchy
 from savflow.steps.rollup import Rollup
 from savflow.steps.sample import Sample
+from savflow.steps.source import Source
 from savflow.steps.summarize import Summarize
 from savflow.steps.support.aggregates import JOINS, Aggregate, result_type
+from savflow.steps.support.providers import FUZZY_MATCH_PROVIDER, PORTABLE
+from savflow.steps.support.sorting import Sort
+from savflow.steps.vision import Vision
 
 Aggs = Sequence[Sequence[str]]
 
 _EVERY_ROW = "Row"
+_PROVIDER = PORTABLE["anthropic"]
+
+
+def source(
+    name: str,
+    dataset_id: str,
+    connector: str,
+    dtype: str | None = None,
+    description: str = "",
+    observed_schema: Sequence[ColumnSpec] | None = None,
+    row_count: int | None = None,
+) -> NodeDict:
+    """A dataset, with `dtype="binary"` for documents. `observed_schema` lets its columns be checked."""
+    node = node_of(name, Source(name, dataset_id, connector, dtype == "binary"), description)
+    cast(NewNode, node).profile = listing("observed_schema", observed_schema)
+    return node
+
+
+def adapter(
+    name: str, specs: Sequence[ColumnSpec], passthrough: bool = False, description: str = ""
+) -> NodeDict:
+    """Picks, names and types columns. With `passthrough`, the others stay too."""
+    settings = {"specs": listing("specs", specs), "passthroughUnmapped": passthrough}
+    return node_from("adapter", name, settings, description)
+
+
+def adapter_specs(schema: Sequence[ColumnSpec]) -> list[ColumnSpec]:
+    """Each `{"name", "dataType"}` with its `mappedFrom` and `required` filled in."""
+    specs: list[ColumnSpec] = adapter("schema", schema)["config"]["specs"]
+    return specs
+
+
+def destination_csv(
+    name: str, file_name: str, sort: Sequence[str] | None = None, description: str = ""
+) -> NodeDict:
+    """Savant's own CSV download. `sort` is one pair, such as `("Total", "dsc")`."""
+    file_name = file_name or name
+    step = Destination(name, Naming(file_name), sort=_sort(sort), id=field_id(file_name))
+    node = node_of(name, step, description)
+    # Savant keeps only the id, which gives a usable name where this one would not be.
+    if re.fullmatch(r"(?i)[^{}]+\.csv", file_name) and not re.search(NOT_IN_A_FILE_NAME, file_name):
+        cast(NewNode, node).file_name = file_name
+    return node
+
+
+def destination_file(
+    name: str,
+    *,
+    connector: str,
+    system_id: str,
+    folder_link: str,
+    file_name: str,
+    file_type: str = "EXCEL",
+    file_name_mode: str = "static",
+    file_name_field: str | None = None,
+    tab_name: str | None = None,
+    tab_name_mode: str = "static",
+    tab_name_field: str | None = None,
+    sub_folder_name: str = "",
+    sub_folder_name_mode: str = "static",
+    sub_folder_name_field: str | None = None,
+    top_left_cell: str = "",
+    subsequent_mode: str = "replace",
+    format_from_template: bool = False,
+    sort: Sequence[str] | None = None,
+    description: str = "",
+) -> NodeDict:
+    """A workbook or CSV file on a connected system. In the mode `field`, each value names its own."""
+    for argument, value in (("system_id", system_id), ("folder_link", folder_link)):
+        if not value.strip():
+            raise refusal(
+                f"the destination `{name}` needs a `{argument}`", "for a download, use `destination_csv`"
+            )
+    layout = FileOptions(
+        meaning_of("file_type", file_type.strip().upper(), {"EXCEL": True, "CSV": False}),
+        _naming("tab_name", tab_name, tab_name_mode, tab_name_field),
+        _naming("sub_folder_name", sub_folder_name, sub_folder_name_mode, sub_folder_name_field),
+        meaning_of("subsequent_mode", subsequent_mode, {"replace": False, "append": True}),
+        top_left_cell.strip(),
+        bool(format_from_template),
+    )
+    # Savant adds the ending.
+    stem = re.sub(r"(?i)\.xlsx$" if layout.excel else r"(?i)\.csv$", "", file_name.strip())
+    file = _naming("file_name", stem, file_name_mode, file_name_field)
+    connector = one_of("connector", connector.strip().lower(), FILE_CONNECTORS)
+    step = Destination(
+        name, file, connector, layout, _sort(sort), system_id.strip(), folder_link.strip(), writes_file=True
+    )
+    return node_of(name, step, description)
+
+
+def _naming(argument: str, text: str | None, mode: str, column: str | None) -> Naming:
+    if one_of(f"{argument}_mode", mode, ("static", "field")) == "static":
+        return Naming((text or "").strip())
+    if not column or not column.strip():
+        raise refusal(f"the mode `field` needs `{argument}_field`", "name the column that holds the names")
+    return Naming(column.strip(), per_value=True)
+
+
+def _sort(pair: Sequence[str] | None) -> Sort:
+    return sort_of("sort", [pair] if pair else None)
 
 
 def blend(
@@ -50,7 +167,7 @@ def blend(
     return node_of(name, read_step("blend", name, settings), description, flags)
 
 
-def _match(entry: Sequence[str]) -> Json:
+def _match(entry: Sequence[str]) -> dict[str, object]:
     if isinstance(entry, str) or not 2 <= len(entry) <= 4:
         raise refusal(f"`on` cannot hold {entry!r}", 'write each condition like ("Left ID", "Right ID")')
     left, right, op, data_type = (*entry, *("eq", "string")[len(entry) - 2 :])
@@ -215,7 +332,10 @@ def xml_node(
 
 
 def format_node(
-    name: str, header_row: int | None = None, steps: Sequence[Json] | None = None, description: str = ""
+    name: str,
+    header_row: int | None = None,
+    steps: Sequence[Mapping[str, object]] | None = None,
+    description: str = "",
 ) -> NodeDict:
     """Takes the columns' names from a row, counted from 1, and edits the columns that `steps` match."""
     if isinstance(header_row, int) and header_row < 1:
@@ -223,3 +343,50 @@ def format_node(
         raise refusal(message, "for the first row of data, write header_row=1")
     given = {"steps": listing("steps", steps)}
     return node_of(name, Format((), header_row), description, given)
+
+
+def gen_ai(
+    name: str,
+    prompt: str,
+    input_fields: Sequence[str],
+    provider_id: str | None = None,
+    row_limit: int = 1000,
+    description: str = "",
+) -> NodeDict:
+    """Asks about each row, and adds the reply as the column `gen_ai_output_field()`."""
+    step = GenAi(prompt, tuple(listing("input_fields", input_fields)), provider_id or _PROVIDER, row_limit)
+    return node_of(name, step, description)
+
+
+def gen_ai_output_field() -> str:
+    """The name of the column that `gen_ai` adds."""
+    return ANSWER
+
+
+def vision(
+    name: str, prompt: str, input_field: str, provider_id: str | None = None, description: str = ""
+) -> NodeDict:
+    """Reads rows out of each document."""
+    return node_of(name, Vision(prompt, input_field, provider_id or _PROVIDER), description)
+
+
+def fuzzy_match(
+    name: str,
+    lhs_key: str,
+    rhs_key: str,
+    provider_id: str | None = None,
+    show_demo_provider: bool = True,
+    description: str = "",
+) -> NodeDict:
+    """Pairs the rows of two inputs whose texts are alike."""
+    provider = provider_id or FUZZY_MATCH_PROVIDER
+    step = FuzzyMatch(MatchKey(lhs_key, None), MatchKey(rhs_key, None), provider, bool(show_demo_provider))
+    return node_of(name, step, description)
+
+
+def api_service(
+    name: str, url: str, method: str = "GET", result_format: str = "JSON", description: str = ""
+) -> NodeDict:
+    """Makes one web request for each row. `{{Column}}` in the URL takes the row's value."""
+    request = {"url": url, "method": method, "resultFormat": result_format}
+    return node_from("apiService", name, {"apiServiceConfig": request}, description)
