@@ -246,3 +246,14 @@ def test_two_names_that_give_one_id_each_get_their_own():
     assert first["id"] == second["id"]
     workflow = flow_of(first, second).compile(out=False)
     assert named(workflow, "E685")["id"] == first["id"] != second["id"] == named(workflow, "E727")["id"]
+
+
+def test_one_edit_can_be_used_in_two_transforms():
+    flow, double = nb.Flow("Twice"), nb.op_expr("Double", "Sales * 2")
+    orders = nb.standardized_source(flow, "Orders", "abc", "csv", [{"name": "Sales", "dataType": "number"}])
+    for name in ("First", "Second"):
+        flow.wire(orders, flow.add(nb.edit_node(name, [double])))
+
+    edits = [node["config"]["edits"] for node in flow.compile(out=False)["nodes"] if node["type"] == "edit"]
+
+    assert [edit["tgtCol"]["dataType"] for [edit] in edits] == ["number", "number"]

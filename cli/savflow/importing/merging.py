@@ -16,7 +16,6 @@ from savflow.graph.diff import compare
 from savflow.graph.ids import split_node_id
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow
 from savflow.importing.three_way import Conflict, merged
-from savflow.project.mentions import canvas_with
 from savflow.project.rewriting import rewritten, stated, with_inputs
 from savflow.savant.canvas import Canvas, read_canvas, write_canvas
 
@@ -38,42 +37,38 @@ class _Merger:
         self.base, self.ours, self.theirs = base, ours, theirs
         self.renames = {change.was: change.node for change in compare(base, ours).changes if change.was}
         self.conflicts: list[Diagnostic] = []
-        self.result = Merge({}, [])
+        self.files: dict[str, bytes] = {}
+        self.deleted: list[str] = []
 
     def merge(self) -> Merge:
         for node_id in dict.fromkeys((*self.theirs.nodes, *self.base.nodes)):
             was, now = (_node(workflow, node_id) for workflow in (self.base, self.theirs))
-            if (was or now) and not (
-                was and now and self.base.files[was.file] == self.theirs.files[now.file]
-            ):
+            unchanged = was and now and self.base.files[was.file] == self.theirs.files[now.file]
+            if (was or now) and not unchanged:
                 self._merge_node(self.renames.get(node_id, node_id), was, now)
         self._merge_settings()
         self._merge_canvas()
         if self.conflicts:
             raise SavflowError(*self.conflicts)
-        files = {
-            path: content
-            for path, content in self.result.files.items()
-            if content != self.ours.files.get(path)
-        }
-        return self.result._replace(files=files)
+        changed = {path: new for path, new in self.files.items() if new != self.ours.files.get(path)}
+        return Merge(changed, self.deleted)
 
     def _merge_node(self, node_id: str, was: Node | None, now: Node | None) -> None:
         own = _node(self.ours, node_id)
         base, theirs = (node and self._in_our_names(node, node_id) for node in (was, now))
         if own and now is None:
             self._check_deletion(own, "deleted on the canvas, but here", base, stated(own))
-            self.result.deleted.append(node_id)
+            self.deleted.append(node_id)
         elif now and own is None and was:
             self._check_deletion(was, "deleted here, but on the canvas", base, theirs)
         elif now and own is None:
-            self.result.files[now.file] = rewritten(self.theirs.files[now.file], stated(now), theirs)
+            self.files[now.file] = rewritten(self.theirs.files[now.file], stated(now), theirs)
         elif own:
             conflicts: list[Conflict] = []
             spec = merged(base, stated(own), theirs, own.keys_schema, conflicts)
             for conflict in (*conflicts, *self._overwritten_parameters(base, theirs, spec != stated(own))):
                 self._conflict(own, _both_sides(conflict))
-            self.result.files[own.file] = rewritten(self.ours.files[own.file], stated(own), spec)
+            self.files[own.file] = rewritten(self.ours.files[own.file], stated(own), spec)
 
     def _check_deletion(self, node: Node, problem: str, base: object, changed: object) -> None:
         """Deleting a node on one side conflicts with changing its settings on the other."""
@@ -88,11 +83,13 @@ class _Merger:
     def _overwritten_parameters(self, base: Any, theirs: Any, taken: bool) -> Iterator[Conflict]:
         """A parameter conflicts if its value was overtyped on the canvas and also changed in the project."""
         before, after = self.base.settings.parameters, self.ours.settings.parameters
-        for key, old, new, wording in changed_settings(base, theirs, {}) if base and taken else ():
+        if not (base and taken):
+            return
+        for key, old, new, wording in changed_settings(base, theirs, {}):
+            if new is None or wording:
+                continue
             lost = set(parameters_in(" ".join(_texts(old)))) - set(parameters_in(" ".join(_texts(new))))
-            for name in (
-                sorted(lost & before.keys() & after.keys()) if new is not None and not wording else ()
-            ):
+            for name in sorted(lost & before.keys() & after.keys()):
                 if before[name] != after[name]:
                     was, now = (f"{old}, with {name} = {values[name].text}" for values in (before, after))
                     yield Conflict(key, was, now, new)
@@ -111,28 +108,25 @@ class _Merger:
             self.conflicts.append(
                 Diagnostic("error", "import-conflict", message, _RESOLVE, "workflow", file=SETTINGS_FILE)
             )
-        self.result.files[SETTINGS_FILE] = rewritten(self.ours.files[SETTINGS_FILE], own, spec)
+        self.files[SETTINGS_FILE] = rewritten(self.ours.files[SETTINGS_FILE], own, spec)
 
     def _merge_canvas(self) -> None:
         """Where both moved one thing, the canvas wins: that is where someone looked at it."""
         if self.theirs.files.get(CANVAS_FILE) == self.base.files.get(CANVAS_FILE):
             return
-        sides = [
-            self._canvas(self.base),
-            read_canvas(self.ours.files.get(CANVAS_FILE)),
-            self._canvas(self.theirs),
-        ]
+        own = read_canvas(self.ours.files.get(CANVAS_FILE))
         sections: list[Any] = []
-        for base, ours, theirs in zip(*sides, strict=True):
+        for base, ours, theirs in zip(self._canvas(self.base), own, self._canvas(self.theirs), strict=True):
             changed = {key: theirs.get(key) for key in (*base, *theirs) if base.get(key) != theirs.get(key)}
             sections.append({key: entry for key, entry in {**ours, **changed}.items() if entry is not None})
-        self.result.files[CANVAS_FILE] = write_canvas(Canvas(*sections))
+        self.files[CANVAS_FILE] = write_canvas(Canvas(*sections))
 
     def _canvas(self, workflow: Workflow) -> Canvas:
-        content = workflow.files.get(CANVAS_FILE)
+        canvas = read_canvas(workflow.files.get(CANVAS_FILE))
         for old, new in self.renames.items():
-            content = content and canvas_with(content, old, new)
-        return read_canvas(content)
+            # `renamed` drops what `new` has, so skip it if `old` has nothing to put there.
+            canvas = canvas if canvas.without(old) == canvas else canvas.renamed(old, new)
+        return canvas
 
     def _conflict(self, node: Node, problem: str) -> None:
         message = f"`{node.id}`: {problem}"

@@ -12,7 +12,6 @@ from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Wo
 from savflow.graph.order import reachable
 from savflow.project.changes import laid_over, not_already_in
 from savflow.project.drafts import Draft
-from savflow.project.removing import removal, written_node
 from savflow.state.transaction import Writes
 
 
@@ -86,8 +85,14 @@ def plan_apply(
             raise failure("duplicate-node", message, "delete one of them, or name the one that you mean")
 
     writes: dict[str, bytes | None] = {draft.target: draft.content for draft in drafts}
-    removed = _removed(remove, drafts, before)
-    if removed:
+    removed: tuple[str, ...] = ()
+    if remove:
+        from savflow.project.removing import removal, written_node  # loads the YAML editor, which is slow
+
+        removed = tuple(dict.fromkeys(written_node(name, before).id for name in remove))
+        if both := next((draft for draft in drafts if draft.node in removed), None):
+            message = f"`{both.node}` is both drafted and to be removed"
+            raise failure("draft-conflict", message, "delete the draft, or leave out `--rm`", file=both.path)
         writes |= removal(removed, before, laid_over(before.files, writes))
     after = compile(laid_over(before.files, writes))
     own = _caused_by_drafts(by_target, before, after)
@@ -103,14 +108,6 @@ def text_diff(old: bytes | None, new: bytes | None) -> list[str]:
     """The lines that differ, with one on either side."""
     lines = list(unified_diff(_lines(old), _lines(new), lineterm="", n=1))[3:]
     return ["  …" if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in lines]
-
-
-def _removed(names: Sequence[str], drafts: Sequence[Draft], before: Workflow) -> tuple[str, ...]:
-    node_ids = tuple(dict.fromkeys(written_node(name, before).id for name in names))
-    for draft in (draft for draft in drafts if draft.node in node_ids):
-        message = f"`{draft.node}` is both drafted and to be removed"
-        raise failure("draft-conflict", message, "delete the draft, or leave out `--rm`", file=draft.path)
-    return node_ids
 
 
 def _nodes_feeding_outputs(workflow: Workflow) -> set[str]:

@@ -3,8 +3,6 @@
 They describe a well-formed file. Code that reads a user's file must still check each value.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Mapping
 from hashlib import md5
@@ -35,7 +33,7 @@ class InletSource(TypedDict):
     sourceOutlet: str
 
 
-class Inlet(TypedDict, total=False):
+class InletDict(TypedDict, total=False):
     id: Required[str]
     type: str
     source: str | None
@@ -48,7 +46,7 @@ class OutletTarget(TypedDict):
     targetInlet: str
 
 
-class Outlet(TypedDict):
+class OutletDict(TypedDict):
     id: str
     targets: list[OutletTarget]
 
@@ -86,8 +84,8 @@ class NodeDict(TypedDict, total=False):
     id: Required[str]
     name: str
     type: Required[str]
-    inlets: list[Inlet]
-    outlets: list[Outlet]
+    inlets: list[InletDict]
+    outlets: list[OutletDict]
     description: str
     config: Json  # a step's own settings, a `FrameConfig` or a `TextConfig`
     canvasConfig: CanvasConfig

@@ -12,7 +12,10 @@ from savflow.savant.canvas import write_canvas
 from savflow.savant.writer import Writer
 from savflow.steps.base import Step
 
-FLAGS = {"filter": {"false": "useFalsePath"}, "blend": {"left": "useLeftUnmatch", "right": "useRightUnmatch"}}
+FLAGS = {
+    "filter": {"false": "useFalsePath"},
+    "blend": {"left_unmatched": "useLeftUnmatch", "right_unmatched": "useRightUnmatch"},
+}
 
 
 class Shape(Step):
@@ -89,7 +92,7 @@ def month_end(*groups):
         ("match", "blend", ["priced", "clean returns"], match),
         ("totals", "summarize", ["match"], report),
         ("report", "destination", ["totals"], report),
-        ("exceptions", "destination", ["match:left"], report),
+        ("exceptions", "destination", ["match:left_unmatched"], report),
     ]
 
 
