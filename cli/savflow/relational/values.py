@@ -12,7 +12,7 @@ from typing import Any, Literal, NamedTuple, Self
 from savflow import formula
 from savflow.core.columns import DataType
 from savflow.formula import and_, fn, if_, lit, or_
-from savflow.formula.parser import MIRRORED, limit_depth
+from savflow.formula.parser import MAX_NESTING, MIRRORED, limit_depth
 from savflow.formula.tree import CASTS, Arithmetic, Comparison, Expr, Is, Logic, Name, Not
 
 SqlType = DataType | Literal["null", "interval"]
@@ -34,6 +34,7 @@ _OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 _LARGEST = (
     20_000  # terms in one formula, which grows fast when a function that repeats its argument is nested
 )
+_VARIES = object()
 _serials = count()
 
 
@@ -95,32 +96,28 @@ class Value(Expr):
     """Marks a subtree as one SQL expression, and gives its type: `Value(fn.upper(name), "string")`.
 
     `parts` are the expressions that it reads, once for each use. `scale` is the digits of a DECIMAL,
-    which is stored as the nearest float.
+    which is stored as the nearest float. `data` is a constant's value.
     """
 
     _fields = ("type", "scale", "data")
     type: SqlType  # type: ignore[assignment]
-    is_constant = False
-    data: Any = None  # a constant's value
 
-    def __init__(self, expr: Expr, type: SqlType, scale: int | None = None) -> None:
+    def __init__(self, expr: Expr, type: SqlType, scale: int | None = None, data: Any = _VARIES) -> None:
+        self.is_constant = data is not _VARIES
+        self.data = data if self.is_constant else None
         self.children, self.expr, self.type, self.scale = (expr,), expr, type, scale
         self.slot = expr if isinstance(expr, Slot) else None
-        self.parts = _values_in(expr)
-        self.size: int = 1 + sum(part.size for part in self.parts)
+        self.parts = _values_in([expr])
+        self.slots: Set[Slot] = {self.slot} if self.slot else set()
+        self.size, self._hash = 1, hash((self.slot, data, *self.parts))
+        for part in self.parts:
+            self.slots |= part.slots
+            self.size += part.size
         if self.size > _LARGEST:
             raise CannotLower("an expression this large")
 
     def __hash__(self) -> int:
         return self._hash
-
-    @cached_property
-    def _hash(self) -> int:
-        return hash(self._key())
-
-    @cached_property
-    def slots(self) -> frozenset[Slot]:
-        return frozenset([self.slot] if self.slot else ()).union(*(part.slots for part in self.parts))
 
     @property
     def always_null(self) -> bool:
@@ -159,10 +156,14 @@ class Value(Expr):
         return self.with_parts(lambda part: part.reading(moved))
 
 
-def _values_in(expr: Expr) -> tuple[Value, ...]:
-    if isinstance(expr, Value):
-        return (expr,)
-    return tuple([part for child in expr.children for part in _values_in(child)])
+def _values_in(nodes: Iterable[Expr]) -> tuple[Value, ...]:
+    found: tuple[Value, ...] = ()
+    for node in nodes:
+        if isinstance(node, Value):
+            found += (node,)
+        elif node.children:
+            found += _values_in(node.children)
+    return found
 
 
 def slots_in(definition: Expr | Calc) -> Set[Slot]:
@@ -171,23 +172,17 @@ def slots_in(definition: Expr | Calc) -> Set[Slot]:
     return {node for node in definition.walk() if isinstance(node, Slot)}
 
 
-def _constant(expr: Expr, type_: SqlType, data: Any = None, scale: int | None = None) -> Value:
-    value = Value(expr, type_, scale)
-    value.is_constant, value.data = True, data
-    return value
-
-
 def constant(data: Any) -> Value:
     most = 2**63 if isinstance(data, int) else float("inf")
     if type(data) not in _CONSTANT_TYPES or (isinstance(data, int | float) and not abs(data) < most):
         raise CannotLower()
     if isinstance(data, Decimal):
-        return _constant(lit(float(data)), "number", data, max(-int(data.as_tuple().exponent), 0))
-    return null("null") if data is None else _constant(lit(data), _CONSTANT_TYPES[type(data)], data)
+        return Value(lit(float(data)), "number", max(-int(data.as_tuple().exponent), 0), data)
+    return null("null") if data is None else Value(lit(data), _CONSTANT_TYPES[type(data)], data=data)
 
 
 def null(type_: SqlType, scale: int | None = None) -> Value:
-    return _constant(lit(None).cast(type_ if type_ in CASTS else "string"), type_, scale=scale)
+    return Value(lit(None).cast(type_ if type_ in CASTS else "string"), type_, scale, None)
 
 
 TRUE, FALSE = constant(True), constant(False)
@@ -262,7 +257,7 @@ def case(branches: Iterable[tuple[Value, Value]], otherwise: Value) -> Value:
         return otherwise
 
     def bare(result: Value) -> Value:
-        return _constant(lit(None), result.type) if result.always_null else result
+        return Value(lit(None), result.type, data=None) if result.always_null else result
 
     kept = [(condition, bare(result)) for condition, result in kept]
     expr = if_(*kept[0], bare(otherwise)) if len(kept) == 1 else formula.case(kept, bare(otherwise))
@@ -275,26 +270,33 @@ def only_if(condition: Value, value: Value) -> Value:
 
 def as_formula(expr: Expr, name_of: Callable[[Name], str]) -> Expr:
     """The formula as a step takes it: with the columns' real names, and without SQL's types."""
+    done: dict[int, Expr] = {}  # by id, since SQL's functions repeat their arguments
 
     def plain(node: Expr) -> Expr:
-        if isinstance(node, Slot):
-            if "`" in (name := name_of(node)):
-                raise CannotLower("a calculation on a column whose name holds a backtick")
-            return Name(name).between(*node.margins)
-        if not isinstance(node, Value):
-            return node.with_children([plain(child) for child in node.children]) if node.children else node
-        if node.type == "interval":
+        if id(node) not in done:
+            done[id(node)] = untyped(node) if isinstance(node, Value) else named(node)
+        return done[id(node)]
+
+    def named(node: Expr) -> Expr:
+        if not isinstance(node, Slot):
+            return node.with_children(map(plain, node.children)) if node.children else node
+        if "`" in (name := name_of(node)):
+            raise CannotLower("a calculation on a column whose name holds a backtick")
+        return Name(name).between(*node.margins) if any(node.margins) else Name(name)
+
+    def untyped(value: Value) -> Expr:
+        if value.type == "interval":
             raise CannotLower("an interval as a value")
-        if node.type in ("unknown", "binary"):
-            raise CannotLower(f"a calculation on a column of type {node.type}")
-        match node := plain(node.expr):
+        if value.type in ("unknown", "binary"):
+            raise CannotLower(f"a calculation on a column of type {value.type}")
+        match node := named(value.expr):
             case Arithmetic(children=[Arithmetic() as first, *rest]) if first.precedence == node.precedence:
                 # SQL nests a long sum, which would be too deep for a formula.
                 return Arithmetic((*first.children, *rest), (*first.operators, *node.operators))
         return node
 
     tree = plain(expr)
-    if isinstance(expr, Value):
+    if isinstance(expr, Value) and len(done) >= MAX_NESTING:
         try:
             limit_depth(tree)
         except formula.FormulaError:
