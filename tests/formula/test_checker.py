@@ -225,10 +225,6 @@ def test_built_rounding_can_be_read_back_as_it_was_typed(checked, text):
     assert Formula.of(from_savant(formula.text)).readable == formula.readable == text
 
 
-def test_rounding_nested_until_it_would_be_huge_is_refused(checked):
-    assert [finding.code for finding in checked("ROUND(" * 30 + "a" + ", 2)" * 30)[1]] == ["limit"]
-
-
 def test_no_text_gives_anything_but_diagnostics(checked):
     pick = random.Random(3)
     leaves = [

@@ -10,7 +10,8 @@ from savflow.core.diagnostics import SavflowError
 from savflow.core.dialect import Dialect
 from savflow.formula import literal
 from savflow.formula.dates import parse_by_format
-from savflow.formula.sql import cast, to_sql
+from savflow.formula.sql import to_sql
+from savflow.formula.sql_templates import cast
 
 DUCKDB = Dialect("duckdb", datetime(2025, 3, 12))
 AWKWARD = 'it\'s \\ "${x}" {0} -- ; é\n'

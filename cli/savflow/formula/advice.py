@@ -9,7 +9,7 @@ from savflow.formula.functions import constant, function
 from savflow.formula.inference import Inference, excerpt, operator_text
 from savflow.formula.printer import column, literal, show
 from savflow.formula.rounding import MAX_DIGITS
-from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Literal, Name, Negate
+from savflow.formula.tree import SUM, Arithmetic, Call, Comparison, Expr, Literal, Name, Negate
 
 _YEARS = range(1900, 2100)
 
@@ -75,7 +75,7 @@ def _comparison(typed: Inference, node: Comparison) -> None:
 def is_unrounded_sum(typed: Inference, node: Expr) -> bool:
     """Whether a formula's result is worth remembering as inexact. Products are seldom compared."""
     if isinstance(node, Arithmetic):
-        return bool({"+", "-"} & set(node.operators)) and _inexact(typed, node)
+        return node.precedence == SUM and _inexact(typed, node)
     return _inexact(typed, node) and all(is_unrounded_sum(typed, child) for child in node.children)
 
 

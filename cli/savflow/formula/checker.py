@@ -12,7 +12,7 @@ from savflow.formula.advice import advise, is_unrounded_sum
 from savflow.formula.constants import check_constants
 from savflow.formula.functions import constant
 from savflow.formula.inference import Inference
-from savflow.formula.parser import MAX_NESTING, parse
+from savflow.formula.parser import MAX_NESTING, limit_depth, parse
 from savflow.formula.passes import lower
 from savflow.formula.printer import column, on_one_line, show
 from savflow.formula.reading import columns_in
@@ -49,7 +49,10 @@ class Formula:
         """Checks nothing, so the type is known only if it was known before."""
         if not isinstance(written, Expr):
             return Formula(written) if isinstance(written, str) else written
-        formula = Formula(show(written), any(isinstance(node, Rounded) for node in written.walk()))
+        text = show(written)
+        formula = Formula(
+            text, "ROUND(" in text and any(isinstance(node, Rounded) for node in written.walk())
+        )
         formula.tree = written
         return formula
 
@@ -97,16 +100,21 @@ def check(written: Written, schema: Schema, report: Report, *, condition: bool =
         text = Formula.of(written).readable
         own.error(error.code, error.message, (root and root.source) or text, error.help, error.span)
         formula = Formula(text, columns=columns_in(text))
-    for text in {
-        found.at: None for found in own.findings if found.severity == "error" and isinstance(found.at, str)
-    }:
-        own.findings = _blaming_bare_names(text, schema, own.findings)
-    warned = set()
-    for finding in sorted(own.findings, key=lambda finding: finding.span or (0, 0)):
-        if finding.severity == "error" or finding.message not in warned:
-            report.findings.append(finding)
-            warned.add(finding.message)
+    if own.findings:
+        report.findings += _tidied(own.findings, schema)
     return formula
+
+
+def _tidied(findings: list[Finding], schema: Schema) -> list[Finding]:
+    """In the order of the text, with each warning once."""
+    for text in dict.fromkeys(finding.at for finding in findings if finding.severity == "error"):
+        if isinstance(text, str):
+            findings = _blaming_bare_names(text, schema, findings)
+    kept: list[Finding] = []
+    for finding in sorted(findings, key=lambda finding: finding.span or (0, 0)):
+        if finding.severity == "error" or all(finding.message != other.message for other in kept):
+            kept.append(finding)
+    return kept
 
 
 def _checked(root: Expr, schema: Schema, report: Report, condition: bool) -> Formula:
@@ -114,8 +122,9 @@ def _checked(root: Expr, schema: Schema, report: Report, condition: bool) -> For
     found = typed.require(root, "condition", "a filter") if condition else typed.visit(root)
     check_constants(typed)
     advise(typed)
-    unrounded = not report.failed and is_unrounded_sum(typed, root)
-    if report.failed:
+    failed = report.failed
+    unrounded = not failed and is_unrounded_sum(typed, root)
+    if failed:
         formula, found = Formula.of(root), "unknown"
     elif report.savant_file:
         names = typed.names_by_id
@@ -123,23 +132,24 @@ def _checked(root: Expr, schema: Schema, report: Report, condition: bool) -> For
             root.transform(lambda n: Name(names[n.name]) if isinstance(n, Name) and n.name in names else n)
         )
     else:
-        formula, found = _lowered(root, condition), "string" if is_null(root) and not condition else found
+        formula, found = _lowered(typed, condition), "string" if is_null(root) and not condition else found
     formula.type, formula.columns, formula.unrounded = found, tuple(typed.columns), unrounded
     return formula
 
 
-def _lowered(root: Expr, condition: bool) -> Formula:
-    formula = Formula.of(lower(root, condition))
+def _lowered(typed: Inference, condition: bool) -> Formula:
+    formula = Formula.of(lower(typed.root, typed.nodes, condition))
     if not formula.readable.isprintable():
         formula = Formula(on_one_line(formula.readable), formula.rounds)
-    # A rounding expands to eight pairs of parentheses.
-    calls = formula.readable.count("(") + 8 * formula.readable.count("ROUND(")
-    if calls > MAX_NESTING // 4 and formula.text != root.source:
-        try:
-            parse(formula.text)
-        except FormulaError as error:
-            message = f"once written in Savant's own functions, {error.message}"
-            raise FormulaError(message, (0, len(root.source)), error.help, error.code) from None
+    parentheses = formula.readable.count("(")
+    try:
+        if parentheses > MAX_NESTING:
+            parse(formula.text)  # only the parser counts spare parentheses as nesting
+        elif parentheses + 8 * formula.readable.count("ROUND(") > MAX_NESTING // 4:
+            limit_depth(expand_rounding(formula.tree) if formula.rounds else formula.tree)
+    except FormulaError as error:
+        message = f"once written in Savant's own functions, {error.message}"
+        raise FormulaError(message, (0, len(typed.root.source)), error.help, error.code) from None
     return formula
 
 

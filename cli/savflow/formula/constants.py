@@ -11,9 +11,8 @@ from savflow.formula.functions import constant, function, section
 from savflow.formula.inference import Inference, excerpt
 from savflow.formula.passes import has_null_branch, is_cast
 from savflow.formula.printer import literal, show
-from savflow.formula.regexes import RegexError, group_count, replacement_parts
 from savflow.formula.rounding import MAX_DIGITS, Rounded
-from savflow.formula.tree import CASTS, Call, Expr, Literal, Param
+from savflow.formula.tree import CASTS, Call, Expr, Literal, Param, is_null
 
 _CLOCK_LIMITS = (24, 60, 60)
 
@@ -26,9 +25,9 @@ def check_constants(typed: Inference) -> None:
             _exponent(typed, node)
         elif isinstance(node, Param) and node.type == "date":
             _iso_text(typed, node)
-    uncast = [child for node in typed.nodes if not is_cast(node) for child in node.children]
-    for node in (*uncast, typed.root):
-        if has_null_branch(node):
+    if any(map(is_null, typed.nodes)):
+        uncast = [child for node in typed.nodes if not is_cast(node) for child in node.children]
+        for node in filter(has_null_branch, (*uncast, typed.root)):
             _null_branch(typed, node)
 
 
@@ -68,6 +67,8 @@ def _choice(typed: Inference, call: Call, node: Expr, choices: list[str]) -> Non
 
 
 def _regex(typed: Inference, call: Call) -> None:
+    from savflow.formula.regexes import RegexError, group_count, replacement_parts
+
     pattern = constant(call.arguments[1])
     if not isinstance(pattern, str):
         return

@@ -41,6 +41,7 @@ class Function(NamedTuple):
         return self.least <= count <= (count if self.most is None else self.most)
 
 
+@cache
 def section(name: str) -> Json:
     part: Json = registry.table("functions.json")[name]
     return part

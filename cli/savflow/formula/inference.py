@@ -109,11 +109,15 @@ class Inference:
 
     def require(self, node: Expr, kind: str, user: str) -> DataType:
         """Visits a node whose type must be one that the table allows for this `kind` of argument."""
-        allowed, choices = (section("arguments")[kind].get(key, ()) for key in ("types", "choices"))
-        if isinstance(node, Name) and node.name.lower() in choices and not self.schema.find(node.name):
+        wanted = section("arguments")[kind]
+        if (
+            isinstance(node, Name)
+            and node.name.lower() in wanted.get("choices", ())
+            and not self.schema.find(node.name)
+        ):
             node.type = "unknown"
             return self.error("invalid-argument", "a unit goes in quotes", node, f'write "{node.name}"')
-        found = self.visit(node, as_text=allowed == ["string"] or kind == "part")
+        found = self.visit(node, as_text=wanted["types"] == ["string"] or kind == "part")
         return self._fitting(node, found, kind, user)
 
     def _fitting(self, node: Expr, found: DataType, kind: str, user: str) -> DataType:
@@ -208,13 +212,14 @@ class Inference:
         first, *rest = node.children
         if isinstance(rest[0], Interval):
             return self._moved_date(node)
-        types = [self.visit(operand) for operand in node.children]
-        if any(isinstance(operand, Interval) for operand in node.children):
+        for operand in node.children:
+            self.visit(operand)
+        if Interval in map(type, node.children):
             return "unknown"
-        for operand, found, sign in zip(
-            node.children, types, (node.operators[0], *node.operators), strict=True
-        ):
-            if self._fitting(operand, found, "number", f"`{sign}`") == "unknown" != found:
+        for operand, sign in zip(node.children, (node.operators[0], *node.operators), strict=True):
+            if (found := operand.type) not in NUMERIC and self._fitting(
+                operand, found, "number", f"`{sign}`"
+            ) == "unknown" != found:
                 return "unknown"
         types = [operand.type for operand in node.children]
         if "unknown" in types:

@@ -1,10 +1,12 @@
-"""Rewrites a typed tree into one that Savant accepts. Each pass changes one node at a time, or leaves it."""
+"""Rewrites a typed tree into one that Savant accepts.
+
+A pass is a function for `Expr.transform`. If a later pass needs the type of a node that it makes, it sets it.
+"""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 
 from savflow.formula.dates import read_by_pattern
@@ -26,10 +28,15 @@ _CONDITION_CALLS = (
 _MAX_GROWTH = 200_000  # characters that one ROUND may grow by
 
 
-def lower(root: Expr, condition: bool) -> Expr:
-    """Runs every pass. With `condition`, the formula is a filter's."""
-    for rewrite in PASSES:
-        root = root.transform(partial(_keeping_type, rewrite))
+def lower(root: Expr, nodes: Iterable[Expr], condition: bool) -> Expr:
+    """Runs the passes on `root`, which consists of `nodes`. With `condition`, the formula is a filter's."""
+    present = {
+        node.name if isinstance(node, Call) else type(node.value if isinstance(node, Literal) else node)
+        for node in nodes
+    }
+    for rewrite, triggers in PASSES:
+        if not present.isdisjoint(triggers):
+            root = root.transform(rewrite)
     root = _with_cast(root)
     if condition and not _seen_as_condition(root):
         before, after = root.margins
@@ -37,18 +44,11 @@ def lower(root: Expr, condition: bool) -> Expr:
     return root
 
 
-def _keeping_type(rewrite: Callable[[Expr], Expr], node: Expr) -> Expr:
-    result = rewrite(node)
-    result.type = node.type
-    return result
-
-
 def _fill_parameters(node: Expr) -> Expr:
     if isinstance(node, Param) and node.value:
         text, data_type = node.value
-        return (
-            lit(text) if data_type == "string" else fn.to_date(text) if data_type == "date" else parse(text)
-        )
+        value = lit(text) if data_type in ("string", "date") else parse(text)
+        return (fn.to_date(value) if data_type == "date" else value).typed(data_type)
     match node:
         case Negate(operand=Literal(value=int(number) | float(number))):
             return Literal(0 - number).spelled(show(node))  # as the parser reads a sign before a number
@@ -56,7 +56,11 @@ def _fill_parameters(node: Expr) -> Expr:
 
 
 def _quote_names(node: Expr) -> Expr:
-    return Name(node.name) if isinstance(node, Name) and not show(node).startswith("`") else node
+    if isinstance(node, Name) and not show(node).startswith("`"):
+        quoted = Name(node.name)
+        quoted.type = node.type
+        return quoted
+    return node
 
 
 def _read_date_patterns(node: Expr) -> Expr:
@@ -67,8 +71,8 @@ def _read_date_patterns(node: Expr) -> Expr:
     if not isinstance(pattern, str):
         return node
     if value.type in ("date", "datetime"):
-        return call(node.name, value)
-    return read_by_pattern(value, pattern, node.type) or node
+        return call(node.name, value).typed(node.type)
+    return (read_by_pattern(value, pattern, node.type) or node).typed(node.type)
 
 
 def _search_punctuation_by_regex(node: Expr) -> Expr:
@@ -145,12 +149,11 @@ def _round_to_digits(node: Expr) -> Expr:
 
 
 def _limit_growth(typed: Call, rounded: Rounded) -> None:
-    # Each rounding repeats its value four times, so most formulas need no exact count.
-    at_most = (len(show(rounded)) + 200) * 4 ** sum(isinstance(node, Rounded) for node in rounded.walk())
-    if (
-        at_most > _MAX_GROWTH
-        and len(show(expand_rounding(rounded))) > _MAX_GROWTH + typed.span[1] - typed.span[0]
-    ):
+    # A rounding repeats its value four times, so only a long or nested one can be too long.
+    text = show(rounded.children[0])
+    if len(text) < _MAX_GROWTH // 10 and "ROUND(" not in text:
+        return
+    if len(show(expand_rounding(rounded))) > _MAX_GROWTH + typed.span[1] - typed.span[0]:
         message = "this ROUND is too long once written in Savant's own functions"
         raise FormulaError(message, typed.span, "compute its value in a column of its own first", "limit")
 
@@ -166,13 +169,14 @@ def _seen_as_condition(root: Expr) -> bool:
     return not computes
 
 
-# In this order: later passes see the constants that earlier ones produce.
-PASSES = (
-    _fill_parameters,
-    _quote_names,
-    _read_date_patterns,
-    _search_punctuation_by_regex,
-    _disguise_refused_texts,
-    _cast_null_branches,
-    _round_to_digits,
+# Later passes see the constants that earlier ones produce. For speed, a pass runs only if the formula as
+# written has one of its triggers: a function's name, a class of node, or the Python type of a literal.
+PASSES: tuple[tuple[Callable[[Expr], Expr], tuple[object, ...]], ...] = (
+    (_fill_parameters, (Param,)),
+    (_quote_names, (Name,)),
+    (_read_date_patterns, ("TO_DATE", "TO_DATETIME")),
+    (_search_punctuation_by_regex, (str, Param)),
+    (_disguise_refused_texts, (str, Param)),
+    (_cast_null_branches, (type(None),)),
+    (_round_to_digits, ("ROUND",)),
 )

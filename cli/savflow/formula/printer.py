@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from datetime import date
-from decimal import Decimal
 
 from savflow.formula import tree
 from savflow.formula.tokens import KEYWORDS, text_value, tokenize
@@ -36,6 +35,8 @@ def literal(value: Value | date) -> str:
     text = repr(value)
     if "e" not in text:
         return text
+    from decimal import Decimal  # slow to import, and seldom needed
+
     text = format(Decimal(text), "f")
     return text if "." in text else text + ".0"
 
@@ -68,6 +69,8 @@ def on_one_line(text: str) -> str:
 
 def _printed(node: Expr, standard: bool) -> str:
     layout = None if standard else node.layout
+    if isinstance(node, tree.Name) and not layout:
+        return column(node.name)
     pieces = layout.pieces if layout else _pieces(node)
     parts = [pieces[0]]
     for index, child in enumerate(node.children):
@@ -80,7 +83,7 @@ def _printed(node: Expr, standard: bool) -> str:
                 loosest = 0 if enclosed else min(loosest, layout.precedences[index])
             text = f"({text})" if child.precedence < loosest else text
         # Two words or two minus signs must not run together.
-        if (before[-1:].isalnum() and text[0].isalnum()) or before[-1:] == text[0] == "-":
+        if (last := before[-1:]) not in " (" and (last == text[0] == "-" or (last + text[0]).isalnum()):
             text = " " + text
         parts += text, after
     return "".join(parts)
@@ -90,8 +93,6 @@ def _pieces(node: Expr) -> tuple[str, ...]:
     """The standard text before, between and after a node's children."""
     gaps = len(node.children) - 1
     match node:
-        case tree.Name():
-            return (column(node.name),)
         case tree.Literal():
             return (literal(node.value),)
         case tree.Call():

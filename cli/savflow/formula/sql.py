@@ -47,13 +47,6 @@ def _translate(lowered: Expr, schema: Schema, columns: dict[str, str], dialect: 
     return _Translator(columns, dialect).sql(root)
 
 
-def cast(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:
-    """Converts any SQL as the `TO_*` functions do: a value that does not fit becomes null."""
-    if from_type == to_type:
-        return sql
-    return convert(sql if sql.isidentifier() else f"({sql})", from_type, to_type, dialect)
-
-
 class _Translator:
     def __init__(self, columns: dict[str, str], dialect: Dialect) -> None:
         self.columns = columns

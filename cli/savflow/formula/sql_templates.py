@@ -52,6 +52,13 @@ def convert(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) 
     return dialect.null(to_type) if spelling is None else spell(spelling, [sql], dialect)
 
 
+def cast(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:
+    """Converts any SQL as the `TO_*` functions do: a value that does not fit becomes null."""
+    if from_type == to_type:
+        return sql
+    return convert(sql if sql.isidentifier() else f"({sql})", from_type, to_type, dialect)
+
+
 def sql_literal(value: Value, dialect: Dialect) -> str:
     if isinstance(value, str):
         return dialect.text(value)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Span
@@ -52,6 +53,9 @@ class Token(NamedTuple):
         return self.start, self.end
 
 
+_new_token = partial(tuple.__new__, Token)  # takes half the time of `Token(…)`
+
+
 def tokenize(text: str) -> list[Token]:
     """Never fails: a character outside the language is a `stray` token. The last token is `end`."""
     tokens = []
@@ -61,14 +65,14 @@ def tokenize(text: str) -> list[Token]:
             kind = _SYNONYMS.get(typed, typed)
         elif kind == "word" and typed.isascii() and typed.upper() in KEYWORDS:
             kind = typed.upper()
-        tokens.append(Token(kind, typed, match.start(), match.end()))
+        tokens.append(_new_token((kind, typed, match.start(), match.end())))
     end = tokens[-1].end if tokens else 0
     tokens.append(Token("end", "", end, end))
     return tokens
 
 
 def text_value(token: Token) -> str:
-    """What a quoted text stands for. An unknown escape keeps its backslash, so `"\\d"` is a regex digit."""
+    """What a quoted text means. An unknown escape keeps its backslash, so `"\\d"` is a regex digit."""
     value = token.text[1:-1]
     if "\\" in value:
         value = re.sub(r"\\(u[0-9a-fA-F]{4}|.)", _unescaped, value)

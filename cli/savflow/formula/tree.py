@@ -40,6 +40,7 @@ CASTS: dict[DataType, str] = {
     "datetime": "TO_DATETIME",
     "boolean": "TO_BOOLEAN",
 }
+_NO_MARGINS = ("", "")
 
 
 class Layout(NamedTuple):
@@ -59,7 +60,7 @@ class Expr:
     source = ""  # the whole text that the node was parsed from
     span: Span = (0, 0)  # its place in `source`, without the parentheses around it
     layout: Layout | None = None  # None: it prints as in `source`, or else in the standard way
-    margins = ("", "")  # spare parentheses and spaces around it
+    margins = _NO_MARGINS  # spare parentheses and spaces around it
 
     def _key(self) -> tuple[object, ...]:
         return (*(getattr(self, name) for name in self._fields), *self.children)
@@ -94,7 +95,7 @@ class Expr:
 
     def transform(self, change: Callable[[Expr], Expr]) -> Expr:
         """Replaces each node by `change(node)`, children first. The rest of the text stays as it was."""
-        if any(self.margins):
+        if self.margins != _NO_MARGINS:
             return self.bare().transform(change).between(*self.margins)
         if not self.children:
             return change(self)
@@ -132,10 +133,15 @@ class Expr:
         """With a spare pair of parentheses. The printer adds those that are needed."""
         return self.between("(", ")")
 
+    def typed(self, data_type: DataType) -> Self:
+        twin = self._copy()
+        twin.type = data_type
+        return twin
+
     def bare(self) -> Self:
         """Without spare parentheses."""
         twin = self._copy()
-        twin.margins = Expr.margins
+        twin.margins = _NO_MARGINS
         return twin
 
     def _arithmetic(self, operator: str, other: Operand) -> Arithmetic:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from savflow.core import registry
 from savflow.core.columns import NUMERIC, Schema, field_id
@@ -27,9 +26,6 @@ from savflow.steps.destination import (
     default_tab,
 )
 from savflow.steps.edit import Calculate, Edit
-
-if TYPE_CHECKING:
-    from savflow.steps.edit import Edit
 
 MOST_DECIMALS = 10
 _DEFAULT_SYSTEM = "onedrive"

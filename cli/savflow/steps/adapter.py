@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple, Self, cast
 from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
+from savflow.formula.sql_templates import cast as converted
 from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.support.query import Field
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -75,8 +77,6 @@ class Adapter(Step):
         return f"Names and types the columns: {columns}. Other columns {others}."
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps.support.query import Field
-
         [table] = inputs
         schema = table.schema
         fields = []
@@ -118,8 +118,6 @@ def _converted(query: Query, table: Table, column: MappedColumn) -> str:
     given = table.field(column.source)
     if given.type == column.type:
         return given.sql
-    from savflow.formula.sql import cast as converted
-
     value = converted(given.sql, given.type, column.type, query.dialect)
     if given.type == "string":
         query.warn_if(

@@ -30,14 +30,14 @@ class Checked(NamedTuple):
 class Step:
     """One box on Savant's canvas. Subclasses are dataclasses of plain values, never changed once made."""
 
-    type: ClassVar[str]  # as the workflow file spells it
+    type: ClassVar[str]  # as in the workflow file
     inlets: ClassVar[int | None] = 1  # None: any number, through one multisource inlet
     # The side branches in Savant's order, each with the config flag that switches it on.
     branch_flags: ClassVar[Mapping[str, str]] = {}
     local: ClassVar[bool] = False  # Savant cannot compute it
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
-        """Reports every mistake, and still gives the best columns it can, so that none knocks on.
+        """Reports every mistake, and still gives the best columns it can, so that no others follow.
 
         The methods below are called on the step that this returns. Checking that one again, as a run
         does once the data has closed an open schema, must give the same meaning.
@@ -63,6 +63,11 @@ class Step:
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return {}
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leaves out default values, to keep the compiler's cache small."""
+        defaults = vars(type(self))
+        return {key: own for key, own in vars(self).items() if key not in defaults or own != defaults[key]}
 
     def passing(self, schema: Schema) -> Checked:
         """This step as checked, with the same columns on every branch."""

@@ -13,6 +13,7 @@ from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.sample import first_rows
 from savflow.steps.support import sorting
 from savflow.steps.support.naming import right_names
+from savflow.steps.support.query import Field
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -86,8 +87,6 @@ class Deduplicate(Step):
         return {self._flag_name(schema): compared} if self.flag else {}
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps.support.query import Field
-
         [table] = inputs
         keys = self._compared or table.schema.names
         if not self.flag:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, failure, listed
 from savflow.core.registry import Json
+from savflow.formula.sql_templates import cast
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.support import sorting
 from savflow.steps.support.declared import Declared, declared_origins, deliver, exactly, with_declared
@@ -166,8 +167,6 @@ class EditedColumn(NamedTuple):
     changes: tuple[ColumnEdit, ...] = ()  # to its values
 
     def sql(self, table: Table, dialect: Dialect) -> str:
-        from savflow.formula.sql import cast
-
         _, data_type, sql = table.field(self.origin)
         for edit in self.changes:
             if edit.action == "fill":

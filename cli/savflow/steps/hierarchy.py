@@ -10,6 +10,7 @@ from savflow.core.columns import Column, Schema, name_key
 from savflow.core.diagnostics import Report, counted, failure
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.declared import warn
@@ -70,10 +71,7 @@ class Hierarchy(Step):
         )
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps import hierarchy as ancestry
-        from savflow.steps.support import aggregate_sql as grouping
-
-        rows, chains = ancestry.chains(query, inputs[0], self.id, self.parent)
+        rows, chains = _chains(query, inputs[0], self.id, self.parent)
         groups = grouping.group_rows(query, chains, [Field("", "integer", chains.order[0])], self.aggregates)
         owner, *results = groups.fields
         fields = {name_key(field.name): field for field in (*rows.fields, *results)}
@@ -92,7 +90,7 @@ MOST_LINKS = 20_000_000
 _LONGEST_LOOP_SHOWN = 8
 
 
-def chains(query: Query, table: Table, id_column: str, parent_column: str) -> tuple[Table, Table]:
+def _chains(query: Query, table: Table, id_column: str, parent_column: str) -> tuple[Table, Table]:
     """The rows, with their number as the one order key, and each row's chain.
 
     A chain is the row itself, then its ancestors. Its two order keys are the row's number and the distance.

@@ -10,6 +10,7 @@ from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report, failure
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support.declared import (
     Declared,
@@ -75,8 +76,6 @@ class Pivot(Step):
         )
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps.support import aggregate_sql as grouping
-
         [table], dialect = inputs, query.dialect
         names = table.field(self.names_from)
         keys = [

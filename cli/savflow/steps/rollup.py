@@ -10,11 +10,12 @@ from savflow.core.columns import TEMPORAL, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.formula import col, fn
-from savflow.formula.sql import to_sql
 from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.declared import deliver, with_added
+from savflow.steps.support.formulas import formula_sql
 from savflow.steps.support.query import Field
 
 if TYPE_CHECKING:
@@ -88,8 +89,6 @@ class Rollup(Step):
         return f"Gives one row for {grain}{measures}. No other column is kept."
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps.support import aggregate_sql as grouping
-
         [table], dialect = inputs, query.dialect
         first_day, name = _PERIODS[self.period]
         start = Field(NAME, "date", f"CAST({dialect.spell(first_day, table.field(self.date).sql)} AS DATE)")
@@ -101,10 +100,10 @@ class Rollup(Step):
 
         fields = list(groups.fields)
         start = fields[len(self.group_by)]
-        offset = fn.time_period_offset(col("start"), self.period.upper())
+        offset = fn.time_period_offset(col(NAME), self.period.upper())
         fields[len(self.group_by) : len(keys)] = [
             Field(NAME, "string", dialect.spell(name, start.sql, text=dialect.type("string"))),
-            Field(OFFSET, "integer", to_sql(offset, lambda _: (start.sql, start.type), dialect)),
+            Field(OFFSET, "integer", formula_sql(query, groups._replace(fields=(start,)), offset)),
         ]
         return deliver(query, query.select(fields, groups.order, groups.name), [], None)
 

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 from savflow.core.columns import Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
+from savflow.formula.sql_templates import cast
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.support import sorting
 from savflow.steps.support.naming import right_names
+from savflow.steps.support.query import Field
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -147,9 +149,6 @@ class Stack(Step):
         }
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.formula.sql import cast
-        from savflow.steps.support.query import Field
-
         # Keys of different inputs may differ in type, so each input has columns of its own for them.
         shares_key = sum(len(table.order) for table in inputs) >= sorting.MOST_ORDER_KEYS
         tables = [sorting.numbered(query, table) for table in inputs] if shares_key else inputs

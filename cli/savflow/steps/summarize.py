@@ -10,6 +10,7 @@ from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 
@@ -62,8 +63,6 @@ class Summarize(Step):
         return aggs.aggregates_origins(self.aggregates)
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
-        from savflow.steps.support import aggregate_sql as grouping
-
         [table] = inputs
         keys = [table.field(name) for name in self.group_by]
         grouping.warn_of_arbitrary_picks(query, table, keys, self.aggregates)

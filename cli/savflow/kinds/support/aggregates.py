@@ -62,9 +62,8 @@ def read_call(text: str, calcs: Collection[str], report: Report, formulas: bool 
 def _is_plain(subject: Expr | None = None, option: Expr | None = None, *others: Expr) -> bool:
     """Whether a call's arguments are at most a column and an option."""
     is_column = not subject or (isinstance(subject, Name) and not any(subject.margins))
-    return (
-        is_column and not others and (not option or _count(option) is not None or _text(option) is not None)
-    )
+    is_option = not option or show(option).isdecimal() or show(option).startswith(('"', "'"))
+    return is_column and is_option and not others
 
 
 def _calculation(parsed: Call) -> Calculation | None:

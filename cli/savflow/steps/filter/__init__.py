@@ -65,7 +65,7 @@ class Filter(Step):
             return self._with_rules(rules)
         own = Report(report.parameters, report.savant_file)
         checked = check(where, schema, own, condition=True)
-        if not rules and not self.expression and not own.failed:
+        if not rules and not self.expression and checked.readable != where.readable:
             rules = fitting_rules(checked, schema)  # with its parameters filled in
         if rules:
             # Other advice on the formula is beside the point, now that it is rules.

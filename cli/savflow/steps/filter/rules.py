@@ -182,6 +182,8 @@ def _text_formula(column: Expr, op: str, value: str) -> Expr:
 
 def rules_formula(rules: Sequence[FilterRule], tests: Sequence[Expr] = (), gap: str = " ") -> Expr:
     """The rules' formulas, or else `tests`, joined by the rules' connectors, each after a `gap`."""
+    if len(rules) == 1:
+        return tests[0] if tests else rule_formula(rules[0])
 
     def joined(operator: str, terms: Sequence[Expr]) -> Expr:
         connectors = [f"{gap}{operator} "] * (len(terms) - 1)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow.core.dialect import Dialect, Spelling
+from savflow.formula.sql_templates import cast
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import JOINS, Aggregate, result_type
 from savflow.steps.support.query import Field, Query, Table
@@ -86,8 +87,6 @@ def _float_sum(value: str, over: str) -> str:
 
 
 def _text_to_join(dialect: Dialect, table: Table, keys: list[str], aggregate: Aggregate, field: Field) -> str:
-    from savflow.formula.sql import cast
-
     text = cast(field.sql, field.type, "string", dialect)
     if aggregate.calc == "JOIN_STR":
         return text

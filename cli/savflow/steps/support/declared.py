@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from savflow.core.columns import Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, failure, listed
+from savflow.formula.sql_templates import cast
 
 if TYPE_CHECKING:
     from savflow.core.dialect import Dialect
@@ -130,8 +131,6 @@ def deliver(
 
 def exactly(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:
     """A cast that gives null for a fraction, where Savant's own would cut it to a whole number."""
-    from savflow.formula.sql import cast
-
     if from_type == to_type:
         return sql
     converted = cast(sql, from_type, to_type, dialect)

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from savflow.core import markdown
 from savflow.core.columns import DataType
 from savflow.formula import Formula, Written
-from savflow.formula.sql import to_sql
 
 if TYPE_CHECKING:
     from savflow.steps.support.query import Query, Table
@@ -19,6 +18,8 @@ def formula_readout(formula: Written) -> str:
 
 
 def formula_sql(query: Query, table: Table, formula: Written) -> str:
+    from savflow.formula.sql import to_sql
+
     def field(name: str) -> tuple[str, DataType]:
         found = table.field(name)
         return found.sql, found.type
