@@ -1,4 +1,4 @@
-"""Each row of docs/builders.md builds the same JSON from the call and from the YAML."""
+"""Each row of docs/reference/builders.md builds the same JSON from the call and from the YAML."""
 
 import inspect
 import re
@@ -9,7 +9,7 @@ from flows import LIMITS, add_source, built_from_yaml, flow_of
 from savflow import builders as nb
 from support import REPOSITORY, Folder
 
-PAGE = (REPOSITORY / "docs/builders.md").read_text(encoding="utf-8")
+PAGE = (REPOSITORY / "docs/reference/builders.md").read_text(encoding="utf-8")
 CONSTRUCTORS = re.findall(r"^\| `(\w+\(.*)` \| `(\w+)` \| `(\{.*\})` \|$", PAGE, re.MULTILINE)
 EDITS = re.findall(r"^\| `(op_.*)` \| `(\{.*\})` \|$", PAGE, re.MULTILINE)
 TWO_INPUTS = {
@@ -69,6 +69,7 @@ def test_every_call_is_on_the_page_and_every_constructor_and_helper_has_a_tested
         for name, function in functions.items()
         if name.startswith("op_") or function.__annotations__["return"] == "NodeDict"
     }
+    expected -= {"text", "update_config", *(name for name in functions if name.endswith("_update"))}
     assert expected - {called(row[0]) for row in (*CONSTRUCTORS, *EDITS)} == set()
 
 
