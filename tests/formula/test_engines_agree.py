@@ -5,8 +5,8 @@ from datetime import date, datetime, timedelta
 import pytest
 
 from savflow.formula import columns_in, parse
-from savflow.formula.functions import CASTS, section
-from savflow.formula.tree import Call
+from savflow.formula.functions import section
+from savflow.formula.tree import CASTS, Call
 
 TEXTS = [
     *(None, "", " ", "a", "Ab", " pad ", "\tTab\u00a0", "o'neil smith-jones", "Straße", "ΟΔΟΣ", "İz", "é😀x"),

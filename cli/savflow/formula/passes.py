@@ -139,7 +139,7 @@ def _round_to_digits(node: Expr) -> Expr:
     if not isinstance(digits, int):
         return node
     if node.type == "integer" and digits >= 0:
-        return value.parenthesized()
+        return node.children[0].parenthesized()
     rounded = Rounded(value, digits)
     _limit_growth(node, rounded)
     if digits >= 0:

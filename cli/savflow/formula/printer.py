@@ -82,9 +82,10 @@ def _printed(node: Expr, standard: bool) -> str:
                 enclosed = before.rstrip().endswith("(") and after.lstrip().startswith(")")
                 loosest = 0 if enclosed else min(loosest, layout.precedences[index])
             text = f"({text})" if child.precedence < loosest else text
-        # Two words or two minus signs must not run together.
+        # Two words or two minus signs must not run together, unless they were typed so.
         if (last := before[-1:]) not in " (" and (last == text[0] == "-" or (last + text[0]).isalnum()):
-            text = " " + text
+            typed_here = child.source and child.source == node.source and not child.layout
+            text = text if typed_here else " " + text
         parts += text, after
     return "".join(parts)
 

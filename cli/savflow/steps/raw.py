@@ -11,7 +11,9 @@ from savflow.core.columns import Schema, field_id
 from savflow.core.diagnostics import Report, counted, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.steps import STEP_TYPES, step_class
+from savflow.steps.api import Api
 from savflow.steps.base import MAIN, Checked, Origins, RecordedStep
+from savflow.steps.gen_ai import read_row_limit
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, deliver, warn, with_declared
 from savflow.steps.support.recordings import read_recording
@@ -136,9 +138,6 @@ def _check_search_replace(config: Config, schema: Schema) -> None:
 
 
 def _check_service(config: Config, schema: Schema) -> None:
-    from savflow.steps.api import Api
-    from savflow.steps.gen_ai import read_row_limit
-
     read_row_limit(config)
     service = config.choice("serviceType", _SERVICES) if config.has("serviceType") else None
     if service == "LLMService":
