@@ -65,7 +65,7 @@ class Calc(NamedTuple):
 class Slot(Name):
     """A column known by its identity. A helper's `name` is only a suggestion; see `columns.py`."""
 
-    _fields = ("serial",)
+    _fields = ("serial", "name")
     type: SqlType  # type: ignore[assignment]
 
     def __init__(
@@ -104,7 +104,7 @@ class Value(Expr):
 
     def __init__(self, expr: Expr, type: SqlType, scale: int | None = None, data: Any = _VARIES) -> None:
         self.is_constant = data is not _VARIES
-        self.data = data if self.is_constant else None
+        self.data: Any = data if self.is_constant else None
         self.children, self.expr, self.type, self.scale = (expr,), expr, type, scale
         self.slot = expr if isinstance(expr, Slot) else None
         self.parts = _values_in([expr])

@@ -32,12 +32,6 @@ class QueryReader(Reader):
         sides = [self.query(side, around) for side in node["children"]]
         return self._sorted(node, combined(node["setop_type"], sides, node["setop_all"]))
 
-    def defined(self, definition: WithQuery) -> Relation:
-        if definition.rows is None:
-            rows = self.query(definition.node["query_node"], definition.around)
-            definition.rows = with_names(rows, definition.node["aliases"])
-        return definition.rows
-
     def _sorted(self, node: Syntax, rows: Relation) -> Relation:
         """The ORDER BY and LIMIT of a set operation."""
         names, values = [slot.name for slot in rows.columns], [slot.value for slot in rows.columns]

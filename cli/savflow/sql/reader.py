@@ -12,7 +12,7 @@ from savflow.relational.relation_builder import OrderTerm
 from savflow.relational.relations import GroupBy, Relation, Scan, is_single
 from savflow.relational.values import CannotLower, Value
 from savflow.sql.outputs import modifier
-from savflow.sql.scopes import OuterContext, WithQuery
+from savflow.sql.scopes import OuterContext
 from savflow.sql.syntax import Syntax, place, whole_number
 from savflow.sql.text import QueryText
 
@@ -33,10 +33,6 @@ class Reader(ABC):
     @abstractmethod
     def query(self, node: Syntax, around: OuterContext) -> Relation:
         """The rows of a SELECT or a set operation."""
-
-    @abstractmethod
-    def defined(self, definition: WithQuery) -> Relation:
-        """The rows of a `WITH` query."""
 
     def scan(self, reference: str) -> Relation:
         return Scan((), self._inputs[reference], " ".join(reference.split(".")[1:]).replace("_", " "))

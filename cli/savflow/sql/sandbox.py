@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from functools import cache
+from functools import cache, lru_cache
 from threading import Lock
 from typing import Any
 
@@ -105,6 +105,7 @@ def bind(sql: str, inputs: Mapping[str, Sequence[Column]]) -> tuple[Column, ...]
         return columns_of(connection, sql)
 
 
+@lru_cache(maxsize=256)
 def evaluate(expression: str) -> Any:
     """The value of an expression that is made of literals."""
     with _ONE_AT_A_TIME, refusals():

@@ -12,7 +12,7 @@ from savflow.sql.functions import coalesce
 from savflow.sql.reader import Reader
 from savflow.sql.restrictions import reference_in
 from savflow.sql.sandbox import distinct_names
-from savflow.sql.scopes import NamedColumn, OuterContext, Scope, scope_of
+from savflow.sql.scopes import NamedColumn, OuterContext, Scope, WithQuery, scope_of
 from savflow.sql.set_operations import stacked
 from savflow.sql.syntax import Syntax
 
@@ -33,7 +33,7 @@ def read_from(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relat
             rows, name = reader.scan(reference_in(node) or ""), ""
         case "BASE_TABLE":
             name = node["table_name"]
-            rows = renamed(reader.defined(around.definitions[name.lower()]), label=name)
+            rows = renamed(_defined(reader, around.definitions[name.lower()]), label=name)
         case "SUBQUERY":
             rows, name = reader.query(node["subquery"]["node"], around), ""
         case "EXPRESSION_LIST" if len(node["values"]) <= _MOST_LISTED_ROWS:
@@ -43,6 +43,13 @@ def read_from(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relat
     if node["type"] == "SUBQUERY" or node.get("column_name_alias"):
         rows = with_names(rows, node["column_name_alias"], node["alias"])
     return rows, scope_of(rows, node["alias"] or name)
+
+
+def _defined(reader: Reader, definition: WithQuery) -> Relation:
+    if definition.rows is None:
+        rows = reader.query(definition.node["query_node"], definition.around)
+        definition.rows = with_names(rows, definition.node["aliases"])
+    return definition.rows
 
 
 def with_names(rows: Relation, given: list[str], label: str = "") -> Relation:

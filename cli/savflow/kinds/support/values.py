@@ -8,7 +8,7 @@ from datetime import date, datetime
 
 from savflow.core.columns import DataType
 from savflow.core.diagnostics import KeyPath, Report
-from savflow.formula import Expr, lit, show
+from savflow.formula import Expr, lit
 
 Value = str | int | float | bool
 
@@ -35,12 +35,6 @@ def parameter_or_text(typed: Value, path: KeyPath, report: Report) -> str | None
         return report.parameters[text[1:]].text
     report.unknown_parameter(text[1:], path)
     return None
-
-
-def value_formula(value: Value, data_type: DataType | None) -> str | None:
-    """`typed_value`, for the callers that still write formulas as text."""
-    formula = typed_value(value, data_type)
-    return show(formula) if formula else None
 
 
 def typed_value(value: Value, data_type: DataType | None) -> Expr | None:
