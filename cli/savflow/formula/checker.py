@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
@@ -24,25 +25,18 @@ from savflow.formula.tree import Call, Expr, Name, is_null
 Written: TypeAlias = "Formula | Expr | str"
 
 
+@dataclass(unsafe_hash=True)
 class Formula:
     """A checked tree, with what the check found out about it.
 
     It is pickled without the tree, which would make the compiler's cache several times larger and slower.
     """
 
-    def __init__(
-        self,
-        readable: str,
-        rounds: bool = False,
-        type: DataType = "unknown",
-        columns: tuple[str, ...] = (),
-        unrounded: bool = False,
-    ) -> None:
-        self.readable = readable  # the printed tree, in which a rounding is still `ROUND(x, 2)`
-        self.rounds = rounds  # whether the tree has a `Rounded` node
-        self.type = type
-        self.columns = columns  # those that it reads, spelled as the schema has them
-        self.unrounded = unrounded  # see `Schema.unrounded`
+    readable: str  # the printed tree, in which a rounding is still `ROUND(x, 2)`
+    rounds: bool = False  # whether the tree has a `Rounded` node
+    type: DataType = "unknown"
+    columns: tuple[str, ...] = ()  # those that it reads, spelled as the schema has them
+    unrounded: bool = False  # see `Schema.unrounded`
 
     @staticmethod
     def of(written: Written) -> Formula:
@@ -69,15 +63,6 @@ class Formula:
 
     def __reduce__(self) -> tuple[object, ...]:
         return Formula, (self.readable, self.rounds, self.type, self.columns, self.unrounded)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Formula) and self.__reduce__() == other.__reduce__()
-
-    def __hash__(self) -> int:
-        return hash(self.readable)
-
-    def __repr__(self) -> str:
-        return f"Formula({self.readable!r}, {self.type})"
 
 
 def _as_rounded(node: Expr) -> Expr:

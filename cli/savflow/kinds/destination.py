@@ -175,7 +175,7 @@ def _layout(spec: Json, excel: bool, report: Report) -> FileOptions:
 
 
 def _read_naming(text: str, key: str, report: Report) -> Naming:
-    """`{Column}` stands for each of its values; a brace that is part of a name is doubled."""
+    """`{Column}` is replaced by each of its values; a brace that is part of a name is doubled."""
     if column := re.fullmatch(r"\{([^{].*)\}", text, re.DOTALL):
         return Naming(column[1], True)
     if re.search("[{}]", text.replace("{{", "").replace("}}", "")):

@@ -77,4 +77,4 @@ class Step:
 class RecordedStep(Step):
     """Only Savant can compute it, so a local run takes its rows from results that were downloaded."""
 
-    recorded: str | None  # the file that holds them
+    recorded: str | None  # the file with those results

@@ -192,7 +192,7 @@ class EditedColumn(NamedTuple):
 
 
 class ColumnEdit(NamedTuple):
-    """In Savant's words. `params` holds a type, a value to fill with, or text to find and its replacement."""
+    """In Savant's words. `params` has a type, a value to fill with, or text to find and its replacement."""
 
     action: str
     matcher: str

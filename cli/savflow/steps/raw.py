@@ -102,7 +102,7 @@ class Raw(RecordedStep):
         return {column.name: sources for column in self.columns or ()}
 
     def _as_modelled(self, config: Config, inputs: Sequence[Schema]) -> dict[str, Schema]:
-        """The checks and columns of a type that has a kind, for a config that the kind cannot hold."""
+        """The checks and columns of a type that has a kind, for a config that the kind cannot express."""
         step, report = step_class(self.type).from_config(config), config.report
         if step.inlets not in (None, len(inputs)) or (step.inlets is None and not inputs):
             message = f"`{self.type}` takes {counted(step.inlets or 2, 'input')}, but has {len(inputs)}"

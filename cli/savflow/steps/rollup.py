@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 NAME, OFFSET = "Period Name", "Period Offset"
 
-# For each period: the first day of the one that holds a date, and the name made from that day.
+# For each period: the first day of the one that contains a date, and the name made from that day.
 _YEAR = "CAST(year({0}) AS {text})"
 _PERIODS = {
     "day": ("{0}", "CAST({0} AS {text})"),

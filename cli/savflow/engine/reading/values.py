@@ -1,4 +1,4 @@
-"""SQL that says whether a cell's text fits its declared column, and what the dataset then holds."""
+"""SQL that says whether a cell's text fits its declared column, and what the dataset then stores."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Columns that depend on the data: declared for the checker, then held against what a run finds."""
+"""Columns that depend on the data: declared for the checker, then compared with what a run finds."""
 
 from __future__ import annotations
 
