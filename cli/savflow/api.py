@@ -1,33 +1,361 @@
-"""`Project`: all that the commands do, returning values and printing nothing."""
+"""`Project`: all that the commands do, returning values and printing nothing.
 
-from savflow.operations.applying import Applying
-from savflow.operations.browsing import Browsing
-from savflow.operations.building import Building
-from savflow.operations.comparing import Comparing
-from savflow.operations.drafting import Drafting
-from savflow.operations.history import History
-from savflow.operations.importing import Importing
-from savflow.operations.querying import Querying
-from savflow.operations.refactoring import Refactoring
-from savflow.operations.running import Running
-from savflow.operations.testing import Testing
-from savflow.operations.viewing import Viewing
-from savflow.operations.watching import Watching
+Each method calls a function in `operations/`, whose module is imported on first use.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from savflow import operations, results
+from savflow.core.columns import Column
+from savflow.graph.model import Files, Workflow
+from savflow.operations.workspace import PathLike, Workspace
+
+if TYPE_CHECKING:
+    from threading import Event
+
+    from savflow.engine.comparing.data_diff import OutputDiff
+    from savflow.engine.profile import ColumnProfile
+    from savflow.engine.reports import NodePlan, RunReport
+    from savflow.engine.session import RunOptions, Session
+    from savflow.graph.diff import Diff
+    from savflow.graph.lineage import Lineage
+    from savflow.project.apply_plan import ApplyPlan
+    from savflow.project.case_runs import CaseResult
 
 
-class Project(
-    Drafting,
-    Watching,
-    Applying,
-    History,
-    Refactoring,
-    Importing,
-    Viewing,
-    Testing,
-    Querying,
-    Running,
-    Building,
-    Browsing,
-    Comparing,
-):
+class Project:
     """A savflow project. A failure that the user can put right raises `SavflowError`."""
+
+    def __init__(
+        self,
+        path: PathLike = ".",
+        *,
+        env: str | None = None,
+        params: Mapping[str, object] | None = None,
+        sources: Mapping[str, PathLike] | None = None,
+    ) -> None:
+        """Opens the project that contains `path`, for one environment and with some parameters replaced.
+
+        `sources` gives other files for some sources, to every method that reads data.
+        """
+        self.workspace = Workspace(path, env, params or {}, sources or {})
+
+    @classmethod
+    def init(cls, path: PathLike = ".", template: str = "sales") -> Self:
+        """Starts a project from a template, in git. Overwrites nothing."""
+        operations.init.init(Path(path), template)
+        return cls(path)
+
+    @property
+    def root(self) -> Path:
+        return self.workspace.root
+
+    @property
+    def env(self) -> str:
+        return self.workspace.env
+
+    @property
+    def params(self) -> dict[str, str]:
+        return self.workspace.params
+
+    @property
+    def sources(self) -> dict[str, Path]:
+        return self.workspace.sources
+
+    @property
+    def target(self) -> Path:
+        """Where this environment's workflow file and outputs go."""
+        return self.workspace.target
+
+    @property
+    def outputs(self) -> Path:
+        """Where a run writes the destinations, unless it is told otherwise."""
+        return self.workspace.outputs
+
+    def files(self) -> dict[str, bytes]:
+        """The files that define the workflow, as they are now."""
+        return self.workspace.files()
+
+    def compile(self, files: Files | None = None, *, paths: Mapping[str, str] | None = None) -> Workflow:
+        """Checks the project's files, or others in their place. Mistakes are in the result, not raised."""
+        return self.workspace.compile(files, paths=paths)
+
+    def check(self) -> results.CheckResult:
+        """Checks every node and the kept canvas, reading no data. Mistakes are in the result, not raised."""
+        return operations.check.check(self.workspace)
+
+    def nodes(
+        self, selector: str | None = None, *, text: str | None = None, column: str | None = None
+    ) -> list[results.NodeSummary]:
+        """The nodes in order: those selected, whose file contains `text`, and that deliver `column`."""
+        return operations.ls.nodes(self.workspace, selector, text, column)
+
+    def select(self, selector: str, workflow: Workflow | None = None) -> list[str]:
+        """The ids that a selector names, such as `+report`, `tag:month_end` or `changed:main+`."""
+        return operations.ls.select(self.workspace, selector, workflow)
+
+    def lineage(self, node: str, column: str | None = None) -> Lineage:
+        """What a node, or one of its columns, comes from and goes into."""
+        return operations.lineage.lineage(self.workspace, node, column)
+
+    def view(self, out: PathLike | None = None, *, diff: str | None = None) -> results.View:
+        """Writes the canvas as one HTML page, or as a picture if `out` ends in `.svg`.
+
+        `diff` names a snapshot, a git revision or a Savant file; what changed since then is coloured.
+        """
+        return operations.view.view(self.workspace, out, diff)
+
+    def draft(
+        self,
+        kind: str,
+        name: str,
+        *,
+        inputs: Sequence[str] = (),
+        from_file: PathLike | None = None,
+        sheet: str | None = None,
+        python: bool = False,
+        deps: Sequence[str] = (),
+        sql: bool = False,
+    ) -> results.Drafted:
+        """Writes a commented draft, filled in from its inputs' columns or from a file. Never overwrites.
+
+        `python` makes it a Python file that depends on `deps`, and `sql` a transform written in SQL.
+        `from_file` is a source's data file, or the Flowfile node that a custom node adopts.
+        """
+        return operations.draft.draft(self.workspace, kind, name, inputs, from_file, sheet, python, deps, sql)
+
+    def edit(self, node: str) -> list[Path]:
+        """Copies an applied node, or `workflow` for savflow.yml, to a draft. Gives the files written."""
+        return operations.edit.edit(self.workspace, node)
+
+    def dry_run(
+        self,
+        *drafts: PathLike,
+        remove: Sequence[str] = (),
+        preview: bool = True,
+        limit: int = 5,
+        options: RunOptions | None = None,
+        announce: Callable[[str, results.Capabilities], None] | None = None,
+    ) -> results.DryRun:
+        """Checks drafts, all by default, as if applied; with none, the project. Changes nothing.
+
+        Mistakes are in the result, not raised. With `preview`, the drafts also run on the local data.
+        Before anything runs, `announce` is told of each custom node among the drafts or upstream of them.
+        """
+        return operations.dry_run.dry_run(self.workspace, drafts, remove, preview, limit, options, announce)
+
+    def apply(
+        self,
+        *drafts: PathLike,
+        remove: Sequence[str] = (),
+        commit: bool = False,
+        force: bool = False,
+        review: Callable[[ApplyPlan], None] | None = None,
+    ) -> results.Applied:
+        """Moves drafts, all by default, into the project: all of them or, with a `SavflowError`, none.
+
+        `review` sees the change first, and stops it by raising. `force` replaces a node even if it
+        has changed since its draft was taken. `commit` commits the applied files, and no others.
+        The nodes in `remove` go in the same change.
+        """
+        return operations.apply.apply(self.workspace, drafts, remove, commit, force, review)
+
+    def remove(self, node: str) -> results.Changed:
+        """Deletes a node that no other reads, with its bindings and its place on the canvas."""
+        return operations.remove.remove(self.workspace, node)
+
+    def rename(self, node: str, name: str) -> results.Changed:
+        """Renames a node, and every reference to it in nodes, drafts, bindings, the canvas and test cases."""
+        return operations.rename.rename(self.workspace, node, name)
+
+    def bind(self, node: str, id_or_url: str | None = None, *, folder: str | None = None) -> results.Changed:
+        """Sets a node's id in Savant for this environment, which is added to savflow.yml if it is new.
+
+        A workbook is in one folder, so its other tabs follow, unless they were bound apart from this one.
+        """
+        return operations.bind.bind(self.workspace, node, id_or_url, folder)
+
+    def history(self, node: str | None = None, limit: int = 0) -> results.SnapshotList:
+        """The snapshots, or those in which one node changed. A `limit` of 0 gives all."""
+        return operations.history.history(self.workspace, node, limit)
+
+    def restore(self, snapshot: str, node: str | None = None) -> results.Changed:
+        """Puts the project, or one node, back as it was. What that replaces is in a snapshot first."""
+        return operations.restore.restore(self.workspace, snapshot, node)
+
+    def watch(
+        self, *, run: bool = False, options: RunOptions | None = None, stop: Event | None = None
+    ) -> Iterator[results.Rebuilt | results.DryRun | RunReport | results.Interrupted]:
+        """Builds now and after every save, checks saved drafts, and with `run` runs what is affected.
+
+        Yields what came of each, until `stop` is set. Takes no snapshots. A failure, and anything
+        that looks like the middle of a save, waits until the files have stayed the same for a moment.
+        """
+        return operations.watch.watch(self.workspace, run, options, stop)
+
+    def plan(
+        self,
+        nodes: str | None = None,
+        *,
+        full: bool = False,
+        sources: Mapping[str, PathLike] | None = None,
+        out: PathLike | None = None,
+        options: RunOptions | None = None,
+        force: bool = False,
+        append_again: bool = False,
+    ) -> list[NodePlan]:
+        """What `run` would do with each node, and why. Writes nothing."""
+        return operations.run.plan(self.workspace, nodes, full, sources, out, options, force, append_again)
+
+    def run(
+        self,
+        nodes: str | None = None,
+        *,
+        full: bool = False,
+        sources: Mapping[str, PathLike] | None = None,
+        out: PathLike | None = None,
+        options: RunOptions | None = None,
+        workflow: Workflow | None = None,
+        force: bool = False,
+        append_again: bool = False,
+    ) -> RunReport:
+        """Runs the nodes that a selector names, or all, and writes their outputs and a manifest.
+
+        `sources` gives other files for some sources, and `workflow` one that is already compiled.
+        `force` replaces files in `out` that savflow did not write, or that were edited since.
+        `append_again` adds a batch to a file that already has it.
+        A node that fails holds back the outputs, and is in the report, not raised.
+        """
+        workflow = workflow or self.workspace.with_sources(sources)
+        return operations.run.run(
+            self.workspace, workflow, options, nodes, out, full=full, force=force, append_again=append_again
+        )
+
+    def inspect(self, node: str, limit: int = 20, options: RunOptions | None = None) -> results.Rows:
+        """The first rows of any node or branch, on the data as it is now. A `limit` of 0 gives all."""
+        return operations.inspect.inspect(self.workspace, node, limit, options)
+
+    def columns(self, node: str, options: RunOptions | None = None) -> tuple[Column, ...]:
+        """A node's or branch's columns. Data is read only if that decides them."""
+        return operations.inspect.columns(self.workspace, node, options)
+
+    def profile(self, node: str, options: RunOptions | None = None) -> list[ColumnProfile]:
+        """Blanks, distinct values, extremes and totals for each column of a node or branch."""
+        return operations.inspect.profile_columns(self.workspace, node, options)
+
+    def query(
+        self,
+        metrics: Sequence[str],
+        dimensions: Sequence[str] = (),
+        *,
+        filter: str | None = None,
+        order_by: Sequence[str] = (),
+        limit: int = 0,
+        options: RunOptions | None = None,
+    ) -> results.Rows:
+        """Metrics side by side, with a row for each combination of the dimensions.
+
+        `filter` is a formula that chooses the rows to measure. Each of `order_by` is a metric or a
+        dimension, perhaps followed by `desc`. A `limit` of 0 gives all rows.
+        """
+        return operations.query.query(self.workspace, metrics, dimensions, filter, order_by, limit, options)
+
+    def preview(
+        self, workflow: Workflow, nodes: Iterable[str], limit: int = 5, options: RunOptions | None = None
+    ) -> dict[str, results.Preview]:
+        """The first rows of some nodes of any compiled workflow. Writes nothing inside the project.
+
+        Python nodes run as in a dry run, on a sample.
+        """
+        return operations.inspect.preview(self.workspace, workflow, nodes, limit, options)
+
+    def session(self, options: RunOptions | None = None, *, keep: bool = False) -> Session:
+        """For whole results, of this workflow or any other. With `keep`, they are added to the cache.
+
+        with project.session() as session:
+            result = session.compute(workflow, ["filter.large"])["filter.large"].require()
+            result.relation(session.connection)  # or `.export(session.connection, path)`
+        """
+        return operations.session.open_session(self.workspace, options, keep)
+
+    def cases(self) -> list[str]:
+        """The names of the test cases, which are the folders under `tests/`."""
+        return operations.test.case_names(self.workspace)
+
+    def test(
+        self, cases: Sequence[str] | None = None, *, update: bool = False, options: RunOptions | None = None
+    ) -> list[CaseResult]:
+        """Runs the workflow on some cases' files, or all, and compares its rows with those expected.
+
+        Writes nothing, except that `update` records the rows that differ. A failure is in the results.
+        The project's `sources` and `params`, and the `as_of` in `options`, win over each case's own.
+        """
+        return operations.test.test(self.workspace, cases, update, options)
+
+    def diff(self, old: str | None = None, new: str | None = None) -> Diff:
+        """What changed in meaning. By default: from the last apply, or else `HEAD`, to the files."""
+        return self.compare(old, new).diff
+
+    def compare(self, old: str | None = None, new: str | None = None) -> results.WorkflowComparison:
+        """As `diff`, with both sides compiled."""
+        return operations.diff.compare_sides(self.workspace, old, new)
+
+    def diff_data(
+        self,
+        comparison: results.WorkflowComparison,
+        *,
+        key: Sequence[str] = (),
+        node: str | None = None,
+        options: RunOptions | None = None,
+    ) -> list[OutputDiff]:
+        """Runs both sides of a `compare` on today's data, and compares the outputs that can differ.
+
+        Rows are matched by the columns of `key` that an output has. `node` names any one node instead.
+        """
+        return operations.diff_data.diff_data(self.workspace, comparison, key, node, options)
+
+    def diff_against(
+        self,
+        file: PathLike,
+        *,
+        key: Sequence[str] = (),
+        node: str | None = None,
+        options: RunOptions | None = None,
+    ) -> OutputDiff:
+        """Compares one output, as the old side, with a file that Savant wrote for it."""
+        return operations.diff_data.diff_against(self.workspace, file, key, node, options)
+
+    def build(
+        self,
+        out: PathLike | None = None,
+        *,
+        strict: bool = False,
+        snapshot: bool = True,
+        workflow: Workflow | None = None,
+    ) -> results.BuildResult:
+        """Writes the workflow file and IMPORT.md, or neither: mistakes are in the result, not raised.
+
+        `strict` counts warnings as mistakes. `workflow` is the project, if it is already compiled.
+        """
+        return operations.build.build(self.workspace, out, strict, snapshot, workflow)
+
+    @staticmethod
+    def check_file(path: PathLike) -> results.CheckResult:
+        """Checks any Savant file; no project is needed. Mistakes are in the result, not raised."""
+        return operations.check_file.check_file(path)
+
+    @staticmethod
+    def import_file(path: PathLike, folder: PathLike = ".") -> results.Imported:
+        """Makes a new project from a Savant file, even one with errors, if its wiring can be read."""
+        return operations.import_.import_file(path, folder)
+
+    def merge_export(self, path: PathLike, base: str | None = None) -> results.Merged:
+        """Writes drafts for the canvas's changes since `base`, by default the revision that was built.
+
+        A conflict raises `SavflowError` with both sides, and nothing is written.
+        """
+        return operations.merge.merge_export(self.workspace, path, base)

@@ -23,8 +23,8 @@ from savflow.graph.diff import compare
 from savflow.importing.new_project import project_of
 from savflow.importing.savant_file import open_savant_file
 from savflow.project.drafts import list_drafts
+from savflow.render.diff import markdown
 from savflow.savant.writer import Writer
-from savflow.view.diff_text import markdown
 
 MARKS = [
     *"{}[]():,-#&*!|<>='\"`@\\/+.%\n\t 09",

@@ -283,6 +283,20 @@ def test_watch_puts_secrets_back(tmp_path):
     assert holders(project, TOKEN) == [".env", BUILT]
 
 
+def test_watch_rebuilds_when_a_secret_is_edited(tmp_path):
+    project, _ = imported(calling(), tmp_path)
+    stop = threading.Event()
+    outcomes = Project(project.root).watch(stop=stop)
+    assert next(outcomes).build.ok
+    project.write(".env", project.read(".env").replace(TOKEN, OTHER_TOKEN))
+    timeout = threading.Timer(20, stop.set)
+    timeout.start()
+    assert next(outcomes).build.ok
+    timeout.cancel()
+    outcomes.close()
+    assert holders(project, OTHER_TOKEN) == [".env", BUILT]
+
+
 def test_a_token_rotated_on_the_canvas_is_a_change_to_review(tmp_path):
     project, _ = imported(calling(), tmp_path)
     export, before = exported(project, (TOKEN, OTHER_TOKEN)), project.read(".env")

@@ -18,7 +18,7 @@ from savflow.importing.new_project import ImportedProject, node_file, project_of
 from savflow.importing.recovery import RAW, UNCONNECTED
 from savflow.importing.redacting import Redacted
 from savflow.importing.savant_file import CheckedFile, check_file, check_savant_file
-from savflow.operations.building import build_warnings
+from savflow.operations.build import build_warnings
 from savflow.savant.canvas import Canvas, parent_of, write_canvas
 from savflow.savant.file_format import DECORATIONS, NodeDict, WorkflowDict, default_id
 from savflow.savant.headers import SHORTEST_HEADER

@@ -12,6 +12,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from savflow.core.control_characters import harmless
+from savflow.core.version import VERSION
+
 # Each has a module here with a function `command`. The summaries spare `--help` from loading them.
 COMMANDS = {
     "init": "Start a project, with sample data, in git.",
@@ -51,7 +54,7 @@ def load_command(name: str) -> Any:
 
 class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
-        from savflow.commands.suggestions import INVOCATION, Invocation
+        from savflow.render.suggestions import INVOCATION, Invocation  # `--help` needs none of it
 
         values = ((option, ctx.params.get(option.name)) for option in self.params)
         given = {option.opts[0]: value for option, value in values if value and value != option.default}
@@ -74,8 +77,6 @@ class _LazyGroup(TyperGroup):
         try:
             return super().invoke(ctx)
         except typer.BadParameter as error:  # typer prints it, and it may quote a file's name
-            from savflow.core.control_characters import harmless
-
             error.message = harmless(error.message)
             raise
 
@@ -90,8 +91,6 @@ app = typer.Typer(
 
 def _show_version(asked: bool) -> None:
     if asked:
-        from savflow.core.version import VERSION
-
         typer.echo(f"savflow {VERSION}")
         raise typer.Exit
 

@@ -1,12 +1,10 @@
 """`savflow bind`."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 import typer
 
-from savflow.commands.lifecycle import NeedlessYes, finish_change
+from savflow.commands.change import NeedlessYes, finish_change
 from savflow.commands.options import Env, Format, NodeArgument, open_project
 
 

@@ -1,18 +1,19 @@
 """`savflow check`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
+from savflow.api import Project
 from savflow.commands import output
 from savflow.commands.options import All, Env, Params, Strict, open_projects
-from savflow.commands.suggestions import command_line
 from savflow.core.diagnostics import Diagnostic, SavflowError, counted, errors_in, listed
 from savflow.graph.model import NODE_ENDINGS, SETTINGS_FILE
 from savflow.project.folder import repository_top
+from savflow.render.diagnostics import completed, diagnostic_lines, github_annotation, tally
+from savflow.render.suggestions import command_line, path_word
+from savflow.render.text import shown_path
 
 
 def command(
@@ -39,30 +40,27 @@ def command(
             f"`{workflow}` is not a Savant file. To check a project, give no file, or use -C DIR; "
             f"to check a draft, use `{command_line('dry-run')}`"
         )
-    found = _check_file(workflow) if workflow else _check_projects(every, env, param, format == "github")
+    if workflow:
+        found = Project.check_file(workflow)._asdict()
+    else:
+        found = _check_projects(every, env, param, format == "github")
     diagnostics = found["diagnostics"]
     ok = not (diagnostics if strict else errors_in(diagnostics))
     if format == "json":
         output.finish(ok, {"ok": ok, **found})
     if format == "github":
-        output.say("".join(_annotation(output.completed(diagnostic)) + "\n" for diagnostic in diagnostics))
+        output.say("".join(github_annotation(completed(diagnostic)) + "\n" for diagnostic in diagnostics))
     else:
-        output.show_diagnostics(diagnostics)
+        output.show(diagnostic_lines(diagnostics))
     if unchecked := found.get("unchecked"):
         output.say(
             f"Not checked: the column names in {listed(unchecked)}, whose inputs the file does not describe."
         )
     scope = f" in {counted(len(found['projects']), 'project')}" if every else ""
-    output.say(f"Checked {counted(found['nodes'], 'node')}{scope}: {output.tally(diagnostics)}.")
+    output.say(f"Checked {counted(found['nodes'], 'node')}{scope}: {tally(diagnostics)}.")
     if ok and format == "text":
-        output.suggest(*["import", output.path_word(workflow)] if workflow else ["build"])
+        output.suggest(*["import", path_word(workflow)] if workflow else ["build"])
     output.finish(ok)
-
-
-def _check_file(path: Path) -> dict[str, Any]:
-    from savflow.operations.importing import Importing
-
-    return Importing.check_file(path)._asdict()
 
 
 def _check_projects(every: bool, env: str | None, params: list[str] | None, from_top: bool) -> dict[str, Any]:
@@ -78,34 +76,12 @@ def _check_projects(every: bool, env: str | None, params: list[str] | None, from
         for found in own:
             if found.file and (every or from_top):
                 file = project.root / found.file
-                found = found._replace(file=_in_repository(file) if from_top else output.shown_path(file))
+                found = found._replace(file=_in_repository(file) if from_top else shown_path(file))
             diagnostics.append(found)
-    roots = [output.shown_path(project.root) for project in projects]
+    roots = [shown_path(project.root) for project in projects]
     return {"diagnostics": diagnostics, "nodes": nodes, **({"projects": roots} if every else {})}
 
 
 def _in_repository(file: Path) -> str:
     top = repository_top(file.parent)
-    return file.relative_to(top).as_posix() if top else Path(output.shown_path(file)).as_posix()
-
-
-def _annotation(diagnostic: Diagnostic) -> str:
-    """One of GitHub Actions' workflow commands."""
-    step = f" in {diagnostic.title}" if diagnostic.title else ""
-    end = diagnostic.column + diagnostic.length - 1 if diagnostic.column and diagnostic.length else None
-    properties = {
-        "file": diagnostic.file,
-        "line": diagnostic.line,
-        "col": diagnostic.column,
-        "endColumn": end,
-        "title": diagnostic.code + step,
-    }
-    given = ",".join(f"{key}={_escaped(str(value), ':,')}" for key, value in properties.items() if value)
-    message = diagnostic.message + (f"\nhelp: {diagnostic.help}" if diagnostic.help else "")
-    return f"::{diagnostic.severity} {given}::{_escaped(message)}"
-
-
-def _escaped(text: str, also: str = "") -> str:
-    return "".join(
-        f"%{ord(character):02X}" if character in "%\r\n" + also else character for character in text
-    )
+    return file.relative_to(top).as_posix() if top else Path(shown_path(file)).as_posix()

@@ -5,16 +5,17 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
+from savflow.api import Project
+from savflow.commands import output
 from savflow.commands.options import Env, Params, complete_node, open_project, open_projects
+from savflow.operations.workspace import parse_as_of
 
 if TYPE_CHECKING:
-    from savflow.api import Project
     from savflow.engine.session import RunOptions
 
 _SECONDS_BETWEEN_REPORTS = 2
@@ -36,7 +37,7 @@ Out = Annotated[
 
 
 class DataOptions(NamedTuple):
-    """A field here is an option of every command that reads data, and is repeated in suggested commands."""
+    """A field here is an option of every command that reads data."""
 
     source: Annotated[
         list[str] | None, typer.Option(metavar="NODE=FILE", help="Read this file instead. Repeatable.")
@@ -51,16 +52,19 @@ class DataOptions(NamedTuple):
         str | None, typer.Option(metavar="SIZE", help="Such as 4GB. Beyond it, DuckDB works on disk.")
     ] = None
 
-    def project(self) -> "Project":
+    def project(self) -> Project:
         return open_project(self.env, self.param, self.source)
 
-    def projects(self, every: bool) -> "list[Project]":
+    def projects(self, every: bool) -> list[Project]:
         return open_projects(every, self.env, self.param, self.source)
 
     def run_options(self) -> "RunOptions":
-        from savflow.engine.session import RunOptions
+        from savflow.engine.session import RunOptions  # `diff` and `dry-run` may need no engine
 
-        return RunOptions(self.engine, _read_as_of(self.as_of), self.memory_limit)
+        try:  # typer's own conversion would read 20250131 as a number of seconds
+            return RunOptions(self.engine, parse_as_of(self.as_of), self.memory_limit)
+        except ValueError as error:
+            raise typer.BadParameter(str(error), param_hint="--as-of") from None
 
     def given(self) -> dict[str, Any]:
         """The options that are not at their defaults, by flag."""
@@ -91,8 +95,6 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def working(data_options: DataOptions) -> "Iterator[RunOptions]":
     """Options for the engine. While the block lasts, what it is working on is shown every few seconds."""
-    from savflow.commands import output
-
     started, finished, activity = time.monotonic(), threading.Event(), "checking the files"
 
     def note(text: str) -> None:
@@ -115,12 +117,3 @@ def working(data_options: DataOptions) -> "Iterator[RunOptions]":
     finally:
         finished.set()
         reporter.join()
-
-
-def _read_as_of(typed: str | None) -> datetime | None:
-    """Typer's own conversion would read 20250131 as a number of seconds."""
-    try:
-        return None if typed is None else datetime.fromisoformat(typed)
-    except ValueError:
-        message = f"`{typed}` is not a date such as 2025-03-31, or a time such as 2025-03-31T18:00"
-        raise typer.BadParameter(message, param_hint="--as-of") from None

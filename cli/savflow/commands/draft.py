@@ -1,7 +1,5 @@
 """`savflow draft`."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +9,7 @@ import typer
 from savflow.commands import output
 from savflow.commands.options import Env, Format, complete_node, open_project
 from savflow.core import registry
+from savflow.render.text import shown_path
 
 
 def _complete_kind(incomplete: str) -> list[str]:
@@ -75,7 +74,7 @@ def command(
     if format == "json":
         output.finish(True, {"ok": True, **drafted._asdict()})
     for path in filter(None, (drafted.path, drafted.companion)):
-        output.say(f"Wrote {output.shown_path(path)}")
+        output.say(f"Wrote {shown_path(path)}")
     for note in drafted.notes:
         output.say(f"note: {note}", "yellow")
     named = [] if drafted.reads_drafts else [drafted.node]

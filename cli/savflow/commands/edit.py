@@ -1,9 +1,8 @@
 """`savflow edit`."""
 
-from __future__ import annotations
-
 from savflow.commands import output
 from savflow.commands.options import Format, NodeArgument, open_project
+from savflow.render.text import shown_path
 
 
 def command(node: NodeArgument, format: Format = "text") -> None:
@@ -14,5 +13,5 @@ def command(node: NodeArgument, format: Format = "text") -> None:
         paths = [draft.relative_to(project.root).as_posix() for draft in drafts]
         output.finish(True, {"ok": True, "path": paths[0], "paths": paths})
     for draft in drafts:
-        output.say(f"Wrote {output.shown_path(draft)}")
+        output.say(f"Wrote {shown_path(draft)}")
     output.suggest("dry-run", reason="once you have changed it")

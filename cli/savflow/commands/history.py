@@ -1,15 +1,14 @@
 """`savflow history`."""
 
-from __future__ import annotations
-
-from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from savflow.commands import output
 from savflow.commands.options import Format, complete_node, open_project
-from savflow.commands.suggestions import command_line
+from savflow.render.diagnostics import diagnostic_lines
+from savflow.render.listings import snapshot_lines
+from savflow.render.suggestions import command_line
 
 _SCREENFUL = 40
 
@@ -29,25 +28,14 @@ def command(
 ) -> None:
     """List snapshots, newest first."""
     snapshots, skipped = open_project().history(node, limit or 0)
-    older = len(snapshots[_SCREENFUL:]) if limit is None else 0
     if format == "json":
         output.finish(True, {"ok": True, "snapshots": snapshots, "diagnostics": skipped})
-    output.show_diagnostics(skipped, err=True)
+    output.show(diagnostic_lines(skipped), err=True)
     if not snapshots:
         output.say(f"No snapshot holds `{node}` yet." if node else "No snapshots yet.")
         output.suggest("build", reason="`apply` and `build` each take one")
         return
-    rows = [
-        (each.id, _local_time(each.time), each.action, each.environment, each.summary)
-        for each in snapshots[: len(snapshots) - older]
-    ]
-    output.show_table(("snapshot", "time", "action", "env", "change"), rows, cut=False)
-    if older:
-        output.say(f"and {older:,} older; `--limit 0` lists all")
+    output.show(snapshot_lines(snapshots, _SCREENFUL if limit is None else None))
     earlier = snapshots[min(1, len(snapshots) - 1)].id
     restore = command_line("restore", earlier, *filter(None, [node]))
     output.suggest("diff", earlier, reason=f"or `{restore}`")
-
-
-def _local_time(utc: str) -> str:
-    return f"{datetime.fromisoformat(utc).astimezone():%Y-%m-%d %H:%M:%S}"

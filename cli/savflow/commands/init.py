@@ -1,7 +1,5 @@
 """`savflow init`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 
@@ -11,11 +9,10 @@ from savflow.api import Project
 from savflow.commands import output
 from savflow.commands.options import Format
 from savflow.core.diagnostics import counted
+from savflow.project.scaffold import template_names
 
 
 def _complete_template(incomplete: str) -> list[str]:
-    from savflow.project.scaffold import template_names
-
     return [name for name in template_names() if name.startswith(incomplete)]
 
 

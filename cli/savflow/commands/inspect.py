@@ -1,20 +1,16 @@
 """`savflow inspect`."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+import sys
+from typing import Annotated
 
 import typer
 
 from savflow.commands import output
 from savflow.commands.data_options import DataOptions, reads_data, working
 from savflow.commands.options import Limit, NodeArgument, RowsFormat
-from savflow.commands.rows import emit_csv, rows_as_json, show_rows
 from savflow.core.columns import Column
-
-if TYPE_CHECKING:
-    from savflow.operations.running import Rows
+from savflow.render.diagnostics import diagnostic_lines
+from savflow.render.rows import column_table, row_lines, rows_as_json, write_csv
 
 
 @reads_data
@@ -37,29 +33,18 @@ def command(
     project = data_options.project()
     with working(data_options) as options:
         if schema:
-            rows = _described(Column._fields, project.columns(node, options))
+            rows = column_table(Column._fields, project.columns(node, options))
         elif profile:
             profiles = project.profile(node, options)
-            rows = _described(profiles[0]._fields, profiles)
+            rows = column_table(profiles[0]._fields, profiles)
         else:
             rows = project.inspect(node, limit, options)
     if format == "json":
-        result = rows_as_json(rows)
-        output.finish(
-            True,
-            {"columns": result["rows"]} if schema or profile else result | {"diagnostics": rows.warnings},
-        )
-    output.show_diagnostics(rows.warnings, err=True)
+        result = rows_as_json(rows) | {"diagnostics": rows.warnings}
+        output.finish(True, {"columns": result["rows"]} if schema or profile else result)
+    output.show(diagnostic_lines(rows.warnings), err=True)
     if format == "csv":
-        emit_csv(rows.columns, rows.rows)
+        write_csv(rows, sys.stdout)
     else:
-        show_rows(rows, "column" if schema or profile else "row")
+        output.show(row_lines(rows, "column" if schema or profile else "row"))
         output.suggest("run")
-
-
-def _described(facts: Sequence[str], columns: Sequence[tuple[Any, ...]]) -> Rows:
-    """Facts about columns as a table, with a row for each column."""
-    from savflow.operations.running import Rows
-
-    header = (Column(fact, "string" if fact in Column._fields else "number") for fact in facts)
-    return Rows(tuple(header), list(columns), len(columns), ())

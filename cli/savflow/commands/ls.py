@@ -1,14 +1,13 @@
 """`savflow ls`."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 import typer
 
 from savflow.commands import output
 from savflow.commands.options import Env, Format, complete_node, open_project
-from savflow.core.diagnostics import SavflowError, counted
+from savflow.core.diagnostics import SavflowError
+from savflow.render.listings import node_lines
 
 
 def command(
@@ -35,25 +34,14 @@ def command(
     try:
         nodes = project.nodes(selector, text=search, column=column)
     except SavflowError as error:
-        if (
-            search
-            or not selector
-            or set(selector) & set("+:,")
-            or not error.diagnostics[0].code.endswith("-node")
-        ):
+        is_word = selector and not set(selector) & set("+:,")
+        if search or not is_word or not error.diagnostics[0].code.endswith("-node"):
             raise
         nodes = project.nodes(text=selector, column=column)
     nodes = [node for node in nodes if kind in (None, node.kind) and tag in (None, *node.tags)]
     if format == "json":
         output.finish(True, {"nodes": nodes})
-    if nodes:
-        rows = [
-            [node.id, node.title, f"{len(node.columns)}{'+' if node.open else ''}", ", ".join(node.inputs)]
-            for node in nodes
-        ]
-        output.show_table(["Node", "Title", "Columns", "Reads"], rows, right={2}, cut=False)
-        output.say()
-    output.say(f"{counted(len(nodes), 'node')}.")
+    output.show(node_lines(nodes))
     if nodes:
         output.suggest("inspect", nodes[-1].id)
     elif selector or search or kind or tag or column:

@@ -1,7 +1,5 @@
 """`savflow mcp`."""
 
-from __future__ import annotations
-
 from importlib.util import find_spec
 
 from savflow.commands.data_options import DataOptions, reads_data
@@ -14,6 +12,6 @@ def command(data_options: DataOptions) -> None:
     if find_spec("mcp") is None:
         help = 'install it with `pip install "savflow[mcp]"`'
         raise failure("missing-extra", "`savflow mcp` needs the package `mcp`, which is not installed", help)
-    from savflow.mcp.server import serve
+    from savflow.mcp.server import serve  # only now is the package known to be there
 
-    serve(data_options)
+    serve(data_options.project().workspace, data_options.run_options())

@@ -1,37 +1,28 @@
 """Options that several commands share."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-if TYPE_CHECKING:
-    from savflow.api import Project
+from savflow.api import Project
+from savflow.core.diagnostics import SavflowError
+from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE
+from savflow.project.folder import find_root, project_roots
 
 
 def complete_node(incomplete: str) -> list[str]:
-    from savflow.core.diagnostics import SavflowError
-    from savflow.project.folder import find_root
-
     try:
         files = find_root(Path.cwd()).glob("seeknal/*s/*.*")
     except SavflowError:
         return []
-    ids = {
-        f"{file.parent.name.removesuffix('s')}.{file.stem}"
-        for file in files
-        if file.parent.name != "templates"
-    }
+    nodes = (file for file in files if file.parent.name != "templates")
+    ids = {f"{file.parent.name.removesuffix('s')}.{file.stem}" for file in nodes}
     return sorted(node_id for node_id in ids if node_id.startswith(incomplete))
 
 
 def complete_environment(incomplete: str) -> list[str]:
-    from savflow.compiler.settings import Options, read_settings
-    from savflow.core.diagnostics import SavflowError
-    from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE
-    from savflow.project.folder import find_root
+    from savflow.compiler.settings import Options, read_settings  # loads the YAML parser
 
     try:
         spec = read_settings((find_root(Path.cwd()) / SETTINGS_FILE).read_bytes(), Options())[0].spec
@@ -68,6 +59,12 @@ Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="How many rows;
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
 All = Annotated[bool, typer.Option("--all", help="Do this for every project in the repository.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace files that savflow did not write, or that were edited since.")
+]
+AppendAgain = Annotated[
+    bool, typer.Option("--append-again", help="Append a batch even to a file that already has it.")
+]
 
 
 def pairs(values: list[str] | None, flag: str) -> dict[str, str]:
@@ -84,8 +81,6 @@ def open_project(
     sources: list[str] | None = None,
     folder: Path = Path(),
 ) -> Project:
-    from savflow.api import Project
-
     return Project(folder, env=env, params=pairs(params, "--param"), sources=pairs(sources, "--source"))
 
 
@@ -93,7 +88,5 @@ def open_projects(
     every: bool, env: str | None = None, params: list[str] | None = None, sources: list[str] | None = None
 ) -> list[Project]:
     """This project, or with `--all` each one in the repository."""
-    from savflow.project.folder import project_roots
-
     folders = project_roots(Path.cwd()) if every else [Path()]
     return [open_project(env, params, sources, folder) for folder in folders]

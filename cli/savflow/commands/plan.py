@@ -1,18 +1,9 @@
 """`savflow plan`."""
 
-from __future__ import annotations
-
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
-
 from savflow.commands import output
 from savflow.commands.data_options import DataOptions, Full, Nodes, Out, reads_data, working
-from savflow.commands.options import Format
-from savflow.commands.run import AppendAgain, Force
-from savflow.core.diagnostics import counted
-
-if TYPE_CHECKING:
-    from savflow.engine.reports import NodePlan
+from savflow.commands.options import AppendAgain, Force, Format
+from savflow.render.run import plan_lines
 
 
 @reads_data
@@ -36,15 +27,7 @@ def command(
     ok = "fail" not in actions
     if format == "json":
         output.finish(ok, {"ok": ok, "nodes": plans})
-    show_plan(plans)
+    output.show(plan_lines(plans))
     if ok:
         output.suggest("run" if "run" in actions else "build")
     output.finish(ok)
-
-
-def show_plan(plans: Sequence[NodePlan]) -> None:
-    if changes := [plan for plan in plans if plan.action != "keep"]:
-        output.show_table(["Node", "Would", "Why"], changes, cut=False)
-        output.say()
-    running = sum(plan.action == "run" for plan in plans)
-    output.say(f"{running:,} of {counted(len(plans), 'node')} would run. Nothing written.")

@@ -1,8 +1,7 @@
 """`savflow query`."""
 
-from __future__ import annotations
-
 import csv
+import sys
 from typing import Annotated
 
 import typer
@@ -10,7 +9,8 @@ import typer
 from savflow.commands import output
 from savflow.commands.data_options import DataOptions, reads_data, working
 from savflow.commands.options import Limit, RowsFormat
-from savflow.commands.rows import emit_csv, rows_as_json, show_rows
+from savflow.render.diagnostics import diagnostic_lines
+from savflow.render.rows import row_lines, rows_as_json, write_csv
 
 
 @reads_data
@@ -44,15 +44,15 @@ def command(
         )
     if format == "json":
         output.finish(True, rows_as_json(rows) | {"diagnostics": rows.warnings})
-    output.show_diagnostics(rows.warnings, err=True)
+    output.show(diagnostic_lines(rows.warnings), err=True)
     if format == "csv":
-        emit_csv(rows.columns, rows.rows)
+        write_csv(rows, sys.stdout)
     else:
-        show_rows(rows)
+        output.show(row_lines(rows))
         output.suggest("draft", "destination", "NAME", "--input", "metric.NAME", reason="to publish a metric")
 
 
 def _names(values: list[str] | None) -> list[str]:
-    """As in a CSV file, a name that holds a comma goes in double quotes."""
+    """As in a CSV file, a name that contains a comma goes in double quotes."""
     lines = (line for value in values or () for line in value.splitlines())
     return [name.strip() for row in csv.reader(lines, skipinitialspace=True) for name in row if name.strip()]

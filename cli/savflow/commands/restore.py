@@ -1,21 +1,18 @@
 """`savflow restore`."""
 
-from __future__ import annotations
-
 from typing import Annotated
 
 import typer
 
-from savflow.commands.lifecycle import NeedlessYes, finish_change
+from savflow.commands.change import NeedlessYes, finish_change
 from savflow.commands.options import Env, Format, complete_node, open_project
 from savflow.core.diagnostics import SavflowError
+from savflow.state.snapshots import BUILT
 
 _MOST_COMPLETED = 20
 
 
 def _complete_snapshot(incomplete: str) -> list[str]:
-    from savflow.state.snapshots import BUILT
-
     try:
         ids = [snapshot.id for snapshot in open_project().history(limit=_MOST_COMPLETED).snapshots]
     except SavflowError:

@@ -1,8 +1,6 @@
 """`savflow rm`."""
 
-from __future__ import annotations
-
-from savflow.commands.lifecycle import NeedlessYes, finish_change
+from savflow.commands.change import NeedlessYes, finish_change
 from savflow.commands.options import Format, NodeArgument, open_project
 
 

@@ -1,8 +1,7 @@
 """`savflow view`."""
 
-from __future__ import annotations
-
 import sys
+import webbrowser
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ import typer
 from savflow.commands import output
 from savflow.commands.options import Env, Format, Params, open_project
 from savflow.core.diagnostics import counted
+from savflow.render.text import shown_path
 
 
 def command(
@@ -31,14 +31,12 @@ def command(
 ) -> None:
     """Draw the workflow as it is laid out for Savant, in one page that needs no network."""
     view = open_project(env, param).view(out, diff=diff)
-    path = output.shown_path(view.path)
+    path = shown_path(view.path)
     if format == "json":
         output.finish(True, {"ok": True, "path": path, "nodes": view.nodes})
     output.say(f"Drew {counted(view.nodes, 'node')} in {path}.")
     if view.backup:
-        output.say(f"Kept a copy of the replaced file: {output.shown_path(view.backup)}")
+        output.say(f"Kept a copy of the replaced file: {shown_path(view.backup)}")
     if not no_open and view.path.suffix.lower() != ".svg" and sys.stdout.isatty():
-        import webbrowser
-
         webbrowser.open(view.path.as_uri())
     output.suggest("build")

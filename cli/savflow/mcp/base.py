@@ -1,26 +1,21 @@
-"""What the tools share: the project, the guard, and how they hold back until they are confirmed."""
-
-from __future__ import annotations
+"""What the tools share: the project, the guard, and the request for confirmation."""
 
 import json
 from collections.abc import Iterable, Mapping
-from copy import copy
 from os.path import isfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import typer
-
 from savflow.api import Project
-from savflow.commands.data_options import DataOptions
-from savflow.commands.output import say
-from savflow.commands.suggestions import INVOCATION, Invocation
 from savflow.core.diagnostics import failure, listed
 from savflow.engine.reports import NodePlan
+from savflow.engine.session import RunOptions
 from savflow.graph.model import NODES_FOLDER, Compiled
 from savflow.mcp.guard import Guard, with_upstream
-from savflow.operations.base import absolute
+from savflow.operations.workspace import Workspace, absolute, parse_as_of
 from savflow.project.folder import DRAFTS_FOLDER
+from savflow.render.suggestions import INVOCATION, Invocation
+from savflow.render.text import Lines
 from savflow.state.paths import shown_name
 from savflow.steps.programs import CustomNode, ProgramStep
 
@@ -38,40 +33,40 @@ class CallOptions(NamedTuple):
 
 
 class ToolBase:
-    def __init__(self, project: Project, data_options: DataOptions, directory: str | None) -> None:
-        """`data_options` are the server's own. `directory` is the `-C` of the commands that tools suggest."""
-        self.project = self._served = project
-        self.guard = Guard(project.root)
-        self._data_options, self._directory = data_options, directory
+    def __init__(self, workspace: Workspace, options: RunOptions, invocation: Invocation) -> None:
+        """The arguments are the server's own. `invocation` has the options that suggested commands repeat."""
+        self.project = Project(workspace.root, env=workspace.env)
+        self.guard = Guard(workspace.root)
+        self._server = workspace, options, invocation
 
     def begin(self, call: CallOptions, arguments: Mapping[str, Any]) -> None:
-        """Lays one call's options over the server's."""
-        served, root = self._served, self._served.root
+        """Sets the options for one call: its own, and otherwise the server's."""
+        served, options, invocation = self._server
         for file in (call.sources or {}).values():
             self.guard.pattern(file)
-        self.call = call
-        self.project = project = copy(served)
-        project._compiler = served._compiler  # so that each call compiles only what has changed
-        project.params = served.params | Project(root, params=call.params).params
+        self.call, root, workspace = call, served.root, self.project.workspace
         given = {name: absolute(root / file) for name, file in (call.sources or {}).items()}
-        project.sources = {name: file for name, file in served.sources.items() if name not in given} | given
-        in_force = self._data_options._replace(
-            source=[f"{name}={shown_name(file, root)}" for name, file in project.sources.items()],
-            param=[f"{name}={text}" for name, text in project.params.items()],
-            as_of=call.as_of or self._data_options.as_of,
-        )
-        selection = {f"--{name}": arguments[name] for name in ("nodes", "full") if arguments.get(name)}
-        INVOCATION.set(Invocation("run", self._directory, in_force.given() | selection))
+        workspace.sources = {name: file for name, file in served.sources.items() if name not in given} | given
+        workspace.params = served.params | Project(root, params=call.params).params
+        flags = {
+            "--source": [f"{name}={shown_name(file, root)}" for name, file in workspace.sources.items()],
+            "--param": [f"{name}={text}" for name, text in workspace.params.items()],
+            "--as-of": call.as_of,
+            "--nodes": arguments.get("nodes"),
+            "--full": arguments.get("full"),
+        }
+        repeated = {**invocation.options, **{flag: value for flag, value in flags.items() if value}}
+        INVOCATION.set(Invocation("run", invocation.directory, repeated))
         try:
-            self.options = in_force.run_options()
-        except typer.BadParameter as error:
-            raise failure("invalid-value", f"`as_of`: {error.message}") from None
+            self.options = options._replace(as_of=parse_as_of(call.as_of or None) or options.as_of)
+        except ValueError as error:
+            raise failure("invalid-value", f"`as_of`: {error}") from None
 
     def tool_call(self, tool: str, **arguments: object) -> str:
         """A call to suggest, with the options of this one."""
         arguments |= {name: value for name, value in self.call._asdict().items() if value}
-        spelled = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items())
-        return f"{tool}({', '.join(spelled)})"
+        written = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items())
+        return f"{tool}({', '.join(written)})"
 
     def shown(self, path: Path) -> str:
         return path.relative_to(self.project.root).as_posix()
@@ -83,7 +78,7 @@ class ToolBase:
 
     def planned(self, nodes: str, full: bool) -> tuple[list[NodePlan], list[Compiled]]:
         """What a run would do, and each node that it would touch. Raises if one reads a forbidden file."""
-        selector, workflow = nodes or None, self.project._with_sources()
+        selector, workflow = nodes or None, self.project.workspace.with_sources()
         named = self.project.select(selector, workflow) if selector else workflow.nodes
         self.guard.check_data(with_upstream(workflow, named))
         plans = self.project.plan(selector, full=full, options=self.options)
@@ -93,8 +88,8 @@ class ToolBase:
         return plans, touched
 
 
-def ask_to_confirm(withheld: str) -> None:
-    say(f"\n{withheld} Show this to the user; if they agree, call again with confirmed=true.")
+def ask_to_confirm(withheld: str) -> str:
+    return f"\n{withheld} Show this to the user; if they agree, call again with confirmed=true."
 
 
 def programs_in(nodes: Iterable[Compiled]) -> list[tuple[str, ProgramStep]]:
@@ -105,13 +100,13 @@ def programs_in(nodes: Iterable[Compiled]) -> list[tuple[str, ProgramStep]]:
     ]
 
 
-def show_programs(programs: Iterable[tuple[str, ProgramStep]]) -> None:
+def program_lines(programs: Iterable[tuple[str, ProgramStep]]) -> Lines:
     for node_id, step in programs:
-        say(f"Would execute Python with the user's own rights: {node_id} ({step.program.file})")
+        yield f"Would execute Python with the user's own rights: {node_id} ({step.program.file})"
         if step.program.dependencies:
-            say(f"    installs {listed(dict.fromkeys(step.program.dependencies), most=100)}")
+            yield f"    installs {listed(dict.fromkeys(step.program.dependencies), most=100)}"
         if isinstance(step, CustomNode) and step.capabilities:
-            say(f"    its capabilities: {listed(step.capabilities)}")
+            yield f"    its capabilities: {listed(step.capabilities)}"
 
 
 def at_least_one(argument: str, number: int) -> int:

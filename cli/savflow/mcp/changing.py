@@ -1,32 +1,28 @@
 """The tools that write or run something. Their docstrings are what an agent reads of them."""
 
-from __future__ import annotations
-
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from savflow.commands.build import show_build
-from savflow.commands.changes import show_diff
-from savflow.commands.dry_run import show_dry_run
-from savflow.commands.lifecycle import show_apply_plan
-from savflow.commands.output import say, show_diagnostics
-from savflow.commands.plan import show_plan
-from savflow.commands.rows import show_rows
-from savflow.commands.run import show_run
-from savflow.commands.suggestions import command_line
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, errors_in, failure
 from savflow.core.files import write_atomically
 from savflow.graph.model import NODES_FOLDER, Workflow, node_path
-from savflow.mcp.base import ToolBase, ask_to_confirm, at_least_one, programs_in, show_programs
+from savflow.mcp.base import ToolBase, ask_to_confirm, at_least_one, program_lines, programs_in
 from savflow.mcp.guard import with_upstream
-from savflow.operations.applying import Applied
+from savflow.operations.dry_run import workflow_to_preview
 from savflow.project.apply_plan import ApplyPlan, text_diff
 from savflow.project.drafts import draft_path, is_draft_name, node_of
 from savflow.project.folder import DRAFTS_FOLDER, defines_workflow
+from savflow.render.build import build_lines
+from savflow.render.diagnostics import diagnostic_lines
+from savflow.render.diff import diff_lines
+from savflow.render.drafts import apply_plan_lines, dry_run_lines
+from savflow.render.rows import row_lines
+from savflow.render.run import plan_lines, run_lines
+from savflow.render.suggestions import command_line
+from savflow.render.text import Lines
+from savflow.results import Applied
 from savflow.state.paths import TARGET_FOLDER, replaceable
 from savflow.state.transaction import content_of
 
@@ -44,7 +40,7 @@ class WriteTools(ToolBase):
         from_file: str | None = None,
         sheet: str | None = None,
         sql: bool = False,
-    ) -> None:
+    ) -> Lines:
         """Writes a commented draft of a new node into .seeknal/drafts/, and gives its text. Never overwrites.
 
         `node_type` is a kind (see describe_kind). `inputs` are the nodes that it reads, whose real columns
@@ -65,12 +61,12 @@ class WriteTools(ToolBase):
             sql=sql,
         )
         for path in filter(None, (drafted.path, drafted.companion)):
-            say(f"Wrote {self.shown(path)}:\n\n{path.read_text('utf-8-sig', 'replace')}")
+            yield f"Wrote {self.shown(path)}:\n\n{path.read_text('utf-8-sig', 'replace')}"
         for note in drafted.notes:
-            say(f"note: {note}")
-        say(f'Next: edit_node to change it, then dry_run_draft(file_path="{drafted.path.name}").')
+            yield f"note: {note}"
+        yield f'Next: edit_node to change it, then dry_run_draft(file_path="{drafted.path.name}").'
 
-    def dry_run_draft(self, file_path: str = "", confirmed: bool = False) -> None:
+    def dry_run_draft(self, file_path: str = "", confirmed: bool = False) -> Lines:
         """Checks a draft as if it were applied, and shows its columns and first rows. Changes nothing.
 
         `file_path` is the draft's path, file name or node id; leave it out to check all drafts together.
@@ -79,42 +75,41 @@ class WriteTools(ToolBase):
         try:
             drafts = self._drafts(file_path)
             result = self.project.dry_run(*drafts, preview=False)
-            workflow = self.project._to_preview(result.plan)
+            workflow = workflow_to_preview(self.project.workspace, result.plan)
             touched = with_upstream(workflow, (draft.node for draft in result.drafts))
             self.guard.check_data(touched)
             waiting = programs_in(touched) if result.ok and not confirmed else []
             if result.ok and not waiting:
                 result = self.project.dry_run(*drafts, options=self.options)
         except SavflowError:
-            say("Validation FAILED\n")
+            yield "Validation FAILED\n"
             raise
-        say(f"Validation {'PASSED' if result.ok else 'FAILED'}\n")
-        show_dry_run(result)
+        yield f"Validation {'PASSED' if result.ok else 'FAILED'}\n"
+        yield from dry_run_lines(result)
         if waiting:
-            show_programs(waiting)
-            ask_to_confirm("The checks read the code only: nothing was executed, so there are no rows.")
+            yield from program_lines(waiting)
+            yield ask_to_confirm("The checks read the code only: nothing was executed, so there are no rows.")
 
-    def apply_draft(self, file_path: str = "", confirmed: bool = False) -> None:
+    def apply_draft(self, file_path: str = "", confirmed: bool = False) -> Lines:
         """Checks a draft again, moves it into seeknal/<kind>s/ and takes a snapshot. Executes no code.
 
         `file_path` is as for dry_run_draft. Without confirmed=true, it only shows the file and the change.
         """
         drafts = self._drafts(file_path)
         if confirmed:
-            _show_applied(self.project.apply(*drafts, review=self._review))
+            yield from _applied_lines(self.project.apply(*drafts, review=self._review))
             return
         plan = self._planned(*drafts)
         for draft in plan.drafts:
-            say(
-                f"{draft.path} would become {draft.target}:\n\n{draft.content.decode('utf-8-sig', 'replace')}"
-            )
-        show_apply_plan(plan)
+            yield f"{draft.path} would become {draft.target}:\n"
+            yield draft.content.decode("utf-8-sig", "replace")
+        yield from apply_plan_lines(plan)
         if plan.drafts:
-            ask_to_confirm("Nothing was applied.")
+            yield ask_to_confirm("Nothing was applied.")
         else:
-            say("No drafts to apply.")
+            yield "No drafts to apply."
 
-    def edit_node(self, node_path: str, new_content: str, confirmed: bool = False) -> None:
+    def edit_node(self, node_path: str, new_content: str, confirmed: bool = False) -> Lines:
         """Replaces the whole text of a draft (.seeknal/drafts/…) or of an applied node (seeknal/<kind>s/…).
 
         A draft's file name will do. An applied node is checked first, and a snapshot keeps
@@ -129,19 +124,16 @@ class WriteTools(ToolBase):
             raise failure("path-refused", f"`{node_path}` is neither a draft nor a node's file", help)
         if is_draft and confirmed:
             write_atomically(replaceable(self.project.root, f"{DRAFTS_FOLDER}/{file.name}"), content)
-            say(f'Wrote {path}.\nNext: dry_run_draft(file_path="{file.name}").')
-        elif confirmed:
-            with _as_draft(path, content) as draft:
-                _show_applied(self.project.apply(draft, review=self._review))
-        else:
-            if not is_draft:
-                with _as_draft(path, content) as draft:
-                    show_diff(self._planned(draft).diff)
-            say(f"In {path}:")
-            say("\n".join(text_diff(content_of(file), content)) or "(no change)")
-            ask_to_confirm("Nothing was written.")
+            yield f'Wrote {path}.\nNext: dry_run_draft(file_path="{file.name}").'
+            return
+        if not is_draft:
+            yield from self._edit_applied(path, content, confirmed)
+        if not confirmed:
+            yield f"In {path}:"
+            yield "\n".join(text_diff(content_of(file), content)) or "(no change)"
+            yield ask_to_confirm("Nothing was written.")
 
-    def run_pipeline(self, nodes: str = "", full: bool = False, confirmed: bool = False) -> bool:
+    def run_pipeline(self, nodes: str = "", full: bool = False, confirmed: bool = False) -> Lines:
         """Runs the workflow on its local files, and writes its outputs. Only what has changed is computed.
 
         `nodes` names some nodes, with commas between, which run with all that they need; leave it out to run
@@ -149,44 +141,64 @@ class WriteTools(ToolBase):
         """
         plans, touched = self.planned(nodes, full)
         if not confirmed:
-            say(command_line("run") + "\n")
-            show_plan(plans)
-            show_programs(programs_in(touched))
-            ask_to_confirm("Nothing was run.")
-            return True
+            yield command_line("run") + "\n"
+            yield from plan_lines(plans)
+            yield from program_lines(programs_in(touched))
+            yield ask_to_confirm("Nothing was run.")
+            return
         report = self.project.run(nodes or None, full=full, options=self.options)
-        show_run(report)
+        yield from run_lines(report)
         for outcome in report.nodes:
             stored = f"{TARGET_FOLDER}/intermediate/{outcome.node}.parquet"
             if outcome.row_count is not None and (self.project.root / stored).exists():
-                say(f"{stored}: {self.tool_call('inspect_output', node_id=outcome.node)}")
-        return report.ok
+                yield f"{stored}: {self.tool_call('inspect_output', node_id=outcome.node)}"
+        if not report.ok:
+            raise SavflowError  # the lines above say why
 
-    def inspect_output(self, node_id: str, limit: int = 10, confirmed: bool = False) -> None:
+    def inspect_output(self, node_id: str, limit: int = 10, confirmed: bool = False) -> Lines:
         """Shows the columns, row count and first rows of a node or branch, on the data as it is now.
 
         If that would execute a Python node, here or upstream, it waits for confirmed=true.
         """
-        workflow = self.project._with_sources()
+        workflow = self.project.workspace.with_sources()
         touched = with_upstream(workflow, [workflow.find_branch(node_id)[0].node.id])
         self.guard.check_data(touched)
         if not confirmed and (programs := programs_in(touched)):
-            show_programs(programs)
-            ask_to_confirm("Nothing was executed.")
+            yield from program_lines(programs)
+            yield ask_to_confirm("Nothing was executed.")
             return
         rows = self.project.inspect(node_id, min(at_least_one("limit", limit), _MOST_ROWS), self.options)
-        show_diagnostics(rows.warnings)
-        say(f"Columns: {', '.join(f'{name} ({data_type})' for name, data_type in rows.columns)}\n")
-        show_rows(rows)
+        yield from diagnostic_lines(rows.warnings)
+        yield f"Columns: {', '.join(f'{name} ({data_type})' for name, data_type in rows.columns)}\n"
+        yield from row_lines(rows)
 
-    def build_workflow(self, strict: bool = False) -> bool:
+    def build_workflow(self, strict: bool = False) -> Lines:
         """Checks the project, and writes the file that Savant imports, and IMPORT.md, under target/.
 
         Reads no data and executes no code. `strict` fails on warnings too.
         """
         result = self.project.build(strict=strict)
-        show_build(result)
-        return result.ok
+        yield from build_lines(result)
+        if not result.ok:
+            raise SavflowError  # the lines above say why
+
+    def _edit_applied(self, path: str, content: bytes, confirmed: bool) -> Lines:
+        """Uses a temporary draft, so the project's own drafts are left alone. Errors name the real file."""
+        with TemporaryDirectory() as folder:
+            draft = Path(folder).resolve() / Path(draft_path(path)).name
+            draft.write_bytes(content)
+            try:
+                if confirmed:
+                    yield from _applied_lines(self.project.apply(draft, review=self._review))
+                else:
+                    yield from diff_lines(self._planned(draft).diff)
+            except SavflowError as error:
+                yield f"Validation FAILED, so {path} is unchanged.\n"
+                moved = (
+                    each._replace(file=path) if each.file == draft.as_posix() else each
+                    for each in error.diagnostics
+                )
+                raise SavflowError(*moved) from None
 
     def _drafts(self, file_path: str) -> list[str]:
         if not file_path:
@@ -216,15 +228,15 @@ def _local_paths(workflow: Workflow) -> set[str]:
     return {path for environment in environments for path in environment["paths"].values()}
 
 
-def _show_applied(applied: Applied) -> None:
+def _applied_lines(applied: Applied) -> Lines:
     if not applied.files:
-        say("No drafts to apply.")
+        yield "No drafts to apply."
         return
-    show_diagnostics(applied.plan.diagnostics)
-    show_diff(applied.diff)
-    say(f"\nApplied {', '.join(applied.files)}: snapshot {applied.snapshot}.")
+    yield from diagnostic_lines(applied.plan.diagnostics)
+    yield from diff_lines(applied.diff)
+    yield f"\nApplied {', '.join(applied.files)}: snapshot {applied.snapshot}."
     commands = f"`{command_line('run')}`, `{command_line('build')}`"
-    say(f"Next: run_pipeline, or build_workflow. On the command line: {commands}.")
+    yield f"Next: run_pipeline, or build_workflow. On the command line: {commands}."
 
 
 def _is_node_path(path: str) -> bool:
@@ -236,20 +248,3 @@ def _is_node_path(path: str) -> bool:
         and kind in registry.kind_names()
         and path == usual
     )
-
-
-@contextmanager
-def _as_draft(path: str, content: bytes) -> Iterator[Path]:
-    """New text for an applied file, as a draft that disturbs none in the project. Errors name the file."""
-    with TemporaryDirectory() as folder:
-        draft = Path(folder).resolve() / Path(draft_path(path)).name
-        draft.write_bytes(content)
-        try:
-            yield draft
-        except SavflowError as error:
-            say(f"Validation FAILED, so {path} is unchanged.\n")
-            moved = (
-                each._replace(file=path) if each.file == draft.as_posix() else each
-                for each in error.diagnostics
-            )
-            raise SavflowError(*moved) from None

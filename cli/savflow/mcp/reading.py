@@ -1,7 +1,5 @@
 """The tools that only look. Their docstrings are what an agent reads of them."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -11,17 +9,18 @@ from itertools import islice
 from os.path import isfile
 from pathlib import Path
 
-from savflow.commands.changes import show_diff
-from savflow.commands.output import say, show_diagnostics, show_table
-from savflow.commands.plan import show_plan
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, counted, failure
 from savflow.engine.session import errors_before
 from savflow.mcp.base import ToolBase, at_least_one
-from savflow.operations.browsing import NodeSummary
-from savflow.operations.drafting import known_kind
+from savflow.operations.draft import known_kind
 from savflow.project.drafts import drafted_nodes, files_of, find_node
 from savflow.project.folder import DRAFTS_FOLDER
+from savflow.render.diagnostics import diagnostic_lines
+from savflow.render.diff import diff_lines
+from savflow.render.run import plan_lines
+from savflow.render.text import Lines, table_lines
+from savflow.results import NodeSummary
 
 _LONGEST_PAGE = 25_000  # characters
 _LONGEST_MATCH = 240
@@ -29,62 +28,61 @@ _LARGEST_SEARCHED = 2_000_000  # bytes
 
 
 class ReadTools(ToolBase):
-    def list_tables(self) -> None:
+    def list_tables(self) -> Lines:
         """Lists every node in the order that they run, with its title and inputs, and the waiting drafts."""
-        self._show_nodes(self.project.nodes())
+        yield from self._nodes_lines(self.project.nodes())
         if drafts := drafted_nodes(self.project.root):
-            say(f"Drafts waiting in {DRAFTS_FOLDER}/: {', '.join(drafts)}")
+            yield f"Drafts waiting in {DRAFTS_FOLDER}/: {', '.join(drafts)}"
 
-    def describe_table(self, table_name: str) -> None:
+    def describe_table(self, table_name: str) -> Lines:
         """Gives the columns and types of a node (`source.orders`) or a branch (`filter.large.false`)."""
         workflow = self.project.compile()
         compiled, branch = workflow.find_branch(table_name)
         if errors := errors_before(workflow, compiled.node.id):
             raise SavflowError(*errors)
-        say(f"{compiled.node.id}: {compiled.node.title} ({compiled.node.file})")
+        yield f"{compiled.node.id}: {compiled.node.title} ({compiled.node.file})"
         if branch not in compiled.outputs:
-            say("It has no rows of its own.")
+            yield "It has no rows of its own."
             return
         schema = compiled.outputs[branch].schema
-        show_table(["Column", "Type"], schema.columns, cut=False)
+        yield from table_lines(["Column", "Type"], schema.columns, cut=False)
         if schema.open:
-            say("The data may deliver more columns than these; inspect_output shows them.")
+            yield "The data may deliver more columns than these; inspect_output shows them."
         if sides := [f"{compiled.node.id}.{side}" for side in compiled.outputs if side.isidentifier()]:
-            say(f"Branches: {', '.join(sides)}")
+            yield f"Branches: {', '.join(sides)}"
 
-    def search_pipelines(self, query: str) -> None:
+    def search_pipelines(self, query: str) -> Lines:
         """Lists the nodes whose id, title or file holds the text, in any case."""
-        self._show_nodes(self.project.nodes(text=query))
+        yield from self._nodes_lines(self.project.nodes(text=query))
 
-    def read_pipeline(self, file_path: str) -> None:
+    def read_pipeline(self, file_path: str) -> Lines:
         """Gives a node's file. `file_path` is its path, its id or its name."""
         file_path = self.located(file_path)
         if "/" in file_path or "\\" in file_path or isfile(file_path):
-            self.read_project_file(file_path)
+            yield from self.read_project_file(file_path)
             return
         files = self.project.files()
         for path in files_of(find_node(file_path, files), files):
-            say(f"--- {path}")
-            self.read_project_file(path)
+            yield f"--- {path}"
+            yield from self.read_project_file(path)
 
-    def search_project_files(self, pattern: str, file_pattern: str = "*", max_results: int = 50) -> None:
+    def search_project_files(self, pattern: str, file_pattern: str = "*", max_results: int = 50) -> Lines:
         """Finds lines that hold the text or match it as a regular expression, in any case.
 
         `file_pattern` narrows the files, as in `*.yml`. `target/` and files over 2 MB are left out.
         """
         most = at_least_one("max_results", max_results)
         found = list(islice(self._matches(pattern, file_pattern), most + 1))
-        for line in found[:most]:
-            say(line)
+        yield from found[:most]
         more = "; there are more, so narrow the search" if found[most:] else ""
-        say(f"{counted(len(found[:most]), 'match', 'matches')}{more}.")
+        yield f"{counted(len(found[:most]), 'match', 'matches')}{more}."
 
-    def read_project_file(self, path: str, start_line: int = 1) -> None:
+    def read_project_file(self, path: str, start_line: int = 1) -> Lines:
         """Gives a text file of the project, or lists a folder. `.git` and `.env` files are never served."""
         file = self.guard.file(path)
         if file.is_dir():
             inside = [each for each in sorted(file.iterdir()) if self.guard.serves(each)]
-            say(
+            yield (
                 "\n".join(self.shown(each) + "/" * each.is_dir() for each in inside) or "The folder is empty."
             )
             return
@@ -96,24 +94,24 @@ class ReadTools(ToolBase):
             enumerate(_lines(file), 1), at_least_one("start_line", start_line) - 1, None
         ):
             if len(line) > room < _LONGEST_PAGE:
-                say(f"[Truncated: the file goes on. Call again with start_line={number}.]")
+                yield f"[Truncated: the file goes on. Call again with start_line={number}.]"
                 break
-            say(line.removesuffix("\n"))
+            yield line.removesuffix("\n")
             room -= len(line)
 
-    def describe_kind(self, kind: str = "") -> None:
+    def describe_kind(self, kind: str = "") -> Lines:
         """Gives the JSON Schema of a kind of node, with each key's meaning. With no kind, lists them."""
         if kind:
-            say(json.dumps(registry.kind_schema(known_kind(kind)), ensure_ascii=False))
+            yield json.dumps(registry.kind_schema(known_kind(kind)), ensure_ascii=False)
             return
         for name in registry.kind_names():
-            say(f"{name}: {registry.kind_schema(name).get('description', '')}")
+            yield f"{name}: {registry.kind_schema(name).get('description', '')}"
 
-    def plan_pipeline(self, nodes: str = "", full: bool = False) -> None:
+    def plan_pipeline(self, nodes: str = "", full: bool = False) -> Lines:
         """Shows what run_pipeline would compute, and why. Runs nothing."""
-        show_plan(self.planned(nodes, full)[0])
+        yield from plan_lines(self.planned(nodes, full)[0])
 
-    def diff_project(self, old: str = "", new: str = "") -> None:
+    def diff_project(self, old: str = "", new: str = "") -> Lines:
         """Shows what changed in meaning, and what that affects.
 
         Each side is a snapshot, `built`, a git revision, or a Savant file inside the project. By default it
@@ -123,17 +121,17 @@ class ReadTools(ToolBase):
             if isfile(side):
                 self.guard.file(side)
         comparison = self.project.compare(old or None, new or None)
-        say(f"From {comparison.old.label} to {comparison.new.label}:")
-        show_diff(comparison.diff)
-        show_diagnostics(comparison.warnings)
+        yield f"From {comparison.old.label} to {comparison.new.label}:"
+        yield from diff_lines(comparison.diff)
+        yield from diagnostic_lines(comparison.warnings)
         if not comparison.diff.changes:
-            say("No changes.")
+            yield "No changes."
 
-    def _show_nodes(self, nodes: Sequence[NodeSummary]) -> None:
+    def _nodes_lines(self, nodes: Sequence[NodeSummary]) -> Lines:
         if nodes:
             rows = ([node.id, node.title, node.file, ", ".join(node.inputs)] for node in nodes)
-            show_table(["Node", "Title", "File", "Reads"], rows, cut=False)
-        say(f"{counted(len(nodes), 'node')}.")
+            yield from table_lines(["Node", "Title", "File", "Reads"], rows, cut=False)
+        yield f"{counted(len(nodes), 'node')}."
 
     def _matches(self, pattern: str, file_pattern: str) -> Iterator[str]:
         try:

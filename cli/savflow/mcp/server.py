@@ -13,15 +13,16 @@ from typing import Any, get_type_hints
 from mcp.server.mcpserver import MCPServer
 from mcp.types import CallToolResult, TextContent, Tool
 
-from savflow.commands.data_options import DataOptions
 from savflow.core.control_characters import harmless
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure, listed
 from savflow.core.version import VERSION
+from savflow.engine.session import RunOptions
 from savflow.mcp import hints
 from savflow.mcp.base import DATA_TOOLS, CallOptions
 from savflow.mcp.changing import WriteTools
 from savflow.mcp.reading import ReadTools
 from savflow.mcp.worker import TIMEOUT_VARIABLE, Answer, Worker
+from savflow.operations.workspace import Workspace
 
 # Left out, each of these means all. Empty, it is more likely a name that went missing.
 _SELECTIONS = {"apply_draft": "file_path", "plan_pipeline": "nodes", "run_pipeline": "nodes"}
@@ -65,12 +66,9 @@ def _mistakes(tool: Tool, arguments: Mapping[str, Any]) -> Iterator[Diagnostic]:
             yield Diagnostic("error", "invalid-value", f"`{name}` is empty", help)
 
 
-def serve(data_options: DataOptions) -> None:
-    # A mistake in an option ends the command, not each call.
-    project = data_options.project()
-    project._with_sources()
-    data_options.run_options()
-    worker = Worker(project, data_options, _timeout())
+def serve(workspace: Workspace, options: RunOptions) -> None:
+    workspace.with_sources()  # a mistake in an option ends the command, not each call
+    worker = Worker(workspace, options, _timeout())
     server = _StrictServer("savflow", instructions=_INSTRUCTIONS, version=VERSION, log_level="WARNING")
     for family in (ReadTools, WriteTools):
         for name, method in vars(family).items():

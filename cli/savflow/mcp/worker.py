@@ -3,16 +3,13 @@
 It is apart from the server because only a process can be stopped in the middle of a query.
 """
 
-from __future__ import annotations
-
-import io
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections.abc import Mapping
-from contextlib import redirect_stderr, redirect_stdout, suppress
+from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from pathlib import Path
@@ -20,15 +17,16 @@ from typing import Any, NamedTuple
 
 import anyio
 
-from savflow.api import Project
-from savflow.commands.data_options import DataOptions
-from savflow.commands.failures import report_failure
-from savflow.commands.options import pairs
-from savflow.commands.suggestions import INVOCATION
 from savflow.core.diagnostics import failure
+from savflow.engine.session import RunOptions
 from savflow.mcp.base import CallOptions
 from savflow.mcp.changing import WriteTools
 from savflow.mcp.reading import ReadTools
+from savflow.operations.workspace import Workspace
+from savflow.render.diagnostics import diagnostic_lines
+from savflow.render.failures import explain
+from savflow.render.suggestions import INVOCATION, Invocation
+from savflow.render.text import Styled, unstyled
 
 TIMEOUT_VARIABLE = "SEEKNAL_RUN_TIMEOUT"
 LONGEST_ANSWER = 30_000  # characters
@@ -41,14 +39,18 @@ class Answer(NamedTuple):
 
 
 class Tools(ReadTools, WriteTools):
-    """Each tool prints its answer as the commands do, and gives False if that is a failure."""
+    """Each tool yields the lines of its answer, and raises if it fails."""
 
 
 class Worker:
-    def __init__(self, project: Project, data_options: DataOptions, timeout: float) -> None:
+    def __init__(self, workspace: Workspace, options: RunOptions, timeout: float) -> None:
         # Paths in suggested commands start at the root, so `-C` is needed unless the user is there.
-        at_root = not INVOCATION.get().directory and Path.cwd() == project.root
-        self._opening = project.root, project.sources, data_options, None if at_root else str(project.root)
+        invocation = INVOCATION.get()
+        if invocation.directory or Path.cwd() != workspace.root:
+            invocation = invocation._replace(directory=str(workspace.root))
+        # A new workspace, so that the compiler's cache is not sent to the process.
+        fresh = Workspace(workspace.root, workspace.env, workspace.params, workspace.sources)
+        self._arguments = fresh, options, invocation
         self._timeout = timeout
         self._turn = anyio.Lock()
         self._running: tuple[BaseProcess, Connection] | None = None
@@ -85,7 +87,7 @@ class Worker:
         if self._running is None or not self._running[0].is_alive():
             context = multiprocessing.get_context("spawn")
             ours, theirs = context.Pipe()
-            process = context.Process(target=_work, args=(theirs, *self._opening))
+            process = context.Process(target=_work, args=(theirs, *self._arguments))
             process.start()
             theirs.close()
             self._running = process, ours
@@ -93,21 +95,12 @@ class Worker:
         return self._running[1]
 
 
-def _work(
-    connection: Connection,
-    root: Path,
-    sources: Mapping[str, Path],
-    data_options: DataOptions,
-    directory: str | None,
-) -> None:
+def _work(connection: Connection, workspace: Workspace, options: RunOptions, invocation: Invocation) -> None:
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
-    os.chdir(root)
+    os.chdir(workspace.root)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_end_with_server, daemon=True).start()
-    project = Project(
-        root, env=data_options.env, params=pairs(data_options.param, "--param"), sources=sources
-    )
-    tools = Tools(project, data_options, directory)
+    tools = Tools(workspace, options, invocation)
     with suppress(EOFError, BrokenPipeError, KeyboardInterrupt):
         connection.send(None)
         while True:
@@ -121,17 +114,19 @@ def _end_with_server() -> None:
 
 
 def answer_of(tools: Tools, tool: str, arguments: Mapping[str, Any]) -> Answer:
-    printed = io.StringIO()
+    lines: list[str | Styled] = []
     call = CallOptions(*map(arguments.get, CallOptions._fields))
     arguments = {name: value for name, value in arguments.items() if name not in CallOptions._fields}
-    with redirect_stdout(printed), redirect_stderr(printed):
-        try:
-            tools.guard.check_definition()
-            tools.begin(call, arguments)
-            failed = getattr(tools, tool)(**arguments) is False
-        except Exception as error:
-            failed = bool(report_failure(error, ["mcp", tool]))
-    text = printed.getvalue().strip("\n").encode(errors="backslashreplace").decode()
+    failed = False
+    try:
+        tools.guard.check_definition()
+        tools.begin(call, arguments)
+        for line in getattr(tools, tool)(**arguments):
+            lines.append(line)  # one at a time, to keep those that come before a failure
+    except Exception as error:
+        lines += diagnostic_lines(explain(error, ["mcp", tool])[0])
+        failed = True
+    text = "\n".join(map(unstyled, lines)).strip("\n").encode(errors="backslashreplace").decode()
     return Answer(_cut(text), failed)
 
 

@@ -22,6 +22,7 @@ import pytest
 
 from python_files import custom_node, python_node
 from runs import OUTPUTS, lines, ran
+from savflow import Project
 from support import SAVFLOW, Folder, files_in
 
 traced = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports a process's system calls")
@@ -391,3 +392,16 @@ def test_with_no_trace_a_node_is_cached_only_if_it_keeps_to_pandas_and_its_named
     rate_node(project, body, arguments, READERS)
     assert rate(project) == "2"
     assert why(project).startswith(reason)
+
+
+@traced
+def test_watch_runs_only_once_when_a_node_is_first_seen_to_read_a_file(project):
+    save(project, "r.csv", 2)
+    rate_node(project, "pd.read_csv('data/r.csv').Rate[0]")
+    stop, outcomes = threading.Event(), []
+    for outcome in Project(project.root).watch(run=True, stop=stop):
+        outcomes.append(type(outcome).__name__)
+        if outcomes == ["Rebuilt", "RunReport"]:
+            threading.Timer(3, stop.set).start()
+    assert outcomes == ["Rebuilt", "RunReport"]
+    assert lines(project) == ["2"]

@@ -1,0 +1,126 @@
+"""`diff`. Each side is a snapshot, a git revision, a Savant file or the files as they are."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from os.path import isfile
+from pathlib import Path
+
+from savflow.compiler.loop import Compiler
+from savflow.compiler.settings import Options, read_settings
+from savflow.core.diagnostics import SavflowError, failure, suggestion
+from savflow.graph.diff import compare
+from savflow.graph.model import SETTINGS_FILE, Files, Workflow
+from savflow.operations.workspace import Workspace
+from savflow.project.git import Repository, in_repository
+from savflow.results import Side, WorkflowComparison
+from savflow.state.snapshots import BUILT, Snapshots
+
+
+def compare_sides(workspace: Workspace, old: str | None, new: str | None) -> WorkflowComparison:
+    if old and new and isfile(old) and isfile(new):
+        return compare_savant_files(old, new)
+    sides = _Sides(workspace)
+    if old and new is None and not isfile(old) and (span := re.fullmatch(r"(.*?)(\.\.\.?)(.*)", old)):
+        old, new = span[1] or "HEAD", span[3] or "HEAD"
+        if span[2] == "...":
+            old = sides.repository.merge_base(old, new)[:12]
+    alone = old and new is None and isfile(old)
+    if old and alone and not Path(old).resolve().is_relative_to(workspace.target.parent):
+        # An export by itself is the new side: the question is what someone changed on the canvas.
+        before = sides.named(None)
+        after = sides.named(old, beside=before)
+    elif old and isfile(old):
+        after = sides.named(new)
+        before = sides.named(old, beside=after)
+    else:
+        before = sides.named(old) if old else sides.last_applied()
+        after = sides.named(new, beside=before)
+    diff = compare(before.workflow, after.workflow)
+    made_by = tuple(sides.changed_by(before)) if diff.changes and not (old or new) else ()
+    return WorkflowComparison(
+        before, after, diff, (*sides.snapshots.skipped, *before.left_out, *after.left_out), made_by
+    )
+
+
+class _Sides:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.files = workspace.files()
+        self.snapshots = Snapshots(workspace.root)
+
+    @cached_property
+    def repository(self) -> Repository:
+        return Repository(self.workspace.root, self.files)
+
+    def named(self, name: str | None, beside: Side | None = None) -> Side:
+        if name is None:
+            return Side("the files", self.workspace.compile(self.files))
+        if isfile(name):
+            return _savant_side(name, self.workspace.compile, beside, self.workspace.root)
+        # A branch or tag wins over the start of a snapshot's id, since its name was chosen.
+        if name != BUILT and in_repository(self.workspace.root) and self.repository.resolve(name):
+            return self._side(name, self.repository.files_at(name))
+        if snapshot := self.snapshots.find(name, self.workspace.env):
+            label = "the last build" if name == BUILT else f"snapshot {snapshot.id}"
+            return self._side(label, self.snapshots.files(snapshot))
+        if name == BUILT:
+            raise failure(
+                "unknown-snapshot", "nothing has been built yet", suggestion("run {command}", "build")
+            )
+        note = "" if in_repository(self.workspace.root) else " (there is no repository here)"
+        message = f"`{name}` is not a snapshot, a git revision{note} or a Savant file"
+        help = suggestion("{command} lists snapshots, and `git log` commits", "history")
+        raise failure("unknown-revision", message, help)
+
+    def last_applied(self) -> Side:
+        if snapshot := self.snapshots.latest("apply"):
+            return self._side(f"the last apply ({snapshot.id})", self.snapshots.files(snapshot))
+        if committed := self._committed():
+            return self._side("HEAD", committed)
+        if snapshot := self.snapshots.earliest():
+            return self._side(f"the first snapshot ({snapshot.id})", self.snapshots.files(snapshot))
+        return self._side("an empty project", {})
+
+    def changed_by(self, applied: Side) -> list[str]:
+        """What has changed the files since the last apply, other than a hand edit."""
+        actions = self.snapshots.actions_since("apply")
+        if actions is None:
+            return []
+        found = [action for action in ("mv", "rm", "bind", "restore") if action in actions]
+        arrived = self.files.items() - applied.workflow.files.items()
+        return found + ["git"] * (not arrived.isdisjoint(self._committed().items()))
+
+    def _committed(self) -> Files:
+        has_commit = in_repository(self.workspace.root) and self.repository.resolve("HEAD")
+        return self.repository.files_at("HEAD") if has_commit else {}
+
+    def _side(self, label: str, files: Files) -> Side:
+        files = files or {SETTINGS_FILE: self.files[SETTINGS_FILE]}
+        return Side(label, compile_side(self.workspace, files))
+
+
+def compile_side(workspace: Workspace, files: Files, paths: Mapping[str, str] | None = None) -> Workflow:
+    """A side may predate the project's environment or one of its parameters. It still gets the others."""
+    try:
+        return workspace.compile(files, paths=paths)
+    except SavflowError:
+        spec = read_settings(files[SETTINGS_FILE], Options())[0].spec
+    env = workspace.env if workspace.env in spec["environments"] else None
+    params = {name: text for name, text in workspace.params.items() if name in spec.get("parameters", ())}
+    return Workspace(workspace.root, env, params, {}).compile(files, paths=paths)
+
+
+def compare_savant_files(old: str, new: str) -> WorkflowComparison:
+    """Two Savant files need no project."""
+    before = _savant_side(old, Compiler().compile)
+    after = _savant_side(new, Compiler().compile, before)
+    return WorkflowComparison(before, after, compare(before.workflow, after.workflow), after.left_out)
+
+
+def _savant_side(
+    path: str, compile: Callable[[Files], Workflow], beside: Side | None = None, root: Path | None = None
+) -> Side:
+    from savflow.operations.savant_side import savant_side  # loads the importer
+
+    return savant_side(path, compile, beside, root)

@@ -1,0 +1,40 @@
+"""`diff --data` and `diff --against`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from savflow.engine.comparing.data_diff import OutputDiff, compare_outputs, compare_with_file, paths_by_side
+from savflow.engine.reading import files_at
+from savflow.engine.session import RunOptions
+from savflow.operations.diff import compile_side
+from savflow.operations.session import open_session
+from savflow.operations.workspace import PathLike, Workspace
+from savflow.results import WorkflowComparison
+
+
+def diff_data(
+    workspace: Workspace,
+    comparison: WorkflowComparison,
+    key: Sequence[str],
+    node: str | None,
+    options: RunOptions | None,
+) -> list[OutputDiff]:
+    sides = comparison.old.workflow, comparison.new.workflow
+    workspace.require_sources(*reversed(sides))
+    paths = workspace.source_paths()
+    for path in paths.values():
+        files_at(workspace.root, path)
+    today = workspace.compile(paths=paths)
+    old, new = (
+        compile_side(workspace, side.files, own) if own else side
+        for side, own in zip(sides, paths_by_side(paths, sides, comparison.diff, today), strict=True)
+    )
+    with open_session(workspace, options, keep=True) as session:
+        return compare_outputs(session, (old, new), comparison.diff, today, key, node)
+
+
+def diff_against(
+    workspace: Workspace, file: PathLike, key: Sequence[str], node: str | None, options: RunOptions | None
+) -> OutputDiff:
+    with open_session(workspace, options, keep=True) as session:
+        return compare_with_file(session, workspace.with_sources(), Path(file).expanduser(), key, node)

@@ -1,0 +1,166 @@
+"""`draft`."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from savflow.core import registry
+from savflow.core.columns import OPEN
+from savflow.core.diagnostics import Report, counted, did_you_mean, failure, listed, suggestion, with_article
+from savflow.core.registry import Json
+from savflow.graph.expansion import DraftInput
+from savflow.graph.model import NODE_ENDINGS, join_reference, node_path, require_valid_name
+from savflow.kinds import kind_named
+from savflow.operations.workspace import PathLike, Workspace
+from savflow.project.drafts import create_draft, drafted_nodes, list_drafts, require_undrafted
+from savflow.project.editors import refresh_schemas
+from savflow.project.env_file import store_secrets
+from savflow.project.templates import Verbatim, render_template
+from savflow.results import Drafted
+from savflow.state.paths import replaceable
+
+
+def draft(
+    workspace: Workspace,
+    kind: str,
+    name: str,
+    inputs: Sequence[str],
+    from_file: PathLike | None,
+    sheet: str | None,
+    python: bool,
+    deps: Sequence[str],
+    sql: bool,
+) -> Drafted:
+    root, kind = workspace.root, known_kind(kind)
+    _require_free(workspace, kind, name)
+    _require_one_form(kind, python=python, sql=sql, from_file=from_file is not None, deps=bool(deps))
+    sql = sql or (kind == "transform" and len(inputs) > 1 and not python)  # edits take one input
+    draft_inputs, notes = _draft_inputs(workspace, kind, inputs, python or sql)
+    ending, code = ".py" if python else ".yml", None
+    secrets: Mapping[str, str] = {}
+    if python:
+        template, values = f"{kind}.py.tmpl", _python_values(kind, name, draft_inputs, deps)
+    elif kind == "custom":
+        template = "custom.yml"
+        draft_inputs, notes = (draft_inputs, notes) if inputs else ([], [])  # it has examples to run on
+        code, values = _custom(workspace, name, draft_inputs, from_file, notes)
+    elif from_file is not None:
+        template = f"{kind}_from.yml"
+        values, secrets = _described(workspace, kind, name, Path(from_file), sheet, notes)
+    else:
+        template = f"{kind}_sql.yml" if sql else f"{kind}.yml"
+        values = kind_named(kind).draft(draft_inputs)
+    content = render_template(root, template, values if python else values | {"name": name})
+    waiting = set(drafted_nodes(root))
+    reads_drafts = any(each.compiled and each.compiled.node.id in waiting for each in draft_inputs)
+    if secrets:
+        store_secrets(root, secrets)
+    path = root / create_draft(root, node_path(kind, name, ending), content.encode())
+    try:
+        companion = root / create_draft(root, node_path(kind, name, ".py"), code) if code else None
+    except BaseException:
+        replaceable(root, path.relative_to(root)).unlink()
+        raise
+    refresh_schemas(root)
+    return Drafted(f"{kind}.{name}", path, content, notes, companion, reads_drafts)
+
+
+def _require_free(workspace: Workspace, kind: str, name: str) -> None:
+    require_valid_name(kind, name)
+    if any((workspace.root / node_path(kind, name, ending)).exists() for ending in NODE_ENDINGS):
+        help = suggestion("change it with {command}, or choose another name", "edit", f"{kind}.{name}")
+        raise failure("duplicate-node", f"`{kind}.{name}` already exists", help)
+    require_undrafted(workspace.root, f"{kind}.{name}")
+
+
+def _draft_inputs(
+    workspace: Workspace, kind: str, references: Sequence[str], is_code: bool
+) -> tuple[list[DraftInput], list[str]]:
+    wanted = kind_named(kind).draft_inputs
+    takes_more = kind_named(kind).draft_takes_more or (is_code and wanted > 0)
+    if len(references) > wanted and not takes_more:
+        help = "a source takes `--from FILE`" if kind == "source" else "give fewer"
+        message = f"{with_article(kind)} takes {counted(wanted, 'input')}, not {len(references)}"
+        raise failure("invalid-value", message, help)
+    if not references:
+        placeholders = [DraftInput("source.choose_one", OPEN, None)] * wanted
+        note = "Name its input; `--input NODE` would also have filled in real columns."
+        return placeholders, [note] if wanted else []
+
+    workflow = workspace.compile(
+        workspace.files() | {draft.target: draft.content for draft in list_drafts(workspace.root)}
+    )
+    found = []
+    for compiled, branch in map(workflow.find_branch, references):
+        schema = compiled.outputs[branch].schema if branch in compiled.outputs else OPEN
+        found.append(DraftInput(join_reference(compiled.node.id, branch), schema, compiled))
+    missing = max(wanted - len(found), 0)
+    note = f"It needs {wanted} inputs, so it reads `{found[-1].reference}` twice; repeat `--input`."
+    return found + found[-1:] * missing, [note] if missing else []
+
+
+def _custom(
+    workspace: Workspace, name: str, inputs: Sequence[DraftInput], file: PathLike | None, notes: list[str]
+) -> tuple[bytes, Json]:
+    """A custom node's Python file, which is adopted byte for byte, and the values for its YAML file."""
+    from savflow.flowfile.drafting import adopted, scaffold_values
+
+    if file is None:
+        scaffold = {key: Verbatim(text) for key, text in scaffold_values(name, len(inputs)).items()}
+        code = render_template(workspace.root, "custom.py.tmpl", scaffold).encode()
+    else:
+        code = (Path(file) if Path(file).exists() else workspace.root / file).read_bytes()
+    return code, adopted(name, os.fspath(file or "custom.py.tmpl"), code, inputs, notes, ours=file is None)
+
+
+def _described(
+    workspace: Workspace, kind: str, name: str, file: Path, sheet: str | None, notes: list[str]
+) -> tuple[Json, Mapping[str, str]]:
+    """The template's values, which quote no cell, and the secrets that they need. `notes` may quote."""
+    from savflow.engine.reading import describing, guessing  # loads DuckDB
+
+    if kind != "source":
+        message = f"{with_article(kind)} is not drafted from a file"
+        raise failure("invalid-value", message, "name its input with `--input NODE`")
+    # As typed at a prompt, or else as written in a node: from the project's root.
+    is_here = (file.parent.is_dir() and any(file.parent.glob(file.name))) or file.exists()
+    file = Path(os.path.abspath(file if is_here else workspace.root / file))
+    inside = file.parent.resolve() / file.name
+    file = inside.relative_to(workspace.root) if inside.is_relative_to(workspace.root) else file
+    keys, found, secrets = describing.describe(workspace.root, file.as_posix(), sheet, name)
+    if file.is_absolute():
+        advice = "The file is outside the project, so `path` holds only on this machine; keep it in `data/`."
+        found.append(guessing.Note(advice))
+    notes += [f"{note.advice} {note.example}".rstrip() for note in found]
+    comments = dict.fromkeys(" ".join(filter(str.isprintable, note.advice.split())) for note in found)
+    return {"keys": keys, "notes": Verbatim("\n".join(comments))}, secrets
+
+
+def _require_one_form(kind: str, *, python: bool, sql: bool, from_file: bool, deps: bool) -> None:
+    if python + sql + from_file > 1:
+        raise failure("invalid-value", "`--python`, `--sql` and `--from` exclude each other", "choose one")
+    if deps and not python:
+        raise failure("invalid-value", "only a Python draft takes `--deps`", "add `--python`")
+    if python and kind not in registry.PYTHON_KINDS:
+        help = f"these kinds can: {listed(registry.PYTHON_KINDS)}"
+        raise failure("invalid-value", f"{with_article(kind)} cannot be drafted with `--python`", help)
+    if sql and kind != "transform":
+        raise failure("invalid-value", f"{with_article(kind)} cannot be written in SQL", "draft a transform")
+
+
+def _python_values(kind: str, name: str, inputs: Sequence[DraftInput], deps: Sequence[str]) -> Json:
+    from savflow.kinds.python import check_dependencies, python_draft
+
+    report = Report()
+    check_dependencies(deps, report)
+    report.raise_errors()
+    usual = ["pandas", "scikit-learn"] if kind == "model" else ["pandas"]
+    return {key: Verbatim(text) for key, text in python_draft(name, inputs, deps or usual).items()}
+
+
+def known_kind(word: str) -> str:
+    kind, kinds = word.replace("-", "_").lower(), registry.kind_names()
+    if kind not in kinds:
+        hint = did_you_mean(kind, kinds) or f"the kinds are {listed(kinds, most=len(kinds))}"
+        raise failure("unknown-kind", f"there is no kind `{word}`", hint)
+    return kind

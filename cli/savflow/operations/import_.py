@@ -1,0 +1,61 @@
+"""`import`: makes a new project from a Savant file."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from savflow.compiler.loop import Compiler
+from savflow.core.diagnostics import Diagnostic, failure
+from savflow.graph.model import SETTINGS_FILE
+from savflow.importing.new_project import project_of
+from savflow.importing.redacting import redact
+from savflow.importing.savant_file import CheckedFile, check_file
+from savflow.operations.workspace import PathLike
+from savflow.project.scaffold import create_project
+from savflow.results import Imported
+from savflow.savant.reading import FileProblem, load_savant_file
+
+# What a project cannot express, so that importing has put it right.
+_REPAIRED = {
+    "dropped-on-import": "the project leaves that out",
+    "half-connector": "the project has the connector",
+    "misplaced-parent": "a build puts that right",
+    "stack-inlet": "a build puts that right",
+    "incomplete-text": "a build puts that right",
+}
+
+
+def import_file(path: PathLike, folder: PathLike) -> Imported:
+    root = Path(folder)
+    if (root / SETTINGS_FILE).exists():
+        help = f"choose another folder, or merge the file into it: `savflow -C {root} import FILE`"
+        raise failure("project-exists", f"`{root}` already holds a project", help)
+    redacted = redact(load_savant_file(path), root)
+    checked = check_file(redacted.file)
+    project = project_of(checked)
+    workflow = Compiler().compile(project.files)
+    failing = {found.node for found in workflow.errors}
+    # A project forgives some things that Savant does not, such as a date written as text.
+    forgiven = [
+        problem
+        for problem in checked.inner
+        if problem.severity == "error"
+        and problem.code != "unknown-step"
+        and project.node_ids[problem.node.id if problem.node else ""] not in failing
+    ]
+    diagnostics = [*file_diagnostics(checked, (*forgiven, *project.problems)), *workflow.diagnostics]
+    summary, secrets = f"Import {Path(path).name}", redacted.to_store(project.files)
+    kept = create_project(root, project.files, "import", summary, secrets)
+    moved = redacted.moved(project.files)
+    diagnostics += [each.warning(project.files) for each in moved]
+    return Imported(root, list(workflow.nodes), len(checked.compiled), diagnostics, kept, moved)
+
+
+def file_diagnostics(checked: CheckedFile, others: Iterable[FileProblem]) -> list[Diagnostic]:
+    outer = [
+        problem._replace(severity="warning", help=_REPAIRED[problem.code])
+        if problem.code in _REPAIRED
+        else problem
+        for problem in checked.outer
+        if problem.code != "dead-end"
+    ]
+    return checked.file.diagnostics_for((*outer, *others))

@@ -1,0 +1,75 @@
+"""`inspect`, and the previews of `dry-run`: a node's rows, columns or profile."""
+
+from collections.abc import Iterable, Sequence
+
+from savflow.core.columns import Column
+from savflow.core.diagnostics import Diagnostic, SavflowError
+from savflow.engine.profile import ColumnProfile, profile
+from savflow.engine.session import RunOptions, errors_before
+from savflow.engine.tasks import files_read_by
+from savflow.graph.model import Workflow
+from savflow.operations.session import open_session
+from savflow.operations.workspace import Workspace
+from savflow.results import Preview, Rows
+
+
+def inspect(workspace: Workspace, node: str, limit: int, options: RunOptions | None) -> Rows:
+    with open_session(workspace, options, keep=True) as session:
+        computed = session.compute(workspace.with_sources(), [node])[node]
+        result = computed.require()
+        rows = result.fetch(session.connection, limit or None)
+        return Rows(result.columns, rows, result.row_count, computed.diagnostics)
+
+
+def profile_columns(workspace: Workspace, node: str, options: RunOptions | None) -> list[ColumnProfile]:
+    with open_session(workspace, options, keep=True) as session:
+        return profile(session.compute(workspace.with_sources(), [node])[node].require(), session.connection)
+
+
+def columns(workspace: Workspace, node: str, options: RunOptions | None) -> tuple[Column, ...]:
+    workflow = workspace.with_sources()
+    compiled, branch = workflow.find_branch(node)
+    stream = compiled.outputs.get(branch)
+    if stream and not stream.schema.open and not errors_before(workflow, compiled.node.id):
+        return stream.schema.columns
+    with open_session(workspace, options, keep=True) as session:
+        return session.compute(workflow, [node])[node].require().columns
+
+
+def preview(
+    workspace: Workspace, workflow: Workflow, nodes: Iterable[str], limit: int, options: RunOptions | None
+) -> dict[str, Preview]:
+    previews = {}
+    with open_session(workspace, (options or RunOptions())._replace(dry_run=True), keep=False) as session:
+        for node, (result, diagnostics, skipped, notes, _) in session.compute(workflow, nodes).items():
+            if result is None:
+                previews[node] = Preview(None, diagnostics, skipped)
+            else:
+                rows = result.fetch(session.connection, limit)
+                previews[node] = Preview(Rows(result.columns, rows, result.row_count, diagnostics, notes))
+    return previews
+
+
+def preview_drafts(
+    workspace: Workspace, workflow: Workflow, nodes: Sequence[str], limit: int, options: RunOptions | None
+) -> dict[str, Preview]:
+    previews = preview(workspace, workflow, dict.fromkeys(nodes), limit, options)
+    for node_id, failed in previews.items():
+        # Real data is not in git, so a missing file is no fault of the drafts.
+        if failed.errors and all(_lacks_file(workspace, error, workflow) for error in failed.errors):
+            previews[node_id] = failed._replace(skipped=True)
+    return previews
+
+
+def _lacks_file(workspace: Workspace, error: Diagnostic, workflow: Workflow) -> bool:
+    """As opposed to a file that is there but lacks the sheet, which has the same code."""
+    compiled = workflow.nodes.get(error.node or "")
+    if error.code != "missing-data" or compiled is None:
+        return False
+    try:
+        steps = compiled.steps
+        return not all(
+            file.exists() for step_node in steps for file in files_read_by(step_node.step, workspace.root)
+        )
+    except SavflowError:
+        return True

@@ -1,0 +1,84 @@
+"""`run` and `plan`."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from savflow.core.diagnostics import SavflowError, failure
+from savflow.engine.outputs.artifacts import Folders
+from savflow.engine.outputs.writer import WriteOptions
+from savflow.engine.reports import NodePlan, RunReport
+from savflow.engine.runs import Run
+from savflow.engine.session import RunOptions, Session
+from savflow.engine.tasks import files_read_by
+from savflow.graph.model import Workflow
+from savflow.operations.ls import select
+from savflow.operations.session import open_session
+from savflow.operations.workspace import PathLike, Workspace, absolute
+from savflow.state.paths import TARGET_FOLDER, confined, in_git_folder
+from savflow.state.transaction import locked_for_run
+
+
+def run(
+    workspace: Workspace,
+    workflow: Workflow,
+    options: RunOptions | None,
+    nodes: str | None = None,
+    out: PathLike | None = None,
+    *,
+    full: bool = False,
+    force: bool = False,
+    append_again: bool = False,
+) -> RunReport:
+    workflow.require_valid()
+    with open_session(workspace, options, keep=True) as session:
+        session.progress("waiting for another run of this project")
+        with locked_for_run(workspace.root) as journal:
+            session.progress("checking the files")
+            run = _prepared(workspace, session, workflow, nodes, out, WriteOptions(full, force, append_again))
+            report = run.carry_out(journal)
+    workspace.store_compiler()
+    return report
+
+
+def plan(
+    workspace: Workspace,
+    nodes: str | None,
+    full: bool,
+    sources: Mapping[str, PathLike] | None,
+    out: PathLike | None,
+    options: RunOptions | None,
+    force: bool,
+    append_again: bool,
+) -> list[NodePlan]:
+    workflow = workspace.with_sources(sources).require_valid()
+    with open_session(workspace, options, keep=False) as session:
+        writing = WriteOptions(full, force, append_again)
+        return _prepared(workspace, session, workflow, nodes, out, writing).plan()
+
+
+def data_files(workflow: Workflow, root: Path) -> list[Path]:
+    """The files that a run would read, as far as they are known."""
+    files: list[Path] = []
+    for step_node in workflow.steps():
+        with suppress(SavflowError):  # the run says what is missing
+            files += files_read_by(step_node.step, root)
+    return files
+
+
+def _prepared(
+    workspace: Workspace,
+    session: Session,
+    workflow: Workflow,
+    nodes: str | None,
+    out: PathLike | None,
+    writing: WriteOptions,
+) -> Run:
+    outputs = workspace.outputs if out is None else absolute(out).resolve()
+    if out is not None and in_git_folder(outputs):
+        raise failure("unsafe-path", f"`{out}` leads into `.git`", "choose another `--out` folder")
+    folders = Folders(workspace.root / TARGET_FOLDER, workspace.target, outputs)
+    for folder in (workspace.outputs, folders.upload, folders.intermediate):
+        confined(workspace.root, folder.relative_to(workspace.root))
+    selected = None if nodes is None else select(workspace, nodes, workflow)
+    return Run(session, workflow, selected, folders, writing)

@@ -1,0 +1,27 @@
+"""Reads a Savant file as one side of a diff."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from savflow.compiler.loop import Compiler
+from savflow.graph.model import Files, Workflow
+from savflow.importing.alignment import align
+from savflow.importing.new_project import project_of
+from savflow.importing.redacting import redact
+from savflow.importing.savant_file import check_file
+from savflow.results import Side
+from savflow.savant.reading import load_savant_file
+
+
+def savant_side(
+    path: str, compile: Callable[[Files], Workflow], beside: Side | None, root: Path | None
+) -> Side:
+    """Savant renews every id on import, so its steps take their names from the other side's nodes."""
+    file = load_savant_file(Path(path))
+    if beside is None:
+        file, secrets, *_ = redact(file, root)
+        return Side(path, Compiler().compile(project_of(check_file(file)).files), secrets=secrets)
+    checked = check_file(redact(file, root, [beside.workflow], known=beside.secrets).file)
+    workflow, problems = align(checked, beside.workflow, compile)
+    left_out = checked.file.diagnostics_for(problem for problem in problems if problem.code == "not-merged")
+    return Side(path, workflow, tuple(left_out))

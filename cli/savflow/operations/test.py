@@ -1,0 +1,52 @@
+"""`test`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from savflow.compiler.settings import Options
+from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed
+from savflow.engine.session import RunOptions
+from savflow.operations.session import open_session
+from savflow.operations.workspace import Workspace
+from savflow.project.case_runs import CaseResult, CaseRun
+from savflow.project.cases import CASES_FOLDER, case_folders, read_settings, reading_step
+
+
+def case_names(workspace: Workspace) -> list[str]:
+    return [folder.name for folder in case_folders(workspace.root)]
+
+
+def test(
+    workspace: Workspace, cases: Sequence[str] | None, update: bool, options: RunOptions | None
+) -> list[CaseResult]:
+    if update and (workspace.sources or (options and options.as_of)):
+        message = "`update` would record what the case cannot repeat"
+        raise failure("invalid-value", message, "leave out `sources` and `as_of`, and change the case")
+    if workspace.sources:
+        workspace.require_sources(workspace.compile())
+    known = case_names(workspace)
+    for name in cases or ():
+        if name not in known:
+            hint = did_you_mean(name, known) or f"the cases under `{CASES_FOLDER}/` are {listed(known)}"
+            raise failure("unknown-case", f"there is no test case `{name}`", hint)
+    names = known if cases is None else dict.fromkeys(cases)
+    return [_case_result(workspace, workspace.root / CASES_FOLDER / name, update, options) for name in names]
+
+
+def _case_result(workspace: Workspace, case: Path, update: bool, options: RunOptions | None) -> CaseResult:
+    given, options = workspace.source_paths(), options or RunOptions()
+    try:
+        workflow = workspace.compile().require_valid()
+        parameters, as_of = read_settings(case, workflow)
+        # Given a path, a source in Python reads a file like any other, and not the system behind it.
+        paths = {
+            node: f"{node}.csv"
+            for node, compiled in workflow.nodes.items()
+            if compiled.node.kind == "source" and not reading_step(compiled)
+        }
+        chosen = Options(workspace.env, {**parameters, **workspace.params}, paths | given)
+        workflow = workspace.compiler.compile(workflow.files, chosen).require_valid()
+    except SavflowError as error:
+        return CaseResult(case.name, False, (), error.diagnostics)
+    with open_session(workspace, options._replace(as_of=options.as_of or as_of), keep=False) as session:
+        return CaseRun(case, workflow, session, update, given).result()

@@ -1,1 +1,0 @@
-"""Pictures and reports of a workflow, as text: HTML, SVG, Markdown and Mermaid."""
