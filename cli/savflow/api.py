@@ -52,18 +52,22 @@ class Project:
 
     @property
     def root(self) -> Path:
+        """The project's folder."""
         return self.workspace.root
 
     @property
     def env(self) -> str:
+        """The environment's name."""
         return self.workspace.env
 
     @property
     def params(self) -> dict[str, str]:
+        """The replaced parameters."""
         return self.workspace.params
 
     @property
     def sources(self) -> dict[str, Path]:
+        """The replaced data files, by source."""
         return self.workspace.sources
 
     @property
