@@ -13,7 +13,6 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from savflow.core.control_characters import harmless
-from savflow.core.version import VERSION
 
 # Each has a module here with a function `command`. The summaries spare `--help` from loading them.
 COMMANDS = {
@@ -91,6 +90,8 @@ app = typer.Typer(
 
 def _show_version(asked: bool) -> None:
     if asked:
+        from savflow.core.version import VERSION  # it loads the registry, which `--help` does not need
+
         typer.echo(f"savflow {VERSION}")
         raise typer.Exit
 
