@@ -8,8 +8,8 @@ import pytest
 from savflow.core.columns import VALUE_TYPES
 from savflow.core.diagnostics import SavflowError
 from savflow.core.dialect import Dialect
-from savflow.formula import literal
-from savflow.formula.dates import parse_by_format
+from savflow.formula import col, literal, show
+from savflow.formula.dates import read_by_format
 from savflow.formula.sql import to_sql
 from savflow.formula.sql_templates import cast
 
@@ -179,7 +179,7 @@ def test_dates_are_read_by_their_format_as_strptime_reads_them(evaluate, engine)
         "",
         "x",
     ]
-    formulas = {parse_by_format("`s`", format, "datetime"): format for format in FORMATS}
+    formulas = {show(read_by_format(col("s"), format, "datetime")): format for format in FORMATS}
     for text, values in evaluate(engine, formulas, s=texts).items():
         assert values == [strptime(value, formulas[text]) for value in texts], formulas[text]
 
@@ -193,7 +193,7 @@ def strptime(text, format):
 
 @pytest.mark.parametrize("format", ["%j %Y", "%d/%m", "%Y-%m-%d %I:%M", "%Y %Y %m", "%Y-%m %"])
 def test_a_format_that_cannot_be_rebuilt_gives_no_formula(format):
-    assert parse_by_format("`s`", format, "date") is None
+    assert read_by_format(col("s"), format, "date") is None
 
 
 @pytest.mark.parametrize(

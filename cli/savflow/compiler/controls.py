@@ -10,12 +10,7 @@ from savflow.graph.controls import CONTROLS_NAME, controls_of
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Compiled, Node, Settings, join_reference, node_path
 from savflow.kinds.destination import deliver, with_defaults
-from savflow.relational import (
-    Calc,
-    StepBuilder,
-    Table,
-    result,
-)
+from savflow.relational import Calc, StepBuilder, Table, result
 
 _DESCRIPTION = "Each rule's count of violations. Savant stops nothing, so check that every count is 0."
 

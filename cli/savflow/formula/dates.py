@@ -9,8 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from savflow.core.columns import DataType
-from savflow.formula.printer import show
-from savflow.formula.tree import Expr, Name, fn
+from savflow.formula.tree import Expr, fn
 
 # The first day of the period that contains a date, from the shortest period to the longest.
 PERIOD_STARTS: dict[str, Callable[[Expr], Expr]] = {
@@ -77,12 +76,6 @@ JAVA_DIRECTIVES = {
     "D": "%-j",
 }
 _JAVA_PIECE = r"(?s)'(?:[^']|'')*'|([A-Za-z])\1*|."
-
-
-def parse_by_format(value: str, format: str, data_type: DataType) -> str | None:
-    """`read_by_format`, for the callers that still write formulas as text."""
-    formula = read_by_format(Name(value).spelled(value), format, data_type)
-    return show(formula) if formula else None
 
 
 def read_by_format(value: Expr, format: str, data_type: DataType) -> Expr | None:

@@ -11,16 +11,7 @@ from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind
 from savflow.kinds.support.features import compute, draft_features, read_request
 from savflow.kinds.support.validation import cannot_build, formula_column
-from savflow.relational import (
-    Calc,
-    Slot,
-    StepBuilder,
-    Table,
-    ascending,
-    helper,
-    rename,
-    window,
-)
+from savflow.relational import Calc, Slot, StepBuilder, Table, ascending, helper, rename, window
 
 
 class AggregationKind(Kind):

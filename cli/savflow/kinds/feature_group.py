@@ -13,10 +13,7 @@ from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind
 from savflow.kinds.support.rule_checks import CheckContext, unique, violations
 from savflow.kinds.support.validation import cannot_build, draft_column, formula_column
-from savflow.relational import (
-    StepBuilder,
-    Table,
-)
+from savflow.relational import StepBuilder, Table
 from savflow.steps.base import MAIN
 
 VIOLATIONS = "violations"

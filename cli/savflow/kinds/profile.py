@@ -15,17 +15,7 @@ from savflow.graph.model import split_reference
 from savflow.kinds.base import Kind
 from savflow.kinds.support.formulas import larger
 from savflow.kinds.support.validation import cannot_build, formula_column
-from savflow.relational import (
-    Calc,
-    Slot,
-    StepBuilder,
-    Table,
-    ascending,
-    helper,
-    replacement,
-    result,
-    window,
-)
+from savflow.relational import Calc, Slot, StepBuilder, Table, ascending, helper, replacement, result, window
 
 _COUNTS = ("null_count", "null_percent", "distinct_count")
 _OF_NUMBERS = ("min", "max", "sum", "avg", "stddev", "p25", "p50", "p75")

@@ -15,9 +15,7 @@ from savflow.kinds.profile import Profiled
 from savflow.kinds.support import rule_checks as checks
 from savflow.kinds.support.rule_checks import Check, CheckContext
 from savflow.kinds.support.validation import cannot_build, draft_column
-from savflow.relational import (
-    StepBuilder,
-)
+from savflow.relational import StepBuilder
 
 _MOST_LABELS = 3
 

@@ -10,11 +10,7 @@ from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind
 from savflow.kinds.support.features import compute, draft_features, read_request
 from savflow.kinds.support.validation import cannot_build
-from savflow.relational import (
-    StepBuilder,
-    Table,
-    window,
-)
+from savflow.relational import StepBuilder, Table, window
 
 
 class SecondOrderAggregationKind(Kind):

@@ -21,11 +21,7 @@ from savflow.kinds.support.validation import (
     draft_column,
     formula_column,
 )
-from savflow.relational import (
-    StepBuilder,
-    Table,
-    result,
-)
+from savflow.relational import StepBuilder, Table, result
 from savflow.steps.support.naming import plain_column
 
 

@@ -12,7 +12,7 @@ from savflow.graph.model import Stream
 from savflow.relational.builder import Source, StepBuilder
 from savflow.relational.editing import Editor, Pending, free_name, sort_of
 from savflow.relational.values import Calc, Order, Slot, as_formula, slots_in
-from savflow.steps.base import Step
+from savflow.steps.base import MAIN, Step
 from savflow.steps.blend import LEFT_UNMATCHED, RIGHT_UNMATCHED, Blend, JoinCondition
 from savflow.steps.deduplicate import Deduplicate
 from savflow.steps.edit import Edit
@@ -203,8 +203,9 @@ class Table(NamedTuple):
         source = self.builder.add(
             blend if on else Explode(), [left.source, right.source], step, summary, True
         )
-        moved = {test.right: test.left for test in tests} | kept
-        names = {slot: moved[name] for slot, name in right.names.items()} | dict(left.names)
+        moved = {name_key(test.right): test.left for test in tests}
+        moved |= {name_key(old): new for old, new in kept.items()}
+        names = {slot: moved[name_key(name)] for slot, name in right.names.items()} | dict(left.names)
         helpers = left.helpers.union(new for old, new in kept.items() if old in right.helpers)
         joined = Table(self.builder, source, [*left.header, *kept.values()], names, "joined rows", helpers)
         joined = joined._with_branches({LEFT_UNMATCHED: left, RIGHT_UNMATCHED: right})
@@ -213,9 +214,10 @@ class Table(NamedTuple):
     def finish(self, part: str = "", *, first: Sequence[Name] = ()) -> Stream:
         """Drops the helper columns and adds all steps to the node. The last is `part`, or the node itself."""
         tidy = not (self.pending or first or self.helpers)
-        if tidy and self.builder.rename_last(self.source, part):
-            return self.stream()
-        return self.drop_helpers(first=first, step=part).stream()
+        done = tidy and self.builder.rename_last(self.source, part)
+        rows = (self if done else self.drop_helpers(first=first, step=part)).stream()
+        self.builder.expansion.outputs = {MAIN: rows}
+        return rows
 
     def stream(self) -> Stream:
         """Adds all steps so far to the node, and returns these rows."""
@@ -243,15 +245,8 @@ class Table(NamedTuple):
         return editor
 
     def _edited(self, editor: Editor, edit: Edit | None, step: str | None) -> Table:
-        header = editor.header
-        table = Table(
-            self.builder,
-            self.source,
-            header,
-            editor.names,
-            self.label,
-            (self.helpers | editor.helpers).intersection(header),
-        )
+        header, helpers = editor.header, self.helpers | editor.helpers
+        table = Table(self.builder, self.source, header, editor.names, self.label, helpers & set(header))
         if edit is None:
             return table
         summary = f"prepare {self.label}" if edit.edits else f"choose columns of {self.label}"

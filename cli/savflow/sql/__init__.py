@@ -23,7 +23,7 @@ _MOST_DRAFTED = 30  # columns listed by name
 def add_query(expansion: Expansion, sql: str, references: Sequence[str], part: str = "") -> Stream | None:
     """Adds the steps of a query whose `ref('…')` calls may name `references`, and returns its rows.
 
-    It gives None after a mistake, here or upstream. With a `part`, no step stands for the node.
+    It gives None after a mistake, here or upstream. With a `part`, no step is the node's own.
     """
     # Only a node that changed pays for importing DuckDB.
     from savflow.sql.lowering import Lowering

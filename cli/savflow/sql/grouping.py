@@ -23,7 +23,7 @@ _MOST_SETS = 16
 
 
 class Grouping:
-    """Collects the aggregates that a SELECT asks for, and then turns its builder into the groups."""
+    """Collects the aggregates that a SELECT asks for, and then groups its rows."""
 
     def __init__(
         self, builder: RelationBuilder, keys: Sequence[Value], sets: Sequence[Sequence[int]]

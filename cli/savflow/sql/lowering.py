@@ -19,7 +19,6 @@ from savflow.sql.restrictions import ParsedQuery, parse_query
 from savflow.sql.sandbox import QueryRejected, bind
 from savflow.sql.syntax import place, walk
 from savflow.sql.text import QueryText
-from savflow.steps.base import MAIN
 from savflow.steps.local_sql import LocalSql
 
 # How DuckDB's messages map to our codes. Any other is `invalid-sql`.
@@ -52,8 +51,6 @@ class Lowering:
                 self._expansion.report.warning(
                     "unused-input", f"the query does not read `{reference}`", reference, help
                 )
-        if rows:
-            self._expansion.outputs = {MAIN: rows}
         return rows
 
     @property

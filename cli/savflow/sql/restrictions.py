@@ -1,4 +1,4 @@
-"""Holds a query to the rule that it is one query, and reads nothing but its inputs."""
+"""Checks that SQL is one query, which reads nothing but its inputs."""
 
 from __future__ import annotations
 
@@ -74,7 +74,7 @@ class _Reach:
         self.reads_clock = self.refused = False
 
     def visit(self, node: Syntax, named: frozenset[str]) -> None:
-        """`named` holds the `WITH` queries that are in scope: any other table's name could be a path."""
+        """`named` has the `WITH` queries that are in scope: any other table's name could be a path."""
         for entry in node["cte_map"]["map"] if "cte_map" in node else ():
             self.visit(entry["value"], named)
             named |= {entry["key"].lower()}

@@ -92,7 +92,7 @@ class ReconcileKind(Kind):
         }
         formulas = _descriptions(left, right, partners, unit)
         matched.mutate(*(result(column.name, formulas[key]) for key, column in results.items())).finish()
-        expansion.outputs = expansion.outputs | {branch: rows.stream() for branch, rows in unmatched.items()}
+        expansion.outputs |= {branch: rows.stream() for branch, rows in unmatched.items()}
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         def pair(*types: DataType) -> Json:

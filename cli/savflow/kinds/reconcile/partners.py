@@ -94,11 +94,10 @@ def _in_date_order(
     # In a step of their own, the windows that follow share one sort.
     rows = rows.mutate(reach, needs, has_partner, step="try date order")
 
-    from_first, needed = window("From First", "MIN", reach, repeats), window("Needed", "MAX", needs, repeats)
-    shorter, found = (
-        window("Shorter", "COUNT", first_day, repeats),
-        window("Found", "SUM", has_partner, repeats),
-    )
+    from_first = window("From First", "MIN", reach, repeats)
+    needed = window("Needed", "MAX", needs, repeats)
+    shorter = window("Shorter", "COUNT", first_day, repeats)
+    found = window("Found", "SUM", has_partner, repeats)
     better = (needed <= from_first) & (found < shorter)
     # Beside another amount within tolerance, pairing afresh could take or free a row that matters there.
     reordered = helper("Reordered", one_if(better & crowded.eq(0) if crowded else better))

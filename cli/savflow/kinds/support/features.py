@@ -14,12 +14,7 @@ from savflow.graph.expansion import DraftInput
 from savflow.kinds.support.formulas import only_where
 from savflow.kinds.support.measuring import Measurements, check_agg
 from savflow.kinds.support.validation import condition, draft_column, formula_column
-from savflow.relational import (
-    Table,
-    helper,
-    rename,
-    result,
-)
+from savflow.relational import Table, helper, rename, result
 
 
 class Part(NamedTuple):

@@ -8,12 +8,7 @@ from savflow.core.columns import NUMERIC, DataType
 from savflow.core.diagnostics import Report
 from savflow.formula import Expr, fn, show
 from savflow.formula.tree import Name
-from savflow.relational import (
-    Calc,
-    Slot,
-    Table,
-    helper,
-)
+from savflow.relational import Calc, Slot, Table, helper
 from savflow.steps.support.aggregates import result_type
 
 _CALCS = {"count_distinct": "NUNIQUE", "std": "STDDEV", "mean": "AVG"}

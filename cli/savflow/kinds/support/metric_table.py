@@ -15,17 +15,7 @@ from savflow.kinds.support.dimensions import Axis, fits_within, period_start, re
 from savflow.kinds.support.formulas import only_where
 from savflow.kinds.support.measuring import Measurements
 from savflow.kinds.support.validation import cannot_build, checked_formula
-from savflow.relational import (
-    Calc,
-    Slot,
-    StepBuilder,
-    Table,
-    ascending,
-    helper,
-    rename,
-    result,
-    window,
-)
+from savflow.relational import Calc, Slot, StepBuilder, Table, ascending, helper, rename, result, window
 
 
 class Term(NamedTuple):

@@ -15,16 +15,7 @@ from savflow.graph.model import Stream, split_reference
 from savflow.kinds.profile import Profiled
 from savflow.kinds.support.validation import condition, formula_column
 from savflow.kinds.support.values import parameter_or_text, typed_text, typed_value, value_hint
-from savflow.relational import (
-    Calc,
-    StepBuilder,
-    Table,
-    equal,
-    helper,
-    rename,
-    result,
-    window,
-)
+from savflow.relational import Calc, StepBuilder, Table, equal, helper, rename, result, window
 from savflow.relational.editing import free_name
 from savflow.sql import add_query
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 from savflow import formula
 from savflow.core.columns import BROKEN, Column, DataType, Schema
@@ -46,10 +45,11 @@ def checked_formula(
     text: str, schema: Schema, report: Report, *, condition: bool = False
 ) -> tuple[Expr, DataType]:
     """A formula that the user typed, and its type."""
-    data_type = formula.check(text, schema, report, condition=condition).type
-    with suppress(formula.FormulaError):  # the check has reported it
-        return formula.parse(text), data_type
-    return lit(None), data_type
+    try:
+        tree = formula.parse(text)
+    except formula.FormulaError:  # the check reports it
+        return lit(None), formula.check(text, schema, report, condition=condition).type
+    return tree, formula.check(tree, schema, report, condition=condition).type
 
 
 def condition(text: str, schema: Schema, report: Report) -> Expr:
