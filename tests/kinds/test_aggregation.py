@@ -105,3 +105,13 @@ def test_undated_rows_are_all_read_and_have_no_windows(project, sales):
     ]
     project.node("aggregation.n", head + "    rolling: [{window: 3, aggs: [count]}]")
     assert mistakes(project) == [("missing-key", "aggregation.n", 6)]
+
+
+def test_a_column_named_like_a_working_column_is_not_taken_for_it(project):
+    columns = {"ID": "string", "Day": "date", "On": "date", "Days Back": "integer"}
+    project.source("t", columns, [("a", "2025-01-01", "2025-01-04", 50)])
+    dates = "feature_date_col: Day\napplication_date_col: On"
+    feature = "{name: f, column: Days Back, since: [{condition: ID = 'a', aggs: [days, min]}]}"
+    project.node("aggregation.x", f"input: source.t\nid_col: ID\n{dates}\nfeatures: [{feature}]")
+    [row] = project.rows("aggregation.x")
+    assert (row["f_days_since"], row["f_min_if"]) == (3, 50)

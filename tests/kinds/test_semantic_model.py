@@ -2,6 +2,8 @@ import pytest
 
 from analytics import mistakes
 from metrics import SALES_MODEL, query, with_books
+from savflow import Project
+from savflow.compiler.loop import Compiler
 
 
 @pytest.fixture
@@ -18,6 +20,15 @@ def test_a_change_to_a_model_reaches_its_metrics(books):
     )
     assert "metric.margin" in books("diff", "--format", "json").json["affected"]
     assert query(books, "profit")[0]["profit"] == pytest.approx(before + 10)
+
+
+def test_a_formula_that_is_only_spelled_anew_reaches_its_metrics(books):
+    compiler = Compiler()
+    compiler.compile(Project(books.root).files())
+    books.node("semantic_model.sales", SALES_MODEL.replace("expr: Units", "expr: (Units)"))
+    files = Project(books.root).files()
+    again, afresh = (each.compile(files).nodes["metric.price"] for each in (compiler, Compiler()))
+    assert again.steps == afresh.steps
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from typing import Any
 from savflow.core.columns import NUMERIC, Column, Schema, name_key
 from savflow.core.diagnostics import Finding, Report, did_you_mean, failure, listed, suggestion
 from savflow.core.registry import Json
-from savflow.formula import Expr, col
+from savflow.formula import Expr, Formula, col
 from savflow.formula.reading import names_in
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind
@@ -108,7 +108,8 @@ def _measured(spec: Json, expansion: Expansion) -> Metric | None:
             if term.measure.type not in (*NUMERIC, "unknown"):
                 message = f"a ratio needs numbers, but `{spec[key]}` is of the type {term.measure.type}"
                 report.error("type-mismatch", message, spec[key], "name another measure")
-        return Metric(name, col("numerator") / col("denominator"), tuple(terms.items()), "number")
+        ratio = Formula.of(col("numerator") / col("denominator"))
+        return Metric(name, ratio, tuple(terms.items()), "number")
     term = terms["measure"]
     if spec["type"] == "cumulative":
         if term.measure.agg not in ("sum", "count"):
@@ -118,7 +119,8 @@ def _measured(spec: Json, expansion: Expansion) -> Metric | None:
             help = "give the model a date as a dimension, and name it as `default_time_dimension`"
             report.error("unknown-dimension", f"`{model.node}` has no time to add up over", ("type",), help)
         term = term._replace(cumulative=True, restarts=spec.get("grain_to_date"))
-    return None if report.failed else Metric(name, col("measure"), (("measure", term),), term.measure.type)
+    itself = Formula.of(col("measure"))
+    return None if report.failed else Metric(name, itself, (("measure", term),), term.measure.type)
 
 
 def _derived(spec: Json, expansion: Expansion) -> Metric | None:
@@ -136,7 +138,7 @@ def _derived(spec: Json, expansion: Expansion) -> Metric | None:
     if not used and not report.failed:
         report.error("invalid-value", "the formula reads no metric", spec["expr"], "use one of `inputs`")
     parts = tuple((name_key(each.name), each) for each in found if name_key(each.name) in used)
-    return None if report.failed else Metric(expansion.node.name, expr, parts, data_type)
+    return None if report.failed else Metric(expansion.node.name, Formula.of(expr), parts, data_type)
 
 
 def _unknown_metric(finding: Finding, expr: Expr, metrics: Schema) -> Finding:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from savflow.core.columns import TEMPORAL, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.core.registry import Json
-from savflow.formula import Expr, col, lit
+from savflow.formula import Formula, col, lit
 from savflow.formula.tree import Name
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
@@ -32,10 +32,12 @@ class Dimension(NamedTuple):
 
 
 class Measure(NamedTuple):
+    """Unlike trees, two `Formula`s differ if their spelling does, so the metrics are rebuilt."""
+
     name: str
     agg: str
-    value: Expr
-    conditions: tuple[Expr, ...]
+    value: Formula
+    conditions: tuple[Formula, ...]
     type: DataType  # of the result
 
 
@@ -130,8 +132,8 @@ def _measure(entry: Json, schema: Schema, report: Report) -> Measure:
         value, argument = col(column.name), column.type
     else:
         value = lit(1)
-    conditions = tuple(condition(text, schema, report) for text in entry["filters"])
-    return Measure(name, agg, value, conditions, check_agg(agg, argument, report, "expr"))
+    conditions = tuple(Formula.of(condition(text, schema, report)) for text in entry["filters"])
+    return Measure(name, agg, Formula.of(value), conditions, check_agg(agg, argument, report, "expr"))
 
 
 def _time_dimension(name: str | None, dimensions: Sequence[Dimension], report: Report) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from savflow.core.columns import NUMERIC, DataType
 from savflow.core.diagnostics import Report
-from savflow.formula import Expr, fn, show
+from savflow.formula import Expr, Formula, fn
 from savflow.formula.tree import Name
 from savflow.relational import Calc, Slot, Table, helper
 from savflow.steps.support.aggregates import result_type
@@ -34,12 +34,14 @@ class Measurements:
     def __init__(self, label: str = "") -> None:
         """`label` keeps these results apart from others that they will be stacked with."""
         self._label = label
-        self._values: dict[str, Slot] = {}  # by the formula as it was typed
+        # Spelling counts too: merging two spellings would change the build tag of existing projects.
+        self._values: dict[tuple[Expr, Formula], Slot] = {}
         self.results: dict[Calc, Slot] = {}
 
     def add(self, agg: str, value: Expr, data_type: DataType) -> Expr:
         """A formula that reads the result, of `data_type`, once it is summarized."""
-        column = self._values.setdefault(show(value), helper(f"Value {len(self._values) + 1}", value))
+        key = value, Formula.of(value)
+        column = self._values.setdefault(key, helper(f"Value {len(self._values) + 1}", value))
         calc = Calc(_calc(agg), column)
         found = self.results.setdefault(
             calc, helper(f"{self._label}{calc.name.title()} {len(self.results) + 1}")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from savflow.core.columns import DataType, name_key
 from savflow.core.diagnostics import Report
-from savflow.formula import Expr
+from savflow.formula import Expr, Formula
 from savflow.formula.tree import Name
 from savflow.graph.expansion import Expansion
 from savflow.kinds.semantic_model import Measure, SemanticModel
@@ -31,7 +31,7 @@ class Metric(NamedTuple):
     """A formula over terms and other metrics. It is computed last, so a ratio is a ratio of sums."""
 
     name: str
-    formula: Expr
+    formula: Formula
     parts: tuple[tuple[str, Term | Metric], ...]  # by the `name_key` that the formula gives each
     type: DataType
 
@@ -42,7 +42,7 @@ class Metric(NamedTuple):
 
 def narrowed(metric: Metric, where: str, report: Report) -> Metric:
     """The metric over only the rows that meet a condition."""
-    test = _common_condition(where, _models([metric]), report).parenthesized()
+    test = Formula.of(_common_condition(where, _models([metric]), report).parenthesized())
 
     def narrow(part: Term | Metric) -> Term | Metric:
         if isinstance(part, Metric):
@@ -81,7 +81,7 @@ def tabulate(
             if isinstance(part, Metric) and part not in known:
                 expr = formula_of(part)
                 known[part] = helper(f"Metric {len(known) + 1}", expr)
-        return with_names(metric.formula, {name: known[part] for name, part in metric.parts})
+        return _with_names(metric.formula.tree, {name: known[part] for name, part in metric.parts})
 
     formulas = [(metric.name, formula_of(metric)) for metric in metrics]
     results = [result(name, expr) for name, expr in formulas]
@@ -141,7 +141,8 @@ def _measured(
         measurements = Measurements(f"Model {number} " if len(models) > 1 else "")
         for term in (term for term in terms if term.model.node == model.node):
             _, agg, value, conditions, data_type = term.measure
-            values[term] = measurements.add(agg, only_where(conditions, value), data_type)
+            tests = [each.tree for each in conditions]
+            values[term] = measurements.add(agg, only_where(tests, value.tree), data_type)
         rows = Table.read(builder, model.rows)
         summaries.append(measurements.summarize(rows.filter(where, step="filter") if where else rows, keys))
         measures |= {column: Calc("MAX", column) for column in measurements.results.values()}
@@ -164,7 +165,7 @@ def _running_total(number: int, term: Term, value: Expr, keys: Mapping[Axis, Slo
     return window(f"Total {number}", "CUM_SUM", helper(f"Step {number}", value), over, ascending(*times))
 
 
-def with_names(expr: Expr, formulas: Mapping[str, Expr]) -> Expr:
+def _with_names(expr: Expr, formulas: Mapping[str, Expr]) -> Expr:
     """Replaces each column by the formula under its `name_key`, if there is one."""
     return expr.transform(
         lambda node: formulas.get(name_key(node.name), node) if isinstance(node, Name) else node
