@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from savflow import operations, results
 from savflow.core.columns import Column
+from savflow.engine.outputs.options import WriteOptions
 from savflow.graph.model import Files, Workflow
 from savflow.operations.workspace import PathLike, Workspace
 
@@ -211,9 +212,11 @@ class Project:
         options: RunOptions | None = None,
         force: bool = False,
         append_again: bool = False,
+        already_appended: bool = False,
     ) -> list[NodePlan]:
         """What `run` would do with each node, and why. Writes nothing."""
-        return operations.run.plan(self.workspace, nodes, full, sources, out, options, force, append_again)
+        writing = WriteOptions(full, force, append_again, already_appended)
+        return operations.run.plan(self.workspace, nodes, sources, out, options, writing)
 
     def run(
         self,
@@ -226,18 +229,19 @@ class Project:
         workflow: Workflow | None = None,
         force: bool = False,
         append_again: bool = False,
+        already_appended: bool = False,
     ) -> RunReport:
         """Runs the nodes that a selector names, or all, and writes their outputs and a manifest.
 
         `sources` gives other files for some sources, and `workflow` one that is already compiled.
         `force` replaces files in `out` that savflow did not write, or that were edited since.
-        `append_again` adds a batch to a file that already has it.
+        `append_again` adds a batch to a file that already has it, and `already_appended` says that it
+        does where that cannot be told.
         A node that fails holds back the outputs, and is in the report, not raised.
         """
         workflow = workflow or self.workspace.with_sources(sources)
-        return operations.run.run(
-            self.workspace, workflow, options, nodes, out, full=full, force=force, append_again=append_again
-        )
+        writing = WriteOptions(full, force, append_again, already_appended)
+        return operations.run.run(self.workspace, workflow, options, nodes, out, writing)
 
     def inspect(self, node: str, limit: int = 20, options: RunOptions | None = None) -> results.Rows:
         """The first rows of any node or branch, on the data as it is now. A `limit` of 0 gives all."""

@@ -2,7 +2,7 @@
 
 from savflow.commands import output
 from savflow.commands.data_options import DataOptions, Full, Nodes, Out, reads_data, working
-from savflow.commands.options import AppendAgain, Force, Format
+from savflow.commands.options import AlreadyAppended, AppendAgain, Force, Format
 from savflow.render.run import run_lines
 
 
@@ -13,6 +13,7 @@ def command(
     out: Out = None,
     force: Force = False,
     append_again: AppendAgain = False,
+    already_appended: AlreadyAppended = False,
     *,
     data_options: DataOptions,
     format: Format = "text",
@@ -21,7 +22,13 @@ def command(
     selector = ",".join(nodes) if nodes else None
     with working(data_options) as options:
         report = data_options.project().run(
-            selector, full=full, out=out, options=options, force=force, append_again=append_again
+            selector,
+            full=full,
+            out=out,
+            options=options,
+            force=force,
+            append_again=append_again,
+            already_appended=already_appended,
         )
     if format == "json":
         output.finish(report.ok, report._asdict())

@@ -11,8 +11,8 @@ from savflow.engine.execution import Execution, ResultsWanted
 from savflow.engine.outputs import artifacts
 from savflow.engine.outputs.artifacts import Folders, Output, RunArtifact
 from savflow.engine.outputs.manifest import run_record
+from savflow.engine.outputs.options import WriteOptions
 from savflow.engine.outputs.publishing import Publisher
-from savflow.engine.outputs.writer import WriteOptions
 from savflow.engine.reports import NodePlan, NodeRun, RunReport
 from savflow.engine.run_scope import RunScope
 from savflow.engine.session import Session

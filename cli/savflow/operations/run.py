@@ -6,7 +6,7 @@ from pathlib import Path
 
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.engine.outputs.artifacts import Folders
-from savflow.engine.outputs.writer import WriteOptions
+from savflow.engine.outputs.options import WriteOptions
 from savflow.engine.reports import NodePlan, RunReport
 from savflow.engine.runs import Run
 from savflow.engine.session import RunOptions, Session
@@ -25,17 +25,14 @@ def run(
     options: RunOptions | None,
     nodes: str | None = None,
     out: PathLike | None = None,
-    *,
-    full: bool = False,
-    force: bool = False,
-    append_again: bool = False,
+    writing: WriteOptions | None = None,
 ) -> RunReport:
     workflow.require_valid()
     with open_session(workspace, options, keep=True) as session:
         session.progress("waiting for another run of this project")
         with locked_for_run(workspace.root) as journal:
             session.progress("checking the files")
-            run = _prepared(workspace, session, workflow, nodes, out, WriteOptions(full, force, append_again))
+            run = _prepared(workspace, session, workflow, nodes, out, writing or WriteOptions())
             report = run.carry_out(journal)
     workspace.store_compiler()
     return report
@@ -44,16 +41,13 @@ def run(
 def plan(
     workspace: Workspace,
     nodes: str | None,
-    full: bool,
     sources: Mapping[str, PathLike] | None,
     out: PathLike | None,
     options: RunOptions | None,
-    force: bool,
-    append_again: bool,
+    writing: WriteOptions,
 ) -> list[NodePlan]:
     workflow = workspace.with_sources(sources).require_valid()
     with open_session(workspace, options, keep=False) as session:
-        writing = WriteOptions(full, force, append_again)
         return _prepared(workspace, session, workflow, nodes, out, writing).plan()
 
 

@@ -11,7 +11,9 @@ _TAKE_PARAMS = (*_READ_DATA, "apply", "check", "build", "import", "view")
 # Each option to repeat, in order, with the commands that take it.
 REPEATED_FLAGS = {
     "--all": ("check", "build", "diff", "test"),
-    **dict.fromkeys(("--nodes", "--out", "--full", "--force", "--append-again"), ("plan", "run")),
+    **dict.fromkeys(
+        ("--nodes", "--out", "--full", "--force", "--append-again", "--already-appended"), ("plan", "run")
+    ),
     "--source": _READ_DATA,
     "--env": (*_TAKE_PARAMS, "draft", "bind", "restore", "ls", "lineage"),
     "--param": _TAKE_PARAMS,

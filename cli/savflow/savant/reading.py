@@ -207,7 +207,11 @@ def _parsed(path: str, content: bytes) -> tuple[str, Any]:
         help = "save the file again with the encoding UTF-8"
         raise failure("file-encoding", "the file is not UTF-8", help, file=path) from None
     except json.JSONDecodeError as error:
-        message = f"this is not valid JSON: {error.msg}" if text.strip() else "the file is empty"
+        message = (
+            f"this is not valid JSON: {error.msg.removesuffix(' at')}"
+            if text.strip()
+            else "the file is empty"
+        )
         found = Diagnostic("error", _NOT_A_WORKFLOW, message, _EXPORT_AGAIN, file=path)
         raise SavflowError(found._replace(line=error.lineno, column=error.colno)) from None
     except ValueError:

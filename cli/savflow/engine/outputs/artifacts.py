@@ -23,13 +23,6 @@ if TYPE_CHECKING:
 Scratch = Callable[[Path], Path]
 
 
-class WriteOptions(NamedTuple):
-    full: bool = False  # use nothing from earlier runs
-    force: bool = False  # replace files that savflow did not write, or that were edited since
-    append_again: bool = False  # add a batch to a file that already has it
-    already_appended: bool = False  # where that cannot be told, take it that the file has the batch
-
-
 class Folders(NamedTuple):
     target: Path
     environment: Path

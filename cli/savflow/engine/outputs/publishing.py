@@ -12,8 +12,9 @@ from savflow.engine.execution import Execution
 from savflow.engine.outputs.artifacts import Folders, Output, RunArtifact, StagedFile, Upload, all_outputs
 from savflow.engine.outputs.inputs import ProjectInputs
 from savflow.engine.outputs.older_files import OlderFiles, RunOutcome
+from savflow.engine.outputs.options import WriteOptions
 from savflow.engine.outputs.output_set import OutputSet, OverwriteError, OverwriteGuard
-from savflow.engine.outputs.writer import OutputWriter, WriteOptions, file_pattern
+from savflow.engine.outputs.writer import OutputWriter, file_pattern
 from savflow.engine.reports import NodeRun, OutputFile, RunReport
 from savflow.engine.session import Session
 from savflow.engine.tasks import Port, Tasks, on_node

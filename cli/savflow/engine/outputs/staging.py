@@ -7,7 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from savflow.core.files import sha256_of
-from savflow.engine.outputs.artifacts import Output, RunArtifact, Scratch, StagedFile, Upload, WriteOptions
+from savflow.engine.outputs.artifacts import Output, RunArtifact, Scratch, StagedFile, Upload
+from savflow.engine.outputs.options import WriteOptions
 from savflow.engine.results import Result
 from savflow.engine.session import Session, rechecked_destination
 from savflow.engine.tasks import Tasks

@@ -11,7 +11,7 @@ from savflow.core.version import code_fingerprint
 from savflow.engine.backend import QueryError, duckdb_errors
 from savflow.engine.execution import Execution
 from savflow.engine.outputs.artifacts import Output, RunArtifact, Scratch, StagedFile
-from savflow.engine.outputs.artifacts import WriteOptions as WriteOptions
+from savflow.engine.outputs.options import WriteOptions
 from savflow.engine.reports import OutputFile
 from savflow.engine.session import Session
 from savflow.engine.tasks import Tasks, fingerprint
