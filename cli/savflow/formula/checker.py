@@ -13,7 +13,7 @@ from savflow.formula.advice import advise, is_unrounded_sum
 from savflow.formula.constants import check_constants
 from savflow.formula.functions import constant
 from savflow.formula.inference import Inference
-from savflow.formula.parser import MAX_NESTING, limit_depth, parse
+from savflow.formula.parser import MAX_NESTING, limit_depth, parse, parse_shared
 from savflow.formula.passes import lower
 from savflow.formula.printer import column, on_one_line, show
 from savflow.formula.reading import columns_in
@@ -42,7 +42,7 @@ class Formula:
     def of(written: Written) -> Formula:
         """Checks nothing, so the type is known only if it was known before."""
         if not isinstance(written, Expr):
-            return Formula(written) if isinstance(written, str) else written
+            return written if isinstance(written, Formula) else Formula(written)
         text = show(written)
         formula = Formula(
             text, "ROUND(" in text and any(isinstance(node, Rounded) for node in written.walk())
@@ -53,7 +53,7 @@ class Formula:
     @cached_property
     def tree(self) -> Expr:
         """Raises `FormulaError` for text that does not parse."""
-        root = parse(self.readable)
+        root = parse_shared(self.readable)
         return root.transform(_as_rounded) if self.rounds else root
 
     @cached_property

@@ -60,12 +60,18 @@ def _argument(text: str, tokens: list[Token], first: bool) -> Expr:
     return node
 
 
-_parse_template = lru_cache(maxsize=512)(parse)
+_parse_once = lru_cache(maxsize=4096)(parse)
+
+
+def parse_shared(text: str) -> Expr:
+    """Like `parse`, but equal texts may share a tree, so it must be copied before its types are set."""
+    # A subclass of `str` knows its place in a file, which an equal text does not share.
+    return _parse_once(text) if type(text) is str else parse(text)
 
 
 def template(text: str, /, **parts: Operand) -> Expr:
     """A fixed formula with a tree in place of each `@name`: `template("ABS(@x) / 2", x=col("Net"))`."""
-    return _parse_template(text).transform(
+    return parse_shared(text).transform(
         lambda node: tree.lit(parts[node.name]) if isinstance(node, tree.Param) else node
     )
 

@@ -15,7 +15,21 @@ from savflow.formula.parser import parse
 from savflow.formula.printer import show
 from savflow.formula.rounding import Rounded, expand_rounding
 from savflow.formula.tokens import FormulaError, tokenize
-from savflow.formula.tree import CASTS, Call, Case, Expr, Literal, Name, Negate, Param, call, fn, is_null, lit
+from savflow.formula.tree import (
+    CASTS,
+    Call,
+    Case,
+    Comparison,
+    Expr,
+    Literal,
+    Name,
+    Negate,
+    Param,
+    call,
+    fn,
+    is_null,
+    lit,
+)
 
 # Savant's validator mistakes a text that is exactly one of these for punctuation.
 _PUNCTUATION = (",", "(", ")")
@@ -160,6 +174,8 @@ def _limit_growth(typed: Call, rounded: Rounded) -> None:
 
 def _seen_as_condition(root: Expr) -> bool:
     """Savant's validator decides this from the tokens, so this function does too."""
+    if isinstance(root, Comparison) and root.operator in _CONDITION_SYMBOLS:
+        return True
     computes = False
     for token, following in pairwise(tokenize(show(expand_rounding(root)))):
         called = token.kind == "word" and following.kind == "("

@@ -245,8 +245,8 @@ def _entry_config(entry: Entry, id_: str) -> Json:
         config = {"calc": entry.calc_config(), **config, "mode": "builder", "expression": ""}
         label = entry.label
     elif isinstance(entry, Calculate):
-        config["expression"] = Formula.of(entry.formula).text
-        label = entry.label or entry.type
+        formula = Formula.of(entry.formula)
+        config["expression"], label = formula.text, entry.label or formula.type
     else:
         config["expression"] = show(col(entry.replaces))
     if label and label in CASTS:

@@ -10,7 +10,8 @@ from savflow.core.columns import NUMERIC, TEMPORAL, DataType, Schema, common_typ
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.parameters import read_parameter
 from savflow.core.registry import Json
-from savflow.formula import Expr, fn, lit, parse
+from savflow.formula import Expr, fn, lit
+from savflow.formula.parser import parse_shared
 from savflow.formula.printer import literal, plain_name
 from savflow.formula.tree import Comparison, Is, Logic
 from savflow.steps.filter.rule_dates import DATE_OPERATORS, EXACT, When, read_when
@@ -167,7 +168,7 @@ def rule_formula(rule: FilterRule) -> Expr:
     value = lit(rule.value)
     if rule.type in (*NUMERIC, "boolean"):
         text = rule.value.strip().lower()
-        value = parse(text) if re.fullmatch(f"{NUMBER}|true|false", text) else value
+        value = parse_shared(text) if re.fullmatch(f"{NUMBER}|true|false", text) else value
     return Comparison(sign, column, fn.to_datetime(value) if rule.type in TEMPORAL else value)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import count
 
 from savflow.core.columns import field_id, name_key
@@ -43,11 +44,16 @@ def right_names(left: Iterable[str], right: Iterable[str]) -> list[str]:
     return names
 
 
+@lru_cache(maxsize=4096)  # each Transform asks again for all the columns that reach it
+def _id_and_key(name: str) -> tuple[str, str]:
+    return field_id(name), name_key(name)
+
+
 class FieldIds:
     """Hands out ids that no other column has. Savant takes `备注` and `金额`, both `__`, for one column."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
-        self._owners = {field_id(name): name_key(name) for name in names}
+        self._owners = dict(map(_id_and_key, names))
 
     def claim(self, name: str) -> str:
         derived, owner, numbers = field_id(name), name_key(name), count(2)
