@@ -33,7 +33,9 @@ def _table(rows: Relation, inputs: Sequence[Table], needed: set[Slot], builder: 
         case relations.Compute():
             return _with_needed(table, rows.made, needed)
         case relations.Projection():
-            aliases = [(new, old.value) for new, old in rows.shown.items() if new is not old]
+            aliases = [
+                (new, old.value) for new, old in rows.shown.items() if new is not old and new in needed
+            ]
             return _with_needed(table, aliases, needed)._replace(label=rows.label or table.label)
         case relations.Selection():
             *parts, (_, condition) = without_repeats(Slot("condition"), all_of(rows.conditions))

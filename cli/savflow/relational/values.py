@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Set
 from datetime import date, datetime
 from decimal import Decimal
-from functools import cached_property
 from itertools import count
 from typing import Any, Literal, NamedTuple, Self
 
@@ -65,8 +64,9 @@ class Calc(NamedTuple):
 class Slot(Name):
     """A column known by its identity. A helper's `name` is only a suggestion; see `columns.py`."""
 
-    _fields = ("serial", "name")
+    __eq__, __hash__ = object.__eq__, object.__hash__
     type: SqlType  # type: ignore[assignment]
+    _value: Value | None = None
 
     def __init__(
         self,
@@ -81,15 +81,17 @@ class Slot(Name):
         self.name, self.type, self.scale, self.serial = name, type, scale, next(_serials)
         self.definition, self.replaces, self.is_helper = definition, replaces, is_helper
 
-    def __hash__(self) -> int:
-        return self.serial
+    def between(self, before: str, after: str) -> Self:
+        """A copy would be another column, and a name needs no parentheses."""
+        return self
 
     def twin(self, name: str | None = None) -> Slot:
         return Slot(self.name if name is None else name, self.type, self.scale)
 
-    @cached_property
+    @property
     def value(self) -> Value:
-        return Value(self, self.type, self.scale)
+        self._value = self._value or Value(self, self.type, self.scale)
+        return self._value
 
 
 class Value(Expr):
@@ -107,7 +109,7 @@ class Value(Expr):
         self.data: Any = data if self.is_constant else None
         self.children, self.expr, self.type, self.scale = (expr,), expr, type, scale
         self.slot = expr if isinstance(expr, Slot) else None
-        self.parts = _values_in([expr])
+        self.parts = _values_in([expr]) if expr.children else ()
         self.slots: Set[Slot] = {self.slot} if self.slot else set()
         self.size, self._hash = 1, hash((self.slot, data, *self.parts))
         for part in self.parts:
@@ -115,6 +117,11 @@ class Value(Expr):
             self.size += part.size
         if self.size > _LARGEST:
             raise CannotLower("an expression this large")
+
+    def __eq__(self, other: object) -> bool:
+        return self is other or (
+            isinstance(other, Value) and self._hash == other._hash and super().__eq__(other)
+        )
 
     def __hash__(self) -> int:
         return self._hash
@@ -282,7 +289,7 @@ def as_formula(expr: Expr, name_of: Callable[[Name], str]) -> Expr:
             return node.with_children(map(plain, node.children)) if node.children else node
         if "`" in (name := name_of(node)):
             raise CannotLower("a calculation on a column whose name holds a backtick")
-        return Name(name).between(*node.margins) if any(node.margins) else Name(name)
+        return Name(name)
 
     def untyped(value: Value) -> Expr:
         if value.type == "interval":
