@@ -12,7 +12,7 @@ from savflow.core import registry
 from support import REPOSITORY, files_in
 
 SOURCES = [ast.parse(file.read_text(encoding="utf-8")) for file in files_in(REPOSITORY, "cli/**/*.py")]
-REPORTERS = {"error", "warning", "failure", "warn_if", "Diagnostic", "Finding"}
+REPORTERS = {"error", "warning", "unknown", "failure", "warn_if", "Diagnostic", "Finding"}
 
 
 @pytest.mark.parametrize("kind", registry.kind_names())

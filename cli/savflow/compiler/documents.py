@@ -1,133 +1,131 @@
-"""A file being checked: read quickly at first, and with positions once there is a mistake to place."""
+"""A file being checked: its values, and the line and column of each finding in it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import cached_property
 from io import BytesIO, TextIOWrapper
-from typing import Any, NamedTuple
+from typing import Any
 
-from savflow.core.diagnostics import Diagnostic, Finding, KeyPath, Report, Span, Text
+from savflow.compiler.fixes import narrowed, python_fix, yaml_fix
+from savflow.core.diagnostics import Diagnostic, Finding, Report
+from savflow.core.positions import KEY, Index, KeyPath, Move, Range, is_under, path_in_file
 from savflow.core.registry import Json
 from savflow.core.validation import Validator
 from savflow.core.yaml_read import read_yaml
+from savflow.core.yaml_spans import yaml_index
 
 MOST_BYTES = 2_000_000
 
+# A column often has the same name as its node, but a finding about these keys comes with their path.
+_LABELS = (("kind",), ("name",), ("title",), ("description",), ("group",))
 
-class Document(NamedTuple):
-    file: str
-    text: str
-    raw: Any  # dicts, lists and strings; None if the file cannot be read
-    located: bool
+
+class Document:
+    def __init__(self, file: str, text: str = "", raw: Any = None, moves: Sequence[Move] = ()) -> None:
+        self.file = file
+        self.text = text
+        self.raw = raw  # dicts, lists and strings; None if the file cannot be read
+        self.moves = list(moves)
+
+    @cached_property
+    def index(self) -> Index:
+        return {} if self.raw is None else yaml_index(self.text)
 
     def typed(self, schema: Json, report: Report) -> tuple[Json, bool]:
-        """The document as `schema` types it, and whether that is whole enough to work with."""
+        """The document as `schema` types it, and whether enough of it is valid to work with."""
         if self.raw is None:
             return {}, False
-        validator = Validator(report, self.located)
-        return validator.conform(self.raw, schema) or {}, validator.usable
+        validator = Validator(report)
+        spec = validator.conform(self.raw, schema) or {}
+        self.moves += validator.moves
+        return spec, validator.usable
+
+    def range_of(self, path: KeyPath) -> Range:
+        return self.index[path_in_file(path, self.moves)].range
 
     def place(self, finding: Finding, node: str | None = None, title: str | None = None) -> Diagnostic:
-        diagnostic = Diagnostic(
-            finding.severity,
-            finding.code,
-            str(finding.message),
-            finding.help,
-            node,
-            title and str(title),
-            self.file,
-        )
-        at = self._text_at(finding)
-        if at is None:
+        diagnostic = finding.unplaced()._replace(node=node, title=title, file=self.file)
+        if isinstance(finding.at, Range):
+            return self._at(finding.at, diagnostic, finding)
+        matches = self.matches(finding)
+        path = matches[0] if matches else self._nearest(path_in_file(finding.path, self.moves))
+        if path is None:
+            if whole_node := self.index.get(("name",)) or next(iter(self.index.values()), None):
+                return self._at(whole_node.range, diagnostic)
             return diagnostic._replace(line=1, column=1) if self.text or self.raw == "" else diagnostic
-        file, text = at.origin or (self.file, self.text)
-        lines = text.split("\n")
-        start, end = (
-            _narrowed(at, finding.span, lines) if finding.span and at == finding.at else (at.start, at.end)
-        )
-        excerpt = lines[min(start[0], len(lines) - 1)]
-        length = (end[1] if end[0] == start[0] else len(excerpt)) - start[1]
-        return diagnostic._replace(
-            file=file, line=start[0] + 1, column=start[1] + 1, length=max(length, 1), excerpt=excerpt
-        )
 
-    def _text_at(self, finding: Finding) -> Text | None:
-        at = finding.at
-        if isinstance(at, Text):
-            return at
-        if isinstance(at, tuple) and (found := _follow(self.raw, at)):
-            return found[0]
-        # A name that a kind cut out of a longer value, or made up, has lost its place.
-        texts = list(_texts(self.raw)) if isinstance(at, str) and at else []
-        for text in [text for text in texts if text == at] or [text for text in texts if str(at) in text]:
-            return text
-        return next(iter(_follow(self.raw, ("name",)) or _texts(self.raw)), None)
+        scalar, is_key = self.index[path], path[-1] == KEY
+        diagnostic = diagnostic._replace(path=path[:-1] if is_key else path)
+        # An edit in the wrong place, or one that repeats a key, would do more harm than none.
+        certain = len(matches) == 1 or (not matches and not isinstance(finding.at, str))
+        fixable = certain and not (is_key and (*path[:-2], finding.replacement, KEY) in self.index)
+        if scalar.range.source:
+            return self._at(scalar.range, diagnostic, finding if fixable else None)
+        span = finding.span if matches else None
+        if fixable:
+            diagnostic = diagnostic._replace(fix=yaml_fix(finding, scalar, span, self._lines))
+        return self._at(narrowed(scalar, span, self._lines) if span else scalar.range, diagnostic)
+
+    def matches(self, finding: Finding) -> list[KeyPath]:
+        """For a finding about a text: the keys and values in its scope that equal it."""
+        if not finding.at or not isinstance(finding.at, str):
+            return []
+        scope = path_in_file(finding.scope, self.moves)
+        found = [
+            path for path, each in self.index.items() if each.text == finding.at and is_under(path, scope)
+        ]
+        return [scope] if scope in found else [path for path in found if path not in _LABELS] or found
+
+    def _nearest(self, path: KeyPath) -> KeyPath | None:
+        """The value at `path`, or else the last key or list entry on the way there."""
+        if path and path in self.index and self.index[path].text:
+            return path
+        while path:
+            if (*path, KEY) in self.index:
+                return (*path, KEY)
+            if isinstance(path[-1], int) and (
+                inside := [each for each in self.index if is_under(each, path)]
+            ):
+                return inside[0]
+            path = path[:-1]
+        return None
+
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    def _at(self, at: Range, diagnostic: Diagnostic, to_fix: Finding | None = None) -> Diagnostic:
+        lines = self._lines
+        if at.source:
+            lines = at.source[1].split("\n")
+            fix = python_fix(to_fix, at, lines) if to_fix and to_fix.replacement else None
+            diagnostic = diagnostic._replace(file=at.source[0], fix=fix)
+        line, column = at.start
+        excerpt = lines[min(line, len(lines) - 1)]
+        length = (at.end[1] if at.end[0] == line else len(excerpt)) - column
+        return diagnostic._replace(line=line + 1, column=column + 1, length=max(length, 1), excerpt=excerpt)
 
 
-def read_document(file: str, content: bytes, report: Report, locate: bool = False) -> Document:
+def read_document(file: str, content: bytes, report: Report) -> Document:
     if len(content) > MOST_BYTES:
         report.error(
             "limit",
             f"the file is larger than {MOST_BYTES:,} bytes",
             help="split the node, and keep data in `data/`",
         )
-        return Document(file, "", None, locate)
+        return Document(file)
     try:
-        text = TextIOWrapper(BytesIO(content), "utf-8-sig").read()
+        text = decoded(content)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         report.error(
             "file-encoding", f"line {line} is not UTF-8", help="save the file again with the encoding UTF-8"
         )
-        return Document(file, "", None, locate)
-    return Document(file, text, read_yaml(text, report, locate), locate)
+        return Document(file)
+    return Document(file, text, read_yaml(text, report))
 
 
-def _follow(value: Any, path: KeyPath) -> list[Text]:
-    """The scalar at the end of `path`, or else the last key on the way there; empty if there is none."""
-    nearest: Any = None
-    for step in path:
-        if isinstance(value, dict) and step in value:
-            nearest = next(key for key in value if key == step)
-        elif isinstance(value, list) and isinstance(step, int) and step < len(value):
-            nearest = next(_texts(value[step]), nearest)
-        else:
-            break
-        value = value[step]
-    else:
-        nearest = value if path and isinstance(value, Text) and value else nearest
-    return [nearest] if isinstance(nearest, Text) else []
-
-
-def _texts(value: Any) -> Iterator[Text]:
-    if isinstance(value, Text):
-        yield value
-    elif isinstance(value, dict):
-        for pair in value.items():
-            yield from _texts(list(pair))
-    elif isinstance(value, list):
-        for entry in value:
-            yield from _texts(entry)
-
-
-def _narrowed(text: Text, span: Span, lines: list[str]) -> tuple[tuple[int, int], tuple[int, int]]:
-    """Where a span of a scalar's value stands in the file, through quotes, indentation and folded lines."""
-    first_line, first_column = (text.start[0] + 1, 0) if text.style in ("|", ">") else text.start
-    first_column += text.style in ("'", '"')
-    wanted = [(offset, character) for offset, character in enumerate(text) if not character.isspace()]
-    spots: list[tuple[int, tuple[int, int]]] = []
-    for number in range(first_line, min(text.end[0] + 1, len(lines))):
-        for column, character in enumerate(lines[number]):
-            if (
-                len(spots) < len(wanted)
-                and (number, column) >= (first_line, first_column)
-                and character == wanted[len(spots)][1]
-            ):
-                spots.append((wanted[len(spots)][0], (number, column)))
-    inside = [spot for offset, spot in spots if span[0] <= offset < span[1]]
-    inside = (
-        inside
-        or [spot for offset, spot in spots if offset >= span[0]][:1]
-        or [spot for _, spot in spots[-1:]]
-    )
-    return (inside[0], (inside[-1][0], inside[-1][1] + 1)) if inside else (text.start, text.end)
+def decoded(content: bytes) -> str:
+    """Without a byte-order mark, and with `\\n` for every line end."""
+    return TextIOWrapper(BytesIO(content), "utf-8-sig").read()

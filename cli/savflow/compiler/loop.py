@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from savflow.compiler.documents import Document
-from savflow.compiler.nodes import is_node_file, located, read_node
+from savflow.compiler.nodes import document_of, is_node_file, read_node, reference_paths
 from savflow.compiler.settings import Options, read_settings
 from savflow.compiler.typed_secrets import typed_secrets
 from savflow.core.columns import BROKEN
-from savflow.core.diagnostics import Diagnostic, Finding, Report, did_you_mean, listed, with_article
+from savflow.core.diagnostics import Diagnostic, Finding, Report, closest, listed, with_article
+from savflow.core.positions import KEY
 from savflow.graph.checks import findings_between
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import (
@@ -84,14 +85,13 @@ class Compiler:
         for node_id in order:
             node = by_id[node_id]
             inputs = {}
-            for reference in node.references:
+            for number, reference in enumerate(node.references):
                 inputs[reference], problem = _resolve(
                     reference, by_id, compiled, outputs_too=not node.reads_rows
                 )
                 if problem:
-                    diagnostics.append(
-                        place(node, problem._replace(message=f"`{node_id}` {problem.message}"), files)
-                    )
+                    problem = problem._replace(message=f"`{node_id}` {problem.message}")
+                    diagnostics.append(_at_reference(node, number, problem, files))
             if node.inherits_shared:
                 above = reachable({other: by_id[other].inputs for other in compiled}, node.inputs)
                 earlier = (other for other in compiled if other in above and by_id[other].kind == node.kind)
@@ -100,14 +100,9 @@ class Compiler:
             diagnostics += compiled[node_id].diagnostics
             group = node.spec.get("group")
             if group and settings.spec and group not in settings.spec["groups"]:
-                hint = (
-                    did_you_mean(group, settings.spec["groups"])
-                    or f"add it under `groups` in {SETTINGS_FILE}"
-                )
-                finding = Finding(
-                    "error", "unknown-group", f"there is no group `{group}`", hint, ("group",), None
-                )
-                diagnostics.append(place(node, finding, files))
+                message, help = f"there is no group `{group}`", f"add it under `groups` in {SETTINGS_FILE}"
+                finding = Finding("error", "unknown-group", message, help, ("group",), subject=group)
+                diagnostics.append(place(node, finding.suggesting(settings.spec["groups"]), files))
         self._expanded = {node_id: kept for node_id, kept in self._expanded.items() if node_id in by_id}
         if settings.spec.get("controls"):
             diagnostics += _add_controls(compiled, settings, files)
@@ -153,23 +148,16 @@ class Compiler:
         ):
             return known.compiled
 
-        def expand(node: Node, inputs: Mapping[str, tuple[Stream, Any]]) -> Expansion:
-            expansion = Expansion(node, inputs, settings, files, Report(settings.parameters, savant_file))
-            kind.expand(node.spec, expansion)
-            return expansion
-
-        kind = kind_named("python" if node.in_python else node.kind)
-        expansion = expand(node, inputs)
-        self.expansions += expansion.cost
-        findings, document = expansion.report.findings, Document(node.file, "", None, False)
-        if findings and node.file in files:
-            placed_node, document = located(node, files[node.file])
-            findings = expand(placed_node, _named(inputs)).report.findings
-        diagnostics = tuple(
-            document.place(finding, node_id, node.title)
-            for finding in findings
-            if settings.spec or finding.code != "unknown-parameter"
+        kind, report = (
+            kind_named("python" if node.in_python else node.kind),
+            Report(settings.parameters, savant_file),
         )
+        expansion = Expansion(node, _named(inputs) if node.file in files else inputs, settings, files, report)
+        kind.expand(node.spec, expansion)
+        self.expansions += expansion.cost
+        findings = [found for found in report.findings if settings.spec or found.code != "unknown-parameter"]
+        document = document_of(node, files.get(node.file) if findings else None)
+        diagnostics = tuple(document.place(finding, node_id, node.title) for finding in findings)
         steps = tuple(expansion.steps)
         compiled = Compiled(
             node,
@@ -187,10 +175,12 @@ class Compiler:
 
 def place(node: Node, finding: Finding, files: Files) -> Diagnostic:
     """Places a finding that was made outside the node's own expansion."""
-    document = (
-        located(node, files[node.file])[1] if node.file in files else Document(node.file, "", None, False)
-    )
-    return document.place(finding, node.id, node.title)
+    return document_of(node, files.get(node.file)).place(finding, node.id, node.title)
+
+
+def _at_reference(node: Node, number: int, finding: Finding, files: Files) -> Diagnostic:
+    at = reference_paths(node)[number] if node.file in files else None
+    return place(node, finding._replace(at=at), files)
 
 
 def _named(inputs: Mapping[str, tuple[Stream, Any]]) -> dict[str, tuple[Stream, Any]]:
@@ -209,7 +199,7 @@ def _add_controls(compiled: dict[str, Compiled], settings: Settings, files: File
         return []
     message = f"`controls: true` in {SETTINGS_FILE} adds a `{output.node.id}` of its own"
     help = "rename this one, or set `controls: false`"
-    finding = Finding("error", "duplicate-node", message, help, ("name",), None)
+    finding = Finding("error", "duplicate-node", message, help, ("name",))
     return [place(compiled[output.node.id].node, finding, files)]
 
 
@@ -222,9 +212,7 @@ def _unique(nodes: Iterable[Node], files: Files, diagnostics: list[Diagnostic]) 
         by_id.setdefault(node.id, node)
         if first is not node:
             message = f"`{node.id}` is defined in both `{first.file}` and `{node.file}`"
-            finding = Finding(
-                "error", "duplicate-node", message, "delete or rename one of them", ("name",), None
-            )
+            finding = Finding("error", "duplicate-node", message, "delete or rename one of them", ("name",))
             diagnostics.append(place(node, finding, files))
     return by_id
 
@@ -237,9 +225,8 @@ def _cycle_errors(
     # A file has a line to point at. On a canvas, each step of the loop is as much at fault as the others.
     for index in range(len(cycle) if savant_file else 1):
         node = nodes[cycle[index]]
-        reference = node.references[node.inputs.index(cycle[index - 1])]
-        finding = Finding("error", "cycle", message, "point one of them at another input", reference, None)
-        yield place(node, finding, files)
+        finding = Finding("error", "cycle", message, "point one of them at another input")
+        yield _at_reference(node, node.inputs.index(cycle[index - 1]), finding, files)
 
 
 def _resolve(
@@ -253,24 +240,23 @@ def _resolve(
     broken = Stream(node_id, MAIN, BROKEN), None
     if node_id not in nodes:
         same_name = [other for other, node in nodes.items() if node.name == node_id.rpartition(".")[2]]
-        hint = f"did you mean `{same_name[0]}`?" if same_name else did_you_mean(node_id, nodes)
-        hint = (
-            hint
-            or ("" if "." in node_id else "write a node as `kind.name`; ") + "`savflow ls` lists the nodes"
+        meant = same_name[0] if same_name else closest(node_id, nodes)
+        help = ("" if "." in node_id else "write a node as `kind.name`; ") + "`savflow ls` lists the nodes"
+        message, help = (
+            f"reads `{node_id}`, which does not exist",
+            f"did you mean `{meant}`?" if meant else help,
         )
-        return broken, Finding(
-            "error", "unknown-node", f"reads `{node_id}`, which does not exist", hint, reference, None
-        )
+        return broken, Finding("error", "unknown-node", message, help, subject=node_id, replacement=meant)
     named = nodes[node_id]
     if named.kind in OUTPUT_KINDS and not (outputs_too and named.reads_rows):
         message = f"reads `{node_id}`, but {with_article(named.kind)} feeds nothing"
         hint = f"read the {named.kind}'s own input"
-        return broken, Finding("error", "unknown-branch", message, hint, reference, None)
+        return broken, Finding("error", "unknown-branch", message, hint, subject=reference)
     if upstream and upstream.outputs:
         choices = [join_reference(node_id, other) for other in upstream.outputs]
         message = f"reads `{reference}`, but `{node_id}` has no such branch"
         return broken, Finding(
-            "error", "unknown-branch", message, f"use one of {listed(choices)}", reference, None
+            "error", "unknown-branch", message, f"use one of {listed(choices)}", subject=reference
         )
     return broken, None
 
@@ -280,11 +266,15 @@ def _stray_settings(workflow: Workflow, document: Document) -> Iterator[Diagnost
     for name, environment in workflow.settings.spec.get("environments", {}).items():
         for key in ("bindings", "paths"):
             for node_id in environment[key].keys() - workflow.nodes.keys():
-                hint = did_you_mean(node_id, workflow.nodes) or "add that node, or delete this entry"
                 message = f"`{key}` names `{node_id}`, which does not exist"
-                path = ("environments", name, key, node_id, "")
+                help, path = "add that node, or delete this entry", ("environments", name, key, node_id, KEY)
                 # A stray path would have the run read another file than the one that was meant.
                 finding = Finding(
-                    "error" if key == "paths" else "warning", "unknown-node", message, hint, path, None
+                    "error" if key == "paths" else "warning",
+                    "unknown-node",
+                    message,
+                    help,
+                    path,
+                    subject=node_id,
                 )
-                yield document.place(finding, "workflow")
+                yield document.place(finding.suggesting(workflow.nodes), "workflow")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from savflow.compiler.documents import Document, read_document
-from savflow.compiler.seeknal import respelt
+from savflow.compiler.documents import Document, decoded, read_document
+from savflow.compiler.seeknal import from_seeknal
 from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, Report, closest, did_you_mean, listed
+from savflow.core.positions import KeyPath
 from savflow.graph.model import NODES_FOLDER, Node, node_path
 from savflow.kinds import kind_named
 
@@ -22,32 +23,46 @@ def is_node_file(path: str) -> bool:
 
 def read_node(path: str, content: bytes) -> tuple[Node, tuple[Diagnostic, ...]]:
     """The node and the mistakes in its file. Even a broken file gives a node, so that none goes missing."""
-    report = Report()
-    node = _node_in(_document(path, content, report), report)
-    if not report.findings:
-        return node, ()
-    report = Report()
-    document = _document(path, content, report, locate=True)
-    _node_in(document, report)
-    return node, tuple(document.place(finding, node.id, node.title) for finding in report.findings)
-
-
-def located(node: Node, content: bytes) -> tuple[Node, Document]:
-    """The same node, with each string a `Text` that knows its place in the file."""
-    document = _document(node.file, content, Report(), locate=True)
-    return _node_in(document, Report()), document
-
-
-def _document(path: str, content: bytes, report: Report, locate: bool = False) -> Document:
+    reading, checking = Report(), Report()
+    as_typed = _read(path, content, reading)
+    document = as_typed
     if not path.endswith(".py"):
-        document = read_document(path, content, report, locate)
-        return document._replace(raw=respelt(document.raw, report))
+        document = Document(path, as_typed.text, *from_seeknal(as_typed.raw, reading))
+    node = _node_in(document, checking, any(found.code == "duplicate-key" for found in reading.findings))
+    return node, (
+        *(as_typed.place(finding, node.id, node.title) for finding in reading.findings),
+        *(document.place(finding, node.id, node.title) for finding in checking.findings),
+    )
+
+
+def document_of(node: Node, content: bytes | None) -> Document:
+    """For placing findings in a node that is already read. With no `content`, they get no lines."""
+    if content is None:
+        return Document(node.file)
+    if node.in_python or not node.spec:
+        return _read(node.file, content, Report())
+    return Document(node.file, decoded(content), node.spec, node.moves)
+
+
+def reference_paths(node: Node) -> list[KeyPath]:
+    """The key path of each of `node.references`."""
+    return list(_references(node)) if node.references else []
+
+
+def _references(node: Node) -> dict[KeyPath, str]:
+    found = kind_named("python" if node.in_python else node.kind).references_by_path(node.spec)
+    return {path: reference for path, reference in found.items() if isinstance(reference, str)}
+
+
+def _read(path: str, content: bytes, report: Report) -> Document:
+    if not path.endswith(".py"):
+        return read_document(path, content, report)
     from savflow.compiler.python_files import read_python_document
 
-    return read_python_document(path, content, report, locate)
+    return read_python_document(path, content, report)
 
 
-def _node_in(document: Document, report: Report) -> Node:
+def _node_in(document: Document, report: Report, repeats_a_key: bool) -> Node:
     folder, _, file_name = document.file.removeprefix(NODES_FOLDER + "/").rpartition("/")
     stem, _, ending = file_name.rpartition(".")
     unreadable = Node(folder.removesuffix("s"), stem, document.file, {}, (), readable=False)
@@ -60,11 +75,11 @@ def _node_in(document: Document, report: Report) -> Node:
     kind = document.raw.get("kind") or unreadable.kind
     if not isinstance(kind, str) or kind not in registry.kind_names():
         kinds = registry.kind_names()
-        hint = did_you_mean(str(kind), kinds) or f"the kinds are {listed(kinds, most=len(kinds))}"
+        help = f"the kinds are {listed(kinds, most=len(kinds))}"
         if "kind" in document.raw or not closest("kind", document.raw):
-            report.error("unknown-kind", f"there is no kind `{kind}`", ("kind",), hint)
+            report.unknown("unknown-kind", f"there is no kind `{kind}`", str(kind), kinds, help, ("kind",))
         else:
-            report.error("missing-key", "`kind` is missing", help=hint)
+            report.error("missing-key", "`kind` is missing", help=did_you_mean(str(kind), kinds) or help)
         return unreadable
 
     in_python = unreadable.in_python
@@ -77,24 +92,24 @@ def _node_in(document: Document, report: Report) -> Node:
         key = "name" if name != stem else "kind"
         help = f"move the file to `{expected}`, or change `{key}`"
         report.error("misplaced-node", f"`{kind}.{name}` does not belong in `{document.file}`", (key,), help)
-    if any(finding.code == "duplicate-key" for finding in report.findings):
-        usable = False
+    usable = usable and not repeats_a_key
     if not usable:
         spec = {key: value for key, value in spec.items() if value is not None}
     own = kind_named("python" if in_python else kind)
-    try:
-        references = tuple(entry for entry in own.references(spec) if isinstance(entry, str))
-    except (KeyError, TypeError):
-        if usable:
-            raise
-        references = ()
-    return Node(
+    node = Node(
         str(kind),
-        str(name),
+        name,
         document.file,
         spec,
-        references,
+        (),
         usable,
         reads_rows=own.reads_rows(spec),
         inherits_shared=own.inherits_shared,
+        moves=tuple(document.moves),
     )
+    try:
+        return node._replace(references=tuple(_references(node).values()))
+    except (KeyError, TypeError):
+        if usable:
+            raise
+        return node

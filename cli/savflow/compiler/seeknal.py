@@ -1,6 +1,6 @@
-"""Reads a node that is spelt as seeknal spells it. What has no counterpart is refused, with the way to do it.
+"""Translates a node in seeknal's format into savflow's. A key with no counterpart is reported, with advice.
 
-Values keep their places in the file, so mistakes are shown, and references renamed, where they were typed.
+Every move of a key is recorded, so that mistakes are shown, and references renamed, where they were typed.
 """
 
 from __future__ import annotations
@@ -10,73 +10,88 @@ from collections.abc import Callable
 from typing import Any
 
 from savflow.core import registry
-from savflow.core.diagnostics import Report, Text
+from savflow.core.diagnostics import Report
+from savflow.core.positions import KEY, KeyPath, Move, path_in_file
 from savflow.core.registry import Json
 
 
 class _Keys:
-    """A mapping of the file, as it is being respelt."""
+    """One mapping of the file, as it is being translated."""
 
-    def __init__(self, typed: Json, report: Report) -> None:
+    def __init__(self, typed: Json, path: KeyPath, moves: list[Move], report: Report) -> None:
         self.keys = dict(typed)
+        self.path = path
+        self.moves = moves
         self.report = report
+
+    def inner(self, typed: Json, *path: str | int) -> _Keys:
+        return _Keys(typed, self.path + path, self.moves, self.report)
+
+    def moved(self, move: Move) -> None:
+        self.moves.append({self.path + new: self.path + old for new, old in move.items()})
 
     def rename(self, old: str, new: str) -> None:
         if old in self.keys and new not in self.keys:
-            self.keys = {_like(key, new) if key == old else key: value for key, value in self.keys.items()}
+            self.keys = {new if key == old else key: value for key, value in self.keys.items()}
+            self.moved({(new,): (old,)})
 
-    def lift(self, holder: str) -> None:
+    def lift(self, parent: str) -> None:
         """Moves the keys of an inner mapping up, unless that would hide one."""
-        inner = self.keys.get(holder)
+        inner = self.keys.get(parent)
         if isinstance(inner, dict) and not inner.keys() & self.keys.keys():
-            del self.keys[holder]
+            del self.keys[parent]
             self.keys |= inner
+            self.moved({(key,): (parent, key) for key in inner})
 
-    def each(self, key: str, respell: Callable[[_Keys], Any]) -> None:
-        """Replaces each mapping in a list with what `respell` returns, or else with what it has changed."""
+    def as_list(self, key: str) -> None:
+        """Makes a single mapping a list of one."""
+        if isinstance(self.keys.get(key), dict):
+            self.keys[key] = [self.keys[key]]
+            self.moved({(key, 0): (key,)})
 
-        def one(entry: Any) -> Any:
+    def each(self, key: str, translate: Callable[[_Keys], Any]) -> None:
+        """Replaces each mapping in a list with what `translate` returns, or else with what it has changed."""
+
+        def one(number: int, entry: Any) -> Any:
             if not isinstance(entry, dict):
                 return entry
-            own = _Keys(entry, self.report)
-            return respell(own) or own.keys
+            own = self.inner(entry, key, number)
+            return translate(own) or own.keys
 
         if isinstance(self.keys.get(key), list):
-            self.keys[key] = [one(entry) for entry in self.keys[key]]
+            self.keys[key] = [one(*numbered) for numbered in enumerate(self.keys[key])]
 
-    def refuse(self, typed: str, help: str) -> None:
-        for key in [key for key in self.keys if key == typed]:
+    def refuse(self, key: str, help: str) -> None:
+        if key in self.keys:
             del self.keys[key]
-            self.report.error("unknown-key", f"savflow does not have seeknal's key `{key}`", key, help)
+            at = path_in_file((*self.path, key, KEY), self.moves)
+            self.report.error(
+                "unknown-key", f"savflow does not have seeknal's key `{key}`", at, help, subject=key
+            )
 
 
-def respelt(typed: Any, report: Report) -> Any:
-    """A node file's keys, in savflow's spelling."""
+def from_seeknal(typed: Any, report: Report) -> tuple[Any, list[Move]]:
+    """A node file's keys in savflow's format, and how they moved. Findings have the file's own paths."""
     kind = typed.get("kind") if isinstance(typed, dict) else None
     if not isinstance(kind, str) or kind not in _KINDS:
-        return typed
-    node = _Keys(typed, report)
+        return typed, []
+    node = _Keys(typed, (), [], report)
     node.each("inputs", _reference)
     _KINDS[kind](node)
     for key, help in registry.table("seeknal.json")["instead"].get(kind, {}).items():
         node.refuse(key, help)
-    return node.keys
-
-
-def _like(typed: str, value: str) -> str:
-    """`value`, standing where `typed` does."""
-    if not isinstance(typed, Text):
-        return value
-    text = Text(value)
-    text.__dict__ = dict(typed.__dict__)
-    return text
+    return node.keys, node.moves
 
 
 def _reference(entry: _Keys) -> Any:
-    metric = entry.keys.get("metric")
-    if len(entry.keys) == 1 and isinstance(metric, str):
-        return _like(metric, "metric." + metric.removeprefix("metric."))
-    return entry.keys.get("ref") if len(entry.keys) == 1 else None
+    match list(entry.keys.items()):
+        case [("metric", str(metric))]:
+            entry.moved({(): ("metric",)})
+            return "metric." + metric.removeprefix("metric.")
+        case [("ref", reference)] if reference:
+            entry.moved({(): ("ref",)})
+            return reference
+    return None
 
 
 def _one_input(node: _Keys, *aliases: str) -> None:
@@ -84,11 +99,13 @@ def _one_input(node: _Keys, *aliases: str) -> None:
         node.rename(key, "input")
     inputs = node.keys.get("inputs")
     if isinstance(inputs, list) and len(inputs) == 1 and node.keys.get("input", inputs[0]) == inputs[0]:
+        if "input" not in node.keys:
+            node.moved({("input",): ("inputs", 0)})
         node.keys.setdefault("input", node.keys.pop("inputs")[0])
     node.refuse("inputs", "name one node as `input`; to use several, blend them first")
     typed = node.keys.get("input")
     if isinstance(typed, str) and (call := re.fullmatch(r"""ref\(\s*["'](.+)["']\s*\)""", typed)):
-        node.keys["input"] = _like(typed, call[1])
+        node.keys["input"] = call[1]
 
 
 def _source(node: _Keys) -> None:
@@ -113,6 +130,8 @@ def _aggregation(node: _Keys) -> None:
     by_name = node.keys.get("features")
     if isinstance(by_name, dict) and all(isinstance(entry, dict) for entry in by_name.values()):
         node.keys["features"] = [{"name": name, **entry} for name, entry in by_name.items()]
+        for number, name in enumerate(by_name):
+            node.moved({("features", number): ("features", name)})
     node.each("features", _feature)
 
 
@@ -121,7 +140,9 @@ def _feature(feature: _Keys) -> None:
     keys = feature.keys
     if "window" in keys and "rolling" not in keys:
         keys["rolling"] = [{"window": keys.pop("window"), "aggs": keys.pop("basic", ["sum"])}]
-    keys |= {key: [keys[key]] for key in ("ratio", "since") if isinstance(keys.get(key), dict)}
+        feature.moved({("rolling", 0, "window"): ("window",), ("rolling", 0, "aggs"): ("basic",)})
+    feature.as_list("ratio")
+    feature.as_list("since")
 
 
 def _model(node: _Keys) -> None:
@@ -134,7 +155,7 @@ def _model(node: _Keys) -> None:
     typed = node.keys.get("algorithm")
     if isinstance(typed, str) and typed in (known := registry.table("seeknal.json")["algorithms"]):
         task, algorithm = known[typed]
-        node.keys |= {"task": node.keys.get("task", task), "algorithm": _like(typed, algorithm)}
+        node.keys |= {"task": node.keys.get("task", task), "algorithm": algorithm}
 
 
 def _profile(node: _Keys) -> None:
@@ -149,7 +170,7 @@ def _exposure(node: _Keys) -> None:
         return
     node.lift("params")
     if isinstance(path := node.keys.get("path"), str):  # the run chooses the folder
-        node.keys["path"] = _like(path, path.rpartition("/")[2])
+        node.keys["path"] = path.rpartition("/")[2]
     node.rename("path", "file")
     if "format" in node.keys and str(node.keys.get("file")).endswith(f".{node.keys['format']}"):
         del node.keys["format"]
@@ -160,8 +181,11 @@ def _semantic_model(node: _Keys) -> None:
     entities, dimensions = node.keys.get("entities"), node.keys.get("dimensions", [])
     if isinstance(entities, list) and isinstance(dimensions, list):  # a key is one more thing to split by
         names = [_name(entry) for entry in dimensions]
-        extra = [entry for entry in node.keys.pop("entities") if _name(entry) not in names]
-        node.keys["dimensions"] = [*dimensions, *extra]
+        node.keys["dimensions"] = dimensions = list(dimensions)
+        for number, entry in enumerate(node.keys.pop("entities")):
+            if _name(entry) not in names:
+                node.moved({("dimensions", len(dimensions)): ("entities", number)})
+                dimensions.append(entry)
     node.each("dimensions", _dimension)
     node.each("measures", _measure)
 
@@ -186,25 +210,36 @@ def _rule(node: _Keys) -> None:
     node.lift("params")
     checks, inputs = node.keys.get("checks"), node.keys.get("inputs")
     if isinstance(checks, dict) and "type" in checks:
-        node.keys["checks"] = checks = [checks]
-    if isinstance(checks, list):
-        node.keys["checks"] = [each for entry in checks for each in _checks(entry, node.report)]
-        queries = [entry for entry in node.keys["checks"] if isinstance(entry, dict) and "sql" in entry]
-        if queries and isinstance(inputs, list) and inputs[1:]:
-            node.keys["inputs"] = inputs[:1]
-            for query in queries:
-                query.setdefault("inputs", inputs[1:])
+        node.as_list("checks")
+    if isinstance(checks := node.keys.get("checks"), list):
+        found: dict[KeyPath, Any] = {}
+        for number, entry in enumerate(checks):
+            path = "checks", number
+            found |= _checks(node.inner(entry, *path)) if isinstance(entry, dict) else {path: entry}
+        node.keys["checks"] = list(found.values())
+        node.moved({("checks", number): path for number, path in enumerate(found)})
+        if isinstance(inputs, list) and inputs[1:]:
+            for number, entry in enumerate(found.values()):
+                if isinstance(entry, dict) and "sql" in entry:
+                    node.keys["inputs"] = inputs[:1]
+                    if "inputs" not in entry:
+                        entry["inputs"] = inputs[1:]
+                        node.moved(
+                            {
+                                ("checks", number, "inputs", n): ("inputs", n + 1)
+                                for n in range(len(inputs) - 1)
+                            }
+                        )
     _one_input(node)
 
 
-def _checks(entry: Any, report: Report) -> list[Any]:
-    """seeknal names a check by its `type`. Here its first key names it."""
-    if not isinstance(entry, dict) or not isinstance(entry.get("type"), str):
-        return [dict(entry) if isinstance(entry, dict) else entry]
-    check, forms = _Keys(entry, report), registry.table("seeknal.json")["checks"]
-    typed = check.keys.pop("type")
+def _checks(check: _Keys) -> dict[KeyPath, Any]:
+    """What one entry becomes, by path. seeknal names a check by its `type`, savflow by its first key."""
+    if not isinstance(check.keys.get("type"), str):
+        return {check.path: check.keys}
+    typed, forms = check.keys.pop("type"), registry.table("seeknal.json")["checks"]
     if typed not in forms:
-        return [{}]  # the rule then lists the checks that there are
+        return {check.path: {}}  # the rule then lists the checks that there are
     check.lift("params")
     check.rename("min_val", "min")
     check.rename("max_val", "max")
@@ -213,20 +248,25 @@ def _checks(entry: Any, report: Report) -> list[Any]:
     help = "test a profile of the node, with `{metric: null_percent, column: NAME, max: 5}`"
     check.refuse("max_null_percentage", help)
     if forms[typed] == "row_count":
-        return [{"row_count": check.keys}]
+        check.moved({("row_count",): ()})
+        return {check.path: {"row_count": check.keys}}
     if forms[typed] == "metric":
         check.each("checks", _threshold)
-        return list(check.keys["checks"]) if isinstance(check.keys.get("checks"), list) else [check.keys]
+        if isinstance(inner := check.keys.get("checks"), list):
+            return {(*check.path, "checks", number): entry for number, entry in enumerate(inner)}
+        return {check.path: check.keys}
     check.rename("columns", forms[typed])
     check.rename("column", forms[typed])
-    return [check.keys]
+    return {check.path: check.keys}
 
 
 def _threshold(check: _Keys) -> None:
     typed = check.keys.get("fail")
     if isinstance(typed, str) and (limit := re.fullmatch(r"([<>])\s*(-?[0-9.]+)", typed)):
         del check.keys["fail"]
-        check.keys["max" if limit[1] == ">" else "min"] = limit[2]
+        bound = "max" if limit[1] == ">" else "min"
+        check.keys[bound] = limit[2]
+        check.moved({(bound,): ("fail",)})
     if check.keys.get("metric") == "row_count":  # it is of the whole input
         check.keys.pop("column", None)
     check.refuse("fail", "give the limits that pass, as `min` and `max`")

@@ -11,8 +11,9 @@ from savflow.core import registry
 from savflow.core.columns import common_type
 from savflow.core.diagnostics import Diagnostic, Report, did_you_mean, failure, listed
 from savflow.core.parameters import Parameter, read_parameter
+from savflow.core.positions import KEY
 from savflow.core.registry import Json
-from savflow.core.validation import is_quoted
+from savflow.core.yaml_read import Quoted
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Settings
 
 
@@ -29,9 +30,6 @@ def read_settings(content: bytes, options: Options) -> tuple[Settings, Document,
     report = Report()
     document = read_document(SETTINGS_FILE, content, report)
     spec, usable = document.typed(registry.settings_schema(), report)
-    report = Report()
-    document = read_document(SETTINGS_FILE, content, report, locate=True)
-    document.typed(registry.settings_schema(), report)
     settings = Settings({}, options.environment, {}, {}, options.paths)
     if usable:
         settings = _chosen(spec, document.raw, options, report)
@@ -50,10 +48,11 @@ def _chosen(spec: Json, raw: Json, options: Options, report: Report) -> Settings
     for name, environment in (raw.get("environments") or {}).items():
         if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name) or name in ("cache", "intermediate"):
             help = "it names a folder: use letters, digits, `_` and `-`, but not `cache` or `intermediate`"
-            report.error("invalid-value", f"an environment cannot be named `{name}`", name, help)
-        own = overridden(
-            declared, _parameters(environment or {}, report), report, ("environments", name, "parameters")
-        )
+            report.error(
+                "invalid-value", f"an environment cannot be named `{name}`", ("environments", name, KEY), help
+            )
+        with report.within("environments", name):
+            own = overridden(declared, _parameters(environment or {}, report), report, ("parameters",))
         if name == options.environment:
             parameters |= own
 
@@ -77,11 +76,10 @@ def _parameters(holder: Json, report: Report) -> dict[str, Parameter]:
     parameters = {}
     for name, text in (holder.get("parameters") or {}).items():
         if not re.fullmatch("[A-Za-z0-9_]+", name):
-            report.error(
-                "invalid-value", f"a parameter cannot be named `{name}`", name, "use letters, digits and `_`"
-            )
+            message, help = f"a parameter cannot be named `{name}`", "use letters, digits and `_`"
+            report.error("invalid-value", message, ("parameters", name, KEY), help)
         parameters[str(name)] = (
-            Parameter(str(text), "string") if is_quoted(text) else read_parameter(str(text))
+            Parameter(str(text), "string") if isinstance(text, Quoted) else read_parameter(str(text))
         )
     return parameters
 
@@ -93,8 +91,11 @@ def overridden(
     values = {}
     for name, value in given.items():
         if name not in declared:
-            hint = did_you_mean(name, declared) or f"declare it under `parameters` in {SETTINGS_FILE}"
-            report.error("unknown-parameter", f"there is no parameter `{name}`", (*path, name), hint)
+            message, help = (
+                f"there is no parameter `{name}`",
+                f"declare it under `parameters` in {SETTINGS_FILE}",
+            )
+            report.unknown("unknown-parameter", message, name, declared, help, (*path, name, KEY))
         elif declared[name].type == "string":
             values[name] = Parameter(value.text, "string")
         elif common_type(declared[name].type, value.type):

@@ -3,30 +3,20 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
 from savflow.core.columns import Column, Schema
 from savflow.core.parameters import Parameter
+from savflow.core.positions import KeyPath as KeyPath
+from savflow.core.positions import Range
 
 Severity = Literal["error", "warning"]
-KeyPath = tuple[str | int, ...]
-# Where a mistake is: the very string that was read from the file, or the keys that lead to a value.
-Place = str | KeyPath | None
-Span = tuple[int, int]
-
-
-class Text(str):
-    """A string that remembers where it was typed (lines and columns count from 0).
-
-    A node is first checked on plain strings. Only if that finds something is it read and checked
-    again on these, so a check places a mistake just by passing on the string that it was given.
-    """
-
-    start: tuple[int, int]
-    end: tuple[int, int]
-    style: str  # YAML's: empty for a plain value, else one of ' " | >
-    origin: tuple[str, str] | None = None  # a Python file's path and text, if it was typed there
+# Where a mistake is: a key path, the text of a key or value, or a range. The first two count from the
+# scope that `Report.within` sets.
+Place = KeyPath | str | Range | None
+Span = tuple[int, int]  # offsets in a text
 
 
 class Suggestion(str):
@@ -43,6 +33,16 @@ def suggestion(template: str, *command: str) -> Suggestion:
     return help
 
 
+class Fix(NamedTuple):
+    """Text to put in place of a range of the file. Lines and columns count from 1; the end is excluded."""
+
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    text: str
+
+
 class Diagnostic(NamedTuple):
     severity: Severity
     code: str
@@ -55,6 +55,9 @@ class Diagnostic(NamedTuple):
     column: int | None = None
     length: int | None = None
     excerpt: str | None = None
+    path: KeyPath | None = None  # the keys and list positions that lead to it in the file
+    subject: str | None = None  # the name that it is about, such as a column that does not exist
+    fix: Fix | None = None
 
 
 class Finding(NamedTuple):
@@ -63,9 +66,27 @@ class Finding(NamedTuple):
     severity: Severity
     code: str
     message: str
-    help: str | None
-    at: Place
-    span: Span | None
+    help: str | None = None
+    at: Place = None
+    span: Span | None = None  # narrows a text `at`
+    subject: str | None = None
+    replacement: str | None = None  # for the text in `span`, or else for `subject`
+    scope: KeyPath = ()
+
+    @property
+    def path(self) -> KeyPath:
+        """As much of its key path as is known without looking in the file."""
+        return self.scope if self.at is None or isinstance(self.at, str | Range) else self.scope + self.at
+
+    def suggesting(self, choices: Iterable[str], written: Callable[[str], str] = str) -> Finding:
+        """With the choice most like `subject`, if there is one, as its help and its replacement."""
+        meant = closest(self.subject or "", choices)
+        if meant is None:
+            return self
+        return self._replace(help=f"did you mean `{meant}`?", replacement=written(meant))
+
+    def unplaced(self) -> Diagnostic:
+        return Diagnostic(self.severity, self.code, self.message, self.help, subject=self.subject)
 
 
 class Report:
@@ -78,16 +99,59 @@ class Report:
         self.findings: list[Finding] = []
 
     def error(
-        self, code: str, message: str, at: Place = None, help: str | None = None, span: Span | None = None
+        self,
+        code: str,
+        message: str,
+        at: Place = None,
+        help: str | None = None,
+        span: Span | None = None,
+        *,
+        subject: str | None = None,
+        replacement: str | None = None,
     ) -> None:
-        """Something that fails, or gives a wrong result, for certain. `span` narrows a string `at`."""
-        self.findings.append(Finding("error", code, message, help, at, span))
+        """Something that fails, or gives a wrong result, for certain."""
+        self.add(Finding("error", code, message, help, at, span, subject, replacement))
 
     def warning(
-        self, code: str, message: str, at: Place = None, help: str | None = None, span: Span | None = None
+        self,
+        code: str,
+        message: str,
+        at: Place = None,
+        help: str | None = None,
+        span: Span | None = None,
+        *,
+        subject: str | None = None,
+        replacement: str | None = None,
     ) -> None:
         """A real risk that has a fix."""
-        self.findings.append(Finding("warning", code, message, help, at, span))
+        self.add(Finding("warning", code, message, help, at, span, subject, replacement))
+
+    def unknown(
+        self, code: str, message: str, name: str, choices: Iterable[str], help: str, at: Place = None
+    ) -> None:
+        """An error for a name that is not among the choices. `help` is shown if none of them is like it."""
+        self.add(Finding("error", code, message, help, at or name, subject=name).suggesting(choices))
+
+    def add(self, *findings: Finding) -> None:
+        self.findings += findings
+
+    @contextmanager
+    def within(self, *path: str | int) -> Iterator[None]:
+        """What is found in the block is about the value at this key path. Scopes nest."""
+        start = len(self.findings)
+        try:
+            yield
+        finally:
+            self.findings[start:] = [each._replace(scope=path + each.scope) for each in self.findings[start:]]
+
+    @contextmanager
+    def capture(self) -> Iterator[list[Finding]]:
+        """Keeps what is found in the block out of the report. In the block, `failed` looks only at that."""
+        outer, self.findings = self.findings, []
+        try:
+            yield self.findings
+        finally:
+            self.findings = outer
 
     @property
     def failed(self) -> bool:
@@ -95,28 +159,35 @@ class Report:
 
     def raise_errors(self) -> None:
         """For what was not typed in a file, such as an option, and so has no place to point at."""
-        if errors := errors_in(Diagnostic(*finding[:4]) for finding in self.findings):
+        if errors := errors_in(finding.unplaced() for finding in self.findings):
             raise SavflowError(*errors)
 
     def unknown_parameter(self, name: str, at: Place, span: Span | None = None) -> None:
         declared = self.parameters
-        hint = did_you_mean(name, declared) or (
-            f"the parameters are {listed(declared)}" if declared else "declare it in savflow.yml"
+        help = f"the parameters are {listed(declared)}" if declared else "declare it in savflow.yml"
+        typed = at[slice(*span)] if span and isinstance(at, str) else name  # with its `@`
+        finding = Finding(
+            "error", "unknown-parameter", f"there is no parameter `{name}`", help, at, span, name
         )
-        self.error("unknown-parameter", f"there is no parameter `{name}`", at, hint, span)
+        self.add(finding.suggesting(declared, lambda meant: typed.replace(name, meant)))
 
     def column(
         self, schema: Schema, name: str, at: Place = None, span: Span | None = None, of: str | None = None
     ) -> Column:
-        """Resolves a name. One that is missing is reported, and comes back with an unknown type."""
+        """Resolves a name. One that is missing is reported, and comes back with an unknown type.
+
+        Give a `span` for a name inside a formula.
+        """
         found = schema.find(name)
         if found is not None:
             return found
         if not schema.open:
-            hint = did_you_mean(name, schema.names) or f"its columns are {listed(schema.names)}"
-            self.error(
-                "unknown-column", f"{of or schema.label} has no column `{name}`", at or name, hint, span
+            message, help = (
+                f"{of or schema.label} has no column `{name}`",
+                f"its columns are {listed(schema.names)}",
             )
+            finding = Finding("error", "unknown-column", message, help, at or name, span, name)
+            self.add(finding.suggesting(schema.names, "`{}`".format if span else str))
         return Column(name, "unknown")
 
 

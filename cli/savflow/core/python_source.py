@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from importlib.util import decode_source
 
-from savflow.core.diagnostics import Report, Text
-
-Spot = tuple[int, int]
+from savflow.core.diagnostics import Report
+from savflow.core.positions import Position, Range
 
 
 class PythonSource:
@@ -21,19 +20,16 @@ class PythonSource:
         self.tree = tree
         self.lines = text.split("\n")
 
-    def at(self, node: ast.AST, value: str = "") -> Text:
-        """A string that places a finding at `node`."""
+    def at(self, node: ast.AST) -> Range:
         assert isinstance(node, ast.expr | ast.stmt | ast.keyword | ast.arg | ast.alias)
-        start = self._spot(node.lineno, node.col_offset)
-        end = self._spot(node.end_lineno or node.lineno, node.end_col_offset or 0)
-        return self.between(start, end, value)
+        start = self._position(node.lineno, node.col_offset)
+        end = self._position(node.end_lineno or node.lineno, node.end_col_offset or 0)
+        return self.between(start, end)
 
-    def between(self, start: Spot, end: Spot, value: str = "") -> Text:
-        text = Text(value)
-        text.start, text.end, text.style, text.origin = start, end, "'", (self.file, self.text)
-        return text
+    def between(self, start: Position, end: Position) -> Range:
+        return Range(start, end, (self.file, self.text))
 
-    def replaced(self, start: Spot, end: Spot, new: str) -> str:
+    def replaced(self, start: Position, end: Position, new: str) -> str:
         before = [*self.lines[: start[0]], self.lines[start[0]][: start[1]]]
         after = [self.lines[end[0]][end[1] :], *self.lines[end[0] + 1 :]]
         return "\n".join(before) + new + "\n".join(after)
@@ -52,7 +48,7 @@ class PythonSource:
                 yield from ((prefix + each.name, each.asname or each.name, node) for each in node.names)
 
     def dotted(self, node: ast.AST) -> str:
-        """What a name or attribute stands for once import aliases are followed; `?` for a computed part."""
+        """The full name, with import aliases resolved, and `?` for a computed part."""
         parts = []
         while isinstance(node, ast.Attribute):
             parts.append(node.attr)
@@ -64,7 +60,7 @@ class PythonSource:
         return ((self.dotted(node.func), node) for node in self.nodes if isinstance(node, ast.Call))
 
     def followed(self, node: ast.expr) -> ast.expr:
-        """A name that is set once, at the top level, stands for its value."""
+        """The value of a name that is set only once, at the top level. Anything else comes back as it is."""
         return self._constants.get(node.id, node) if isinstance(node, ast.Name) else node
 
     @cached_property
@@ -77,7 +73,7 @@ class PythonSource:
         stores = Counter(name.id for name in names if isinstance(name.ctx, ast.Store))
         return {name: value for name, value in assignments(self.tree.body).items() if stores[name] == 1}
 
-    def _spot(self, line: int, offset: int) -> Spot:
+    def _position(self, line: int, offset: int) -> Position:
         """The tree counts a line's bytes, not its characters."""
         return line - 1, len(self.lines[line - 1].encode()[:offset].decode())
 

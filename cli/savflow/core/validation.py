@@ -6,8 +6,10 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from savflow.core.diagnostics import KeyPath, Report, Text, closest, did_you_mean, listed
+from savflow.core.diagnostics import Report, closest, listed
+from savflow.core.positions import KEY, KeyPath, Move
 from savflow.core.registry import Json
+from savflow.core.yaml_read import Quoted
 
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
 _NUMBER = re.compile(r"[-+]?([0-9]{1,30}\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
@@ -39,11 +41,11 @@ _WALKED = frozenset(
 
 
 class Validator:
-    """`usable` ends up false where the typed document cannot stand in for what was meant."""
+    """`usable` ends up false if a mistake leaves too little of the document to work with."""
 
-    def __init__(self, report: Report, locate: bool = False) -> None:
+    def __init__(self, report: Report) -> None:
         self.report = report
-        self.locate = locate
+        self.moves: list[Move] = []  # the misspelt keys that it has corrected
         self.usable = True
 
     def conform(self, value: Any, schema: Json, path: KeyPath = ()) -> Any:
@@ -62,11 +64,9 @@ class Validator:
         if typed is None:
             self._wrong_shape(value, expected, path)
         elif "enum" in schema and typed not in schema["enum"]:
-            hint = (
-                did_you_mean(str(typed), map(str, schema["enum"]))
-                or f"use one of {listed(schema['enum'], 30)}"
-            )
-            self._refuse(f"{_label(path)} cannot be `{typed}`", path, hint)
+            self.usable = False
+            message, help = f"{_label(path)} cannot be `{typed}`", f"use one of {listed(schema['enum'], 30)}"
+            self.report.unknown("invalid-value", message, str(typed), map(str, schema["enum"]), help, path)
         else:
             self._check_constraints(typed, schema, path)
         return typed
@@ -80,22 +80,26 @@ class Validator:
             if key not in known and others is False:
                 # Going on as if the likely key had been typed finds the node's other mistakes too.
                 meant = closest(key, known.keys() - value.keys() - typed.keys())
-                hint = (
-                    did_you_mean(key, [meant] if meant else known) or f"the keys here are {listed(known, 40)}"
+                choices, help = [meant] if meant else known, f"the keys here are {listed(known, 40)}"
+                self.report.unknown(
+                    "unknown-key", f"unknown key `{key}`", key, choices, help, (*path, key, KEY)
                 )
-                self.report.error("unknown-key", f"unknown key `{key}`", key, hint)
             if meant is None:
                 continue
             entry_schema = known.get(meant, others)
-            if entry == "" and not is_quoted(entry):
+            if entry == "" and not isinstance(entry, Quoted):
                 if meant in known:
                     continue
                 if entry_schema.get("type") == "object":
                     entry = {}
-            found = len(self.report.findings)
-            typed[self._plain(meant)] = self.conform(entry, entry_schema, (*path, key))
-            if meant != key and typed[meant] is None:
-                del self.report.findings[found:]  # the guess was wrong, and the value may be right
+            if meant == key:
+                typed[str(key)] = self.conform(entry, entry_schema, (*path, key))
+                continue
+            with self.report.capture() as found:
+                typed[meant] = self.conform(entry, entry_schema, (*path, key))
+            if typed[meant] is not None:  # otherwise the guess was wrong, and the value may be right
+                self.report.add(*found)
+            self.moves.append({(*path, meant): (*path, key)})
         for key in schema.get("required", ()):
             if key not in typed:
                 self.usable = False
@@ -118,10 +122,10 @@ class Validator:
 
     def _scalar(self, text: str, expected: str | list[str]) -> Any:
         if expected == "string":
-            return self._plain(text)
+            return str(text)
         if isinstance(expected, list):
             value = self._as_json(text)
-            return self._plain(text) if value is None else value
+            return str(text) if value is None else value
         if expected == "boolean":
             return _BOOLEANS.get(text.lower())
         if expected in ("integer", "number") and _INTEGER.fullmatch(text):
@@ -131,20 +135,17 @@ class Validator:
     def _as_json(self, value: Any) -> Any:
         """With no type to go by, a plain value stays text unless the typed value would print the same."""
         if isinstance(value, dict):
-            return {self._plain(key): self._as_json(entry) for key, entry in value.items()}
+            return {str(key): self._as_json(entry) for key, entry in value.items()}
         if isinstance(value, list):
             return [self._as_json(entry) for entry in value]
-        if not is_quoted(value):
+        if not isinstance(value, Quoted):
             if value in ("true", "false", "null"):
                 return _BOOLEANS.get(value)
             if _INTEGER.fullmatch(value):
                 return int(value)
             if _NUMBER.fullmatch(value) and repr(float(value)) == value:
                 return float(value)
-        return self._plain(value)
-
-    def _plain(self, text: str) -> str:
-        return text if self.locate else str(text)
+        return str(value)
 
     def _check_constraints(self, value: Any, schema: Json, path: KeyPath) -> None:
         for keyword in schema.keys() - _WALKED:
@@ -215,10 +216,6 @@ def without_defaults(value: Any, schema: Json) -> Any:
         for key, entry in value.items()
         if key not in known or entry not in (None, known[key].get("default"))
     }
-
-
-def is_quoted(value: object) -> bool:
-    return isinstance(value, Text) and bool(value.style)
 
 
 def _is_free(schema: Json) -> bool:

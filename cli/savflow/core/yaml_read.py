@@ -16,7 +16,8 @@ from _ruamel_yaml import (
 )
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from savflow.core.diagnostics import Report, Text
+from savflow.core.diagnostics import Report
+from savflow.core.positions import Range
 
 MOST_DEPTH = 64
 MOST_VALUES = 200_000  # with every alias expanded
@@ -27,22 +28,23 @@ _NOT_MEANT_AS_COMMENT = re.compile(r" #(\d|[:,\]}]|\s*$)", re.MULTILINE)
 _KEY_AND_VALUE = re.compile(r"\s*(?:- +)*(?:([^\s:#][^:#]*): +)?(.*\S)")
 
 
+class Quoted(str):
+    """Text that was not a plain YAML value, so `"12"` is no number and `""` is not a missing value."""
+
+
 class _Refused(Exception):
     """The file has a mistake, already reported, that leaves nothing safe to read."""
 
 
-def read_yaml(text: str, report: Report, locate: bool = False) -> Any:
-    """The document as dicts, lists and strings, or None if it cannot be read.
-
-    Quoted scalars are `Text`, so that they can be told from plain ones. With `locate`, all are.
-    """
+def read_yaml(text: str, report: Report) -> Any:
+    """The document as dicts, lists and strings, or None if it cannot be read."""
     try:
         if "<<<<<<<" in text and (marker := _CONFLICT_MARKER.search(text)):
-            at = _spot(text.count("\n", 0, marker.start()), 0, 7)
+            at = _range(text.count("\n", 0, marker.start()), 0, 7)
             help = "keep the right version, and delete the `<<<<<<<`, `=======` and `>>>>>>>` lines"
             report.error("merge-conflict", "the file has an unresolved git conflict", at, help)
             return None
-        return _Reader(text, report, locate).document()
+        return _Reader(text, report).document()
     except YAMLError as error:
         _explain(error, text, report)
     except _Refused:
@@ -51,10 +53,9 @@ def read_yaml(text: str, report: Report, locate: bool = False) -> Any:
 
 
 class _Reader:
-    def __init__(self, text: str, report: Report, locate: bool) -> None:
+    def __init__(self, text: str, report: Report) -> None:
         self.lines = text.split("\n") if " #" in text or "{" in text else []
         self.report = report
-        self.locate = locate
         self.next_event = CParser(text).get_event
         self.anchors: dict[str, tuple[Any, int]] = {}
         self.values = 0
@@ -100,16 +101,11 @@ class _Reader:
     def scalar(self, event: Any) -> str:
         if not event.style and event.value and (rest := self.after(event)).startswith(" #"):
             self.check_comment(event, rest)
-        if not (self.locate or event.style):
-            return str(event.value)
-        text = Text(event.value)
-        text.start = event.start_mark.line, event.start_mark.column
-        text.end = event.end_mark.line, event.end_mark.column
-        text.style = event.style
-        return text
+        return Quoted(event.value) if event.style else str(event.value)
 
     def mapping(self, flow: bool, depth: int) -> dict[str, Any]:
         result: dict[str, Any] = {}
+        key_events: dict[str, Any] = {}
         while type(event := self.next_event()) is not MappingEndEvent:
             key = self.value(event, depth)
             if not isinstance(key, str):
@@ -121,15 +117,11 @@ class _Reader:
                 help = "put the whole value in quotes, or write each key on a line of its own"
                 self.refuse("yaml-comma", "inside `{…}` a comma ends the value before it", event, help)
             if key in result:
-                first = next(other for other in result if other == key)
-                where = (
-                    f"on line {first.start[0] + 1} and line {event.start_mark.line + 1}"
-                    if isinstance(first, Text)
-                    else "twice"
-                )
-                self.report.error("duplicate-key", f"`{key}` is set {where}", key, "keep one of them")
+                first, again = key_events[key].start_mark.line + 1, event.start_mark.line + 1
+                message = f"`{key}` is set on line {first} and line {again}"
+                self.report.error("duplicate-key", message, _range_of(event), "keep one of them", subject=key)
             else:
-                result[key] = value
+                result[key], key_events[key] = value, event
         return result
 
     def alias(self, event: Any) -> Any:
@@ -150,7 +142,7 @@ class _Reader:
         )
         if left_open or _NOT_MEANT_AS_COMMENT.match(rest):
             message = f"` #` starts a comment, so this value ends at `{value[-24:]}`"
-            at = _spot(event.end_mark.line, event.end_mark.column + 1, len(rest.rstrip()) - 1)
+            at = _range(event.end_mark.line, event.end_mark.column + 1, len(rest.rstrip()) - 1)
             self.report.error(
                 "yaml-comment", message, at, f"put the value in quotes: {_quoted(value + rest.rstrip())}"
             )
@@ -161,9 +153,7 @@ class _Reader:
         return self.lines[mark.line][mark.column :] if mark.line < len(self.lines) else ""
 
     def refuse(self, code: str, message: str, event: Any, help: str) -> NoReturn:
-        start, end = event.start_mark, event.end_mark
-        length = end.column - start.column if end.line == start.line else 1
-        self.report.error(code, message, _spot(start.line, start.column, length), help)
+        self.report.error(code, message, _range_of(event), help)
         raise _Refused
 
 
@@ -171,7 +161,7 @@ def _explain(error: YAMLError, text: str, report: Report) -> None:
     """Rewords the parser's complaint for someone who was typing a formula, not YAML."""
     if not isinstance(error, MarkedYAMLError):
         before = text.encode()[: getattr(error, "position", 0)].decode(errors="ignore")
-        at = _spot(before.count("\n"), len(before.rpartition("\n")[2]), 1)
+        at = _range(before.count("\n"), len(before.rpartition("\n")[2]), 1)
         report.error(
             "yaml-syntax", "the file holds a control character", at, "delete it, and save the file as UTF-8"
         )
@@ -183,7 +173,7 @@ def _explain(error: YAMLError, text: str, report: Report) -> None:
     ):
         mark = error.context_mark
     line = lines[min(mark.line, len(lines) - 1)]
-    at = _spot(mark.line, mark.column, 1)
+    at = _range(mark.line, mark.column, 1)
     parts = _KEY_AND_VALUE.match(line)
     value = parts[2] if parts else ""
     quote_it = f"put the value in quotes: {_quoted(value)}"
@@ -200,7 +190,7 @@ def _explain(error: YAMLError, text: str, report: Report) -> None:
             "indent with plain spaces",
         )
     elif parts and value[0] in "`@%'\"" and mark.column >= parts.start(2):
-        at = _spot(mark.line, parts.start(2), len(value))
+        at = _range(mark.line, parts.start(2), len(value))
         noun = {"`": "a backtick", "'": "a quote", '"': "a quote"}.get(value[0], f"`{value[0]}`")
         report.error(
             "yaml-quote", f"a value that starts with {noun} must be in quotes as a whole", at, quote_it
@@ -213,7 +203,7 @@ def _explain(error: YAMLError, text: str, report: Report) -> None:
             "put it in single quotes",
         )
     elif unclosed or re.search(r"\S #:", line):
-        at = _spot(error.context_mark.line, error.context_mark.column, 1) if unclosed else at
+        at = _range(error.context_mark.line, error.context_mark.column, 1) if unclosed else at
         report.error(
             "yaml-comment",
             "` #` starts a comment, which hides the rest of this line",
@@ -238,7 +228,10 @@ def _quoted(value: str) -> str:
     return "'" + value.replace("'", "''") + "'"
 
 
-def _spot(line: int, column: int, length: int) -> Text:
-    text = Text()
-    text.start, text.end, text.style = (line, column), (line, column + max(length, 1)), ""
-    return text
+def _range_of(event: Any) -> Range:
+    start, end = event.start_mark, event.end_mark
+    return _range(start.line, start.column, end.column - start.column if end.line == start.line else 1)
+
+
+def _range(line: int, column: int, length: int) -> Range:
+    return Range((line, column), (line, column + max(length, 1)))

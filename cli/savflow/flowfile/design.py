@@ -6,7 +6,8 @@ import ast
 import re
 from typing import Any, NamedTuple
 
-from savflow.core.diagnostics import Report, Text, listed
+from savflow.core.diagnostics import Report, listed
+from savflow.core.positions import Range
 from savflow.core.python_source import PythonSource, assignments
 
 # The value of whatever only running the file could tell. Nothing is checked against it.
@@ -43,7 +44,7 @@ class Design(NamedTuple):
     def value(self, field: str, default: Any = None) -> Any:
         return evaluated(self.source, self.fields[field]) if field in self.fields else default
 
-    def place(self, field: str | None = None) -> Text:
+    def place(self, field: str | None = None) -> Range:
         """A field's value, or else the class."""
         return self.source.at(self.fields.get(field or "") or self.definition)
 

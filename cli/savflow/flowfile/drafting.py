@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.diagnostics import Diagnostic, Report, SavflowError, counted
+from savflow.core.diagnostics import Report, SavflowError, counted
+from savflow.core.positions import Range
 from savflow.core.python_source import parse_python
 from savflow.core.registry import Json
 from savflow.flowfile.design import COMPUTED, Design, read_design, read_ports
@@ -59,5 +60,5 @@ def _design(file: str, code: bytes) -> Design:
     if source and (design := read_design(source, report)):
         return design
     [found] = report.findings
-    line = getattr(found.at, "start", (0, 0))[0] + 1
-    raise SavflowError(Diagnostic("error", found.code, found.message, found.help, file=file, line=line))
+    line = found.at.start[0] + 1 if isinstance(found.at, Range) else 1
+    raise SavflowError(found.unplaced()._replace(file=file, line=line))

@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from savflow.core.columns import Column, Schema
-from savflow.core.diagnostics import KeyPath, Report, did_you_mean, listed
+from savflow.core.diagnostics import Report, listed
+from savflow.core.positions import KEY, KeyPath
 from savflow.core.registry import Json
 from savflow.flowfile.design import COMPUTED, Form, FormControl, Marker
 from savflow.flowfile.sdk.types import GROUPS, normalize_type_spec
@@ -122,11 +123,8 @@ class SettingsChecker:
     def _option(self, value: Any, options: list[Any], path: KeyPath) -> Any:
         by_text, text = {_as_typed(each): each for each in _option_values(options)}, _as_typed(value)
         if text not in by_text:
-            self._refuse(
-                path,
-                f"cannot be `{text}`",
-                did_you_mean(text, by_text) or f"use one of {listed(by_text, 30)}",
-            )
+            message, help = f"`{_label(path)}` cannot be `{text}`", f"use one of {listed(by_text, 30)}"
+            self._report.unknown("invalid-value", message, text, by_text, help, path)
         return by_text.get(text)
 
     def _column(self, value: Any, control: FormControl | None, path: KeyPath) -> str:
@@ -189,8 +187,8 @@ class SettingsChecker:
     def _refuse_unknown(self, problem: str, given: Json, known: list[str], path: KeyPath) -> None:
         for key in given:
             if key not in known:
-                hint = did_you_mean(key, known) or f"it has {listed(known)}"
-                self._report.error("unknown-setting", f"{problem} `{key}`", (*path, key, ""), hint)
+                message, help = f"{problem} `{key}`", f"it has {listed(known)}"
+                self._report.unknown("unknown-setting", message, key, known, help, (*path, key, KEY))
 
     def _refuse(self, path: KeyPath, problem: str, help: str | None = None) -> None:
         self._report.error("invalid-value", f"`{_label(path)}` {problem}", path, help)

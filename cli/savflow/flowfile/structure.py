@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Iterator
 
-from savflow.core.diagnostics import Report, did_you_mean, listed
+from savflow.core.diagnostics import Finding, Report, listed
 from savflow.core.python_source import argument
 from savflow.flowfile.denied import is_sdk
 from savflow.flowfile.design import COMPUTED, CONTROL_ARGUMENTS, SECTION_KEYS, Design
@@ -58,9 +58,11 @@ def _check_controls(design: Design, report: Report) -> None:
         known = ("label", "value", *CONTROL_ARGUMENTS[control.type])
         for keyword in control.call.keywords:
             if keyword.arg not in known:
-                hint = did_you_mean(str(keyword.arg), known) or f"its arguments are {listed(known)}"
+                help = f"its arguments are {listed(known)}"
                 message = f"a {control.type} has no `{keyword.arg}`, so Flowfile ignores it"
-                report.warning("ignored-setting", message, design.source.at(keyword), hint)
+                at = design.source.at(keyword)
+                finding = Finding("warning", "ignored-setting", message, help, at, subject=keyword.arg)
+                report.add(finding.suggesting(known))
         wanted = control.arguments.get("data_types", [])
         for name in wanted if isinstance(wanted, list) else [wanted]:
             if isinstance(name, str) and not type_named(name):
@@ -93,10 +95,8 @@ def _check_settings_read(design: Design, report: Report) -> None:
                 case _:
                     continue
             if node.attr not in (*known, *SECTION_KEYS):
-                hint = did_you_mean(node.attr, known) or f"there are {listed(known)}"
-                report.error(
-                    "unknown-setting", f"there is no {what} `{node.attr}`", design.source.at(node), hint
-                )
+                message, help = f"there is no {what} `{node.attr}`", f"there are {listed(known)}"
+                report.unknown("unknown-setting", message, node.attr, known, help, design.source.at(node))
 
 
 def _check_local(design: Design, report: Report) -> None:

@@ -18,6 +18,7 @@ from savflow.core.diagnostics import (
     suggestion,
 )
 from savflow.core.parameters import Parameter
+from savflow.core.positions import Move
 from savflow.core.registry import Json
 from savflow.steps.base import MAIN, Step
 
@@ -45,6 +46,7 @@ class Node(NamedTuple):
     # As its kind says. They are kept here so that linking cached nodes imports no kind.
     reads_rows: bool = True
     inherits_shared: bool = False
+    moves: tuple[Move, ...] = ()  # how the keys of `spec` differ from those in the file
 
     @property
     def id(self) -> str:

@@ -8,9 +8,10 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from savflow.core import registry
-from savflow.core.diagnostics import Report, Text
+from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.core.validation import Validator, without_defaults
+from savflow.core.yaml_read import Quoted
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Node, StepNode, Stream
 from savflow.graph.passthrough import MISPLACED_KEYS, NODE_KEYS, TITLED_TYPES
@@ -226,6 +227,4 @@ def _as_read(value: Any) -> Any:
         return list(map(_as_read, value))
     if not isinstance(value, str):
         return json.dumps(value)
-    text = Text(value)
-    text.style = '"'
-    return text
+    return Quoted(value)

@@ -7,6 +7,7 @@ from itertools import count
 from typing import Any, ClassVar
 
 from savflow.core.columns import Column, Schema
+from savflow.core.positions import KeyPath
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.steps.support.sorting import Sort, SortKey
@@ -22,11 +23,18 @@ class Kind:
     inherits_shared: ClassVar[bool] = False
 
     def references(self, spec: Json) -> list[str]:
-        """The nodes that it reads: the very strings in `spec`, so that they can be placed and renamed."""
-        found: list[str] = []
+        return list(self.references_by_path(spec).values())
+
+    def references_by_path(self, spec: Json) -> dict[KeyPath, str]:
+        """The nodes that it reads, each under its key path, so that it can be placed and renamed."""
+        found: dict[KeyPath, str] = {}
         for key in self.reference_keys:
             value = spec.get(key, [])
-            found += [value] if isinstance(value, str) else value
+            found |= (
+                {(key,): value}
+                if isinstance(value, str)
+                else {(key, n): each for n, each in enumerate(value)}
+            )
         return found
 
     def reads_rows(self, spec: Json) -> bool:

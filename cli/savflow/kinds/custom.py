@@ -55,7 +55,7 @@ class CustomKind(Kind):
                 report.error("invalid-value", "only a custom node has artifacts", reference, "take it out")
 
         own = required_literal(design, "dependencies", [], report)
-        check_dependencies((source.at(design.fields["dependencies"], each) for each in own), report)
+        check_dependencies(own, report, design.place("dependencies"))
         check_dependencies(spec["dependencies"], report)
         found = reaches(source)
         secrets = settings.secrets if any(reach.capability == "secrets" for reach in found) else []

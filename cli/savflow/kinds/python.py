@@ -8,7 +8,7 @@ import keyword
 from collections.abc import Iterable, Sequence
 
 from savflow.core.columns import Column
-from savflow.core.diagnostics import Report
+from savflow.core.diagnostics import Place, Report
 from savflow.core.parameters import Parameter
 from savflow.core.python_source import PythonSource, argument, literal_text, parse_python
 from savflow.core.registry import PYTHON_KINDS, Json, kind_schema
@@ -54,7 +54,7 @@ class PythonKind(Kind):
         expansion.add(step, *map(expansion.input, references))
 
 
-def check_dependencies(dependencies: Iterable[str], report: Report) -> None:
+def check_dependencies(dependencies: Iterable[str], report: Report, at: Place = None) -> None:
     # A bare name needs no parser, which takes a while to import.
     for dependency in (each for each in dependencies if not (each.isascii() and each.isalnum())):
         from packaging.requirements import InvalidRequirement, Requirement
@@ -63,7 +63,7 @@ def check_dependencies(dependencies: Iterable[str], report: Report) -> None:
             Requirement(dependency)
         except InvalidRequirement:
             help = "write a package's name, perhaps with a version, as in `scipy>=1.11`"
-            report.error("invalid-dependency", f"`{dependency}` is not a dependency", dependency, help)
+            report.error("invalid-dependency", f"`{dependency}` is not a dependency", at or dependency, help)
 
 
 def python_draft(name: str, inputs: Sequence[DraftInput], dependencies: Sequence[str]) -> dict[str, str]:

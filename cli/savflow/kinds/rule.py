@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Severity, listed
+from savflow.core.positions import KeyPath
 from savflow.core.registry import Json
 from savflow.graph.controls import Control
 from savflow.graph.expansion import DraftInput, Expansion
@@ -43,10 +44,15 @@ _FORMS = {
 class RuleKind(Kind):
     on_demand = True
 
-    def references(self, spec: Json) -> list[str]:
-        found = super().references(spec)
-        for entry in filter(None, spec.get("checks", [])):
-            found += [entry["relationship"]] if "relationship" in entry else entry.get("inputs") or []
+    def references_by_path(self, spec: Json) -> dict[KeyPath, str]:
+        found = super().references_by_path(spec)
+        for number, entry in enumerate(spec.get("checks", [])):
+            if entry and "relationship" in entry:
+                found["checks", number, "relationship"] = entry["relationship"]
+            elif entry:
+                found |= {
+                    ("checks", number, "inputs", n): each for n, each in enumerate(entry.get("inputs") or [])
+                }
         return found
 
     def expand(self, spec: Json, expansion: Expansion) -> None:

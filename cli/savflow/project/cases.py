@@ -54,7 +54,7 @@ def read_settings(case: Path, workflow: Workflow) -> CaseSettings:
     if not path.is_file():
         return CaseSettings()
     report = Report()
-    document = read_document(shown(path, case), path.read_bytes(), report, locate=True)
+    document = read_document(shown(path, case), path.read_bytes(), report)
     spec, _ = document.typed(registry.case_schema(), report)
     parameters = {str(name): str(text) for name, text in (spec.get("parameters") or {}).items()}
     typed = {name: read_parameter(text) for name, text in parameters.items()}

@@ -61,7 +61,7 @@ def mentions_restored(node_id: str, then: Files, now: Files) -> dict[str, bytes]
 def readable_yaml(path: str, content: bytes) -> Any:
     """The file as dicts, lists and strings. If it cannot be read, raises what is wrong with it, and where."""
     report = Report()
-    document = read_document(path, content, report, locate=True)
+    document = read_document(path, content, report)
     if errors := errors_in(map(document.place, report.findings)):
         raise SavflowError(*errors)
     return document.raw

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from savflow.compiler.nodes import is_node_file, located, read_node
+from savflow.compiler.nodes import document_of, is_node_file, read_node, reference_paths
 from savflow.compiler.python_files import with_argument
 from savflow.core.columns import name_key
-from savflow.core.diagnostics import SavflowError, Text, errors_in, failure
+from savflow.core.diagnostics import SavflowError, errors_in, failure
 from savflow.core.yaml_edit import set_value
 from savflow.core.yaml_spans import read_spans
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow, split_reference
@@ -18,8 +18,7 @@ from savflow.project.cases import case_folders, read_case, shown
 from savflow.project.drafts import Draft, draft_path, files_of, node_of, origin_path
 from savflow.project.mentions import canvas_with, readable_yaml, settings_with
 
-# Every line end that the YAML parser counts.
-_AFTER_A_LINE_END = re.compile("(?<=[\n\x85\u2028\u2029])|(?<=\r)(?!\n)")
+_AFTER_A_LINE_END = re.compile("(?<=\n)|(?<=\r)(?!\n)")
 
 
 class Renaming:
@@ -94,8 +93,8 @@ class Renaming:
             raise SavflowError(*(error._replace(file=path) for error in errors_in(diagnostics)))
         mark = "\ufeff" if text.startswith("\ufeff") else ""
         lines = _AFTER_A_LINE_END.split(text.removeprefix(mark))
-        references = located(node, text.encode())[0].references
-        places = {(found.start, found.end) for found in references if isinstance(found, Text)}
+        document = document_of(node, text.encode())
+        places = {document.range_of(path)[:2] for path in reference_paths(node)}
         for start, end in sorted(places, reverse=True):
             for number in range(start[0], min(end[0] + 1, len(lines))):
                 line = lines[number]

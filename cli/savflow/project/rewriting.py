@@ -8,7 +8,7 @@ from typing import Any
 
 from savflow.compiler.documents import read_document
 from savflow.compiler.python_files import with_argument
-from savflow.compiler.seeknal import respelt
+from savflow.compiler.seeknal import from_seeknal
 from savflow.core.diagnostics import Report, SavflowError
 from savflow.core.registry import Json
 from savflow.core.validation import without_defaults
@@ -44,7 +44,7 @@ def rewritten(content: bytes, old: Json, new: Any) -> bytes:
     if "function" in old and "code" in old:
         return _with_wording(content.decode(), old, new).encode()
     typed = read_document("", content, Report()).raw
-    if not old or respelt(typed, Report()) != typed:  # its settings are not where `old` says
+    if not old or from_seeknal(typed, Report())[0] != typed:  # its settings are not where `old` says
         return block(new).encode()
     try:
         return updated(content.decode(), old, new).encode()
