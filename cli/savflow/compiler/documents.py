@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from io import BytesIO, TextIOWrapper
 from typing import Any
 
 from savflow.compiler.fixes import narrowed, python_fix, yaml_fix
@@ -12,8 +11,8 @@ from savflow.core.diagnostics import Diagnostic, Finding, Report
 from savflow.core.positions import KEY, Index, KeyPath, Move, Range, is_under, path_in_file
 from savflow.core.registry import Json
 from savflow.core.validation import Validator
+from savflow.core.yaml_index import yaml_index
 from savflow.core.yaml_read import read_yaml
-from savflow.core.yaml_spans import yaml_index
 
 MOST_BYTES = 2_000_000
 
@@ -30,7 +29,7 @@ class Document:
 
     @cached_property
     def index(self) -> Index:
-        return {} if self.raw is None else yaml_index(self.text)
+        return {} if self.raw in (None, "") else yaml_index(self.text)
 
     def typed(self, schema: Json, report: Report) -> tuple[Json, bool]:
         """The document as `schema` types it, and whether enough of it is valid to work with."""
@@ -51,8 +50,9 @@ class Document:
         matches = self.matches(finding)
         path = matches[0] if matches else self._nearest(path_in_file(finding.path, self.moves))
         if path is None:
-            if whole_node := self.index.get(("name",)) or next(iter(self.index.values()), None):
-                return self._at(whole_node.range, diagnostic)
+            if self.index:
+                heading = self._nearest(("name",)) or next(iter(self.index))
+                return self._at(self.index[heading].range, diagnostic)
             return diagnostic._replace(line=1, column=1) if self.text or self.raw == "" else diagnostic
 
         scalar, is_key = self.index[path], path[-1] == KEY
@@ -128,4 +128,4 @@ def read_document(file: str, content: bytes, report: Report) -> Document:
 
 def decoded(content: bytes) -> str:
     """Without a byte-order mark, and with `\\n` for every line end."""
-    return TextIOWrapper(BytesIO(content), "utf-8-sig").read()
+    return content.decode().removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

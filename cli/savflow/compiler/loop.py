@@ -186,7 +186,7 @@ def _at_reference(node: Node, number: int, finding: Finding, files: Files) -> Di
 def _named(inputs: Mapping[str, tuple[Stream, Any]]) -> dict[str, tuple[Stream, Any]]:
     """So that a message can say which node lacks a column."""
     return {
-        reference: (stream._replace(schema=stream.schema.of_node(reference)), shared)
+        reference: (Stream(stream.step, stream.branch, stream.schema.of_node(reference)), shared)
         for reference, (stream, shared) in inputs.items()
     }
 

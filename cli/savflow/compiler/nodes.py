@@ -7,8 +7,10 @@ from savflow.compiler.seeknal import from_seeknal
 from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, Report, closest, did_you_mean, listed
 from savflow.core.positions import KeyPath
+from savflow.core.registry import Json
 from savflow.graph.model import NODES_FOLDER, Node, node_path
 from savflow.kinds import kind_named
+from savflow.kinds.base import Kind
 
 YAML_ENDINGS = (".yml", ".yaml")
 _CUSTOM_FOLDER = node_path("custom", "", ending="")
@@ -46,11 +48,13 @@ def document_of(node: Node, content: bytes | None) -> Document:
 
 def reference_paths(node: Node) -> list[KeyPath]:
     """The key path of each of `node.references`."""
-    return list(_references(node)) if node.references else []
+    if not node.references:
+        return []
+    return list(_references(kind_named("python" if node.in_python else node.kind), node.spec))
 
 
-def _references(node: Node) -> dict[KeyPath, str]:
-    found = kind_named("python" if node.in_python else node.kind).references_by_path(node.spec)
+def _references(kind: Kind, spec: Json) -> dict[KeyPath, str]:
+    found = kind.references_by_path(spec)
     return {path: reference for path, reference in found.items() if isinstance(reference, str)}
 
 
@@ -96,20 +100,20 @@ def _node_in(document: Document, report: Report, repeats_a_key: bool) -> Node:
     if not usable:
         spec = {key: value for key, value in spec.items() if value is not None}
     own = kind_named("python" if in_python else kind)
-    node = Node(
+    try:
+        references = tuple(_references(own, spec).values())
+    except (KeyError, TypeError):
+        if usable:
+            raise
+        references = ()
+    return Node(
         str(kind),
         name,
         document.file,
         spec,
-        (),
+        references,
         usable,
         reads_rows=own.reads_rows(spec),
         inherits_shared=own.inherits_shared,
         moves=tuple(document.moves),
     )
-    try:
-        return node._replace(references=tuple(_references(node).values()))
-    except (KeyError, TypeError):
-        if usable:
-            raise
-        return node

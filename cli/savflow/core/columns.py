@@ -59,7 +59,7 @@ class Schema:
     def of_node(self, reference: str) -> Schema:
         """The same columns, which messages call by their node. Any made from these are "the input" again."""
         schema = self.with_columns(self.columns)
-        schema.label = f"`{reference}`"
+        schema.label, schema._by_key = f"`{reference}`", self._by_key
         return schema
 
     @property

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
@@ -78,12 +78,20 @@ class Finding(NamedTuple):
         """As much of its key path as is known without looking in the file."""
         return self.scope if self.at is None or isinstance(self.at, str | Range) else self.scope + self.at
 
-    def suggesting(self, choices: Iterable[str], written: Callable[[str], str] = str) -> Finding:
+    def suggesting(self, choices: Iterable[str]) -> Finding:
         """With the choice most like `subject`, if there is one, as its help and its replacement."""
-        meant = closest(self.subject or "", choices)
+        subject = self.subject or ""
+        replacement = meant = closest(subject, choices)
         if meant is None:
             return self
-        return self._replace(help=f"did you mean `{meant}`?", replacement=written(meant))
+        if self.span and isinstance(self.at, str):
+            # A name keeps the marks around it. A bare column gets backticks, which suit any name.
+            typed = self.at[slice(*self.span)]
+            bare_column = typed == subject and self.code == "unknown-column"
+            replacement = (
+                f"`{meant}`" if bare_column else typed.replace(subject, meant) if subject in typed else None
+            )
+        return self._replace(help=f"did you mean `{meant}`?", replacement=replacement)
 
     def unplaced(self) -> Diagnostic:
         return Diagnostic(self.severity, self.code, self.message, self.help, subject=self.subject)
@@ -165,19 +173,15 @@ class Report:
     def unknown_parameter(self, name: str, at: Place, span: Span | None = None) -> None:
         declared = self.parameters
         help = f"the parameters are {listed(declared)}" if declared else "declare it in savflow.yml"
-        typed = at[slice(*span)] if span and isinstance(at, str) else name  # with its `@`
         finding = Finding(
             "error", "unknown-parameter", f"there is no parameter `{name}`", help, at, span, name
         )
-        self.add(finding.suggesting(declared, lambda meant: typed.replace(name, meant)))
+        self.add(finding.suggesting(declared))
 
     def column(
         self, schema: Schema, name: str, at: Place = None, span: Span | None = None, of: str | None = None
     ) -> Column:
-        """Resolves a name. One that is missing is reported, and comes back with an unknown type.
-
-        Give a `span` for a name inside a formula.
-        """
+        """Resolves a name. One that is missing is reported, and comes back with an unknown type."""
         found = schema.find(name)
         if found is not None:
             return found
@@ -187,7 +191,7 @@ class Report:
                 f"its columns are {listed(schema.names)}",
             )
             finding = Finding("error", "unknown-column", message, help, at or name, span, name)
-            self.add(finding.suggesting(schema.names, "`{}`".format if span else str))
+            self.add(finding.suggesting(schema.names))
         return Column(name, "unknown")
 
 

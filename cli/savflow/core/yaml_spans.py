@@ -2,10 +2,7 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from functools import lru_cache
-from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 from _ruamel_yaml import (
@@ -18,8 +15,6 @@ from _ruamel_yaml import (
     StreamEndEvent,
 )
 
-from savflow.core.positions import KEY, Index, KeyPath, Position, Range, Scalar
-
 
 class Span(NamedTuple):
     """`text[start:end]` is the value as typed, without the comments and blank lines after it."""
@@ -30,7 +25,6 @@ class Span(NamedTuple):
     style: str = ""  # a scalar's quote or block mark; `flow` for `[…]` and `{…}`
     value: str = ""
     entries: tuple[YamlEntry, ...] = ()
-    anchor: str | None = None  # the one that it defines or, for an alias, refers to
 
     def index_of(self, step: str | int) -> int | None:
         if self.shape == "list":
@@ -61,47 +55,15 @@ def read_spans(text: str) -> Span:
     return _span(next_event(), next_event, text.replace("\r", "\n"))
 
 
-@lru_cache(maxsize=256)
-def yaml_index(text: str) -> Index:
-    """Every key and scalar of a file that `read_yaml` accepts. An alias leads to its anchor's text."""
-    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
-    index: dict[KeyPath, Scalar] = {}
-    anchors: dict[str | None, Span] = {}
-
-    def position(offset: int) -> Position:
-        line = bisect_right(line_starts, offset) - 1
-        return line, offset - line_starts[line]
-
-    def resolved(span: Span) -> Span:
-        return anchors[span.anchor] if span.shape == "alias" else span
-
-    def add(typed: Span, path: KeyPath) -> None:
-        span = resolved(typed)
-        if span.shape == "scalar":
-            index.setdefault(
-                path, Scalar(span.value, Range(position(span.start), position(span.end)), span.style)
-            )
-        for number, entry in enumerate(span.entries):
-            inner = (*path, resolved(entry.key).value if entry.key else number)
-            if entry.key:
-                add(entry.key, (*inner, KEY))
-            add(entry.value, inner)
-        anchors[span.anchor] = span
-
-    add(read_spans(text), ())
-    return index
-
-
 def _span(event: Any, next_event: Callable[[], Any], text: str) -> Span:
     start, end = event.start_mark.index, event.end_mark.index
     if type(event) is AliasEvent:
-        return Span("alias", start, end, anchor=event.anchor)
+        return Span("alias", start, end)
     if type(event) is ScalarEvent:
         typed = text[start:end]
         if event.anchor:  # it stays, for its aliases
             start = end - len(typed[len(event.anchor) + 1 :].lstrip())
-        end = start + len(text[start:end].rstrip())
-        return Span("scalar", start, end, event.style or "", event.value, anchor=event.anchor)
+        return Span("scalar", start, start + len(text[start:end].rstrip()), event.style or "", event.value)
 
     is_mapping = type(event) is MappingStartEvent
     entries: list[YamlEntry] = []
@@ -117,13 +79,12 @@ def _span(event: Any, next_event: Callable[[], Any], text: str) -> Span:
             )
     shape: Literal["mapping", "list"] = "mapping" if is_mapping else "list"
     if not event.flow_style:
-        return Span(
-            shape, entries[0].start, entries[-1].value.end, entries=tuple(entries), anchor=event.anchor
-        )
+        return Span(shape, entries[0].start, entries[-1].value.end, entries=tuple(entries))
     # A pair in a list, as in `[Total: desc]`, has no brace to end it.
     braced = inner.end_mark.index > inner.start_mark.index
-    end = inner.end_mark.index if braced else entries[-1].value.end
-    return Span(shape, start, end, "flow", "", tuple(entries), event.anchor)
+    return Span(
+        shape, start, inner.end_mark.index if braced else entries[-1].value.end, "flow", "", tuple(entries)
+    )
 
 
 def _next_dash(text: str, position: int) -> int:
