@@ -6,20 +6,24 @@ from functools import cache
 from typing import NamedTuple
 
 from savflow.core import registry
-from savflow.core.columns import DataType
 from savflow.core.diagnostics import closest
 from savflow.core.registry import Json
-from savflow.formula.parser import COMPARISON, PRECEDENCE
-from savflow.formula.tree import Arithmetic, Call, Case, Comparison, Expr, Logic, Negate
-
-CASTS: dict[DataType, str] = {
-    "string": "TO_TEXT",
-    "integer": "TO_INTEGER",
-    "number": "TO_NUMBER",
-    "date": "TO_DATE",
-    "datetime": "TO_DATETIME",
-    "boolean": "TO_BOOLEAN",
-}
+from savflow.formula.parser import parse
+from savflow.formula.tree import CASTS as CASTS
+from savflow.formula.tree import (
+    COMPARISON,
+    PRECEDENCE,
+    Arithmetic,
+    Call,
+    Case,
+    Comparison,
+    Expr,
+    Literal,
+    Logic,
+    Negate,
+    Param,
+    Value,
+)
 
 
 class Function(NamedTuple):
@@ -37,6 +41,7 @@ class Function(NamedTuple):
         return self.least <= count <= (count if self.most is None else self.most)
 
 
+@cache
 def section(name: str) -> Json:
     part: Json = registry.table("functions.json")[name]
     return part
@@ -63,21 +68,35 @@ def instead_of(name: str) -> str | None:
     return match and f"did you mean {section('functions')[match]['signature']}?"
 
 
+def constant(node: Expr) -> Value:
+    """The value of a literal, a checked parameter or a `TRIM` of one; else None."""
+    if isinstance(node, Param) and node.value:
+        text, data_type = node.value
+        return text if data_type in ("string", "date") else constant(parse(text))
+    if isinstance(node, Call) and node.name == "TRIM" and len(node.children) == 1:
+        padded = constant(node.children[0])
+        return padded.strip(" ") if isinstance(padded, str) else None
+    return node.value if isinstance(node, Literal) else None
+
+
 def plain_form(node: Expr) -> Expr:
-    """The operator or CASE that a call such as `IF` or `ADD` stands for; any other node as it is."""
+    """The operator or CASE that a call such as `IF` or `ADD` means; any other node as it is."""
     if not isinstance(node, Call):
         return node
     found, arguments = function(node.name), node.arguments
     operator = found.entry.get("operator") if found and found.takes(len(arguments)) else None
     if operator is None:
         return node
+    form: Expr
     if operator == "CASE":
-        branches = tuple(zip(arguments[::2], arguments[1::2], strict=False))
-        return Case(branches, arguments[-1] if len(arguments) % 2 else None, node.span)
-    if len(arguments) == 1:
-        return Negate(arguments[0], node.span)
-    if PRECEDENCE[operator] == COMPARISON:
-        return Comparison(operator, arguments[0], arguments[1], node.span)
-    if PRECEDENCE[operator] < COMPARISON:
-        return Logic(operator, arguments, node.span)
-    return Arithmetic(arguments, (operator,), node.span)
+        form = Case(arguments)
+    elif len(arguments) == 1:
+        form = Negate(*arguments)
+    elif PRECEDENCE[operator] == COMPARISON:
+        form = Comparison(operator, *arguments)
+    elif PRECEDENCE[operator] < COMPARISON:
+        form = Logic(operator, arguments)
+    else:
+        form = Arithmetic(arguments, (operator,))
+    form.source, form.span, form.layout = node.source, node.span, node.layout
+    return form

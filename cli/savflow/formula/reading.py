@@ -1,4 +1,4 @@
-"""What diff and lineage ask of a formula's text. It may hold mistakes, so none of these fails."""
+"""What diff and lineage ask of a formula's text. It may have mistakes, so none of these fails."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from savflow.core.columns import name_key
 from savflow.formula.parser import parse
-from savflow.formula.printer import show
+from savflow.formula.printer import show_standard
 from savflow.formula.tokens import FormulaError, tokenize
 from savflow.formula.tree import Expr, Name
 
@@ -14,7 +14,7 @@ from savflow.formula.tree import Expr, Name
 def canonical(text: str) -> str:
     """The same for formulas that differ only in spacing, keyword case, quoting or spare parentheses."""
     try:
-        return show(parse(text))
+        return show_standard(parse(text))
     except FormulaError:
         # Such as COUNT(*), which is an aggregate's call and no formula.
         tokens = tokenize(text)[:-1]
@@ -39,7 +39,4 @@ def parameters_in(text: str) -> tuple[str, ...]:
 
 
 def names_in(node: Expr) -> Iterator[Name]:
-    if isinstance(node, Name):
-        yield node
-    for child in node.children:
-        yield from names_in(child)
+    return (each for each in node.walk() if isinstance(each, Name))

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from savflow.core import registry
 from savflow.core.columns import NUMERIC, Schema, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
+from savflow.formula import Formula, col, fn, show
+from savflow.formula.rounding import Rounded
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
 from savflow.kinds.base import Kind, first_column, read_sort, write_sort
@@ -24,9 +25,7 @@ from savflow.steps.destination import (
     Naming,
     default_tab,
 )
-
-if TYPE_CHECKING:
-    from savflow.steps.edit import Edit
+from savflow.steps.edit import Calculate, Edit
 
 MOST_DECIMALS = 10
 _DEFAULT_SYSTEM = "onedrive"
@@ -139,27 +138,20 @@ def _rounded(stream: Stream, asked: Json, expansion: Expansion) -> tuple[Stream,
             if column.type != "integer":
                 formulas[column.name] = digits
     if formulas:
-        from savflow.steps.edit import Calculate, Edit
-
-        edits = tuple(
-            Calculate(name, f"ROUND(`{name}`, {digits})", name) for name, digits in formulas.items()
-        )
+        edits = tuple(Calculate(name, fn.round(col(name), digits), name) for name, digits in formulas.items())
         stream = expansion.add(Edit(edits), stream, part="round", title=f"Round {expansion.node.title}")
     return stream, decimals
 
 
 def fold_rounding(step: Edit) -> dict[str, int] | None:
     """The `decimals` that build this very step, if there are any."""
-    from savflow.formula.rounding import rounded
-    from savflow.steps.edit import Calculate
-
     decimals = {
         edit.name: digits
         for edit in step.edits
+        if isinstance(edit, Calculate) and edit.replaces == edit.name
         for digits in range(MOST_DECIMALS + 1)
-        if isinstance(edit, Calculate)
-        and edit.replaces == edit.name
-        and edit.formula == rounded(f"`{edit.name}`", digits)
+        if (formula := Formula.of(edit.formula)).rounds
+        and formula.readable == show(Rounded(col(edit.name), digits))
     }
     return decimals if 0 < len(decimals) == len(step.edits) and not (step.drop or step.order) else None
 
@@ -183,7 +175,7 @@ def _layout(spec: Json, excel: bool, report: Report) -> FileOptions:
 
 
 def _read_naming(text: str, key: str, report: Report) -> Naming:
-    """`{Column}` stands for each of its values; a brace that is part of a name is doubled."""
+    """`{Column}` is replaced by each of its values; a brace that is part of a name is doubled."""
     if column := re.fullmatch(r"\{([^{].*)\}", text, re.DOTALL):
         return Naming(column[1], True)
     if re.search("[{}]", text.replace("{{", "").replace("}}", "")):
