@@ -6,17 +6,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from savflow.core.columns import DataType
-from savflow.formula.printer import show
-from savflow.formula.tree import Expr, Name, fn
+from savflow.formula.tree import Expr, fn
 
-# The first day of the period that contains the date `{0}`, from the shortest period to the longest.
-PERIOD_STARTS = {
-    "month": "DATE(YEAR({0}), MONTH({0}), 1)",
-    "quarter": "DATE(YEAR({0}), QUARTER({0}) * 3 - 2, 1)",
-    "year": "DATE(YEAR({0}), 1, 1)",
+# The first day of the period that contains a date, from the shortest period to the longest.
+PERIOD_STARTS: dict[str, Callable[[Expr], Expr]] = {
+    "month": lambda date: fn.date(fn.year(date), fn.month(date), 1),
+    "quarter": lambda date: fn.date(fn.year(date), fn.quarter(date) * 3 - 2, 1),
+    "year": lambda date: fn.date(fn.year(date), 1, 1),
 }
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -77,12 +76,6 @@ JAVA_DIRECTIVES = {
     "D": "%-j",
 }
 _JAVA_PIECE = r"(?s)'(?:[^']|'')*'|([A-Za-z])\1*|."
-
-
-def parse_by_format(value: str, format: str, data_type: DataType) -> str | None:
-    """`read_by_format`, for the callers that still write formulas as text."""
-    formula = read_by_format(Name(value).spelled(value), format, data_type)
-    return show(formula) if formula else None
 
 
 def read_by_format(value: Expr, format: str, data_type: DataType) -> Expr | None:

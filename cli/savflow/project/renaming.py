@@ -13,6 +13,9 @@ from savflow.core.columns import name_key
 from savflow.core.diagnostics import SavflowError, errors_in, failure
 from savflow.core.yaml_edit import set_value
 from savflow.core.yaml_spans import read_spans
+from savflow.formula import FormulaError, parse, show
+from savflow.formula.printer import plain_name
+from savflow.formula.tree import Name
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow, split_reference
 from savflow.project.cases import case_folders, read_case, shown
 from savflow.project.drafts import Draft, draft_path, files_of, node_of, origin_path
@@ -104,15 +107,14 @@ class Renaming:
 
     def _with_metric_renamed(self, target: str, text: str) -> str:
         """A derived metric's formula reads the others by name."""
-        from savflow.formula.tokens import FormulaError
-        from savflow.kinds.support.metric_table import with_names
-        from savflow.steps.support.naming import plain_column
-
         node, _ = read_node(target, text.encode())
         if node.kind == "metric" and self.new_id in node.references and "expr" in node.spec:
             with suppress(FormulaError):  # `check` shows that, before and after
-                expr = with_names(node.spec["expr"], {name_key(self.node.name): plain_column(self.name)})
-                text = set_value(text, ("expr",), expr)
+                old, new = name_key(self.node.name), plain_name(self.name)
+                expr = parse(node.spec["expr"]).transform(
+                    lambda part: new if isinstance(part, Name) and name_key(part.name) == old else part
+                )
+                text = set_value(text, ("expr",), show(expr))
         return text
 
     def _with_companion_renamed(self, text: str) -> str:

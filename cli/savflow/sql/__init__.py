@@ -1,8 +1,8 @@
 """SQL as Savant steps.
 
-`syntax` has DuckDB parse the query. `queries`, `tables` and `selects` read that tree into `relations`
-over typed `values`, `joins` rewrites those into what a blend can do, and `emitting` turns the result
-into steps. Any of them may raise `CannotLower`, and the query then becomes one local step.
+`syntax` has DuckDB parse the query. `queries`, `tables` and `selects` read that tree into relations,
+`joins` rewrites those into what a blend can do, and `savflow.relational` turns the result into
+steps. Any of them may raise `CannotLower`, and the query then becomes one local step.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ _MOST_DRAFTED = 30  # columns listed by name
 def add_query(expansion: Expansion, sql: str, references: Sequence[str], part: str = "") -> Stream | None:
     """Adds the steps of a query whose `ref('…')` calls may name `references`, and returns its rows.
 
-    It gives None after a mistake, here or upstream. With a `part`, no step stands for the node.
+    It gives None after a mistake, here or upstream. With a `part`, no step is the node's own.
     """
     # Only a node that changed pays for importing DuckDB.
     from savflow.sql.lowering import Lowering

@@ -6,16 +6,16 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from savflow.sql.relations import Relation
+from savflow.relational.relations import Relation
+from savflow.relational.values import Value
 from savflow.sql.syntax import Syntax
-from savflow.sql.values import Value
 
 
 class NamedColumn(NamedTuple):
     table: str  # in lower case
     name: str
     value: Value
-    merged: bool = False  # a USING column stands for it, so only its table's name reaches it
+    merged: bool = False  # USING replaced it, so it needs its table's name
 
 
 class Scope:

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
+from savflow.relational.relation_builder import RelationBuilder
+from savflow.relational.relations import Join, Relation, filtered, is_single, renamed
+from savflow.relational.values import TRUE, CannotLower, Value, terms
 from savflow.sql.clauses import RowExpressions
 from savflow.sql.conversions import compared
 from savflow.sql.correlation import beside, detached
 from savflow.sql.functions import coalesce
-from savflow.sql.relations import Join, Relation, filtered, is_single, renamed
+from savflow.sql.reader import Reader
 from savflow.sql.restrictions import reference_in
 from savflow.sql.sandbox import distinct_names
-from savflow.sql.scopes import NamedColumn, OuterContext, Scope, scope_of
+from savflow.sql.scopes import NamedColumn, OuterContext, Scope, WithQuery, scope_of
 from savflow.sql.set_operations import stacked
-from savflow.sql.sheet import RelationBuilder
-from savflow.sql.syntax import CannotLower, Syntax
-from savflow.sql.values import TRUE, Value, terms
-
-if TYPE_CHECKING:
-    from savflow.sql.queries import Reader
+from savflow.sql.syntax import Syntax
 
 _MOST_LISTED_ROWS = 20  # each takes a step
 
@@ -37,7 +33,7 @@ def read_from(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relat
             rows, name = reader.scan(reference_in(node) or ""), ""
         case "BASE_TABLE":
             name = node["table_name"]
-            rows = renamed(reader.defined(around.definitions[name.lower()]), label=name)
+            rows = renamed(_defined(reader, around.definitions[name.lower()]), label=name)
         case "SUBQUERY":
             rows, name = reader.query(node["subquery"]["node"], around), ""
         case "EXPRESSION_LIST" if len(node["values"]) <= _MOST_LISTED_ROWS:
@@ -47,6 +43,13 @@ def read_from(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relat
     if node["type"] == "SUBQUERY" or node.get("column_name_alias"):
         rows = with_names(rows, node["column_name_alias"], node["alias"])
     return rows, scope_of(rows, node["alias"] or name)
+
+
+def _defined(reader: Reader, definition: WithQuery) -> Relation:
+    if definition.rows is None:
+        rows = reader.query(definition.node["query_node"], definition.around)
+        definition.rows = with_names(rows, definition.node["aliases"])
+    return definition.rows
 
 
 def with_names(rows: Relation, given: list[str], label: str = "") -> Relation:
@@ -61,7 +64,7 @@ def _listed(reader: Reader, node: Syntax, around: OuterContext) -> Relation:
     one_row, rows = reader.one_row(), []
     for row in node["values"]:
         cells = RowExpressions(reader, RelationBuilder(one_row), Scope(), around)
-        rows.append(cells.sheet.show([(f"col{at}", cells.value(cell)) for at, cell in enumerate(row)]))
+        rows.append(cells.builder.show([(f"col{at}", cells.value(cell)) for at, cell in enumerate(row)]))
     return stacked(rows)
 
 
@@ -89,7 +92,7 @@ def _join(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relation,
     pairs = filtered([left, right], [])
     on = RowExpressions(reader, RelationBuilder(pairs), scope, around)
     conditions += terms("AND", on.condition(node["condition"])) if node["condition"] else []
-    if on.sheet.rows is not pairs:
+    if on.builder.rows is not pairs:
         raise CannotLower("a subquery in an outer join's condition", node["condition"])
     tests = tuple(each for each in conditions if each != TRUE)
     if kind in ("SEMI", "ANTI"):
@@ -98,30 +101,32 @@ def _join(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relation,
     return Join(sides, tests, "left" if kind in ("LEFT", "RIGHT") else "full"), scope
 
 
-def _on(reader: Reader, node: Syntax, sheet: RelationBuilder, scope: Scope, around: OuterContext) -> Relation:
-    RowExpressions(reader, sheet, scope, around).keep(node["condition"])
-    return sheet.rows
+def _on(
+    reader: Reader, node: Syntax, builder: RelationBuilder, scope: Scope, around: OuterContext
+) -> Relation:
+    RowExpressions(reader, builder, scope, around).keep(node["condition"])
+    return builder.rows
 
 
 def _using(node: Syntax, left: Scope, right: Scope) -> tuple[Scope, list[Value]]:
-    """Both sides' names, with each USING column once, and the equalities that those stand for."""
+    """Both sides' names, with each USING column once, and the equalities that USING implies."""
     names = node["using_columns"]
     if node["ref_type"] == "NATURAL":
         names = [column.name for column in left.all() if right.find(column.name)]
         if not names:
             raise CannotLower(node=node)
-    standing_for: dict[int, list[NamedColumn]] = {}
+    replaced: dict[int, list[NamedColumn]] = {}
     conditions = []
     for name in names:
         if len(left.find(name)) != 1 or len(right.find(name)) != 1:
             raise CannotLower(node=node)
         [one], [other] = left.find(name), right.find(name)
         conditions.append(compared("=", one.value, other.value))
-        standing_for[id(other)] = [other._replace(merged=True)]
+        replaced[id(other)] = [other._replace(merged=True)]
         if node["join_type"] not in ("INNER", "LEFT", "SEMI", "ANTI"):
             value = other.value if node["join_type"] == "RIGHT" else coalesce(one.value, other.value)
-            standing_for[id(one)] = [NamedColumn("", one.name, value), one._replace(merged=True)]
+            replaced[id(one)] = [NamedColumn("", one.name, value), one._replace(merged=True)]
     columns = [
-        each for column in (*left.columns, *right.columns) for each in standing_for.get(id(column), [column])
+        each for column in (*left.columns, *right.columns) for each in replaced.get(id(column), [column])
     ]
     return Scope(columns), conditions

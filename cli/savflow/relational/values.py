@@ -1,0 +1,304 @@
+"""The formula nodes of relations: a column known by identity, and an expression with its SQL type."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Set
+from datetime import date, datetime
+from decimal import Decimal
+from functools import cached_property
+from itertools import count
+from typing import Any, Literal, NamedTuple, Self
+
+from savflow import formula
+from savflow.core.columns import DataType
+from savflow.formula import and_, fn, if_, lit, or_
+from savflow.formula.parser import MAX_NESTING, MIRRORED, limit_depth
+from savflow.formula.tree import CASTS, Arithmetic, Comparison, Expr, Is, Logic, Name, Not
+
+SqlType = DataType | Literal["null", "interval"]
+Order = tuple[tuple[Name, bool], ...]  # each sort key, and whether it descends
+
+_CONSTANT_TYPES: Mapping[type, SqlType] = {
+    type(None): "null",
+    bool: "boolean",
+    int: "integer",
+    float: "number",
+    Decimal: "number",
+    str: "string",
+    date: "date",
+    datetime: "datetime",
+}
+_OPPOSITES = {"=": "!=", "<": ">=", ">": "<=", "LIKE": "NOT LIKE"}
+_OPPOSITES |= {f"IS {what}": f"IS NOT {what}" for what in ("NULL", "TRUE", "FALSE")}
+_OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
+_LARGEST = (
+    20_000  # terms in one formula, which grows fast when a function that repeats its argument is nested
+)
+_VARIES = object()
+_serials = count()
+
+
+class CannotLower(Exception):
+    """Savant has no exact form of a construct, or the construct is a mistake: DuckDB then says which."""
+
+    def __init__(self, what: str = "", node: Any = None) -> None:
+        super().__init__(what)
+        self.what, self.node = what, node
+
+
+class Calc(NamedTuple):
+    """One of Savant's aggregates, over a group or a window."""
+
+    name: str
+    argument: Name | None = None
+    partition: tuple[Name, ...] = ()
+    order: Order = ()
+    option: int | str | None = None  # an offset, a number of buckets, or a separator
+    ties_matter: bool = False  # the user asked for it, so a run should say where a tie decided it
+
+    @property
+    def slots(self) -> set[Slot]:
+        columns = (self.argument, *self.partition, *(column for column, _ in self.order))
+        return {column for column in columns if isinstance(column, Slot)}
+
+
+class Slot(Name):
+    """A column known by its identity. A helper's `name` is only a suggestion; see `columns.py`."""
+
+    _fields = ("serial", "name")
+    type: SqlType  # type: ignore[assignment]
+
+    def __init__(
+        self,
+        name: str,
+        type: SqlType = "unknown",
+        scale: int | None = None,
+        *,
+        definition: Expr | Calc | None = None,
+        replaces: Name | None = None,
+        is_helper: bool = True,
+    ) -> None:
+        self.name, self.type, self.scale, self.serial = name, type, scale, next(_serials)
+        self.definition, self.replaces, self.is_helper = definition, replaces, is_helper
+
+    def __hash__(self) -> int:
+        return self.serial
+
+    def twin(self, name: str | None = None) -> Slot:
+        return Slot(self.name if name is None else name, self.type, self.scale)
+
+    @cached_property
+    def value(self) -> Value:
+        return Value(self, self.type, self.scale)
+
+
+class Value(Expr):
+    """Marks a subtree as one SQL expression, and gives its type: `Value(fn.upper(name), "string")`.
+
+    `parts` are the expressions that it reads, once for each use. `scale` is the digits of a DECIMAL,
+    which is stored as the nearest float. `data` is a constant's value.
+    """
+
+    _fields = ("type", "scale", "data")
+    type: SqlType  # type: ignore[assignment]
+
+    def __init__(self, expr: Expr, type: SqlType, scale: int | None = None, data: Any = _VARIES) -> None:
+        self.is_constant = data is not _VARIES
+        self.data: Any = data if self.is_constant else None
+        self.children, self.expr, self.type, self.scale = (expr,), expr, type, scale
+        self.slot = expr if isinstance(expr, Slot) else None
+        self.parts = _values_in([expr])
+        self.slots: Set[Slot] = {self.slot} if self.slot else set()
+        self.size, self._hash = 1, hash((self.slot, data, *self.parts))
+        for part in self.parts:
+            self.slots |= part.slots
+            self.size += part.size
+        if self.size > _LARGEST:
+            raise CannotLower("an expression this large")
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @property
+    def always_null(self) -> bool:
+        return self.is_constant and self.data is None
+
+    @property
+    def operator(self) -> str | None:
+        """Such as `AND`, `<` or `IS NULL`, if it is one such test of its parts and nothing more."""
+        expr = self.expr
+        if isinstance(expr, Comparison | Logic | Is) and all(
+            isinstance(each, Value) for each in expr.children
+        ):
+            return expr.test if isinstance(expr, Is) else expr.operator
+        return None
+
+    @property
+    def is_comparison(self) -> bool:
+        return self.operator in MIRRORED
+
+    def with_children(self, children: Iterable[Expr]) -> Self:
+        [expr] = children
+        return type(self)(expr, self.type, self.scale)
+
+    def with_parts(self, change: Callable[[Value], Value]) -> Value:
+        def changed(node: Expr) -> Expr:
+            if isinstance(node, Value):
+                return change(node)
+            return node.with_children(map(changed, node.children)) if node.children else node
+
+        return self.with_children([changed(self.expr)]) if self.parts else self
+
+    def reading(self, moved: Mapping[Slot, Slot]) -> Value:
+        """The same expression over other columns."""
+        if self.slot:
+            return moved.get(self.slot, self.slot).value
+        return self.with_parts(lambda part: part.reading(moved))
+
+
+def _values_in(nodes: Iterable[Expr]) -> tuple[Value, ...]:
+    found: tuple[Value, ...] = ()
+    for node in nodes:
+        if isinstance(node, Value):
+            found += (node,)
+        elif node.children:
+            found += _values_in(node.children)
+    return found
+
+
+def slots_in(definition: Expr | Calc) -> Set[Slot]:
+    if isinstance(definition, Value | Calc):
+        return definition.slots
+    return {node for node in definition.walk() if isinstance(node, Slot)}
+
+
+def constant(data: Any) -> Value:
+    most = 2**63 if isinstance(data, int) else float("inf")
+    if type(data) not in _CONSTANT_TYPES or (isinstance(data, int | float) and not abs(data) < most):
+        raise CannotLower()
+    if isinstance(data, Decimal):
+        return Value(lit(float(data)), "number", max(-int(data.as_tuple().exponent), 0), data)
+    return null("null") if data is None else Value(lit(data), _CONSTANT_TYPES[type(data)], data=data)
+
+
+def null(type_: SqlType, scale: int | None = None) -> Value:
+    return Value(lit(None).cast(type_ if type_ in CASTS else "string"), type_, scale, None)
+
+
+TRUE, FALSE = constant(True), constant(False)
+
+
+def call(name: str, type_: SqlType, *parts: Value | str | float) -> Value:
+    return Value(
+        formula.call(name, *(each if isinstance(each, Value) else constant(each) for each in parts)), type_
+    )
+
+
+def test(condition: Expr) -> Value:
+    return Value(condition, "boolean")
+
+
+def not_distinct(left: Value, right: Value) -> Value:
+    """SQL's IS NOT DISTINCT FROM."""
+    return test(fn.coalesce(left.eq(right), left.is_null() & right.is_null()))
+
+
+def is_not_distinct(condition: Value) -> bool:
+    return len(condition.parts) == 4 and condition == not_distinct(*condition.parts[:2])
+
+
+def all_of(conditions: Iterable[Value]) -> Value:
+    parts = dict.fromkeys(term for each in conditions for term in terms("AND", each) if term != TRUE)
+    return test(and_(*parts)) if len(parts) > 1 else next(iter(parts), TRUE)
+
+
+def any_of(conditions: Iterable[Value]) -> Value:
+    parts = dict.fromkeys(term for each in conditions for term in terms("OR", each) if term != FALSE)
+    return test(or_(*parts)) if len(parts) > 1 else next(iter(parts), FALSE)
+
+
+def terms(connector: str, condition: Value) -> tuple[Value, ...]:
+    return condition.parts if condition.operator == connector else (condition,)
+
+
+def negated(condition: Value) -> Value:
+    """With the `NOT` moved inward where it can be, so that more conditions fit a blend or filter rules."""
+    if condition.is_constant:
+        return condition if condition.always_null else constant(not condition.data)
+    operator, parts = condition.operator, condition.parts
+    if operator in ("AND", "OR"):
+        return (any_of if operator == "AND" else all_of)(map(negated, parts))
+    if operator:
+        opposite = _OPPOSITES[operator]
+        return test(Is(parts[0], opposite) if len(parts) == 1 else Comparison(opposite, *parts))
+    return parts[0] if isinstance(condition.expr, Not) else test(~condition)
+
+
+def is_null(value: Value) -> Value:
+    return constant(value.always_null) if value.is_constant else test(value.is_null())
+
+
+def flag(condition: Value) -> Value:
+    """1 where the condition is true, else 0."""
+    return Value(if_(condition, 1, 0), "integer")
+
+
+def case(branches: Iterable[tuple[Value, Value]], otherwise: Value) -> Value:
+    """The results already have one type. A null one is written bare, and the checker adds its cast."""
+    kept = []
+    for condition, result in branches:
+        if condition == TRUE:
+            otherwise = result
+            break
+        if not condition.is_constant:
+            kept.append((condition, result))
+    results = [each for each in (*(result for _, result in kept), otherwise) if not each.always_null]
+    if not kept or not results:
+        return otherwise
+
+    def bare(result: Value) -> Value:
+        return Value(lit(None), result.type, data=None) if result.always_null else result
+
+    kept = [(condition, bare(result)) for condition, result in kept]
+    expr = if_(*kept[0], bare(otherwise)) if len(kept) == 1 else formula.case(kept, bare(otherwise))
+    return Value(expr, otherwise.type, results[0].scale)
+
+
+def only_if(condition: Value, value: Value) -> Value:
+    return case([(condition, value)], null(value.type))
+
+
+def as_formula(expr: Expr, name_of: Callable[[Name], str]) -> Expr:
+    """The formula as a step takes it: with the columns' real names, and without SQL's types."""
+    done: dict[int, Expr] = {}  # by id, since SQL's functions repeat their arguments
+
+    def plain(node: Expr) -> Expr:
+        if id(node) not in done:
+            done[id(node)] = untyped(node) if isinstance(node, Value) else named(node)
+        return done[id(node)]
+
+    def named(node: Expr) -> Expr:
+        if not isinstance(node, Slot):
+            return node.with_children(map(plain, node.children)) if node.children else node
+        if "`" in (name := name_of(node)):
+            raise CannotLower("a calculation on a column whose name holds a backtick")
+        return Name(name).between(*node.margins) if any(node.margins) else Name(name)
+
+    def untyped(value: Value) -> Expr:
+        if value.type == "interval":
+            raise CannotLower("an interval as a value")
+        if value.type in ("unknown", "binary"):
+            raise CannotLower(f"a calculation on a column of type {value.type}")
+        match node := named(value.expr):
+            case Arithmetic(children=[Arithmetic() as first, *rest]) if first.precedence == node.precedence:
+                # SQL nests a long sum, which would be too deep for a formula.
+                return Arithmetic((*first.children, *rest), (*first.operators, *node.operators))
+        return node
+
+    tree = plain(expr)
+    if isinstance(expr, Value) and len(done) >= MAX_NESTING:
+        try:
+            limit_depth(tree)
+        except formula.FormulaError:
+            raise CannotLower("an expression nested this deeply") from None
+    return tree
