@@ -12,6 +12,8 @@ HEADER = """\
 # A `…Spec` is a file that was read, with the defaults filled in. `…Keys` are some of its keys, to write.
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
+
+from savflow.core.columns import DataType
 """
 SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 
@@ -24,6 +26,8 @@ class Stub:
     def annotation(self, schema, name, ending):
         if "anyOf" in schema:
             return " | ".join(dict.fromkeys(self.annotation(each, name, ending) for each in schema["anyOf"]))
+        if "x-data-type" in schema:
+            return "DataType"
         if "enum" in schema:
             return f"Literal[{', '.join(map(json.dumps, schema['enum']))}]"
         shape = schema.get("type")

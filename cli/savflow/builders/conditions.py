@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from datetime import date, datetime
 
 from savflow.builders.nodes import NodeDict, listing, meaning_of, node_of, one_of, refusal
-from savflow.core.columns import NUMERIC, OPEN, TEMPORAL, VALUE_TYPES
+from savflow.core.columns import BOOLEAN, DATE, DATETIME, NUMERIC, OPEN, STRING, TEMPORAL, VALUE_TYPES
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.formula import Expr, Formula, FormulaError, check, col, literal, parse
 from savflow.steps.filter import Filter, PushdownFilter
 from savflow.steps.filter.rule_dates import read_when
-from savflow.steps.filter.rules import BARE_TESTS, NUMBER, TEXT_TESTS, FilterRule, rules_formula
+from savflow.steps.filter.rules import BARE_TESTS, NUMBER_PATTERN, TEXT_TESTS, FilterRule, rules_formula
 
 _COMPARISONS = {"eq": "=", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 _TESTS = _COMPARISONS | {test: test for test in (*TEXT_TESTS, *BARE_TESTS)}
@@ -109,19 +109,19 @@ def _rule(condition: Json) -> FilterRule:
     if op in BARE_TESTS:
         if op.endswith("_null"):
             return FilterRule(column, op, type=data_type)
-        return FilterRule(column, op, type="string" if op.endswith("_empty") else "boolean")
+        return FilterRule(column, op, type=STRING if op.endswith("_empty") else BOOLEAN)
     if value is None:
         help = "to test for a missing value, use `is_null` or `not_null`"
         raise refusal(f"the test `{condition['op']}` of `{column}` needs a value", help)
 
     text = literal(value) if isinstance(value, int | float) else str(value)
     if op in TEXT_TESTS:
-        return FilterRule(column, op, text, "string")
+        return FilterRule(column, op, text, STRING)
     if isinstance(value, bool):
-        data_type = "boolean"
+        data_type = BOOLEAN
     elif isinstance(value, date) and data_type not in TEMPORAL:
-        data_type = "datetime" if isinstance(value, datetime) else "date"
-    if data_type in NUMERIC and not re.fullmatch(NUMBER, text := text.strip()):
+        data_type = DATETIME if isinstance(value, datetime) else DATE
+    if data_type in NUMERIC and not re.fullmatch(NUMBER_PATTERN, text := text.strip()):
         help = 'to compare text, add dtype="string"; for a date, dtype="date"'
         raise refusal(f"`{column}` is compared as a number, and {value!r} is not one", help)
     return FilterRule(column, op, text, data_type, as_text=data_type in TEMPORAL and not read_when(text))

@@ -21,7 +21,7 @@ from savflow.builders.nodes import (
     sort_of,
     warn,
 )
-from savflow.core.columns import field_id, name_key
+from savflow.core.columns import UNKNOWN, field_id, name_key
 from savflow.core.diagnostics import Diagnostic
 from savflow.steps.blend import REGIONS
 from savflow.steps.deduplicate import Deduplicate
@@ -229,7 +229,7 @@ def _aggregates(aggs: Aggs) -> tuple[Aggregate, ...]:
         if column == _EVERY_ROW and calc != "COUNT":
             raise refusal(f"`{calc}` cannot take `Row`, which stands for whole rows", "name a column")
         argument = None if column == _EVERY_ROW else column
-        aggregate = Aggregate(name, calc, argument, type=result_type(calc, "unknown"))
+        aggregate = Aggregate(name, calc, argument, type=result_type(calc, UNKNOWN))
         aggregates.append(aggregate._replace(separator=separator[0]) if separator else aggregate)
     return tuple(aggregates)
 

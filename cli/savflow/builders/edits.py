@@ -17,7 +17,7 @@ from savflow.builders.nodes import (
     refusal,
     sort_of,
 )
-from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES
+from savflow.core.columns import DATE, NUMBER, NUMERIC, STRING, TEMPORAL, VALUE_TYPES
 from savflow.core.registry import Json
 from savflow.formula import Expr, fn, lit, parse, template
 from savflow.formula import case as case_
@@ -161,14 +161,14 @@ def op_json_number(tgt: str, src: str, path: str) -> Json:
 def op_normalized_join_key(tgt: str, src: str, *, case: str = "upper") -> Json:
     """Adds a column as trimmed text in one case (upper, lower or preserve), to join on."""
     wrapper = meaning_of("case", case, _KEY_CASES)
-    return op_expr(tgt, template(wrapper, key=fn.trim(column_in_formula(src).cast("string"))))
+    return op_expr(tgt, template(wrapper, key=fn.trim(column_in_formula(src).cast(STRING))))
 
 
 def op_excel_serial_date(tgt: str, src: str, dtype: str = "date", src_dtype: str = "integer") -> Json:
     """Turns Excel's count of days into a date or a datetime, in the column's place."""
     column, data_type = column_in_formula(src), one_of("dtype", dtype, TEMPORAL)
     formula = parsing_formula(SourceColumn(src, src, data_type, Parsing(format=EXCEL_SERIAL))) or lit(None)
-    if (data_type, src_dtype) == ("date", "number"):
+    if (data_type, src_dtype) == (DATE, NUMBER):
         formula = formula.transform(lambda node: fn.floor(node) if node == column else node)
     return op_transform(tgt, src, formula, data_type)
 
@@ -202,7 +202,7 @@ def _config(entry: Entry) -> Json:
 def _constant(value: Constant, dtype: str) -> Expr:
     """Text, and null, take the type that is asked for. Any other value has its own."""
     data_type = one_of("dtype", dtype, VALUE_TYPES)
-    if data_type == "string" or not isinstance(value, str | None):
+    if data_type == STRING or not isinstance(value, str | None):
         return lit(value) if isinstance(value, Constant) else _exact(value)
     if value is None:
         return lit(None).cast(data_type)

@@ -7,7 +7,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from savflow.builders.nodes import listing, refusal
 from savflow.compiler.loop import Compiler
 from savflow.core import registry
-from savflow.core.columns import VALUE_TYPES, DataType
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    INTEGER,
+    NUMBER,
+    STRING,
+    UNKNOWN,
+    VALUE_TYPES,
+    DataType,
+)
 from savflow.graph.model import Compiled, Workflow
 from savflow.savant.file_format import NodeDict
 from savflow.steps.gen_ai import ANSWER
@@ -16,7 +26,7 @@ from savflow.steps.pivot import Pivot
 Hints = dict[str, list[str]]
 Declarations = dict[str, dict[str, DataType]]  # by node id
 
-_LIKELIEST_FIRST: tuple[DataType, ...] = ("string", "number", "integer", "date", "datetime", "boolean")
+_LIKELIEST_FIRST: tuple[DataType, ...] = (STRING, NUMBER, INTEGER, DATE, DATETIME, BOOLEAN)
 
 
 def schema_hints(*entries: tuple[NodeDict | str, Sequence[str]]) -> Hints:
@@ -41,7 +51,7 @@ def declarations(workflow: Workflow, hints: Mapping[str, Sequence[str]]) -> Decl
         for compiled in _declarers(workflow, workflow.nodes[node_id]):
             known = compiled.schema
             new = [name for name in names if not (known and known.find(name))]
-            declared.setdefault(compiled.node.id, {}).update(dict.fromkeys(new, "unknown"))
+            declared.setdefault(compiled.node.id, {}).update(dict.fromkeys(new, UNKNOWN))
 
     compiler = Compiler()
 

@@ -10,7 +10,7 @@ from savflow.builders.hints import Hints, declarations, declaring_key
 from savflow.builders.nodes import BuilderError, NewNode, refusal
 from savflow.compiler.loop import Compiler
 from savflow.compiler.typed_secrets import TYPED_SECRET
-from savflow.core.columns import OPEN, DataType, Schema, common_type, field_id
+from savflow.core.columns import OPEN, STRING, UNKNOWN, DataType, Schema, common_type, field_id
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
 from savflow.graph.ids import split_node_id
 from savflow.graph.model import CANVAS_FILE, Workflow
@@ -119,8 +119,8 @@ def _drop_declared_types(checked: CheckedFile) -> tuple[bool, list[FileProblem]]
         node, step = checked.wiring.steps[key].node, compiled.steps[0].step
         for index, edit in enumerate(step.edits if isinstance(step, Edit) else ()):
             declared = edit.label if isinstance(edit, Calculate) else None
-            is_default = declared == "string"  # what a call without `dtype` declares
-            if declared and (edit.type != "unknown" or is_default):
+            is_default = declared == STRING  # what a call without `dtype` declares
+            if declared and (edit.type != UNKNOWN or is_default):
                 del node.config["edits"][index]["tgtCol"]["dataType"]
                 changed = True
                 if not is_default and not common_type(declared, edit.type):

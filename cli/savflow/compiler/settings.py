@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from savflow.compiler.documents import Document, read_document
 from savflow.core import registry
-from savflow.core.columns import common_type
+from savflow.core.columns import STRING, UNKNOWN, common_type
 from savflow.core.diagnostics import Diagnostic, Report, did_you_mean, failure, listed
 from savflow.core.parameters import Parameter, read_parameter
 from savflow.core.positions import KEY
@@ -65,7 +65,7 @@ def _chosen(spec: Json, raw: Json, options: Options, report: Report) -> Settings
         from savflow.savant.reading import parameter_names
 
         # Savant's own parameters get their values there, so formulas keep them as they are.
-        parameters = dict.fromkeys(parameter_names(spec["savant"]), Parameter("", "unknown")) | parameters
+        parameters = dict.fromkeys(parameter_names(spec["savant"]), Parameter("", UNKNOWN)) | parameters
 
     chosen = environments.get(options.environment, {})
     paths = chosen.get("paths", {}) | dict(options.paths)
@@ -79,7 +79,7 @@ def _parameters(holder: Json, report: Report) -> dict[str, Parameter]:
             message, help = f"a parameter cannot be named `{name}`", "use letters, digits and `_`"
             report.error("invalid-value", message, ("parameters", name, KEY), help)
         parameters[str(name)] = (
-            Parameter(str(text), "string") if isinstance(text, Quoted) else read_parameter(str(text))
+            Parameter(str(text), STRING) if isinstance(text, Quoted) else read_parameter(str(text))
         )
     return parameters
 
@@ -96,8 +96,8 @@ def overridden(
                 f"declare it under `parameters` in {SETTINGS_FILE}",
             )
             report.unknown("unknown-parameter", message, name, declared, help, (*path, name, KEY))
-        elif declared[name].type == "string":
-            values[name] = Parameter(value.text, "string")
+        elif declared[name].type == STRING:
+            values[name] = Parameter(value.text, STRING)
         elif common_type(declared[name].type, value.type):
             values[name] = value
         else:

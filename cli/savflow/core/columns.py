@@ -4,15 +4,43 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from functools import cache, lru_cache
+from typing import NamedTuple, Self
 
-# `unknown` is ours: a column that we could not type. It passes every check.
-DataType = Literal["string", "integer", "number", "date", "datetime", "boolean", "binary", "unknown"]
 
-VALUE_TYPES: tuple[DataType, ...] = ("string", "integer", "number", "date", "datetime", "boolean")
-NUMERIC: tuple[DataType, ...] = ("integer", "number")
-TEMPORAL: tuple[DataType, ...] = ("date", "datetime")
+class DataType(str):
+    """A column's type. It equals the name that a node file gives it, so results print and compare as that."""
+
+    family: str  # the name without a scale
+    scale: int | None  # the digits after the point, for a type that fixes them
+
+    def __new__(cls, family: str, scale: int | None = None) -> Self:
+        data_type = super().__new__(cls, family if scale is None else f"{family}({scale})")
+        data_type.family, data_type.scale = family, scale
+        return data_type
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return type_named, (self.family, self.scale)
+
+
+@cache
+def type_named(family: str, scale: int | None = None) -> DataType:
+    """For a name from a node file, a Savant file or another process."""
+    return DataType(str(family), scale)
+
+
+STRING = type_named("string")
+INTEGER = type_named("integer")
+NUMBER = type_named("number")
+DATE = type_named("date")
+DATETIME = type_named("datetime")
+BOOLEAN = type_named("boolean")
+BINARY = type_named("binary")
+UNKNOWN = type_named("unknown")  # a column that could not be typed; it passes every check
+
+VALUE_TYPES: tuple[DataType, ...] = (STRING, INTEGER, NUMBER, DATE, DATETIME, BOOLEAN)
+NUMERIC: tuple[DataType, ...] = (INTEGER, NUMBER)
+TEMPORAL: tuple[DataType, ...] = (DATE, DATETIME)
 
 _NOT_IN_AN_ID = re.compile("[^a-z0-9]")
 
@@ -104,18 +132,18 @@ def common_type(first: DataType, second: DataType) -> DataType | None:
     """The type that holds values of both, or None where Savant would not mix them."""
     if first == second:
         return first
-    if "unknown" in (first, second):
-        return "unknown"
+    if UNKNOWN in (first, second):
+        return UNKNOWN
     if first in NUMERIC and second in NUMERIC:
-        return "number"
+        return NUMBER
     if first in TEMPORAL and second in TEMPORAL:
-        return "datetime"
+        return DATETIME
     return None
 
 
 def shared_type(types: Sequence[DataType]) -> DataType | None:
     """As `common_type`, for any number of types."""
-    shared: DataType | None = types[0] if types else "unknown"
+    shared: DataType | None = types[0] if types else UNKNOWN
     for data_type in types:
         shared = shared and common_type(shared, data_type)
     return shared

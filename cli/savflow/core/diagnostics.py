@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import UNKNOWN, Column, Schema
 from savflow.core.parameters import Parameter
 from savflow.core.positions import KeyPath as KeyPath
 from savflow.core.positions import Range
@@ -192,7 +192,7 @@ class Report:
             )
             finding = Finding("error", "unknown-column", message, help, at or name, span, name)
             self.add(finding.suggesting(schema.names))
-        return Column(name, "unknown")
+        return Column(name, UNKNOWN)
 
 
 class SavflowError(Exception):

@@ -6,21 +6,21 @@ from collections.abc import Mapping
 from datetime import date, datetime
 from typing import Literal
 
-from savflow.core.columns import DataType
+from savflow.core.columns import BINARY, BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING, UNKNOWN, DataType
 
 Engine = Literal["duckdb", "spark"]
 # A `str.format` template: one for both engines, or one for each.
 Spelling = str | Mapping[str, str]
 
 _TYPES: dict[DataType, Spelling] = {
-    "string": {"duckdb": "VARCHAR", "spark": "STRING"},
-    "integer": "BIGINT",
-    "number": "DOUBLE",
-    "date": "DATE",
-    "datetime": "TIMESTAMP",
-    "boolean": "BOOLEAN",
-    "binary": {"duckdb": "BLOB", "spark": "BINARY"},
-    "unknown": {"duckdb": "VARCHAR", "spark": "STRING"},
+    STRING: {"duckdb": "VARCHAR", "spark": "STRING"},
+    INTEGER: "BIGINT",
+    NUMBER: "DOUBLE",
+    DATE: "DATE",
+    DATETIME: "TIMESTAMP",
+    BOOLEAN: "BOOLEAN",
+    BINARY: {"duckdb": "BLOB", "spark": "BINARY"},
+    UNKNOWN: {"duckdb": "VARCHAR", "spark": "STRING"},
 }
 
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from savflow.core.columns import NUMERIC, DataType
+from savflow.core.columns import BOOLEAN, DATE, INTEGER, NUMBER, NUMERIC, STRING, DataType
 
 _PATTERNS: dict[DataType, str] = {
-    "integer": r"-?(0|[1-9][0-9]{0,17})",
-    "number": r"-?(0|[1-9][0-9]*)\.[0-9]+",
-    "date": r"[0-9]{4}-[0-9]{2}-[0-9]{2}",
-    "boolean": "true|false",
+    INTEGER: r"-?(0|[1-9][0-9]{0,17})",
+    NUMBER: r"-?(0|[1-9][0-9]*)\.[0-9]+",
+    DATE: r"[0-9]{4}-[0-9]{2}-[0-9]{2}",
+    BOOLEAN: "true|false",
 }
 
 
@@ -37,4 +37,4 @@ def read_parameter(text: str) -> Parameter:
     for data_type, pattern in _PATTERNS.items():
         if re.fullmatch(pattern, text):
             return Parameter(text, data_type)
-    return Parameter(text, "string")
+    return Parameter(text, STRING)

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 
+from savflow.core.columns import DataType
+
 AdapterColumnsSpec = TypedDict("AdapterColumnsSpec", {
-    "type": Literal["string", "integer", "number", "date", "datetime", "boolean"],
+    "type": DataType,
     "from": NotRequired[str],
     "required": bool,
 })
@@ -19,11 +21,11 @@ class AdapterSpec(TypedDict):
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
     input: str
-    columns: dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"] | AdapterColumnsSpec]
+    columns: dict[str, DataType | AdapterColumnsSpec]
     other_columns: Literal["drop", "keep"]
 
 AdapterColumnsKeys = TypedDict("AdapterColumnsKeys", {
-    "type": NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]],
+    "type": NotRequired[DataType],
     "from": NotRequired[str],
     "required": NotRequired[bool],
 })
@@ -38,7 +40,7 @@ class AdapterKeys(TypedDict):
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[str]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"] | AdapterColumnsKeys]]
+    columns: NotRequired[Mapping[str, DataType | AdapterColumnsKeys]]
     other_columns: NotRequired[Literal["drop", "keep"]]
 
 class AggregationFeaturesRollingSpec(TypedDict):
@@ -128,7 +130,7 @@ class ApiSpec(TypedDict):
     url: str
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
     response: Literal["json", "text"]
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[dict[str, DataType]]
     recorded: NotRequired[str]
     recorded_for: NotRequired[str]
 
@@ -145,7 +147,7 @@ class ApiKeys(TypedDict):
     url: NotRequired[str]
     method: NotRequired[Literal["GET", "POST", "PUT", "PATCH", "DELETE"]]
     response: NotRequired[Literal["json", "text"]]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[Mapping[str, DataType]]
     recorded: NotRequired[str]
     recorded_for: NotRequired[str]
 
@@ -201,7 +203,7 @@ class CustomSpec(TypedDict):
     file: str
     inputs: list[str]
     settings: NotRequired[dict[str, Any]]
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"] | dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]]
+    columns: NotRequired[dict[str, DataType | dict[str, DataType]]]
     artifacts: list[str]
     dependencies: list[str]
     cache: NotRequired[bool]
@@ -219,7 +221,7 @@ class CustomKeys(TypedDict):
     file: NotRequired[str]
     inputs: NotRequired[Sequence[str]]
     settings: NotRequired[Mapping[str, Any]]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"] | Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]]
+    columns: NotRequired[Mapping[str, DataType | Mapping[str, DataType]]]
     artifacts: NotRequired[Sequence[str]]
     dependencies: NotRequired[Sequence[str]]
     cache: NotRequired[bool]
@@ -374,7 +376,7 @@ class FeatureGroupEntitySpec(TypedDict):
     join_keys: list[str]
 
 class FeatureGroupFeaturesSpec(TypedDict):
-    dtype: NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]]
+    dtype: NotRequired[DataType]
     description: NotRequired[str]
 
 class FeatureGroupSpec(TypedDict):
@@ -389,7 +391,7 @@ class FeatureGroupSpec(TypedDict):
     input: str
     entity: FeatureGroupEntitySpec
     event_time_col: NotRequired[str]
-    features: NotRequired[list[str] | dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"] | FeatureGroupFeaturesSpec]]
+    features: NotRequired[list[str] | dict[str, DataType | FeatureGroupFeaturesSpec]]
 
 class FeatureGroupEntityKeys(TypedDict):
     name: NotRequired[str]
@@ -407,7 +409,7 @@ class FeatureGroupKeys(TypedDict):
     input: NotRequired[str]
     entity: NotRequired[FeatureGroupEntityKeys]
     event_time_col: NotRequired[str]
-    features: NotRequired[Sequence[str] | Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"] | FeatureGroupFeaturesSpec]]
+    features: NotRequired[Sequence[str] | Mapping[str, DataType | FeatureGroupFeaturesSpec]]
 
 FilterRulesSpec = TypedDict("FilterRulesSpec", {
     "column": str,
@@ -417,7 +419,7 @@ FilterRulesSpec = TypedDict("FilterRulesSpec", {
     "value": NotRequired[str | float | bool],
     "joiner": NotRequired[Literal["and", "or"]],
     "as_text": NotRequired[bool],
-    "savant_type": NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]],
+    "savant_type": NotRequired[DataType],
 })
 
 class FilterSpec(TypedDict):
@@ -443,7 +445,7 @@ FilterRulesKeys = TypedDict("FilterRulesKeys", {
     "value": NotRequired[str | float | bool],
     "joiner": NotRequired[Literal["and", "or"]],
     "as_text": NotRequired[bool],
-    "savant_type": NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]],
+    "savant_type": NotRequired[DataType],
 })
 
 class FilterKeys(TypedDict):
@@ -491,7 +493,7 @@ class FormatSpec(TypedDict):
     edits: list[FormatEditsSpec]
     sort_columns: NotRequired[Literal["asc", "desc"]]
     mirror_edits: bool
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[dict[str, DataType]]
 
 class FormatKeys(TypedDict):
     kind: NotRequired[Literal["format"]]
@@ -507,7 +509,7 @@ class FormatKeys(TypedDict):
     edits: NotRequired[Sequence[FormatEditsSpec]]
     sort_columns: NotRequired[Literal["asc", "desc"]]
     mirror_edits: NotRequired[bool]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[Mapping[str, DataType]]
 
 class FuzzyMatchOnSpec(TypedDict):
     left: str
@@ -567,7 +569,7 @@ class GenAiSpec(TypedDict):
     row_limit: int
     flatten: bool
     keep_answer: bool
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[dict[str, DataType]]
     recorded: NotRequired[str]
     recorded_for: NotRequired[str]
 
@@ -587,13 +589,13 @@ class GenAiKeys(TypedDict):
     row_limit: NotRequired[int]
     flatten: NotRequired[bool]
     keep_answer: NotRequired[bool]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[Mapping[str, DataType]]
     recorded: NotRequired[str]
     recorded_for: NotRequired[str]
 
 class HierarchyAggregatesSpec(TypedDict):
     calc: str
-    savant_type: NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]]
+    savant_type: NotRequired[DataType]
 
 class HierarchySpec(TypedDict):
     kind: Literal["hierarchy"]
@@ -611,7 +613,7 @@ class HierarchySpec(TypedDict):
 
 class HierarchyAggregatesKeys(TypedDict):
     calc: NotRequired[str]
-    savant_type: NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]]
+    savant_type: NotRequired[DataType]
 
 class HierarchyKeys(TypedDict):
     kind: NotRequired[Literal["hierarchy"]]
@@ -640,7 +642,7 @@ class JsonSpec(TypedDict):
     column: str
     mode: Literal["flatten", "explode"]
     keep_input: bool
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[dict[str, DataType]]
 
 class JsonKeys(TypedDict):
     kind: NotRequired[Literal["json"]]
@@ -655,7 +657,7 @@ class JsonKeys(TypedDict):
     column: NotRequired[str]
     mode: NotRequired[Literal["flatten", "explode"]]
     keep_input: NotRequired[bool]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[Mapping[str, DataType]]
 
 class MetricSpec(TypedDict):
     kind: Literal["metric"]
@@ -788,7 +790,7 @@ class PivotSpec(TypedDict):
     input: str
     names_from: str
     values: str
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[dict[str, DataType]]
 
 class PivotKeys(TypedDict):
     kind: NotRequired[Literal["pivot"]]
@@ -802,7 +804,7 @@ class PivotKeys(TypedDict):
     input: NotRequired[str]
     names_from: NotRequired[str]
     values: NotRequired[str]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[Mapping[str, DataType]]
 
 class ProfileSpec(TypedDict):
     kind: Literal["profile"]
@@ -844,7 +846,7 @@ class RawSpec(TypedDict):
     multisource: bool
     outputs: int
     config: dict[str, Any]
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[dict[str, DataType]]
     recorded: NotRequired[str]
 
 class RawKeys(TypedDict):
@@ -861,7 +863,7 @@ class RawKeys(TypedDict):
     multisource: NotRequired[bool]
     outputs: NotRequired[int]
     config: NotRequired[Mapping[str, Any]]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[Mapping[str, DataType]]
     recorded: NotRequired[str]
 
 class ReconcileOnSpec(TypedDict):
@@ -1151,7 +1153,7 @@ class SemanticModelKeys(TypedDict):
     default_time_dimension: NotRequired[str]
 
 SourceColumnsSpec = TypedDict("SourceColumnsSpec", {
-    "type": Literal["string", "integer", "number", "date", "datetime", "boolean"],
+    "type": DataType,
     "from": NotRequired[str],
     "required": bool,
     "format": NotRequired[str],
@@ -1186,13 +1188,13 @@ class SourceSpec(TypedDict):
     encoding: str
     connector: NotRequired[str]
     binary: NotRequired[bool]
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"] | SourceColumnsSpec]]
+    columns: NotRequired[dict[str, DataType | SourceColumnsSpec]]
     other_columns: Literal["drop", "keep"]
     adapter: NotRequired[SourceAdapterSpec]
-    profile: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    profile: NotRequired[dict[str, DataType]]
 
 SourceColumnsKeys = TypedDict("SourceColumnsKeys", {
-    "type": NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]],
+    "type": NotRequired[DataType],
     "from": NotRequired[str],
     "required": NotRequired[bool],
     "format": NotRequired[str],
@@ -1223,10 +1225,10 @@ class SourceKeys(TypedDict):
     encoding: NotRequired[str]
     connector: NotRequired[str]
     binary: NotRequired[bool]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"] | SourceColumnsKeys]]
+    columns: NotRequired[Mapping[str, DataType | SourceColumnsKeys]]
     other_columns: NotRequired[Literal["drop", "keep"]]
     adapter: NotRequired[SourceAdapterSpec]
-    profile: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    profile: NotRequired[Mapping[str, DataType]]
 
 class SplitSpec(TypedDict):
     kind: Literal["split"]
@@ -1243,7 +1245,7 @@ class SplitSpec(TypedDict):
     into: Literal["rows", "columns"]
     trim: bool
     keep_input: bool
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[dict[str, DataType]]
 
 class SplitKeys(TypedDict):
     kind: NotRequired[Literal["split"]]
@@ -1260,7 +1262,7 @@ class SplitKeys(TypedDict):
     into: NotRequired[Literal["rows", "columns"]]
     trim: NotRequired[bool]
     keep_input: NotRequired[bool]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[Mapping[str, DataType]]
 
 class StackSpec(TypedDict):
     kind: Literal["stack"]
@@ -1326,11 +1328,11 @@ class TransformEditsSpec(TypedDict):
     to: NotRequired[str]
     formula: NotRequired[str]
     value: NotRequired[str | float | bool]
-    type: NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]]
+    type: NotRequired[DataType]
     window: NotRequired[str]
     partition_by: NotRequired[list[str]]
     sort: NotRequired[list[str | dict[str, Literal["asc", "desc"]]]]
-    savant_type: NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]]
+    savant_type: NotRequired[DataType]
 
 class TransformSpec(TypedDict):
     kind: Literal["transform"]
@@ -1357,11 +1359,11 @@ class TransformEditsKeys(TypedDict):
     to: NotRequired[str]
     formula: NotRequired[str]
     value: NotRequired[str | float | bool]
-    type: NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]]
+    type: NotRequired[DataType]
     window: NotRequired[str]
     partition_by: NotRequired[Sequence[str]]
     sort: NotRequired[Sequence[str | Mapping[str, Literal["asc", "desc"]]]]
-    savant_type: NotRequired[Literal["string", "integer", "number", "date", "datetime", "boolean"]]
+    savant_type: NotRequired[DataType]
 
 class TransformKeys(TypedDict):
     kind: NotRequired[Literal["transform"]]
@@ -1423,7 +1425,7 @@ class VisionSpec(TypedDict):
     column: str
     prompt: str
     provider: Literal["anthropic", "openai", "gemini"]
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[dict[str, DataType]]
     recorded: NotRequired[str]
     recorded_for: NotRequired[str]
 
@@ -1440,7 +1442,7 @@ class VisionKeys(TypedDict):
     column: NotRequired[str]
     prompt: NotRequired[str]
     provider: NotRequired[Literal["anthropic", "openai", "gemini"]]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[Mapping[str, DataType]]
     recorded: NotRequired[str]
     recorded_for: NotRequired[str]
 
@@ -1459,7 +1461,7 @@ class XmlSpec(TypedDict):
     path: NotRequired[str]
     unwrap: bool
     namespaces: bool
-    columns: NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[dict[str, DataType]]
 
 class XmlKeys(TypedDict):
     kind: NotRequired[Literal["xml"]]
@@ -1476,7 +1478,7 @@ class XmlKeys(TypedDict):
     path: NotRequired[str]
     unwrap: NotRequired[bool]
     namespaces: NotRequired[bool]
-    columns: NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]]
+    columns: NotRequired[Mapping[str, DataType]]
 
 class NodeSpec(TypedDict):
     kind: str
@@ -1508,7 +1510,7 @@ PythonSpec = TypedDict("PythonSpec", {
     "tags": list[str],
     "savant": NotRequired[dict[str, Any]],
     "inputs": list[str],
-    "columns": NotRequired[dict[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]],
+    "columns": NotRequired[dict[str, DataType]],
     "files": list[str],
     "cache": NotRequired[bool],
     "timeout": float,
@@ -1528,7 +1530,7 @@ PythonKeys = TypedDict("PythonKeys", {
     "tags": NotRequired[Sequence[str]],
     "savant": NotRequired[Mapping[str, Any]],
     "inputs": NotRequired[Sequence[str]],
-    "columns": NotRequired[Mapping[str, Literal["string", "integer", "number", "date", "datetime", "boolean"]]],
+    "columns": NotRequired[Mapping[str, DataType]],
     "files": NotRequired[Sequence[str]],
     "cache": NotRequired[bool],
     "timeout": NotRequired[float],

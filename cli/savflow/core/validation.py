@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from savflow.core.columns import type_named
 from savflow.core.diagnostics import Report, closest, listed
 from savflow.core.positions import KEY, KeyPath, Move
 from savflow.core.registry import Json
@@ -69,6 +70,7 @@ class Validator:
             self.report.unknown("invalid-value", message, str(typed), map(str, schema["enum"]), help, path)
         else:
             self._check_constraints(typed, schema, path)
+            return type_named(typed) if "x-data-type" in schema else typed
         return typed
 
     def _object(self, value: Json, schema: Json, path: KeyPath) -> Json:

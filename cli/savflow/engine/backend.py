@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from savflow.core.columns import Column, name_key
+from savflow.core.columns import DATETIME, Column, name_key
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import Dialect
 from savflow.engine.database import Database
@@ -85,7 +85,7 @@ class Backend(ABC):
         keys = [f"k{index}" for index in range(len(table.order))]
         # Spark's timestamps arrive with the zone UTC.
         values = [
-            f"CAST({name} AS TIMESTAMP) AS {name}" if column.type == "datetime" else name
+            f"CAST({name} AS TIMESTAMP) AS {name}" if column.type == DATETIME else name
             for name, column in zip(names, columns, strict=True)
         ]
         select = f"SELECT {', '.join(values if ordered else values + keys)} FROM {source}"

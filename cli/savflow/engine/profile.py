@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from savflow.core.columns import NUMERIC, DataType
+from savflow.core.columns import BINARY, INTEGER, NUMBER, NUMERIC, STRING, DataType
 from savflow.engine.results import Result
 
 if TYPE_CHECKING:
@@ -27,9 +27,9 @@ def profile(result: Result, connection: DuckDBPyConnection) -> list[ColumnProfil
     profiles = []
     # A column at a time: Parquet reads only that one, and memory stays bounded on a wide table.
     for name, data_type, column in table.fields:
-        value = f"NULLIF({column}, '')" if data_type == "string" else column
-        extremes = "NULL, NULL" if data_type == "binary" else "MIN(v), MAX(v)"
-        total = {"integer": "SUM(v)", "number": "FSUM(v)"}.get(data_type, "NULL")
+        value = f"NULLIF({column}, '')" if data_type == STRING else column
+        extremes = "NULL, NULL" if data_type == BINARY else "MIN(v), MAX(v)"
+        total = {INTEGER: "SUM(v)", NUMBER: "FSUM(v)"}.get(data_type, "NULL")
         mean = f"{total} / COUNT(v)" if data_type in NUMERIC else "NULL"
         measures = f"COUNT(*) - COUNT(v), COUNT(DISTINCT v), {extremes}, {total}, {mean}"
         [row] = connection.execute(

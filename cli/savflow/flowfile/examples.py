@@ -5,18 +5,29 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from savflow.core.columns import OPEN, Column, DataType, Schema
+from savflow.core.columns import (
+    BINARY,
+    BOOLEAN,
+    INTEGER,
+    NUMBER,
+    OPEN,
+    STRING,
+    UNKNOWN,
+    Column,
+    DataType,
+    Schema,
+)
 from savflow.core.diagnostics import Report, counted
 from savflow.core.python_source import literal_text
 from savflow.flowfile.design import COMPUTED, Design
 
 _FIELD = "example_inputs"
 _TYPES: dict[type, DataType] = {
-    str: "string",
-    int: "integer",
-    float: "number",
-    bool: "boolean",
-    bytes: "binary",
+    str: STRING,
+    int: INTEGER,
+    float: NUMBER,
+    bool: BOOLEAN,
+    bytes: BINARY,
 }
 # Polars takes a column's type from its first value. These may follow one of another type.
 _ALSO_FITS = {int: (bool,), float: (int, bool)}
@@ -72,5 +83,5 @@ def _schema(design: Design, table: dict[str, list[Any]], report: Report) -> Sche
             report.error(
                 "invalid-example", message, at, f"write {present[0]}.0" if widens else "use one type"
             )
-        columns.append(Column(name, _TYPES.get(first, "unknown")))
+        columns.append(Column(name, _TYPES.get(first, UNKNOWN)))
     return Schema(columns)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from savflow.core.columns import name_key
+from savflow.core.columns import INTEGER, NUMBER, name_key
 from savflow.formula.functions import constant, function
 from savflow.formula.inference import Inference, excerpt, operator_text
 from savflow.formula.printer import column, literal, show
@@ -43,13 +43,13 @@ def _call(typed: Inference, node: Call) -> None:
         message = f"{node.name} is outside the functions that Savant's toolkit recommends"
         help = found.entry.get("instead", "preview this step in Savant before relying on it")
         typed.warning("unrecommended-function", message, node, help)
-    if node.name == "DATE_ADD" and arguments[1].type == "number":
+    if node.name == "DATE_ADD" and arguments[1].type == NUMBER:
         count = excerpt(arguments[1])
         message = f"{count} is a number, and what DATE_ADD does with a fraction is not known"
         typed.warning("unverified-formula", message, arguments[1], f"write TO_INTEGER({count})")
-    elif node.name == "COALESCE" and typed.report.savant_file and node.type == "number":
+    elif node.name == "COALESCE" and typed.report.savant_file and node.type == NUMBER:
         default = arguments[-1]
-        if isinstance(default, Literal) and default.type == "integer":
+        if isinstance(default, Literal) and default.type == INTEGER:
             message = "an integer default for a number may count as a second type"
             typed.warning("unverified-formula", message, default, f"write {default.value}.0")
 
@@ -82,10 +82,10 @@ def is_unrounded_sum(typed: Inference, node: Expr) -> bool:
 def _inexact(typed: Inference, node: Expr) -> bool:
     """Whether the node is float arithmetic whose last digits can be off."""
     if isinstance(node, Name):
-        return name_key(node.name) in typed.schema.unrounded and node.type == "number"
-    if isinstance(node, Arithmetic) and node.type == "number":
+        return name_key(node.name) in typed.schema.unrounded and node.type == NUMBER
+    if isinstance(node, Arithmetic) and node.type == NUMBER:
         # One division of whole numbers gives the nearest float, so ROUND(x * 100) / 100 is exact.
-        whole = all(operand.type == "integer" for operand in node.children)
+        whole = all(operand.type == INTEGER for operand in node.children)
         return not (whole and "/" not in node.operators[:-1])
     if isinstance(node, Negate) or (isinstance(node, Call) and node.name == "ABS"):
         return any(_inexact(typed, child) for child in node.children)

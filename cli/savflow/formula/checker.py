@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
-from savflow.core.columns import DataType, Schema
+from savflow.core.columns import STRING, UNKNOWN, DataType, Schema
 from savflow.core.diagnostics import Finding, Report
 from savflow.formula.advice import advise, is_unrounded_sum
 from savflow.formula.constants import check_constants
@@ -34,7 +34,7 @@ class Formula:
 
     readable: str  # the printed tree, in which a rounding is still `ROUND(x, 2)`
     rounds: bool = False  # whether the tree has a `Rounded` node
-    type: DataType = "unknown"
+    type: DataType = UNKNOWN
     columns: tuple[str, ...] = ()  # those that it reads, spelled as the schema has them
     unrounded: bool = False  # see `Schema.unrounded`
 
@@ -110,14 +110,14 @@ def _checked(root: Expr, schema: Schema, report: Report, condition: bool) -> For
     failed = report.failed
     unrounded = not failed and is_unrounded_sum(typed, root)
     if failed:
-        formula, found = Formula.of(root), "unknown"
+        formula, found = Formula.of(root), UNKNOWN
     elif report.savant_file:
         names = typed.names_by_id
         formula = Formula.of(
             root.transform(lambda n: Name(names[n.name]) if isinstance(n, Name) and n.name in names else n)
         )
     else:
-        formula, found = _lowered(typed, condition), "string" if is_null(root) and not condition else found
+        formula, found = _lowered(typed, condition), STRING if is_null(root) and not condition else found
     formula.type, formula.columns, formula.unrounded = found, tuple(typed.columns), unrounded
     return formula
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from datetime import date
 
+from savflow.core.columns import DATE, DATETIME, STRING
 from savflow.core.diagnostics import closest, listed
 from savflow.formula.dates import pattern_mistake, read_by_pattern
 from savflow.formula.functions import constant, function, section
@@ -23,7 +24,7 @@ def check_constants(typed: Inference) -> None:
             _call(typed, node)
         elif isinstance(node, Literal) and isinstance(node.value, float):
             _exponent(typed, node)
-        elif isinstance(node, Param) and node.type == "date":
+        elif isinstance(node, Param) and node.type == DATE:
             _iso_text(typed, node)
     if any(map(is_null, typed.nodes)):
         uncast = [child for node in typed.nodes if not is_cast(node) for child in node.children]
@@ -109,11 +110,11 @@ def _format(typed: Inference, call: Call) -> None:
     node, source = call.arguments[1], call.arguments[0].type
     pattern = constant(node)
     if not isinstance(pattern, str):
-        if node.type == "string":
+        if node.type == STRING:
             typed.error("invalid-argument", "a format must be written out", node, 'such as "yyyy-MM-dd"')
         return
     reads = call.name != "TO_TEXT"
-    if (reads or source in ("date", "datetime")) and (mistake := pattern_mistake(pattern)):
+    if (reads or source in (DATE, DATETIME)) and (mistake := pattern_mistake(pattern)):
         typed.error("invalid-argument", mistake[0], node, mistake[1])
     elif reads and (typed.report.savant_file or not read_by_pattern(call.arguments[0], pattern, call.type)):
         message = f"Savant's toolkit describes {call.name} with a format, but its validator refuses it"

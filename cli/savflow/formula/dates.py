@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Sequence
 
-from savflow.core.columns import DataType
+from savflow.core.columns import DATETIME, DataType
 from savflow.formula.tree import Expr, fn
 
 # The first day of the period that contains a date, from the shortest period to the longest.
@@ -156,7 +156,7 @@ def _reading(value: Expr, format: str, data_type: DataType, pivot: bool) -> Expr
         for hour in range(1, 12):
             text = fn.regex_replace(text, f"(?i) pm0?{hour}:", f" {hour + 12}:")
         text = fn.regex_replace(text, "(?i) [ap]m", " ")
-    if data_type == "datetime":
+    if data_type == DATETIME:
         return fn.to_datetime(text)
     return fn.to_date(fn.to_datetime(text) if timed else text)
 

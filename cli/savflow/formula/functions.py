@@ -6,6 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from savflow.core import registry
+from savflow.core.columns import DATE, STRING
 from savflow.core.diagnostics import closest
 from savflow.core.registry import Json
 from savflow.formula.parser import parse
@@ -72,7 +73,7 @@ def constant(node: Expr) -> Value:
     """The value of a literal, a checked parameter or a `TRIM` of one; else None."""
     if isinstance(node, Param) and node.value:
         text, data_type = node.value
-        return text if data_type in ("string", "date") else constant(parse(text))
+        return text if data_type in (STRING, DATE) else constant(parse(text))
     if isinstance(node, Call) and node.name == "TRIM" and len(node.children) == 1:
         padded = constant(node.children[0])
         return padded.strip(" ") if isinstance(padded, str) else None

@@ -4,7 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, common_type, field_id
+from savflow.core.columns import (
+    BINARY,
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    UNKNOWN,
+    Column,
+    DataType,
+    Schema,
+    common_type,
+    field_id,
+)
 from savflow.core.diagnostics import Report, counted
 from savflow.core.parameters import Parameter
 from savflow.formula.functions import Function, constant, function, instead_of, plain_form, section
@@ -29,15 +45,15 @@ from savflow.formula.tree import (
     is_null,
 )
 
-_LITERAL_TYPES: Mapping[type, DataType] = {str: "string", int: "integer", float: "number", bool: "boolean"}
+_LITERAL_TYPES: Mapping[type, DataType] = {str: STRING, int: INTEGER, float: NUMBER, bool: BOOLEAN}
 _DESCRIPTIONS: Mapping[DataType, str] = {
-    "string": "text",
-    "integer": "an integer",
-    "number": "a number",
-    "date": "a date",
-    "datetime": "a datetime",
-    "boolean": "true or false",
-    "binary": "a file's content",
+    STRING: "text",
+    INTEGER: "an integer",
+    NUMBER: "a number",
+    DATE: "a date",
+    DATETIME: "a datetime",
+    BOOLEAN: "true or false",
+    BINARY: "a file's content",
 }
 
 
@@ -66,7 +82,7 @@ class Inference:
 
     def error(self, code: str, message: str, node: Expr, help: str | None) -> DataType:
         self.report.error(code, message, self._text(node), help, node.span)
-        return "unknown"
+        return UNKNOWN
 
     def warning(self, code: str, message: str, node: Expr, help: str) -> None:
         self.report.warning(code, message, self._text(node), help, node.span)
@@ -81,7 +97,7 @@ class Inference:
             case Name() as name:
                 found = self._column(name)
             case Literal(value=value):
-                found = _LITERAL_TYPES.get(type(value), "unknown")
+                found = _LITERAL_TYPES.get(type(value), UNKNOWN)
             case Call() as call:
                 found = self._call(call)
             case Arithmetic() as arithmetic:
@@ -115,7 +131,7 @@ class Inference:
             and node.name.lower() in wanted.get("choices", ())
             and not self.schema.find(node.name)
         ):
-            node.type = "unknown"
+            node.type = UNKNOWN
             return self.error("invalid-argument", "a unit goes in quotes", node, f'write "{node.name}"')
         found = self.visit(node, as_text=wanted["types"] == ["string"] or kind == "part")
         return self._fitting(node, found, kind, user)
@@ -124,7 +140,7 @@ class Inference:
         wanted = section("arguments")[kind]
         if is_null(node):
             found = node.type = wanted["types"][0]
-        if found == "unknown" or found in wanted["types"]:
+        if found == UNKNOWN or found in wanted["types"]:
             return found
         message = f"{user} needs {wanted['description']}, but {excerpt(node)} is {_DESCRIPTIONS[found]}"
         return self.error("type-mismatch", message, node, self._conversion(node, wanted["types"][0], user))
@@ -132,7 +148,7 @@ class Inference:
     def _conversion(self, node: Expr, wanted: DataType, user: str = "") -> str:
         """How to make a value of the wanted type from a node."""
         found, typed, value = node.type, excerpt(node), constant(node)
-        if isinstance(node, Param) and found == "string":
+        if isinstance(node, Param) and found == STRING:
             return (
                 f"its value is {literal(value)}; a number or a date (2025-01-31) is declared without quotes"
             )
@@ -140,11 +156,11 @@ class Inference:
             return f"each side is a whole comparison: x = … OR x = {typed}"
         if isinstance(value, str) and (named := self.schema.find(value)):
             return f"quotes make text; for the column, write {column(named.name)}"
-        if found == "string" and user in ("`+`", "`||`"):
+        if found == STRING and user in ("`+`", "`||`"):
             return "join texts with CONCAT(a, b)" + (
                 f", or write TO_NUMBER({typed})" if user == "`+`" else ""
             )
-        if wanted == "boolean":
+        if wanted == BOOLEAN:
             return "compare it with a value, using =, > or the like"
         if found in TEMPORAL and wanted in NUMERIC:
             return 'move a date with `+ INTERVAL 3 DAY`; count days with DATE_DIFF(end, start, "day")'
@@ -152,7 +168,7 @@ class Inference:
             if isinstance(node, Literal | Arithmetic):
                 return 'write a date as TO_DATE("2025-01-31")'
             return f'an Excel serial number becomes a date with DATE_ADD(DATE(1899, 12, 30), {typed}, "day")'
-        if isinstance(node, Literal) and found in NUMERIC and wanted == "string":
+        if isinstance(node, Literal) and found in NUMERIC and wanted == STRING:
             return f'write it in quotes: "{typed}"'
         if isinstance(value, str) and wanted in NUMERIC and value.lstrip("-").replace(".", "", 1).isdigit():
             return f"write it without quotes: {value}"
@@ -164,7 +180,7 @@ class Inference:
             return self.error("invalid-value", message, node, "rename it in its source")
         found = self.schema.find(node.name) or self._column_with_id(node)
         if found is None and node.name in self.columns:
-            return "unknown"
+            return UNKNOWN
         found = found or self.report.column(self.schema, node.name, self._text(node), node.span)
         self.columns[found.name] = None
         return found.type
@@ -188,25 +204,23 @@ class Inference:
             self.error("unknown-parameter", f"the workflow declares no parameter `{node.name}`", node, help)
         elif parameter is None:
             self.report.unknown_parameter(node.name, self._text(node), node.span)
-        elif parameter.type != "unknown" and not self.report.savant_file:
-            node.value = Parameter(parameter.text, "string") if as_text else parameter
+        elif parameter.type != UNKNOWN and not self.report.savant_file:
+            node.value = Parameter(parameter.text, STRING) if as_text else parameter
             return node.value.type
-        return "unknown"
+        return UNKNOWN
 
     def _test(self, node: Logic | Not | Is) -> DataType:
         if isinstance(node, Is):
             self.require(node.operand, "any" if node.test.endswith("NULL") else "condition", f"`{node.test}`")
-            return "boolean"
+            return BOOLEAN
         user = f"`{node.operator}`" if isinstance(node, Logic) else "`NOT`"
         if user == "`OR`" and "||" in operator_text(node):
             user = "`||`"
-        misfits = [
-            (operand, found) for operand in node.children if (found := self.visit(operand)) != "boolean"
-        ]
-        if user == "`||`" and (texts := [misfit for misfit in misfits if misfit[1] == "string"]):
+        misfits = [(operand, found) for operand in node.children if (found := self.visit(operand)) != BOOLEAN]
+        if user == "`||`" and (texts := [misfit for misfit in misfits if misfit[1] == STRING]):
             misfits = texts[:1]  # one habit, however many parts it joins
         fitted = [self._fitting(operand, found, "condition", user) for operand, found in misfits]
-        return "unknown" if "unknown" in fitted and self.report.failed else "boolean"
+        return UNKNOWN if UNKNOWN in fitted and self.report.failed else BOOLEAN
 
     def _arithmetic(self, node: Arithmetic) -> DataType:
         first, *rest = node.children
@@ -215,16 +229,16 @@ class Inference:
         for operand in node.children:
             self.visit(operand)
         if Interval in map(type, node.children):
-            return "unknown"
+            return UNKNOWN
         for operand, sign in zip(node.children, (node.operators[0], *node.operators), strict=True):
             if (found := operand.type) not in NUMERIC and self._fitting(
-                operand, found, "number", f"`{sign}`"
-            ) == "unknown" != found:
-                return "unknown"
+                operand, found, NUMBER, f"`{sign}`"
+            ) == UNKNOWN != found:
+                return UNKNOWN
         types = [operand.type for operand in node.children]
-        if "unknown" in types:
-            return "unknown"
-        return "number" if "number" in types or "/" in node.operators else first.type
+        if UNKNOWN in types:
+            return UNKNOWN
+        return NUMBER if NUMBER in types or "/" in node.operators else first.type
 
     def _moved_date(self, node: Arithmetic) -> DataType:
         found = self.require(node.children[0], "date", "an interval")
@@ -234,20 +248,20 @@ class Inference:
                 if not isinstance(operand, Interval):
                     help = "write the number with its unit, such as INTERVAL 3 DAY"
                     self.error("type-mismatch", "only an interval can move a date", operand, help)
-                return "unknown"
+                return UNKNOWN
             counts = self.visit(operand.operand)
-            if counts not in ("integer", "unknown") or not isinstance(operand.operand, Literal | Param):
+            if counts not in (INTEGER, UNKNOWN) or not isinstance(operand.operand, Literal | Param):
                 self.error("type-mismatch", "an interval needs a whole number", operand, "use a smaller unit")
             self.nodes.append(operand)
-            if operand.unit == "hour" and found == "date":
-                found = "datetime"
+            if operand.unit == "hour" and found == DATE:
+                found = DATETIME
         return found
 
     def _comparison(self, node: Comparison) -> DataType:
         if node.operator.endswith("LIKE"):
             for side in node.children:
                 self.require(side, "text", f"`{node.operator}`")
-            return "boolean"
+            return BOOLEAN
         left, right = self._side_by_side(node.children)
         if is_null(node.left) or is_null(node.right):
             help = f"write IS {'NULL' if node.operator == '=' else 'NOT NULL'}"
@@ -256,15 +270,15 @@ class Inference:
             odd, other = node.children if isinstance(node.left, Literal | Param) else node.children[::-1]
             if isinstance(node.left, Comparison):
                 help = "write two comparisons: low < x AND x < high"
-            elif other.type == "string" and not isinstance(odd, Literal | Param):
+            elif other.type == STRING and not isinstance(odd, Literal | Param):
                 help = self._conversion(other, odd.type)
-            elif other.type == "boolean":
+            elif other.type == BOOLEAN:
                 help = "compare it with true or false"
             else:
                 help = self._conversion(odd, other.type)
             sides = [f"{excerpt(side)}, which is {_DESCRIPTIONS[side.type]}" for side in node.children]
             self.error("type-mismatch", f"cannot compare {sides[0]}, with {sides[1]}", node, help)
-        return "boolean"
+        return BOOLEAN
 
     def _case(self, node: Case) -> DataType:
         for condition, _ in node.branches:
@@ -276,14 +290,14 @@ class Inference:
         as_text = False
         for node in nodes:
             if not isinstance(node, Param):
-                as_text |= self.visit(node) == "string"
+                as_text |= self.visit(node) == STRING
         return [self.visit(node, as_text) if isinstance(node, Param) else node.type for node in nodes]
 
     def _common(self, nodes: Sequence[Expr], parts: str) -> DataType:
         types = self._side_by_side(nodes)
-        typed = [(node, found) for node, found in zip(nodes, types, strict=True) if found != "unknown"]
+        typed = [(node, found) for node, found in zip(nodes, types, strict=True) if found != UNKNOWN]
         if not typed:
-            return "string" if all(map(is_null, nodes)) else "unknown"
+            return STRING if all(map(is_null, nodes)) else UNKNOWN
         first = typed[0][0]
         common = first.type
         for node, found in typed:
@@ -293,13 +307,13 @@ class Inference:
                     f"the {parts} must have one type, but {excerpt(first)} is "
                     f"{_DESCRIPTIONS[first.type]} and {excerpt(node)} is {_DESCRIPTIONS[found]}"
                 )
-                help = self._conversion(first, found) if found == "string" else self._conversion(node, common)
+                help = self._conversion(first, found) if found == STRING else self._conversion(node, common)
                 help = "write NULL for no value" if constant(node) == "" else help
                 return self.error("type-mismatch", message, node, help)
             common = wider
         # An untyped column may yet widen the result.
-        settled = len(typed) + sum(map(is_null, nodes)) == len(nodes) or common not in ("integer", "date")
-        return common if settled else "unknown"
+        settled = len(typed) + sum(map(is_null, nodes)) == len(nodes) or common not in (INTEGER, DATE)
+        return common if settled else UNKNOWN
 
     def _call(self, node: Call) -> DataType:
         found = function(node.name)
@@ -312,7 +326,7 @@ class Inference:
             for argument in node.arguments:
                 if found or not isinstance(argument, Name) or show(argument.bare()).startswith("`"):
                     self.visit(argument)
-            return "unknown"
+            return UNKNOWN
         if found.returns == "common":
             return self._common(node.arguments, f"values of {node.name}")
         types = [
@@ -322,9 +336,9 @@ class Inference:
         if found.returns == "same":
             return types[0]
         if node.name == "MOD":
-            return common_type(types[0], types[1]) or "unknown"
+            return common_type(types[0], types[1]) or UNKNOWN
         if node.name == "ROUND" and len(types) == 2:
-            return "integer" if types[0] == "integer" and not isinstance(node, Rounded) else "number"
+            return INTEGER if types[0] == INTEGER and not isinstance(node, Rounded) else NUMBER
         returned: DataType = found.entry["returns"]
         return returned
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterable
 from itertools import pairwise
 
+from savflow.core.columns import DATE, DATETIME, INTEGER, STRING
 from savflow.formula.dates import read_by_pattern
 from savflow.formula.functions import constant, function, plain_form, section
 from savflow.formula.parser import parse
@@ -61,8 +62,8 @@ def lower(root: Expr, nodes: Iterable[Expr], condition: bool) -> Expr:
 def _fill_parameters(node: Expr) -> Expr:
     if isinstance(node, Param) and node.value:
         text, data_type = node.value
-        value = lit(text) if data_type in ("string", "date") else parse(text)
-        return (fn.to_date(value) if data_type == "date" else value).typed(data_type)
+        value = lit(text) if data_type in (STRING, DATE) else parse(text)
+        return (fn.to_date(value) if data_type == DATE else value).typed(data_type)
     match node:
         case Negate(operand=Literal(value=int(number) | float(number))):
             return Literal(0 - number).spelled(show(node))  # as the parser reads a sign before a number
@@ -84,7 +85,7 @@ def _read_date_patterns(node: Expr) -> Expr:
     value, pattern = node.children[0].bare(), constant(node.children[1])
     if not isinstance(pattern, str):
         return node
-    if value.type in ("date", "datetime"):
+    if value.type in (DATE, DATETIME):
         return call(node.name, value).typed(node.type)
     return (read_by_pattern(value, pattern, node.type) or node).typed(node.type)
 
@@ -152,14 +153,14 @@ def _round_to_digits(node: Expr) -> Expr:
     value, digits = node.children[0].bare(), constant(node.children[1])
     if not isinstance(digits, int):
         return node
-    if node.type == "integer" and digits >= 0:
+    if node.type == INTEGER and digits >= 0:
         return node.children[0].parenthesized()
     rounded = Rounded(value, digits)
     _limit_growth(node, rounded)
     if digits >= 0:
         return rounded
     # Readouts and imports show negative digits as built, since an integer would be cast a second time.
-    return rounded.expanded().cast("integer") if node.type == "integer" else rounded.expanded()
+    return rounded.expanded().cast(INTEGER) if node.type == INTEGER else rounded.expanded()
 
 
 def _limit_growth(typed: Call, rounded: Rounded) -> None:

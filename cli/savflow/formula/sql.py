@@ -5,7 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, common_type, name_key
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    UNKNOWN,
+    Column,
+    DataType,
+    Schema,
+    common_type,
+    name_key,
+)
 from savflow.core.diagnostics import Report, failure
 from savflow.core.dialect import Dialect
 from savflow.formula import sql_patterns, tree
@@ -18,7 +33,7 @@ from savflow.formula.tree import CASTS, Expr, is_null
 
 # Both engines recurse once for each term of a sum, so a longer one is added up in blocks.
 _LONGEST_SUM = 64
-_ARGUMENT_TYPES: dict[str, DataType] = {"whole": "integer", "part": "string"}
+_ARGUMENT_TYPES: dict[str, DataType] = {"whole": INTEGER, "part": STRING}
 
 
 def to_sql(written: Written, field: Callable[[str], tuple[str, DataType]], dialect: Dialect) -> str:
@@ -30,7 +45,7 @@ def to_sql(written: Written, field: Callable[[str], tuple[str, DataType]], diale
             raise unrunnable(message, "give it a value under `parameters` in savflow.yml")
         if isinstance(node, tree.Name) and name_key(node.name) not in fields:
             sql, stored = field(node.name)
-            fields[name_key(node.name)] = sql, Column(node.name, "string" if stored == "unknown" else stored)
+            fields[name_key(node.name)] = sql, Column(node.name, STRING if stored == UNKNOWN else stored)
     # The data may have columns and types that were not known when the formula was first checked.
     schema, report = Schema(column for _, column in fields.values()), Report()
     checked = check(root, schema, report)
@@ -73,13 +88,11 @@ class _Translator:
             case tree.Comparison() as comparison:
                 return self._comparison(comparison)
             case tree.Logic(operator=operator, children=operands):
-                return (
-                    "(" + f" {operator} ".join([self.sql(operand, "boolean") for operand in operands]) + ")"
-                )
+                return "(" + f" {operator} ".join([self.sql(operand, BOOLEAN) for operand in operands]) + ")"
             case tree.Negate(operand=operand):
                 return f"(-{self.sql(operand)})"
             case tree.Not(operand=operand):
-                return f"(NOT {self.sql(operand, 'boolean')})"
+                return f"(NOT {self.sql(operand, BOOLEAN)})"
             case tree.Is(operand=operand, test=test):
                 return f"({self.sql(operand)} {test})"
             case other:
@@ -113,7 +126,7 @@ class _Translator:
         for sign, operand in zip(node.operators, node.children[1:], strict=True):
             if isinstance(operand, tree.Interval):
                 count = self.sql(operand.operand)
-                moved: DataType = "datetime" if operand.unit == "hour" else found
+                moved: DataType = DATETIME if operand.unit == "hour" else found
                 first = self._moved(first, f"({sign}{count})", operand.unit, moved)
                 found = moved
             elif sign == "/" and not constant(operand):
@@ -126,10 +139,10 @@ class _Translator:
         return f"({' '.join([first, *terms])})"
 
     def _moved(self, date: str, count: str, unit: str, found: DataType) -> str:
-        if found == "date" and unit == "day":
+        if found == DATE and unit == "day":
             return spell_named("add_days", [date, count], self.dialect)
         moved = spell(section("functions")["DATE_ADD"]["units"][unit], [date, count], self.dialect)
-        return convert(moved, "datetime", found, self.dialect)
+        return convert(moved, DATETIME, found, self.dialect)
 
     def _call(self, node: tree.Call, found: DataType) -> str:
         called = function(node.name)
@@ -158,10 +171,10 @@ class _Translator:
         if "gives" in entry:
             return convert(sql, entry["gives"], found, self.dialect)
         # Spark's functions give 32-bit integers.
-        return f"CAST({sql} AS BIGINT)" if called.returns == "integer" else sql
+        return f"CAST({sql} AS BIGINT)" if called.returns == INTEGER else sql
 
     def _arguments(self, node: tree.Call, called: Function, found: DataType) -> list[str]:
-        common = found if called.returns == "common" or found == "number" else None
+        common = found if called.returns == "common" or found == NUMBER else None
         values = [
             self.sql(argument, common or _ARGUMENT_TYPES.get(called.kind(index)))
             for index, argument in enumerate(node.arguments)
@@ -188,19 +201,19 @@ class _Translator:
         if len(node.arguments) == 1 or source == found:
             return self.sql(value, found)
         format = str(constant(node.arguments[1]))
-        if found == "string" and source in TEMPORAL:
+        if found == STRING and source in TEMPORAL:
             return sql_patterns.formatted_date(self.sql(value), format, self.dialect)
-        if found == "string" and source in NUMERIC:
-            return sql_patterns.formatted_number(self.sql(value, "number"), format, self.dialect)
+        if found == STRING and source in NUMERIC:
+            return sql_patterns.formatted_number(self.sql(value, NUMBER), format, self.dialect)
         raise sql_patterns.unknown_format(node.name, format)
 
     def _date_add(self, node: tree.Call, found: DataType) -> str:
         date, count, _ = node.arguments
         unit = self._unit(node)
-        if (found, count.type, unit) == ("datetime", "number", "day"):
+        if (found, count.type, unit) == (DATETIME, NUMBER, "day"):
             # Savant's builder turns Excel's serial numbers into datetimes this way.
             return spell_named("add_part_days", [self.sql(date), self.sql(count)], self.dialect)
-        return self._moved(self.sql(date), self.sql(count, "integer"), unit, found)
+        return self._moved(self.sql(date), self.sql(count, INTEGER), unit, found)
 
     def _unit(self, node: tree.Call) -> str:
         unit = constant(node.arguments[-1])

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime
 
-from savflow.core.columns import DataType
+from savflow.core.columns import BINARY, STRING, UNKNOWN, DataType
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import Dialect, Spelling
 from savflow.formula.functions import section
@@ -43,11 +43,11 @@ def spell_named(name: str, arguments: Sequence[str], dialect: Dialect) -> str:
 
 def convert(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:
     # An untyped column is stored as text.
-    from_type, to_type = ("string" if held == "unknown" else held for held in (from_type, to_type))
+    from_type, to_type = (STRING if held == UNKNOWN else held for held in (from_type, to_type))
     if from_type == to_type:
         return sql
-    if to_type == "binary":
-        return spell_named("bytes", [convert(sql, from_type, "string", dialect)], dialect)
+    if to_type == BINARY:
+        return spell_named("bytes", [convert(sql, from_type, STRING, dialect)], dialect)
     spelling = section("functions")[CASTS[to_type]]["from"].get(from_type)
     return dialect.null(to_type) if spelling is None else spell(spelling, [sql], dialect)
 

@@ -14,7 +14,7 @@ from datetime import date, datetime
 from operator import is_
 from typing import ClassVar, NamedTuple, Self, TypeAlias
 
-from savflow.core.columns import DataType
+from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING, UNKNOWN, DataType
 from savflow.core.diagnostics import Span
 from savflow.core.parameters import Parameter
 
@@ -33,12 +33,12 @@ PRECEDENCE = {
     "/": PRODUCT,
 }
 CASTS: dict[DataType, str] = {
-    "string": "TO_TEXT",
-    "integer": "TO_INTEGER",
-    "number": "TO_NUMBER",
-    "date": "TO_DATE",
-    "datetime": "TO_DATETIME",
-    "boolean": "TO_BOOLEAN",
+    STRING: "TO_TEXT",
+    INTEGER: "TO_INTEGER",
+    NUMBER: "TO_NUMBER",
+    DATE: "TO_DATE",
+    DATETIME: "TO_DATETIME",
+    BOOLEAN: "TO_BOOLEAN",
 }
 _NO_MARGINS = ("", "")
 
@@ -56,7 +56,7 @@ class Expr:
     _fields: ClassVar[tuple[str, ...]] = ()  # the attributes that equality compares, beside `children`
     children: tuple[Expr, ...] = ()  # in the order of the text
     precedence = ATOM
-    type: DataType = "unknown"  # set by the checker, on its own copy of the tree
+    type: DataType = UNKNOWN  # set by the checker, on its own copy of the tree
     source = ""  # the whole text that the node was parsed from
     span: Span = (0, 0)  # its place in `source`, without the parentheses around it
     layout: Layout | None = None  # None: it prints as in `source`, or else in the standard way

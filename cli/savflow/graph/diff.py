@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
 from savflow.core import registry
-from savflow.core.columns import Column, DataType, Schema
+from savflow.core.columns import UNKNOWN, Column, DataType, Schema
 from savflow.core.diagnostics import counted
 from savflow.core.registry import Json
 from savflow.core.validation import without_defaults
@@ -127,7 +127,7 @@ def column_changes(old: Schema | None, new: Schema | None) -> ColumnChanges:
         tuple(
             Retyped(name, before[name], data_type)
             for name, data_type in new
-            if name in before and before[name] != data_type and "unknown" not in (before[name], data_type)
+            if name in before and before[name] != data_type and UNKNOWN not in (before[name], data_type)
         ),
     )
 

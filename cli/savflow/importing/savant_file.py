@@ -6,6 +6,7 @@ import os
 from typing import NamedTuple
 
 from savflow.compiler.loop import Compiler
+from savflow.core.columns import UNKNOWN
 from savflow.core.diagnostics import Diagnostic
 from savflow.core.parameters import Parameter
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, Settings
@@ -59,7 +60,7 @@ def check_file(file: SavantFile) -> CheckedFile:
         as_node(wired, wiring, file.profile(wired.node) if wired.type == "source" else (), file.path)
         for wired in wiring.steps.values()
     ]
-    parameters = dict.fromkeys(parameter_names(file.recipe), Parameter("", "unknown"))
+    parameters = dict.fromkeys(parameter_names(file.recipe), Parameter("", UNKNOWN))
     settings = Settings({"groups": {}}, DEFAULT_ENVIRONMENT, parameters, {}, {})
     workflow = Compiler().link(nodes, settings, {}, savant_file=True)
     in_file = {node_id(wired.node): wired.node for wired in wiring.steps.values()}

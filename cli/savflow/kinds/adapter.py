@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from savflow.core.columns import VALUE_TYPES, Schema
+from savflow.core.columns import BINARY, VALUE_TYPES, Schema
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind
@@ -32,7 +32,7 @@ class AdapterKind(Kind):
         columns: Json = {
             column.name: column.type if column.type in VALUE_TYPES else "string"
             for column in source.schema
-            if column.type != "binary"
+            if column.type != BINARY
         }
         stand_in = {"Column": {"type": "string", "required": False}}
         return {"input": source.reference, "columns": columns or stand_in}

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import Any, ClassVar
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import UNKNOWN, Column, Schema
 from savflow.core.positions import KeyPath
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
@@ -77,7 +77,7 @@ def read_columns(declared: Mapping[str, Any] | None) -> tuple[Column, ...] | Non
 def first_column(schema: Schema, *types: str) -> Column:
     """A column for a draft to show: the first of one of these types, else the first of all."""
     fitting = (column for data_type in types for column in schema if column.type == data_type)
-    return next(fitting, schema.columns[0] if schema.columns else Column("Column", "unknown"))
+    return next(fitting, schema.columns[0] if schema.columns else Column("Column", UNKNOWN))
 
 
 def unused_name(name: str, schema: Schema) -> str:

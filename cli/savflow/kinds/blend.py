@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from savflow.core.columns import Column, Schema, name_key
+from savflow.core.columns import BINARY, INTEGER, STRING, Column, Schema, name_key
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind, first_column
@@ -47,10 +47,10 @@ def _likely_match(left: Schema, right: Schema) -> JoinCondition:
     def likelihood(pair: tuple[Column, Column]) -> tuple[bool, ...]:
         one, other = pair
         return (
-            one.type == other.type != "binary",
+            one.type == other.type != BINARY,
             name_key(one.name) == name_key(other.name),
             bool(re.search(r"(?i)(?<![a-z])(id|key|code|no|number)$", one.name)),
-            one.type in ("string", "integer"),
+            one.type in (STRING, INTEGER),
         )
 
     first_of_type = {column.type: column for column in reversed(right.columns)}

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from savflow.core import registry
-from savflow.core.columns import NUMERIC, Schema, field_id
+from savflow.core.columns import INTEGER, NUMERIC, Schema, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.formula import Formula, col, fn, show
@@ -135,7 +135,7 @@ def _rounded(stream: Stream, asked: Json, expansion: Expansion) -> tuple[Stream,
             expansion.report.error("type-mismatch", message, name, "remove it, or make the column a number")
         elif stream.schema.open or stream.schema.find(name):
             decimals[column.name] = digits
-            if column.type != "integer":
+            if column.type != INTEGER:
                 formulas[column.name] = digits
     if formulas:
         edits = tuple(Calculate(name, fn.round(col(name), digits), name) for name, digits in formulas.items())

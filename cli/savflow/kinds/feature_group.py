@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import TEMPORAL, Schema
+from savflow.core.columns import INTEGER, STRING, TEMPORAL, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.formula import col
@@ -39,7 +39,7 @@ class FeatureGroupKind(Kind):
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         [source] = inputs
-        key = draft_column(source.schema, "string", "integer") or draft_column(source.schema) or "Column"
+        key = draft_column(source.schema, STRING, INTEGER) or draft_column(source.schema) or "Column"
         time = draft_column(source.schema, *TEMPORAL, unless=[key])
         return {
             "input": source.reference,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar
 
-from savflow.core.columns import Schema
+from savflow.core.columns import INTEGER, NUMBER, STRING, UNKNOWN, Schema
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
 from savflow.formula import Expr, Formula, and_, lit, or_, show
@@ -65,7 +65,7 @@ class FilterKind(Kind):
         nameable = Schema(column for column in source.schema if "`" not in column.name)
         column = first_column(nameable, "number", "integer", "string", "date", "datetime", "boolean")
         name = plain_name(column.name)
-        test = name > 0 if column.type in ("number", "integer") else name.not_null()
+        test = name > 0 if column.type in (NUMBER, INTEGER) else name.not_null()
         return {"input": source.reference, "where": show(test)}
 
 
@@ -113,7 +113,7 @@ def _list_test(rule: FilterRule, values: list[str], schema: Schema, report: Repo
     known, own = Schema([column]), Report()
     tests: list[Expr] = []
     for index, value in enumerate(values):
-        if not value and column.type in ("string", "unknown"):
+        if not value and column.type in (STRING, UNKNOWN):
             tests.append(Comparison(op, plain_name(column.name), lit(value)))
         else:
             one = rule._replace(op=op, value=value)
@@ -125,7 +125,7 @@ def _list_test(rule: FilterRule, values: list[str], schema: Schema, report: Repo
 
 def _written(rule: FilterRule, joiner: str, schema: Schema) -> Json:
     column = schema.find(rule.column)
-    usual = usual_type(rule, column.type if column else "unknown")
+    usual = usual_type(rule, column.type if column else UNKNOWN)
     optional = {
         "value": rule.value,
         "joiner": rule.joiner != joiner and rule.joiner,

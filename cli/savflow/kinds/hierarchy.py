@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import permutations
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import STRING, UNKNOWN, Column, Schema
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind, unused_name
@@ -34,9 +34,7 @@ class HierarchyKind(Kind):
         [source] = inputs
         schema = source.schema
         pairs = list(permutations(schema, 2)) or [(column, column) for column in schema]
-        own, parent = max(
-            pairs, key=_promise, default=(Column("Id", "unknown"), Column("Parent Id", "unknown"))
-        )
+        own, parent = max(pairs, key=_promise, default=(Column("Id", UNKNOWN), Column("Parent Id", UNKNOWN)))
         return {
             "input": source.reference,
             "id": own.name,
@@ -49,7 +47,7 @@ def _promise(pair: tuple[Column, ...]) -> tuple[bool, bool, bool]:
     """Unrelated numbers often lead in a loop by chance, and unrelated texts hardly ever."""
     own, parent = pair
     named = any(word in parent.name.lower() for word in _PARENT_WORDS)
-    return own.type == parent.type, named, own.type == "string"
+    return own.type == parent.type, named, own.type == STRING
 
 
 KIND = HierarchyKind()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from savflow.core.columns import NUMERIC, Column, Schema, name_key
+from savflow.core.columns import NUMBER, NUMERIC, Column, Schema, name_key
 from savflow.core.diagnostics import Finding, Report, did_you_mean, failure, listed, suggestion
 from savflow.core.registry import Json
 from savflow.formula import Expr, Formula, col
@@ -109,7 +109,7 @@ def _measured(spec: Json, expansion: Expansion) -> Metric | None:
                 message = f"a ratio needs numbers, but `{spec[key]}` is of the type {term.measure.type}"
                 report.error("type-mismatch", message, spec[key], "name another measure")
         ratio = Formula.of(col("numerator") / col("denominator"))
-        return Metric(name, ratio, tuple(terms.items()), "number")
+        return Metric(name, ratio, tuple(terms.items()), NUMBER)
     term = terms["measure"]
     if spec["type"] == "cumulative":
         if term.measure.agg not in ("sum", "count"):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import NUMERIC, Column
+from savflow.core.columns import BINARY, NUMBER, NUMERIC, Column
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind, unused_name
@@ -33,9 +33,9 @@ class ModelKind(Kind):
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         [source] = inputs
-        usable = [column for column in source.schema if column.type != "binary"]
+        usable = [column for column in source.schema if column.type != BINARY]
         targets = [column for column in usable if column.type in ("boolean", *NUMERIC)] or usable
-        target = targets[-1] if targets else Column("Target", "number")
+        target = targets[-1] if targets else Column("Target", NUMBER)
         others = sorted(
             (column for column in usable if column != target), key=lambda it: it.type not in NUMERIC
         )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from savflow.core.columns import NUMERIC, TEMPORAL, Column, Schema
+from savflow.core.columns import BINARY, NUMERIC, TEMPORAL, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.formula import case, col, fn, lit
@@ -62,8 +62,8 @@ class ProfileKind(Kind):
                 help = "list them under `columns`, or declare them on the node whose data decides them"
                 report.error("open-schema", "not all of the input's columns are known", ("input",), help)
             # No formula can read a name with a backtick, so such a column is only counted.
-            usable = (column for column in rows.schema if column.type != "binary")
-            columns = [Column(str(name), "unknown" if "`" in name else type_) for name, type_ in usable]
+            usable = (column for column in rows.schema if column.type != BINARY)
+            columns = [Column(str(name), UNKNOWN if "`" in name else type_) for name, type_ in usable]
         if cannot_build(expansion, rows):
             return
         numbered = dict(enumerate(dict.fromkeys(columns), start=1))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import TEMPORAL, Schema
+from savflow.core.columns import DATE, TEMPORAL, Schema
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind, first_column
@@ -34,7 +34,7 @@ class RollupKind(Kind):
         [source] = inputs
         return {
             "input": source.reference,
-            "date": first_column(source.schema, *TEMPORAL).name,
+            DATE: first_column(source.schema, *TEMPORAL).name,
             "group_by": [first_column(source.schema, "string").name],
             "aggregates": draft_aggregates(source.schema),
         }

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from savflow.core.columns import BROKEN, Column, Schema
+from savflow.core.columns import BROKEN, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Finding, Report
 from savflow.core.registry import Json
 from savflow.graph.expansion import Expansion
@@ -92,7 +92,7 @@ def _is_independent(finding: Finding) -> bool:
 
 
 def _untyped(schema: Schema) -> list[Column]:
-    return [Column(name, "unknown") for name in schema.names]
+    return [Column(name, UNKNOWN) for name in schema.names]
 
 
 def _unknown_type_as_error(finding: Finding) -> Finding:

@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from savflow.core.columns import TEMPORAL, Column, DataType, Schema, name_key
+from savflow.core.columns import (
+    INTEGER,
+    NUMBER,
+    STRING,
+    TEMPORAL,
+    UNKNOWN,
+    Column,
+    DataType,
+    Schema,
+    name_key,
+)
 from savflow.core.diagnostics import Report, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.formula import Formula, col, lit
@@ -86,11 +96,11 @@ class SemanticModelKind(Kind):
 
     def draft(self, inputs: Sequence[DraftInput]) -> Json:
         [source] = inputs
-        category, time = draft_column(source.schema, "string"), draft_column(source.schema, *TEMPORAL)
+        category, time = draft_column(source.schema, STRING), draft_column(source.schema, *TEMPORAL)
         dimensions: list[Json | str] = [category] if category else []
         dimensions += [{"name": time, "time_granularity": "month"}] if time else []
         measures: list[Json] = [{"name": "rows", "agg": "count"}]
-        if amount := draft_column(source.schema, "number", "integer"):
+        if amount := draft_column(source.schema, NUMBER, INTEGER):
             measures.insert(0, {"name": "total", "agg": "sum", "expr": plain_column(amount)})
         return {"input": source.reference, "dimensions": {"dimensions": dimensions}, "measures": measures}
 
@@ -141,7 +151,7 @@ def _time_dimension(name: str | None, dimensions: Sequence[Dimension], report: R
     if name is None:
         return times[0] if len(times) == 1 else None
     found = next((each for each in dimensions if name_key(each.name) == name_key(name)), None)
-    if found is None or not (found.grain or found.type == "unknown"):
+    if found is None or not (found.grain or found.type == UNKNOWN):
         hint = did_you_mean(name, times) or f"the dimensions that are dates: {listed(times)}"
         report.error("unknown-dimension", f"there is no time dimension `{name}`", name, hint)
     return found.name if found else None

@@ -6,7 +6,7 @@ import codecs
 from collections.abc import Sequence
 from typing import Any
 
-from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Schema
+from savflow.core.columns import INTEGER, NUMERIC, STRING, TEMPORAL, VALUE_TYPES, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
@@ -74,7 +74,7 @@ def read_declared(name: str, entry: Any, connector: str) -> SourceColumn:
         parsing = parsing._replace(blanks=tuple(text.strip() for text in parsing.blanks))
     if column.type in TEMPORAL and connector == "excel" and parsing.format is None:
         parsing = parsing._replace(format=EXCEL_SERIAL)
-    if column.type == "string":
+    if column.type == STRING:
         parsing = parsing._replace(on_error="stop")  # every value fits
     return SourceColumn(name, column.source, column.type, parsing, column.required)
 
@@ -116,7 +116,7 @@ def _checked(column: SourceColumn, report: Report) -> SourceColumn:
     parsing = column.parsing
     misplaced = [*(() if column.type in TEMPORAL else ("format",))]
     misplaced += () if column.type in NUMERIC else _NUMBER_KEYS
-    misplaced += ("percent",) if column.type == "integer" else ()
+    misplaced += ("percent",) if column.type == INTEGER else ()
     for key in misplaced:
         if getattr(parsing, key) != getattr(PLAIN, key):
             help = f"remove it, or make the type `{'date' if key == 'format' else 'number'}`"

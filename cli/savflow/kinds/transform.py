@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import suppress
 
-from savflow.core.columns import NUMERIC, VALUE_TYPES, Schema
+from savflow.core.columns import NUMERIC, STRING, VALUE_TYPES, Schema
 from savflow.core.diagnostics import KeyPath, Report, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.formula import Formula, FormulaError, fn, lit, literal, show
@@ -71,7 +71,7 @@ class TransformKind(Kind):
         name, formula = "New Column", lit(1)
         if "`" not in column.name and column.type in NUMERIC:
             name, formula = f"Absolute {column.name}", fn.abs(plain_name(column.name))
-        elif "`" not in column.name and column.type == "string":
+        elif "`" not in column.name and column.type == STRING:
             name, formula = f"{column.name} Key", fn.upper(fn.trim(plain_name(column.name)))
         edits = [{"add": unused_name(name, source.schema), "formula": show(formula)}]
         as_edits = {"input": source.reference, "edits": edits, "columns": [column.name]}

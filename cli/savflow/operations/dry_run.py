@@ -8,7 +8,7 @@ from glob import escape
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from savflow.core.columns import VALUE_TYPES, Column
+from savflow.core.columns import STRING, VALUE_TYPES, Column
 from savflow.core.diagnostics import errors_in
 from savflow.engine.reading import files_at
 from savflow.graph.model import Compiled, Workflow
@@ -124,7 +124,7 @@ def _worth_declaring(compiled: Compiled, rows: Rows) -> tuple[Column, ...]:
     if inherited or "columns" in node.spec or "columns" not in node.keys_schema["properties"]:
         return ()
     return tuple(
-        column if column.type in VALUE_TYPES else column._replace(type="string")
+        column if column.type in VALUE_TYPES else column._replace(type=STRING)
         for column in rows.columns
         if not (compiled.schema and compiled.schema.find(column.name))
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from difflib import unified_diff
 from typing import NamedTuple
 
+from savflow.core.columns import UNKNOWN
 from savflow.core.diagnostics import Diagnostic, errors_in, failure
 from savflow.graph.diff import Diff, compare
 from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Workflow, split_reference
@@ -158,7 +159,7 @@ def _fully_known(reference: str, workflow: Workflow) -> bool:
     return (
         stream is not None
         and not stream.schema.broken
-        and all(column.type != "unknown" for column in stream.schema)
+        and all(column.type != UNKNOWN for column in stream.schema)
     )
 
 

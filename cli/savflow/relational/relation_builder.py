@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from savflow.core.columns import INTEGER, UNKNOWN
 from savflow.relational.relations import Compute, Projection, Relation, filtered, never_null
 from savflow.relational.values import Calc, CannotLower, Order, Slot, SqlType, Value, flag, is_null
 from savflow.steps.support.aggregates import result_type
@@ -18,9 +19,9 @@ class OrderTerm(NamedTuple):
 
 def result_of(calc: Calc, name: str) -> Slot:
     """A column for an aggregate's result."""
-    argument = calc.argument if isinstance(calc.argument, Slot) else Slot("", "integer")
-    kept = result_type(calc.name, "unknown") == "unknown"
-    type_: SqlType = argument.type if kept else result_type(calc.name, "unknown")
+    argument = calc.argument if isinstance(calc.argument, Slot) else Slot("", INTEGER)
+    kept = result_type(calc.name, UNKNOWN) == UNKNOWN
+    type_: SqlType = argument.type if kept else result_type(calc.name, UNKNOWN)
     return Slot(name, type_, argument.scale if kept else None)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from savflow.core.columns import Column, Schema, name_key
+from savflow.core.columns import UNKNOWN, Column, Schema, name_key
 from savflow.core.diagnostics import counted
 from savflow.formula.tree import Expr, Name
 from savflow.graph.model import Stream
@@ -195,7 +195,7 @@ class Table(NamedTuple):
         ]
         blend = Blend(tuple(dict.fromkeys(tests)), "inner" if how == "anti" else how, joiner)
         if on:
-            schemas = (Schema(Column(name, "unknown") for name in side.header) for side in (left, right))
+            schemas = (Schema(Column(name, UNKNOWN) for name in side.header) for side in (left, right))
             kept = {column.name: name for name, column in blend.right_columns(*schemas).items()}
         else:
             kept = dict(zip(right.header, right_names(left.header, right.header), strict=True))

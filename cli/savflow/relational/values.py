@@ -10,7 +10,7 @@ from itertools import count
 from typing import Any, Literal, NamedTuple, Self
 
 from savflow import formula
-from savflow.core.columns import DataType
+from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING, UNKNOWN, DataType
 from savflow.formula import and_, fn, if_, lit, or_
 from savflow.formula.parser import MAX_NESTING, MIRRORED, limit_depth
 from savflow.formula.tree import CASTS, Arithmetic, Comparison, Expr, Is, Logic, Name, Not
@@ -20,13 +20,13 @@ Order = tuple[tuple[Name, bool], ...]  # each sort key, and whether it descends
 
 _CONSTANT_TYPES: Mapping[type, SqlType] = {
     type(None): "null",
-    bool: "boolean",
-    int: "integer",
-    float: "number",
-    Decimal: "number",
-    str: "string",
-    date: "date",
-    datetime: "datetime",
+    bool: BOOLEAN,
+    int: INTEGER,
+    float: NUMBER,
+    Decimal: NUMBER,
+    str: STRING,
+    date: DATE,
+    datetime: DATETIME,
 }
 _OPPOSITES = {"=": "!=", "<": ">=", ">": "<=", "LIKE": "NOT LIKE"}
 _OPPOSITES |= {f"IS {what}": f"IS NOT {what}" for what in ("NULL", "TRUE", "FALSE")}
@@ -71,7 +71,7 @@ class Slot(Name):
     def __init__(
         self,
         name: str,
-        type: SqlType = "unknown",
+        type: SqlType = UNKNOWN,
         scale: int | None = None,
         *,
         definition: Expr | Calc | None = None,
@@ -177,12 +177,17 @@ def constant(data: Any) -> Value:
     if type(data) not in _CONSTANT_TYPES or (isinstance(data, int | float) and not abs(data) < most):
         raise CannotLower()
     if isinstance(data, Decimal):
-        return Value(lit(float(data)), "number", max(-int(data.as_tuple().exponent), 0), data)
+        return Value(lit(float(data)), NUMBER, max(-int(data.as_tuple().exponent), 0), data)
     return null("null") if data is None else Value(lit(data), _CONSTANT_TYPES[type(data)], data=data)
 
 
 def null(type_: SqlType, scale: int | None = None) -> Value:
-    return Value(lit(None).cast(type_ if type_ in CASTS else "string"), type_, scale, None)
+    return Value(
+        lit(None).cast(type_ if isinstance(type_, DataType) and type_ in CASTS else STRING),
+        type_,
+        scale,
+        None,
+    )
 
 
 TRUE, FALSE = constant(True), constant(False)
@@ -195,7 +200,7 @@ def call(name: str, type_: SqlType, *parts: Value | str | float) -> Value:
 
 
 def test(condition: Expr) -> Value:
-    return Value(condition, "boolean")
+    return Value(condition, BOOLEAN)
 
 
 def not_distinct(left: Value, right: Value) -> Value:
@@ -240,7 +245,7 @@ def is_null(value: Value) -> Value:
 
 def flag(condition: Value) -> Value:
     """1 where the condition is true, else 0."""
-    return Value(if_(condition, 1, 0), "integer")
+    return Value(if_(condition, 1, 0), INTEGER)
 
 
 def case(branches: Iterable[tuple[Value, Value]], otherwise: Value) -> Value:

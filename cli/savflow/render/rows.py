@@ -4,7 +4,7 @@ import csv
 from collections.abc import Sequence
 from typing import Any, TextIO
 
-from savflow.core.columns import NUMERIC, Column
+from savflow.core.columns import NUMBER, NUMERIC, STRING, Column
 from savflow.core.control_characters import harmless
 from savflow.core.diagnostics import counted
 from savflow.render.text import Lines, table_lines
@@ -56,5 +56,5 @@ def _number_text(value: float) -> str:
 
 def column_table(facts: Sequence[str], columns: Sequence[tuple[Any, ...]]) -> Rows:
     """Facts about columns as a table, with a row for each column."""
-    header = (Column(fact, "string" if fact in Column._fields else "number") for fact in facts)
+    header = (Column(fact, STRING if fact in Column._fields else NUMBER) for fact in facts)
     return Rows(tuple(header), list(columns), len(columns), ())

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from savflow.core.columns import VALUE_TYPES
+from savflow.core.columns import STRING, VALUE_TYPES
 from savflow.graph.ids import join_step_key
 from savflow.graph.model import StepNode, Stream, Workflow
 from savflow.graph.order import reachable
@@ -94,7 +94,7 @@ def _upload_steps(upload: LocalDataset, local: StepNode, workflow: Workflow) -> 
 
     schema, branch = upload.stream.schema, upload.stream.branch
     title = f"{local.title}: {branch}" if branch else local.title
-    types = {column.name: column.type if column.type in VALUE_TYPES else "string" for column in schema}
+    types = {column.name: column.type if column.type in VALUE_TYPES else STRING for column in schema}
     dataset = workflow.settings.bindings.get(upload.name)
     declared = tuple(SourceColumn(name, name, type_) for name, type_ in types.items())
     source = Source(title, dataset if isinstance(dataset, str) else "", columns=declared, open=schema.open)

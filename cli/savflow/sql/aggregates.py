@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from savflow.core.columns import NUMERIC
+from savflow.core.columns import BOOLEAN, INTEGER, NUMBER, NUMERIC, STRING
 from savflow.relational.relation_builder import OrderTerm
 from savflow.relational.values import (
     TRUE,
@@ -33,13 +33,13 @@ class AggregateSource(Protocol):
 def _numeric(value: Value) -> Value:
     if value.type not in (*NUMERIC, "null"):
         raise CannotLower()
-    return cast(value, "integer") if value.type == "null" else value
+    return cast(value, INTEGER) if value.type == "null" else value
 
 
 def _sum(measure: AggregateSource, value: Value) -> Value:
     if value.scale is not None:
-        return from_units(measure("SUM", cast(units(value, value.scale), "number")), value.scale)
-    return measure("SUM", cast(value, "integer") if value.type == "boolean" else _numeric(value))
+        return from_units(measure("SUM", cast(units(value, value.scale), NUMBER)), value.scale)
+    return measure("SUM", cast(value, INTEGER) if value.type == BOOLEAN else _numeric(value))
 
 
 def _median(measure: AggregateSource, value: Value) -> Value:
@@ -50,17 +50,17 @@ def _median(measure: AggregateSource, value: Value) -> Value:
 
 def _population_variance(measure: AggregateSource, value: Value) -> Value:
     count, sample = measure("COUNT", value), measure("VAR", _numeric(value))
-    return case([(test(count.eq(1)), constant(0.0))], Value(sample * (count - 1) / count, "number"))
+    return case([(test(count.eq(1)), constant(0.0))], Value(sample * (count - 1) / count, NUMBER))
 
 
 def _of_truths(calc: str, measure: AggregateSource, value: Value) -> Value:
-    if value.type != "boolean":
+    if value.type != BOOLEAN:
         raise CannotLower()
-    return measure(calc, cast(value, "integer"))
+    return measure(calc, cast(value, INTEGER))
 
 
 def _extreme(calc: str, measure: AggregateSource, value: Value) -> Value:
-    if value.type == "boolean":
+    if value.type == BOOLEAN:
         return test(_of_truths(calc, measure, value).eq(1))
     return measure(calc, value)
 
@@ -102,10 +102,10 @@ def aggregate(
     value = only_if(where, values[0]) if where else values[0]
     if name in _JOINS:
         separator = values[1].data if len(values) > 1 else ","
-        if not isinstance(separator, str) or value.type != "string":
+        if not isinstance(separator, str) or value.type != STRING:
             raise CannotLower()
         joined = measure("JOIN_STR_DISTINCT" if once else "JOIN_STR", value, separator)
-        return case([(test(measure("COUNT", value) > 0), joined)], null("string"))
+        return case([(test(measure("COUNT", value) > 0), joined)], null(STRING))
     if name == "count" and once:
         return measure("NUNIQUE", value)
     return _BY_NAME[name](measure, once(value) if once and name not in ("min", "max") else value)

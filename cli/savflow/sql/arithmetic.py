@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from savflow.core.columns import NUMERIC, TEMPORAL
+from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, NUMERIC, TEMPORAL
 from savflow.formula import fn, lit
 from savflow.formula.parser import INTERVAL_UNITS
 from savflow.formula.tree import Arithmetic, Expr, Interval
@@ -17,7 +17,7 @@ OPERATORS = ("+", "-", "*", "/", "//", "%")
 
 def interval(count: Value, unit: str) -> Value:
     """It is never printed: adding it to a date takes it apart again."""
-    if unit not in INTERVAL_UNITS or count.type != "integer":
+    if unit not in INTERVAL_UNITS or count.type != INTEGER:
         raise CannotLower("this interval")
     return Value(Interval(count, unit), "interval")
 
@@ -61,23 +61,23 @@ def arithmetic(op: str, left: Value, right: Value) -> Value:
         right = cast(right, left.type)
     if left.type not in NUMERIC or right.type not in NUMERIC:
         raise CannotLower()
-    whole = left.type == right.type == "integer" and op != "/"
+    whole = left.type == right.type == INTEGER and op != "/"
     if left.always_null or right.always_null or (op in ("/", "//", "%") and right.data == 0):
-        return null("integer" if whole else "number")
+        return null(INTEGER if whole else NUMBER)
     if left.is_constant and right.is_constant:
         return constant(evaluate(f"{as_sql(left)} {op} {as_sql(right)}"))
     if op in ("/", "//"):
-        quotient = Value(left / right, "number")
+        quotient = Value(left / right, NUMBER)
         return toward_zero(quotient) if whole else quotient
     first, second = scale_of(left), scale_of(right)
     if whole or first is None or second is None:
-        return Value(_applied(op, left, right), "integer" if whole else "number")
+        return Value(_applied(op, left, right), INTEGER if whole else NUMBER)
     # DuckDB's decimals are exact, so 3 * 0.1 must equal 0.3.
     if op == "*":
-        factor = units(left, first) if right.is_constant else cast(units(left, first), "number")
-        return from_units(Value(factor * units(right, second), "number"), first + second)
+        factor = units(left, first) if right.is_constant else cast(units(left, first), NUMBER)
+        return from_units(Value(factor * units(right, second), NUMBER), first + second)
     scale = max(first, second)
-    return from_units(Value(_applied(op, units(left, scale), units(right, scale)), "number"), scale)
+    return from_units(Value(_applied(op, units(left, scale), units(right, scale)), NUMBER), scale)
 
 
 def _applied(op: str, left: Value, right: Value) -> Expr:
@@ -88,10 +88,10 @@ def _on_dates(op: str, moment: Value, other: Value) -> Value:
     if other.type == "interval":
         count, unit = _count_and_unit(other if op == "+" else negative(other))
         day = day_of(moment) if unit != "hour" else None
-        return cast(moved(day or cast(moment, "datetime"), count, unit), "datetime")
-    if moment.type == "date" and other.type == "integer":
+        return cast(moved(day or cast(moment, DATETIME), count, unit), DATETIME)
+    if moment.type == DATE and other.type == INTEGER:
         return moved(moment, other if op == "+" else negative(other), "day")
-    if moment.type == other.type == "date" and op == "-":
+    if moment.type == other.type == DATE and op == "-":
         return days_between(other, moment)
     raise CannotLower("an interval as a value" if other.type in TEMPORAL else "")
 
@@ -110,4 +110,4 @@ def moved(moment: Value, count: Value, unit: str) -> Value:
 
 
 def days_between(start: Value, end: Value) -> Value:
-    return call("DATE_DIFF", "integer", cast(end, "date"), cast(start, "date"), "day")
+    return call("DATE_DIFF", INTEGER, cast(end, DATE), cast(start, DATE), "day")

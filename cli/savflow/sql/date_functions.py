@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from functools import partial
 
+from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, STRING
 from savflow.formula import Expr, fn, if_, lit
 from savflow.formula.dates import PERIOD_STARTS, read_by_format
 from savflow.relational.values import CannotLower, Value, call, constant
@@ -55,43 +56,43 @@ def _part(unit: str, moment: Value) -> Value:
     unit = _unit(unit)
     if unit in ("week", "weekofyear", "isoyear"):
         # An ISO week belongs to the year of its Thursday.
-        thursday = moved(cast(moment, "date"), Value(lit(4) - _part("isodow", moment), "integer"), "day")
+        thursday = moved(cast(moment, DATE), Value(lit(4) - _part("isodow", moment), INTEGER), "day")
         week = fn.floor((fn.day_of_year(thursday) + 6) / 7)
-        return Value(fn.year(thursday) if unit == "isoyear" else week, "integer")
+        return Value(fn.year(thursday) if unit == "isoyear" else week, INTEGER)
     if unit not in _PARTS:
         raise CannotLower()
-    return Value(_PARTS[unit](day_of(moment) or moment), "integer")
+    return Value(_PARTS[unit](day_of(moment) or moment), INTEGER)
 
 
 for _name in (*_PARTS.keys() - {"doy", "dow"}, "week", "weekofyear", "isoyear"):
     registers(_name, "moment")(partial(_part, _name))
 
-registers("dayname", "moment")(lambda moment: call("DAY_NAME", "string", moment))
-registers("monthname", "moment")(lambda moment: call("MONTH_NAME", "string", moment))
-registers("current_date today", "")(lambda: call("TODAY", "date"))
-registers("make_date", "whole whole whole")(lambda *parts: call("DATE", "date", *parts))
+registers("dayname", "moment")(lambda moment: call("DAY_NAME", STRING, moment))
+registers("monthname", "moment")(lambda moment: call("MONTH_NAME", STRING, moment))
+registers("current_date today", "")(lambda: call("TODAY", DATE))
+registers("make_date", "whole whole whole")(lambda *parts: call("DATE", DATE, *parts))
 registers("date_add", "moment any")(partial(arithmetic, "+"))
 
 
 @registers("last_day", "moment")
 def _last_day(moment: Value) -> Value:
     day = day_of(moment) or moment
-    return Value(fn.date(fn.year(day), fn.month(day), fn.days_in_month(day)), "date")
+    return Value(fn.date(fn.year(day), fn.month(day), fn.days_in_month(day)), DATE)
 
 
 @registers("date_trunc datetrunc", "TEXT moment")
 def _truncated(unit: str, moment: Value) -> Value:
-    unit, day = _unit(unit), cast(moment, "date")
+    unit, day = _unit(unit), cast(moment, DATE)
     if unit in PERIOD_STARTS:
-        day = Value(PERIOD_STARTS[unit](day_of(moment) or moment), "date")
+        day = Value(PERIOD_STARTS[unit](day_of(moment) or moment), DATE)
     elif unit == "week":
-        day = moved(day, Value(lit(1) - _part("isodow", moment), "integer"), "day")
+        day = moved(day, Value(lit(1) - _part("isodow", moment), INTEGER), "day")
     elif unit == "hour":
         parts = (part(moment) for part in (fn.year, fn.month, fn.day, fn.hour))
-        return Value(fn.datetime(*parts, 0, 0), "datetime")
+        return Value(fn.datetime(*parts, 0, 0), DATETIME)
     elif unit != "day":
         raise CannotLower()
-    return cast(day, "datetime")
+    return cast(day, DATETIME)
 
 
 @registers("date_diff datediff", "TEXT moment moment")
@@ -99,14 +100,14 @@ def _boundaries(unit: str, start: Value, end: Value) -> Value:
     """DuckDB counts the boundaries that are crossed. What Savant counts is known only for days."""
     unit, count = _unit(unit), days_between(start, end)
     if unit in _COUNTS:
-        first, last = (Value(_COUNTS[unit](each), "integer") for each in (start, end))
-        return Value(last - first, "integer")
-    if unit == "week" and start.type == end.type == "date":
-        return toward_zero(Value(count / 7, "number"))
+        first, last = (Value(_COUNTS[unit](each), INTEGER) for each in (start, end))
+        return Value(last - first, INTEGER)
+    if unit == "week" and start.type == end.type == DATE:
+        return toward_zero(Value(count / 7, NUMBER))
     if unit == "day":
         return count
     for finer, times in _CLOCK_UNITS.items():
-        count = Value(count * constant(times) + _part(finer, end) - _part(finer, start), "integer")
+        count = Value(count * constant(times) + _part(finer, end) - _part(finer, start), INTEGER)
         if finer == unit:
             return count
     raise CannotLower()
@@ -120,12 +121,12 @@ def _formatted(moment: Value, format: str) -> Value:
     plain = all(piece[0] == "%" or piece in " -/.:,_" for piece in pieces)
     if not pieces or None in directives or not plain or re.search(r"(?i)%-?[mb]%-?[mb]|%-?(.)%-?\1", format):
         raise CannotLower("this date format")
-    return call("TO_TEXT", "string", moment, "".join(filter(None, directives)))
+    return call("TO_TEXT", STRING, moment, "".join(filter(None, directives)))
 
 
 @registers("strptime try_strptime", "text TEXT")
 def _parsed(text: Value, format: str) -> Value:
-    reading = read_by_format(text, format, "datetime")
+    reading = read_by_format(text, format, DATETIME)
     if reading is None:
         raise CannotLower("this date format")
-    return Value(reading, "datetime")
+    return Value(reading, DATETIME)

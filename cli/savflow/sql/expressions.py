@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from decimal import Decimal
 
+from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING
 from savflow.formula.parser import INTERVAL_UNITS
 from savflow.formula.tree import Is
 from savflow.relational.values import (
@@ -37,12 +38,12 @@ COMPARISONS = {
     "COMPARE_GREATERTHANOREQUALTO": ">=",
 }
 _TYPE_NAMES: dict[SqlType, str] = {
-    "integer": "tinyint smallint int integer bigint hugeint int2 int4 int8 int32 int64 long",
-    "number": "double float8",
-    "string": "varchar text string",
-    "date": "date",
-    "datetime": "timestamp datetime",
-    "boolean": "boolean bool",
+    INTEGER: "tinyint smallint int integer bigint hugeint int2 int4 int8 int32 int64 long",
+    NUMBER: "double float8",
+    STRING: "varchar text string",
+    DATE: DATE,
+    DATETIME: "timestamp datetime",
+    BOOLEAN: "boolean bool",
 }
 _TYPES = {name: type_ for type_, names in _TYPE_NAMES.items() for name in names.split()}
 _USUAL_SCALE = 3  # of a DECIMAL that states no size
@@ -111,7 +112,7 @@ class Expressions:
     def _side_by_side(self, *nodes: Syntax) -> list[Value]:
         """Beside text, a parameter is its text as typed, as it is in a formula."""
         values = [self.value(node) for node in nodes]
-        if any(value.type == "string" and not value.is_constant for value in values):
+        if any(value.type == STRING and not value.is_constant for value in values):
             for index, node in enumerate(nodes):
                 if values[index].is_constant and (parameter := self.text.parameter_at(place(node))):
                     values[index] = constant(parameter.text)
@@ -125,7 +126,7 @@ class Expressions:
             return compared(operator, left, right)
         if left.always_null or right.always_null or "null" in (left.type, right.type):
             same = all_of([is_null(left), is_null(right)])
-        elif left.type == "boolean" and isinstance(right.data, bool):
+        elif left.type == BOOLEAN and isinstance(right.data, bool):
             same = test(Is(left, "IS TRUE" if right.data else "IS FALSE"))
         else:
             same = not_distinct(*compared("=", left, right).parts)
@@ -137,7 +138,7 @@ class Expressions:
         if side.get("function_name", "").lower() == "abs" and side["arguments"]:
             inner = side["arguments"][0]["expression"]
         is_sum = inner.get("function_name") in ("+", "-") and len(inner["arguments"]) == 2
-        if not is_sum or value.type != "number" or value.scale is not None or value.is_constant:
+        if not is_sum or value.type != NUMBER or value.scale is not None or value.is_constant:
             return
         in_cents = limit.is_constant and limit.scale in (1, 2) and 0 < abs(limit.data) < 1
         if operator in ("=", "!=") or (in_cents and inner["function_name"] == "-"):
@@ -184,8 +185,8 @@ class Expressions:
             case [{"child": {"function_name": "trunc", "arguments": [{"expression": {"child": inner}}]}}]:
                 count = self.value(inner)
                 if count.is_constant and not count.always_null:
-                    return constant(int(cast(count, "number").data))
-                return count if count.type == "integer" else toward_zero(cast(count, "number"))
+                    return constant(int(cast(count, NUMBER).data))
+                return count if count.type == INTEGER else toward_zero(cast(count, NUMBER))
             case [count]:
                 return self.value(count)
         raise CannotLower()
@@ -199,7 +200,7 @@ class Expressions:
             if name in ("decimal", "numeric"):
                 scale = sizes[1] if len(sizes) > 1 else 0
                 return to_decimal(value, (scale or 0) if sizes else _USUAL_SCALE)
-            if name not in _TYPES or (sizes and _TYPES[name] != "string"):
+            if name not in _TYPES or (sizes and _TYPES[name] != STRING):
                 raise CannotLower(f"the type {name.upper()}")
             value = cast(value, _TYPES[name])
             if node["try_cast"] and name in _BITS:
@@ -208,7 +209,7 @@ class Expressions:
             return value
         except QueryRejected:
             if node["try_cast"]:
-                return null(_TYPES.get(name, "number"))
+                return null(_TYPES.get(name, NUMBER))
             raise
 
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from savflow.core.columns import NUMERIC, TEMPORAL
+from savflow.core.columns import INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL
 from savflow.formula import fn, if_
 from savflow.relational.values import (
     CannotLower,
@@ -44,8 +44,8 @@ class _Function(NamedTuple):
 
 _FUNCTIONS: dict[str, _Function] = {}
 _TYPES: dict[str, Sequence[SqlType]] = {
-    "text": ("string",),
-    "whole": ("integer",),
+    "text": (STRING,),
+    "whole": (INTEGER,),
     "number": NUMERIC,
     "moment": TEMPORAL,
 }
@@ -134,46 +134,46 @@ def _abs(value: Value) -> Value:
 
 @registers("sign", "number")
 def _sign(value: Value) -> Value:
-    return only_if(negated(is_null(value)), Value(if_(value > 0, 1, 0) - if_(value < 0, 1, 0), "integer"))
+    return only_if(negated(is_null(value)), Value(if_(value > 0, 1, 0) - if_(value < 0, 1, 0), INTEGER))
 
 
 def _whole(rounding: Translation) -> Translation:
     def translation(value: Value) -> Value:
         whole = rounding(value)
-        return cast(whole, "number") if value.scale is None else from_units(whole, 0)
+        return cast(whole, NUMBER) if value.scale is None else from_units(whole, 0)
 
     return translation
 
 
-registers("floor", "number")(_whole(lambda value: call("FLOOR", "integer", value)))
-registers("ceil ceiling", "number")(_whole(lambda value: call("CEILING", "integer", value)))
+registers("floor", NUMBER)(_whole(lambda value: call("FLOOR", INTEGER, value)))
+registers("ceil ceiling", NUMBER)(_whole(lambda value: call("CEILING", INTEGER, value)))
 
 
 @registers("trunc", "number")
 def _trunc(value: Value) -> Value:
-    return value if value.type == "integer" else _whole(toward_zero)(value)
+    return value if value.type == INTEGER else _whole(toward_zero)(value)
 
 
 @registers("round", "number WHOLE?")
 def _round(value: Value, digits: int = 0) -> Value:
     if abs(digits) > 15:
         raise CannotLower()
-    if value.type == "integer" or value.scale is not None:
+    if value.type == INTEGER or value.scale is not None:
         own = value.scale or 0
         if digits >= 0:
             return value if digits >= own else to_decimal(value, digits)
-        tens = nearest(Value(units(value, own) / constant(10 ** (own - digits)), "number"))
-        whole = Value(tens * constant(10**-digits), "integer")
-        return whole if value.type == "integer" else from_units(whole, 0)
+        tens = nearest(Value(units(value, own) / constant(10 ** (own - digits)), NUMBER))
+        whole = Value(tens * constant(10**-digits), INTEGER)
+        return whole if value.type == INTEGER else from_units(whole, 0)
     if digits < 0:
-        tens = nearest(Value(value / constant(10**-digits), "number"))
-        return Value(tens * constant(10.0**-digits), "number")
+        tens = nearest(Value(value / constant(10**-digits), NUMBER))
+        return Value(tens * constant(10.0**-digits), NUMBER)
     unit = constant(10**digits)
     rounded = sign(value) * fn.floor(fn.abs(value) * unit + 0.5) / unit
     if digits > 4:
         # FLOOR gives a 64-bit integer, which so many digits could overflow. There is then nothing to round.
         rounded = if_(fn.abs(value) * unit < 2**53, rounded, value)
-    return Value(rounded, "number")
+    return Value(rounded, NUMBER)
 
 
 @registers("mod", "number number")
@@ -183,10 +183,10 @@ def _mod(value: Value, divisor: Value) -> Value:
 
 @registers("pow power ** ^", "number number")
 def power(base: Value, exponent: Value) -> Value:
-    base = cast(base, "number")
+    base = cast(base, NUMBER)
     if exponent.data == 2:
-        return Value(base * base, "number")
-    return call("POWER", "number", base, exponent)
+        return Value(base * base, NUMBER)
+    return call("POWER", NUMBER, base, exponent)
 
 
 registers("exp", "number")(lambda value: power(constant(math.e), value))

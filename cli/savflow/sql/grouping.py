@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from savflow.core.columns import INTEGER
 from savflow.relational.relation_builder import OrderTerm, RelationBuilder, result_of
 from savflow.relational.relations import GroupBy, Union
 from savflow.relational.values import (
@@ -34,7 +35,7 @@ class Grouping:
         self._slots = {key: builder.column(key, "key") for key in keys}
         self._sets = [tuple(dict.fromkeys(self._slots[keys[index]] for index in each)) for each in sets]
         self._measures: dict[Calc, Slot] = {}
-        self._left_out = {slot: Slot(f"{slot.name} left out", "integer") for slot in self._slots.values()}
+        self._left_out = {slot: Slot(f"{slot.name} left out", INTEGER) for slot in self._slots.values()}
         self.keys: dict[Value, Value] = {}  # each key's expression, with its column in the groups
 
     def measure(self, calc: str, value: Value | None, separator: str | None = None) -> Value:

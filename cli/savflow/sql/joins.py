@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime
 
+from savflow.core.columns import NUMBER
 from savflow.formula.parser import MIRRORED
 from savflow.relational.relation_builder import RelationBuilder
 from savflow.relational.relations import (
@@ -99,7 +100,7 @@ def _tests(condition: Value, left: Relation, right: Relation) -> list[Test]:
     ):
         return []
     if one.type != other.type:
-        one, other = cast(one, "number"), cast(other, "number")
+        one, other = cast(one, NUMBER), cast(other, NUMBER)
     if condition.is_comparison:
         return [(one, op, other)]
     # Null keys never match, so each key is compared as a flag and a stand-in.

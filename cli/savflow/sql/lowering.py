@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from savflow.core.columns import OPEN, Schema
+from savflow.core.columns import OPEN, UNKNOWN, Schema
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
 from savflow.relational.builder import StepBuilder
@@ -103,7 +103,7 @@ class Lowering:
         if suspects:
             blocker = CannotLower(node=suspects[0].node)
         # A column of unknown type is left by a mistake upstream, which has been reported.
-        untyped = {c.name.lower() for each in inputs.values() for c in each.schema if c.type == "unknown"}
+        untyped = {c.name.lower() for each in inputs.values() for c in each.schema if c.type == UNKNOWN}
         if not any(node.get("column_names", [""])[-1].lower() in untyped for node in walk(parsed.tree)):
             where = place(blocker.node)
             what = blocker.what or f"`{self._text.quote(where)}`"
@@ -111,7 +111,7 @@ class Lowering:
             help = "its rows must then be uploaded to Savant; to avoid that, write this part another way"
             self._text.warning("local-sql", message, where, help)
             return self._add_local(parsed, inputs, Schema(columns))
-        return self._add_local(parsed, inputs, Schema(column._replace(type="unknown") for column in columns))
+        return self._add_local(parsed, inputs, Schema(column._replace(type=UNKNOWN) for column in columns))
 
     def _report(self, refusal: QueryRejected, blocker: CannotLower, suspects: Sequence[UnknownName]) -> None:
         code = next(

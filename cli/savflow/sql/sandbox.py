@@ -13,26 +13,37 @@ from typing import Any
 
 import duckdb
 
-from savflow.core.columns import Column, DataType, name_key
+from savflow.core.columns import (
+    BINARY,
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    INTEGER,
+    NUMBER,
+    STRING,
+    Column,
+    DataType,
+    name_key,
+)
 from savflow.core.diagnostics import Span
 from savflow.core.dialect import duckdb_name, duckdb_text
 
 SQL_TYPES: Mapping[DataType, str] = {
-    "string": "VARCHAR",
-    "integer": "BIGINT",
-    "number": "DOUBLE",
-    "date": "DATE",
-    "datetime": "TIMESTAMP",
-    "boolean": "BOOLEAN",
-    "binary": "BLOB",
+    STRING: "VARCHAR",
+    INTEGER: "BIGINT",
+    NUMBER: "DOUBLE",
+    DATE: "DATE",
+    DATETIME: "TIMESTAMP",
+    BOOLEAN: "BOOLEAN",
+    BINARY: "BLOB",
 }
 _HELD_AS: Mapping[DataType, str] = {
-    "integer": "U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER",
-    "number": r"FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)",
-    "date": "DATE",
-    "datetime": "TIMESTAMP(TZ)?(_[MN]?S| WITH TIME ZONE)?",
-    "boolean": "BOOLEAN",
-    "binary": "BLOB",
+    INTEGER: "U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER",
+    NUMBER: r"FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)",
+    DATE: "DATE",
+    DATETIME: "TIMESTAMP(TZ)?(_[MN]?S| WITH TIME ZONE)?",
+    BOOLEAN: "BOOLEAN",
+    BINARY: "BLOB",
 }
 _ONE_AT_A_TIME = Lock()  # projects in different threads share one connection
 
@@ -150,4 +161,4 @@ def _shared() -> duckdb.DuckDBPyConnection:
 
 
 def _data_type(sql_type: str) -> DataType:
-    return next((held for held, pattern in _HELD_AS.items() if re.fullmatch(pattern, sql_type)), "string")
+    return next((held for held, pattern in _HELD_AS.items() if re.fullmatch(pattern, sql_type)), STRING)

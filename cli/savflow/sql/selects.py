@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
+from savflow.core.columns import INTEGER
 from savflow.relational.relation_builder import OrderTerm, RelationBuilder
 from savflow.relational.relations import Distinct, Limit, Relation
 from savflow.relational.values import TRUE, CannotLower, Value, all_of
@@ -189,7 +190,7 @@ class Select(RowExpressions):
         if call["type"] == "GROUPING_FUNCTION":
             bits, *rest = (grouping.left_out(self.value(key)) for key in call["children"])
             for bit in rest:
-                bits = Value(bits * 2 + bit, "integer")
+                bits = Value(bits * 2 + bit, INTEGER)
             return bits
         name, keys = call["function_name"].lower(), sort_keys(call["order_bys"]["orders"], self.value)
         if (keys and name not in aggregates.PICKS) or call["export_state"]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from savflow.core.columns import INTEGER, STRING
 from savflow.relational.relation_builder import RelationBuilder
 from savflow.relational.relations import Distinct, GroupBy, Relation, Union
 from savflow.relational.values import Calc, CannotLower, Slot, Value, constant, null, test
@@ -62,8 +63,8 @@ def _aligned(sides: Sequence[Relation]) -> list[Relation]:
 
 
 def _one_type(values: list[Value]) -> list[Value]:
-    if any(value.type == "string" for value in values):
-        return [cast(value, "string") for value in values]
+    if any(value.type == STRING for value in values):
+        return [cast(value, STRING) for value in values]
     return unified(values)
 
 
@@ -79,7 +80,7 @@ def _compared(in_both: bool, sides: Sequence[Relation], keep_repeats: bool) -> R
             )
         marked.append(builder.show([*values, ("side", constant(number))]))
     *keys, side_number = (rows := stacked(marked)).columns
-    first, last = Slot("first side", "integer"), Slot("last side", "integer")
+    first, last = Slot("first side", INTEGER), Slot("last side", INTEGER)
     measures = ((first, Calc("MIN", side_number)), (last, Calc("MAX", side_number)))
     builder = RelationBuilder(GroupBy((rows,), tuple(keys), measures))
     builder.keep([test(first.value.eq(0)), test(last.value.eq(1))] if in_both else [test(last.value.eq(0))])

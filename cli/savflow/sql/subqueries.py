@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Literal
 
+from savflow.core.columns import BOOLEAN, INTEGER
 from savflow.formula.tree import Is
 from savflow.relational.relation_builder import RelationBuilder, result_of
 from savflow.relational.relations import GroupBy, Join, Relation, is_single
@@ -57,7 +58,7 @@ class Subquery:
         if not self._tests:
             return found
         unknown = self._meets_a_null() if len(self._tests) == 1 else self._exists(self._not_ruled_out())
-        return case([(found, TRUE), (unknown, null("boolean"))], FALSE)
+        return case([(found, TRUE), (unknown, null(BOOLEAN))], FALSE)
 
     def scalar(self) -> Value:
         """Savant cannot stop a run, so several rows give null."""
@@ -87,7 +88,7 @@ class Subquery:
         return [slot.value for slot, _ in measures]
 
     def _exists(self, tests: Sequence[Value]) -> Value:
-        mark = Slot("matches", "integer")
+        mark = Slot("matches", INTEGER)
         self._join("mark", tests, mark)
         return negated(is_null(mark.value))
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import duckdb
 
+from savflow.core.columns import DATE, STRING, UNKNOWN
 from savflow.core.diagnostics import Report, Span
 from savflow.core.dialect import duckdb_text
 from savflow.core.parameters import Parameter
@@ -76,7 +77,7 @@ class QueryText:
         if name not in declared:
             span = self._characters(start), self._characters(end)
             self.report.unknown_parameter(name, self.typed, span)
-        return declared.get(name, Parameter("", "unknown"))
+        return declared.get(name, Parameter("", UNKNOWN))
 
 
 def _mentions(typed: bytes) -> Iterator[Span]:
@@ -91,8 +92,8 @@ def _mentions(typed: bytes) -> Iterator[Span]:
 
 
 def _literal(parameter: Parameter) -> str:
-    if parameter.type == "unknown":
+    if parameter.type == UNKNOWN:
         return "NULL"
-    if parameter.type in ("string", "date"):
-        return ("DATE " if parameter.type == "date" else "") + duckdb_text(parameter.text)
+    if parameter.type in (STRING, DATE):
+        return ("DATE " if parameter.type == DATE else "") + duckdb_text(parameter.text)
     return f"({parameter.text})" if parameter.text.startswith("-") else parameter.text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from savflow.core.columns import BOOLEAN, INTEGER, STRING
 from savflow.formula import fn, if_
 from savflow.formula.tree import Call, Comparison
 from savflow.relational.values import (
@@ -38,11 +39,11 @@ def _escaped(text: str) -> str:
 
 def _matches(value: Value, whole: str) -> Value:
     """It is not known whether Savant matches anywhere or the whole text, so the regex covers the whole."""
-    return call("REGEX_MATCH", "boolean", value, f"^{whole}$")
+    return call("REGEX_MATCH", BOOLEAN, value, f"^{whole}$")
 
 
 def _replaced(value: Value, regex: str, replacement: str) -> Value:
-    return call("REGEX_REPLACE", "string", value, regex, replacement)
+    return call("REGEX_REPLACE", STRING, value, regex, replacement)
 
 
 def _as_replacement(text: str) -> str:
@@ -57,22 +58,22 @@ def _up_to(count: int) -> str:
 
 def _extracted(value: Value, regex: str) -> Value:
     """The regex must match any text, since what Savant gives for no match is not known."""
-    return call("REGEX_EXTRACT", "string", value, f"(?s){regex}")
+    return call("REGEX_EXTRACT", STRING, value, f"(?s){regex}")
 
 
-registers("upper ucase", "text")(lambda value: call("UPPER", "string", value))
-registers("lower lcase", "text")(lambda value: call("LOWER", "string", value))
-registers("length len char_length character_length", "text")(lambda value: call("LENGTH", "integer", value))
-registers("contains", "text text")(lambda value, part: call("CONTAINS", "boolean", value, part))
+registers("upper ucase", "text")(lambda value: call("UPPER", STRING, value))
+registers("lower lcase", "text")(lambda value: call("LOWER", STRING, value))
+registers("length len char_length character_length", "text")(lambda value: call("LENGTH", INTEGER, value))
+registers("contains", "text text")(lambda value, part: call("CONTAINS", BOOLEAN, value, part))
 
 
 @registers("||", "any any")
 def _joined(left: Value, right: Value) -> Value:
     """It is not known whether Savant's CONCAT skips a null, so it is never given one."""
-    parts = [part for side in (left, right) for part in _pieces(cast(side, "string"))]
+    parts = [part for side in (left, right) for part in _pieces(cast(side, STRING))]
     if any(part.always_null for part in parts):
-        return null("string")
-    return only_if(all_of(negated(is_null(part)) for part in parts), call("CONCAT", "string", *parts))
+        return null(STRING)
+    return only_if(all_of(negated(is_null(part)) for part in parts), call("CONCAT", STRING, *parts))
 
 
 def _pieces(value: Value) -> tuple[Value, ...]:
@@ -87,7 +88,7 @@ def _pieces(value: Value) -> tuple[Value, ...]:
 
 @registers("concat", "any any*")
 def _concat(*parts: Value) -> Value:
-    return call("CONCAT", "string", *(coalesce(cast(part, "string"), constant("")) for part in parts))
+    return call("CONCAT", STRING, *(coalesce(cast(part, STRING), constant("")) for part in parts))
 
 
 @registers("concat_ws", "TEXT any any*")
@@ -131,22 +132,22 @@ def _substring(value: Value, start: Value, length: Value | None = None) -> Value
 
 def _computed_substring(value: Value, start: Value, length: Value | None) -> Value:
     """A negative start counts from the end, and a negative length reaches backward."""
-    first = Value(if_(start < 0, fn.length(value) + start, start - 1), "integer")
+    first = Value(if_(start < 0, fn.length(value) + start, start - 1), INTEGER)
     if length is None:
         return _without_first(value, first)
-    low = Value(first + if_(length < 0, length, 0), "integer")
-    high = Value(first + if_(length < 0, 0, length), "integer")
-    return _without_first(Value(fn.left_part(value, if_(high < 0, 0, high)), "string"), low)
+    low = Value(first + if_(length < 0, length, 0), INTEGER)
+    high = Value(first + if_(length < 0, 0, length), INTEGER)
+    return _without_first(Value(fn.left_part(value, if_(high < 0, 0, high)), STRING), low)
 
 
 def _without_first(value: Value, count: Value) -> Value:
-    return Value(fn.right_part(value, if_(count > fn.length(value), 0, fn.length(value) - count)), "string")
+    return Value(fn.right_part(value, if_(count > fn.length(value), 0, fn.length(value) - count)), STRING)
 
 
 def _end_part(name: str, value: Value, count: Value) -> Value:
     """A negative count leaves that many out."""
-    kept = Value(if_(count < -fn.length(value), 0, count + if_(count < 0, fn.length(value), 0)), "integer")
-    return call(name, "string", value, kept)
+    kept = Value(if_(count < -fn.length(value), 0, count + if_(count < 0, fn.length(value), 0)), INTEGER)
+    return call(name, STRING, value, kept)
 
 
 @registers("left", "text whole")
@@ -188,7 +189,7 @@ def _split_part(value: Value, separator: str, index: int) -> Value:
 @registers("strpos instr position", "text text")
 def _position(value: Value, part: Value) -> Value:
     # Savant gives -1 where SQL gives 0.
-    return Value(fn.str_pos(value, part) + if_(fn.contains(value, part), 0, 1), "integer")
+    return Value(fn.str_pos(value, part) + if_(fn.contains(value, part), 0, 1), INTEGER)
 
 
 @registers("starts_with prefix ^@", "text TEXT")
@@ -221,8 +222,8 @@ def _like(value: Value, pattern: Value, escape: str = "") -> Value:
 @registers("~~*", "text text")
 def _ilike(value: Value, pattern: Value) -> Value:
     plain = isinstance(pattern.data, str) and pattern.data.isascii()
-    lowered = constant(pattern.data.lower()) if plain else call("LOWER", "string", pattern)
-    return _like(call("LOWER", "string", value), lowered)
+    lowered = constant(pattern.data.lower()) if plain else call("LOWER", STRING, pattern)
+    return _like(call("LOWER", STRING, value), lowered)
 
 
 registers("!~~", "text text")(lambda *given: negated(_like(*given)))
@@ -253,7 +254,7 @@ def _regexp_full_match(value: Value, regex: str) -> Value:
 def _regexp_extract(value: Value, regex: str, group: int = 0) -> Value:
     if not 0 <= group <= _portable(regex).groups:
         raise CannotLower()
-    found = call("REGEX_EXTRACT", "string", value, f"({regex})", group + 1)
+    found = call("REGEX_EXTRACT", STRING, value, f"({regex})", group + 1)
     return only_if(negated(is_null(value)), coalesce(found, constant("")))
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import cached_property
 
+from savflow.core.columns import NUMBER
 from savflow.formula import fn, if_
 from savflow.relational.relation_builder import OrderTerm, RelationBuilder
 from savflow.relational.values import (
@@ -77,9 +78,9 @@ class OverClause:
                 return self._calc("CUM_SUM", flag(test(rank.eq(self._position))), self._by_position)
             case "percent_rank":
                 rows = self._rows
-                return Value(fn.coalesce((rank - 1) / if_(rows > 1, rows - 1, 1), 0.0), "number")
+                return Value(fn.coalesce((rank - 1) / if_(rows > 1, rows - 1, 1), 0.0), NUMBER)
             case "cume_dist":
-                return Value(self._last_peer / self._rows, "number")
+                return Value(self._last_peer / self._rows, NUMBER)
         raise CannotLower()
 
     @cached_property

@@ -4,9 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self, cast
+from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema, name_key
+from savflow.core.columns import (
+    BINARY,
+    BOOLEAN,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    VALUE_TYPES,
+    Column,
+    DataType,
+    Schema,
+    name_key,
+    type_named,
+)
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.formula.sql_templates import cast as converted
@@ -58,7 +70,7 @@ class Adapter(Step):
     def from_config(cls, config: Config) -> Self:
         columns: dict[str, MappedColumn] = {}
         for spec in config.children("specs", required=True):
-            name, data_type = spec.text("name"), cast(DataType, spec.choice("dataType", VALUE_TYPES))
+            name, data_type = spec.text("name"), type_named(spec.choice("dataType", VALUE_TYPES))
             if name in columns:
                 help = "rename or remove one of them"
                 config.report.error("duplicate-column", f"two columns are named `{name}`", help=help)
@@ -109,7 +121,7 @@ def _check_conversion(given: Column, column: MappedColumn, report: Report) -> No
         message = f"`{given.name}` holds numbers, and Savant would read them as dates in 1970"
         help = "for Excel's dates, declare the column in its source, which converts them"
         report.error("serial-date", message, column.source, help)
-    elif given.type == "binary" or (given.type in TEMPORAL and column.type in (*NUMERIC, "boolean")):
+    elif given.type == BINARY or (given.type in TEMPORAL and column.type in (*NUMERIC, BOOLEAN)):
         message = f"`{given.name}` is {given.type}, which cannot become {column.type}"
         report.error("type-mismatch", message, column.source, "give it another type, or leave it out")
 
@@ -119,7 +131,7 @@ def _converted(query: Query, table: Table, column: MappedColumn) -> str:
     if given.type == column.type:
         return given.sql
     value = converted(given.sql, given.type, column.type, query.dialect)
-    if given.type == "string":
+    if given.type == STRING:
         query.warn_if(
             "cast-blanked",
             f"SELECT COUNT(*) FROM {table.name} WHERE TRIM({given.sql}) <> '' AND ({value}) IS NULL",

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import STRING, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.core.secrets import OPENING
@@ -43,14 +43,14 @@ class Api(RecordedStep):
             name = placeholder[1]
             if name not in report.parameters or schema.find(name):
                 report.column(schema, name, self.url, placeholder.span())
-            elif report.parameters[name].type != "unknown":  # else it is Savant's own, and Savant fills it in
+            elif report.parameters[name].type != UNKNOWN:  # else it is Savant's own, and Savant fills it in
                 return report.parameters[name].text
             return placeholder[0]
 
         url = re.sub(_PLACEHOLDER, resolve, self.url)
         if not url.lower().startswith(("http://", "https://", "{{", OPENING.lower())):
             report.warning("api-url", "the URL names no protocol", self.url, "start it with `https://`")
-        known = with_added(schema, [Column(RESPONSE, "string")], report)
+        known = with_added(schema, [Column(RESPONSE, STRING)], report)
         unknown = "Savant adds columns about each request, under names that it does not document"
         return replace(self, url=url).passing(with_declared(known, self.columns, report, unknown))
 
@@ -83,7 +83,7 @@ class Api(RecordedStep):
         return with_answers(query, table, self.recorded, reads, RESPONSE, self.columns)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
-        return declared_origins((Column(RESPONSE, "string"), *(self.columns or ())), inputs[0], self._reads)
+        return declared_origins((Column(RESPONSE, STRING), *(self.columns or ())), inputs[0], self._reads)
 
     @property
     def _reads(self) -> list[str]:

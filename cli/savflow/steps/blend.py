@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
-from savflow.core.columns import Column, DataType, Schema, field_id, name_key
+from savflow.core.columns import BINARY, STRING, UNKNOWN, Column, DataType, Schema, field_id, name_key
 from savflow.core.diagnostics import Report, did_you_mean
 from savflow.core.registry import Json
 from savflow.steps.base import MAIN, Checked, Origins, Step
@@ -58,7 +58,7 @@ class JoinCondition(NamedTuple):
     left: str
     right: str
     op: str = "="
-    type: DataType = "unknown"  # of both columns, once checked
+    type: DataType = UNKNOWN  # of both columns, once checked
     labels_differ: bool = False  # in the workflow file that it was read from
 
 
@@ -141,7 +141,7 @@ def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Repo
     sides = (
         f"`{one.name}` is of type {one.type} on the left and `{other.name}` of type {other.type} on the right"
     )
-    if "binary" in types or (takes_text and types - {"string"}):
+    if BINARY in types or (takes_text and types - {STRING}):
         help = "retype both to string in a transform first"
         report.error("join-key-types", f"{sides}, which `{match.op}` cannot compare", match.left, help)
     elif len(types) > 1:
@@ -150,11 +150,11 @@ def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Repo
     elif match.labels_differ:
         message = f"`{one.name}` and `{other.name}` are labelled with different types, which Savant refuses"
         report.error("join-key-types", message, help="give both keys one type")
-    return JoinCondition(one.name, other.name, match.op, other.type if one.type == "unknown" else one.type)
+    return JoinCondition(one.name, other.name, match.op, other.type if one.type == UNKNOWN else one.type)
 
 
 def _match_config(match: JoinCondition) -> Json:
-    data_type = "string" if match.type == "unknown" else match.type
+    data_type = STRING if match.type == UNKNOWN else match.type
     return {
         "op": _OPERATORS[match.op][0],
         "lhs": match.left,

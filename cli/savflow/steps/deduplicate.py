@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import BOOLEAN, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
@@ -56,7 +56,7 @@ class Deduplicate(Step):
         if self.flag_column and schema.find(self.flag_column):
             message = f"there is already a column `{self.flag_column}`"
             report.error("column-exists", message, self.flag_column, "rename that column first")
-        columns = [*schema, Column(self._flag_name(schema), "boolean")]
+        columns = [*schema, Column(self._flag_name(schema), BOOLEAN)]
         return checked.passing(Schema(columns, schema.open or not self.flag_column, schema.broken))
 
     def _flag_name(self, schema: Schema) -> str:
@@ -92,5 +92,5 @@ class Deduplicate(Step):
         if not self.flag:
             return first_rows(query, table, 1, keys, self.sort)
         repeated = f"COUNT(*) OVER ({sorting.partition_by(table, keys)}) > 1"
-        flag = Field(self._flag_name(table.schema), "boolean", repeated)
+        flag = Field(self._flag_name(table.schema), BOOLEAN, repeated)
         return query.select([*table.fields, flag], table.order, table.name)

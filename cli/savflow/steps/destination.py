@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow.core.columns import Schema, field_id, name_key
+from savflow.core.columns import BINARY, Schema, field_id, name_key
 from savflow.core.diagnostics import Finding, Report, Severity
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Step
@@ -103,7 +103,7 @@ class Destination(Step):
         if not schema.columns and not schema.open:
             report.error("empty-output", "no column reaches this destination", help="keep at least one")
         for column in schema:
-            if column.type == "binary":
+            if column.type == BINARY:
                 message = f"`{column.name}` holds whole documents, which a table cannot show"
                 report.warning("binary-output", message, help="drop the column before the destination")
 

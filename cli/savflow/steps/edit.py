@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow.core.columns import Column, DataType, Schema, field_id, name_key
+from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, field_id, name_key
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.formula import Formula, Written, check, col, fn, show
@@ -57,7 +57,7 @@ class Rename(NamedTuple):
 
     replaces: str
     name: str
-    type: DataType = "unknown"
+    type: DataType = UNKNOWN
 
     @property
     def reads(self) -> tuple[str, ...]:
@@ -106,7 +106,7 @@ class Edit(Step):
             unseen = tuple(name for name in unseen if name in self.unseen)
             order = tuple(name for name in order if name not in unseen)
         hidden = {name_key(name) for name in drop}
-        front = [schema.find(name) or Column(name, "unknown") for name in order]
+        front = [schema.find(name) or Column(name, UNKNOWN) for name in order]
         moved = hidden | {name_key(name) for name in order}
         columns = [column for column in front if name_key(column.name) not in hidden]
         columns += [column for column in schema if name_key(column.name) not in moved]
@@ -142,7 +142,7 @@ class Edit(Step):
                 if not schema.find(name):
                     continue
             known.append(name)
-        lenient = [Column(name, "unknown") for name in self.unseen if not schema.find(name)]
+        lenient = [Column(name, UNKNOWN) for name in self.unseen if not schema.find(name)]
         return sorting.check_keys(
             known, schema.with_columns([*schema, *lenient]) if lenient else schema, report
         )
@@ -216,7 +216,7 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
         if not missing:  # or else the column meant may be this very one
             report.error("column-exists", message, entry.name, help)
         # Either column may be the one that later steps mean.
-        return entry, schema.with_columns(Column(c.name, "unknown") if c is clash else c for c in schema)
+        return entry, schema.with_columns(Column(c.name, UNKNOWN) if c is clash else c for c in schema)
     new = Column(entry.name, entry.type)
     columns = (*schema.columns, new) if old is None else [new if c is old else c for c in schema.columns]
     return entry, Schema(columns, schema.open, schema.broken, _unrounded_after(entry, schema.unrounded))
@@ -293,7 +293,7 @@ def _entry_readout(entry: Entry) -> str:
     return f"{subject} = {formula_readout(entry.formula)}"
 
 
-_LOSSY_CASTS = {name for data_type, name in CASTS.items() if data_type != "string"}
+_LOSSY_CASTS = {name for data_type, name in CASTS.items() if data_type != STRING}
 # Inside these, the formula itself deals with what a cast cannot read.
 _GUARDS = ("IF", "IFS", "COALESCE", "IS_NULL", "NOT_NULL", "IS_EMPTY")
 
@@ -347,7 +347,7 @@ def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequenc
 def _warn_of_blanks(query: Query, table: Table, entry: Calculate) -> None:
     for call in _unguarded_casts(Formula.of(entry.formula).tree):
         value = call.arguments[0]
-        if check(value, table.schema, Report()).type != "string":
+        if check(value, table.schema, Report()).type != STRING:
             continue
         blanked = formula_sql(query, table, fn.trim(value).ne("") & call.is_null())
         query.warn_if(

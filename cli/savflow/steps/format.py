@@ -8,7 +8,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from savflow.core.columns import NUMERIC, TEMPORAL, VALUE_TYPES, Column, DataType, Schema, name_key
+from savflow.core.columns import (
+    BOOLEAN,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    VALUE_TYPES,
+    Column,
+    DataType,
+    Schema,
+    name_key,
+)
 from savflow.core.diagnostics import Report, failure, listed
 from savflow.core.registry import Json
 from savflow.formula.sql_templates import cast
@@ -93,7 +103,7 @@ class Format(Step):
 
         def is_empty(column: EditedColumn) -> bool:
             value = column.sql(table, dialect)
-            filled = f"({value}) <> ''" if column.type == "string" else f"({value}) IS NOT NULL"
+            filled = f"({value}) <> ''" if column.type == STRING else f"({value}) IS NOT NULL"
             return not query.fetch(f"SELECT 1 FROM {table.name} WHERE {filled} LIMIT 1")
 
         columns, report = _unedited(table.schema), Report()
@@ -146,7 +156,7 @@ def _unedited(schema: Schema) -> list[EditedColumn]:
 
 def _header(query: Query, table: Table, row: int) -> list[str]:
     """A row's values as names; blank and repeated ones are named as in a dataset's header."""
-    cells = ", ".join(exactly(field.sql, field.type, "string", query.dialect) for field in table.fields)
+    cells = ", ".join(exactly(field.sql, field.type, STRING, query.dialect) for field in table.fields)
     rows = query.fetch(f"SELECT {cells} FROM {table.name} {sorting.order_by(table)} LIMIT 1 OFFSET {row - 1}")
     if not rows:
         raise failure("header-row", f"the input has no row {row} to take names from", "lower `header_row`")
@@ -170,19 +180,19 @@ class EditedColumn(NamedTuple):
         _, data_type, sql = table.field(self.origin)
         for edit in self.changes:
             if edit.action == "fill":
-                sql = f"COALESCE({sql}, {cast(dialect.text(edit.fill_text), 'string', data_type, dialect)})"
+                sql = f"COALESCE({sql}, {cast(dialect.text(edit.fill_text), STRING, data_type, dialect)})"
             else:
                 sql, data_type = cast(sql, data_type, edit.params[0], dialect), edit.params[0]
         return sql
 
     def warn_of_blanking(self, query: Query, table: Table) -> None:
         for index, edit in enumerate(self.changes):
-            if edit.action == "change_type" and edit.params[0] != "string":
+            if edit.action == "change_type" and edit.params[0] != STRING:
                 before, after = (
                     self._replace(changes=self.changes[:end]).sql(table, query.dialect)
                     for end in (index, index + 1)
                 )
-                filled = f"TRIM(CAST({before} AS {query.dialect.type('string')})) <> ''"
+                filled = f"TRIM(CAST({before} AS {query.dialect.type(STRING)})) <> ''"
                 query.warn_if(
                     "cast-blanked",
                     f"SELECT COUNT(*) FROM {table.name} WHERE {filled} AND ({after}) IS NULL",
@@ -309,7 +319,7 @@ class ColumnEdit(NamedTuple):
 
 
 def _reads_as(text: str, data_type: DataType) -> bool:
-    if data_type == "boolean":
+    if data_type == BOOLEAN:
         return text.lower() in ("true", "false", "1", "0")
     try:
         if data_type in NUMERIC:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow.core.columns import Column, Schema, field_id
+from savflow.core.columns import NUMBER, UNKNOWN, Column, Schema, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins
@@ -57,7 +57,7 @@ class FuzzyMatch(ProviderStep):
             left=_check_key(self.left, left, "left", report),
             right=_check_key(self.right, right, "right", report),
         )
-        return step.passing(with_added(side_by_side(left, right), [Column(SCORE, "number")], report))
+        return step.passing(with_added(side_by_side(left, right), [Column(SCORE, NUMBER)], report))
 
     def config(self) -> Json:
         return {
@@ -106,7 +106,7 @@ class FuzzyMatch(ProviderStep):
             [*left.order, *right.order],
             f"{left.name} JOIN {on_left} JOIN {on_right}",
         )
-        return deliver(query, joined, [SCORE], (Column(SCORE, "number"),), {SCORE: "unknown"})
+        return deliver(query, joined, [SCORE], (Column(SCORE, NUMBER),), {SCORE: UNKNOWN})
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return side_origins(*inputs) | {SCORE: [(0, self.left.column), (1, self.right.column)]}

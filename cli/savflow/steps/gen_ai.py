@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import STRING, Column, Schema
 from savflow.core.diagnostics import Report, counted, listed
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins
@@ -42,7 +42,7 @@ class GenAi(ProviderStep):
             if name not in reads:
                 message = f"the prompt cites `{name}`, which is not among the columns sent with it"
                 report.warning("prompt-column", message, self.prompt, f"add `{name}` to `send`")
-        return replace(self, reads=reads).passing(with_added(schema, [Column(ANSWER, "string")], report))
+        return replace(self, reads=reads).passing(with_added(schema, [Column(ANSWER, STRING)], report))
 
     def config(self) -> Json:
         return {

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
-from savflow.core.columns import Column, Schema, name_key
+from savflow.core.columns import INTEGER, UNKNOWN, Column, Schema, name_key
 from savflow.core.diagnostics import Report, counted, failure
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
@@ -38,7 +38,7 @@ class Hierarchy(Step):
         if name_key(own.name) == name_key(parent.name):
             message = f"`{own.name}` is both the id and the parent, so every row would be its own parent"
             report.error("parent-loop", message, self.parent, "name the column that holds the parent's id")
-        elif own.type != parent.type and "unknown" not in (own.type, parent.type):
+        elif own.type != parent.type and UNKNOWN not in (own.type, parent.type):
             message = (
                 f"`{own.name}` is {own.type} and `{parent.name}` is {parent.type}, so no parent is found"
             )
@@ -72,7 +72,7 @@ class Hierarchy(Step):
 
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         rows, chains = _chains(query, inputs[0], self.id, self.parent)
-        groups = grouping.group_rows(query, chains, [Field("", "integer", chains.order[0])], self.aggregates)
+        groups = grouping.group_rows(query, chains, [Field("", INTEGER, chains.order[0])], self.aggregates)
         owner, *results = groups.fields
         fields = {name_key(field.name): field for field in (*rows.fields, *results)}
         return query.select(
@@ -117,7 +117,7 @@ def _chains(query: Query, table: Table, id_column: str, parent_column: str) -> t
             yield distance, row_number
 
     links = query.compute(
-        numbered, parent.name, [Column("distance", "integer"), Column("row", "integer")], ancestors
+        numbered, parent.name, [Column("distance", INTEGER), Column("row", INTEGER)], ancestors
     )
     start, distance, ancestor = links.fields
     owner, away, member = query.identifier(), query.identifier(), query.identifier()

@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from savflow.core import markdown
-from savflow.core.columns import NUMERIC, Column, Schema
+from savflow.core.columns import BINARY, NUMBER, NUMERIC, STRING, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.steps.base import MAIN, Checked, Origins
 from savflow.steps.programs import ProgramStep
 
 SCORES = "scores"
-SCORE_COLUMNS = (Column("Metric", "string"), Column("Value", "number"))
+SCORE_COLUMNS = (Column("Metric", STRING), Column("Value", NUMBER))
 METRICS = {"regression": ("r2", "mae", "rmse"), "classification": ("accuracy", "precision", "recall", "f1")}
 ERRORS = ("mae", "rmse")  # of these, less is better
 
@@ -38,7 +38,7 @@ class Model(ProgramStep):
         if self.task == "regression" and target.type not in (*NUMERIC, "unknown"):
             message = f"`{target.name}` is {target.type}, but a regression predicts a number"
             report.error("type-mismatch", message, self.target, "use `task: classification`, or convert it")
-        elif self.task == "classification" and target.type in ("number", "binary"):
+        elif self.task == "classification" and target.type in (NUMBER, BINARY):
             help = "use `task: regression`, or convert it to an integer or to text"
             message = f"`{target.name}` is {target.type}, which does not serve as a label"
             report.error("type-mismatch", message, self.target, help)
@@ -49,7 +49,7 @@ class Model(ProgramStep):
             if column.name == target.name:
                 message = f"`{name}` is the target, so the model would only copy it"
                 report.error("invalid-value", message, name, "take it out of `features`")
-            elif column.type == "binary":
+            elif column.type == BINARY:
                 report.error("type-mismatch", f"`{name}` is binary", name, "take it out of `features`")
             features[column.name] = None
         for metric in self.thresholds:
@@ -67,17 +67,17 @@ class Model(ProgramStep):
         return Checked(replace(self, target=target.name, features=tuple(features)), outputs)
 
     def added(self, target: Column) -> list[Column]:
-        split = Column(f"{self.prediction} Split", "string")
+        split = Column(f"{self.prediction} Split", STRING)
         if self.task == "regression":
-            return [Column(self.prediction, "number"), split]
+            return [Column(self.prediction, NUMBER), split]
         return [
             Column(self.prediction, target.type),
-            Column(f"{self.prediction} Confidence", "number"),
+            Column(f"{self.prediction} Confidence", NUMBER),
             split,
         ]
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
-        made = SCORE_COLUMNS if branch == SCORES else self.added(Column(self.target, "unknown"))
+        made = SCORE_COLUMNS if branch == SCORES else self.added(Column(self.target, UNKNOWN))
         return {column.name: [(0, name) for name in (self.target, *self.features)] for column in made}
 
     def readout(self) -> str:

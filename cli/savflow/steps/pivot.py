@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Schema, name_key
+from savflow.core.columns import STRING, Schema, name_key
 from savflow.core.diagnostics import Report, failure
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
@@ -86,7 +86,7 @@ class Pivot(Step):
         cells = query.store(grouping.group_rows(query, table, [*keys, names], values))
         *keys, names, cell = cells.fields
 
-        text = f"COALESCE({exactly(names.sql, names.type, 'string', dialect)}, 'null')"
+        text = f"COALESCE({exactly(names.sql, names.type, STRING, dialect)}, 'null')"
         place = query.identifier()
         placed = query.define(
             f"SELECT *, DENSE_RANK() OVER (ORDER BY {names.sql} NULLS FIRST) AS {place} FROM {cells.name}"

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from savflow.core.columns import Schema, field_id
+from savflow.core.columns import UNKNOWN, Schema, field_id
 from savflow.core.diagnostics import Report, counted, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.steps import STEP_TYPES, step_class
@@ -93,9 +93,7 @@ class Raw(RecordedStep):
         if inputs and self.type in ("search_replace", "service"):
             passed = with_declared(inputs[0].schema, declared or (), Report(), "")
             declared = passed.columns
-        return deliver(
-            query, table, table.schema.names, declared, dict.fromkeys(table.schema.names, "unknown")
-        )
+        return deliver(query, table, table.schema.names, declared, dict.fromkeys(table.schema.names, UNKNOWN))
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         sources = [(index, name) for index, schema in enumerate(inputs) for name in schema.names]

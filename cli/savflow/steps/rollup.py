@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import TEMPORAL, Column, Schema
+from savflow.core.columns import DATE, INTEGER, STRING, TEMPORAL, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.formula import col, fn
@@ -61,8 +61,8 @@ class Rollup(Step):
                 message = f"Savant's toolkit states that a rollup ignores the separator of `{aggregate.name}`"
                 help = f"remove it, and `REPLACE` the `{aggs.SEPARATOR}` in a later transform"
                 report.warning("ignored-setting", message, aggregate.name, help)
-        keys = Schema(schema.find(name) or Column(name, "unknown") for name in group_by)
-        periods = with_added(keys, [Column(NAME, "string"), Column(OFFSET, "integer")], report)
+        keys = Schema(schema.find(name) or Column(name, UNKNOWN) for name in group_by)
+        periods = with_added(keys, [Column(NAME, STRING), Column(OFFSET, INTEGER)], report)
         output = Schema([*periods, *(aggregate.output for aggregate in aggregates)])
         return Rollup(date.name, self.period, group_by, aggregates).passing(output)
 
@@ -91,7 +91,7 @@ class Rollup(Step):
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         [table], dialect = inputs, query.dialect
         first_day, name = _PERIODS[self.period]
-        start = Field(NAME, "date", f"CAST({dialect.spell(first_day, table.field(self.date).sql)} AS DATE)")
+        start = Field(NAME, DATE, f"CAST({dialect.spell(first_day, table.field(self.date).sql)} AS DATE)")
         dated = query.select([*table.fields, start], table.order, table.name)
         keys = [*(dated.field(key) for key in self.group_by), dated.fields[-1]]
         aggregates = [aggregate._replace(separator=aggs.SEPARATOR) for aggregate in self.aggregates]
@@ -102,8 +102,8 @@ class Rollup(Step):
         start = fields[len(self.group_by)]
         offset = fn.time_period_offset(col(NAME), self.period.upper())
         fields[len(self.group_by) : len(keys)] = [
-            Field(NAME, "string", dialect.spell(name, start.sql, text=dialect.type("string"))),
-            Field(OFFSET, "integer", formula_sql(query, groups._replace(fields=(start,)), offset)),
+            Field(NAME, STRING, dialect.spell(name, start.sql, text=dialect.type(STRING))),
+            Field(OFFSET, INTEGER, formula_sql(query, groups._replace(fields=(start,)), offset)),
         ]
         return deliver(query, query.select(fields, groups.order, groups.name), [], None)
 

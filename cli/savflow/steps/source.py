@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Column, Schema, name_key
+from savflow.core.columns import BINARY, NUMBER, STRING, Column, Schema, name_key
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Step
@@ -58,12 +58,12 @@ class Source(Step):
     @property
     def schema(self) -> Schema:
         if self.documents:
-            return Schema([Column("Content", "binary" if self.binary else "string")], open=not self.binary)
+            return Schema([Column("Content", BINARY if self.binary else STRING)], open=not self.binary)
         held: dict[str, Column] = {}
         for column in self.columns:
             first = held.setdefault(name_key(column.header), Column(column.header, column.held))
             if first.type != column.held:
-                held[name_key(column.header)] = first._replace(type="string")
+                held[name_key(column.header)] = first._replace(type=STRING)
         return Schema(held.values(), self.open)
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
@@ -99,11 +99,11 @@ class Source(Step):
             return UploadSettings(self.path, None)
         reason = self._beyond_savant()
         file = _NO_FILE if reason else self.file
-        text = dict.fromkeys(column.header for column in self.columns if column.uploaded == "string")
+        text = dict.fromkeys(column.header for column in self.columns if column.uploaded == STRING)
         numbers = dict.fromkeys(
             column.header
             for column in self.columns
-            if (column.held == "number" or column.serial) and column.header not in text
+            if (column.held == NUMBER or column.serial) and column.header not in text
         )
         upload = UploadSettings(
             self.path,

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import STRING, Column, Schema
 from savflow.core.diagnostics import Report, failure
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
@@ -60,9 +60,9 @@ class Split(Step):
         known = schema if self.keep_input else without(schema, step.column)
         for column in self.columns or ():
             if not known.find(column.name):
-                check_declared_type(column, "string", report)
+                check_declared_type(column, STRING, report)
         known = with_added(
-            known, [Column(part_name(step.column, None if self.into_rows else 1), "string")], report
+            known, [Column(part_name(step.column, None if self.into_rows else 1), STRING)], report
         )
         unknown = (
             "Savant does not document the new column's name"
@@ -135,13 +135,11 @@ class Split(Step):
         return deliver(query, split, [field.name for field in added[1:]], self.columns)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
-        first = Column(part_name(self.column, None if self.into_rows else 1), "string")
+        first = Column(part_name(self.column, None if self.into_rows else 1), STRING)
         return declared_origins((first, *(self.columns or ())), inputs[0], [self.column])
 
     def _part(self, source: Field, number: int | None, sql: str, dialect: Dialect) -> Field:
-        return Field(
-            part_name(source.name, number), "string", dialect.spell(_TRIM, sql) if self.trim else sql
-        )
+        return Field(part_name(source.name, number), STRING, dialect.spell(_TRIM, sql) if self.trim else sql)
 
 
 def part_name(column: str, number: int | None) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow.core.columns import Column, DataType, Schema, name_key, shared_type
+from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.formula.sql_templates import cast
@@ -32,7 +32,7 @@ class _Stacked(NamedTuple):
 
     @property
     def common_type(self) -> DataType | None:
-        return "unknown" if "unknown" in self.types else shared_type(self.types)
+        return UNKNOWN if UNKNOWN in self.types else shared_type(self.types)
 
 
 @dataclass
@@ -62,9 +62,7 @@ class Stack(Step):
                     f"`{column.name}` is stacked from the types {listed(column.types)}, and becomes text"
                 )
                 report.warning("stack-types", message, ("inputs",), "retype it to one type in each input")
-        return self.passing(
-            Schema((Column(c.name, c.common_type or "string") for c in columns), open_, broken)
-        )
+        return self.passing(Schema((Column(c.name, c.common_type or STRING) for c in columns), open_, broken))
 
     def _aligned(self, inputs: Sequence[Schema]) -> list[_Stacked]:
         leading = [*inputs[self.master - 1 : self.master], *inputs]
@@ -157,7 +155,7 @@ class Stack(Step):
         for index, table in enumerate(tables):
             fields = []
             for column in columns:
-                part, data_type = column.parts[index], column.common_type or "string"
+                part, data_type = column.parts[index], column.common_type or STRING
                 sql = query.dialect.null(data_type)
                 if part:
                     sql = cast(table.field(part.name).sql, part.type, data_type, query.dialect)

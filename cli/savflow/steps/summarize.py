@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
@@ -34,7 +34,7 @@ class Summarize(Step):
         group_by = sorting.check_keys(self.group_by, schema, report)
         aggregates = aggs.check_aggregates(self.aggregates, schema, report, group_by)
         aggs.warn_of_grouped_arguments(aggregates, group_by, report)
-        keys = [schema.find(name) or Column(name, "unknown") for name in group_by]
+        keys = [schema.find(name) or Column(name, UNKNOWN) for name in group_by]
         output = Schema([*keys, *(aggregate.output for aggregate in aggregates)])
         sort = sorting.check_sort(self.sort, output, report, of="the summary")
         return Summarize(group_by, aggregates, sort).passing(output)

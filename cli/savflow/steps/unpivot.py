@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Column, DataType, Schema, name_key, shared_type
+from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
@@ -51,13 +51,13 @@ class Unpivot(Step):
             message = f"the unpivoted columns mix {types}, so `{self.value_column}` becomes text"
             report.warning("mixed-types", message, help="unpivot columns of one type, or convert them first")
         unseen = schema.open and (self.keep or len(turned) < len(set(self.selected)))
-        value = Column(self.value_column, "unknown" if unseen else value_type or "string")
+        value = Column(self.value_column, UNKNOWN if unseen else value_type or STRING)
         if report.failed:
             return step.passing(Schema(kept, broken=True))
         if not self.keep:
-            return step.passing(schema.with_columns([*kept, Column(self.name_column, "string"), value]))
-        kept += [Column(name, "unknown") for name in dict.fromkeys(step.selected) if not schema.find(name)]
-        return step.passing(Schema([*kept, Column(self.name_column, "string"), value], broken=schema.broken))
+            return step.passing(schema.with_columns([*kept, Column(self.name_column, STRING), value]))
+        kept += [Column(name, UNKNOWN) for name in dict.fromkeys(step.selected) if not schema.find(name)]
+        return step.passing(Schema([*kept, Column(self.name_column, STRING), value], broken=schema.broken))
 
     def config(self) -> Json:
         return {
@@ -86,7 +86,7 @@ class Unpivot(Step):
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         [table], dialect, position = inputs, query.dialect, query.identifier()
         kept, turned = self._divide(table.schema)
-        value_type = _shared_type(turned) or "string"
+        value_type = _shared_type(turned) or STRING
         rows = ", ".join(f"({index}, {dialect.text(column.name)})" for index, column in enumerate(turned))
         name = query.identifier()
         values = " ".join(
@@ -95,7 +95,7 @@ class Unpivot(Step):
         )
         fields = [
             *(table.field(column.name) for column in kept),
-            Field(self.name_column, "string", name),
+            Field(self.name_column, STRING, name),
             Field(self.value_column, value_type, f"CASE {position} {values} END"),
         ]
         source = f"{table.name} CROSS JOIN (VALUES {rows}) AS turned({position}, {name})"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Schema
+from savflow.core.columns import BINARY, UNKNOWN, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins
@@ -33,7 +33,7 @@ class Vision(ProviderStep):
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
         column = report.column(schema, self.column)
-        if column.type not in ("binary", "unknown"):
+        if column.type not in (BINARY, UNKNOWN):
             message = f"`{column.name}` is {column.type}, but this step reads documents"
             help = "read a source of PDFs or images; for text, use `gen_ai`"
             report.warning("type-mismatch", message, self.column, help)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
-from savflow.core.columns import Schema
+from savflow.core.columns import UNKNOWN, Schema
 from savflow.core.diagnostics import Report, failure
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
@@ -84,7 +84,7 @@ class Xml(Step):
             rewritten = nested.into_json(query, table, self.column, records, _EXPECTED)
             return deliver(query, rewritten, [], self.columns)
         flat, types = nested.into_columns(query, table, self.column, records, False, _EXPECTED)
-        return deliver(query, flat, list(types), self.columns, dict.fromkeys(types, "unknown"))
+        return deliver(query, flat, list(types), self.columns, dict.fromkeys(types, UNKNOWN))
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return declared_origins(self.columns, inputs[0], [self.column])

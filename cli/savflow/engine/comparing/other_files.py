@@ -9,7 +9,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from savflow.core.columns import NUMERIC
+from savflow.core.columns import NUMERIC, STRING
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database
@@ -62,7 +62,7 @@ def reading_instead(step: Any, path: Path, database: Database) -> Step:
         return replace(step, file=DataFile(str(path)), path=None)
     if not is_csv:
         raise failure("test-layout", f"`{path.name}` is not a CSV file", f"save it as `{path.stem}.csv`")
-    content = (SourceColumn("Content", "Content", "string"),)
+    content = (SourceColumn("Content", "Content", STRING),)
     source = replace(step, connector="csv", columns=content, open=False) if step.documents else step
     return replace(source, file=_regular_copy(source, path, database), path=None)
 

@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from savflow.core.columns import Column, DataType, Schema, common_type, name_key
+from savflow.core.columns import (
+    BINARY,
+    NUMBER,
+    STRING,
+    UNKNOWN,
+    Column,
+    DataType,
+    Schema,
+    common_type,
+    name_key,
+)
 from savflow.engine.database import Database
 from savflow.engine.reading.values import DUCKDB
 from savflow.engine.results import Result
@@ -161,7 +171,7 @@ class _Sides:
 
     def as_whole_rows(self, found: RowDiff) -> RowDiff:
         both = f"(SELECT *, -1 AS sign FROM {self._old} UNION ALL SELECT *, 1 AS sign FROM {self._new})"
-        numbers = [field for field in self.fields if field.type == "number"]
+        numbers = [field for field in self.fields if field.type == NUMBER]
         values = ", ".join(map(_of_surplus, self.fields))
         groups = (
             f"SELECT {values}, sum(sign)::BIGINT AS surplus FROM {both}"
@@ -244,11 +254,11 @@ class _Sides:
 
 def _compared_as(old: DataType, new: DataType) -> DataType:
     common = common_type(old, new)
-    return "string" if common in (None, "unknown", "binary") else common
+    return STRING if common in (None, UNKNOWN, BINARY) else common
 
 
 def _converted(field: Field, to: DataType) -> str:
-    if to == "string":
+    if to == STRING:
         return f"nullif({printed(field)}, '')"
     return f"CAST({field.sql} AS {DUCKDB.type(to)})"
 
@@ -256,7 +266,7 @@ def _converted(field: Field, to: DataType) -> str:
 def _snapped(field: Field, table: str = "") -> str:
     """The value to group or join by."""
     value = table + field.sql
-    return _snapped_number(value, f"abs({value})") if field.type == "number" else value
+    return _snapped_number(value, f"abs({value})") if field.type == NUMBER else value
 
 
 def _snapped_number(value: str, size: str) -> str:
@@ -269,7 +279,7 @@ def _snapped_number(value: str, size: str) -> str:
 
 def _of_surplus(field: Field) -> str:
     """A group's value. A number is a real one, not snapped, from the side that has more of its rows."""
-    if field.type != "number":
+    if field.type != NUMBER:
         return field.sql
     new, old = (f"min({field.sql}) FILTER (sign = {sign})" for sign in (1, -1))
     return f"if(sum(sign) > 0, {new}, {old}) AS {field.sql}"
@@ -277,7 +287,7 @@ def _of_surplus(field: Field) -> str:
 
 def _alike(field: Field) -> str:
     one, other = f"a.{field.sql}", f"b.{field.sql}"
-    return alike_numbers(one, other) if field.type == "number" else f"({one} IS NOT DISTINCT FROM {other})"
+    return alike_numbers(one, other) if field.type == NUMBER else f"({one} IS NOT DISTINCT FROM {other})"
 
 
 def _listed(fields: Iterable[Field], *more: str) -> str:

@@ -7,7 +7,7 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType
+from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, Column, DataType
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.engine.comparing.row_diff import alike_numbers
 from savflow.engine.database import Database
@@ -23,7 +23,7 @@ from savflow.steps.source import Source
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, DataFile, Parsing, SourceColumn
 from savflow.steps.support.query import Field
 
-_WIDER: dict[DataType, DataType] = {"integer": "number", "date": "datetime"}
+_WIDER: dict[DataType, DataType] = {INTEGER: NUMBER, DATE: DATETIME}
 _PLAINLY = {
     "integer": "42",
     "number": "1234.5",
@@ -45,7 +45,7 @@ def as_csv(result: Result, database: Database) -> bytes:
 
 def read_like(result: Result, path: Path, database: Database, layout: DataFile = _ANY_LAYOUT) -> Result:
     """The file's rows, typed as the result's columns of the same names, however their values are printed."""
-    declared = tuple(SourceColumn(name, name, "string") for name, _ in result.columns)
+    declared = tuple(SourceColumn(name, name, STRING) for name, _ in result.columns)
     grid, *more_tabs = open_grids(path, Source(path.name, file=layout, columns=declared), database)
     headers = [column.name for column in result.columns]
     located = positions_of(headers, grid.names) if layout.header else [[at] for at in range(len(headers))]
@@ -62,7 +62,7 @@ def read_like(result: Result, path: Path, database: Database, layout: DataFile =
     fields = []
     for position, header in enumerate(grid.names):
         cells = ColumnValues(f"(SELECT c{position} AS v FROM {texts})", database)
-        name, wanted = known.get(position, Column(header, "string"))
+        name, wanted = known.get(position, Column(header, STRING))
         if position not in known and UNNAMED.fullmatch(header) and not cells.where():
             continue  # a spreadsheet's trailing separators
         data_type, parsing = _spelling(cells, wanted, grid, position)
@@ -77,7 +77,7 @@ def read_like(result: Result, path: Path, database: Database, layout: DataFile =
 
 def _recorded(field: Field) -> str:
     """As an output prints it, but with more digits where 15 would lose a cent."""
-    if field.type != "number":
+    if field.type != NUMBER:
         return printed(field)
     faithful = alike_numbers(field.sql, f"CAST({printed(field)} AS DOUBLE)")
     return f"if({faithful}, {printed(field)}, CAST({field.sql} AS VARCHAR))"
@@ -106,7 +106,7 @@ def _as_text(grid: Grid, known: dict[int, Column], keep_blank_rows: bool) -> Res
 def _spelling(cells: ColumnValues, wanted: DataType, grid: Grid, position: int) -> ValueFormat:
     """2.5 in a column of integers is read as it stands, so that it shows as a difference."""
     if wanted not in _PLAINLY:
-        return "string", PLAIN
+        return STRING, PLAIN
     types = (wanted, _WIDER[wanted]) if wanted in _WIDER else (wanted,)
     for data_type in types:
         if cells.all_fit(data_type):
@@ -120,7 +120,7 @@ def _spelling(cells: ColumnValues, wanted: DataType, grid: Grid, position: int) 
         ]
     elif wanted in TEMPORAL:
         serials = cells.all_match("[0-9]{5}([.][0-9]+)?")
-        found = [("datetime", Parsing(EXCEL_SERIAL))] if serials else date_readings(cells)
+        found = [(DATETIME, Parsing(EXCEL_SERIAL))] if serials else date_readings(cells)
     if len(found) != 1:
         raise _unreadable(cells, SourceColumn("", "", types[-1]), found, grid, position)
     return found[0]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from savflow.compiler.loop import place
-from savflow.core.columns import Schema
+from savflow.core.columns import STRING, UNKNOWN, Schema
 from savflow.core.diagnostics import Finding, Report, SavflowError
 from savflow.engine.handlers import Job, Skipped
 from savflow.engine.python.programs import ProgramHandler
@@ -18,7 +18,7 @@ class ModelHandler(ProgramHandler[Model]):
     runner = "savflow.runtime.model"
 
     def run(self, step: Model, job: Job) -> Mapping[str, Result]:
-        stored = (it._replace(type="string") if it.type == "unknown" else it for it in job.inputs[0].columns)
+        stored = (it._replace(type=STRING) if it.type == UNKNOWN else it for it in job.inputs[0].columns)
         _, schemas = step.check([Schema(stored)], Report())
         details = {key: value for key, value in vars(step).items() if key != "program"}
         outputs = {branch: schema.columns for branch, schema in schemas.items()}

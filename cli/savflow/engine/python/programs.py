@@ -8,9 +8,9 @@ from dataclasses import replace
 from glob import glob
 from importlib.util import decode_source
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from savflow.core.columns import Column, DataType
+from savflow.core.columns import Column, type_named
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.engine.handlers import Handler, Job
 from savflow.engine.results import Result
@@ -96,7 +96,7 @@ class ProgramHandler(Handler[ProgramT]):
         return {
             branch: Result(
                 paths[branch],
-                tuple(Column(name, cast(DataType, type_)) for name, type_ in written["columns"]),
+                tuple(Column(name, type_named(type_)) for name, type_ in written["columns"]),
                 written["row_count"],
             )
             for branch, written in reply["outputs"].items()

@@ -9,7 +9,7 @@ from itertools import count, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from savflow.core.columns import name_key
+from savflow.core.columns import STRING, name_key
 from savflow.core.diagnostics import failure, listed
 from savflow.core.registry import Json
 from savflow.core.secrets import ENV_FILE, new_name, reference
@@ -209,7 +209,7 @@ def _with_row(note: Note, places: Sequence[tuple[Grid, int | None]]) -> Note:
 
 def _row_of(grid: Grid, position: int | None, value: str) -> int | None:
     if isinstance(grid, Parquet):
-        return grid.row_of(position or 0, value, SourceColumn("", "", "string"))
+        return grid.row_of(position or 0, value, SourceColumn("", "", STRING))
     for number, cells in islice(grid.records(), _ROWS_SEARCHED):
         if position is None:
             if next((text for cell in cells if (text := cell_text(cell).strip())), "") == value:

@@ -10,7 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from savflow.core.columns import NUMERIC, TEMPORAL, DataType
+from savflow.core.columns import NUMERIC, STRING, TEMPORAL, DataType
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, path_literal
@@ -138,7 +138,7 @@ def _number_text(number: float | Decimal, column: SourceColumn | None) -> str:
         shown = f"{Decimal(repr(number)):f}".removesuffix(".0")  # an id, which an exponent would cut short
     elif isinstance(number, float):
         # As text it has the 15 digits that Excel shows; as a number, all that Excel stores.
-        shown = f"{number:.15g}" if column and column.type == "string" else repr(number).removesuffix(".0")
+        shown = f"{number:.15g}" if column and column.type == STRING else repr(number).removesuffix(".0")
     else:
         shown = str(number)
     if column and column.type in NUMERIC and column.parsing.marks_numbers:

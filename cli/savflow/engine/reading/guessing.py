@@ -7,7 +7,7 @@ from collections.abc import Collection
 from datetime import date, datetime
 from typing import NamedTuple
 
-from savflow.core.columns import TEMPORAL
+from savflow.core.columns import BOOLEAN, DATE, INTEGER, NUMBER, STRING, TEMPORAL
 from savflow.core.diagnostics import counted, with_article
 from savflow.engine.reading.value_formats import (
     ColumnValues,
@@ -18,7 +18,7 @@ from savflow.engine.reading.value_formats import (
 )
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing
 
-TEXT: ValueFormat = ("string", PLAIN)
+TEXT: ValueFormat = (STRING, PLAIN)
 
 # Leading zeros, more digits than a number keeps, a telephone number, or the likes of 12E4.
 _CODE = r"[-+]?(0[0-9]+([.,][0-9]+)?|[0-9]{16,})|\+[0-9]{9,}|[0-9]+[eE][0-9]+"
@@ -47,13 +47,13 @@ def guess(texts: ColumnValues, header: str, stored: set[type], in_workbook: bool
     if not texts.where():
         return Guess([TEXT], Note("is empty, so its type is not known."))
     options = _options(texts, stored, in_workbook)
-    if _NAMES_A_CODE.search(header) and texts.all_match("[0-9 ]+") and options != [("integer", PLAIN)]:
+    if _NAMES_A_CODE.search(header) and texts.all_match("[0-9 ]+") and options != [(INTEGER, PLAIN)]:
         options = []  # 123 456 789 is no amount
-    if options == [("integer", PLAIN)] and re.search(r"(?i)(\b|_)dat(e|um)(\b|_)", header):
+    if options == [(INTEGER, PLAIN)] and re.search(r"(?i)(\b|_)dat(e|um)(\b|_)", header):
         for pattern, written in _NUMBERED_DAYS.items():
-            if texts.all_match(pattern) and texts.all_fit("date", Parsing(written)):
+            if texts.all_match(pattern) and texts.all_fit(DATE, Parsing(written)):
                 note = _about(texts.where()[0], "holds numbers, which its name suggests are dates.")
-                return Guess([("date", Parsing(written))], note)
+                return Guess([(DATE, Parsing(written))], note)
     return Guess(options) if options else Guess([TEXT], _why_text(texts, header, stored, in_workbook))
 
 
@@ -80,7 +80,7 @@ def decide(found: Guess, habits: set[str]) -> tuple[ValueFormat, Note | None]:
 
 def _options(texts: ColumnValues, stored: set[type], in_workbook: bool) -> list[ValueFormat]:
     if not texts.all_match(".*[0-9].*"):
-        return [("boolean", PLAIN)] if texts.all_match("(?i)true|false") else []
+        return [(BOOLEAN, PLAIN)] if texts.all_match("(?i)true|false") else []
     for data_type, clock in zip(TEMPORAL, ("", " %H:%M:%S"), strict=True):
         if texts.all_fit(data_type):
             # In a workbook a plain `date` means Excel's own dates, so text has to say how it is written.
@@ -90,13 +90,13 @@ def _options(texts: ColumnValues, stored: set[type], in_workbook: bool) -> list[
     if stored != {float} and texts.matching(_CODE):
         return []
     if texts.all_match("[-+]?[0-9]{1,18}"):
-        return [("integer", PLAIN)]
-    if stored and str not in stored and texts.all_fit("number"):
-        return [("number", PLAIN)]
+        return [(INTEGER, PLAIN)]
+    if stored and str not in stored and texts.all_fit(NUMBER):
+        return [(NUMBER, PLAIN)]
     if spellings := number_readings(texts):
         # With no mark between digits, both decimal marks read the same values.
         marked = texts.matching(".*[.,][0-9].*")
-        return [("number", parsing) for parsing in (spellings if marked else spellings[:1])]
+        return [(NUMBER, parsing) for parsing in (spellings if marked else spellings[:1])]
     return date_readings(texts)
 
 
@@ -132,7 +132,7 @@ def _all_numerals(texts: ColumnValues) -> bool:
 
 def _habit(spelling: ValueFormat) -> str:
     data_type, parsing = spelling
-    if data_type == "number":
+    if data_type == NUMBER:
         return f"decimal {parsing.decimal}"
     order = re.findall("%[dmY]", parsing.format or "")[:2]
     return {("%d", "%m"): "day first", ("%m", "%d"): "month first"}.get(tuple(order), "")

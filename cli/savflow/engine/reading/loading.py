@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from savflow.core.columns import Column, DataType, name_key
+from savflow.core.columns import BOOLEAN, INTEGER, NUMBER, STRING, Column, DataType, name_key
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, failure, listed
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, path_literal
@@ -152,14 +152,12 @@ class Loader:
             if whole is None and UNNAMED.fullmatch(name) and len(self.others) > 1 and self.infer:
                 continue
             data_type: DataType = (
-                "string" if not self.infer else "integer" if whole else "number" if decimal else "string"
+                STRING if not self.infer else INTEGER if whole else NUMBER if decimal else STRING
             )
-            if digits and data_type == "string":
+            if digits and data_type == STRING:
                 message = f"`{name}` holds codes such as 0042, which Savant would turn into numbers"
                 report.warning("undeclared-codes", message, help="declare it under `columns`, as `string`")
-            value = (
-                f"c{index}" if data_type == "string" else f"CAST({cell} AS {values.DUCKDB.type(data_type)})"
-            )
+            value = f"c{index}" if data_type == STRING else f"CAST({cell} AS {values.DUCKDB.type(data_type)})"
             kept.append((value, Column(name, data_type)))
         select = ", ".join(f"{value} AS c{index}" for index, (value, _) in enumerate(kept))
         self.database.save(f"SELECT {select} FROM {table}", to)
@@ -236,4 +234,4 @@ def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagno
 def _expected(column: SourceColumn) -> str:
     if column.parsing.format and not column.serial:
         return f"a {column.type} written as `{column.parsing.format}`"
-    return {"integer": "a whole number", "boolean": "true or false"}.get(column.type, f"a {column.type}")
+    return {INTEGER: "a whole number", BOOLEAN: "true or false"}.get(column.type, f"a {column.type}")

@@ -11,7 +11,7 @@ from typing import Any
 
 import duckdb
 
-from savflow.core.columns import NUMERIC, DataType
+from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, NUMERIC, DataType
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, path_literal
 from savflow.engine.reading.grid import Grid, Record
@@ -23,12 +23,12 @@ from savflow.steps.support.naming import column_names
 
 _PARQUET_TYPES: dict[str, DataType] = {
     **dict.fromkeys(
-        ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER"), "integer"
+        ("TINYINT", "SMALLINT", "INTEGER", "BIGINT", "UTINYINT", "USMALLINT", "UINTEGER"), INTEGER
     ),
-    **dict.fromkeys(("TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"), "datetime"),
-    "DOUBLE": "number",
-    "DATE": "date",
-    "BOOLEAN": "boolean",
+    **dict.fromkeys(("TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"), DATETIME),
+    "DOUBLE": NUMBER,
+    "DATE": DATE,
+    "BOOLEAN": BOOLEAN,
 }
 _NATIVE = {"integer": int, "number": float, "date": date, "datetime": datetime, "boolean": bool}
 

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from savflow.core.columns import NUMERIC, TEMPORAL, DataType
+from savflow.core.columns import DATE, DATETIME, NUMBER, NUMERIC, TEMPORAL, DataType
 from savflow.core.dialect import duckdb_text
 from savflow.core.registry import Json
 from savflow.core.yaml_write import inline
@@ -53,7 +53,7 @@ class ColumnValues:
 
 def number_readings(texts: ColumnValues) -> list[Parsing]:
     """The plainest way to read every value as a number, for each decimal mark that has one."""
-    odd = texts.where(f"NOT {values.fits('v', SourceColumn('', '', 'number'))}", 500)
+    odd = texts.where(f"NOT {values.fits('v', SourceColumn('', '', NUMBER))}", 500)
     if not odd and texts.matching(r".*[.]([0-9]{0,2}|[0-9]{4,})"):
         return [PLAIN]  # that dot cannot mark thousands
     signs = {sign for text in odd if (sign := _AROUND_A_NUMBER.sub("", text))}
@@ -67,7 +67,7 @@ def number_readings(texts: ColumnValues) -> list[Parsing]:
             parsing = marked._replace(decimal=decimal, thousands=thousands)
             if odd and parsing == PLAIN:
                 parsing = Parsing(accounting=True)
-            if texts.all_fit("number", parsing):
+            if texts.all_fit(NUMBER, parsing):
                 found.append(parsing)
                 break
     return found
@@ -78,7 +78,7 @@ def date_readings(texts: ColumnValues) -> list[ValueFormat]:
     examples = [text.strip() for text in texts.where(most=20)]
     found: dict[str, ValueFormat] = {}
     for written in _formats_of(examples):
-        data_type: DataType = "datetime" if ":" in written else "date"
+        data_type: DataType = DATETIME if ":" in written else DATE
         if texts.all_fit(data_type, Parsing(written)):
             found.setdefault(written.replace("%B", "%b"), (data_type, Parsing(written)))  # May is both
     return list(found.values())
@@ -107,15 +107,15 @@ def _other_spellings(column: SourceColumn, texts: ColumnValues) -> list[ValueFor
     if column.type in NUMERIC:
         found = number_readings(texts)
         return [
-            (column.type if texts.all_fit(column.type, parsing) else "number", parsing)
+            (column.type if texts.all_fit(column.type, parsing) else NUMBER, parsing)
             for parsing in ([PLAIN] if PLAIN in found else found)
         ]
     if column.type not in TEMPORAL:
         return []
-    if texts.all_fit("datetime"):
-        return [("date" if texts.all_fit("date") else "datetime", PLAIN)]
+    if texts.all_fit(DATETIME):
+        return [(DATE if texts.all_fit(DATE) else DATETIME, PLAIN)]
     if texts.all_match("[2-6][0-9]{4}([.][0-9]+)?"):
-        return [(column.type if texts.all_match("[0-9]+") else "datetime", Parsing(EXCEL_SERIAL))]
+        return [(column.type if texts.all_match("[0-9]+") else DATETIME, Parsing(EXCEL_SERIAL))]
     return date_readings(texts)
 
 

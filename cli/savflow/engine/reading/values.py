@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from datetime import datetime
 
-from savflow.core.columns import NUMERIC, TEMPORAL, DataType
+from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, DataType
 from savflow.core.dialect import Dialect, duckdb_text
 from savflow.formula import lit
 from savflow.formula.sql import to_sql
@@ -23,18 +23,18 @@ def held_value(cell: str, column: SourceColumn, held: DataType) -> str:
     """The dataset's value. It raises `MISFIT` in the scan itself, so that a good file is read only once."""
     if column.serial:
         value = f"CAST({serial(cell)} AS {'BIGINT' if column.type == 'date' else 'DOUBLE'})"
-        value = f"CAST({value} AS VARCHAR)" if held == "string" else value
-    elif held == "string":
+        value = f"CAST({value} AS VARCHAR)" if held == STRING else value
+    elif held == STRING:
         value = cell
-    elif held == "datetime":
+    elif held == DATETIME:
         value = _timestamp(cell)
-    elif held == "boolean":
+    elif held == BOOLEAN:
         value = f"lower(trim({cell})) IN {_TRUE}"
     else:
         value = f"TRY_CAST({cell} AS {DUCKDB.type(held)})"
-    if column.type == "string":
+    if column.type == STRING:
         return value
-    otherwise = cell if held == "string" else "NULL"
+    otherwise = cell if held == STRING else "NULL"
     if column.parsing.on_error == "stop":
         otherwise = f"CASE WHEN {is_blank(cell, column)} THEN {otherwise} ELSE error('{MISFIT}') END"
     branches = " ".join(f"WHEN {test} THEN {value}" for test in _tests(cell, column))
@@ -61,7 +61,7 @@ def matches(cell: str, pattern: str) -> str:
 def serial(cell: str) -> str:
     """Excel's day number, from itself or from ISO text."""
     days = f"epoch({_timestamp(cell)} - TIMESTAMP '1899-12-30') / 86400"
-    is_iso = matches(cell, PLAIN_PATTERNS["datetime"])
+    is_iso = matches(cell, PLAIN_PATTERNS[DATETIME])
     return f"CASE WHEN {is_iso} THEN {days} ELSE TRY_CAST({cell} AS DOUBLE) END"
 
 
@@ -75,25 +75,25 @@ def _tests(cell: str, column: SourceColumn) -> list[str]:
     """The last test decides. Those before it are quicker, and pass the common values."""
     parsing = column.parsing
     if column.serial:
-        whole = f" AND {serial(cell)} % 1 = 0" if column.type == "date" else ""
+        whole = f" AND {serial(cell)} % 1 = 0" if column.type == DATE else ""
         return [f"{serial(cell)} BETWEEN 0 AND {_LAST_SERIAL}{whole}"]
     if column.type in TEMPORAL and parsing.format:
         return [*_written_exactly(cell, parsing.format), f"({parsed(cell, column)}) IS NOT NULL"]
     if column.type in NUMERIC and parsing.marks_numbers:
-        in_range = f" AND ({parsed(cell, column)}) IS NOT NULL" if column.type == "integer" else ""
+        in_range = f" AND ({parsed(cell, column)}) IS NOT NULL" if column.type == INTEGER else ""
         return [matches(cell, number_pattern(column)) + in_range]
     # DuckDB's casts alone take too much: 2.5 and 0x10 as integers, `inf`, 1_000, and 24-1-2 as the year 24.
     cast = f"TRY_CAST({cell} AS {DUCKDB.type(column.type)})"
-    if column.type == "number":
+    if column.type == NUMBER:
         return [f"isfinite({cast}) AND NOT contains({cell}, '_')"]
-    if column.type == "boolean":
+    if column.type == BOOLEAN:
         return [f"(lower(trim({cell})) IN {_TRUE} OR lower(trim({cell})) IN {_FALSE})"]
-    if column.type == "string":
+    if column.type == STRING:
         return ["true"]
     quick = {
-        "integer": f"CAST({cast} AS VARCHAR) = {cell}",
-        "date": f"strlen({cell}) = 10 AND {cell} LIKE '____-%' AND {cast} >= '1000-01-01'",
-        "datetime": f"strlen({cell}) = 19 AND CAST({cast} AS VARCHAR) = {cell}",
+        INTEGER: f"CAST({cast} AS VARCHAR) = {cell}",
+        DATE: f"strlen({cell}) = 10 AND {cell} LIKE '____-%' AND {cast} >= '1000-01-01'",
+        DATETIME: f"strlen({cell}) = 19 AND CAST({cast} AS VARCHAR) = {cell}",
     }[column.type]
     return [quick, f"{matches(cell, PLAIN_PATTERNS[column.type])} AND {cast} IS NOT NULL"]
 
@@ -110,4 +110,4 @@ def parsed(cell: str, column: SourceColumn) -> str:
     """The parsing step's own formula, so that no value passes here and then comes out blank there."""
     parsing = column.parsing._replace(blanks=(), on_error="stop")
     formula = parsing_formula(column._replace(name="value", parsing=parsing))
-    return to_sql(formula or lit(None), lambda _: (cell, "string"), DUCKDB)
+    return to_sql(formula or lit(None), lambda _: (cell, STRING), DUCKDB)

@@ -12,7 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from savflow.core.columns import name_key
+from savflow.core.columns import DATETIME, name_key
 from savflow.core.diagnostics import Diagnostic, counted, listed
 from savflow.core.escaping import unescaped
 from savflow.core.parameters import Parameter
@@ -171,7 +171,7 @@ class Appender:
         if table.name not in self._hashes:
             # A date is the same value as its midnight.
             texts = (
-                f"replace({printed(field)}, ' 00:00:00', '')" if field.type == "datetime" else printed(field)
+                f"replace({printed(field)}, ' 00:00:00', '')" if field.type == DATETIME else printed(field)
                 for field in table.fields
             )
             cells = (f"coalesce(strlen({text}) || ':' || {text}, '-')" for text in texts)

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 from typing import BinaryIO
 
+from savflow.core.columns import NUMBER, STRING
 from savflow.core.dialect import duckdb_text
 from savflow.core.escaping import EVALUATED, RUNS_A_FORMULA, SHOWN_AS_IS
 from savflow.engine.database import Database
@@ -24,7 +25,7 @@ def write_csv(piece: Piece, database: Database, earlier: Path | None, scratch: P
     [(count,)] = database.connection.execute(f"SELECT COUNT(*) FROM {piece.table.name}").fetchall()
     names = [duckdb_text(field.name) for field in fields] if layout.header and not earlier else []
     columns = [
-        field.sql if for_savant and field.type == "number" else printed(field, digits, count)
+        field.sql if for_savant and field.type == NUMBER else printed(field, digits, count)
         for field, digits in zip(fields, piece.digits, strict=True)
     ]
     if piece.step.escape_formulas is None:
@@ -33,7 +34,7 @@ def write_csv(piece: Piece, database: Database, earlier: Path | None, scratch: P
     if escaped:
         names = list(map(_escaped, names))
         pairs = zip(fields, columns, strict=True)
-        columns = [_escaped(cell) if field.type == "string" else cell for field, cell in pairs]
+        columns = [_escaped(cell) if field.type == STRING else cell for field, cell in pairs]
     line_ending = _line_ending(earlier) if earlier else b"\n"
     escape = duckdb_text("\\" if for_savant else '"')
     options = f"{_OPTIONS}, DELIMITER {duckdb_text(layout.delimiter)}, ESCAPE {escape}"
@@ -84,7 +85,7 @@ def _escaped(cell: str) -> str:
 
 def _count_evaluated(piece: Piece, names: list[str], database: Database) -> int:
     counts = [f"CAST({_is_evaluated(name)} AS BIGINT)" for name in names]
-    texts = (field for field in piece.table.fields if field.type == "string")
+    texts = (field for field in piece.table.fields if field.type == STRING)
     counts += [f"count(*) FILTER ({_is_evaluated(field.sql)})" for field in texts]
     select = f"SELECT {', '.join(['count(*)', *counts])} FROM {piece.table.name} WHERE {piece.where}"
     [(_, *found)] = database.connection.execute(select).fetchall()
@@ -92,7 +93,7 @@ def _count_evaluated(piece: Piece, names: list[str], database: Database) -> int:
 
 
 def _require_no_formula(piece: Piece, names: list[str], database: Database) -> None:
-    texts = [field for field in piece.table.fields if field.type == "string"]
+    texts = [field for field in piece.table.fields if field.type == STRING]
     places = ["the header"] * len(names) + [f"the column `{field.name}`" for field in texts]
     firsts = [f"CASE WHEN {_matches(name, RUNS_A_FORMULA)} THEN {name} END" for name in names]
     firsts += [f"min({field.sql}) FILTER ({_matches(field.sql, RUNS_A_FORMULA)})" for field in texts]

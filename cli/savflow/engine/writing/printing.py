@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from savflow.core.columns import BINARY, INTEGER, NUMBER, STRING
 from savflow.steps.support.query import Field
 
 _WORTH_PLANNING = 30_000  # rows
@@ -10,13 +11,13 @@ _WORTH_PLANNING = 30_000  # rows
 def printed(field: Field, digits: int | None = None, rows: int = 0) -> str:
     """DuckDB's SQL for a column as text, with empty text as null. `rows` decides only the speed."""
     value = field.sql
-    if field.type == "string":
+    if field.type == STRING:
         return f"nullif({value}, '')"
-    if field.type == "binary":
+    if field.type == BINARY:
         return f"to_base64({value})"
-    if digits is not None and field.type == "integer":
+    if digits is not None and field.type == INTEGER:
         return f"CAST({value} AS VARCHAR) || '{'.' * bool(digits)}{'0' * digits}'"
-    if field.type == "number":
+    if field.type == NUMBER:
         form = "%.15g" if digits is None else f"%.{digits}f"
         text = f"printf('{form}', CASE WHEN {value} = 0 THEN 0 ELSE {value} END)"  # never -0
         return _with_shortcut(value, text) if digits is None and rows >= _WORTH_PLANNING else text

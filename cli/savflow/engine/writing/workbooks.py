@@ -7,6 +7,7 @@ from pathlib import Path
 
 from lxml.etree import XMLSyntaxError
 
+from savflow.core.columns import BINARY
 from savflow.engine.database import Database
 from savflow.engine.writing.pieces import Piece
 from savflow.engine.writing.printing import printed
@@ -130,7 +131,7 @@ def _rows(piece: Piece, placement: Placement, writer: RowWriter, database: Datab
     if placement.header:
         yield from writer.rows(top, [[field.name for field in fields]], bold=True)
         top += 1
-    columns = (printed(field) if field.type == "binary" else field.sql for field in fields)
+    columns = (printed(field) if field.type == BINARY else field.sql for field in fields)
     result = database.connection.execute(piece.select(", ".join(columns)))
     while rows := result.fetchmany(10_000):
         yield from writer.rows(top, rows)

@@ -14,7 +14,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 
-from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema
+from savflow.core.columns import (
+    BOOLEAN,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    UNKNOWN,
+    Column,
+    DataType,
+    Schema,
+)
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
 from savflow.formula import Expr, case, col, lit
@@ -101,12 +112,12 @@ class ReconcileKind(Kind):
                 for side, each in zip(_SIDES, inputs, strict=True)
             }
 
-        dated = all(first_column(each.schema, *TEMPORAL).type in (*TEMPORAL, "unknown") for each in inputs)
+        dated = all(first_column(each.schema, *TEMPORAL).type in (*TEMPORAL, UNKNOWN) for each in inputs)
         date = {"date": pair(*TEMPORAL) | {"days": 3}}
         return {
             "left": inputs[0].reference,
             "right": inputs[1].reference,
-            "amount": pair("number", "integer") | {"tolerance": 0.01},
+            "amount": pair(NUMBER, INTEGER) | {"tolerance": 0.01},
             "date": date if dated else {},
         }
 
@@ -134,10 +145,10 @@ def _whole_units(value: Value, unit: int, path: KeyPath, report: Report) -> int:
 def _result_columns(joined: Schema, dated: bool) -> dict[str, Column]:
     """The columns that describe a pair, numbered where an input already has the name."""
     types: dict[str, DataType] = {
-        "Match": "string",
-        "Amount Difference": "number",
-        "Date Difference": "integer",
-        "Ambiguous": "boolean",
+        "Match": STRING,
+        "Amount Difference": NUMBER,
+        "Date Difference": INTEGER,
+        "Ambiguous": BOOLEAN,
     }
     if not dated:
         del types["Date Difference"]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from savflow.core.columns import NUMERIC, Column, Schema
+from savflow.core.columns import NUMERIC, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report, Span
 from savflow.core.registry import Json
 from savflow.formula import Expr, call, lit, show
@@ -139,7 +139,7 @@ def prepare_aggregates(
     for name, entry in written.items():
         aggregate, formula = _read_aggregate(name, entry, host, expansion.report, True)
         if formula:
-            taken = Schema([*rows.schema, *(Column(edit.name, "unknown") for edit in edits.values())])
+            taken = Schema([*rows.schema, *(Column(edit.name, UNKNOWN) for edit in edits.values())])
             edit = edits.setdefault(show(formula), Calculate(unused_name(f"{name} per row", taken), formula))
             aggregate = aggregate._replace(column=edit.name)
         aggregates.append(aggregate)

@@ -5,7 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from savflow.core.columns import NUMERIC, TEMPORAL, Column, DataType, Schema, name_key
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    Column,
+    DataType,
+    Schema,
+    name_key,
+)
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.registry import Json
 from savflow.formula import Expr, col, fn, lit
@@ -101,7 +113,7 @@ def _counts_days(entry: Json) -> bool:
 def _features(entry: Json, path: KeyPath, schema: Schema, report: Report) -> Iterator[Feature]:
     name = entry["name"]
     column = formula_column(entry["column"], schema, report) if "column" in entry else None
-    types: dict[str, DataType] = {"days": "integer"}
+    types: dict[str, DataType] = {"days": INTEGER}
 
     def part(agg: str, window: tuple[int, int] | None = None, test: Expr | None = None) -> Part:
         if agg not in types:
@@ -155,7 +167,7 @@ def compute(
         date = col(request.date.name)
         days = fn.date_diff(end or fn.today(), date, "day")
         # Where the application has a time of day, later on the same day is too late as well.
-        has_time = request.application and request.application.type != "date"
+        has_time = request.application and request.application.type != DATE
         known = Comparison("<=", date, end) if end and has_time else days >= 0
         if not keep_idle:
             rows = rows.filter(known, step="leave out later rows")
@@ -177,9 +189,9 @@ def compute(
 
 def draft_features(source: DraftInput) -> Json:
     schema = source.schema
-    key = draft_column(schema, "string", "integer", "boolean", "number") or draft_column(schema) or "Column"
+    key = draft_column(schema, STRING, INTEGER, BOOLEAN, NUMBER) or draft_column(schema) or "Column"
     date = draft_column(schema, *TEMPORAL, unless=[key])
-    amount = draft_column(schema, "number", "integer", unless=[key])
+    amount = draft_column(schema, NUMBER, INTEGER, unless=[key])
     agg = "sum" if amount else "count"
     feature: Json = {"name": "amount", "column": amount} if amount else {"name": "rows"}
     feature |= {"basic": [agg]} | ({"rolling": [{"window": 30, "aggs": [agg]}]} if date else {})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import NUMERIC, DataType
+from savflow.core.columns import INTEGER, NUMBER, NUMERIC, UNKNOWN, DataType
 from savflow.core.diagnostics import Report
 from savflow.formula import Expr, Formula, fn
 from savflow.formula.tree import Name
@@ -24,8 +24,8 @@ def check_agg(agg: str, argument: DataType | None, report: Report, key: str) -> 
         message = f"`{agg}` needs numbers, but `{key}` is of the type {argument}"
         report.error("aggregate-type", message, agg, "convert it to a number, or use `count`")
     else:
-        return result_type(_calc(agg), argument or "integer")
-    return "unknown"
+        return result_type(_calc(agg), argument or INTEGER)
+    return UNKNOWN
 
 
 class Measurements:
@@ -47,7 +47,7 @@ class Measurements:
             calc, helper(f"{self._label}{calc.name.title()} {len(self.results) + 1}")
         )
         # The zero takes the result's own type: Savant may not mix an integer with a number.
-        return fn.coalesce(found, 0.0 if data_type == "number" else 0) if agg in _ZERO_WITHOUT_ROWS else found
+        return fn.coalesce(found, 0.0 if data_type == NUMBER else 0) if agg in _ZERO_WITHOUT_ROWS else found
 
     def summarize(self, rows: Table, keys: Sequence[Name]) -> Table:
         rows = rows.mutate(*keys, *self._values.values(), step="choose values")

@@ -6,7 +6,20 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from savflow.core.columns import NUMERIC, OPEN, TEMPORAL, Column, DataType, name_key
+from savflow.core.columns import (
+    DATE,
+    DATETIME,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    OPEN,
+    STRING,
+    TEMPORAL,
+    UNKNOWN,
+    Column,
+    DataType,
+    name_key,
+)
 from savflow.core.diagnostics import KeyPath, Report, counted
 from savflow.core.registry import Json
 from savflow.formula import Expr, and_, case, col, fn, if_, lit, or_
@@ -90,8 +103,8 @@ def in_range(entry: Json, subject: CheckContext) -> Check:
 def accepted_values(entry: Json, subject: CheckContext) -> Check:
     [column] = subject.columns(entry["accepted_values"])
     # A column that only the data can type is compared as text.
-    value = fn.to_text(col(column.name)) if column.type == "unknown" else col(column.name)
-    data_type: DataType = "string" if column.type == "unknown" else column.type
+    value = fn.to_text(col(column.name)) if column.type == UNKNOWN else col(column.name)
+    data_type: DataType = STRING if column.type == UNKNOWN else column.type
     accepted = [
         _value(typed_text(typed), data_type, (*subject.path, "values", index), subject.report)
         for index, typed in enumerate(entry["values"])
@@ -114,7 +127,7 @@ def row_count(entry: Json, subject: CheckContext) -> Check:
     if "min" not in entry["row_count"] and bounds.get("max") == 0:
         del bounds["min"]
     count = helper("Rows")
-    limits = _limits(bounds, count, "integer", subject._replace(path=(*subject.path, "row_count")))
+    limits = _limits(bounds, count, INTEGER, subject._replace(path=(*subject.path, "row_count")))
     rows = subject.table.aggregate((), {count: Calc("COUNT")}, step="count rows")
     problem = fn.concat("the row count is ", fn.to_text(count))
     return Check(f"row count: {limits.words}", rows, limits.broken, problem)
@@ -183,8 +196,8 @@ def threshold(entry: Json, subject: CheckContext) -> Check:
         node = split_reference(subject.reference)[0]
         help = f"make one with `savflow draft profile NAME --input {node}`, and name it as `input`"
         report.error("invalid-check", f"`metric` tests a profile, and `{node}` is not one", metric, help)
-    limits = _limits(entry, col("value"), "number", subject)
-    where, problem = _with_blanks(entry, [Column("value", "number")], limits.broken, limits.problem)
+    limits = _limits(entry, col("value"), NUMBER, subject)
+    where, problem = _with_blanks(entry, [Column("value", NUMBER)], limits.broken, limits.problem)
     about = [col("metric").eq(str(metric)), *([col("column_name").eq(name)] if name else [])]
     label = f"{metric}: {name} {limits.words}" if name else f"{metric}: {limits.words}"
     return Check(label, subject.table, and_(*about, where.parenthesized()), problem)
@@ -197,7 +210,7 @@ def _names(columns: Sequence[Column]) -> str:
 def _blank(columns: Sequence[Column]) -> Expr:
     """Empty text counts, since Savant may read a blank cell as that."""
     return or_(
-        *(fn.is_empty(col(name)) if type_ == "string" else col(name).is_null() for name, type_ in columns)
+        *(fn.is_empty(col(name)) if type_ == STRING else col(name).is_null() for name, type_ in columns)
     )
 
 
@@ -232,7 +245,7 @@ def _limits(entry: Json, column: Name, column_type: DataType, subject: CheckCont
         data_type = _limit_type(text, column_type)
         values[key] = limit = _value(text, data_type, (*subject.path, key), report)
         # A day as the limit of a datetime takes in all of that day.
-        by_day = data_type == "date" and column_type != "date"
+        by_day = data_type == DATE and column_type != DATE
         value = fn.to_date(column) if by_day else column
         tests.append(value < limit if key == "min" else value > limit)
         problems.append(f"{'below' if key == 'min' else 'above'} {text}")
@@ -252,9 +265,9 @@ def _is_reversed(least: str, most: str) -> bool:
 
 
 def _limit_type(text: str, column: DataType) -> DataType:
-    if column in TEMPORAL or (column == "unknown" and re.match(r"\d{4}-\d\d-", text)):
-        return "datetime" if ":" in text else "date"
-    return "integer" if typed_value(text, "integer") else "number"
+    if column in TEMPORAL or (column == UNKNOWN and re.match(r"\d{4}-\d\d-", text)):
+        return DATETIME if ":" in text else DATE
+    return INTEGER if typed_value(text, INTEGER) else NUMBER
 
 
 def _value(text: str, data_type: DataType, path: KeyPath, report: Report) -> Expr | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow import formula
-from savflow.core.columns import BROKEN, Column, DataType, Schema
+from savflow.core.columns import BINARY, BROKEN, UNKNOWN, Column, DataType, Schema
 from savflow.core.diagnostics import Report
 from savflow.formula import Expr, lit
 from savflow.graph.expansion import Expansion
@@ -32,13 +32,13 @@ def formula_column(name: str, schema: Schema, report: Report, types: Sequence[Da
     if "`" in column.name:
         help = "rename it in its source"
         report.error("invalid-value", "a formula cannot read a name with a backtick", name, help)
-    elif column.type == "binary" or (types and column.type not in (*types, "unknown")):
+    elif column.type == BINARY or (types and column.type not in (*types, UNKNOWN)):
         wanted = " or ".join(types) or "one that a formula can read"
         message = f"`{column.name}` is of the type {column.type}, not {wanted}"
         report.error("type-mismatch", message, name, "change its type in its source, or in a transform")
     else:
         return Column(str(column.name), column.type)
-    return Column(str(column.name), "unknown")
+    return Column(str(column.name), UNKNOWN)
 
 
 def checked_formula(
@@ -61,4 +61,4 @@ def draft_column(schema: Schema, *types: DataType, unless: Sequence[str] = ()) -
     """The first column of these types, or of any, that a formula can read."""
     usable = [each for each in schema if "`" not in each.name and each.name not in unless]
     found = (each.name for wanted in types for each in usable if each.type == wanted)
-    return next(found, None) if types else next((each.name for each in usable if each.type != "binary"), None)
+    return next(found, None) if types else next((each.name for each in usable if each.type != BINARY), None)

@@ -5,11 +5,23 @@ from __future__ import annotations
 import re
 
 from savflow import formula
-from savflow.core.columns import TEMPORAL, Column, DataType, Schema, common_type
+from savflow.core.columns import (
+    BINARY,
+    BOOLEAN,
+    DATE,
+    NUMBER,
+    STRING,
+    TEMPORAL,
+    UNKNOWN,
+    Column,
+    DataType,
+    Schema,
+    common_type,
+)
 from savflow.formula.parser import MIRRORED
 from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Interval, Is, Literal, Logic, Name, Not
 from savflow.steps.filter.rule_dates import EXACT, When, read_when, when_at
-from savflow.steps.filter.rules import BARE_TESTS, NUMBER, PERIOD_TESTS, FilterRule
+from savflow.steps.filter.rules import BARE_TESTS, NUMBER_PATTERN, PERIOD_TESTS, FilterRule
 
 _BY_SUFFIX = {suffix: op for op, suffix in BARE_TESTS.items()}
 _BY_FUNCTION = {"IS_EMPTY": "is_empty", "IS_NULL": "is_null", "NOT_NULL": "not_null"}
@@ -73,22 +85,22 @@ class _Fitter:
 
     def _column(self, name: Name, wanted: DataType) -> Column | None:
         """The column, if its type goes with `wanted`. One of unknown type is taken to be of that type."""
-        column = self.schema.find(name.name) or (Column(name.name, "unknown") if self.schema.open else None)
+        column = self.schema.find(name.name) or (Column(name.name, UNKNOWN) if self.schema.open else None)
         if column is None or common_type(column.type, wanted) is None:
             return None
-        return Column(column.name, wanted) if column.type == "unknown" else column
+        return Column(column.name, wanted) if column.type == UNKNOWN else column
 
     def _rule(self, name: Name, wanted: DataType, op: str, value: str = "") -> FilterRule | None:
         column = self._column(name, wanted)
-        if column is None or column.type == "binary":
+        if column is None or column.type == BINARY:
             return None
-        return FilterRule(column.name, op, value, "string" if column.type == "unknown" else column.type)
+        return FilterRule(column.name, op, value, STRING if column.type == UNKNOWN else column.type)
 
     def _bare(self, name: Name, op: str) -> FilterRule | None:
-        return self._rule(name, "boolean" if op.endswith(("_true", "_false")) else "unknown", op)
+        return self._rule(name, BOOLEAN if op.endswith(("_true", "_false")) else UNKNOWN, op)
 
     def _search(self, name: Name, op: str, part: str) -> FilterRule | None:
-        return self._rule(name, "string", op, part) if _is_safe(part) and "_" not in part else None
+        return self._rule(name, STRING, op, part) if _is_safe(part) and "_" not in part else None
 
     def _compared(self, subject: Expr, op: str, other: Expr) -> FilterRule | None:
         match subject, other:
@@ -99,11 +111,11 @@ class _Fitter:
                     else None
                 )
             case Name() as name, Literal(value=str(value)):
-                return self._rule(name, "string", op, value) if _is_safe(value) else None
+                return self._rule(name, STRING, op, value) if _is_safe(value) else None
             case Name() as name, Literal(value=int(number) | float(number)):
                 typed = formula.show(other.bare())
-                plain = re.fullmatch(NUMBER, typed) and typed.strip("-.") == typed.lstrip("-")
-                return self._rule(name, "number", op, typed if plain else formula.literal(number))
+                plain = re.fullmatch(NUMBER_PATTERN, typed) and typed.strip("-.") == typed.lstrip("-")
+                return self._rule(name, NUMBER, op, typed if plain else formula.literal(number))
             case (
                 Call(name="TIME_PERIOD_OFFSET", arguments=[Name() as name, Literal(value=str(period))]),
                 Literal(value=int(offset)),
@@ -116,12 +128,12 @@ class _Fitter:
             case Name() as name, _:
                 # A rule cuts a datetime to its day, which changes nothing for these two tests only.
                 column = self.schema.find(name.name)
-                if op in ("<", ">=") or (column and column.type == "date"):
+                if op in ("<", ">=") or (column and column.type == DATE):
                     return self._dated(name, op, _when(other))
         return None
 
     def _dated(self, name: Name, op: str, when: When | None) -> FilterRule | None:
-        return self._rule(name, "date", op, when.words) if when else None
+        return self._rule(name, DATE, op, when.words) if when else None
 
 
 def _is_safe(value: str) -> bool:

@@ -6,7 +6,20 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from savflow.core.columns import NUMERIC, TEMPORAL, DataType, Schema, common_type, field_id
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    UNKNOWN,
+    DataType,
+    Schema,
+    common_type,
+    field_id,
+)
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.parameters import read_parameter
 from savflow.core.registry import Json
@@ -52,7 +65,7 @@ BARE_TESTS = {
 PERIOD_TESTS = {"in_period": "=", "not_in_period": "!="}
 _PLAIN_TESTS = {op: op for op in DATE_TESTS if op not in PERIOD_TESTS} | TEXT_TESTS | BARE_TESTS
 _BY_SAVANT_NAME = {name: op for tests in (_PLAIN_TESTS, DATE_TESTS) for op, name in tests.items()}
-NUMBER = r"-?([0-9]+\.?[0-9]*|\.[0-9]+)"
+NUMBER_PATTERN = r"-?([0-9]+\.?[0-9]*|\.[0-9]+)"
 
 
 class FilterRule(NamedTuple):
@@ -61,7 +74,7 @@ class FilterRule(NamedTuple):
     column: str
     op: str
     value: str = ""
-    type: DataType = "unknown"  # what Savant compares as; by default, the column's
+    type: DataType = UNKNOWN  # what Savant compares as; by default, the column's
     joiner: str = "and"  # to the rules before it
     as_text: bool = False  # compares a date without a date operator, as Savant's builder does
 
@@ -72,20 +85,20 @@ class FilterRule(NamedTuple):
 
 
 def usual_type(rule: FilterRule, column_type: DataType) -> DataType:
-    if column_type != "unknown":
+    if column_type != UNKNOWN:
         return column_type
     if rule.op in PERIOD_TESTS:
-        return "date"
+        return DATE
     if rule.op.endswith(("_true", "_false")):
-        return "boolean"
-    return "number" if rule.op in DATE_TESTS and read_parameter(rule.value).type in NUMERIC else "string"
+        return BOOLEAN
+    return NUMBER if rule.op in DATE_TESTS and read_parameter(rule.value).type in NUMERIC else STRING
 
 
 def check_rule(rule: FilterRule, schema: Schema, report: Report, place: KeyPath) -> FilterRule:
     name, actual = report.column(schema, rule.column)
     # A label decides how a value is written, and integers are written like numbers.
     without_effect = rule.op in BARE_TESTS or (rule.type in NUMERIC and actual in NUMERIC)
-    if rule.type == "unknown" or (without_effect and actual != "unknown"):
+    if rule.type == UNKNOWN or (without_effect and actual != UNKNOWN):
         rule = rule._replace(type=usual_type(rule, actual))
     rule = rule._replace(column=name, value=rule.when.words if rule.when else rule.value)
     if mistake := _mistake(rule, actual):
@@ -98,11 +111,11 @@ def check_rule(rule: FilterRule, schema: Schema, report: Report, place: KeyPath)
 def _mistake(rule: FilterRule, actual: DataType) -> tuple[str, str] | None:
     wanted: Sequence[DataType] = ()
     if rule.op in TEXT_TESTS:
-        wanted = ("string",)
+        wanted = (STRING,)
     elif rule.op in PERIOD_TESTS:
         wanted = TEMPORAL
     elif rule.op.endswith(("_true", "_false")):
-        wanted = ("boolean",)
+        wanted = (BOOLEAN,)
     if rule.op in BARE_TESTS and rule.value:
         return f"has a value, which `{rule.op}` does not take, so Savant would skip it", "remove the value"
     if rule.op not in BARE_TESTS and not rule.value:
@@ -119,12 +132,12 @@ def _mistake(rule: FilterRule, actual: DataType) -> tuple[str, str] | None:
         )
     if rule.op in BARE_TESTS:
         return None
-    if rule.type in NUMERIC and not re.fullmatch(NUMBER, rule.value.strip()):
+    if rule.type in NUMERIC and not re.fullmatch(NUMBER_PATTERN, rule.value.strip()):
         return (
             f"needs a number, not `{rule.value}`",
             "write it like 1250.5; for a parameter or a column, use `where`",
         )
-    if rule.type == "boolean" and rule.value.lower() not in ("true", "false"):
+    if rule.type == BOOLEAN and rule.value.lower() not in ("true", "false"):
         return f"needs true or false, not `{rule.value}`", "test with `is_true` or `is_false`"
     if rule.type in TEMPORAL and not (read_when(rule.value[:10]) if rule.as_text else rule.when):
         return (
@@ -142,7 +155,7 @@ def _doubt(rule: FilterRule) -> tuple[str, str] | None:
         return "tests a period, but names a single day", "test with `=` or `!=`"
     if rule.op not in PERIOD_TESTS and rule.when and rule.when.operator.startswith("THIS_"):
         return f"compares with `{rule.value}`, which here means today", "test a whole period with `in_period`"
-    if rule.type == "boolean" and rule.value:
+    if rule.type == BOOLEAN and rule.value:
         return "compares true or false as text", "test with `is_true` or `is_false`"
     if rule.op in TEXT_TESTS and "_" in rule.value:
         return "holds `_`, which Savant may take for any one character", use_formula
@@ -164,11 +177,11 @@ def rule_formula(rule: FilterRule) -> Expr:
     if when := rule.when:
         if op in PERIOD_TESTS and when.operator != EXACT:
             return Comparison(sign, fn.time_period_offset(column, when.period.upper()), lit(when.offset))
-        return Comparison(sign, fn.to_date(column) if rule.type == "datetime" else column, when.formula)
+        return Comparison(sign, fn.to_date(column) if rule.type == DATETIME else column, when.formula)
     value = lit(rule.value)
-    if rule.type in (*NUMERIC, "boolean"):
+    if rule.type in (*NUMERIC, BOOLEAN):
         text = rule.value.strip().lower()
-        value = parse_shared(text) if re.fullmatch(f"{NUMBER}|true|false", text) else value
+        value = parse_shared(text) if re.fullmatch(f"{NUMBER_PATTERN}|true|false", text) else value
     return Comparison(sign, column, fn.to_datetime(value) if rule.type in TEMPORAL else value)
 
 
@@ -209,9 +222,9 @@ def rule_config(rule: FilterRule, first: bool) -> Json:
         "conditionalOperator": (DATE_TESTS if when or rule.op in PERIOD_TESTS else _PLAIN_TESTS)[rule.op],
     }
     if when is None:
-        return config | {"date": ""} if rule.op in TEXT_TESTS else config
+        return config | {DATE: ""} if rule.op in TEXT_TESTS else config
     if when.operator == EXACT:
-        return config | {"value": "", "dateOperator": EXACT, "date": when.value}
+        return config | {"value": "", "dateOperator": EXACT, DATE: when.value}
     return config | {"value": when.value, "dateOperator": when.operator}
 
 
@@ -219,9 +232,9 @@ def rule_from_config(config: Config) -> FilterRule:
     name = config.choice("conditionalOperator", _BY_SAVANT_NAME)
     op, value = _BY_SAVANT_NAME[name], config.values.get("value")
     value = literal(value) if isinstance(value, int | float) else config.text("value", "")
-    label = label_from_config(config) or "unknown"
+    label = label_from_config(config) or UNKNOWN
     if name in DATE_TESTS.values():
-        label = label if label in TEMPORAL else "date"
+        label = label if label in TEMPORAL else DATE
         value = _date_from_config(config, value)
     joiner = (
         config.choice("logicalOperator", ("AND", "OR"), "AND")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from savflow.core.columns import INTEGER, STRING, UNKNOWN
 from savflow.core.dialect import Dialect, Spelling
 from savflow.formula.sql_templates import cast
 from savflow.steps.support import sorting
@@ -56,7 +57,7 @@ def group_rows(query: Query, table: Table, keys: Sequence[Field], aggregates: Se
                 separator=query.dialect.text(aggregate.separator),
             )
         results.append(
-            Field(aggregate.name, result_type(aggregate.calc, field.type if field else "unknown"), sql)
+            Field(aggregate.name, result_type(aggregate.calc, field.type if field else UNKNOWN), sql)
         )
     source = f"(SELECT *, {', '.join(helpers)} FROM {table.name}) AS texts" if helpers else table.name
     grouping = f" GROUP BY {', '.join(columns)}" if columns else ""
@@ -69,7 +70,7 @@ def running_sql(calc: str, field: Field | None, over: str = "") -> str:
         return f"COUNT(*){over}"
     if calc not in ("SUM", "AVG"):
         return f"{calc}({field.sql}){over}"
-    if field.type == "integer":
+    if field.type == INTEGER:
         total = f"CAST(SUM({field.sql}){over} AS {'BIGINT' if calc == 'SUM' else 'DOUBLE'})"
     else:
         total = _float_sum(field.sql, over)
@@ -87,7 +88,7 @@ def _float_sum(value: str, over: str) -> str:
 
 
 def _text_to_join(dialect: Dialect, table: Table, keys: list[str], aggregate: Aggregate, field: Field) -> str:
-    text = cast(field.sql, field.type, "string", dialect)
+    text = cast(field.sql, field.type, STRING, dialect)
     if aggregate.calc == "JOIN_STR":
         return text
     alike = f"PARTITION BY {', '.join([*keys, field.sql])} {sorting.order_by(table)}"

@@ -6,7 +6,19 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from savflow.core.columns import NUMERIC, VALUE_TYPES, Column, DataType, Schema, name_key
+from savflow.core.columns import (
+    BINARY,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    UNKNOWN,
+    VALUE_TYPES,
+    Column,
+    DataType,
+    Schema,
+    name_key,
+)
 from savflow.core.diagnostics import Report, Span, did_you_mean, listed
 from savflow.core.registry import Json
 from savflow.steps.support.naming import FieldIds
@@ -29,9 +41,9 @@ CALCS: dict[Host, tuple[str, ...]] = {
 _NEED_NUMBERS = ("SUM", "CUM_SUM", "AVG", "MEDIAN", "STDDEV", "VAR")
 # Any other calc gives values of its column's own type.
 _RESULTS: dict[str, DataType] = {
-    **dict.fromkeys(("COUNT", "NUNIQUE", "ROW_NUM", "RANK", "NTILE"), "integer"),
-    **dict.fromkeys(("AVG", "MEDIAN", "STDDEV", "VAR"), "number"),
-    **dict.fromkeys(JOINS, "string"),
+    **dict.fromkeys(("COUNT", "NUNIQUE", "ROW_NUM", "RANK", "NTILE"), INTEGER),
+    **dict.fromkeys(("AVG", "MEDIAN", "STDDEV", "VAR"), NUMBER),
+    **dict.fromkeys(JOINS, STRING),
 }
 _KNOWN_ELSEWHERE_AS = {
     **dict.fromkeys(("COUNT DISTINCT", "COUNT_DISTINCT", "COUNTD", "DISTINCTCOUNT"), "NUNIQUE"),
@@ -53,7 +65,7 @@ class Aggregate(NamedTuple):
     separator: str = SEPARATOR
     label: DataType | None = None  # the workflow file's `dataType`, where it is not the usual one
     typed_at: tuple[str, Span] | None = None  # the call that `column` was cut from, until checked
-    type: DataType = "unknown"  # of the result, once checked
+    type: DataType = UNKNOWN  # of the result, once checked
 
     @property
     def output(self) -> Column:
@@ -73,18 +85,16 @@ def calc_hint(calc: str, calcs: Collection[str]) -> str:
 
 def check_aggregate(aggregate: Aggregate, schema: Schema, report: Report) -> Aggregate:
     """Resolves its column and types its result."""
-    calc, name, argument = aggregate.calc, aggregate.column, Column("", "unknown")
+    calc, name, argument = aggregate.calc, aggregate.column, Column("", UNKNOWN)
     if name is not None:
         at, span = aggregate.typed_at or (name, None)
         argument = report.column(schema, name, at, span)
         name = argument.name
-        if argument.type == "binary" or (
-            calc in _NEED_NUMBERS and argument.type not in (*NUMERIC, "unknown")
-        ):
+        if argument.type == BINARY or (calc in _NEED_NUMBERS and argument.type not in (*NUMERIC, "unknown")):
             message = f"`{calc}` cannot take `{name}`, which is of type {argument.type}"
-            help = "retype the column to number in a transform first" if argument.type != "binary" else None
+            help = "retype the column to number in a transform first" if argument.type != BINARY else None
             report.error("aggregate-type", message, at, help, span)
-            argument = Column(name, "unknown")
+            argument = Column(name, UNKNOWN)
     checked = aggregate._replace(column=name, typed_at=None, type=result_type(calc, argument.type))
     return checked._replace(label=None) if checked.label == _usual_label(checked) else checked
 
@@ -121,7 +131,7 @@ def warn_of_grouped_arguments(
 
 
 def _usual_label(aggregate: Aggregate) -> DataType:
-    return "number" if aggregate.calc == "SUM" or aggregate.type == "unknown" else aggregate.type
+    return NUMBER if aggregate.calc == "SUM" or aggregate.type == UNKNOWN else aggregate.type
 
 
 def argument_config(column: str | None, with_constant: bool = True) -> Json:

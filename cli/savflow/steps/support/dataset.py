@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from savflow.core.columns import NUMERIC, TEMPORAL, DataType
+from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, DataType
 from savflow.core.registry import Json
 
 EXCEL_SERIAL = "excel"  # the date `format` that means days since 1899-12-30
@@ -12,10 +12,10 @@ EXCEL_SERIAL = "excel"  # the date `format` that means days since 1899-12-30
 _ISO_DAY = "[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
 # The text that a plain cast reads without losing any of it.
 PLAIN_PATTERNS: dict[DataType, str] = {
-    "integer": "[-+]?[0-9]+([.]0*)?",
-    "number": "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?",
-    "date": _ISO_DAY + "([ T]00:00(:00([.]0+)?)?)?",
-    "datetime": _ISO_DAY + "([ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?)?)?",
+    INTEGER: "[-+]?[0-9]+([.]0*)?",
+    NUMBER: "[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?",
+    DATE: _ISO_DAY + "([ T]00:00(:00([.]0+)?)?)?",
+    DATETIME: _ISO_DAY + "([ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?(Z|[-+][0-9]{2}(:?[0-9]{2})?)?)?)?",
 }
 
 _FILE_TYPES = {
@@ -109,13 +109,13 @@ class SourceColumn(NamedTuple):
         if self.parsing == PLAIN:
             return self.type
         if self.parsing == Parsing(EXCEL_SERIAL):
-            return "integer" if self.type == "date" else "number"
-        return "string"
+            return INTEGER if self.type == DATE else NUMBER
+        return STRING
 
     @property
     def uploaded(self) -> DataType:
         """Its type in Savant's dataset, which is assumed to infer only numbers."""
-        return "number" if self.held in NUMERIC else "string"
+        return NUMBER if self.held in NUMERIC else STRING
 
 
 class UploadSettings(NamedTuple):

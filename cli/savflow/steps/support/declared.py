@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from savflow.core.columns import Column, DataType, Schema, name_key
+from savflow.core.columns import INTEGER, NUMBER, STRING, UNKNOWN, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, failure, listed
 from savflow.formula.sql_templates import cast
 
@@ -39,7 +39,7 @@ def with_declared(known: Schema, declared: Declared, report: Report, unknown: st
             report.error("column-exists", message, column.name, "remove one of them")
         elif present is None:
             added[key] = column
-        elif present.type != "unknown":
+        elif present.type != UNKNOWN:
             check_declared_type(column, present.type, report)
     return known.with_columns([*known, *added.values()])
 
@@ -74,7 +74,7 @@ def without(schema: Schema, *names: str) -> Schema:
 def text_column(schema: Schema, name: str, report: Report) -> str:
     """Resolves a column that a step reads as text."""
     column = report.column(schema, name)
-    if column.type not in ("string", "unknown"):
+    if column.type not in (STRING, UNKNOWN):
         message = f"`{column.name}` is {column.type}, but this step reads text"
         report.error("type-mismatch", message, name, "convert it first, with `retype` in a transform")
     return column.name
@@ -82,7 +82,7 @@ def text_column(schema: Schema, name: str, report: Report) -> str:
 
 def declared_origins(declared: Declared, schema: Schema, reads: Iterable[str]) -> Origins:
     """Each declared column that is new to `schema` comes from the columns that the step reads."""
-    sources = [(0, (schema.find(name) or Column(name, "unknown")).name) for name in reads]
+    sources = [(0, (schema.find(name) or Column(name, UNKNOWN)).name) for name in reads]
     return {column.name: sources for column in declared or () if not schema.find(column.name)}
 
 
@@ -112,7 +112,7 @@ def deliver(
     for field in table.fields:
         if field.name in new:
             natural, column = inferred.get(field.name, field.type), wanted.find(field.name)
-            target = column.type if column else field.type if natural == "unknown" else natural
+            target = column.type if column else field.type if natural == UNKNOWN else natural
             if not _serves_as(natural, target):
                 message = f"`{field.name}` is declared as {target}, but Savant would deliver it as {natural}"
                 warn(
@@ -134,9 +134,9 @@ def exactly(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) 
     if from_type == to_type:
         return sql
     converted = cast(sql, from_type, to_type, dialect)
-    if to_type != "integer":
+    if to_type != INTEGER:
         return converted
-    return f"CASE WHEN {converted} = {cast(sql, from_type, 'number', dialect)} THEN {converted} END"
+    return f"CASE WHEN {converted} = {cast(sql, from_type, NUMBER, dialect)} THEN {converted} END"
 
 
 def warn(query: Query, code: str, message: str, help: str) -> None:
@@ -145,7 +145,7 @@ def warn(query: Query, code: str, message: str, help: str) -> None:
 
 
 def _serves_as(delivered: DataType, declared: DataType) -> bool:
-    return delivered in (declared, "unknown") or (delivered, declared) == ("integer", "number")
+    return delivered in (declared, UNKNOWN) or (delivered, declared) == (INTEGER, NUMBER)
 
 
 def _refuse_clashes(table: Table) -> None:
@@ -164,7 +164,7 @@ def _refuse_clashes(table: Table) -> None:
 
 def _refuse_misfits(query: Query, table: Table, column: Column, converted: str) -> None:
     field = table.field(column.name)
-    text = exactly(field.sql, field.type, "string", query.dialect)
+    text = exactly(field.sql, field.type, STRING, query.dialect)
     [(example,)] = query.fetch(
         f"SELECT MIN({text}) FROM {table.name} WHERE TRIM({text}) <> '' AND ({converted}) IS NULL"
     )

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from savflow.core.columns import Column, DataType, common_type
+from savflow.core.columns import BOOLEAN, INTEGER, NUMBER, STRING, UNKNOWN, Column, DataType, common_type
 from savflow.core.diagnostics import failure
 from savflow.steps.support import sorting
 from savflow.steps.support.query import Field
@@ -38,7 +38,7 @@ def into_rows(
     source = table.field(column)
     rows = {text: list(enumerate(map(as_text, parts(text)))) for text in distinct_texts(query, table, column)}
     (position, part), on = _lookup(
-        query, table, source, [Column("n", "integer"), Column(source.name, "string")], rows
+        query, table, source, [Column("n", INTEGER), Column(source.name, STRING)], rows
     )
     query.warn_if(
         "rows-dropped",
@@ -54,7 +54,7 @@ def into_json(query: Query, table: Table, column: str, parsed: Parsed, expected:
     """Puts each `parsed` value in its text's place, as JSON."""
     source = table.field(column)
     rows = {text: [[as_text(record)]] for text, record in parsed.items() if record is not None}
-    [result], on = _lookup(query, table, source, [Column(source.name, "string")], rows)
+    [result], on = _lookup(query, table, source, [Column(source.name, STRING)], rows)
     _warn_of_unreadable(query, table, source, on, expected)
     fields = [result if field == source else field for field in table.fields]
     return query.select(fields, table.order, f"{table.name} LEFT JOIN {on}")
@@ -74,13 +74,13 @@ def into_columns(
     types: dict[str, DataType] = {}
     for record in cells.values():
         for name, cell in record.items():
-            types[name] = _widened(types.get(name, "unknown"), cell)
+            types[name] = _widened(types.get(name, UNKNOWN), cell)
     # A null where other rows hold an object is that object missing, not a column of its own.
     parents = {name[:end] for name in types for end, mark in enumerate(name) if mark == "."}
-    types = {name: type_ for name, type_ in types.items() if type_ != "unknown" or name not in parents}
+    types = {name: type_ for name, type_ in types.items() if type_ != UNKNOWN or name not in parents}
 
     rows = {text: [[as_text(record.get(name)) for name in types]] for text, record in cells.items()}
-    added, on = _lookup(query, table, source, [Column(name, "string") for name in types], rows)
+    added, on = _lookup(query, table, source, [Column(name, STRING) for name in types], rows)
     _warn_of_unreadable(query, table, source, on, expected)
     kept = [field for field in table.fields if keep_input or not added or field != source]
     return query.select([*kept, *added], table.order, f"{table.name} LEFT JOIN {on}"), types
@@ -106,7 +106,7 @@ def _lookup(
     """The `rows` for each text as a table: its fields, and what follows JOIN to attach it."""
     # By digest, or a whole document would be repeated beside each of its thousands of parts.
     by_digest = {sha256(text.encode()).hexdigest(): found for text, found in rows.items()}
-    digest = Field("digest", "string", digest_sql(source, query.dialect))
+    digest = Field("digest", STRING, digest_sql(source, query.dialect))
     digests = query.select([digest], (), table.name)
     computed = query.compute(digests, digest.name, results, lambda key: by_digest.get(key, ()))
     key, *fields = computed.fields
@@ -146,14 +146,14 @@ def _widened(so_far: DataType, value: Any) -> DataType:
         case None:
             return so_far
         case bool():
-            data_type = "boolean"
+            data_type = BOOLEAN
         case int() if -_LARGEST_INTEGER <= value < _LARGEST_INTEGER:  # a longer one keeps its digits as text
-            data_type = "integer"
+            data_type = INTEGER
         case float():
-            data_type = "number"
+            data_type = NUMBER
         case _:
-            data_type = "string"
-    return data_type if so_far == "unknown" else common_type(so_far, data_type) or "string"
+            data_type = STRING
+    return data_type if so_far == UNKNOWN else common_type(so_far, data_type) or STRING
 
 
 def _encodable(text: str) -> str:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from savflow.core.columns import NUMERIC, TEMPORAL, DataType, name_key
+from savflow.core.columns import DATE, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, DataType, name_key
 from savflow.core.diagnostics import Report
 from savflow.formula import Expr, case, col, fn, if_, lit, or_, template
 from savflow.formula.dates import read_by_format
@@ -52,14 +52,14 @@ def parsing_formula(column: SourceColumn) -> Expr | None:
     if column.serial:
         parsed, pattern = (
             _from_serial(value, column),
-            "[0-9]+" if column.type == "date" else "[0-9]+([.][0-9]+)?",
+            "[0-9]+" if column.type == DATE else "[0-9]+([.][0-9]+)?",
         )
     elif column.type in TEMPORAL and parsing.format:
         parsed, pattern = read_by_format(value, parsing.format, column.type), None
     elif column.type in NUMERIC and parsing.marks_numbers:
         parsed, pattern = _from_marked(value, column), number_pattern(column)
     else:
-        parsed = value if column.type == "string" else value.cast(column.type)
+        parsed = value if column.type == STRING else value.cast(column.type)
     blank = [fn.trim(value).eq(text) for text in parsing.blanks]
     if parsing.on_error == "blank" and pattern:
         # A cast alone would keep the 2 of 2.5, and the 15 of 1,5.
@@ -77,9 +77,7 @@ def number_pattern(column: SourceColumn) -> str:
         mark = _THOUSANDS[parsing.thousands]
         lakhs = f"({mark}[0-9]{{2}})*" if parsing.thousands == "," else ""  # 12,34,567
         whole = f"([1-9][0-9]{{0,2}}{lakhs}({mark}[0-9]{{3}})+|{whole})"
-    digits = (
-        f"{whole}({point}0*)?" if column.type == "integer" else f"({whole}({point}[0-9]*)?|{point}[0-9]+)"
-    )
+    digits = f"{whole}({point}0*)?" if column.type == INTEGER else f"({whole}({point}[0-9]*)?|{point}[0-9]+)"
     digits += f"{gap}%" if parsing.percent else ""
     sign = f"({gap}{_escaped(parsing.currency)}{gap})?" if parsing.currency else ""
     amount = f"{gap}{sign}{digits}{sign}{gap}"
@@ -130,10 +128,10 @@ def _from_marked(value: Expr, column: SourceColumn) -> Expr:
 
 
 def _from_serial(value: Expr, column: SourceColumn) -> Expr:
-    if column.type == "date":
-        return template(_SERIAL_DAY, days=value if column.held == "integer" else value.cast("integer"))
+    if column.type == DATE:
+        return template(_SERIAL_DAY, days=value if column.held == INTEGER else value.cast(INTEGER))
     # What DATE_ADD does with a fraction of a day is not stated, so the time is worked out in whole seconds.
-    seconds = fn.floor((value if column.held == "number" else value.cast("number")) * 86400 + 0.5)
+    seconds = fn.floor((value if column.held == NUMBER else value.cast(NUMBER)) * 86400 + 0.5)
     days, hours, minutes = (fn.floor(seconds / length) for length in (86400, 3600, 60))
     day = template(_SERIAL_DAY, days=days)
     time = hours - days * 24, minutes - hours * 60, seconds - minutes * 60

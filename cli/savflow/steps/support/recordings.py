@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from savflow.core.columns import BINARY, STRING, UNKNOWN
 from savflow.core.diagnostics import counted, failure, listed
 from savflow.steps.support.declared import Declared, deliver, exactly, warn, without
 
@@ -29,7 +30,7 @@ def read_recording(query: Query, path: str | None, required: Sequence[str]) -> T
         help = f"it needs {listed(required, 30)}, and has {listed(schema.names, 30)}"
         raise failure("recorded-results", f"`{path}` has no column {listed(missing)}", help)
     fields = [
-        field._replace(type="string", sql=exactly(field.sql, field.type, "string", query.dialect))
+        field._replace(type=STRING, sql=exactly(field.sql, field.type, STRING, query.dialect))
         for field in table.fields
     ]
     return query.select(fields, table.order, table.name)
@@ -57,17 +58,17 @@ def digest_sql(field: Field, dialect: Dialect) -> str:
 
 def live_key(field: Field, dialect: Dialect) -> str:
     """A value as recordings know it: as text, a document by its digest. A file cannot tell null from ''."""
-    if field.type == "binary":
+    if field.type == BINARY:
         return f"COALESCE({digest_sql(field, dialect)}, '')"
-    return f"COALESCE({exactly(field.sql, field.type, 'string', dialect)}, '')"
+    return f"COALESCE({exactly(field.sql, field.type, STRING, dialect)}, '')"
 
 
 def recorded_key(field: Field, live_type: DataType, dialect: Dialect) -> str:
     """The same, from the file's text: `1.50` stands for 1.5, and what does not convert matches nothing."""
-    if live_type in ("binary", "unknown"):
+    if live_type in (BINARY, UNKNOWN):
         return f"COALESCE({field.sql}, '')"
-    typed = exactly(field.sql, "string", live_type, dialect)
-    return f"COALESCE({exactly(typed, live_type, 'string', dialect)}, {field.sql}, '')"
+    typed = exactly(field.sql, STRING, live_type, dialect)
+    return f"COALESCE({exactly(typed, live_type, STRING, dialect)}, {field.sql}, '')"
 
 
 def with_answers(
@@ -107,7 +108,7 @@ def with_answers(
     source = f"{table.name} JOIN {answers.name} ON {on}"
     joined = query.select([*table.fields, *results], [*table.order, *answers.order], source)
     found = [field.name for field in results if field.name != answer]
-    return deliver(query, joined, found, declared, dict.fromkeys(found, "unknown"))
+    return deliver(query, joined, found, declared, dict.fromkeys(found, UNKNOWN))
 
 
 def refuse_rivals(query: Query, answers: Table, keys: Sequence[Field], path: str | None) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from savflow.core.columns import DataType, Schema
+from savflow.core.columns import UNKNOWN, DataType, Schema
 from savflow.core.diagnostics import Report, Span, counted
 from savflow.core.dialect import Spelling
 from savflow.core.registry import Json
@@ -48,7 +48,7 @@ class Window(NamedTuple):
     replaces: str | None = None
     label: DataType | None = None
     typed_at: tuple[str, Span] | None = None
-    type: DataType = "unknown"
+    type: DataType = UNKNOWN
 
     @property
     def aggregate(self) -> aggs.Aggregate:

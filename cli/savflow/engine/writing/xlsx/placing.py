@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lxml import etree
 from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
-from savflow.core.columns import name_key
+from savflow.core.columns import STRING, name_key
 from savflow.core.diagnostics import SavflowError, listed
 from savflow.engine.writing.pieces import Piece
 from savflow.engine.writing.xlsx.book import Book, tab_key, unescaped
@@ -112,7 +112,7 @@ class Placer:
     def _looks_like_a_note(self, cells: dict[int, Element]) -> bool:
         types = [self._piece.table.fields[column - self._own.left].type for column in cells]
         return all(cell.get("t") in ("s", "inlineStr", "str") for cell in cells.values()) and (
-            len(cells) == 1 < len(self._names) or any(data_type != "string" for data_type in types)
+            len(cells) == 1 < len(self._names) or any(data_type != STRING for data_type in types)
         )
 
     def _is_null_row(self, number: int) -> bool:
