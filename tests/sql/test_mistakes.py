@@ -108,3 +108,13 @@ def test_a_mistake_upstream_does_not_make_a_query_look_local(sales):
     sales.node("transform.priced", "input: source.orders\nedits: [{add: Net, formula: Salse * 2}]")
     add_query(sales, "after", "SELECT Region, sum(Net) AS Total FROM ref('transform.priced') GROUP BY 1")
     assert [found["node"] for found in sales.diagnostics()] == ["transform.priced"]
+
+
+@pytest.mark.parametrize(("typed", "fixed"), [("Amout", '"Amount"'), ("o.OrderID", '"o"."Order ID"')])
+def test_a_misspelt_column_has_a_fix(project, typed, fixed):
+    project.source("s", {"Order ID": "string", "Amount": "number"})
+    query = f"SELECT {typed} FROM ref('source.s') AS o"
+    project.node("transform.t", f"inputs: [source.s]\nsql: |\n  {query}")
+    [found] = project.diagnostics("error")
+    fix = found["fix"]
+    assert (f"  {query}"[fix["column"] - 1 : fix["end_column"] - 1], fix["text"]) == (typed, fixed)

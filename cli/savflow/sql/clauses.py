@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from savflow.core.diagnostics import did_you_mean, listed
+from savflow.core.diagnostics import closest, did_you_mean, listed
+from savflow.core.dialect import duckdb_name
 from savflow.relational.relation_builder import RelationBuilder
 from savflow.relational.relations import is_single
 from savflow.relational.values import CannotLower, Value
 from savflow.sql import functions
 from savflow.sql.expressions import COMPARISONS, MISTAKEN, Expressions
-from savflow.sql.reader import Reader
+from savflow.sql.reader import Reader, UnknownName
 from savflow.sql.scopes import OuterContext, Scope
 from savflow.sql.subqueries import Subquery
 from savflow.sql.syntax import Syntax, arguments, conjuncts, place, walk
@@ -40,14 +41,17 @@ class RowExpressions(Expressions):
         if table and not names:
             tables = {column.table: None for scope in scopes for column in scope.columns if column.table}
             hint = did_you_mean(table, tables) or f"name an input, as in `FROM ref('…') AS {table}`"
-            self.reader.suspect(f"there is no table `{table}` here", node, hint)
+            self.reader.note_unknown(UnknownName(f"there is no table `{table}` here", node, hint))
             return
         hint = did_you_mean(name, names) or f"its columns are {listed(names)}"
         if name.startswith(("“", "‘")):
             hint = """use straight quotes: "double" for a name, and 'single' for text"""
         elif self.text.quote(place(node)).startswith('"') and not did_you_mean(name, names):
             hint = f"double quotes make a name, and text goes in single ones; {hint}"
-        self.reader.suspect(f"{f'`{table}`' if table else 'the input'} has no column `{name}`", node, hint)
+        meant = closest(name, names)
+        replacement = ".".join(map(duckdb_name, filter(None, (table, meant)))) if meant else None
+        message = f"{f'`{table}`' if table else 'the input'} has no column `{name}`"
+        self.reader.note_unknown(UnknownName(message, node, hint, replacement))
 
     def across_rows(self, node: Syntax) -> Value:
         if id(node) not in self.settled:

@@ -33,12 +33,18 @@ _COST_OF_IMPORTING_DUCKDB = 200
 class Lowering:
     def __init__(self, expansion: Expansion, sql: str, references: Sequence[str], part: str) -> None:
         self._expansion, self._references, self._part = expansion, references, part
-        self._findings = expansion.report.findings
-        self._start = len(self._findings)
+        self._report = expansion.report
         expansion.cost = _COST_OF_IMPORTING_DUCKDB
-        self._text = QueryText(sql, expansion.report)
+        self._sql = sql
 
     def add(self) -> Stream | None:
+        with self._report.capture() as found:  # so that `failed` is about the query alone
+            self._text = QueryText(self._sql, self._report)
+            rows = self._parse_and_add()
+        self._report.add(*found)
+        return rows
+
+    def _parse_and_add(self) -> Stream | None:
         try:
             parsed = parse_query(self._text, self._references)
             rows = parsed and self._add(parsed)
@@ -48,14 +54,10 @@ class Lowering:
         for reference in self._references if parsed else ():
             if parsed and reference not in parsed.reads:
                 help = f"remove it from `inputs`, or read it with `ref('{reference}')`"
-                self._expansion.report.warning(
+                self._report.warning(
                     "unused-input", f"the query does not read `{reference}`", reference, help
                 )
         return rows
-
-    @property
-    def _failed(self) -> bool:
-        return any(finding.severity == "error" for finding in self._findings[self._start :])
 
     def _add(self, parsed: ParsedQuery) -> Stream | None:
         inputs = {reference: self._expansion.input(reference) for reference in parsed.reads}
@@ -66,42 +68,41 @@ class Lowering:
             self._text.warning(
                 "local-sql", message, None, "declare `columns` on the node whose data decides them"
             )
-            return None if self._failed else self._add_local(parsed, inputs, OPEN)
+            return None if self._report.failed else self._add_local(parsed, inputs, OPEN)
 
         reader = QueryReader(self._text, parsed.tree, inputs)
-        try:
-            rows = reader.read()
-            if not reader.suspects and not self._failed:
-                return self._add_steps(planned(rows, {}))
-            blocker = CannotLower()
-        except CannotLower as error:
-            blocker = error
-        except RecursionError:
-            blocker = CannotLower("a query nested this deeply")
-        # Advice on how it would have been lowered is now beside the point.
-        self._findings[self._start :] = [
-            each for each in self._findings[self._start :] if each.severity == "error"
-        ]
-        return self._fall_back(parsed, inputs, blocker, list(reader.suspects.values()))
+        rows, blocker, has_failed = None, CannotLower(), self._report.failed
+        with self._report.capture() as found:
+            try:
+                relation = reader.read()
+                if not (reader.unknown_names or has_failed or self._report.failed):
+                    rows = self._add_steps(planned(relation, {}))
+            except CannotLower as error:
+                blocker = error
+            except RecursionError:
+                blocker = CannotLower("a query nested this deeply")
+        # Without steps, advice on how the query would have been lowered is beside the point.
+        self._report.add(*(finding for finding in found if rows or finding.severity == "error"))
+        return rows or self._fall_back(parsed, inputs, blocker, list(reader.unknown_names.values()))
 
     def _fall_back(
         self,
         parsed: ParsedQuery,
         inputs: dict[str, Stream],
         blocker: CannotLower,
-        suspects: Sequence[UnknownName],
+        unknown_names: Sequence[UnknownName],
     ) -> Stream | None:
         try:
             columns = bind(
                 self._text.sql, {reference: stream.schema.columns for reference, stream in inputs.items()}
             )
         except QueryRejected as refusal:
-            self._report(refusal, blocker, suspects)
+            self._explain(refusal, blocker, unknown_names)
             return None
-        if self._failed:
+        if self._report.failed:
             return None
-        if suspects:
-            blocker = CannotLower(node=suspects[0].node)
+        if unknown_names:
+            blocker = CannotLower(node=unknown_names[0].node)
         # A column of unknown type is left by a mistake upstream, which has been reported.
         untyped = {c.name.lower() for each in inputs.values() for c in each.schema if c.type == UNKNOWN}
         if not any(node.get("column_names", [""])[-1].lower() in untyped for node in walk(parsed.tree)):
@@ -113,14 +114,16 @@ class Lowering:
             return self._add_local(parsed, inputs, Schema(columns))
         return self._add_local(parsed, inputs, Schema(column._replace(type=UNKNOWN) for column in columns))
 
-    def _report(self, refusal: QueryRejected, blocker: CannotLower, suspects: Sequence[UnknownName]) -> None:
+    def _explain(
+        self, refusal: QueryRejected, blocker: CannotLower, unknown_names: Sequence[UnknownName]
+    ) -> None:
         code = next(
             (code for pattern, code in _CODES.items() if re.search(pattern, refusal.message)), "invalid-sql"
         )
-        if suspects and (code == "unknown-column" or self._failed):
-            for message, node, help in suspects:
-                self._text.error("unknown-column", message, place(node), help)
-        elif not self._failed:
+        if unknown_names and (code == "unknown-column" or self._report.failed):
+            for message, node, help, replacement in unknown_names:
+                self._text.error("unknown-column", message, place(node), help, replacement)
+        elif not self._report.failed:
             has_place = refusal.place and refusal.place[0] < refusal.place[1]
             where = refusal.place if has_place else place(blocker.node) or refusal.place
             self._text.error(code, refusal.message, where, refusal.advice)
@@ -131,12 +134,13 @@ class Lowering:
 
     def _add_steps(self, result: Relation) -> Stream:
         expansion = self._expansion
-        first, found = len(expansion.steps), len(self._findings)
+        first = len(expansion.steps)
         builder = StepBuilder(expansion, prefix="", part=self._part, quiet=False)
-        rows = emit(result, builder).finish(self._part)
-        if self._findings[found:]:
+        with self._report.capture() as found:
+            rows = emit(result, builder).finish(self._part)
+        if found:
             # The user wrote none of these steps, so their errors would mean nothing to the user.
-            del self._findings[found:], expansion.steps[first:]
+            del expansion.steps[first:]
             expansion.outputs = {}
             raise CannotLower("this query")
         return rows

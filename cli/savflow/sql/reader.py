@@ -23,12 +23,13 @@ class UnknownName(NamedTuple):
     message: str
     node: Syntax
     help: str
+    replacement: str | None = None  # for the whole name, with its table
 
 
 class Reader(ABC):
     def __init__(self, text: QueryText, tree: Syntax, inputs: Mapping[str, Stream]) -> None:
         self.text, self._tree, self._inputs = text, tree, inputs
-        self.suspects: dict[int, UnknownName] = {}
+        self.unknown_names: dict[int, UnknownName] = {}
 
     @abstractmethod
     def query(self, node: Syntax, around: OuterContext) -> Relation:
@@ -43,8 +44,8 @@ class Reader(ABC):
             raise CannotLower("a query that reads no input")
         return GroupBy((self.scan(next(iter(self._inputs))),), ())
 
-    def suspect(self, message: str, node: Syntax, help: str) -> None:
-        self.suspects[id(node)] = UnknownName(message, node, help)
+    def note_unknown(self, name: UnknownName) -> None:
+        self.unknown_names[id(name.node)] = name
 
     def note_limit(self, node: Syntax, rows: Relation) -> None:
         keeps_some = whole_number(modifier(node, "LIMIT")["limit"]) != 0

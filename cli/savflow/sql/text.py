@@ -38,8 +38,15 @@ class QueryText:
             sql, position = sql + literal, end
         self.sql = (sql + self._bytes[position:]).decode()
 
-    def error(self, code: str, message: str, place: Span | None, help: str | None = None) -> None:
-        self.report.error(code, message, self.typed, help, self._span(place))
+    def error(
+        self,
+        code: str,
+        message: str,
+        place: Span | None,
+        help: str | None = None,
+        replacement: str | None = None,
+    ) -> None:
+        self.report.error(code, message, self.typed, help, self._span(place), replacement=replacement)
 
     def warning(self, code: str, message: str, place: Span | None, help: str) -> None:
         self.report.warning(code, message, self.typed, help, self._span(place))
