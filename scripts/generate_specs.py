@@ -28,6 +28,8 @@ class Stub:
             return " | ".join(dict.fromkeys(self.annotation(each, name, ending) for each in schema["anyOf"]))
         if "x-data-type" in schema:
             return "DataType"
+        if "enum" in schema and ending == "Keys":
+            return "str"  # a step has it as text, and the schema checks it when the file is read
         if "enum" in schema:
             return f"Literal[{', '.join(map(json.dumps, schema['enum']))}]"
         shape = schema.get("type")

@@ -18,6 +18,7 @@ from savflow.importing.new_project import ImportedProject, node_file, project_of
 from savflow.importing.recovery import RAW, UNCONNECTED
 from savflow.importing.redacting import Redacted
 from savflow.importing.savant_file import CheckedFile, check_file, check_savant_file
+from savflow.kinds.savant_step import parsed_config
 from savflow.operations.build import build_warnings
 from savflow.savant.canvas import Canvas, parent_of, write_canvas
 from savflow.savant.file_format import DECORATIONS, NodeDict, WorkflowDict, default_id
@@ -114,7 +115,7 @@ def _drop_declared_types(checked: CheckedFile) -> tuple[bool, list[FileProblem]]
     """
     changed, mismatches = False, []
     for key, compiled in checked.compiled.items():
-        if not compiled.shared.faithful:
+        if not parsed_config(compiled).faithful:
             continue
         node, step = checked.wiring.steps[key].node, compiled.steps[0].step
         for index, edit in enumerate(step.edits if isinstance(step, Edit) else ()):

@@ -9,7 +9,7 @@ from savflow.formula import lit
 from savflow.graph.controls import CONTROLS_NAME, controls_of
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Compiled, Node, Settings, join_reference, node_path
-from savflow.kinds.destination import deliver, with_defaults
+from savflow.kinds.destination import default_destination, deliver
 from savflow.relational import Calc, StepBuilder, Table, result
 
 _DESCRIPTION = "Each rule's count of violations. Savant stops nothing, so check that every count is 0."
@@ -21,10 +21,9 @@ def controls_output(nodes: Mapping[str, Compiled], settings: Settings) -> Compil
     if not controls:
         return None
     references = tuple(join_reference(node_id, control.branch) for node_id, control in controls)
-    keys = {"kind": "destination", "name": CONTROLS_NAME, "description": _DESCRIPTION}
-    spec = with_defaults(keys | {"escape_formulas": True})
+    spec = default_destination(CONTROLS_NAME) | {"description": _DESCRIPTION, "escape_formulas": True}
     path = node_path("destination", CONTROLS_NAME)
-    node = Node("destination", CONTROLS_NAME, path, spec, references, generated=True)
+    node = Node("destination", CONTROLS_NAME, path, dict(spec), references, generated=True)
     expansion = Expansion(node, {}, settings, {}, Report())
     builder, lines = StepBuilder(expansion), []
     for node_id, control in controls:

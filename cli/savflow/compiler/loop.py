@@ -92,7 +92,7 @@ class Compiler:
                 if problem:
                     problem = problem._replace(message=f"`{node_id}` {problem.message}")
                     diagnostics.append(_at_reference(node, number, problem, files))
-            if node.inherits_shared:
+            if node.inherits_exports:
                 above = reachable({other: by_id[other].inputs for other in compiled}, node.inputs)
                 earlier = (other for other in compiled if other in above and by_id[other].kind == node.kind)
                 inputs = {other: _resolve(other, by_id, compiled)[0] for other in earlier} | inputs
@@ -121,7 +121,7 @@ class Compiler:
     def _expand(
         self,
         node: Node,
-        inputs: dict[str, tuple[Stream, Any]],
+        inputs: dict[str, tuple[Stream, object]],
         settings: Settings,
         files: Files,
         savant_file: bool,
@@ -166,7 +166,7 @@ class Compiler:
             diagnostics,
             binding,
             kind.on_demand,
-            expansion.shared,
+            expansion.exported,
             expansion.files_read,
         )
         self._expanded[node_id] = _Expanded(given, compiled)
@@ -183,11 +183,11 @@ def _at_reference(node: Node, number: int, finding: Finding, files: Files) -> Di
     return place(node, finding._replace(at=at), files)
 
 
-def _named(inputs: Mapping[str, tuple[Stream, Any]]) -> dict[str, tuple[Stream, Any]]:
+def _named(inputs: Mapping[str, tuple[Stream, object]]) -> dict[str, tuple[Stream, object]]:
     """So that a message can say which node lacks a column."""
     return {
-        reference: (Stream(stream.step, stream.branch, stream.schema.of_node(reference)), shared)
-        for reference, (stream, shared) in inputs.items()
+        reference: (Stream(stream.step, stream.branch, stream.schema.of_node(reference)), export)
+        for reference, (stream, export) in inputs.items()
     }
 
 
@@ -231,12 +231,12 @@ def _cycle_errors(
 
 def _resolve(
     reference: str, nodes: Mapping[str, Node], compiled: Mapping[str, Compiled], outputs_too: bool = False
-) -> tuple[tuple[Stream, Any], Finding | None]:
+) -> tuple[tuple[Stream, object], Finding | None]:
     """What a reference carries. After a mistake, here or upstream, it is a stream of unknown columns."""
     node_id, branch = split_reference(reference)
     upstream = compiled.get(node_id)
     if upstream and branch in upstream.outputs and (outputs_too or upstream.node.kind not in OUTPUT_KINDS):
-        return (upstream.outputs[branch], upstream.shared), None
+        return (upstream.outputs[branch], upstream.export), None
     broken = Stream(node_id, MAIN, BROKEN), None
     if node_id not in nodes:
         same_name = [other for other, node in nodes.items() if node.name == node_id.rpartition(".")[2]]

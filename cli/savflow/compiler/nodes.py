@@ -10,7 +10,7 @@ from savflow.core.positions import KeyPath
 from savflow.core.registry import Json
 from savflow.graph.model import NODES_FOLDER, Node, node_path
 from savflow.kinds import kind_named
-from savflow.kinds.base import Kind
+from savflow.kinds.base import UntypedKind
 
 YAML_ENDINGS = (".yml", ".yaml")
 _CUSTOM_FOLDER = node_path("custom", "", ending="")
@@ -53,7 +53,7 @@ def reference_paths(node: Node) -> list[KeyPath]:
     return list(_references(kind_named("python" if node.in_python else node.kind), node.spec))
 
 
-def _references(kind: Kind, spec: Json) -> dict[KeyPath, str]:
+def _references(kind: UntypedKind, spec: Json) -> dict[KeyPath, str]:
     found = kind.references_by_path(spec)
     return {path: reference for path, reference in found.items() if isinstance(reference, str)}
 
@@ -114,6 +114,6 @@ def _node_in(document: Document, report: Report, repeats_a_key: bool) -> Node:
         references,
         usable,
         reads_rows=own.reads_rows(spec),
-        inherits_shared=own.inherits_shared,
+        inherits_exports=own.inherits_exports,
         moves=tuple(document.moves),
     )

@@ -31,7 +31,7 @@ AdapterColumnsKeys = TypedDict("AdapterColumnsKeys", {
 })
 
 class AdapterKeys(TypedDict):
-    kind: NotRequired[Literal["adapter"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -41,7 +41,7 @@ class AdapterKeys(TypedDict):
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[str]
     columns: NotRequired[Mapping[str, DataType | AdapterColumnsKeys]]
-    other_columns: NotRequired[Literal["drop", "keep"]]
+    other_columns: NotRequired[str]
 
 class AggregationFeaturesRollingSpec(TypedDict):
     window: int | list[int]
@@ -82,27 +82,27 @@ class AggregationSpec(TypedDict):
 
 class AggregationFeaturesRollingKeys(TypedDict):
     window: NotRequired[int | Sequence[int]]
-    aggs: NotRequired[Sequence[Literal["sum", "avg", "mean", "min", "max", "median", "std", "count", "count_distinct"]]]
+    aggs: NotRequired[Sequence[str]]
 
 class AggregationFeaturesRatioKeys(TypedDict):
     numerator: NotRequired[int | Sequence[int]]
     denominator: NotRequired[int | Sequence[int]]
-    aggs: NotRequired[Sequence[Literal["sum", "avg", "mean", "min", "max", "median", "std", "count", "count_distinct"]]]
+    aggs: NotRequired[Sequence[str]]
 
 class AggregationFeaturesSinceKeys(TypedDict):
     condition: NotRequired[str]
-    aggs: NotRequired[Sequence[Literal["sum", "avg", "mean", "min", "max", "median", "std", "count", "count_distinct", "days"]]]
+    aggs: NotRequired[Sequence[str]]
 
 class AggregationFeaturesKeys(TypedDict):
     name: NotRequired[str]
     column: NotRequired[str]
-    basic: NotRequired[Sequence[Literal["sum", "avg", "mean", "min", "max", "median", "std", "count", "count_distinct"]]]
+    basic: NotRequired[Sequence[str]]
     rolling: NotRequired[Sequence[AggregationFeaturesRollingKeys]]
     ratio: NotRequired[Sequence[AggregationFeaturesRatioKeys]]
     since: NotRequired[Sequence[AggregationFeaturesSinceKeys]]
 
 class AggregationKeys(TypedDict):
-    kind: NotRequired[Literal["aggregation"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -135,7 +135,7 @@ class ApiSpec(TypedDict):
     recorded_for: NotRequired[str]
 
 class ApiKeys(TypedDict):
-    kind: NotRequired[Literal["api"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -145,8 +145,8 @@ class ApiKeys(TypedDict):
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[str]
     url: NotRequired[str]
-    method: NotRequired[Literal["GET", "POST", "PUT", "PATCH", "DELETE"]]
-    response: NotRequired[Literal["json", "text"]]
+    method: NotRequired[str]
+    response: NotRequired[str]
     columns: NotRequired[Mapping[str, DataType]]
     recorded: NotRequired[str]
     recorded_for: NotRequired[str]
@@ -174,10 +174,10 @@ class BlendSpec(TypedDict):
 class BlendOnKeys(TypedDict):
     left: NotRequired[str]
     right: NotRequired[str]
-    op: NotRequired[Literal["=", "!=", ">", ">=", "<", "<=", "contains", "is_part_of"]]
+    op: NotRequired[str]
 
 class BlendKeys(TypedDict):
-    kind: NotRequired[Literal["blend"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -187,9 +187,9 @@ class BlendKeys(TypedDict):
     savant: NotRequired[Mapping[str, Any]]
     left: NotRequired[str]
     right: NotRequired[str]
-    join: NotRequired[Literal["inner", "left", "right", "full", "left_only", "right_only", "unmatched"]]
+    join: NotRequired[str]
     on: NotRequired[Sequence[str | BlendOnKeys]]
-    joiner: NotRequired[Literal["and", "or"]]
+    joiner: NotRequired[str]
 
 class CustomSpec(TypedDict):
     kind: Literal["custom"]
@@ -210,7 +210,7 @@ class CustomSpec(TypedDict):
     timeout: float
 
 class CustomKeys(TypedDict):
-    kind: NotRequired[Literal["custom"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -244,7 +244,7 @@ class DeduplicateSpec(TypedDict):
     mode: Literal["keys", "distinct"]
 
 class DeduplicateKeys(TypedDict):
-    kind: NotRequired[Literal["deduplicate"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -254,10 +254,10 @@ class DeduplicateKeys(TypedDict):
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[str]
     keys: NotRequired[Sequence[str]]
-    sort: NotRequired[Sequence[str | Mapping[str, Literal["asc", "desc"]]]]
-    duplicates: NotRequired[Literal["drop", "flag"]]
+    sort: NotRequired[Sequence[str | Mapping[str, str]]]
+    duplicates: NotRequired[str]
     flag_column: NotRequired[str]
-    mode: NotRequired[Literal["keys", "distinct"]]
+    mode: NotRequired[str]
 
 class DestinationSpec(TypedDict):
     kind: Literal["destination"]
@@ -284,7 +284,7 @@ class DestinationSpec(TypedDict):
     encoding: Literal["utf-8", "windows-1252"]
 
 class DestinationKeys(TypedDict):
-    kind: NotRequired[Literal["destination"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -296,7 +296,7 @@ class DestinationKeys(TypedDict):
     file: NotRequired[str]
     tab: NotRequired[str]
     subfolder: NotRequired[str]
-    sort: NotRequired[Sequence[str | Mapping[str, Literal["asc", "desc"]]]]
+    sort: NotRequired[Sequence[str | Mapping[str, str]]]
     decimals: NotRequired[Mapping[str, int]]
     escape_formulas: NotRequired[bool]
     append: NotRequired[bool]
@@ -305,7 +305,7 @@ class DestinationKeys(TypedDict):
     template: NotRequired[bool]
     header: NotRequired[bool]
     delimiter: NotRequired[str]
-    encoding: NotRequired[Literal["utf-8", "windows-1252"]]
+    encoding: NotRequired[str]
 
 ExplodeSpec = TypedDict("ExplodeSpec", {
     "kind": Literal["explode"],
@@ -322,7 +322,7 @@ ExplodeSpec = TypedDict("ExplodeSpec", {
 })
 
 ExplodeKeys = TypedDict("ExplodeKeys", {
-    "kind": NotRequired[Literal["explode"]],
+    "kind": NotRequired[str],
     "name": NotRequired[str],
     "title": NotRequired[str],
     "description": NotRequired[str],
@@ -354,7 +354,7 @@ class ExposureSpec(TypedDict):
     decimals: dict[str, int]
 
 class ExposureKeys(TypedDict):
-    kind: NotRequired[Literal["exposure"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -362,12 +362,12 @@ class ExposureKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    type: NotRequired[Literal["file", "dashboard", "report", "application", "api", "database", "notification"]]
+    type: NotRequired[str]
     depends_on: NotRequired[Sequence[str]]
     url: NotRequired[str]
     file: NotRequired[str]
     tab: NotRequired[str]
-    sort: NotRequired[Sequence[str | Mapping[str, Literal["asc", "desc"]]]]
+    sort: NotRequired[Sequence[str | Mapping[str, str]]]
     escape_formulas: NotRequired[bool]
     decimals: NotRequired[Mapping[str, int]]
 
@@ -398,7 +398,7 @@ class FeatureGroupEntityKeys(TypedDict):
     join_keys: NotRequired[Sequence[str]]
 
 class FeatureGroupKeys(TypedDict):
-    kind: NotRequired[Literal["feature_group"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -441,15 +441,15 @@ FilterRulesKeys = TypedDict("FilterRulesKeys", {
     "column": NotRequired[str],
     "in": NotRequired[Sequence[str | float | bool]],
     "not_in": NotRequired[Sequence[str | float | bool]],
-    "op": NotRequired[Literal["=", "!=", ">", ">=", "<", "<=", "contains", "not_contains", "starts_with", "not_starts_with", "ends_with", "not_ends_with", "is_empty", "not_empty", "is_null", "not_null", "is_true", "not_true", "is_false", "not_false", "in_period", "not_in_period"]],
+    "op": NotRequired[str],
     "value": NotRequired[str | float | bool],
-    "joiner": NotRequired[Literal["and", "or"]],
+    "joiner": NotRequired[str],
     "as_text": NotRequired[bool],
     "savant_type": NotRequired[DataType],
 })
 
 class FilterKeys(TypedDict):
-    kind: NotRequired[Literal["filter"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -460,8 +460,8 @@ class FilterKeys(TypedDict):
     input: NotRequired[str]
     where: NotRequired[str]
     rules: NotRequired[Sequence[FilterRulesKeys]]
-    joiner: NotRequired[Literal["and", "or"]]
-    mode: NotRequired[Literal["auto", "expression"]]
+    joiner: NotRequired[str]
+    mode: NotRequired[str]
 
 class FormatEditsHideSpec(TypedDict):
     contains: NotRequired[str]
@@ -495,8 +495,19 @@ class FormatSpec(TypedDict):
     mirror_edits: bool
     columns: NotRequired[dict[str, DataType]]
 
+FormatEditsKeys = TypedDict("FormatEditsKeys", {
+    "hide": NotRequired[str | FormatEditsHideSpec],
+    "retype": NotRequired[str | FormatEditsHideSpec],
+    "rename": NotRequired[str | FormatEditsHideSpec],
+    "fill": NotRequired[str | FormatEditsHideSpec],
+    "to": NotRequired[str],
+    "with": NotRequired[str | float | bool],
+    "find": NotRequired[str],
+    "at": NotRequired[str],
+})
+
 class FormatKeys(TypedDict):
-    kind: NotRequired[Literal["format"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -506,8 +517,8 @@ class FormatKeys(TypedDict):
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[str]
     header_row: NotRequired[int]
-    edits: NotRequired[Sequence[FormatEditsSpec]]
-    sort_columns: NotRequired[Literal["asc", "desc"]]
+    edits: NotRequired[Sequence[FormatEditsKeys]]
+    sort_columns: NotRequired[str]
     mirror_edits: NotRequired[bool]
     columns: NotRequired[Mapping[str, DataType]]
 
@@ -539,7 +550,7 @@ class FuzzyMatchOnKeys(TypedDict):
     right_id: NotRequired[str]
 
 class FuzzyMatchKeys(TypedDict):
-    kind: NotRequired[Literal["fuzzy_match"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -574,7 +585,7 @@ class GenAiSpec(TypedDict):
     recorded_for: NotRequired[str]
 
 class GenAiKeys(TypedDict):
-    kind: NotRequired[Literal["gen_ai"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -585,7 +596,7 @@ class GenAiKeys(TypedDict):
     input: NotRequired[str]
     prompt: NotRequired[str]
     send: NotRequired[Sequence[str]]
-    provider: NotRequired[Literal["anthropic", "openai", "gemini"]]
+    provider: NotRequired[str]
     row_limit: NotRequired[int]
     flatten: NotRequired[bool]
     keep_answer: NotRequired[bool]
@@ -616,7 +627,7 @@ class HierarchyAggregatesKeys(TypedDict):
     savant_type: NotRequired[DataType]
 
 class HierarchyKeys(TypedDict):
-    kind: NotRequired[Literal["hierarchy"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -645,7 +656,7 @@ class JsonSpec(TypedDict):
     columns: NotRequired[dict[str, DataType]]
 
 class JsonKeys(TypedDict):
-    kind: NotRequired[Literal["json"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -655,7 +666,7 @@ class JsonKeys(TypedDict):
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[str]
     column: NotRequired[str]
-    mode: NotRequired[Literal["flatten", "explode"]]
+    mode: NotRequired[str]
     keep_input: NotRequired[bool]
     columns: NotRequired[Mapping[str, DataType]]
 
@@ -680,7 +691,7 @@ class MetricSpec(TypedDict):
     dimensions: list[str]
 
 class MetricKeys(TypedDict):
-    kind: NotRequired[Literal["metric"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -688,12 +699,12 @@ class MetricKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    type: NotRequired[Literal["simple", "ratio", "cumulative", "derived"]]
+    type: NotRequired[str]
     model: NotRequired[str]
     measure: NotRequired[str]
     numerator: NotRequired[str]
     denominator: NotRequired[str]
-    grain_to_date: NotRequired[Literal["week", "month", "quarter", "year"]]
+    grain_to_date: NotRequired[str]
     inputs: NotRequired[Sequence[str]]
     expr: NotRequired[str]
     filter: NotRequired[str]
@@ -730,7 +741,7 @@ class ModelSpec(TypedDict):
     timeout: float
 
 class ModelKeys(TypedDict):
-    kind: NotRequired[Literal["model"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -739,10 +750,10 @@ class ModelKeys(TypedDict):
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[str]
-    task: NotRequired[Literal["regression", "classification"]]
+    task: NotRequired[str]
     target: NotRequired[str]
     features: NotRequired[Sequence[str]]
-    algorithm: NotRequired[Literal["linear", "ridge", "decision_tree", "random_forest", "gradient_boosting"]]
+    algorithm: NotRequired[str]
     options: NotRequired[Mapping[str, Any]]
     holdout: NotRequired[float]
     seed: NotRequired[int]
@@ -765,7 +776,7 @@ class PdfilterSpec(TypedDict):
     joiner: Literal["and", "or"]
 
 class PdfilterKeys(TypedDict):
-    kind: NotRequired[Literal["pdfilter"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -776,7 +787,7 @@ class PdfilterKeys(TypedDict):
     input: NotRequired[str]
     where: NotRequired[str]
     rules: NotRequired[Sequence[FilterRulesKeys]]
-    joiner: NotRequired[Literal["and", "or"]]
+    joiner: NotRequired[str]
 
 class PivotSpec(TypedDict):
     kind: Literal["pivot"]
@@ -793,7 +804,7 @@ class PivotSpec(TypedDict):
     columns: NotRequired[dict[str, DataType]]
 
 class PivotKeys(TypedDict):
-    kind: NotRequired[Literal["pivot"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -820,7 +831,7 @@ class ProfileSpec(TypedDict):
     max_top_values: int
 
 class ProfileKeys(TypedDict):
-    kind: NotRequired[Literal["profile"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -850,7 +861,7 @@ class RawSpec(TypedDict):
     recorded: NotRequired[str]
 
 class RawKeys(TypedDict):
-    kind: NotRequired[Literal["raw"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -917,11 +928,11 @@ class ReconcileDateKeys(TypedDict):
     days: NotRequired[int | str]
 
 class ReconcileSortKeys(TypedDict):
-    left: NotRequired[Sequence[str | Mapping[str, Literal["asc", "desc"]]]]
-    right: NotRequired[Sequence[str | Mapping[str, Literal["asc", "desc"]]]]
+    left: NotRequired[Sequence[str | Mapping[str, str]]]
+    right: NotRequired[Sequence[str | Mapping[str, str]]]
 
 class ReconcileKeys(TypedDict):
-    kind: NotRequired[Literal["reconcile"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -952,7 +963,7 @@ class RollupSpec(TypedDict):
     aggregates: dict[str, str | HierarchyAggregatesSpec]
 
 class RollupKeys(TypedDict):
-    kind: NotRequired[Literal["rollup"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -962,7 +973,7 @@ class RollupKeys(TypedDict):
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[str]
     date: NotRequired[str]
-    period: NotRequired[Literal["day", "week", "month", "quarter", "year", "decade"]]
+    period: NotRequired[str]
     group_by: NotRequired[Sequence[str]]
     aggregates: NotRequired[Mapping[str, str | HierarchyAggregatesKeys]]
 
@@ -1027,7 +1038,7 @@ class RuleChecksKeys(TypedDict):
     allow_null: NotRequired[bool]
 
 class RuleKeys(TypedDict):
-    kind: NotRequired[Literal["rule"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1036,7 +1047,7 @@ class RuleKeys(TypedDict):
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[str]
-    severity: NotRequired[Literal["error", "warn"]]
+    severity: NotRequired[str]
     error_message: NotRequired[str]
     checks: NotRequired[Sequence[RuleChecksKeys]]
 
@@ -1055,7 +1066,7 @@ class SampleSpec(TypedDict):
     sort: list[str | dict[str, Literal["asc", "desc"]]]
 
 class SampleKeys(TypedDict):
-    kind: NotRequired[Literal["sample"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1066,7 +1077,7 @@ class SampleKeys(TypedDict):
     input: NotRequired[str]
     rows: NotRequired[int]
     group_by: NotRequired[Sequence[str]]
-    sort: NotRequired[Sequence[str | Mapping[str, Literal["asc", "desc"]]]]
+    sort: NotRequired[Sequence[str | Mapping[str, str]]]
 
 class SecondOrderAggregationSpec(TypedDict):
     kind: Literal["second_order_aggregation"]
@@ -1084,7 +1095,7 @@ class SecondOrderAggregationSpec(TypedDict):
     features: list[AggregationFeaturesSpec]
 
 class SecondOrderAggregationKeys(TypedDict):
-    kind: NotRequired[Literal["second_order_aggregation"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1128,18 +1139,18 @@ class SemanticModelSpec(TypedDict):
 class SemanticModelDimensionsKeys(TypedDict):
     name: NotRequired[str]
     expr: NotRequired[str]
-    time_granularity: NotRequired[Literal["day", "week", "month", "quarter", "year"]]
+    time_granularity: NotRequired[str]
     description: NotRequired[str]
 
 class SemanticModelMeasuresKeys(TypedDict):
     name: NotRequired[str]
-    agg: NotRequired[Literal["sum", "count", "count_distinct", "avg", "min", "max", "median"]]
+    agg: NotRequired[str]
     expr: NotRequired[str]
     filters: NotRequired[Sequence[str]]
     description: NotRequired[str]
 
 class SemanticModelKeys(TypedDict):
-    kind: NotRequired[Literal["semantic_model"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1198,17 +1209,17 @@ SourceColumnsKeys = TypedDict("SourceColumnsKeys", {
     "from": NotRequired[str],
     "required": NotRequired[bool],
     "format": NotRequired[str],
-    "decimal": NotRequired[Literal[".", ","]],
-    "thousands": NotRequired[Literal[",", ".", " ", "'"]],
+    "decimal": NotRequired[str],
+    "thousands": NotRequired[str],
     "currency": NotRequired[str],
     "percent": NotRequired[bool],
     "accounting": NotRequired[bool],
     "blanks": NotRequired[Sequence[str]],
-    "on_error": NotRequired[Literal["stop", "blank"]],
+    "on_error": NotRequired[str],
 })
 
 class SourceKeys(TypedDict):
-    kind: NotRequired[Literal["source"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1226,7 +1237,7 @@ class SourceKeys(TypedDict):
     connector: NotRequired[str]
     binary: NotRequired[bool]
     columns: NotRequired[Mapping[str, DataType | SourceColumnsKeys]]
-    other_columns: NotRequired[Literal["drop", "keep"]]
+    other_columns: NotRequired[str]
     adapter: NotRequired[SourceAdapterSpec]
     profile: NotRequired[Mapping[str, DataType]]
 
@@ -1248,7 +1259,7 @@ class SplitSpec(TypedDict):
     columns: NotRequired[dict[str, DataType]]
 
 class SplitKeys(TypedDict):
-    kind: NotRequired[Literal["split"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1259,7 +1270,7 @@ class SplitKeys(TypedDict):
     input: NotRequired[str]
     column: NotRequired[str]
     separator: NotRequired[str]
-    into: NotRequired[Literal["rows", "columns"]]
+    into: NotRequired[str]
     trim: NotRequired[bool]
     keep_input: NotRequired[bool]
     columns: NotRequired[Mapping[str, DataType]]
@@ -1279,7 +1290,7 @@ class StackSpec(TypedDict):
     names_from: int
 
 class StackKeys(TypedDict):
-    kind: NotRequired[Literal["stack"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1288,8 +1299,8 @@ class StackKeys(TypedDict):
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
     inputs: NotRequired[Sequence[str]]
-    match_by: NotRequired[Literal["name", "position"]]
-    columns: NotRequired[Literal["all", "shared"]]
+    match_by: NotRequired[str]
+    columns: NotRequired[str]
     names_from: NotRequired[int]
 
 class SummarizeSpec(TypedDict):
@@ -1307,7 +1318,7 @@ class SummarizeSpec(TypedDict):
     sort: list[str | dict[str, Literal["asc", "desc"]]]
 
 class SummarizeKeys(TypedDict):
-    kind: NotRequired[Literal["summarize"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1318,7 +1329,7 @@ class SummarizeKeys(TypedDict):
     input: NotRequired[str]
     group_by: NotRequired[Sequence[str]]
     aggregates: NotRequired[Mapping[str, str | HierarchyAggregatesKeys]]
-    sort: NotRequired[Sequence[str | Mapping[str, Literal["asc", "desc"]]]]
+    sort: NotRequired[Sequence[str | Mapping[str, str]]]
 
 class TransformEditsSpec(TypedDict):
     add: NotRequired[str]
@@ -1362,11 +1373,11 @@ class TransformEditsKeys(TypedDict):
     type: NotRequired[DataType]
     window: NotRequired[str]
     partition_by: NotRequired[Sequence[str]]
-    sort: NotRequired[Sequence[str | Mapping[str, Literal["asc", "desc"]]]]
+    sort: NotRequired[Sequence[str | Mapping[str, str]]]
     savant_type: NotRequired[DataType]
 
 class TransformKeys(TypedDict):
-    kind: NotRequired[Literal["transform"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1398,7 +1409,7 @@ class UnpivotSpec(TypedDict):
     values_to: str
 
 class UnpivotKeys(TypedDict):
-    kind: NotRequired[Literal["unpivot"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1430,7 +1441,7 @@ class VisionSpec(TypedDict):
     recorded_for: NotRequired[str]
 
 class VisionKeys(TypedDict):
-    kind: NotRequired[Literal["vision"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1441,7 +1452,7 @@ class VisionKeys(TypedDict):
     input: NotRequired[str]
     column: NotRequired[str]
     prompt: NotRequired[str]
-    provider: NotRequired[Literal["anthropic", "openai", "gemini"]]
+    provider: NotRequired[str]
     columns: NotRequired[Mapping[str, DataType]]
     recorded: NotRequired[str]
     recorded_for: NotRequired[str]
@@ -1464,7 +1475,7 @@ class XmlSpec(TypedDict):
     columns: NotRequired[dict[str, DataType]]
 
 class XmlKeys(TypedDict):
-    kind: NotRequired[Literal["xml"]]
+    kind: NotRequired[str]
     name: NotRequired[str]
     title: NotRequired[str]
     description: NotRequired[str]
@@ -1474,7 +1485,7 @@ class XmlKeys(TypedDict):
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[str]
     column: NotRequired[str]
-    mode: NotRequired[Literal["select", "extract", "to_json"]]
+    mode: NotRequired[str]
     path: NotRequired[str]
     unwrap: NotRequired[bool]
     namespaces: NotRequired[bool]
@@ -1521,7 +1532,7 @@ PythonSpec = TypedDict("PythonSpec", {
 })
 
 PythonKeys = TypedDict("PythonKeys", {
-    "kind": NotRequired[Literal["transform", "source", "model"]],
+    "kind": NotRequired[str],
     "name": NotRequired[str],
     "title": NotRequired[str],
     "description": NotRequired[str],

@@ -12,7 +12,7 @@ CONTROLS_NAME = "controls"  # of the destination that `controls: true` adds
 
 
 class Control(NamedTuple):
-    """Says that each row on one of a node's branches is a violation. A kind leaves it in `shared`."""
+    """Says that each row on one of a node's branches is a violation. A kind exports it."""
 
     checked: tuple[str, ...]  # the ids of the nodes whose rows it checks
     severity: Severity
@@ -21,4 +21,5 @@ class Control(NamedTuple):
 
 
 def controls_of(compiled: Compiled) -> tuple[Control, ...]:
-    return (compiled.shared,) if isinstance(compiled.shared, Control) else ()
+    control = compiled.export_of(Control)
+    return (control,) if control else ()

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from savflow.core.columns import BROKEN, VALUE_TYPES, Column, Schema
 from savflow.core.diagnostics import Report
-from savflow.graph.model import Compiled, Files, Node, Settings, StepNode, Stream
+from savflow.graph.model import Compiled, ExportT, Files, Node, Settings, StepNode, Stream
 from savflow.steps.base import MAIN, Step
 
 MOST_COLUMNS = 16_384  # as many as a spreadsheet holds
@@ -16,13 +16,13 @@ MOST_COLUMNS = 16_384  # as many as a spreadsheet holds
 class Expansion:
     """One node becoming steps. Each step is checked as it is added, so the next can use its columns.
 
-    A kind reads the world only through this object, which is what lets the compiler reuse its result.
+    A kind reads inputs, files and settings only through this object, so the compiler can cache its result.
     """
 
     def __init__(
         self,
         node: Node,
-        inputs: Mapping[str, tuple[Stream, Any]],
+        inputs: Mapping[str, tuple[Stream, object]],
         settings: Settings,
         files: Files,
         report: Report,
@@ -33,7 +33,7 @@ class Expansion:
         self.path = settings.paths.get(node.id)  # the environment's or the command line's data file
         self.steps: list[StepNode] = []
         self.outputs: dict[str, Stream] = {}
-        self.shared: Any = None
+        self.exported: object = None
         self.cost = 1  # of expanding it again, counted in plain nodes
         self.files_read: dict[str, bytes | None] = {}
         self._inputs = inputs
@@ -42,13 +42,18 @@ class Expansion:
     def input(self, reference: str) -> Stream:
         return self._inputs[reference][0]
 
-    def shared_by(self, reference: str) -> Any:
-        """What the node referred to left in `shared`."""
-        return self._inputs[reference][1]
+    def export(self, value: object) -> None:
+        """Tells later nodes more than the columns. A node has one export, which is cached and compared."""
+        self.exported = value
 
-    def shared_upstream(self) -> list[Any]:
-        """What its inputs left in `shared`, after all that it inherits: see `Kind.inherits_shared`."""
-        return [shared for _, shared in self._inputs.values() if shared is not None]
+    def upstream(self, reference: str, wanted: type[ExportT]) -> ExportT | None:
+        """What an input exported, if it is of this type."""
+        value = self._inputs[reference][1]
+        return value if isinstance(value, wanted) else None
+
+    def all_upstream(self, wanted: type[ExportT]) -> list[ExportT]:
+        """Every export of this type: first the inherited ones (`Kind.inherits_exports`), then the inputs'."""
+        return [value for _, value in self._inputs.values() if isinstance(value, wanted)]
 
     def own_file(self) -> bytes:
         return self._files[self.node.file]
@@ -69,7 +74,7 @@ class Expansion:
     ) -> Stream:
         """Adds a step, whose branches become the node's until another is added or `outputs` is set.
 
-        The step with no `part` stands for the node: it takes the node's title, description and
+        The step with no `part` is the node's main step: it takes the node's title, description and
         `savant` settings. Each other step needs a `part` of its own.
         """
         node, spec = self.node, self.node.spec
@@ -103,10 +108,13 @@ class Expansion:
 class DraftInput(NamedTuple):
     reference: str
     schema: Schema
-    compiled: Compiled | None  # None for the stand-in that a draft with no `--input` shows
+    compiled: Compiled | None  # None for the example input that a draft with no `--input` shows
 
     @property
     def known_columns(self) -> tuple[Column, ...] | None:
         """Its columns, if a draft can declare them all."""
         known = not self.schema.open and all(column.type in VALUE_TYPES for column in self.schema)
         return self.schema.columns if known else None
+
+    def export_of(self, wanted: type[ExportT]) -> ExportT | None:
+        return self.compiled.export_of(wanted) if self.compiled else None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from savflow.core import registry
 from savflow.core.columns import Schema
@@ -20,6 +20,7 @@ from savflow.core.diagnostics import (
 from savflow.core.parameters import Parameter
 from savflow.core.positions import Move
 from savflow.core.registry import Json
+from savflow.core.specs import WorkflowEnvironmentsBindingsSpec
 from savflow.steps.base import MAIN, Step
 
 # What defines a workflow, by POSIX path from the project's root: on disk, in a snapshot or in git.
@@ -32,9 +33,14 @@ CANVAS_FILE = "seeknal/canvas.json"
 DEFAULT_ENVIRONMENT = "dev"
 OUTPUT_KINDS = ("destination", "exposure")
 
+SystemBinding = WorkflowEnvironmentsBindingsSpec  # a connected system, and a folder on it
+Binding = str | SystemBinding  # a node's entry under `bindings`
+
+ExportT = TypeVar("ExportT")
+
 
 class Node(NamedTuple):
-    """A node file, read. `spec` is typed by its kind's schema and has the defaults filled in."""
+    """A node file that has been read. `spec` is typed by its kind's schema and has the defaults filled in."""
 
     kind: str
     name: str
@@ -43,9 +49,9 @@ class Node(NamedTuple):
     references: tuple[str, ...]  # as typed, so perhaps with a branch
     readable: bool = True  # False where a mistake leaves too little to expand
     generated: bool = False  # savflow.yml asks for it, and `file` does not exist
-    # As its kind says. They are kept here so that linking cached nodes imports no kind.
+    # Copied from its kind, so that linking cached nodes imports no kind.
     reads_rows: bool = True
-    inherits_shared: bool = False
+    inherits_exports: bool = False
     moves: tuple[Move, ...] = ()  # how the keys of `spec` differ from those in the file
 
     @property
@@ -90,8 +96,8 @@ class StepNode(NamedTuple):
     step: Step
     inputs: tuple[Stream, ...]
     outputs: Mapping[str, Schema]
-    passthrough: Json  # Savant settings that we do not model, to lay over `step.config()`
-    quiet: bool = False  # its kind means it to multiply rows or meet ties, so a run does not warn of that
+    passthrough: Json  # Savant settings that we do not model, to merge into `step.config()`
+    quiet: bool = False  # extra rows and ties are intended here, so a run does not warn of them
 
 
 class Compiled(NamedTuple):
@@ -101,14 +107,18 @@ class Compiled(NamedTuple):
     steps: tuple[StepNode, ...]
     outputs: Mapping[str, Stream]  # by branch
     diagnostics: tuple[Diagnostic, ...]
-    binding: Any = None  # its entry in the environment's `bindings`
+    binding: Binding | None = None  # its entry in the environment's `bindings`
     on_demand: bool = False  # reaches Savant only if it feeds a destination
-    shared: Any = None  # what its kind tells the nodes that read it, beyond columns
+    export: object = None  # see `Expansion.export`; read it with `export_of`
     companions: Mapping[str, bytes | None] = {}  # the other files that its expansion read
 
     @property
     def schema(self) -> Schema | None:
         return self.outputs[MAIN].schema if MAIN in self.outputs else None
+
+    def export_of(self, wanted: type[ExportT]) -> ExportT | None:
+        """What the node exported, if it is of this type."""
+        return self.export if isinstance(self.export, wanted) else None
 
 
 class Settings(NamedTuple):
@@ -117,7 +127,7 @@ class Settings(NamedTuple):
     spec: Json
     environment: str
     parameters: Mapping[str, Parameter]
-    bindings: Mapping[str, Any]
+    bindings: Mapping[str, Binding]
     paths: Mapping[str, str]
 
 

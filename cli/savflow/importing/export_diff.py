@@ -16,6 +16,7 @@ from savflow.importing.new_project import read_groups
 from savflow.importing.recovery import Recovery
 from savflow.importing.savant_file import CheckedFile, check_savant_file
 from savflow.importing.step_matching import MatchedFile, match_steps
+from savflow.kinds.savant_step import parsed_config
 from savflow.savant.descriptions import own_words
 from savflow.savant.file_format import without_keys
 from savflow.savant.unmodelled import unmodelled
@@ -90,7 +91,10 @@ class ExportDiff:
 
     def same_settings(self, ours: str) -> bool:
         theirs = self.theirs[ours]
-        configs = self.export.compiled[theirs].shared.config, self.build.compiled[ours].shared.config
+        configs = (
+            parsed_config(self.export.compiled[theirs]).config,
+            parsed_config(self.build.compiled[ours]).config,
+        )
         return configs[0] == configs[1] or self._their_settings(theirs) == self._our_settings(ours)
 
     def same_wording(self, ours: str) -> bool:
@@ -110,7 +114,7 @@ class ExportDiff:
         if own == self._their_settings(theirs):
             return True
         # Checking a project rewrites some formulas, so compare with the rewritten step too.
-        [read], parsed = self.export.compiled[theirs].steps, self.export.compiled[theirs].shared
+        [read], parsed = self.export.compiled[theirs].steps, parsed_config(self.export.compiled[theirs])
         schemas = [stream.schema for stream in step_node.inputs]
         if (step_node.step.type, len(schemas)) != (read.step.type, len(read.inputs)):
             return False
@@ -160,7 +164,7 @@ def _comparable(step: Step, passthrough: Mapping[str, object]) -> str:
 
 
 def _settings(file: CheckedFile, key: str) -> str:
-    [step_node], parsed = file.compiled[key].steps, file.compiled[key].shared
+    [step_node], parsed = file.compiled[key].steps, parsed_config(file.compiled[key])
     if not parsed.faithful:
         return json.dumps([step_node.step.type, _normalized(parsed.config)], sort_keys=True)
     return _comparable(step_node.step, unmodelled(parsed.config, parsed.step, step_node.step))

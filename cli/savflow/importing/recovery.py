@@ -19,7 +19,7 @@ from savflow.importing.savant_file import CheckedFile
 from savflow.importing.source_folding import fold
 from savflow.kinds import kind_named
 from savflow.kinds.destination import fold_rounding
-from savflow.kinds.savant_step import ParsedConfig, as_raw
+from savflow.kinds.savant_step import ParsedConfig, as_raw, parsed_config
 from savflow.project.rewriting import with_references
 from savflow.savant.descriptions import own_words
 from savflow.savant.file_checks import KNOWN_NODE_KEYS
@@ -81,10 +81,10 @@ class Recovery:
         places = [str(index) for index in range(len(wired.inputs))]
         schemas = [stream.schema for stream in step_node.inputs]
         if parsed.faithful and (kind := _kinds_by_type().get(wired.type)):
-            keys = kind_named(kind).recover(step_node.step, places, schemas)
+            keys = dict(kind_named(kind).recover(step_node.step, places, schemas))
             if node := self._verified(kind, {"": key}, keys):
                 return node
-        keys = kind_named(RAW).recover(as_raw(wired, parsed.config), places, schemas)
+        keys = dict(kind_named(RAW).recover(as_raw(wired, parsed.config), places, schemas))
         keys = self._wording(key) | keys | {"savant": self._node_keys(key)}
         return Recovered(RAW, {"": key}, wired.inputs, _without_defaults(keys, RAW))
 
@@ -137,7 +137,9 @@ class Recovery:
                 and self._is_generated(before, f"Round {title}")
                 and (decimals := fold_rounding(self._step(before)))
             ):
-                keys = kind_named("destination").recover(step, ["0"], [self._step_node(key).inputs[0].schema])
+                keys = dict(
+                    kind_named("destination").recover(step, ["0"], [self._step_node(key).inputs[0].schema])
+                )
                 yield {"round": before, "": key}, keys | {"decimals": decimals}
 
     def _only_reader(self, key: str, savant_type: str) -> str | None:
@@ -199,8 +201,7 @@ class Recovery:
         return {NODE_KEYS: extra} if extra and node.type != "source" else {}
 
     def _parsed(self, key: str) -> ParsedConfig:
-        parsed: ParsedConfig = self.checked.compiled[key].shared
-        return parsed
+        return parsed_config(self.checked.compiled[key])
 
     def _step_node(self, key: str) -> StepNode:
         return self.checked.compiled[key].steps[0]

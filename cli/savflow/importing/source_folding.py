@@ -6,7 +6,7 @@ from savflow.core.columns import TEMPORAL, VALUE_TYPES, Column, DataType, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.formula import check, show
-from savflow.kinds.adapter import write_mapped
+from savflow.kinds.adapter import mapped_keys
 from savflow.kinds.source import KIND
 from savflow.steps.adapter import Adapter, MappedColumn
 from savflow.steps.edit import Calculate, Edit, Entry
@@ -43,8 +43,9 @@ def fold(
             if parsing.format is None:
                 return None  # a source would read it as serial numbers
             parsing = parsing._replace(format=None) if parsing.format == EXCEL_SERIAL else parsing
-        columns[mapped.name] = write_mapped(mapped._replace(type=data_type), parsing.stated())
-    keys = KIND.recover(source, [], []) | {"columns": columns}
+        entry = {**mapped_keys(mapped._replace(type=data_type)), **parsing.stated()}
+        columns[mapped.name] = entry if len(entry) > 1 else data_type
+    keys: Json = {**KIND.recover(source, [], []), "columns": columns}
     keys["other_columns"] = "keep" if adapter.passthrough else "drop"
     wording = {
         "title": adapter_title != f"Standardize {title}" and adapter_title,

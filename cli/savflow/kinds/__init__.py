@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import cache
 from importlib import import_module
 
-from savflow.kinds.base import Kind
+from savflow.kinds.base import UntypedKind
 
 
 @cache
-def kind_named(name: str) -> Kind:
-    kind: Kind = import_module(f"savflow.kinds.{name}").KIND
+def kind_named(name: str) -> UntypedKind:
+    kind: UntypedKind = import_module(f"savflow.kinds.{name}").KIND
     return kind

@@ -1,23 +1,25 @@
-"""`kind: aggregation`: features of each id as they stood on each application date."""
+"""`kind: aggregation`: features of each id as of each application date."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.registry import Json
+from savflow.core.specs import AggregationSpec
 from savflow.formula import col
 from savflow.formula.tree import Name
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind
+from savflow.kinds.base import Kind, TemplateValues
 from savflow.kinds.support.features import compute, draft_features, read_request
-from savflow.kinds.support.validation import cannot_build, formula_column
+from savflow.kinds.support.validation import cannot_build, formula_columns
 from savflow.relational import Calc, Slot, StepBuilder, Table, ascending, helper, rename, window
 
 
-class AggregationKind(Kind):
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+class AggregationKind(Kind[AggregationSpec, None]):
+    def expand(self, spec: AggregationSpec, expansion: Expansion) -> None:
         rows, report = expansion.input(spec["input"]), expansion.report
-        groups = [formula_column(name, rows.schema, report).name for name in spec["group_by"]]
+        groups = [
+            column.name for column in formula_columns("group_by", spec["group_by"], rows.schema, report)
+        ]
         dates = [spec["application_date_col"]] if "application_date_col" in spec else []
         request = read_request(spec, rows.schema, report, [*dates, *groups])
         if cannot_build(expansion, rows):
@@ -31,10 +33,10 @@ class AggregationKind(Kind):
                 table, end = _with_history(table, owners, end)
             keys[end] = application.name
         keys |= {col(name): name for name in groups if name not in keys.values()}
-        # A group that only later rows have would give those rows away.
+        # Keeping a group that only later rows have would leak information from the future.
         compute(table, request, keys, end, keep_idle=bool(dates and not groups))
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         return draft_features(inputs[0])
 
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import Schema
-from savflow.core.registry import Json
+from savflow.core.columns import INTEGER, STRING, Schema
+from savflow.core.specs import ApiKeys, ApiSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind, first_column, read_columns
+from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.steps.api import Api
 
 
-class ApiKind(Kind):
+class ApiKind(Kind[ApiSpec, Api]):
     step_types = ("apiService",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: ApiSpec, expansion: Expansion) -> None:
         columns = read_columns(spec.get("columns"))
         step = Api(
             spec["url"],
@@ -26,13 +26,13 @@ class ApiKind(Kind):
         )
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Api, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+    def recover(self, step: Api, inputs: Sequence[str], schemas: Sequence[Schema]) -> ApiKeys:
         response = "json" if step.json_response else "text"
         return {"input": inputs[0], "url": step.url, "method": step.method, "response": response}
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
-        key = first_column(source.schema, "string", "integer").name
+        key = first_column(source.schema, STRING, INTEGER).name
         return {"input": source.reference, "url": "https://api.example.com/items/{{" + key + "}}"}
 
 

@@ -1,63 +1,80 @@
-"""What every kind offers: it expands into steps, is recovered from them, and fills in its draft."""
+"""The base class of every kind, and helpers for the keys that several kinds have."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from itertools import count
-from typing import Any, ClassVar
+from typing import ClassVar, Generic, TypeVar
 
-from savflow.core.columns import UNKNOWN, Column, Schema
+from savflow.core.columns import UNKNOWN, Column, DataType, Schema
 from savflow.core.positions import KeyPath
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.model import Binding
+from savflow.steps.base import Step
 from savflow.steps.support.sorting import Sort, SortKey
 
+SpecT = TypeVar("SpecT", bound=Mapping[str, object])
+StepT = TypeVar("StepT")
 
-class Kind:
-    reference_keys: ClassVar[tuple[str, ...]] = ("input",)
-    draft_inputs: ClassVar[int] = 1  # how many `--input`s its draft takes
-    draft_takes_more: ClassVar[bool] = False  # and any number beyond those
+TemplateValues = dict[str, object]  # by the name of a `$placeholder` in the kind's template
+SortEntry = str | Mapping[str, str]  # `Net`, or `{Net: desc}`
+
+
+class Kind(Generic[SpecT, StepT]):
+    """A kind of node, as in `Kind[FilterSpec, Filter]`.
+
+    The first type is that of its settings. The second is the step that imports as this kind, or None.
+    """
+
+    reference_keys: ClassVar[tuple[str, ...]] = ("input",)  # the keys that name other nodes
+    draft_inputs: ClassVar[int] = 1  # how many `--input`s its draft needs
+    draft_takes_more: ClassVar[bool] = False  # whether its draft accepts more than that
     step_types: ClassVar[tuple[str, ...]] = ()  # the Savant steps that import as this kind
-    on_demand: ClassVar[bool] = False  # stays out of the workflow file unless it feeds a destination
-    # It also gets the `shared` of each earlier node of its kind, whatever nodes lie between.
-    inherits_shared: ClassVar[bool] = False
+    on_demand: ClassVar[bool] = False  # left out of the workflow file unless it feeds a destination
+    # Whether it also sees the exports of all earlier nodes of its kind, and not only those of its inputs.
+    inherits_exports: ClassVar[bool] = False
 
-    def references(self, spec: Json) -> list[str]:
+    def references(self, spec: SpecT) -> list[str]:
         return list(self.references_by_path(spec).values())
 
-    def references_by_path(self, spec: Json) -> dict[KeyPath, str]:
-        """The nodes that it reads, each under its key path, so that it can be placed and renamed."""
+    def references_by_path(self, spec: SpecT) -> dict[KeyPath, str]:
+        """The nodes that it reads, by key path, so that each can be pointed at and renamed."""
         found: dict[KeyPath, str] = {}
         for key in self.reference_keys:
-            value = spec.get(key, [])
-            found |= (
-                {(key,): value}
-                if isinstance(value, str)
-                else {(key, n): each for n, each in enumerate(value)}
-            )
+            value = spec.get(key)
+            if isinstance(value, str):
+                found[key,] = value
+            elif isinstance(value, list):
+                found |= {(key, number): each for number, each in enumerate(value)}
         return found
 
-    def reads_rows(self, spec: Json) -> bool:
-        """One that does not only names what it depends on, and so may name an output."""
+    def reads_rows(self, spec: SpecT) -> bool:
+        """False for a node that only lists what it depends on. Such a node may list a destination."""
         return True
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: SpecT, expansion: Expansion) -> None:
+        """Checks the settings, and adds the node's steps to `expansion`."""
         raise NotImplementedError
 
-    def recover(self, step: Any, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
-        """The kind's own keys for a step read from a Savant file. Defaults are left out afterwards."""
+    def recover(self, step: StepT, inputs: Sequence[str], schemas: Sequence[Schema]) -> Mapping[str, object]:
+        """The settings for a step that was read from a Savant file. The importer removes the defaults."""
         raise NotImplementedError
 
-    def binding(self, step: Any) -> Any:
-        """The ids in a recovered step that belong to one workspace, and so go under `bindings`."""
+    def binding(self, step: StepT) -> Binding | None:
+        """The ids in an imported step that belong to one workspace, and so go under `bindings`."""
         return None
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
-        """Values for the `$placeholders` of its template, chosen so that the draft passes as it is."""
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
+        """Values for its template, chosen so that the draft passes its checks unedited."""
         raise NotImplementedError
 
 
-def read_sort(entries: Sequence[str | Mapping[str, str]]) -> Sort:
+# A kind that is looked up by name. Its JSON Schema has checked the settings, since mypy cannot.
+UntypedKind = Kind[Json, Step]
+
+
+def read_sort(entries: Sequence[SortEntry]) -> Sort:
     keys: list[SortKey] = []
     for entry in entries:
         pairs = [(entry, "asc")] if isinstance(entry, str) else entry.items()
@@ -65,16 +82,16 @@ def read_sort(entries: Sequence[str | Mapping[str, str]]) -> Sort:
     return tuple(keys)
 
 
-def write_sort(sort: Sort) -> list[str | dict[str, str]]:
+def write_sort(sort: Sort) -> list[SortEntry]:
     return [{key.column: "desc"} if key.descending else key.column for key in sort]
 
 
-def read_columns(declared: Mapping[str, Any] | None) -> tuple[Column, ...] | None:
+def read_columns(declared: Mapping[str, DataType] | None) -> tuple[Column, ...] | None:
     """A `columns` key that declares what the data will deliver; None while it is absent."""
     return None if declared is None else tuple(Column(name, type_) for name, type_ in declared.items())
 
 
-def first_column(schema: Schema, *types: str) -> Column:
+def first_column(schema: Schema, *types: DataType) -> Column:
     """A column for a draft to show: the first of one of these types, else the first of all."""
     fitting = (column for data_type in types for column in schema if column.type == data_type)
     return next(fitting, schema.columns[0] if schema.columns else Column("Column", UNKNOWN))

@@ -6,18 +6,18 @@ import re
 from collections.abc import Sequence
 
 from savflow.core.columns import BINARY, INTEGER, STRING, Column, Schema, name_key
-from savflow.core.registry import Json
+from savflow.core.specs import BlendKeys, BlendOnKeys, BlendSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind, first_column
+from savflow.kinds.base import Kind, TemplateValues, first_column
 from savflow.steps.blend import Blend, JoinCondition
 
 
-class BlendKind(Kind):
+class BlendKind(Kind[BlendSpec, Blend]):
     reference_keys = ("left", "right")
     draft_inputs = 2
     step_types = ("blend",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: BlendSpec, expansion: Expansion) -> None:
         on = tuple(
             JoinCondition(entry, entry)
             if isinstance(entry, str)
@@ -27,17 +27,17 @@ class BlendKind(Kind):
         step = Blend(on, spec["join"], spec["joiner"])
         expansion.add(step, expansion.input(spec["left"]), expansion.input(spec["right"]))
 
-    def recover(self, step: Blend, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+    def recover(self, step: Blend, inputs: Sequence[str], schemas: Sequence[Schema]) -> BlendKeys:
         on = [_written(match) for match in step.on]
         return {"left": inputs[0], "right": inputs[1], "join": step.join, "on": on, "joiner": step.joiner}
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         left, right = inputs
         on = [_written(_likely_match(left.schema, right.schema))]
         return {"left": left.reference, "right": right.reference, "on": on}
 
 
-def _written(match: JoinCondition) -> str | Json:
+def _written(match: JoinCondition) -> str | BlendOnKeys:
     if match.op != "=":
         return {"left": match.left, "right": match.right, "op": match.op}
     return match.left if match.left == match.right else {"left": match.left, "right": match.right}

@@ -5,16 +5,16 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow.core.columns import NUMERIC, TEMPORAL, Schema
-from savflow.core.registry import Json
+from savflow.core.specs import DeduplicateKeys, DeduplicateSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind, first_column, read_sort, write_sort
+from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, write_sort
 from savflow.steps.deduplicate import Deduplicate
 
 
-class DeduplicateKind(Kind):
+class DeduplicateKind(Kind[DeduplicateSpec, Deduplicate]):
     step_types = ("deduplicate",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: DeduplicateSpec, expansion: Expansion) -> None:
         flag = spec["duplicates"] == "flag"
         if "flag_column" in spec and not flag:
             message = "`flag_column` has no effect while duplicates are dropped"
@@ -23,7 +23,7 @@ class DeduplicateKind(Kind):
         step = Deduplicate(keys, sort, spec["mode"] == "distinct", flag, spec.get("flag_column"))
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Deduplicate, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+    def recover(self, step: Deduplicate, inputs: Sequence[str], schemas: Sequence[Schema]) -> DeduplicateKeys:
         return {
             "input": inputs[0],
             "keys": list(step.keys),
@@ -32,7 +32,7 @@ class DeduplicateKind(Kind):
             "mode": "distinct" if step.distinct else "keys",
         }
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
         return {
             "input": source.reference,

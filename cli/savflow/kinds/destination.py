@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from savflow.core import registry
-from savflow.core.columns import INTEGER, NUMERIC, Schema, field_id
+from savflow.core.columns import INTEGER, NUMBER, NUMERIC, UNKNOWN, Schema, field_id
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
+from savflow.core.positions import KEY
+from savflow.core.specs import DestinationKeys, DestinationSpec
+from savflow.core.validation import Validator
 from savflow.formula import Formula, col, fn, show
 from savflow.formula.rounding import Rounded
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.graph.model import Stream
-from savflow.kinds.base import Kind, first_column, read_sort, write_sort
+from savflow.graph.model import Stream, SystemBinding
+from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, write_sort
 from savflow.steps.destination import (
     FILE_CONNECTORS,
     LONGEST_FILE_NAME,
@@ -52,14 +54,14 @@ _OTHER_ENDINGS = (
 )
 
 
-class DestinationKind(Kind):
+class DestinationKind(Kind[DestinationSpec, Destination]):
     step_types = ("destination",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: DestinationSpec, expansion: Expansion) -> None:
         deliver(expansion.input(spec["input"]), spec, expansion)
 
-    def recover(self, step: Destination, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
-        keys: Json = {"input": inputs[0]}
+    def recover(self, step: Destination, inputs: Sequence[str], schemas: Sequence[Schema]) -> DestinationKeys:
+        keys: DestinationKeys = {"input": inputs[0]}
         if step.connector == NATIVE:
             # All that Savant keeps of the name is its id, so a name is chosen that gives the same one.
             keys["file"] = _write_naming(Naming(re.sub(r"(?<=.)_csv$", ".csv", step.id) or "output.csv"))
@@ -79,23 +81,28 @@ class DestinationKind(Kind):
             keys["encoding"] = layout.encoding
         return keys | {"sort": write_sort(step.sort)}
 
-    def binding(self, step: Destination) -> Json | None:
-        given = {"system": step.id, "folder": step.folder} if step.connector != NATIVE else {}
-        return {key: value for key, value in given.items() if value} or None
+    def binding(self, step: Destination) -> SystemBinding | None:
+        if step.connector == NATIVE:
+            return None
+        binding: SystemBinding = {"system": step.id} if step.id else {}
+        if step.folder:
+            binding["folder"] = step.folder
+        return binding or None
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
-        amount = first_column(source.schema, "number", "integer").name
+        amount = first_column(source.schema, NUMBER, INTEGER).name
         return {"input": source.reference, "sort": [{amount: "desc"}], "decimals": {amount: 2}}
 
 
-def with_defaults(keys: Json) -> Json:
-    """For those who deliver rows with only some of a destination's keys."""
-    known = registry.kind_schema("destination")["properties"]
-    return {key: schema["default"] for key, schema in known.items() if "default" in schema} | keys
+def default_destination(name: str) -> DestinationSpec:
+    """The default settings, for another kind of node that calls `deliver`. They name no `input`."""
+    keys = {"kind": "destination", "name": name}
+    spec: DestinationSpec = Validator(Report()).conform(keys, registry.kind_schema("destination"))
+    return spec
 
 
-def deliver(rows: Stream, spec: Json, expansion: Expansion) -> None:
+def deliver(rows: Stream, spec: DestinationSpec, expansion: Expansion) -> None:
     report, node = expansion.report, expansion.node
     stream, decimals = _rounded(rows, spec["decimals"], expansion)
     typed = spec.get("file", f"{node.name}.csv")
@@ -125,14 +132,15 @@ def deliver(rows: Stream, spec: Json, expansion: Expansion) -> None:
     expansion.add(step, stream)
 
 
-def _rounded(stream: Stream, asked: Json, expansion: Expansion) -> tuple[Stream, dict[str, int]]:
+def _rounded(stream: Stream, asked: Mapping[str, int], expansion: Expansion) -> tuple[Stream, dict[str, int]]:
     """The input with its `decimals` rounded by a step, so that Savant's file has the same values."""
     decimals, formulas = {}, {}
     for name, digits in asked.items():
-        column = expansion.report.column(stream.schema, name)
-        if column.type not in (*NUMERIC, "unknown"):
+        at = ("decimals", name, KEY)
+        column = expansion.report.column(stream.schema, name, at)
+        if column.type not in (*NUMERIC, UNKNOWN):
             message = f"`{column.name}` is {column.type}, and only numbers have decimals"
-            expansion.report.error("type-mismatch", message, name, "remove it, or make the column a number")
+            expansion.report.error("type-mismatch", message, at, "remove it, or make the column a number")
         elif stream.schema.open or stream.schema.find(name):
             decimals[column.name] = digits
             if column.type != INTEGER:
@@ -144,7 +152,7 @@ def _rounded(stream: Stream, asked: Json, expansion: Expansion) -> tuple[Stream,
 
 
 def fold_rounding(step: Edit) -> dict[str, int] | None:
-    """The `decimals` that build this very step, if there are any."""
+    """The `decimals` that would build exactly this step, if there are any."""
     decimals = {
         edit.name: digits
         for edit in step.edits
@@ -156,7 +164,7 @@ def fold_rounding(step: Edit) -> dict[str, int] | None:
     return decimals if 0 < len(decimals) == len(step.edits) and not (step.drop or step.order) else None
 
 
-def _layout(spec: Json, excel: bool, report: Report) -> FileOptions:
+def _layout(spec: DestinationSpec, excel: bool, report: Report) -> FileOptions:
     for key in ("tab", "start_cell"):
         if key in spec and not excel:
             help = f"end `file` in `.xlsx`, or remove `{key}`"
@@ -204,12 +212,12 @@ def _check_names(typed: str, file: Naming, layout: FileOptions, report: Report) 
             return
 
 
-def _binding(expansion: Expansion) -> Json:
+def _binding(expansion: Expansion) -> SystemBinding:
     binding = expansion.binding or {}
     return {"system": binding} if isinstance(binding, str) else binding
 
 
-def _system_of(binding: Json) -> str:
+def _system_of(binding: SystemBinding) -> str:
     link = binding.get("folder", "")
     return next((system for mark, system in _SYSTEM_BY_LINK.items() if mark in link), _DEFAULT_SYSTEM)
 

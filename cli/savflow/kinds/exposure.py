@@ -4,42 +4,53 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.registry import Json
+from savflow.core.positions import KEY
+from savflow.core.specs import DestinationSpec, ExposureSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind
-from savflow.kinds.destination import deliver, with_defaults
+from savflow.kinds.base import Kind, TemplateValues
+from savflow.kinds.destination import default_destination, deliver
 from savflow.kinds.support.validation import cannot_build
 
 _FILE_KEYS = ("file", "tab", "sort", "decimals", "escape_formulas")
 
 
-class ExposureKind(Kind):
+class ExposureKind(Kind[ExposureSpec, None]):
     reference_keys = ("depends_on",)
     draft_takes_more = True
     on_demand = True
 
-    def reads_rows(self, spec: Json) -> bool:
+    def reads_rows(self, spec: ExposureSpec) -> bool:
         return spec.get("type") == "file"
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: ExposureSpec, expansion: Expansion) -> None:
         report = expansion.report
         if spec["type"] == "file":
             first, *others = spec["depends_on"]
             if others:
                 help = "combine them in a stack or blend, or give each an exposure of its own"
-                report.error("invalid-value", "a file holds the rows of one node", others[0], help)
+                report.error("invalid-value", "a file holds the rows of one node", ("depends_on", 1), help)
             if not cannot_build(expansion):
-                deliver(expansion.input(first), with_defaults(spec), expansion)
+                deliver(expansion.input(first), _as_destination(spec), expansion)
             return
         for key in (key for key in _FILE_KEYS if spec.get(key)):
             message = f"`{key}` has no effect, since only an exposure of the type `file` writes anything"
-            report.error("invalid-value", message, (key, ""), "remove it, or set `type: file`")
+            report.error("invalid-value", message, (key, KEY), "remove it, or set `type: file`")
         if not spec.get("owner"):
             help = "add `owner`, so that `diff` can say whom to tell of a change"
             report.error("missing-key", f"the {spec['type']} has no `owner`", ("type",), help)
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         return {"depends_on": [source.reference for source in inputs]}
+
+
+def _as_destination(spec: ExposureSpec) -> DestinationSpec:
+    destination = default_destination(spec["name"]) | {"sort": spec["sort"], "decimals": spec["decimals"]}
+    for key in ("file", "tab"):
+        if key in spec:
+            destination[key] = spec[key]
+    if "escape_formulas" in spec:
+        destination["escape_formulas"] = spec["escape_formulas"]
+    return destination
 
 
 KIND = ExposureKind()

@@ -4,20 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import Schema
-from savflow.core.registry import Json
+from savflow.core.columns import STRING, Schema
+from savflow.core.positions import KEY
+from savflow.core.specs import GenAiKeys, GenAiSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import first_column, read_columns
+from savflow.kinds.base import TemplateValues, first_column, read_columns
 from savflow.kinds.support.providers import ProviderKind
 from savflow.steps.gen_ai import ANSWER, GenAi
 from savflow.steps.json import JsonStep
+from savflow.steps.support.providers import portable_name
 
 
-class GenAiKind(ProviderKind):
+class GenAiKind(ProviderKind[GenAiSpec, GenAi]):
     step_types = ("gen_ai",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
-        provider = self.provider(spec, expansion)
+    def expand(self, spec: GenAiSpec, expansion: Expansion) -> None:
+        provider = self.provider(spec["provider"], expansion)
         step = GenAi(
             spec["prompt"],
             tuple(spec["send"]),
@@ -33,15 +35,17 @@ class GenAiKind(ProviderKind):
         elif "columns" in spec:
             message = f"without `flatten`, this step adds only `{ANSWER}`"
             help = "add `flatten: true` to make columns of an answer in JSON, or remove `columns`"
-            expansion.report.error("invalid-value", message, ("columns", ""), help)
+            expansion.report.error("invalid-value", message, ("columns", KEY), help)
 
-    def recover(self, step: GenAi, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
-        asked = {"input": inputs[0], "prompt": step.prompt, "send": list(step.reads)}
-        return asked | self.recover_provider(step) | {"row_limit": step.row_limit}
+    def recover(self, step: GenAi, inputs: Sequence[str], schemas: Sequence[Schema]) -> GenAiKeys:
+        keys: GenAiKeys = {"input": inputs[0], "prompt": step.prompt, "send": list(step.reads)}
+        if provider := portable_name(step.provider):
+            keys["provider"] = provider
+        return keys | {"row_limit": step.row_limit}
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
-        return {"input": source.reference, "send": [first_column(source.schema, "string").name]}
+        return {"input": source.reference, "send": [first_column(source.schema, STRING).name]}
 
 
 KIND = GenAiKind()

@@ -6,23 +6,23 @@ from collections.abc import Sequence
 from itertools import permutations
 
 from savflow.core.columns import STRING, UNKNOWN, Column, Schema
-from savflow.core.registry import Json
+from savflow.core.specs import HierarchyKeys, HierarchySpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind, unused_name
+from savflow.kinds.base import Kind, TemplateValues, unused_name
 from savflow.kinds.support.aggregates import read_aggregates, write_aggregates
 from savflow.steps.hierarchy import Hierarchy
 
 _PARENT_WORDS = ("parent", "manager", "reports", "supervisor", "boss")
 
 
-class HierarchyKind(Kind):
+class HierarchyKind(Kind[HierarchySpec, Hierarchy]):
     step_types = ("hierarchy",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: HierarchySpec, expansion: Expansion) -> None:
         aggregates = read_aggregates(spec["aggregates"], "hierarchy", expansion.report)
         expansion.add(Hierarchy(spec["id"], spec["parent"], aggregates), expansion.input(spec["input"]))
 
-    def recover(self, step: Hierarchy, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+    def recover(self, step: Hierarchy, inputs: Sequence[str], schemas: Sequence[Schema]) -> HierarchyKeys:
         return {
             "input": inputs[0],
             "id": step.id,
@@ -30,11 +30,13 @@ class HierarchyKind(Kind):
             "aggregates": write_aggregates(step.aggregates),
         }
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
         schema = source.schema
         pairs = list(permutations(schema, 2)) or [(column, column) for column in schema]
-        own, parent = max(pairs, key=_promise, default=(Column("Id", UNKNOWN), Column("Parent Id", UNKNOWN)))
+        own, parent = max(
+            pairs, key=_likelihood, default=(Column("Id", UNKNOWN), Column("Parent Id", UNKNOWN))
+        )
         return {
             "input": source.reference,
             "id": own.name,
@@ -43,8 +45,8 @@ class HierarchyKind(Kind):
         }
 
 
-def _promise(pair: tuple[Column, ...]) -> tuple[bool, bool, bool]:
-    """Unrelated numbers often lead in a loop by chance, and unrelated texts hardly ever."""
+def _likelihood(pair: tuple[Column, ...]) -> tuple[bool, bool, bool]:
+    """Prefers text: two unrelated number columns often form a loop of parents by chance."""
     own, parent = pair
     named = any(word in parent.name.lower() for word in _PARENT_WORDS)
     return own.type == parent.type, named, own.type == STRING

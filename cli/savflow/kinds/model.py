@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import BINARY, NUMBER, NUMERIC, Column
-from savflow.core.registry import Json
+from savflow.core.columns import BINARY, BOOLEAN, NUMBER, NUMERIC, Column
+from savflow.core.specs import ModelSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind, unused_name
+from savflow.kinds.base import Kind, TemplateValues, unused_name
 from savflow.steps.model import Model
 from savflow.steps.programs import Program
 
@@ -15,8 +15,8 @@ _DEPENDENCIES = ("pandas", "pyarrow", "scikit-learn")
 _MOST_DRAFTED_FEATURES = 8
 
 
-class ModelKind(Kind):
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+class ModelKind(Kind[ModelSpec, None]):
+    def expand(self, spec: ModelSpec, expansion: Expansion) -> None:
         step = Model(
             Program(expansion.node.file, "", _DEPENDENCIES, spec["timeout"]),
             spec["task"],
@@ -26,15 +26,15 @@ class ModelKind(Kind):
             spec["options"],
             spec["holdout"],
             spec["seed"],
-            spec["thresholds"],
+            {name: limit for name, limit in spec["thresholds"].items() if isinstance(limit, int | float)},
             spec["prediction"],
         )
         expansion.add(step, expansion.input(spec["input"]))
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
         usable = [column for column in source.schema if column.type != BINARY]
-        targets = [column for column in usable if column.type in ("boolean", *NUMERIC)] or usable
+        targets = [column for column in usable if column.type in (BOOLEAN, *NUMERIC)] or usable
         target = targets[-1] if targets else Column("Target", NUMBER)
         others = sorted(
             (column for column in usable if column != target), key=lambda it: it.type not in NUMERIC

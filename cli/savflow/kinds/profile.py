@@ -5,16 +5,27 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from savflow.core.columns import BINARY, NUMERIC, TEMPORAL, UNKNOWN, Column, Schema
-from savflow.core.diagnostics import Report, did_you_mean, listed
-from savflow.core.registry import Json
+from savflow.core.columns import (
+    BINARY,
+    BOOLEAN,
+    DATE,
+    INTEGER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    UNKNOWN,
+    Column,
+    Schema,
+)
+from savflow.core.diagnostics import Report, listed
+from savflow.core.specs import ProfileSpec
 from savflow.formula import case, col, fn, lit
 from savflow.formula.tree import Name
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import split_reference
-from savflow.kinds.base import Kind
+from savflow.kinds.base import Kind, TemplateValues
 from savflow.kinds.support.formulas import larger
-from savflow.kinds.support.validation import cannot_build, formula_column
+from savflow.kinds.support.validation import cannot_build, formula_columns
 from savflow.relational import Calc, Slot, StepBuilder, Table, ascending, helper, replacement, result, window
 
 _COUNTS = ("null_count", "null_percent", "distinct_count")
@@ -22,7 +33,7 @@ _OF_NUMBERS = ("min", "max", "sum", "avg", "stddev", "p25", "p50", "p75")
 _METRICS = ("row_count", *_COUNTS, *_OF_NUMBERS, "top_values")
 _CALCS = {"null_count": "COUNT", "distinct_count": "NUNIQUE", "p50": "MEDIAN"}
 _QUARTILES = {"p25": 0.25, "p75": 0.75}
-_WITH_TOP_VALUES = ("string", "integer", "boolean", "date")
+_WITH_TOP_VALUES = (STRING, INTEGER, BOOLEAN, DATE)
 _PLACES = 100  # for each column's statistics, in the order of the result
 _STATISTIC, _VALUE, _DETAIL = result("Statistic"), result("value"), result("detail")
 
@@ -34,36 +45,39 @@ class Profiled(NamedTuple):
     columns: Schema
 
     def require(self, name: str | None, metric: str, report: Report) -> str | None:
-        """The column's name in the profile, which must have this metric as a number."""
+        """Checks that the profile has this number for the column, and returns the column's name there."""
         if metric == "row_count":
             if name is not None:
-                report.error("invalid-check", "`row_count` is of the whole input", name, "remove `column`")
+                report.error(
+                    "invalid-check", "`row_count` is of the whole input", ("column",), "remove `column`"
+                )
             return None
         if name is None:
-            report.error("missing-key", f"`{metric}` needs `column`", metric, "add `column` below it")
+            report.error("missing-key", f"`{metric}` needs `column`", ("metric",), "add `column` below it")
             return None
-        column = report.column(self.columns, name, of="the profile")
+        column = report.column(self.columns, name, ("column",), of="the profile")
         offered = (*_COUNTS, *_OF_NUMBERS) if column.type in NUMERIC else _COUNTS
         if metric not in offered and self.columns.find(name):
-            hint = did_you_mean(metric, offered) or f"it has {listed(offered)}"
             message = f"the profile has no number `{metric}` for `{column.name}`"
-            report.error("invalid-check", message, metric, hint)
-        return str(column.name)
+            report.unknown(
+                "invalid-check", message, metric, offered, f"it has {listed(offered)}", ("metric",)
+            )
+        return column.name
 
 
-class ProfileKind(Kind):
+class ProfileKind(Kind[ProfileSpec, None]):
     on_demand = True
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: ProfileSpec, expansion: Expansion) -> None:
         rows, report = expansion.input(spec["input"]), expansion.report
-        columns = [formula_column(name, rows.schema, report) for name in spec["columns"]]
+        columns = formula_columns("columns", spec["columns"], rows.schema, report)
         if not columns:
             if rows.schema.open and not rows.schema.broken:
                 help = "list them under `columns`, or declare them on the node whose data decides them"
                 report.error("open-schema", "not all of the input's columns are known", ("input",), help)
             # No formula can read a name with a backtick, so such a column is only counted.
             usable = (column for column in rows.schema if column.type != BINARY)
-            columns = [Column(str(name), UNKNOWN if "`" in name else type_) for name, type_ in usable]
+            columns = [Column(name, UNKNOWN if "`" in name else type_) for name, type_ in usable]
         if cannot_build(expansion, rows):
             return
         numbered = dict(enumerate(dict.fromkeys(columns), start=1))
@@ -74,16 +88,16 @@ class ProfileKind(Kind):
             parts.append(_top_values(table, common, spec["max_top_values"]))
         _laid_out(parts[0].union(parts[1:], step="stack statistics"), numbered).finish()
         described = Schema(numbered.values())
-        expansion.shared = Profiled(split_reference(str(spec["input"]))[0], described)
+        expansion.export(Profiled(split_reference(spec["input"])[0], described))
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
         names = [column.name for column in source.schema if "`" not in column.name] or ["Column"]
         return {"input": source.reference, "columns": {"columns": names} if source.schema.open else {}}
 
 
 def _label(number: int, metric: str) -> str:
-    """A statistic's name while it is a column. The digits say whose it is, and where it comes."""
+    """A statistic's name while it is a column. Its digits identify the input column and give the order."""
     return f"{number * _PLACES + _METRICS.index(metric)} {metric}"
 
 
@@ -93,7 +107,7 @@ def _statistics(rows: Table, columns: Mapping[int, Column]) -> list[Table]:
     measures, numbers = {total: Calc("COUNT")}, [total]
     texts: list[Slot] = []
     for number, (name, data_type) in columns.items():
-        ordered = ("min", "max") if data_type in (*TEMPORAL, "string") else ()
+        ordered = ("min", "max") if data_type in (*TEMPORAL, STRING) else ()
         arguments = dict.fromkeys(("null_count", "distinct_count", *ordered), col(name))
         if data_type in NUMERIC:
             shares = _quartile_shares(number, col(name))

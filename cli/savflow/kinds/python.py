@@ -11,7 +11,8 @@ from savflow.core.columns import Column
 from savflow.core.diagnostics import Place, Report
 from savflow.core.parameters import Parameter
 from savflow.core.python_source import PythonSource, argument, literal_text, parse_python
-from savflow.core.registry import PYTHON_KINDS, Json, kind_schema
+from savflow.core.registry import PYTHON_KINDS, kind_schema
+from savflow.core.specs import PythonSpec
 from savflow.core.validation import Validator
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds import kind_named
@@ -19,14 +20,14 @@ from savflow.kinds.base import Kind, read_columns
 from savflow.steps.programs import PythonFunction
 from savflow.steps.support.python_capabilities import program_for, reaches
 
-# What carries tables in and out, whatever the header lists.
+# Always installed, because they pass tables to and from the function.
 _BASE_DEPENDENCIES = ("pandas", "pyarrow")
 
 
-class PythonKind(Kind):
+class PythonKind(Kind[PythonSpec, None]):
     reference_keys = ("inputs",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: PythonSpec, expansion: Expansion) -> None:
         node, report = expansion.node, expansion.report
         source = parse_python(node.file, expansion.own_file(), report)
         if source is None:
@@ -39,11 +40,12 @@ class PythonKind(Kind):
         if node.kind == "source" and expansion.path:
             _expand_as_file(spec, expansion)
             return
-        check_dependencies(spec["dependencies"], report)
+        with report.within("dependencies"):
+            check_dependencies(spec["dependencies"], report)
         _check_python_requirement(spec.get("requires-python"), report)
 
         dependencies = (*_BASE_DEPENDENCIES, *spec["dependencies"])
-        program = program_for(source, reaches(source), spec, dependencies)
+        program = program_for(source, reaches(source), dict(spec), dependencies)
         step = PythonFunction(
             program,
             spec["function"],
@@ -73,29 +75,29 @@ def python_draft(name: str, inputs: Sequence[DraftInput], dependencies: Sequence
     values = {
         "name": name,
         "function": name if usable else f"node_{name}",
-        "dependencies": _spelled(list(dependencies)),
-        "inputs": _spelled([each.reference for each in inputs]),
+        "dependencies": _literal(list(dependencies)),
+        "inputs": _literal([each.reference for each in inputs]),
     }
     if inputs:
-        values["input"] = _spelled(inputs[0].reference)
+        values["input"] = _literal(inputs[0].reference)
         known = inputs[0].known_columns
         values["columns"] = columns_argument(known) if known else '# columns={"Id": "string"},'
     return values
 
 
 def columns_argument(columns: Iterable[Column]) -> str:
-    entries = [f"    {_spelled(name)}: {_spelled(data_type)}," for name, data_type in columns]
+    entries = [f"    {_literal(name)}: {_literal(data_type)}," for name, data_type in columns]
     return "\n".join(["columns={", *entries, "},"])
 
 
-def _expand_as_file(spec: Json, expansion: Expansion) -> None:
+def _expand_as_file(spec: PythonSpec, expansion: Expansion) -> None:
     """A test case, `--source` or an environment has put a file in the function's place."""
-    keys = {key: spec[key] for key in ("kind", "name", "columns") if key in spec}
+    keys = {key: value for key, value in spec.items() if key in ("kind", "name", "columns")}
     kind_named("source").expand(Validator(expansion.report).conform(keys, kind_schema("source")), expansion)
 
 
-def _spelled(value: object) -> str:
-    """As Python and TOML alike."""
+def _literal(value: object) -> str:
+    """The value as text that is valid in both Python and TOML."""
     text = json.dumps(value, ensure_ascii=False)
     return text if text.isprintable() else json.dumps(value)
 
@@ -112,7 +114,7 @@ def _check_python_requirement(requirement: str | None, report: Report) -> None:
 
 
 def _parameters_read(source: PythonSource, function: str, report: Report) -> dict[str, Parameter]:
-    """Those that it names, so that no other re-runs it; or all, unless every use names one."""
+    """The parameters whose change re-runs it: those that it names, or all if any use names none."""
     definitions = (node for node in source.tree.body if isinstance(node, ast.FunctionDef))
     arguments = [node.args.posonlyargs + node.args.args for node in definitions if node.name == function]
     holders = {"ctx.params", *(f"{given[0].arg}.params" for given in arguments if given)}

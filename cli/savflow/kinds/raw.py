@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import Schema
-from savflow.core.registry import Json
+from savflow.core.columns import STRING, Schema
+from savflow.core.specs import RawKeys, RawSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind, first_column, read_columns
+from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.steps.raw import Raw
 
 
-class RawKind(Kind):
+class RawKind(Kind[RawSpec, Raw]):
     reference_keys = ("inputs",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: RawSpec, expansion: Expansion) -> None:
         step = Raw(
             spec["type"],
             spec["config"],
@@ -26,7 +26,7 @@ class RawKind(Kind):
         )
         expansion.add(step, *map(expansion.input, spec["inputs"]))
 
-    def recover(self, step: Raw, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+    def recover(self, step: Raw, inputs: Sequence[str], schemas: Sequence[Schema]) -> RawKeys:
         return {
             "type": step.type,
             "inputs": list(inputs),
@@ -35,9 +35,9 @@ class RawKind(Kind):
             "config": step.settings,
         }
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
-        return {"inputs": [source.reference], "fields": [first_column(source.schema, "string").name]}
+        return {"inputs": [source.reference], "fields": [first_column(source.schema, STRING).name]}
 
 
 KIND = RawKind()

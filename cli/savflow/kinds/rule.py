@@ -6,12 +6,12 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Severity, listed
-from savflow.core.positions import KeyPath
-from savflow.core.registry import Json
+from savflow.core.positions import KEY, KeyPath
+from savflow.core.specs import RuleChecksKeys, RuleChecksSpec, RuleSpec
 from savflow.graph.controls import Control
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import split_reference
-from savflow.kinds.base import Kind
+from savflow.kinds.base import Kind, TemplateValues
 from savflow.kinds.profile import Profiled
 from savflow.kinds.support import rule_checks as checks
 from savflow.kinds.support.rule_checks import Check, CheckContext
@@ -22,7 +22,7 @@ _MOST_LABELS = 3
 
 
 class _Form(NamedTuple):
-    read: Callable[[Json, CheckContext], Check]
+    read: Callable[[RuleChecksSpec, CheckContext], Check]
     needs: tuple[str, ...] = ()
     takes: tuple[str, ...] = ()
 
@@ -42,10 +42,10 @@ _FORMS = {
 }
 
 
-class RuleKind(Kind):
+class RuleKind(Kind[RuleSpec, None]):
     on_demand = True
 
-    def references_by_path(self, spec: Json) -> dict[KeyPath, str]:
+    def references_by_path(self, spec: RuleSpec) -> dict[KeyPath, str]:
         found = super().references_by_path(spec)
         for number, entry in enumerate(spec.get("checks", [])):
             if entry and "relationship" in entry:
@@ -56,45 +56,45 @@ class RuleKind(Kind):
                 }
         return found
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: RuleSpec, expansion: Expansion) -> None:
         reference = spec["input"]
         streams = [expansion.input(each) for each in self.references(spec)]
         builder = StepBuilder(expansion, [name for stream in streams for name in stream.schema.names])
-        read = (
-            _read(entry, CheckContext(builder, reference, streams[0], ("checks", index)))
-            for index, entry in enumerate(spec["checks"])
-        )
-        found = [check for check in read if check]
+        found = []
+        for number, entry in enumerate(spec["checks"]):
+            with expansion.report.within("checks", number):
+                if check := _read(entry, CheckContext(builder, reference, streams[0], number)):
+                    found.append(check)
         if cannot_build(expansion, *streams):
             return
         checks.violations(found).finish()
-        checked = [split_reference(str(reference))[0]]
-        if isinstance(profiled := expansion.shared_by(reference), Profiled):
+        checked = [split_reference(reference)[0]]
+        if profiled := expansion.upstream(reference, Profiled):
             checked.append(profiled.node)
         subject = checked[1] if checked[1:] else reference
         message = spec.get("error_message") or f"{subject} must pass {_in_short(found)}"
         severity: Severity = "error" if spec["severity"] == "error" else "warning"
-        expansion.shared = Control(tuple(checked), severity, message)
+        expansion.export(Control(tuple(checked), severity, message))
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
         column = draft_column(source.schema) or "Column"
-        entries: list[Json] = [{"row_count": {"min": 1}}, {"not_null": [column]}]
-        if source.compiled and isinstance(source.compiled.shared, Profiled):
+        entries: list[RuleChecksKeys] = [{"row_count": {"min": 1}}, {"not_null": [column]}]
+        if source.export_of(Profiled):
             entries = [{"metric": "row_count", "min": 1}]
         return {"input": source.reference, "checks": entries}
 
 
-def _read(entry: Json, subject: CheckContext) -> Check | None:
-    report, path = subject.report, subject.path
+def _read(entry: RuleChecksSpec, context: CheckContext) -> Check | None:
+    report = context.report
     named = [key for key in entry if key in _FORMS]
     if len(named) != 1:
         if named:
             message = f"`{named[0]}` and `{named[1]}` are two checks in one entry"
-            report.error("invalid-check", message, named[1], f"start a new entry with `- {named[1]}:`")
+            report.error("invalid-check", message, (named[1], KEY), f"start a new entry with `- {named[1]}:`")
         elif not report.failed:  # else a misspelt key has been reported
             help = f"give it one of {listed(_FORMS)}"
-            report.error("invalid-check", "the entry names no check", path, help)
+            report.error("invalid-check", "the entry names no check", help=help)
         return None
     [kind], form = named, _FORMS[named[0]]
     allowed = ("name", *form.needs, *form.takes)
@@ -103,11 +103,13 @@ def _read(entry: Json, subject: CheckContext) -> Check | None:
             help = (
                 f"write `row_count: {{{key}: …}}`" if kind == "row_count" else f"it takes {listed(allowed)}"
             )
-            report.error("invalid-check", f"`{key}` does not apply to `{kind}`", key, help)
+            report.error("invalid-check", f"`{key}` does not apply to `{kind}`", (key, KEY), help)
     if missing := [key for key in form.needs if key not in entry]:
-        report.error("missing-key", f"`{kind}` needs `{missing[0]}`", kind, f"add `{missing[0]}` below it")
+        report.error(
+            "missing-key", f"`{kind}` needs `{missing[0]}`", (kind, KEY), f"add `{missing[0]}` below it"
+        )
         return None
-    check = form.read(entry, subject)
+    check = form.read(entry, context)
     return check._replace(label=entry.get("name", check.label))
 
 

@@ -1,15 +1,15 @@
-"""A step of a Savant file, as a node: so the file goes through the same loop as a project. It has no file."""
+"""Wraps each step of a Savant file as a node, so that the compiler checks such a file like a project."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypedDict
 
 from savflow.core.columns import BROKEN, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Finding, Report
 from savflow.core.registry import Json
 from savflow.graph.expansion import Expansion
-from savflow.graph.model import Node, Stream, join_reference
+from savflow.graph.model import Compiled, Node, Stream, join_reference
 from savflow.graph.passthrough import without_dropping_keys
 from savflow.kinds.base import Kind
 from savflow.savant.compiled_forms import check_compiled_forms, without_compiled_forms
@@ -26,12 +26,26 @@ _KIND = "savant_step"
 _UNCONNECTED = Stream("", MAIN, BROKEN)
 
 
+class SavantStepSpec(TypedDict):
+    title: str
+    wired: WiredStep
+    inputs: list[str | None]  # None for an inlet that is not connected
+    profile: Sequence[Column]
+
+
 class ParsedConfig(NamedTuple):
     """How a step's config was read."""
 
     config: Json  # without what a build must not write
     step: Step  # not yet checked
-    faithful: bool  # False where the step holds a stand-in for a value that Savant would refuse
+    faithful: bool  # False if the step has a placeholder for a value that Savant would refuse
+
+
+def parsed_config(compiled: Compiled) -> ParsedConfig:
+    """For a node that `as_node` made."""
+    parsed = compiled.export_of(ParsedConfig)
+    assert parsed
+    return parsed
 
 
 def node_id(node: FileNode) -> str:
@@ -42,8 +56,8 @@ def as_node(wired: WiredStep, wiring: Wiring, profile: Sequence[Column], file: s
     inputs = [
         feed and join_reference(node_id(wiring.steps[feed.node].node), feed.branch) for feed in wired.inputs
     ]
-    spec = {"title": wired.node.label, "wired": wired, "inputs": inputs, "profile": profile}
-    return Node(_KIND, str(wired.node.number), file, spec, tuple(filter(None, inputs)))
+    spec: SavantStepSpec = {"title": wired.node.label, "wired": wired, "inputs": inputs, "profile": profile}
+    return Node(_KIND, str(wired.node.number), file, dict(spec), tuple(filter(None, inputs)))
 
 
 def as_raw(wired: WiredStep, config: Json) -> Raw:
@@ -51,27 +65,25 @@ def as_raw(wired: WiredStep, config: Json) -> Raw:
     return Raw(wired.type, config, len(wired.inputs), outputs, wired.multisource)
 
 
-class SavantStepKind(Kind):
-    def expand(self, spec: Json, expansion: Expansion) -> None:
-        wired: WiredStep = spec["wired"]
-        report = expansion.report
+class SavantStepKind(Kind[SavantStepSpec, None]):
+    def expand(self, spec: SavantStepSpec, expansion: Expansion) -> None:
+        wired, report = spec["wired"], expansion.report
         inputs = [expansion.input(reference) if reference else _UNCONNECTED for reference in spec["inputs"]]
-        reading = expansion.shared = _read(wired, spec["profile"], report)
-        about_config = len(report.findings)
-        expansion.add(reading.step, *inputs)
-        if not reading.faithful:
-            report.findings[about_config:] = filter(_is_independent, report.findings[about_config:])
+        parsed = _read(wired, spec["profile"], report)
+        expansion.export(parsed)
+        with report.capture() as found:
+            expansion.add(parsed.step, *inputs)
+        if not parsed.faithful:
+            found = [finding for finding in found if _is_independent(finding)]
             expansion.outputs = {
                 branch: stream._replace(schema=Schema(_untyped(stream.schema), broken=True))
                 for branch, stream in expansion.outputs.items()
             }
         if wired.type in STEP_TYPES:
-            report_misspelt_keys(reading.config, expansion.steps[0].step, report)
+            report.add(*found)
+            report_misspelt_keys(parsed.config, expansion.steps[0].step, report)
         else:
-            # A project may pass a new step through. Of a file, the question is whether Savant takes it.
-            report.findings[:] = map(_unknown_type_as_error, report.findings)
-            if any(found.code == "unknown-step" for found in report.findings):
-                report.findings[:] = (found for found in report.findings if found.code != "open-schema")
+            report.add(*_for_unknown_type(found, wired.type))
         if inputs:
             check_compiled_forms(wired.type, wired.node.config, inputs[0].schema, report)
 
@@ -87,20 +99,24 @@ def _read(wired: WiredStep, profile: Sequence[Column], report: Report) -> Parsed
 
 
 def _is_independent(finding: Finding) -> bool:
-    """Whether it stands whatever the stand-ins were: those have no name, and any type."""
-    return finding.severity == "error" and finding.code != "type-mismatch" and "``" not in finding.message
+    """Whether it is a real mistake, and not caused by a placeholder, which has no name and any type."""
+    return finding.severity == "error" and finding.code != "type-mismatch" and finding.subject != ""
 
 
 def _untyped(schema: Schema) -> list[Column]:
     return [Column(name, UNKNOWN) for name in schema.names]
 
 
-def _unknown_type_as_error(finding: Finding) -> Finding:
-    if finding.code != "unknown-step" or finding.severity == "error":
-        return finding
-    return finding._replace(
-        severity="error", message=f"`{finding.at}` is not among Savant's known step types"
-    )
+def _for_unknown_type(findings: Sequence[Finding], step_type: str) -> Iterator[Finding]:
+    """A project may pass on a step that we do not know, with a warning. In a Savant file it is an error."""
+    is_unknown = any(finding.code == "unknown-step" for finding in findings)
+    for finding in findings:
+        if finding.code == "unknown-step" and finding.severity == "warning":
+            yield finding._replace(
+                severity="error", message=f"`{step_type}` is not among Savant's known step types"
+            )
+        elif not (is_unknown and finding.code == "open-schema"):
+            yield finding
 
 
 KIND = SavantStepKind()

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.registry import Json
+from savflow.core.specs import SecondOrderAggregationSpec
 from savflow.formula import col
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind
+from savflow.kinds.base import Kind, TemplateValues
 from savflow.kinds.support.features import compute, draft_features, read_request
 from savflow.kinds.support.validation import cannot_build
 from savflow.relational import StepBuilder, Table, window
 
 
-class SecondOrderAggregationKind(Kind):
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+class SecondOrderAggregationKind(Kind[SecondOrderAggregationSpec, None]):
+    def expand(self, spec: SecondOrderAggregationSpec, expansion: Expansion) -> None:
         rows = expansion.input(spec["input"])
         request = read_request(spec, rows.schema, expansion.report)
         if cannot_build(expansion, rows):
@@ -27,7 +27,7 @@ class SecondOrderAggregationKind(Kind):
             table = table.mutate(end, step="find the latest date")
         compute(table, request, keys, end, keep_idle=end is not None)
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         return draft_features(inputs[0])
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from savflow.core.columns import (
     INTEGER,
@@ -16,23 +16,31 @@ from savflow.core.columns import (
     Schema,
     name_key,
 )
-from savflow.core.diagnostics import Report, did_you_mean, listed
-from savflow.core.registry import Json
+from savflow.core.diagnostics import Report, listed
+from savflow.core.specs import (
+    SemanticModelDimensionsKeys,
+    SemanticModelDimensionsSpec,
+    SemanticModelMeasuresKeys,
+    SemanticModelMeasuresSpec,
+    SemanticModelSpec,
+)
 from savflow.formula import Formula, col, lit
 from savflow.formula.tree import Name
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
-from savflow.kinds.base import Kind
+from savflow.kinds.base import Kind, TemplateValues
 from savflow.kinds.support.measuring import check_agg
 from savflow.kinds.support.validation import (
     cannot_build,
     checked_formula,
     condition,
     draft_column,
-    formula_column,
+    formula_columns,
 )
 from savflow.relational import StepBuilder, Table, result
 from savflow.steps.support.naming import plain_column
+
+_EntryT = TypeVar("_EntryT", SemanticModelDimensionsSpec, SemanticModelMeasuresSpec)
 
 
 class Dimension(NamedTuple):
@@ -42,7 +50,7 @@ class Dimension(NamedTuple):
 
 
 class Measure(NamedTuple):
-    """Unlike trees, two `Formula`s differ if their spelling does, so the metrics are rebuilt."""
+    """It keeps `Formula`s, not trees, so that retyping a formula in another way rebuilds the metrics."""
 
     name: str
     agg: str
@@ -67,83 +75,99 @@ class SemanticModel(NamedTuple):
         found = next((each for each in self.measures if name_key(each.name) == name_key(name)), None)
         if found is None:
             names = [each.name for each in self.measures]
-            hint = did_you_mean(name, names) or f"its measures are {listed(names)}"
-            report.error("unknown-measure", f"`{self.node}` has no measure `{name}`", name, hint)
+            message, help = f"`{self.node}` has no measure `{name}`", f"its measures are {listed(names)}"
+            report.unknown("unknown-measure", message, name, names, help)
         return found
 
 
-class SemanticModelKind(Kind):
+class SemanticModelKind(Kind[SemanticModelSpec, None]):
     on_demand = True
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: SemanticModelSpec, expansion: Expansion) -> None:
         source, report = expansion.input(spec["input"]), expansion.report
-        entries = [{"name": entry} if isinstance(entry, str) else entry for entry in spec["dimensions"]]
-        entries = _each_once(entries, "dimension", report)
-        schema, dimensions, columns = source.schema, [], []
-        for entry in entries:  # each can be read by the later ones, and by the measures
-            dimension, column = _dimension(entry, schema, report)
+        entries: list[SemanticModelDimensionsSpec] = [
+            {"name": entry} if isinstance(entry, str) else entry for entry in spec["dimensions"]
+        ]
+        schema, dimensions, columns, measures = source.schema, [], [], []
+        # Later dimensions, and the measures, can read each dimension.
+        for number, entry in _without_repeats(entries, "dimension", report):
+            with report.within("dimensions", number):
+                dimension, column = _dimension(entry, schema, report)
             dimensions.append(dimension)
             columns.append(column)
             schema = schema.with_columns(dict.fromkeys([*schema, Column(dimension.name, dimension.type)]))
-        measures = tuple(
-            _measure(entry, schema, report) for entry in _each_once(spec["measures"], "measure", report)
-        )
+        for number, measure in _without_repeats(spec["measures"], "measure", report):
+            with report.within("measures", number):
+                measures.append(_measure(measure, schema, report))
         time = _time_dimension(spec.get("default_time_dimension"), dimensions, report)
         if cannot_build(expansion, source):
             return
         rows = Table.read(StepBuilder(expansion), source).finish(first=columns)
-        expansion.shared = SemanticModel(expansion.node.id, rows, tuple(dimensions), measures, time)
+        expansion.export(SemanticModel(expansion.node.id, rows, tuple(dimensions), tuple(measures), time))
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
         category, time = draft_column(source.schema, STRING), draft_column(source.schema, *TEMPORAL)
-        dimensions: list[Json | str] = [category] if category else []
+        dimensions: list[SemanticModelDimensionsKeys | str] = [category] if category else []
         dimensions += [{"name": time, "time_granularity": "month"}] if time else []
-        measures: list[Json] = [{"name": "rows", "agg": "count"}]
+        measures: list[SemanticModelMeasuresKeys] = [{"name": "rows", "agg": "count"}]
         if amount := draft_column(source.schema, NUMBER, INTEGER):
             measures.insert(0, {"name": "total", "agg": "sum", "expr": plain_column(amount)})
         return {"input": source.reference, "dimensions": {"dimensions": dimensions}, "measures": measures}
 
 
-def _each_once(entries: Sequence[Json], noun: str, report: Report) -> list[Json]:
-    by_name: dict[str, Json] = {}
-    for entry in entries:
+def _without_repeats(entries: Sequence[_EntryT], noun: str, report: Report) -> list[tuple[int, _EntryT]]:
+    """The first entry of each name, with its position in the list. Reports the others."""
+    first: dict[str, int] = {}
+    for number, entry in enumerate(entries):
         name = entry["name"]
-        if by_name.setdefault(name_key(name), entry) is not entry:
-            report.error("column-exists", f"there is already a {noun} `{name}`", name, "rename or remove one")
-    return list(by_name.values())
+        if first.setdefault(name_key(name), number) != number:
+            with report.within(f"{noun}s", number, "name"):
+                report.error(
+                    "column-exists", f"there is already a {noun} `{name}`", name, "rename or remove one"
+                )
+    return [(number, entries[number]) for number in first.values()]
 
 
-def _dimension(entry: Json, schema: Schema, report: Report) -> tuple[Dimension, Name]:
+def _dimension(entry: SemanticModelDimensionsSpec, schema: Schema, report: Report) -> tuple[Dimension, Name]:
     name = entry["name"]
     if "expr" in entry:
-        expr, data_type = checked_formula(entry["expr"], schema, report)
+        with report.within("expr"):
+            expr, data_type = checked_formula(entry["expr"], schema, report)
         column: Name = result(name, expr)
         if schema.find(name):
             help = "give the dimension another name, or remove `expr` to use that column"
-            report.error("column-exists", f"the input already has a column `{name}`", name, help)
+            report.error("column-exists", f"the input already has a column `{name}`", ("name",), help)
     else:
-        name, data_type = formula_column(name, schema, report)
+        [(name, data_type)] = formula_columns("name", name, schema, report)
         column = col(name)
     grain = entry.get("time_granularity")
-    if grain and data_type not in (*TEMPORAL, "unknown"):
+    if grain and data_type not in (*TEMPORAL, UNKNOWN):
         message = f"`{name}` is of the type {data_type}, so it has no {grain}"
-        report.error("type-mismatch", message, grain, "make it a date, or remove `time_granularity`")
-    return Dimension(str(name), data_type, grain or ("day" if data_type in TEMPORAL else None)), column
+        report.error(
+            "type-mismatch", message, ("time_granularity",), "make it a date, or remove `time_granularity`"
+        )
+    return Dimension(name, data_type, grain or ("day" if data_type in TEMPORAL else None)), column
 
 
-def _measure(entry: Json, schema: Schema, report: Report) -> Measure:
+def _measure(entry: SemanticModelMeasuresSpec, schema: Schema, report: Report) -> Measure:
     name, agg = entry["name"], entry["agg"]
     argument: DataType | None = None
     if "expr" in entry:
-        value, argument = checked_formula(entry["expr"], schema, report)
+        with report.within("expr"):
+            value, argument = checked_formula(entry["expr"], schema, report)
     elif agg != "count" and (schema.open or schema.find(name)):
-        column = formula_column(name, schema, report)
+        [column] = formula_columns("name", name, schema, report)
         value, argument = col(column.name), column.type
     else:
         value = lit(1)
-    conditions = tuple(Formula.of(condition(text, schema, report)) for text in entry["filters"])
-    return Measure(name, agg, Formula.of(value), conditions, check_agg(agg, argument, report, "expr"))
+    conditions = []
+    for number, text in enumerate(entry["filters"]):
+        with report.within("filters", number):
+            conditions.append(Formula.of(condition(text, schema, report)))
+    with report.within("agg"):
+        data_type = check_agg(agg, argument, report, "expr")
+    return Measure(name, agg, Formula.of(value), tuple(conditions), data_type)
 
 
 def _time_dimension(name: str | None, dimensions: Sequence[Dimension], report: Report) -> str | None:
@@ -152,8 +176,11 @@ def _time_dimension(name: str | None, dimensions: Sequence[Dimension], report: R
         return times[0] if len(times) == 1 else None
     found = next((each for each in dimensions if name_key(each.name) == name_key(name)), None)
     if found is None or not (found.grain or found.type == UNKNOWN):
-        hint = did_you_mean(name, times) or f"the dimensions that are dates: {listed(times)}"
-        report.error("unknown-dimension", f"there is no time dimension `{name}`", name, hint)
+        message, help = (
+            f"there is no time dimension `{name}`",
+            f"the dimensions that are dates: {listed(times)}",
+        )
+        report.unknown("unknown-dimension", message, name, times, help, ("default_time_dimension",))
     return found.name if found else None
 
 

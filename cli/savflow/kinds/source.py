@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Sequence
-from typing import Any
 
-from savflow.core.columns import INTEGER, NUMERIC, STRING, TEMPORAL, VALUE_TYPES, Schema
+from savflow.core.columns import INTEGER, NUMERIC, STRING, TEMPORAL, VALUE_TYPES, DataType, Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
+from savflow.core.positions import KEY
+from savflow.core.specs import SourceColumnsSpec, SourceKeys, SourceSpec
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.adapter import read_mapped
-from savflow.kinds.base import Kind
+from savflow.kinds.base import Kind, TemplateValues
 from savflow.steps.adapter import Adapter, MappedColumn
 from savflow.steps.source import BINARY_CONNECTORS, CONFIG_KEYS, Source
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, DataFile, Parsing, SourceColumn, file_type
@@ -19,12 +19,12 @@ from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, DataFile, Parsing
 _NUMBER_KEYS = ("decimal", "thousands", "currency", "percent", "accounting")
 
 
-class SourceKind(Kind):
+class SourceKind(Kind[SourceSpec, Source]):
     reference_keys = ()
     draft_inputs = 0
     step_types = ("source",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: SourceSpec, expansion: Expansion) -> None:
         report, title = expansion.report, expansion.node.title
         source = _source(spec, expansion)
         _check_keys(spec, source, report)
@@ -43,35 +43,44 @@ class SourceKind(Kind):
             description=wording.get("description", ""),
         )
         if any(column.parsing != PLAIN for column in source.columns):
+            # Most sources need no formula, and the formula package takes a while to import.
             from savflow.steps.support.parsing import parsing_step
 
             step = parsing_step(source.columns, report)
-            # Reading has stopped at any value that this could blank, so a run need not count them.
+            # With `on_error: stop`, reading fails on a bad value, so this step has no blanks to count.
             quiet = all(column.parsing.on_error == "stop" for column in source.columns)
             expansion.add(step, stream, part="parse", title=f"Normalize {title}", quiet=quiet)
 
-    def recover(self, step: Source, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
-        keys: Json = {} if step.connector == "csv" else {"connector": step.connector}
+    def recover(self, step: Source, inputs: Sequence[str], schemas: Sequence[Schema]) -> SourceKeys:
+        keys: SourceKeys = {} if step.connector == "csv" else {"connector": step.connector}
         if step.binary != (step.connector in BINARY_CONNECTORS):
             keys["binary"] = step.binary
         if step.columns and not step.binary:
-            types = (column.type if column.type in VALUE_TYPES else "string" for column in step.columns)
+            types = (column.type if column.type in VALUE_TYPES else STRING for column in step.columns)
             keys["profile"] = dict(zip((column.name for column in step.columns), types, strict=True))
         return keys
 
     def binding(self, step: Source) -> str | None:
         return step.dataset or None
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         return {}
 
 
-def read_declared(name: str, entry: Any, connector: str) -> SourceColumn:
+def _read_column(name: str, entry: DataType | SourceColumnsSpec, connector: str) -> SourceColumn:
     column = read_mapped(name, entry)
     parsing = PLAIN
     if isinstance(entry, dict):
-        parsing = Parsing(**{key: entry[key] for key in Parsing._fields if key in entry})
-        parsing = parsing._replace(blanks=tuple(text.strip() for text in parsing.blanks))
+        parsing = Parsing(
+            entry.get("format"),
+            entry["decimal"],
+            entry.get("thousands", ""),
+            entry.get("currency", ""),
+            entry["percent"],
+            entry["accounting"],
+            tuple(text.strip() for text in entry["blanks"]),
+            entry["on_error"],
+        )
     if column.type in TEMPORAL and connector == "excel" and parsing.format is None:
         parsing = parsing._replace(format=EXCEL_SERIAL)
     if column.type == STRING:
@@ -79,7 +88,7 @@ def read_declared(name: str, entry: Any, connector: str) -> SourceColumn:
     return SourceColumn(name, column.source, column.type, parsing, column.required)
 
 
-def _source(spec: Json, expansion: Expansion) -> Source:
+def _source(spec: SourceSpec, expansion: Expansion) -> Source:
     path = spec.get("path")
     by_ending = file_type(path or "")
     connector = spec.get("connector") or (
@@ -95,7 +104,7 @@ def _source(spec: Json, expansion: Expansion) -> Source:
         tuple(spec["drop_rows"]),
     )
     if "columns" in spec:
-        columns = tuple(read_declared(name, entry, connector) for name, entry in spec["columns"].items())
+        columns = tuple(_read_column(name, entry, connector) for name, entry in spec["columns"].items())
         columns = tuple(_checked(column, expansion.report) for column in columns)
     else:
         columns = tuple(SourceColumn(name, name, type_) for name, type_ in spec.get("profile", {}).items())
@@ -130,11 +139,16 @@ def _checked(column: SourceColumn, report: Report) -> SourceColumn:
     return column._replace(parsing=parsing)
 
 
-def _check_keys(spec: Json, source: Source, report: Report) -> None:
+def _check_keys(spec: SourceSpec, source: Source, report: Report) -> None:
     for key in spec.get("savant", {}):
         if key not in CONFIG_KEYS:
             message = f"Savant drops a source that has the setting `{key}`"
-            report.error("invalid-value", message, key, "remove it: a dataset's settings are made in Savant")
+            report.error(
+                "invalid-value",
+                message,
+                ("savant", key, KEY),
+                "remove it: a dataset's settings are made in Savant",
+            )
     if "columns" in spec and "profile" in spec:
         message = "a source has either `columns` or `profile`"
         report.error("invalid-value", message, ("profile",), "remove `profile`")

@@ -4,22 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import Schema
-from savflow.core.registry import Json
+from savflow.core.columns import STRING, Schema
+from savflow.core.specs import SplitKeys, SplitSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind, first_column, read_columns
+from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.steps.split import Split, part_name
 
 
-class SplitKind(Kind):
+class SplitKind(Kind[SplitSpec, Split]):
     step_types = ("split",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: SplitSpec, expansion: Expansion) -> None:
         into_rows, columns = spec["into"] == "rows", read_columns(spec.get("columns"))
         step = Split(spec["column"], spec["separator"], into_rows, spec["trim"], spec["keep_input"], columns)
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Split, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+    def recover(self, step: Split, inputs: Sequence[str], schemas: Sequence[Schema]) -> SplitKeys:
         return {
             "input": inputs[0],
             "column": step.column,
@@ -29,10 +29,10 @@ class SplitKind(Kind):
             "keep_input": step.keep_input,
         }
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
-        column = first_column(source.schema, "string").name
-        return {"input": source.reference, "column": column, "columns": {part_name(column, None): "string"}}
+        column = first_column(source.schema, STRING).name
+        return {"input": source.reference, "column": column, "columns": {part_name(column, None): STRING}}
 
 
 KIND = SplitKind()

@@ -5,23 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow.core.columns import Schema
-from savflow.core.registry import Json
+from savflow.core.specs import StackKeys, StackSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind
+from savflow.kinds.base import Kind, TemplateValues
 from savflow.steps.stack import Stack
 
 
-class StackKind(Kind):
+class StackKind(Kind[StackSpec, Stack]):
     reference_keys = ("inputs",)
     draft_inputs = 2
     draft_takes_more = True
     step_types = ("multi_stack",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: StackSpec, expansion: Expansion) -> None:
         step = Stack(spec["match_by"] == "position", spec["columns"] == "shared", spec["names_from"])
         expansion.add(step, *map(expansion.input, spec["inputs"]))
 
-    def recover(self, step: Stack, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+    def recover(self, step: Stack, inputs: Sequence[str], schemas: Sequence[Schema]) -> StackKeys:
         return {
             "inputs": list(inputs),
             "match_by": "position" if step.by_position else "name",
@@ -29,7 +29,7 @@ class StackKind(Kind):
             "names_from": step.master,
         }
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         return {"inputs": [source.reference for source in inputs]}
 
 

@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import Schema
-from savflow.core.registry import Json
+from savflow.core.columns import BOOLEAN, DATE, STRING, Schema
+from savflow.core.specs import SummarizeKeys, SummarizeSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind, first_column, read_sort, write_sort
+from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, write_sort
 from savflow.kinds.support.aggregates import draft_aggregates, prepare_aggregates, write_aggregates
 from savflow.steps.summarize import Summarize
 
 
-class SummarizeKind(Kind):
+class SummarizeKind(Kind[SummarizeSpec, Summarize]):
     step_types = ("summarize",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: SummarizeSpec, expansion: Expansion) -> None:
         rows = expansion.input(spec["input"])
         aggregates, rows = prepare_aggregates(spec["aggregates"], "summarize", rows, expansion)
         step = Summarize(tuple(spec["group_by"]), aggregates, read_sort(spec["sort"]))
         expansion.add(step, rows)
 
-    def recover(self, step: Summarize, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
+    def recover(self, step: Summarize, inputs: Sequence[str], schemas: Sequence[Schema]) -> SummarizeKeys:
         return {
             "input": inputs[0],
             "group_by": list(step.group_by),
@@ -29,9 +29,9 @@ class SummarizeKind(Kind):
             "sort": write_sort(step.sort),
         }
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
-        group_by = [first_column(source.schema, "string", "date", "boolean").name]
+        group_by = [first_column(source.schema, STRING, DATE, BOOLEAN).name]
         aggregates = draft_aggregates(source.schema, group_by)
         return {"input": source.reference, "group_by": group_by, "aggregates": aggregates}
 

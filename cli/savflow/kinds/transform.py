@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import typing
 from collections.abc import Sequence
 from contextlib import suppress
 
-from savflow.core.columns import NUMERIC, STRING, VALUE_TYPES, Schema
-from savflow.core.diagnostics import KeyPath, Report, did_you_mean, listed
-from savflow.core.registry import Json
+from savflow.core.columns import INTEGER, NUMBER, NUMERIC, STRING, VALUE_TYPES, Schema
+from savflow.core.diagnostics import Report, listed
+from savflow.core.positions import KEY
+from savflow.core.specs import TransformEditsKeys, TransformEditsSpec, TransformKeys, TransformSpec
 from savflow.formula import Formula, FormulaError, fn, lit, literal, show
 from savflow.formula.printer import plain_name
 from savflow.formula.tree import Literal
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind, first_column, read_sort, unused_name, write_sort
+from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, unused_name, write_sort
 from savflow.kinds.support.aggregates import Calculation, read_call, write_call
 from savflow.kinds.support.values import typed_text, typed_value, value_hint
 from savflow.sql import add_query, draft_query
@@ -20,8 +22,15 @@ from savflow.steps.edit import Calculate, Edit, Entry, Rename, retype, retyped_t
 from savflow.steps.support import windows
 from savflow.steps.support.windows import Window
 
+_Action = typing.Literal["add", "replace", "rename", "retype"]
+
 # What an edit does and where its values come from, each with the other keys that go with it.
-_ACTIONS = {"add": (), "replace": ("to",), "rename": ("to",), "retype": ("to",)}
+_ACTIONS: dict[_Action, tuple[str, ...]] = {
+    "add": (),
+    "replace": ("to",),
+    "rename": ("to",),
+    "retype": ("to",),
+}
 _SOURCES = {
     "formula": ("savant_type",),
     "value": ("type", "savant_type"),
@@ -35,18 +44,21 @@ _MISPLACED = {
 }
 
 
-class TransformKind(Kind):
+class TransformKind(Kind[TransformSpec, Edit]):
     reference_keys = ("input", "inputs")
     step_types = ("edit",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: TransformSpec, expansion: Expansion) -> None:
         report = expansion.report
         if not _has_one_form(spec, report):
             return
         if "sql" in spec:
             add_query(expansion, spec["sql"], self.references(spec))
             return
-        edits = [_read_edit(entry, report, ("edits", at)) for at, entry in enumerate(spec["edits"])]
+        edits = []
+        for number, entry in enumerate(spec["edits"]):
+            with report.within("edits", number):
+                edits.append(_read_edit(entry, report))
         if None in edits:
             return
         keep = tuple(spec["keep"]) if "keep" in spec else None
@@ -59,15 +71,15 @@ class TransformKind(Kind):
         step = Edit(tuple(filter(None, edits)), tuple(spec["drop"]), tuple(spec["order"]), keep)
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Edit, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
-        spec = {"input": inputs[0], "edits": [_written(entry) for entry in step.edits]}
+    def recover(self, step: Edit, inputs: Sequence[str], schemas: Sequence[Schema]) -> TransformKeys:
+        keys: TransformKeys = {"input": inputs[0], "edits": [_written(entry) for entry in step.edits]}
         if step.drop and step.order and _same_as_keep(step, schemas):
-            return spec | {"keep": list(step.order)}
-        return spec | {"drop": list(step.drop), "order": list(step.order)}
+            return keys | {"keep": list(step.order)}
+        return keys | {"drop": list(step.drop), "order": list(step.order)}
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         source = inputs[0]
-        column = first_column(source.schema, "number", "integer", "string")
+        column = first_column(source.schema, NUMBER, INTEGER, STRING)
         name, formula = "New Column", lit(1)
         if "`" not in column.name and column.type in NUMERIC:
             name, formula = f"Absolute {column.name}", fn.abs(plain_name(column.name))
@@ -75,35 +87,35 @@ class TransformKind(Kind):
             name, formula = f"{column.name} Key", fn.upper(fn.trim(plain_name(column.name)))
         edits = [{"add": unused_name(name, source.schema), "formula": show(formula)}]
         as_edits = {"input": source.reference, "edits": edits, "columns": [column.name]}
-        return as_edits | draft_query(inputs)
+        return {**as_edits, **draft_query(inputs)}
 
 
-def _has_one_form(spec: Json, report: Report) -> bool:
+def _has_one_form(spec: TransformSpec, report: Report) -> bool:
     """A transform is written either as `input` with edits, or as `inputs` with `sql`."""
     if "sql" in spec:
         for key in ("edits", "drop", "keep", "order"):
             if spec.get(key):
                 help = "do it in the query, or in a transform after this one"
-                report.error("invalid-value", f"`{key}` does not go with `sql`", (key, ""), help)
+                report.error("invalid-value", f"`{key}` does not go with `sql`", (key, KEY), help)
     elif "inputs" in spec:
         help = "add the query, or name one node under `input` and give it `edits`"
-        report.error("missing-key", "`inputs` goes with `sql`, which is missing", ("inputs", ""), help)
+        report.error("missing-key", "`inputs` goes with `sql`, which is missing", ("inputs", KEY), help)
     elif "input" not in spec:
         report.error("missing-key", "`input` is missing", help="name the node that it reads")
     return not report.failed
 
 
-def _read_edit(entry: Json, report: Report, place: KeyPath) -> Entry | None:
-    actions = [key for key in entry if key in _ACTIONS]
+def _read_edit(entry: TransformEditsSpec, report: Report) -> Entry | None:
+    actions = [action for action in _ACTIONS if action in entry]
     if len(actions) != 1:
         help = "start each edit with `- `" if actions else "name the column with one of them"
-        report.error("invalid-edit", f"an edit has one of {listed(_ACTIONS)}", place, help)
+        report.error("invalid-edit", f"an edit has one of {listed(_ACTIONS)}", help=help)
         return None
     [action] = actions
-    column: str = entry[action]
-    name: str = column if action in ("add", "retype") else entry.get("to", column)
+    column = entry[action]
+    name = column if action in ("add", "retype") else entry.get("to", column)
     replaces = None if action == "add" else column
-    source = _source(entry, action, report, place)
+    source = _source(entry, action, report)
     if source == "to":
         return Rename(column, name) if action == "rename" else _read_retype(column, entry["to"], report)
     label = entry.get("savant_type")
@@ -113,55 +125,60 @@ def _read_edit(entry: Json, report: Report, place: KeyPath) -> Entry | None:
         if value := typed_value(entry["value"], entry.get("type")):
             return Calculate(name, value, replaces, label)
         message = f"`{typed_text(entry['value'])}` cannot be read as {entry['type']}"
-        report.error("invalid-value", message, (*place, "value"), value_hint(entry["type"]))
+        report.error("invalid-value", message, ("value",), value_hint(entry["type"]))
     if source == "window":
-        call = read_call(entry["window"], windows.CALCS, report)
+        with report.within("window"):
+            call = read_call(entry["window"], windows.CALCS, report)
         scope = tuple(entry.get("partition_by", ())), read_sort(entry.get("sort", ()))
         options = call.number, call.separator
         return Window(name, call.calc, call.column, *scope, *options, replaces, label, call.typed_at)
     return Calculate(name, "", replaces)
 
 
-def _source(entry: Json, action: str, report: Report, place: KeyPath) -> str | None:
+def _source(entry: TransformEditsSpec, action: _Action, report: Report) -> str | None:
     """The key that says what the column becomes. Reports keys that are missing or do not belong."""
     choices = _SOURCES if action in ("add", "replace") else {"to": ()}
     given = [key for key in entry if key in choices]
     if len(given) != 1:
         needed = f"one of {listed(choices)}" if len(choices) > 1 else "`to`"
         help = "write it like `{retype: Days, to: number}`" if action == "retype" else None
-        report.error("invalid-edit", f"`{action}` needs {needed}", (*place, action), help)
+        report.error("invalid-edit", f"`{action}` needs {needed}", (action,), help)
         return None
     allowed = (action, *given, *_ACTIONS[action], *choices[given[0]])
     for key in entry:
         if key not in allowed:
             message = f"`{key}` does not go with `{action}` and `{given[0]}`"
-            report.error("invalid-edit", message, key, _MISPLACED.get(key, "remove it"))
+            report.error("invalid-edit", message, (key, KEY), _MISPLACED.get(key, "remove it"))
     return given[0]
 
 
 def _read_retype(column: str, to: str, report: Report) -> Entry:
     if "`" in column:
         message = "Savant cannot retype a column whose name holds a backtick"
-        report.error("invalid-value", message, column, "give it its type in its source")
+        report.error("invalid-value", message, ("retype",), "give it its type in its source")
         return Calculate(column, "", column)
     for data_type in VALUE_TYPES:
         if data_type == to:
             return retype(column, data_type)
-    hint = did_you_mean(to, VALUE_TYPES) or f"use one of {listed(VALUE_TYPES)}"
-    report.error("invalid-value", f"there is no type `{to}`", to, hint)
+    help = f"use one of {listed(VALUE_TYPES)}"
+    report.unknown("invalid-value", f"there is no type `{to}`", to, VALUE_TYPES, help, ("to",))
     return Calculate(column, "", column)
 
 
-def _written(entry: Entry) -> Json:
+def _written(entry: Entry) -> TransformEditsKeys:
     if isinstance(entry, Rename):
         return {"rename": entry.replaces, "to": entry.name}
-    written: Json = {"add": entry.name} if entry.replaces is None else {"replace": entry.replaces}
+    written: TransformEditsKeys = (
+        {"add": entry.name} if entry.replaces is None else {"replace": entry.replaces}
+    )
     if entry.replaces not in (None, entry.name):
         written["to"] = entry.name
     if isinstance(entry, Window):
         written["window"] = write_call(Calculation(entry.calc, entry.column, entry.separator, entry.number))
-        scope = {"partition_by": list(entry.partition_by), "sort": write_sort(entry.sort)}
-        written |= {key: value for key, value in scope.items() if value}
+        if entry.partition_by:
+            written["partition_by"] = list(entry.partition_by)
+        if entry.sort:
+            written["sort"] = write_sort(entry.sort)
     elif (to := retyped_to(entry)) and not entry.label:
         return {"retype": entry.name, "to": to}
     else:
@@ -169,7 +186,7 @@ def _written(entry: Entry) -> Json:
     return written | {"savant_type": entry.label} if entry.label else written
 
 
-def _formula_or_value(formula: Formula) -> Json:
+def _formula_or_value(formula: Formula) -> TransformEditsKeys:
     with suppress(FormulaError):
         value = formula.tree.value if isinstance(formula.tree, Literal) else None
         if value is not None and literal(value) == formula.readable:

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from savflow.core.columns import Schema
-from savflow.core.registry import Json
+from savflow.core.columns import STRING, Schema
+from savflow.core.specs import XmlKeys, XmlSpec
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.kinds.base import Kind, first_column, read_columns
+from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.steps.xml import Xml
 
 
-class XmlKind(Kind):
+class XmlKind(Kind[XmlSpec, Xml]):
     step_types = ("xml",)
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: XmlSpec, expansion: Expansion) -> None:
         path = spec.get("path", "")
         if spec["mode"] == "select" and not path.strip():
             help = "add the XPath of the elements that become rows, as in `path: /Invoice/Line`"
@@ -28,19 +28,15 @@ class XmlKind(Kind):
         step = Xml(spec["column"], spec["mode"].upper(), path, spec["unwrap"], spec["namespaces"], columns)
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Xml, inputs: Sequence[str], schemas: Sequence[Schema]) -> Json:
-        return {
-            "input": inputs[0],
-            "column": step.column,
-            "mode": step.mode.lower(),
-            **({"path": step.path} if step.path else {}),
-            "unwrap": step.unwrap,
-            "namespaces": step.namespaces,
-        }
+    def recover(self, step: Xml, inputs: Sequence[str], schemas: Sequence[Schema]) -> XmlKeys:
+        keys: XmlKeys = {"input": inputs[0], "column": step.column, "mode": step.mode.lower()}
+        if step.path:
+            keys["path"] = step.path
+        return keys | {"unwrap": step.unwrap, "namespaces": step.namespaces}
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
-        return {"input": source.reference, "column": first_column(source.schema, "string").name}
+        return {"input": source.reference, "column": first_column(source.schema, STRING).name}
 
 
 KIND = XmlKind()

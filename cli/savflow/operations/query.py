@@ -8,7 +8,8 @@ from savflow.core.diagnostics import Report, SavflowError, did_you_mean, failure
 from savflow.engine.session import RunOptions, errors_before
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Compiled, Node, Workflow
-from savflow.kinds.support.metric_table import tabulate
+from savflow.kinds.semantic_model import SemanticModel
+from savflow.kinds.support.metric_table import Metric, tabulate
 from savflow.operations.session import open_session
 from savflow.operations.workspace import Workspace
 from savflow.results import Rows
@@ -54,11 +55,7 @@ def _metric_ids(workflow: Workflow, names: Sequence[str]) -> list[str]:
 
 def _as_a_measure(workflow: Workflow, name: str) -> str | None:
     for node_id, compiled in workflow.nodes.items():
-        if (
-            compiled.node.kind == "semantic_model"
-            and compiled.shared
-            and compiled.shared.measure(name, Report())
-        ):
+        if (model := compiled.export_of(SemanticModel)) and model.measure(name, Report()):
             return f"it is a measure, so add a metric with `model: {node_id}` and `measure: {name}`"
     return None
 
@@ -69,7 +66,8 @@ def _question(
     """A node that is in no file, and is expanded as a metric is."""
     node, report = Node("query", "result", "", {}, tuple(ids)), Report(workflow.settings.parameters)
     expansion = Expansion(node, {}, workflow.settings, workflow.files, report)
-    tabulate(expansion, [workflow.nodes[node_id].shared for node_id in ids], dimensions, where)
+    metrics = [metric for node_id in ids if (metric := workflow.nodes[node_id].export_of(Metric))]
+    tabulate(expansion, metrics, dimensions, where)
     report.raise_errors()
     return Compiled(node, tuple(expansion.steps), expansion.outputs, ())
 

@@ -13,6 +13,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
+from typing import Literal
 
 from savflow.core.columns import (
     BOOLEAN,
@@ -27,13 +28,13 @@ from savflow.core.columns import (
     Schema,
 )
 from savflow.core.diagnostics import KeyPath, Report
-from savflow.core.registry import Json
+from savflow.core.specs import ReconcileAmountSpec, ReconcileDateSpec, ReconcileSpec
 from savflow.formula import Expr, case, col, lit
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
-from savflow.kinds.base import Kind, first_column, read_sort, unused_name
+from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, unused_name
 from savflow.kinds.reconcile.partners import Partners, name_partners
-from savflow.kinds.reconcile.sides import Side, Tolerance, number_rows
+from savflow.kinds.reconcile.sides import NumberedInput, Tolerance, number_rows
 from savflow.kinds.support.validation import formula_column
 from savflow.kinds.support.values import Value, parameter_or_text
 from savflow.relational import StepBuilder, Table, equal, result
@@ -41,35 +42,39 @@ from savflow.steps.base import MAIN
 from savflow.steps.blend import LEFT_UNMATCHED, RIGHT_UNMATCHED, Blend, JoinCondition
 from savflow.steps.support.sorting import check_sort
 
-_SIDES = ("left", "right")
+_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
 _MOST_TOLERANCE = 10**7  # in cents or days; beyond it, ranks could overflow
 
 
-class ReconcileKind(Kind):
+class ReconcileKind(Kind[ReconcileSpec, None]):
     reference_keys = _SIDES
     draft_inputs = 2
 
-    def expand(self, spec: Json, expansion: Expansion) -> None:
+    def expand(self, spec: ReconcileSpec, expansion: Expansion) -> None:
         streams = [expansion.input(spec[side]) for side in _SIDES]
         keys = tuple(
             JoinCondition(key, key) if isinstance(key, str) else JoinCondition(key["left"], key["right"])
             for key in spec["on"]
         )
-        amount, date = _both_sides(spec["amount"]), _both_sides(spec.get("date"))
-        sorts = {side: read_sort(spec.get("sort", {}).get(side, [])) for side in _SIDES}
+        amount, date = _amount(spec["amount"]), _date(spec["date"]) if "date" in spec else None
+        sorts = {side: read_sort(spec["sort"][side] if "sort" in spec else []) for side in _SIDES}
         report = expansion.report
         joined = Blend(keys).check([stream.schema for stream in streams], report).outputs[MAIN]
         for side, stream in zip(_SIDES, streams, strict=True):
-            for key in (getattr(key, side) for key in keys):
+            for number, key in enumerate(getattr(key, side) for key in keys):
                 if stream.schema.open or stream.schema.find(key):  # a missing one was reported with the join
-                    formula_column(key, stream.schema, report)
-            formula_column(amount[side], stream.schema, report, NUMERIC)
+                    with report.within("on", number, side):
+                        formula_column(key, stream.schema, report)
+            with report.within("amount", side):
+                formula_column(amount[side], stream.schema, report, NUMERIC)
             if date:
-                formula_column(date[side], stream.schema, report, TEMPORAL)
-            check_sort(sorts[side], stream.schema, report)
-        unit = 10 ** amount.get("decimals", 2)
-        cents = _whole_units(amount.get("tolerance", 0), unit, ("amount", "tolerance"), report)
-        days = _whole_units(date.get("days", 0), 1, ("date", "days"), report)
+                with report.within("date", side):
+                    formula_column(date[side], stream.schema, report, TEMPORAL)
+            with report.within("sort", side):
+                check_sort(sorts[side], stream.schema, report)
+        unit = 10 ** amount["decimals"]
+        cents = _whole_units(amount["tolerance"], unit, ("amount", "tolerance"), report)
+        days = _whole_units(date["days"], 1, ("date", "days"), report) if date else 0
         results = _result_columns(joined, bool(date))
         if report.failed:
             schemas = [
@@ -90,7 +95,7 @@ class ReconcileKind(Kind):
                 rows,
                 [getattr(key, side) for key in keys],
                 col(amount[side]) * unit,
-                date.get(side),
+                date[side] if date else None,
                 sorts[side],
                 tolerance,
             )
@@ -105,8 +110,8 @@ class ReconcileKind(Kind):
         matched.mutate(*(result(column.name, formulas[key]) for key, column in results.items())).finish()
         expansion.outputs |= {branch: rows.stream() for branch, rows in unmatched.items()}
 
-    def draft(self, inputs: Sequence[DraftInput]) -> Json:
-        def pair(*types: DataType) -> Json:
+    def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
+        def pair(*types: DataType) -> dict[str, object]:
             return {
                 side: first_column(each.schema, *types).name
                 for side, each in zip(_SIDES, inputs, strict=True)
@@ -122,8 +127,14 @@ class ReconcileKind(Kind):
         }
 
 
-def _both_sides(setting: str | Json | None) -> Json:
-    return dict.fromkeys(_SIDES, setting) if isinstance(setting, str) else setting or {}
+def _amount(setting: str | ReconcileAmountSpec) -> ReconcileAmountSpec:
+    if isinstance(setting, str):
+        return {"left": setting, "right": setting, "tolerance": 0, "decimals": 2}
+    return setting
+
+
+def _date(setting: str | ReconcileDateSpec) -> ReconcileDateSpec:
+    return {"left": setting, "right": setting, "days": 0} if isinstance(setting, str) else setting
 
 
 def _whole_units(value: Value, unit: int, path: KeyPath, report: Report) -> int:
@@ -156,7 +167,7 @@ def _result_columns(joined: Schema, dated: bool) -> dict[str, Column]:
 
 
 def _pair(
-    keys: Sequence[JoinCondition], left: Side, right: Side, tolerance: Tolerance
+    keys: Sequence[JoinCondition], left: NumberedInput, right: NumberedInput, tolerance: Tolerance
 ) -> tuple[Table, Partners]:
     """Joins each left row to its partner."""
     partners = name_partners(left, right, tolerance)
@@ -167,7 +178,9 @@ def _pair(
     return partners.rows.join(right.rows, on, step="pair"), partners
 
 
-def _descriptions(left: Side, right: Side, partners: Partners, unit: int) -> dict[str, Expr]:
+def _descriptions(
+    left: NumberedInput, right: NumberedInput, partners: Partners, unit: int
+) -> dict[str, Expr]:
     """The formula for each of the result columns."""
     formulas = {"Amount Difference": (left.amount - right.amount) / unit, "Ambiguous": partners.ambiguous}
     exact = left.amount.eq(right.amount)

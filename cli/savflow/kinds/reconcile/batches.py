@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from savflow.formula import fn, or_
-from savflow.kinds.reconcile.sides import Batch, Side, Tolerance
+from savflow.kinds.reconcile.sides import BatchColumns, NumberedInput, Tolerance
 from savflow.kinds.support.formulas import one_if, smaller
 from savflow.relational import Calc, Slot, Table, ascending, equal, helper, window
 
@@ -15,7 +15,7 @@ class Batches(NamedTuple):
     """One row for each batch. A list has the left side's column, then the right side's."""
 
     rows: Table
-    batch: Batch
+    batch: BatchColumns
     sizes: list[Slot]
     last_places: list[Slot]
     exact: Slot  # how many rows pair within the batch
@@ -26,13 +26,13 @@ class Spare(NamedTuple):
     """One side's batch in a candidate pair."""
 
     label: str
-    batch: Batch
+    batch: BatchColumns
     size: Slot
     free: Slot  # how many of its rows have no partner yet
     before: Slot  # the place before the first of those
 
 
-def count_batches(left: Side, right: Side, tolerance: Tolerance) -> Batches:
+def count_batches(left: NumberedInput, right: NumberedInput, tolerance: Tolerance) -> Batches:
     counted, sizes, last_places = [], [], []
     seen: dict[Slot, Calc] = {}
     for side in (left, right):
@@ -58,7 +58,7 @@ def count_batches(left: Side, right: Side, tolerance: Tolerance) -> Batches:
     return Batches(rows, left.batch, sizes, last_places, exact, crowded)
 
 
-def _crowded(batch: Batch, tolerance: int) -> Slot:
+def _crowded(batch: BatchColumns, tolerance: int) -> Slot:
     cents, in_order = batch.cents, ascending(batch.cents, *batch.days)
     neighbours = [
         window(f"{calc.title()} Cents", calc, cents, batch.keys, in_order) for calc in ("LAG", "LEAD")
@@ -76,7 +76,7 @@ def find_candidates(batches: Batches, tolerance: Tolerance) -> tuple[Table, list
     keys, cents, days = batches.batch
     sides, kept = [], []
     for label, size, last in zip(("Left", "Right"), batches.sizes, batches.last_places, strict=True):
-        batch = Batch(
+        batch = BatchColumns(
             keys, helper(f"{label} Cents", cents), tuple(helper(f"{label} Day", day) for day in days)
         )
         free = helper(f"{label} Free", size - batches.exact)

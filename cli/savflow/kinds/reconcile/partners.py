@@ -7,7 +7,7 @@ from typing import NamedTuple
 from savflow.formula import Expr, fn
 from savflow.kinds.reconcile.batches import count_batches, find_candidates
 from savflow.kinds.reconcile.rounds import allot
-from savflow.kinds.reconcile.sides import Side, Tolerance
+from savflow.kinds.reconcile.sides import NumberedInput, Tolerance
 from savflow.kinds.support.formulas import one_if, smaller
 from savflow.relational import Calc, Slot, Table, equal, helper, window
 
@@ -28,7 +28,7 @@ class _Ends(NamedTuple):
     last_place: Slot
 
 
-def name_partners(left: Side, right: Side, tolerance: Tolerance) -> Partners:
+def name_partners(left: NumberedInput, right: NumberedInput, tolerance: Tolerance) -> Partners:
     batch, place = left.batch, left.place
     if not any(tolerance):
         return Partners(left.rows, batch.cents, place, (left.repeats > 1) | (right.repeats > 1))
@@ -61,7 +61,7 @@ def name_partners(left: Side, right: Side, tolerance: Tolerance) -> Partners:
     return Partners(rows.drop_helpers(keep=kept, step="name partners"), cents, chosen, ambiguous, reordered)
 
 
-def _line_up(rows: Table, left: Side, right: Side) -> tuple[Table, _Ends]:
+def _line_up(rows: Table, left: NumberedInput, right: NumberedInput) -> tuple[Table, _Ends]:
     first_day, last_day, last_place = helper("First Day"), helper("Last Day"), helper("Last Place")
     day = Calc("MAX", right.batch.days[0])
     for end, ours, theirs, measures in (
@@ -77,7 +77,7 @@ def _line_up(rows: Table, left: Side, right: Side) -> tuple[Table, _Ends]:
 
 
 def _in_date_order(
-    rows: Table, left: Side, ends: _Ends, nearest: Slot, crowded: Slot | None, days: int
+    rows: Table, left: NumberedInput, ends: _Ends, nearest: Slot, crowded: Slot | None, days: int
 ) -> tuple[Table, Slot, Slot]:
     """Nearest first can strand rows: a daily fee booked two days late pairs with the wrong day's entry.
 

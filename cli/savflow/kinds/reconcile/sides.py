@@ -15,7 +15,7 @@ class Tolerance(NamedTuple):
     days: int
 
 
-class Batch(NamedTuple):
+class BatchColumns(NamedTuple):
     """The columns that the rows of one batch share."""
 
     keys: tuple[Slot, ...]  # with no tolerance in days, the day is the last of them
@@ -32,10 +32,12 @@ class Batch(NamedTuple):
         return (*self.amount, *self.days)
 
 
-class Side(NamedTuple):
+class NumberedInput(NamedTuple):
+    """The left or the right input, with the working columns that number its rows."""
+
     label: str  # `Left` or `Right`
     rows: Table
-    batch: Batch
+    batch: BatchColumns
     amount: Slot  # copies of the cents and the day, which the last join does not drop
     date: Slot | None
     place: Slot  # among the repeats of its amount, from 1
@@ -51,7 +53,7 @@ def number_rows(
     date: str | None,
     sort: Sort,
     tolerance: Tolerance,
-) -> Side:
+) -> NumberedInput:
     """`units` is the amount in cents, not yet rounded."""
     whole: Expr = fn.to_integer(fn.round(units, 0))
     exact: list[Expr] = [col(key) for key in keys]
@@ -63,7 +65,7 @@ def number_rows(
         whole += lit(0) * day  # a row with no date is no repeat of any other
         (days if tolerance.days else exact).append(day)
     key_columns = tuple(helper(f"Key {number}", key) for number, key in enumerate(exact, start=1))
-    batch = Batch(key_columns, helper("Cents", whole), tuple(days))
+    batch = BatchColumns(key_columns, helper("Cents", whole), tuple(days))
     amount = helper(f"{label} Amount", batch.cents)
     order = ((batch.columns[-1], False), *((col(key.column), key.descending) for key in sort))
     # Rows that tie here make their pairs `Ambiguous`, which says more than a warning could.
@@ -72,4 +74,4 @@ def number_rows(
     from_end = helper(f"{label} From End", repeats - place)
     added = filter(None, [own_date, amount, place, repeats, from_end if tolerance.days else None])
     rows = rows.mutate(*added, step=f"number {label.lower()} rows")
-    return Side(label, rows, batch, amount, own_date, place, repeats, from_end)
+    return NumberedInput(label, rows, batch, amount, own_date, place, repeats, from_end)

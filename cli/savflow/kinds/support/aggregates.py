@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from savflow.core.columns import NUMERIC, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report, Span
-from savflow.core.registry import Json
+from savflow.core.specs import HierarchyAggregatesKeys, HierarchyAggregatesSpec
 from savflow.formula import Expr, call, lit, show
 from savflow.formula.parser import parse_call
 from savflow.formula.printer import plain_name
@@ -20,6 +20,8 @@ from savflow.kinds.base import unused_name
 from savflow.steps.edit import Calculate, Edit
 from savflow.steps.support.aggregates import CALCS, JOINS, SEPARATOR, Aggregate, Host, calc_hint
 from savflow.steps.support.windows import COUNT_PARAMETERS, NUMBERING
+
+_Entry = str | HierarchyAggregatesSpec  # the same in every kind that has `aggregates`
 
 _MOST_DIGITS = 9
 _AFTERWARDS = "to calculate with its result, add a column with a `formula` after it"
@@ -122,13 +124,13 @@ def write_call(found: Calculation) -> str:
     return show(call(found.calc, *arguments))
 
 
-def read_aggregates(written: Mapping[str, Any], host: Host, report: Report) -> tuple[Aggregate, ...]:
+def read_aggregates(written: Mapping[str, _Entry], host: Host, report: Report) -> tuple[Aggregate, ...]:
     """A node's `aggregates` key."""
     return tuple(_read_aggregate(name, entry, host, report, False)[0] for name, entry in written.items())
 
 
 def prepare_aggregates(
-    written: Mapping[str, Any], host: Host, rows: Stream, expansion: Expansion
+    written: Mapping[str, _Entry], host: Host, rows: Stream, expansion: Expansion
 ) -> tuple[tuple[Aggregate, ...], Stream]:
     """A node's `aggregates`, and its input with a column for each formula, as in `SUM(Price * Units)`.
 
@@ -150,15 +152,16 @@ def prepare_aggregates(
 
 
 def _read_aggregate(
-    name: str, entry: str | Mapping[str, Any], host: Host, report: Report, formulas: bool
+    name: str, entry: _Entry, host: Host, report: Report, formulas: bool
 ) -> tuple[Aggregate, Expr | None]:
     text, label = (entry, None) if isinstance(entry, str) else (entry["calc"], entry.get("savant_type"))
-    found = read_call(text, CALCS[host], report, formulas)
+    with report.within("aggregates", name):
+        found = read_call(text, CALCS[host], report, formulas)
     return Aggregate(name, found.calc, found.column, found.separator, label, found.typed_at), found.formula
 
 
-def write_aggregates(aggregates: Iterable[Aggregate]) -> Json:
-    written: Json = {}
+def write_aggregates(aggregates: Iterable[Aggregate]) -> dict[str, str | HierarchyAggregatesKeys]:
+    written: dict[str, str | HierarchyAggregatesKeys] = {}
     for aggregate in aggregates:
         text = write_call(Calculation(aggregate.calc, aggregate.column, aggregate.separator))
         name = aggregate.name
@@ -168,7 +171,7 @@ def write_aggregates(aggregates: Iterable[Aggregate]) -> Json:
     return written
 
 
-def draft_aggregates(schema: Schema, taken: Collection[str] = ()) -> Json:
+def draft_aggregates(schema: Schema, taken: Collection[str] = ()) -> dict[str, str]:
     """A row count, and the total of a numeric column if there is one that is not `taken`."""
     aggregates = {}
     for column in reversed(schema.columns):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from savflow.core.columns import common_type, name_key
-from savflow.core.diagnostics import Report, did_you_mean, listed
+from savflow.core.diagnostics import Report, listed
 from savflow.formula import Expr, col, fn, lit
 from savflow.formula.dates import PERIOD_STARTS
 from savflow.kinds.semantic_model import SemanticModel
@@ -39,8 +39,12 @@ def fits_within(grain: str | None, period: str | None) -> bool:
 
 
 def read_axes(names: Sequence[str], models: Sequence[SemanticModel], report: Report) -> list[Axis]:
-    axes = (_axis(name, models, report) for name in names)
-    return list({name_key(axis.name): axis for axis in axes if axis}.values())
+    axes = {}
+    for number, name in enumerate(names):
+        with report.within("dimensions", number):
+            if axis := _axis(name, models, report):
+                axes[name_key(axis.name)] = axis
+    return list(axes.values())
 
 
 def _axis(typed: str, models: Sequence[SemanticModel], report: Report) -> Axis | None:
@@ -53,10 +57,10 @@ def _axis(typed: str, models: Sequence[SemanticModel], report: Report) -> Axis |
         dimension = model.dimension(name)
         if dimension is None:
             names = [each.name for each in model.dimensions]
-            hint = did_you_mean(name, names) or f"its dimensions are {listed(names)}"
+            message, help = f"`{model.node}` has no dimension `{name}`", f"its dimensions are {listed(names)}"
             if model.rows.schema.find(name):
-                hint = "it has such a column: list that under the model's `dimensions`"
-            report.error("unknown-dimension", f"`{model.node}` has no dimension `{name}`", typed, hint)
+                names, help = [], "it has such a column: list that under the model's `dimensions`"
+            report.unknown("unknown-dimension", message, name, names, help, typed)
             return None
         found.append(dimension)
     first, grains = found[0], {dimension.grain for dimension in found}
@@ -67,8 +71,8 @@ def _axis(typed: str, models: Sequence[SemanticModel], report: Report) -> Axis |
         message = f"`{first.name}` is not a date, so it has no {grain}"
         report.error("type-mismatch", message, typed, f"write `{first.name}`")
     elif grain and grain not in _GRAINS:
-        hint = did_you_mean(grain, _GRAINS) or f"use one of {listed(_GRAINS)}"
-        report.error("unknown-dimension", f"there is no period `{grain}`", typed, hint)
+        help = f"use one of {listed(_GRAINS)}"
+        report.unknown("unknown-dimension", f"there is no period `{grain}`", grain, _GRAINS, help, typed)
     elif not grain and len(grains) > 1:
         message = f"the models split `{first.name}` by different periods"
         report.error("unknown-dimension", message, typed, f"choose one, as in `{first.name}__month`")

@@ -13,20 +13,29 @@ from savflow.core.columns import (
     NUMERIC,
     STRING,
     TEMPORAL,
+    UNKNOWN,
     Column,
     DataType,
     Schema,
     name_key,
 )
 from savflow.core.diagnostics import KeyPath, Report
-from savflow.core.registry import Json
+from savflow.core.specs import (
+    AggregationFeaturesKeys,
+    AggregationFeaturesSpec,
+    AggregationSpec,
+    SecondOrderAggregationSpec,
+)
 from savflow.formula import Expr, col, fn, lit
 from savflow.formula.tree import Comparison, Name
 from savflow.graph.expansion import DraftInput
+from savflow.kinds.base import TemplateValues
 from savflow.kinds.support.formulas import only_where
 from savflow.kinds.support.measuring import Measurements, check_agg
-from savflow.kinds.support.validation import condition, draft_column, formula_column
+from savflow.kinds.support.validation import condition, draft_column, formula_columns
 from savflow.relational import Table, helper, rename, result
+
+_Spec = AggregationSpec | SecondOrderAggregationSpec
 
 
 class Part(NamedTuple):
@@ -63,83 +72,98 @@ class FeatureSettings(NamedTuple):
         return self.date if self.application == self.date else None
 
 
-def read_request(spec: Json, schema: Schema, report: Report, kept: Sequence[str] = ()) -> FeatureSettings:
+def read_request(spec: _Spec, schema: Schema, report: Report, kept: Sequence[str] = ()) -> FeatureSettings:
     """`kept` names the result's other columns, beside the ids and the features."""
-    typed = [spec["id_col"]] if isinstance(spec["id_col"], str) else spec["id_col"]
-    ids = tuple(dict.fromkeys(formula_column(name, schema, report).name for name in typed))
+    ids = tuple(
+        dict.fromkeys(column.name for column in formula_columns("id_col", spec["id_col"], schema, report))
+    )
     date, application = _dates(spec, ids, schema, report)
     taken = {name_key(name) for name in (*ids, *kept)}
     features = []
     for index, entry in enumerate(spec["features"]):
-        own = list(_features(entry, ("features", index), schema, report))
+        with report.within("features", index):
+            own = list(_features(entry, schema, report))
         for feature in own:
             if name_key(feature.name) in taken:
                 message = f"the result would have two columns named `{feature.name}`"
                 help = "remove the repeat, or move it to a feature with another `name`"
-                report.error("column-exists", message, entry["name"], help)
+                report.error("column-exists", message, ("features", index, "name"), help)
                 break
             taken.add(name_key(feature.name))
         if not own:
             help = "add `basic`, `rolling`, `ratio` or `since`"
-            report.error("missing-key", f"`{entry['name']}` computes nothing", entry["name"], help)
+            report.error(
+                "missing-key", f"`{entry['name']}` computes nothing", ("features", index, "name"), help
+            )
         features += own
     return FeatureSettings(ids, date, application, tuple(features))
 
 
 def _dates(
-    spec: Json, ids: Sequence[str], schema: Schema, report: Report
+    spec: _Spec, ids: Sequence[str], schema: Schema, report: Report
 ) -> tuple[Column | None, Column | None]:
     """The date of each row, and its application date."""
     typed, applied = spec.get("feature_date_col"), spec.get("application_date_col")
     if typed is None:
-        if applied or any(map(_counts_days, spec["features"])):
+        needing: list[KeyPath] = [("application_date_col",)] if applied else []
+        needing += [
+            ("features", n, "name") for n, entry in enumerate(spec["features"]) if _counts_days(entry)
+        ]
+        if needing:
             message = "windows, `days` and `application_date_col` need the date of each row"
-            at = applied or next(filter(_counts_days, spec["features"]))["name"]
-            report.error("missing-key", message, at, "add `feature_date_col`")
+            report.error("missing-key", message, needing[0], "add `feature_date_col`")
         return None, None
-    date = formula_column(typed, schema, report, TEMPORAL)
+    [date] = formula_columns("feature_date_col", typed, schema, report, TEMPORAL)
     if date.name in ids:
         help = "name the column that says whose each row is as `id_col`"
-        report.error("invalid-value", f"`{date.name}` cannot be both the id and the date", typed, help)
+        report.error(
+            "invalid-value", f"`{date.name}` cannot be both the id and the date", ("feature_date_col",), help
+        )
     if applied is None or applied == typed:
         return date, date if applied else None
-    return date, formula_column(applied, schema, report, TEMPORAL)
+    return date, formula_columns("application_date_col", applied, schema, report, TEMPORAL)[0]
 
 
-def _counts_days(entry: Json) -> bool:
+def _counts_days(entry: AggregationFeaturesSpec) -> bool:
     return bool(entry["rolling"] or entry["ratio"] or any("days" in each["aggs"] for each in entry["since"]))
 
 
-def _features(entry: Json, path: KeyPath, schema: Schema, report: Report) -> Iterator[Feature]:
+def _features(entry: AggregationFeaturesSpec, schema: Schema, report: Report) -> Iterator[Feature]:
     name = entry["name"]
-    column = formula_column(entry["column"], schema, report) if "column" in entry else None
+    column = formula_columns("column", entry["column"], schema, report)[0] if "column" in entry else None
     types: dict[str, DataType] = {"days": INTEGER}
 
-    def part(agg: str, window: tuple[int, int] | None = None, test: Expr | None = None) -> Part:
+    def part(agg: str, at: KeyPath, window: tuple[int, int] | None = None, test: Expr | None = None) -> Part:
         if agg not in types:
-            types[agg] = check_agg(agg, column.type if column else None, report, "column")
-        return Part(str(agg), col(column.name) if column else None, types[agg], window, test)
+            with report.within(*at):
+                types[agg] = check_agg(agg, column.type if column else None, report, "column")
+        return Part(agg, col(column.name) if column else None, types[agg], window, test)
 
+    agg: str
     for agg in entry["basic"]:
-        yield Feature(f"{name}_{agg}", part(agg))
+        yield Feature(f"{name}_{agg}", part(agg, ("basic",)))
     for index, rolling in enumerate(entry["rolling"]):
-        window, label = _window(rolling["window"], (*path, "rolling", index, "window"), report)
+        window, label = _window(rolling["window"], ("rolling", index, "window"), report)
         for agg in rolling["aggs"]:
-            yield Feature(f"{name}_{agg}_{label}", part(agg, window))
+            yield Feature(f"{name}_{agg}_{label}", part(agg, ("rolling", index, "aggs"), window))
     for index, ratio in enumerate(entry["ratio"]):
         (top, above), (bottom, below) = (
-            _window(ratio[key], (*path, "ratio", index, key), report) for key in ("numerator", "denominator")
+            _window(ratio[key], ("ratio", index, key), report) for key in ("numerator", "denominator")
         )
+        at = ("ratio", index, "aggs")
         for agg in ratio["aggs"]:
-            if agg in ("min", "max") and column and column.type not in (*NUMERIC, "unknown"):
+            if agg in ("min", "max") and column and column.type not in (*NUMERIC, UNKNOWN):
                 message = f"a ratio needs numbers, but `{column.name}` is of the type {column.type}"
-                report.error("aggregate-type", message, agg, "use `count` or `count_distinct`")
-            yield Feature(f"{name}_{agg}_{above}_over_{below}", part(agg, top), part(agg, bottom))
-    for since in entry["since"]:
-        test = condition(since["condition"], schema, report)
+                with report.within(*at):
+                    report.error("aggregate-type", message, agg, "use `count` or `count_distinct`")
+            yield Feature(f"{name}_{agg}_{above}_over_{below}", part(agg, at, top), part(agg, at, bottom))
+    for index, since in enumerate(entry["since"]):
+        with report.within("since", index, "condition"):
+            test = condition(since["condition"], schema, report)
         for agg in since["aggs"]:
             yield Feature(
-                f"{name}_days_since" if agg == "days" else f"{name}_{agg}_if", part(agg, None, test)
+                f"{name}_days_since" if agg == "days" else f"{name}_{agg}_if",
+                part(agg, ("since", index, "aggs"), None, test),
             )
 
 
@@ -187,13 +211,15 @@ def compute(
     measurements.summarize(rows, list(keys)).select(*columns).finish()
 
 
-def draft_features(source: DraftInput) -> Json:
+def draft_features(source: DraftInput) -> TemplateValues:
     schema = source.schema
     key = draft_column(schema, STRING, INTEGER, BOOLEAN, NUMBER) or draft_column(schema) or "Column"
     date = draft_column(schema, *TEMPORAL, unless=[key])
     amount = draft_column(schema, NUMBER, INTEGER, unless=[key])
     agg = "sum" if amount else "count"
-    feature: Json = {"name": "amount", "column": amount} if amount else {"name": "rows"}
-    feature |= {"basic": [agg]} | ({"rolling": [{"window": 30, "aggs": [agg]}]} if date else {})
+    feature: AggregationFeaturesKeys = {"name": "amount", "column": amount} if amount else {"name": "rows"}
+    feature["basic"] = [agg]
+    if date:
+        feature["rolling"] = [{"window": 30, "aggs": [agg]}]
     dated = {"feature_date_col": date} if date else {}
     return {"input": source.reference, "id_col": key, "feature_date": dated, "features": [feature]}

@@ -20,7 +20,7 @@ def check_agg(agg: str, argument: DataType | None, report: Report, key: str) -> 
     """The type of the result. `argument` is None where `key` names nothing to aggregate."""
     if argument is None and agg != "count":
         report.error("missing-key", f"`{agg}` needs `{key}`", agg, f"add `{key}`; without it, use `count`")
-    elif agg not in _OF_ANY_TYPE and argument not in (*NUMERIC, "unknown"):
+    elif agg not in _OF_ANY_TYPE and argument not in (*NUMERIC, UNKNOWN):
         message = f"`{agg}` needs numbers, but `{key}` is of the type {argument}"
         report.error("aggregate-type", message, agg, "convert it to a number, or use `count`")
     else:

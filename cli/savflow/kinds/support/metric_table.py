@@ -94,13 +94,12 @@ def _models(metrics: Sequence[Metric]) -> list[SemanticModel]:
 
 def _common_condition(where: str, models: Sequence[SemanticModel], report: Report) -> Expr:
     """A condition that each of the models can test. Only the first that cannot is reported."""
-    own = Report(report.parameters)
     for model in models:
-        own = Report(report.parameters)
-        test, _ = checked_formula(where, model.rows.schema.of_node(model.node), own, condition=True)
-        if own.failed:
-            break
-    report.findings += own.findings
+        with report.capture() as found:
+            test, _ = checked_formula(where, model.rows.schema.of_node(model.node), report, condition=True)
+            if report.failed:
+                break
+    report.add(*found)
     return test
 
 
@@ -108,7 +107,8 @@ def _check_fit(metric: Metric, axes: Sequence[Axis], report: Report) -> None:
     for axis in axes:
         if name_key(axis.name) == name_key(metric.name):
             message = f"`{axis.name}` names both a metric and a dimension"
-            report.error("column-exists", message, axis.typed, "rename one of them")
+            with report.within("dimensions"):
+                report.error("column-exists", message, axis.typed, "rename one of them")
     for term in metric.terms():
         if term.restarts and not _restarting_axis(term, axes):
             message = (

@@ -21,12 +21,12 @@ from savflow.core.columns import (
     name_key,
 )
 from savflow.core.diagnostics import KeyPath, Report, counted
-from savflow.core.registry import Json
+from savflow.core.specs import RuleChecksRowCountSpec, RuleChecksSpec
 from savflow.formula import Expr, and_, case, col, fn, if_, lit, or_
 from savflow.formula.tree import Interval, Is, Name
 from savflow.graph.model import Stream, split_reference
 from savflow.kinds.profile import Profiled
-from savflow.kinds.support.validation import condition, formula_column
+from savflow.kinds.support.validation import condition, formula_columns
 from savflow.kinds.support.values import parameter_or_text, typed_text, typed_value, value_hint
 from savflow.relational import Calc, StepBuilder, Table, equal, helper, rename, result, window
 from savflow.relational.editing import free_name
@@ -45,12 +45,12 @@ class Check(NamedTuple):
 
 
 class CheckContext(NamedTuple):
-    """What a check is read against. `path` leads to its entry."""
+    """The rows that a check tests, and the builder for its steps."""
 
     builder: StepBuilder
     reference: str
     rows: Stream
-    path: KeyPath
+    number: int = 0  # the check's position in `checks`
 
     @property
     def report(self) -> Report:
@@ -60,9 +60,8 @@ class CheckContext(NamedTuple):
     def table(self) -> Table:
         return Table.read(self.builder, self.rows)
 
-    def columns(self, names: str | Sequence[str], types: Sequence[DataType] = ()) -> list[Column]:
-        names = [names] if isinstance(names, str) else names
-        return list(dict.fromkeys(formula_column(n, self.rows.schema, self.report, types) for n in names))
+    def columns(self, key: str, names: str | Sequence[str], types: Sequence[DataType] = ()) -> list[Column]:
+        return list(dict.fromkeys(formula_columns(key, names, self.rows.schema, self.report, types)))
 
 
 def violations(checks: Sequence[Check]) -> Table:
@@ -72,135 +71,140 @@ def violations(checks: Sequence[Check]) -> Table:
     for label, rows, where, problem in checks:
         rows = rows.filter(where, step="find failures") if where else rows
         heading = (
-            result(free_name("Check", taken), lit(str(label))),
+            result(free_name("Check", taken), lit(label)),
             result(free_name("Problem", taken), problem),
         )
         labelled.append(rows.drop_helpers(first=heading, step="name the check"))
     return labelled[0].union(labelled[1:])
 
 
-def not_null(entry: Json, subject: CheckContext) -> Check:
-    columns = subject.columns(entry["not_null"])
+def not_null(entry: RuleChecksSpec, context: CheckContext) -> Check:
+    columns = context.columns("not_null", entry["not_null"])
     parts = [if_(_blank([column]), f"{column.name}, ", "") for column in columns]
     problem = fn.regex_replace(fn.concat("no value in ", *parts), ", $", "")
-    return Check(f"not null: {_names(columns)}", subject.table, _blank(columns), problem)
+    return Check(f"not null: {_names(columns)}", context.table, _blank(columns), problem)
 
 
-def unique(entry: Json, subject: CheckContext) -> Check:
-    columns = subject.columns(entry["unique"])
+def unique(entry: RuleChecksSpec, context: CheckContext) -> Check:
+    columns = context.columns("unique", entry["unique"])
     repeats = window("Repeats", "COUNT", over=[col(column.name) for column in columns])
     tests = _with_blanks(entry, columns, repeats > 1, fn.concat(fn.to_text(repeats), " rows have this key"))
-    return Check(f"unique: {_names(columns)}", subject.table.mutate(repeats, step="count repeats"), *tests)
+    return Check(f"unique: {_names(columns)}", context.table.mutate(repeats, step="count repeats"), *tests)
 
 
-def in_range(entry: Json, subject: CheckContext) -> Check:
-    [column] = subject.columns(entry["range"], (*NUMERIC, *TEMPORAL))
-    limits = _limits(entry, col(column.name), column.type, subject)
+def in_range(entry: RuleChecksSpec, context: CheckContext) -> Check:
+    [column] = context.columns("range", entry["range"], (*NUMERIC, *TEMPORAL))
+    limits = _limits(entry, col(column.name), column.type, context.report)
     tests = _with_blanks(entry, [column], limits.broken, limits.problem)
-    return Check(f"range: {column.name} {limits.words}", subject.table, *tests)
+    return Check(f"range: {column.name} {limits.words}", context.table, *tests)
 
 
-def accepted_values(entry: Json, subject: CheckContext) -> Check:
-    [column] = subject.columns(entry["accepted_values"])
+def accepted_values(entry: RuleChecksSpec, context: CheckContext) -> Check:
+    [column] = context.columns("accepted_values", entry["accepted_values"])
     # A column that only the data can type is compared as text.
     value = fn.to_text(col(column.name)) if column.type == UNKNOWN else col(column.name)
     data_type: DataType = STRING if column.type == UNKNOWN else column.type
     accepted = [
-        _value(typed_text(typed), data_type, (*subject.path, "values", index), subject.report)
+        _value(typed_text(typed), data_type, ("values", index), context.report)
         for index, typed in enumerate(entry["values"])
     ]
     where = and_(*map(value.ne, dict.fromkeys(accepted)))
     tests = _with_blanks(entry, [column], where, lit("not an accepted value"))
-    return Check(f"accepted values: {column.name}", subject.table, *tests)
+    return Check(f"accepted values: {column.name}", context.table, *tests)
 
 
-def meets_formula(entry: Json, subject: CheckContext) -> Check:
-    test = condition(entry["formula"], subject.rows.schema, subject.report)
+def meets_formula(entry: RuleChecksSpec, context: CheckContext) -> Check:
+    with context.report.within("formula"):
+        test = condition(entry["formula"], context.rows.schema, context.report)
     where = Is(test, "IS FALSE" if entry.get("allow_null") else "IS NOT TRUE")
     label = f"formula: {' '.join(entry['formula'].split())}"
-    return Check(label, subject.table, where, if_(test.is_null(), _NO_VALUE, "not met"))
+    return Check(label, context.table, where, if_(test.is_null(), _NO_VALUE, "not met"))
 
 
-def row_count(entry: Json, subject: CheckContext) -> Check:
+def row_count(entry: RuleChecksSpec, context: CheckContext) -> Check:
     # An empty input is the likeliest fault of all, so it passes only where `min: 0` says so.
-    bounds = {"min": 1} | entry["row_count"]
+    bounds: RuleChecksRowCountSpec = {"min": 1, **entry["row_count"]}
     if "min" not in entry["row_count"] and bounds.get("max") == 0:
         del bounds["min"]
     count = helper("Rows")
-    limits = _limits(bounds, count, INTEGER, subject._replace(path=(*subject.path, "row_count")))
-    rows = subject.table.aggregate((), {count: Calc("COUNT")}, step="count rows")
+    with context.report.within("row_count"):
+        limits = _limits(bounds, count, INTEGER, context.report)
+    rows = context.table.aggregate((), {count: Calc("COUNT")}, step="count rows")
     problem = fn.concat("the row count is ", fn.to_text(count))
     return Check(f"row count: {limits.words}", rows, limits.broken, problem)
 
 
-def freshness(entry: Json, subject: CheckContext) -> Check:
-    [column] = subject.columns(entry["freshness"], TEMPORAL)
+def freshness(entry: RuleChecksSpec, context: CheckContext) -> Check:
+    [column] = context.columns("freshness", entry["freshness"], TEMPORAL)
     digits, unit = re.split(r"(?<=\d) ?(?=[dh])", entry["max_age"])
     latest, age = helper("Latest"), counted(int(digits), "day")
     stale = fn.date_diff(fn.today(), latest, "day") > int(digits)
     if unit.startswith("h"):
         stale, age = latest < fn.now() - Interval(lit(int(digits)), "hour"), counted(int(digits), "hour")
-    rows = subject.table.aggregate((), {latest: Calc("MAX", col(column.name))}, step="find the latest")
+    rows = context.table.aggregate((), {latest: Calc("MAX", col(column.name))}, step="find the latest")
     problem = fn.coalesce(fn.concat("the latest is ", fn.to_text(latest)), _NO_VALUE)
     return Check(f"freshness: {column.name} within {age}", rows, latest.is_null() | stale, problem)
 
 
-def relationship(entry: Json, subject: CheckContext) -> Check:
-    reference, report = entry["relationship"], subject.report
-    other = subject.builder.expansion.input(reference)
-    pairs = [(key, key) if isinstance(key, str) else (key["left"], key["right"]) for key in entry["on"]]
-    columns, targets = [], []
-    for left, right in pairs:
-        columns.append(formula_column(left, subject.rows.schema, report))
-        # One misspelt name is one mistake, though neither side has it.
-        there = OPEN if left is right and not subject.rows.schema.find(left) else other.schema
-        targets.append(formula_column(right, there.of_node(reference), report))
-        if len({columns[-1].type, targets[-1].type} - {"unknown"}) > 1:
-            message = f"`{left}` is of type {columns[-1].type}, but {targets[-1].type} in `{reference}`"
-            report.error("join-key-types", message, right, "give both one type, in a source or transform")
+def relationship(entry: RuleChecksSpec, context: CheckContext) -> Check:
+    reference, report = entry["relationship"], context.report
+    other = context.builder.expansion.input(reference)
+    columns: list[Column] = []
+    targets: list[Column] = []
+    for number, pair in enumerate(entry["on"]):
+        left, right = (pair, pair) if isinstance(pair, str) else (pair["left"], pair["right"])
+        with report.within("on", number):
+            columns += formula_columns("left", left, context.rows.schema, report)
+            # One misspelt name is one mistake, though neither side has it.
+            there = OPEN if isinstance(pair, str) and not context.rows.schema.find(left) else other.schema
+            targets += formula_columns("right", right, there.of_node(reference), report)
+            if len({columns[-1].type, targets[-1].type} - {UNKNOWN}) > 1:
+                message = f"`{left}` is of type {columns[-1].type}, but {targets[-1].type} in `{reference}`"
+                with report.within("right"):
+                    report.error(
+                        "join-key-types", message, right, "give both one type, in a source or transform"
+                    )
 
     names = {name_key(target.name): col(target.name) for target in targets}
     keys = {
         key: rename(names[key], f"Key {number}", is_helper=True) for number, key in enumerate(names, start=1)
     }
     found = helper("Matches")
-    known = Table.read(subject.builder, other)
+    known = Table.read(context.builder, other)
     known = known.aggregate(list(names.values()), {found: Calc("COUNT")}, step="list known keys")
     known = known.mutate(*keys.values(), step="name known keys")
     on = equal([col(column.name) for column in columns], [keys[name_key(target.name)] for target in targets])
-    rows = subject.table.join(known, on, "left", step="look up keys")
+    rows = context.table.join(known, on, "left", step="look up keys")
     tests = _with_blanks(entry, columns, found.is_null(), lit(f"not in {reference}"))
     return Check(f"relationship: {_names(columns)} in {reference}", rows, *tests)
 
 
-def assertion(entry: Json, subject: CheckContext) -> Check:
-    references = [subject.reference, *entry.get("inputs", [])]
-    part = f"query {int(subject.path[-1]) + 1}"
+def assertion(entry: RuleChecksSpec, context: CheckContext) -> Check:
+    references = [context.reference, *entry.get("inputs", [])]
+    part = f"query {context.number + 1}"
     # Its mistakes are found by lowering it, so its steps are added before the other checks'.
-    rows = add_query(subject.builder.expansion, entry["sql"], references, part) or subject.rows
-    # Most rules run only here. Where one must reach Savant as an upload, `build` says so.
-    subject.report.findings[:] = [
-        finding
-        for finding in subject.report.findings
-        if finding.code != "local-sql" and (finding.code, finding.at) != ("unused-input", subject.reference)
-    ]
-    return Check(f"sql: {part}", Table.read(subject.builder, rows), None, lit("returned by the query"))
+    with context.report.capture() as found:
+        rows = add_query(context.builder.expansion, entry["sql"], references, part) or context.rows
+    for finding in found:
+        # Most rules run only locally, and `build` says so where one must reach Savant as an upload.
+        if finding.code != "local-sql" and (finding.code, finding.at) != ("unused-input", context.reference):
+            context.report.add(finding)
+    return Check(f"sql: {part}", Table.read(context.builder, rows), None, lit("returned by the query"))
 
 
-def threshold(entry: Json, subject: CheckContext) -> Check:
-    report, metric, name = subject.report, entry["metric"], entry.get("column")
-    profiled = subject.builder.expansion.shared_by(subject.reference)
-    if isinstance(profiled, Profiled):
+def threshold(entry: RuleChecksSpec, context: CheckContext) -> Check:
+    report, metric, name = context.report, entry["metric"], entry.get("column")
+    if profiled := context.builder.expansion.upstream(context.reference, Profiled):
         name = profiled.require(name, metric, report)
-    elif not subject.rows.schema.broken:
-        node = split_reference(subject.reference)[0]
+    elif not context.rows.schema.broken:
+        node = split_reference(context.reference)[0]
         help = f"make one with `savflow draft profile NAME --input {node}`, and name it as `input`"
-        report.error("invalid-check", f"`metric` tests a profile, and `{node}` is not one", metric, help)
-    limits = _limits(entry, col("value"), NUMBER, subject)
+        report.error("invalid-check", f"`metric` tests a profile, and `{node}` is not one", ("metric",), help)
+    limits = _limits(entry, col("value"), NUMBER, context.report)
     where, problem = _with_blanks(entry, [Column("value", NUMBER)], limits.broken, limits.problem)
-    about = [col("metric").eq(str(metric)), *([col("column_name").eq(name)] if name else [])]
+    about = [col("metric").eq(metric), *([col("column_name").eq(name)] if name else [])]
     label = f"{metric}: {name} {limits.words}" if name else f"{metric}: {limits.words}"
-    return Check(label, subject.table, and_(*about, where.parenthesized()), problem)
+    return Check(label, context.table, and_(*about, where.parenthesized()), problem)
 
 
 def _names(columns: Sequence[Column]) -> str:
@@ -214,7 +218,9 @@ def _blank(columns: Sequence[Column]) -> Expr:
     )
 
 
-def _with_blanks(entry: Json, columns: Sequence[Column], where: Expr, problem: Expr) -> tuple[Expr, Expr]:
+def _with_blanks(
+    entry: RuleChecksSpec, columns: Sequence[Column], where: Expr, problem: Expr
+) -> tuple[Expr, Expr]:
     """Decides the blank rows too: a test of a null is null, which a filter would take for a pass."""
     blank = _blank(columns)
     if entry.get("allow_null"):
@@ -228,22 +234,19 @@ class _Limits(NamedTuple):
     words: str
 
 
-def _limits(entry: Json, column: Name, column_type: DataType, subject: CheckContext) -> _Limits:
+def _limits(
+    entry: RuleChecksSpec | RuleChecksRowCountSpec, column: Name, column_type: DataType, report: Report
+) -> _Limits:
     """An entry's `min` and `max`, both of which pass."""
-    report = subject.report
-    texts = {
-        key: parameter_or_text(entry[key], (*subject.path, key), report)
-        for key in ("min", "max")
-        if key in entry
-    }
+    texts = {key: parameter_or_text(entry[key], (key,), report) for key in ("min", "max") if key in entry}
     if not texts:
-        report.error("invalid-check", "the check has no limit", subject.path, "add `min`, `max` or both")
+        report.error("invalid-check", "the check has no limit", help="add `min`, `max` or both")
     tests, problems, values = [], [], {}
     for key, text in texts.items():
         if text is None:
             continue
         data_type = _limit_type(text, column_type)
-        values[key] = limit = _value(text, data_type, (*subject.path, key), report)
+        values[key] = limit = _value(text, data_type, (key,), report)
         # A day as the limit of a datetime takes in all of that day.
         by_day = data_type == DATE and column_type != DATE
         value = fn.to_date(column) if by_day else column
@@ -251,7 +254,7 @@ def _limits(entry: Json, column: Name, column_type: DataType, subject: CheckCont
         problems.append(f"{'below' if key == 'min' else 'above'} {text}")
     if len(values) == 2 and all(values.values()) and _is_reversed(str(texts["min"]), str(texts["max"])):
         message = f"`min` is {texts['min']} and `max` is {texts['max']}, so nothing can pass"
-        report.error("invalid-check", message, (*subject.path, "max"), "swap them")
+        report.error("invalid-check", message, ("max",), "swap them")
     problem = if_(tests[0], *problems) if len(tests) == 2 else lit("".join(problems))
     words = {"min": "at least", "max": "at most"}
     return _Limits(or_(*tests), problem, ", ".join(f"{words[k]} {text}" for k, text in texts.items()))

@@ -37,8 +37,22 @@ def formula_column(name: str, schema: Schema, report: Report, types: Sequence[Da
         message = f"`{column.name}` is of the type {column.type}, not {wanted}"
         report.error("type-mismatch", message, name, "change its type in its source, or in a transform")
     else:
-        return Column(str(column.name), column.type)
-    return Column(str(column.name), UNKNOWN)
+        return Column(column.name, column.type)
+    return Column(column.name, UNKNOWN)
+
+
+def formula_columns(
+    key: str, names: str | Sequence[str], schema: Schema, report: Report, types: Sequence[DataType] = ()
+) -> list[Column]:
+    """As `formula_column`, for the name or the list of names under `key`."""
+    if isinstance(names, str):
+        with report.within(key):
+            return [formula_column(names, schema, report, types)]
+    columns = []
+    for number, name in enumerate(names):
+        with report.within(key, number):
+            columns.append(formula_column(name, schema, report, types))
+    return columns
 
 
 def checked_formula(

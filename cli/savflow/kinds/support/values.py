@@ -6,18 +6,18 @@ import math
 import re
 from datetime import date, datetime
 
-from savflow.core.columns import DataType
+from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING, DataType
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.formula import Expr, lit
 
 Value = str | int | float | bool
 
 _EXAMPLES = {
-    "integer": "1250",
-    "number": "1250.5",
-    "date": "2025-07-31",
-    "datetime": "2025-07-31 17:30:00",
-    "boolean": "true",
+    INTEGER: "1250",
+    NUMBER: "1250.5",
+    DATE: "2025-07-31",
+    DATETIME: "2025-07-31 17:30:00",
+    BOOLEAN: "true",
 }
 
 
@@ -43,19 +43,18 @@ def typed_value(value: Value, data_type: DataType | None) -> Expr | None:
         return lit(value)
     text = typed_text(value)
     try:
-        match data_type:
-            case "integer" if re.fullmatch("[-+]?[0-9]{1,18}", text):
-                return lit(int(text))
-            case "number" if "_" not in text and math.isfinite(float(text)):
-                return lit(float(text))
-            case "date" if "-" in text:
-                return lit(date.fromisoformat(text))
-            case "datetime" if "-" in text:
-                return lit(datetime.fromisoformat(text))
-            case "boolean" if text.lower() in ("true", "false"):
-                return lit(text.lower() == "true")
-            case "string":
-                return lit(text)
+        if data_type == INTEGER and re.fullmatch("[-+]?[0-9]{1,18}", text):
+            return lit(int(text))
+        if data_type == NUMBER and "_" not in text and math.isfinite(float(text)):
+            return lit(float(text))
+        if data_type == DATE and "-" in text:
+            return lit(date.fromisoformat(text))
+        if data_type == DATETIME and "-" in text:
+            return lit(datetime.fromisoformat(text))
+        if data_type == BOOLEAN and text.lower() in ("true", "false"):
+            return lit(text.lower() == "true")
+        if data_type == STRING:
+            return lit(text)
     except ValueError:
         pass
     return None
