@@ -9,7 +9,7 @@ from savflow.formula import col
 from savflow.formula.tree import Name
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.kinds.base import Kind, TemplateValues
-from savflow.kinds.support.features import compute, draft_features, read_request
+from savflow.kinds.support.features import compute, draft_features, read_settings
 from savflow.kinds.support.validation import cannot_build, formula_columns
 from savflow.relational import Calc, Slot, StepBuilder, Table, ascending, helper, rename, window
 
@@ -21,20 +21,20 @@ class AggregationKind(Kind[AggregationSpec, None]):
             column.name for column in formula_columns("group_by", spec["group_by"], rows.schema, report)
         ]
         dates = [spec["application_date_col"]] if "application_date_col" in spec else []
-        request = read_request(spec, rows.schema, report, [*dates, *groups])
+        settings = read_settings(spec, rows.schema, report, [*dates, *groups])
         if cannot_build(expansion, rows):
             return
-        table = Table.read(StepBuilder(expansion, request.names), rows)
-        keys, end = {col(name): name for name in request.ids}, None
-        if application := request.application:
+        table = Table.read(StepBuilder(expansion, settings.names), rows)
+        keys, end = {col(name): name for name in settings.ids}, None
+        if application := settings.application:
             end = col(application.name)
-            if request.own_date:
-                owners = [*request.ids, *(name for name in groups if name != application.name)]
+            if settings.own_date:
+                owners = [*settings.ids, *(name for name in groups if name != application.name)]
                 table, end = _with_history(table, owners, end)
             keys[end] = application.name
         keys |= {col(name): name for name in groups if name not in keys.values()}
         # Keeping a group that only later rows have would leak information from the future.
-        compute(table, request, keys, end, keep_idle=bool(dates and not groups))
+        compute(table, settings, keys, end, keep_empty=bool(dates and not groups))
 
     def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         return draft_features(inputs[0])

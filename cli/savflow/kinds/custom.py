@@ -1,4 +1,4 @@
-"""`custom`: a Flowfile node, whose Python file stays as Flowfile wants it."""
+"""`custom`: a Flowfile node, whose Python file is used unchanged."""
 
 from __future__ import annotations
 

@@ -63,7 +63,7 @@ class DestinationKind(Kind[DestinationSpec, Destination]):
     def recover(self, step: Destination, inputs: Sequence[str], schemas: Sequence[Schema]) -> DestinationKeys:
         keys: DestinationKeys = {"input": inputs[0]}
         if step.connector == NATIVE:
-            # All that Savant keeps of the name is its id, so a name is chosen that gives the same one.
+            # Savant keeps only an id made from the name, so choose a name that gives the same id.
             keys["file"] = _write_naming(Naming(re.sub(r"(?<=.)_csv$", ".csv", step.id) or "output.csv"))
         else:
             keys["connector"] = step.connector

@@ -14,7 +14,7 @@ from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import ExportT
 from savflow.kinds.base import Kind, TemplateValues
 from savflow.kinds.semantic_model import SemanticModel
-from savflow.kinds.support.metric_table import Metric, Term, narrowed, tabulate
+from savflow.kinds.support.metric_table import Metric, Term, filtered, tabulate
 from savflow.kinds.support.validation import checked_formula, give_up
 from savflow.steps.support.naming import plain_column
 
@@ -48,7 +48,7 @@ class MetricKind(Kind[MetricSpec, None]):
             return
         if "filter" in spec:
             with expansion.report.within("filter"):
-                metric = narrowed(metric, spec["filter"], expansion.report)
+                metric = filtered(metric, spec["filter"], expansion.report)
         tabulate(expansion, [metric], spec["dimensions"])
         if not expansion.report.failed:
             expansion.export(metric)

@@ -86,7 +86,7 @@ class ProfileKind(Kind[ProfileSpec, None]):
         common = {number: column for number, column in numbered.items() if column.type in _WITH_TOP_VALUES}
         if common and spec["max_top_values"]:
             parts.append(_top_values(table, common, spec["max_top_values"]))
-        _laid_out(parts[0].union(parts[1:], step="stack statistics"), numbered).finish()
+        _result_rows(parts[0].union(parts[1:], step="stack statistics"), numbered).finish()
         described = Schema(numbered.values())
         expansion.export(Profiled(split_reference(spec["input"])[0], described))
 
@@ -124,7 +124,7 @@ def _statistics(rows: Table, columns: Mapping[int, Column]) -> list[Table]:
                 texts.append(replacement(statistic, fn.to_text(statistic)))
             else:
                 numbers.append(statistic)
-    # What an unpivot makes of mixed types is not stated.
+    # Savant does not document how an unpivot treats mixed types.
     numbers = [replacement(each, fn.to_number(each)) for each in numbers]
     rows = rows.computed(step="weigh quartiles").aggregate((), measures, step="measure columns")
     rows = rows.mutate(*numbers, *texts, step="count nulls")
@@ -156,7 +156,7 @@ def _top_values(rows: Table, columns: Mapping[int, Column], most: int) -> Table:
         helper(_label(number, "top_values"), fn.to_text(col(name))) for number, (name, _) in columns.items()
     ]
     repeats = helper("Rows")
-    # The input may have columns that are not known yet, so a summary leaves them behind.
+    # The input may have columns that are not known yet, which only a summary can drop.
     rows = rows.mutate(*texts, step="write values as text")
     rows = rows.aggregate(texts, {repeats: Calc("COUNT")}, step="count alike rows")
     rows = _as_rows(rows, texts, _DETAIL).filter(_DETAIL.not_null(), step="skip nulls")
@@ -164,7 +164,7 @@ def _top_values(rows: Table, columns: Mapping[int, Column], most: int) -> Table:
     return rows.limit(most, [_STATISTIC], ((_VALUE, True), (_DETAIL, False)), step="keep top values")
 
 
-def _laid_out(rows: Table, columns: Mapping[int, Column]) -> Table:
+def _result_rows(rows: Table, columns: Mapping[int, Column]) -> Table:
     place = result("Place", fn.to_integer(fn.regex_extract(_STATISTIC, " ([0-9]+) ", 1)))
     owner = result("Owner", fn.to_integer(fn.floor(place / _PLACES)))
     names = [(owner.eq(number), column.name) for number, column in columns.items()]

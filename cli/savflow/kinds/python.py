@@ -35,7 +35,7 @@ class PythonKind(Kind[PythonSpec, None]):
         references = tuple(dict.fromkeys(spec["inputs"]))
         if node.kind == "source" and references:
             report.error(
-                "invalid-value", "a source reads no other node", references[0], "make it a transform"
+                "invalid-value", "a source reads no other node", ("inputs", 0), "make it a transform"
             )
         if node.kind == "source" and expansion.path:
             _expand_as_file(spec, expansion)
@@ -69,7 +69,7 @@ def check_dependencies(dependencies: Iterable[str], report: Report, at: Place = 
 
 
 def python_draft(name: str, inputs: Sequence[DraftInput], dependencies: Sequence[str]) -> dict[str, str]:
-    """Python text for the `$placeholders` of a template."""
+    """Python text for the `$placeparams_paths` of a template."""
     taken = (*PYTHON_KINDS, "pd", "ctx")
     usable = name.isidentifier() and not keyword.iskeyword(name) and name not in taken
     values = {
@@ -91,7 +91,7 @@ def columns_argument(columns: Iterable[Column]) -> str:
 
 
 def _expand_as_file(spec: PythonSpec, expansion: Expansion) -> None:
-    """A test case, `--source` or an environment has put a file in the function's place."""
+    """A test case, `--source` or an environment has replaced the function with a data file."""
     keys = {key: value for key, value in spec.items() if key in ("kind", "name", "columns")}
     kind_named("source").expand(Validator(expansion.report).conform(keys, kind_schema("source")), expansion)
 
@@ -110,23 +110,23 @@ def _check_python_requirement(requirement: str | None, report: Report) -> None:
             SpecifierSet(requirement)
         except InvalidSpecifier:
             message = f"`{requirement}` is not a range of versions"
-            report.error("invalid-dependency", message, requirement, "write it as in `>=3.11`")
+            report.error("invalid-dependency", message, ("requires-python",), "write it as in `>=3.11`")
 
 
 def _parameters_read(source: PythonSource, function: str, report: Report) -> dict[str, Parameter]:
     """The parameters whose change re-runs it: those that it names, or all if any use names none."""
     definitions = (node for node in source.tree.body if isinstance(node, ast.FunctionDef))
     arguments = [node.args.posonlyargs + node.args.args for node in definitions if node.name == function]
-    holders = {"ctx.params", *(f"{given[0].arg}.params" for given in arguments if given)}
+    params_paths = {"ctx.params", *(f"{given[0].arg}.params" for given in arguments if given)}
     named: list[str | None] = []
     uses = 0
     for node in source.nodes:
         match node:
             case ast.Attribute(attr="params") | ast.Constant("params"):
                 uses += 1
-            case ast.Call(ast.Attribute(holder, "get")) if source.dotted(holder) in holders:
+            case ast.Call(ast.Attribute(owner, "get")) if source.dotted(owner) in params_paths:
                 named.append(literal_text(argument(node, 0, "key")))
-            case ast.Subscript(holder, key) if source.dotted(holder) in holders:
+            case ast.Subscript(owner, key) if source.dotted(owner) in params_paths:
                 named.append(name := literal_text(key))
                 if name is not None and name not in report.parameters:
                     report.unknown_parameter(name, source.at(key))

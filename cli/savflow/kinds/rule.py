@@ -21,24 +21,24 @@ from savflow.relational import StepBuilder
 _MOST_LABELS = 3
 
 
-class _Form(NamedTuple):
+class _CheckType(NamedTuple):
     read: Callable[[RuleChecksSpec, CheckContext], Check]
     needs: tuple[str, ...] = ()
     takes: tuple[str, ...] = ()
 
 
 # By the key that names the check.
-_FORMS = {
-    "not_null": _Form(checks.not_null),
-    "unique": _Form(checks.unique, takes=("allow_null",)),
-    "range": _Form(checks.in_range, takes=("min", "max", "allow_null")),
-    "accepted_values": _Form(checks.accepted_values, ("values",), ("allow_null",)),
-    "formula": _Form(checks.meets_formula, takes=("allow_null",)),
-    "relationship": _Form(checks.relationship, ("on",), ("allow_null",)),
-    "row_count": _Form(checks.row_count),
-    "freshness": _Form(checks.freshness, ("max_age",)),
-    "sql": _Form(checks.assertion, takes=("inputs",)),
-    "metric": _Form(checks.threshold, takes=("column", "min", "max", "allow_null")),
+_CHECK_TYPES = {
+    "not_null": _CheckType(checks.not_null),
+    "unique": _CheckType(checks.unique, takes=("allow_null",)),
+    "range": _CheckType(checks.in_range, takes=("min", "max", "allow_null")),
+    "accepted_values": _CheckType(checks.accepted_values, ("values",), ("allow_null",)),
+    "formula": _CheckType(checks.meets_formula, takes=("allow_null",)),
+    "relationship": _CheckType(checks.relationship, ("on",), ("allow_null",)),
+    "row_count": _CheckType(checks.row_count),
+    "freshness": _CheckType(checks.freshness, ("max_age",)),
+    "sql": _CheckType(checks.assertion, takes=("inputs",)),
+    "metric": _CheckType(checks.threshold, takes=("column", "min", "max", "allow_null")),
 }
 
 
@@ -72,7 +72,7 @@ class RuleKind(Kind[RuleSpec, None]):
         if profiled := expansion.upstream(reference, Profiled):
             checked.append(profiled.node)
         subject = checked[1] if checked[1:] else reference
-        message = spec.get("error_message") or f"{subject} must pass {_in_short(found)}"
+        message = spec.get("error_message") or f"{subject} must pass {_summary(found)}"
         severity: Severity = "error" if spec["severity"] == "error" else "warning"
         expansion.export(Control(tuple(checked), severity, message))
 
@@ -87,33 +87,33 @@ class RuleKind(Kind[RuleSpec, None]):
 
 def _read(entry: RuleChecksSpec, context: CheckContext) -> Check | None:
     report = context.report
-    named = [key for key in entry if key in _FORMS]
+    named = [key for key in entry if key in _CHECK_TYPES]
     if len(named) != 1:
         if named:
             message = f"`{named[0]}` and `{named[1]}` are two checks in one entry"
             report.error("invalid-check", message, (named[1], KEY), f"start a new entry with `- {named[1]}:`")
         elif not report.failed:  # else a misspelt key has been reported
-            help = f"give it one of {listed(_FORMS)}"
+            help = f"give it one of {listed(_CHECK_TYPES)}"
             report.error("invalid-check", "the entry names no check", help=help)
         return None
-    [kind], form = named, _FORMS[named[0]]
-    allowed = ("name", *form.needs, *form.takes)
+    [kind], check_type = named, _CHECK_TYPES[named[0]]
+    allowed = ("name", *check_type.needs, *check_type.takes)
     for key in entry:
         if key != kind and key not in allowed:
             help = (
                 f"write `row_count: {{{key}: …}}`" if kind == "row_count" else f"it takes {listed(allowed)}"
             )
             report.error("invalid-check", f"`{key}` does not apply to `{kind}`", (key, KEY), help)
-    if missing := [key for key in form.needs if key not in entry]:
+    if missing := [key for key in check_type.needs if key not in entry]:
         report.error(
             "missing-key", f"`{kind}` needs `{missing[0]}`", (kind, KEY), f"add `{missing[0]}` below it"
         )
         return None
-    check = form.read(entry, context)
+    check = check_type.read(entry, context)
     return check._replace(label=entry.get("name", check.label))
 
 
-def _in_short(found: Sequence[Check]) -> str:
+def _summary(found: Sequence[Check]) -> str:
     if len(found) > _MOST_LABELS:
         return f"its {len(found)} checks"
     return "; ".join(check.label for check in found)

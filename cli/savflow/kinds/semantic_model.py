@@ -35,6 +35,7 @@ from savflow.kinds.support.validation import (
     checked_formula,
     condition,
     draft_column,
+    formula_column,
     formula_columns,
 )
 from savflow.relational import StepBuilder, Table, result
@@ -122,10 +123,8 @@ def _without_repeats(entries: Sequence[_EntryT], noun: str, report: Report) -> l
     for number, entry in enumerate(entries):
         name = entry["name"]
         if first.setdefault(name_key(name), number) != number:
-            with report.within(f"{noun}s", number, "name"):
-                report.error(
-                    "column-exists", f"there is already a {noun} `{name}`", name, "rename or remove one"
-                )
+            message = f"there is already a {noun} `{name}`"
+            report.error("column-exists", message, (f"{noun}s", number, "name"), "rename or remove one")
     return [(number, entries[number]) for number in first.values()]
 
 
@@ -139,7 +138,7 @@ def _dimension(entry: SemanticModelDimensionsSpec, schema: Schema, report: Repor
             help = "give the dimension another name, or remove `expr` to use that column"
             report.error("column-exists", f"the input already has a column `{name}`", ("name",), help)
     else:
-        [(name, data_type)] = formula_columns("name", name, schema, report)
+        name, data_type = formula_column(name, schema, report)
         column = col(name)
     grain = entry.get("time_granularity")
     if grain and data_type not in (*TEMPORAL, UNKNOWN):

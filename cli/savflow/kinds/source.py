@@ -15,6 +15,7 @@ from savflow.kinds.base import Kind, TemplateValues
 from savflow.steps.adapter import Adapter, MappedColumn
 from savflow.steps.source import BINARY_CONNECTORS, CONFIG_KEYS, Source
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, DataFile, Parsing, SourceColumn, file_type
+from savflow.steps.support.parsing import parsing_step
 
 _NUMBER_KEYS = ("decimal", "thousands", "currency", "percent", "accounting")
 
@@ -43,9 +44,6 @@ class SourceKind(Kind[SourceSpec, Source]):
             description=wording.get("description", ""),
         )
         if any(column.parsing != PLAIN for column in source.columns):
-            # Most sources need no formula, and the formula package takes a while to import.
-            from savflow.steps.support.parsing import parsing_step
-
             step = parsing_step(source.columns, report)
             # With `on_error: stop`, reading fails on a bad value, so this step has no blanks to count.
             quiet = all(column.parsing.on_error == "stop" for column in source.columns)
@@ -121,7 +119,7 @@ def _source(spec: SourceSpec, expansion: Expansion) -> Source:
 
 
 def _checked(column: SourceColumn, report: Report) -> SourceColumn:
-    """The column, without the keys that are reported as making no sense for it."""
+    """The column, without the keys that do not apply to its type. Reports those."""
     parsing = column.parsing
     misplaced = [*(() if column.type in TEMPORAL else ("format",))]
     misplaced += () if column.type in NUMERIC else _NUMBER_KEYS

@@ -28,21 +28,22 @@ from savflow.core.columns import (
     Schema,
 )
 from savflow.core.diagnostics import KeyPath, Report
-from savflow.core.specs import ReconcileAmountSpec, ReconcileDateSpec, ReconcileSpec
+from savflow.core.specs import ReconcileAmountSpec, ReconcileDateSpec, ReconcileOnSpec, ReconcileSpec
 from savflow.formula import Expr, case, col, lit
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.model import Stream
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, unused_name
 from savflow.kinds.reconcile.partners import Partners, name_partners
 from savflow.kinds.reconcile.sides import NumberedInput, Tolerance, number_rows
-from savflow.kinds.support.validation import formula_column
+from savflow.kinds.support.validation import formula_column, side_path
 from savflow.kinds.support.values import Value, parameter_or_text
 from savflow.relational import StepBuilder, Table, equal, result
 from savflow.steps.base import MAIN
 from savflow.steps.blend import LEFT_UNMATCHED, RIGHT_UNMATCHED, Blend, JoinCondition
-from savflow.steps.support.sorting import check_sort
+from savflow.steps.support.sorting import Sort
 
-_SIDES: tuple[Literal["left", "right"], ...] = ("left", "right")
+_SideKey = Literal["left", "right"]
+_SIDES: tuple[_SideKey, ...] = ("left", "right")
 _MOST_TOLERANCE = 10**7  # in cents or days; beyond it, ranks could overflow
 
 
@@ -57,21 +58,10 @@ class ReconcileKind(Kind[ReconcileSpec, None]):
             for key in spec["on"]
         )
         amount, date = _amount(spec["amount"]), _date(spec["date"]) if "date" in spec else None
-        sorts = {side: read_sort(spec["sort"][side] if "sort" in spec else []) for side in _SIDES}
         report = expansion.report
         joined = Blend(keys).check([stream.schema for stream in streams], report).outputs[MAIN]
         for side, stream in zip(_SIDES, streams, strict=True):
-            for number, key in enumerate(getattr(key, side) for key in keys):
-                if stream.schema.open or stream.schema.find(key):  # a missing one was reported with the join
-                    with report.within("on", number, side):
-                        formula_column(key, stream.schema, report)
-            with report.within("amount", side):
-                formula_column(amount[side], stream.schema, report, NUMERIC)
-            if date:
-                with report.within("date", side):
-                    formula_column(date[side], stream.schema, report, TEMPORAL)
-            with report.within("sort", side):
-                check_sort(sorts[side], stream.schema, report)
+            _check_columns(spec, side, stream.schema, report)
         unit = 10 ** amount["decimals"]
         cents = _whole_units(amount["tolerance"], unit, ("amount", "tolerance"), report)
         days = _whole_units(date["days"], 1, ("date", "days"), report) if date else 0
@@ -96,7 +86,7 @@ class ReconcileKind(Kind[ReconcileSpec, None]):
                 [getattr(key, side) for key in keys],
                 col(amount[side]) * unit,
                 date[side] if date else None,
-                sorts[side],
+                _sort(spec, side),
                 tolerance,
             )
             for side, rows in zip(_SIDES, tables, strict=True)
@@ -135,6 +125,31 @@ def _amount(setting: str | ReconcileAmountSpec) -> ReconcileAmountSpec:
 
 def _date(setting: str | ReconcileDateSpec) -> ReconcileDateSpec:
     return {"left": setting, "right": setting, "days": 0} if isinstance(setting, str) else setting
+
+
+def _sort(spec: ReconcileSpec, side: _SideKey) -> Sort:
+    return read_sort(spec["sort"][side]) if "sort" in spec else ()
+
+
+def _check_columns(spec: ReconcileSpec, side: _SideKey, schema: Schema, report: Report) -> None:
+    def check(
+        setting: str | ReconcileOnSpec | ReconcileAmountSpec | ReconcileDateSpec,
+        path: KeyPath,
+        types: Sequence[DataType] = (),
+    ) -> None:
+        with report.within(*path, *side_path(setting, side)):
+            formula_column(setting if isinstance(setting, str) else setting[side], schema, report, types)
+
+    for number, key in enumerate(spec["on"]):
+        # A missing key was reported with the join.
+        if schema.open or schema.find(key if isinstance(key, str) else key[side]):
+            check(key, ("on", number))
+    check(spec["amount"], ("amount",), NUMERIC)
+    if "date" in spec:
+        check(spec["date"], ("date",), TEMPORAL)
+    for number, sort_key in enumerate(_sort(spec, side)):
+        with report.within("sort", side, number):
+            report.column(schema, sort_key.column)
 
 
 def _whole_units(value: Value, unit: int, path: KeyPath, report: Report) -> int:

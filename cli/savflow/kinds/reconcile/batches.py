@@ -22,7 +22,7 @@ class Batches(NamedTuple):
     crowded: Slot | None  # 1 for an amount that has another one within tolerance
 
 
-class Spare(NamedTuple):
+class CandidateBatch(NamedTuple):
     """One side's batch in a candidate pair."""
 
     label: str
@@ -67,7 +67,7 @@ def _crowded(batch: BatchColumns, tolerance: int) -> Slot:
     return window("Crowded", "MAX", helper("Near", one_if(near)), batch.amount)
 
 
-def find_candidates(batches: Batches, tolerance: Tolerance) -> tuple[Table, list[Spare]]:
+def find_candidates(batches: Batches, tolerance: Tolerance) -> tuple[Table, list[CandidateBatch]]:
     """Each left batch with rows to spare, beside each such right batch within tolerance.
 
     A join on ranges alone would compare every batch with every other. So this joins on bands two tolerances
@@ -80,7 +80,7 @@ def find_candidates(batches: Batches, tolerance: Tolerance) -> tuple[Table, list
             keys, helper(f"{label} Cents", cents), tuple(helper(f"{label} Day", day) for day in days)
         )
         free = helper(f"{label} Free", size - batches.exact)
-        sides.append(Spare(label, batch, size, free, helper(f"{label} Before", last - free)))
+        sides.append(CandidateBatch(label, batch, size, free, helper(f"{label} Before", last - free)))
         kept.append([*keys, size, batch.cents, *batch.days, free, sides[-1].before])
 
     on, spreads = equal(keys, keys), []

@@ -21,7 +21,7 @@ class Partners(NamedTuple):
 
 
 class _Ends(NamedTuple):
-    """Of the right rows that are as far as a left row from the first, and from the last, of their amount."""
+    """The right rows at a left row's position among equal amounts, counted from the first and the last."""
 
     first_day: Slot
     last_day: Slot
@@ -56,7 +56,7 @@ def name_partners(left: NumberedInput, right: NumberedInput, tolerance: Toleranc
             rows.mutate(nearest, cents, unsure), left, ends, nearest, batches.crowded, tolerance.days
         )
         ambiguous |= reordered.eq(1)
-    # Each window sorts every column that is still there, so the spent ones go here.
+    # Each window sorts every column that is still there, so drop those that are no longer needed.
     kept = [*left.rows.names, cents, unsure, chosen, *filter(None, [reordered])]
     return Partners(rows.drop_helpers(keep=kept, step="name partners"), cents, chosen, ambiguous, reordered)
 
@@ -79,7 +79,7 @@ def _line_up(rows: Table, left: NumberedInput, right: NumberedInput) -> tuple[Ta
 def _in_date_order(
     rows: Table, left: NumberedInput, ends: _Ends, nearest: Slot, crowded: Slot | None, days: int
 ) -> tuple[Table, Slot, Slot]:
-    """Nearest first can strand rows: a daily fee booked two days late pairs with the wrong day's entry.
+    """Nearest first can miss pairs: a daily fee booked two days late pairs with the wrong day's entry.
 
     So try first with first for as long as the dates allow, and the rest last with last. That finds every
     pair when one side lacks no entry, or one run of entries. It is used only where it pairs all of the

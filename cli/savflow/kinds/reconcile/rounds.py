@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from savflow.formula import Expr, fn, if_
-from savflow.kinds.reconcile.batches import Spare
+from savflow.kinds.reconcile.batches import CandidateBatch
 from savflow.kinds.reconcile.sides import Tolerance
 from savflow.kinds.support.formulas import one_if, smaller
 from savflow.relational import Slot, Table, ascending, helper, replacement, window
@@ -29,7 +29,7 @@ class Allotment(NamedTuple):
     rivals: Slot  # 1 where other rows could have been paired instead
 
 
-def allot(rows: Table, sides: Sequence[Spare], tolerance: Tolerance) -> Allotment:
+def allot(rows: Table, sides: Sequence[CandidateBatch], tolerance: Tolerance) -> Allotment:
     left, right = sides
     # Each round settles at least the nearest of the ways in which two rows can differ.
     distances = (2 * tolerance.cents + 1) * (2 * tolerance.days + 1) - 1
@@ -73,7 +73,7 @@ def allot(rows: Table, sides: Sequence[Spare], tolerance: Tolerance) -> Allotmen
     return Allotment(rows, after, up_to, shift, rivals)
 
 
-def _distance(left: Spare, right: Spare, days: int) -> Expr:
+def _distance(left: CandidateBatch, right: CandidateBatch, days: int) -> Expr:
     """The amount counts first, then the days. A later date or larger amount on the right breaks a tie."""
     ours, theirs = left.batch.cents, right.batch.cents
     nearness, smaller_amount = fn.abs(ours - theirs), one_if(theirs < ours)
@@ -84,7 +84,7 @@ def _distance(left: Spare, right: Spare, days: int) -> Expr:
 
 
 def _rounds(
-    sides: Sequence[Spare], rounds: range, free: Sequence[Slot], distance: Slot, out_of_reach: int
+    sides: Sequence[CandidateBatch], rounds: range, free: Sequence[Slot], distance: Slot, out_of_reach: int
 ) -> tuple[Expr, Sequence[Slot]]:
     """The pairs that a candidate takes in these rounds, and each side's rows that are then still free."""
     taken: list[Expr] = []
@@ -102,13 +102,15 @@ def _rounds(
     return sum(taken[1:], taken[0]), free
 
 
-def _sole_choices(sides: Sequence[Spare], free: Sequence[Slot]) -> Slot:
+def _sole_choices(sides: Sequence[CandidateBatch], free: Sequence[Slot]) -> Slot:
     """Whatever stays open after this is ambiguous: pairing two sole choices frees no other."""
     choices = _by_batch(sides, "Open", "SUM", helper("Open", one_if(_both_free(free))))
     return helper("Last Pairs", one_if(choices[0].eq(1) & choices[1].eq(1)) * smaller(*free))
 
 
-def _by_batch(sides: Sequence[Spare], label: str, calc: str, column: Slot | None = None) -> list[Slot]:
+def _by_batch(
+    sides: Sequence[CandidateBatch], label: str, calc: str, column: Slot | None = None
+) -> list[Slot]:
     return [window(f"{label} {side.label}", calc, column, side.batch.columns) for side in sides]
 
 

@@ -147,7 +147,8 @@ def prepare_aggregates(
         aggregates.append(aggregate)
     if edits:
         title = f"Calculate for {expansion.node.title}"
-        rows = expansion.add(Edit(tuple(edits.values())), rows, part="formulas", title=title)
+        with expansion.report.within("aggregates"):
+            rows = expansion.add(Edit(tuple(edits.values())), rows, part="formulas", title=title)
     return tuple(aggregates), rows
 
 

@@ -32,7 +32,7 @@ def period_start(date: Expr, grain: str) -> Expr:
 
 
 def fits_within(grain: str | None, period: str | None) -> bool:
-    """A week can straddle any longer period."""
+    """Whether each `grain` lies in one `period`. A week does not: it can span two months."""
     if grain is None or period is None:
         return False
     return grain == period or (grain != "week" and _GRAINS.index(grain) < _GRAINS.index(period))

@@ -68,11 +68,11 @@ class FeatureSettings(NamedTuple):
 
     @property
     def own_date(self) -> Column | None:
-        """The date of the rows, if it is their application date too."""
+        """The rows' date column, if it is also the application date."""
         return self.date if self.application == self.date else None
 
 
-def read_request(spec: _Spec, schema: Schema, report: Report, kept: Sequence[str] = ()) -> FeatureSettings:
+def read_settings(spec: _Spec, schema: Schema, report: Report, kept: Sequence[str] = ()) -> FeatureSettings:
     """`kept` names the result's other columns, beside the ids and the features."""
     ids = tuple(
         dict.fromkeys(column.name for column in formula_columns("id_col", spec["id_col"], schema, report))
@@ -168,7 +168,7 @@ def _features(entry: AggregationFeaturesSpec, schema: Schema, report: Report) ->
 
 
 def _window(days: int | Sequence[int], path: KeyPath, report: Report) -> tuple[tuple[int, int], str]:
-    """The nearest and the furthest day back, and how a column's name says so."""
+    """The nearest and the furthest day back, and the suffix for the feature's name."""
     if isinstance(days, int):
         return (0, days - 1), f"{days}d"
     nearest, furthest = days
@@ -179,21 +179,21 @@ def _window(days: int | Sequence[int], path: KeyPath, report: Report) -> tuple[t
 
 
 def compute(
-    rows: Table, request: FeatureSettings, keys: Mapping[Name, str], end: Name | None, *, keep_idle: bool
+    rows: Table, settings: FeatureSettings, keys: Mapping[Name, str], end: Name | None, *, keep_empty: bool
 ) -> None:
     """A row for each value of `keys`, which maps columns to their names in the result.
 
-    `end` is the application date, if there is one. With `keep_idle`, there is also a row for the keys that
+    `end` is the application date, if there is one. With `keep_empty`, there is also a row for the keys that
     have nothing up to that date.
     """
     measurements, age = Measurements(), None
-    if request.date:
-        date = col(request.date.name)
+    if settings.date:
+        date = col(settings.date.name)
         days = fn.date_diff(end or fn.today(), date, "day")
         # Where the application has a time of day, later on the same day is too late as well.
-        has_time = request.application and request.application.type != DATE
+        has_time = settings.application and settings.application.type != DATE
         known = Comparison("<=", date, end) if end and has_time else days >= 0
-        if not keep_idle:
+        if not keep_empty:
             rows = rows.filter(known, step="leave out later rows")
         age = helper("Days Back", only_where([known], days))
 
@@ -206,7 +206,7 @@ def compute(
         return measurements.add(part.agg, only_where(tests, part.column or lit(1)), part.type)
 
     columns = [key if key == col(name) else rename(key, name) for key, name in keys.items()]
-    for name, part, over in request.features:
+    for name, part, over in settings.features:
         columns.append(result(name, measured(part) / measured(over) if over else measured(part)))
     measurements.summarize(rows, list(keys)).select(*columns).finish()
 

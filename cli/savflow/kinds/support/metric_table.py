@@ -19,7 +19,7 @@ from savflow.relational import Calc, Slot, StepBuilder, Table, ascending, helper
 
 
 class Term(NamedTuple):
-    """A measure, as one metric takes it."""
+    """One use of a measure in a metric."""
 
     model: SemanticModel
     measure: Measure
@@ -40,16 +40,16 @@ class Metric(NamedTuple):
             yield from [part] if isinstance(part, Term) else part.terms()
 
 
-def narrowed(metric: Metric, where: str, report: Report) -> Metric:
+def filtered(metric: Metric, where: str, report: Report) -> Metric:
     """The metric over only the rows that meet a condition."""
     test = Formula.of(_common_condition(where, _models([metric]), report).parenthesized())
 
-    def narrow(part: Term | Metric) -> Term | Metric:
+    def with_test(part: Term | Metric) -> Term | Metric:
         if isinstance(part, Metric):
-            return part._replace(parts=tuple((name, narrow(each)) for name, each in part.parts))
+            return part._replace(parts=tuple((name, with_test(each)) for name, each in part.parts))
         return part._replace(measure=part.measure._replace(conditions=(*part.measure.conditions, test)))
 
-    return metric._replace(parts=tuple((name, narrow(part)) for name, part in metric.parts))
+    return metric._replace(parts=tuple((name, with_test(part)) for name, part in metric.parts))
 
 
 def tabulate(

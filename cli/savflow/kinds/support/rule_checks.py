@@ -26,7 +26,7 @@ from savflow.formula import Expr, and_, case, col, fn, if_, lit, or_
 from savflow.formula.tree import Interval, Is, Name
 from savflow.graph.model import Stream, split_reference
 from savflow.kinds.profile import Profiled
-from savflow.kinds.support.validation import condition, formula_columns
+from savflow.kinds.support.validation import condition, formula_column, formula_columns, side_path
 from savflow.kinds.support.values import parameter_or_text, typed_text, typed_value, value_hint
 from savflow.relational import Calc, StepBuilder, Table, equal, helper, rename, result, window
 from savflow.relational.editing import free_name
@@ -149,21 +149,18 @@ def freshness(entry: RuleChecksSpec, context: CheckContext) -> Check:
 def relationship(entry: RuleChecksSpec, context: CheckContext) -> Check:
     reference, report = entry["relationship"], context.report
     other = context.builder.expansion.input(reference)
-    columns: list[Column] = []
-    targets: list[Column] = []
+    columns, targets = [], []
     for number, pair in enumerate(entry["on"]):
         left, right = (pair, pair) if isinstance(pair, str) else (pair["left"], pair["right"])
-        with report.within("on", number):
-            columns += formula_columns("left", left, context.rows.schema, report)
-            # One misspelt name is one mistake, though neither side has it.
-            there = OPEN if isinstance(pair, str) and not context.rows.schema.find(left) else other.schema
-            targets += formula_columns("right", right, there.of_node(reference), report)
+        with report.within("on", number, *side_path(pair, "left")):
+            columns.append(formula_column(left, context.rows.schema, report))
+        # One misspelt name is one mistake, even though neither side has it.
+        there = OPEN if isinstance(pair, str) and not context.rows.schema.find(left) else other.schema
+        with report.within("on", number, *side_path(pair, "right")):
+            targets.append(formula_column(right, there.of_node(reference), report))
             if len({columns[-1].type, targets[-1].type} - {UNKNOWN}) > 1:
                 message = f"`{left}` is of type {columns[-1].type}, but {targets[-1].type} in `{reference}`"
-                with report.within("right"):
-                    report.error(
-                        "join-key-types", message, right, "give both one type, in a source or transform"
-                    )
+                report.error("join-key-types", message, right, "give both one type, in a source or transform")
 
     names = {name_key(target.name): col(target.name) for target in targets}
     keys = {
@@ -182,7 +179,7 @@ def relationship(entry: RuleChecksSpec, context: CheckContext) -> Check:
 def assertion(entry: RuleChecksSpec, context: CheckContext) -> Check:
     references = [context.reference, *entry.get("inputs", [])]
     part = f"query {context.number + 1}"
-    # Its mistakes are found by lowering it, so its steps are added before the other checks'.
+    # A query is checked by turning it into steps, so these come before the other checks' steps.
     with context.report.capture() as found:
         rows = add_query(context.builder.expansion, entry["sql"], references, part) or context.rows
     for finding in found:
@@ -221,7 +218,7 @@ def _blank(columns: Sequence[Column]) -> Expr:
 def _with_blanks(
     entry: RuleChecksSpec, columns: Sequence[Column], where: Expr, problem: Expr
 ) -> tuple[Expr, Expr]:
-    """Decides the blank rows too: a test of a null is null, which a filter would take for a pass."""
+    """Adds a test for blanks. Without it a blank would pass, because comparing with null gives null."""
     blank = _blank(columns)
     if entry.get("allow_null"):
         return ~blank.parenthesized() & where.parenthesized(), problem
@@ -237,7 +234,7 @@ class _Limits(NamedTuple):
 def _limits(
     entry: RuleChecksSpec | RuleChecksRowCountSpec, column: Name, column_type: DataType, report: Report
 ) -> _Limits:
-    """An entry's `min` and `max`, both of which pass."""
+    """An entry's `min` and `max`. A value equal to either one passes."""
     texts = {key: parameter_or_text(entry[key], (key,), report) for key in ("min", "max") if key in entry}
     if not texts:
         report.error("invalid-check", "the check has no limit", help="add `min`, `max` or both")
@@ -247,7 +244,7 @@ def _limits(
             continue
         data_type = _limit_type(text, column_type)
         values[key] = limit = _value(text, data_type, (key,), report)
-        # A day as the limit of a datetime takes in all of that day.
+        # A date as the limit of a datetime includes that whole day.
         by_day = data_type == DATE and column_type != DATE
         value = fn.to_date(column) if by_day else column
         tests.append(value < limit if key == "min" else value > limit)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from savflow import formula
 from savflow.core.columns import BINARY, BROKEN, UNKNOWN, Column, DataType, Schema
 from savflow.core.diagnostics import Report
+from savflow.core.positions import KeyPath
 from savflow.formula import Expr, lit
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
@@ -19,7 +20,7 @@ def give_up(expansion: Expansion, branches: Sequence[str] = (MAIN,)) -> None:
 
 
 def cannot_build(expansion: Expansion, *inputs: Stream, branches: Sequence[str] = (MAIN,)) -> bool:
-    """Gives up if there is a mistake, here or upstream."""
+    """Whether this node or an input has a mistake. If so, it calls `give_up`."""
     failed = expansion.report.failed or any(stream.schema.broken for stream in inputs)
     if failed:
         give_up(expansion, branches)
@@ -53,6 +54,11 @@ def formula_columns(
         with report.within(key, number):
             columns.append(formula_column(name, schema, report, types))
     return columns
+
+
+def side_path(setting: object, side: str) -> KeyPath:
+    """Where one side's column is in a setting that is either one name, or `{left: …, right: …}`."""
+    return () if isinstance(setting, str) else (side,)
 
 
 def checked_formula(

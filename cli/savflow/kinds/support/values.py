@@ -22,7 +22,7 @@ _EXAMPLES = {
 
 
 def typed_text(value: Value) -> str:
-    """The text that was typed: a value is only read as something else if that prints the same."""
+    """The text that was typed. A value becomes a number or a boolean only if that prints as the same text."""
     return value if isinstance(value, str) else str(value).lower()
 
 
