@@ -93,3 +93,40 @@ def test_a_diagnostic_has_its_key_path_and_its_subject(orders):
     orders.node("stack.all", "title: source.gone\ninputs: [source.orders, source.gone]")
     [found] = orders.diagnostics("error")
     assert (found["path"], found["subject"], found["line"]) == (["inputs", 1], "source.gone", 4)
+
+
+MODEL = "input: source.orders\ndimensions: [Order ID]\nmeasures: [{name: total, agg: sum, expr: Amount}]"
+BOTH = "left: source.orders\nright: source.orders\n"
+
+
+@pytest.mark.parametrize(
+    ("node", "body", "typed", "meant"),
+    [
+        ("transform.a", "edits: [{retype: Amount, to: %s}, {add: nmber, value: 1}]", "nmber", "number"),
+        ("format.a", "edits: [{retype: {contains: Am}, to: %s}]", "nmber", "number"),
+        ("rule.a", "checks: [{not_null: %s}, {unique: [%s]}]", "Amout", "Amount"),
+        ("rule.a", "checks: [{relationship: source.orders, on: [%s]}, {unique: %s}]", "Amout", "Amount"),
+        ("profile.a", "columns: [%s, %s]", "Amout", "Amount"),
+        ("destination.a", "file: Amout\ndecimals: {%s: 2}", "Amout", "Amount"),
+        (
+            "semantic_model.a",
+            "dimensions: [%s]\nmeasures: [{name: OrderID, agg: count}]",
+            "OrderID",
+            "Order ID",
+        ),
+        ("aggregation.a", "id_col: %s\nfeatures: [{name: n, column: %s, basic: [sum]}]", "Amout", "Amount"),
+        ("reconcile.a", BOTH + "amount: {left: %s, right: %s}\nsort: {left: [%s]}", "Amout", "Amount"),
+        ("reconcile.a", BOTH + "amount: %s", "Amout", "Amount"),
+        ("metric.a", "model: semantic_model.m\ntype: ratio\nnumerator: %s\ndenominator: %s", "totl", "total"),
+        ("metric.a", "model: semantic_model.m\nmeasure: total\ndimensions: [%s]", "OrderID", "Order ID"),
+        ("metric.a", "type: derived\ninputs: [metric.sales]\nexpr: 2 * %s", "sails", "sales"),
+    ],
+)
+def test_each_misspelling_is_fixed_at_its_own_key(orders, node, body, typed, meant):
+    orders.node("semantic_model.m", MODEL)
+    orders.node("metric.sales", "model: semantic_model.m\nmeasure: total")
+    head = "" if node in ("reconcile.a", "metric.a") else "input: source.orders\n"
+    orders.node(node, head + body.replace("%s", typed))
+    apply_fixes(orders)
+    assert orders.diagnostics("error") == []
+    assert body.replace("%s", meant) in orders.read(f"seeknal/{node.replace('.', 's/')}.yml")
