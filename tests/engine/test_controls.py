@@ -17,8 +17,8 @@ def controlled(project):
     def run(severity, nodes=None, control="filter.huge"):
         opened = Project(project.root)
         workflow = opened.compile()
-        shared = Control(("filter.large",), severity, "an amount is too large")
-        nodes_with_control = {**workflow.nodes, control: workflow.nodes[control]._replace(shared=shared)}
+        export = Control(("filter.large",), severity, "an amount is too large")
+        nodes_with_control = {**workflow.nodes, control: workflow.nodes[control]._replace(export=export)}
         return opened.run(nodes, workflow=workflow._replace(nodes=nodes_with_control))
 
     return run

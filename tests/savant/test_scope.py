@@ -55,6 +55,6 @@ def test_an_on_demand_node_is_built_once_it_feeds_a_destination(chain):
 
 def test_a_rule_is_listed_as_not_enforced_and_is_no_dead_end(chain):
     rule = Control(("source.a",), "error", "codes repeat")
-    result = chain.build(workflow=changed(chain.compile(), "sample.aside", on_demand=True, shared=rule))
+    result = chain.build(workflow=changed(chain.compile(), "sample.aside", on_demand=True, export=rule))
     assert [found.code for found in result.diagnostics] == ["unbound"]
     assert "`sample.aside` (error): codes repeat" in result.instructions.read_text(encoding="utf-8")
