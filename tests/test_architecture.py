@@ -23,12 +23,19 @@ def test_the_example_kind_drafts_builds_and_runs(project, tmp_path):
 
     def savflow(command):
         environment = os.environ | {"PYTHONPATH": str(package.parent)}
-        done = subprocess.run([*SAVFLOW, *command.split()], cwd=project.root, env=environment, capture_output=True)
+        done = subprocess.run(
+            [*SAVFLOW, *command.split()], cwd=project.root, env=environment, capture_output=True
+        )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
     project.source("orders", {"Amount": "number"}, [[1], [3]])
-    for command in ("draft share s --input orders", "draft destination out --input share.s", "apply --yes", "build"):
+    for command in (
+        "draft share s --input orders",
+        "draft destination out --input share.s",
+        "apply --yes",
+        "build",
+    ):
         savflow(command)
     rows = json.loads(savflow("inspect share.s --format json"))["rows"]
     assert rows == [{"Amount": 1, "Share": 0.25}, {"Amount": 3, "Share": 0.75}]
@@ -40,5 +47,7 @@ def test_the_example_function_is_the_one_in_the_table():
 
 
 def test_the_page_names_every_folder():
-    folders = [path.name for path in (REPOSITORY / "cli/savflow").iterdir() if (path / "__init__.py").exists()]
+    folders = [
+        path.name for path in (REPOSITORY / "cli/savflow").iterdir() if (path / "__init__.py").exists()
+    ]
     assert folders and [name for name in folders if f"`{name}/`" not in PAGE] == []
