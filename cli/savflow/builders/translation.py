@@ -81,7 +81,7 @@ def translate(flow: WorkflowDict, hints: Hints, redact: Callable[[SavantFile], R
     workflow = _compile(project, flow["nodes"], hints)
     diagnostics = [
         *checked.file.diagnostics_for([*_errors_lost_on_import(checked, project), *mismatches]),
-        *(d for d in workflow.diagnostics if UNCONNECTED not in d.message and d.code != TYPED_SECRET),
+        *(d for d in workflow.diagnostics if d.subject != UNCONNECTED and d.code != TYPED_SECRET),
     ]
     built = None
     if not workflow.errors and not errors_in(diagnostics):
@@ -138,7 +138,9 @@ def _drop_declared_types(checked: CheckedFile) -> tuple[bool, list[FileProblem]]
 
 def _without_place(diagnostic: Diagnostic) -> Diagnostic:
     """The files exist only in memory, so the step's title is the only useful location."""
-    return diagnostic._replace(file=None, line=None, column=None, length=None, excerpt=None)
+    return diagnostic._replace(
+        file=None, line=None, column=None, length=None, excerpt=None, path=None, fix=None
+    )
 
 
 def _with_text_positions(nodes: Sequence[NodeDict]) -> Iterator[NodeDict]:

@@ -27,7 +27,7 @@ def make_change(
         if content is None or content != before.files.get(path)
     }
     after = workspace.compile(laid_over(before.files, writes))
-    caused = not_already_in(before, after.diagnostics, renames)
+    caused = not_already_in(before.diagnostics, after.diagnostics, renames)
     if strict and (errors := errors_in(caused)):
         message = f"nothing was changed: `{action}` would have caused the errors above"
         raise SavflowError(*errors, Diagnostic("error", "change-refused", message))

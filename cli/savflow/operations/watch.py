@@ -17,6 +17,7 @@ from savflow.operations.build import build
 from savflow.operations.dry_run import dry_run_result
 from savflow.operations.workspace import Workspace
 from savflow.project.apply_plan import plan_apply
+from savflow.project.changes import not_already_in
 from savflow.project.drafts import list_drafts
 from savflow.project.watcher import FolderState, Stability, Stamp, Watcher, just_written
 from savflow.results import DryRun, Interrupted, Rebuilt
@@ -57,7 +58,7 @@ class _Progress:
         self.workflow: Workflow | None = None
         self.to_run: Workflow | None = None  # the same, reading the files in `sources`
         self.last_built: Workflow | None = None
-        self.reported: set[tuple[object, ...]] = set()
+        self.reported: tuple[Diagnostic, ...] = ()
         self.drafts: dict[str, bytes] = {}
         self.ran: Workflow | None = None
         self.ran_on: dict[Path, Stamp] = {}
@@ -147,14 +148,12 @@ class _Progress:
         built = build(self.workspace, out=None, strict=False, snapshot=False, workflow=workflow)
         seconds = time.perf_counter() - started
         diff = compare(self.last_built, workflow) if built.ok and self.last_built else None
-        identities = {found: (found.code, found.node, found.message) for found in built.diagnostics}
-        new = [
-            found
-            for found, key in identities.items()
-            if found.severity == "error" or key not in self.reported
-        ]
+        unseen = not_already_in(self.reported, built.diagnostics)
+        new = dict.fromkeys(
+            found for found in built.diagnostics if found.severity == "error" or found in unseen
+        )
         if built.ok:
-            self.last_built, self.reported = workflow, set(identities.values())
+            self.last_built, self.reported = workflow, built.diagnostics
         return workflow, Rebuilt(built, diff, tuple(new), seconds)
 
 

@@ -50,12 +50,11 @@ class ApplyPlan(NamedTuple):
 
         def advised(found: Diagnostic) -> Diagnostic:
             if found.severity == "error" and found.node in unused:
-                return found._replace(help=f"no output needs it any more: to remove it too, add `{options}`")
-            for node_id in waiting:
-                if found.code == "unknown-node" and f"reads `{node_id}`" in found.message:
-                    return found._replace(
-                        help=f"`{node_id}` is still a draft: name it too, or name none to take all"
-                    )
+                help = f"no output needs it any more: to remove it too, add `{options}`"
+                return found._replace(help=help, fix=None)
+            if found.code == "unknown-node" and found.node != "workflow" and found.subject in waiting:
+                help = f"`{found.subject}` is still a draft: name it too, or name none to take all"
+                return found._replace(help=help, fix=None)
             return found
 
         return self._replace(diagnostics=tuple(map(advised, self.diagnostics)))
@@ -121,7 +120,7 @@ def _caused_by_drafts(drafts: dict[str, Draft], before: Workflow, after: Workflo
     own = {found for found in after.diagnostics if found.file in drafts or found.node in ids}
     # A misnamed draft takes the place of the wrong node, and all that follows from that is noise.
     if not any(found.code == "misplaced-node" for found in own):
-        new = not_already_in(before, after.diagnostics)
+        new = not_already_in(before.diagnostics, after.diagnostics)
         own.update(found for found in new if not _only_now_checked(found.node or "", before, after))
         for node_id in ids & after.nodes.keys():
             own.update(_blocking_errors(after.nodes[node_id], after))

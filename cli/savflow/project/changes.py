@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from savflow.core.diagnostics import Diagnostic
-from savflow.graph.model import Files, Workflow
+from savflow.graph.model import Files, join_reference, split_reference
 from savflow.project.folder import defines_workflow
 from savflow.state.snapshots import Snapshot, Snapshots
 from savflow.state.transaction import Writes, write_together
@@ -20,18 +20,26 @@ def laid_over(files: Files, writes: Writes) -> dict[str, bytes]:
 
 
 def not_already_in(
-    before: Workflow, diagnostics: Iterable[Diagnostic], renames: Mapping[str, str] | None = None
+    before: Iterable[Diagnostic], after: Sequence[Diagnostic], renames: Mapping[str, str] | None = None
 ) -> list[Diagnostic]:
-    """Those that `before` did not have. Moving to another line does not make one new."""
+    """Those in `after` that were not in `before`. A new line number or node name does not make one new."""
 
-    def identity(diagnostic: Diagnostic) -> str:
-        text = f"{diagnostic.code} {diagnostic.node} {diagnostic.message}"
-        for old_id, new_id in (renames or {}).items():
-            text = re.sub(rf"\b{re.escape(old_id)}\b", new_id, text)
-        return text
+    def renamed(name: str | None) -> str | None:
+        node_id, branch = split_reference(name or "")
+        return join_reference(renames[node_id], branch) if renames and node_id in renames else name
 
-    known = set(map(identity, before.diagnostics))
-    return [diagnostic for diagnostic in diagnostics if identity(diagnostic) not in known]
+    def identity(found: Diagnostic) -> tuple[str | None, ...]:
+        keys = (key for key in found.path or () if isinstance(key, str))
+        return found.code, found.severity, *map(renamed, (found.node, found.subject, *keys))
+
+    # Several can have the same identity, so count them, and pair up the unchanged ones first.
+    old, now = Counter(before), Counter(after)
+    unpaired, new = Counter(map(identity, (old - now).elements())), []
+    for found in (now - old).elements():
+        unpaired[identity(found)] -= 1
+        if unpaired[identity(found)] < 0:
+            new.append(found)
+    return new
 
 
 def write_change(

@@ -132,6 +132,26 @@ def test_says_so_when_a_missing_input_is_a_draft_that_was_left_out(sales):
     sales("dry-run", "huge", "large", "--no-preview")
 
 
+def test_an_input_that_is_still_a_draft_gets_no_fix_that_names_another_node(sales):
+    sales.draft("filter.pain", "input: filter.paid\nwhere: amount > 100")
+    sales.draft("filter.huge", "input: filter.pain\nwhere: amount > 400")
+    [found] = sales("dry-run", "huge", "--format", "json", code=1).json["diagnostics"]
+    assert (found["subject"], found["fix"]) == ("filter.pain", None)
+
+
+def test_an_old_error_is_not_blamed_on_a_draft_that_changes_its_wording(project):
+    project.source("s", {"a": "integer", "b": "integer"}, [[1, 2]])
+    project.node("transform.t", "input: source.s\ndrop: [b]")
+    project.node("filter.f", "input: transform.t\nwhere: missing > 1 AND a > 1")
+    project.draft("transform.t", "input: source.s\nedits: [{add: c, formula: b}]")
+    result = project("dry-run", "--no-preview", "--format", "json").json
+    assert [found["subject"] for found in result["elsewhere"]] == ["missing"]
+
+    project.draft("transform.t", "input: source.s\ndrop: [a]")
+    result = project("dry-run", "--no-preview", "--format", "json", code=1).json
+    assert [found["subject"] for found in result["diagnostics"]] == ["a"]
+
+
 def test_a_draft_whose_name_disagrees_with_its_file_draws_that_error_alone(sales, change):
     sales("edit", "paid")
     change(PAID_DRAFT, "name: paid", "name: settled")
