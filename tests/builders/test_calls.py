@@ -10,7 +10,7 @@ import pytest
 from flows import DATASET, LIMITS, add_source, built_from_yaml, flow_of, named, rows_of, schema
 from savflow import builders as nb
 from savflow.steps.filter.rules import BARE_TESTS, TEXT_TESTS
-from support import shared
+from support import files_in, shared
 
 
 @pytest.mark.parametrize(
@@ -299,7 +299,7 @@ def test_a_plan_is_described_in_markdown():
 
 
 def test_each_call_on_the_toolkits_card_takes_its_arguments_with_its_defaults():
-    [card] = shared(".").glob("*/000_*.txt")
+    [card] = files_in(shared("."), "*/000_*.txt")
     calls = re.findall(
         r"^(?:\w+ = )?((?:nb|f)\.\w+\((?:.*,\n +)?.*\))", card.read_text("utf-8"), re.MULTILINE
     )

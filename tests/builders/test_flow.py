@@ -7,7 +7,7 @@ import pytest
 from flows import LIMITS, add_source, built_from_yaml, flow_of, named
 from savflow import SavflowError
 from savflow import builders as nb
-from support import Folder, shared
+from support import Folder, files_in, shared
 
 
 def report():
@@ -222,7 +222,7 @@ def test_saving_again_drafts_only_what_changed_and_keeps_what_a_script_cannot_sa
 
 
 def test_exported_workflows_go_through_a_flow_with_their_ids():
-    for path in sorted(shared("savant/reference").glob("*.json")):
+    for path in files_in(shared("savant/reference"), "*.json"):
         exported = json.loads(path.read_bytes())
         flow = nb.Flow(exported["name"])
         ids = set(map(flow.add, exported["nodes"]))

@@ -13,7 +13,7 @@ from savflow.formula import Formula, canonical, check, columns_in, parameters_in
 from savflow.formula.functions import section
 from savflow.formula.rounding import from_savant
 from savflow.formula.sql import to_sql
-from support import shared
+from support import files_in, shared
 
 # The formula, its one error, the text underlined, and part of the fix.
 ERRORS = [
@@ -283,7 +283,7 @@ def test_every_formula_in_the_reference_workflows_is_accepted():
         texts.extend(mapping[key] for key in ("expression", "dataFilterExpr") if mapping.get(key))
         return mapping
 
-    for file in shared("savant/reference").glob("*.json"):
+    for file in files_in(shared("savant/reference"), "*.json"):
         json.loads(file.read_bytes(), object_hook=collect)
     report = Report(savant_file=True)
     for text in texts:

@@ -24,7 +24,9 @@ def shop(project):
 
 
 def offered(call):
-    return call.portal.call(call.client.list_tools).tools
+    tools = call.portal.call(call.client.list_tools).tools
+    assert tools, "the server offers no tools"
+    return tools
 
 
 def test_an_unknown_argument_or_an_empty_selection_changes_nothing(shop):

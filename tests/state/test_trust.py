@@ -16,7 +16,7 @@ from savflow.state.manifest import manifest_content, read_manifest
 from savflow.state.run_state import RunState
 from savflow.state.signing import signed
 from savflow.state.snapshots import Snapshots
-from support import Folder
+from support import Folder, files_in
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="makes links")
 
@@ -51,7 +51,7 @@ def test_a_compiler_cache_from_someone_else_is_never_unpickled(shop, as_user, tm
 def test_stored_results_from_someone_else_are_not_used(shop, as_user):
     as_user("mallory")
     shop("run")
-    for record in (shop.root / "target/cache/results").glob("*.json"):
+    for record in files_in(shop.root / "target/cache/results", "*.json"):
         content = json.loads(record.read_bytes().partition(b"\n")[2]) | {"row_count": 77}
         record.write_bytes(signed(f"result {record.name}", json.dumps(content).encode()))
     assert "77" in shop("run").out
