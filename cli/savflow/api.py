@@ -1,4 +1,4 @@
-"""`Project`: all that the commands do, returning values and printing nothing.
+"""`Project`: the Python API. It does what the commands do, but returns values and prints nothing.
 
 Each method calls a function in `operations/`, whose module is imported on first use.
 """
@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
 
 class Project:
-    """A savflow project. A failure that the user can put right raises `SavflowError`."""
+    """A savflow project. A failure that the user can correct raises `SavflowError`."""
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Project:
     ) -> None:
         """Opens the project that contains `path`, for one environment and with some parameters replaced.
 
-        `sources` gives other files for some sources, to every method that reads data.
+        `sources` maps source names to other data files. Every method that reads data uses those instead.
         """
         self.workspace = Workspace(path, env, params or {}, sources or {})
 
@@ -63,12 +63,12 @@ class Project:
 
     @property
     def params(self) -> dict[str, str]:
-        """The replaced parameters."""
+        """The parameter values that were given, by name."""
         return self.workspace.params
 
     @property
     def sources(self) -> dict[str, Path]:
-        """The replaced data files, by source."""
+        """The data files that were given, by source."""
         return self.workspace.sources
 
     @property
@@ -86,17 +86,17 @@ class Project:
         return self.workspace.files()
 
     def compile(self, files: Files | None = None, *, paths: Mapping[str, str] | None = None) -> Workflow:
-        """Checks the project's files, or others in their place. Mistakes are in the result, not raised."""
+        """Checks the project's files, or the given `files`. Mistakes are in the result, not raised."""
         return self.workspace.compile(files, paths=paths)
 
     def check(self) -> results.CheckResult:
-        """Checks every node and the kept canvas, reading no data. Mistakes are in the result, not raised."""
+        """Checks every node and canvas.json, reading no data. Mistakes are in the result, not raised."""
         return operations.check.check(self.workspace)
 
     def nodes(
         self, selector: str | None = None, *, text: str | None = None, column: str | None = None
     ) -> list[results.NodeSummary]:
-        """The nodes in order: those selected, whose file contains `text`, and that deliver `column`."""
+        """The nodes in run order, narrowed by a selector, a `text` in their file or an output `column`."""
         return operations.ls.nodes(self.workspace, selector, text, column)
 
     def select(self, selector: str, workflow: Workflow | None = None) -> list[str]:
@@ -129,12 +129,12 @@ class Project:
         """Writes a commented draft, filled in from its inputs' columns or from a file. Never overwrites.
 
         `python` makes it a Python file that depends on `deps`, and `sql` a transform written in SQL.
-        `from_file` is a source's data file, or the Flowfile node that a custom node adopts.
+        `from_file` is a source's data file, or the Flowfile node to copy into a custom node.
         """
         return operations.draft.draft(self.workspace, kind, name, inputs, from_file, sheet, python, deps, sql)
 
     def edit(self, node: str) -> list[Path]:
-        """Copies an applied node, or `workflow` for savflow.yml, to a draft. Gives the files written."""
+        """Copies an applied node to a draft, and returns the paths. Use `workflow` to edit savflow.yml."""
         return operations.edit.edit(self.workspace, node)
 
     def dry_run(
@@ -146,10 +146,10 @@ class Project:
         options: RunOptions | None = None,
         announce: Callable[[str, results.Capabilities], None] | None = None,
     ) -> results.DryRun:
-        """Checks drafts, all by default, as if applied; with none, the project. Changes nothing.
+        """Checks drafts (all by default) as if applied, or the project if there are none. Changes nothing.
 
         Mistakes are in the result, not raised. With `preview`, the drafts also run on the local data.
-        Before anything runs, `announce` is told of each custom node among the drafts or upstream of them.
+        Before anything runs, `announce` is called for each custom node that is drafted or feeds a draft.
         """
         return operations.dry_run.dry_run(self.workspace, drafts, remove, preview, limit, options, announce)
 
@@ -161,11 +161,11 @@ class Project:
         force: bool = False,
         review: Callable[[ApplyPlan], None] | None = None,
     ) -> results.Applied:
-        """Moves drafts, all by default, into the project: all of them or, with a `SavflowError`, none.
+        """Moves drafts (all by default) into the project. If it raises `SavflowError`, it moved none.
 
-        `review` sees the change first, and stops it by raising. `force` replaces a node even if it
+        `review` is called first, and can cancel by raising. `force` replaces a node even if it
         has changed since its draft was taken. `commit` commits the applied files, and no others.
-        The nodes in `remove` go in the same change.
+        The nodes in `remove` are deleted in the same change.
         """
         return operations.apply.apply(self.workspace, drafts, remove, commit, force, review)
 
@@ -180,7 +180,7 @@ class Project:
     def bind(self, node: str, id_or_url: str | None = None, *, folder: str | None = None) -> results.Changed:
         """Sets a node's id in Savant for this environment, which is added to savflow.yml if it is new.
 
-        A workbook is in one folder, so its other tabs follow, unless they were bound apart from this one.
+        The other tabs of a destination's workbook are bound too, unless their binding was different.
         """
         return operations.bind.bind(self.workspace, node, id_or_url, folder)
 
@@ -189,7 +189,7 @@ class Project:
         return operations.history.history(self.workspace, node, limit)
 
     def restore(self, snapshot: str, node: str | None = None) -> results.Changed:
-        """Puts the project, or one node, back as it was. What that replaces is in a snapshot first."""
+        """Puts the project, or one node, back as it was. The current files are saved in a snapshot first."""
         return operations.restore.restore(self.workspace, snapshot, node)
 
     def watch(
@@ -197,8 +197,8 @@ class Project:
     ) -> Iterator[results.Rebuilt | results.DryRun | RunReport | results.Interrupted]:
         """Builds now and after every save, checks saved drafts, and with `run` runs what is affected.
 
-        Yields what came of each, until `stop` is set. Takes no snapshots. A failure, and anything
-        that looks like the middle of a save, waits until the files have stayed the same for a moment.
+        Yields each result, until `stop` is set. Takes no snapshots. A failure, and anything
+        that looks like the middle of a save, is reported only once the files stop changing.
         """
         return operations.watch.watch(self.workspace, run, options, stop)
 
@@ -235,9 +235,9 @@ class Project:
 
         `sources` gives other files for some sources, and `workflow` one that is already compiled.
         `force` replaces files in `out` that savflow did not write, or that were edited since.
-        `append_again` adds a batch to a file that already has it, and `already_appended` says that it
-        does where that cannot be told.
-        A node that fails holds back the outputs, and is in the report, not raised.
+        `append_again` appends a batch even if the file already has it. If a run cannot tell whether
+        the file has the batch, `already_appended` says that it does.
+        If a node fails, no outputs are written. The failure is in the report, not raised.
         """
         workflow = workflow or self.workspace.with_sources(sources)
         writing = WriteOptions(full, force, append_again, already_appended)
@@ -248,7 +248,7 @@ class Project:
         return operations.inspect.inspect(self.workspace, node, limit, options)
 
     def columns(self, node: str, options: RunOptions | None = None) -> tuple[Column, ...]:
-        """A node's or branch's columns. Data is read only if that decides them."""
+        """A node's or branch's columns. Data is read only if the columns depend on it."""
         return operations.inspect.columns(self.workspace, node, options)
 
     def profile(self, node: str, options: RunOptions | None = None) -> list[ColumnProfile]:
@@ -282,7 +282,7 @@ class Project:
         return operations.inspect.preview(self.workspace, workflow, nodes, limit, options)
 
     def session(self, options: RunOptions | None = None, *, keep: bool = False) -> Session:
-        """For whole results, of this workflow or any other. With `keep`, they are added to the cache.
+        """A session computes whole results of any workflow. With `keep`, they are added to the cache.
 
         with project.session() as session:
             result = session.compute(workflow, ["filter.large"])["filter.large"].require()
@@ -300,7 +300,7 @@ class Project:
         """Runs the workflow on some cases' files, or all, and compares its rows with those expected.
 
         Writes nothing, except that `update` records the rows that differ. A failure is in the results.
-        The project's `sources` and `params`, and the `as_of` in `options`, win over each case's own.
+        The project's `sources` and `params`, and the `as_of` in `options`, override those of each case.
         """
         return operations.test.test(self.workspace, cases, update, options)
 
@@ -309,7 +309,7 @@ class Project:
         return self.compare(old, new).diff
 
     def compare(self, old: str | None = None, new: str | None = None) -> results.WorkflowComparison:
-        """As `diff`, with both sides compiled."""
+        """Like `diff`, but also returns both compiled workflows."""
         return operations.diff.compare_sides(self.workspace, old, new)
 
     def diff_data(
@@ -322,7 +322,7 @@ class Project:
     ) -> list[OutputDiff]:
         """Runs both sides of a `compare` on today's data, and compares the outputs that can differ.
 
-        Rows are matched by the columns of `key` that an output has. `node` names any one node instead.
+        Rows are matched by the columns of `key` that an output has. `node` compares that node instead.
         """
         return operations.diff_data.diff_data(self.workspace, comparison, key, node, options)
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from savflow.savant.review import UnenforcedRule
     from savflow.state.snapshots import Snapshot
 
-# What a Flowfile node's file can do, such as `network`, with the lines that show it.
+# What a Flowfile node's code can do, such as `network`, and on which line numbers.
 Capabilities = Mapping[str, tuple[int, ...]]
 
 
@@ -25,7 +25,7 @@ class Drafted(NamedTuple):
     node: str
     path: Path
     content: str
-    notes: list[str]  # what to review before applying it; unlike its comments, they may quote cells
+    notes: list[str]  # what to review; these may quote data, which the draft's comments never do
     companion: Path | None = None  # a custom node's Python file
     reads_drafts: bool = False  # an input is itself a draft, so the two are checked together
 
@@ -37,7 +37,7 @@ class Rows(NamedTuple):
     rows: list[tuple[Any, ...]]
     row_count: int  # of the whole result
     warnings: tuple[Diagnostic, ...]
-    notes: tuple[str, ...] = ()  # of Python nodes: scores, sampling, what they printed
+    notes: tuple[str, ...] = ()  # from Python nodes: scores, sampling, what they printed
 
 
 class Preview(NamedTuple):
@@ -50,13 +50,13 @@ class CheckedDraft(NamedTuple):
     node: str
     path: str
     target: str
-    replaces: bool  # an applied file
+    replaces: bool  # it replaces an applied file
     columns: tuple[Column, ...] = ()
     open: bool = False  # the data may deliver more columns than these
     steps: tuple[tuple[str, str], ...] = ()  # the type and title of each Savant step that it becomes
     rows: Rows | None = None
     note: str | None = None  # why there are no rows
-    seen_columns: tuple[Column, ...] = ()  # delivered by the data, and worth declaring under `columns`
+    seen_columns: tuple[Column, ...] = ()  # found in the data, and worth declaring under `columns`
     capabilities: Capabilities | None = None  # of a custom node's file
 
 
@@ -64,7 +64,7 @@ class DryRun(NamedTuple):
     ok: bool
     diagnostics: tuple[Diagnostic, ...]
     drafts: tuple[CheckedDraft, ...]
-    replaced_outputs: tuple[str, ...]  # the files that the next run would write anew
+    replaced_outputs: tuple[str, ...]  # the files that the next run would replace
     plan: ApplyPlan
 
 
@@ -108,7 +108,7 @@ class NodeSummary(NamedTuple):
     open: bool  # the data may deliver more columns than these
 
 
-class Side(NamedTuple):
+class ComparedWorkflow(NamedTuple):
     label: str
     workflow: Workflow
     left_out: tuple[Diagnostic, ...] = ()  # changes in a Savant file that no node's settings can show
@@ -116,8 +116,8 @@ class Side(NamedTuple):
 
 
 class WorkflowComparison(NamedTuple):
-    old: Side
-    new: Side
+    old: ComparedWorkflow
+    new: ComparedWorkflow
     diff: Diff
     warnings: tuple[Diagnostic, ...] = ()
     made_by: tuple[str, ...] = ()  # what changed the files since the last apply: `git`, or a command
@@ -134,7 +134,7 @@ class BuildResult(NamedTuple):
     unbound: Sequence[str] = ()
     uploads: Sequence[tuple[str, Path]] = ()  # each local node that feeds Savant, and its dataset
     unenforced: Sequence[UnenforcedRule] = ()
-    laid_out_afresh: bool = False  # the positions in canvas.json left no room
+    laid_out_afresh: bool = False  # the positions in canvas.json left no room for new steps
     secrets: Sequence[str] = ()  # the names of the secrets in the file
     backup: Path | None = None  # a copy of the file that `out` replaced
 
@@ -148,7 +148,7 @@ class CheckResult(NamedTuple):
 class Imported(NamedTuple):
     root: Path
     nodes: Sequence[str]
-    steps: int  # in the file
+    steps: int  # how many the Savant file has
     diagnostics: Sequence[Diagnostic]  # the project exists even if some are errors
     kept: Sequence[str] = ()  # supporting files that were there already
     secrets: Sequence[MovedSecret] = ()  # now in `.env`
@@ -177,6 +177,6 @@ class Rebuilt(NamedTuple):
 
 
 class Interrupted(NamedTuple):
-    """Something kept the project from being read, built or run. Watching goes on."""
+    """An error prevented reading, building or running the project. Watching continues."""
 
     diagnostics: tuple[Diagnostic, ...]

@@ -6,7 +6,7 @@ import pytest
 from canvas_rules import ERRORS, NEVER, broken_rules
 from cases import read_workflow
 from savflow.api import Project
-from savflow.savant.descriptions import own_words
+from savflow.savant.descriptions import user_text
 from savflow.savant.writer import Writer, build_tag, find_build_tag
 from support import Folder, files_in, savflow
 
@@ -56,7 +56,7 @@ def test_a_build_breaks_no_rule_and_stores_both_halves_of_each_connector(sales):
 
 def test_a_description_is_the_users_words_and_then_the_settings(sales):
     description = named(sales.built())["Large"]["description"]
-    assert own_words(description) == "Small ones are noise."
+    assert user_text(description) == "Small ones are noise."
     assert "Sales" in description
 
 
@@ -192,7 +192,7 @@ def test_the_instructions_give_the_datasets_the_count_and_last_the_cut_over(sale
         f"**{count} nodes**",
     ):
         assert expected in text
-    assert "Cut over" in text.rpartition("\n## ")[2]
+    assert "Switch to the new workflow" in text.rpartition("\n## ")[2]
 
 
 def test_a_long_lived_project_builds_what_a_fresh_one_does(sales):

@@ -79,7 +79,7 @@ def condition_formula(condition: Json | str) -> Expr:
 
 def column_in_formula(name: str) -> Expr:
     if "`" in name:
-        message = f"a formula cannot name the column {name!r}, which holds a backtick"
+        message = f"a formula cannot name the column {name!r}, which contains a backtick"
         raise refusal(message, "give the plain name; if the backtick is part of it, rename it in the adapter")
     return col(name)
 
@@ -87,7 +87,7 @@ def column_in_formula(name: str) -> Expr:
 def _formula(rules: Sequence[FilterRule]) -> Formula:
     for rule in rules:
         column_in_formula(rule.column)
-    # Checking gives Savant's own spelling, which counts where a config goes into an export as it is.
+    # Checking converts the formula to Savant's syntax, as needed if the config is put into an export.
     return check(rules_formula(rules), OPEN, Report(), condition=True)
 
 

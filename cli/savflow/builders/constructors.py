@@ -87,7 +87,7 @@ def destination_csv(
     file_name = file_name or name
     step = Destination(name, Naming(file_name), sort=_sort(sort), id=field_id(file_name))
     node = node_of(name, step, description)
-    # Savant keeps only the id, which gives a usable name where this one would not be.
+    # Savant stores only the id. If this is not a valid file name, the name is derived from the id.
     if re.fullmatch(r"(?i)[^{}]+\.csv", file_name) and not re.search(NOT_IN_A_FILE_NAME, file_name):
         cast(NewNode, node).file_name = file_name
     return node
@@ -115,7 +115,7 @@ def destination_file(
     sort: Sequence[str] | None = None,
     description: str = "",
 ) -> NodeDict:
-    """A workbook or CSV file on a connected system. In the mode `field`, each value names its own."""
+    """A workbook or CSV file on a connected system. The mode `field` takes names from a column."""
     for argument, value in (("system_id", system_id), ("folder_link", folder_link)):
         if not value.strip():
             raise refusal(
@@ -169,7 +169,7 @@ def blend(
 
 def _match(entry: Sequence[str]) -> dict[str, object]:
     if isinstance(entry, str) or not 2 <= len(entry) <= 4:
-        raise refusal(f"`on` cannot hold {entry!r}", 'write each condition like ("Left ID", "Right ID")')
+        raise refusal(f"`on` cannot contain {entry!r}", 'write each condition like ("Left ID", "Right ID")')
     left, right, op, data_type = (*entry, *("eq", "string")[len(entry) - 2 :])
     typed = {"dataType": data_type}
     return {"op": op, "lhs": left, "rhs": right, "lhsMetadata": typed, "rhsMetadata": typed}
@@ -183,7 +183,7 @@ def multi_stack(
     fields: str = "match",
     description: str = "",
 ) -> NodeDict:
-    """Appends all that is wired to it. `fields="match"` keeps only the shared columns, `"all"` every one."""
+    """Appends its inputs' rows. `fields="match"` keeps only the shared columns, `"all"` every one."""
     settings = {"matchRule": match_rule, "masterIndex": master_index, "fieldsToInclude": fields}
     return node_from("multi_stack", name, settings, description)
 
@@ -196,7 +196,7 @@ def explode_node(name: str, max_small_side_rows: int | None = None, description:
 def summarize(name: str, group_by: Sequence[str], aggs: Aggs, description: str = "") -> NodeDict:
     """One row for each group. Each of `aggs` is `(calc, column, new name[, separator])`."""
     keys = tuple(listing("group_by", group_by))
-    aggregates = tuple(_ungrouped(name, aggregate, keys) for aggregate in _aggregates(aggs))
+    aggregates = tuple(_without_group_key(name, aggregate, keys) for aggregate in _aggregates(aggs))
     return node_of(name, Summarize(keys, aggregates, ()), description)
 
 
@@ -222,19 +222,19 @@ def _aggregates(aggs: Aggs) -> tuple[Aggregate, ...]:
     aggregates = []
     for entry in listing("aggs", aggs):
         if isinstance(entry, str) or len(entry) not in (3, 4):
-            raise refusal(f"`aggs` cannot hold {entry!r}", 'write each like ("SUM", "Amount", "Total")')
+            raise refusal(f"`aggs` cannot contain {entry!r}", 'write each like ("SUM", "Amount", "Total")')
         calc, column, name, *separator = entry
         if separator and calc not in JOINS:
             raise refusal(f"`{calc}` takes no separator", "only JOIN_STR and JOIN_STR_DISTINCT do")
         if column == _EVERY_ROW and calc != "COUNT":
-            raise refusal(f"`{calc}` cannot take `Row`, which stands for whole rows", "name a column")
+            raise refusal(f"`{calc}` cannot take `Row`, which means whole rows", "name a column")
         argument = None if column == _EVERY_ROW else column
         aggregate = Aggregate(name, calc, argument, type=result_type(calc, UNKNOWN))
         aggregates.append(aggregate._replace(separator=separator[0]) if separator else aggregate)
     return tuple(aggregates)
 
 
-def _ungrouped(title: str, aggregate: Aggregate, keys: Sequence[str]) -> Aggregate:
+def _without_group_key(title: str, aggregate: Aggregate, keys: Sequence[str]) -> Aggregate:
     """Savant's canvas erases a column that is both grouped by and aggregated."""
     if aggregate.column is None or name_key(aggregate.column) not in map(name_key, keys):
         return aggregate
@@ -257,7 +257,7 @@ def deduplicate(
     keys = tuple(listing("fields", fields))
     if one_of("mode", mode, ("distinct", "onFields")) == "onFields" and not keys:
         raise refusal("the mode `onFields` needs `fields`", "name the columns that identify a row")
-    # Keys always count: in the mode `distinct`, Savant may ignore them.
+    # Keys imply the mode `onFields`, since in the mode `distinct` Savant may ignore them.
     return node_of(name, Deduplicate(keys, sort_of("sorts", sorts)), description)
 
 

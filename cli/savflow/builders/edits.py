@@ -200,7 +200,7 @@ def _config(entry: Entry) -> Json:
 
 
 def _constant(value: Constant, dtype: str) -> Expr:
-    """Text, and null, take the type that is asked for. Any other value has its own."""
+    """Text and None are converted to `dtype`. Other values keep their own type."""
     data_type = one_of("dtype", dtype, VALUE_TYPES)
     if data_type == STRING or not isinstance(value, str | None):
         return lit(value) if isinstance(value, Constant) else _exact(value)

@@ -54,7 +54,7 @@ def text(
     color: str = "#000000",
     background: str = "transparent",
 ) -> NodeDict:
-    """Words on the canvas. Without a `position`, they go above the steps."""
+    """A text on the canvas. Without a `position`, it goes above the steps."""
     lines = [title, *(line.strip() for line in (description or "").splitlines() if line.strip())]
     node = headers.header_node(default_id("text", title), lines, _TEXT_WIDTH)
     node["config"] |= TextConfig(fontSize=font_size, bold=bold, color=color, backgroundColor=background)
@@ -82,7 +82,7 @@ class Flow:
             raise refusal(f"{node!r} is not a node", help)
         names = {other["id"]: other.get("name") for other in self.nodes}
         repeats = count(1)
-        # An id holds only 24 bits of the name, so in a large flow two names can share one.
+        # An id is a 24-bit hash of the name, so in a large flow two names can share one.
         while isinstance(node, NewNode) and names.get(node["id"], node["name"]) != node["name"]:
             node["id"] = default_id(node["type"], f"{node['name']}\0{next(repeats)}")
         if node["id"] in names:
@@ -118,7 +118,7 @@ class Flow:
         raise refusal(f"the flow has no node `{node_id_or_name}`", hint, "unknown-node")
 
     def outlet(self, node_id: str, branch: str) -> str:
-        """The id that one branch of a node is wired from: its marker's, if the node splits."""
+        """The id to wire from to read one branch of a node. If the node splits, this is a marker's id."""
         node = self.node(node_id)
         branches = _branches(node)
         if branch not in branches:
@@ -186,7 +186,7 @@ class Flow:
         return frame_id
 
     def hint_schema(self, *entries: tuple[NodeDict | str, Sequence[str]]) -> None:
-        """As `schema_hints`, for every later call on this flow."""
+        """Like `schema_hints`, but applies to every later call on this flow."""
         self.hints |= schema_hints(*entries)
 
     def schema_at(self, node_id_or_name: str, schema_hints: Hints | None = None) -> StepSchema:
@@ -208,7 +208,7 @@ class Flow:
         return "\n".join(lines)
 
     def to_dict(self) -> WorkflowDict:
-        """The workflow, unchecked: as `compile` gives it, or as it was put together if it has errors."""
+        """Like `compile`, but with errors it returns the nodes as they were added instead of raising."""
         return self.compile(validate=False)
 
     def compile(

@@ -66,7 +66,7 @@ def declarations(workflow: Workflow, hints: Mapping[str, Sequence[str]]) -> Decl
         candidates = _possible_types(workflow.nodes[node_id])
         for name in columns:
             unavoidable = count_errors()
-            # If none will do, the first stays, and the check of the project says what is wrong.
+            # If no type works, keep the first. Checking the project then reports the mistake.
             for data_type in (*candidates, candidates[0]):
                 columns[name] = data_type
                 if count_errors() <= unavoidable:
@@ -82,7 +82,7 @@ def _possible_types(compiled: Compiled) -> Sequence[DataType]:
 
 
 def _declarers(workflow: Workflow, hinted: Compiled) -> Iterator[Compiled]:
-    """An AI step adds only its answer, so what is hinted there comes from the steps that flatten it."""
+    """The nodes that should declare hinted columns. For an AI step, those that flatten its answer."""
     node = hinted.node
     if node.kind == "gen_ai":
         for reader in workflow.nodes.values():

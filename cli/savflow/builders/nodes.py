@@ -31,7 +31,7 @@ class BuilderError(SavflowError, ValueError):
 
 
 class BuilderWarning(UserWarning):
-    """A real risk in a flow that still compiles."""
+    """A warning about a flow that still compiles."""
 
 
 class ColumnSpec(TypedDict, total=False):
@@ -77,7 +77,7 @@ def one_of(argument: str, word: object, choices: Iterable[T]) -> T:
 
 
 def listing(argument: str, values: Iterable[T] | None) -> list[T]:
-    """Python would take a lone name for a list of its letters."""
+    """Refuses a single string, which Python would treat as a list of letters."""
     if isinstance(values, str | dict):
         raise refusal(f"`{argument}` takes a list", f"write it as [{values!r}]")
     return list(values or ())
@@ -87,7 +87,9 @@ def sort_of(argument: str, pairs: Sorts | None) -> Sort:
     keys = []
     for pair in listing(argument, pairs):
         if isinstance(pair, str) or len(pair) != 2:
-            raise refusal(f"`{argument}` cannot hold {pair!r}", 'a sort is a pair such as ("Amount", "dsc")')
+            raise refusal(
+                f"`{argument}` cannot contain {pair!r}", 'a sort is a pair such as ("Amount", "dsc")'
+            )
         keys.append(SortKey(pair[0], meaning_of(argument, str(pair[1]).lower(), _DESCENDING)))
     return tuple(keys)
 

@@ -19,7 +19,7 @@ from savflow.importing.source_folding import LOCAL_KEYS
 from savflow.project.drafts import create_drafts, draft_path
 from savflow.project.env_file import store_secrets
 from savflow.project.folder import read_files
-from savflow.project.rewriting import rewritten, stated
+from savflow.project.rewriting import explicit_keys, rewritten
 from savflow.project.scaffold import create_project
 from savflow.savant.canvas import Canvas, read_canvas, write_canvas
 from savflow.savant.reading import SavantFile
@@ -53,7 +53,7 @@ def save_drafts(root: Path, flow: Workflow, secrets: Mapping[str, str]) -> list[
         else:
             wanted[compiled.node.file] = content
     changed = {path: content for path, content in wanted.items() if content != project.files.get(path)}
-    # Running a script twice is no clash with the drafts of its first run.
+    # Skip drafts that already have this content, so that a script can be run twice.
     new = {
         path: content for path, content in changed.items() if content != content_of(root / draft_path(path))
     }
@@ -63,7 +63,7 @@ def save_drafts(root: Path, flow: Workflow, secrets: Mapping[str, str]) -> list[
 
 
 def _updated(content: bytes, applied: Compiled, compiled: Compiled) -> bytes:
-    kind, old, new = compiled.node.kind, stated(applied.node), stated(compiled.node)
+    kind, old, new = compiled.node.kind, explicit_keys(applied.node), explicit_keys(compiled.node)
     kept = (*_PROJECT_ONLY_KEYS, *(LOCAL_KEYS if kind == "source" else ()))
     new |= {key: old[key] for key in kept if key in old}
     schema = registry.kind_schema(kind)

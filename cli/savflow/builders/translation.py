@@ -105,11 +105,11 @@ def _file_content(flow: WorkflowDict) -> bytes:
     try:
         return json.dumps(document, allow_nan=False).encode()
     except (TypeError, ValueError) as error:
-        raise refusal(f"a node holds a value that JSON cannot: {error}") from None
+        raise refusal(f"a node contains a value that cannot be written as JSON: {error}") from None
 
 
 def _drop_declared_types(checked: CheckedFile) -> tuple[bool, list[FileProblem]]:
-    """A call declares its new column's type before the input is known. The checked type replaces it.
+    """Removes the types that calls declared for new columns, so that the inferred types are used.
 
     Edits `checked.file`. Returns whether it did, and a warning wherever a script asked for another type.
     """
@@ -158,7 +158,7 @@ def _with_text_positions(nodes: Sequence[NodeDict]) -> Iterator[NodeDict]:
 
 
 def _worth_keeping(canvas: Canvas, checked: CheckedFile) -> Canvas:
-    """Only what came from an export, or was set by hand. A build works out the rest."""
+    """Keeps the ids and positions that came from an export or were set by hand. A build computes the rest."""
     usual = {default_id(node.type, node.title) for node in checked.file.nodes} | checked.wiring.markers.keys()
     steps = {
         key: saved for key, saved in canvas.steps.items() if saved.x is not None or saved.id not in usual

@@ -1,4 +1,4 @@
-"""Helpers that add several wired nodes or look into a flow, and those that read Savant's planner's plans."""
+"""Helpers that add several connected nodes, inspect a flow, or read a plan from Savant's planner."""
 
 from __future__ import annotations
 
@@ -96,7 +96,7 @@ def _standardizing_nodes(
     for spec in specs:
         name, wanted, held = spec["name"], spec["dataType"], observed.get(name_key(spec["mappedFrom"]))
         if from_excel and wanted in TEMPORAL and held in NUMERIC:
-            # An adapter would take Excel's count of days for an instant in 1970.
+            # An adapter would read Excel's day number as a time in 1970.
             spec["dataType"] = str(held)
             date_ops.append(op_excel_serial_date(name, name, wanted, str(held)))
         elif wanted in NUMERIC and name_key(name) in keys:

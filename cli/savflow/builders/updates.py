@@ -83,7 +83,7 @@ def summarize_update(
     name: str | None = None,
     description: str | None = None,
 ) -> NodeDict:
-    """As `summarize`. No argument gives a sort or a window, so the node's own stay, if they still apply."""
+    """As `summarize`. The node keeps its window, and its sort keys on columns that still exist."""
     updated = _update(existing, name, description, constructors.summarize, group_by, aggs)
     config, before = updated["config"], deepcopy(existing["config"])
     columns = set(map(name_key, [*config["groupBy"], *(agg["tgt_col"]["name"] for agg in config["aggs"])]))
@@ -165,7 +165,7 @@ def gen_ai_update(
     name: str | None = None,
     description: str | None = None,
 ) -> NodeDict:
-    """As `gen_ai`. With no `provider_id`, the rows go on to the provider that the node has."""
+    """As `gen_ai`. With no `provider_id`, the node keeps its provider."""
     provider = _provider(existing, provider_id)
     return _update(
         existing, name, description, constructors.gen_ai, prompt, input_fields, provider, row_limit
@@ -180,7 +180,7 @@ def vision_update(
     name: str | None = None,
     description: str | None = None,
 ) -> NodeDict:
-    """As `vision`. With no `provider_id`, the documents go on to the provider that the node has."""
+    """As `vision`. With no `provider_id`, the node keeps its provider."""
     provider = _provider(existing, provider_id)
     return _update(existing, name, description, constructors.vision, prompt, input_field, provider)
 

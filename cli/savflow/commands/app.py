@@ -1,4 +1,4 @@
-"""The `savflow` command: finds the subcommand, loads it alone, and is the one place where failures end."""
+"""The `savflow` command: loads only the subcommand that was asked for, and handles all failures."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from typer.core import TyperCommand, TyperGroup
 
 from savflow.core.control_characters import harmless
 
-# Each has a module here with a function `command`. The summaries spare `--help` from loading them.
+# Each has a module here with a function `command`. With these summaries, `--help` need not load them.
 COMMANDS = {
     "init": "Start a project, with sample data, in git.",
     "draft": "Write a commented draft of a new node.",
@@ -29,7 +29,7 @@ COMMANDS = {
     "import": "Make a project from a Savant file, or merge one.",
     "diff": "Show what changed in meaning, and what it affects.",
     "history": "List snapshots.",
-    "restore": "Go back to a snapshot, keeping what it replaces.",
+    "restore": "Go back to a snapshot, saving the current files first.",
     "watch": "Rebuild on every save.",
     "plan": "Show what a run would do, and why.",
     "run": "Run the workflow on local files.",
@@ -39,7 +39,7 @@ COMMANDS = {
     "ls": "List and search the nodes.",
     "lineage": "Trace a node or a column up and down.",
     "view": "Draw the workflow as a page or a picture.",
-    "mcp": "Serve the lifecycle as tools for agents.",
+    "mcp": "Serve the commands as tools for AI agents.",
 }
 _LONG_LIVED = ("watch", "mcp")
 
@@ -116,7 +116,7 @@ def _savflow(
 
 
 def run(arguments: list[str]) -> int:
-    """Runs one command line and gives its exit code."""
+    """Runs one command line and returns its exit code."""
     try:
         typer.main.get_command(app).main(arguments, prog_name="savflow")
     except SystemExit as finished:

@@ -8,7 +8,7 @@ from savflow.commands import output
 from savflow.commands.draft_options import Drafts, Removals
 from savflow.commands.options import Env, Format, Params, Yes, open_project
 from savflow.project.apply_plan import ApplyPlan
-from savflow.render.drafts import apply_plan_as_json, counted_work, review_lines
+from savflow.render.drafts import apply_plan_as_json, change_count, review_lines
 from savflow.render.suggestions import command_line
 
 
@@ -30,7 +30,7 @@ def command(
 
     def review(plan: ApplyPlan) -> None:
         output.show(review_lines(plan), err=format == "json")
-        if not output.confirmed(f"Apply {counted_work(plan)}?"):
+        if not output.confirmed(f"Apply {change_count(plan)}?"):
             declined = {"ok": False, **apply_plan_as_json(plan), "files": []}
             output.finish(False, declined if format == "json" else None)
 
@@ -48,7 +48,7 @@ def command(
     if yes:
         output.show(review_lines(applied.plan))
     committed = f", commit {applied.commit[:10]}" if applied.commit else ""
-    output.say(f"Applied {counted_work(applied.plan)}: snapshot {applied.snapshot}{committed}.", "green")
+    output.say(f"Applied {change_count(applied.plan)}: snapshot {applied.snapshot}{committed}.", "green")
     for path in applied.files:
         output.say(f"  {path}")
     output.suggest("run", reason=f"or `{command_line('build')}`")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from savflow.commands.change import NeedlessYes, finish_change
+from savflow.commands.change import IgnoredYes, finish_change
 from savflow.commands.options import Env, Format, NodeArgument, open_project
 
 
@@ -21,7 +21,7 @@ def command(
         typer.Option("--folder", metavar="URL", help="The link to the folder that a destination writes to."),
     ] = None,
     env: Env = None,
-    yes: NeedlessYes = False,
+    yes: IgnoredYes = False,
     format: Format = "text",
 ) -> None:
     """Set a node's id in Savant for one environment, which is created if it is new."""

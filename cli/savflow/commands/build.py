@@ -27,7 +27,7 @@ def command(
 ) -> None:
     """Write the workflow file that Savant imports, and IMPORT.md, which says how. Reads no data."""
     if out and every:
-        raise typer.BadParameter("one file cannot hold every project; leave out --all", param_hint="--out")
+        raise typer.BadParameter("one file cannot contain every project; leave out --all", param_hint="--out")
     projects = open_projects(every, env, param)
     results = [_build(project, out, strict, every) for project in projects]
     ok = all(result.ok for result in results)

@@ -9,8 +9,8 @@ from savflow.core.diagnostics import errors_in
 from savflow.render.change import changed_as_json, changed_lines
 from savflow.results import Changed
 
-# These commands keep what they replace, so they do not ask. A script may still pass --yes to all alike.
-NeedlessYes = Annotated[bool, typer.Option("--yes", "-y", hidden=True)]
+# These commands take a snapshot first, so they never ask. They accept --yes for the sake of scripts.
+IgnoredYes = Annotated[bool, typer.Option("--yes", "-y", hidden=True)]
 
 
 def finish_change(changed: Changed, format: str, *, with_diff: bool = True) -> None:

@@ -64,7 +64,7 @@ def command(
 
 
 def _check_projects(every: bool, env: str | None, params: list[str] | None, from_top: bool) -> dict[str, Any]:
-    """With several projects, or for GitHub, a path from a project's root would be ambiguous."""
+    """With several projects, or for GitHub, paths are rewritten to include the project's folder."""
     diagnostics: list[Diagnostic] = []
     nodes, projects = 0, open_projects(every, env, params)
     for project in projects:

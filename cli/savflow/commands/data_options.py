@@ -76,7 +76,7 @@ FLAGS = {name: "--" + name.replace("_", "-") for name in DataOptions._fields}
 
 
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:
-    """Puts an option for each field of `DataOptions` in place of the command's parameter `data_options`."""
+    """Replaces the command's parameter `data_options` with an option for each field of `DataOptions`."""
 
     def with_options(**arguments: Any) -> None:
         command(data_options=DataOptions(*map(arguments.pop, DataOptions._fields)), **arguments)
@@ -94,7 +94,7 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
 
 @contextmanager
 def working(data_options: DataOptions) -> "Iterator[RunOptions]":
-    """Options for the engine. While the block lasts, what it is working on is shown every few seconds."""
+    """Yields the engine's options, and prints its progress every few seconds until the block ends."""
     started, finished, activity = time.monotonic(), threading.Event(), "checking the files"
 
     def note(text: str) -> None:
@@ -105,7 +105,7 @@ def working(data_options: DataOptions) -> "Iterator[RunOptions]":
         shown, waited = None, 0
         while not finished.wait(_SECONDS_BETWEEN_REPORTS):
             waited += 1
-            # One long query gets a line now and then, not a screenful.
+            # During one long query, repeat the line only occasionally.
             if activity != shown or waited % 15 == 0:
                 shown = activity
                 output.progress(f"[{time.monotonic() - started:3.0f}s] {shown}")

@@ -37,7 +37,7 @@ def command(
         typer.Option(
             "--from",
             metavar="FILE",
-            help="The data file that a source describes, or the Flowfile node that a custom node adopts.",
+            help="The data file that a source describes, or the Flowfile node to copy into a custom node.",
         ),
     ] = None,
     sheet: Annotated[
@@ -58,7 +58,7 @@ def command(
         raise typer.BadParameter("it goes with --from FILE", param_hint="--sheet")
     if deps and not python:
         raise typer.BadParameter("it goes with --python", param_hint="--deps")
-    # Not at the commas in `pandas>=2,<3` and `polars[excel,numpy]`.
+    # Do not split at the commas in `pandas>=2,<3` and `polars[excel,numpy]`.
     packages = [each.strip() for given in deps or () for each in re.split(r",(?!\s*[<>=!~]|[^\[]*\])", given)]
     inputs = [reference.strip() for given in input or () for reference in given.split(",")]
     drafted = open_project(env).draft(

@@ -6,7 +6,7 @@ from savflow.render.text import shown_path
 
 
 def command(node: NodeArgument, format: Format = "text") -> None:
-    """Copy an applied node to a draft, comments and all. `workflow` stands for savflow.yml."""
+    """Copy an applied node to a draft, with its comments. To edit savflow.yml, give `workflow` as NODE."""
     project = open_project()
     drafts = project.edit(node)
     if format == "json":

@@ -1,4 +1,4 @@
-"""Prints whatever ended a command."""
+"""Prints the error that ended a command."""
 
 from itertools import pairwise
 

@@ -32,7 +32,7 @@ def command(
         output.finish(True, {"ok": True, "snapshots": snapshots, "diagnostics": skipped})
     output.show(diagnostic_lines(skipped), err=True)
     if not snapshots:
-        output.say(f"No snapshot holds `{node}` yet." if node else "No snapshots yet.")
+        output.say(f"No snapshot contains `{node}` yet." if node else "No snapshots yet.")
         output.suggest("build", reason="`apply` and `build` each take one")
         return
     output.show(snapshot_lines(snapshots, _SCREENFUL if limit is None else None))

@@ -44,7 +44,7 @@ def command(
     where = shown_path(imported.root)
     there = None if where == "." else where
     if errors_in(imported.diagnostics):
-        output.suggest("check", reason="put the errors right", folder=there)
+        output.suggest("check", reason="fix the errors", folder=there)
     else:
         output.suggest("build", reason="to run it here, give each source a `path`", folder=there)
 

@@ -19,12 +19,12 @@ def command(
         ),
     ] = None,
     search: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Only nodes whose file holds this.")
+        str | None, typer.Option(metavar="TEXT", help="Only nodes with this text in their file.")
     ] = None,
     kind: Annotated[str | None, typer.Option(metavar="KIND", help="Only nodes of this kind.")] = None,
     tag: Annotated[str | None, typer.Option(metavar="TAG", help="Only nodes with this tag.")] = None,
     column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only nodes that deliver this column.")
+        str | None, typer.Option(metavar="NAME", help="Only nodes that have this output column.")
     ] = None,
     env: Env = None,
     format: Format = "text",

@@ -8,7 +8,7 @@ from savflow.core.diagnostics import failure
 
 @reads_data
 def command(data_options: DataOptions) -> None:
-    """Serve this project's lifecycle as tools for an agent, over standard input and output."""
+    """Serve this project's commands as tools for an AI agent, over standard input and output."""
     if find_spec("mcp") is None:
         help = 'install it with `pip install "savflow[mcp]"`'
         raise failure("missing-extra", "`savflow mcp` needs the package `mcp`, which is not installed", help)

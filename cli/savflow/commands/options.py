@@ -63,7 +63,7 @@ Force = Annotated[
     bool, typer.Option("--force", help="Replace files that savflow did not write, or that were edited since.")
 ]
 AlreadyAppended = Annotated[
-    bool, typer.Option("--already-appended", help="Where a run cannot tell, the file does have the batch.")
+    bool, typer.Option("--already-appended", help="If a run cannot tell, assume the file has the batch.")
 ]
 AppendAgain = Annotated[
     bool, typer.Option("--append-again", help="Append a batch even to a file that already has it.")

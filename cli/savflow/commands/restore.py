@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from savflow.commands.change import NeedlessYes, finish_change
+from savflow.commands.change import IgnoredYes, finish_change
 from savflow.commands.options import Env, Format, complete_node, open_project
 from savflow.core.diagnostics import SavflowError
 from savflow.state.snapshots import BUILT
@@ -25,7 +25,7 @@ def command(
         str,
         typer.Argument(
             metavar="SNAPSHOT",
-            help="An id from `savflow history`, its start, or `built`.",
+            help="An id from `savflow history`, its first characters, or `built`.",
             autocompletion=_complete_snapshot,
         ),
     ],
@@ -33,8 +33,8 @@ def command(
         str | None, typer.Argument(metavar="[NODE]", help="Only this node.", autocompletion=complete_node)
     ] = None,
     env: Env = None,
-    yes: NeedlessYes = False,
+    yes: IgnoredYes = False,
     format: Format = "text",
 ) -> None:
-    """Put the project, or one node, back as it was. What that replaces is in a snapshot first."""
+    """Put the project, or one node, back as it was. The current files are saved in a snapshot first."""
     finish_change(open_project(env).restore(snapshot, node), format)

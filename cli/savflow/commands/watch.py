@@ -37,7 +37,7 @@ def command(
 
 @contextmanager
 def _until_interrupted() -> Iterator[Event]:
-    """Ends the block quietly at Ctrl-C, which DuckDB turns into an error of its own if it is at work."""
+    """Exits the block quietly on Ctrl-C. During a query, DuckDB raises its own error for that."""
     stop = Event()
 
     def interrupt(*_: object) -> None:

@@ -25,9 +25,9 @@ from savflow.importing.node_edits import NodeEditor, is_local, without_flags
 from savflow.importing.recovery import UNCONNECTED, Recovered
 from savflow.importing.savant_file import CheckedFile
 from savflow.importing.workflow_edits import WorkflowEdits
-from savflow.project.rewriting import rewritten, stated
+from savflow.project.rewriting import explicit_keys, rewritten
 from savflow.savant.reading import FileProblem
-from savflow.savant.wiring import StepOutput
+from savflow.savant.wiring import StepBranch
 
 
 class AlignedExport(NamedTuple):
@@ -47,7 +47,7 @@ def align(
     compile: Callable[[Files], Workflow],
     reserved: Mapping[str, str] | None = None,
 ) -> AlignedExport:
-    """`reserved` gives the titles of other nodes by name: a new node takes one's name only with its title."""
+    """`reserved` has other nodes' titles by name. A new node reuses such a name only if its title matches."""
     require_wiring(export)
     if not workflow.settings.spec:
         return AlignedExport(compile(project_of(export).files))
@@ -93,7 +93,7 @@ class _Attempt:
                 self.editor.warn_of_split(node_id)
                 self.workflow_edits.changes["controls",] = None
             elif rewrite is _Rewrite.PATCH and (spec := self.editor.patched(compiled)):
-                files[path] = rewritten(files[path], stated(compiled.node), spec)
+                files[path] = rewritten(files[path], explicit_keys(compiled.node), spec)
             elif rewrite is not _Rewrite.PATCH and node_id not in self.recovered:
                 self.editor.warn_of_split(node_id)
                 del files[path]
@@ -105,7 +105,9 @@ class _Attempt:
                 compiled = self.workflow.nodes[node_id]
                 self.editor.warn_of_split(node_id, len(node.steps))
                 spec = self.editor.rewritten_keys(compiled, spec, self.rewrites[node_id] is _Rewrite.REWRITE)
-                files[compiled.node.file] = rewritten(files[compiled.node.file], stated(compiled.node), spec)
+                files[compiled.node.file] = rewritten(
+                    files[compiled.node.file], explicit_keys(compiled.node), spec
+                )
             elif not self._is_unchanged_but_unbuilt(node_id, node, spec):
                 files.update([node_file(spec)])
             self.workflow_edits.bind(node_id, node.binding)
@@ -114,7 +116,7 @@ class _Attempt:
     def failing(self, aligned: Workflow) -> set[str]:
         """Nodes that do not match the export yet, and have a level of `_Rewrite` left."""
         by_key = {step.key: step for step in aligned.steps()}
-        # A patch can leave two ways of saying one thing side by side, such as `where` and `rules`.
+        # A patch can leave two keys that exclude each other, such as `where` and `rules`.
         refused = {found.node for found in aligned.errors if found.code == "invalid-value"}
         refused -= {found.node for found in self.workflow.errors}
         failing = {
@@ -124,7 +126,7 @@ class _Attempt:
             and not is_local(self.workflow.nodes[node_id])
             and (node_id in refused or not self._is_built(theirs, by_key))
         }
-        # A node may be wrong only because one before it is, so those are put right first.
+        # A node may be wrong only because an earlier one is, so correct the earlier ones first.
         later: set[str] = set()
         for node_id, compiled in aligned.nodes.items():
             if any(source in failing or source in later for source in compiled.node.inputs):
@@ -153,7 +155,7 @@ class _Attempt:
             in_savant = stream.step in by_key and not by_key[stream.step].step.local
             if feed and in_savant and (self.keys[feed.node], feed.branch) != stream[:2]:
                 return False
-        # What savflow generates follows the other nodes, as a control's message follows its rule's input.
+        # A generated node changes with the others: a control's message, for one, names its rule's input.
         ours = self.kept.get(theirs)
         if ours and self.workflow.nodes[self.diff.owner(ours)].node.generated:
             return self.diff.same_settings(ours)
@@ -181,7 +183,7 @@ class _Attempt:
             named[key or f"{node.kind}.{names.claim(title, node.kind)}"] = node
         return named
 
-    def _reference(self, feed: StepOutput | None) -> str:
+    def _reference(self, feed: StepBranch | None) -> str:
         if feed is None:
             return UNCONNECTED
         if feed.node in self.kept:

@@ -17,10 +17,10 @@ from savflow.importing.recovery import Recovery
 from savflow.importing.savant_file import CheckedFile, check_savant_file
 from savflow.importing.step_matching import MatchedFile, match_steps
 from savflow.kinds.savant_step import parsed_config
-from savflow.savant.descriptions import own_words
+from savflow.savant.descriptions import user_text
 from savflow.savant.file_format import without_keys
 from savflow.savant.unmodelled import unmodelled
-from savflow.savant.wiring import StepOutput
+from savflow.savant.wiring import StepBranch
 from savflow.savant.writer import Writer
 from savflow.steps.base import Step
 
@@ -29,7 +29,7 @@ _COLUMN_METADATA = ("tgtCol", "tgt_col", "lhsMetadata", "rhsMetadata")
 
 
 class ExportDiff:
-    """Steps go by their ids: `theirs` in the export, `ours` in the build."""
+    """Pairs the steps. In names, `theirs` is a step's id in the export, and `ours` its id in the build."""
 
     def __init__(self, export: CheckedFile, workflow: Workflow) -> None:
         built = Writer().build(_buildable(workflow))
@@ -64,22 +64,22 @@ class ExportDiff:
         steps = self.steps[node_id]
         return next((ours for ours in steps if self.keys[ours] == node_id), steps[0])
 
-    def reference(self, feed: StepOutput) -> str:
-        """How our files name a branch of the build."""
+    def reference(self, feed: StepBranch) -> str:
+        """The reference that the project's files use for a branch of the build."""
         return self._references.get(feed) or join_reference(self.owner(feed.node), feed.branch)
 
     def is_intact(self, node_id: str) -> bool:
-        """Whether the export has all of a node's steps, and reads them only where a reference can."""
+        """Whether the export has all of a node's steps, and other steps read only the node's outputs."""
         steps = self.steps[node_id]
         return all(ours in self.theirs for ours in steps) and all(
-            StepOutput(ours, branch) in self._references or self.ours.get(reader) in steps
+            StepBranch(ours, branch) in self._references or self.ours.get(reader) in steps
             for ours in steps
             for branch in self.export.compiled[self.theirs[ours]].outputs
-            for reader in self.their_recovery.readers.get(StepOutput(self.theirs[ours], branch), ())
+            for reader in self.their_recovery.readers.get(StepBranch(self.theirs[ours], branch), ())
         )
 
     def is_unchanged(self, ours: str) -> bool:
-        """In everything but where its inputs come from."""
+        """Whether a step is the same in the export, apart from where its inputs come from."""
         old, new = self.build.wiring.steps[ours], self.export.wiring.steps[self.theirs[ours]]
         same_frame = old.node.parent == self.frames.get(new.node.parent or "", new.node.parent)
         return (
@@ -99,9 +99,9 @@ class ExportDiff:
 
     def same_wording(self, ours: str) -> bool:
         old, new = self.build.wiring.steps[ours].node, self.export.wiring.steps[self.theirs[ours]].node
-        return old.title == new.title and own_words(old.description) == own_words(new.description)
+        return old.title == new.title and user_text(old.description) == user_text(new.description)
 
-    def feeds(self, ours: str) -> tuple[tuple[StepOutput | None, ...], tuple[StepOutput | None, ...]]:
+    def feeds(self, ours: str) -> tuple[tuple[StepBranch | None, ...], tuple[StepBranch | None, ...]]:
         """What feeds a step in the build, and in the export."""
         return self.build.wiring.steps[ours].inputs, self.export.wiring.steps[self.theirs[ours]].inputs
 
@@ -121,20 +121,20 @@ class ExportDiff:
         rewritten = parsed.step.check(schemas, Report(self.export.settings.parameters)).step
         return own == _comparable(rewritten, unmodelled(parsed.config, parsed.step, read.step))
 
-    def _readable_branches(self) -> dict[StepOutput, str]:
+    def _readable_branches(self) -> dict[StepBranch, str]:
         by_key = {key: ours for ours, key in self.keys.items()}
         references = {}
         for node_id, steps in self.steps.items():
             for branch, stream in self.workflow.nodes[node_id].outputs.items():
                 if by_key.get(stream.step) in steps:
-                    references[StepOutput(by_key[stream.step], stream.branch)] = join_reference(
+                    references[StepBranch(by_key[stream.step], stream.branch)] = join_reference(
                         node_id, branch
                     )
         for source, upload in self.uploads.items():
             outputs = self.workflow.nodes[upload.node].outputs
             branch = next((name for name, stream in outputs.items() if stream == upload.stream), "")
             for ours in filter(None, map(by_key.get, (source, f"{source}/uploaded"))):
-                references[StepOutput(ours, "")] = join_reference(upload.node, branch)
+                references[StepBranch(ours, "")] = join_reference(upload.node, branch)
         return references
 
     def _matched_frames(self) -> dict[str, str]:
@@ -178,13 +178,13 @@ def _normalized(value: Any, key: str = "") -> Any:
         return {name: _normalized(entry, name) for name, entry in value.items() if name not in derived}
     if isinstance(value, list):
         return [_normalized(entry) for entry in value]
-    if key == "rowLimit":  # older exports hold it as text
+    if key == "rowLimit":  # older exports store it as text
         return str(value)
     return canonical(value) if key == "expression" and isinstance(value, str) else value
 
 
 def _buildable(workflow: Workflow) -> Workflow:
-    """Without the nodes that a mistake leaves with no steps, no input or no group, and those after them."""
+    """Leaves out the nodes whose steps, input or group are missing due to errors, and those after them."""
     if not workflow.errors:
         return workflow
     nodes: dict[str, Compiled] = {}

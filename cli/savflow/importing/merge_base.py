@@ -54,7 +54,7 @@ def was_built(snapshots: Snapshots, name: str, value: str) -> bool:
 def _revisions(
     tag: str, root: Path, files: Files, options: Options, snapshots: Snapshots
 ) -> Iterator[tuple[str, Files, Options]]:
-    """The likeliest first: a build remembers its tag, and the parameters that it was given.
+    """The most likely first. A build's snapshot records its tag and parameters.
 
     Anyone may have written a snapshot's details, so they are only hints.
     """

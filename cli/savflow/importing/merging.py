@@ -16,7 +16,7 @@ from savflow.graph.diff import compare
 from savflow.graph.ids import split_node_id
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow
 from savflow.importing.three_way import Conflict, merged
-from savflow.project.rewriting import rewritten, stated, with_inputs
+from savflow.project.rewriting import explicit_keys, rewritten, with_inputs
 from savflow.savant.canvas import Canvas, read_canvas, write_canvas
 
 _RESOLVE = "make the two agree, in the project or on the canvas, and import again; nothing was written"
@@ -57,18 +57,21 @@ class _Merger:
         own = _node(self.ours, node_id)
         base, theirs = (node and self._in_our_names(node, node_id) for node in (was, now))
         if own and now is None:
-            self._check_deletion(own, "deleted on the canvas, but here", base, stated(own))
+            self._check_deletion(own, "deleted on the canvas, but here", base, explicit_keys(own))
             self.deleted.append(node_id)
         elif now and own is None and was:
             self._check_deletion(was, "deleted here, but on the canvas", base, theirs)
         elif now and own is None:
-            self.files[now.file] = rewritten(self.theirs.files[now.file], stated(now), theirs)
+            self.files[now.file] = rewritten(self.theirs.files[now.file], explicit_keys(now), theirs)
         elif own:
             conflicts: list[Conflict] = []
-            spec = merged(base, stated(own), theirs, own.keys_schema, conflicts)
-            for conflict in (*conflicts, *self._overwritten_parameters(base, theirs, spec != stated(own))):
+            spec = merged(base, explicit_keys(own), theirs, own.keys_schema, conflicts)
+            for conflict in (
+                *conflicts,
+                *self._overwritten_parameters(base, theirs, spec != explicit_keys(own)),
+            ):
                 self._conflict(own, _both_sides(conflict))
-            self.files[own.file] = rewritten(self.ours.files[own.file], stated(own), spec)
+            self.files[own.file] = rewritten(self.ours.files[own.file], explicit_keys(own), spec)
 
     def _check_deletion(self, node: Node, problem: str, base: object, changed: object) -> None:
         """Deleting a node on one side conflicts with changing its settings on the other."""
@@ -78,7 +81,9 @@ class _Merger:
                 return
 
     def _in_our_names(self, node: Node, node_id: str) -> Json:
-        return with_inputs(stated(node), node.kind, self.renames) | {"name": split_node_id(node_id).name}
+        return with_inputs(explicit_keys(node), node.kind, self.renames) | {
+            "name": split_node_id(node_id).name
+        }
 
     def _overwritten_parameters(self, base: Any, theirs: Any, taken: bool) -> Iterator[Conflict]:
         """A parameter conflicts if its value was overtyped on the canvas and also changed in the project."""
@@ -111,7 +116,7 @@ class _Merger:
         self.files[SETTINGS_FILE] = rewritten(self.ours.files[SETTINGS_FILE], own, spec)
 
     def _merge_canvas(self) -> None:
-        """Where both moved one thing, the canvas wins: that is where someone looked at it."""
+        """If both sides moved the same thing, the position on the canvas wins."""
         if self.theirs.files.get(CANVAS_FILE) == self.base.files.get(CANVAS_FILE):
             return
         own = read_canvas(self.ours.files.get(CANVAS_FILE))
@@ -136,7 +141,7 @@ class _Merger:
 
 
 def _node(workflow: Workflow, node_id: str) -> Node | None:
-    """None too for one that has no file to merge."""
+    """None if the node does not exist, or is generated and so has no file to merge."""
     compiled = workflow.nodes.get(node_id)
     return compiled.node if compiled and not compiled.node.generated else None
 

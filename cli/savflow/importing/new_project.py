@@ -24,7 +24,7 @@ from savflow.importing.canvas_import import canvas_of
 from savflow.importing.recovery import RAW, Recovered, Recovery
 from savflow.importing.savant_file import CheckedFile
 from savflow.savant.canvas import Canvas, write_canvas
-from savflow.savant.descriptions import own_words
+from savflow.savant.descriptions import user_text
 from savflow.savant.file_format import NodeDict
 from savflow.savant.headers import GroupSettings, group_settings
 from savflow.savant.reading import FileProblem, SavantFile
@@ -45,7 +45,7 @@ class ImportedProject(NamedTuple):
 
 
 class NodeNamer:
-    """Hands out names made from titles, each once."""
+    """Makes unique node names from titles."""
 
     def __init__(self, taken: Iterable[str] = ()) -> None:
         self._taken = {name.casefold() for name in taken}
@@ -101,9 +101,9 @@ def project_of(checked: CheckedFile) -> ImportedProject:
 
 def require_wiring(checked: CheckedFile) -> None:
     if fatal := [problem for problem in checked.outer if problem.code in UNREADABLE_WIRING]:
-        message = "there is no telling what feeds what in this file, so nothing was written"
+        message = "the connections between this file's steps cannot be read, so nothing was written"
         summary = Diagnostic(
-            "error", fatal[0].code, message, "put the above right first", file=checked.file.path
+            "error", fatal[0].code, message, "fix the errors above first", file=checked.file.path
         )
         raise SavflowError(*checked.file.diagnostics_for(fatal), summary)
 
@@ -130,7 +130,7 @@ def keys_of(node: Recovered, node_id: str) -> dict[str, str]:
 def workflow_settings(file: SavantFile) -> dict[str, object]:
     return {
         "name": file.name if file.name.strip() else "Imported workflow",
-        "description": own_words(file.description),
+        "description": user_text(file.description),
         "tags": [tag for tag in file.tags if not find_build_tag([tag])],
     }
 
@@ -156,7 +156,7 @@ def raw_notices(checked: CheckedFile, nodes: Iterable[Recovered]) -> Iterable[Fi
     for wired in (checked.wiring.steps[node.main] for node in nodes if node.kind == RAW):
         if wired.type in STEP_TYPES:
             message = (
-                f"this `{wired.type}` step has a setting that its kind cannot hold, so it is a `raw` node"
+                f"this `{wired.type}` step has a setting that its kind cannot express, so it is a `raw` node"
             )
             help = "it builds back unchanged; to run it locally, write it again as its own kind"
             yield FileProblem("warning", "kept-raw", message, help, wired.node)

@@ -10,13 +10,13 @@ from savflow.graph.model import Compiled
 from savflow.importing.export_diff import ExportDiff
 from savflow.importing.recovery import Recovered, Recovery
 from savflow.importing.source_folding import LOCAL_KEYS
-from savflow.importing.three_way import carried_over
+from savflow.importing.three_way import with_change
 from savflow.importing.workflow_edits import WorkflowEdits
 from savflow.kinds import kind_named
-from savflow.project.rewriting import stated, with_inputs
+from savflow.project.rewriting import explicit_keys, with_inputs
 from savflow.savant.file_format import mapping, without_keys
 from savflow.savant.reading import FileProblem
-from savflow.savant.wiring import StepOutput
+from savflow.savant.wiring import StepBranch
 
 _WORDING = ("title", "description", "group")
 _BRANCH_FLAGS = ("useFalsePath", "useLeftUnmatch", "useRightUnmatch")
@@ -25,16 +25,16 @@ _PROJECT_ONLY_KEYS = ("kind", "name", "owner", "tags", "recorded", "recorded_for
 
 
 class NodeEditor:
-    """`reference` says how our files are to name a branch of the export."""
+    """`reference` gives the reference that the project's files should use for a branch of the export."""
 
     def __init__(
-        self, diff: ExportDiff, workflow_edits: WorkflowEdits, reference: Callable[[StepOutput | None], str]
+        self, diff: ExportDiff, workflow_edits: WorkflowEdits, reference: Callable[[StepBranch | None], str]
     ) -> None:
         self.diff, self.workflow_edits, self.reference = diff, workflow_edits, reference
         self.problems: list[FileProblem] = []
 
     def patched(self, compiled: Compiled) -> Json | None:
-        """Its keys with the changes from the canvas, or None if there are none. No step may be missing."""
+        """The node's keys with the canvas's changes, or None if unchanged. No step may be missing."""
         diff, node = self.diff, compiled.node
         steps = diff.steps[node.id]
         rewired = {
@@ -56,7 +56,7 @@ class NodeEditor:
             upload = diff.uploads.get(diff.keys[main])
             self.workflow_edits.bind(upload.name if upload else node.id, after.binding)
 
-        spec, inner = stated(node), [ours for ours in steps if ours not in before.steps.values()]
+        spec, inner = explicit_keys(node), [ours for ours in steps if ours not in before.steps.values()]
         same_kind = before.kind == after.kind == node.kind and "sql" not in spec and not is_local(compiled)
         carried = set(old | new if same_kind else _WORDING)
         if inner or not same_kind:
@@ -70,19 +70,19 @@ class NodeEditor:
             {key: keys[key] for key in keys if key in carried and keys[key] is not None}
             for keys in (old, new)
         )
-        return mapping(carried_over(spec, old, new))
+        return mapping(with_change(spec, old, new))
 
-    def rewritten_keys(self, compiled: Compiled, theirs: Json, keep_spelling: bool) -> Json:
+    def rewritten_keys(self, compiled: Compiled, theirs: Json, keep_style: bool) -> Json:
         """The export's keys, plus the project's keys that an export cannot contain."""
-        diff, node, spec = self.diff, compiled.node, stated(compiled.node)
+        diff, node, spec = self.diff, compiled.node, explicit_keys(compiled.node)
         steps = diff.steps[node.id]
         before = _recovered(diff.our_recovery, diff.main_step(node.id), steps)
-        old = before.wired(diff.reference) if keep_spelling else {}
+        old = before.wired(diff.reference) if keep_style else {}
         own = [*_PROJECT_ONLY_KEYS, *(LOCAL_KEYS if node.kind == "source" else ())]
         if node.kind not in ("source", "adapter", "stack") and len(steps) == 1:
             own.append("columns")  # those that the data will deliver
         keys = {
-            key: carried_over(spec[key], old.get(key), new) if key in spec else new
+            key: with_change(spec[key], old.get(key), new) if key in spec else new
             for key, new in theirs.items()
         }
         return keys | {key: spec[key] for key in own if key in spec}
@@ -91,10 +91,8 @@ class NodeEditor:
         """`staying` is how many steps the node keeps. Steps deleted on the canvas get no warning."""
         left = [ours for ours in self.diff.steps[node_id] if ours in self.diff.theirs]
         if len(left) > staying:
-            message = (
-                f"`{node_id}` cannot say what the canvas now has, so its steps become nodes of their own"
-            )
-            help = "to keep the node, make the change in its own terms instead"
+            message = f"`{node_id}` cannot express the canvas's changes, so its steps become separate nodes"
+            help = "to keep the node, make the change in its file instead"
             unseen = [
                 other
                 for other, compiled in self.diff.workflow.nodes.items()
@@ -111,11 +109,11 @@ class NodeEditor:
         node_id = compiled.node.id
         for ours in self.diff.steps[node_id]:
             if ours not in worded and not self.diff.same_wording(ours):
-                message = f"its wording comes from `{node_id}`, so the change to it is not taken over"
-                self._warn("not-merged", message, "put the words in that node's own `description`", ours)
+                message = f"its wording comes from `{node_id}`, so the change to it is not merged"
+                self._warn("not-merged", message, "put the text in that node's own `description`", ours)
             replaces_local = is_local(compiled) and self.diff.build.wiring.steps[ours].type != "source"
             if replaces_local and not self.diff.same_settings(ours):
-                message = f"it stands in for `{node_id}`, which runs locally, so its change is not taken over"
+                message = f"it replaces `{node_id}`, which runs locally, so the change to it is not merged"
                 self._warn("not-merged", message, "make the change in that node", ours)
 
     def _warn(self, code: str, message: str, help: str, ours: str) -> None:

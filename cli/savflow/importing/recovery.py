@@ -21,11 +21,11 @@ from savflow.kinds import kind_named
 from savflow.kinds.destination import fold_rounding
 from savflow.kinds.savant_step import ParsedConfig, as_raw, parsed_config
 from savflow.project.rewriting import with_references
-from savflow.savant.descriptions import own_words
+from savflow.savant.descriptions import user_text
 from savflow.savant.file_checks import KNOWN_NODE_KEYS
 from savflow.savant.file_format import mapping, without_keys
 from savflow.savant.unmodelled import unmodelled
-from savflow.savant.wiring import StepOutput
+from savflow.savant.wiring import StepBranch
 from savflow.steps.destination import NATIVE, Destination
 
 RAW = "raw"
@@ -38,7 +38,7 @@ class Recovered(NamedTuple):
 
     kind: str
     steps: Mapping[str, str]  # ids in the file, by `part`, in the order of flow
-    inputs: tuple[StepOutput | None, ...]
+    inputs: tuple[StepBranch | None, ...]
     keys: Json
     binding: Any = None
 
@@ -50,7 +50,7 @@ class Recovered(NamedTuple):
     def last(self) -> str:
         return list(self.steps.values())[-1]
 
-    def wired(self, reference: Callable[[StepOutput], str]) -> Json:
+    def wired(self, reference: Callable[[StepBranch], str]) -> Json:
         """Its keys, with real references."""
         references = [reference(feed) if feed else UNCONNECTED for feed in self.inputs]
         return with_references(self.kind, self.keys, lambda index: references[int(index)])
@@ -58,16 +58,16 @@ class Recovered(NamedTuple):
 
 class Recovery:
     def __init__(self, checked: CheckedFile, generated: Container[str] = ()) -> None:
-        """`generated` are steps known to be part of another's node, whatever they are called now."""
+        """`generated` are steps known to be part of a larger node, even if they have been renamed."""
         self.checked, self.generated = checked, generated
         self.wired = checked.wiring.steps
-        self.readers: dict[StepOutput, list[str]] = {}
+        self.readers: dict[StepBranch, list[str]] = {}
         for key, wired in self.wired.items():
             for feed in filter(None, wired.inputs):
                 self.readers.setdefault(feed, []).append(key)
 
     def nodes(self, among: Callable[[str], bool] = lambda step: True) -> list[Recovered]:
-        """As few nodes as build the steps that `among` picks."""
+        """The fewest nodes that build the steps that `among` selects."""
         keys = list(filter(among, self.checked.compiled))
         folded: dict[str, Recovered] = {}
         for node in filter(None, (self.folded(key, among) for key in keys)):
@@ -104,10 +104,10 @@ class Recovery:
         return None
 
     def passthrough(self, key: str) -> Json:
-        """All that belongs under the step's `savant`."""
+        """The settings that go under the node's `savant` key."""
         parsed, step = self._parsed(key), self._step_node(key).step
         unread = [
-            branch for branch in self.wired[key].branches[1:] if StepOutput(key, branch) not in self.readers
+            branch for branch in self.wired[key].branches[1:] if StepBranch(key, branch) not in self.readers
         ]
         extra = {step.branch_flags[branch]: True for branch in unread if branch in step.branch_flags}
         title, config = self.wired[key].node.title, parsed.config
@@ -122,9 +122,9 @@ class Recovery:
         title, step = wired.node.title, self._step(key)
         if wired.type == "source" and (adapter := self._only_reader(key, "adapter")):
             node = self.wired[adapter].node
-            # The adapter tells the columns; the profile was only evidence for checking it.
+            # The adapter declares the columns. The profile was only used to check it.
             source = step.profiled(())
-            parts = (source, title, self._step(adapter), node.title, own_words(node.description))
+            parts = (source, title, self._step(adapter), node.title, user_text(node.description))
             parse = self._only_reader(adapter, "edit")
             if parse and self._is_generated(parse, f"Normalize {title}"):
                 yield {"": key, "adapter": adapter, "parse": parse}, fold(*parts, self._step(parse))
@@ -143,12 +143,12 @@ class Recovery:
                 yield {"round": before, "": key}, keys | {"decimals": decimals}
 
     def _only_reader(self, key: str, savant_type: str) -> str | None:
-        readers = self.readers.get(StepOutput(key, ""), [])
+        readers = self.readers.get(StepBranch(key, ""), [])
         return readers[0] if len(readers) == 1 and self.wired[readers[0]].type == savant_type else None
 
     def _is_generated(self, key: str, title: str) -> bool:
         node = self.wired[key].node
-        return key in self.generated or (node.title == title and not own_words(node.description))
+        return key in self.generated or (node.title == title and not user_text(node.description))
 
     def _verified(self, kind: str, steps: dict[str, str], keys: Json) -> Recovered | None:
         main, first = steps[""], next(iter(steps.values()))
@@ -190,7 +190,7 @@ class Recovery:
 
     def _wording(self, key: str) -> dict[str, str]:
         node = self.wired[key].node
-        wording = {"title": node.title, "description": own_words(node.description)}
+        wording = {"title": node.title, "description": user_text(node.description)}
         return {name: text for name, text in wording.items() if text.strip()}
 
     def _node_keys(self, key: str) -> dict[str, object]:

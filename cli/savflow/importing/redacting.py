@@ -18,33 +18,33 @@ from savflow.importing.new_project import require_wiring
 from savflow.importing.savant_file import check_file
 from savflow.savant.credentials import (
     Credential,
-    Place,
+    TextLocation,
     credentials_in,
     looks_generated,
     map_texts,
     may_hold_credentials,
-    usable,
+    replaceable_parts,
     values_in,
 )
 from savflow.savant.file_format import DECORATIONS
 from savflow.savant.reading import SavantFile
 from savflow.state.secrets import read_secrets, stored_secrets
 
-# A text's step, by its id in the export, and its keys. All outside the steps has the owner "".
+# Where a text is: its step's id in the export ("" outside any step), and its key path.
 _Slot = tuple[str, tuple[str, ...]]
-# What a reference inside a longer text can stand for, when its value is not known.
+# Matches the value of a reference inside a longer text, when that value is not known.
 _ANY_VALUE = r"""([^\s&"'{}<>]+)"""
 
 
 class MovedSecret(NamedTuple):
     name: str
     files: Sequence[str]  # those that refer to it
-    replaces: str | None = None  # the secret that the project has in its place, with another value
+    replaces: str | None = None  # the secret that the project uses in the same setting, with another value
 
     def warning(self, files: Files) -> Diagnostic:
         message = f"a value looks like a credential, so it was moved to `{ENV_FILE}` as `{self.name}`"
         if self.replaces:
-            message += f"; it differs from `{self.replaces}`, which the project has in its place"
+            message += f"; it differs from `{self.replaces}`, which the project uses in the same setting"
         if self.files[1:]:
             message += f"; it is used in {listed(self.files)}"
         help = (
@@ -64,7 +64,7 @@ class Redacted(NamedTuple):
         return {name: self.values[name] for name, _, _ in self.moved(files) if name not in self.stored}
 
     def moved(self, files: Files) -> list[MovedSecret]:
-        """Those that these files refer to. What an import leaves out needs no keeping."""
+        """The secrets that these files refer to. The others were in parts that the import left out."""
         holders: dict[str, list[str]] = {name: [] for name in self.values}
         for path in sorted(files) if holders else ():
             for name in holders.keys() & names_in([files[path]]):
@@ -110,13 +110,13 @@ class _Redactor:
         self.values: dict[str, str] = {}
         self.replaced: dict[str, str] = {}
         self._ours: dict[_Slot, list[str]] = {}
-        self._typed: set[str] = set()  # credentials that the project's files hold as they are
+        self._typed: set[str] = set()  # credentials that are typed directly in the project's files
         self._repeats = ""
 
     def learn(self, file: SavantFile, workflow: Workflow) -> None:
-        """Notes what a build of the project has in each place of the export."""
+        """Records the text that the project's own build has at each location in the export."""
 
-        def note(owner: str, title: str, text: str, place: Place) -> str:
+        def note(owner: str, title: str, text: str, place: TextLocation) -> str:
             self._ours.setdefault((owner, place.path), []).append(text)
             return text
 
@@ -128,19 +128,19 @@ class _Redactor:
             self._typed.update(values_in(diff.build.file.recipe))
 
     def redacted(self, file: SavantFile, found: Iterable[str]) -> Json:
-        # A value that is a credential in one place is one everywhere else.
+        # A value found to be a credential in one place is replaced everywhere.
         values = {*filter(looks_generated, (*found, *self.known.values()))} - self._typed
         if values:
             either = "|".join(map(re.escape, sorted(values, key=len, reverse=True)))
             self._repeats = rf"(?<![A-Za-z0-9])(?:{either})(?![A-Za-z0-9])"
         return _map_file(file, self._text, str)
 
-    def _text(self, owner: str, title: str, text: str, place: Place) -> str:
+    def _text(self, owner: str, title: str, text: str, place: TextLocation) -> str:
         ours = self._ours.get((owner, place.path), [])
         if text in ours:
             return text
         templates = [each for each in ours if OPENING in each]
-        if same := next((each for each in templates if self._fills(each, text)), None):
+        if same := next((each for each in templates if self._matches_template(each, text)), None):
             return same
         found = self._credentials(text, place)
         # If the text around them has changed, secrets still pair up by their order.
@@ -153,20 +153,20 @@ class _Redactor:
             position = end
         return "".join((*parts, text[position:]))
 
-    def _credentials(self, text: str, place: Place) -> list[Credential]:
+    def _credentials(self, text: str, place: TextLocation) -> list[Credential]:
         found = [
             each for each in credentials_in(text, place) if text[each.start : each.end] not in self._typed
         ]
         for pattern in filter(None, (self._repeats, REFERENCE if self.escapes else "")):
             found += [Credential(*match.span(), "value") for match in re.finditer(pattern, text)]
-        return usable(found, text, place) if found else found
+        return replaceable_parts(found, text, place) if found else found
 
-    def _fills(self, template: str, text: str) -> bool:
-        """Whether the text is ours with values put in. If so, the values are noted."""
+    def _matches_template(self, template: str, text: str) -> bool:
+        """Whether `text` is `template` with its references filled in. If so, records their values."""
         pieces = re.split(REFERENCE, template)
         names, unknown = pieces[1::2], _ANY_VALUE if any(pieces[::2]) else r"((?:(?!\{\{).)+)"
         if len(names) > 1 and not all(pieces[2:-1:2]) and not self.known.keys() >= set(names):
-            return False  # nothing shows where one ends and the next starts
+            return False  # two adjacent unknown values cannot be separated
         pattern = "".join(
             re.escape(piece)
             if index % 2 == 0
@@ -190,7 +190,7 @@ class _Redactor:
             return name
         name = next((name for name, own in everything.items() if own == value), None)
         if name is None:
-            owner = "" if self._credentials(title, Place()) else title
+            owner = "" if self._credentials(title, TextLocation()) else title
             name = new_name(owner, label, {*self.taken, *everything})
         self.values[name] = value
         if earlier:
@@ -204,7 +204,7 @@ class _Redactor:
 
 
 def _map_file(
-    file: SavantFile, change: Callable[[str, str, str, Place], str], owner_of: Callable[[str], str]
+    file: SavantFile, change: Callable[[str, str, str, TextLocation], str], owner_of: Callable[[str], str]
 ) -> Json:
     """The recipe with `change(owner, title, text, place)` applied to each text."""
 
@@ -215,10 +215,12 @@ def _map_file(
                 owner = "" if node.type in DECORATIONS else owner_of(node.id)
                 own = partial(change, owner, node.title)
                 # The settings come first, since they give a secret a better name than a description does.
-                settings = map_texts({"config": entry["config"]} if "config" in entry else {}, own, Place())
-                entry = map_texts(entry | dict.fromkeys(settings), own, Place()) | settings
+                settings = map_texts(
+                    {"config": entry["config"]} if "config" in entry else {}, own, TextLocation()
+                )
+                entry = map_texts(entry | dict.fromkeys(settings), own, TextLocation()) | settings
             yield entry
 
     nodes = list(entries())
     others = {key: value for key, value in file.recipe.items() if key not in ("nodes", "model")}
-    return {**map_texts(others, partial(change, "", ""), Place()), "nodes": nodes}
+    return {**map_texts(others, partial(change, "", ""), TextLocation()), "nodes": nodes}

@@ -26,7 +26,7 @@ def fold(
     adapter_description: str,
     parse: Edit | None = None,
 ) -> Json | None:
-    """The source's own keys, or None where one node would not build these very steps."""
+    """The source's own keys, or None where one node would not build exactly these steps."""
     edits = {edit.name: edit for edit in parse.edits} if parse else {}
     in_order = [column.name for column in adapter.columns if column.name in edits]
     if source.columns or source.binary or not adapter.columns:

@@ -12,17 +12,17 @@ from savflow.formula.tokens import Token, tokenize
 from savflow.graph.canonical import canonical_form, schema_of
 
 
-def carried_over(written: Any, before: Any, after: Any) -> Any:
-    """`written`, changed as `before` was changed into `after`, and otherwise as its author wrote it.
+def with_change(written: Any, before: Any, after: Any) -> Any:
+    """Applies the change from `before` to `after` to `written`, keeping the rest as its author wrote it.
 
-    `before` is what `written` comes back as from a Savant file.
+    `before` is the result of building `written` and importing it again.
     """
     if repr(before) == repr(after):
         return written
     if isinstance(written, dict) and isinstance(before, dict) and isinstance(after, dict):
         order = after if list(written) == list(before) else written | after
         return {
-            key: carried_over(written.get(key), before.get(key), after.get(key))
+            key: with_change(written.get(key), before.get(key), after.get(key))
             for key in order
             if (key in after or key not in before) and (key in written or before.get(key) != after[key])
         }
@@ -31,7 +31,7 @@ def carried_over(written: Any, before: Any, after: Any) -> Any:
         for _, start, end, new_start, new_end in _opcodes(map(repr, before), map(repr, after)):
             new = after[new_start:new_end]
             in_place = end - start == len(new)
-            entries += map(carried_over, written[start:end], before[start:end], new) if in_place else new
+            entries += map(with_change, written[start:end], before[start:end], new) if in_place else new
         return entries
     if isinstance(written, str) and isinstance(before, str) and isinstance(after, str):
         return _with_parameters(written, before, after)
@@ -88,7 +88,7 @@ class Conflict(NamedTuple):
 
 
 def merged(base: Any, ours: Any, theirs: Any, schema: Json, conflicts: list[Conflict], key: str = "") -> Any:
-    """Both sides' changes to `base`. Where they collide, ours, with an entry in `conflicts`."""
+    """Applies both sides' changes to `base`. On a conflict, keeps ours and adds it to `conflicts`."""
     was, own, other = (canonical_form(value, schema) for value in (base, ours, theirs))
     if other in (was, own):
         return ours
@@ -125,7 +125,7 @@ def _merged_entries(
         arriving = [
             entry for entry in other.added.get(index, []) if not _also_added(ours, entry, base, schema)
         ]
-        # Each side may add an edit. With sort keys and the like, which comes first is the very question.
+        # Both sides may add an edit here. If both add a sort key or the like, the order is a conflict.
         if added and arriving and not all(isinstance(entry, dict) and len(entry) > 1 for entry in added):
             return None
         entries += added + arriving
@@ -137,7 +137,7 @@ def _merged_entries(
 
 
 def _also_added(ours: list[Any], entry: Any, base: list[Any], schema: Json) -> bool:
-    """Whether we added this very entry too."""
+    """Whether we added the same entry too."""
     wanted = canonical_form(entry, schema)
     own, was = (sum(canonical_form(each, schema) == wanted for each in entries) for entries in (ours, base))
     return own > was
@@ -149,7 +149,7 @@ class _ListChanges(NamedTuple):
 
 
 def _list_changes(base: list[Any], side: list[Any], schema: Json) -> _ListChanges:
-    """An entry such as an edit is known by its leading key, so it is still itself after a change."""
+    """An entry such as an edit is identified by its first key, so changing its other keys keeps it."""
 
     def identity(entry: Any) -> Any:
         if isinstance(entry, dict) and len(entry) > 1:

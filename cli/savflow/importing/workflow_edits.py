@@ -44,7 +44,7 @@ class WorkflowEdits:
         self._compare(("savant",), diff.build.file.other_keys, self._their_other_keys())
 
     def group_of(self, theirs: str) -> str | None:
-        """The `group` of a step in the export. A frame that a build adds by itself is none."""
+        """The `group` of a step in the export. None for a frame that the build added automatically."""
         key = self.group_keys.get(self.diff.export.wiring.steps[theirs].node.parent or "")
         return key if key in self.declared or ("groups", key) in self.changes else None
 
@@ -58,14 +58,14 @@ class WorkflowEdits:
             self.changes["environments", settings.environment, "bindings", name] = binding
 
     def files(self, step_keys: Mapping[str, str]) -> dict[str, bytes]:
-        """Those of the two files that differ. `step_keys` goes from the export's ids to our keys."""
+        """The new savflow.yml, and canvas.json if changed. `step_keys` maps the export's ids to our keys."""
         text = self.workflow.files[SETTINGS_FILE].decode()
         for path, value in self.changes.items():
             text = delete_value(text, path) if value in (None, "", []) else set_value(text, path, value)
         return {SETTINGS_FILE: text.encode(), **self._canvas(step_keys)}
 
     def _their_other_keys(self) -> dict[str, object]:
-        """A live copy carries keys of its own, such as dates, which nobody changed on the canvas."""
+        """Leaves out keys that Savant adds, such as dates, since nobody changed those on the canvas."""
         known = (*self.diff.build.file.other_keys, "parameters")
         return {key: value for key, value in self.diff.export.file.other_keys.items() if key in known}
 
@@ -89,6 +89,6 @@ class WorkflowEdits:
         moved = any(ours.steps.get(key) != saved for key, saved in theirs.steps.items())
         if not moved and ours[1:] == theirs[1:]:
             return {}
-        # Until a node that they deleted is removed here too, it stays where it was.
+        # A node deleted on the canvas keeps its position until it is removed from the project too.
         steps = {**kept.steps, **ours.steps, **theirs.steps}
         return {CANVAS_FILE: write_canvas(theirs._replace(steps=steps))}

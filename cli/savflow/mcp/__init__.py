@@ -1,1 +1,1 @@
-"""`savflow mcp`: the lifecycle as tools for agents."""
+"""`savflow mcp`: the commands as tools for AI agents."""

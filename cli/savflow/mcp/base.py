@@ -63,16 +63,16 @@ class ToolBase:
             raise failure("invalid-value", f"`as_of`: {error}") from None
 
     def tool_call(self, tool: str, **arguments: object) -> str:
-        """A call to suggest, with the options of this one."""
+        """The text of a suggested tool call, repeating the current call's options."""
         arguments |= {name: value for name, value in self.call._asdict().items() if value}
         written = (f"{name}={json.dumps(value, ensure_ascii=False)}" for name, value in arguments.items())
         return f"{tool}({', '.join(written)})"
 
-    def shown(self, path: Path) -> str:
+    def relative_path(self, path: Path) -> str:
         return path.relative_to(self.project.root).as_posix()
 
     def located(self, typed: str) -> str:
-        """A node's path may leave out `seeknal/`, and a draft's its folder."""
+        """Finds a file whose path may leave out `seeknal/` or the drafts folder."""
         paths = (typed, f"{DRAFTS_FOLDER}/{typed}", f"{NODES_FOLDER}/{typed}")
         return next((path for path in paths if isfile(self.project.root / path)), typed)
 
@@ -82,7 +82,7 @@ class ToolBase:
         named = self.project.select(selector, workflow) if selector else workflow.nodes
         self.guard.check_data(with_upstream(workflow, named))
         plans = self.project.plan(selector, full=full, options=self.options)
-        # A run also takes in the rules on the nodes that it computes.
+        # A run also includes the rules that check the nodes that it computes.
         touched = with_upstream(workflow, (plan.node for plan in plans))
         self.guard.check_data(touched)
         return plans, touched

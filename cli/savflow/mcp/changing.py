@@ -1,4 +1,4 @@
-"""The tools that write or run something. Their docstrings are what an agent reads of them."""
+"""The tools that write or run something. Their docstrings are the descriptions that agents see."""
 
 import os
 from pathlib import Path
@@ -61,7 +61,7 @@ class WriteTools(ToolBase):
             sql=sql,
         )
         for path in filter(None, (drafted.path, drafted.companion)):
-            yield f"Wrote {self.shown(path)}:\n\n{path.read_text('utf-8-sig', 'replace')}"
+            yield f"Wrote {self.relative_path(path)}:\n\n{path.read_text('utf-8-sig', 'replace')}"
         for note in drafted.notes:
             yield f"note: {note}"
         yield f'Next: edit_node to change it, then dry_run_draft(file_path="{drafted.path.name}").'
@@ -117,7 +117,7 @@ class WriteTools(ToolBase):
         .seeknal/drafts/draft_workflow.yml and apply that. Without confirmed=true, it only shows the change.
         """
         file, content = self.guard.file(self.located(node_path)), new_content.encode()
-        path = self.shown(file)
+        path = self.relative_path(file)
         is_draft = file.parent == self.guard.file(DRAFTS_FOLDER) and is_draft_name(file.name)
         if not is_draft and not _is_node_path(path):
             help = f"name a file in `{DRAFTS_FOLDER}/`, or one like `{NODES_FOLDER}/filters/large.yml`"
@@ -215,7 +215,7 @@ class WriteTools(ToolBase):
         return result.plan
 
     def _review(self, plan: ApplyPlan) -> None:
-        """A path that the tools would not read must not be left for the user's next run to read, either."""
+        """Refuses a change that adds a forbidden data path, which the user's next run would read."""
         before = plan.before.nodes
         after = plan.after.nodes
         self.guard.check_data(after[node_id] for node_id in after if after[node_id] != before.get(node_id))

@@ -1,4 +1,4 @@
-"""What the tools may touch: files inside the project, but for `.git` and `.env` files, links resolved."""
+"""Limits the tools to files in the project, except `.git` and `.env` files. Links are resolved first."""
 
 from __future__ import annotations
 
@@ -28,21 +28,21 @@ class Guard:
         self.root = root
 
     def file(self, typed: str | os.PathLike[str]) -> Path:
-        """Where a path from the project's root really leads. It need not exist."""
+        """Resolves a path from the project's root, and raises if it is forbidden. It need not exist."""
         path = self.root / os.fspath(typed).replace("\\", "/")
-        if reason := self._objection(path):
+        if reason := self._why_forbidden(path):
             shown = path.relative_to(self.root).as_posix() if path.is_relative_to(self.root) else typed
             help = (
-                "the tools keep to the project's own files; the user can reach others with the command line"
+                "the tools use only the project's own files; the user can reach others with the command line"
             )
             raise failure("path-refused", f"`{shown}` {reason}", help)
         return Path(os.path.realpath(path))
 
     def pattern(self, typed: str) -> None:
-        """As `file`, for a data path, which may match several."""
+        """Like `file`, for a data path, which may match several files."""
         self.file(typed)
         matches = []
-        with suppress(SavflowError):  # that nothing is there is for the engine to say
+        with suppress(SavflowError):  # the engine reports a missing file
             matches = files_at(self.root, typed)
         for match in matches:
             self.file(match)
@@ -52,13 +52,13 @@ class Guard:
         secrets = [json.dumps(value, ensure_ascii=False)[1:-1] for value in read_secrets(self.root).values()]
         content = file.read_bytes() if secrets and file.suffix.lower() == ".json" else b""
         if any(secret.encode(errors="replace") in content for secret in secrets):
-            message = f"`{file.relative_to(self.root).as_posix()}` holds secrets, which are never served"
+            message = f"`{file.relative_to(self.root).as_posix()}` contains secrets, which are never served"
             raise failure(
                 "path-refused", message, "read the node files, which have references in their place"
             )
 
     def serves(self, path: Path) -> bool:
-        return self._objection(path) is None
+        return self._why_forbidden(path) is None
 
     def served_files(self) -> Iterator[Path]:
         """Every file that may be searched, in order, without what savflow or other tools generate."""
@@ -74,7 +74,7 @@ class Guard:
             yield from (file for file in files if file.is_file() and self.serves(file))
 
     def check_definition(self) -> None:
-        """A mistake is shown with its line, so a node that is a link to another file would serve that."""
+        """Raises if a node file links to a forbidden file, since diagnostics would quote its lines."""
         waiting = [SETTINGS_FILE, NODES_FOLDER, DRAFTS_FOLDER]
         for path in (*waiting, *_GENERATED):
             self.file(path)
@@ -100,7 +100,7 @@ class Guard:
                 message = f"`{compiled.node.id}` reads a file that the tools do not: {found.message}"
                 raise SavflowError(found._replace(message=message, node=compiled.node.id)) from None
 
-    def _objection(self, path: Path) -> str | None:
+    def _why_forbidden(self, path: Path) -> str | None:
         if "\0" in str(path):
             return "is not a path"
         real = Path(os.path.realpath(path))
@@ -125,7 +125,7 @@ def with_upstream(workflow: Workflow, node_ids: Iterable[str]) -> list[Compiled]
 
 
 def _is_private(name: str) -> bool:
-    # Windows takes `.GIT. ` and `.git::$DATA` for `.git`.
+    # Windows treats `.GIT. ` and `.git::$DATA` as `.git`.
     name = name.partition(":")[0].rstrip(". ").casefold()
     return name == ".git" or name.startswith(".env") or name.endswith(".env")
 

@@ -1,4 +1,4 @@
-"""The tools that only look. Their docstrings are what an agent reads of them."""
+"""The read-only tools. Their docstrings are the descriptions that agents see."""
 
 import json
 import re
@@ -52,7 +52,7 @@ class ReadTools(ToolBase):
             yield f"Branches: {', '.join(sides)}"
 
     def search_pipelines(self, query: str) -> Lines:
-        """Lists the nodes whose id, title or file holds the text, in any case."""
+        """Lists the nodes whose id, title or file contains the text, ignoring case."""
         yield from self._nodes_lines(self.project.nodes(text=query))
 
     def read_pipeline(self, file_path: str) -> Lines:
@@ -67,7 +67,7 @@ class ReadTools(ToolBase):
             yield from self.read_project_file(path)
 
     def search_project_files(self, pattern: str, file_pattern: str = "*", max_results: int = 50) -> Lines:
-        """Finds lines that hold the text or match it as a regular expression, in any case.
+        """Finds lines that contain the text or match it as a regular expression, ignoring case.
 
         `file_pattern` narrows the files, as in `*.yml`. `target/` and files over 2 MB are left out.
         """
@@ -83,7 +83,8 @@ class ReadTools(ToolBase):
         if file.is_dir():
             inside = [each for each in sorted(file.iterdir()) if self.guard.serves(each)]
             yield (
-                "\n".join(self.shown(each) + "/" * each.is_dir() for each in inside) or "The folder is empty."
+                "\n".join(self.relative_path(each) + "/" * each.is_dir() for each in inside)
+                or "The folder is empty."
             )
             return
         if not file.is_file():
@@ -139,7 +140,7 @@ class ReadTools(ToolBase):
         except re.error:
             wanted = re.compile(re.escape(pattern), re.IGNORECASE)
         for file in self.guard.served_files():
-            path = self.shown(file)
+            path = self.relative_path(file)
             named = any(fnmatch(name, file_pattern or "*") for name in (path, file.name, f"./{path}"))
             if named and file.stat().st_size <= _LARGEST_SEARCHED:
                 with suppress(SavflowError, OSError):

@@ -1,6 +1,6 @@
-"""The process that holds the `Project` and runs the tools, one at a time.
+"""The process that opens the `Project` and runs the tools, one at a time.
 
-It is apart from the server because only a process can be stopped in the middle of a query.
+It is separate from the server because only a process can be stopped in the middle of a query.
 """
 
 import multiprocessing
@@ -56,7 +56,7 @@ class Worker:
         self._running: tuple[BaseProcess, Connection] | None = None
 
     async def call(self, tool: str, arguments: Mapping[str, Any]) -> Answer:
-        """A call that runs out of time, or that the client cancels, takes the process with it."""
+        """If a call times out or the client cancels it, the process is stopped."""
         async with self._turn:
             answer = None
             try:
@@ -131,7 +131,7 @@ def answer_of(tools: Tools, tool: str, arguments: Mapping[str, Any]) -> Answer:
 
 
 def _cut(text: str) -> str:
-    """The end stays, since that is where a tool says how it went and what comes next."""
+    """Shortens a long answer in the middle, since its end has the result and the next step."""
     if len(text) <= LONGEST_ANSWER:
         return text
     head, tail = text[: LONGEST_ANSWER * 9 // 10], text[-LONGEST_ANSWER // 20 :]

@@ -22,14 +22,14 @@ def apply(
     review: Callable[[ApplyPlan], None] | None,
 ) -> Applied:
     repository = Repository(workspace.root) if commit else None
-    # First without the lock, so that neither a cold compiler nor a person thinking holds up others.
-    reviewed = _passed(plan_drafts(workspace, drafts, remove, force))
+    # Plan without the lock first, so that compiling or waiting for the user blocks no other command.
+    reviewed = _require_ok(plan_drafts(workspace, drafts, remove, force))
     if reviewed.empty:
         return Applied((), None, None, reviewed)
     if review:
         review(reviewed)
     with locked(workspace.root):
-        plan = _passed(plan_drafts(workspace, drafts, remove, force))
+        plan = _require_ok(plan_drafts(workspace, drafts, remove, force))
         if review and not plan.is_same_change(reviewed):
             message = "the drafts, or the files that they replace, changed while you were being asked"
             raise failure("draft-conflict", message, "nothing was written; apply again")
@@ -58,10 +58,10 @@ def plan_drafts(
 ) -> ApplyPlan:
     found = find_drafts(workspace.root, drafts)
     plan = plan_apply(found, workspace.compile(), workspace.compile, force, remove)
-    return plan if plan.ok else plan.pointing_to(drafted_nodes(workspace.root))
+    return plan if plan.ok else plan.with_better_help(drafted_nodes(workspace.root))
 
 
-def _passed(plan: ApplyPlan) -> ApplyPlan:
+def _require_ok(plan: ApplyPlan) -> ApplyPlan:
     if not plan.ok:
         raise SavflowError(*errors_in(plan.diagnostics))
     return plan

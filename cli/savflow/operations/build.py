@@ -8,7 +8,7 @@ from savflow.core.files import replacing
 from savflow.core.secrets import ENV_FILE, OWNER_ONLY, missing_secret, names_in
 from savflow.graph.model import SETTINGS_FILE, Workflow
 from savflow.operations.workspace import PathLike, Workspace
-from savflow.project.editors import refresh_schemas
+from savflow.project.editor_schemas import refresh_schemas
 from savflow.project.env_file import git_would_add
 from savflow.project.folder import defines_workflow
 from savflow.results import BuildResult
@@ -80,10 +80,12 @@ def _secrets(workspace: Workspace, names: Sequence[str], workflow: Workflow, pat
         return {}
     values = read_secrets(workspace.root)
     if missing := [missing_secret(name, workflow.files) for name in names if name not in values]:
-        confined(workspace.root, ENV_FILE)  # a link is not read, which would be the real cause
+        confined(workspace.root, ENV_FILE)  # raises if `.env` is a link, which would be the real cause
         raise SavflowError(*missing)
     if git_would_add(path):
-        message = f"the workflow holds secrets, and git does not ignore `{shown_name(path, workspace.root)}`"
+        message = (
+            f"the workflow contains secrets, and git does not ignore `{shown_name(path, workspace.root)}`"
+        )
         help = "add it to `.gitignore` (after `git rm --cached`, if it is tracked), or write it elsewhere"
         raise failure("tracked-secret", message, help)
     return {name: values[name] for name in names}
@@ -91,7 +93,7 @@ def _secrets(workspace: Workspace, names: Sequence[str], workflow: Workflow, pat
 
 def _remember_build(workspace: Workspace, workflow: Workflow, tag: str, secrets: Mapping[str, str]) -> None:
     details = {"tag": tag, "params": workspace.params}
-    if secrets:  # so that a merge can tell a value that we built from one that was set on the canvas
+    if secrets:  # lets a merge tell our values from those that were set on the canvas
         details["secrets"] = {name: secret_mark(name, value) for name, value in secrets.items()}
     Snapshots(workspace.root).take(workflow.files, "build", workspace.env, details=details)
     workspace.store_compiler()
@@ -105,7 +107,7 @@ def _out_path(workspace: Workspace, out: Path, workflow: Workflow) -> Path:
     path = out.resolve()
     if path.is_dir() or (path.is_file() and path.suffix.lower() != ".json"):
         raise failure(
-            "invalid-value", f"`{out}` is already there, and is no JSON file", "name a `.json` file"
+            "invalid-value", f"`{out}` is already there, and is not a JSON file", "name a `.json` file"
         )
     if path.is_relative_to(workspace.root) and defines_workflow(path.relative_to(workspace.root).as_posix()):
         message = f"`{out}` is among the files that define the workflow"

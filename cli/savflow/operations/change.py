@@ -4,7 +4,7 @@ from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
 from savflow.graph.diff import compare
 from savflow.graph.model import Workflow
 from savflow.operations.workspace import Workspace
-from savflow.project.changes import laid_over, not_already_in, write_change
+from savflow.project.changes import new_diagnostics, with_writes, write_change
 from savflow.results import Changed
 from savflow.state.paths import STATE_FOLDER
 from savflow.state.transaction import Writes
@@ -20,14 +20,14 @@ def make_change(
     renames: dict[str, str] | None = None,
     strict: bool = True,
 ) -> Changed:
-    """The caller has the project's lock. If `strict`, a change that causes a new error is refused."""
+    """The caller must hold the project's lock. If `strict`, a change that causes a new error is refused."""
     writes = {
         path: content
         for path, content in writes.items()
         if content is None or content != before.files.get(path)
     }
-    after = workspace.compile(laid_over(before.files, writes))
-    caused = not_already_in(before.diagnostics, after.diagnostics, renames)
+    after = workspace.compile(with_writes(before.files, writes))
+    caused = new_diagnostics(before.diagnostics, after.diagnostics, renames)
     if strict and (errors := errors_in(caused)):
         message = f"nothing was changed: `{action}` would have caused the errors above"
         raise SavflowError(*errors, Diagnostic("error", "change-refused", message))

@@ -13,7 +13,7 @@ from savflow.graph.diff import compare
 from savflow.graph.model import SETTINGS_FILE, Files, Workflow
 from savflow.operations.workspace import Workspace
 from savflow.project.git import Repository, in_repository
-from savflow.results import Side, WorkflowComparison
+from savflow.results import ComparedWorkflow, WorkflowComparison
 from savflow.state.snapshots import BUILT, Snapshots
 
 
@@ -27,7 +27,7 @@ def compare_sides(workspace: Workspace, old: str | None, new: str | None) -> Wor
             old = sides.repository.merge_base(old, new)[:12]
     alone = old and new is None and isfile(old)
     if old and alone and not Path(old).resolve().is_relative_to(workspace.target.parent):
-        # An export by itself is the new side: the question is what someone changed on the canvas.
+        # With only an export given, it is the new side, to show what was changed on the canvas.
         before = sides.named(None)
         after = sides.named(old, beside=before)
     elif old and isfile(old):
@@ -53,12 +53,12 @@ class _Sides:
     def repository(self) -> Repository:
         return Repository(self.workspace.root, self.files)
 
-    def named(self, name: str | None, beside: Side | None = None) -> Side:
+    def named(self, name: str | None, beside: ComparedWorkflow | None = None) -> ComparedWorkflow:
         if name is None:
-            return Side("the files", self.workspace.compile(self.files))
+            return ComparedWorkflow("the files", self.workspace.compile(self.files))
         if isfile(name):
             return _savant_side(name, self.workspace.compile, beside, self.workspace.root)
-        # A branch or tag wins over the start of a snapshot's id, since its name was chosen.
+        # A branch or tag takes priority over a snapshot id that starts with the same characters.
         if name != BUILT and in_repository(self.workspace.root) and self.repository.resolve(name):
             return self._side(name, self.repository.files_at(name))
         if snapshot := self.snapshots.find(name, self.workspace.env):
@@ -73,7 +73,7 @@ class _Sides:
         help = suggestion("{command} lists snapshots, and `git log` commits", "history")
         raise failure("unknown-revision", message, help)
 
-    def last_applied(self) -> Side:
+    def last_applied(self) -> ComparedWorkflow:
         if snapshot := self.snapshots.latest("apply"):
             return self._side(f"the last apply ({snapshot.id})", self.snapshots.files(snapshot))
         if committed := self._committed():
@@ -82,7 +82,7 @@ class _Sides:
             return self._side(f"the first snapshot ({snapshot.id})", self.snapshots.files(snapshot))
         return self._side("an empty project", {})
 
-    def changed_by(self, applied: Side) -> list[str]:
+    def changed_by(self, applied: ComparedWorkflow) -> list[str]:
         """What has changed the files since the last apply, other than a hand edit."""
         actions = self.snapshots.actions_since("apply")
         if actions is None:
@@ -95,13 +95,13 @@ class _Sides:
         has_commit = in_repository(self.workspace.root) and self.repository.resolve("HEAD")
         return self.repository.files_at("HEAD") if has_commit else {}
 
-    def _side(self, label: str, files: Files) -> Side:
+    def _side(self, label: str, files: Files) -> ComparedWorkflow:
         files = files or {SETTINGS_FILE: self.files[SETTINGS_FILE]}
-        return Side(label, compile_side(self.workspace, files))
+        return ComparedWorkflow(label, compile_side(self.workspace, files))
 
 
 def compile_side(workspace: Workspace, files: Files, paths: Mapping[str, str] | None = None) -> Workflow:
-    """A side may predate the project's environment or one of its parameters. It still gets the others."""
+    """Compiles an older revision, leaving out an environment or parameter that it does not have yet."""
     try:
         return workspace.compile(files, paths=paths)
     except SavflowError:
@@ -119,8 +119,11 @@ def compare_savant_files(old: str, new: str) -> WorkflowComparison:
 
 
 def _savant_side(
-    path: str, compile: Callable[[Files], Workflow], beside: Side | None = None, root: Path | None = None
-) -> Side:
+    path: str,
+    compile: Callable[[Files], Workflow],
+    beside: ComparedWorkflow | None = None,
+    root: Path | None = None,
+) -> ComparedWorkflow:
     from savflow.operations.savant_side import savant_side  # loads the importer
 
     return savant_side(path, compile, beside, root)

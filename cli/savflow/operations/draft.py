@@ -13,9 +13,9 @@ from savflow.graph.model import NODE_ENDINGS, join_reference, node_path, require
 from savflow.kinds import kind_named
 from savflow.operations.workspace import PathLike, Workspace
 from savflow.project.drafts import create_draft, drafted_nodes, list_drafts, require_undrafted
-from savflow.project.editors import refresh_schemas
+from savflow.project.editor_schemas import refresh_schemas
 from savflow.project.env_file import store_secrets
-from savflow.project.templates import Verbatim, render_template
+from savflow.project.templates import RawText, render_template
 from savflow.results import Drafted
 from savflow.state.paths import replaceable
 
@@ -102,11 +102,11 @@ def _draft_inputs(
 def _custom(
     workspace: Workspace, name: str, inputs: Sequence[DraftInput], file: PathLike | None, notes: list[str]
 ) -> tuple[bytes, Json]:
-    """A custom node's Python file, which is adopted byte for byte, and the values for its YAML file."""
+    """A custom node's Python file, copied unchanged, and the values for its YAML file."""
     from savflow.flowfile.drafting import adopted, scaffold_values
 
     if file is None:
-        scaffold = {key: Verbatim(text) for key, text in scaffold_values(name, len(inputs)).items()}
+        scaffold = {key: RawText(text) for key, text in scaffold_values(name, len(inputs)).items()}
         code = render_template(workspace.root, "custom.py.tmpl", scaffold).encode()
     else:
         code = (Path(file) if Path(file).exists() else workspace.root / file).read_bytes()
@@ -116,24 +116,24 @@ def _custom(
 def _described(
     workspace: Workspace, kind: str, name: str, file: Path, sheet: str | None, notes: list[str]
 ) -> tuple[Json, Mapping[str, str]]:
-    """The template's values, which quote no cell, and the secrets that they need. `notes` may quote."""
+    """The template's values and the secrets that they need. Only `notes` may quote the file's data."""
     from savflow.engine.reading import describing, guessing  # loads DuckDB
 
     if kind != "source":
         message = f"{with_article(kind)} is not drafted from a file"
         raise failure("invalid-value", message, "name its input with `--input NODE`")
-    # As typed at a prompt, or else as written in a node: from the project's root.
+    # Look in the current folder first, then in the project's root.
     is_here = (file.parent.is_dir() and any(file.parent.glob(file.name))) or file.exists()
     file = Path(os.path.abspath(file if is_here else workspace.root / file))
     inside = file.parent.resolve() / file.name
     file = inside.relative_to(workspace.root) if inside.is_relative_to(workspace.root) else file
     keys, found, secrets = describing.describe(workspace.root, file.as_posix(), sheet, name)
     if file.is_absolute():
-        advice = "The file is outside the project, so `path` holds only on this machine; keep it in `data/`."
+        advice = "The file is outside the project, so `path` works only on this machine; keep it in `data/`."
         found.append(guessing.Note(advice))
     notes += [f"{note.advice} {note.example}".rstrip() for note in found]
     comments = dict.fromkeys(" ".join(filter(str.isprintable, note.advice.split())) for note in found)
-    return {"keys": keys, "notes": Verbatim("\n".join(comments))}, secrets
+    return {"keys": keys, "notes": RawText("\n".join(comments))}, secrets
 
 
 def _require_one_form(kind: str, *, python: bool, sql: bool, from_file: bool, deps: bool) -> None:
@@ -155,7 +155,7 @@ def _python_values(kind: str, name: str, inputs: Sequence[DraftInput], deps: Seq
     check_dependencies(deps, report)
     report.raise_errors()
     usual = ["pandas", "scikit-learn"] if kind == "model" else ["pandas"]
-    return {key: Verbatim(text) for key, text in python_draft(name, inputs, deps or usual).items()}
+    return {key: RawText(text) for key, text in python_draft(name, inputs, deps or usual).items()}
 
 
 def known_kind(word: str) -> str:

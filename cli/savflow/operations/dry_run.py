@@ -99,7 +99,7 @@ def _why_skipped(preview: Preview, plan: ApplyPlan) -> str | None:
 def _checked(draft: Draft, plan: ApplyPlan, preview: Preview | None) -> CheckedDraft:
     checked = CheckedDraft(draft.node, draft.path, draft.target, draft.target in plan.before.files)
     compiled = plan.after.nodes.get(draft.node)
-    # A companion that is drafted together with its node has nothing to add.
+    # If a node's Python file is drafted together with its YAML file, report the node only once.
     if not compiled or any(other.target == compiled.node.file != draft.target for other in plan.drafts):
         return checked
     if schema := compiled.schema:

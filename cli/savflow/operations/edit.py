@@ -5,7 +5,7 @@ from pathlib import Path
 from savflow.graph.model import SETTINGS_FILE
 from savflow.operations.workspace import Workspace
 from savflow.project.drafts import create_drafts, files_of, find_node
-from savflow.project.editors import refresh_schemas
+from savflow.project.editor_schemas import refresh_schemas
 
 
 def edit(workspace: Workspace, node: str) -> list[Path]:

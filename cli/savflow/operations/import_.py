@@ -14,13 +14,13 @@ from savflow.project.scaffold import create_project
 from savflow.results import Imported
 from savflow.savant.reading import FileProblem, load_savant_file
 
-# What a project cannot express, so that importing has put it right.
+# A project cannot express these mistakes, so importing corrects them.
 _REPAIRED = {
     "dropped-on-import": "the project leaves that out",
     "half-connector": "the project has the connector",
-    "misplaced-parent": "a build puts that right",
-    "stack-inlet": "a build puts that right",
-    "incomplete-text": "a build puts that right",
+    "misplaced-parent": "a build corrects that",
+    "stack-inlet": "a build corrects that",
+    "incomplete-text": "a build corrects that",
 }
 
 
@@ -28,21 +28,21 @@ def import_file(path: PathLike, folder: PathLike) -> Imported:
     root = Path(folder)
     if (root / SETTINGS_FILE).exists():
         help = f"choose another folder, or merge the file into it: `savflow -C {root} import FILE`"
-        raise failure("project-exists", f"`{root}` already holds a project", help)
+        raise failure("project-exists", f"`{root}` already contains a project", help)
     redacted = redact(load_savant_file(path), root)
     checked = check_file(redacted.file)
     project = project_of(checked)
     workflow = Compiler().compile(project.files)
     failing = {found.node for found in workflow.errors}
-    # A project forgives some things that Savant does not, such as a date written as text.
-    forgiven = [
+    # A project accepts some things that Savant does not, such as a date written as text.
+    accepted = [
         problem
         for problem in checked.inner
         if problem.severity == "error"
         and problem.code != "unknown-step"
         and project.node_ids[problem.node.id if problem.node else ""] not in failing
     ]
-    diagnostics = [*file_diagnostics(checked, (*forgiven, *project.problems)), *workflow.diagnostics]
+    diagnostics = [*file_diagnostics(checked, (*accepted, *project.problems)), *workflow.diagnostics]
     summary, secrets = f"Import {Path(path).name}", redacted.to_store(project.files)
     kept = create_project(root, project.files, "import", summary, secrets)
     moved = redacted.moved(project.files)

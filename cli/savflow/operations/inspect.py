@@ -55,14 +55,14 @@ def preview_drafts(
 ) -> dict[str, Preview]:
     previews = preview(workspace, workflow, dict.fromkeys(nodes), limit, options)
     for node_id, failed in previews.items():
-        # Real data is not in git, so a missing file is no fault of the drafts.
+        # Real data is not in git, so a missing file does not make a draft wrong.
         if failed.errors and all(_lacks_file(workspace, error, workflow) for error in failed.errors):
             previews[node_id] = failed._replace(skipped=True)
     return previews
 
 
 def _lacks_file(workspace: Workspace, error: Diagnostic, workflow: Workflow) -> bool:
-    """As opposed to a file that is there but lacks the sheet, which has the same code."""
+    """Whether the data file is missing. A missing sheet has the same code, so look at the disk."""
     compiled = workflow.nodes.get(error.node or "")
     if error.code != "missing-data" or compiled is None:
         return False

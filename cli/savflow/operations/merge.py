@@ -16,7 +16,7 @@ from savflow.importing.savant_file import check_file
 from savflow.operations.diff import compare_sides
 from savflow.operations.import_ import file_diagnostics
 from savflow.operations.workspace import PathLike, Workspace
-from savflow.project.changes import not_already_in
+from savflow.project.changes import new_diagnostics
 from savflow.project.drafts import create_drafts, files_of
 from savflow.project.env_file import store_secrets
 from savflow.results import Merged
@@ -44,8 +44,8 @@ def merge_export(workspace: Workspace, path: PathLike, base: str | None) -> Merg
         {file: content for file, content in {**ours.files, **changed}.items() if file not in gone},
         start.options,
     )
-    new_errors = [found for found in not_already_in(ours.errors, after.errors) if found.node != "workflow"]
-    # What an export adds to steps that we built ourselves never reaches the project.
+    new_errors = [found for found in new_diagnostics(ours.errors, after.errors) if found.node != "workflow"]
+    # Keys that an export adds to steps that we built are never copied to the project, so do not warn.
     built = {step_node.title for step_node in start.workflow.steps()}
     of_the_file = [
         found

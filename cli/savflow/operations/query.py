@@ -63,7 +63,7 @@ def _as_a_measure(workflow: Workflow, name: str) -> str | None:
 def _question(
     workflow: Workflow, ids: Sequence[str], dimensions: Sequence[str], where: str | None
 ) -> Compiled:
-    """A node that is in no file, and is expanded as a metric is."""
+    """A temporary node for the query. It has no file, and is expanded like a metric."""
     node, report = Node("query", "result", "", {}, tuple(ids)), Report(workflow.settings.parameters)
     expansion = Expansion(node, {}, workflow.settings, workflow.files, report)
     metrics = [metric for node_id in ids if (metric := workflow.nodes[node_id].export_of(Metric))]

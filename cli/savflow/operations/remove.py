@@ -3,9 +3,9 @@
 from savflow.core.diagnostics import failure, listed, suggestion
 from savflow.operations.change import make_change
 from savflow.operations.workspace import Workspace
-from savflow.project.changes import laid_over
+from savflow.project.changes import with_writes
 from savflow.project.drafts import list_drafts
-from savflow.project.removing import readers_of, removal, written_node
+from savflow.project.removing import node_with_file, readers_of, removal
 from savflow.results import Changed
 from savflow.state.transaction import locked
 
@@ -13,9 +13,9 @@ from savflow.state.transaction import locked
 def remove(workspace: Workspace, node: str) -> Changed:
     with locked(workspace.root):
         workflow = workspace.compile()
-        files, removed = workflow.files, written_node(node, workflow).id
+        files, removed = workflow.files, node_with_file(node, workflow).id
         drafted = workspace.compile(
-            laid_over(files, {each.target: each.content for each in list_drafts(workspace.root)})
+            with_writes(files, {each.target: each.content for each in list_drafts(workspace.root)})
         )
         readers, drafts = readers_of(removed, workflow), readers_of(removed, drafted)
         if readers or drafts:

@@ -5,7 +5,7 @@ from savflow.graph.model import require_valid_name
 from savflow.operations.change import make_change
 from savflow.operations.workspace import Workspace
 from savflow.project.drafts import list_drafts, node_of
-from savflow.project.removing import written_node
+from savflow.project.removing import node_with_file
 from savflow.project.renaming import Renaming
 from savflow.results import Changed
 from savflow.state.transaction import locked
@@ -14,7 +14,7 @@ from savflow.state.transaction import locked
 def rename(workspace: Workspace, node: str, name: str) -> Changed:
     with locked(workspace.root):
         workflow, drafts = workspace.compile(), list_drafts(workspace.root)
-        old = written_node(node, workflow)
+        old = node_with_file(node, workflow)
         name = name.removeprefix(f"{old.kind}.")
         if not old.readable or node_of(old.file) != old.id:
             raise SavflowError(*(error for error in workflow.errors if error.file == old.file))

@@ -5,7 +5,7 @@ from savflow.operations.change import make_change
 from savflow.operations.workspace import Workspace
 from savflow.project.drafts import files_of, find_node
 from savflow.project.folder import defines_workflow
-from savflow.project.mentions import mentions_restored
+from savflow.project.node_entries import restored_entries
 from savflow.results import Changed
 from savflow.state.snapshots import Snapshots
 from savflow.state.transaction import locked
@@ -29,7 +29,7 @@ def restore(workspace: Workspace, snapshot: str, node: str | None) -> Changed:
                 raise failure("unknown-node", f"the snapshot {found.id} has no `{node}`", help)
             paths = set(files_of(node, paths))
             if not files_of(node, now):
-                writes |= mentions_restored(node, then, now)
+                writes |= restored_entries(node, then, now)
         # Deletions first: on some systems, two names that differ only in case are one file.
         writes |= {path: then.get(path) for path in sorted(paths, key=lambda path: (path in then, path))}
         writes = {path: content for path, content in writes.items() if content != now.get(path)}

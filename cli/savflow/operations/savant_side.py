@@ -9,19 +9,19 @@ from savflow.importing.alignment import align
 from savflow.importing.new_project import project_of
 from savflow.importing.redacting import redact
 from savflow.importing.savant_file import check_file
-from savflow.results import Side
+from savflow.results import ComparedWorkflow
 from savflow.savant.reading import load_savant_file
 
 
 def savant_side(
-    path: str, compile: Callable[[Files], Workflow], beside: Side | None, root: Path | None
-) -> Side:
-    """Savant renews every id on import, so its steps take their names from the other side's nodes."""
+    path: str, compile: Callable[[Files], Workflow], beside: ComparedWorkflow | None, root: Path | None
+) -> ComparedWorkflow:
+    """Savant changes every id on import, so steps are named after the matching nodes of `beside`."""
     file = load_savant_file(Path(path))
     if beside is None:
         file, secrets, *_ = redact(file, root)
-        return Side(path, Compiler().compile(project_of(check_file(file)).files), secrets=secrets)
+        return ComparedWorkflow(path, Compiler().compile(project_of(check_file(file)).files), secrets=secrets)
     checked = check_file(redact(file, root, [beside.workflow], known=beside.secrets).file)
     workflow, problems = align(checked, beside.workflow, compile)
     left_out = checked.file.diagnostics_for(problem for problem in problems if problem.code == "not-merged")
-    return Side(path, workflow, tuple(left_out))
+    return ComparedWorkflow(path, workflow, tuple(left_out))

@@ -38,7 +38,7 @@ def _case_result(workspace: Workspace, case: Path, update: bool, options: RunOpt
     try:
         workflow = workspace.compile().require_valid()
         parameters, as_of = read_settings(case, workflow)
-        # Given a path, a source in Python reads a file like any other, and not the system behind it.
+        # Setting a path makes a Python source read the case's file instead of running its code.
         paths = {
             node: f"{node}.csv"
             for node, compiled in workflow.nodes.items()

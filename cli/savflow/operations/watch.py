@@ -17,7 +17,7 @@ from savflow.operations.build import build
 from savflow.operations.dry_run import dry_run_result
 from savflow.operations.workspace import Workspace
 from savflow.project.apply_plan import plan_apply
-from savflow.project.changes import not_already_in
+from savflow.project.changes import new_diagnostics
 from savflow.project.drafts import list_drafts
 from savflow.project.watcher import FolderState, Stability, Stamp, Watcher, just_written
 from savflow.results import DryRun, Interrupted, Rebuilt
@@ -33,7 +33,7 @@ _CLOCK_LAG_NS = 20_000_000
 def watch(
     workspace: Workspace, run: bool, options: RunOptions | None, stop: Event | None
 ) -> Iterator[Rebuilt | DryRun | RunReport | Interrupted]:
-    workspace.with_sources()  # a wrong environment, parameter or source is not worth waiting on
+    workspace.with_sources()  # fail at once for a wrong environment, parameter or source
     with Watcher(workspace.root) as watcher:
         progress, last_failure = _Progress(workspace, watcher, run, options), None
         while not (stop and stop.is_set()):
@@ -50,7 +50,7 @@ def watch(
 
 
 class _Progress:
-    """What has been built, checked and run so far. A step that raises is tried again at the next look."""
+    """What has been built, checked and run so far. A step that raises is retried at the next check."""
 
     def __init__(self, workspace: Workspace, watcher: Watcher, run: bool, options: RunOptions | None) -> None:
         self.workspace, self.watcher, self.run, self.options = workspace, watcher, run, options
@@ -65,15 +65,15 @@ class _Progress:
         self.stable_files, self.stable_drafts, self.stable_data = Stability(), Stability(), Stability()
 
     def seconds_to_wait(self) -> float | None:
-        """Until something that was put off is due."""
+        """The time until the next postponed build, check or run."""
         timers = (self.stable_files, self.stable_drafts, self.stable_data)
         left = (timer.seconds_left() for timer in timers)
         return min((seconds for seconds in left if seconds > 0), default=None)
 
     def catch_up(self) -> Iterator[Rebuilt | DryRun | RunReport]:
         try:
-            look = self.watcher.look()
-            files = look.files | _env_file(self.workspace.root)
+            state = self.watcher.read_state()
+            files = state.files | _env_file(self.workspace.root)
         except OSError as error:  # Windows will not open a file that is being saved
             if self.stable_files.observe(str(error)):
                 raise
@@ -84,7 +84,7 @@ class _Progress:
                 return
             self.workflow = self.to_run = None
             try:
-                workflow, rebuilt = self._rebuild(look)
+                workflow, rebuilt = self._rebuild(state)
             except SavflowError:
                 if stable:
                     raise
@@ -93,24 +93,24 @@ class _Progress:
                 return
             self.files, self.workflow = files, workflow
             yield rebuilt
-        yield from self._check_drafts(look, self.workflow)
+        yield from self._check_drafts(state, self.workflow)
         if self.run and not self.workflow.errors:
             yield from self._run(self.workflow)
 
-    def _check_drafts(self, look: FolderState, workflow: Workflow) -> Iterator[DryRun]:
-        stable = self.stable_drafts.observe(look.drafts)
-        saved = look.drafts.items() - self.drafts.items()
-        if saved and not stable and self.watcher.looks_unfinished(self.drafts, look.drafts):
+    def _check_drafts(self, state: FolderState, workflow: Workflow) -> Iterator[DryRun]:
+        stable = self.stable_drafts.observe(state.drafts)
+        saved = state.drafts.items() - self.drafts.items()
+        if saved and not stable and self.watcher.looks_unfinished(self.drafts, state.drafts):
             return
         try:
             checked = _check_drafts(self.workspace, workflow) if saved else None
         except SavflowError:
             if not stable:
                 return
-            self.drafts = look.drafts
+            self.drafts = state.drafts
             raise
         if stable or (checked and checked.ok):
-            self.drafts = look.drafts
+            self.drafts = state.drafts
             if checked and checked.drafts:
                 yield checked
 
@@ -127,28 +127,28 @@ class _Progress:
         stable = self.stable_data.observe(data)
         if self.ran is self.to_run and self.ran_on == data:
             return
-        # Half of a data file looks like a whole one, so any change to one is waited out.
+        # A half-written data file looks complete, so wait until it stops changing.
         changed = not self.ran_on.items() <= data.items() or just_written(data.values())
         if changed and not stable:
             return
         self.ran, self.ran_on = self.to_run, data
         report = run(workspace, self.to_run, self.options)
-        # The run can reveal more files that a Python node reads. It saw those that have not changed since.
+        # A run can reveal more files that a Python node reads. Those older than the run are up to date.
         after = self.watcher.data_status(data_files(self.to_run, workspace.root))
         self.ran_on = {file: stamp for file, stamp in after.items() if max(stamp[:2]) < started} | data
-        # If a save began during the run, the next run says whether anything is wrong.
+        # If a file was saved during a failed run, leave the reporting to the next run.
         if report.ok or after == self.ran_on:
             yield report
 
-    def _rebuild(self, look: FolderState) -> tuple[Workflow, Rebuilt]:
-        if SETTINGS_FILE not in look.files:
-            raise failure("no-project", f"{SETTINGS_FILE} is gone", "watching goes on until it is back")
+    def _rebuild(self, state: FolderState) -> tuple[Workflow, Rebuilt]:
+        if SETTINGS_FILE not in state.files:
+            raise failure("no-project", f"{SETTINGS_FILE} is gone", "restore it; watching continues")
         started = time.perf_counter()
-        workflow = self.workspace.compile(look.files)
+        workflow = self.workspace.compile(state.files)
         built = build(self.workspace, out=None, strict=False, snapshot=False, workflow=workflow)
         seconds = time.perf_counter() - started
         diff = compare(self.last_built, workflow) if built.ok and self.last_built else None
-        unseen = not_already_in(self.reported, built.diagnostics)
+        unseen = new_diagnostics(self.reported, built.diagnostics)
         new = dict.fromkeys(
             found for found in built.diagnostics if found.severity == "error" or found in unseen
         )
@@ -161,7 +161,7 @@ def _diagnostics_of(error: SavflowError | OSError) -> tuple[Diagnostic, ...]:
     if isinstance(error, SavflowError):
         return error.diagnostics
     message = f"cannot use `{error.filename2 or error.filename}`: {error.strerror}"
-    return (Diagnostic("error", "file-system", message, "watching goes on, and tries again"),)
+    return (Diagnostic("error", "file-system", message, "watching continues, and will try again"),)
 
 
 def _check_drafts(workspace: Workspace, workflow: Workflow) -> DryRun:

@@ -61,12 +61,12 @@ class Workspace:
         return workflow
 
     def source_paths(self, sources: Mapping[str, PathLike] | None = None) -> dict[str, str]:
-        """By node id. The `sources` of one call win over the project's."""
+        """By node id. The `sources` of one call override the project's."""
         given = (*self.sources.items(), *(sources or {}).items())
         return {_source_id(name): shown_name(absolute(file), self.root) for name, file in given}
 
     def require_sources(self, *workflows: Workflow, sources: Mapping[str, PathLike] | None = None) -> None:
-        """Each name must be a source in one of the workflows, or its file would go unread."""
+        """Raises unless each name is a source in one of the workflows, since its file would be ignored."""
         for name in (*self.sources, *(sources or ())):
             if not any(_source_id(name) in workflow.nodes for workflow in workflows):
                 node = workflows[0].find(name).node
@@ -88,7 +88,7 @@ class Workspace:
 
 
 def absolute(path: PathLike) -> Path:
-    """A relative path starts where the user is, as for any command."""
+    """A relative path starts in the current folder."""
     return Path(os.path.abspath(os.path.expanduser(path)))
 
 

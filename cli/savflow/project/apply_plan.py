@@ -11,7 +11,7 @@ from savflow.core.diagnostics import Diagnostic, errors_in, failure
 from savflow.graph.diff import Diff, compare
 from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Workflow, split_reference
 from savflow.graph.order import reachable
-from savflow.project.changes import laid_over, not_already_in
+from savflow.project.changes import new_diagnostics, with_writes
 from savflow.project.drafts import Draft
 from savflow.state.transaction import Writes
 
@@ -40,8 +40,8 @@ class ApplyPlan(NamedTuple):
             self.before.files.get(path) == other.before.files.get(path) for path in self.writes
         )
 
-    def pointing_to(self, waiting: Sequence[str]) -> ApplyPlan:
-        """With better advice about a draft that was left out, and a node that the drafts leave unused."""
+    def with_better_help(self, waiting: Sequence[str]) -> ApplyPlan:
+        """Improves the help for an input that is still a draft, and for a node that is no longer needed."""
         drafted = {draft.node for draft in self.drafts}
         unused = (
             _nodes_feeding_outputs(self.before) - _nodes_feeding_outputs(self.after) - drafted
@@ -60,7 +60,7 @@ class ApplyPlan(NamedTuple):
         return self._replace(diagnostics=tuple(map(advised, self.diagnostics)))
 
     def in_drafts(self, diagnostic: Diagnostic) -> Diagnostic:
-        """The diagnostic, pointing at the draft where it points at the file that the draft becomes."""
+        """Points a diagnostic at the draft instead of the file that the draft will become."""
         for draft in self.drafts:
             if diagnostic.file == draft.target:
                 moved = diagnostic._replace(file=draft.path)
@@ -87,14 +87,14 @@ def plan_apply(
     writes: dict[str, bytes | None] = {draft.target: draft.content for draft in drafts}
     removed: tuple[str, ...] = ()
     if remove:
-        from savflow.project.removing import removal, written_node  # loads the YAML editor, which is slow
+        from savflow.project.removing import node_with_file, removal  # loads the YAML editor, which is slow
 
-        removed = tuple(dict.fromkeys(written_node(name, before).id for name in remove))
+        removed = tuple(dict.fromkeys(node_with_file(name, before).id for name in remove))
         if both := next((draft for draft in drafts if draft.node in removed), None):
             message = f"`{both.node}` is both drafted and to be removed"
             raise failure("draft-conflict", message, "delete the draft, or leave out `--rm`", file=both.path)
-        writes |= removal(removed, before, laid_over(before.files, writes))
-    after = compile(laid_over(before.files, writes))
+        writes |= removal(removed, before, with_writes(before.files, writes))
+    after = compile(with_writes(before.files, writes))
     own = _caused_by_drafts(by_target, before, after)
     elsewhere = tuple(error for error in after.errors if error not in own)
     position = {node_id: number for number, node_id in enumerate(after.nodes)}
@@ -118,9 +118,9 @@ def _nodes_feeding_outputs(workflow: Workflow) -> set[str]:
 def _caused_by_drafts(drafts: dict[str, Draft], before: Workflow, after: Workflow) -> dict[Diagnostic, None]:
     ids = {draft.node for draft in drafts.values()}
     own = {found for found in after.diagnostics if found.file in drafts or found.node in ids}
-    # A misnamed draft takes the place of the wrong node, and all that follows from that is noise.
+    # A misnamed draft replaces the wrong node, so the errors that follow from it would only mislead.
     if not any(found.code == "misplaced-node" for found in own):
-        new = not_already_in(before.diagnostics, after.diagnostics)
+        new = new_diagnostics(before.diagnostics, after.diagnostics)
         own.update(found for found in new if not _only_now_checked(found.node or "", before, after))
         for node_id in ids & after.nodes.keys():
             own.update(_blocking_errors(after.nodes[node_id], after))
@@ -182,7 +182,7 @@ def _conflicts(drafts: Sequence[Draft], files: Files) -> Iterator[Diagnostic]:
 def _misnamed(diagnostic: Diagnostic, draft: Draft) -> Diagnostic:
     wanted = f"draft_{str(diagnostic.node).replace('.', '_', 1)}.{draft.target.rpartition('.')[2]}"
     return diagnostic._replace(
-        message=f"the file is named as a draft of `{draft.node}`, but holds `{diagnostic.node}`",
+        message=f"the file is named as a draft of `{draft.node}`, but contains `{diagnostic.node}`",
         help=f"change this value, or rename the file to `{wanted}`; `savflow mv` renames an applied node",
     )
 

@@ -1,4 +1,4 @@
-"""Savant's ids, from what a user copies out of the browser."""
+"""Reads Savant's ids from the addresses that a user copies from the browser."""
 
 from __future__ import annotations
 
@@ -17,13 +17,13 @@ _ID = "[A-Za-z0-9][A-Za-z0-9_-]*"
 _PAGES = {"source": "dataset", "connection": "system", "flow": "workflow"}
 _WHERE: dict[Role, str] = {
     "dataset": "in Savant, open it under Data > Datasets and copy the address, ending in `/app/source/ID`",
-    "system": "in Savant, open Data > Systems > Edit and copy the address, which holds `/app/connection/ID`",
+    "system": "in Savant, open Data > Systems > Edit and copy the address, containing `/app/connection/ID`",
     "provider": "give the AI provider's id itself",
 }
 
 
 def new_binding(compiled: Compiled, id_or_url: str | None, folder: str | None, current: Any) -> Any:
-    """The node's entry under `bindings`. Of a destination's system and folder, the one not given stays."""
+    """The node's entry under `bindings`. A destination keeps its system or folder if that is not given."""
     role, node_id = _role(compiled), compiled.node.id
     if folder is not None and role != "system":
         raise failure(

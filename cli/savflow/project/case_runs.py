@@ -104,7 +104,7 @@ class CaseRun:
             self._add_error("nothing-expected", "the workflow has no rows to record", "add a node first")
 
     def _controls(self) -> Iterator[tuple[str, Control]]:
-        """Those that could hold back an expected output, and any other that the case has the files for."""
+        """The checks that could block an expected output, and others that the case has input files for."""
         outputs = (node for node in self._expected if node.startswith("destination."))
         published = self._upstream(outputs)
         for node, compiled in self._workflow.nodes.items():
@@ -182,16 +182,16 @@ class CaseRun:
         return [node for node in self._readers if node in needed and node not in self._inputs]
 
     def _at_input_file(self, diagnostic: Diagnostic) -> Diagnostic:
-        """What goes wrong in reading a source is in the case's file, not the node's."""
+        """Points an error from reading a source at the case's data file instead of the node's file."""
         path = self._inputs.get(diagnostic.node or "")
         return diagnostic._replace(file=self._relative(path)) if path and not diagnostic.line else diagnostic
 
     def _with_update(self, template: str) -> str:
-        """Names the case, or the command would record every other case that differs too."""
+        """Suggests `test --update` for this case only, so that it does not record the others too."""
         return suggestion(template, "test", "--update", f"{cases.CASES_FOLDER}/{self._case.name}")
 
     def _relative(self, path: Path) -> str:
-        return cases.shown(path, self._case)
+        return cases.relative_path(path, self._case)
 
     def _add_errors_in(self, error: SavflowError, path: Path) -> None:
         self._diagnostics += [found._replace(file=self._relative(path)) for found in error.diagnostics]

@@ -39,8 +39,8 @@ def case_folders(root: Path) -> list[Path]:
     return [entry for entry in _entries(root / CASES_FOLDER) if entry.is_dir()]
 
 
-def shown(path: Path, case: Path) -> str:
-    """A case's file, from the project's root."""
+def relative_path(path: Path, case: Path) -> str:
+    """The path of a case's file, relative to the project's root."""
     return path.relative_to(case.parents[1]).as_posix()
 
 
@@ -54,7 +54,7 @@ def read_settings(case: Path, workflow: Workflow) -> CaseSettings:
     if not path.is_file():
         return CaseSettings()
     report = Report()
-    document = read_document(shown(path, case), path.read_bytes(), report)
+    document = read_document(relative_path(path, case), path.read_bytes(), report)
     spec, _ = document.typed(registry.case_schema(), report)
     parameters = {str(name): str(text) for name, text in (spec.get("parameters") or {}).items()}
     typed = {name: read_parameter(text) for name, text in parameters.items()}
@@ -75,12 +75,14 @@ def read_case(case: Path, workflow: Workflow) -> CaseFiles:
     found = CaseFiles({}, {}, [])
 
     def refuse(path: Path, message: str, help: str) -> None:
-        found.problems.append(Diagnostic("error", "test-layout", message, help, file=shown(path, case)))
+        found.problems.append(
+            Diagnostic("error", "test-layout", message, help, file=relative_path(path, case))
+        )
 
     def add(path: Path, references: list[str], to: dict[str, Path]) -> None:
         if len(references) > 1:
             choices = listed(reference + path.suffix for reference in references)
-            refuse(path, f"`{path.name}` could stand for several nodes", f"name it as one of {choices}")
+            refuse(path, f"`{path.name}` could mean several nodes", f"name it as one of {choices}")
         elif (other := to.setdefault(references[0], path)) != path:
             refuse(path, f"`{path.name}` and `{other.name}` are both for `{references[0]}`", "remove one")
 
@@ -91,12 +93,12 @@ def read_case(case: Path, workflow: Workflow) -> CaseFiles:
         if path.is_file() and path.stem in inputs:
             add(path, inputs[path.stem], found.inputs)
         elif path.is_file() and path.stem in results:
-            help = f"if it holds the rows to expect, move it into `{EXPECTED_FOLDER}/`"
+            help = f"if it contains the rows to expect, move it into `{EXPECTED_FOLDER}/`"
             refuse(path, f"`{path.name}` is named for a node that is not a source", help)
         else:
             files = [f"{name}.csv" for name in inputs]
             help = _nearest(path, [CASE_FILE, EXPECTED_FOLDER, *files]) or (
-                f"a case holds {CASE_FILE}, `{EXPECTED_FOLDER}/`, and a CSV file for each source: "
+                f"a case contains {CASE_FILE}, `{EXPECTED_FOLDER}/`, and a CSV file for each source: "
                 + listed(f"{name}.csv" for name in inputs if "." not in name)
             )
             refuse(path, f"`{path.name}` is named for no source", help)
@@ -128,7 +130,7 @@ def _input_names(workflow: Workflow) -> dict[str, list[str]]:
 
 
 def _result_names(workflow: Workflow) -> dict[str, list[str]]:
-    """An id wins over a name, and a name over the name of a destination's file."""
+    """The nodes that each file name can mean. Ids have priority, then names, then output file names."""
     files: dict[str, list[str]] = {}
     names: dict[str, list[str]] = {}
     ids: dict[str, list[str]] = {}
@@ -150,7 +152,7 @@ def _nearest(path: Path, names: list[str]) -> str | None:
 
 
 def _entries(folder: Path) -> Iterator[Path]:
-    """All but notes, and what editors and file managers leave behind."""
+    """A folder's entries, except notes and the temporary files of editors and file managers."""
     for entry in sorted(folder.iterdir()) if folder.is_dir() else ():
         name = entry.name.lower()
         if not (name.startswith((".", "~$", "#")) or name.endswith((".md", "~")) or name in _IGNORED_NAMES):

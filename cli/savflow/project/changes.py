@@ -13,13 +13,13 @@ from savflow.state.snapshots import Snapshot, Snapshots
 from savflow.state.transaction import Writes, write_together
 
 
-def laid_over(files: Files, writes: Writes) -> dict[str, bytes]:
+def with_writes(files: Files, writes: Writes) -> dict[str, bytes]:
     """The workflow's files as they would be after `writes`."""
     changed = {**files, **{path: content for path, content in writes.items() if defines_workflow(path)}}
     return {path: content for path, content in changed.items() if content is not None}
 
 
-def not_already_in(
+def new_diagnostics(
     before: Iterable[Diagnostic], after: Sequence[Diagnostic], renames: Mapping[str, str] | None = None
 ) -> list[Diagnostic]:
     """Those in `after` that were not in `before`. A new line number or node name does not make one new."""
@@ -50,7 +50,7 @@ def write_change(
     The caller holds the lock from before it read `before`.
     """
     snapshots = Snapshots(root)
-    after = laid_over(before, writes)
+    after = with_writes(before, writes)
     if after != before and not snapshots.is_newest(before):
         snapshots.prepare(before, f"before-{action}", environment, "The files as they were")
     snapshot, stored = snapshots.prepare(after, action, environment, summary)

@@ -23,7 +23,7 @@ _OTHER_TARGETS = {"draft_workflow.yml": SETTINGS_FILE, "draft_canvas.json": CANV
 
 
 class Draft(NamedTuple):
-    path: str  # from the project's root, if it lies inside
+    path: str  # from the project's root, if it is inside the project
     target: str  # the file that it becomes
     content: bytes
     origin: bytes | None  # the applied file as it was when the draft was taken from it
@@ -34,7 +34,7 @@ class Draft(NamedTuple):
 
     @property
     def waiting(self) -> bool:
-        """Whether it is in the drafts folder, from where applying moves it. Any other file is copied."""
+        """Whether it is in the drafts folder. Applying moves such a draft, and copies any other."""
         return self.path.rpartition("/")[0] == DRAFTS_FOLDER
 
 
@@ -84,7 +84,7 @@ def is_draft_name(name: str) -> bool:
 
 
 def require_undrafted(root: Path, node_id: str) -> None:
-    """In either language, since a node can have only one file."""
+    """Raises if the node already has a draft, in YAML or in Python."""
     paths = (draft_path(node_path(*split_node_id(node_id), ending)) for ending in NODE_ENDINGS)
     if existing := [path for path in paths if (root / path).exists()]:
         raise _already_drafted(existing)

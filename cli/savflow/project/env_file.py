@@ -1,4 +1,4 @@
-"""Adds secrets to a project's `.env`, and makes sure that git ignores the files that hold them."""
+"""Adds secrets to a project's `.env`, and makes sure that git ignores the files that contain them."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def store_secrets(root: Path, secrets: Mapping[str, str]) -> None:
 
 
 def extended_env_file(root: Path, secrets: Mapping[str, str]) -> bytes:
-    """What `.env` would hold. Fails if the secrets would not be safe there."""
+    """The new content of `.env`. Raises if the secrets would not be safe there."""
     path = confined(root, ENV_FILE)
     if in_repository(root.resolve()) and _git_succeeds(path, "ls-files", "--error-unmatch"):
         message = f"git tracks `{ENV_FILE}`, so no secret was put there, and nothing was written"

@@ -26,12 +26,12 @@ def find_root(start: Path) -> Path:
 
 
 def repository_top(path: Path) -> Path | None:
-    """The folder of the git repository or worktree that holds an absolute path."""
+    """The folder of the git repository or worktree that contains an absolute path."""
     return next((folder for folder in (path, *path.parents) if (folder / ".git").exists()), None)
 
 
 def defines_workflow(path: str) -> bool:
-    """Whether a path from the root belongs to the definition. Editors' scratch files do not."""
+    """Whether a path from the root is one of the workflow's files. Editors' temporary files are not."""
     return path == SETTINGS_FILE or (
         path.startswith(NODES_FOLDER + "/")
         and path.endswith(_DEFINITION_ENDINGS)
@@ -56,7 +56,7 @@ def read_files(root: Path) -> dict[str, bytes]:
 
 
 def project_roots(start: Path) -> list[Path]:
-    """Every project in the git repository that holds `start`; outside one, every project below `start`."""
+    """Every project in the git repository that contains `start`; outside one, every project below `start`."""
     start = start.resolve()
     top = repository_top(start) or start
     roots = []

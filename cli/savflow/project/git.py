@@ -20,12 +20,12 @@ _LINK_MODE = b"120000"
 
 
 def in_repository(root: Path) -> bool:
-    """Whether git is installed and a repository holds `root`. Starts no process."""
+    """Whether git is installed and `root` is in a repository. Starts no process."""
     return bool(repository_top(root) and shutil.which("git"))
 
 
 class Repository:
-    """Git, run from the project's root: so paths are the project's own, in a subfolder or a worktree too."""
+    """Runs git in the project's root, so paths are relative to the project even in a subfolder."""
 
     def __init__(self, root: Path, working: Files | None = None) -> None:
         """Pass the files on disk as `working`, so that unchanged ones need not be read from git."""
@@ -61,7 +61,7 @@ class Repository:
             about, _, name = entry.partition(b"\t")
             (mode, object_type, blob_id), path = about.split(), os.fsdecode(name)
             if mode == _LINK_MODE and path in self._working:
-                linked[path] = self._working[path]  # git holds only where it points
+                linked[path] = self._working[path]  # git stores only the link's target
             elif object_type == b"blob" and defines_workflow(path):
                 blob_ids[path] = blob_id
         self._fetch(sorted(set(blob_ids.values()) - self._blobs.keys()))
@@ -76,12 +76,12 @@ class Repository:
         return found.decode().strip()
 
     def commits(self) -> list[str]:
-        """The ids of those on any branch that touched the workflow's files, newest first."""
+        """The ids of the commits, on any branch, that changed the workflow's files, newest first."""
         options = ("--all", "--full-history", "--no-show-signature", "--format=%H")
         return self._run("log", *options, *_DEFINITION).decode().split()
 
     def commit(self, written: Iterable[str], deleted: Iterable[str], message: str) -> str | None:
-        """Commits these paths alone, whatever else is staged. None if git already has them as they are."""
+        """Commits only these paths, whatever else is staged. None if git already has them as they are."""
         paths = [*written]
         if deleted := list(deleted):
             paths += map(os.fsdecode, filter(None, self._run("ls-files", "-z", "--", *deleted).split(b"\0")))

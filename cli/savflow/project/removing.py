@@ -8,10 +8,10 @@ from collections.abc import Collection
 from savflow.core.diagnostics import failure
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Files, Node, Workflow
 from savflow.project.drafts import files_of
-from savflow.project.mentions import canvas_with, settings_with
+from savflow.project.node_entries import canvas_with, settings_with
 
 
-def written_node(name: str, workflow: Workflow) -> Node:
+def node_with_file(name: str, workflow: Workflow) -> Node:
     """The node with this id or name, which must have a file."""
     node = workflow.find(name).node
     if node.generated:
@@ -21,7 +21,7 @@ def written_node(name: str, workflow: Workflow) -> Node:
 
 
 def removal(node_ids: Collection[str], workflow: Workflow, files: Files) -> dict[str, bytes | None]:
-    """Takes nodes of `workflow` out of `files`, with their bindings and their places on the canvas."""
+    """The writes that remove nodes from `files`, with their bindings and their places on the canvas."""
     staying = (compiled for node_id, compiled in workflow.nodes.items() if node_id not in node_ids)
     shared = {path for compiled in staying for path in compiled.companions}
     settings, canvas = files[SETTINGS_FILE], files.get(CANVAS_FILE)
@@ -36,7 +36,7 @@ def removal(node_ids: Collection[str], workflow: Workflow, files: Files) -> dict
 
 
 def readers_of(node_id: str, workflow: Workflow) -> list[str]:
-    """Those that read the node, and broken ones that may."""
+    """The nodes that read this one, and unreadable node files that mention it."""
     mention = re.compile(rf"\b{re.escape(node_id)}\b".encode())
     return [
         node.id

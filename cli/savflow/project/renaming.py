@@ -1,4 +1,4 @@
-"""Every write that renaming a node takes."""
+"""Works out the file changes that rename a node."""
 
 from __future__ import annotations
 
@@ -17,9 +17,9 @@ from savflow.formula import FormulaError, parse, show
 from savflow.formula.printer import plain_name
 from savflow.formula.tree import Name
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow, split_reference
-from savflow.project.cases import case_folders, read_case, shown
+from savflow.project.cases import case_folders, read_case, relative_path
 from savflow.project.drafts import Draft, draft_path, files_of, node_of, origin_path
-from savflow.project.mentions import canvas_with, readable_yaml, settings_with
+from savflow.project.node_entries import canvas_with, readable_yaml, settings_with
 
 _AFTER_A_LINE_END = re.compile("(?<=\n)|(?<=\r)(?!\n)")
 
@@ -72,7 +72,7 @@ class Renaming:
                 content, self.old_id, self.new_id
             )
         own = node_of(target) == self.old_id
-        # Whatever its encoding, every byte that is not part of a reference comes back as it was.
+        # `surrogateescape` preserves the other bytes, whatever the file's encoding.
         text = content.decode(errors="surrogateescape")
         if not (own or self._mention.search(text)):
             return content
@@ -137,5 +137,7 @@ class Renaming:
                 stem = next((stem for stem in new_stems if file.name.startswith(stem + ".")), None)
                 if stem and file.name != output and split_reference(reference)[0] == self.old_id:
                     renamed = file.with_name(new_stems[stem] + file.name.removeprefix(stem))
-                    if not any(shown(file, case).encode() in content for content in workflow.files.values()):
-                        yield shown(file, case), shown(renamed, case)
+                    if not any(
+                        relative_path(file, case).encode() in content for content in workflow.files.values()
+                    ):
+                        yield relative_path(file, case), relative_path(renamed, case)

@@ -21,7 +21,7 @@ from savflow.savant.file_format import mapping
 _REF_CALL = re.compile(r"""(?i)(\bref\s*\(\s*["'])([\w.]+)""")
 
 
-def stated(node: Node) -> Json:
+def explicit_keys(node: Node) -> Json:
     """A node's keys without the defaults that reading it filled in."""
     return mapping(without_defaults(node.spec, node.keys_schema)) if node.readable else {}
 
@@ -49,7 +49,7 @@ def rewritten(content: bytes, old: Json, new: Any) -> bytes:
     try:
         return updated(content.decode(), old, new).encode()
     except SavflowError:
-        # Its YAML has aliases. The draft is written afresh, and the applied file keeps the comments.
+        # Its YAML has aliases. The draft is written from scratch, and the applied file keeps the comments.
         return block(new).encode()
 
 

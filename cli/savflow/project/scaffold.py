@@ -13,14 +13,14 @@ from savflow.core.diagnostics import did_you_mean, failure, listed
 from savflow.core.files import write_atomically
 from savflow.core.yaml_write import inline
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files, default_title
-from savflow.project.editors import EDITOR_SETTINGS, editor_settings, refresh_schemas
+from savflow.project.editor_schemas import EDITOR_SETTINGS, editor_settings, refresh_schemas
 from savflow.project.env_file import extended_env_file, store_secrets
 from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER, defines_workflow, repository_top
 from savflow.state.paths import confined, replaceable
 from savflow.state.snapshots import SNAPSHOTS_FOLDER, Snapshots
 
 _EVERY_PROJECT = "common"
-# Stored without their dots, which would hide them from the wheel and let them act on our own repository.
+# These are stored without the leading dot, or the wheel would omit them and our own git would obey them.
 _DOTTED = re.compile(r"^(gitignore|gitattributes|github)\b")
 
 
@@ -46,16 +46,16 @@ def create_project(
     summary: str = "",
     secrets: Mapping[str, str] | None = None,
 ) -> list[str]:
-    """Writes `files` and what every project has, in git, and gives the supporting files that it kept.
+    """Writes `files` and the supporting files, and starts git. Returns supporting files that were there.
 
     Nothing is overwritten. The settings file comes last, so until the end there is no project.
     """
     if (folder / SETTINGS_FILE).exists():
-        raise failure("project-exists", f"`{folder}` already holds a project", "choose another folder")
-    # Those among `files` may be left from an attempt that was cut short.
+        raise failure("project-exists", f"`{folder}` already contains a project", "choose another folder")
+    # Nodes that are also in `files` may be left over from an interrupted attempt.
     present = (file.relative_to(folder).as_posix() for file in folder.glob(f"{NODES_FOLDER}/**/*"))
     if any(defines_workflow(path) and path not in files for path in present):
-        raise failure("project-exists", f"`{folder}` already holds nodes", "choose another folder")
+        raise failure("project-exists", f"`{folder}` already contains nodes", "choose another folder")
     if clashes := [path for path, content in files.items() if _differs(folder / path, content)]:
         raise failure(
             "project-exists",
@@ -72,7 +72,7 @@ def create_project(
         extended_env_file(folder, secrets)
     kept = [path for path, content in supporting.items() if _differs(folder / path, content)]
     if ".gitignore" in kept:
-        # Without our lines, real data would be one `git add` away from the repository.
+        # Append our lines, or `git add` would pick up real data.
         kept.remove(".gitignore")
         theirs = (folder / ".gitignore").read_bytes()
         ours = supporting[".gitignore"]

@@ -13,7 +13,7 @@ from savflow.core.yaml_write import block, inline
 from savflow.project.folder import TEMPLATES_FOLDER
 
 
-class Verbatim(str):
+class RawText(str):
     """A value that goes into a template as it is, not as YAML."""
 
 
@@ -33,8 +33,8 @@ def render_template(root: Path, name: str, values: Mapping[str, object]) -> str:
             return match[0]
         value = values[key]
         if margin is None:
-            return value if isinstance(value, Verbatim) else inline(value)
-        if value and not isinstance(value, Verbatim):
+            return value if isinstance(value, RawText) else inline(value)
+        if value and not isinstance(value, RawText):
             value = textwrap.dedent(block(value)) if isinstance(value, dict | list) else inline(value)
         return "".join(f"{margin}{line}".rstrip() + "\n" for line in str(value or "").splitlines())
 

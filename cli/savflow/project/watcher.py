@@ -1,7 +1,7 @@
 """Watches the project for saved files, and keeps their contents in memory.
 
-File events only say when to look. What changed is found by comparing each file's status with the last
-look, so it does not matter how an editor saves, or whether the system drops an event.
+File events only trigger a check. Changes are found by comparing each file's status with the previous
+check, so it does not matter how an editor saves, or whether the system drops an event.
 """
 
 from __future__ import annotations
@@ -29,10 +29,10 @@ from savflow.state.transaction import settled
 _QUIET_SECONDS = 0.012
 _LONGEST_BURST_SECONDS = 0.3
 # For file systems that send no events, such as network drives.
-_SECONDS_BETWEEN_LOOKS = 1.0
+_POLL_SECONDS = 1.0
 # A slow save can leave a file absent, empty or half-written for some tenths of a second.
 SLOW_SAVE_SECONDS = 0.75
-# Not opening, or closing after a read: reading a file must start nothing.
+# Opening and reading a file must not trigger a check.
 _WRITES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
     events.FileModifiedEvent,
@@ -104,7 +104,7 @@ class Watcher(events.FileSystemEventHandler):
     def wait(self, seconds: float | None = None) -> None:
         """Returns when a burst of events has ended, or else after `seconds` or a second."""
         with suppress(Empty):
-            path = self._events.get(timeout=_SECONDS_BETWEEN_LOOKS if seconds is None else max(seconds, 0))
+            path = self._events.get(timeout=_POLL_SECONDS if seconds is None else max(seconds, 0))
             deadline = time.monotonic() + _LONGEST_BURST_SECONDS
             while True:
                 # Two saves within one tick of the clock leave the same status.
@@ -113,16 +113,16 @@ class Watcher(events.FileSystemEventHandler):
                     return
                 path = self._events.get(timeout=_QUIET_SECONDS)
 
-    def look(self) -> FolderState:
+    def read_state(self) -> FolderState:
         """Reads only the files whose status has changed, and never half of another command's change."""
         self._watch_folders()
-        return settled(self.root, lambda _: self._look())
+        return settled(self.root, lambda _: self._read_state())
 
     def looks_unfinished(self, before: Mapping[str, bytes], now: Mapping[str, bytes]) -> bool:
         """Whether a save may be under way: a file is gone, is still open for writing, or is cut short."""
         return not before.keys() <= now.keys() or any(
             self._sizes_when_closed.get(path, len(content)) != len(content)
-            or _is_cut_short(before.get(path, b"\n"), content)
+            or _is_truncated(before.get(path, b"\n"), content)
             for path, content in now.items()
             if content != before.get(path)
         )
@@ -139,7 +139,7 @@ class Watcher(events.FileSystemEventHandler):
         self._watch_folders()
         return stamps
 
-    def _look(self) -> FolderState:
+    def _read_state(self) -> FolderState:
         known: dict[str, tuple[Stamp, bytes]] = {}
 
         def contents(paths: Iterable[str]) -> dict[str, bytes]:
@@ -154,9 +154,9 @@ class Watcher(events.FileSystemEventHandler):
             return found
 
         drafts = (f"{DRAFTS_FOLDER}/{name}" for name in draft_names(self.root))
-        look = FolderState(contents(self._definition_paths()), contents(drafts))
+        state = FolderState(contents(self._definition_paths()), contents(drafts))
         self._known = known
-        return look
+        return state
 
     def _definition_paths(self) -> Iterator[str]:
         yield SETTINGS_FILE
@@ -176,7 +176,7 @@ class Watcher(events.FileSystemEventHandler):
             if wanted.get(folder) != inode or watch not in alive:
                 self._observer.unschedule(self._watches.pop(folder)[1])
         for folder in wanted.keys() - self._watches.keys():
-            with suppress(OSError):  # past the system's limit on watches, the regular looks remain
+            with suppress(OSError):  # past the system's limit on watches, polling still works
                 watch = self._observer.schedule(
                     self, str(folder), recursive=folder == nodes, event_filter=_WRITES
                 )
@@ -187,8 +187,8 @@ def just_written(stamps: Iterable[Stamp]) -> bool:
     return any(abs(time.time() - changed / 1e9) < SLOW_SAVE_SECONDS for changed, *_ in stamps)
 
 
-def _is_cut_short(old: bytes, new: bytes) -> bool:
-    """Half of a file can be valid, as `amount > 1` is half of `amount > 100`. So see if it lost its end."""
+def _is_truncated(old: bytes, new: bytes) -> bool:
+    """Whether a file seems to have lost its end. It may still be valid: `amount > 100` cut to `> 1`."""
     if old.startswith(new) or (old.endswith(b"\n") and not new.endswith(b"\n")):
         return True
     old_lines, new_lines = old.strip().splitlines(), new.strip().splitlines()

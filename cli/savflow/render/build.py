@@ -24,9 +24,9 @@ def build_lines(result: BuildResult) -> Lines:
     if result.backup:
         yield f"Kept a copy of the replaced file: {shown_path(result.backup)}"
     if result.secrets:
-        yield f"It holds {counted(len(result.secrets), 'secret')}, so only you can read it."
+        yield f"It contains {counted(len(result.secrets), 'secret')}, so only you can read it."
     if result.laid_out_afresh:
-        yield "The positions in seeknal/canvas.json left no room, so the canvas is laid out afresh."
+        yield "The positions in seeknal/canvas.json left no room, so the canvas has a new layout."
     if result.local:
         yield f"Local, so not computed by Savant: {listed(result.local, most=len(result.local))}."
     for node, path in result.uploads:
@@ -37,7 +37,9 @@ def build_lines(result: BuildResult) -> Lines:
     if rules := dict.fromkeys(rule.node for rule in result.unenforced):
         what = "will not enforce these rules"
         if result.unenforced[0].counted:
-            what = "will count these rules' violations in the output `Controls`, but hold nothing back"
+            what = (
+                "will count these rules' violations in the output `Controls`, but still deliver the outputs"
+            )
         yield f"Savant {what}: {listed(rules, most=len(rules))}."
     if result.unbound:
         yield Styled(f"Not ready to import. Unbound: {listed(result.unbound)}.", "yellow")

@@ -16,7 +16,7 @@ def changed_as_json(changed: Changed) -> dict[str, object]:
 def changed_lines(changed: Changed, with_diff: bool) -> Lines:
     files = [f"wrote   {path}" for path in changed.written] + [f"deleted {path}" for path in changed.deleted]
     if not files:
-        yield "Nothing to change: the project is already so."
+        yield "Nothing to change: the project is already in that state."
         return
     if with_diff and changed.diff.changes:
         yield from diff_lines(changed.diff)

@@ -15,7 +15,7 @@ from savflow.results import Capabilities, CheckedDraft, DryRun
 _MOST_STEPS_NAMED = 8
 
 
-def counted_work(plan: ApplyPlan) -> str:
+def change_count(plan: ApplyPlan) -> str:
     counts = {"draft": len(plan.drafts), "removal": len(plan.removed)}
     return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
@@ -71,7 +71,7 @@ def dry_run_lines(result: DryRun) -> Lines:
         yield ""
     yield from diagnostic_lines(result.diagnostics)
     if not plan.empty:
-        count = counted_work(plan)
+        count = change_count(plan)
         yield f"Checked {count}: {tally(result.diagnostics)}. Nothing written."
     else:
         count = counted(len(plan.after.nodes), "node")
@@ -92,7 +92,7 @@ def _draft_lines(draft: CheckedDraft) -> Lines:
         columns = [f"{column.name} ({column.type})" for column in draft.columns]
         columns += ["any that the data delivers"] if draft.open else []
         yield f"Columns: {', '.join(columns)}"
-    # A query's author will want to see its steps. Those of a reconcile or a profile are only counted.
+    # List a SQL transform's steps in full. For kinds with many steps, such as reconcile, give a count.
     if len(draft.steps) > _MOST_STEPS_NAMED and not draft.node.startswith("transform."):
         yield f"Steps: {len(draft.steps)} of Savant's"
     elif len(draft.steps) > 1:

@@ -25,7 +25,7 @@ def _file_problem(error: OSError) -> Diagnostic:
     path = error.filename2 or error.filename
     is_named = isinstance(path, str | bytes)
     subject = f"cannot use `{shown_path(os.fsdecode(path))}`" if is_named else "cannot go on"
-    help = "check the path, its permissions and the free space, and close any program that holds the file"
+    help = "check the path, its permissions and the free space, and close any program that has the file open"
     if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError):
         help = "check the path"
     return Diagnostic("error", "file-system", f"{subject}: {error.strerror}", help)

@@ -32,7 +32,7 @@ def _label(vertex: Vertex) -> str:
 
 
 def _tree(graph: Mapping[Vertex, Sequence[Vertex]], start: Vertex) -> list[str]:
-    """Each vertex is opened once: a graph with diamonds has exponentially many paths."""
+    """Each vertex is expanded only once, since the number of paths can grow exponentially."""
     lines: list[str] = []
     opened: set[Vertex] = set()
     pending = [(start, "", "")]

@@ -1,4 +1,4 @@
-"""One self-contained page around the picture: its style, script and facts are all inside it."""
+"""Makes one HTML page with the picture, its style, its script and the details of each node."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def page(workflow: Workflow, picture: str, facts: Mapping[str, Json], summary: J
         return Path(__file__).with_name(name).read_text(encoding="utf-8")
 
     script = part("page.js")
-    # With `<` escaped, no text can end the script element that holds it.
+    # Escape `<`, so that no text can close the script element.
     data = json.dumps({"nodes": facts, "summary": summary}, separators=(",", ":")).replace("<", "\\u003c")
     return Template(part("page.html")).substitute(
         title=html.escape(harmless(workflow.settings.spec["name"])),

@@ -1,4 +1,4 @@
-"""The canvas as SVG, drawn from the very nodes that Savant imports."""
+"""The canvas as SVG, drawn from the same nodes that Savant imports."""
 
 from __future__ import annotations
 
@@ -66,7 +66,7 @@ class OffCanvasNode(NamedTuple):
 def picture(
     built: BuiltWorkflow, shelves: Mapping[str, Sequence[OffCanvasNode]], marks: Mapping[str, str]
 ) -> str:
-    """`shelves` are by caption, and `marks` say how each node changed."""
+    """`shelves` are rows of extra nodes under the canvas, by caption. `marks` say how each node changed."""
     owners = {step.step_node.key: step.step_node.node for step in built.drawing.steps}
     nodes = built.document["nodes"]
     owner_of = [owners[box.key.partition("|")[0]] for box in built.boxes]

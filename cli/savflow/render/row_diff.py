@@ -41,7 +41,7 @@ def example_lines(rows: RowDiff) -> list[str]:
     marked = [*(("-", row) for row in removed), *(("+", row) for row in added)]
     lines = []
     if marked:
-        # Side by side, the old and new versions of a row show what differs.
+        # Sort the old and new versions of a row next to each other.
         marked.sort(key=lambda pair: _place(next(iter(pair[1].values()))))
         names = list(marked[0][1])
         right = [at for at, name in enumerate(names, 1) if any(_is_number(row[name]) for _, row in marked)]

@@ -25,7 +25,7 @@ def case_lines(found: Sequence[tuple[str, CaseResult]]) -> Lines:
         located = (
             each._replace(file=each.file and Path(path, each.file).as_posix()) for each in result.diagnostics
         )
-        # A mistake in the workflow fails every case, and is worth reading once.
+        # A mistake in the workflow fails every case, so show it only once.
         new = [diagnostic for diagnostic in located if diagnostic not in seen]
         seen.update(new)
         yield from diagnostic_lines(new)
@@ -44,7 +44,7 @@ def _details(result: CaseResult) -> Iterator[str]:
 
 
 def junit_xml(results: Mapping[str, Sequence[CaseResult]]) -> bytes:
-    """A suite for each project. Different rows are a failure; what kept a case from running is an error."""
+    """A suite for each project. Different rows are a failure; a case that cannot run is an error."""
     top = Element("testsuites", name="savflow")
     for path, own in results.items():
         name = _xml_text("savflow" if path == "." else path)

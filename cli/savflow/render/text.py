@@ -24,7 +24,7 @@ def unstyled(line: str | Styled) -> str:
 
 
 def shown_path(path: str | os.PathLike[str]) -> str:
-    """Relative to where the user is, unless that would climb far."""
+    """The path relative to the current folder, unless that needs three or more `..`."""
     try:
         relative = os.path.relpath(path)
     except ValueError:  # on another drive

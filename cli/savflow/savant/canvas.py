@@ -13,7 +13,7 @@ from savflow.savant.file_format import NodeDict, mapping
 
 FORMAT_VERSION = 1
 _MAX_COORDINATE = 1e9
-_HOW_TO_REPAIR = "restore it from git or `savflow history`, or delete it to have the canvas laid out afresh"
+_HOW_TO_REPAIR = "restore it from git or `savflow history`, or delete it to get a new layout"
 
 
 class SavedPosition(NamedTuple):
@@ -51,7 +51,7 @@ class Canvas(NamedTuple):
 
 
 def branch_key(step: str, branch: str) -> str:
-    """The key of the marker that one branch of a splitting step leaves through."""
+    """The key of the marker for one branch of a step that splits."""
     return f"{step}|{branch or 'main'}"
 
 
@@ -102,7 +102,7 @@ def _json(value: object) -> str:
 
 
 def read_canvas(content: bytes | None) -> Canvas:
-    """Raises a `SavflowError` for a damaged file. No file is an empty canvas."""
+    """Raises a `SavflowError` for a damaged file. A missing file gives an empty canvas."""
     if content is None:
         return Canvas()
     text, entries = _parsed(content)
@@ -134,11 +134,11 @@ def _parsed(content: bytes) -> tuple[str, dict[str, object]]:
     except json.JSONDecodeError as error:
         if text.startswith("<<<<<<<", error.pos):
             help = "keep one side's line for each entry, and delete the markers"
-            message = "the file holds git's conflict markers"
+            message = "the file contains git's conflict markers"
             raise failure("merge-conflict", message, help, file=CANVAS_FILE, line=error.lineno) from None
         raise _damaged(f"the file is not valid JSON: {error.msg}", error.lineno) from None
     except (ValueError, RecursionError):
-        raise _damaged("the file holds a value that is too long or too deeply nested") from None
+        raise _damaged("the file contains a value that is too long or too deeply nested") from None
     version = entries.get("version") if isinstance(entries, dict) else None
     if type(version) is not int:
         raise _damaged("the file has no whole number as its `version`")

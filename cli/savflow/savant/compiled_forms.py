@@ -17,7 +17,7 @@ _FILTERS = ("filter", "pdfilter")
 _COLUMN_KEYS = ("fieldId", "fieldName", "src_cols")
 _WORKING_COLUMNS = ("__transient_", "__src_col_")
 _TREES = ("pipeline", "lookup", "dataFilterLookUp")
-_RECOMPILE = "delete `pipeline`, `lookup` or `dataFilterExpr`, and Savant compiles the formula afresh"
+_RECOMPILE = "delete `pipeline`, `lookup` or `dataFilterExpr`, and Savant compiles the formula again"
 # Savant may compile these to an operator or to another function.
 _REWRITTEN_FUNCTIONS = ("if", "ifs", "in", "like", "nlike", "ceil", "ceiling", "mid", "week", "search")
 

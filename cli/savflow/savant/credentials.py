@@ -1,4 +1,4 @@
-"""Finds passwords, tokens and keys: by the name that a value goes under, and by what it looks like."""
+"""Finds passwords, tokens and keys: by the name of their setting, and by their format."""
 
 from __future__ import annotations
 
@@ -56,7 +56,7 @@ _TOKEN_STARTS = (
     *("k_live", "k_test", "whsec_", "sk-", "SG.", "shp", "hf_", "npm_", "gsk_", "dapi", "-----"),
 )
 _IN_A_URL = r"""[^\s"'`<>{}\\]"""
-# Whoever has one of these links can use it. The host stays, since it tells the system.
+# Anyone with such a link can use it. The host name is kept, since it identifies the system.
 _SHARED_LINK = rf"""(?xi)https?://(?:
       [\w.-]+\.sharepoint\.com/(?=:[a-z]:/[a-qs-z]/|[\w/%-]{{0,200}}guestaccess\.aspx)
     | 1drv\.ms/ | [\w.-]*box\.com/(?:s|sh|scl/f[io])/
@@ -80,7 +80,7 @@ _PROSE_VALUE = (
     rf"""(?P<value>(?:{_PLACEHOLDER}|(?!&[\w.-]{{1,60}}[=;])[^\s"'`<>(){{}}\[\],;\\])++)"""
 )
 _AFTER_SCHEME = rf"\b(?:[Bb]earer|Basic) +{_JOINED}(?P<value>[\w.~+/=-]+)"
-# Apart from a `_TOKEN`, no credential is found without one of these nearby. Most text has none.
+# Every credential except a `_TOKEN` has one of these words nearby, so most text can be skipped.
 _HINTS = (
     *("key", "token", "secret", "pass", "pw", "auth", "cookie", "cred", "sig", "bearer", "basic"),
     *("sess", "jwt", "sas", "hmac", "appid", "://", "code", "header"),
@@ -93,24 +93,24 @@ class Credential(NamedTuple):
     label: str  # what it is, such as `Authorization` or `password`
 
 
-class Place(NamedTuple):
+class TextLocation(NamedTuple):
     """The location of a text in a JSON value."""
 
     path: tuple[str, ...] = ()  # the keys that lead to it; a name and value pair counts as one key
     in_request: bool = False  # in headers, a body, parameters and the like
     of_column: bool = False  # it is a value for the column that ends the path
 
-    def below(self, name: str) -> Place:
-        return Place((*self.path, name), self.in_request or _ends_in(_REQUEST_PART, name))
+    def below(self, name: str) -> TextLocation:
+        return TextLocation((*self.path, name), self.in_request or _ends_in(_REQUEST_PART, name))
 
 
-def map_texts(value: Any, change: Callable[[str, Place], str], place: Place) -> Any:
+def map_texts(value: Any, change: Callable[[str, TextLocation], str], place: TextLocation) -> Any:
     """A JSON value with `change` applied to each text, keys included."""
     if isinstance(value, str):
         return change(value, place)
     if isinstance(value, list):
         if place.in_request and len(value) == 2 and isinstance(value[0], str) and _is_secret_name(value[0]):
-            return [change(value[0], Place()), map_texts(value[1], change, place.below(value[0]))]
+            return [change(value[0], TextLocation()), map_texts(value[1], change, place.below(value[0]))]
         return [map_texts(entry, change, place) for entry in value]
     if isinstance(value, dict):
         return {
@@ -122,21 +122,21 @@ def map_texts(value: Any, change: Callable[[str, Place], str], place: Place) -> 
     return value
 
 
-_NO_PLACE = Place()
+_NO_PLACE = TextLocation()
 
 
 @lru_cache(maxsize=4096)  # steps repeat the same keys and settings
-def credentials_in(text: str, place: Place = _NO_PLACE) -> Sequence[Credential]:
+def credentials_in(text: str, place: TextLocation = _NO_PLACE) -> Sequence[Credential]:
     """The credentials in one text, in order."""
     found = [*_by_place(text, place), *_by_pattern(text, place)]
-    return usable(found, text, place) if found else found
+    return replaceable_parts(found, text, place) if found else found
 
 
-def values_in(value: Any, place: Place = _NO_PLACE) -> dict[str, str]:
+def values_in(value: Any, place: TextLocation = _NO_PLACE) -> dict[str, str]:
     """Each credential in a JSON value, with its label."""
     values: dict[str, str] = {}
 
-    def collect(text: str, place: Place) -> str:
+    def collect(text: str, place: TextLocation) -> str:
         for start, end, label in credentials_in(text, place):
             values.setdefault(text[start:end], label)
         return text
@@ -150,8 +150,8 @@ def may_hold_credentials(text: str) -> bool:
     return _has_hint(text) or _has_token_start(text)
 
 
-def usable(found: Iterable[Credential], text: str, place: Place) -> list[Credential]:
-    """In order, with those that overlap joined. In a formula, only quoted text can be replaced."""
+def replaceable_parts(found: Iterable[Credential], text: str, place: TextLocation) -> list[Credential]:
+    """Sorts the credentials and joins overlapping ones. In a formula, keeps only those inside quotes."""
     if is_formula(place):
         quoted = [token.span for token in tokenize(text) if token.kind == "text"]
         found = [each for each in found if any(a < each.start and each.end < b for a, b in quoted)]
@@ -164,7 +164,7 @@ def usable(found: Iterable[Credential], text: str, place: Place) -> list[Credent
     return joined
 
 
-def is_formula(place: Place) -> bool:
+def is_formula(place: TextLocation) -> bool:
     return any(key in _FORMULA_KEYS for key in place.path[-1 - place.of_column :])
 
 
@@ -177,9 +177,9 @@ def looks_generated(text: str, shortest: int = 8) -> bool:
     )
 
 
-def _place_of(key: str, parent: dict[str, Any], place: Place) -> Place:
+def _place_of(key: str, parent: dict[str, Any], place: TextLocation) -> TextLocation:
     if key == "expression" and isinstance(target := parent.get("tgtCol"), dict):
-        return Place((*place.path, key, str(target.get("name"))), of_column=True)
+        return TextLocation((*place.path, key, str(target.get("name"))), of_column=True)
     if not _ends_in(_VALUE_KEY, key):
         return place.below(key)
     names = [name for at, name in parent.items() if isinstance(name, str) and _ends_in(_NAME_KEY, at)]
@@ -190,7 +190,7 @@ def _place_of(key: str, parent: dict[str, Any], place: Place) -> Place:
     return place.below(name)._replace(of_column="conditionalOperator" in parent)
 
 
-def _by_place(text: str, place: Place) -> Iterator[Credential]:
+def _by_place(text: str, place: TextLocation) -> Iterator[Credential]:
     if not place.path:
         return
     name = place.path[-1]
@@ -201,8 +201,8 @@ def _by_place(text: str, place: Place) -> Iterator[Credential]:
         yield from _named(name, text, 0, place)
 
 
-def _named(name: str, value: str, offset: int, place: Place) -> Iterator[Credential]:
-    """The secret part of a value that goes under a name. `offset` is where the value starts."""
+def _named(name: str, value: str, offset: int, place: TextLocation) -> Iterator[Credential]:
+    """The secret part of a named value. `offset` is where the value starts in its text."""
     scheme = re.match(rf"\s*({_SCHEME})?", value)
     start = scheme.end() if scheme else 0
     rest = value[start:].rstrip()
@@ -216,7 +216,7 @@ def _named(name: str, value: str, offset: int, place: Place) -> Iterator[Credent
             yield Credential(offset + start + part.start(), offset + start + part.end(), name)
 
 
-def _is_secret(name: str, value: str, place: Place) -> bool:
+def _is_secret(name: str, value: str, place: TextLocation) -> bool:
     if re.fullmatch(_NO_SECRET, value) or _ends_in(_PAGING_NAME, name):
         return False
     wordy = bool(re.fullmatch(_WORDS, value))
@@ -240,7 +240,7 @@ def _is_secret(name: str, value: str, place: Place) -> bool:
     return _ends_in("key|code", name) and _is_long_and_random(value)
 
 
-def _by_pattern(text: str, place: Place) -> Iterator[Credential]:
+def _by_pattern(text: str, place: TextLocation) -> Iterator[Credential]:
     if len(text) < 6:
         return
     for match in re.finditer(_TOKEN, text) if _has_token_start(text) else ():
@@ -256,7 +256,7 @@ def _by_pattern(text: str, place: Place) -> Iterator[Credential]:
         for match in re.finditer(pattern, text):
             if looks_generated(value := match["value"].rstrip("."), shortest):
                 yield Credential(match.start("value"), match.start("value") + len(value), "token")
-    named = [(_ASSIGNED, Place(in_request=True)), (_QUOTED, place), (_ELEMENT, place)]
+    named = [(_ASSIGNED, TextLocation(in_request=True)), (_QUOTED, place), (_ELEMENT, place)]
     if any(_ends_in("headers?", key) for key in place.path[-1:]):
         named.append((_HEADER_LINE, place.below("")))
     for pattern, at in named:
@@ -276,14 +276,14 @@ def _in_prose(text: str) -> Iterator[Credential]:
             continue
         if match := re.compile(_PROSE_VALUE).match(text, lead.end()):
             value, read = match["value"].rstrip("."), match.end()
-            # `Token` may be a column, and a space may just be the next word.
+            # `Token` may be a column's name, and after a space there may just be an ordinary word.
             doubtful = between == " " or (not certain and (between[0] == "`" or name == "Token"))
             generated = looks_generated(value, 12 if doubtful else 6 if certain else 10)
             if generated or (match["scheme"] and not doubtful and not re.fullmatch(_WORDS, value)):
-                yield from _named(name, value, match.start("value"), Place(in_request=True))
+                yield from _named(name, value, match.start("value"), TextLocation(in_request=True))
 
 
-def _in_json(text: str, place: Place) -> Iterator[Credential]:
+def _in_json(text: str, place: TextLocation) -> Iterator[Credential]:
     """Headers and bodies may be JSON inside a text."""
     if text.lstrip()[:1] in ("{", "["):
         with suppress(ValueError, RecursionError):
@@ -313,6 +313,6 @@ def _is_secret_name(name: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _ends_in(pattern: str, name: str) -> bool:
-    """Whether a name's last words match, be it `apiKey`, `X-API-Key` or `api_key_2`."""
+    """Whether a name's last words match, as in `apiKey`, `X-API-Key` or `api_key_2`."""
     words = re.findall("[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[-100:])
     return bool(re.search(rf"\b(?:{pattern})$", " ".join(words).lower()))

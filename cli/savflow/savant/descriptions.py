@@ -1,4 +1,4 @@
-"""Descriptions on the canvas: the user's words, then one generated paragraph that an import drops again."""
+"""Descriptions on the canvas: the user's text, then a generated paragraph that an import removes."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from savflow.core.diagnostics import counted
 
 _MARKER = "**Settings** (written by savflow): "
 _GENERATED = re.compile(rf"(?:\A|(?:\r?\n){{2}}){re.escape(_MARKER)}[^\r\n]*")
-_MIN_LENGTH = 40  # Savant's validator asks this much of a step's description
+_MIN_LENGTH = 40  # Savant's validator requires this many characters in a step's description
 
-# Savant's validator refuses a file in which any text holds the name of a function that it rejects.
+# Savant's validator refuses a file in which any text contains the name of a function that it rejects.
 REJECTED_WORDS = re.compile(
     "to_decimal|first_not_empty|geo_(?:area|buffer|centroid|difference|intersection|isvalid|perimeter|point"
     "|spatial_distance|trade_area|type|union)"
@@ -23,11 +23,11 @@ def full_description(words: str, readout: str) -> str:
     generated = _MARKER + acceptable(readout)
     if len(generated) < _MIN_LENGTH:
         generated += " It has no other settings."
-    words = own_words(words)
+    words = user_text(words)
     return f"{words}\n\n{generated}" if words else generated
 
 
-def own_words(description: str) -> str:
+def user_text(description: str) -> str:
     """A step's or a workflow's description without what `full_description` added to it."""
     return (_GENERATED.sub("", description) if _MARKER in description else description).strip()
 

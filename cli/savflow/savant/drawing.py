@@ -19,7 +19,7 @@ from savflow.graph.model import StepNode, Workflow, default_title
 from savflow.graph.order import in_order
 from savflow.graph.passthrough import NODE_KEYS, overlay, without_dropping_keys
 from savflow.savant.canvas import Canvas
-from savflow.savant.descriptions import REJECTED_WORDS, full_description, own_words
+from savflow.savant.descriptions import REJECTED_WORDS, full_description, user_text
 from savflow.savant.file_format import without_keys
 from savflow.savant.scope import BuildScope, scope_of
 from savflow.steps.base import MAIN
@@ -37,7 +37,7 @@ _STAGES = (
 
 
 class DrawnStep(NamedTuple):
-    """What the file needs of one step. It is cached between builds."""
+    """One step, ready to be written to the workflow file. It is cached between builds."""
 
     step_node: StepNode
     title: str
@@ -137,7 +137,7 @@ def _draw_step(step_node: StepNode, title: str, used: frozenset[str]) -> DrawnSt
     ]
     if flags:
         sides = [side for side in flags if side in sides]
-    content = serialized([step.type, title, own_words(step_node.description), config], orjson.OPT_SORT_KEYS)
+    content = serialized([step.type, title, user_text(step_node.description), config], orjson.OPT_SORT_KEYS)
     rejected = REJECTED_WORDS.search(content.decode().lower())
     description = full_description(step_node.description, step.readout())
     branches = (MAIN, *sides) if sides else ()
@@ -200,7 +200,7 @@ def _grouped(
 
 
 def _group_is_too_large(steps: Sequence[DrawnStep], group_of: Mapping[str, str]) -> bool:
-    """Savant's validator refuses a lone group around most of a workflow, or around all of its stages."""
+    """Savant's validator refuses a single group around most of a workflow, or around all of its stages."""
     types = {step.type for step in steps if step.key in group_of}
     most = len(group_of) > 0.7 * len(steps)
     return len(steps) > _MAX_STEPS_WITH_ONE_GROUP and (most or all(types & stage for stage in _STAGES))
@@ -230,7 +230,7 @@ def content_tag(workflow: Workflow, drawing: Drawing) -> str:
         wiring = [digests[stream.step] + stream.branch.encode() for stream in step.step_node.inputs]
         digests[step.key] = _hash(b"\0".join([step.digest, framed, *wiring]))
     spec = workflow.settings.spec
-    wording = serialized([spec["name"], own_words(spec.get("description", ""))], 0)
+    wording = serialized([spec["name"], user_text(spec.get("description", ""))], 0)
     return _TAG + _hash(wording + b"".join(sorted(digests.values()))).hex()
 
 

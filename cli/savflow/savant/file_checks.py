@@ -10,7 +10,7 @@ from savflow.graph.passthrough import MISPLACED_KEYS, without_dropping_keys
 from savflow.savant.canvas import parent_of
 from savflow.savant.file_format import DECORATIONS, END_TYPES, MARKER, NodeDict, TextConfig
 from savflow.savant.reading import FileNode, FileProblem, SavantFile
-from savflow.savant.wiring import LEGACY_TYPES, StepOutput, Wiring
+from savflow.savant.wiring import LEGACY_TYPES, StepBranch, Wiring
 from savflow.steps.support.config import Config
 
 KNOWN_NODE_KEYS = (*NodeDict.__annotations__, "groupId", *MISPLACED_KEYS)
@@ -59,12 +59,10 @@ def _check_step(node: FileNode, report: Report) -> None:
     if dropping := without_dropping_keys(node.type, node.config)[1]:
         # Savant's own validator only warns about a source, and live exports are said to carry such keys.
         add_finding = report.warning if node.type == "source" else report.error
-        message = (
-            f"its config holds {listed(dropping)}, for which Savant's import drops the node without a word"
-        )
+        message = f"its config contains {listed(dropping)}, so Savant's import silently drops the node"
         add_finding(DROPPED_ON_IMPORT, message, help="remove that before importing the file into Savant")
     if node.type == "source" and (extra := [key for key in node.raw if key not in KNOWN_NODE_KEYS]):
-        message = f"the node holds {listed(extra)}, for which Savant's import may drop a source"
+        message = f"the node has {listed(extra)}, so Savant's import may drop this source"
         report.warning(DROPPED_ON_IMPORT, message, help="remove that before importing the file into Savant")
 
 
@@ -83,7 +81,7 @@ def _check_decoration(node: FileNode, report: Report) -> None:
     for key in _STYLE_FLAGS:
         config.flag(key)
     if node.config.get("inputText") and not node.config.get("text"):
-        message = "its words are only in `inputText`, and the canvas draws only `text`"
+        message = "its text is only in `inputText`, and the canvas draws only `text`"
         report.warning("incomplete-text", message, help="type the text again on the canvas")
     lacking = [
         key
@@ -92,7 +90,9 @@ def _check_decoration(node: FileNode, report: Report) -> None:
     ]
     if lacking and parent_of(node.raw):
         message = f"this group header lacks {listed(lacking)}, so Savant may delete it on a click"
-        report.warning("incomplete-text", message, help="`savflow import` and `savflow build` write it whole")
+        report.warning(
+            "incomplete-text", message, help="`savflow import` and `savflow build` add the missing keys"
+        )
 
 
 def _dead_ends(wiring: Wiring) -> Iterator[FileProblem]:
@@ -108,7 +108,7 @@ def _dead_ends(wiring: Wiring) -> Iterator[FileProblem]:
     delivering = reachable(wiring.graph(), ends)
     read = {feed for step in wiring.steps.values() for feed in step.inputs if feed}
     for key, step in wiring.steps.items():
-        unread = [branch for branch in step.branches if StepOutput(key, branch) not in read]
+        unread = [branch for branch in step.branches if StepBranch(key, branch) not in read]
         if key not in delivering and len(unread) == len(step.branches):
             message = "its rows reach no destination"
             yield FileProblem("warning", "dead-end", message, "connect it, or delete it", step.node)

@@ -12,7 +12,7 @@ from savflow.core.registry import Json
 
 M = TypeVar("M", bound=Mapping[str, object])
 
-MARKER = "outlet"  # the type of the small node that each branch of a split leaves through
+MARKER = "outlet"  # the type of the small node at the start of each branch of a split
 DECORATIONS = ("group", "text", "notes")
 END_TYPES = ("destination", "apiService", "service")  # calling an API can be the whole purpose of a path
 MULTISOURCE = "multisource"  # the type of an inlet that takes any number of inputs

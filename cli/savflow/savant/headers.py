@@ -13,7 +13,7 @@ from savflow.savant.descriptions import acceptable, some_of
 from savflow.savant.file_format import NodeDict, TextConfig, mapping, new_node
 
 SHORTEST_HEADER = 116
-# Savant's validator wants a second line, so a group with no description lists its steps behind this.
+# Savant's validator wants a second line, so a group with no description lists its steps after this text.
 _GENERATED = "Steps in this stage: "
 _PARAGRAPH = (
     '<p style="margin: 0px; padding: 0px; text-align: center;">'
@@ -43,7 +43,7 @@ class GroupSettings(TypedDict, total=False):
 
 
 def default_color(place: int) -> str:
-    """Pastels whose hues lie a golden angle apart, so that neighbours never look alike."""
+    """Pastels whose hues are a golden angle apart, so that neighbours never look alike."""
     return f"hsl({(207 + place * 137) % 360}, 44%, 80%)"
 
 
@@ -87,7 +87,7 @@ def _decoration(node_id: str, name: str, savant_type: str, config: TextConfig) -
 
 
 def header_among(nodes: Sequence[NodeDict]) -> NodeDict | None:
-    """The text that titles a group: of those with words in them, the top-left one."""
+    """A group's title text: the top-left text that is not empty."""
     texts = [node for node in nodes if node.get("type") == "text" and header_lines(node)]
     return min(texts, key=lambda node: (position_of(node) or (0, 0))[::-1], default=None)
 
@@ -98,7 +98,7 @@ def group_settings(frame: NodeDict, texts: Sequence[NodeDict]) -> GroupSettings:
     title, *others = header_lines(header) if header else [str(frame.get("name") or "").strip() or "Group"]
     color = mapping(frame.get("config")).get("color")
     settings: GroupSettings = {"title": title}
-    if description := "\n".join(own_lines(others)):
+    if description := "\n".join(user_lines(others)):
         settings["description"] = description
     if isinstance(color, str) and color.strip():
         settings["color"] = color.strip()
@@ -109,10 +109,10 @@ def has_lines(header: NodeDict, lines: Sequence[str]) -> bool:
     """Whether a saved header already has these lines, both as plain text and as HTML."""
     kept = header_lines(header)
     drawn = "".join(_drawn(header).split())
-    return kept in (lines, own_lines(lines)) and all("".join(line.split()) in drawn for line in kept)
+    return kept in (lines, user_lines(lines)) and all("".join(line.split()) in drawn for line in kept)
 
 
-def own_lines(lines: Sequence[str]) -> list[str]:
+def user_lines(lines: Sequence[str]) -> list[str]:
     """Without the line that a build generates."""
     return [line for line in lines if not line.startswith(_GENERATED)]
 

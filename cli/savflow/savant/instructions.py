@@ -1,4 +1,4 @@
-"""IMPORT.md: what to set up in Savant, what to expect of the import, and how to cut over."""
+"""IMPORT.md: what to set up in Savant, what to expect of the import, and how to switch to it."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from savflow.steps.source import Source
 from savflow.steps.support.config import Config
 
 _UNENFORCED = (
-    "Savant will not enforce these rules: only `savflow run` holds an output back when one fails. "
+    "Savant will not enforce these rules: only `savflow run` stops an output when a rule fails. "
     "With `controls: true` in `savflow.yml`, Savant delivers each rule's count of violations as "
     "one more output."
 )
@@ -26,7 +26,7 @@ _COUNTED = (
     "Savant counts the violations of these rules, in the output `Controls`. It still delivers the other "
     "outputs when one fails, so check that every count is 0 before you use them."
 )
-_CUT_OVER = """\
+_SWITCHING = """\
 Each import makes a new workflow, with a new id and address. Assume that it starts without the old one's \
 schedule, versions and history. If an earlier version is live, either:
 
@@ -35,7 +35,7 @@ schedule to it, and retire the old workflow, so that the two never write the sam
 - **Update it in place** with Savant's own plugin: `workflow edit --replace-from-build` takes this file, \
 and keeps the workflow's id.
 
-If anyone has edited the live workflow on the canvas, bring their changes home first with \
+If anyone has edited the live workflow on the canvas, first merge their changes into the project with \
 `savflow import EXPORT.json`."""
 
 
@@ -53,7 +53,7 @@ def import_instructions(
         "Set up connections and providers": list(_connections(workflow, built)),
         "Import, and count the nodes": list(_counts(built, file)),
         "Know what Savant will not enforce": list(_rules(rules)),
-        "Cut over": [_CUT_OVER],
+        "Switch to the new workflow": [_SWITCHING],
     }
     parts = [
         f"# Import {text(settings.spec['name'])}",
@@ -64,11 +64,11 @@ def import_instructions(
         parts.append(f"These parameters are written into the formulas: {values}.")
     if secrets:
         names = ", ".join(map(code, secrets))
-        parts.append(f"{code(file)} holds the values of these secrets, so do not share it: {names}.")
+        parts.append(f"{code(file)} contains the values of these secrets, so do not share it: {names}.")
     if count := sum(missing_binding(step.step_node) is not None for step in built.drawing.steps):
         parts.append(
-            f"**Not ready: {counted(count, 'node is', 'nodes are')} unbound**, and Savant drops such a node "
-            "without a word. Bind each as shown below, then build again."
+            f"**Not ready: {counted(count, 'node is', 'nodes are')} unbound**, and Savant silently drops "
+            "unbound nodes on import. Bind each as shown below, then build again."
         )
     for number, (title, body) in enumerate((entry for entry in sections.items() if entry[1]), 1):
         parts += [f"## {number}. {title}", *body]
@@ -79,9 +79,9 @@ def _datasets(workflow: Workflow, built: BuiltWorkflow) -> Iterator[str]:
     sources = [step for step in built.drawing.steps if step.type == "source"]
     if sources:
         yield (
-            "A workflow holds no data, so each dataset must be in the workspace first. Its id ends its "
-            "address under Data > Datasets. Types are fixed at upload: declare the text columns, or they "
-            "lose their leading zeros. If a run warns `upload-differs`, upload the copy that it writes."
+            "A workflow contains no data, so upload each dataset to the workspace first. Its id is the last "
+            "part of its address under Data > Datasets. Types are fixed at upload: declare the text columns, "
+            "or they lose their leading zeros. If a run warns `upload-differs`, upload the copy it writes."
         )
     for step in sources:
         source = step.step_node.step

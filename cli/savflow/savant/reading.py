@@ -24,9 +24,9 @@ _EXPORT_AGAIN = "export the workflow from Savant again"
 _ID = re.compile(r'"id"\s*:\s*("(?:[^"\\]|\\.)*+")')
 # Where the validator looks for a source's columns.
 _PROFILES = "sourceProfiles"
-# They describe one live copy of a workflow, and every import makes a new one.
+# These keys describe one copy of a workflow in Savant, and every import makes a new copy.
 _LIVE_KEYS = ("id", "folderId", "namespace", "version", "status", "numNodes", "owner", "editor", "modifiedBy")
-# What Savant's toolkit records for its own validator. It can hold rows of someone's data.
+# What Savant's toolkit records for its own validator. It can contain rows of someone's data.
 _EVIDENCE_KEYS = (
     _PROFILES,
     "liveSourceProfiles",
@@ -215,7 +215,9 @@ def _parsed(path: str, content: bytes) -> tuple[str, Any]:
         found = Diagnostic("error", _NOT_A_WORKFLOW, message, _EXPORT_AGAIN, file=path)
         raise SavflowError(found._replace(line=error.lineno, column=error.colno)) from None
     except ValueError:
-        message = "this is not valid JSON: it holds NaN, a number out of range or half of a Unicode character"
+        message = (
+            "this is not valid JSON: it contains NaN, a number out of range or half of a Unicode character"
+        )
         raise failure(_NOT_A_WORKFLOW, message, _EXPORT_AGAIN, file=path) from None
     except RecursionError:
         raise too_deep from None

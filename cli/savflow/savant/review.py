@@ -63,7 +63,7 @@ def unbound(workflow: Workflow, scope: BuildScope) -> Found:
     for step_node in scope.steps:
         if lacking := missing_binding(step_node):
             name = step_node.node
-            message = f"`{name}` is unbound: it has no {lacking}, so Savant's import drops it without a word"
+            message = f"`{name}` is unbound: it has no {lacking}, so Savant's import silently drops it"
             help = f"run `{bind_command(step_node, workflow, scope)}`"
             found.append((workflow.nodes[step_node.node], _warning("unbound", message, help)))
     return found
@@ -81,13 +81,13 @@ def dead_ends(workflow: Workflow, scope: BuildScope) -> Found:
             name = step_node.node
             command = "draft", "destination", "NAME", "--input", name
             help = suggestion("add one with {command}, or remove the node", *command)
-            message = f"`{name}` reaches no destination, so Savant delivers nothing of it"
+            message = f"`{name}` reaches no destination, so Savant delivers none of its rows"
             found.append((workflow.nodes[step_node.node], _warning("dead-end", message, help)))
     return found
 
 
 def refused_text(workflow: Workflow, drawing: Drawing) -> Found:
-    """Users' own text that Savant or its validator takes for something else."""
+    """Warns about users' text that Savant or its validator would misread."""
     return [
         (workflow.nodes[step.step_node.node], finding)
         for step in drawing.steps
@@ -106,8 +106,8 @@ def refused_settings(workflow: Workflow) -> Iterator[Finding]:
 def _text_findings(rejected_word: str | None, description: str) -> Iterator[Finding]:
     if rejected_word:
         message = (
-            f"a name, a column's id or some text holds `{rejected_word}`, "
-            "which Savant's validator takes for a function that it rejects"
+            f"a name, a column's id or some text contains `{rejected_word}`, "
+            "which Savant's validator mistakes for a function that it rejects"
         )
         help = "reword it, if the workflow must pass that validator, as it must for Savant's own plugin"
         yield _warning("rejected-word", message, help)
@@ -117,7 +117,7 @@ def _text_findings(rejected_word: str | None, description: str) -> Iterator[Find
 
 
 def unenforced_rules(workflow: Workflow) -> list[UnenforcedRule]:
-    """Savant has no step that stops a run, so a rule holds outputs back only in a local one."""
+    """Savant has no step that stops a run, so only a local run can enforce a rule."""
     counted = workflow.settings.spec["controls"]
     return [
         UnenforcedRule(compiled.node.id, control.severity, control.message, counted)

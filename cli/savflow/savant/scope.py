@@ -18,7 +18,7 @@ from savflow.steps.support.dataset import SourceColumn
 class LocalDataset(NamedTuple):
     """A local step's rows, which reach Savant as a dataset."""
 
-    name: str  # what it is bound by: the node's id, and the branch if it has one
+    name: str  # its key under `bindings`: the node's id, and the branch if it has one
     node: str
     stream: Stream
     source: str  # the key of the source step that replaces it

@@ -8,7 +8,7 @@ from typing import TypeVar
 from savflow.core.diagnostics import failure, listed
 from savflow.core.secrets import OPENING, filled, names_in
 from savflow.formula.tokens import tokenize
-from savflow.savant.credentials import Place, is_formula, map_texts
+from savflow.savant.credentials import TextLocation, is_formula, map_texts
 from savflow.steps.base import RecordedStep, Step
 
 T = TypeVar("T")
@@ -17,7 +17,7 @@ T = TypeVar("T")
 def with_secrets(document: T, secrets: Mapping[str, str]) -> T:
     """Values are inserted unescaped, so one that would break the quoting of a formula is an error."""
 
-    def fill(text: str, place: Place) -> str:
+    def fill(text: str, place: TextLocation) -> str:
         if OPENING not in text:
             return text
         whole: str = filled(text, secrets)
@@ -26,7 +26,7 @@ def with_secrets(document: T, secrets: Mapping[str, str]) -> T:
             raise failure("invalid-value", message, "put a backslash before each quote and backslash in it")
         return whole
 
-    complete: T = map_texts(document, fill, Place())
+    complete: T = map_texts(document, fill, TextLocation())
     return complete
 
 

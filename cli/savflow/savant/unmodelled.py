@@ -14,8 +14,8 @@ from savflow.steps.base import Step
 from savflow.steps.destination import UNBOUND
 from savflow.steps.support.config import Config
 
-# Each of these follows from another setting, or belongs to a mode that is not in use. Kept, it would
-# go stale with the next edit.
+# These follow from other settings, or belong to a mode that is not in use. If we kept them, they
+# would be out of date after the next edit.
 _DERIVED = {"dataFilterExpr", "filter", "joiner", "joinOperator", "name", "path", "regions", "rules"}
 _DERIVED_WITHIN = {
     *("id", "name", "dataType", "lhsMetadata", "rhsMetadata", "logicalOperator", "date", "value"),
@@ -63,7 +63,7 @@ def unmodelled(config: Mapping[str, object], step: Step, checked: Step, keep_lab
 
 
 def report_misspelt_keys(config: Mapping[str, object], checked: Step, report: Report) -> None:
-    """Savant passes over a key that it does not know, so a misspelt one silently does nothing."""
+    """Savant ignores a key that it does not know, so a misspelt one silently does nothing."""
     optional = _OPTIONAL.get(checked.type, ())
     for path, given, known in _differing_objects(config, checked.config(), "config"):
         for key in (key for key in given if key not in known and key not in optional):

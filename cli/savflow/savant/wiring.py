@@ -21,7 +21,7 @@ FIRST_INLET, FIRST_OUTLET = "in_0", "out_0"
 _RECONNECT = "connect the two steps again on the canvas"
 
 
-class StepOutput(NamedTuple):
+class StepBranch(NamedTuple):
     node: str  # a step's id in the file
     branch: str
 
@@ -30,7 +30,7 @@ class WiredStep(NamedTuple):
     """A step of the file. An input is None where nothing is connected."""
 
     node: FileNode
-    inputs: tuple[StepOutput | None, ...]
+    inputs: tuple[StepBranch | None, ...]
     branches: tuple[str, ...]  # those switched on, in Savant's order
     multisource: bool
 
@@ -41,7 +41,7 @@ class WiredStep(NamedTuple):
 
 class Wiring(NamedTuple):
     steps: dict[str, WiredStep]  # by id, in the file's order
-    markers: dict[str, StepOutput]  # each marker's branch, by the marker's id
+    markers: dict[str, StepBranch]  # each marker's branch, by the marker's id
     problems: tuple[FileProblem, ...]
 
     def graph(self) -> dict[str, list[str]]:
@@ -68,7 +68,7 @@ class _Reader:
             self.incoming[connector.target].append(connector)
         self.already_reported = {problem.node.id for problem in self.problems if problem.node}
         self.children: dict[str, dict[int, FileNode]] = {}
-        self.markers: dict[str, StepOutput] = {}
+        self.markers: dict[str, StepBranch] = {}
         for node in self.nodes.values():
             if node.type == MARKER:
                 self._assign_marker(node)
@@ -126,7 +126,7 @@ class _Reader:
         children, branches = self.children.get(node.id, {}), self.branches[node.id]
         for number, marker in children.items():
             if (branch := self._branch(node, number)) is not None:
-                self.markers[marker.id] = StepOutput(node.id, branch)
+                self.markers[marker.id] = StepBranch(node.id, branch)
         help = "switch the branch on, or delete its marker and connect the step directly"
         if children and len(branches) == 1:
             self._report(
@@ -139,7 +139,7 @@ class _Reader:
             message = f"it has {len(branches)} branches, but {counted(len(children), 'branch marker')}"
             self._report("branch-marker", message, "switch the branch off and on again", node, "warning")
 
-    def _feed(self, connector: Connector) -> StepOutput | None:
+    def _feed(self, connector: Connector) -> StepBranch | None:
         sender = self.nodes[connector.source]
         if sender.type == MARKER:
             return self.markers.get(sender.id)
@@ -162,7 +162,7 @@ class _Reader:
                 f"`{self.nodes[connector.target].label}` reads it directly, though it splits into branches"
             )
             self._report("branch-marker", message, "connect to a branch's marker", sender, "warning")
-        return None if branch is None else StepOutput(sender.id, branch)
+        return None if branch is None else StepBranch(sender.id, branch)
 
     def _wired(self, node: FileNode) -> WiredStep:
         savant_type, declared = LEGACY_TYPES.get(node.type, node.type), _ports(node, "inlets")
@@ -174,7 +174,7 @@ class _Reader:
         else:
             inlets = 1 if savant_type in _ONE_INPUT else len({connector.inlet for connector in connectors})
         if inlets == 0:
-            inputs: Sequence[StepOutput | None] = ()
+            inputs: Sequence[StepBranch | None] = ()
             if savant_type == "source" and (declared or connectors):
                 self._report(
                     "invalid-port", "a source that has an inlet will not load", "empty `inlets`", node
@@ -189,8 +189,8 @@ class _Reader:
 
     def _input_per_inlet(
         self, node: FileNode, connectors: Sequence[Connector], inlets: int
-    ) -> list[StepOutput | None]:
-        by_inlet: dict[int, StepOutput | None] = {}
+    ) -> list[StepBranch | None]:
+        by_inlet: dict[int, StepBranch | None] = {}
         for connector in connectors:
             number = _port_number(connector.inlet) or 0
             number = 0 if inlets == 1 else number
@@ -250,7 +250,7 @@ def _ports(node: FileNode, side: str) -> list[dict[str, object]]:
 
 
 def _read_connectors(nodes: Mapping[str, FileNode], problems: list[FileProblem]) -> list[Connector]:
-    """Every connector between two nodes that either end knows of, in the order that receivers list them."""
+    """Every connector that either of its two nodes lists, in the order of the receiving nodes' inlets."""
     received = [half for node in nodes.values() for half in _received(node)]
     sent = dict.fromkeys(half for node in nodes.values() for half in _sent(node))
     inlets, outlets = (
@@ -290,7 +290,7 @@ def _read_connectors(nodes: Mapping[str, FileNode], problems: list[FileProblem])
                 f"`{sender.label}` lists it as a target, but `{half.inlet}` does not name that as its input"
             )
             report("half-connector", message, nodes[half.target])
-        # Halves that disagree only about a port are one connector.
+        # If the two nodes disagree only about the port, they mean the same connector.
         if (half.source, half.target) not in linked:
             connectors.append(half)
     return connectors

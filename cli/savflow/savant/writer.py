@@ -46,7 +46,7 @@ class BuiltWorkflow(NamedTuple):
 
     @property
     def content(self) -> bytes:
-        """With references in place of secrets."""
+        """The file's bytes. Secrets are still references, not values."""
         return file_content(self.document)
 
 
@@ -198,7 +198,7 @@ def _header(
 ) -> Iterator[NodeDict]:
     saved, width = canvas.headers.get(group), frame["config"]["width"]
     untitled = group in canvas.groups and not saved
-    if untitled and headers.own_lines(lines) == [headers.group_settings(frame, [])["title"]]:
+    if untitled and headers.user_lines(lines) == [headers.group_settings(frame, [])["title"]]:
         return
     node_id = ids.take("text", lines[0], saved["id"] if saved else None)
     if saved and headers.has_lines(saved, lines):

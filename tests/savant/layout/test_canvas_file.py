@@ -1,7 +1,7 @@
 import pytest
 
 from savflow.savant.canvas import Canvas, SavedNote, SavedPosition, read_canvas, write_canvas
-from savflow.savant.descriptions import full_description, own_words
+from savflow.savant.descriptions import full_description, user_text
 
 NOTE = {"id": "notes_aaaaaa", "type": "notes", "position": {"x": 5, "y": 900}, "config": {"text": "Ask Zoë"}}
 CANVAS = Canvas(
@@ -80,8 +80,8 @@ def test_a_damaged_file_is_named_with_its_line(kept, content, code, line):
 
 @pytest.mark.parametrize("words", ["", "Why.", "One.\n\n**Settings** of my own:\n- two"])
 def test_only_the_readout_is_dropped_from_a_description(words):
-    assert own_words(full_description(words, "Reads `a`.\n\nAll of it.")) == words
+    assert user_text(full_description(words, "Reads `a`.\n\nAll of it.")) == words
 
 
 def test_words_added_under_the_readout_on_the_canvas_are_kept():
-    assert own_words(full_description("Why.", "Reads.") + "\n\nAnd more.") == "Why.\n\nAnd more."
+    assert user_text(full_description("Why.", "Reads.") + "\n\nAnd more.") == "Why.\n\nAnd more."

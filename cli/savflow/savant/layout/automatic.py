@@ -78,7 +78,7 @@ class _Arrangement:
     def layout(self) -> CanvasLayout:
         self._choose_bands()
         order = sorted(range(len(self.blocks)), key=lambda block: self.blocks[block].stage)
-        passing: dict[int, dict[int, int]] = {}  # by band and row, the stage that a connector is bound for
+        passing: dict[int, dict[int, int]] = {}  # by band and row, the stage that a connector leads to
         for block in (self.blocks[index] for index in order):
             self._fill(block, passing.setdefault(block.band, {}))
             self._measure(block)
@@ -89,7 +89,7 @@ class _Arrangement:
         fed = {source for upstream in self.inputs for source in upstream}
         ends = [at for at, block in enumerate(self.blocks) if block.output and at not in fed]
         if len(ends) <= _MAX_OUTPUTS_IN_A_ROW:
-            # Savant's validator wants output groups at the top, so a few of them queue up in one band.
+            # Savant's validator wants output groups at the top, so a few of them share one band.
             for first, second in pairwise(ends):
                 if set(self.inputs[first]) & set(self.inputs[second]):
                     self.inputs[second].insert(0, first)

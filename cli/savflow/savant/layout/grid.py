@@ -65,8 +65,8 @@ class _Tracks:
                 self.of.append(len(self.first))
                 self.first.append(column)
                 self.last.append(column)
-        self.over: list[list[int]] = [[] for _ in self.first]  # the tracks that must lie above each
-        # Each track's neighbours: how near they should lie, whether they belong above it, and which they are.
+        self.over: list[list[int]] = [[] for _ in self.first]  # the tracks that must be above each
+        # Each track's neighbours: how near they should be, whether they belong above it, and which they are.
         self.links: list[list[tuple[tuple[int, int, int], bool, int]]] = [[] for _ in self.first]
         for vertex, upstream in enumerate(inputs):
             self._link(vertex, upstream, before.get(vertex), columns[vertex])
@@ -79,7 +79,7 @@ class _Tracks:
             if track != own:
                 self.last[track] = max(self.last[track], column - 1)
                 joins = len(upstream) > 1
-                # Of two tracks that join, the earlier lies nearer; of two that leave, the later one does.
+                # Of two tracks that join, the earlier is nearer; of two that leave, the later one is.
                 nearness = (0, column, int(abs(inlet - middle))) if joins else (1, -column, vertex)
                 self.links[own].append((nearness, inlet < middle, track))
                 self.links[track].append((nearness, inlet > middle, own))
@@ -87,7 +87,7 @@ class _Tracks:
             self.over[self.of[upstream[1]]].append(self.of[upstream[0]])
 
     def _top_to_bottom(self) -> tuple[list[int], dict[int, tuple[int, bool]]]:
-        """The tracks in order, and for each the track that it hangs on and whether it is above that."""
+        """The tracks in order, and for each the track that it connects to and whether it is above it."""
         anchors: dict[int, tuple[int, bool]] = {}
         seen = [False] * len(self.first)
         stub = [len(links) == 1 and self.first[at] == self.last[at] for at, links in enumerate(self.links)]
@@ -101,7 +101,7 @@ class _Tracks:
                     order.append(track)
                     continue
                 sides: tuple[list[tuple[int, bool]], ...] = [], []
-                # A lone step that touches only this track cuts no other off, so it can lie nearest.
+                # A single step that connects only to this track blocks no other, so it can be nearest.
                 for _, above, other in sorted(self.links[track], key=lambda link: (not stub[link[2]], link)):
                     if not seen[other]:
                         seen[other] = True
@@ -148,7 +148,7 @@ def _level_connectors(inputs: Inputs, columns: Sequence[int]) -> dict[int, int]:
         for source in inputs[vertex]:
             ahead[source] = max(ahead[source], ahead[vertex] + 1)
     connectors = sorted(
-        # A blend lies level with its left input, and a stack with its middle one.
+        # A blend is level with its left input, and a stack with its middle one.
         (
             columns[source] - columns[vertex],
             abs(inlet - (len(upstream) - 1) // 2),

@@ -23,7 +23,7 @@ from savflow.savant.layout.geometry import (
 )
 from savflow.savant.layout.grid import readers_of
 
-_CELL = 512  # the grid by which neighbours are found
+_CELL = 512  # the cell size of the grid used to find neighbours
 _LARGEST_NOTE = 20 * _CELL
 _CLEAR_ACROSS, _CLEAR_DOWN = 20, 45
 

@@ -37,8 +37,8 @@ def canvas_with(content: bytes, old_id: str, new_id: str | None) -> bytes:
     return content if changed == canvas else _with_line_endings_of(content, write_canvas(changed))
 
 
-def mentions_restored(node_id: str, then: Files, now: Files) -> dict[str, bytes]:
-    """The two files, with what removing a node took out of them put back."""
+def restored_entries(node_id: str, then: Files, now: Files) -> dict[str, bytes]:
+    """savflow.yml and canvas.json, with a removed node's entries put back."""
     files = {}
     if node_id.encode() in then[SETTINGS_FILE]:
         present = dict(_entries(now[SETTINGS_FILE], node_id))

@@ -17,7 +17,7 @@ from savflow.state.transaction import content_of
 
 EDITOR_SETTINGS = ".vscode/settings.json"
 
-# The copies follow each machine's savflow, so they stay out of git. This also says who wrote them.
+# The copies depend on the installed version, so git ignores them. The comment records that version.
 _IGNORE_ALL = f"# Written by savflow {VERSION}\n*\n".encode()
 
 
