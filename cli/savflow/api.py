@@ -151,7 +151,12 @@ class Project:
         Mistakes are in the result, not raised. With `preview`, the drafts also run on the local data.
         Before anything runs, `announce` is called for each custom node that is drafted or feeds a draft.
         """
-        return operations.dry_run.dry_run(self.workspace, drafts, remove, preview, limit, options, announce)
+
+        def first_rows(workflow: Workflow, nodes: Sequence[str]) -> dict[str, results.Preview]:
+            return operations.inspect.preview_drafts(self.workspace, workflow, nodes, limit, options)
+
+        previewer = first_rows if preview else None
+        return operations.dry_run.dry_run(self.workspace, drafts, remove, previewer, announce)
 
     def apply(
         self,

@@ -21,9 +21,10 @@ from savflow.core.diagnostics import Report
 from savflow.core.parameters import Parameter
 from savflow.graph.diff import compare
 from savflow.importing.new_project import project_of
-from savflow.importing.savant_file import open_savant_file
+from savflow.importing.savant_file import check_file
 from savflow.project.drafts import list_drafts
 from savflow.render.diff import markdown
+from savflow.savant.reading import load_savant_file
 from savflow.savant.writer import Writer
 
 MARKS = [
@@ -162,7 +163,7 @@ def importer(generator, folder):
 
     def attempt(text):
         export.write_text(text)
-        imported = Compiler().compile(project_of(open_savant_file(export)).files)
+        imported = Compiler().compile(project_of(check_file(load_savant_file(export))).files)
         if not imported.errors:
             Writer().build(imported)
 

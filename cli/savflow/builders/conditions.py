@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from datetime import date, datetime
+from typing import NotRequired, TypedDict
 
 from savflow.builders.nodes import NodeDict, listing, meaning_of, node_of, one_of, refusal
 from savflow.core.columns import BOOLEAN, DATE, DATETIME, NUMERIC, OPEN, STRING, TEMPORAL, VALUE_TYPES
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
 from savflow.formula import Expr, Formula, FormulaError, check, col, literal, parse
 from savflow.steps.filter import Filter, PushdownFilter
 from savflow.steps.filter.rule_dates import read_when
@@ -19,16 +19,23 @@ _COMPARISONS = {"eq": "=", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte"
 _TESTS = _COMPARISONS | {test: test for test in (*TEXT_TESTS, *BARE_TESTS)}
 
 
-def cond(field: str, op: str, value: object = None, dtype: str = "number") -> Json:
+class Condition(TypedDict):
+    field: str
+    op: str
+    value: NotRequired[object]
+    dtype: NotRequired[str]
+
+
+def cond(field: str, op: str, value: object = None, dtype: str = "number") -> Condition:
     """One test of a column, for a filter, `op_case` or `op_count_if`. `dtype` is the column's type."""
-    condition = {"field": field, "op": op, "value": value, "dtype": dtype}
+    condition = Condition(field=field, op=op, value=value, dtype=dtype)
     _rule(condition)
     return condition
 
 
 def filter_node(
     name: str,
-    conditions: Sequence[Json],
+    conditions: Sequence[Condition],
     joiner: str = "and",
     false_path: bool = False,
     mode: str = "wizard",
@@ -46,7 +53,7 @@ def filter_node(
 
 def pdfilter_node(
     name: str,
-    conditions: Sequence[Json],
+    conditions: Sequence[Condition],
     joiner: str = "and",
     false_path: bool = False,
     mode: str = "wizard",
@@ -68,7 +75,7 @@ def filter_expression(
     return node_of(name, step, description, {"useFalsePath": bool(false_path)})
 
 
-def condition_formula(condition: Json | str) -> Expr:
+def condition_formula(condition: Condition | str) -> Expr:
     if not isinstance(condition, str):
         return _formula([_rule(condition)]).tree
     try:
@@ -91,7 +98,7 @@ def _formula(rules: Sequence[FilterRule]) -> Formula:
     return check(rules_formula(rules), OPEN, Report(), condition=True)
 
 
-def _rules(conditions: Sequence[Json], joiner: str) -> tuple[FilterRule, ...]:
+def _rules(conditions: Sequence[Condition], joiner: str) -> tuple[FilterRule, ...]:
     joiner = one_of("joiner", joiner, ("and", "or"))
     rules = tuple(_rule(each)._replace(joiner=joiner) for each in listing("conditions", conditions))
     if not rules:
@@ -99,7 +106,7 @@ def _rules(conditions: Sequence[Json], joiner: str) -> tuple[FilterRule, ...]:
     return rules
 
 
-def _rule(condition: Json) -> FilterRule:
+def _rule(condition: Condition) -> FilterRule:
     if not isinstance(condition, dict) or not {"field", "op"} <= condition.keys():
         help = "make it with `cond`; a formula goes to `filter_expression`"
         raise refusal(f"{condition!r} is not a condition", help)

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal
+from typing import NotRequired, TypedDict
 
-from savflow.builders.conditions import column_in_formula, condition_formula
+from savflow.builders.conditions import Condition, column_in_formula, condition_formula
 from savflow.builders.nodes import (
+    ColumnSpec,
     NodeDict,
     Sorts,
     listing,
@@ -18,7 +20,6 @@ from savflow.builders.nodes import (
     sort_of,
 )
 from savflow.core.columns import DATE, NUMBER, NUMERIC, STRING, TEMPORAL, VALUE_TYPES
-from savflow.core.registry import Json
 from savflow.formula import Expr, fn, lit, parse, template
 from savflow.formula import case as case_
 from savflow.formula.tree import CASTS, Arithmetic, Value
@@ -35,10 +36,25 @@ _SIGNS = {"add": "+", "sub": "-", "mul": "*", "div": "/"}
 _KEY_CASES = {"upper": "UPPER(@key)", "lower": "LOWER(@key)", "preserve": "@key"}
 
 
+class WindowCalc(TypedDict):
+    params: dict[str, object]
+
+
+class EditDict(TypedDict):
+    """One entry of a Transform's `edits` in Savant's file."""
+
+    mode: str
+    action: str
+    tgtCol: ColumnSpec
+    expression: str
+    replaceTgt: NotRequired[str]
+    calc: NotRequired[WindowCalc]
+
+
 def edit_node(
     name: str,
-    ops: Sequence[Json] | None = None,
-    modify: Mapping[str, Json] | None = None,
+    ops: Sequence[EditDict] | None = None,
+    modify: Mapping[str, Mapping[str, str]] | None = None,
     drop: Sequence[str] | None = None,
     order: Sequence[str] | None = None,
     description: str = "",
@@ -63,41 +79,41 @@ def op_expr(
     dtype: str = "string",
     action: str = "add_col",
     replace_tgt: str | None = None,
-) -> Json:
+) -> EditDict:
     """Adds a column from a formula, or with `action="replace"` puts it in the place of `replace_tgt`."""
     replaces = meaning_of("action", action, {"add_col": None, "replace": replace_tgt or tgt})
     return _config(Calculate(tgt, expression, replaces, one_of("dtype", dtype, VALUE_TYPES)))
 
 
-def op_transform(new: str, src: str, expression: Expr | str, dt: str = "string") -> Json:
+def op_transform(new: str, src: str, expression: Expr | str, dt: str = "string") -> EditDict:
     """Puts a formula's result in the place of `src`, under the name `new`."""
     return op_expr(new, expression, dt, "replace", src)
 
 
-def op_rename(old: str, new: str, dt: str = "string") -> Json:
+def op_rename(old: str, new: str, dt: str = "string") -> EditDict:
     """Renames a column in its place. It keeps its type, whatever `dt` says."""
     column_in_formula(old)
     return _config(Rename(old, new))
 
 
-def op_retype(col: str, to: str = "to_number") -> Json:
+def op_retype(col: str, to: str = "to_number") -> EditDict:
     """Converts a column in its place."""
     data_type = meaning_of("to", to, _CAST_TYPES)
     return op_transform(col, col, column_in_formula(col).cast(data_type), data_type)
 
 
-def op_cast(tgt: str, src: str, to: str = "to_number") -> Json:
+def op_cast(tgt: str, src: str, to: str = "to_number") -> EditDict:
     """Adds a converted copy of a column."""
     data_type = meaning_of("to", to, _CAST_TYPES)
     return op_expr(tgt, column_in_formula(src).cast(data_type), data_type)
 
 
-def op_const(tgt: str, value: Constant, dtype: str = "string") -> Json:
+def op_const(tgt: str, value: Constant, dtype: str = "string") -> EditDict:
     """Adds a column with one value on every row."""
     return op_expr(tgt, _constant(value, dtype), dtype)
 
 
-def op_default_constant(tgt: str, src: str, default: Constant, dt: str = "string") -> Json:
+def op_default_constant(tgt: str, src: str, default: Constant, dt: str = "string") -> EditDict:
     """Adds a copy of a column, with `default` where that is null."""
     formula = template("COALESCE(@x,@default)", x=column_in_formula(src), default=_constant(default, dt))
     return op_expr(tgt, formula, dt)
@@ -105,7 +121,7 @@ def op_default_constant(tgt: str, src: str, default: Constant, dt: str = "string
 
 def op_arith(
     tgt: str, left: str, op: str, right: Constant, right_is_const: bool = False, dt: str = "number"
-) -> Json:
+) -> EditDict:
     """Adds `left op right`, where `op` is add, sub, mul or div."""
     if right_is_const:
         operand = _constant(right, "number")
@@ -116,7 +132,7 @@ def op_arith(
     return op_expr(tgt, Arithmetic((column_in_formula(left), operand), (meaning_of("op", op, _SIGNS),)), dt)
 
 
-def op_avg(tgt: str, fields: Sequence[str]) -> Json:
+def op_avg(tgt: str, fields: Sequence[str]) -> EditDict:
     """Adds the mean of several columns, which is null if any of them is."""
     columns = [column_in_formula(field) for field in listing("fields", fields)]
     if len(columns) < 2:
@@ -124,7 +140,7 @@ def op_avg(tgt: str, fields: Sequence[str]) -> Json:
     return op_expr(tgt, sum(columns[1:], columns[0]) / len(columns), "number")
 
 
-def op_date_diff(tgt: str, end_date: str, start_date: str, unit: str = "day") -> Json:
+def op_date_diff(tgt: str, end_date: str, start_date: str, unit: str = "day") -> EditDict:
     """Adds the number of whole units from `start_date` to `end_date`."""
     unit = one_of("unit", unit.strip().lower(), ("day", "week", "month", "quarter", "year"))
     end, start = map(column_in_formula, (end_date, start_date))
@@ -132,8 +148,8 @@ def op_date_diff(tgt: str, end_date: str, start_date: str, unit: str = "day") ->
 
 
 def op_case(
-    tgt: str, cases: Sequence[tuple[Json | str, Constant]], default: Constant, dtype: str = "string"
-) -> Json:
+    tgt: str, cases: Sequence[tuple[Condition | str, Constant]], default: Constant, dtype: str = "string"
+) -> EditDict:
     """Adds the value of the first case that is true. A case's test is a `cond` or a formula."""
     branches = [(condition_formula(test), _constant(value, dtype)) for test, value in listing("cases", cases)]
     if not branches:
@@ -142,29 +158,29 @@ def op_case(
     return op_expr(tgt, case_(branches, otherwise), dtype)
 
 
-def op_count_if(tgt: str, condition: Json | str, dtype: str = "integer") -> Json:
+def op_count_if(tgt: str, condition: Condition | str, dtype: str = "integer") -> EditDict:
     """Adds 1 where the condition is true, and else 0, to be summed."""
     return op_case(tgt, [(condition, 1)], 0, one_of("dtype", dtype, NUMERIC))
 
 
-def op_json_field(tgt: str, src: str, path: str, dt: str = "string") -> Json:
+def op_json_field(tgt: str, src: str, path: str, dt: str = "string") -> EditDict:
     """Adds the value at a path in JSON text, converted to `dt`."""
     text = template("JSON_FIELD(@json,@path)", json=column_in_formula(src), path=path)
     return op_expr(tgt, text if dt == "string" else text.cast(one_of("dt", dt, CASTS)), dt)
 
 
-def op_json_number(tgt: str, src: str, path: str) -> Json:
+def op_json_number(tgt: str, src: str, path: str) -> EditDict:
     """Adds the number at a path in JSON text."""
     return op_json_field(tgt, src, path, "number")
 
 
-def op_normalized_join_key(tgt: str, src: str, *, case: str = "upper") -> Json:
+def op_normalized_join_key(tgt: str, src: str, *, case: str = "upper") -> EditDict:
     """Adds a column as trimmed text in one case (upper, lower or preserve), to join on."""
     wrapper = meaning_of("case", case, _KEY_CASES)
     return op_expr(tgt, template(wrapper, key=fn.trim(column_in_formula(src).cast(STRING))))
 
 
-def op_excel_serial_date(tgt: str, src: str, dtype: str = "date", src_dtype: str = "integer") -> Json:
+def op_excel_serial_date(tgt: str, src: str, dtype: str = "date", src_dtype: str = "integer") -> EditDict:
     """Turns Excel's count of days into a date or a datetime, in the column's place."""
     column, data_type = column_in_formula(src), one_of("dtype", dtype, TEMPORAL)
     formula = parsing_formula(SourceColumn(src, src, data_type, Parsing(format=EXCEL_SERIAL))) or lit(None)
@@ -179,8 +195,8 @@ def op_window(
     sorts: Sorts | None = None,
     partitions: Sequence[str] | None = None,
     arg_field: str | None = None,
-    params: Json | None = None,
-) -> Json:
+    params: Mapping[str, object] | None = None,
+) -> EditDict:
     """Adds a window calculation. `params` has Savant's keys: `offset`, `ntile`, `isBackFill`, `delimeter`."""
     calc, params = one_of("calc", calc, windows.CALCS), params or {}
     if calc in windows.NUMBERING and arg_field is not None:
@@ -194,8 +210,8 @@ def op_window(
     return edit
 
 
-def _config(entry: Entry) -> Json:
-    config: Json = Edit((entry,)).config()["edits"][0]
+def _config(entry: Entry) -> EditDict:
+    config: EditDict = Edit((entry,)).config()["edits"][0]
     return config
 
 

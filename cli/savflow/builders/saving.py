@@ -15,7 +15,7 @@ from savflow.graph.canonical import canonical_form
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Compiled, Files, Workflow
 from savflow.graph.passthrough import overlay
 from savflow.importing.redacting import Redacted, redact
-from savflow.importing.source_folding import LOCAL_KEYS
+from savflow.importing.source_folding import project_only_keys
 from savflow.project.drafts import create_drafts, draft_path
 from savflow.project.env_file import store_secrets
 from savflow.project.folder import read_files
@@ -27,7 +27,6 @@ from savflow.state.paths import replaceable
 from savflow.state.transaction import content_of, settled
 from savflow.steps.destination import NOT_IN_A_FILE_NAME
 
-_PROJECT_ONLY_KEYS = ("owner", "tags", "recorded", "recorded_for")
 _LONGEST_NAME = 60
 
 
@@ -64,8 +63,7 @@ def save_drafts(root: Path, flow: Workflow, secrets: Mapping[str, str]) -> list[
 
 def _updated(content: bytes, applied: Compiled, compiled: Compiled) -> bytes:
     kind, old, new = compiled.node.kind, explicit_keys(applied.node), explicit_keys(compiled.node)
-    kept = (*_PROJECT_ONLY_KEYS, *(LOCAL_KEYS if kind == "source" else ()))
-    new |= {key: old[key] for key in kept if key in old}
+    new |= {key: old[key] for key in project_only_keys(kind) if key in old}
     schema = registry.kind_schema(kind)
     unchanged = canonical_form(old, schema) == canonical_form(new, schema)
     return content if unchanged else rewritten(content, old, new)

@@ -14,16 +14,16 @@ from savflow.core.columns import OPEN, STRING, UNKNOWN, DataType, Schema, common
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
 from savflow.graph.ids import split_node_id
 from savflow.graph.model import CANVAS_FILE, Workflow
-from savflow.importing.new_project import ImportedProject, node_file, project_of
+from savflow.importing.new_project import CORRECTED_BY_IMPORT, ImportedProject, node_file, project_of
 from savflow.importing.recovery import RAW, UNCONNECTED
 from savflow.importing.redacting import Redacted
 from savflow.importing.savant_file import CheckedFile, check_file, check_savant_file
 from savflow.kinds.savant_step import parsed_config
-from savflow.operations.build import build_warnings
 from savflow.savant.canvas import Canvas, parent_of, write_canvas
 from savflow.savant.file_format import DECORATIONS, NodeDict, WorkflowDict, default_id
 from savflow.savant.headers import SHORTEST_HEADER
 from savflow.savant.reading import FileProblem, SavantFile
+from savflow.savant.review import build_warnings
 from savflow.savant.writer import Writer
 from savflow.steps.base import MAIN
 from savflow.steps.edit import Calculate, Edit
@@ -32,7 +32,6 @@ from savflow.steps.rollup import Rollup
 from savflow.steps.summarize import Summarize
 
 _GAP = 40
-_FIXED_BY_A_BUILD = ("dropped-on-import", "half-connector", "misplaced-parent", "stack-inlet")
 
 
 class StepSchema(TypedDict):
@@ -87,7 +86,7 @@ def translate(flow: WorkflowDict, hints: Hints, redact: Callable[[SavantFile], R
     if not workflow.errors and not errors_in(diagnostics):
         result = Writer().build(workflow)
         built = json.loads(result.content)
-        diagnostics += build_warnings(workflow, result)
+        diagnostics += build_warnings(workflow, result.drawing)
     unplaced = tuple(dict.fromkeys(map(_without_place, diagnostics)))
     schemas = _schemas(workflow, project.canvas, checked)
     return Translation(workflow, built, unplaced, schemas, redacted.to_store(workflow.files))
@@ -189,7 +188,7 @@ def _errors_lost_on_import(checked: CheckedFile, project: ImportedProject) -> It
     """The mistakes that the project's files no longer show."""
     for problem in checked.outer:
         decorative = problem.node and problem.node.type in DECORATIONS
-        if problem.severity == "error" and problem.code not in _FIXED_BY_A_BUILD and not decorative:
+        if problem.severity == "error" and problem.code not in CORRECTED_BY_IMPORT and not decorative:
             yield problem
     for problem in checked.inner:
         if problem.severity == "error" and problem.node and problem.code != "unknown-step":

@@ -8,12 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NotRequired, TypedDict, cast
 
 from savflow.builders import constructors
-from savflow.builders.edits import edit_node, op_excel_serial_date, op_normalized_join_key
+from savflow.builders.edits import EditDict, edit_node, op_excel_serial_date, op_normalized_join_key
 from savflow.builders.flow import Flow
 from savflow.builders.nodes import ColumnSpec, NewNode, NodeDict, listing, meaning_of, one_of, refusal
 from savflow.core.columns import NUMERIC, TEMPORAL, name_key
 from savflow.core.diagnostics import did_you_mean, listed
-from savflow.core.registry import Json
 from savflow.savant.file_format import mapping
 from savflow.steps.base import MAIN
 from savflow.steps.blend import LEFT_UNMATCHED, RIGHT_UNMATCHED
@@ -108,7 +107,7 @@ def _standardizing_nodes(
     return nodes
 
 
-def source_prep_join_key_ops(join_key_specs: Sequence[JoinKey] | None) -> list[Json]:
+def source_prep_join_key_ops(join_key_specs: Sequence[JoinKey] | None) -> list[EditDict]:
     """An `op_normalized_join_key` for each `{"source_field", "output_field"[, "case"]}`."""
     return [
         op_normalized_join_key(

@@ -8,10 +8,11 @@ from typing import Concatenate, ParamSpec
 
 from savflow.builders import conditions as filters
 from savflow.builders import constructors, edits
+from savflow.builders.conditions import Condition
 from savflow.builders.constructors import Aggs
+from savflow.builders.edits import EditDict
 from savflow.builders.nodes import Sorts, refusal
 from savflow.core.columns import name_key
-from savflow.core.registry import Json
 from savflow.savant.file_format import NodeDict
 from savflow.steps import STEP_TYPES, step_class
 
@@ -35,8 +36,8 @@ def update_config(
 
 def edit_update(
     existing: NodeDict,
-    ops: Sequence[Json] | None = None,
-    modify: Mapping[str, Json] | None = None,
+    ops: Sequence[EditDict] | None = None,
+    modify: Mapping[str, Mapping[str, str]] | None = None,
     drop: Sequence[str] | None = None,
     order: Sequence[str] | None = None,
     name: str | None = None,
@@ -48,7 +49,7 @@ def edit_update(
 
 def filter_update(
     existing: NodeDict,
-    conditions: Sequence[Json],
+    conditions: Sequence[Condition],
     joiner: str = "and",
     false_path: bool = False,
     mode: str = "wizard",

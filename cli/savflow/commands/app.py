@@ -13,6 +13,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from savflow.core.control_characters import harmless
+from savflow.render.suggestions import INVOCATION, Invocation
 
 # Each has a module here with a function `command`. With these summaries, `--help` need not load them.
 COMMANDS = {
@@ -53,7 +54,6 @@ def load_command(name: str) -> Any:
 
 class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
-        from savflow.render.suggestions import INVOCATION, Invocation  # `--help` needs none of it
 
         values = ((option, ctx.params.get(option.name)) for option in self.params)
         given = {option.opts[0]: value for option, value in values if value and value != option.default}

@@ -6,7 +6,7 @@ import typer
 
 from savflow.commands import output
 from savflow.commands.draft_options import Drafts, Removals
-from savflow.commands.options import Env, Format, Params, Yes, open_project
+from savflow.commands.options import Env, Format, Params, open_project
 from savflow.project.apply_plan import ApplyPlan
 from savflow.render.drafts import apply_plan_as_json, change_count, review_lines
 from savflow.render.suggestions import command_line
@@ -15,7 +15,7 @@ from savflow.render.suggestions import command_line
 def command(
     drafts: Drafts = None,
     remove: Removals = None,
-    yes: Yes = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
     commit: Annotated[
         bool, typer.Option("--commit", help="Commit the applied files, and no others.")
     ] = False,

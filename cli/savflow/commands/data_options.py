@@ -20,21 +20,6 @@ if TYPE_CHECKING:
 
 _SECONDS_BETWEEN_REPORTS = 2
 
-Nodes = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--nodes",
-        metavar="SELECTOR",
-        autocompletion=complete_node,
-        help="Only these and what they need, such as `report`, `orders+` or `tag:close`.",
-    ),
-]
-Full = Annotated[bool, typer.Option("--full", help="Use nothing from the cache.")]
-Out = Annotated[
-    Path | None,
-    typer.Option("--out", metavar="DIR", file_okay=False, help="Write the outputs and the manifest here."),
-]
-
 
 class DataOptions(NamedTuple):
     """A field here is an option of every command that reads data."""
@@ -75,17 +60,53 @@ class DataOptions(NamedTuple):
 FLAGS = {name: "--" + name.replace("_", "-") for name in DataOptions._fields}
 
 
+class RunFlags(NamedTuple):
+    """The options that `run` and `plan` share."""
+
+    nodes: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="SELECTOR",
+            autocompletion=complete_node,
+            help="Only these and what they need, such as `report`, `orders+` or `tag:close`.",
+        ),
+    ] = None
+    full: Annotated[bool, typer.Option("--full", help="Use nothing from the cache.")] = False
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", file_okay=False, help="Write the outputs and the manifest here."),
+    ] = None
+    force: Annotated[
+        bool,
+        typer.Option("--force", help="Replace files that savflow did not write, or that were edited since."),
+    ] = False
+    append_again: Annotated[
+        bool, typer.Option("--append-again", help="Append a batch even to a file that already has it.")
+    ] = False
+    already_appended: Annotated[
+        bool, typer.Option("--already-appended", help="If a run cannot tell, assume the file has the batch.")
+    ] = False
+
+    def arguments(self) -> dict[str, Any]:
+        """For `Project.run` or `Project.plan`."""
+        return self._asdict() | {"nodes": ",".join(self.nodes) if self.nodes else None}
+
+
 def reads_data(command: Callable[..., None]) -> Callable[..., None]:
-    """Replaces the command's parameter `data_options` with an option for each field of `DataOptions`."""
+    """Replaces a parameter of the type `DataOptions` or `RunFlags` with an option for each field."""
+    own = inspect.signature(command, eval_str=True).parameters.values()
+    groups = {each.name: each.annotation for each in own if each.annotation in (DataOptions, RunFlags)}
 
     def with_options(**arguments: Any) -> None:
-        command(data_options=DataOptions(*map(arguments.pop, DataOptions._fields)), **arguments)
+        values = {name: group(*map(arguments.pop, group._fields)) for name, group in groups.items()}
+        command(**values, **arguments)
 
-    shared = inspect.signature(DataOptions).parameters.values()
     parameters = [
         parameter.replace(kind=parameter.KEYWORD_ONLY)
-        for own in inspect.signature(command, eval_str=True).parameters.values()
-        for parameter in (shared if own.name == "data_options" else [own])
+        for each in own
+        for parameter in (
+            inspect.signature(each.annotation).parameters.values() if each.name in groups else [each]
+        )
     ]
     with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     with_options.__doc__ = command.__doc__

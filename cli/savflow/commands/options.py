@@ -56,18 +56,8 @@ RowsFormat = Annotated[
     Literal["text", "json", "csv"], typer.Option("--format", help="How to print the result.")
 ]
 Limit = Annotated[int, typer.Option("--limit", "-n", min=0, help="How many rows; 0 for all.")]
-Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Strict = Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")]
 All = Annotated[bool, typer.Option("--all", help="Do this for every project in the repository.")]
-Force = Annotated[
-    bool, typer.Option("--force", help="Replace files that savflow did not write, or that were edited since.")
-]
-AlreadyAppended = Annotated[
-    bool, typer.Option("--already-appended", help="If a run cannot tell, assume the file has the batch.")
-]
-AppendAgain = Annotated[
-    bool, typer.Option("--append-again", help="Append a batch even to a file that already has it.")
-]
 
 
 def pairs(values: list[str] | None, flag: str) -> dict[str, str]:

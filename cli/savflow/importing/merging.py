@@ -80,7 +80,7 @@ class _Merger:
                 self._conflict(node, f"{problem} `{key}` went from {_shown(old)} to {_shown(new)}")
                 return
 
-    def _in_our_names(self, node: Node, node_id: str) -> Json:
+    def _in_our_names(self, node: Node, node_id: str) -> dict[str, object]:
         return with_inputs(explicit_keys(node), node.kind, self.renames) | {
             "name": split_node_id(node_id).name
         }

@@ -25,15 +25,21 @@ from savflow.importing.recovery import RAW, Recovered, Recovery
 from savflow.importing.savant_file import CheckedFile
 from savflow.savant.canvas import Canvas, write_canvas
 from savflow.savant.descriptions import user_text
+from savflow.savant.drawing import is_build_tag
 from savflow.savant.file_format import NodeDict
 from savflow.savant.headers import GroupSettings, group_settings
 from savflow.savant.reading import FileProblem, SavantFile
 from savflow.savant.wiring import UNREADABLE_WIRING
-from savflow.savant.writer import find_build_tag
 from savflow.steps import STEP_TYPES
 
 _LONGEST_NAME = 48
 _RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
+# A project cannot express these mistakes, so importing corrects them. The values are help texts.
+CORRECTED_BY_IMPORT = {
+    "dropped-on-import": "the project leaves that out",
+    "half-connector": "the project has the connector",
+    **dict.fromkeys(("misplaced-parent", "stack-inlet", "incomplete-text"), "a build corrects that"),
+}
 
 
 class ImportedProject(NamedTuple):
@@ -131,7 +137,7 @@ def workflow_settings(file: SavantFile) -> dict[str, object]:
     return {
         "name": file.name if file.name.strip() else "Imported workflow",
         "description": user_text(file.description),
-        "tags": [tag for tag in file.tags if not find_build_tag([tag])],
+        "tags": [tag for tag in file.tags if not is_build_tag(tag)],
     }
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Mapping
 
 from savflow.core.diagnostics import listed
 from savflow.core.registry import Json
 from savflow.graph.model import Compiled
 from savflow.importing.export_diff import ExportDiff
 from savflow.importing.recovery import Recovered, Recovery
-from savflow.importing.source_folding import LOCAL_KEYS
+from savflow.importing.source_folding import project_only_keys
 from savflow.importing.three_way import with_change
 from savflow.importing.workflow_edits import WorkflowEdits
 from savflow.kinds import kind_named
@@ -20,8 +20,6 @@ from savflow.savant.wiring import StepBranch
 
 _WORDING = ("title", "description", "group")
 _BRANCH_FLAGS = ("useFalsePath", "useLeftUnmatch", "useRightUnmatch")
-# A workflow file has no place for these, so an export never changes them.
-_PROJECT_ONLY_KEYS = ("kind", "name", "owner", "tags", "recorded", "recorded_for")
 
 
 class NodeEditor:
@@ -33,7 +31,7 @@ class NodeEditor:
         self.diff, self.workflow_edits, self.reference = diff, workflow_edits, reference
         self.problems: list[FileProblem] = []
 
-    def patched(self, compiled: Compiled) -> Json | None:
+    def patched(self, compiled: Compiled) -> dict[str, object] | None:
         """The node's keys with the canvas's changes, or None if unchanged. No step may be missing."""
         diff, node = self.diff, compiled.node
         steps = diff.steps[node.id]
@@ -72,13 +70,15 @@ class NodeEditor:
         )
         return mapping(with_change(spec, old, new))
 
-    def rewritten_keys(self, compiled: Compiled, theirs: Json, keep_style: bool) -> Json:
+    def rewritten_keys(
+        self, compiled: Compiled, theirs: Mapping[str, object], keep_style: bool
+    ) -> dict[str, object]:
         """The export's keys, plus the project's keys that an export cannot contain."""
         diff, node, spec = self.diff, compiled.node, explicit_keys(compiled.node)
         steps = diff.steps[node.id]
         before = _recovered(diff.our_recovery, diff.main_step(node.id), steps)
         old = before.wired(diff.reference) if keep_style else {}
-        own = [*_PROJECT_ONLY_KEYS, *(LOCAL_KEYS if node.kind == "source" else ())]
+        own = ["kind", "name", *project_only_keys(node.kind)]
         if node.kind not in ("source", "adapter", "stack") and len(steps) == 1:
             own.append("columns")  # those that the data will deliver
         keys = {

@@ -103,7 +103,7 @@ class Recovery:
                 return node
         return None
 
-    def passthrough(self, key: str) -> Json:
+    def passthrough(self, key: str) -> dict[str, object]:
         """The settings that go under the node's `savant` key."""
         parsed, step = self._parsed(key), self._step_node(key).step
         unread = [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import NamedTuple
 
 from savflow.compiler.loop import Compiler
@@ -15,7 +14,6 @@ from savflow.savant.file_checks import file_problems
 from savflow.savant.reading import (
     FileProblem,
     SavantFile,
-    load_savant_file,
     parameter_names,
     read_savant_file,
 )
@@ -43,10 +41,6 @@ class CheckedFile(NamedTuple):
             if self.wiring.steps[key].type != "destination"
             and any(stream.schema.open and not stream.schema.broken for stream in compiled.steps[0].inputs)
         ]
-
-
-def open_savant_file(path: str | os.PathLike[str]) -> CheckedFile:
-    return check_file(load_savant_file(path))
 
 
 def check_savant_file(path: str, content: bytes) -> CheckedFile:

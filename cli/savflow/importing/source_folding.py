@@ -14,8 +14,12 @@ from savflow.steps.source import Source
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing, SourceColumn
 from savflow.steps.support.parsing import parsing_formula, possible_parsings
 
-# The keys of a source that a workflow file cannot store.
-LOCAL_KEYS = ("path", "sheet", "skip_rows", "header", "delimiter", "encoding", "drop_rows")
+_LOCAL_FILE_KEYS = ("path", "sheet", "skip_rows", "header", "delimiter", "encoding", "drop_rows")
+
+
+def project_only_keys(kind: str) -> tuple[str, ...]:
+    """The keys that a workflow file cannot store, so that an export never changes them."""
+    return "owner", "tags", "recorded", "recorded_for", *(_LOCAL_FILE_KEYS if kind == "source" else ())
 
 
 def fold(

@@ -1,12 +1,12 @@
 """`build`."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from savflow.core.diagnostics import Diagnostic, SavflowError, failure, suggestion
+from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.files import replacing
 from savflow.core.secrets import ENV_FILE, OWNER_ONLY, missing_secret, names_in
-from savflow.graph.model import SETTINGS_FILE, Workflow
+from savflow.graph.model import Workflow
 from savflow.operations.workspace import PathLike, Workspace
 from savflow.project.editor_schemas import refresh_schemas
 from savflow.project.env_file import git_would_add
@@ -15,7 +15,7 @@ from savflow.results import BuildResult
 from savflow.savant import review
 from savflow.savant.instructions import import_instructions
 from savflow.savant.secrets import with_secrets
-from savflow.savant.writer import BuiltWorkflow, Writer
+from savflow.savant.writer import Writer
 from savflow.state.kept_copies import keep_copy
 from savflow.state.paths import confined, replaceable, shown_name
 from savflow.state.secrets import read_secrets, secret_mark
@@ -39,7 +39,9 @@ def build(
             content = built._replace(document=with_secrets(built.document, secrets)).content
     except SavflowError as error:
         return BuildResult(False, None, (), (*workflow.diagnostics, *error.diagnostics))
-    diagnostics = tuple(dict.fromkeys((*workflow.diagnostics, *build_warnings(workflow, built))))
+    diagnostics = tuple(
+        dict.fromkeys((*workflow.diagnostics, *review.build_warnings(workflow, built.drawing)))
+    )
     scope = built.drawing.scope
     result = BuildResult(
         False,
@@ -116,25 +118,3 @@ def _out_path(workspace: Workspace, out: Path, workflow: Workflow) -> Path:
         message = f"`{reader}` reads `{out}`, so the workflow was not written over it"
         raise failure("invalid-value", message, "write it somewhere else, such as under `target/`")
     return path
-
-
-def build_warnings(workflow: Workflow, built: BuiltWorkflow) -> Iterator[Diagnostic]:
-    scope = built.drawing.scope
-    for compiled, finding in (
-        *review.unbound(workflow, scope=scope),
-        *review.dead_ends(workflow, scope=scope),
-        *review.refused_text(workflow, built.drawing),
-    ):
-        # These are about a node as a whole, so reading its file again for a line would add nothing.
-        node = compiled.node
-        yield Diagnostic(
-            "warning", finding.code, finding.message, finding.help, node.id, node.title, node.file, 1, 1
-        )
-    for finding in review.refused_settings(workflow):
-        yield Diagnostic(
-            "warning", finding.code, finding.message, finding.help, "workflow", file=SETTINGS_FILE
-        )
-    if not scope.steps:
-        message = "the workflow has no step for Savant"
-        help = suggestion("start with {command}", "draft", "source", "NAME", "--from", "FILE")
-        yield Diagnostic("warning", "dead-end", message, help, "workflow", file=SETTINGS_FILE)

@@ -7,7 +7,6 @@ from pathlib import Path
 from savflow.core import registry
 from savflow.core.columns import OPEN
 from savflow.core.diagnostics import Report, counted, did_you_mean, failure, listed, suggestion, with_article
-from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput
 from savflow.graph.model import NODE_ENDINGS, join_reference, node_path, require_valid_name
 from savflow.kinds import kind_named
@@ -101,7 +100,7 @@ def _draft_inputs(
 
 def _custom(
     workspace: Workspace, name: str, inputs: Sequence[DraftInput], file: PathLike | None, notes: list[str]
-) -> tuple[bytes, Json]:
+) -> tuple[bytes, dict[str, object]]:
     """A custom node's Python file, copied unchanged, and the values for its YAML file."""
     from savflow.flowfile.drafting import adopted, scaffold_values
 
@@ -115,7 +114,7 @@ def _custom(
 
 def _described(
     workspace: Workspace, kind: str, name: str, file: Path, sheet: str | None, notes: list[str]
-) -> tuple[Json, Mapping[str, str]]:
+) -> tuple[dict[str, object], Mapping[str, str]]:
     """The template's values and the secrets that they need. Only `notes` may quote the file's data."""
     from savflow.engine.reading import describing, guessing  # loads DuckDB
 
@@ -148,7 +147,9 @@ def _require_one_form(kind: str, *, python: bool, sql: bool, from_file: bool, de
         raise failure("invalid-value", f"{with_article(kind)} cannot be written in SQL", "draft a transform")
 
 
-def _python_values(kind: str, name: str, inputs: Sequence[DraftInput], deps: Sequence[str]) -> Json:
+def _python_values(
+    kind: str, name: str, inputs: Sequence[DraftInput], deps: Sequence[str]
+) -> dict[str, object]:
     from savflow.kinds.python import check_dependencies, python_draft
 
     report = Report()

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Sequence
 from glob import escape
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from savflow.core.columns import STRING, VALUE_TYPES, Column
 from savflow.core.diagnostics import errors_in
@@ -15,23 +14,18 @@ from savflow.graph.model import Compiled, Workflow
 from savflow.graph.order import reachable
 from savflow.operations.apply import plan_drafts
 from savflow.operations.workspace import PathLike, Workspace
+from savflow.project.apply_plan import ApplyPlan
+from savflow.project.drafts import Draft
 from savflow.results import Capabilities, CheckedDraft, DryRun, Preview, Rows
 from savflow.steps.destination import Destination
 from savflow.steps.programs import CustomNode
-
-if TYPE_CHECKING:
-    from savflow.engine.session import RunOptions
-    from savflow.project.apply_plan import ApplyPlan
-    from savflow.project.drafts import Draft
 
 
 def dry_run(
     workspace: Workspace,
     drafts: Sequence[PathLike],
     remove: Sequence[str],
-    preview: bool,
-    limit: int,
-    options: RunOptions | None,
+    preview: Callable[[Workflow, Sequence[str]], dict[str, Preview]] | None,
     announce: Callable[[str, Capabilities], None] | None,
 ) -> DryRun:
     plan = plan_drafts(workspace, drafts, remove, force=False)
@@ -42,11 +36,7 @@ def dry_run(
     for node_id in nodes:
         if announce and node_id in involved and (found := _capabilities(nodes[node_id])) is not None:
             announce(node_id, found)
-    previews = {}
-    if preview and plan.ok and runnable:
-        from savflow.operations.inspect import preview_drafts  # loads the engine
-
-        previews = preview_drafts(workspace, workflow, runnable, limit, options)
+    previews = preview(workflow, runnable) if preview and plan.ok and runnable else {}
     return dry_run_result(workspace, plan, previews)
 
 

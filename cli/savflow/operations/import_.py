@@ -6,22 +6,13 @@ from pathlib import Path
 from savflow.compiler.loop import Compiler
 from savflow.core.diagnostics import Diagnostic, failure
 from savflow.graph.model import SETTINGS_FILE
-from savflow.importing.new_project import project_of
+from savflow.importing.new_project import CORRECTED_BY_IMPORT, project_of
 from savflow.importing.redacting import redact
 from savflow.importing.savant_file import CheckedFile, check_file
 from savflow.operations.workspace import PathLike
 from savflow.project.scaffold import create_project
 from savflow.results import Imported
 from savflow.savant.reading import FileProblem, load_savant_file
-
-# A project cannot express these mistakes, so importing corrects them.
-_REPAIRED = {
-    "dropped-on-import": "the project leaves that out",
-    "half-connector": "the project has the connector",
-    "misplaced-parent": "a build corrects that",
-    "stack-inlet": "a build corrects that",
-    "incomplete-text": "a build corrects that",
-}
 
 
 def import_file(path: PathLike, folder: PathLike) -> Imported:
@@ -52,8 +43,8 @@ def import_file(path: PathLike, folder: PathLike) -> Imported:
 
 def file_diagnostics(checked: CheckedFile, others: Iterable[FileProblem]) -> list[Diagnostic]:
     outer = [
-        problem._replace(severity="warning", help=_REPAIRED[problem.code])
-        if problem.code in _REPAIRED
+        problem._replace(severity="warning", help=CORRECTED_BY_IMPORT[problem.code])
+        if problem.code in CORRECTED_BY_IMPORT
         else problem
         for problem in checked.outer
         if problem.code != "dead-end"

@@ -43,19 +43,17 @@ def all_columns(compiled: Compiled) -> Schema:
 
 def _summary(compiled: Compiled) -> NodeSummary:
     node, schema = compiled.node, compiled.schema or Schema()
-    description, group, owner = (node.spec.get(key) for key in ("description", "group", "owner"))
-    tags, inputs = node.spec.get("tags", []), list(node.references)
     return NodeSummary(
         node.id,
         node.kind,
         node.name,
         node.title,
-        description,
-        group,
-        owner,
-        tags,
+        node.spec.get("description"),
+        node.spec.get("group"),
+        node.spec.get("owner"),
+        node.spec.get("tags", []),
         node.file,
-        inputs,
+        list(node.references),
         schema.columns,
         schema.open,
     )

@@ -23,16 +23,16 @@ def run(
     workspace: Workspace,
     workflow: Workflow,
     options: RunOptions | None,
-    nodes: str | None = None,
-    out: PathLike | None = None,
-    writing: WriteOptions | None = None,
+    nodes: str | None,
+    out: PathLike | None,
+    writing: WriteOptions,
 ) -> RunReport:
     workflow.require_valid()
     with open_session(workspace, options, keep=True) as session:
         session.progress("waiting for another run of this project")
         with locked_for_run(workspace.root) as journal:
             session.progress("checking the files")
-            run = _prepared(workspace, session, workflow, nodes, out, writing or WriteOptions())
+            run = _prepared(workspace, session, workflow, nodes, out, writing)
             report = run.carry_out(journal)
     workspace.store_compiler()
     return report

@@ -9,7 +9,8 @@ from savflow.engine.session import RunOptions
 from savflow.operations.session import open_session
 from savflow.operations.workspace import Workspace
 from savflow.project.case_runs import CaseResult, CaseRun
-from savflow.project.cases import CASES_FOLDER, case_folders, read_settings, reading_step
+from savflow.project.cases import case_folders, read_settings, reading_step
+from savflow.project.folder import CASES_FOLDER
 
 
 def case_names(workspace: Workspace) -> list[str]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure
 from savflow.core.secrets import ENV_FILE
+from savflow.engine.outputs.options import WriteOptions
 from savflow.graph.diff import compare
 from savflow.graph.model import SETTINGS_FILE, Workflow
 from savflow.operations.build import build
@@ -132,7 +133,7 @@ class _Progress:
         if changed and not stable:
             return
         self.ran, self.ran_on = self.to_run, data
-        report = run(workspace, self.to_run, self.options)
+        report = run(workspace, self.to_run, self.options, None, None, WriteOptions())
         # A run can reveal more files that a Python node reads. Those older than the run are up to date.
         after = self.watcher.data_status(data_files(self.to_run, workspace.root))
         self.ran_on = {file: stamp for file, stamp in after.items() if max(stamp[:2]) < started} | data

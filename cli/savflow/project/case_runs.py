@@ -19,6 +19,7 @@ from savflow.graph.model import Workflow, join_reference, split_reference
 from savflow.graph.order import reachable
 from savflow.graph.selection import outputs_of
 from savflow.project import cases
+from savflow.project.folder import CASE_FILE, CASES_FOLDER
 from savflow.state.paths import replaceable
 from savflow.steps.summarize import Summarize
 
@@ -83,7 +84,7 @@ class CaseRun:
             elif each.result.row_count and reference in controls:
                 self._report_violations(reference, controls[reference], each.result.row_count)
         if self._session.options.as_of is None and any(each.dated for each in computed.values()):
-            help = f"write `as_of: 2025-03-31`, or another day, in {cases.CASE_FILE}"
+            help = f"write `as_of: 2025-03-31`, or another day, in {CASE_FILE}"
             self._add_error(
                 "undated-case", "the results depend on today's date, so they would not last", help
             )
@@ -188,7 +189,7 @@ class CaseRun:
 
     def _with_update(self, template: str) -> str:
         """Suggests `test --update` for this case only, so that it does not record the others too."""
-        return suggestion(template, "test", "--update", f"{cases.CASES_FOLDER}/{self._case.name}")
+        return suggestion(template, "test", "--update", f"{CASES_FOLDER}/{self._case.name}")
 
     def _relative(self, path: Path) -> str:
         return cases.relative_path(path, self._case)

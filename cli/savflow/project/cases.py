@@ -13,13 +13,12 @@ from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, listed, suggestion
 from savflow.core.parameters import read_parameter
 from savflow.graph.model import Compiled, StepNode, Workflow
+from savflow.project.folder import CASE_FILE, CASES_FOLDER
 from savflow.steps.base import RecordedStep
 from savflow.steps.destination import Destination
 from savflow.steps.source import Source
 
-CASES_FOLDER = "tests"
 EXPECTED_FOLDER = "expected"
-CASE_FILE = "case.yml"
 
 _IGNORED_NAMES = ("thumbs.db", "desktop.ini", "__pycache__")
 

@@ -11,7 +11,7 @@ from savflow.core.diagnostics import SavflowError
 from savflow.core.files import write_atomically
 from savflow.core.version import VERSION
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE
-from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER
+from savflow.project.folder import CASE_FILE, CASES_FOLDER, DRAFTS_FOLDER, SCHEMAS_FOLDER
 from savflow.state.paths import confined
 from savflow.state.transaction import content_of
 
@@ -22,7 +22,6 @@ _IGNORE_ALL = f"# Written by savflow {VERSION}\n*\n".encode()
 
 
 def editor_settings() -> bytes:
-    from savflow.project.cases import CASE_FILE, CASES_FOLDER
 
     patterns = {"savflow": [SETTINGS_FILE], "case": [f"{CASES_FOLDER}/*/{CASE_FILE}"]}
     for kind in registry.kind_names():

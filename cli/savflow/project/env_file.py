@@ -8,8 +8,8 @@ from pathlib import Path
 from savflow.core.diagnostics import failure
 from savflow.core.files import write_atomically
 from savflow.core.secrets import ENV_FILE, OWNER_ONLY
-from savflow.project.git import in_repository
-from savflow.state.paths import GIT, confined
+from savflow.project.git import git_succeeds, in_repository
+from savflow.state.paths import confined
 from savflow.state.secrets import parse_secrets, stored_secrets
 from savflow.state.transaction import content_of, locked
 
@@ -31,7 +31,7 @@ def store_secrets(root: Path, secrets: Mapping[str, str]) -> None:
 def extended_env_file(root: Path, secrets: Mapping[str, str]) -> bytes:
     """The new content of `.env`. Raises if the secrets would not be safe there."""
     path = confined(root, ENV_FILE)
-    if in_repository(root.resolve()) and _git_succeeds(path, "ls-files", "--error-unmatch"):
+    if in_repository(root.resolve()) and git_succeeds(path, "ls-files", "--error-unmatch"):
         message = f"git tracks `{ENV_FILE}`, so no secret was put there, and nothing was written"
         raise failure("tracked-secret", message, f"run `git rm --cached {ENV_FILE}`, and try again")
     stored = stored_secrets(root)
@@ -46,7 +46,7 @@ def extended_env_file(root: Path, secrets: Mapping[str, str]) -> bytes:
 
 def git_would_add(path: Path) -> bool:
     """Whether a file there is tracked, or would be after `git add`."""
-    return in_repository(path.resolve()) and not _git_succeeds(path, "check-ignore", "--quiet")
+    return in_repository(path.resolve()) and not git_succeeds(path, "check-ignore", "--quiet")
 
 
 def _env_file_is_ignored(root: Path) -> bool:
@@ -54,17 +54,6 @@ def _env_file_is_ignored(root: Path) -> bool:
         return not git_would_add(root / ENV_FILE)
     # There may be a repository later.
     return ENV_FILE.encode() in (content_of(root / _IGNORE_FILE) or b"").splitlines()
-
-
-def _git_succeeds(path: Path, *command: str) -> bool:
-    """Whether a git command succeeds for one path, whose folder need not exist."""
-    from git import Git
-
-    path = path.parent.resolve() / path.name
-    folder = next(folder for folder in path.parents if folder.is_dir())
-    arguments = [*GIT, *command, "--", f"./{path.relative_to(folder).as_posix()}"]
-    status, _, _ = Git(folder).execute(arguments, with_extended_output=True, with_exceptions=False)
-    return status == 0
 
 
 def _with_lines(content: bytes | None, lines: str) -> bytes:

@@ -11,6 +11,8 @@ from savflow.state.paths import TARGET_FOLDER
 
 DRAFTS_FOLDER = ".seeknal/drafts"
 SCHEMAS_FOLDER = ".seeknal/schemas"
+CASES_FOLDER = "tests"
+CASE_FILE = "case.yml"
 TEMPLATES_FOLDER = f"{NODES_FOLDER}/templates"
 
 _DEFINITION_ENDINGS = (*NODE_ENDINGS, ".json")

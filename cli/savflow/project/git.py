@@ -9,11 +9,15 @@ from collections.abc import Iterable
 from io import BytesIO
 from pathlib import Path
 from subprocess import PIPE
+from typing import TYPE_CHECKING
 
 from savflow.core.diagnostics import SavflowError, failure, suggestion
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files
 from savflow.project.folder import defines_workflow, repository_top
 from savflow.state.paths import GIT
+
+if TYPE_CHECKING:
+    from git import Git
 
 _DEFINITION = ("--", SETTINGS_FILE, NODES_FOLDER)
 _LINK_MODE = b"120000"
@@ -22,6 +26,27 @@ _LINK_MODE = b"120000"
 def in_repository(root: Path) -> bool:
     """Whether git is installed and `root` is in a repository. Starts no process."""
     return bool(repository_top(root) and shutil.which("git"))
+
+
+def start_repository(folder: Path) -> None:
+    """Runs `git init`, unless git is not installed or the folder is already in a repository."""
+    if shutil.which("git") and not repository_top(folder):
+        _git_in(folder).init()
+
+
+def git_succeeds(path: Path, *command: str) -> bool:
+    """Whether a git command succeeds for one path, whose folder need not exist."""
+    path = path.parent.resolve() / path.name
+    folder = next(folder for folder in path.parents if folder.is_dir())
+    arguments = [*GIT, *command, "--", f"./{path.relative_to(folder).as_posix()}"]
+    status, _, _ = _git_in(folder).execute(arguments, with_extended_output=True, with_exceptions=False)
+    return status == 0
+
+
+def _git_in(folder: Path) -> Git:
+    from git import Git  # slow to load, and most commands do not run git
+
+    return Git(folder)
 
 
 class Repository:
@@ -35,9 +60,7 @@ class Repository:
                 "history",
             )
             raise failure("no-git", "the project is not in a git repository, or git is not installed", help)
-        from git import Git
-
-        self._git = Git(root)
+        self._git = _git_in(root)
         self._working = working or {}
         self._blobs = {
             hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False)

@@ -39,7 +39,7 @@ def with_inputs(spec: Json, kind: str, moved: Mapping[str, str]) -> Json:
     return spec
 
 
-def rewritten(content: bytes, old: Json, new: Any) -> bytes:
+def rewritten(content: bytes, old: Mapping[str, object], new: Any) -> bytes:
     """A file with its settings changed and its comments kept."""
     if "function" in old and "code" in old:
         return _with_wording(content.decode(), old, new).encode()
@@ -53,7 +53,7 @@ def rewritten(content: bytes, old: Json, new: Any) -> bytes:
         return block(new).encode()
 
 
-def _with_wording(code: str, old: Json, new: Json) -> str:
+def _with_wording(code: str, old: Mapping[str, object], new: Mapping[str, str]) -> str:
     """The canvas can change only the title, description and group of a Python node."""
     for key in ("title", "description", "group"):
         if old.get(key) != new.get(key):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,7 +14,8 @@ from savflow.core.yaml_write import inline
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files, default_title
 from savflow.project.editor_schemas import EDITOR_SETTINGS, editor_settings, refresh_schemas
 from savflow.project.env_file import extended_env_file, store_secrets
-from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER, defines_workflow, repository_top
+from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER, defines_workflow
+from savflow.project.git import start_repository
 from savflow.state.paths import confined, replaceable
 from savflow.state.snapshots import SNAPSHOTS_FOLDER, Snapshots
 
@@ -85,7 +85,7 @@ def create_project(
         (folder / empty).mkdir(parents=True, exist_ok=True)
     if not os.path.lexists(folder / "data"):  # a link to a shared drive is fine: nothing is written there
         (folder / "data").mkdir()
-    _start_repository(folder)
+    start_repository(folder.resolve())
     store_secrets(folder, secrets or {})
     write_atomically(targets[SETTINGS_FILE], everything[SETTINGS_FILE])
     refresh_schemas(folder)
@@ -105,11 +105,3 @@ def _template_folder_files(name: str) -> dict[str, bytes]:
 
 def _differs(file: Path, content: bytes) -> bool:
     return file.exists() and file.read_bytes() != content
-
-
-def _start_repository(folder: Path) -> None:
-    folder = folder.resolve()
-    if shutil.which("git") and not repository_top(folder):
-        from git import Repo
-
-        Repo.init(folder, expand_vars=False).close()

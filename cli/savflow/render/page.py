@@ -11,14 +11,13 @@ from pathlib import Path
 from string import Template
 
 from savflow.core.control_characters import harmless
-from savflow.core.registry import Json
 from savflow.graph.diff import Change, Diff
 from savflow.graph.lineage import Vertex, column_graph
 from savflow.graph.model import Compiled, Workflow
 from savflow.render.diff import change_lines
 
 
-def page(workflow: Workflow, picture: str, facts: Mapping[str, Json], summary: Json) -> str:
+def page(workflow: Workflow, picture: str, facts: Mapping[str, object], summary: Mapping[str, object]) -> str:
     """`facts` are by node, and `summary` is for the panel while no node is chosen."""
 
     def part(name: str) -> str:
@@ -37,7 +36,7 @@ def page(workflow: Workflow, picture: str, facts: Mapping[str, Json], summary: J
     )
 
 
-def node_facts(workflow: Workflow, rows: Mapping[str, int]) -> dict[str, Json]:
+def node_facts(workflow: Workflow, rows: Mapping[str, int]) -> dict[str, dict[str, object]]:
     """What the panel shows of each node. A column comes with the columns that it is computed from."""
     origins = column_graph(workflow)
     facts = {}
@@ -55,7 +54,9 @@ def node_facts(workflow: Workflow, rows: Mapping[str, int]) -> dict[str, Json]:
     return facts
 
 
-def with_changes(facts: Mapping[str, Json], old: Workflow, diff: Diff) -> dict[str, Json]:
+def with_changes(
+    facts: Mapping[str, dict[str, object]], old: Workflow, diff: Diff
+) -> dict[str, dict[str, object]]:
     changed = dict(facts)
     for change in diff.changes:
         if change.change == "removed":
@@ -65,12 +66,12 @@ def with_changes(facts: Mapping[str, Json], old: Workflow, diff: Diff) -> dict[s
     return changed
 
 
-def change_facts(change: Change) -> Json:
+def change_facts(change: Change) -> dict[str, object]:
     lines = [*([f"was {change.was}"] if change.was else []), *change_lines(change)]
     return {"change": change.change, "breaking": change.breaking, "lines": lines}
 
 
-def _written_facts(workflow: Workflow, compiled: Compiled) -> Json:
+def _written_facts(workflow: Workflow, compiled: Compiled) -> dict[str, object]:
     node = compiled.node
     return {
         "title": node.title,

@@ -8,8 +8,8 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from savflow.core.registry import Json
 from savflow.savant.canvas import parent_of, position_of, size_of
+from savflow.savant.file_format import NodeDict
 from savflow.savant.headers import header_lines
 from savflow.savant.layout.geometry import COLUMN, ROW, STEP_HEIGHT, STEP_WIDTH, Point, Rect
 from savflow.savant.writer import BuiltWorkflow
@@ -118,11 +118,11 @@ def _around(rects: Sequence[Rect]) -> Rect:
     return Rect(left, top, right - left, bottom - top)
 
 
-def _decorations(nodes: Sequence[Json]) -> Iterator[tuple[Rect, str]]:
+def _decorations(nodes: Sequence[NodeDict]) -> Iterator[tuple[Rect, str]]:
     """Frames, texts and notes. A text is drawn from its plain words, never from its HTML."""
     corners = {node["id"]: position_of(node) for node in nodes if node["type"] == "group"}
     for node in nodes:
-        (x, y), (left, top) = position_of(node) or (0, 0), corners.get(parent_of(node)) or (0, 0)
+        (x, y), (left, top) = position_of(node) or (0, 0), corners.get(parent_of(node) or "") or (0, 0)
         rect = Rect(left + x, top + y, *(size_of(node) or (174, 69)))
         shape = '<rect x="{:.0f}" y="{:.0f}" width="{:.0f}" height="{:.0f}" rx="14"'.format(*rect)
         if node["type"] == "group":

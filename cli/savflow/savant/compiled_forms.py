@@ -8,7 +8,6 @@ from typing import Any
 
 from savflow.core.columns import Schema, field_id, name_key
 from savflow.core.diagnostics import Report, did_you_mean
-from savflow.core.registry import Json
 from savflow.formula.tokens import tokenize
 from savflow.graph.passthrough import COMPILED_KEYS
 from savflow.savant.file_format import mapping, sequence
@@ -22,7 +21,7 @@ _RECOMPILE = "delete `pipeline`, `lookup` or `dataFilterExpr`, and Savant compil
 _REWRITTEN_FUNCTIONS = ("if", "ifs", "in", "like", "nlike", "ceil", "ceiling", "mid", "week", "search")
 
 
-def without_compiled_forms(savant_type: str, config: Json) -> Json:
+def without_compiled_forms(savant_type: str, config: dict[str, object]) -> dict[str, object]:
     """Savant compiles them again. If one were kept, it would override later edits of its formula."""
 
     def plain(entry: Any) -> Any:
@@ -34,7 +33,8 @@ def without_compiled_forms(savant_type: str, config: Json) -> Json:
     if listing is None:
         return config
     config = dict(plain(config))
-    return config | {listing: list(map(plain, config[listing]))} if sequence(config.get(listing)) else config
+    entries = sequence(config.get(listing))
+    return config | {listing: list(map(plain, entries))} if entries else config
 
 
 def check_compiled_forms(

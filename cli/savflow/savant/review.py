@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from savflow.core.diagnostics import Finding, suggestion
+from savflow.core.diagnostics import Diagnostic, suggestion
 from savflow.graph.controls import controls_of
-from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, StepNode, Workflow
+from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, StepNode, Workflow
 from savflow.graph.order import reachable
 from savflow.graph.passthrough import AI_TYPES, overlay
 from savflow.savant.descriptions import HTML_TAG, REJECTED_WORDS
@@ -16,7 +16,6 @@ from savflow.savant.file_format import END_TYPES
 from savflow.savant.scope import BuildScope
 from savflow.steps.destination import NATIVE, UNBOUND
 
-Found = list[tuple[Compiled, Finding]]
 _BLANK = (None, "", UNBOUND)
 
 
@@ -58,62 +57,62 @@ def environment_flag(workflow: Workflow) -> str:
     return "" if environment == DEFAULT_ENVIRONMENT else f" --env {environment}"
 
 
-def unbound(workflow: Workflow, scope: BuildScope) -> Found:
-    found = []
-    for step_node in scope.steps:
+def build_warnings(workflow: Workflow, drawing: Drawing) -> Iterator[Diagnostic]:
+    for step_node, found in _step_warnings(workflow, drawing):
+        node = workflow.nodes[step_node.node].node
+        # These are about a node as a whole, so they point at the top of its file.
+        yield found._replace(node=node.id, title=node.title, file=node.file, line=1, column=1)
+    for found in _workflow_warnings(workflow, drawing.scope):
+        yield found._replace(node="workflow", file=SETTINGS_FILE)
+
+
+def _step_warnings(workflow: Workflow, drawing: Drawing) -> Iterator[tuple[StepNode, Diagnostic]]:
+    steps = drawing.scope.steps
+    for step_node in steps:
         if lacking := missing_binding(step_node):
-            name = step_node.node
-            message = f"`{name}` is unbound: it has no {lacking}, so Savant's import silently drops it"
-            help = f"run `{bind_command(step_node, workflow, scope)}`"
-            found.append((workflow.nodes[step_node.node], _warning("unbound", message, help)))
-    return found
+            message = (
+                f"`{step_node.node}` is unbound: it has no {lacking}, so Savant's import silently drops it"
+            )
+            help = f"run `{bind_command(step_node, workflow, drawing.scope)}`"
+            yield step_node, Diagnostic("warning", "unbound", message, help)
 
-
-def dead_ends(workflow: Workflow, scope: BuildScope) -> Found:
-    """The last node of each path that reaches no destination."""
-    steps = scope.steps
     inputs = {step_node.key: [stream.step for stream in step_node.inputs] for step_node in steps}
     ends = [each.key for each in steps if each.step.type in END_TYPES]
     read_or_delivered = reachable(inputs, ends).union(*inputs.values())
-    found = []
     for step_node in steps:
         if step_node.key not in read_or_delivered:
-            name = step_node.node
-            command = "draft", "destination", "NAME", "--input", name
+            command = "draft", "destination", "NAME", "--input", step_node.node
             help = suggestion("add one with {command}, or remove the node", *command)
-            message = f"`{name}` reaches no destination, so Savant delivers none of its rows"
-            found.append((workflow.nodes[step_node.node], _warning("dead-end", message, help)))
-    return found
+            message = f"`{step_node.node}` reaches no destination, so Savant delivers none of its rows"
+            yield step_node, Diagnostic("warning", "dead-end", message, help)
+
+    for step in drawing.steps:
+        for found in _text_warnings(step.rejected_word, step.step_node.description):
+            yield step.step_node, found
 
 
-def refused_text(workflow: Workflow, drawing: Drawing) -> Found:
-    """Warns about users' text that Savant or its validator would misread."""
-    return [
-        (workflow.nodes[step.step_node.node], finding)
-        for step in drawing.steps
-        for finding in _text_findings(step.rejected_word, step.step_node.description)
-    ]
-
-
-def refused_settings(workflow: Workflow) -> Iterator[Finding]:
-    """As `refused_text`, for `savflow.yml`."""
+def _workflow_warnings(workflow: Workflow, scope: BuildScope) -> Iterator[Diagnostic]:
     spec = workflow.settings.spec
     written = [spec.get(key) for key in ("name", "description", "tags", "savant")]
     rejected = REJECTED_WORDS.search(repr([*written, *spec["groups"].values()]).lower())
-    yield from _text_findings(rejected[0] if rejected else None, spec.get("description", ""))
+    yield from _text_warnings(rejected[0] if rejected else None, spec.get("description", ""))
+    if not scope.steps:
+        help = suggestion("start with {command}", "draft", "source", "NAME", "--from", "FILE")
+        yield Diagnostic("warning", "dead-end", "the workflow has no step for Savant", help)
 
 
-def _text_findings(rejected_word: str | None, description: str) -> Iterator[Finding]:
+def _text_warnings(rejected_word: str | None, description: str) -> Iterator[Diagnostic]:
+    """About users' text that Savant or its validator would misread."""
     if rejected_word:
         message = (
             f"a name, a column's id or some text contains `{rejected_word}`, "
             "which Savant's validator mistakes for a function that it rejects"
         )
         help = "reword it, if the workflow must pass that validator, as it must for Savant's own plugin"
-        yield _warning("rejected-word", message, help)
+        yield Diagnostic("warning", "rejected-word", message, help, subject=rejected_word)
     if tag := HTML_TAG.search(description):
         message = f"Savant shows `{tag[0]}` as it is typed: a description is Markdown, not HTML"
-        yield Finding("warning", "html-description", message, "write it in Markdown", ("description",), None)
+        yield Diagnostic("warning", "html-description", message, "write it in Markdown", subject=tag[0])
 
 
 def unenforced_rules(workflow: Workflow) -> list[UnenforcedRule]:
@@ -124,7 +123,3 @@ def unenforced_rules(workflow: Workflow) -> list[UnenforcedRule]:
         for compiled in workflow.nodes.values()
         for control in controls_of(compiled)
     ]
-
-
-def _warning(code: str, message: str, help: str) -> Finding:
-    return Finding("warning", code, message, help, ("name",), None)

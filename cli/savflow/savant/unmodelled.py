@@ -7,7 +7,6 @@ from difflib import get_close_matches
 from typing import Any
 
 from savflow.core.diagnostics import KeyPath, Report
-from savflow.core.registry import Json
 from savflow.graph.passthrough import labelled
 from savflow.savant.file_format import mapping
 from savflow.steps.base import Step
@@ -54,7 +53,9 @@ _OPTIONAL = {
 }
 
 
-def unmodelled(config: Mapping[str, object], step: Step, checked: Step, keep_labels: bool = False) -> Json:
+def unmodelled(
+    config: Mapping[str, object], step: Step, checked: Step, keep_labels: bool = False
+) -> dict[str, object]:
     """The keys to merge into `checked.config()` to make it equivalent to `config`, the source of `step`.
 
     `keep_labels` is for a step whose input's types are unknown, so that its `dataType`s cannot be derived.
@@ -94,7 +95,9 @@ class _Comparison:
         self.config, self.step, self.keep_labels = config, step, keep_labels
         self.probed: dict[tuple[Any, ...], bool] = {}
 
-    def of_mappings(self, given: Mapping[str, object], rebuilt: Mapping[str, object], path: KeyPath) -> Json:
+    def of_mappings(
+        self, given: Mapping[str, object], rebuilt: Mapping[str, object], path: KeyPath
+    ) -> dict[str, object]:
         left_over: dict[str, object] = {}
         for key, value in given.items():
             ours, here = rebuilt.get(key), (*path, key)
@@ -114,7 +117,7 @@ class _Comparison:
 
     def _of_entries(
         self, given: list[Mapping[str, object]], rebuilt: list[Mapping[str, object]], path: KeyPath
-    ) -> Json:
+    ) -> dict[str, object]:
         entries = enumerate(labelled(rebuilt).items())
         found = {
             label: self.of_mappings(given[index], ours, (*path, index)) for index, (label, ours) in entries

@@ -7,7 +7,6 @@ from typing import NamedTuple, cast
 
 import orjson
 
-from savflow.core.registry import Json
 from savflow.graph.model import CANVAS_FILE, Workflow
 from savflow.graph.passthrough import MISPLACED_KEYS, NODE_KEYS, overlay
 from savflow.savant import headers
@@ -38,7 +37,7 @@ _OUR_NODE_KEYS = ("id", "type", "inlets", "outlets", "config", "position", *MISP
 
 
 class BuiltWorkflow(NamedTuple):
-    document: Json
+    document: WorkflowDict
     drawing: Drawing
     boxes: Sequence[Box]  # the document's first nodes, one for one
     layout: CanvasLayout
@@ -225,7 +224,7 @@ def _notes(canvas: Canvas, frames: Mapping[str, NodeDict], ids: _Ids) -> Iterato
         yield note
 
 
-def _document(workflow: Workflow, drawing: Drawing, nodes: list[NodeDict], tag: str) -> Json:
+def _document(workflow: Workflow, drawing: Drawing, nodes: list[NodeDict], tag: str) -> WorkflowDict:
     def titles(savant_type: str) -> list[str]:
         return [step.title for step in drawing.steps if step.type == savant_type]
 
@@ -237,4 +236,4 @@ def _document(workflow: Workflow, drawing: Drawing, nodes: list[NodeDict], tag: 
         "tags": [*(own for own in spec["tags"] if not is_build_tag(own)), tag],
         "nodes": nodes,
     }
-    return {**document, **without_keys(spec.get("savant", {}), document)}
+    return document | cast(WorkflowDict, without_keys(spec.get("savant", {}), document))
