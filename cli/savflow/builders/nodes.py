@@ -9,6 +9,7 @@ from itertools import takewhile
 from traceback import walk_stack
 from typing import Any, Required, TypedDict, TypeVar, cast
 
+from savflow.core.columns import DataType
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, did_you_mean, listed, one_line
 from savflow.savant.file_format import NodeDict as NodeDict
 from savflow.savant.file_format import default_id, new_node
@@ -97,7 +98,7 @@ def sort_of(argument: str, pairs: Sorts | None) -> Sort:
 def read_step(savant_type: str, name: str, config: Mapping[str, object]) -> Step:
     """Parses a config into a step. Raises for anything that Savant would refuse."""
     report = Report()
-    step = step_class(savant_type).from_config(Config(dict(config), report))
+    step = step_class(savant_type).from_config(Config(_with_plain_text(dict(config)), report))
     if report.failed:
         raise BuilderError(*(Diagnostic(*finding[:4], title=name) for finding in report.findings))
     return step
@@ -109,7 +110,7 @@ def node_of(
     """An unwired node. `overrides` are config keys that the step leaves to others, such as branch flags."""
     if not isinstance(name, str) or not name.strip():
         raise refusal(f"a node cannot be named {name!r}", "give it the title that the canvas should show")
-    config = {**step.config(), **(overrides or {})}
+    config = _with_plain_text({**step.config(), **(overrides or {})})
     read_step(step.type, name, config)
     node = new_node(default_id(step.type, name), name, step.type, config, step.inlets, description or "")
     return cast(NodeDict, NewNode(node))
@@ -118,3 +119,12 @@ def node_of(
 def node_from(savant_type: str, name: str, settings: Mapping[str, object], description: str) -> NodeDict:
     """A node from part of a Savant config. The step checks it and fills in the rest."""
     return node_of(name, read_step(savant_type, name, settings), description)
+
+
+def _with_plain_text(value: Any) -> Any:
+    """A copy with each `DataType` as a plain string, as it would be read from a workflow file."""
+    if isinstance(value, dict):
+        return {key: _with_plain_text(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_plain_text, value))
+    return str(value) if isinstance(value, DataType) else value
