@@ -95,7 +95,7 @@ def test_init_overwrites_nothing_and_keeps_real_data_out_of_git(tmp_path):
     assert "data/samples/orders.csv" in untracked
     assert "real.csv" not in untracked
     assert "target/" not in untracked
-    assert "already holds a project" in folder("init", code=1).err
+    assert "already contains a project" in folder("init", code=1).err
 
 
 def test_init_points_editors_at_valid_schemas_inside_the_project(tmp_path):

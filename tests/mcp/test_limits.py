@@ -190,5 +190,5 @@ def test_a_built_workflow_that_holds_secrets_is_not_served(tmp_path):
     project("build")
     assert "made-up-value" in project.read("target/dev/workflow.json")
     with agent_of(project) as call:
-        assert "holds secrets" in call("read_project_file", failed=True, path="target/dev/workflow.json")
+        assert "contains secrets" in call("read_project_file", failed=True, path="target/dev/workflow.json")
         assert "SAVFLOW_SECRET_KEY" in call("read_project_file", path="target/dev/IMPORT.md")

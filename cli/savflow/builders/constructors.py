@@ -143,7 +143,7 @@ def _naming(argument: str, text: str | None, mode: str, column: str | None) -> N
     if one_of(f"{argument}_mode", mode, ("static", "field")) == "static":
         return Naming((text or "").strip())
     if not column or not column.strip():
-        raise refusal(f"the mode `field` needs `{argument}_field`", "name the column that holds the names")
+        raise refusal(f"the mode `field` needs `{argument}_field`", "name the column that contains the names")
     return Naming(column.strip(), per_value=True)
 
 

@@ -95,7 +95,7 @@ class ReadTools(ToolBase):
             enumerate(_lines(file), 1), at_least_one("start_line", start_line) - 1, None
         ):
             if len(line) > room < _LONGEST_PAGE:
-                yield f"[Truncated: the file goes on. Call again with start_line={number}.]"
+                yield f"[Truncated: the file continues. Call again with start_line={number}.]"
                 break
             yield line.removesuffix("\n")
             room -= len(line)

@@ -24,7 +24,7 @@ def explain(error: Exception, arguments: list[str]) -> tuple[Sequence[Diagnostic
 def _file_problem(error: OSError) -> Diagnostic:
     path = error.filename2 or error.filename
     is_named = isinstance(path, str | bytes)
-    subject = f"cannot use `{shown_path(os.fsdecode(path))}`" if is_named else "cannot go on"
+    subject = f"cannot use `{shown_path(os.fsdecode(path))}`" if is_named else "cannot continue"
     help = "check the path, its permissions and the free space, and close any program that has the file open"
     if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError):
         help = "check the path"
