@@ -17,7 +17,7 @@ EVERYTHING = ["source.orders", "filter.large", "summarize.total", "destination.r
 def any_size(request, monkeypatch):
     """Large files are known by their times, where small ones are hashed."""
     if request.param == "large files":
-        monkeypatch.setattr(cache, "_WORTH_A_SHORTCUT", 0)
+        monkeypatch.setattr(cache, "_LARGE_FILE_BYTES", 0)
 
 
 def stored(project, pattern="*"):
@@ -113,7 +113,7 @@ def test_the_cache_stays_bounded_and_keeps_what_is_in_use(project, monkeypatch):
         assert len(stored(project, "*.json")) <= 8
         assert len(stored(project, "*.parquet")) <= 5
     monkeypatch.setattr(cache, "MOST_BYTES", 1)
-    monkeypatch.setattr(cache, "_IN_FLIGHT", 0)
+    monkeypatch.setattr(cache, "_GRACE_SECONDS", 0)
     for _ in range(3):
         project("run", "--full")
     assert len(stored(project, "*.parquet")) == 2

@@ -1,1 +1,1 @@
-"""The one expand-and-check loop, from files to a compiled workflow."""
+"""Compiles a project's files into a workflow: reads each node, turns it into steps, and checks them."""

@@ -1,4 +1,4 @@
-"""Keeps a compiler's memory on disk between commands."""
+"""Caches the compiler, with its compiled nodes, on disk between commands."""
 
 from __future__ import annotations
 

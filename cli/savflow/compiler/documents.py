@@ -32,7 +32,7 @@ class Document:
         return {} if self.raw in (None, "") else yaml_index(self.text)
 
     def typed(self, schema: Json, report: Report) -> tuple[Json, bool]:
-        """The document as `schema` types it, and whether enough of it is valid to work with."""
+        """The document with the types that `schema` gives, and whether enough of it is valid to use."""
         if self.raw is None:
             return {}, False
         validator = Validator(report)

@@ -47,7 +47,7 @@ class _Expanded(NamedTuple):
 
 
 class Compiler:
-    """Keep one for as long as you can: it remembers each node's result."""
+    """Remembers each node's result, so reuse one for as long as you can."""
 
     def __init__(self) -> None:
         self._read: dict[str, _Read] = {}
@@ -73,7 +73,7 @@ class Compiler:
     def link(
         self, nodes: Iterable[Node], settings: Settings, files: Files, savant_file: bool = False
     ) -> Workflow:
-        """The loop itself, for nodes that are already read. Those that are not in `files` get no lines."""
+        """Compiles nodes that are already read. Mistakes in one that is not in `files` get no line number."""
         diagnostics: list[Diagnostic] = []
         by_id = _unique(nodes, files, diagnostics)
         cycles: list[list[str]] = []
@@ -174,7 +174,7 @@ class Compiler:
 
 
 def place(node: Node, finding: Finding, files: Files) -> Diagnostic:
-    """Places a finding that was made outside the node's own expansion."""
+    """Gives a file and line to a finding that was made outside the node's own expansion."""
     return document_of(node, files.get(node.file)).place(finding, node.id, node.title)
 
 
@@ -184,7 +184,7 @@ def _at_reference(node: Node, number: int, finding: Finding, files: Files) -> Di
 
 
 def _named(inputs: Mapping[str, tuple[Stream, object]]) -> dict[str, tuple[Stream, object]]:
-    """So that a message can say which node lacks a column."""
+    """Labels each input with its node, so that a message can say which node lacks a column."""
     return {
         reference: (Stream(stream.step, stream.branch, stream.schema.of_node(reference)), export)
         for reference, (stream, export) in inputs.items()
@@ -232,7 +232,7 @@ def _cycle_errors(
 def _resolve(
     reference: str, nodes: Mapping[str, Node], compiled: Mapping[str, Compiled], outputs_too: bool = False
 ) -> tuple[tuple[Stream, object], Finding | None]:
-    """What a reference carries. After a mistake, here or upstream, it is a stream of unknown columns."""
+    """The input that a reference names. After a mistake, here or upstream, its columns are unknown."""
     node_id, branch = split_reference(reference)
     upstream = compiled.get(node_id)
     if upstream and branch in upstream.outputs and (outputs_too or upstream.node.kind not in OUTPUT_KINDS):
@@ -268,7 +268,7 @@ def _stray_settings(workflow: Workflow, document: Document) -> Iterator[Diagnost
             for node_id in environment[key].keys() - workflow.nodes.keys():
                 message = f"`{key}` names `{node_id}`, which does not exist"
                 help, path = "add that node, or delete this entry", ("environments", name, key, node_id, KEY)
-                # A stray path would have the run read another file than the one that was meant.
+                # An error for a path, since the run would otherwise read the wrong file.
                 finding = Finding(
                     "error" if key == "paths" else "warning",
                     "unknown-node",

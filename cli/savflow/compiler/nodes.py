@@ -38,7 +38,7 @@ def read_node(path: str, content: bytes) -> tuple[Node, tuple[Diagnostic, ...]]:
 
 
 def document_of(node: Node, content: bytes | None) -> Document:
-    """For placing findings in a node that is already read. With no `content`, they get no lines."""
+    """Used to find the lines of a node's findings. With no `content`, they get no line numbers."""
     if content is None:
         return Document(node.file)
     if node.in_python or not node.spec:
@@ -73,7 +73,7 @@ def _node_in(document: Document, report: Report, repeats_a_key: bool) -> Node:
     if document.raw is None:
         return unreadable
     if not isinstance(document.raw, dict):
-        message = "the file is empty" if document.raw == "" else "the file does not hold keys with values"
+        message = "the file is empty" if document.raw == "" else "the file does not contain keys with values"
         report.error("invalid-value", message, help="start it with `kind: …` and `name: …`, or delete it")
         return unreadable
     kind = document.raw.get("kind") or unreadable.kind

@@ -1,4 +1,4 @@
-"""Reads a Python node's file into the same keys and places that a YAML file gives."""
+"""Reads a Python node's file into the same keys and positions that a YAML file gives."""
 
 from __future__ import annotations
 
@@ -138,7 +138,7 @@ class _Reader:
         return found
 
     def _literal(self, node: ast.expr, path: KeyPath, *, follow: bool = True) -> Any:
-        """What is not written out is reported, and is None."""
+        """A literal's value. Anything that is not a literal is reported, and gives None."""
         source = self.source
         value = source.followed(node) if follow else node
         follow = follow and value is node

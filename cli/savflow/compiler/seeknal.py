@@ -179,7 +179,7 @@ def _exposure(node: _Keys) -> None:
 def _semantic_model(node: _Keys) -> None:
     _one_input(node, "model")
     entities, dimensions = node.keys.get("entities"), node.keys.get("dimensions", [])
-    if isinstance(entities, list) and isinstance(dimensions, list):  # a key is one more thing to split by
+    if isinstance(entities, list) and isinstance(dimensions, list):  # an entity becomes a dimension
         names = [_name(entry) for entry in dimensions]
         node.keys["dimensions"] = dimensions = list(dimensions)
         for number, entry in enumerate(node.keys.pop("entities")):

@@ -26,7 +26,7 @@ class Options(NamedTuple):
 
 
 def read_settings(content: bytes, options: Options) -> tuple[Settings, Document, list[Diagnostic]]:
-    """With a mistake that hides the parameters, the settings' `spec` is empty."""
+    """If the file is too broken to read its parameters, the settings' `spec` is empty."""
     report = Report()
     document = read_document(SETTINGS_FILE, content, report)
     spec, usable = document.typed(registry.settings_schema(), report)
@@ -72,9 +72,9 @@ def _chosen(spec: Json, raw: Json, options: Options, report: Report) -> Settings
     return Settings(spec, options.environment, parameters, chosen.get("bindings", {}), paths)
 
 
-def _parameters(holder: Json, report: Report) -> dict[str, Parameter]:
+def _parameters(section: Json, report: Report) -> dict[str, Parameter]:
     parameters = {}
-    for name, text in (holder.get("parameters") or {}).items():
+    for name, text in (section.get("parameters") or {}).items():
         if not re.fullmatch("[A-Za-z0-9_]+", name):
             message, help = f"a parameter cannot be named `{name}`", "use letters, digits and `_`"
             report.error("invalid-value", message, ("parameters", name, KEY), help)

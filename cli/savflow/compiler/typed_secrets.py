@@ -16,14 +16,14 @@ _FREE_FORM = ("savant", "config", "parameters", "environments")
 
 
 def typed_secrets(path: str, content: bytes, spec: Json, node: str) -> Iterator[Diagnostic]:
-    """Searches the whole text, comments included, and free-form settings by their keys. Quotes no value."""
+    """Searches the text, comments included, and free-form settings by key. Never shows a value."""
     text = content.decode("utf-8-sig", "replace")
     if not may_hold_credentials(text):
         return
     found = {start: label for start, _, label in credentials_in(text)}
     free_form = {key: spec[key] for key in _FREE_FORM if key in spec}
     for value, label in values_in(free_form).items():
-        # YAML may spell the value differently, but hardly its first word.
+        # The value may be quoted or folded in the file, so search for its first word.
         word = re.match(r"[^\s\"'\\]*", value)
         at = re.search(rf"(?<!\w){re.escape(word[0] if word else '')}(?![A-Za-z0-9])", text)
         found.setdefault(at.start() if at else 0, label)

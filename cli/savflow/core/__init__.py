@@ -1,1 +1,1 @@
-"""Types, diagnostics and registry access: what every other layer stands on."""
+"""Types, diagnostics and registry access: what every other layer uses."""

@@ -1,4 +1,4 @@
-"""Control characters in users' text, spelt out so that they show and do nothing."""
+"""Escapes control characters in users' text, so that they are visible and have no effect."""
 
 from __future__ import annotations
 

@@ -20,7 +20,7 @@ Span = tuple[int, int]  # offsets in a text
 
 
 class Suggestion(str):
-    """A help text that names a command. Whoever prints it adds the options in force to that command."""
+    """A help text that names a command. When it is printed, the current options are added to that command."""
 
     template: str
     command: tuple[str, ...]  # the words after `savflow`
@@ -85,7 +85,7 @@ class Finding(NamedTuple):
         if meant is None:
             return self
         if self.span and isinstance(self.at, str):
-            # A name keeps the marks around it. A bare column gets backticks, which suit any name.
+            # Keep the quotes or `@` of a name. A bare column gets backticks, which suit any name.
             typed = self.at[slice(*self.span)]
             bare_column = typed == subject and self.code == "unknown-column"
             replacement = (
@@ -98,7 +98,7 @@ class Finding(NamedTuple):
 
 
 class Report:
-    """Collects what the checks of one node find, and tells them what they may rely on."""
+    """Collects what the checks of one node find, and gives them the workflow's parameters."""
 
     def __init__(self, parameters: Mapping[str, Parameter] | None = None, savant_file: bool = False) -> None:
         self.parameters = parameters or {}

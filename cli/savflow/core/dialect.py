@@ -1,4 +1,4 @@
-"""How the two engines spell SQL. A step's logic is written once; only these spellings differ."""
+"""Where DuckDB's SQL and Spark's differ. A step's logic is written once, for both."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Dialect:
     def __init__(self, engine: Engine, now: datetime) -> None:
         self.engine = engine
         self.instant = now  # reading this is not tracked, so it is not for SQL
-        # What SQL was made from, so that a cached result lasts as long as it is true and no longer.
+        # The date or time that the SQL used. A cached result expires when that changes.
         self.clock_readings: dict[str, str] = {}
 
     @property
@@ -44,7 +44,7 @@ class Dialect:
         return self.instant.date()
 
     def clock(self) -> dict[str, str]:
-        """Each reading that a step could take."""
+        """The current time and date, as `clock_readings` records them."""
         return {"now": self.instant.isoformat(), "today": self.instant.date().isoformat()}
 
     def spell(self, spelling: Spelling, *arguments: object, **named: object) -> str:

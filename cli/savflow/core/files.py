@@ -1,4 +1,4 @@
-"""Writes files so that a reader, or a crash, never meets half of one."""
+"""Writes files atomically, so that no reader sees half a file, even after a crash."""
 
 from __future__ import annotations
 

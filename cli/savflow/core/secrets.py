@@ -1,4 +1,4 @@
-"""References such as `${SAVFLOW_SECRET_CRM_TOKEN}`, which stand for a value that is kept out of git."""
+"""References such as `${SAVFLOW_SECRET_CRM_TOKEN}`, used in place of a value that is kept out of git."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Any
 from savflow.core.diagnostics import Diagnostic
 
 ENV_FILE = ".env"
-OWNER_ONLY = 0o600  # the mode of a file that holds secrets
+OWNER_ONLY = 0o600  # the mode of a file with secrets in it
 # Only variables with this prefix can be named, so a cloned project cannot ask for AWS_SECRET_ACCESS_KEY.
 PREFIX = "SAVFLOW_SECRET_"
 OPENING = "${" + PREFIX

@@ -1,4 +1,4 @@
-"""Types a document of text by its JSON Schema, fills in the defaults, and reports what does not fit."""
+"""Converts a document's text values to its JSON Schema's types, fills in defaults, and reports mistakes."""
 
 from __future__ import annotations
 
@@ -24,8 +24,8 @@ _SHAPES = {
     "boolean": "`true` or `false`",
 }
 
-# Importing jsonschema takes longer than checking 200 nodes. So it is asked only about a value that one
-# of these quick tests doubts, or whose schema has a keyword that is not among them.
+# Importing jsonschema takes longer than checking 200 nodes. So it is used only for a value that fails
+# one of these quick tests, or whose schema has a keyword that is not among them.
 _QUICK_TESTS: dict[str, Callable[[Any, Any], object]] = {
     "minimum": lambda value, least: value >= least,
     "maximum": lambda value, most: value <= most,
@@ -35,7 +35,7 @@ _QUICK_TESTS: dict[str, Callable[[Any, Any], object]] = {
     **dict.fromkeys(("minLength", "minItems", "minProperties"), lambda value, least: len(value) >= least),
     **dict.fromkeys(("maxLength", "maxItems", "maxProperties"), lambda value, most: len(value) <= most),
 }
-_WALKED = frozenset(
+_HANDLED_KEYWORDS = frozenset(
     "$schema type enum anyOf items properties additionalProperties required "  # noqa: SIM905
     "title description default examples format patternErrorMessage".split()
 )
@@ -53,7 +53,9 @@ class Validator:
         if "anyOf" in schema:
             schema = alternative_for(value, schema)
         expected = schema.get("type")
-        if expected is None or (expected == "object" and isinstance(value, dict) and _is_free(schema)):
+        if expected is None or (
+            expected == "object" and isinstance(value, dict) and _allows_any_keys(schema)
+        ):
             return self._as_json(value)
         typed: Any
         if isinstance(value, dict):
@@ -135,7 +137,7 @@ class Validator:
         return float(text) if expected == "number" and _NUMBER.fullmatch(text) else None
 
     def _as_json(self, value: Any) -> Any:
-        """With no type to go by, a plain value stays text unless the typed value would print the same."""
+        """For a value with no declared type: `12` becomes a number, but `012` and `1.10` stay text."""
         if isinstance(value, dict):
             return {str(key): self._as_json(entry) for key, entry in value.items()}
         if isinstance(value, list):
@@ -150,7 +152,7 @@ class Validator:
         return str(value)
 
     def _check_constraints(self, value: Any, schema: Json, path: KeyPath) -> None:
-        for keyword in schema.keys() - _WALKED:
+        for keyword in schema.keys() - _HANDLED_KEYWORDS:
             if keyword.startswith("x-") or (
                 keyword in _QUICK_TESTS and _QUICK_TESTS[keyword](value, schema[keyword])
             ):
@@ -220,7 +222,7 @@ def without_defaults(value: Any, schema: Json) -> Any:
     }
 
 
-def _is_free(schema: Json) -> bool:
+def _allows_any_keys(schema: Json) -> bool:
     return "properties" not in schema and "additionalProperties" not in schema
 
 

@@ -13,7 +13,7 @@ VERSION = "0.2.0.dev0"
 
 @cache
 def code_fingerprint() -> str:
-    """Changes whenever savflow's own code does, so that no cache outlives the code that filled it."""
+    """Changes whenever savflow's own code does, so that other code's caches are not used."""
     digest = sha256(VERSION.encode())
     folders = [os.path.dirname(os.path.dirname(__file__)), registry.data_folder("registry")]
     while folders:

@@ -47,7 +47,7 @@ def rename_key(text: str, path: KeyPath, name: str) -> str:
 def updated(text: str, old: Any, new: Any, path: KeyPath = ()) -> str:
     """Makes in `text` the changes that turn `old` into `new`, and no others.
 
-    `old` may spell out what the text leaves to defaults or writes in a short form.
+    `old` may include defaults that the text omits, and the long form of what it abbreviates.
     """
     if _typed(old) == _typed(new):
         return text

@@ -71,7 +71,7 @@ class _Reader:
             if type(event) is not ScalarEvent or event.value:
                 self.refuse(
                     "yaml-syntax",
-                    "the file holds a second document",
+                    "the file contains a second document",
                     another,
                     "put each node in a file of its own",
                 )
@@ -163,7 +163,10 @@ def _explain(error: YAMLError, text: str, report: Report) -> None:
         before = text.encode()[: getattr(error, "position", 0)].decode(errors="ignore")
         at = _range(before.count("\n"), len(before.rpartition("\n")[2]), 1)
         report.error(
-            "yaml-syntax", "the file holds a control character", at, "delete it, and save the file as UTF-8"
+            "yaml-syntax",
+            "the file contains a control character",
+            at,
+            "delete it, and save the file as UTF-8",
         )
         return
     lines = [*text.split("\n"), ""]  # the parser ends an unfinished last line
@@ -208,17 +211,17 @@ def _explain(error: YAMLError, text: str, report: Report) -> None:
             "yaml-comment",
             "` #` starts a comment, which hides the rest of this line",
             at,
-            "put the text that holds `#` in quotes",
+            "put the text that contains `#` in quotes",
         )
     elif (
         "flow" in (error.context or "") + error.problem and "?" in line
     ) or "unexpected ':'" in error.problem:
-        message = "inside `[…]` or `{…}`, a value that holds `:` or `?` must be in quotes"
+        message = "inside `[…]` or `{…}`, a value that contains `:` or `?` must be in quotes"
         report.error(
             "yaml-quote", message, at, "put it in quotes; if it is a key, put a space after its colon"
         )
     elif "mapping values" in error.problem and parts and parts[1] and ": " in value + " ":
-        report.error("yaml-quote", "a value that holds `: ` must be in quotes", at, quote_it)
+        report.error("yaml-quote", "a value that contains `: ` must be in quotes", at, quote_it)
     else:
         help = "check the indentation, that a space follows each `:`, and that brackets and quotes are closed"
         report.error("yaml-syntax", f"this is not valid YAML: {error.problem}", at, help)

@@ -12,7 +12,7 @@ from ruamel.yaml.representer import RoundTripRepresenter, SafeRepresenter
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString, SingleQuotedScalarString
 
 _WIDEST_INLINE = 80
-# Editors' YAML 1.1 readers take the words for booleans; the marks trip readers inside `[…]` and `{…}`.
+# Editors' YAML 1.1 readers take the words for booleans; `#`, `:` and `?` confuse some inside brackets.
 _NEEDS_QUOTES = re.compile(r"(?i:y|n|yes|no|on|off)$|[-+]?[0-9][0-9_:.]*$|.*[#:?]")
 
 
@@ -22,7 +22,7 @@ def block(document: Any) -> str:
 
 
 def inline(value: Any) -> str:
-    """One value on one line, to stand after `key: `."""
+    """One value on one line, to go after `key: `."""
     return _dump(CommentedMap(k=_styled(value, inline=True, depth=1))).removeprefix("k: ").rstrip("\n")
 
 
@@ -76,7 +76,7 @@ def _fits_a_line(value: Any, depth: int) -> bool:
 
 
 class _Representer(RoundTripRepresenter):
-    """Spells None as `null`, since an empty value reads back as empty text."""
+    """Writes None as `null`, since an empty value reads back as empty text."""
 
 
 _Representer.add_representer(type(None), SafeRepresenter.represent_none)

@@ -1,4 +1,4 @@
-"""What runs the SQL. Results rest in local Parquet files, whichever engine computed them."""
+"""Runs the SQL. Results are stored in local Parquet files, whichever engine computed them."""
 
 from __future__ import annotations
 
@@ -33,7 +33,7 @@ class OutOfMemory(QueryError):
 
 class Overflow(QueryError):
     help = (
-        "an integer holds up to about 9.2e18, and beyond that Spark would wrap round to a wrong value; "
+        "the largest integer is about 9.2e18, and beyond that Spark would wrap round to a wrong value; "
         "calculate with `TO_NUMBER(x)` instead"
     )
 
@@ -64,8 +64,8 @@ class Backend(ABC):
     def count(self, common: str, counts: Sequence[str]) -> list[int]:
         return _by_position(self.fetch(common, _positioned(counts)), counts) if counts else []
 
-    def close(self) -> None:  # noqa: B027 - most backends hold nothing
-        """Lets go of what `scan` set up."""
+    def close(self) -> None:  # noqa: B027 - most backends have nothing to release
+        """Releases what `scan` set up."""
 
     def _stored_columns(self, table: Table) -> str:
         """A select list in the layout of a `Result`."""
@@ -78,7 +78,7 @@ class Backend(ABC):
     def _write(self, source: str, table: Table, *, ordered: bool, named: bool = False) -> Result:
         """Has DuckDB write `source`, which is `table` in the layout of a `Result`.
 
-        What is wanted in order goes on to be exported, which is a mere copy if the file is also `named`.
+        An `ordered` result is exported later. With `named` columns, that export is a plain file copy.
         """
         columns = tuple(Column(field.name, field.type) for field in table.fields)
         names = [f"c{index}" for index in range(len(columns))]
@@ -133,13 +133,13 @@ def duckdb_errors() -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        if own := in_our_terms(error):
+        if own := translate_duckdb_error(error):
             raise own from None
         raise
 
 
-def in_our_terms(error: BaseException) -> BaseException | None:
-    """Tells Ctrl-C, and the limits of the machine, from a step's fault. None if it is not DuckDB's."""
+def translate_duckdb_error(error: BaseException) -> BaseException | None:
+    """A DuckDB error as Ctrl-C, a lack of memory or disk, or a failed query. None for any other error."""
     cause = str(error).partition("\n")[0]
     if isinstance(error, RuntimeError) and cause == "Query interrupted":
         return KeyboardInterrupt()

@@ -1,6 +1,6 @@
-"""Results by content. Every file is written whole and checked when read, so no lock is needed.
+"""Caches results by a hash of what they come from. Files are written atomically, so no lock is needed.
 
-Each record is signed, and holds the hash of its rows.
+Each record is signed, and has the hash of its rows, which is checked when they are read.
 """
 
 from __future__ import annotations
@@ -25,13 +25,13 @@ RESULTS_FOLDER = "results"  # in the project's cache folder
 MOST_BYTES = 2 * 1024**3
 MOST_RECORDS = 10_000
 
-_WORTH_A_SHORTCUT = 16 * 1024**2  # smaller files are hashed every time
-_COARSEST_CLOCK = 2  # seconds, on FAT
-_IN_FLIGHT = 60  # seconds in which another process may still be about to refer to a new file
+_LARGE_FILE_BYTES = 16 * 1024**2  # smaller files are hashed every time
+_COARSEST_CLOCK = 2  # seconds; FAT records file times no more exactly
+_GRACE_SECONDS = 60  # a new file is kept this long, since another process may be about to use it
 
 
 class CachedWarning(NamedTuple):
-    """A warning, without its node: two nodes with one meaning share a cache entry."""
+    """A warning, without its node: two nodes with the same logic share a cache entry."""
 
     code: str
     message: str
@@ -41,7 +41,7 @@ class CachedWarning(NamedTuple):
 class CacheEntry(NamedTuple):
     """What is known of one branch of one step."""
 
-    clock: Mapping[str, str]  # the readings that it, or anything before it, was made from
+    clock: Mapping[str, str]  # the date or time that it, or any step before it, used
     row_count: int | None = None
     warnings: tuple[CachedWarning, ...] | None = None  # None: not looked for
     stored: Mapping[str, Any] | None = None
@@ -87,7 +87,7 @@ class Cache:
         if entry.stored and entry.row_count is not None:
             path = self.folder / entry.stored["file"]
             with suppress(OSError):
-                if path in self._intact or _seal(path) == entry.stored["seal"]:
+                if path in self._intact or _file_version(path) == entry.stored["seal"]:
                     self._intact.add(path)
                     columns = tuple(Column(*column) for column in entry.stored["columns"])
                     return Result(
@@ -107,7 +107,7 @@ class Cache:
             os.replace(result.path, path)
         stored = {
             "file": path.name,
-            "seal": _seal(path),
+            "seal": _file_version(path),
             "columns": result.columns,
             "keys": result.keys,
             "header": result.header,
@@ -118,7 +118,7 @@ class Cache:
         """A file's SHA-256. A large one is read again only once the system says that it was touched."""
         status = path.stat()
         # No program can set the change time back, but Windows keeps the creation time in its place.
-        if status.st_size < _WORTH_A_SHORTCUT or os.name == "nt":
+        if status.st_size < _LARGE_FILE_BYTES or os.name == "nt":
             return _sha256(path)
         subject = f"digest {stamp(path)}"
         if record := self._read(subject):
@@ -131,12 +131,12 @@ class Cache:
         return digest
 
     def remember_digest(self, path: Path, sha256: str) -> None:
-        """Of a file that savflow has just written."""
-        if path.stat().st_size >= _WORTH_A_SHORTCUT:
+        """Saves hashing a large file that savflow has just written."""
+        if path.stat().st_size >= _LARGE_FILE_BYTES:
             self._write(f"digest {stamp(path)}", {"sha256": sha256})
 
     def trim(self) -> None:
-        """Once over its bounds, drops what was used longest ago."""
+        """If the cache is over its limits, drops the least recently used results."""
         if not self._grown:
             return
         with suppress(OSError):  # another process is trimming too
@@ -161,7 +161,7 @@ class Cache:
             else:
                 dropped |= names
         for name in files.keys() - kept:
-            if name in dropped or time.time() - files[name].st_mtime > _IN_FLIGHT:
+            if name in dropped or time.time() - files[name].st_mtime > _GRACE_SECONDS:
                 (self.folder / name).unlink(missing_ok=True)
 
     def _read(self, subject: str) -> dict[str, Any] | None:
@@ -186,13 +186,14 @@ class Cache:
 
 
 def stamp(path: Path) -> str:
-    """Differs once a file has been written to or replaced."""
+    """A file's identity, size and times. It changes when the file is written to or replaced."""
     status = path.stat()
     return f"{status.st_dev} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
-def _seal(path: Path) -> str:
-    return _sha256(path) if path.stat().st_size < _WORTH_A_SHORTCUT else stamp(path)
+def _file_version(path: Path) -> str:
+    """Changes if the file does. Hashing a large one on every run would be slow."""
+    return _sha256(path) if path.stat().st_size < _LARGE_FILE_BYTES else stamp(path)
 
 
 def _sha256(path: Path) -> str:

@@ -15,7 +15,7 @@ from savflow.graph.model import Compiled, join_reference
 
 class ControlResults(NamedTuple):
     results: list[ControlResult]
-    violations: set[Port]  # the rows that are made of violations alone, which a failed run still publishes
+    violations: set[Port]  # results with only violations in them, which a failed run still writes
     diagnostics: list[Diagnostic]
 
 

@@ -59,16 +59,16 @@ class Handler(Generic[StepT]):
         """The files that it reads. Their contents go into the cache key and the manifest."""
         return ()
 
-    def unseen(self, step: StepT) -> str | None:
-        """Why it must run every time, if its result depends on more than the cache key can hold."""
+    def why_uncacheable(self, step: StepT) -> str | None:
+        """Why it must run every time, if its result depends on something that is not in the cache key."""
         return None
 
     def observed_as(self, step: StepT) -> object | None:
-        """For a step whose reads are known only once it has run: what to remember them under."""
+        """For a step whose reads are known only once it has run: the key to store them under."""
         return None
 
     def prepare(self, step: StepT, progress: Callable[[str], None]) -> object:
-        """Gets what it needs beside rows. A dry run tries this even where there are no rows to run on."""
+        """Installs what the step needs. A dry run does this even if there are no rows to run on."""
         return None
 
     def run(self, step: StepT, job: Job) -> Mapping[str, Result]:

@@ -1,4 +1,4 @@
-"""What each column of a result holds."""
+"""Summary statistics for each column of a result."""
 
 from __future__ import annotations
 

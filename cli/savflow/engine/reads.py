@@ -1,4 +1,4 @@
-"""What a step was seen to read as it ran, and whether that is still the same."""
+"""The files and variables that a Python node read as it ran, and whether they have changed since."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ class Read(NamedTuple):
     name: str
 
     def state(self, cache: Cache) -> str:
-        """Text that differs once the step would see something else."""
+        """A text that changes whenever the step would read something different."""
         if self.kind in ("variable", "variables"):
             value = os.environ.get(self.name) if self.kind == "variable" else sorted(os.environ.items())
             return _hashed(value)
@@ -57,7 +57,7 @@ class Read(NamedTuple):
 class Reads(NamedTuple):
     states: Mapping[Read, str]
     changed: Sequence[str]  # the paths that changed while the step ran
-    unseen: str | None  # why the result cannot be reused, even if the states stay the same
+    rerun_reason: str | None  # why the result cannot be reused, even if the states stay the same
 
     @classmethod
     def stored(cls, cache: Cache, key: str) -> Reads | None:
@@ -65,7 +65,7 @@ class Reads(NamedTuple):
         if record is None:
             return None
         states = {Read(kind, name): state for kind, name, state in record["states"]}
-        return cls(states, record["changed"], record["unseen"])
+        return cls(states, record["changed"], record["rerun_reason"])
 
     def store(self, cache: Cache, key: str) -> None:
         states = [(*read, state) for read, state in self.states.items()]

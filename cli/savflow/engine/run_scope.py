@@ -1,4 +1,4 @@
-"""Which nodes, and which of their branches, a run takes in."""
+"""Which nodes, and which of their branches, a run includes."""
 
 from __future__ import annotations
 

@@ -24,7 +24,7 @@ from savflow.steps.base import MAIN
 
 
 class Run:
-    """Making one only reads: the files' hashes, the cache and the last run's state."""
+    """Creating one changes nothing: it reads the files' hashes, the cache and the last run's state."""
 
     def __init__(
         self,
@@ -90,7 +90,7 @@ class Run:
             record = run_record(self.scope, execution, report, self.session)
             report = publisher.commit(report, record, execution, self._is_partial)
         report = report._replace(nodes=self._outcomes(), diagnostics=[*restored, *report.diagnostics])
-        self._note(report.nodes)
+        self._save_state(report.nodes)
         return report
 
     def _outputs(self) -> Iterable[Output]:
@@ -147,7 +147,7 @@ class Run:
             for found in blocker.diagnostics
         ]
 
-    def _note(self, outcomes: Iterable[NodeRun]) -> None:
+    def _save_state(self, outcomes: Iterable[NodeRun]) -> None:
         known = self._state.nodes
         self._state.nodes = {node: known[node] for node in self.workflow.nodes if node in known}
         for outcome in outcomes:
@@ -178,8 +178,8 @@ class Run:
 
     def _why_new(self, compiled: Compiled, plans: Mapping[str, NodePlan]) -> str:
         for port in self.scope.step_ports(compiled):
-            if unseen := self.scope.tasks.by_port[port].unseen:
-                return unseen
+            if rerun_reason := self.scope.tasks.by_port[port].rerun_reason:
+                return rerun_reason
         before = self._state.nodes.get(compiled.node.id)
         if self._full or before is None:
             return "--full" if self._full else "never run"

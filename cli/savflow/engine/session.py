@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self
 
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.core.dialect import Dialect, Engine
-from savflow.engine.backend import Backend, DuckDb, QueryError, in_our_terms
+from savflow.engine.backend import Backend, DuckDb, QueryError, translate_duckdb_error
 from savflow.engine.cache import RESULTS_FOLDER, Cache
 from savflow.engine.chain import Chain
 from savflow.engine.database import Database
@@ -77,7 +77,7 @@ class Session:
         self.cache.trim()
         if self._work:
             _clear_abandoned(self._work)
-        if error and (own := in_our_terms(error)):
+        if error and (own := translate_duckdb_error(error)):
             raise own.of("DuckDB stopped") if isinstance(own, QueryError) else own from error
 
     @property

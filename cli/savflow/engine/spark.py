@@ -29,7 +29,7 @@ MASTER_VARIABLE = "SPARK_MASTER"
 SHARED_FOLDERS = "spark.savflow.sharedFolders"
 
 # These decide what a query means, so they are set on every session.
-_MEANING = {
+_SQL_SETTINGS = {
     "spark.sql.ansi.enabled": "false",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.parser.escapedStringLiterals": "false",
@@ -133,7 +133,7 @@ def spark_session() -> SparkSession:
                 os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
                 builder = builder.config(map=dict(_ON_THIS_MACHINE))
             session = builder.getOrCreate()
-        for setting, value in _MEANING.items():
+        for setting, value in _SQL_SETTINGS.items():
             session.conf.set(setting, value)
     except Exception as error:  # from Python or the JVM, with no common class
         help = f"check {MASTER_VARIABLE}, and that Java is version 17 or later"
@@ -148,7 +148,7 @@ def _require_answer(remote: str) -> None:
     try:
         with closing(SparkConnectClient(remote, retry_policy={"max_retries": 3})) as client:
             client.get_configs("spark.sql.ansi.enabled")
-    except Exception:  # its text is left out, since the address may hold a token
+    except Exception:  # its text is left out, since the address may contain a token
         message = "no Spark Connect server accepts the address in SPARK_REMOTE"
         help = "check its host, port and token, or unset it to run Spark on this machine"
         raise failure("spark-unavailable", message, help) from None

@@ -28,7 +28,7 @@ from savflow.steps.base import RecordedStep, Step
 
 
 class Port(NamedTuple):
-    """One branch of one step."""
+    """One output of one step. It identifies a set of rows in a run."""
 
     step: str
     branch: str
@@ -39,7 +39,7 @@ class Task(NamedTuple):
     inputs: tuple[Port, ...]
     logic_key: str  # of the step alone
     key: str  # of the step, its files and all that comes before it
-    unseen: str | None = None  # why it must run, where that lies outside its definition and its inputs
+    rerun_reason: str | None = None  # why it must run, if the reason is not its definition or its inputs
 
 
 class InputFile(NamedTuple):
@@ -102,7 +102,7 @@ class Tasks:
         task = self.by_port[Port(step_node.key, next(iter(step_node.outputs)))]
         for key in self._reads_keys(task):
             reads.store(self._cache, key)
-        self._take_in(step_node, reads)
+        self._apply_reads(step_node, reads)
         changed = {step_node.key}
         for port, task in self.by_port.items():
             if port.step in changed or any(source.step in changed for source in task.inputs):
@@ -126,11 +126,11 @@ class Tasks:
             self.files[step_node.key] = self._named_files[step_node.key] = files
         except SavflowError as error:
             blocker = blocker or self._blocker(step_node, error)
-        task = Task(step_node, inputs, own, "", handler.unseen(step_node.step) if handler else None)
-        if task.unseen:
+        task = Task(step_node, inputs, own, "", handler.why_uncacheable(step_node.step) if handler else None)
+        if task.rerun_reason:
             self._observed[step_node.key] = _unique()
         elif handler and handler.observed_as(step_node.step) is not None:
-            task = task._replace(unseen=self._recall(task))
+            task = task._replace(rerun_reason=self._recall(task))
         # A handler computes all its branches at once, so none is left for a later run.
         for branch in step_node.outputs if handler else branches:
             port = Port(step_node.key, branch)
@@ -161,18 +161,18 @@ class Tasks:
         if before is None:
             self._observed[step_node.key] = _unique()
             return None
-        self._take_in(step_node, now := before.now(self._cache))
+        self._apply_reads(step_node, now := before.now(self._cache))
         entries = (self._cache.entry(self._key(task, branch)) for branch in step_node.outputs)
         if all(entry and self._cache.result(entry) for entry in entries):
             return None
         # It may read something else this time, so nothing that was made from it can be counted on.
         self._observed[step_node.key] = _unique()
         changed = (read for read, state in before.states.items() if now.states[read] != state)
-        return before.unseen or next((f"{read.described(self.root)} changed" for read in changed), None)
+        return before.rerun_reason or next((f"{read.described(self.root)} changed" for read in changed), None)
 
-    def _take_in(self, step_node: StepNode, reads: Reads) -> None:
+    def _apply_reads(self, step_node: StepNode, reads: Reads) -> None:
         self._observed[step_node.key] = (
-            _unique() if reads.unseen else fingerprint(sorted(reads.states.items()))
+            _unique() if reads.rerun_reason else fingerprint(sorted(reads.states.items()))
         )
         files = {file.path: file for file in self._named_files.get(step_node.key, ())}
         for path, digest in reads.data_files(self.root):
@@ -224,7 +224,7 @@ def files_read_by(step: Step, root: Path) -> Sequence[Path]:
 
 
 def _last_reads_key(step: Step, root: Path) -> str | None:
-    """It holds the project's place, since a copy of the project has other files."""
+    """It includes the project's path, since a copy of the project has other files."""
     handler = handler_for(step)
     observed_as = handler.observed_as(step) if handler else None
     return None if observed_as is None else fingerprint(observed_as, str(root))

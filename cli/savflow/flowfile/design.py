@@ -10,7 +10,7 @@ from savflow.core.diagnostics import Report, listed
 from savflow.core.positions import Range
 from savflow.core.python_source import PythonSource, assignments
 
-# The value of whatever only running the file could tell. Nothing is checked against it.
+# Marks a value that is known only once the file runs. Nothing is checked against it.
 COMPUTED: Any = ...
 
 _TYPE_HOLDERS = ("Types", "DataType", "TypeGroup", "polars")

@@ -10,7 +10,7 @@ from savflow.core.python_source import PythonSource
 _POLARS = "polars>=1.39,<1.44,!=1.43.0,!=1.43.1"  # as Flowfile pins it
 _BASE = ("cloudpickle", "numpy", "pandas", "pyarrow", "pydantic>=2,<3")
 # A node may count on these without listing them, since Flowfile or its kernel images have them.
-_AT_HAND = {
+_PREINSTALLED = {
     **{
         name: name for name in ("deltalake", "duckdb", "fastexcel", "httpx", "joblib", "lightgbm", "openpyxl")
     },
@@ -24,5 +24,5 @@ _AT_HAND = {
 def packages_for(source: PythonSource, listed: Sequence[str]) -> tuple[str, ...]:
     imported = (name.partition(".")[0] for name, _, _ in source.imports())
     own_polars = any(re.match(r"(?i)polars\s*[<>=~!@]", each) for each in listed)
-    implied = (_AT_HAND[name] for name in imported if name in _AT_HAND)
+    implied = (_PREINSTALLED[name] for name in imported if name in _PREINSTALLED)
     return tuple(dict.fromkeys((*_BASE, *([] if own_polars else [_POLARS]), *implied, *listed)))

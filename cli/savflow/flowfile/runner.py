@@ -26,7 +26,7 @@ from savflow.runtime.serving import load
 
 def run(request: Request, reply: Reply) -> dict[str, Any]:
     details = request["details"]
-    _plant_sdk()
+    _install_sdk()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     artifacts = Artifacts(details["inherited"])
     context = FlowfileContext(artifacts, Path(details["shared"]), request["dry_run"])
@@ -45,11 +45,11 @@ def run(request: Request, reply: Reply) -> dict[str, Any]:
 
     frames = _by_output(node.process(*context.inputs), node, list(details["branches"].values()))
     collected = {branch: frames[name].lazy().collect() for branch, name in details["branches"].items()}
-    _hand_on(node, artifacts, details, reply)
+    _save_artifacts(node, artifacts, details, reply)
     return collected
 
 
-def _plant_sdk() -> None:
+def _install_sdk() -> None:
     for name in sorted((*PACKAGES, *MODULES)):
         module = sys.modules[name] = ModuleType(name)
         module.__path__ = []
@@ -112,13 +112,13 @@ def _by_output(result: Any, node: designer.CustomNodeBase, names: list[str]) -> 
     return frames
 
 
-def _hand_on(
+def _save_artifacts(
     node: designer.CustomNodeBase, artifacts: Artifacts, details: Mapping[str, Any], reply: Reply
 ) -> None:
     secrets = [os.fsencode(value) for name in details["secrets"] if (value := os.environ.get(name))]
     for change in artifacts.changes:
         if any(secret in (change.content or b"") for secret in secrets):
-            message = f"the artifact `{change.name}` holds a secret, and artifacts are cached on disk"
+            message = f"the artifact `{change.name}` contains a secret, and artifacts are cached on disk"
             raise NodeError(
                 "secret-in-artifact", message, "let the node that needs the secret read it itself"
             )

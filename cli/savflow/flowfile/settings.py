@@ -1,4 +1,4 @@
-"""A node's `settings`, held against its controls and the arriving columns, which Flowfile never does."""
+"""Checks a node's `settings` against its controls and its input columns, which Flowfile never does."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from savflow.core.registry import Json
 from savflow.flowfile.design import COMPUTED, Form, FormControl, Marker
 from savflow.flowfile.sdk.types import GROUPS, normalize_type_spec
 
-# Our types, with the Polars types that they stand for.
+# Our types, with the Polars types that match them.
 _POLARS_TYPES = {
     "string": "String|Categorical",
     "integer": r"U?Int\d+",
@@ -128,7 +128,7 @@ class SettingsChecker:
         return by_text.get(text)
 
     def _column(self, value: Any, control: FormControl | None, path: KeyPath) -> str:
-        """In the input's own spelling, since Polars minds the case."""
+        """The column's name as the input has it, since Polars is case-sensitive."""
         name = _as_typed(value)
         column = self._report.column(self._columns, name, path)
         wanted = normalize_type_spec(control.arguments.get("data_types") if control else None)

@@ -25,7 +25,7 @@ def changed_settings(
     wording = wording or schema.get("x-wording", False)
     if canonical_form(old, schema) == canonical_form(new, schema):
         return
-    (old_value, old_schema), (new_value, schema) = _spelled_out(old, schema), _spelled_out(new, schema)
+    (old_value, old_schema), (new_value, schema) = _long_form(old, schema), _long_form(new, schema)
     if old is None and isinstance(new, dict) and "[" not in key:
         old_value = {}
     elif new is None and isinstance(old, dict) and "[" not in key:
@@ -50,8 +50,8 @@ def changed_settings(
 
 
 def canonical_form(value: Any, schema: Json) -> Any:
-    """A value that is equal for two spellings of one setting."""
-    value, schema = _spelled_out(value, schema)
+    """A value that is equal for two ways of writing one setting."""
+    value, schema = _long_form(value, schema)
     if isinstance(value, dict):
         pairs = [(name, canonical_form(entry, schema_of(name, schema))) for name, entry in value.items()]
         if "properties" in schema:
@@ -104,8 +104,8 @@ def _canonical_sql(sql: str) -> Any:
         return sql.strip()
 
 
-def _spelled_out(value: Any, schema: Json) -> tuple[Any, Json]:
-    """A short form, such as a bare column in a sort, as the mapping or list that it stands for."""
+def _long_form(value: Any, schema: Json) -> tuple[Any, Json]:
+    """A short form, such as a bare column in a sort, as the mapping or list that it abbreviates."""
     if "anyOf" not in schema:
         return value, schema
     if isinstance(value, str) and (short_for := schema.get("x-short-for")):
@@ -152,5 +152,5 @@ def _entry_name(entry: Any, schema: Json) -> str:
     """What a person would call an entry of a list: its leading key's value, such as the column it adds."""
     if not isinstance(entry, dict):
         return str(entry)
-    keys = [*_spelled_out(entry, schema)[1].get("properties", {}), *entry]
+    keys = [*_long_form(entry, schema)[1].get("properties", {}), *entry]
     return next((entry[name] for name in keys if isinstance(entry.get(name), str)), "")

@@ -1,4 +1,4 @@
-"""Mistakes that lie between steps, which no step can see by itself."""
+"""Mistakes that involve several steps, which no step can see by itself."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from savflow.core.diagnostics import Finding, KeyPath, did_you_mean, listed
 from savflow.graph.model import Compiled, StepNode
-from savflow.graph.passthrough import COMPILED_KEYS, stray_entries, without_dropping_keys
+from savflow.graph.passthrough import COMPILED_KEYS, unmatched_entries, without_dropping_keys
 from savflow.steps.base import MAIN
 from savflow.steps.blend import Blend
 from savflow.steps.destination import Destination, clashes
@@ -69,7 +69,7 @@ def _outer_joins(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, Find
                     _warning("outer-join", message, "filter those rows out first, or join `inner`"),
                 )
     for key in sorted(split):
-        message = "the main output of an outer join still holds the rows that its unmatched branch has"
+        message = "the main output of an outer join still includes the rows that its unmatched branch has"
         yield steps[key], _warning("outer-join", message, "for a clean split, join `inner`", "join")
 
 
@@ -97,7 +97,7 @@ def _unusable_passthrough(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepN
         for key in without_dropping_keys(step.type, passthrough)[1] if step.type != "source" else ():
             message = f"Savant would drop a node that has the setting `{key}`, so a build leaves it out"
             yield step_node, _warning("dropped-on-import", message, "remove it", "savant", key, "")
-        for path, entries in stray_entries(step.config(), passthrough):
+        for path, entries in unmatched_entries(step.config(), passthrough):
             message = f"`savant` has settings for `{path[-1]}`, but the step has no such entry"
             help = did_you_mean(str(path[-1]), entries) or f"remove them, or name one of {listed(entries)}"
             yield step_node, _warning("unused-setting", message, help, "savant", *path, "")

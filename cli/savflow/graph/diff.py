@@ -179,7 +179,7 @@ def _node_settings(
     if not (was.node.readable and now.node.readable):
         yield from _changed_text("file", before, after)
     elif before != after or before is None or (renames and not renames.keys().isdisjoint(was.node.inputs)):
-        spec = _following(was.node.spec, renames) if after != before else was.node.spec
+        spec = _with_renames(was.node.spec, renames) if after != before else was.node.spec
         # A title that is written out as it would be by default is no change.
         same = dict.fromkeys(("name", "title") if was.node.title == now.node.title else ("name",), "")
         yield from changed_settings(spec | same, now.node.spec | same, now.node.keys_schema)
@@ -207,7 +207,7 @@ def _changed_text(key: str, old: bytes | None, new: bytes | None) -> Iterator[Se
 
 def _workflow_settings(old: Workflow, new: Workflow, renames: Mapping[str, str]) -> Iterator[SettingChange]:
     if old.settings.spec and new.settings.spec:
-        before = _following(old.settings.spec, renames)
+        before = _with_renames(old.settings.spec, renames)
         yield from changed_settings(before, new.settings.spec, registry.settings_schema())
         # Quotes alone make text of a date, or of a number such as 1.10.
         for name, now in new.settings.parameters.items():
@@ -246,7 +246,7 @@ def _renames(old: Workflow, new: Workflow) -> dict[str, str]:
         for node_id, was in old.nodes.items():
             if node_id in new.nodes or node_id in renames or not was.node.readable:
                 continue
-            spec = _following(was.node.spec, renames)
+            spec = _with_renames(was.node.spec, renames)
             for now in arrivals.get(was.node.kind, []):
                 same_title = "title" in spec and spec["title"] == now.node.spec.get("title")
                 same_inputs = [renames.get(source, source) for source in was.node.inputs] == now.node.inputs
@@ -268,14 +268,14 @@ def _differing_keys(spec: Json, now: Compiled) -> set[str]:
     return {change.key for change in changes if not change.wording} - {"name"}
 
 
-def _following(value: Any, renames: Mapping[str, str]) -> Any:
+def _with_renames(value: Any, renames: Mapping[str, str]) -> Any:
     """A spec with the ids of renamed nodes replaced, in references, keys, SQL and Python alike."""
     if not renames:
         return value
     if isinstance(value, dict):
-        return {renames.get(key, key): _following(entry, renames) for key, entry in value.items()}
+        return {renames.get(key, key): _with_renames(entry, renames) for key, entry in value.items()}
     if isinstance(value, list):
-        return [_following(entry, renames) for entry in value]
+        return [_with_renames(entry, renames) for entry in value]
     if isinstance(value, str):
         return re.sub(r"""(?<![^'"])\w+\.\w+""", lambda match: renames.get(match[0], match[0]), value)
     return value

@@ -1,7 +1,7 @@
-"""Savant settings that we do not model: how `savant:` lies over a step's config, and what may not.
+"""A node's `savant:` key, which passes settings that savflow does not model through to Savant.
 
-A mapping laid over a list reaches into its entries by name, as in `edits: {Net: {note: x}}`, so that
-a setting stays with its entry when others are added or moved.
+Its keys are merged into the step's JSON. Address a list item by its column name or its position, as in
+`edits: {Net: {note: x}}`. By name, a setting stays with its item when others are added or moved.
 """
 
 from __future__ import annotations
@@ -14,7 +14,7 @@ from savflow.core.diagnostics import KeyPath
 from savflow.core.registry import Json
 from savflow.steps.source import CONFIG_KEYS
 
-# Under `savant:`, this key holds what belongs on the node itself; every other key goes into its config.
+# Under `savant:`, this key has the settings of the Savant node itself; every other key goes into its config.
 NODE_KEYS = "$node"
 # A parent named on the node itself keeps its old id through an import, which wrecks the layout.
 MISPLACED_KEYS = ("parentId", "parentNode", "extent")
@@ -26,7 +26,7 @@ COMPILED_KEYS = ("pipeline", "lookup", "transient_cols", "skipPreprocess", "data
 
 
 def overlay(config: Any, passthrough: Any) -> Any:
-    """`config` with `passthrough` laid over it, at every depth. Neither is changed."""
+    """`passthrough` merged into `config`, at every depth. Neither is changed."""
     if not isinstance(passthrough, dict):
         return passthrough
     if isinstance(config, dict):
@@ -39,19 +39,21 @@ def overlay(config: Any, passthrough: Any) -> Any:
     return passthrough
 
 
-def stray_entries(config: Any, passthrough: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, list[str]]]:
+def unmatched_entries(
+    config: Any, passthrough: Any, path: KeyPath = ()
+) -> Iterator[tuple[KeyPath, list[str]]]:
     """Each place where `passthrough` names a list entry that is not there, with the names that are."""
     if isinstance(passthrough, dict) and isinstance(config, dict | list):
         entries = labelled(config) if isinstance(config, list) else config
         for key, value in passthrough.items():
             if key in entries:
-                yield from stray_entries(entries[key], value, (*path, key))
+                yield from unmatched_entries(entries[key], value, (*path, key))
             elif isinstance(config, list):
                 yield (*path, key), list(entries)
 
 
 def labelled(entries: Sequence[Any]) -> dict[str, Any]:
-    """A list's entries by the column that each is about, or else by its place, counted from 1."""
+    """A list's entries by the column that each is about, or else by its position, counted from 1."""
     seen: Counter[str] = Counter()
     by_label: dict[str, Any] = {}
     for place, entry in enumerate(entries, 1):

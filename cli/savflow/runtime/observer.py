@@ -1,4 +1,4 @@
-"""Records what a node depends on beside its inputs, and gives the probes their means of watching it."""
+"""Records what a node depends on beside its inputs, and has the hooks that `probes` installs."""
 
 from __future__ import annotations
 
@@ -13,14 +13,14 @@ from typing import Any
 
 from savflow.runtime.protocol import Observed
 
-# These act for whoever calls them.
+# A call from one of these modules counts as a call from whoever called that module.
 _HELPERS = {"savflow", "os", "random", "secrets", "uuid", "datetime"}
 
 # The folders of Python, of the node's packages, and of savflow.
 INSTALLED = tuple(
-    os.path.join(spell(folder), "")
+    os.path.join(resolve(folder), "")
     for folder in (*sys.path, sys.prefix, os.path.dirname(os.path.dirname(__file__)))
-    for spell in (os.path.abspath, os.path.realpath)
+    for resolve in (os.path.abspath, os.path.realpath)
 )
 
 
@@ -36,7 +36,7 @@ class Observer:
         self.at_end: list[Callable[[], None]] = []
         self._packages = site.getsitepackages()
         self._file = file
-        self._unseen: str | None = None
+        self._rerun_reason: str | None = None
         self._listeners: dict[str, list[Callable[..., None]]] = {}
         self._patches: dict[str, Callable[[Any], None]] = {}
         sys.addaudithook(self._audit)
@@ -49,14 +49,14 @@ class Observer:
             variables=sorted(self.variables),
             reads_all_variables=self.reads_all_variables,
             packages=self._packages,
-            unseen=self._unseen,
+            rerun_reason=self._rerun_reason,
         )
 
-    def unseen(self, action: str) -> None:
+    def disable_cache(self, action: str) -> None:
         """The node does something whose outcome savflow cannot check later, such as `reads the clock`."""
-        if self._unseen is None:
+        if self._rerun_reason is None:
             lines = [frame.f_lineno for frame in _frames() if frame.f_code.co_filename == self._file]
-            self._unseen = f"it {action} (line {lines[0]})" if lines else f"it {action}"
+            self._rerun_reason = f"it {action} (line {lines[0]})" if lines else f"it {action}"
 
     def caller(self) -> str | None:
         """The module that made the call being watched, or None for the user's own code."""
@@ -122,7 +122,7 @@ class Observer:
 
 
 class _Watched:
-    """Takes a module's function's place. Like a built-in function, it does not become a method in a class."""
+    """Wraps a module's function. Like a built-in function, it does not become a method in a class."""
 
     def __init__(self, module: ModuleType, name: str, listener: Callable[..., None]) -> None:
         self.__module__, self.__name__ = module.__name__, name

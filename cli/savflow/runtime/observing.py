@@ -59,7 +59,7 @@ def _notice_files(observer: Observer, known: Collection[str]) -> None:
             file = os.path.abspath(os.fsdecode(path or "."))
             is_known = file in known or os.path.dirname(file) in known or MACHINE_FACTS.fullmatch(file)
             if is_own(file) and not is_known:
-                observer.unseen(f"uses files, {_UNWATCHED}")
+                observer.disable_cache(f"uses files, {_UNWATCHED}")
 
     def opened(path: Any, mode: str, flags: int) -> None:
         if not flags & os.O_WRONLY:
@@ -67,7 +67,7 @@ def _notice_files(observer: Observer, known: Collection[str]) -> None:
 
     def refuse(packages: Collection[str]) -> None:
         if packages:
-            observer.unseen(f"uses {min(packages)}, {_UNWATCHED}")
+            observer.disable_cache(f"uses {min(packages)}, {_UNWATCHED}")
 
     def check_packages() -> None:
         files = {name: getattr(module, "__file__", None) for name, module in sys.modules.copy().items()}

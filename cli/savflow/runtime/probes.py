@@ -1,4 +1,4 @@
-"""Watches what takes no system call that savflow could see: variables, the clock and random numbers."""
+"""Detects what tracing system calls would miss: reading variables, the clock and random numbers."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _EVENTS = {
 # Their SQL has `now()` and `random()`, which run in compiled code.
 _SQL_ENGINES = ("duckdb", "datafusion", "chdb", "apsw")
 # These use the clock only for logs, progress, time limits and the dates of the files that they write.
-_KEEP_TIME = {
+_HARMLESS_CLOCK_USERS = {
     *("logging", "gzip", "tarfile", "zipfile", "tqdm"),
     *("joblib", "lightgbm", "openpyxl", "scipy", "sklearn", "statsmodels", "xgboost", "xlsxwriter"),
 }
@@ -43,7 +43,7 @@ def install(observer: Observer) -> None:
 
 
 def _always(observer: Observer, action: str, /, *arguments: Any, **named: Any) -> None:
-    observer.unseen(action)
+    observer.disable_cache(action)
 
 
 def _watch_variables(observer: Observer) -> None:
@@ -59,19 +59,19 @@ def _watch_open_files(observer: Observer) -> None:
 
     def asked(*_: Any, **named: Any) -> None:
         if observer.caller() is None:
-            observer.unseen("asks for an open file's date")
+            observer.disable_cache("asks for an open file's date")
 
     before_call(os, "fstat", asked)
 
 
 def _watch_clock(observer: Observer) -> None:
     def read_date() -> None:
-        if not observer.is_called_by(_KEEP_TIME):
-            observer.unseen(_CLOCK)
+        if not observer.is_called_by(_HARMLESS_CLOCK_USERS):
+            observer.disable_cache(_CLOCK)
 
     def read_time(*_: Any) -> None:
-        if not observer.is_called_by(_KEEP_TIME) and not observer.is_loading_library():
-            observer.unseen(_CLOCK)
+        if not observer.is_called_by(_HARMLESS_CLOCK_USERS) and not observer.is_loading_library():
+            observer.disable_cache(_CLOCK)
 
     def read_unless_given(position: int, *arguments: Any) -> None:
         if len(arguments) <= position or arguments[position] is None:
@@ -79,13 +79,13 @@ def _watch_clock(observer: Observer) -> None:
 
     def read_timer() -> None:
         if observer.caller() is None:
-            observer.unseen(_CLOCK)
+            observer.disable_cache(_CLOCK)
 
     def find_numpy_clock(words: set[str]) -> None:
         # NumPy reads it in C, where nothing can be watched.
         is_named = not {"now", "today"}.isdisjoint(word.lower() for word in words)
         if is_named and any(re.match(r"datetime64|<?M8|busday|is_busday", word) for word in words):
-            observer.unseen(_CLOCK)
+            observer.disable_cache(_CLOCK)
 
     for name in vars(time).keys() & {"time", "time_ns", "clock_gettime", "clock_gettime_ns"}:
         before_call(time, name, read_time)

@@ -38,7 +38,7 @@ class Observed(TypedDict):
     variables: list[str]  # of the environment
     reads_all_variables: bool
     packages: list[str]  # the folders that they are installed in
-    unseen: str | None  # what it did that cannot be checked later: `it reads the clock (line 9)`
+    rerun_reason: str | None  # what it did that cannot be checked later: `it reads the clock (line 9)`
 
 
 class Request(TypedDict):

@@ -14,7 +14,7 @@ from savflow.runtime.observer import Observer, before_call
 
 _RANDOM = "draws random numbers with no seed"
 # These use random numbers only for the names of files, jobs and connections.
-_MAKE_NAMES = {"tempfile", "multiprocessing", "joblib", "cloudpickle", "sklearn.callback"}
+_NAME_GENERATORS = {"tempfile", "multiprocessing", "joblib", "cloudpickle", "sklearn.callback"}
 
 
 class RandomNumbers:
@@ -42,8 +42,8 @@ class RandomNumbers:
         observer.at_end.append(self._check_all)
 
     def _draw(self, *_: Any, **named: Any) -> None:
-        if not self._observer.is_called_by(_MAKE_NAMES) and not self._observer.is_loading_library():
-            self._observer.unseen(_RANDOM)
+        if not self._observer.is_called_by(_NAME_GENERATORS) and not self._observer.is_loading_library():
+            self._observer.disable_cache(_RANDOM)
 
     def _draw_unless_seeded(self, *_: Any, seed: object = None, **named: Any) -> None:
         if seed is None:
@@ -56,7 +56,7 @@ class RandomNumbers:
         if followed := self._unseeded.pop(generator, None):
             state, first = followed
             if pickle.dumps(state()) != first:
-                self._observer.unseen(_RANDOM)
+                self._observer.disable_cache(_RANDOM)
 
     def _check_all(self) -> None:
         self._check_random_states(leave=0)
@@ -67,7 +67,7 @@ class RandomNumbers:
         def seeding(a: object = None, seed: object = None, version: int = 2) -> None:
             self._stop_following(module)
             if a is None and seed is None:
-                self._observer.unseen(_RANDOM)
+                self._observer.disable_cache(_RANDOM)
 
         self._follow(module, state)
         before_call(module, "seed", seeding)
@@ -78,7 +78,7 @@ class RandomNumbers:
         def seed(generator: random.Random, a: Any = None, version: int = 2) -> None:
             self._stop_following(generator)
             original(generator, a, version)
-            if a is None and not self._observer.is_called_by(_MAKE_NAMES):
+            if a is None and not self._observer.is_called_by(_NAME_GENERATORS):
                 self._follow(generator, generator.getstate)
                 self._draw()
 
@@ -109,7 +109,7 @@ class RandomNumbers:
     def _check_random_states(self, leave: int) -> None:
         while len(self._random_states) > leave:
             if not _is_seeded(self._random_states.popleft()):
-                self._observer.unseen(_RANDOM)
+                self._observer.disable_cache(_RANDOM)
 
     def _watch_polars(self, polars: Any) -> None:
         def rank(_: object, method: str = "", **named: Any) -> None:

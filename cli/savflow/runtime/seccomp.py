@@ -74,7 +74,7 @@ def _filter(machine: Architecture) -> list[tuple[int, int, int, int]]:
         (_LOAD, 0, 0, _ARCH),
         (_IF_EQUAL, 0, len(numbers) + 4, machine.audit_id),
         (_LOAD, 0, 0, _NUMBER),
-        # glibc spells `fstat` this way. It is frequent, and is about a file that is open already.
+        # glibc calls `fstat` this way. It is frequent, and is about a file that is open already.
         (_IF_EQUAL, 0, 2, machine.calls["newfstatat"]),
         (_LOAD, 0, 0, _FOURTH_ARGUMENT),
         (_IF_BITS, len(numbers), len(numbers) + 1, _AT_EMPTY_PATH),

@@ -22,10 +22,10 @@ def serve() -> None:
     # Importing pandas makes a great many objects, and next to no garbage.
     gc.set_threshold(200_000)
     request: Request = json.loads(sys.stdin.buffer.readline())
-    lifeline, replies = os.dup(0), os.fdopen(os.dup(1), "w")
+    parent_pipe, replies = os.dup(0), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-    threading.Thread(target=_end_with_parent, args=(lifeline,), daemon=True).start()
+    threading.Thread(target=_end_with_parent, args=(parent_pipe,), daemon=True).start()
 
     reply = Reply()
     try:
@@ -72,9 +72,9 @@ def _problem(error: BaseException, file: str) -> NodeProblem:
     return NodeProblem(code=code, message=message, help=None, lines=lines)
 
 
-def _end_with_parent(lifeline: int) -> None:
-    """savflow holds this pipe open, so nothing is left running even if it is killed."""
-    os.read(lifeline, 1)
+def _end_with_parent(parent_pipe: int) -> None:
+    """savflow keeps this pipe open, so nothing is left running even if it is killed."""
+    os.read(parent_pipe, 1)
     if sys.platform != "win32":
         os.killpg(0, signal.SIGKILL)
     os._exit(1)

@@ -54,7 +54,7 @@ FRAMES: dict[str, Callable[[Any], Any]] = {"pandas": as_pandas, "polars": as_pol
 
 
 def write(result: Any, output: OutputTable, inputs: Sequence[Input], reply: Reply) -> WrittenTable:
-    """Stores what a node returned, in savflow's types and held to the declared columns."""
+    """Stores what a node returned, in savflow's types and checked against the declared columns."""
     found = _by_key(_columns_of(result))
     declared = {_key(name): (name, type_) for name, type_ in output["declared"] or ()}
     if missing := [name for key, (name, _) in declared.items() if key not in found]:
@@ -105,7 +105,7 @@ def _columns_of(result: Any) -> Iterator[tuple[str, Any]]:
 def _pandas_columns(frame: Any) -> Iterator[tuple[str, Any]]:
     import pandas as pd
 
-    # After `groupby`, the index holds the keys. One with no name only numbers the rows.
+    # After `groupby`, the index has the keys. One with no name only numbers the rows.
     keys = [name for name in frame.index.names if name is not None and name not in frame.columns]
     for label, series in (frame.reset_index(keys) if keys else frame).items():
         name = " ".join(map(str, label)).strip() if isinstance(label, tuple) else str(label)
@@ -164,7 +164,7 @@ def _typed(name: str, array: Any, wanted: str | None, arrived: str | None, reply
         )
     converted = array.cast(_ARROW_TYPES[wanted], safe=False)
     if (example := _first_changed(array, converted)) is not None:
-        raise NodeError("type-mismatch", f"`{name}` is declared as {wanted}, but holds `{example}`", help)
+        raise NodeError("type-mismatch", f"`{name}` is declared as {wanted}, but contains `{example}`", help)
     return wanted, converted
 
 
@@ -193,8 +193,8 @@ def _natural(array: Any) -> tuple[str, Any]:
     }.items():
         if any(test(kind) for test in tests):
             return type_, array.cast(pa.large_string() if type_ == "string" else _ARROW_TYPES[type_])
-    spell = _as_json if types.is_nested(kind) else str
-    return "string", pa.array([None if it is None else spell(it) for it in array.to_pylist()], pa.string())
+    to_text = _as_json if types.is_nested(kind) else str
+    return "string", pa.array([None if it is None else to_text(it) for it in array.to_pylist()], pa.string())
 
 
 def _as_json(value: Any) -> str:

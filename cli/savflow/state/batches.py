@@ -1,4 +1,4 @@
-"""The memory of an appended file: the batches of rows that it has been given. It lies beside the file."""
+"""The log of the batches of rows that were appended to a file. It is stored beside that file."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from savflow.core.registry import Json
 from savflow.state.signing import signature
 
 
-class Batch(NamedTuple):
+class LoggedBatch(NamedTuple):
     tab: str  # empty in a CSV file
     rows: str  # a hash of all the destination's rows, in any order
     row_count: int  # of those that went to this file and tab
@@ -20,7 +20,7 @@ class Batch(NamedTuple):
     before: str | None = None  # the file's SHA-256 before it
     signature: str = ""
 
-    def signed(self) -> Batch:
+    def signed(self) -> LoggedBatch:
         return self._replace(signature=signature("batch", json.dumps(self[:-1]).encode()))
 
     @property
@@ -29,35 +29,35 @@ class Batch(NamedTuple):
         return self == self.signed()
 
 
-class AppendMemory(NamedTuple):
-    batches: tuple[Batch, ...] = ()
+class BatchLog(NamedTuple):
+    batches: tuple[LoggedBatch, ...] = ()
     escaped: int = 0  # cells, in the whole file
     replaced_tabs: Mapping[str, str] = {}  # a hash of each other tab that savflow writes, to notice edits
 
-    def as_of(self, sha256: str) -> AppendMemory:
+    def as_of(self, sha256: str) -> BatchLog:
         """Without the later batches, if the file has been put back to an earlier state."""
         states = [batch.before for batch in self.batches]
         return self._replace(batches=self.batches[: states.index(sha256)]) if sha256 in states else self
 
     def content(self) -> bytes:
-        memory = {"format": 1, **self._asdict(), "batches": [batch._asdict() for batch in self.batches]}
-        return json.dumps(memory, indent=2).encode() + b"\n"
+        log = {"format": 1, **self._asdict(), "batches": [batch._asdict() for batch in self.batches]}
+        return json.dumps(log, indent=2).encode() + b"\n"
 
 
-def memory_path(file: Path) -> Path:
+def log_path(file: Path) -> Path:
     return file.with_name(f".{file.name}.batches")
 
 
-def read_memory(file: Path) -> AppendMemory:
-    """Empty if it is missing or damaged. The file's own rows then show what it holds."""
+def read_log(file: Path) -> BatchLog:
+    """Empty if it is missing or damaged. The file's own rows then show which batches it has."""
     with suppress(OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError):
-        if memory_path(file).is_file():
-            memory = json.loads(memory_path(file).read_bytes())
-            batches = tuple(map(_read_batch, memory["batches"]))
-            return AppendMemory(batches, int(memory["escaped"]), dict(memory["replaced_tabs"]))
-    return AppendMemory()
+        if log_path(file).is_file():
+            log = json.loads(log_path(file).read_bytes())
+            batches = tuple(map(_read_batch, log["batches"]))
+            return BatchLog(batches, int(log["escaped"]), dict(log["replaced_tabs"]))
+    return BatchLog()
 
 
-def _read_batch(entry: Json) -> Batch:
-    batch = Batch(**entry)
+def _read_batch(entry: Json) -> LoggedBatch:
+    batch = LoggedBatch(**entry)
     return batch._replace(row_count=int(batch.row_count), parameters=dict(batch.parameters))

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from savflow.state.batches import memory_path
+from savflow.state.batches import log_path
 from savflow.state.journal import STAGING_PREFIX
 from savflow.state.transaction import content_of
 
@@ -19,7 +19,7 @@ _HEADING = b"# Outputs of savflow, which hold real data."
 def ignore_file_for(folder: Path, names: Collection[str], patterns: Collection[str]) -> bytes | None:
     """What the folder's `.gitignore` must become for git to ignore these files. None if it already does.
 
-    A folder that holds only outputs is ignored whole. In any other, the user's files stay visible to git.
+    A folder with only outputs is ignored whole. In any other, the user's files stay visible to git.
     A name that may come from the data is covered by one of the glob `patterns`, since git may track the list.
     """
     if not any((parent / ".git").exists() for parent in (folder, *folder.parents)):
@@ -28,7 +28,7 @@ def ignore_file_for(folder: Path, names: Collection[str], patterns: Collection[s
     lines = old.splitlines()
     if b"*" in lines:
         return None
-    if _holds_only(folder, {*names, *(memory_path(Path(name)).as_posix() for name in names)}):
+    if _contains_only(folder, {*names, *(log_path(Path(name)).as_posix() for name in names)}):
         return _HEADING + b"\n*\n"
     # With those of destinations that have since been removed.
     patterns = [
@@ -36,7 +36,7 @@ def ignore_file_for(folder: Path, names: Collection[str], patterns: Collection[s
         *(os.fsdecode(line[1:]) for line in lines if line.startswith(b"/") and b"*" in line),
     ]
     wanted = [f"/{_pattern_for(name, patterns)}" for name in sorted(names)]
-    wanted += [memory_path(Path("*")).name, *([] if old else [f"/{IGNORE_FILE}"])]
+    wanted += [log_path(Path("*")).name, *([] if old else [f"/{IGNORE_FILE}"])]
     if not (missing := [line for line in dict.fromkeys(map(os.fsencode, wanted)) if line not in lines]):
         return None
     heading = [] if _HEADING in lines else [_HEADING]
@@ -49,7 +49,7 @@ def _pattern_for(name: str, patterns: Collection[str]) -> str:
     return next(matching, glob.escape(name))
 
 
-def _holds_only(folder: Path, names: set[str]) -> bool:
+def _contains_only(folder: Path, names: set[str]) -> bool:
     for parent, subfolders, files in os.walk(folder):
         subfolders[:] = [name for name in subfolders if not name.startswith(STAGING_PREFIX)]
         if any(Path(parent, file).relative_to(folder).as_posix() not in names for file in files):

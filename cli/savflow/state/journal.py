@@ -99,8 +99,8 @@ class Journal:
 class Transaction:
     """Collects changes for `commit`. Leaving the block without one changes nothing.
 
-    A file is staged in the first of `folders` that holds it, or else under `.seeknal/state/`, since a rename
-    cannot cross to another drive.
+    A file is staged in the first of `folders` that contains it, or else under `.seeknal/state/`, since a
+    rename cannot cross to another drive.
     """
 
     def __init__(

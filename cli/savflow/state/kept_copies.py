@@ -9,7 +9,7 @@ from itertools import count
 from pathlib import Path
 
 from savflow.core.diagnostics import failure
-from savflow.state.batches import read_memory
+from savflow.state.batches import read_log
 from savflow.state.paths import STATE_FOLDER, TARGET_FOLDER, confined, shown_name
 
 APPENDED_FOLDER = f"{STATE_FOLDER}/appended"
@@ -17,7 +17,7 @@ REPLACED_FOLDER = f"{STATE_FOLDER}/replaced"
 
 
 def appended_copy(root: Path, file: Path) -> Path | None:
-    """Where an appended file is also kept, if it lies in `target/`, which people delete freely."""
+    """Where an appended file is also kept, if it is in `target/`, which people delete freely."""
     if not file.is_relative_to(root / TARGET_FOLDER):
         return None
     return confined(root, APPENDED_FOLDER / file.relative_to(root / TARGET_FOLDER))
@@ -31,7 +31,7 @@ def lost_appended_files(root: Path, folder: Path, pattern: str) -> Iterator[tupl
         name = copy.relative_to(copies)
         if confined(folder, name).exists():
             continue
-        if not any(batch.is_trusted for batch in read_memory(confined(copies, name)).batches):
+        if not any(batch.is_trusted for batch in read_log(confined(copies, name)).batches):
             message = f"`{name}` is missing, and the copy of it that is kept here was not written by you"
             help = f"if you know its rows, move it to `{shown_name(folder, root)}`; otherwise delete it"
             raise failure("untrusted-copy", message, help, file=shown_name(copy, root))

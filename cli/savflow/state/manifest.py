@@ -99,7 +99,7 @@ def _checksum(manifest: object) -> str:
     return sha256(json.dumps(manifest).encode()).hexdigest()[:16]
 
 
-# Stands in the manifest's place while a run swaps its files in.
+# Replaces the manifest while a run swaps its files in.
 UNFINISHED_MANIFEST = manifest_content(
     {
         "ok": False,

@@ -10,7 +10,7 @@ from savflow.core.diagnostics import failure
 STATE_FOLDER = ".seeknal/state"
 TARGET_FOLDER = "target"
 CACHE_FOLDER = f"{TARGET_FOLDER}/cache"
-# A clone can hold a folder that looks like a bare repository, whose config would name programs to run.
+# A clone can contain a folder that looks like a bare repository, whose config would name programs to run.
 GIT = ("git", "-c", "safe.bareRepository=explicit")
 
 
@@ -22,7 +22,7 @@ def confined(root: Path, path: str | PurePath) -> Path:
     """
     parts = PurePath(path).parts
     if PurePath(path).anchor or ".." in parts or in_git_folder(PurePath(path)):
-        message = f"`{path}` lies outside the project or in `.git`, so nothing was written"
+        message = f"`{path}` is outside the project or in `.git`, so nothing was written"
         raise failure("unsafe-path", message, "use a plain name, with no `..`")
     real_root = Path(os.path.realpath(root))
     if _is_linked(real_root / path):

@@ -26,8 +26,8 @@ class FileState(TypedDict):
 class OutputState(TypedDict):
     nodes: list[str]
     made_from: str  # a hash of its rows' cache keys and its settings
-    clock: dict[str, str]  # the readings that its rows depend on
-    maker: str
+    clock: dict[str, str]  # the date or time that its rows depend on
+    maker: str  # a hash of the engine and the savflow code that wrote it
     files: dict[str, FileState]
     companions: dict[str, str]  # the SHA-256 of what is kept with appended files
     has_batch: bool  # it appends, and had rows to add

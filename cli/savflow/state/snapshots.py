@@ -1,6 +1,6 @@
 """Snapshots of the files that define a workflow. docs/reference/lifecycle.md describes the format.
 
-A snapshot holds what differs from a base, a full copy that later snapshots share. None depends on
+A snapshot stores what differs from a base, a full copy that later snapshots share. None depends on
 another snapshot, and each base is stored twice, so one damaged file costs at most one snapshot.
 """
 
@@ -55,7 +55,7 @@ class _Stored(NamedTuple):
 
 
 class Snapshots:
-    """A project's snapshots. Those that cannot be read are passed over, and named in `skipped`."""
+    """A project's snapshots. Those that cannot be read are ignored, and named in `skipped`."""
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -102,14 +102,14 @@ class Snapshots:
             stored = newest and self._sharing_base(snapshot, files, newest)
         if stored is None:
             stored = _Stored(snapshot, snapshot_id, {}, [], 0)
-            self._unwritten |= dict.fromkeys(_base_paths(snapshot_id), _sealed(whole))
+            self._unwritten |= dict.fromkeys(_base_paths(snapshot_id), _compressed(whole))
         header = snapshot._asdict() | {"base": stored.base, "removed": stored.removed, "spent": stored.spent}
         del header["file"]
-        self._unwritten[path] = _sealed(_pack(header, stored.changed))
+        self._unwritten[path] = _compressed(_pack(header, stored.changed))
         return snapshot, dict(self._unwritten)
 
     def is_newest(self, files: Files) -> bool:
-        """Whether the newest snapshot holds exactly these files."""
+        """Whether the newest snapshot has exactly these files."""
         with suppress(SavflowError):
             return any(self.files(newest) == files for newest in self._readable(self._paths()[:1]))
         return False
@@ -180,7 +180,7 @@ class Snapshots:
 
     def _load(self, path: str) -> _Stored:
         try:
-            header, changed = _unpack(self._unsealed(path))
+            header, changed = _unpack(self._decompressed(path))
             fields = {name: header[name] for name in Snapshot._fields if name != "file"}
             if header["id"] != _id_in(path) or not _is_well_formed(header):
                 raise _damaged(path)
@@ -197,7 +197,7 @@ class Snapshots:
             if self._last_base and self._last_base[0] == base_id:
                 break
             with suppress(*_DAMAGE):
-                whole = self._unsealed(path)
+                whole = self._decompressed(path)
                 if _hash(whole) == base_id:
                     self._last_base = base_id, _unpack(whole)[1], len(self._bytes(path))
         if not self._last_base or self._last_base[0] != base_id:
@@ -208,7 +208,7 @@ class Snapshots:
         file = self.root / path
         return self._unwritten.get(path) or (file.read_bytes() if file.is_file() else b"")
 
-    def _unsealed(self, path: str) -> bytes:
+    def _decompressed(self, path: str) -> bytes:
         first_line, _, body = self._bytes(path).partition(b"\n")
         version = int(first_line.removeprefix(b"savflow snapshot "))
         if version > FORMAT_VERSION:
@@ -243,7 +243,7 @@ def _unpack(packed: bytes) -> tuple[Json, dict[str, bytes]]:
     return header, files
 
 
-def _sealed(packed: bytes) -> bytes:
+def _compressed(packed: bytes) -> bytes:
     return b"savflow snapshot %d\n" % FORMAT_VERSION + zlib.compress(packed)
 
 

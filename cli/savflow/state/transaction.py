@@ -18,18 +18,18 @@ from savflow.state.paths import STATE_FOLDER, confined, replaceable
 Writes = Mapping[str, bytes | None]
 _Result = TypeVar("_Result")
 
-_PATIENCE_SECONDS = 120
+_WAIT_SECONDS = 120
 
 
 @contextmanager
 def locked(root: Path) -> Iterator[Journal]:
     """Keeps other writers of the workflow out, and first undoes what a killed one left. May be nested."""
     try:
-        held = _acquire(root, "lock", _PATIENCE_SECONDS, nested=True)
+        lock = _acquire(root, "lock", _WAIT_SECONDS, nested=True)
     except TimeoutError:
-        message = f"another savflow command has been changing the project for {_PATIENCE_SECONDS} seconds"
+        message = f"another savflow command has been changing the project for {_WAIT_SECONDS} seconds"
         raise failure("project-locked", message, "let it finish, or end it, and try again") from None
-    with held:
+    with lock:
         journal = Journal(root, "journal")
         journal.undo()
         yield journal

@@ -16,7 +16,7 @@ from openpyxl.worksheet.table import Table
 
 from savflow.core.diagnostics import SavflowError
 from savflow.engine.database import Database
-from savflow.engine.writing.pieces import pieces_of
+from savflow.engine.writing.partitions import partitions_of
 from savflow.engine.writing.workbooks import write_workbook
 from savflow.steps.destination import Destination, FileOptions, Naming
 from savflow.steps.support import query
@@ -58,7 +58,7 @@ def write_one_row(grown, scratch):
     step = Destination("log", Naming("log"), layout=FileOptions(True, Naming("Log"), append=True))
     with closing(Database(scratch.parent)) as database:
         database.connection.execute("CREATE TABLE t AS SELECT 3 AS a, DATE '2025-01-31' AS b, 0 AS n")
-        write_workbook(list(pieces_of(step, table, database)), database, grown, scratch)
+        write_workbook(list(partitions_of(step, table, database)), database, grown, scratch)
 
 
 def opened(project, **options):

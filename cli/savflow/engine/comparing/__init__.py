@@ -1,1 +1,1 @@
-"""Holds rows against other rows, for `test` and `diff --data`."""
+"""Compares two sets of rows, for `test` and `diff --data`."""

@@ -37,7 +37,7 @@ def compare_outputs(
     key: Sequence[str],
     node: str | None,
 ) -> list[OutputDiff]:
-    """The outputs that can differ, or else one node. `today` lends its files to a side that lacks them."""
+    """Compares the outputs that can differ, or one node. A side that lacks a file reads `today`'s."""
     old, new = sides
     new_ids = {change.was: change.node for change in diff.changes if change.was}
     old_ids = {now: was for was, now in new_ids.items()}

@@ -68,7 +68,7 @@ def reading_instead(step: Any, path: Path, database: Database) -> Step:
 
 
 def _regular_copy(step: Source, path: Path, database: Database) -> DataFile:
-    """With the real file's headers and spellings, so that the source's own parsing is what gets tested."""
+    """A copy with the real file's headers and value formats, so that the source's parsing is tested."""
     aliases = tuple(column._replace(header=column.name) for column in step.columns)
     layout = DataFile(delimiter=step.file.delimiter if step.columns else None, encoding=step.file.encoding)
     finder = replace(step, file=layout, columns=step.columns + aliases)
@@ -85,7 +85,7 @@ def _regular_copy(step: Source, path: Path, database: Database) -> DataFile:
         if not positions and len(others) == 1 and others not in by_header:
             positions, names[others[0]] = others, column.header
         if len(positions) == 1 and by_header.count(positions) <= 1:
-            _respell([row for row in rows if len(row) > positions[0]], positions[0], column, database)
+            _reformat([row for row in rows if len(row) > positions[0]], positions[0], column, database)
 
     # Messages about its values name the file and the row, so the copy keeps both.
     copy = database.scratch("") / path.name
@@ -95,8 +95,8 @@ def _regular_copy(step: Source, path: Path, database: Database) -> DataFile:
     return DataFile(str(copy), None, grid.header_index, ",", header=has_header, drop_rows=step.file.drop_rows)
 
 
-def _respell(rows: Sequence[list[str]], position: int, column: SourceColumn, database: Database) -> None:
-    """Plain values get the column's own marks. `1.234` may be either, and follows the rest of its column."""
+def _reformat(rows: Sequence[list[str]], position: int, column: SourceColumn, database: Database) -> None:
+    """Rewrites plain values in the column's own format. An ambiguous `1.234` follows the other values."""
     if column.serial or not (column.parsing.format or column.parsing.marks_numbers) or not rows:
         return
     plain = column._replace(parsing=PLAIN)
@@ -108,16 +108,16 @@ def _respell(rows: Sequence[list[str]], position: int, column: SourceColumn, dat
     fitting = database.fetch(select)
     ways = {(own, plainly) for _, own, plainly in fitting}
     all_plain = (False, True) in ways and (True, False) not in ways
-    to_respell = {text for text, own, plainly in fitting if plainly and (all_plain or not own)}
+    to_reformat = {text for text, own, plainly in fitting if plainly and (all_plain or not own)}
     for row in rows:
-        if row[position] in to_respell:
+        if row[position] in to_reformat:
             row[position] = cell_text(_value(row[position], plain, database), column)
 
 
 def _value(text: str, plain: SourceColumn, database: Database) -> object:
     if plain.type in NUMERIC:
         return Decimal(text)
-    [(moment,)] = database.fetch(f"SELECT {values.held_value(duckdb_text(text), plain, plain.type)}")
+    [(moment,)] = database.fetch(f"SELECT {values.stored_value(duckdb_text(text), plain, plain.type)}")
     return moment
 
 

@@ -1,4 +1,4 @@
-"""Compares two results row by row, inside DuckDB. `test` and `diff --data` both rest on it."""
+"""Compares two results row by row, inside DuckDB. `test` and `diff --data` both use it."""
 
 from __future__ import annotations
 
@@ -137,7 +137,7 @@ class _Sides:
         return totals
 
     def repeated(self, keys: Sequence[Field]) -> RepeatedKey | None:
-        columns = ", ".join(map(_snapped, keys))
+        columns = ", ".join(map(_rounded, keys))
         for side in (self._new, self._old):
             groups = f"SELECT {columns}, count(*) AS n FROM {side} GROUP BY ALL HAVING n > 1"
             for *values, count in self._database.fetch(f"{groups} ORDER BY n DESC, {columns} LIMIT 1"):
@@ -146,7 +146,7 @@ class _Sides:
 
     def by_key(self, keys: Sequence[Field], found: RowDiff) -> RowDiff:
         others = [field for field in self.fields if field not in keys]
-        on = " AND ".join(f"{_snapped(key, 'a.')} IS NOT DISTINCT FROM {_snapped(key, 'b.')}" for key in keys)
+        on = " AND ".join(f"{_rounded(key, 'a.')} IS NOT DISTINCT FROM {_rounded(key, 'b.')}" for key in keys)
         flags = [f"NOT {_alike(field)}" for field in others]
         values = ", ".join(f"coalesce(b.{key.sql}, a.{key.sql}) AS {key.sql}" for key in keys)
         for field in others:
@@ -175,14 +175,14 @@ class _Sides:
         values = ", ".join(map(_of_surplus, self.fields))
         groups = (
             f"SELECT {values}, sum(sign)::BIGINT AS surplus FROM {both}"
-            f" GROUP BY {', '.join(map(_snapped, self.fields))} HAVING surplus <> 0"
+            f" GROUP BY {', '.join(map(_rounded, self.fields))} HAVING surplus <> 0"
         )
         copies = "unnest(range(abs(surplus))) AS copy"
         rest = self._stored(f"SELECT {_listed(self.fields)}, sign(surplus) AS sign, {copies} FROM ({groups})")
         return self._counted(self._without_noise(rest, numbers) if numbers else rest, self.fields, found)
 
     def reordered(self, sort: Sequence[Field]) -> bool:
-        """Only the sort's own columns count, so rows that tie may stand in any order."""
+        """Only the sort's own columns count, so rows that tie may be in any order."""
         old, new = (self._rows(side, numbered=True) for side in (0, 1))
         alike = " AND ".join(map(_alike, sort))
         return bool(
@@ -192,7 +192,7 @@ class _Sides:
         )
 
     def _without_noise(self, rest: str, numbers: Sequence[Field]) -> str:
-        """Pairs off the few rows whose numbers are alike, but were snapped in opposite directions."""
+        """Pairs off the few rows whose numbers are alike, but were rounded in opposite directions."""
         exact = [field for field in self.fields if field not in numbers]
         # Half-cent cells, whose edges no round amount is near.
         cells = ", ".join(f"floor({field.sql} * 200 + 0.3719)" for field in numbers)
@@ -230,7 +230,7 @@ class _Sides:
         table = result.table()
         fields = [field for field in table.fields if field.type in _SUMS]
         sums = [
-            _snapped(field._replace(sql=f"coalesce({_SUMS[field.type]}({field.sql}), 0)")) for field in fields
+            _rounded(field._replace(sql=f"coalesce({_SUMS[field.type]}({field.sql}), 0)")) for field in fields
         ]
         [row] = self._database.fetch(f"SELECT {', '.join(sums)} FROM {table.name}") if fields else [()]
         return {name_key(field.name): (field.name, total) for field, total in zip(fields, row, strict=True)}
@@ -241,7 +241,7 @@ class _Sides:
         if isinstance(old, int) and isinstance(new, int):
             return new - old
         select = (
-            f"SELECT if({alike_numbers('a', 'b')}, 0, {_snapped_number('b - a', 'greatest(abs(a), abs(b))')})"
+            f"SELECT if({alike_numbers('a', 'b')}, 0, {_rounded_number('b - a', 'greatest(abs(a), abs(b))')})"
         )
         both = "(SELECT ?::DOUBLE AS a, ?::DOUBLE AS b)"
         [(difference,)] = self._database.connection.execute(f"{select} FROM {both}", [old, new]).fetchall()
@@ -263,13 +263,13 @@ def _converted(field: Field, to: DataType) -> str:
     return f"CAST({field.sql} AS {DUCKDB.type(to)})"
 
 
-def _snapped(field: Field, table: str = "") -> str:
+def _rounded(field: Field, table: str = "") -> str:
     """The value to group or join by."""
     value = table + field.sql
-    return _snapped_number(value, f"abs({value})") if field.type == NUMBER else value
+    return _rounded_number(value, f"abs({value})") if field.type == NUMBER else value
 
 
-def _snapped_number(value: str, size: str) -> str:
+def _rounded_number(value: str, size: str) -> str:
     """Rounded to a decimal place that is within the noise of a number of this size."""
     places = " ".join(
         f"WHEN {size} < {below} THEN round(({value}) * 1e{n}) / 1e{n}" for below, n in _DECIMALS
@@ -278,7 +278,7 @@ def _snapped_number(value: str, size: str) -> str:
 
 
 def _of_surplus(field: Field) -> str:
-    """A group's value. A number is a real one, not snapped, from the side that has more of its rows."""
+    """A group's value. A number is a real one, not rounded, from the side that has more of its rows."""
     if field.type != NUMBER:
         return field.sql
     new, old = (f"min({field.sql}) FILTER (sign = {sign})" for sign in (1, -1))

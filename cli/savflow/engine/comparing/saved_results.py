@@ -24,7 +24,7 @@ from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, DataFile, Parsing
 from savflow.steps.support.query import Field
 
 _WIDER: dict[DataType, DataType] = {INTEGER: NUMBER, DATE: DATETIME}
-_PLAINLY = {
+_EXAMPLES = {
     "integer": "42",
     "number": "1234.5",
     "date": "2025-12-31",
@@ -65,7 +65,7 @@ def read_like(result: Result, path: Path, database: Database, layout: DataFile =
         name, wanted = known.get(position, Column(header, STRING))
         if position not in known and UNNAMED.fullmatch(header) and not cells.where():
             continue  # a spreadsheet's trailing separators
-        data_type, parsing = _spelling(cells, wanted, grid, position)
+        data_type, parsing = _value_format(cells, wanted, grid, position)
         fields.append(
             Field(name, data_type, _typed(f"c{position}", SourceColumn(name, name, data_type, parsing)))
         )
@@ -103,9 +103,9 @@ def _as_text(grid: Grid, known: dict[int, Column], keep_blank_rows: bool) -> Res
     return Result(path, (), count)
 
 
-def _spelling(cells: ColumnValues, wanted: DataType, grid: Grid, position: int) -> ValueFormat:
-    """2.5 in a column of integers is read as it stands, so that it shows as a difference."""
-    if wanted not in _PLAINLY:
+def _value_format(cells: ColumnValues, wanted: DataType, grid: Grid, position: int) -> ValueFormat:
+    """2.5 in a column of integers is read as 2.5, so that it shows as a difference."""
+    if wanted not in _EXAMPLES:
         return STRING, PLAIN
     types = (wanted, _WIDER[wanted]) if wanted in _WIDER else (wanted,)
     for data_type in types:
@@ -130,7 +130,7 @@ def _typed(cell: str, column: SourceColumn) -> str:
     if column.serial:
         return f"TIMESTAMP '1899-12-30' + to_seconds(round(TRY_CAST({cell} AS DOUBLE) * 86400))"
     value = (
-        values.held_value(cell, column, column.type)
+        values.stored_value(cell, column, column.type)
         if column.parsing == PLAIN
         else values.parsed(cell, column)
     )
@@ -145,7 +145,7 @@ def _unreadable(
     formats = " or ".join(f"`{parsing.format}`" for _, parsing in readings)
     kind = "a date" if column.type in TEMPORAL else "a number" if column.type in NUMERIC else "true or false"
     problem = f"could be written as {formats}" if readings else f"is not {kind}"
-    example = _PLAINLY["date" if column.type in TEMPORAL else column.type]
+    example = _EXAMPLES["date" if column.type in TEMPORAL else column.type]
     return failure(
         "bad-value", f"{place}: `{value[:80]}` {problem}", f"write the column's values like `{example}`"
     )

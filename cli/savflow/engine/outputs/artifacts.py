@@ -17,7 +17,7 @@ from savflow.steps.source import Source
 
 if TYPE_CHECKING:
     from savflow.engine.writing.appending import AppendPlan
-    from savflow.state.batches import AppendMemory
+    from savflow.state.batches import BatchLog
 
 # Gives the scratch file in which to write what will become a path.
 Scratch = Callable[[Path], Path]
@@ -47,7 +47,7 @@ class StagedFile(NamedTuple):
     sha256: str
     escaped: int = 0  # cells, in the whole file
     append: AppendPlan | None = None
-    memory: AppendMemory | None = None  # to store beside it
+    log: BatchLog | None = None  # to store beside it
 
 
 class RunArtifact:
@@ -56,7 +56,7 @@ class RunArtifact:
     nodes: Sequence[str]
     ports: Sequence[Port]
     folder: Path
-    place: Path  # tells it from every other artifact
+    place: Path  # its file, or the pattern of its files; no two artifacts share one
     settings: object = None  # what decides its files, beside the rows
     appends = False
 

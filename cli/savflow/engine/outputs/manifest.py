@@ -1,4 +1,4 @@
-"""What the manifest says of a run: all that an auditor needs to repeat it, and no time of day."""
+"""The manifest's record of a run: all that an auditor needs to repeat it. It has no timestamp."""
 
 from __future__ import annotations
 

@@ -11,13 +11,13 @@ from savflow.engine.outputs.artifacts import Output
 from savflow.engine.outputs.output_set import OverwriteGuard
 from savflow.engine.outputs.writer import file_pattern
 from savflow.graph.model import Workflow, split_reference
-from savflow.state.batches import memory_path, read_memory
+from savflow.state.batches import log_path, read_log
 from savflow.state.manifest import ListedFile, Manifest, RunRecord
 from savflow.state.run_state import RunState
 
 
 class RunOutcome(NamedTuple):
-    """What decides whether an earlier run's file still has a place."""
+    """What decides whether an earlier run's file is still needed."""
 
     ok: bool
     current: Collection[Path]  # the files of this run
@@ -47,7 +47,7 @@ class OlderFiles:
             twin = by_folded.get(str(path).casefold())
             if not path.is_file() or (twin and twin.exists() and twin.samefile(path)):
                 continue
-            is_history = memory_path(path).exists() or not appending.isdisjoint(file.nodes)
+            is_history = log_path(path).exists() or not appending.isdisjoint(file.nodes)
             if self._folders.has_default_outputs and not is_history and self._is_stale(path, file.nodes, run):
                 stale.append(path)
             else:
@@ -56,7 +56,7 @@ class OlderFiles:
         return kept, [*stale, *self._stale_uploads(run), *self._stale_intermediates(run)]
 
     def _outputs(self, appending: Collection[Output]) -> dict[Path, ListedFile]:
-        """Those that the last manifest lists, and any that outlived their manifest."""
+        """The output files that the last manifest lists, and earlier ones that it omits."""
         folder, no_record, last_run = self._folders.outputs, RunRecord(), self._last.record.copy()
         last_run.pop("ok", None)  # only the latest run says whether the folder is `ok`
         files = {
@@ -69,10 +69,10 @@ class OlderFiles:
             if self._folders.has_default_outputs and path.is_relative_to(folder) and path == path.resolve()
         ]
         unlisted += [
-            (path, tuple(output.nodes), self._guard.digest(path), read_memory(path).escaped)
+            (path, tuple(output.nodes), self._guard.digest(path), read_log(path).escaped)
             for output in appending
             for path in sorted(folder.glob(file_pattern(output)))
-            if path not in files and memory_path(path).exists()
+            if path not in files and log_path(path).exists()
         ]
         for path, nodes, sha256, escaped in unlisted:
             name = path.relative_to(folder).as_posix()

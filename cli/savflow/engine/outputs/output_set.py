@@ -1,4 +1,4 @@
-"""Puts a run's files in place together, and loses nothing of the user's in doing so."""
+"""Moves a run's files into place in one transaction, and backs up what it replaces."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from savflow.core.diagnostics import Diagnostic, SavflowError, listed
 from savflow.engine.cache import Cache
 from savflow.engine.outputs.artifacts import Folders, StagedFile
 from savflow.engine.outputs.inputs import ProjectInputs
-from savflow.state.batches import memory_path
+from savflow.state.batches import log_path
 from savflow.state.git_ignore import IGNORE_FILE, ignore_file_for
 from savflow.state.journal import Transaction
 from savflow.state.kept_copies import appended_copy, new_backup_folder
@@ -21,7 +21,7 @@ from savflow.state.run_state import RunState
 
 
 class OverwriteError(SavflowError):
-    """Writing a file would cost the user something, so the run writes nothing at all."""
+    """Writing a file would destroy the user's data, so the run writes nothing at all."""
 
 
 class OverwriteGuard:
@@ -49,7 +49,7 @@ class OverwriteGuard:
         }
 
     def require_writable(self, path: Path) -> None:
-        """No option gets round these."""
+        """Refuses a link, a project input and a locked file, even with `--force`."""
         base = self.folders.target if self.is_in_target(path) else self.folders.outputs
         try:
             confined(base, path.relative_to(base))
@@ -82,8 +82,8 @@ class OverwriteGuard:
         return path.is_relative_to(self.folders.target)
 
     def is_as_written(self, path: Path) -> bool:
-        """Whether this user's run left it as it is, and it holds no appended history."""
-        return self._written.get(path) == self.digest(path) and not memory_path(path).exists()
+        """Whether this user's run left it as it is, and no rows were ever appended to it."""
+        return self._written.get(path) == self.digest(path) and not log_path(path).exists()
 
     def name(self, path: Path) -> str:
         return shown_name(path, self.root)
@@ -92,7 +92,7 @@ class OverwriteGuard:
         if path == self.folders.outputs / MANIFEST_FILE:
             return None if self._last.intact else "would be replaced, and savflow did not write it as it is"
         file = self._listed.get(path)
-        if memory_path(path).exists():
+        if log_path(path).exists():
             return "would be replaced, with appended rows or edits that no run can make again"
         if self.is_as_written(path) or (file and not file.edited and file.sha256 == self.digest(path)):
             return None
@@ -169,31 +169,31 @@ class OutputSet:
             self._guard.require_own([self._manifest])
         if not self._guard.is_in_target(self._manifest):
             self._back_up(self._manifest)
-        if changes_files:  # so that nobody who looks at the folder after a kill takes it for whole
+        if changes_files:  # if the run is killed, this tells readers that the folder is incomplete
             self._transaction.write(self._manifest, UNFINISHED_MANIFEST)
 
     def _put(self, file: StagedFile) -> None:
         path, changes = file.path, self._changes(file)
         if changes and (_replaces(file) or not self._guard.is_in_target(path)):
             self._back_up(path)
-        if file.memory or (changes and os.path.lexists(memory_path(path))):
-            self._put_memory(file, file.scratch if changes and file.scratch else path)
+        if file.log or (changes and os.path.lexists(log_path(path))):
+            self._put_log(file, file.scratch if changes and file.scratch else path)
         if changes and file.scratch:
             self._transaction.put(path, file.scratch, file.sha256)
 
-    def _put_memory(self, file: StagedFile, content: Path) -> None:
-        """Keeps an appended file's memory beside it, and a copy of both where a clean-up would not look."""
+    def _put_log(self, file: StagedFile, content: Path) -> None:
+        """Writes an appended file's batch log beside it, and keeps a copy of both outside `target/`."""
         path, copy = file.path, appended_copy(self._guard.root, file.path)
-        has_history = file.memory and any(batch.is_trusted for batch in file.memory.batches)
-        if file.memory:
-            self._transaction.write(memory_path(path), file.memory.content(), belongs_to=path)
+        has_history = file.log and any(batch.is_trusted for batch in file.log.batches)
+        if file.log:
+            self._transaction.write(log_path(path), file.log.content(), belongs_to=path)
         else:
-            self._transaction.delete(memory_path(path), belongs_to=path)
-        if copy and file.memory and has_history:
-            self._transaction.write(memory_path(copy), file.memory.content(), belongs_to=path)
+            self._transaction.delete(log_path(path), belongs_to=path)
+        if copy and file.log and has_history:
+            self._transaction.write(log_path(copy), file.log.content(), belongs_to=path)
             self._transaction.copy(copy, content, file.sha256, belongs_to=path)
         elif copy and copy.exists():
-            self._transaction.delete(memory_path(copy), belongs_to=path)
+            self._transaction.delete(log_path(copy), belongs_to=path)
             self._transaction.delete(copy, belongs_to=path)
 
     def _back_up(self, path: Path) -> None:
@@ -203,7 +203,7 @@ class OutputSet:
         if guard.is_in_target(path) and guard.is_as_written(path):
             return
         base = self._outputs if self._is_output(path) else guard.folders.environment
-        for file in (path, memory_path(path)):
+        for file in (path, log_path(path)):
             if file.is_file():
                 backup = self._backup_folder / file.relative_to(base)
                 self._transaction.copy(backup, file, guard.digest(file), belongs_to=path)
@@ -217,7 +217,7 @@ class OutputSet:
 
 
 def _replaces(file: StagedFile) -> bool:
-    """Appending keeps all that a file holds."""
+    """Whether any of the file's content is lost. Appending loses none."""
     return file.append is None or file.append.replaces_edits
 
 

@@ -1,4 +1,4 @@
-"""Writes a run's files and their manifest as one set, or holds them all back."""
+"""Writes a run's files and their manifest as one set, or writes none of them."""
 
 from __future__ import annotations
 
@@ -41,12 +41,12 @@ class Publisher:
         )
         inputs = ProjectInputs(tasks.workflow, session.root, read)
         self._guard = OverwriteGuard(session.root, folders, inputs, session.cache, state, self._last)
-        # For each artifact that this run stands behind: its staged files, or None if it is up to date.
+        # For each artifact that this run delivers: its staged files, or None if it is up to date.
         self._ready: dict[RunArtifact, list[StagedFile] | None] = {}
         self._refused = False
 
     def expected_refusal(self, output: Output) -> Diagnostic | None:
-        """As far as that can be told without computing the rows, which may turn out to be the same."""
+        """Why a run would refuse to write this output, as far as is known without computing its rows."""
         paths = [file.path for file in self.writer.output_files(output, None)] or [output.place]
         try:
             for path in (*paths, self._folders.outputs / MANIFEST_FILE):
@@ -68,7 +68,7 @@ class Publisher:
         errors: Sequence[Diagnostic],
         violations: Collection[Port],
     ) -> list[Diagnostic]:
-        """Gives what went wrong. After that, or `errors`, only the files made of `violations` are written."""
+        """Returns new errors. After any error, only the files that list `violations` are written."""
         self._files = OutputSet(self._guard, transaction, self._force)
         found: list[Diagnostic] = []
         for artifact in artifacts:
@@ -84,7 +84,7 @@ class Publisher:
             found, self._refused = found + clashes, True
         for artifact in list(self._ready) if found else ():
             if self._refused or not _is_made_of(artifact, violations):
-                self._hold(artifact, _held_by(found))
+                self._withhold(artifact, _held_by(found))
         return found
 
     def commit(
@@ -96,16 +96,16 @@ class Publisher:
         outputs = self._output_files(Output)
         older, stale = self._sort_out_older_files(report)
         listed = [self._listed(file) for file in outputs]
-        has_news = self._concerns_outputs(report, stale) or bool(older and not is_partial)
-        stands = is_partial and not stale and self._last_manifest_stands(record, listed, older)
-        content = manifest_content(record, [*listed, *older]) if has_news and not stands else None
+        needs_manifest = self._concerns_outputs(report, stale) or bool(older and not is_partial)
+        keep_last = is_partial and not stale and self._keeps_last_manifest(record, listed, older)
+        content = manifest_content(record, [*listed, *older]) if needs_manifest and not keep_last else None
         warnings = [
             self._on_node(artifact, warning)
             for artifact, staged in self._ready.items()
             for warning in self.writer.append_warnings(artifact, staged)
         ]
         try:
-            if has_news:
+            if needs_manifest:
                 patterns = map(file_pattern, all_outputs(self._tasks.workflow, self._folders.outputs))
                 self._files.ignore_in_git([file.path for file in (*listed, *older)], list(patterns))
             self._files.commit(
@@ -113,7 +113,7 @@ class Publisher:
             )
         except OverwriteError as refusal:
             for artifact in list(self._ready):
-                self._hold(artifact, "held back, since the manifest cannot be written")
+                self._withhold(artifact, "held back, since the manifest cannot be written")
             return report._replace(ok=False, diagnostics=[*report.diagnostics, *refusal.diagnostics])
         uploads, manifest = self._output_files(Upload), self._folders.outputs / MANIFEST_FILE
         self._remember(execution, stale, content)
@@ -121,7 +121,7 @@ class Publisher:
             outputs=outputs,
             uploads=uploads,
             diagnostics=[*report.diagnostics, *warnings],
-            manifest=manifest if has_news else None,
+            manifest=manifest if needs_manifest else None,
             older=[self._folders.outputs / file.path for file in older] if content else [],
             removed=[path for path in stale if path.parent != self._folders.intermediate],
             backups=self._files.backups,
@@ -138,7 +138,7 @@ class Publisher:
         self._ready[artifact] = staged
         return []
 
-    def _hold(self, artifact: RunArtifact, reason: str) -> None:
+    def _withhold(self, artifact: RunArtifact, reason: str) -> None:
         del self._ready[artifact]
         self._leave_unwritten(artifact, "held", reason)
 
@@ -153,7 +153,7 @@ class Publisher:
         return [file for artifact, staged in ready for file in self.writer.output_files(artifact, staged)]
 
     def _concerns_outputs(self, report: RunReport, stale: Sequence[Path]) -> bool:
-        """A run that has neither an output nor a control to its name leaves the last manifest standing."""
+        """A run that involves no output and no control leaves the last manifest as it is."""
         return (
             bool(self.unwritten)
             or any(isinstance(artifact, Output) for artifact in self._ready)
@@ -170,7 +170,7 @@ class Publisher:
         )
         return OlderFiles(self._guard, self._tasks.workflow, self._state, self._last).sort_out(outcome)
 
-    def _last_manifest_stands(
+    def _keeps_last_manifest(
         self, record: RunRecord, listed: Sequence[ListedFile], older: Sequence[ListedFile]
     ) -> bool:
         """A run of some nodes that only confirms part of the last run leaves its manifest as it is."""

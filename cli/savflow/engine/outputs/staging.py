@@ -12,9 +12,9 @@ from savflow.engine.outputs.options import WriteOptions
 from savflow.engine.results import Result
 from savflow.engine.session import Session, rechecked_destination
 from savflow.engine.tasks import Tasks
-from savflow.engine.writing.appending import Appender, AppendOptions, EarlierRun, memory_after
-from savflow.engine.writing.files import pieces_by_file, write_file
-from savflow.engine.writing.pieces import Piece
+from savflow.engine.writing.appending import Appender, AppendOptions, EarlierRun, log_after
+from savflow.engine.writing.files import partitions_by_file, write_file
+from savflow.engine.writing.partitions import Partition
 from savflow.state.manifest import Manifest
 
 
@@ -41,24 +41,28 @@ class Stager:
             yield StagedFile(artifact.place, staged, sha256_of(staged))
             return
         appender = self._appender(artifact.folder) if artifact.appends else None
-        for pieces in pieces_by_file(list(zip(steps, map(Result.table, results), strict=True)), database):
-            path = artifact.folder / pieces[0].path
+        for partitions in partitions_by_file(
+            list(zip(steps, map(Result.table, results), strict=True)), database
+        ):
+            path = artifact.folder / partitions[0].path
             staged = scratch(path)
             if appender:
-                yield self._append(appender, pieces, path, staged)
+                yield self._append(appender, partitions, path, staged)
             else:
-                escaped = write_file(pieces, database, None, staged, for_savant=isinstance(artifact, Upload))
+                escaped = write_file(
+                    partitions, database, None, staged, for_savant=isinstance(artifact, Upload)
+                )
                 yield StagedFile(path, staged, sha256_of(staged), escaped)
 
-    def _append(self, appender: Appender, pieces: Sequence[Piece], path: Path, staged: Path) -> StagedFile:
-        plan = appender.plan(pieces, path)
-        if not plan.pieces:
-            return StagedFile(
-                path, None, self._session.cache.digest(path), plan.memory.escaped, plan, plan.memory
-            )
-        escaped = write_file(plan.pieces, self._session.database, plan.earlier, staged)
-        memory = memory_after(plan, staged, escaped)
-        return StagedFile(path, staged, sha256_of(staged), memory.escaped, plan, memory)
+    def _append(
+        self, appender: Appender, partitions: Sequence[Partition], path: Path, staged: Path
+    ) -> StagedFile:
+        plan = appender.plan(partitions, path)
+        if not plan.partitions:
+            return StagedFile(path, None, self._session.cache.digest(path), plan.log.escaped, plan, plan.log)
+        escaped = write_file(plan.partitions, self._session.database, plan.earlier, staged)
+        log = log_after(plan, staged, escaped)
+        return StagedFile(path, staged, sha256_of(staged), log.escaped, plan, log)
 
     def _appender(self, folder: Path) -> Appender:
         settings, earlier_runs = self._tasks.workflow.settings, {}

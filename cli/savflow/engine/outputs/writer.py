@@ -15,7 +15,7 @@ from savflow.engine.outputs.options import WriteOptions
 from savflow.engine.reports import OutputFile
 from savflow.engine.session import Session
 from savflow.engine.tasks import Tasks, fingerprint
-from savflow.state.batches import memory_path
+from savflow.state.batches import log_path
 from savflow.state.escaped_files import remember_escaped
 from savflow.state.journal import Journal, Transaction
 from savflow.state.kept_copies import appended_copy, lost_appended_files
@@ -99,7 +99,7 @@ class OutputWriter:
         record = self._record(artifact)
         plans = [file.append for file in staged or () if file.append]
         yield from (warning for plan in plans for warning in plan.warnings)
-        repeated = [piece.step.local_path for plan in plans for piece, rows in plan.added if not rows]
+        repeated = [partition.step.local_path for plan in plans for partition, rows in plan.added if not rows]
         if repeated or (staged is None and record and record["has_batch"]):
             message = f"`{artifact.place.name}` already has this batch, so its rows were not added again"
             yield Diagnostic("warning", "append-repeat", message, "to add them anyway, pass `--append-again`")
@@ -112,8 +112,8 @@ class OutputWriter:
                 self._session.cache.remember_digest(file.path, file.sha256)
             if file.escaped:
                 remember_escaped(file.path, file.sha256)
-            if file.memory:
-                companions += [memory_path(file.path), appended_copy(self._session.root, file.path)]
+            if file.log:
+                companions += [log_path(file.path), appended_copy(self._session.root, file.path)]
         clocks = (execution.entries[port].clock.items() for port in artifact.ports)
         self._state.outputs[self._name(artifact.place)] = {
             "nodes": list(artifact.nodes),
@@ -135,7 +135,7 @@ class OutputWriter:
         for output in outputs:
             with Transaction(journal, [output.folder]) as transaction:
                 for path, copy in lost_appended_files(root, output.folder, file_pattern(output)):
-                    for to, source in ((memory_path(path), memory_path(copy)), (path, copy)):
+                    for to, source in ((log_path(path), log_path(copy)), (path, copy)):
                         transaction.copy(to, source, self._digest(source))
                     message = f"`{self._name(path)}` was deleted, and is back as the last run left it"
                     help = f"redo any later edits; to start afresh, delete it and `{self._name(copy)}`"

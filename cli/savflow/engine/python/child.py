@@ -38,14 +38,14 @@ def run_child(
     secrets: Collection[str],
     recorder: Recorder | None,
 ) -> Outcome:
-    """No message or printed line of the outcome holds any of `secrets`."""
+    """No message or printed line of the outcome contains any of `secrets`."""
     timed_out = threading.Event()
     ours, theirs = socket.socketpair()
     # A model has no code of the user's, and reads no file.
     observe = request["observe"] if request["code"] and architecture() else None
     if observe:
         observe["channel"] = theirs.fileno()
-    # Files, since a process that the node starts could hold a pipe open for ever.
+    # Files, since a process that the node starts could keep a pipe open for ever.
     with ours, theirs, tempfile.TemporaryFile() as replies, tempfile.TemporaryFile() as printed:
         process = subprocess.Popen(
             [interpreter, "-u", Path(runtime.__file__).with_name("start.py")],
@@ -81,11 +81,11 @@ def run_child(
         try:
             reply: Reply = json.load(replies)
         except ValueError:
-            reply = Reply(error=_silence(timeout if timed_out.is_set() else None, process.returncode))
-        lines = _hidden(_tail(printed), secrets).splitlines()
+            reply = Reply(error=_no_reply(timeout if timed_out.is_set() else None, process.returncode))
+        lines = _redacted(_tail(printed), secrets).splitlines()
     for problem in filter(None, (reply.get("error"), *reply.get("warnings", ()))):
-        problem["message"] = _hidden(problem["message"], secrets)
-        problem["help"] = problem["help"] and _hidden(problem["help"], secrets)
+        problem["message"] = _redacted(problem["message"], secrets)
+        problem["help"] = problem["help"] and _redacted(problem["help"], secrets)
     return Outcome(reply, lines if len(lines) <= _MOST_LINES else ["…", *lines[-_MOST_LINES:]])
 
 
@@ -111,7 +111,7 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
         subprocess.run(["taskkill", "/F", "/T", "/PID", str(process.pid)], capture_output=True)
 
 
-def _silence(timeout: float | None, exit_code: int) -> NodeProblem:
+def _no_reply(timeout: float | None, exit_code: int) -> NodeProblem:
     if timeout is not None:
         message = f"the node timed out: it was stopped at its time limit of {timeout:g} s"
         return NodeProblem(code="timed-out", message=message, help="give it a larger `timeout`", lines=[])
@@ -123,12 +123,12 @@ def _silence(timeout: float | None, exit_code: int) -> NodeProblem:
 
 def _tail(file: IO[bytes]) -> str:
     if file.seek(max(file.seek(0, os.SEEK_END) - _MOST_PRINTED, 0)):
-        file.readline()  # half a line could hold half a secret
+        file.readline()  # half a line could contain half a secret
     return file.read().decode(errors="replace")
 
 
-def _hidden(text: str, secrets: Collection[str]) -> str:
-    """Also as a secret reads inside a `repr`, JSON or a URL, and line by line."""
+def _redacted(text: str, secrets: Collection[str]) -> str:
+    """Hides each secret, each of its lines, and its escaped forms in a `repr`, JSON or a URL."""
     if not secrets:
         return text
     forms = {

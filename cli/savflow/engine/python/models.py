@@ -1,4 +1,4 @@
-"""Runs a model, and holds it to its thresholds."""
+"""Runs a model, and checks its scores against its thresholds."""
 
 from __future__ import annotations
 

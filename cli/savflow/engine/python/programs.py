@@ -33,15 +33,15 @@ class ProgramHandler(Handler[ProgramT]):
         return self.observed_as(step)
 
     def observed_as(self, step: ProgramStep) -> object:
-        essence = step.program._replace(file="", code=str(canonical_python(step.program.code)), timeout=0)
-        return replace(step, program=essence)
+        normalized = step.program._replace(file="", code=str(canonical_python(step.program.code)), timeout=0)
+        return replace(step, program=normalized)
 
     def files(self, step: ProgramStep, root: Path) -> Sequence[Path]:
         patterns = (file.replace("\\", "/") for file in step.program.files)
         found = (sorted(glob(each, root_dir=root, recursive=True)) or [each] for each in patterns)
         return [root / file for files in found for file in files]
 
-    def unseen(self, step: ProgramStep) -> str | None:
+    def why_uncacheable(self, step: ProgramStep) -> str | None:
         return "its `cache` is off" if step.program.cache is False else None
 
     def prepare(self, step: ProgramStep, progress: Callable[[str], None]) -> Path:
@@ -81,7 +81,7 @@ class ProgramHandler(Handler[ProgramT]):
             known = [os.path.abspath(path) for path in (*handed, *self.files(step, job.root))]
             request["observe"] = {"channel": None, "known": known}
             recorder = Recorder(job.root, job.cache)
-            recorder.pass_over(handed)
+            recorder.ignore(handed)
         secrets = [value for name in program.secrets if (value := os.environ.get(name))]
         job.progress(f"running {job.node.node.id}")
         reply, printed = run_child(interpreter, request, job.root, program.timeout, secrets, recorder)

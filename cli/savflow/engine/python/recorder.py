@@ -1,4 +1,4 @@
-"""Turns what a node's process does with files into the reads that its result depends on."""
+"""Records the files that a node's process uses, so that its cached result expires when they change."""
 
 from __future__ import annotations
 
@@ -21,19 +21,19 @@ class Recorder:
     def __init__(self, root: Path, cache: Cache) -> None:
         self._root, self._real_root = root, os.path.join(os.path.realpath(root), "")
         self._cache = cache
-        self._passed_over: tuple[str, ...] = ()
+        self._ignored: tuple[str, ...] = ()
         self._states: dict[Read, str] = {}
         self._stamps: dict[Read, str | None] = {}  # these also show a change that was undone
-        self._replaced: set[str] = set()  # files that hold only what the node put there
+        self._replaced: set[str] = set()  # files that the node wrote from scratch
         self._written: dict[str, str] = {}  # what else it wrote, each with a state from before that
-        self._unseen: str | None = None
+        self._rerun_reason: str | None = None
 
-    def pass_over(self, paths: Iterable[str | Path]) -> None:
-        """Files and folders that are no dependencies, or that count in another way."""
-        self._passed_over += tuple(os.path.join(path, "") for path in paths)
+    def ignore(self, paths: Iterable[str | Path]) -> None:
+        """For files and folders that are not dependencies, or are in the cache key already."""
+        self._ignored += tuple(os.path.join(path, "") for path in paths)
 
-    def unseen(self, reason: str) -> None:
-        self._unseen = self._unseen or reason
+    def disable_cache(self, reason: str) -> None:
+        self._rerun_reason = self._rerun_reason or reason
 
     def opened(self, path: str, flags: int) -> None:
         if not (path := self._tracked(path)):
@@ -70,15 +70,15 @@ class Recorder:
 
     def finish(self, observed: Observed, secrets: Collection[str], *, trusted: bool) -> Reads:
         """A `trusted` node is reused even if it did what cannot be checked."""
-        reason = observed["unseen"] or self._unseen
-        unseen = f"{reason}, so it always runs" if reason and not trusted else None
+        reason = observed["rerun_reason"] or self._rerun_reason
+        rerun_reason = f"{reason}, so it always runs" if reason and not trusted else None
         changed = [
             read
             for read, state in self._states.items()
             if self._stamps[read] != _stamp(read) or read.state(self._cache) != state
         ]
-        if changed and not unseen:
-            unseen = f"{changed[0].described(self._root)} changed while it ran"
+        if changed and not rerun_reason:
+            rerun_reason = f"{changed[0].described(self._root)} changed while it ran"
 
         later = [Read("variable", name) for name in (*observed["variables"], *_NATIVE_VARIABLES)]
         later += [Read("variables", "")] if observed["reads_all_variables"] else []
@@ -88,15 +88,15 @@ class Recorder:
         for read in self._states:
             if not os.path.lexists(read.name) and any(secret in read.name for secret in secrets):
                 return Reads({}, [], "it uses a secret as a file's name, so it always runs")
-        return Reads(states, [read.name for read in changed], unseen)
+        return Reads(states, [read.name for read in changed], rerun_reason)
 
     def _tracked(self, path: str) -> str:
-        """The path in one spelling, or nothing if it is passed over."""
+        """The normalized path, or an empty string if it is ignored."""
         before, parent, after = f"{path}/".rpartition("/../")
         if parent:  # after a link, `..` is the parent of the link's target
             path = f"{os.path.realpath(before + parent)}/{after}"
         path = os.path.normpath(path)
-        if f"{path}/".startswith(self._passed_over):
+        if f"{path}/".startswith(self._ignored):
             return ""
         if f"{path}/".startswith(self._real_root):
             return str(self._root / os.path.relpath(path, self._real_root))
@@ -109,7 +109,7 @@ class Recorder:
         is_virtual = path.startswith(_VIRTUAL) and not path.startswith("/dev/shm/")
         is_stream = os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
         if is_virtual or (is_stream and read.kind == "content"):
-            self.unseen(f"it reads {read.described(self._root)}")
+            self.disable_cache(f"it reads {read.described(self._root)}")
         elif path in self._written:  # fine if that was temporary, and so is missing again at the end
             self._stamps[read], self._states[read] = None, self._written[path]
         else:

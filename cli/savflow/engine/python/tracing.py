@@ -34,7 +34,7 @@ def follow(process: subprocess.Popen[bytes], channel: socket.socket, recorder: R
     message, listeners, _, _ = socket.recv_fds(channel, 2**16, 1)
     if not listeners:
         return
-    recorder.pass_over(json.loads(message))
+    recorder.ignore(json.loads(message))
     machine = architecture()
     assert machine
     names = {number: name for name, number in machine.calls.items()}
@@ -58,7 +58,7 @@ def _answer(listener: int, names: dict[int, str], recorder: Recorder) -> None:
         _record(names[number], arguments, _Thread(thread), recorder)
     except OSError:
         fcntl.ioctl(listener, _ID_VALID, struct.pack("Q", call))  # raises if the thread has only ended
-        recorder.unseen("this system does not let savflow see which files it reads")
+        recorder.disable_cache("this system does not let savflow see which files it reads")
     fcntl.ioctl(listener, _SEND, _RESPONSE.pack(call, 0, 0, _CONTINUE))
 
 
@@ -70,15 +70,15 @@ def _record(call: str, arguments: list[int], thread: _Thread, recorder: Recorder
     first, second, third, fourth = arguments[:4]
     match call:
         case "execve" | "execveat":
-            recorder.unseen("it starts a program")
+            recorder.disable_cache("it starts a program")
         case "io_uring_setup":
-            recorder.unseen("it reads through io_uring, where savflow cannot see")
+            recorder.disable_cache("it reads through io_uring, where savflow cannot see")
         case "socket":
             # A stream counts once it is connected: urllib3 makes one on import, only to test for IPv6.
             if first != socket.AF_UNIX and second & _SOCKET_TYPE != socket.SOCK_STREAM:
-                recorder.unseen(_NETWORK)
+                recorder.disable_cache(_NETWORK)
         case "listen":
-            recorder.unseen(_NETWORK)
+            recorder.disable_cache(_NETWORK)
         case "connect":
             # To look up a user's name, glibc tries a local service that is seldom there.
             address = thread.memory(second, min(third, _PATH_MAX))
@@ -86,7 +86,7 @@ def _record(call: str, arguments: list[int], thread: _Thread, recorder: Recorder
             if address.startswith(_UNIX) and file.startswith("/") and not os.path.exists(file):
                 recorder.looked_at(file)
             else:
-                recorder.unseen(_NETWORK)
+                recorder.disable_cache(_NETWORK)
         case "getdents" | "getdents64":
             recorder.listed(thread.folder(first))
         case _:
@@ -111,7 +111,7 @@ def _record_path(call: str, path: str, third: int, fourth: int, thread: _Thread,
 
 
 class _Thread:
-    """One that is waiting in a system call."""
+    """A thread that is waiting in a system call."""
 
     def __init__(self, number: int) -> None:
         self._proc = f"/proc/{number}"

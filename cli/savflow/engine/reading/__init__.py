@@ -1,4 +1,4 @@
-"""Reads data files as people save them, and gives the steps the table that Savant's dataset would hold."""
+"""Reads data files as people save them, and gives the steps the table that Savant's dataset would have."""
 
 from __future__ import annotations
 

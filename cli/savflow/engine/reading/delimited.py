@@ -37,7 +37,7 @@ class _Reading(NamedTuple):
     def header(self) -> list[str]:
         return self.head[self.header_index] if self.header_index < len(self.head) else []
 
-    def merit(self) -> tuple[int, bool, int, int]:
+    def score(self) -> tuple[int, bool, int, int]:
         """The declared columns decide, and otherwise how regular the table is."""
         index, width = self.header_index, len(self.header)
         regular = sum(len(row) == width for row in self.head[index:])
@@ -53,7 +53,7 @@ class Delimited(Grid):
         self.encoding = encoding_of(path, source.file.encoding)
         self.escape: str | None = None
         self.has_escaped_formulas = was_escaped(path)
-        best = max(self._readings(source), key=_Reading.merit)
+        best = max(self._readings(source), key=_Reading.score)
         self.delimiter, self.head, self.header_index, _ = best
         if not any(map(filled, self.head[self.header_index :])):
             raise self.unreadable("it has no header row", "check that the export is whole, and `skip_rows`")
@@ -130,7 +130,7 @@ class Delimited(Grid):
                             f"row {number} has {counted(len(cells), 'cell')}, but the header has {width}"
                         )
                         help = (
-                            f"put a value that holds `{self.delimiter}` in double quotes, "
+                            f"put a value that contains `{self.delimiter}` in double quotes, "
                             "or if the table starts lower down, set `skip_rows`"
                         )
                         raise self.unreadable(problem, help)

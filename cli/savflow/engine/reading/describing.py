@@ -40,7 +40,7 @@ _GENERIC_LABEL = (
 class SourceDraft(NamedTuple):
     keys: Json  # of a source node, all but `kind` and `name`
     notes: list[Note]  # what was guessed or left undecided, for the user to review
-    secrets: Mapping[str, str] = {}  # the cells that `keys` need, by the names that they go under there
+    secrets: Mapping[str, str] = {}  # the cells that `keys` need, by secret name
 
 
 def describe(root: Path, path: str, sheet: str | None = None, name: str = "") -> SourceDraft:
@@ -138,7 +138,7 @@ class _Drafter:
         return [grid for file in self.files for grid in open_grids(file, source, self.database)]
 
     def _as_text(self, grid: Grid) -> str:
-        """Something to select the grid's rows from, less those that are no data."""
+        """Something to select the grid's rows from, without blank rows, totals and repeated headers."""
         part = self.database.scratch()
         scan(
             grid,
@@ -147,10 +147,10 @@ class _Drafter:
         )
         self.notes += [Note(f"{message}: {help}.") for message, help in grid.cautions(range(len(grid.names)))]
         table = f"read_parquet({path_literal(part)})"
-        for label, certain in rows.likely_intruders(grid, part):
+        for label, certain in rows.likely_non_data(grid, part):
             if certain and label not in self.layout.drop_rows:
                 self.layout = self.layout._replace(drop_rows=(*self.layout.drop_rows, label))
-                advice = "A total or a repeated header is no data, so `drop_rows` leaves it out."
+                advice = "A total or a repeated header is not data, so `drop_rows` leaves it out."
                 if label not in grid.names and not re.fullmatch(_GENERIC_LABEL, label):
                     self.private_labels.append(label)
                     advice += f" Its first cell may name someone, so it is kept in `{ENV_FILE}`."
@@ -185,12 +185,12 @@ class _Drafter:
                 where[header] = [(grid, position) for grid, position, _ in places]
                 if len(places) < len(tables):
                     optional.add(header)
-        habits = guessing.habits_in(guesses.values(), semicolons)
+        conventions = guessing.conventions_in(guesses.values(), semicolons)
         columns: Json = {}
         for header, found in guesses.items():
             name = _name_for(header, columns)
-            spelling, note = guessing.decide(found, habits)
-            entry = declaration(spelling) | ({"from": header} if name != header else {})
+            value_format, note = guessing.decide(found, conventions)
+            entry = declaration(value_format) | ({"from": header} if name != header else {})
             entry |= {"required": False} if header in optional else {}
             columns[name] = entry if len(entry) > 1 else entry["type"]
             if note:
@@ -220,7 +220,7 @@ def _row_of(grid: Grid, position: int | None, value: str) -> int | None:
 
 
 def _name_for(header: str, columns: Json) -> str:
-    """A new name that a formula can spell: on one line, and with no backtick."""
+    """A new name that a formula can use: on one line, and with no backtick."""
     words = ("".join(filter(str.isprintable, word)) for word in header.replace("`", "'").split())
     name = stem = " ".join(filter(None, words)) or "Column"
     taken, numbers = set(map(name_key, columns)), count(2)

@@ -30,7 +30,7 @@ def is_data(rows: Rows) -> bool:
         for index, cell in enumerate(first)
         if cell
     ]
-    # A word above numbers is a header's mark, but one may also be a gap in the data, such as `n/a`.
+    # A word above numbers suggests a header, but it may also be a gap in the data, such as `n/a`.
     named = sum(is_worded([cell]) and _mostly([not is_worded([v]) for v in rest]) for cell, rest in columns)
     return sum(_belongs(cell, rest) for cell, rest in columns) > named
 

@@ -28,7 +28,7 @@ Record = tuple[int, Sequence[Any]]  # a row's number, as its own program shows i
 class Grid:
     """A subclass finds the header and gives the records under it."""
 
-    laid_out = True  # by people, who leave blank rows that are no data
+    laid_out = True  # people lay out such files, so blank rows in them are not data
 
     def __init__(self, path: Path, database: Database) -> None:
         self.path = path
@@ -82,7 +82,7 @@ class Grid:
         return None
 
     def place_of(self, position: int, value: str, declared: SourceColumn) -> str:
-        """Where a value first stands in one column, for a message."""
+        """Where a value first appears in one column, for a message."""
         row = self.row_of(position, value, declared)
         return self.label + (f", row {row}" if row else "") + f", column `{self.names[position]}`"
 
@@ -102,8 +102,8 @@ def csv_relation(
 ) -> str:
     """Unless told, DuckDB takes the first line break for the line end, even one inside quotes.
 
-    It also passes over cells too many if they are null, and so would take `1,234.50,` for two amounts.
-    Hence no text stands for null while it reads.
+    It also ignores extra cells if they are null, and so would take `1,234.50,` for two amounts.
+    So `nullstr` is a character that no cell contains.
     """
     cells = ", ".join(f"nullif(t{index}, '') AS t{index}" for index in range(width))
     columns = ", ".join(f"'t{index}': 'VARCHAR'" for index in range(width))

@@ -43,7 +43,7 @@ class Guess(NamedTuple):
 
 
 def guess(texts: ColumnValues, header: str, stored: set[type], in_workbook: bool) -> Guess:
-    """`stored` holds the Python types of the cells, where the file's format has any."""
+    """`stored` has the Python types of the cells, where the file's format has any."""
     if not texts.where():
         return Guess([TEXT], Note("is empty, so its type is not known."))
     options = _options(texts, stored, in_workbook)
@@ -52,23 +52,23 @@ def guess(texts: ColumnValues, header: str, stored: set[type], in_workbook: bool
     if options == [(INTEGER, PLAIN)] and re.search(r"(?i)(\b|_)dat(e|um)(\b|_)", header):
         for pattern, written in _NUMBERED_DAYS.items():
             if texts.all_match(pattern) and texts.all_fit(DATE, Parsing(written)):
-                note = _about(texts.where()[0], "holds numbers, which its name suggests are dates.")
+                note = _about(texts.where()[0], "contains numbers, which its name suggests are dates.")
                 return Guess([(DATE, Parsing(written))], note)
     return Guess(options) if options else Guess([TEXT], _why_text(texts, header, stored, in_workbook))
 
 
-def habits_in(guesses: Collection[Guess], semicolons: bool) -> set[str]:
-    """What the columns that can be read only one way show of how the whole file is written."""
-    habits = {_habit(found.options[0]) for found in guesses if len(found.options) == 1}
-    # Semicolons part the cells where commas mark decimals, so there 1.234 may well be over a thousand.
-    return habits if semicolons or "decimal ," in habits else habits | {"plain"}
+def conventions_in(guesses: Collection[Guess], semicolons: bool) -> set[str]:
+    """The file's decimal mark and date order, going by the columns that can be read only one way."""
+    conventions = {_convention(found.options[0]) for found in guesses if len(found.options) == 1}
+    # Semicolons separate the cells where commas mark decimals, so there 1.234 may well be over a thousand.
+    return conventions if semicolons or "decimal ," in conventions else conventions | {"plain"}
 
 
-def decide(found: Guess, habits: set[str]) -> tuple[ValueFormat, Note | None]:
+def decide(found: Guess, conventions: set[str]) -> tuple[ValueFormat, Note | None]:
     first = found.options[0]
-    if len(found.options) == 1 or (first[1] == PLAIN and "plain" in habits):
+    if len(found.options) == 1 or (first[1] == PLAIN and "plain" in conventions):
         return first, found.note
-    likely = [option for option in found.options if _habit(option) in habits]
+    likely = [option for option in found.options if _convention(option) in conventions]
     if not likely and str(first[1].format).startswith("%d."):
         other = shown(found.options[1:])
         return first, Note(f"is read day first, as is usual with dots. The other way is {other}.")
@@ -93,10 +93,10 @@ def _options(texts: ColumnValues, stored: set[type], in_workbook: bool) -> list[
         return [(INTEGER, PLAIN)]
     if stored and str not in stored and texts.all_fit(NUMBER):
         return [(NUMBER, PLAIN)]
-    if spellings := number_readings(texts):
+    if value_formats := number_readings(texts):
         # With no mark between digits, both decimal marks read the same values.
         marked = texts.matching(".*[.,][0-9].*")
-        return [(NUMBER, parsing) for parsing in (spellings if marked else spellings[:1])]
+        return [(NUMBER, parsing) for parsing in (value_formats if marked else value_formats[:1])]
     return date_readings(texts)
 
 
@@ -130,8 +130,8 @@ def _all_numerals(texts: ColumnValues) -> bool:
     return texts.all_match("[-+]?[0-9][0-9.,eE]*")
 
 
-def _habit(spelling: ValueFormat) -> str:
-    data_type, parsing = spelling
+def _convention(value_format: ValueFormat) -> str:
+    data_type, parsing = value_format
     if data_type == NUMBER:
         return f"decimal {parsing.decimal}"
     order = re.findall("%[dmY]", parsing.format or "")[:2]

@@ -34,7 +34,7 @@ def stacking_keys(names: Sequence[str]) -> list[str]:
 
 
 def positions_of(headers: Sequence[str], names: Sequence[str]) -> list[list[int]]:
-    """Where each declared header stands. More than one answer means that it is ambiguous."""
+    """The positions of each declared header. More than one means that it is ambiguous."""
     exact = {name_key(name): index for index, name in enumerate(names)}
     declared = set(map(name_key, headers))
     loose: dict[str, list[int]] = {}

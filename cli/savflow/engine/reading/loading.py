@@ -35,14 +35,14 @@ class Loader:
         self.database = database
         self.infer = infer
         self.serial_dates = serial_dates and source.connector == "excel"
-        self.held = source.schema.columns
+        self.declared = source.schema.columns
         self.others: dict[str, tuple[int, str]] = {}  # the undeclared columns' indexes and names
         self.differences: list[str] = []
 
     def load(self, files: Sequence[Path], to: Path, report: Report) -> Sequence[Column]:
         if self.source.documents:
             self._load_documents(files, to)
-            return self.held
+            return self.declared
         grids = (grid for file in files for grid in open_grids(file, self.source, self.database))
         parts = [self._load_grid(grid, report) for grid in grids]
         if len(files) > 1:
@@ -55,7 +55,7 @@ class Loader:
             )
         if len(parts) == 1 and not self.others:
             parts[0].replace(to)
-            return self.held
+            return self.declared
         return self._stack(parts, to, report)
 
     def _load_documents(self, files: Sequence[Path], to: Path) -> None:
@@ -102,7 +102,7 @@ class Loader:
         for message, help in grid.cautions(range(len(grid.names)) if self.source.open else declared):
             raise failure("uncalculated-formula", message, help)
         if self.source.file.header and not self.source.open:
-            _warn_of_twins(grid, declared, report)
+            _warn_of_repeated_headers(grid, declared, report)
         label = rows.total_label(part, count, self.database)
         if label == "":
             message = f"the last row of {grid.label} adds up the others, so sums may count twice"
@@ -114,23 +114,25 @@ class Loader:
         return part
 
     def _values(self, grid: Grid, positions: Positions) -> Iterator[str]:
-        for index, held in enumerate(self.held):
+        for index, stored in enumerate(self.declared):
             found = [
-                (column, at) for column, at in positions if name_key(column.header) == name_key(held.name)
+                (column, at) for column, at in positions if name_key(column.header) == name_key(stored.name)
             ]
             position = found[0][1]
             value = "NULL" if position is None else f"t{position}"
             if position is not None and position not in grid.types:
                 # A header that is declared several times must fit each declaration.
                 for column, _ in found:
-                    value = values.held_value(value, column, held.type)
+                    value = values.stored_value(value, column, stored.type)
                     value = value if column is found[-1][0] else f"CAST({value} AS VARCHAR)"
-            yield f"CAST({value} AS {values.DUCKDB.type(held.type)}) AS c{index}"
+            yield f"CAST({value} AS {values.DUCKDB.type(stored.type)}) AS c{index}"
         taken = {position for _, position in positions}
         keys = stacking_keys(grid.names)
         for position, name in enumerate(grid.names if self.source.open else ()):
             if position not in taken:
-                index, _ = self.others.setdefault(keys[position], (len(self.held) + len(self.others), name))
+                index, _ = self.others.setdefault(
+                    keys[position], (len(self.declared) + len(self.others), name)
+                )
                 value, kinds = f"t{position}", grid.native.get(position)
                 if self.serial_dates and kinds and kinds <= {date, datetime}:
                     value = f"regexp_replace(CAST({values.serial(value)} AS VARCHAR), '[.]0$', '')"
@@ -140,7 +142,7 @@ class Loader:
         """Joins the files' rows, and types the undeclared columns as Savant's upload would."""
         files = ", ".join(map(path_literal, parts))
         table = f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
-        kept = [(f"c{index}", column) for index, column in enumerate(self.held)]
+        kept = [(f"c{index}", column) for index, column in enumerate(self.declared)]
         for index, name in self.others.values():
             cell = f"nullif(trim(c{index}), '')"
             tests = ", ".join(
@@ -155,7 +157,7 @@ class Loader:
                 STRING if not self.infer else INTEGER if whole else NUMBER if decimal else STRING
             )
             if digits and data_type == STRING:
-                message = f"`{name}` holds codes such as 0042, which Savant would turn into numbers"
+                message = f"`{name}` contains codes such as 0042, which Savant would turn into numbers"
                 report.warning("undeclared-codes", message, help="declare it under `columns`, as `string`")
             value = f"c{index}" if data_type == STRING else f"CAST({cell} AS {values.DUCKDB.type(data_type)})"
             kept.append((value, Column(name, data_type)))
@@ -180,7 +182,7 @@ def _positions(grid: Grid, source: Source) -> Positions:
         if len(positions) > 1:
             candidates = listed(grid.names[position] for position in positions)
             message = f"{grid.label}: `{column.header}` could be any of {candidates}"
-            problems.append(Diagnostic("error", "missing-column", message, "spell it exactly, with `from`"))
+            problems.append(Diagnostic("error", "missing-column", message, "write it exactly, with `from`"))
         elif not positions and column.required:
             nearest = closest(column.header, spare) or closest(column.header, grid.names)
             help = (
@@ -197,7 +199,7 @@ def _positions(grid: Grid, source: Source) -> Positions:
     return [(column, positions[0] if positions else None) for column, positions in found]
 
 
-def _warn_of_twins(grid: Grid, declared: Mapping[int, SourceColumn], report: Report) -> None:
+def _warn_of_repeated_headers(grid: Grid, declared: Mapping[int, SourceColumn], report: Report) -> None:
     headers = [name_key(cell) for cell in grid.head[grid.header_index]] if grid.head else []
     for position, header in enumerate(headers):
         first = headers.index(header)
@@ -210,7 +212,7 @@ def _warn_of_twins(grid: Grid, declared: Mapping[int, SourceColumn], report: Rep
 
 
 def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagnostic]:
-    """The slow second look, which names the first bad value of every column that has one."""
+    """Reads the file again, slowly, to name the first bad value of every column that has one."""
     from savflow.engine.reading.value_formats import advice
 
     connection = grid.database.connection

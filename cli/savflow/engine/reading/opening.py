@@ -1,4 +1,4 @@
-"""Opens a file as the tables that it holds."""
+"""Opens a file as one or more tables."""
 
 from __future__ import annotations
 

@@ -34,7 +34,7 @@ _NATIVE = {"integer": int, "number": float, "date": date, "datetime": datetime, 
 
 
 class JsonRecords(Grid):
-    """A list of objects, an object that holds one such list, or an object on each line."""
+    """A list of objects, an object with one such list, or an object on each line."""
 
     laid_out = False
 
@@ -49,7 +49,7 @@ class JsonRecords(Grid):
         self._column_of: dict[str, str] = {}
         for _, record in self._objects():
             for key in [key for key in record if key not in self._column_of]:
-                # Records that spell a key differently share its column, unless one record has both.
+                # Records that write a key differently share its column, unless one record has both.
                 first = spellings.setdefault(loose_key(key), key)
                 self._column_of[key] = key if first in record else first
         keys = list(dict.fromkeys(self._column_of.values()))
@@ -79,7 +79,7 @@ class JsonRecords(Grid):
             yield number, record
 
     def _listed(self) -> list[Any] | None:
-        """None where the file holds a record on each line, which need not all be in memory at once."""
+        """None where the file has a record on each line, which need not all be in memory at once."""
         with open_text(self.path, self._encoding) as file:
             first = next((line.strip() for line in file if line.strip()), "")
             one_line = not any(line.strip() for line in file)
@@ -99,7 +99,7 @@ class JsonRecords(Grid):
         ]
         if len(tables) > 1:
             help = "save one of them as its own file, or set `connector: json` and use `json` nodes"
-            raise self.unreadable(f"both `{tables[0]}` and `{tables[1]}` hold rows", help)
+            raise self.unreadable(f"both `{tables[0]}` and `{tables[1]}` contain rows", help)
         return list(document[tables[0]]) if tables else [document]
 
     def _lines(self) -> Iterator[tuple[int, Any]]:

@@ -47,10 +47,10 @@ def total_label(part: Path, count: int, database: Database) -> str | None:
     return None
 
 
-def likely_intruders(grid: Grid, part: Path) -> Iterator[tuple[str, bool]]:
-    """The first values of rows that would be counted with the data, and whether each is certainly none.
+def likely_non_data(grid: Grid, part: Path) -> Iterator[tuple[str, bool]]:
+    """The first values of rows that look like totals or headers, each with whether that is certain.
 
-    `part` holds the grid's rows as text.
+    `part` has the grid's rows as text.
     """
     database, table = grid.database, _numbered(part)
     connection = database.connection
@@ -82,7 +82,7 @@ def _last_row(part: Path, count: int, database: Database) -> list[str]:
 
 def _adds_up(part: Path, count: int, database: Database) -> bool:
     """Whether in some column the last row is the sum of the others."""
-    # Digits alone, so that the sum holds whatever marks the numbers have, if their decimals are as many.
+    # Digits alone, so that it works with any separators, if the numbers have equally many decimals.
     amounts = [
         f"TRY_CAST({text} AS DOUBLE)" for text in (_TEXTS, f"regexp_replace({_TEXTS}, '[^0-9-]', '', 'g')")
     ]

@@ -26,7 +26,7 @@ _LIKELY_ENCODINGS = (
 
 def encoding_of(path: Path, declared: str) -> str:
     """UTF-8 wins, since it would decode as Windows text without complaint, and with every accent wrong."""
-    return declared if declared == "utf-8" or _first_foreign_block(path) else "utf-8"
+    return declared if declared == "utf-8" or _first_non_utf8_block(path) else "utf-8"
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def open_text(path: Path, encoding: str) -> Iterator[TextIO]:
 
 def likely_encoding(path: Path) -> str | None:
     """A guess, for a draft or a message to show; None for a file that is not text."""
-    block = _first_foreign_block(path)
+    block = _first_non_utf8_block(path)
     if block is None:
         return "utf-8"
     from charset_normalizer import from_bytes
@@ -73,7 +73,7 @@ def blocks(path: Path) -> Iterator[bytes]:
             yield block + file.readline()
 
 
-def _first_foreign_block(path: Path) -> bytes | None:
+def _first_non_utf8_block(path: Path) -> bytes | None:
     for block in blocks(path):
         try:
             foreign = _is_wide(block.decode())

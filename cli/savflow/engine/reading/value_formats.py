@@ -84,26 +84,26 @@ def date_readings(texts: ColumnValues) -> list[ValueFormat]:
     return list(found.values())
 
 
-def declaration(spelling: ValueFormat) -> Json:
+def declaration(value_format: ValueFormat) -> Json:
     """A column's keys in a source's `columns`."""
-    return {"type": spelling[0]} | spelling[1].stated()
+    return {"type": value_format[0]} | value_format[1].stated()
 
 
-def shown(spellings: Sequence[ValueFormat]) -> str:
-    return " or ".join(f"`{inline(declaration(spelling))}`" for spelling in spellings)
+def shown(value_formats: Sequence[ValueFormat]) -> str:
+    return " or ".join(f"`{inline(declaration(value_format))}`" for value_format in value_formats)
 
 
 def advice(column: SourceColumn, examples: Sequence[str], database: Database) -> str:
     """What to do about values that do not fit their column."""
     texts = ColumnValues(f"(SELECT unnest([{', '.join(map(duckdb_text, examples))}]) AS v)", database)
-    if spellings := _other_spellings(column, texts):
-        return f"correct the file, or if that is how it writes this column, declare {shown(spellings)}"
+    if value_formats := _other_value_formats(column, texts):
+        return f"correct the file, or if that is how it writes this column, declare {shown(value_formats)}"
     words = list(dict.fromkeys(text.strip()[:80] for text in examples))[:3]
     blanks = inline([*column.parsing.blanks, *words])
     return f"correct the file, or read such values as blank with `blanks: {blanks}` or `on_error: blank`"
 
 
-def _other_spellings(column: SourceColumn, texts: ColumnValues) -> list[ValueFormat]:
+def _other_value_formats(column: SourceColumn, texts: ColumnValues) -> list[ValueFormat]:
     if column.type in NUMERIC:
         found = number_readings(texts)
         return [

@@ -19,22 +19,22 @@ _TRUE, _FALSE = "('true', 't', 'yes', 'y', '1')", "('false', 'f', 'no', 'n', '0'
 _LAST_SERIAL = 2_958_465  # 9999-12-31
 
 
-def held_value(cell: str, column: SourceColumn, held: DataType) -> str:
+def stored_value(cell: str, column: SourceColumn, stored: DataType) -> str:
     """The dataset's value. It raises `MISFIT` in the scan itself, so that a good file is read only once."""
     if column.serial:
         value = f"CAST({serial(cell)} AS {'BIGINT' if column.type == 'date' else 'DOUBLE'})"
-        value = f"CAST({value} AS VARCHAR)" if held == STRING else value
-    elif held == STRING:
+        value = f"CAST({value} AS VARCHAR)" if stored == STRING else value
+    elif stored == STRING:
         value = cell
-    elif held == DATETIME:
+    elif stored == DATETIME:
         value = _timestamp(cell)
-    elif held == BOOLEAN:
+    elif stored == BOOLEAN:
         value = f"lower(trim({cell})) IN {_TRUE}"
     else:
-        value = f"TRY_CAST({cell} AS {DUCKDB.type(held)})"
+        value = f"TRY_CAST({cell} AS {DUCKDB.type(stored)})"
     if column.type == STRING:
         return value
-    otherwise = cell if held == STRING else "NULL"
+    otherwise = cell if stored == STRING else "NULL"
     if column.parsing.on_error == "stop":
         otherwise = f"CASE WHEN {is_blank(cell, column)} THEN {otherwise} ELSE error('{MISFIT}') END"
     branches = " ".join(f"WHEN {test} THEN {value}" for test in _tests(cell, column))

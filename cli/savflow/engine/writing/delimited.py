@@ -11,26 +11,28 @@ from savflow.core.columns import NUMBER, STRING
 from savflow.core.dialect import duckdb_text
 from savflow.core.escaping import EVALUATED, RUNS_A_FORMULA, SHOWN_AS_IS
 from savflow.engine.database import Database
-from savflow.engine.writing.pieces import Piece
+from savflow.engine.writing.partitions import Partition
 from savflow.engine.writing.printing import printed
 
 _OPTIONS = "FORMAT csv, HEADER false, USE_TMP_FILE false"
 _NEW_LINE = {b"\n": "'\\n'", b"\r\n": "'\\r\\n'", b"\r": "'\\r'"}
 
 
-def write_csv(piece: Piece, database: Database, earlier: Path | None, scratch: Path, for_savant: bool) -> int:
+def write_csv(
+    partition: Partition, database: Database, earlier: Path | None, scratch: Path, for_savant: bool
+) -> int:
     """Counts the cells that it escaped."""
-    layout, fields = piece.step.layout, piece.table.fields
+    layout, fields = partition.step.layout, partition.table.fields
     encoding = layout.encoding
-    [(count,)] = database.connection.execute(f"SELECT COUNT(*) FROM {piece.table.name}").fetchall()
+    [(count,)] = database.connection.execute(f"SELECT COUNT(*) FROM {partition.table.name}").fetchall()
     names = [duckdb_text(field.name) for field in fields] if layout.header and not earlier else []
     columns = [
         field.sql if for_savant and field.type == NUMBER else printed(field, digits, count)
-        for field, digits in zip(fields, piece.digits, strict=True)
+        for field, digits in zip(fields, partition.digits, strict=True)
     ]
-    if piece.step.escape_formulas is None:
-        _require_no_formula(piece, names, database)
-    escaped = _count_evaluated(piece, names, database) if piece.step.escape_formulas else 0
+    if partition.step.escape_formulas is None:
+        _require_no_formula(partition, names, database)
+    escaped = _count_evaluated(partition, names, database) if partition.step.escape_formulas else 0
     if escaped:
         names = list(map(_escaped, names))
         pairs = zip(fields, columns, strict=True)
@@ -60,10 +62,10 @@ def write_csv(piece: Piece, database: Database, earlier: Path | None, scratch: P
                 add(f"SELECT {', '.join(names)}", file)
             # With one column, a null would be an empty line, which readers skip.
             cells = ", ".join(columns) if len(fields) > 1 else f"coalesce(CAST({columns[0]} AS VARCHAR), '')"
-            add(piece.select(cells), file)
+            add(partition.select(cells), file)
     except UnicodeEncodeError as error:
         problem = f"Windows-1252 has no `{error.object[error.start]}`"
-        raise piece.refusal(
+        raise partition.refusal(
             "data-encoding", problem, "remove `encoding`, so that the file is UTF-8"
         ) from None
     return escaped
@@ -83,21 +85,21 @@ def _escaped(cell: str) -> str:
     return f"CASE WHEN {_is_evaluated(cell)} THEN '''' || {cell} ELSE {cell} END"
 
 
-def _count_evaluated(piece: Piece, names: list[str], database: Database) -> int:
+def _count_evaluated(partition: Partition, names: list[str], database: Database) -> int:
     counts = [f"CAST({_is_evaluated(name)} AS BIGINT)" for name in names]
-    texts = (field for field in piece.table.fields if field.type == STRING)
+    texts = (field for field in partition.table.fields if field.type == STRING)
     counts += [f"count(*) FILTER ({_is_evaluated(field.sql)})" for field in texts]
-    select = f"SELECT {', '.join(['count(*)', *counts])} FROM {piece.table.name} WHERE {piece.where}"
+    select = f"SELECT {', '.join(['count(*)', *counts])} FROM {partition.table.name} WHERE {partition.where}"
     [(_, *found)] = database.connection.execute(select).fetchall()
     return int(sum(found))
 
 
-def _require_no_formula(piece: Piece, names: list[str], database: Database) -> None:
-    texts = [field for field in piece.table.fields if field.type == STRING]
+def _require_no_formula(partition: Partition, names: list[str], database: Database) -> None:
+    texts = [field for field in partition.table.fields if field.type == STRING]
     places = ["the header"] * len(names) + [f"the column `{field.name}`" for field in texts]
     firsts = [f"CASE WHEN {_matches(name, RUNS_A_FORMULA)} THEN {name} END" for name in names]
     firsts += [f"min({field.sql}) FILTER ({_matches(field.sql, RUNS_A_FORMULA)})" for field in texts]
-    select = f"SELECT {', '.join(['count(*)', *firsts])} FROM {piece.table.name} WHERE {piece.where}"
+    select = f"SELECT {', '.join(['count(*)', *firsts])} FROM {partition.table.name} WHERE {partition.where}"
     [(_, *found)] = database.connection.execute(select).fetchall()
     for place, cell in zip(places, found, strict=True):
         if cell is not None:
@@ -106,7 +108,7 @@ def _require_no_formula(piece: Piece, names: list[str], database: Database) -> N
                 "add `escape_formulas: true` if people open the file, "
                 "or `escape_formulas: false` if only programs read it"
             )
-            raise piece.refusal("formula-in-csv", problem, help)
+            raise partition.refusal("formula-in-csv", problem, help)
 
 
 def _line_ending(path: Path) -> bytes:

@@ -1,4 +1,4 @@
-"""Reads the rows that an appended file already holds."""
+"""Reads the rows that an appended file already has."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from savflow.core.columns import name_key
 from savflow.core.diagnostics import counted
 from savflow.core.escaping import unescaped
 from savflow.engine.reading.grid import LONGEST_ROW, cell_text
-from savflow.engine.writing.pieces import Piece
+from savflow.engine.writing.partitions import Partition
 
 _DATE = re.compile("[0-9]{1,4}[-/.][0-9]{1,2}[-/.][0-9]{1,4}")
 
@@ -29,23 +29,23 @@ class EarlierFile:
         self.exists = path.is_file() and path.stat().st_size > 0
         self._wanted = set(map(name_key, tabs))
 
-    def rows(self, piece: Piece) -> Iterator[list[str]]:
-        """Those under the header. Fails if the piece's rows cannot be added to a CSV file."""
-        layout, width = piece.step.layout, len(piece.table.fields)
+    def rows(self, partition: Partition) -> Iterator[list[str]]:
+        """Those under the header. Fails if the partition's rows cannot be added to a CSV file."""
+        layout, width = partition.step.layout, len(partition.table.fields)
         if layout.excel:
             top, left = layout.origin
-            rows = (cells[left : left + width] for cells in self.tab(piece.tab)[top + layout.header :])
+            rows = (cells[left : left + width] for cells in self.tab(partition.tab)[top + layout.header :])
             yield from filter(any, rows)
             return
-        records = _csv_records(piece, self.path) if self.exists else iter(())
+        records = _csv_records(partition, self.path) if self.exists else iter(())
         if (first := next(records, None)) is None:
             return
-        piece.check_appendable(list(map(unescaped, first)))
+        partition.check_appendable(list(map(unescaped, first)))
         if not layout.header:
             if len(first) < width or any(first[width:]):
                 problem = f"its rows have {counted(len(first), 'cell')}, so rows of {width} cannot be added"
                 help = "give the output another `file`, or the same columns"
-                raise piece.refusal("append-columns", problem, help)
+                raise partition.refusal("append-columns", problem, help)
             yield first[:width]
         yield from (cells[:width] for cells in records)
 
@@ -91,11 +91,11 @@ def _comparable(cell: str) -> object:
     return cell.lower() if cell in ("TRUE", "FALSE") else cell.removesuffix(" 00:00:00")
 
 
-def _csv_records(piece: Piece, path: Path) -> Iterator[list[str]]:
-    layout = piece.step.layout
+def _csv_records(partition: Partition, path: Path) -> Iterator[list[str]]:
+    layout = partition.step.layout
     resave = f"save it as CSV in {layout.encoding.upper()} again, so that it does not mix two encodings"
     if layout.encoding != "utf-8" and _is_utf8_beyond_ascii(path):
-        raise piece.refusal("data-encoding", "it has been saved as UTF-8", resave)
+        raise partition.refusal("data-encoding", "it has been saved as UTF-8", resave)
     csv.field_size_limit(LONGEST_ROW)
     with path.open(
         encoding="utf-8-sig" if layout.encoding == "utf-8" else layout.encoding, newline=""
@@ -104,12 +104,12 @@ def _csv_records(piece: Piece, path: Path) -> Iterator[list[str]]:
         try:
             yield from filter(None, reader)
         except UnicodeDecodeError:
-            raise piece.refusal(
+            raise partition.refusal(
                 "data-encoding", f"it is no longer {layout.encoding.upper()}", resave
             ) from None
         except csv.Error:
             problem = f"a quote at or before line {reader.line_num} does not end its cell"
-            raise piece.refusal("unreadable-data", problem, "close the quote, and run again") from None
+            raise partition.refusal("unreadable-data", problem, "close the quote, and run again") from None
 
 
 def _is_utf8_beyond_ascii(path: Path) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from savflow.core.columns import BINARY, INTEGER, NUMBER, STRING
 from savflow.steps.support.query import Field
 
-_WORTH_PLANNING = 30_000  # rows
+_FAST_PATH_ROWS = 30_000  # with fewer rows, planning the longer SQL takes more time than it saves
 
 
 def printed(field: Field, digits: int | None = None, rows: int = 0) -> str:
@@ -20,11 +20,11 @@ def printed(field: Field, digits: int | None = None, rows: int = 0) -> str:
     if field.type == NUMBER:
         form = "%.15g" if digits is None else f"%.{digits}f"
         text = f"printf('{form}', CASE WHEN {value} = 0 THEN 0 ELSE {value} END)"  # never -0
-        return _with_shortcut(value, text) if digits is None and rows >= _WORTH_PLANNING else text
+        return _with_fast_path(value, text) if digits is None and rows >= _FAST_PATH_ROWS else text
     return f"CAST({value} AS VARCHAR)"
 
 
-def _with_shortcut(value: str, general: str) -> str:
+def _with_fast_path(value: str, general: str) -> str:
     """Where the 15 significant digits end within two decimals, a cast prints them thrice as fast."""
     cents = f"round({value} * 100)"
     # Half a unit of the 15th digit is at least 5e-16 of the value, and scaling it errs by 1.2e-16 at most.

@@ -9,13 +9,13 @@ from lxml.etree import XMLSyntaxError
 
 from savflow.core.columns import BINARY
 from savflow.engine.database import Database
-from savflow.engine.writing.pieces import Piece
+from savflow.engine.writing.partitions import Partition
 from savflow.engine.writing.printing import printed
 from savflow.engine.writing.xlsx.book import Book, tab_key
 from savflow.engine.writing.xlsx.cells import RowWriter
 from savflow.engine.writing.xlsx.package import is_on
 from savflow.engine.writing.xlsx.placing import Placement, Placer
-from savflow.engine.writing.xlsx.ranges import MOST_COLUMNS, WHOLE_TAB, Range
+from savflow.engine.writing.xlsx.ranges import MOST_COLUMNS, WHOLE_TAB, CellRange
 from savflow.engine.writing.xlsx.results import remove_stale_results
 from savflow.engine.writing.xlsx.sheet import Sheet
 
@@ -24,16 +24,18 @@ _WIDEST = 50
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # how both an encrypted workbook and an old `.xls` file start
 
 
-def write_workbook(pieces: Sequence[Piece], database: Database, grown: Path | None, scratch: Path) -> None:
-    """Writes to `scratch`. `grown` is the workbook that it replaces, if any of its tabs is appended to."""
-    earlier = grown.read_bytes() if grown and grown.exists() else b""
-    # The tab that stands for no rows is needed only where the workbook would have none at all.
-    wanted = [piece for piece in pieces if not piece.stands_in]
+def write_workbook(
+    partitions: Sequence[Partition], database: Database, appended: Path | None, scratch: Path
+) -> None:
+    """Writes to `scratch`. `appended` is the workbook that it replaces, if any of its tabs is appended to."""
+    earlier = appended.read_bytes() if appended and appended.exists() else b""
+    # A placeholder tab is needed only where the workbook would have none at all.
+    wanted = [partition for partition in partitions if not partition.is_placeholder]
     if not earlier:
-        wanted = wanted or [pieces[0]]
-        _write(Book.blank([piece.tab for piece in wanted]), wanted, database, scratch, is_new=True)
+        wanted = wanted or [partitions[0]]
+        _write(Book.blank([partition.tab for partition in wanted]), wanted, database, scratch, is_new=True)
         return
-    file = pieces[0]._replace(tab="")
+    file = partitions[0]._replace(tab="")
     if earlier.startswith(_COMPOUND_FILE):
         problem = "it is encrypted, or is an old `.xls` file"
         raise file.refusal("append-workbook", problem, "save it as `.xlsx` with no password")
@@ -46,21 +48,23 @@ def write_workbook(pieces: Sequence[Piece], database: Database, grown: Path | No
         raise file.refusal("append-workbook", "it is damaged, or is not a workbook", help) from error
 
 
-def _write(book: Book, pieces: Sequence[Piece], database: Database, scratch: Path, is_new: bool) -> None:
-    placed: dict[Sheet, tuple[Piece, Placement]] = {}
-    written: dict[str, Range] = {}
-    for piece in pieces:
-        key, layout = tab_key(piece.tab), piece.step.layout
+def _write(
+    book: Book, partitions: Sequence[Partition], database: Database, scratch: Path, is_new: bool
+) -> None:
+    placed: dict[Sheet, tuple[Partition, Placement]] = {}
+    written: dict[str, CellRange] = {}
+    for partition in partitions:
+        key, layout = tab_key(partition.tab), partition.step.layout
         is_new_tab = is_new or key not in book.tabs
-        sheet = _sheet(book, piece)
-        rows, widths = _measure(piece, database)
-        placement = Placer(book, sheet, piece).place(rows)
+        sheet = _sheet(book, partition)
+        rows, widths = _measure(partition, database)
+        placement = Placer(book, sheet, partition).place(rows)
         if is_new_tab and layout.header:
             sheet.freeze(layout.origin[0] + 1)
         if not layout.append or (not sheet.rows and sheet.root.find("{*}cols") is None):
             sheet.set_widths(layout.origin[1], widths)
         if placement.cells.rows or sheet.changed:
-            placed[sheet] = piece, placement
+            placed[sheet] = partition, placement
             # Whole rows, since a table's own columns may have grown too.
             rows_written = placement.cells._replace(left=WHOLE_TAB.left, right=WHOLE_TAB.right)
             written[key] = rows_written if layout.append else WHOLE_TAB
@@ -69,8 +73,8 @@ def _write(book: Book, pieces: Sequence[Piece], database: Database, scratch: Pat
         if sheet in placed or sheet.changed:
             path = database.scratch(".xml")
             if sheet in placed:
-                piece, placement = placed[sheet]
-                rows_xml = _rows(piece, placement, RowWriter(book, sheet, piece), database)
+                partition, placement = placed[sheet]
+                rows_xml = _rows(partition, placement, RowWriter(book, sheet, partition), database)
                 sheet.save(path, placement.cells, rows_xml)
             else:
                 sheet.save(path)
@@ -78,7 +82,7 @@ def _write(book: Book, pieces: Sequence[Piece], database: Database, scratch: Pat
     book.package.save(scratch)
 
 
-def _check_unlocked(book: Book, file: Piece) -> None:
+def _check_unlocked(book: Book, file: Partition) -> None:
     if any(
         {"reservationPassword", "hashValue"} & set(entry.attrib)
         for entry in book.root.iterfind("{*}fileSharing")
@@ -89,50 +93,57 @@ def _check_unlocked(book: Book, file: Piece) -> None:
         raise file.refusal("append-workbook", problem, "remove the signature, or move the file away")
 
 
-def _sheet(book: Book, piece: Piece) -> Sheet:
-    """The piece's tab, which is added last if the workbook lacks it."""
-    if tab_key(piece.tab) not in book.tabs:
+def _sheet(book: Book, partition: Partition) -> Sheet:
+    """The partition's tab, which is added last if the workbook lacks it."""
+    if tab_key(partition.tab) not in book.tabs:
         if any(is_on(entry, "lockStructure") for entry in book.root.iterfind("{*}workbookProtection")):
             problem = "the workbook is protected, so the tab cannot be added"
-            raise piece.refusal("append-workbook", problem, "in Excel, turn off Review > Protect Workbook")
-        book.add_sheet(piece.tab)
-    sheet = book.tabs[tab_key(piece.tab)]
+            raise partition.refusal(
+                "append-workbook", problem, "in Excel, turn off Review > Protect Workbook"
+            )
+        book.add_sheet(partition.tab)
+    sheet = book.tabs[tab_key(partition.tab)]
     if sheet is None:
-        raise piece.refusal("append-workbook", "the tab is a chart", "rename it, or choose another `tab`")
+        raise partition.refusal("append-workbook", "the tab is a chart", "rename it, or choose another `tab`")
     return sheet
 
 
-def _measure(piece: Piece, database: Database) -> tuple[int, list[int]]:
+def _measure(partition: Partition, database: Database) -> tuple[int, list[int]]:
     """The number of rows, and widths at which no date or amount shows as ####."""
-    fields = piece.table.fields
+    fields = partition.table.fields
     lengths = ", ".join(
-        f"max(length({printed(field, digits)}))" for field, digits in zip(fields, piece.digits, strict=True)
+        f"max(length({printed(field, digits)}))"
+        for field, digits in zip(fields, partition.digits, strict=True)
     )
     [(rows, *longest)] = database.connection.execute(
-        f"SELECT count(*), {lengths} FROM {piece.table.name} WHERE {piece.where}"
+        f"SELECT count(*), {lengths} FROM {partition.table.name} WHERE {partition.where}"
     ).fetchall()
     help = "write a `.csv` file instead"
-    if (columns := piece.step.layout.origin[1] + len(fields)) > MOST_COLUMNS:
-        raise piece.refusal("limit", f"it needs {columns:,} columns, and Excel holds {MOST_COLUMNS:,}", help)
+    if (columns := partition.step.layout.origin[1] + len(fields)) > MOST_COLUMNS:
+        raise partition.refusal(
+            "limit", f"it needs {columns:,} columns, and Excel allows {MOST_COLUMNS:,}", help
+        )
     for field, length in zip(fields, longest, strict=True):
         if length and length > LONGEST_TEXT:
             problem = (
-                f"`{field.name}` has a value of {length:,} characters, and a cell holds {LONGEST_TEXT:,}"
+                f"`{field.name}` has a value of {length:,} characters, and a cell allows {LONGEST_TEXT:,}"
             )
-            raise piece.refusal("limit", problem, help)
+            raise partition.refusal("limit", problem, help)
     return rows, [
         min(max(length or 0, len(field.name)) + 2, _WIDEST)
         for field, length in zip(fields, longest, strict=True)
     ]
 
 
-def _rows(piece: Piece, placement: Placement, writer: RowWriter, database: Database) -> Iterator[bytes]:
-    fields, top = piece.table.fields, placement.cells.top
+def _rows(
+    partition: Partition, placement: Placement, writer: RowWriter, database: Database
+) -> Iterator[bytes]:
+    fields, top = partition.table.fields, placement.cells.top
     if placement.header:
         yield from writer.rows(top, [[field.name for field in fields]], bold=True)
         top += 1
     columns = (printed(field) if field.type == BINARY else field.sql for field in fields)
-    result = database.connection.execute(piece.select(", ".join(columns)))
+    result = database.connection.execute(partition.select(", ".join(columns)))
     while rows := result.fetchmany(10_000):
         yield from writer.rows(top, rows)
         top += len(rows)

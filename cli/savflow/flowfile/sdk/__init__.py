@@ -20,5 +20,5 @@ PACKAGES = ("flowfile", "flowfile_core", "flowfile_core.flowfile", "shared")
 
 
 def variables_for(secret: str) -> tuple[str, ...]:
-    """The environment variables that may hold a secret: `api-key`, or else `API_KEY`."""
+    """The environment variables that may contain a secret: `api-key`, or else `API_KEY`."""
     return tuple(dict.fromkeys((secret, re.sub(r"\W", "_", secret).upper())))

@@ -1,4 +1,4 @@
-"""A custom node's base class, and the sections that hold its controls."""
+"""A custom node's base class, and the sections that contain its controls."""
 
 from __future__ import annotations
 
@@ -21,14 +21,14 @@ class VisibleWhen(BaseModel):
     equals: Any = True
 
 
-class _Holder(BaseModel):
+class _Container(BaseModel):
     model_config = ConfigDict(extra="allow", arbitrary_types_allowed=True)
 
     def members(self, kind: type[Member]) -> dict[str, Member]:
         return {name: value for name, value in self if isinstance(value, kind)}
 
 
-class Section(_Holder):
+class Section(_Container):
     title: str | None = None
     description: str | None = None
     hidden: bool = False
@@ -54,7 +54,7 @@ class Population(NamedTuple):
         return bool(self.unknown_sections or self.unknown_components)
 
 
-class NodeSettings(_Holder):
+class NodeSettings(_Container):
     def populate_values(self, values: dict[str, Any]) -> NodeSettings:
         self.populate_values_report(values)
         return self

@@ -27,7 +27,7 @@ _MEMBERS = {name: name for name in (*_SPECIFIC, *GROUPS)} | {
     "Str": "String",
     "Text": "String",
 }
-_SPELLINGS = {
+_ALIASES = {
     **{member.lower(): name for member, name in _MEMBERS.items()},
     **{name[0].lower() + name.lstrip("UIntFloa"): name for name in GROUPS["Numeric"][:-1]},  # `i8`, `f64`
     **dict.fromkeys(("integer", "bigint"), "Int64"),
@@ -55,10 +55,10 @@ Types = SimpleNamespace(
 )
 
 
-def type_named(spelling: Any) -> str | None:
-    """The type or group that a member, a Polars type or a word stands for."""
-    word = str(spelling.value if isinstance(spelling, Enum) else spelling)
-    return _SPELLINGS.get(word.partition("(")[0].strip().lower().removeprefix("pl."))
+def type_named(alias: Any) -> str | None:
+    """The type or group that a member, a Polars type or a word means."""
+    word = str(alias.value if isinstance(alias, Enum) else alias)
+    return _ALIASES.get(word.partition("(")[0].strip().lower().removeprefix("pl."))
 
 
 def normalize_type_spec(spec: Any) -> str | list[str]:

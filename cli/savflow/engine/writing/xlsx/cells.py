@@ -11,7 +11,7 @@ from typing import Any
 
 from xlsxwriter.utility import xl_col_to_name
 
-from savflow.engine.writing.pieces import Piece
+from savflow.engine.writing.partitions import Partition
 from savflow.engine.writing.xlsx.book import Book
 from savflow.engine.writing.xlsx.package import Element, parse
 from savflow.engine.writing.xlsx.sheet import Sheet, cells_of, put_cells
@@ -22,19 +22,19 @@ _DATE_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:m
 _FROM_1900 = datetime(1899, 12, 30), datetime(1900, 3, 1)
 _FROM_1904 = datetime(1904, 1, 1), datetime(1904, 1, 2)
 _DAY = timedelta(days=1)
-# What XML cannot hold, and text that looks like Excel's escape for it.
+# What XML cannot contain, and text that looks like Excel's escape for it.
 _NEEDS_ESCAPE = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 
 
 class RowWriter:
-    def __init__(self, book: Book, sheet: Sheet, piece: Piece) -> None:
+    def __init__(self, book: Book, sheet: Sheet, partition: Partition) -> None:
         self._sheet, self._styles = sheet, book.styles
         self._day_zero, self._first_day = _FROM_1904 if book.counts_from_1904 else _FROM_1900
-        left, fields = piece.step.layout.origin[1], piece.table.fields
+        left, fields = partition.step.layout.origin[1], partition.table.fields
         self._columns = range(left, left + len(fields))
         self._letters = [xl_col_to_name(column) for column in self._columns]
         self._formats = [
-            _number_format(digits, field.type) for digits, field in zip(piece.digits, fields, strict=True)
+            _number_format(digits, field.type) for digits, field in zip(partition.digits, fields, strict=True)
         ]
 
     def rows(self, top: int, rows: Sequence[Sequence[Any]], bold: bool = False) -> Iterator[bytes]:

@@ -1,4 +1,4 @@
-"""Makes room on a tab for a piece's rows, or refuses if something of the user's is in the way."""
+"""Makes room on a tab for a partition's rows, or refuses if something of the user's is in the way."""
 
 from __future__ import annotations
 
@@ -10,27 +10,27 @@ from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from savflow.core.columns import STRING, name_key
 from savflow.core.diagnostics import SavflowError, listed
-from savflow.engine.writing.pieces import Piece
+from savflow.engine.writing.partitions import Partition
 from savflow.engine.writing.xlsx.book import Book, tab_key, unescaped
 from savflow.engine.writing.xlsx.package import Element, add_child, is_on
-from savflow.engine.writing.xlsx.ranges import MOST_ROWS, Range, filled_down
+from savflow.engine.writing.xlsx.ranges import MOST_ROWS, CellRange, filled_down
 from savflow.engine.writing.xlsx.sheet import Sheet, cells_of, put_cells
 
 _MOVE_IT = "move it to another tab, or beside the rows"
 
 
 class Placement(NamedTuple):
-    cells: Range  # with no rows if there is nothing to write
+    cells: CellRange  # with no rows if there is nothing to write
     header: bool  # whether the first of them is the header
 
 
 class Placer:
-    def __init__(self, book: Book, sheet: Sheet, piece: Piece) -> None:
-        self._book, self._sheet, self._piece = book, sheet, piece
-        self._layout = piece.step.layout
-        self._names = [field.name for field in piece.table.fields]
+    def __init__(self, book: Book, sheet: Sheet, partition: Partition) -> None:
+        self._book, self._sheet, self._partition = book, sheet, partition
+        self._layout = partition.step.layout
+        self._names = [field.name for field in partition.table.fields]
         top, left = self._layout.origin
-        self._own = Range(top, left, MOST_ROWS - 1, left + len(self._names) - 1)  # the piece's columns
+        self._own = CellRange(top, left, MOST_ROWS - 1, left + len(self._names) - 1)  # the columns to write
 
     def place(self, rows: int) -> Placement:
         """Clears a tab that is replaced, and fits its table and filter to the rows."""
@@ -47,8 +47,8 @@ class Placer:
         top = own.top if last is None else last + 1
         cells = own._replace(top=top, bottom=top + header + rows - 1)
         if cells.bottom >= MOST_ROWS:
-            problem = f"it needs {cells.bottom + 1:,} rows, and Excel holds {MOST_ROWS:,}"
-            raise self._piece.refusal("limit", problem, "write a `.csv` file instead")
+            problem = f"it needs {cells.bottom + 1:,} rows, and Excel allows {MOST_ROWS:,}"
+            raise self._partition.refusal("limit", problem, "write a `.csv` file instead")
         if cells.rows or not self._layout.append:
             for part, table in self._book.parts_of(sheet, "table").items():
                 self._fit_table(part, table, cells)
@@ -66,7 +66,7 @@ class Placer:
         }
 
     def _filled_rows(self) -> Iterator[tuple[int, dict[int, Element]]]:
-        """From the last up, the rows that have something in the piece's columns, with those cells."""
+        """From the last up, the rows that have something in the partition's columns, with those cells."""
         own = self._own
         for number, row in self._sheet.read(n for n in self._sheet.rows_with_content() if n >= own.top):
             if cells := {column: cell for column, cell in self._filled(row).items() if column in own.columns}:
@@ -79,7 +79,7 @@ class Placer:
             for column, cell in cells_of(row).items()
         }
         if has_rows:
-            self._piece.check_appendable([texts.get(column, "") for column in self._own.columns])
+            self._partition.check_appendable([texts.get(column, "") for column in self._own.columns])
         elif self._layout.header and {*map(name_key, self._names)} <= {*map(name_key, texts.values())}:
             problem = f"its header does not start in {xl_rowcol_to_cell(*self._layout.origin)}"
             raise self._refusal(problem, "set `start_cell` to the header's first cell")
@@ -110,7 +110,7 @@ class Placer:
             below = number
 
     def _looks_like_a_note(self, cells: dict[int, Element]) -> bool:
-        types = [self._piece.table.fields[column - self._own.left].type for column in cells]
+        types = [self._partition.table.fields[column - self._own.left].type for column in cells]
         return all(cell.get("t") in ("s", "inlineStr", "str") for cell in cells.values()) and (
             len(cells) == 1 < len(self._names) or any(data_type != STRING for data_type in types)
         )
@@ -119,10 +119,10 @@ class Placer:
         """Whether an empty row is still as it was written, for a row of nulls."""
         return self._sheet.rows.get(number) == self._sheet.row_xml(number)
 
-    def _check_free(self, cells: Range) -> None:
+    def _check_free(self, cells: CellRange) -> None:
         sheet = self._sheet
         for merged in sheet.root.iterfind("{*}mergeCells/*"):
-            if cells.overlaps(Range.parse(merged.attrib["ref"])):
+            if cells.overlaps(CellRange.parse(merged.attrib["ref"])):
                 problem = f"the merged cells {merged.get('ref')} are where the new rows go"
                 raise self._refusal(problem, "unmerge them")
         for formula in sheet.formulas:
@@ -130,12 +130,12 @@ class Placer:
                 raise self._refusal(f"the formula in {formula.results} is where the new rows go", _MOVE_IT)
         for pivot in self._book.parts_of(sheet, "pivotTable").values():
             for location in pivot.iterfind("{*}location"):
-                if not self._layout.append or self._own.overlaps(Range.parse(location.attrib["ref"])):
+                if not self._layout.append or self._own.overlaps(CellRange.parse(location.attrib["ref"])):
                     problem = f"the pivot table in {location.get('ref')} is in the way"
                     raise self._refusal(problem, "move it to another tab")
 
-    def _fit_table(self, part: str, table: Element, cells: Range) -> None:
-        own, old = self._own, Range.parse(table.attrib["ref"])
+    def _fit_table(self, part: str, table: Element, cells: CellRange) -> None:
+        own, old = self._own, CellRange.parse(table.attrib["ref"])
         name = f"the table `{table.get('displayName')}`"
         if self._layout.append and not old.overlaps(own):
             return
@@ -198,9 +198,9 @@ class Placer:
         del self._sheet.formulas  # so that they are read again
         self._book.drop_calculation_order()
 
-    def _fit_filter(self, cells: Range) -> None:
+    def _fit_filter(self, cells: CellRange) -> None:
         for entry in self._sheet.root.iterfind("{*}autoFilter[@ref]"):
-            old = Range.parse(entry.attrib["ref"])
+            old = CellRange.parse(entry.attrib["ref"])
             if old.top > cells.bottom or old.right < cells.left or old.left > cells.right:
                 continue
             new = old._replace(bottom=max(cells.bottom, old.bottom if self._layout.append else 0))
@@ -212,4 +212,4 @@ class Placer:
                 copy.text = f"{(copy.text or '').rpartition('!')[0]}!{xl_range_abs(*new)}"
 
     def _refusal(self, problem: str, help: str) -> SavflowError:
-        return self._piece.refusal("append-workbook", problem, help)
+        return self._partition.refusal("append-workbook", problem, help)

@@ -29,7 +29,7 @@ _TOKEN = re.compile(
 )
 
 
-class Range(NamedTuple):
+class CellRange(NamedTuple):
     """Counted from 0, with both ends included."""
 
     top: int
@@ -39,7 +39,7 @@ class Range(NamedTuple):
 
     @classmethod
     @lru_cache(1024)  # formulas that were copied down repeat their fixed ranges
-    def parse(cls, text: str) -> Range:
+    def parse(cls, text: str) -> CellRange:
         """From `B2`, `$B$2:C9`, `B:C` or `2:9`."""
         first, _, last = text.replace("$", "").partition(":")
         if first.isalpha():
@@ -63,13 +63,13 @@ class Range(NamedTuple):
     def columns(self) -> range:
         return range(self.left, self.right + 1)
 
-    def overlaps(self, other: Range) -> bool:
+    def overlaps(self, other: CellRange) -> bool:
         return max(self.top, other.top) <= min(self.bottom, other.bottom) and (
             max(self.left, other.left) <= min(self.right, other.right)
         )
 
-    def union(self, other: Range) -> Range:
-        return Range(
+    def union(self, other: CellRange) -> CellRange:
+        return CellRange(
             min(self.top, other.top),
             min(self.left, other.left),
             max(self.bottom, other.bottom),
@@ -77,7 +77,7 @@ class Range(NamedTuple):
         )
 
 
-WHOLE_TAB = Range(0, 0, MOST_ROWS - 1, MOST_COLUMNS - 1)
+WHOLE_TAB = CellRange(0, 0, MOST_ROWS - 1, MOST_COLUMNS - 1)
 
 
 def position(cell: str) -> tuple[int, int]:
@@ -92,7 +92,7 @@ def _column(letters: str) -> int:
 
 
 class References(NamedTuple):
-    ranges: list[tuple[str, Range]]  # each with its tab, which is empty for the formula's own
+    ranges: list[tuple[str, CellRange]]  # each with its tab, which is empty for the formula's own
     # Of functions, tables and defined names, in lower case. Also `[` for a table's column, and `:` for a
     # range with a computed end, as in `A1:INDEX(...)`.
     names: list[str]
@@ -102,7 +102,7 @@ def references(formula: str) -> References:
     found = References([], [])
     for bracket, tab, cells, name, colon in _TOKEN.findall(formula):
         if cells:
-            found.ranges.append((tab.strip("'").replace("''", "'"), Range.parse(cells)))
+            found.ranges.append((tab.strip("'").replace("''", "'"), CellRange.parse(cells)))
         elif (word := bracket or colon or name) and not word[0].isdigit():
             found.names.append(word.casefold())
     return found

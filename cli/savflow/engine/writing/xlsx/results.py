@@ -8,16 +8,16 @@ from collections.abc import Iterator, Mapping
 from lxml import etree
 
 from savflow.engine.writing.xlsx.book import Book, tab_key
-from savflow.engine.writing.xlsx.ranges import WHOLE_TAB, Range, References, references
+from savflow.engine.writing.xlsx.ranges import WHOLE_TAB, CellRange, References, references
 from savflow.engine.writing.xlsx.sheet import CellFormula, Sheet, cells_of
 
 # These reach beyond the cells that they name, but stay on the same tabs.
 _REACH_FURTHER = frozenset(("offset", "sumif", "averageif", ":"))
 
-Reads = list[tuple[str, Range]]  # each range with its `tab_key`
+TabRanges = list[tuple[str, CellRange]]  # each range with its `tab_key`
 
 
-def remove_stale_results(book: Book, written: Mapping[str, Range]) -> None:
+def remove_stale_results(book: Book, written: Mapping[str, CellRange]) -> None:
     """`written` has the cells that change, by `tab_key`. In doubt, a result counts as stale."""
     pending = [(sheet, formula) for sheet in book.sheets for formula in sheet.formulas]
     if not pending or not written:
@@ -51,16 +51,16 @@ class _Resolver:
 
     def __init__(self, book: Book) -> None:
         self._everything = [(tab, WHOLE_TAB) for tab in book.tabs]
-        self._names: dict[str, Reads] = defaultdict(list, indirect=self._everything)
+        self._names: dict[str, TabRanges] = defaultdict(list, indirect=self._everything)
         for sheet in book.sheets:
             for table in book.parts_of(sheet, "table").values():
                 self._names[table.attrib["displayName"].casefold()].append((tab_key(sheet.name), WHOLE_TAB))
         self._defined: dict[str, list[str]] = defaultdict(list)  # each tab may define the same name
         for entry in book.root.iterfind("{*}definedNames/*"):
             self._defined[entry.attrib["name"].casefold()].append(entry.text or "")
-        self._resolved: dict[str, Reads] = {}
+        self._resolved: dict[str, TabRanges] = {}
 
-    def reads(self, found: References, sheet: Sheet) -> Reads:
+    def reads(self, found: References, sheet: Sheet) -> TabRanges:
         reads = [read for tab, cells in found.ranges for read in self._on(tab or sheet.name, cells)]
         if "[" in found.names and self._names.keys().isdisjoint(found.names):
             reads += self._on(sheet.name, WHOLE_TAB)  # a column of the table that the formula is in
@@ -72,7 +72,7 @@ class _Resolver:
             reads += self._resolved[name]
         return reads
 
-    def _named(self, name: str) -> Iterator[tuple[str, Range]]:
+    def _named(self, name: str) -> Iterator[tuple[str, CellRange]]:
         """Whole tabs, since a name can be relative to the cell that uses it, and a table can grow."""
         names = [name]
         for current in names:
@@ -82,12 +82,12 @@ class _Resolver:
                 for tab, _ in found.ranges:
                     yield from self._on(tab, WHOLE_TAB)
 
-    def _on(self, tab: str, cells: Range) -> Reads:
+    def _on(self, tab: str, cells: CellRange) -> TabRanges:
         """`Jan:Dec!B2`, and a defined name's `!B2`, can be on any tab."""
         return [(tab_key(tab), cells)] if tab and ":" not in tab else self._everything
 
 
-def _column_bits(cells: Range) -> int:
+def _column_bits(cells: CellRange) -> int:
     """A set of columns, with a bit for each."""
     return (2 << max(cells.right, 0)) - (1 << max(cells.left, 0))
 

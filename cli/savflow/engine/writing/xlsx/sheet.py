@@ -13,7 +13,7 @@ from lxml import etree
 from xlsxwriter.utility import xl_rowcol_to_cell
 
 from savflow.engine.writing.xlsx.package import Element, add_child, child, is_on, parse, serialize
-from savflow.engine.writing.xlsx.ranges import WHOLE_TAB, Range, References, position, references
+from savflow.engine.writing.xlsx.ranges import WHOLE_TAB, CellRange, References, position, references
 
 _PREFIX = rb"(?:[\w.-]+:)?"
 _SHEET_DATA = re.compile(rb"<(%bsheetData)\b[^>]*?(/?)>" % _PREFIX)
@@ -26,7 +26,7 @@ _BATCH = 1_000  # rows
 class CellFormula(NamedTuple):
     row: int
     column: int
-    results: Range  # more than its own cell if it is an array formula
+    results: CellRange  # more than its own cell if it is an array formula
     reads: References
 
 
@@ -72,8 +72,8 @@ class Sheet:
         for number, row in self.read([number for number, xml in self.rows.items() if _FORMULA.search(xml)]):
             for formula in row.iter(formula_tag):
                 column, kind = column_of(cast(Element, formula.getparent())), formula.get("t")
-                cell = Range(number, column, number, column)
-                covered = Range.parse(formula.attrib["ref"]) if "ref" in formula.attrib else cell
+                cell = CellRange(number, column, number, column)
+                covered = CellRange.parse(formula.attrib["ref"]) if "ref" in formula.attrib else cell
                 # A what-if table has no text, and can read as much as INDIRECT can.
                 reads = references("INDIRECT()" if kind == "dataTable" else formula.text or "")
                 if kind == "shared":
@@ -104,12 +104,12 @@ class Sheet:
         etree.strip_elements(self.root, "{*}mergeCells", "{*}hyperlinks", "{*}sortState")
         self.rows, self.formulas, self.changed = {}, [], True
 
-    def save(self, path: Path, cells: Range | None = None, rows: Iterable[bytes] = ()) -> None:
-        """`rows` take the place of those that `cells` lie in."""
+    def save(self, path: Path, cells: CellRange | None = None, rows: Iterable[bytes] = ()) -> None:
+        """`rows` replace the rows that `cells` covers."""
         numbers = cells.rows if cells else range(0)
         dimension = self.root.find("{*}dimension")
         if cells and numbers and dimension is not None:
-            used = Range.parse(dimension.attrib["ref"]).union(cells) if self.rows else cells
+            used = CellRange.parse(dimension.attrib["ref"]).union(cells) if self.rows else cells
             dimension.set("ref", str(used))
         child(self.root, "sheetData").text = ""  # so that it has an end tag
         head, _, tail = _split(serialize(self.root))
@@ -186,8 +186,8 @@ def _add_addresses(row: Element, number: int) -> None:
         cell.set("r", xl_rowcol_to_cell(number, column))
 
 
-def _for_all(reads: References, first: Range, covered: Range) -> References:
+def _for_all(reads: References, first: CellRange, covered: CellRange) -> References:
     """What a formula may read once it is copied from its first cell to all of `covered`."""
     shift = [far - near for near, far in zip(first, covered, strict=True)]
-    ranges = [(tab, Range(*map(sum, zip(cells, shift, strict=True)))) for tab, cells in reads.ranges]
+    ranges = [(tab, CellRange(*map(sum, zip(cells, shift, strict=True)))) for tab, cells in reads.ranges]
     return References(ranges, reads.names)

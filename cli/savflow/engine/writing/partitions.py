@@ -24,11 +24,11 @@ from savflow.steps.destination import (
 from savflow.steps.support import sorting
 from savflow.steps.support.query import Table
 
-MOST_PIECES = 2_000
+MOST_PARTITIONS = 2_000
 BLANK = "(blank)"
 
 
-class Piece(NamedTuple):
+class Partition(NamedTuple):
     """The rows of one destination that go to one file or tab."""
 
     step: Destination
@@ -36,8 +36,8 @@ class Piece(NamedTuple):
     path: PurePosixPath  # under the output folder
     tab: str
     where: str = "true"
-    values: tuple[str | None, ...] = ()  # those that chose its names
-    stands_in: bool = False  # for the tabs of a destination that has no rows, and so no values
+    values: tuple[str | None, ...] = ()  # the column values that its folder, file and tab are named after
+    is_placeholder: bool = False  # the empty tab of a destination that has a tab per value, but no rows
 
     def select(self, columns: str) -> str:
         rows = f"{self.table.name} WHERE {self.where}"
@@ -72,7 +72,7 @@ class Piece(NamedTuple):
         return failure(code, f"{self.label}: {problem}", help)
 
 
-def pieces_of(step: Destination, table: Table, database: Database) -> Iterator[Piece]:
+def partitions_of(step: Destination, table: Table, database: Database) -> Iterator[Partition]:
     namings = (step.layout.subfolder, step.file, step.tab if step.layout.excel else Naming())
     keys = [printed(table.field(naming.text)) for naming in namings if naming.per_value]
     found: list[tuple[str | None, ...]] = [()]
@@ -80,14 +80,14 @@ def pieces_of(step: Destination, table: Table, database: Database) -> Iterator[P
         by = [table.field(naming.text).sql for naming in namings if naming.per_value]
         order = ", ".join(f"min({column}) NULLS LAST" for column in by)
         select = f"SELECT {', '.join(keys)} FROM {table.name} GROUP BY ALL ORDER BY {order}"
-        found = database.connection.execute(f"{select} LIMIT {MOST_PIECES + 1}").fetchall()
-    if len(found) > MOST_PIECES:
-        message = f"`{step.local_path}` would be more than {MOST_PIECES:,} files or tabs"
+        found = database.connection.execute(f"{select} LIMIT {MOST_PARTITIONS + 1}").fetchall()
+    if len(found) > MOST_PARTITIONS:
+        message = f"`{step.local_path}` would be more than {MOST_PARTITIONS:,} files or tabs"
         raise failure("limit", message, "name them by a column with fewer values")
     if not found and not (step.file.per_value or step.layout.subfolder.per_value):
         # With no rows there are no tabs, but the workbook must still replace the last one.
-        yield Piece(
-            step, table, _path(step, step.layout.subfolder.text, step.file.text), BLANK, stands_in=True
+        yield Partition(
+            step, table, _path(step, step.layout.subfolder.text, step.file.text), BLANK, is_placeholder=True
         )
     for values in found:
         remaining = iter(values)
@@ -99,7 +99,7 @@ def pieces_of(step: Destination, table: Table, database: Database) -> Iterator[P
             for key, value in zip(keys, values, strict=True)
         )
         tab = tab_name(tab)
-        yield Piece(step, table, _path(step, subfolder, file), tab, " AND ".join(tests) or "true", values)
+        yield Partition(step, table, _path(step, subfolder, file), tab, " AND ".join(tests) or "true", values)
 
 
 def _path(step: Destination, subfolder: str, file: str) -> PurePosixPath:
