@@ -25,6 +25,7 @@ class Span(NamedTuple):
     style: str = ""  # a scalar's quote or block mark; `flow` for `[…]` and `{…}`
     value: str = ""
     entries: tuple[YamlEntry, ...] = ()
+    target: Span | None = None  # the value that an alias refers to
 
     def index_of(self, step: str | int) -> int | None:
         if self.shape == "list":
@@ -52,13 +53,20 @@ def read_spans(text: str) -> Span:
     next_event()
     if type(next_event()) is StreamEndEvent:
         return Span("mapping", len(text), len(text))
-    return _span(next_event(), next_event, text.replace("\r", "\n"))
+    return _read(next_event(), next_event, text.replace("\r", "\n"), {})
 
 
-def _span(event: Any, next_event: Callable[[], Any], text: str) -> Span:
-    start, end = event.start_mark.index, event.end_mark.index
+def _read(event: Any, next_event: Callable[[], Any], text: str, anchors: dict[str, Span]) -> Span:
     if type(event) is AliasEvent:
-        return Span("alias", start, end)
+        return Span("alias", event.start_mark.index, event.end_mark.index, target=anchors.get(event.anchor))
+    span = _span(event, next_event, text, anchors)
+    if event.anchor:
+        anchors[event.anchor] = span
+    return span
+
+
+def _span(event: Any, next_event: Callable[[], Any], text: str, anchors: dict[str, Span]) -> Span:
+    start, end = event.start_mark.index, event.end_mark.index
     if type(event) is ScalarEvent:
         typed = text[start:end]
         if event.anchor:  # it stays, for its aliases
@@ -68,9 +76,10 @@ def _span(event: Any, next_event: Callable[[], Any], text: str) -> Span:
     is_mapping = type(event) is MappingStartEvent
     entries: list[YamlEntry] = []
     while type(inner := next_event()) not in (MappingEndEvent, SequenceEndEvent):
-        first = _span(inner, next_event, text)
+        first = _read(inner, next_event, text, anchors)
         if is_mapping:
-            entries.append(YamlEntry(inner.start_mark.index, first, _span(next_event(), next_event, text)))
+            value = _read(next_event(), next_event, text, anchors)
+            entries.append(YamlEntry(inner.start_mark.index, first, value))
         elif event.flow_style:
             entries.append(YamlEntry(inner.start_mark.index, None, first))
         else:

@@ -10,11 +10,12 @@ import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from savflow.core.columns import Column
+from savflow.core.files import sha256_of
 from savflow.core.version import code_fingerprint
 from savflow.engine.results import Result
 from savflow.state.signing import read_signed, write_signed
@@ -119,13 +120,13 @@ class Cache:
         status = path.stat()
         # No program can set the change time back, but Windows keeps the creation time in its place.
         if status.st_size < _LARGE_FILE_BYTES or os.name == "nt":
-            return _sha256(path)
+            return sha256_of(path)
         subject = f"digest {stamp(path)}"
         if record := self._read(subject):
             return str(record["sha256"])
         # Within one tick of the file system's clock, someone else's second write would leave no trace.
         settled = time.time() - status.st_ctime > _COARSEST_CLOCK
-        digest = _sha256(path)
+        digest = sha256_of(path)
         if settled and subject == f"digest {stamp(path)}":
             self._write(subject, {"sha256": digest})
         return digest
@@ -193,12 +194,7 @@ def stamp(path: Path) -> str:
 
 def _file_version(path: Path) -> str:
     """Changes if the file does. Hashing a large one on every run would be slow."""
-    return _sha256(path) if path.stat().st_size < _LARGE_FILE_BYTES else stamp(path)
-
-
-def _sha256(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()
+    return sha256_of(path) if path.stat().st_size < _LARGE_FILE_BYTES else stamp(path)
 
 
 def _record_name(subject: str) -> str:

@@ -92,6 +92,12 @@ class Database:
             shutil.rmtree(self.folder, ignore_errors=True)
 
 
+def read_parquet(*paths: Path, option: str = "") -> str:
+    """SQL to select from. DuckDB would otherwise take a folder named `year=2025` for a column."""
+    files = ", ".join(map(path_literal, paths))
+    return f"read_parquet([{files}], hive_partitioning = false{option and f', {option} = true'})"
+
+
 def path_literal(path: Path) -> str:
     """A path for DuckDB's readers, which would take `[`, `*` and `?` in a folder's name for a pattern."""
     return duckdb_text(glob.escape(str(path)))

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from savflow.core.columns import Column
 from savflow.core.dialect import duckdb_name, duckdb_text
 from savflow.core.files import replacing
-from savflow.engine.database import Database, path_literal
+from savflow.engine.database import Database, path_literal, read_parquet
 from savflow.steps.support.query import Field, Table
 from savflow.steps.support.sorting import Sort, order_by
 
@@ -35,7 +35,7 @@ class Result(NamedTuple):
         """The file as DuckDB reads it."""
         fields = tuple(Field(*column, f"c{index}") for index, column in enumerate(self.columns))
         order = tuple(f"k{index}" for index in range(self.keys)) or (ROW_NUMBER,)
-        source = f"read_parquet({path_literal(self.path)}, hive_partitioning = false)"
+        source = read_parquet(self.path)
         if self.header:
             by_position = ", ".join(f"#{index + 1} AS c{index}" for index in range(len(fields)))
             source = f"(SELECT {by_position}, {ROW_NUMBER} FROM {source})"
@@ -58,19 +58,22 @@ class Result(NamedTuple):
         return connection.sql(self.select(named=True))
 
     def export(self, connection: DuckDBPyConnection, to: Path) -> None:
-        """Writes a Parquet file for other tools: in order, and under the users' names."""
+        """As `write_parquet`, but replaces `to` only once the new file is complete."""
         with replacing(to) as scratch:
-            if self.header == tuple(column.name for column in self.columns) and not self.sort:
-                shutil.copyfile(self.path, scratch)
-            else:
-                target = duckdb_text(str(scratch))
-                connection.execute(f"COPY ({self.select(named=True)}) TO {target} (FORMAT parquet)")
+            self.write_parquet(connection, scratch)
+
+    def write_parquet(self, connection: DuckDBPyConnection, to: Path) -> None:
+        """Writes a Parquet file for other tools: in order, and under the users' names."""
+        if self.header == tuple(column.name for column in self.columns) and not self.sort:
+            shutil.copyfile(self.path, to)
+        else:
+            connection.execute(f"COPY ({self.select(named=True)}) TO {duckdb_text(str(to))} (FORMAT parquet)")
 
 
 def result_in(database: Database, path: Path, columns: Sequence[Column]) -> Result:
     """A Parquet file that has the columns `c0`, `c1`… and is in order."""
     result = Result(path, tuple(columns), 0)
-    [(rows,)] = database.connection.execute(f"SELECT COUNT(*) FROM {result.table().name}").fetchall()
+    [(rows,)] = database.fetch(f"SELECT COUNT(*) FROM {result.table().name}")
     return result._replace(row_count=rows)
 
 

@@ -22,7 +22,7 @@ class SourceHandler(Handler[Source]):
         if step.file.path is None:
             help = "give it a `path`, or pass `--source NODE=FILE` to `savflow run`"
             raise Skipped(Diagnostic("error", "no-local-data", "the source has no local file", help))
-        return reading.source_files(step, root)
+        return reading.files_at(root, step.file.path)
 
     def run(self, step: Source, job: Job) -> Mapping[str, Result]:
         path = job.database.scratch()

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from savflow.core.diagnostics import failure
 from savflow.core.dialect import Dialect
 from savflow.engine.backend import Backend, QueryError
-from savflow.engine.database import Database, path_literal
+from savflow.engine.database import Database, read_parquet
 from savflow.engine.results import ROW_NUMBER, Result
 from savflow.steps.support.query import Table
 
@@ -91,8 +91,7 @@ class Spark(Backend):
             if self._shares_folders:
                 parts = self.database.scratch("")
                 rows.write.parquet(f"file:{parts.as_posix()}")
-                files = ", ".join(map(path_literal, parts.glob("*.parquet")))
-                source = f"read_parquet([{files}], hive_partitioning = false)"
+                source = read_parquet(*parts.glob("*.parquet"))
             else:
                 source = "from_spark"
                 self.database.connection.register(source, rows.toArrow())

@@ -102,7 +102,7 @@ def _check_settings_read(design: Design, report: Report) -> None:
 def _check_local(design: Design, report: Report) -> None:
     guards = (node for node in design.source.nodes if isinstance(node, ast.Try))
     guarded = {inner for guard in guards for inner in ast.walk(guard)}
-    for node in _running_code(design):
+    for node in (node for method in _running_methods(design) for node in _evaluated_in(method)):
         if isinstance(node, ast.Name) and node.id == _CONTEXT and node not in guarded:
             message = f"Flowfile gives `{_CONTEXT}` only to kernel nodes, so this runs here but fails there"
             report.warning(
@@ -165,10 +165,6 @@ def _running_methods(design: Design) -> list[ast.stmt]:
         names = {node.attr for node in ast.walk(method) if isinstance(node, ast.Attribute)}
         found += [methods.pop(name) for name in sorted(names & methods.keys())]
     return found
-
-
-def _running_code(design: Design) -> Iterator[ast.AST]:
-    return (node for method in _running_methods(design) for node in _evaluated_in(method))
 
 
 def _evaluated_in(node: ast.AST) -> Iterator[ast.AST]:

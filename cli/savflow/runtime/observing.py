@@ -37,7 +37,8 @@ def start_observing(request: Request) -> Observer | None:
 
 def _uses_pandas(request: Request) -> bool:
     """A wrong guess costs only time."""
-    takes_frames = request["runner"] == "function" and request["inputs"] and "frame=" not in request["code"]
+    is_function = request["runner"] == "savflow.runtime.function"
+    takes_frames = is_function and request["inputs"] and "frame=" not in request["code"]
     return bool(takes_frames) or "pandas" in request["code"]
 
 

@@ -131,12 +131,10 @@ class Transaction:
         copy_permissions(path, scratch)
         self._changes.append((path, scratch, sha256, belongs_to))
 
-    def write(self, path: Path, content: bytes, belongs_to: Path | None = None) -> Path:
-        """Gives the staged file."""
+    def write(self, path: Path, content: bytes, belongs_to: Path | None = None) -> None:
         scratch = self.scratch(path)
         _write_durably(scratch, content)
         self.put(path, scratch, sha256_of(scratch), belongs_to)
-        return scratch
 
     def copy(self, path: Path, source: Path, sha256: str, belongs_to: Path | None = None) -> None:
         scratch = self.scratch(path)

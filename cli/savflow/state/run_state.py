@@ -46,11 +46,9 @@ class RunState:
             self._stored = self._path.read_bytes() if self._path.is_file() else b""
             state = json.loads(self._stored)
             if isinstance(state, dict) and state.pop("signature", None) == _signature(state):
-                self.nodes, self.outputs, self.manifests = (
-                    state["nodes"],
-                    state["outputs"],
-                    state["manifests"],
-                )
+                self.nodes = state["nodes"]
+                self.outputs = state["outputs"]
+                self.manifests = state["manifests"]
 
     def save(self) -> None:
         state = {"nodes": self.nodes, "outputs": self.outputs, "manifests": self.manifests}

@@ -405,3 +405,12 @@ def test_watch_runs_only_once_when_a_node_is_first_seen_to_read_a_file(project):
             threading.Timer(3, stop.set).start()
     assert outcomes == ["Rebuilt", "RunReport"]
     assert lines(project) == ["2"]
+
+
+def test_pandas_is_loaded_before_tracing_starts_for_a_node_that_reads_an_input(project):
+    """Tracing its import would slow the node down."""
+    project.source("t", {"N": "integer"}, [[1]])
+    body = 'loaded = "pan" "das" in sys.modules; return ctx.ref("source.t").assign(N=loaded)'
+    python_node(project, "transform.loaded", body, top="import sys")
+    project.node("destination.report", "input: transform.loaded\nfile: report.csv")
+    assert rate(project) == "true"

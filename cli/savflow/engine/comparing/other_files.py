@@ -13,7 +13,7 @@ from savflow.core.columns import NUMERIC, STRING
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database
-from savflow.engine.reading import source_files, values
+from savflow.engine.reading import files_at, values
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.grid import cell_text
 from savflow.engine.reading.headers import loose_key, positions_of
@@ -123,6 +123,6 @@ def _value(text: str, plain: SourceColumn, database: Database) -> object:
 
 def _has_files(step: Source, root: Path) -> bool:
     try:
-        return bool(source_files(step, root))
+        return step.file.path is not None and bool(files_at(root, step.file.path))
     except SavflowError:
         return False

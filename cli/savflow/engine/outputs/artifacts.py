@@ -11,6 +11,7 @@ from savflow.engine.execution import Execution
 from savflow.engine.session import destination_of, rows_port
 from savflow.engine.tasks import Port, Tasks, port_of
 from savflow.graph.model import Compiled, StepNode, Workflow
+from savflow.state.manifest import MANIFEST_FILE
 from savflow.steps.base import MAIN
 from savflow.steps.destination import PLAIN_CSV, Destination, FileOptions, Naming
 from savflow.steps.source import Source
@@ -27,6 +28,10 @@ class Folders(NamedTuple):
     target: Path
     environment: Path
     outputs: Path
+
+    @property
+    def manifest(self) -> Path:
+        return self.outputs / MANIFEST_FILE
 
     @property
     def upload(self) -> Path:

@@ -13,7 +13,6 @@ from savflow.engine.outputs.writer import file_pattern
 from savflow.graph.model import Workflow, split_reference
 from savflow.state.batches import log_path, read_log
 from savflow.state.manifest import ListedFile, Manifest, RunRecord
-from savflow.state.run_state import RunState
 
 
 class RunOutcome(NamedTuple):
@@ -26,16 +25,11 @@ class RunOutcome(NamedTuple):
 
 
 class OlderFiles:
-    def __init__(self, guard: OverwriteGuard, workflow: Workflow, state: RunState, last: Manifest) -> None:
+    def __init__(self, guard: OverwriteGuard, workflow: Workflow, last: Manifest) -> None:
         self._guard = guard
         self._folders = guard.folders
         self._workflow = workflow
         self._last = last
-        self._recorded = {
-            guard.root / name: (tuple(output["nodes"]), file)
-            for output in state.outputs.values()
-            for name, file in output["files"].items()
-        }
 
     def sort_out(self, run: RunOutcome) -> tuple[list[ListedFile], list[Path]]:
         """The older outputs that stay, and the stale files to remove."""
@@ -64,8 +58,8 @@ class OlderFiles:
             for file in self._last.files
         }
         unlisted = [
-            (path, nodes, file["sha256"], file["escaped"])
-            for path, (nodes, file) in self._recorded.items()
+            (path, file.nodes, file.sha256, file.escaped)
+            for path, file in self._guard.written.items()
             if self._folders.has_default_outputs and path.is_relative_to(folder) and path == path.resolve()
         ]
         unlisted += [
@@ -81,8 +75,8 @@ class OlderFiles:
 
     def _stale_uploads(self, run: RunOutcome) -> Iterator[Path]:
         for path in _files_in(self._folders.upload):
-            if path in self._recorded:
-                nodes = self._recorded[path][0]
+            if path in self._guard.written:
+                nodes = self._guard.written[path].nodes
             else:  # an upload copy has its node's name
                 nodes = tuple(id for id, each in self._workflow.nodes.items() if each.node.name == path.stem)
             if path.suffix in (".csv", ".xlsx") and self._is_stale(path, nodes, run):
@@ -91,7 +85,7 @@ class OlderFiles:
     def _stale_intermediates(self, run: RunOutcome) -> Iterator[Path]:
         for path in _files_in(self._folders.intermediate):
             is_gone = split_reference(path.stem)[0] not in self._workflow.nodes
-            if is_gone and path in self._recorded and self._is_stale(path, (), run):
+            if is_gone and path in self._guard.written and self._is_stale(path, (), run):
                 yield path
 
     def _is_stale(self, path: Path, nodes: Collection[str], run: RunOutcome) -> bool:

@@ -15,7 +15,7 @@ from savflow.state.batches import log_path
 from savflow.state.git_ignore import IGNORE_FILE, ignore_file_for
 from savflow.state.journal import Transaction
 from savflow.state.kept_copies import appended_copy, new_backup_folder
-from savflow.state.manifest import MANIFEST_FILE, UNFINISHED_MANIFEST, Manifest
+from savflow.state.manifest import MANIFEST_FILE, UNFINISHED_MANIFEST, ListedFile, Manifest
 from savflow.state.paths import confined, shown_name
 from savflow.state.run_state import RunState
 
@@ -42,8 +42,8 @@ class OverwriteGuard:
         self.digest = cache.digest
         self._last = last
         self._listed = {folders.outputs / file.path: file for file in last.files}
-        self._written = {
-            root / name: file["sha256"]
+        self.written = {  # by this user's earlier runs
+            root / name: ListedFile(name, tuple(output["nodes"]), file["sha256"], file["escaped"])
             for output in state.outputs.values()
             for name, file in output["files"].items()
         }
@@ -83,20 +83,21 @@ class OverwriteGuard:
 
     def is_as_written(self, path: Path) -> bool:
         """Whether this user's run left it as it is, and no rows were ever appended to it."""
-        return self._written.get(path) == self.digest(path) and not log_path(path).exists()
+        file = self.written.get(path)
+        return file is not None and file.sha256 == self.digest(path) and not log_path(path).exists()
 
     def name(self, path: Path) -> str:
         return shown_name(path, self.root)
 
     def _why_not_own(self, path: Path) -> str | None:
-        if path == self.folders.outputs / MANIFEST_FILE:
+        if path == self.folders.manifest:
             return None if self._last.intact else "would be replaced, and savflow did not write it as it is"
         file = self._listed.get(path)
         if log_path(path).exists():
             return "would be replaced, with appended rows or edits that no run can make again"
         if self.is_as_written(path) or (file and not file.edited and file.sha256 == self.digest(path)):
             return None
-        if file or path in self._written:
+        if file or path in self.written:
             return "would be replaced, with the edits made since savflow wrote it"
         return "would be replaced, and savflow did not write it"
 
@@ -111,7 +112,7 @@ class OutputSet:
         self._force = force
         self._outputs = guard.folders.outputs
         self._backup_folder = new_backup_folder(guard.root)
-        self._manifest = self._outputs / MANIFEST_FILE
+        self._manifest = guard.folders.manifest
 
     def scratch(self, path: Path) -> Path:
         self._guard.require_writable(path)
@@ -131,12 +132,7 @@ class OutputSet:
     def commit(self, files: Sequence[StagedFile], stale: Sequence[Path], manifest: bytes | None) -> None:
         changed = [file for file in files if self._changes(file)]
         in_outputs = [path for path in (*(file.path for file in changed), *stale) if self._is_output(path)]
-        if (
-            manifest
-            and not in_outputs
-            and self._manifest.is_file()
-            and self._manifest.read_bytes() == manifest
-        ):
+        if not in_outputs and self._manifest.is_file() and self._manifest.read_bytes() == manifest:
             manifest = None
         if manifest:
             self._prepare_manifest(changes_files=bool(in_outputs))
@@ -157,11 +153,8 @@ class OutputSet:
         )
 
     def _is_output(self, path: Path) -> bool:
-        folders = self._guard.folders
-        return path.is_relative_to(self._outputs) and path.parent not in (
-            folders.upload,
-            folders.intermediate,
-        )
+        others = self._guard.folders.upload, self._guard.folders.intermediate
+        return path.is_relative_to(self._outputs) and path.parent not in others
 
     def _prepare_manifest(self, changes_files: bool) -> None:
         self._guard.require_writable(self._manifest)

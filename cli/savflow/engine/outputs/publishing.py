@@ -19,7 +19,7 @@ from savflow.engine.reports import NodeRun, OutputFile, RunReport
 from savflow.engine.session import Session
 from savflow.engine.tasks import Port, Tasks, on_node
 from savflow.state.journal import Transaction
-from savflow.state.manifest import MANIFEST_FILE, ListedFile, RunRecord, manifest_content, read_manifest
+from savflow.state.manifest import ListedFile, RunRecord, manifest_content, read_manifest
 from savflow.state.run_state import RunState
 
 
@@ -49,12 +49,10 @@ class Publisher:
         """Why a run would refuse to write this output, as far as is known without computing its rows."""
         paths = [file.path for file in self.writer.output_files(output, None)] or [output.place]
         try:
-            for path in (*paths, self._folders.outputs / MANIFEST_FILE):
+            for path in (*paths, self._folders.manifest):
                 self._guard.require_writable(path)
             if not self._force:
-                self._guard.require_own(
-                    [*(() if output.appends else paths), self._folders.outputs / MANIFEST_FILE]
-                )
+                self._guard.require_own([*(() if output.appends else paths), self._folders.manifest])
         except OverwriteError as refusal:
             return refusal.diagnostics[0]
         return None
@@ -81,7 +79,8 @@ class Publisher:
             else:
                 self._ready[artifact] = None
         if clashes := list(_clashes(self._output_files(Output))):
-            found, self._refused = found + clashes, True
+            found += clashes
+            self._refused = True
         for artifact in list(self._ready) if found else ():
             if self._refused or not _is_made_of(artifact, violations):
                 self._withhold(artifact, _held_by(found))
@@ -115,7 +114,7 @@ class Publisher:
             for artifact in list(self._ready):
                 self._withhold(artifact, "held back, since the manifest cannot be written")
             return report._replace(ok=False, diagnostics=[*report.diagnostics, *refusal.diagnostics])
-        uploads, manifest = self._output_files(Upload), self._folders.outputs / MANIFEST_FILE
+        uploads, manifest = self._output_files(Upload), self._folders.manifest
         self._remember(execution, stale, content)
         return report._replace(
             outputs=outputs,
@@ -168,24 +167,22 @@ class Publisher:
             {node.node for node in report.nodes if node.status in ("ran", "cached")},
             [output for output in all_outputs(self._tasks.workflow, self._folders.outputs) if output.appends],
         )
-        return OlderFiles(self._guard, self._tasks.workflow, self._state, self._last).sort_out(outcome)
+        return OlderFiles(self._guard, self._tasks.workflow, self._last).sort_out(outcome)
 
     def _keeps_last_manifest(
         self, record: RunRecord, listed: Sequence[ListedFile], older: Sequence[ListedFile]
     ) -> bool:
         """A run of some nodes that only confirms part of the last run leaves its manifest as it is."""
-        last, path = self._last.record, self._folders.outputs / MANIFEST_FILE
-        if not path.is_file() or self._state.manifests.get(self._guard.name(path)) != self._guard.digest(
-            path
-        ):
+        last, path = self._last.record, self._folders.manifest
+        as_written = self._state.manifests.get(self._guard.name(path))
+        if not path.is_file() or self._guard.digest(path) != as_written:
             return False
         same_run = all(last[key] == record[key] for key in ("ok", "parameters", "commit", "modified"))
         confirmed = all(entry in last[key] for key in ("inputs", "checks") for entry in record[key])
-        unchanged = all(file in self._last.files for file in listed) and not any(
-            file.edited for file in older
-        )
+        unchanged = all(file in self._last.files for file in listed)
         is_whole = len(listed) + len(older) == len(self._last.files)
-        return bool(record["ok"] and same_run and confirmed and unchanged and is_whole)
+        was_edited = any(file.edited for file in older)
+        return bool(record["ok"] and same_run and confirmed and unchanged and is_whole and not was_edited)
 
     def _remember(self, execution: Execution, stale: Collection[Path], manifest: bytes | None) -> None:
         removed = set(map(self._guard.name, stale))
@@ -195,7 +192,7 @@ class Publisher:
             if staged is not None:
                 self.writer.remember(artifact, staged, execution)
         if manifest:
-            name = self._guard.name(self._folders.outputs / MANIFEST_FILE)
+            name = self._guard.name(self._folders.manifest)
             self._state.manifests[name] = sha256(manifest).hexdigest()
 
     def _listed(self, file: OutputFile) -> ListedFile:

@@ -37,7 +37,7 @@ class Stager:
         elif isinstance(artifact, Upload):
             steps = [artifact.step]
         else:
-            results[0].export(database.connection, staged := scratch(artifact.place))
+            results[0].write_parquet(database.connection, staged := scratch(artifact.place))
             yield StagedFile(artifact.place, staged, sha256_of(staged))
             return
         appender = self._appender(artifact.folder) if artifact.appends else None

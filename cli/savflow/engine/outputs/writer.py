@@ -30,6 +30,7 @@ class OutputWriter:
     ) -> None:
         self._last = last
         self._session = session
+        self._cache = session.cache
         self._tasks = tasks
         self._state = state
         self._options = options
@@ -43,21 +44,16 @@ class OutputWriter:
         files = {self._session.root / name: file["sha256"] for name, file in record["files"].items()}
         if not all(path.is_file() for path in files):
             return "its file was deleted"
-        if not self.is_made_from_current_rows(artifact):
+        if record["made_from"] != self._made_from(artifact) or not self._cache.is_current(record["clock"]):
             return "its rows or its settings changed"
         files |= {self._session.root / name: sha256 for name, sha256 in record["companions"].items()}
-        if any(not path.is_file() or self._digest(path) != sha256 for path, sha256 in files.items()):
+        if any(not path.is_file() or self._cache.digest(path) != sha256 for path, sha256 in files.items()):
             return "its file was edited"
         if self._options.full:
             return "--full"
         if self._options.append_again and artifact.appends:
             return "--append-again"
         return None if record["maker"] == self._maker else "written by another engine or version"
-
-    def is_made_from_current_rows(self, artifact: RunArtifact) -> bool:
-        record = self._record(artifact)
-        is_same = record is not None and record["made_from"] == self._made_from(artifact)
-        return record is not None and is_same and self._session.cache.is_current(record["clock"])
 
     def stage(self, artifact: RunArtifact, execution: Execution, scratch: Scratch) -> list[StagedFile]:
         # Here, so that a run with nothing to write does not load the writers.
@@ -109,7 +105,7 @@ class OutputWriter:
         companions = []
         for file in staged:
             if file.scratch:
-                self._session.cache.remember_digest(file.path, file.sha256)
+                self._cache.remember_digest(file.path, file.sha256)
             if file.escaped:
                 remember_escaped(file.path, file.sha256)
             if file.log:
@@ -124,7 +120,7 @@ class OutputWriter:
                 self._name(file.path): {"sha256": file.sha256, "escaped": file.escaped} for file in staged
             },
             "companions": {
-                self._name(path): self._digest(path) for path in companions if path and path.exists()
+                self._name(path): self._cache.digest(path) for path in companions if path and path.exists()
             },
             "has_batch": any(file.append and file.append.added for file in staged),
         }
@@ -136,7 +132,7 @@ class OutputWriter:
             with Transaction(journal, [output.folder]) as transaction:
                 for path, copy in lost_appended_files(root, output.folder, file_pattern(output)):
                     for to, source in ((log_path(path), log_path(copy)), (path, copy)):
-                        transaction.copy(to, source, self._digest(source))
+                        transaction.copy(to, source, self._cache.digest(source))
                     message = f"`{self._name(path)}` was deleted, and is back as the last run left it"
                     help = f"redo any later edits; to start afresh, delete it and `{self._name(copy)}`"
                     found.append(Diagnostic("warning", "append-restored", message, help, output.nodes[0]))
@@ -148,9 +144,6 @@ class OutputWriter:
 
     def _made_from(self, artifact: RunArtifact) -> str:
         return fingerprint([self._tasks.by_port[port].key for port in artifact.ports], artifact.settings)
-
-    def _digest(self, path: Path) -> str:
-        return self._session.cache.digest(path)
 
     def _name(self, path: Path) -> str:
         return shown_name(path, self._session.root)

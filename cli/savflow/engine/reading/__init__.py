@@ -16,11 +16,6 @@ if TYPE_CHECKING:
     from savflow.engine.database import Database
 
 
-def source_files(step: Source, root: Path) -> list[Path]:
-    """Every file that the source reads, in order; none if it has no path."""
-    return [] if step.file.path is None else files_at(root, step.file.path)
-
-
 def files_at(root: Path, typed: str) -> list[Path]:
     """The file that a path names, or the files that a pattern does."""
     path = root / typed.replace("\\", "/")
@@ -43,20 +38,19 @@ def files_at(root: Path, typed: str) -> list[Path]:
 
 
 def load_source(
-    step: Source, files: Sequence[Path], database: Database, to: Path, report: Report
+    step: Source, files: Sequence[Path], database: Database, to: Path, report: Report, infer: bool = True
 ) -> Sequence[Column]:
     """Writes the dataset's rows, in the files' order, as Parquet with the columns `c0`, `c1` and so on.
 
     Fails at a value that does not fit its column, and warns where Savant would read the file otherwise.
+    Without `infer`, undeclared columns stay text.
     """
     from savflow.engine.reading.loading import Loader
 
-    return Loader(step, database).load(files, to, report)
+    return Loader(step, database, infer).load(files, to, report)
 
 
-def load_file(path: Path, database: Database, to: Path, infer: bool = True) -> Sequence[Column]:
-    """As `load_source`, for a file with no declaration. Columns are text, or with `infer` perhaps numbers."""
-    from savflow.engine.reading.loading import Loader
-
+def load_file(path: Path, database: Database, to: Path, infer: bool) -> Sequence[Column]:
+    """As `load_source`, for a file with no declaration."""
     step = Source(path.name, file=DataFile(str(path), skip_rows=0))
-    return Loader(step, database, infer, serial_dates=False).load(files_at(Path(), str(path)), to, Report())
+    return load_source(step, files_at(Path(), str(path)), database, to, Report(), infer)

@@ -14,7 +14,7 @@ from savflow.core.diagnostics import failure, listed
 from savflow.core.registry import Json
 from savflow.core.secrets import ENV_FILE, new_name, reference
 from savflow.core.yaml_write import inline
-from savflow.engine.database import Database, path_literal
+from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import files_at, guessing, rows
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.first_row import is_data
@@ -146,7 +146,6 @@ class _Drafter:
             lambda relation: self.database.save(f"FROM {relation} WHERE {rows.has_values(grid)}", part),
         )
         self.notes += [Note(f"{message}: {help}.") for message, help in grid.cautions(range(len(grid.names)))]
-        table = f"read_parquet({path_literal(part)})"
         for label, certain in rows.likely_non_data(grid, part):
             if certain and label not in self.layout.drop_rows:
                 self.layout = self.layout._replace(drop_rows=(*self.layout.drop_rows, label))
@@ -162,7 +161,7 @@ class _Drafter:
                 )
                 note = Note(advice, f"To do so, add `drop_rows: {inline([label])}`.", label)
                 self.notes.append(_with_row(note, [(grid, None)]))
-        return f"(FROM {table} WHERE NOT {rows.is_dropped(grid, self.layout.drop_rows)})"
+        return f"(FROM {read_parquet(part)} WHERE NOT {rows.is_dropped(grid, self.layout.drop_rows)})"
 
     def _columns(self, tables: list[tuple[Grid, str]], semicolons: bool) -> Json:
         stacked: dict[str, list[tuple[Grid, int, str]]] = {}

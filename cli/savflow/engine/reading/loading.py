@@ -11,7 +11,7 @@ import duckdb
 from savflow.core.columns import BOOLEAN, INTEGER, NUMBER, STRING, Column, DataType, name_key
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, failure, listed
 from savflow.core.yaml_write import inline
-from savflow.engine.database import Database, path_literal
+from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import rows, values
 from savflow.engine.reading.differences import differences
 from savflow.engine.reading.grid import Grid
@@ -28,13 +28,11 @@ Positions = list[tuple[SourceColumn, int | None]]  # None: an optional column th
 
 
 class Loader:
-    def __init__(
-        self, source: Source, database: Database, infer: bool = True, serial_dates: bool = True
-    ) -> None:
+    def __init__(self, source: Source, database: Database, infer: bool) -> None:
         self.source = source
         self.database = database
         self.infer = infer
-        self.serial_dates = serial_dates and source.connector == "excel"
+        self.serial_dates = infer and source.connector == "excel"
         self.declared = source.schema.columns
         self.others: dict[str, tuple[int, str]] = {}  # the undeclared columns' indexes and names
         self.differences: list[str] = []
@@ -140,17 +138,14 @@ class Loader:
 
     def _stack(self, parts: Sequence[Path], to: Path, report: Report) -> list[Column]:
         """Joins the files' rows, and types the undeclared columns as Savant's upload would."""
-        files = ", ".join(map(path_literal, parts))
-        table = f"read_parquet([{files}], union_by_name = true, hive_partitioning = false)"
+        table = read_parquet(*parts, option="union_by_name")
         kept = [(f"c{index}", column) for index, column in enumerate(self.declared)]
         for index, name in self.others.values():
             cell = f"nullif(trim(c{index}), '')"
             tests = ", ".join(
                 f"bool_and({values.matches(cell, form)})" for form in (_WHOLE, _DECIMAL, "[0-9]+")
             )
-            [(whole, decimal, digits)] = self.database.connection.execute(
-                f"SELECT {tests} FROM {table}"
-            ).fetchall()
+            [(whole, decimal, digits)] = self.database.fetch(f"SELECT {tests} FROM {table}")
             if whole is None and UNNAMED.fullmatch(name) and len(self.others) > 1 and self.infer:
                 continue
             data_type: DataType = (

@@ -13,7 +13,7 @@ import duckdb
 
 from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, NUMERIC, DataType
 from savflow.core.dialect import duckdb_text
-from savflow.engine.database import Database, path_literal
+from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading.grid import Grid, Record
 from savflow.engine.reading.headers import loose_key
 from savflow.engine.reading.text import encoding_of, open_text
@@ -131,9 +131,9 @@ class Parquet(Grid):
 
     def __init__(self, path: Path, database: Database) -> None:
         super().__init__(path, database)
-        self._file = f"read_parquet({path_literal(path)}, hive_partitioning = false)"
+        self._file = read_parquet(path)
         try:
-            described = database.connection.execute(f"DESCRIBE SELECT * FROM {self._file}").fetchall()
+            described = database.fetch(f"DESCRIBE SELECT * FROM {self._file}")
         except duckdb.Error:
             raise self.unreadable("it is not a Parquet file, or not a whole one", "export it again") from None
         self.names = column_names([row[0] for row in described])
@@ -167,5 +167,5 @@ class Parquet(Grid):
     def row_of(self, position: int, value: str, declared: SourceColumn) -> int | None:
         numbered = f"SELECT row_number() OVER () AS number, t{position} AS value FROM {self._relation}"
         first = f"SELECT min(number) FROM ({numbered}) WHERE CAST(value AS VARCHAR) = {duckdb_text(value)}"
-        number: int | None = self.database.connection.execute(first).fetchall()[0][0]
+        number: int | None = self.database.fetch(first)[0][0]
         return number

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from savflow.core.dialect import duckdb_text
-from savflow.engine.database import Database, path_literal
+from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED
 
@@ -53,21 +53,18 @@ def likely_non_data(grid: Grid, part: Path) -> Iterator[tuple[str, bool]]:
     `part` has the grid's rows as text.
     """
     database, table = grid.database, _numbered(part)
-    connection = database.connection
     named = {index: name for index, name in enumerate(grid.names) if not UNNAMED.fullmatch(name)}
     repeated = " AND ".join(f"trim(t{index}) = {duckdb_text(name)}" for index, name in named.items())
-    if len(named) > 1 and connection.execute(f"SELECT 1 FROM {table} WHERE {repeated} LIMIT 1").fetchall():
+    if len(named) > 1 and database.fetch(f"SELECT 1 FROM {table} WHERE {repeated} LIMIT 1"):
         yield next(iter(named.values())), True
-    [(count,)] = connection.execute(f"SELECT count(*) FROM {table}").fetchall()
+    [(count,)] = database.fetch(f"SELECT count(*) FROM {table}")
     if label := total_label(part, count, database):
         yield label, _adds_up(part, count, database)
     elif grid.laid_out and len(last := _last_row(part, count, database)) > 2 and not any(last[1:]):
         yield last[0], False
     above = f"SELECT {_first_value(grid)} AS label FROM {table} WHERE file_row_number < {count - 1}"
     totals = f"SELECT DISTINCT label FROM ({above}) WHERE regexp_full_match(label, {duckdb_text(_TOTAL)})"
-    yield from (
-        (subtotal, False) for (subtotal,) in connection.execute(f"{totals} ORDER BY 1 LIMIT 3").fetchall()
-    )
+    yield from ((subtotal, False) for (subtotal,) in database.fetch(f"{totals} ORDER BY 1 LIMIT 3"))
 
 
 def _first_value(grid: Grid) -> str:
@@ -77,7 +74,7 @@ def _first_value(grid: Grid) -> str:
 
 def _last_row(part: Path, count: int, database: Database) -> list[str]:
     last = f"SELECT {_TEXTS} FROM {_numbered(part)} WHERE file_row_number = {count - 1}"
-    return [(cell or "").strip() for cells in database.connection.execute(last).fetchall() for cell in cells]
+    return [(cell or "").strip() for cells in database.fetch(last) for cell in cells]
 
 
 def _adds_up(part: Path, count: int, database: Database) -> bool:
@@ -91,8 +88,8 @@ def _adds_up(part: Path, count: int, database: Database) -> bool:
         f" AND bool_or(file_row_number = {count - 1} AND {amount} <> 0)"
         for amount in amounts
     )
-    return any(database.connection.execute(f"SELECT {', '.join(tests)} FROM {_numbered(part)}").fetchall()[0])
+    return any(database.fetch(f"SELECT {', '.join(tests)} FROM {_numbered(part)}")[0])
 
 
 def _numbered(part: Path) -> str:
-    return f"read_parquet({path_literal(part)}, file_row_number = true, hive_partitioning = false)"
+    return read_parquet(part, option="file_row_number")

@@ -169,18 +169,14 @@ class Appender:
     ) -> float:
         """The part of the partition's rows that the file has, from 0 to 1."""
         cells = map(printed, partition.table.fields, partition.digits)
-        rows = self._database.fetch(
-            f"SELECT {', '.join(cells)} FROM {partition.table.name} WHERE {partition.where}"
-        )
+        rows = self._database.fetch(f"SELECT {', '.join(cells)} FROM {partition.rows}")
         wanted = Counter(key([cell or "" for cell in row]) for row in rows)
         wanted.pop((), None)  # blank rows leave no trace in a workbook
         found = Counter(row for row in map(key, file.rows(partition)) if row in wanted)
         return (wanted & found).total() / wanted.total() if wanted else 0
 
     def _row_count(self, partition: Partition) -> int:
-        [(rows,)] = self._database.fetch(
-            f"SELECT count(*) FROM {partition.table.name} WHERE {partition.where}"
-        )
+        [(rows,)] = self._database.fetch(f"SELECT count(*) FROM {partition.rows}")
         return int(rows)
 
     def _hash(self, table: Table) -> str:

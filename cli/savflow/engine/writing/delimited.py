@@ -24,7 +24,7 @@ def write_csv(
     """Counts the cells that it escaped."""
     layout, fields = partition.step.layout, partition.table.fields
     encoding = layout.encoding
-    [(count,)] = database.connection.execute(f"SELECT COUNT(*) FROM {partition.table.name}").fetchall()
+    [(count,)] = database.fetch(f"SELECT COUNT(*) FROM {partition.table.name}")
     names = [duckdb_text(field.name) for field in fields] if layout.header and not earlier else []
     columns = [
         field.sql if for_savant and field.type == NUMBER else printed(field, digits, count)
@@ -89,8 +89,8 @@ def _count_evaluated(partition: Partition, names: list[str], database: Database)
     counts = [f"CAST({_is_evaluated(name)} AS BIGINT)" for name in names]
     texts = (field for field in partition.table.fields if field.type == STRING)
     counts += [f"count(*) FILTER ({_is_evaluated(field.sql)})" for field in texts]
-    select = f"SELECT {', '.join(['count(*)', *counts])} FROM {partition.table.name} WHERE {partition.where}"
-    [(_, *found)] = database.connection.execute(select).fetchall()
+    select = f"SELECT {', '.join(['count(*)', *counts])} FROM {partition.rows}"
+    [(_, *found)] = database.fetch(select)
     return int(sum(found))
 
 
@@ -99,8 +99,8 @@ def _require_no_formula(partition: Partition, names: list[str], database: Databa
     places = ["the header"] * len(names) + [f"the column `{field.name}`" for field in texts]
     firsts = [f"CASE WHEN {_matches(name, RUNS_A_FORMULA)} THEN {name} END" for name in names]
     firsts += [f"min({field.sql}) FILTER ({_matches(field.sql, RUNS_A_FORMULA)})" for field in texts]
-    select = f"SELECT {', '.join(['count(*)', *firsts])} FROM {partition.table.name} WHERE {partition.where}"
-    [(_, *found)] = database.connection.execute(select).fetchall()
+    select = f"SELECT {', '.join(['count(*)', *firsts])} FROM {partition.rows}"
+    [(_, *found)] = database.fetch(select)
     for place, cell in zip(places, found, strict=True):
         if cell is not None:
             problem = f"{place} has `{cell[:60]}`, which a spreadsheet would run as a formula"

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
 from savflow.core.diagnostics import listed
 from savflow.engine.database import Database
 from savflow.engine.writing.delimited import write_csv
-from savflow.engine.writing.partitions import Partition, partitions_of
+from savflow.engine.writing.partitions import Partition, folded, partitions_of
 from savflow.steps.destination import Destination
 from savflow.steps.support.query import Table
 
@@ -45,11 +44,6 @@ def write_file(
 
     write_workbook(partitions, database, earlier, scratch)
     return 0
-
-
-def folded(name: str) -> str:
-    """Windows, macOS and Excel take names that differ only in case for one."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _collision(first: Partition, second: Partition) -> Exception:

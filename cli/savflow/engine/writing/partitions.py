@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -39,8 +40,13 @@ class Partition(NamedTuple):
     values: tuple[str | None, ...] = ()  # the column values that its folder, file and tab are named after
     is_placeholder: bool = False  # the empty tab of a destination that has a tab per value, but no rows
 
+    @property
+    def rows(self) -> str:
+        """What follows FROM in a query of its rows."""
+        return f"{self.table.name} WHERE {self.where}"
+
     def select(self, columns: str) -> str:
-        rows = f"{self.table.name} WHERE {self.where}"
+        rows = self.rows
         if self.step.sort or self.table.order != (ROW_NUMBER,):  # otherwise the file is already in order
             # Printed after the sort, since text takes more memory than the values do.
             rows = f"(SELECT * FROM {rows} {sorting.order_by(self.table, self.step.sort)})"
@@ -54,9 +60,8 @@ class Partition(NamedTuple):
 
     def check_appendable(self, first_row: list[str]) -> None:
         names = [field.name for field in self.table.fields]
-        if self.step.layout.header and [name_key(cell) for cell in first_row if cell] != [
-            *map(name_key, names)
-        ]:
+        header = [name_key(cell) for cell in first_row if cell]
+        if self.step.layout.header and header != list(map(name_key, names)):
             problem = (
                 f"it has the columns {listed(first_row, 30)}, so rows of {listed(names, 30)} cannot be added"
             )
@@ -80,7 +85,7 @@ def partitions_of(step: Destination, table: Table, database: Database) -> Iterat
         by = [table.field(naming.text).sql for naming in namings if naming.per_value]
         order = ", ".join(f"min({column}) NULLS LAST" for column in by)
         select = f"SELECT {', '.join(keys)} FROM {table.name} GROUP BY ALL ORDER BY {order}"
-        found = database.connection.execute(f"{select} LIMIT {MOST_PARTITIONS + 1}").fetchall()
+        found = database.fetch(f"{select} LIMIT {MOST_PARTITIONS + 1}")
     if len(found) > MOST_PARTITIONS:
         message = f"`{step.local_path}` would be more than {MOST_PARTITIONS:,} files or tabs"
         raise failure("limit", message, "name them by a column with fewer values")
@@ -100,6 +105,11 @@ def partitions_of(step: Destination, table: Table, database: Database) -> Iterat
         )
         tab = tab_name(tab)
         yield Partition(step, table, _path(step, subfolder, file), tab, " AND ".join(tests) or "true", values)
+
+
+def folded(name: str) -> str:
+    """Windows, macOS and Excel treat names that differ only in case as the same."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def _path(step: Destination, subfolder: str, file: str) -> PurePosixPath:

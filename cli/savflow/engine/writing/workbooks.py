@@ -9,9 +9,9 @@ from lxml.etree import XMLSyntaxError
 
 from savflow.core.columns import BINARY
 from savflow.engine.database import Database
-from savflow.engine.writing.partitions import Partition
+from savflow.engine.writing.partitions import Partition, folded
 from savflow.engine.writing.printing import printed
-from savflow.engine.writing.xlsx.book import Book, tab_key
+from savflow.engine.writing.xlsx.book import Book
 from savflow.engine.writing.xlsx.cells import RowWriter
 from savflow.engine.writing.xlsx.package import is_on
 from savflow.engine.writing.xlsx.placing import Placement, Placer
@@ -54,7 +54,7 @@ def _write(
     placed: dict[Sheet, tuple[Partition, Placement]] = {}
     written: dict[str, CellRange] = {}
     for partition in partitions:
-        key, layout = tab_key(partition.tab), partition.step.layout
+        key, layout = folded(partition.tab), partition.step.layout
         is_new_tab = is_new or key not in book.tabs
         sheet = _sheet(book, partition)
         rows, widths = _measure(partition, database)
@@ -95,14 +95,14 @@ def _check_unlocked(book: Book, file: Partition) -> None:
 
 def _sheet(book: Book, partition: Partition) -> Sheet:
     """The partition's tab, which is added last if the workbook lacks it."""
-    if tab_key(partition.tab) not in book.tabs:
+    if folded(partition.tab) not in book.tabs:
         if any(is_on(entry, "lockStructure") for entry in book.root.iterfind("{*}workbookProtection")):
             problem = "the workbook is protected, so the tab cannot be added"
             raise partition.refusal(
                 "append-workbook", problem, "in Excel, turn off Review > Protect Workbook"
             )
         book.add_sheet(partition.tab)
-    sheet = book.tabs[tab_key(partition.tab)]
+    sheet = book.tabs[folded(partition.tab)]
     if sheet is None:
         raise partition.refusal("append-workbook", "the tab is a chart", "rename it, or choose another `tab`")
     return sheet
@@ -115,9 +115,7 @@ def _measure(partition: Partition, database: Database) -> tuple[int, list[int]]:
         f"max(length({printed(field, digits)}))"
         for field, digits in zip(fields, partition.digits, strict=True)
     )
-    [(rows, *longest)] = database.connection.execute(
-        f"SELECT count(*), {lengths} FROM {partition.table.name} WHERE {partition.where}"
-    ).fetchall()
+    [(rows, *longest)] = database.fetch(f"SELECT count(*), {lengths} FROM {partition.rows}")
     help = "write a `.csv` file instead"
     if (columns := partition.step.layout.origin[1] + len(fields)) > MOST_COLUMNS:
         raise partition.refusal(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
@@ -13,6 +12,7 @@ from itertools import count
 from lxml import etree
 from xlsxwriter import Workbook
 
+from savflow.engine.writing.partitions import folded
 from savflow.engine.writing.xlsx.package import Element, Package, add_child, child, is_on, parse
 from savflow.engine.writing.xlsx.sheet import Sheet
 from savflow.engine.writing.xlsx.styles import Styles
@@ -36,10 +36,10 @@ class Book:
         self.root = self.package.tree(self.part)
         self._namespace = etree.QName(self.root).namespace
         links = {link.id: link for link in self.package.relationships(self.part)}
-        self.tabs: dict[str, Sheet | None] = {}  # by `tab_key` and in order; None for a chart
+        self.tabs: dict[str, Sheet | None] = {}  # by folded name and in order; None for a chart
         for entry in child(self.root, "sheets"):
             name, link = entry.attrib["name"], links[entry.attrib[_link_attribute(entry)]]
-            self.tabs[tab_key(name)] = (
+            self.tabs[folded(name)] = (
                 Sheet(name, link.part, self.package.read(link.part)) if link.kind == "worksheet" else None
             )
         self.counts_from_1904 = any(is_on(entry, "date1904") for entry in self.root.iterfind("{*}workbookPr"))
@@ -79,7 +79,7 @@ class Book:
         entries = child(self.package.edit(self.part), "sheets")
         number = max(int(entry.attrib["sheetId"]) for entry in entries) + 1
         add_child(entries, "sheet", name=name, sheetId=str(number)).set(_link_attribute(entries[0]), link.id)
-        sheet = self.tabs[tab_key(name)] = Sheet(name, link.part, xml.encode())
+        sheet = self.tabs[folded(name)] = Sheet(name, link.part, xml.encode())
         return sheet
 
     def parts_of(self, sheet: Sheet, kind: str) -> dict[str, Element]:
@@ -111,11 +111,6 @@ class Book:
     def _shared_strings(self) -> list[str]:
         [link] = self.package.relationships(self.part, "sharedStrings")
         return [_string(item) for item in parse(self.package.read(link.part))]
-
-
-def tab_key(name: str) -> str:
-    """Excel takes names that differ only in case for one."""
-    return unicodedata.normalize("NFC", name).casefold()
 
 
 def unescaped(text: str) -> str:

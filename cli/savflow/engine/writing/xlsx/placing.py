@@ -10,8 +10,8 @@ from xlsxwriter.utility import xl_range_abs, xl_rowcol_to_cell
 
 from savflow.core.columns import STRING, name_key
 from savflow.core.diagnostics import SavflowError, listed
-from savflow.engine.writing.partitions import Partition
-from savflow.engine.writing.xlsx.book import Book, tab_key, unescaped
+from savflow.engine.writing.partitions import Partition, folded
+from savflow.engine.writing.xlsx.book import Book, unescaped
 from savflow.engine.writing.xlsx.package import Element, add_child, is_on
 from savflow.engine.writing.xlsx.ranges import MOST_ROWS, CellRange, filled_down
 from savflow.engine.writing.xlsx.sheet import Sheet, cells_of, put_cells
@@ -91,7 +91,7 @@ class Placer:
             if formula.row < own.top + self._layout.header or formula.column not in own.columns:
                 continue
             adds_up = any(
-                tab_key(tab or self._sheet.name) == tab_key(self._sheet.name)
+                folded(tab or self._sheet.name) == folded(self._sheet.name)
                 and formula.column in cells.columns
                 and len(cells.rows) > 1
                 for tab, cells in formula.reads.ranges
@@ -206,7 +206,7 @@ class Placer:
             new = old._replace(bottom=max(cells.bottom, old.bottom if self._layout.append else 0))
             entry.set("ref", str(new))
             # The workbook has a second copy of the filter's range.
-            position = [*self._book.tabs].index(tab_key(self._sheet.name))
+            position = [*self._book.tabs].index(folded(self._sheet.name))
             copies = f"{{*}}definedNames/*[@name='_xlnm._FilterDatabase'][@localSheetId='{position}']"
             for copy in self._book.package.edit(self._book.part).iterfind(copies):
                 copy.text = f"{(copy.text or '').rpartition('!')[0]}!{xl_range_abs(*new)}"

@@ -7,18 +7,19 @@ from collections.abc import Iterator, Mapping
 
 from lxml import etree
 
-from savflow.engine.writing.xlsx.book import Book, tab_key
+from savflow.engine.writing.partitions import folded
+from savflow.engine.writing.xlsx.book import Book
 from savflow.engine.writing.xlsx.ranges import WHOLE_TAB, CellRange, References, references
 from savflow.engine.writing.xlsx.sheet import CellFormula, Sheet, cells_of
 
 # These reach beyond the cells that they name, but stay on the same tabs.
 _REACH_FURTHER = frozenset(("offset", "sumif", "averageif", ":"))
 
-TabRanges = list[tuple[str, CellRange]]  # each range with its `tab_key`
+TabRanges = list[tuple[str, CellRange]]  # each range with its folded name
 
 
 def remove_stale_results(book: Book, written: Mapping[str, CellRange]) -> None:
-    """`written` has the cells that change, by `tab_key`. In doubt, a result counts as stale."""
+    """`written` has the cells that change, by folded name. In doubt, a result counts as stale."""
     pending = [(sheet, formula) for sheet in book.sheets for formula in sheet.formulas]
     if not pending or not written:
         return
@@ -37,7 +38,7 @@ def remove_stale_results(book: Book, written: Mapping[str, CellRange]) -> None:
                 for tab, cells in reads
             ):
                 stale[sheet].append(formula)
-                stale_columns[tab_key(sheet.name)] |= _column_bits(formula.results)
+                stale_columns[folded(sheet.name)] |= _column_bits(formula.results)
             else:
                 remaining.append((sheet, formula, reads))
         if stale_columns == before:
@@ -54,7 +55,7 @@ class _Resolver:
         self._names: dict[str, TabRanges] = defaultdict(list, indirect=self._everything)
         for sheet in book.sheets:
             for table in book.parts_of(sheet, "table").values():
-                self._names[table.attrib["displayName"].casefold()].append((tab_key(sheet.name), WHOLE_TAB))
+                self._names[table.attrib["displayName"].casefold()].append((folded(sheet.name), WHOLE_TAB))
         self._defined: dict[str, list[str]] = defaultdict(list)  # each tab may define the same name
         for entry in book.root.iterfind("{*}definedNames/*"):
             self._defined[entry.attrib["name"].casefold()].append(entry.text or "")
@@ -84,7 +85,7 @@ class _Resolver:
 
     def _on(self, tab: str, cells: CellRange) -> TabRanges:
         """`Jan:Dec!B2`, and a defined name's `!B2`, can be on any tab."""
-        return [(tab_key(tab), cells)] if tab and ":" not in tab else self._everything
+        return [(folded(tab), cells)] if tab and ":" not in tab else self._everything
 
 
 def _column_bits(cells: CellRange) -> int:
