@@ -45,6 +45,7 @@ def test_a_setting_for_an_entry_that_is_gone_is_reported(project):
     project.node("transform.priced", body)
     [found] = project.diagnostics()
     assert (found["code"], found["line"], found["help"]) == ("unused-setting", 5, "did you mean `Net`?")
+    assert found["fix"] == {"line": 5, "column": 18, "end_line": 5, "end_column": 22, "text": "Net"}
 
 
 def test_a_compiled_form_under_savant_is_an_error(project):

@@ -1,7 +1,7 @@
 import pytest
 
 from runs import sales
-from savflow.engine import spark
+from savflow.engine import spark_setup
 
 COLUMNS = {"T": "string", "I": "integer", "N": "number", "D": "date", "M": "datetime", "B": "boolean"}
 ROWS = [
@@ -14,6 +14,8 @@ ROWS = [
 @pytest.mark.spark
 @pytest.mark.parametrize("shared_folders", ["true", "false"])
 def test_every_type_comes_back_from_spark_as_it_went_in(project, shared_folders):
+    from savflow.engine import spark
+
     project.source("typed", COLUMNS, ROWS)
     project.node("filter.all", "input: source.typed\nwhere: I > 0")
     project.node("filter.none", "input: source.typed\nwhere: I < 0")
@@ -28,14 +30,15 @@ def test_every_type_comes_back_from_spark_as_it_went_in(project, shared_folders)
 
 @pytest.mark.spark
 def test_a_local_spark_listens_only_on_loopback():
+    from savflow.engine import spark
+
     context = spark.spark_session().sparkContext
     assert (context.getConf().get("spark.driver.bindAddress"), context.uiWebUrl) == ("127.0.0.1", None)
 
 
 @pytest.mark.parametrize("missing", ["PySpark", "Java"])
 def test_what_spark_lacks_is_named(project, monkeypatch, missing):
-    monkeypatch.setattr(spark, "spark_session", spark.spark_session.__wrapped__)
-    monkeypatch.setattr(spark, "find_spec", lambda name: missing != "PySpark")
+    monkeypatch.setattr(spark_setup, "find_spec", lambda name: missing != "PySpark")
     monkeypatch.setenv("JAVA_HOME", str(project.root))
     monkeypatch.delenv("SPARK_REMOTE", raising=False)
     assert f"needs {missing}" in sales(project)("run", "--engine", "spark", code=1).err

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from savflow.core.diagnostics import Diagnostic
-from savflow.core.registry import Json
 from savflow.core.secrets import ENV_FILE, new_name, reference
 from savflow.savant.credentials import credentials_in, may_hold_credentials, values_in
 
@@ -15,7 +14,7 @@ TYPED_SECRET = "secret-in-file"
 _FREE_FORM = ("savant", "config", "parameters", "environments")
 
 
-def typed_secrets(path: str, content: bytes, spec: Json, node: str) -> Iterator[Diagnostic]:
+def typed_secrets(path: str, content: bytes, spec: Mapping[str, object], node: str) -> Iterator[Diagnostic]:
     """Searches the text, comments included, and free-form settings by key. Never shows a value."""
     text = content.decode("utf-8-sig", "replace")
     if not may_hold_credentials(text):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import file_digest
 from pathlib import Path
 
@@ -36,6 +36,13 @@ def replacing(path: Path, mode: int | None = None) -> Iterator[Path]:
 def write_atomically(path: Path, content: bytes, mode: int | None = None) -> None:
     with replacing(path, mode) as scratch:
         scratch.write_bytes(content)
+
+
+def acquire_lock(path: Path, seconds: float = -1, nested: bool = False) -> AbstractContextManager[object]:
+    """Raises `TimeoutError` after `seconds`. By default it waits for as long as it takes."""
+    from filelock import FileLock  # slow to import, and most commands lock nothing
+
+    return FileLock(path, is_singleton=nested).acquire(seconds, poll_interval=0.02)
 
 
 def sha256_of(path: Path) -> str:

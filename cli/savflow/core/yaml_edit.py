@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Callable
+from difflib import SequenceMatcher
 from typing import Any
 
 from savflow.core.diagnostics import KeyPath, Report, SavflowError, failure
@@ -81,8 +82,6 @@ def _updated_mapping(text: str, old: dict[str, Any], new: dict[str, Any], path: 
 
 
 def _updated_list(text: str, old: list[Any], new: list[Any], path: KeyPath) -> str:
-    from difflib import SequenceMatcher
-
     matcher = SequenceMatcher(None, list(map(_typed, old)), list(map(_typed, new)), autojunk=False)
     for _, start, end, new_start, new_end in reversed(matcher.get_opcodes()):
         paired = min(end - start, new_end - new_start)

@@ -21,6 +21,7 @@ from savflow.engine.execution import Execution, ResultsWanted, rechecked
 from savflow.engine.handlers import handler_for
 from savflow.engine.reports import scores_text
 from savflow.engine.results import Result
+from savflow.engine.spark_setup import require_spark
 from savflow.engine.tasks import Blocker, Port, Tasks, on_node, port_of
 from savflow.graph.model import Compiled, StepNode, Workflow
 from savflow.graph.order import reachable
@@ -154,6 +155,7 @@ class Session:
     def _backend(self) -> Backend:
         if self.options.engine == "duckdb":
             return DuckDb(self.database, self.dialect)
+        require_spark()
         from savflow.engine.spark import Spark
 
         self.progress("starting Spark")

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import re
-import shutil
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+from py4j.protocol import Py4JError  # type: ignore[import-untyped]
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame, SparkSession
 
 from savflow.core.diagnostics import failure
 from savflow.core.dialect import Dialect
@@ -20,9 +22,6 @@ from savflow.engine.backend import Backend, QueryError
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.results import ROW_NUMBER, Result
 from savflow.steps.support.query import Table
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
 
 MASTER_VARIABLE = "SPARK_MASTER"
 # Set this to `true` where the workers see the project's folder at the same path.
@@ -109,17 +108,7 @@ class Spark(Backend):
 @cache
 def spark_session() -> SparkSession:
     """One for the whole process: starting it takes seconds."""
-    if not find_spec("pyspark"):
-        help = "install savflow with its `spark` extra, or leave out `--engine spark`"
-        raise failure("spark-unavailable", "`--engine spark` needs PySpark, which is not installed", help)
     remote, master = os.environ.get("SPARK_REMOTE"), os.environ.get(MASTER_VARIABLE, "local[*]")
-    if not remote and not _has_java():
-        help = "install Java 17 or later and set JAVA_HOME, or set SPARK_REMOTE to a Spark Connect server"
-        raise failure("spark-unavailable", "`--engine spark` needs Java, which was not found", help)
-    # They are about how we call PySpark, so the user can do nothing about them.
-    warnings.filterwarnings("ignore", module="pyspark")
-    from pyspark.sql import SparkSession
-
     if remote and remote.startswith("sc://"):
         _require_answer(remote)
     try:
@@ -153,17 +142,8 @@ def _require_answer(remote: str) -> None:
         raise failure("spark-unavailable", message, help) from None
 
 
-def _has_java() -> bool:
-    home = os.environ.get("JAVA_HOME")
-    return bool(shutil.which("java", path=os.path.join(home, "bin") if home else None))
-
-
 @contextmanager
 def _spark_errors() -> Iterator[None]:
-    import logging
-
-    from py4j.protocol import Py4JError  # type: ignore[import-untyped]
-    from pyspark.errors import PySparkException
 
     # PySpark would print each error as JSON, beside our own message.
     for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):

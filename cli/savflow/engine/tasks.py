@@ -21,6 +21,7 @@ from savflow.engine.cache import RESULTS_FOLDER, Cache, stamp
 from savflow.engine.handlers import Skipped, handler_for
 from savflow.engine.reads import Reads
 from savflow.graph.model import Compiled, StepNode, Stream, Workflow
+from savflow.savant.secrets import runnable
 from savflow.state.escaped_files import was_escaped
 from savflow.state.paths import CACHE_FOLDER, shown_name
 from savflow.state.secrets import read_secrets
@@ -184,8 +185,6 @@ class Tasks:
         """Computing with a reference in place of its value would give wrong rows."""
         if self._secrets is None:
             return step_node
-        from savflow.savant.secrets import runnable
-
         try:
             return step_node._replace(step=runnable(step_node.step, self._secrets))
         except KeyError as missing:

@@ -4,10 +4,21 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TypedDict, TypeVar
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import (
+    BINARY,
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    INTEGER,
+    NUMBER,
+    STRING,
+    UNKNOWN,
+    Column,
+    Schema,
+)
 from savflow.core.diagnostics import Report, listed
 from savflow.core.positions import KEY, KeyPath
 from savflow.core.registry import Json
@@ -16,17 +27,32 @@ from savflow.flowfile.sdk.types import GROUPS, normalize_type_spec
 
 # Our types, with the Polars types that match them.
 _POLARS_TYPES = {
-    "string": "String|Categorical",
-    "integer": r"U?Int\d+",
-    "number": r"Float\d+|Decimal",
-    "date": "Date",
-    "datetime": "Datetime",
-    "boolean": "Boolean",
-    "binary": "Binary",
-    "unknown": ".*",
+    STRING: "String|Categorical",
+    INTEGER: r"U?Int\d+",
+    NUMBER: r"Float\d+|Decimal",
+    DATE: "Date",
+    DATETIME: "Datetime",
+    BOOLEAN: "Boolean",
+    BINARY: "Binary",
+    UNKNOWN: ".*",
 }
+_Member = TypeVar("_Member")
 _ABSENT = object()
 _NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?"
+
+
+class _ActionRow(TypedDict):
+    column: str
+    action: str
+    output_name: str
+
+
+class _Actions(TypedDict):
+    """The value of a `ColumnActionInput`."""
+
+    rows: list[_ActionRow | None]
+    group_by_columns: list[str]
+    order_by_column: str | None
 
 
 class SettingsChecker:
@@ -108,7 +134,7 @@ class SettingsChecker:
             self._file(text, control.arguments, path)
         return value if control.type.endswith("Select") else text
 
-    def _number(self, value: Any, arguments: Json, path: KeyPath) -> Any:
+    def _number(self, value: Any, arguments: Mapping[str, object], path: KeyPath) -> Any:
         if not re.fullmatch(_NUMBER, text := _as_typed(value)):
             self._refuse(path, f"must be a number, not `{text}`")
             return None
@@ -146,7 +172,7 @@ class SettingsChecker:
         if types and not text.lower().endswith(tuple(str(each).lower().lstrip("*") for each in types)):
             self._refuse(path, f"takes a file of type {listed(types)}, not `{text}`")
 
-    def _actions(self, value: Any, control: FormControl, path: KeyPath) -> Json | None:
+    def _actions(self, value: Any, control: FormControl, path: KeyPath) -> _Actions | None:
         if not isinstance(value, dict):
             self._refuse(path, "takes keys with values", "write `rows: [{column: …, action: …}]`")
             return None
@@ -160,10 +186,10 @@ class SettingsChecker:
             "order_by_column": self._column(order, None, (*path, "order_by_column")) if order else None,
         }
 
-    def _action(self, row: Any, control: FormControl, path: KeyPath) -> Json:
+    def _action(self, row: Any, control: FormControl, path: KeyPath) -> _ActionRow | None:
         if not isinstance(row, dict) or not row.keys() >= {"column", "action"}:
             self._refuse(path, "needs a `column` and an `action` in each row")
-            return {}
+            return None
         self._refuse_unknown("a row has no key", row, ["column", "action", "output_name"], path)
         column, action = self._column(row["column"], control, (*path, "column")), _as_typed(row["action"])
         if isinstance(actions := control.arguments.get("actions"), list) and actions:
@@ -184,7 +210,7 @@ class SettingsChecker:
             return []
         return [(entry, (*path, index)) for index, entry in enumerate(value)]
 
-    def _refuse_unknown(self, problem: str, given: Json, known: list[str], path: KeyPath) -> None:
+    def _refuse_unknown(self, problem: str, given: Iterable[str], known: list[str], path: KeyPath) -> None:
         for key in given:
             if key not in known:
                 message, help = f"{problem} `{key}`", f"it has {listed(known)}"
@@ -194,9 +220,10 @@ class SettingsChecker:
         self._report.error("invalid-value", f"`{_label(path)}` {problem}", path, help)
 
 
-def _or_unchecked(members: Json, given: Json) -> Json:
+def _or_unchecked(members: dict[str, _Member], given: Iterable[str]) -> dict[str, _Member]:
     """Where code builds the members, whatever is given is taken to be one."""
-    return dict.fromkeys(given, COMPUTED) if members is COMPUTED else members
+    unchecked = dict.fromkeys(given, COMPUTED)
+    return unchecked if members is COMPUTED else members
 
 
 def _has_option(control: FormControl, value: str) -> bool:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from savflow.core.registry import Json
 from savflow.core.validation import alternative_for
+from savflow.formula import canonical
 
 
 class SettingChange(NamedTuple):
@@ -74,8 +76,6 @@ def canonical_form(value: Any, schema: Json) -> Any:
 
 
 def canonical_python(source: str | bytes) -> str | bytes:
-    import ast
-
     try:
         return ast.dump(ast.parse(source))
     except (SyntaxError, ValueError, RecursionError):
@@ -85,8 +85,6 @@ def canonical_python(source: str | bytes) -> str | bytes:
 def _canonical_text(text: str, schema: Json) -> Any:
     match schema.get("format"):
         case "savant-formula":
-            from savflow.formula import canonical
-
             return canonical(text)
         case "python":
             return canonical_python(text)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from savflow.core.diagnostics import Finding, KeyPath, did_you_mean, listed
+from savflow.core.diagnostics import Finding, KeyPath, listed
+from savflow.core.positions import KEY
 from savflow.graph.model import Compiled, StepNode
 from savflow.graph.passthrough import COMPILED_KEYS, unmatched_entries, without_dropping_keys
 from savflow.steps.base import MAIN
@@ -25,7 +26,7 @@ def findings_between(nodes: Sequence[Compiled]) -> Iterator[tuple[Compiled, Find
 
 
 def _warning(code: str, message: str, help: str, *path: str | int) -> Finding:
-    return Finding("warning", code, message, help, path or None, None)
+    return Finding("warning", code, message, help, path or None)
 
 
 def _repeated_titles(nodes: Sequence[Compiled]) -> Iterator[tuple[Compiled, Finding]]:
@@ -92,19 +93,20 @@ def _unusable_passthrough(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepN
         step, passthrough = step_node.step, step_node.passthrough
         if step.local:
             message = "the node runs locally, so Savant never gets these settings"
-            yield step_node, _warning("unused-setting", message, "remove them", "savant", "")
+            yield step_node, _warning("unused-setting", message, "remove them", "savant", KEY)
             continue
         for key in without_dropping_keys(step.type, passthrough)[1] if step.type != "source" else ():
             message = f"Savant would drop a node that has the setting `{key}`, so a build leaves it out"
-            yield step_node, _warning("dropped-on-import", message, "remove it", "savant", key, "")
+            yield step_node, _warning("dropped-on-import", message, "remove it", "savant", key, KEY)
         for path, entries in unmatched_entries(step.config(), passthrough):
             message = f"`savant` has settings for `{path[-1]}`, but the step has no such entry"
-            help = did_you_mean(str(path[-1]), entries) or f"remove them, or name one of {listed(entries)}"
-            yield step_node, _warning("unused-setting", message, help, "savant", *path, "")
+            help, at = f"remove them, or name one of {listed(entries)}", ("savant", *path, KEY)
+            finding = Finding("warning", "unused-setting", message, help, at, subject=str(path[-1]))
+            yield step_node, finding.suggesting(entries)
         for path in _compiled_forms(passthrough) if step.type in ("edit", "filter", "pdfilter") else ():
             message = f"Savant would run this `{path[-1]}` in place of the formula that is checked here"
             help = "remove it: Savant compiles the formula itself"
-            yield step_node, Finding("error", "compiled-form", message, help, ("savant", *path, ""), None)
+            yield step_node, Finding("error", "compiled-form", message, help, ("savant", *path, KEY))
 
 
 def _compiled_forms(passthrough: Mapping[str, object]) -> Iterator[KeyPath]:

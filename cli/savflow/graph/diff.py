@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 from savflow.core import registry
 from savflow.core.columns import UNKNOWN, Column, DataType, Schema
 from savflow.core.diagnostics import counted
-from savflow.core.registry import Json
 from savflow.core.validation import without_defaults
 from savflow.graph.canonical import SettingChange, canonical_python, changed_settings
 from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Node, Workflow
@@ -263,7 +262,7 @@ def _renames(old: Workflow, new: Workflow) -> dict[str, str]:
     return renames
 
 
-def _differing_keys(spec: Json, now: Compiled) -> set[str]:
+def _differing_keys(spec: Mapping[str, object], now: Compiled) -> set[str]:
     changes = changed_settings(spec, now.node.spec, now.node.keys_schema)
     return {change.key for change in changes if not change.wording} - {"name"}
 

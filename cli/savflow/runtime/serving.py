@@ -29,14 +29,13 @@ def serve() -> None:
 
     reply = Reply()
     try:
-        from savflow.runtime.observing import start_observing
-        from savflow.runtime.tables import write
+        from savflow.runtime import observing, tables  # here, so that a broken package is reported
 
         runner = import_module(request["runner"])
-        observer = start_observing(request)
+        observer = observing.start_observing(request)
         results = runner.run(request, reply)
         reply["outputs"] = {
-            branch: write(table, request["outputs"][branch], request["inputs"], reply)
+            branch: tables.write(table, request["outputs"][branch], request["inputs"], reply)
             for branch, table in results.items()
         }
         if observer:

@@ -8,7 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from savflow.core.registry import Json
 from savflow.state.signing import signature
 
 
@@ -53,11 +52,10 @@ def read_log(file: Path) -> BatchLog:
     with suppress(OSError, ValueError, KeyError, TypeError, OverflowError, RecursionError):
         if log_path(file).is_file():
             log = json.loads(log_path(file).read_bytes())
-            batches = tuple(map(_read_batch, log["batches"]))
+            batches = tuple(_validated(LoggedBatch(**entry)) for entry in log["batches"])
             return BatchLog(batches, int(log["escaped"]), dict(log["replaced_tabs"]))
     return BatchLog()
 
 
-def _read_batch(entry: Json) -> LoggedBatch:
-    batch = LoggedBatch(**entry)
+def _validated(batch: LoggedBatch) -> LoggedBatch:
     return batch._replace(row_count=int(batch.row_count), parameters=dict(batch.parameters))

@@ -8,14 +8,13 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple, TypedDict, cast
+from typing import NamedTuple, NotRequired, TypedDict, cast
 
 from savflow.core.diagnostics import SavflowError
-from savflow.core.registry import Json
 from savflow.state.paths import confined
 
 MANIFEST_FILE = "manifest.json"
@@ -41,6 +40,21 @@ class RunRecord(TypedDict, total=False):
     checks: list[dict[str, object]]
     warnings: list[dict[str, str | None]]
     unfinished: list[dict[str, str]]
+
+
+class _FileEntry(TypedDict):
+    """A `ListedFile` as it is stored."""
+
+    path: str
+    nodes: Sequence[str]
+    sha256: str
+    escaped: NotRequired[int]
+    edited: NotRequired[bool]
+
+
+class _OlderRun(TypedDict):
+    files: list[_FileEntry]
+    run: RunRecord
 
 
 class ListedFile(NamedTuple):
@@ -74,11 +88,14 @@ def read_manifest(folder: Path) -> Manifest:
 
 
 def manifest_content(record: RunRecord, files: Iterable[ListedFile]) -> bytes:
-    outputs: list[Json] = []
-    older: dict[int, Json] = {}
+    outputs: list[_FileEntry] = []
+    older: dict[int, _OlderRun] = {}
     for file in files:
-        entry: Json = {"path": file.path, "nodes": file.nodes, "sha256": file.sha256}
-        entry |= {key: value for key in ("escaped", "edited") if (value := getattr(file, key))}
+        entry: _FileEntry = {"path": file.path, "nodes": file.nodes, "sha256": file.sha256}
+        if file.escaped:
+            entry["escaped"] = file.escaped
+        if file.edited:
+            entry["edited"] = True
         if file.run is None:
             outputs.append(entry)
         else:
@@ -87,7 +104,7 @@ def manifest_content(record: RunRecord, files: Iterable[ListedFile]) -> bytes:
     return json.dumps({**manifest, "checksum": _checksum(manifest)}, indent=2).encode() + b"\n"
 
 
-def _listed(entries: Iterable[Json], run: RunRecord | None, folder: Path) -> Iterator[ListedFile]:
+def _listed(entries: Iterable[_FileEntry], run: RunRecord | None, folder: Path) -> Iterator[ListedFile]:
     for entry in entries:
         with suppress(SavflowError):  # a path that leads out of the folder names no file of it
             confined(folder, entry["path"])

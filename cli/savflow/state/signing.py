@@ -8,7 +8,7 @@ from functools import cache
 from hashlib import blake2b
 from pathlib import Path
 
-from savflow.core.files import write_atomically
+from savflow.core.files import acquire_lock, write_atomically
 
 _KEY_BYTES = 32
 
@@ -55,9 +55,7 @@ def _key(folder: str) -> bytes:
 
 
 def _store_key(path: Path, key: bytes) -> None:
-    from filelock import FileLock
-
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with FileLock(path.with_name("key.lock")):  # two first commands must end up with the same key
+    with acquire_lock(path.with_name("key.lock")):  # two first commands must end up with the same key
         if not path.exists() or path.stat().st_size != _KEY_BYTES:
             write_atomically(path, key, mode=0o600)

@@ -14,8 +14,9 @@ import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from hashlib import sha256
+from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure, listed
 from savflow.core.files import write_atomically
@@ -44,6 +45,21 @@ class Snapshot(NamedTuple):
     summary: str
     details: Json  # what the action wants remembered, such as a build's parameters
     file: str
+
+
+class _Header(TypedDict):
+    """The first line of a snapshot's file. A base's has only `files`."""
+
+    id: str
+    time: str
+    action: str
+    environment: str
+    summary: str
+    details: Json
+    base: str
+    removed: list[str]
+    spent: int
+    files: dict[str, int]  # the size of each
 
 
 class _Stored(NamedTuple):
@@ -181,12 +197,12 @@ class Snapshots:
     def _load(self, path: str) -> _Stored:
         try:
             header, changed = _unpack(self._decompressed(path))
-            fields = {name: header[name] for name in Snapshot._fields if name != "file"}
+            fields = itemgetter(*Snapshot._fields[:-1])(header)  # all but `file`
             if header["id"] != _id_in(path) or not _is_well_formed(header):
                 raise _damaged(path)
             self._base(header["base"])
             return _Stored(
-                Snapshot(**fields, file=path), header["base"], changed, header["removed"], header["spent"]
+                Snapshot._make((*fields, path)), header["base"], changed, header["removed"], header["spent"]
             )
         except _DAMAGE:
             raise _damaged(path) from None
@@ -217,8 +233,8 @@ class Snapshots:
         return zlib.decompress(body)
 
 
-def _is_well_formed(header: Json) -> bool:
-    texts = [header[key] for key in ("time", "action", "environment", "summary", "base")]
+def _is_well_formed(header: _Header) -> bool:
+    texts = [header["time"], header["action"], header["environment"], header["summary"], header["base"]]
     typed = isinstance(header["details"], dict) and isinstance(header["spent"], int)
     return typed and all(isinstance(text, str) for text in (*texts, *header["removed"]))
 
@@ -234,7 +250,7 @@ def _pack(header: Mapping[str, object], files: Files) -> bytes:
     return b"".join([index.encode(), b"\n", *(files[path] for path in paths)])
 
 
-def _unpack(packed: bytes) -> tuple[Json, dict[str, bytes]]:
+def _unpack(packed: bytes) -> tuple[_Header, dict[str, bytes]]:
     index, _, contents = packed.partition(b"\n")
     header, files, start = json.loads(index), {}, 0
     for path, size in header["files"].items():

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from savflow.core.diagnostics import failure
+from savflow.core.files import acquire_lock
 from savflow.state.journal import Journal, Transaction
 from savflow.state.paths import STATE_FOLDER, confined, replaceable
 
@@ -84,11 +85,9 @@ def content_of(file: Path) -> bytes | None:
 
 
 def _acquire(root: Path, name: str, seconds: float, nested: bool = False) -> AbstractContextManager[object]:
-    from filelock import FileLock
-
     file = confined(root, f"{STATE_FOLDER}/{name}")
     file.parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(file, is_singleton=nested).acquire(seconds, poll_interval=0.02)
+    return acquire_lock(file, seconds, nested)
 
 
 def _last_activity(root: Path) -> int | None:

@@ -12,6 +12,7 @@ from savflow.engine.comparing.other_files import with_borrowed_files
 from savflow.engine.comparing.row_diff import RowDiff, compare_rows
 from savflow.engine.comparing.saved_results import read_like
 from savflow.engine.reading import files_at
+from savflow.engine.reading.workbooks import sheets_named
 from savflow.engine.results import Result
 from savflow.engine.session import Computed, Session, destination_of
 from savflow.graph.diff import ColumnChanges, Diff
@@ -178,8 +179,6 @@ def _layout(path: Path, step: Destination | None) -> DataFile:
         return DataFile(skip_rows=0)
     sheet = None
     if file_type(path.name) == "excel":
-        from savflow.engine.reading.workbooks import sheets_named
-
         sheets = sheets_named(path, "*")
         # With several tabs it must be the destination's own, or else all, if it writes one for each value.
         sheet = "*" if step.tab.per_value else step.tab.text if len(sheets) > 1 else None

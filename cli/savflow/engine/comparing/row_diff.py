@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from savflow.core.columns import (
     BINARY,
+    INTEGER,
     NUMBER,
     STRING,
     UNKNOWN,
@@ -27,7 +28,7 @@ from savflow.steps.support.sorting import order_by
 EXAMPLES = 10
 # For numbers below each size, the last decimal place that is more than noise.
 _DECIMALS = (("1e4", 9), ("1e5", 8), ("1e6", 7), ("1e7", 6), ("1e8", 5), ("1e9", 4), ("1e13", 3))
-_SUMS = {"integer": "sum", "number": "fsum"}
+_SUMS = {INTEGER: "sum", NUMBER: "fsum"}
 
 Row = dict[str, Any]
 

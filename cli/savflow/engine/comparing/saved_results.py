@@ -7,7 +7,18 @@ import io
 from collections.abc import Sequence
 from pathlib import Path
 
-from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, Column, DataType
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    Column,
+    DataType,
+)
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.engine.comparing.row_diff import alike_numbers
 from savflow.engine.database import Database
@@ -25,11 +36,11 @@ from savflow.steps.support.query import Field
 
 _WIDER: dict[DataType, DataType] = {INTEGER: NUMBER, DATE: DATETIME}
 _EXAMPLES = {
-    "integer": "42",
-    "number": "1234.5",
-    "date": "2025-12-31",
-    "datetime": "2025-12-31 18:00:00",
-    "boolean": "true",
+    INTEGER: "42",
+    NUMBER: "1234.5",
+    DATE: "2025-12-31",
+    DATETIME: "2025-12-31 18:00:00",
+    BOOLEAN: "true",
 }
 _ANY_LAYOUT = DataFile(skip_rows=0)
 
@@ -145,7 +156,7 @@ def _unreadable(
     formats = " or ".join(f"`{parsing.format}`" for _, parsing in readings)
     kind = "a date" if column.type in TEMPORAL else "a number" if column.type in NUMERIC else "true or false"
     problem = f"could be written as {formats}" if readings else f"is not {kind}"
-    example = _EXAMPLES["date" if column.type in TEMPORAL else column.type]
+    example = _EXAMPLES[DATE if column.type in TEMPORAL else column.type]
     return failure(
         "bad-value", f"{place}: `{value[:80]}` {problem}", f"write the column's values like `{example}`"
     )

@@ -11,6 +11,7 @@ from savflow.engine.execution import Execution
 from savflow.engine.session import destination_of, rows_port
 from savflow.engine.tasks import Port, Tasks, port_of
 from savflow.graph.model import Compiled, StepNode, Workflow
+from savflow.savant.scope import scope_of
 from savflow.state.manifest import MANIFEST_FILE
 from savflow.steps.base import MAIN
 from savflow.steps.destination import PLAIN_CSV, Destination, FileOptions, Naming
@@ -156,8 +157,6 @@ def clean_copies(nodes: Mapping[str, Compiled], execution: Execution, folder: Pa
 def local_datasets(tasks: Tasks, folder: Path) -> list[Upload]:
     if not any(task.step_node.step.local for task in tasks.by_port.values()):
         return []
-    from savflow.savant.scope import scope_of
-
     return [
         Upload(upload.node, upload.name, port_of(upload.stream), folder)
         for upload in scope_of(tasks.workflow).uploads

@@ -12,6 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from filelock import FileLock
+from uv import find_uv_bin
 
 from savflow.core.diagnostics import failure, listed
 
@@ -63,7 +64,6 @@ def _python_meeting(requirement: str | None) -> str:
 
 
 def _uv(*arguments: str, cwd: str | None = None) -> str:
-    from uv import find_uv_bin
 
     command = [find_uv_bin(), "--color", "never", *arguments]
     done = subprocess.run(

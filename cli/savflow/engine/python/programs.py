@@ -57,8 +57,7 @@ class ProgramHandler(Handler[ProgramT]):
         inputs: Sequence[Result],
         outputs: Mapping[str, Declared],
     ) -> dict[str, Result]:
-        from savflow.engine.python.child import run_child
-        from savflow.engine.python.recorder import Recorder
+        from savflow.engine.python import child, recorder  # a cached run starts no process
 
         program, interpreter = step.program, self.prepare(step, job.progress)
         paths = {branch: job.database.scratch() for branch in outputs}
@@ -75,20 +74,20 @@ class ProgramHandler(Handler[ProgramT]):
             "dry_run": job.dry_run,
             "observe": None,
         }
-        recorder = None
+        reads = None
         if job.cache.writable and program.cache is not False:
             handed = [job.database.folder, *(result.path for result in job.inputs)]
             known = [os.path.abspath(path) for path in (*handed, *self.files(step, job.root))]
             request["observe"] = {"channel": None, "known": known}
-            recorder = Recorder(job.root, job.cache)
-            recorder.ignore(handed)
+            reads = recorder.Recorder(job.root, job.cache)
+            reads.ignore(handed)
         secrets = [value for name in program.secrets if (value := os.environ.get(name))]
         job.progress(f"running {job.node.node.id}")
-        reply, printed = run_child(interpreter, request, job.root, program.timeout, secrets, recorder)
+        reply, printed = child.run_child(interpreter, request, job.root, program.timeout, secrets, reads)
         if "error" in reply:
             raise SavflowError(_diagnostic_of(reply["error"], request, job, printed))
-        if recorder:
-            job.reads.append(recorder.finish(reply["observed"], secrets, trusted=bool(program.cache)))
+        if reads:
+            job.reads.append(reads.finish(reply["observed"], secrets, trusted=bool(program.cache)))
         job.notes.extend(printed)
         job.scores.update(reply.get("scores", {}))
         for warning in reply.get("warnings", ()):

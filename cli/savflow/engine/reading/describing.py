@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
@@ -25,6 +25,7 @@ from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.records import Parquet
 from savflow.engine.reading.text import likely_encoding, wrong_encoding
 from savflow.engine.reading.value_formats import ColumnValues, declaration
+from savflow.engine.reading.workbooks import first_table, sheets_named
 from savflow.state.secrets import read_secrets
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import DataFile, SourceColumn, default_delimiter, file_type
@@ -87,8 +88,6 @@ class _Drafter:
         self.private_labels: list[str] = []  # those among `drop_rows` that may name someone
 
     def choose_sheet(self) -> None:
-        from savflow.engine.reading.workbooks import first_table, sheets_named
-
         if self.layout.sheet is None:
             sheets = sheets_named(self.files[0], "*")
             self.layout = self.layout._replace(sheet=first_table(self.files[0], sheets))
@@ -218,7 +217,7 @@ def _row_of(grid: Grid, position: int | None, value: str) -> int | None:
     return None
 
 
-def _name_for(header: str, columns: Json) -> str:
+def _name_for(header: str, columns: Iterable[str]) -> str:
     """A new name that a formula can use: on one line, and with no backtick."""
     words = ("".join(filter(str.isprintable, word)) for word in header.replace("`", "'").split())
     name = stem = " ".join(filter(None, words)) or "Column"

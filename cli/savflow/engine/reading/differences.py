@@ -37,11 +37,8 @@ def differences(
             yield "a space follows each delimiter"
         if not grid.escape and grid.has_backslash_quote():
             yield "it has a backslash before a quote, which Savant takes for an escape"
-    if grid.sheet and any(column.serial for column in source.columns):
-        from savflow.engine.reading.packages import counts_from_1904
-
-        if counts_from_1904(grid.path):
-            yield "it numbers its days from 1904, so its dates would be four years early"
+    if any(column.serial for column in source.columns) and grid.counts_from_1904():
+        yield "it numbers its days from 1904, so its dates would be four years early"
     for column, position in positions:
         if position is not None:
             yield from _column_differences(column, grid.names[position], grid.native.get(position, set()))

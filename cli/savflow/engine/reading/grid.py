@@ -74,6 +74,10 @@ class Grid:
         """The message and help for each reason to doubt the values in these columns."""
         return []
 
+    def counts_from_1904(self) -> bool:
+        """Older Mac workbooks number their days from 1904."""
+        return False
+
     def row_of(self, position: int, value: str, declared: SourceColumn) -> int | None:
         """The number of the first row that has this value in one column."""
         for number, cells in self.records():

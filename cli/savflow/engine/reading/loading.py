@@ -18,6 +18,7 @@ from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of, stacking_keys
 from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.text import open_text
+from savflow.engine.reading.value_formats import advice
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import SourceColumn, file_type
 
@@ -208,8 +209,6 @@ def _warn_of_repeated_headers(grid: Grid, declared: Mapping[int, SourceColumn], 
 
 def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagnostic]:
     """Reads the file again, slowly, to name the first bad value of every column that has one."""
-    from savflow.engine.reading.value_formats import advice
-
     connection = grid.database.connection
     checked = [
         (column, position, values.misfits(f"t{position}", column))

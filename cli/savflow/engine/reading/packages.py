@@ -18,7 +18,6 @@ _UNCALCULATED = (
 
 
 def counts_from_1904(path: Path) -> bool:
-    """Older Mac workbooks number their days from 1904."""
     return bool(re.search(rb'date1904="(1|true)"', _part(path, _WORKBOOK)))
 
 

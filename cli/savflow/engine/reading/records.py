@@ -30,7 +30,7 @@ _PARQUET_TYPES: dict[str, DataType] = {
     "DATE": DATE,
     "BOOLEAN": BOOLEAN,
 }
-_NATIVE = {"integer": int, "number": float, "date": date, "datetime": datetime, "boolean": bool}
+_NATIVE = {INTEGER: int, NUMBER: float, DATE: date, DATETIME: datetime, BOOLEAN: bool}
 
 
 class JsonRecords(Grid):

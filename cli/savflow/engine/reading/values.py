@@ -22,7 +22,7 @@ _LAST_SERIAL = 2_958_465  # 9999-12-31
 def stored_value(cell: str, column: SourceColumn, stored: DataType) -> str:
     """The dataset's value. It raises `MISFIT` in the scan itself, so that a good file is read only once."""
     if column.serial:
-        value = f"CAST({serial(cell)} AS {'BIGINT' if column.type == 'date' else 'DOUBLE'})"
+        value = f"CAST({serial(cell)} AS {'BIGINT' if column.type == DATE else 'DOUBLE'})"
         value = f"CAST({value} AS VARCHAR)" if stored == STRING else value
     elif stored == STRING:
         value = cell

@@ -15,7 +15,7 @@ from savflow.core.diagnostics import did_you_mean, failure, listed
 from savflow.engine.database import Database
 from savflow.engine.reading.grid import Grid, Record, cell_text
 from savflow.engine.reading.headers import HEAD, filled, find_header
-from savflow.engine.reading.packages import uncalculated_cells
+from savflow.engine.reading.packages import counts_from_1904, uncalculated_cells
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import cell_position, is_pattern
 from savflow.steps.support.naming import column_names
@@ -47,6 +47,9 @@ class SheetGrid(Grid):
                 message = f"{self.label} has formulas with no saved result, first in {cell}"
                 return [(message, "open the workbook in Excel, and save it")]
         return []
+
+    def counts_from_1904(self) -> bool:
+        return counts_from_1904(self.path)
 
     def _rows(self) -> Iterator[Record]:
         if self._cells.start is not None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from xlsxwriter.utility import xl_col_to_name
 
+from savflow.core.columns import INTEGER, DataType
 from savflow.engine.writing.partitions import Partition
 from savflow.engine.writing.xlsx.book import Book
 from savflow.engine.writing.xlsx.package import Element, parse
@@ -76,10 +77,10 @@ class RowWriter:
         return "".join(cells)
 
 
-def _number_format(digits: int | None, data_type: str) -> str:
+def _number_format(digits: int | None, data_type: DataType) -> str:
     if digits is None:
         # Excel's general format would show a 12-digit id as 1.23457E+11.
-        return "0" if data_type == "integer" else "General"
+        return "0" if data_type == INTEGER else "General"
     return f"0.{'0' * digits}".rstrip(".")
 
 
