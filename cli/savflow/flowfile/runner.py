@@ -19,6 +19,8 @@ from pydantic import SecretStr
 from savflow.flowfile.sdk import MODULES, PACKAGES, designer, variables_for
 from savflow.flowfile.sdk.artifacts import Artifacts
 from savflow.flowfile.sdk.context import FlowfileContext
+from savflow.flowfile.sdk.controls import SecretResolutionError, SecretSelector
+from savflow.flowfile.sdk.nodes import CustomNodeBase, NodeSettings, Section
 from savflow.runtime import tables
 from savflow.runtime.protocol import NodeError, Reply, Request, quoted, warn
 from savflow.runtime.serving import load
@@ -35,7 +37,7 @@ def run(request: Request, reply: Reply) -> dict[str, Any]:
     )
     cloudpickle.register_pickle_by_value(module)  # the node that reads an artifact does not have this file
 
-    node: designer.CustomNodeBase = getattr(module, details["class"])()
+    node: CustomNodeBase = getattr(module, details["class"])()
     _configure(node, details["settings"], details["secrets"])
     context.inputs = [tables.as_polars(tables.read(each)).lazy() for each in request["inputs"]]
     if not context.inputs and node.number_of_inputs:
@@ -54,21 +56,21 @@ def _install_sdk() -> None:
         module = sys.modules[name] = ModuleType(name)
         module.__path__ = []
         if name in MODULES:
-            vars(module).update({each: getattr(designer, each) for each in designer.__all__})
+            vars(module).update({key: value for key, value in vars(designer).items() if key[0] != "_"})
         if "." in name:
             parent, _, own = name.rpartition(".")
             setattr(sys.modules[parent], own, module)
 
 
-def _configure(node: designer.CustomNodeBase, values: dict[str, Any], secrets: list[str]) -> None:
-    settings = node.settings_schema or designer.NodeSettings()
+def _configure(node: CustomNodeBase, values: dict[str, Any], secrets: list[str]) -> None:
+    settings = node.settings_schema or NodeSettings()
     applied = settings.populate_values_report(values)
     if applied.has_drift:  # where the form is built by code, the checker could not tell
         unknown = quoted([*applied.unknown_sections, *applied.unknown_components])
         help = f"its controls are {quoted(settings.get_all_components())}"
         raise NodeError("unknown-setting", f"the node has no setting {unknown}", help)
-    for section in settings.members(designer.Section).values():
-        for control in section.members(designer.SecretSelector).values():
+    for section in settings.members(Section).values():
+        for control in section.members(SecretSelector).values():
             control.resolve_with(partial(_secret, secrets))
 
 
@@ -78,13 +80,13 @@ def _secret(hidden: list[str], name: str) -> SecretStr:
     for variable in variables:
         if variable in hidden and variable in os.environ:
             return SecretStr(os.environ[variable])
-    raise designer.SecretResolutionError(
+    raise SecretResolutionError(
         f"the secret `{name}` is not set: name it under `settings`, "
         f"and put its value in the environment variable {variables[-1]}"
     )
 
 
-def _seed(node: designer.CustomNodeBase, artifacts: Artifacts, settings: Mapping[str, Any]) -> None:
+def _seed(node: CustomNodeBase, artifacts: Artifacts, settings: Mapping[str, Any]) -> None:
     """An artifact that really arrives is not replaced by an example."""
     examples = node.example_artifacts()
     if not isinstance(examples, dict | None):
@@ -98,7 +100,7 @@ def _seed(node: designer.CustomNodeBase, artifacts: Artifacts, settings: Mapping
     artifacts.changes.clear()
 
 
-def _by_output(result: Any, node: designer.CustomNodeBase, names: list[str]) -> dict[str, Any]:
+def _by_output(result: Any, node: CustomNodeBase, names: list[str]) -> dict[str, Any]:
     frames = result if isinstance(result, dict) else {names[0]: result}
     extra = frames.keys() - set(names)
     if set(names) - frames.keys() or (extra and not node.uses_kernel):
@@ -113,7 +115,7 @@ def _by_output(result: Any, node: designer.CustomNodeBase, names: list[str]) -> 
 
 
 def _save_artifacts(
-    node: designer.CustomNodeBase, artifacts: Artifacts, details: Mapping[str, Any], reply: Reply
+    node: CustomNodeBase, artifacts: Artifacts, details: Mapping[str, Any], reply: Reply
 ) -> None:
     secrets = [os.fsencode(value) for name in details["secrets"] if (value := os.environ.get(name))]
     for change in artifacts.changes:

@@ -126,9 +126,8 @@ def _value_format(cells: ColumnValues, wanted: DataType, grid: Grid, position: i
     if wanted in NUMERIC:
         # Savant and savflow both print a decimal point, which therefore comes first.
         marks = number_readings(cells)
-        found = [(type_, parsing) for parsing in marks for type_ in types if cells.all_fit(type_, parsing)][
-            :1
-        ]
+        fitting = [(type_, parsing) for parsing in marks for type_ in types if cells.all_fit(type_, parsing)]
+        found = fitting[:1]
     elif wanted in TEMPORAL:
         serials = cells.all_match("[0-9]{5}([.][0-9]+)?")
         found = [(DATETIME, Parsing(EXCEL_SERIAL))] if serials else date_readings(cells)

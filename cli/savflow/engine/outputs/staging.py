@@ -41,9 +41,8 @@ class Stager:
             yield StagedFile(artifact.place, staged, sha256_of(staged))
             return
         appender = self._appender(artifact.folder) if artifact.appends else None
-        for partitions in partitions_by_file(
-            list(zip(steps, map(Result.table, results), strict=True)), database
-        ):
+        tables = list(zip(steps, map(Result.table, results), strict=True))
+        for partitions in partitions_by_file(tables, database):
             path = artifact.folder / partitions[0].path
             staged = scratch(path)
             if appender:

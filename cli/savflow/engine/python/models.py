@@ -25,9 +25,8 @@ class ModelHandler(ProgramHandler[Model]):
         try:
             results = self.execute(step, job, details, job.inputs, outputs)
         except SavflowError as error:
-            if (
-                job.dry_run and error.diagnostics[0].code == "too-few-rows"
-            ):  # which may be only the sample's fault
+            # In a dry run, that may be only because the rows are a sample.
+            if job.dry_run and error.diagnostics[0].code == "too-few-rows":
                 raise Skipped(*error.diagnostics) from None
             raise
         missed = list(_missed(step.thresholds, job.scores))
@@ -53,7 +52,7 @@ def _missed(thresholds: Mapping[str, float], scores: Mapping[str, float]) -> Ite
         else:
             continue
         help = f"try other `features` or another `algorithm`; {scores_text(scores)}"
-        yield Finding("error", "threshold-missed", message, help, ("thresholds", metric), None)
+        yield Finding("error", "threshold-missed", message, help, ("thresholds", metric))
 
 
 HANDLER = ModelHandler()

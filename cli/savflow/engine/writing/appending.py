@@ -204,11 +204,7 @@ def log_after(plan: AppendPlan, written: Path, escaped: int) -> BatchLog:
 
 def _emptied_tabs(partitions: Sequence[Partition], file: EarlierFile, log: BatchLog) -> list[Partition]:
     """A tab that is written anew for each value must not keep the rows of a value that has gone."""
-    per_value = (
-        partition
-        for partition in partitions
-        if partition.step.tab.per_value and not partition.step.layout.append
-    )
+    per_value = (each for each in partitions if each.step.tab.per_value and not each.step.layout.append)
     gone = sorted(log.replaced_tabs.keys() - {name_key(partition.tab) for partition in partitions})
     if not (model := next(per_value, None)):
         return []

@@ -1,4 +1,6 @@
-"""The module that a node's file imports as `node_designer`."""
+"""The module that a node's file imports as `node_designer`. It sees every name here."""
+
+# ruff: noqa: F401
 
 from savflow.flowfile.sdk.controls import (
     ActionOption,
@@ -33,37 +35,3 @@ from savflow.flowfile.sdk.types import DataType, TypeGroup, Types, normalize_typ
 
 create_section = Section
 create_node_settings = NodeSettings
-
-__all__ = [
-    "ActionOption",
-    "Artifact",
-    "AvailableArtifacts",
-    "AvailableSecrets",
-    "ColumnActionInput",
-    "ColumnActionRow",
-    "ColumnActionValue",
-    "ColumnSelector",
-    "CustomNodeBase",
-    "DataType",
-    "FilePicker",
-    "FlowfileInComponent",
-    "IncomingColumns",
-    "MultiSelect",
-    "NodeSettings",
-    "NodeSettingsBuilder",
-    "NumericInput",
-    "SecretResolutionError",
-    "SecretSelector",
-    "Section",
-    "SectionBuilder",
-    "SingleSelect",
-    "SliderInput",
-    "TextInput",
-    "ToggleSwitch",
-    "TypeGroup",
-    "Types",
-    "VisibleWhen",
-    "create_node_settings",
-    "create_section",
-    "normalize_type_spec",
-]
