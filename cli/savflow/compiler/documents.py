@@ -9,7 +9,7 @@ from typing import Any
 from savflow.compiler.fixes import narrowed, python_fix, yaml_fix
 from savflow.core.diagnostics import Diagnostic, Finding, Report
 from savflow.core.positions import KEY, Index, KeyPath, Move, Range, is_under, path_in_file
-from savflow.core.registry import Json
+from savflow.core.registry import Json, JsonSchema
 from savflow.core.validation import Validator
 from savflow.core.yaml_index import yaml_index
 from savflow.core.yaml_read import read_yaml
@@ -31,7 +31,7 @@ class Document:
     def index(self) -> Index:
         return {} if self.raw in (None, "") else yaml_index(self.text)
 
-    def typed(self, schema: Json, report: Report) -> tuple[Json, bool]:
+    def typed(self, schema: JsonSchema, report: Report) -> tuple[Json, bool]:
         """The document with the types that `schema` gives, and whether enough of it is valid to use."""
         if self.raw is None:
             return {}, False

@@ -6,9 +6,33 @@ import json
 import os
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 Json = dict[str, Any]
+
+# The keywords that savflow reads. Limits such as `minimum` are only ever looked up by name.
+JsonSchema = TypedDict(
+    "JsonSchema",
+    {
+        "type": str | list[str],
+        "title": str,
+        "description": str,
+        "default": Any,
+        "enum": list[str],
+        "format": str,
+        "pattern": str,
+        "patternErrorMessage": str,
+        "properties": "dict[str, JsonSchema]",
+        "additionalProperties": "JsonSchema | Literal[False]",
+        "required": list[str],
+        "items": "JsonSchema",
+        "anyOf": "list[JsonSchema]",
+        "x-ordered": bool,  # the order of the mapping's keys matters
+        "x-short-for": Any,  # the list or mapping that a single value abbreviates
+        "x-wording": bool,  # it changes no result
+    },
+    total=False,
+)
 
 PYTHON_KINDS = ("transform", "source", "model")
 
@@ -35,35 +59,37 @@ def kind_names() -> tuple[str, ...]:
 
 
 @cache
-def kind_schema(kind: str) -> Json:
+def kind_schema(kind: str) -> JsonSchema:
     """A kind's whole schema: its own keys after those of every node, with no reference left in it."""
     return _node_schema(kind + _SCHEMA_ENDING, [kind])
 
 
 @cache
-def python_schema() -> Json:
+def python_schema() -> JsonSchema:
     """As `kind_schema`, for the kinds that can be written as a Python function."""
     return _node_schema("python.json", list(PYTHON_KINDS))
 
 
-def _node_schema(file: str, kinds: list[str]) -> Json:
-    own: Json = _inline(table(file))
-    shared = _inline(table("common.json"))["properties"]
-    return own | {
-        "properties": {"kind": {"type": "string", "enum": kinds}} | shared | own["properties"],
+def _node_schema(file: str, kinds: list[str]) -> JsonSchema:
+    own: JsonSchema = _inline(table(file))
+    shared: dict[str, JsonSchema] = _inline(table("common.json"))["properties"]
+    kind: JsonSchema = {"type": "string", "enum": kinds}
+    return {
+        **own,
+        "properties": {"kind": kind, **shared, **own["properties"]},
         "required": ["kind", "name", *own.get("required", [])],
     }
 
 
 @cache
-def settings_schema() -> Json:
-    schema: Json = _inline(table("savflow.json"))
+def settings_schema() -> JsonSchema:
+    schema: JsonSchema = _inline(table("savflow.json"))
     return schema
 
 
 @cache
-def case_schema() -> Json:
-    schema: Json = _inline(table("case.json"))
+def case_schema() -> JsonSchema:
+    schema: JsonSchema = _inline(table("case.json"))
     return schema
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from savflow.core.columns import type_named
 from savflow.core.diagnostics import Report, closest, listed
 from savflow.core.positions import KEY, KeyPath, Move
-from savflow.core.registry import Json
+from savflow.core.registry import Json, JsonSchema
 from savflow.core.yaml_read import Quoted
 
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
@@ -49,7 +49,7 @@ class Validator:
         self.moves: list[Move] = []  # the misspelt keys that it has corrected
         self.usable = True
 
-    def conform(self, value: Any, schema: Json, path: KeyPath = ()) -> Any:
+    def conform(self, value: Any, schema: JsonSchema, path: KeyPath = ()) -> Any:
         if "anyOf" in schema:
             schema = alternative_for(value, schema)
         expected = schema.get("type")
@@ -75,13 +75,13 @@ class Validator:
             return type_named(typed) if "x-data-type" in schema else typed
         return typed
 
-    def _object(self, value: Json, schema: Json, path: KeyPath) -> Json:
+    def _object(self, value: Json, schema: JsonSchema, path: KeyPath) -> Json:
         known = schema.get("properties", {})
-        others = schema.get("additionalProperties", {})
+        is_closed = schema.get("additionalProperties") is False
         typed: Json = {}
         for key, entry in value.items():
             meant: str | None = key
-            if key not in known and others is False:
+            if key not in known and is_closed:
                 # Going on as if the likely key had been typed finds the node's other mistakes too.
                 meant = closest(key, known.keys() - value.keys() - typed.keys())
                 choices, help = [meant] if meant else known, f"the keys here are {listed(known, 40)}"
@@ -90,7 +90,7 @@ class Validator:
                 )
             if meant is None:
                 continue
-            entry_schema = known.get(meant, others)
+            entry_schema = schema_of(meant, schema)
             if entry == "" and not isinstance(entry, Quoted):
                 if meant in known:
                     continue
@@ -120,7 +120,7 @@ class Validator:
                 typed[key] = key_schema["default"]
         return typed
 
-    def _array(self, value: list[Any], schema: Json, path: KeyPath) -> list[Any]:
+    def _array(self, value: list[Any], schema: JsonSchema, path: KeyPath) -> list[Any]:
         items = schema.get("items", {})
         return [self.conform(entry, items, (*path, index)) for index, entry in enumerate(value)]
 
@@ -151,16 +151,16 @@ class Validator:
                 return float(value)
         return str(value)
 
-    def _check_constraints(self, value: Any, schema: Json, path: KeyPath) -> None:
-        for keyword in schema.keys() - _HANDLED_KEYWORDS:
-            if keyword.startswith("x-") or (
-                keyword in _QUICK_TESTS and _QUICK_TESTS[keyword](value, schema[keyword])
-            ):
+    def _check_constraints(self, value: Any, schema: JsonSchema, path: KeyPath) -> None:
+        for keyword, limit in schema.items():
+            if keyword in _HANDLED_KEYWORDS or keyword.startswith("x-"):
+                continue
+            if keyword in _QUICK_TESTS and _QUICK_TESTS[keyword](value, limit):
                 continue
             from jsonschema import Draft202012Validator
 
             subject = value.replace("\n", " ") if isinstance(value, str) else value
-            for error in Draft202012Validator({keyword: schema[keyword]}).iter_errors(subject):
+            for error in Draft202012Validator({keyword: limit}).iter_errors(subject):
                 problem = (
                     error.message.replace(repr(subject), "it", 1)
                     if isinstance(value, dict | list)
@@ -197,32 +197,37 @@ class Validator:
         self.report.error("invalid-value", message, path, help)
 
 
-def alternative_for(value: Any, schema: Json) -> Json:
+def alternative_for(value: Any, schema: JsonSchema) -> JsonSchema:
     """The alternatives of an `anyOf` differ in shape, so a value's own shape picks one."""
     shape = "object" if isinstance(value, dict) else "array" if isinstance(value, list) else None
-    options: list[Json] = schema["anyOf"]
+    options = schema["anyOf"]
     for option in options:
         if option["type"] == shape or not (shape or option["type"] in ("object", "array")):
             return option
     return options[0]
 
 
-def without_defaults(value: Any, schema: Json) -> Any:
+def schema_of(key: str, schema: JsonSchema) -> JsonSchema:
+    """The schema of one key of a mapping."""
+    return schema.get("properties", {}).get(key) or schema.get("additionalProperties") or {}
+
+
+def without_defaults(value: Any, schema: JsonSchema) -> Any:
     if "anyOf" in schema:
         schema = alternative_for(value, schema)
     if isinstance(value, list | tuple) and "items" in schema:
         return [without_defaults(entry, schema["items"]) for entry in value]
     if not isinstance(value, dict):
         return value
-    known, others = schema.get("properties", {}), schema.get("additionalProperties") or {}
+    known = schema.get("properties", {})
     return {
-        key: without_defaults(entry, known.get(key, others))
+        key: without_defaults(entry, schema_of(key, schema))
         for key, entry in value.items()
         if key not in known or entry not in (None, known[key].get("default"))
     }
 
 
-def _allows_any_keys(schema: Json) -> bool:
+def _allows_any_keys(schema: JsonSchema) -> bool:
     return "properties" not in schema and "additionalProperties" not in schema
 
 

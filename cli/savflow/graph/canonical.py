@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from savflow.core.registry import Json
-from savflow.core.validation import alternative_for
+from savflow.core.registry import JsonSchema
+from savflow.core.validation import alternative_for, schema_of
 from savflow.formula import canonical
 
 
@@ -22,7 +22,7 @@ class SettingChange(NamedTuple):
 
 
 def changed_settings(
-    old: Any, new: Any, schema: Json, key: str = "", wording: bool = False
+    old: Any, new: Any, schema: JsonSchema, key: str = "", wording: bool = False
 ) -> Iterator[SettingChange]:
     wording = wording or schema.get("x-wording", False)
     if canonical_form(old, schema) == canonical_form(new, schema):
@@ -51,7 +51,7 @@ def changed_settings(
         yield SettingChange(key, old, new, wording)
 
 
-def canonical_form(value: Any, schema: Json) -> Any:
+def canonical_form(value: Any, schema: JsonSchema) -> Any:
     """A value that is equal for two ways of writing one setting."""
     value, schema = _long_form(value, schema)
     if isinstance(value, dict):
@@ -82,7 +82,7 @@ def canonical_python(source: str | bytes) -> str | bytes:
         return source
 
 
-def _canonical_text(text: str, schema: Json) -> Any:
+def _canonical_text(text: str, schema: JsonSchema) -> Any:
     match schema.get("format"):
         case "savant-formula":
             return canonical(text)
@@ -102,7 +102,7 @@ def _canonical_sql(sql: str) -> Any:
         return sql.strip()
 
 
-def _long_form(value: Any, schema: Json) -> tuple[Any, Json]:
+def _long_form(value: Any, schema: JsonSchema) -> tuple[Any, JsonSchema]:
     """A short form, such as a bare column in a sort, as the mapping or list that it abbreviates."""
     if "anyOf" not in schema:
         return value, schema
@@ -121,13 +121,8 @@ def _long_form(value: Any, schema: Json) -> tuple[Any, Json]:
     return value, alternative_for(value, schema)
 
 
-def schema_of(name: str, schema: Json) -> Json:
-    own: Json = schema.get("properties", {}).get(name) or schema.get("additionalProperties") or {}
-    return own
-
-
 def _changed_entries(
-    old: list[Any], new: list[Any], schema: Json, key: str, wording: bool
+    old: list[Any], new: list[Any], schema: JsonSchema, key: str, wording: bool
 ) -> Iterator[SettingChange]:
     before, after = ([canonical_form(entry, schema) for entry in entries] for entries in (old, new))
     for tag, old_start, old_end, new_start, new_end in SequenceMatcher(
@@ -146,7 +141,7 @@ def _changed_entries(
             )
 
 
-def _entry_name(entry: Any, schema: Json) -> str:
+def _entry_name(entry: Any, schema: JsonSchema) -> str:
     """What a person would call an entry of a list: its leading key's value, such as the column it adds."""
     if not isinstance(entry, dict):
         return str(entry)

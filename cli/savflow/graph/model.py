@@ -19,7 +19,7 @@ from savflow.core.diagnostics import (
 )
 from savflow.core.parameters import Parameter
 from savflow.core.positions import Move
-from savflow.core.registry import Json
+from savflow.core.registry import Json, JsonSchema
 from savflow.core.specs import WorkflowEnvironmentsBindingsSpec
 from savflow.steps.base import MAIN, Step
 
@@ -67,7 +67,7 @@ class Node(NamedTuple):
         return self.file.endswith(".py")
 
     @property
-    def keys_schema(self) -> Json:
+    def keys_schema(self) -> JsonSchema:
         """The JSON Schema of `spec`."""
         return registry.python_schema() if self.in_python else registry.kind_schema(self.kind)
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
-from savflow.core.registry import Json
-from savflow.core.validation import alternative_for
+from savflow.core.registry import JsonSchema
+from savflow.core.validation import alternative_for, schema_of
 from savflow.formula.tokens import Token, tokenize
-from savflow.graph.canonical import canonical_form, schema_of
+from savflow.graph.canonical import canonical_form
 
 
 def with_change(written: Any, before: Any, after: Any) -> Any:
@@ -87,7 +87,9 @@ class Conflict(NamedTuple):
     theirs: Any
 
 
-def merged(base: Any, ours: Any, theirs: Any, schema: Json, conflicts: list[Conflict], key: str = "") -> Any:
+def merged(
+    base: Any, ours: Any, theirs: Any, schema: JsonSchema, conflicts: list[Conflict], key: str = ""
+) -> Any:
     """Applies both sides' changes to `base`. On a conflict, keeps ours and adds it to `conflicts`."""
     was, own, other = (canonical_form(value, schema) for value in (base, ours, theirs))
     if other in (was, own):
@@ -115,7 +117,12 @@ def merged(base: Any, ours: Any, theirs: Any, schema: Json, conflicts: list[Conf
 
 
 def _merged_entries(
-    base: list[Any], ours: list[Any], theirs: list[Any], schema: Json, conflicts: list[Conflict], key: str
+    base: list[Any],
+    ours: list[Any],
+    theirs: list[Any],
+    schema: JsonSchema,
+    conflicts: list[Conflict],
+    key: str,
 ) -> list[Any] | None:
     """None where the two sides' changes cannot be told apart entry by entry."""
     own, other = _list_changes(base, ours, schema), _list_changes(base, theirs, schema)
@@ -136,7 +143,7 @@ def _merged_entries(
     return entries
 
 
-def _also_added(ours: list[Any], entry: Any, base: list[Any], schema: Json) -> bool:
+def _also_added(ours: list[Any], entry: Any, base: list[Any], schema: JsonSchema) -> bool:
     """Whether we added the same entry too."""
     wanted = canonical_form(entry, schema)
     own, was = (sum(canonical_form(each, schema) == wanted for each in entries) for entries in (ours, base))
@@ -148,7 +155,7 @@ class _ListChanges(NamedTuple):
     added: dict[int, list[Any]]  # by the entry of the base that they precede
 
 
-def _list_changes(base: list[Any], side: list[Any], schema: Json) -> _ListChanges:
+def _list_changes(base: list[Any], side: list[Any], schema: JsonSchema) -> _ListChanges:
     """An entry such as an edit is identified by its first key, so changing its other keys keeps it."""
 
     def identity(entry: Any) -> Any:
