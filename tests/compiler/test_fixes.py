@@ -47,6 +47,12 @@ def apply_fixes(project):
         ),
         ("summarize.a", "aggregates: {Total: SUM(Net1)}", "aggregates: {Total: 'SUM(`Net, #1`)'}"),
         ("api.a", "url: https://example.com/{{OrderID}}", "url: 'https://example.com/{{Order ID}}'"),
+        ("filter.a", "where: ABSS(Amount) > 1", "where: ABS(Amount) > 1"),
+        (
+            "filter.a",
+            """where: DATE_DIFF(NOW(), NOW(), "dya") > 1""",
+            """where: DATE_DIFF(NOW(), NOW(), "day") > 1""",
+        ),
         ("filter.a", "where: Amount > @lmit", "where: Amount > @limit"),
         ("profile.a", "inputs: [{ref: source.ordrs}]", "inputs: [{ref: source.orders}]"),
         ("profile.a", "input: ref('source.ordrs')", "input: ref('source.orders')"),

@@ -32,7 +32,9 @@ def _bare_years(typed: Inference, node: Expr) -> None:
         year = operand.value if isinstance(operand, Literal) else None
         if isinstance(year, int) and year in _YEARS and (named := typed.schema.find(str(year))):
             message = f"{year} is a number here, and not the column of that name"
-            typed.warning("bare-name", message, operand, f"for the column, write {column(named.name)}")
+            typed.warning(
+                "bare-name", message, operand, f"for the column, write {column(named.name)}", named.name
+            )
 
 
 def _call(typed: Inference, node: Call) -> None:
@@ -42,33 +44,37 @@ def _call(typed: Inference, node: Call) -> None:
     if found.entry["standing"] == "listed" and not (node.name == "ROUND" and len(arguments) == 2):
         message = f"{node.name} is outside the functions that Savant's toolkit recommends"
         help = found.entry.get("instead", "preview this step in Savant before relying on it")
-        typed.warning("unrecommended-function", message, node, help)
+        typed.warning("unrecommended-function", message, node, help, node.name)
     if node.name == "DATE_ADD" and arguments[1].type == NUMBER:
         count = excerpt(arguments[1])
         message = f"{count} is a number, and what DATE_ADD does with a fraction is not known"
-        typed.warning("unverified-formula", message, arguments[1], f"write TO_INTEGER({count})")
+        typed.warning("unverified-formula", message, arguments[1], f"write TO_INTEGER({count})", count)
     elif node.name == "COALESCE" and typed.report.savant_file and node.type == NUMBER:
         default = arguments[-1]
         if isinstance(default, Literal) and default.type == INTEGER:
             message = "an integer default for a number may count as a second type"
-            typed.warning("unverified-formula", message, default, f"write {default.value}.0")
+            typed.warning("unverified-formula", message, default, f"write {default.value}.0", node.name)
 
 
 def _comparison(typed: Inference, node: Comparison) -> None:
     if "nlike" in operator_text(node):
-        typed.warning("unverified-formula", "Savant is not known to read `nlike`", node, "write NOT LIKE")
+        typed.warning(
+            "unverified-formula", "Savant is not known to read `nlike`", node, "write NOT LIKE", "nlike"
+        )
     if all(isinstance(side, Literal) for side in node.children):
         _bare_years(typed, node)
     for side, other in (node.children, node.children[::-1]):
         if isinstance(side, Literal) and isinstance(other, Literal) and isinstance(side.value, str):
             if named := typed.schema.find(side.value):
                 message = f"{literal(side.value)} is text, so this comparison is the same on every row"
-                typed.warning("quoted-column", message, side, f"for the column, write {column(named.name)}")
+                help = f"for the column, write {column(named.name)}"
+                typed.warning("quoted-column", message, side, help, side.value)
                 return
         elif _inexact(typed, side) and (node.operator in ("=", "!=") or _is_tolerance(side, other)):
             message = f"{excerpt(side)} is not rounded, so this test can miss: 0.1 + 0.2 is not 0.3 in floats"
             fix = "ROUND(({}) * 100) / 100" if typed.report.savant_file else "ROUND({}, 2)"
-            typed.warning("unrounded-comparison", message, side, "write " + fix.format(excerpt(side)))
+            help = "write " + fix.format(excerpt(side))
+            typed.warning("unrounded-comparison", message, side, help, excerpt(side))
             return
 
 
@@ -108,4 +114,4 @@ def _escapes(typed: Inference, node: Literal) -> None:
     # A control character has no other spelling.
     if "\\u" in written and re.search(r"\\u(?!00[01])[0-9a-fA-F]{4}", written.replace("\\\\", "")):
         message = "Savant is not known to decode `\\u` escapes"
-        typed.warning("unverified-formula", message, node, f"write {literal(node.value)}")
+        typed.warning("unverified-formula", message, node, f"write {literal(node.value)}", "\\u")

@@ -74,19 +74,20 @@ def _as_rounded(node: Expr) -> Expr:
 
 def check(written: Written, schema: Schema, report: Report, *, condition: bool = False) -> Formula:
     """Reports every independent mistake. A formula with one stays as written, and has the type `unknown`."""
-    own, root = Report(report.parameters, report.savant_file), None
-    try:
-        if isinstance(written, str):
-            root = parse(written)
-        else:
-            root = (written if isinstance(written, Expr) else written.tree).copy()
-        formula = _checked(root, schema, own, condition)
-    except FormulaError as error:
-        text = Formula.of(written).readable
-        own.error(error.code, error.message, (root and root.source) or text, error.help, error.span)
-        formula = Formula(text, columns=columns_in(text))
-    if own.findings:
-        report.findings += _tidied(own.findings, schema)
+    root = None
+    with report.capture() as found:
+        try:
+            if isinstance(written, str):
+                root = parse(written)
+            else:
+                root = (written if isinstance(written, Expr) else written.tree).copy()
+            formula = _checked(root, schema, report, condition)
+        except FormulaError as error:
+            text = Formula.of(written).readable
+            report.error(error.code, error.message, (root and root.source) or text, error.help, error.span)
+            formula = Formula(text, columns=columns_in(text))
+    if found:
+        report.add(*_tidied(found, schema))
     return formula
 
 
@@ -97,7 +98,9 @@ def _tidied(findings: list[Finding], schema: Schema) -> list[Finding]:
             findings = _blaming_bare_names(text, schema, findings)
     kept: list[Finding] = []
     for finding in sorted(findings, key=lambda finding: finding.span or (0, 0)):
-        if finding.severity == "error" or all(finding.message != other.message for other in kept):
+        if finding.severity == "error" or all(
+            (finding.code, finding.subject) != (other.code, other.subject) for other in kept
+        ):
             kept.append(finding)
     return kept
 
@@ -155,7 +158,14 @@ def _blaming_bare_names(text: str, schema: Schema, findings: list[Finding]) -> l
             if len(others) < len(findings):
                 message = f"the column name `{name}` needs backticks"
                 bare_name = Finding(
-                    "error", "bare-name", message, f"write {column(name)}", text, (start, end)
+                    "error",
+                    "bare-name",
+                    message,
+                    f"write {column(name)}",
+                    text,
+                    (start, end),
+                    name,
+                    column(name),
                 )
                 findings = [*others, bare_name]
     return findings

@@ -64,7 +64,8 @@ def _choice(typed: Inference, call: Call, node: Expr, choices: list[str]) -> Non
     if isinstance(value, str) and value.lower() not in choices:
         near = closest(value, choices)
         help = f'did you mean "{near}"?' if near else f"the units are {listed(choices)}"
-        typed.error("invalid-argument", f"{call.name} has no unit {literal(value)}", node, help)
+        fix = literal(near) if near and isinstance(node, Literal) else None
+        typed.error("invalid-argument", f"{call.name} has no unit {literal(value)}", node, help, fix)
 
 
 def _regex(typed: Inference, call: Call) -> None:
@@ -121,7 +122,7 @@ def _format(typed: Inference, call: Call) -> None:
         help = (
             "savflow rebuilds patterns of yyyy, yy, MMM, MM, dd, HH, hh, mm, ss and a from accepted functions"
         )
-        typed.warning("unverified-formula", message, node, help)
+        typed.warning("unverified-formula", message, node, help, call.name)
 
 
 def _iso_text(typed: Inference, node: Expr) -> None:
@@ -133,7 +134,7 @@ def _iso_text(typed: Inference, node: Expr) -> None:
     )
     if parts is None:
         message = f"{literal(value)} is not written year-month-day, so it may give null"
-        typed.warning("unverified-formula", message, node, 'write it like "2025-01-31"')
+        typed.warning("unverified-formula", message, node, 'write it like "2025-01-31"', literal(value))
     elif not _exists([int(part) for part in parts.groups() if part]):
         typed.error("impossible-date", f"there is no date {value}", node, "write it as year-month-day")
 
@@ -159,7 +160,7 @@ def _json_path(typed: Inference, node: Expr) -> None:
     path = constant(node)
     if isinstance(path, str) and not path.startswith("$"):
         message = "a JSON path that does not start with `$` may find nothing"
-        typed.warning("unverified-formula", message, node, f"write {literal('$.' + path)}")
+        typed.warning("unverified-formula", message, node, f"write {literal('$.' + path)}", "JSON_FIELD")
 
 
 def _exponent(typed: Inference, node: Literal) -> None:

@@ -10,7 +10,6 @@ from savflow.core.columns import DATE, STRING
 from savflow.core.diagnostics import closest
 from savflow.core.registry import Json
 from savflow.formula.parser import parse
-from savflow.formula.tree import CASTS as CASTS
 from savflow.formula.tree import (
     COMPARISON,
     PRECEDENCE,
@@ -60,13 +59,13 @@ def function(name: str) -> Function | None:
     return Function(entry["signature"], kinds, least, most, entry["returns"], entry)
 
 
-def instead_of(name: str) -> str | None:
-    """What to write for a function that Savant does not have."""
+def instead_of(name: str) -> tuple[str | None, str | None]:
+    """Advice on a function that Savant does not have, and the one that was meant if it is only misspelt."""
     for habit in section("habits").values():
         if name in habit["names"]:
-            return str(habit["help"])
+            return str(habit["help"]), None
     match = closest(name, section("functions"))
-    return match and f"did you mean {section('functions')[match]['signature']}?"
+    return match and f"did you mean {section('functions')[match]['signature']}?", match
 
 
 def constant(node: Expr) -> Value:

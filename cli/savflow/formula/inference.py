@@ -80,12 +80,15 @@ class Inference:
         self.columns: dict[str, None] = {}
         self.names_by_id: dict[str, str] = {}  # for the columns that a Savant file gives by id
 
-    def error(self, code: str, message: str, node: Expr, help: str | None) -> DataType:
-        self.report.error(code, message, self._text(node), help, node.span)
+    def error(
+        self, code: str, message: str, node: Expr, help: str | None, replacement: str | None = None
+    ) -> DataType:
+        self.report.error(code, message, self._text(node), help, node.span, replacement=replacement)
         return UNKNOWN
 
-    def warning(self, code: str, message: str, node: Expr, help: str) -> None:
-        self.report.warning(code, message, self._text(node), help, node.span)
+    def warning(self, code: str, message: str, node: Expr, help: str, subject: str | None = None) -> None:
+        """A formula gets one warning for each code and `subject`."""
+        self.report.warning(code, message, self._text(node), help, node.span, subject=subject)
 
     def _text(self, node: Expr) -> str:
         return node.source or show(self.root)
@@ -348,7 +351,10 @@ class Inference:
         message = f"Savant has no formula function `{node.name}`"
         if node.name in section("habits")["withdrawn"]["names"]:
             message = f"Savant's toolkit rejects `{node.name}`, which fails in a run"
-        self.report.error("unknown-function", message, self._text(node), instead_of(node.name), span)
+        help, meant = instead_of(node.name)
+        self.report.error(
+            "unknown-function", message, self._text(node), help, span, subject=node.name, replacement=meant
+        )
 
     def _wrong_count(self, node: Call, found: Function) -> None:
         takes = counted(found.most or found.least, "argument")

@@ -20,6 +20,7 @@ from savflow.core.columns import (
     type_named,
 )
 from savflow.core.diagnostics import Report
+from savflow.core.positions import KEY
 from savflow.core.registry import Json
 from savflow.formula.sql_templates import cast as converted
 from savflow.steps.base import Checked, Origins, Step
@@ -50,11 +51,17 @@ class Adapter(Step):
         for column in self.columns:
             if name_key(column.name) in made:
                 help = "rename one of them; Savant ignores case and outer spaces in names"
-                report.error("duplicate-column", f"two columns are named `{column.name}`", column.name, help)
+                message = f"two columns are named `{column.name}`"
+                report.error(
+                    "duplicate-column", message, ("columns", column.name, KEY), help, subject=column.name
+                )
             made.setdefault(name_key(column.name), Column(column.name, column.type))
-            given = report.column(schema, column.source) if column.required else schema.find(column.source)
-            if given:
-                _check_conversion(given, column, report)
+            with report.within("columns", column.name):
+                given = (
+                    report.column(schema, column.source) if column.required else schema.find(column.source)
+                )
+                if given:
+                    _check_conversion(given, column, report)
         others = [schema.columns[index] for index in self._passed(schema)]
         output = Schema([*made.values(), *others])
         return self.passing(schema.with_columns(output) if self.passthrough else output)
@@ -73,7 +80,9 @@ class Adapter(Step):
             name, data_type = spec.text("name"), type_named(spec.choice("dataType", VALUE_TYPES))
             if name in columns:
                 help = "rename or remove one of them"
-                config.report.error("duplicate-column", f"two columns are named `{name}`", help=help)
+                config.report.error(
+                    "duplicate-column", f"two columns are named `{name}`", help=help, subject=name
+                )
             source = spec.text("mappedFrom", "") or name
             columns.setdefault(name, MappedColumn(name, data_type, source, spec.flag("required", True)))
         return cls(tuple(columns.values()), config.flag("passthroughUnmapped"))

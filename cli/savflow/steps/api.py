@@ -47,9 +47,10 @@ class Api(RecordedStep):
                 return report.parameters[name].text
             return placeholder[0]
 
-        url = re.sub(_PLACEHOLDER, resolve, self.url)
+        with report.within("url"):
+            url = re.sub(_PLACEHOLDER, resolve, self.url)
         if not url.lower().startswith(("http://", "https://", "{{", OPENING.lower())):
-            report.warning("api-url", "the URL names no protocol", self.url, "start it with `https://`")
+            report.warning("api-url", "the URL names no protocol", ("url",), "start it with `https://`")
         known = with_added(schema, [Column(RESPONSE, STRING)], report)
         unknown = "Savant adds columns about each request, under names that it does not document"
         return replace(self, url=url).passing(with_declared(known, self.columns, report, unknown))

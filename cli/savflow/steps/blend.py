@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from savflow.core.columns import BINARY, STRING, UNKNOWN, Column, DataType, Schema, field_id, name_key
-from savflow.core.diagnostics import Report, did_you_mean
+from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import MAIN, Checked, Origins, Step
 from savflow.steps.support import sorting
@@ -74,8 +74,11 @@ class Blend(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         left, right = inputs
-        on = tuple(_check_match(match, left, right, report) for match in self.on)
-        checked = Blend(on, self.join, self.joiner)
+        on = []
+        for number, match in enumerate(self.on):
+            with report.within("on", number):
+                on.append(_check_match(match, left, right, report))
+        checked = Blend(tuple(on), self.join, self.joiner)
         renamed = checked.right_columns(left, right).items()
         main = Schema(
             [*left, *(Column(name, column.type) for name, column in renamed)],
@@ -134,8 +137,8 @@ class Blend(Step):
 
 
 def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Report) -> JoinCondition:
-    one = report.column(left, match.left, of="the left input")
-    other = report.column(right, match.right, of="the right input")
+    one = report.column(left, match.left, ("left",), of="the left input")
+    other = report.column(right, match.right, ("right",), of="the right input")
     types = {one.type, other.type} - {"unknown"}
     takes_text = match.op in ("contains", "is_part_of")
     sides = (
@@ -143,13 +146,19 @@ def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Repo
     )
     if BINARY in types or (takes_text and types - {STRING}):
         help = "retype both to string in a transform first"
-        report.error("join-key-types", f"{sides}, which `{match.op}` cannot compare", match.left, help)
+        report.error(
+            "join-key-types", f"{sides}, which `{match.op}` cannot compare", ("left",), help, subject=one.name
+        )
     elif len(types) > 1:
         help = "retype one of them in a transform first, so that both have one type"
-        report.error("join-key-types", f"{sides}, so Savant would match no rows", match.right, help)
+        report.error(
+            "join-key-types", f"{sides}, so Savant would match no rows", ("right",), help, subject=other.name
+        )
     elif match.labels_differ:
         message = f"`{one.name}` and `{other.name}` are labelled with different types, which Savant refuses"
-        report.error("join-key-types", message, help="give both keys one type")
+        report.error(
+            "join-key-types", message, help="give both keys one type", subject=one.name and other.name
+        )
     return JoinCondition(one.name, other.name, match.op, other.type if one.type == UNKNOWN else one.type)
 
 
@@ -184,11 +193,14 @@ def _join_from_config(config: Config) -> str:
         message = "`config.regions` does not say which rows to keep; an inner join is assumed"
         config.report.warning("invalid-config", message, help=f'set it to ["{MATCHED}"]')
     for region in sorted(regions.difference(REGIONS["full"])):
-        hint = did_you_mean(region, REGIONS["full"])
+        problem = f"holds `{region}`, which fails the run"
         if region == "T1_U_T2":
-            hint = f'for a full join, write ["{MATCHED}", "{LEFT_ONLY}", "{RIGHT_ONLY}"]'
+            config.refuse(
+                "regions", problem, f'for a full join, write ["{MATCHED}", "{LEFT_ONLY}", "{RIGHT_ONLY}"]'
+            )
             regions.update(REGIONS["full"])
-        config.refuse("regions", f"holds `{region}`, which fails the run", hint)
+        else:
+            config.refuse_unknown("regions", problem, region, REGIONS["full"], None)
         regions.remove(region)
     return next((join for join, wanted in REGIONS.items() if regions == set(wanted)), "inner")
 

@@ -38,8 +38,8 @@ class Deduplicate(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        keys = sorting.check_keys(self.keys, schema, report)
-        checked = replace(self, keys=keys, sort=sorting.check_sort(self.sort, schema, report))
+        keys = sorting.check_keys(self.keys, schema, report, "keys")
+        checked = replace(self, keys=keys, sort=sorting.check_sort(self.sort, schema, report, "sort"))
         if self.distinct and keys:
             message = (
                 "in mode `distinct`, Savant may ignore the keys and compare whole rows, as a local run does"
@@ -55,7 +55,13 @@ class Deduplicate(Step):
             return checked.passing(schema)
         if self.flag_column and schema.find(self.flag_column):
             message = f"there is already a column `{self.flag_column}`"
-            report.error("column-exists", message, self.flag_column, "rename that column first")
+            report.error(
+                "column-exists",
+                message,
+                ("flag_column",),
+                "rename that column first",
+                subject=self.flag_column,
+            )
         columns = [*schema, Column(self._flag_name(schema), BOOLEAN)]
         return checked.passing(Schema(columns, schema.open or not self.flag_column, schema.broken))
 

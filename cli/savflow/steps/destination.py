@@ -105,17 +105,24 @@ class Destination(Step):
         for column in schema:
             if column.type == BINARY:
                 message = f"`{column.name}` holds whole documents, which a table cannot show"
-                report.warning("binary-output", message, help="drop the column before the destination")
+                report.warning(
+                    "binary-output",
+                    message,
+                    help="drop the column before the destination",
+                    subject=column.name,
+                )
 
-        def resolved(naming: Naming) -> Naming:
-            return Naming(report.column(schema, naming.text).name, True) if naming.per_value else naming
+        def resolved(naming: Naming, key: str) -> Naming:
+            return (
+                Naming(report.column(schema, naming.text, (key,)).name, True) if naming.per_value else naming
+            )
 
         layout = self.layout._replace(
-            tab=resolved(self.layout.tab), subfolder=resolved(self.layout.subfolder)
+            tab=resolved(self.layout.tab, "tab"), subfolder=resolved(self.layout.subfolder, "subfolder")
         )
         _check_layout(layout, report)
-        sort = sorting.check_sort(self.sort, schema, report)
-        return replace(self, file=resolved(self.file), layout=layout, sort=sort).passing(schema)
+        sort = sorting.check_sort(self.sort, schema, report, "sort")
+        return replace(self, file=resolved(self.file, "file"), layout=layout, sort=sort).passing(schema)
 
     def config(self) -> Json:
         connector = {"type": self.connector, "connector": self.connector}

@@ -48,7 +48,8 @@ class Calculate(NamedTuple):
     def checked(self, schema: Schema, report: Report) -> Calculate:
         if not self.formula:
             return self
-        found = check(self.formula, schema, report)
+        with report.within(*(["formula"] if isinstance(self.formula, str) else [])):
+            found = check(self.formula, schema, report)
         return Calculate(self.name, found, self.replaces, None if self.label == found.type else self.label)
 
 
@@ -94,8 +95,11 @@ class Edit(Step):
         [schema] = inputs
         ids = FieldIds(schema.names if self.edits else ())
         edits, target_ids = [], []
-        for entry in self.edits:
-            entry, schema = _apply(entry, schema, report)
+        for number, entry in enumerate(self.edits):
+            # A formula cut from another kind's text, as in `SUM(Price * Units)`, is not under `edits`.
+            cut = isinstance(entry, Calculate) and isinstance(entry.formula, Expr) and entry.formula.source
+            with report.within(*(() if cut else ("edits", number))):
+                entry, schema = _apply(entry, schema, report)
             if entry.replaces is not None:
                 ids.release(entry.replaces)
             edits.append(entry)
@@ -120,32 +124,35 @@ class Edit(Step):
     def _arrangement(self, schema: Schema, report: Report) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The columns to hide, and those to put first."""
         if self.keep is None:
-            return self._listed(self.drop, schema, report), self._listed(self.order, schema, report)
+            return self._listed(self.drop, schema, report, "drop"), self._listed(
+                self.order, schema, report, "order"
+            )
         if schema.open and not schema.broken:
             message = (
                 "`keep` must hide every other column by name, but not all of the input's columns are known"
             )
             help = "declare `columns` on the earlier node whose columns depend on the data, or use `drop`"
             report.error("keep-unknown", message, ("keep",), help)
-        kept = self._listed(self.keep, schema, report)
+        kept = self._listed(self.keep, schema, report, "keep")
         keys = {name_key(name) for name in kept}
         return tuple(name for name in schema.names if name_key(name) not in keys), kept
 
-    def _listed(self, names: Sequence[str], schema: Schema, report: Report) -> tuple[str, ...]:
+    def _listed(self, names: Sequence[str], schema: Schema, report: Report, key: str) -> tuple[str, ...]:
+        if not names:
+            return ()
         renamed = {name_key(entry.replaces): entry.name for entry in self.edits if entry.replaces}
+        lenient = [Column(name, UNKNOWN) for name in self.unseen if not schema.find(name)]
+        allowed = schema.with_columns([*schema, *lenient]) if lenient else schema
         known = []
-        for name in names:
-            if name_key(name) in renamed and not schema.find(name):
-                message = f"after the edits there is no column `{name}`"
-                report.error("unknown-column", message, name, f"it is now `{renamed[name_key(name)]}`")
-                name = renamed[name_key(name)]
+        for number, name in enumerate(names):
+            if (new := renamed.get(name_key(name))) and not schema.find(name):
+                message, help = f"after the edits there is no column `{name}`", f"it is now `{new}`"
+                report.error("unknown-column", message, (key, number), help, subject=name, replacement=new)
+                name = new
                 if not schema.find(name):
                     continue
-            known.append(name)
-        lenient = [Column(name, UNKNOWN) for name in self.unseen if not schema.find(name)]
-        return sorting.check_keys(
-            known, schema.with_columns([*schema, *lenient]) if lenient else schema, report
-        )
+            known.append(report.column(allowed, name, (key, number)).name)
+        return sorting.without_repeats(known)
 
     def config(self) -> Json:
         ids = self.ids or [field_id(entry.name) for entry in self.edits]
@@ -214,7 +221,7 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
             message = f"`{old.name}` is renamed onto `{clash.name}`, so Savant would lose one of them"
             help = f"rename `{clash.name}` first, or choose another name"
         if not missing:  # or else the column meant may be this very one
-            report.error("column-exists", message, entry.name, help)
+            report.error("column-exists", message, entry.name, help, subject=entry.name)
         # Either column may be the one that later steps mean.
         return entry, schema.with_columns(Column(c.name, UNKNOWN) if c is clash else c for c in schema)
     new = Column(entry.name, entry.type)

@@ -142,8 +142,9 @@ class Format(Step):
         certain: bool,
     ) -> list[EditedColumn]:
         """The columns after every edit. With `certain`, these are all of them."""
-        for edit in self.edits:
-            columns = edit.apply(columns, is_empty, report, certain)
+        for number, edit in enumerate(self.edits):
+            with report.within("edits", number):
+                columns = edit.apply(columns, is_empty, report, certain)
             certain = certain and not (edit.matcher == "is_empty" and edit.action == "rename")
         if self.sort:
             columns = sorted(columns, key=lambda column: name_key(column.name), reverse=self.sort == "dsc")
@@ -293,7 +294,7 @@ class ColumnEdit(NamedTuple):
         if self.action == "fill" and not _reads_as(self.fill_text, column.type):
             message = f"`{self.fill_text}` cannot fill `{column.name}`, which is {column.type}"
             help = "use a value of that type, or narrow what `fill` matches"
-            report.warning("type-mismatch", message, self.text or None, help)
+            report.warning("type-mismatch", message, self.text or None, help, subject=column.name)
         data_type = self.params[0] if self.action == "change_type" else column.type
         return column._replace(type=data_type, changes=(*column.changes, self))
 
@@ -312,10 +313,17 @@ class ColumnEdit(NamedTuple):
         for old, new in zip(before, after, strict=True):
             first, at = taken.setdefault(name_key(new.name), old), self.text or None
             if not new.name.strip():
-                report.error("unusable-name", f"renaming leaves `{old.name}` with no name", at, "change `to`")
+                report.error(
+                    "unusable-name",
+                    f"renaming leaves `{old.name}` with no name",
+                    at,
+                    "change `to`",
+                    subject=old.name,
+                )
             elif first is not old:
                 message = f"`{first.name}` and `{old.name}` would both be named `{new.name}`"
-                report.error("column-exists", message, at, "change `to`, or narrow what `rename` matches")
+                help = "change `to`, or narrow what `rename` matches"
+                report.error("column-exists", message, at, help, subject=new.name)
 
 
 def _reads_as(text: str, data_type: DataType) -> bool:

@@ -115,7 +115,7 @@ class FuzzyMatch(ProviderStep):
 def _check_key(key: MatchKey, schema: Schema, side: str, report: Report) -> MatchKey:
     if not schema.find(key.column) and (by_id := _column_with_id(key.column, schema)):
         key = MatchKey(by_id.name, key.id or key.column)
-    name = text_column(schema, key.column, report)
+    name = text_column(schema, key.column, report, ("on", side))
     guess = field_id(name)
     plain = (
         re.fullmatch("[A-Za-z0-9_]+( [A-Za-z0-9_]+)*", name)
@@ -124,7 +124,7 @@ def _check_key(key: MatchKey, schema: Schema, side: str, report: Report) -> Matc
     if name and not plain and (key.id is None or (report.savant_file and key.id == guess)):
         message = f"Savant finds `{name}` by its id, and `{guess}` is only a guess at that"
         help = f"rename the column to plain words first, or set `{side}_id` to the id that an export shows"
-        report.warning("guessed-id", message, key.column, help)
+        report.warning("guessed-id", message, ("on", side), help, subject=name)
     return MatchKey(name, None if key.id == guess else key.id)
 
 

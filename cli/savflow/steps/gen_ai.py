@@ -37,11 +37,11 @@ class GenAi(ProviderStep):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        reads = sorting.check_names(self.reads, schema, report)
+        reads = sorting.check_names(self.reads, schema, report, "send")
         for name in self._cited(schema):
             if name not in reads:
                 message = f"the prompt cites `{name}`, which is not among the columns sent with it"
-                report.warning("prompt-column", message, self.prompt, f"add `{name}` to `send`")
+                report.warning("prompt-column", message, ("prompt",), f"add `{name}` to `send`", subject=name)
         return replace(self, reads=reads).passing(with_added(schema, [Column(ANSWER, STRING)], report))
 
     def config(self) -> Json:

@@ -34,15 +34,16 @@ class Hierarchy(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        own, parent = report.column(schema, self.id), report.column(schema, self.parent)
+        own, parent = report.column(schema, self.id, ("id",)), report.column(schema, self.parent, ("parent",))
         if name_key(own.name) == name_key(parent.name):
             message = f"`{own.name}` is both the id and the parent, so every row would be its own parent"
-            report.error("parent-loop", message, self.parent, "name the column that holds the parent's id")
+            help = "name the column that holds the parent's id"
+            report.error("parent-loop", message, ("parent",), help, subject=own.name)
         elif own.type != parent.type and UNKNOWN not in (own.type, parent.type):
             message = (
                 f"`{own.name}` is {own.type} and `{parent.name}` is {parent.type}, so no parent is found"
             )
-            report.error("type-mismatch", message, self.parent, "convert one of them first, in a transform")
+            report.error("type-mismatch", message, ("parent",), "convert one of them first, in a transform")
         aggregates = aggs.check_aggregates(self.aggregates, schema, report)
         # A result named like a column takes its place.
         columns = {

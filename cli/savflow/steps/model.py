@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from savflow.core import markdown
 from savflow.core.columns import BINARY, NUMBER, NUMERIC, STRING, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report, listed
+from savflow.core.positions import KEY
 from savflow.core.registry import Json
 from savflow.steps.base import MAIN, Checked, Origins
 from savflow.steps.programs import ProgramStep
@@ -34,28 +35,32 @@ class Model(ProgramStep):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        target = report.column(schema, self.target)
+        target = report.column(schema, self.target, ("target",))
         if self.task == "regression" and target.type not in (*NUMERIC, "unknown"):
             message = f"`{target.name}` is {target.type}, but a regression predicts a number"
-            report.error("type-mismatch", message, self.target, "use `task: classification`, or convert it")
+            report.error("type-mismatch", message, ("target",), "use `task: classification`, or convert it")
         elif self.task == "classification" and target.type in (NUMBER, BINARY):
             help = "use `task: regression`, or convert it to an integer or to text"
             message = f"`{target.name}` is {target.type}, which does not serve as a label"
-            report.error("type-mismatch", message, self.target, help)
+            report.error("type-mismatch", message, ("target",), help)
 
         features: dict[str, None] = {}
-        for name in self.features:
-            column = report.column(schema, name)
+        for number, name in enumerate(self.features):
+            at = ("features", number)
+            column = report.column(schema, name, at)
             if column.name == target.name:
                 message = f"`{name}` is the target, so the model would only copy it"
-                report.error("invalid-value", message, name, "take it out of `features`")
+                report.error("invalid-value", message, at, "take it out of `features`", subject=name)
             elif column.type == BINARY:
-                report.error("type-mismatch", f"`{name}` is binary", name, "take it out of `features`")
+                report.error(
+                    "type-mismatch", f"`{name}` is binary", at, "take it out of `features`", subject=name
+                )
             features[column.name] = None
         for metric in self.thresholds:
             if metric not in METRICS[self.task]:
                 help = f"use {listed(METRICS[self.task])}"
-                report.error("invalid-value", f"a {self.task} has no score `{metric}`", metric, help)
+                message = f"a {self.task} has no score `{metric}`"
+                report.error("invalid-value", message, ("thresholds", metric, KEY), help)
         for column in (added := self.added(target)):
             if schema.find(column.name):
                 message = f"the model adds `{column.name}`, but its input already has such a column"

@@ -40,14 +40,14 @@ class Pivot(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        names_from = report.column(schema, self.names_from).name
+        names_from = report.column(schema, self.names_from, ("names_from",)).name
         doubled = name_key(names_from) == name_key(self.values.column or "")
-        values = self.values if doubled else aggs.check_aggregate(self.values, schema, report)
+        with report.within("values"):
+            values = self.values if doubled else aggs.check_aggregate(self.values, schema, report)
         if doubled:
             message = f"`{names_from}` cannot give both the new columns' names and their values"
-            report.error(
-                "invalid-value", message, self.names_from, "aggregate another column, or a copy of it"
-            )
+            help = "aggregate another column, or a copy of it"
+            report.error("invalid-value", message, ("names_from",), help, subject=names_from)
         groups = without(schema, names_from, values.column or "")
         for column in self.columns or ():
             if not groups.find(column.name):

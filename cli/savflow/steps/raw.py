@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from savflow.core.columns import UNKNOWN, Schema, field_id
-from savflow.core.diagnostics import Report, counted, did_you_mean, listed
+from savflow.core.diagnostics import Finding, Report, counted, listed
 from savflow.core.registry import Json
 from savflow.steps import STEP_TYPES, step_class
 from savflow.steps.api import Api
@@ -55,8 +54,7 @@ class Raw(RecordedStep):
         return (MAIN, *(self.branch_flags or (f"output_{number}" for number in range(2, self.outputs + 1))))
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
-        # The round trip turns strings that know their line into plain ones, which `Config` expects.
-        config = Config(json.loads(json.dumps(self.settings)), report)
+        config = Config(self.settings, report)
         if self.type in STEP_TYPES:
             return Checked(self, self._as_modelled(config, inputs))
         self._check_type(report)
@@ -117,15 +115,19 @@ class Raw(RecordedStep):
                 else "use a blend's `left_unmatched` branch"
             )
             report.error(
-                "unknown-step", f"Savant does not accept the step type `{self.type}`", self.type, help
+                "unknown-step",
+                f"Savant does not accept the step type `{self.type}`",
+                ("type",),
+                help,
+                subject=self.type,
             )
         elif self.type not in _UNVERIFIED:
             message = f"savflow does not know the step type `{self.type}`, and passes it on unchecked"
-            help = (
-                did_you_mean(self.type, [*STEP_TYPES, *_UNVERIFIED])
-                or "after an import, see that the step is there"
+            help = "after an import, see that the step is there"
+            finding = Finding(
+                "warning", "unknown-step", message, help, self.type, subject=self.type, scope=("type",)
             )
-            report.warning("unknown-step", message, self.type, help)
+            report.add(finding.suggesting([*STEP_TYPES, *_UNVERIFIED]))
 
 
 def _check_search_replace(config: Config, schema: Schema) -> None:
@@ -161,5 +163,11 @@ def _doubt_names(names: Sequence[Any], schema: Schema, report: Report) -> None:
     ids = {field_id(name) for name in schema.names}
     for name in names:
         if isinstance(name, str) and name and not (schema.open or schema.find(name) or name in ids):
-            help = did_you_mean(name, schema.names) or f"its columns are {listed(schema.names)}"
-            report.warning("unknown-column", f"{schema.label} has no column `{name}`", name, help)
+            message, help = (
+                f"{schema.label} has no column `{name}`",
+                f"its columns are {listed(schema.names)}",
+            )
+            finding = Finding(
+                "warning", "unknown-column", message, help, name, subject=name, scope=("config",)
+            )
+            report.add(finding.suggesting(schema.names))

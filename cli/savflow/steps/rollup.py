@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from savflow.core.columns import DATE, INTEGER, STRING, TEMPORAL, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report
+from savflow.core.positions import KEY
 from savflow.core.registry import Json
 from savflow.formula import col, fn
 from savflow.steps.base import Checked, Origins, Step
@@ -47,20 +48,20 @@ class Rollup(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        date = report.column(schema, self.date)
+        date = report.column(schema, self.date, ("date",))
         if date.type not in (*TEMPORAL, "unknown"):
             message = f"`{date.name}` is {date.type}, but periods need a date or a datetime"
             report.error(
-                "type-mismatch", message, self.date, "convert it first, with `retype` in a transform"
+                "type-mismatch", message, ("date",), "convert it first, with `retype` in a transform"
             )
-        group_by = sorting.check_keys(self.group_by, schema, report)
+        group_by = sorting.check_keys(self.group_by, schema, report, "group_by")
         aggregates = aggs.check_aggregates(self.aggregates, schema, report, [*group_by, NAME, OFFSET])
         aggs.warn_of_grouped_arguments(aggregates, group_by, report)
         for aggregate in aggregates:
             if aggregate.separator != aggs.SEPARATOR:
                 message = f"Savant's toolkit states that a rollup ignores the separator of `{aggregate.name}`"
                 help = f"remove it, and `REPLACE` the `{aggs.SEPARATOR}` in a later transform"
-                report.warning("ignored-setting", message, aggregate.name, help)
+                report.warning("ignored-setting", message, ("aggregates", aggregate.name, KEY), help)
         keys = Schema(schema.find(name) or Column(name, UNKNOWN) for name in group_by)
         periods = with_added(keys, [Column(NAME, STRING), Column(OFFSET, INTEGER)], report)
         output = Schema([*periods, *(aggregate.output for aggregate in aggregates)])

@@ -34,8 +34,10 @@ class Sample(Step):
             report.warning(
                 "unsorted-pick", message, help="sort by the columns that decide which rows come first"
             )
-        group_by = sorting.check_names(self.group_by, schema, report)
-        return Sample(self.rows, group_by, sorting.check_sort(self.sort, schema, report)).passing(schema)
+        group_by = sorting.check_names(self.group_by, schema, report, "group_by")
+        return Sample(self.rows, group_by, sorting.check_sort(self.sort, schema, report, "sort")).passing(
+            schema
+        )
 
     def config(self) -> Json:
         sorts = sorting.sort_config(self.sort)

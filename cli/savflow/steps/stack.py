@@ -61,7 +61,13 @@ class Stack(Step):
                 message = (
                     f"`{column.name}` is stacked from the types {listed(column.types)}, and becomes text"
                 )
-                report.warning("stack-types", message, ("inputs",), "retype it to one type in each input")
+                report.warning(
+                    "stack-types",
+                    message,
+                    ("inputs",),
+                    "retype it to one type in each input",
+                    subject=column.name,
+                )
         return self.passing(Schema((Column(c.name, c.common_type or STRING) for c in columns), open_, broken))
 
     def _aligned(self, inputs: Sequence[Schema]) -> list[_Stacked]:

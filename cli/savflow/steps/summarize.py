@@ -31,12 +31,12 @@ class Summarize(Step):
         [schema] = inputs
         if not self.group_by and not self.aggregates:
             report.error("no-columns", "the result has no columns", help="add `group_by` or `aggregates`")
-        group_by = sorting.check_keys(self.group_by, schema, report)
+        group_by = sorting.check_keys(self.group_by, schema, report, "group_by")
         aggregates = aggs.check_aggregates(self.aggregates, schema, report, group_by)
         aggs.warn_of_grouped_arguments(aggregates, group_by, report)
         keys = [schema.find(name) or Column(name, UNKNOWN) for name in group_by]
         output = Schema([*keys, *(aggregate.output for aggregate in aggregates)])
-        sort = sorting.check_sort(self.sort, output, report, of="the summary")
+        sort = sorting.check_sort(self.sort, output, report, "sort", of="the summary")
         return Summarize(group_by, aggregates, sort).passing(output)
 
     def config(self) -> Json:

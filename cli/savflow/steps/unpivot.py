@@ -30,20 +30,26 @@ class Unpivot(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        step = replace(self, selected=sorting.check_names(self.selected, schema, report))
+        step = replace(
+            self,
+            selected=sorting.check_names(self.selected, schema, report, "keep" if self.keep else "unpivot"),
+        )
         kept, turned = step._divide(schema)
         if not turned and not report.failed and not schema.open:
             message = "no column is left to turn into rows"
             report.error("nothing-to-unpivot", message, help="name columns under `unpivot`, or `keep` fewer")
-        for name in (self.name_column, self.value_column):
+        for key, name in (("names_to", self.name_column), ("values_to", self.value_column)):
             if name.isspace():
-                report.error("unusable-name", "a new column's name is blank", name, "give it a name")
+                report.error("unusable-name", "a new column's name is blank", (key,), "give it a name")
             elif schema.find(name):
                 message = f"the input already has a column `{name}`"
-                report.error("column-exists", message, name, "choose another name for the new column")
+                report.error(
+                    "column-exists", message, (key,), "choose another name for the new column", subject=name
+                )
         if name_key(self.name_column) == name_key(self.value_column):
             message = f"the names and the values cannot both go to `{self.value_column}`"
-            report.error("column-exists", message, self.value_column, "give each a column of its own")
+            help = "give each a column of its own"
+            report.error("column-exists", message, ("values_to",), help, subject=self.value_column)
 
         value_type = _shared_type(turned)
         if value_type is None:

@@ -32,13 +32,13 @@ class Vision(ProviderStep):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        column = report.column(schema, self.column)
+        column = report.column(schema, self.column, ("column",))
         if column.type not in (BINARY, UNKNOWN):
             message = f"`{column.name}` is {column.type}, but this step reads documents"
             help = "read a source of PDFs or images; for text, use `gen_ai`"
-            report.warning("type-mismatch", message, self.column, help)
+            report.warning("type-mismatch", message, ("column",), help)
         if self.prompt.isspace():
-            report.error("invalid-value", "the prompt is blank", self.prompt, "say which columns to read")
+            report.error("invalid-value", "the prompt is blank", ("prompt",), "say which columns to read")
         return self.passing(with_declared(schema, self.columns, report, "the prompt decides the new columns"))
 
     def config(self) -> Json:

@@ -48,7 +48,7 @@ class Xml(Step):
             if problem := path_problem(self.path):
                 # Which version of XPath Savant reads is not stated, so this proves nothing there.
                 message = f"`{self.path}` is not an XPath 1.0 path: {problem}"
-                report.warning("xml-path", message, self.path, "write it like `/Invoice/Line`")
+                report.warning("xml-path", message, ("path",), "write it like `/Invoice/Line`")
         known = without(schema, step.column) if self.mode == "EXTRACT" else schema
         return step.passing(with_declared(known, self.columns, report, "the XML decides the columns"))
 

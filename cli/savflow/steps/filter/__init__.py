@@ -47,7 +47,8 @@ class Filter(Step):
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
         if self.where:
-            return self._check_where(schema, report).passing(schema)
+            with report.within("where"):
+                return self._check_where(schema, report).passing(schema)
         if not self.rules:
             report.error(
                 "invalid-rule", "the filter has no condition", help="give it one, or remove the filter"
@@ -63,22 +64,21 @@ class Filter(Step):
         rules = None if self.expression else fitting_rules(where, schema)
         if rules and not schema.unrounded:
             return self._with_rules(rules)
-        own = Report(report.parameters, report.savant_file)
-        checked = check(where, schema, own, condition=True)
+        with report.capture() as found:
+            checked = check(where, schema, report, condition=True)
+            failed = report.failed
         if not rules and not self.expression and checked.readable != where.readable:
             rules = fitting_rules(checked, schema)  # with its parameters filled in
         if rules:
             # Other advice on the formula is beside the point, now that it is rules.
-            report.findings += [each for each in own.findings if each.code == "unrounded-comparison"]
+            report.add(*(each for each in found if each.code == "unrounded-comparison"))
             return self._with_rules(rules)
-        report.findings += own.findings
-        if "expression" not in self.modes and not own.failed:
+        report.add(*found)
+        if "expression" not in self.modes and not failed:
             message = (
                 "a pdfilter takes only tests of a column against a value, all joined by `AND` or all by `OR`"
             )
-            report.error(
-                "not-pushable", message, where.readable, "move the rest of the condition to a filter after it"
-            )
+            report.error("not-pushable", message, help="move the rest of the condition to a filter after it")
         return replace(self, where=checked, expression=True)
 
     def _with_rules(self, rules: tuple[FilterRule, ...]) -> Self:

@@ -95,16 +95,16 @@ def usual_type(rule: FilterRule, column_type: DataType) -> DataType:
 
 
 def check_rule(rule: FilterRule, schema: Schema, report: Report, place: KeyPath) -> FilterRule:
-    name, actual = report.column(schema, rule.column)
+    name, actual = report.column(schema, rule.column, (*place, "column"))
     # A label decides how a value is written, and integers are written like numbers.
     without_effect = rule.op in BARE_TESTS or (rule.type in NUMERIC and actual in NUMERIC)
     if rule.type == UNKNOWN or (without_effect and actual != UNKNOWN):
         rule = rule._replace(type=usual_type(rule, actual))
     rule = rule._replace(column=name, value=rule.when.words if rule.when else rule.value)
     if mistake := _mistake(rule, actual):
-        report.error("invalid-rule", f"the rule on `{name}` {mistake[0]}", place, mistake[1])
+        report.error("invalid-rule", f"the rule on `{name}` {mistake[0]}", place, mistake[1], subject=name)
     elif doubt := _doubt(rule):
-        report.warning("doubtful-rule", f"the rule on `{name}` {doubt[0]}", place, doubt[1])
+        report.warning("doubtful-rule", f"the rule on `{name}` {doubt[0]}", place, doubt[1], subject=name)
     return rule
 
 

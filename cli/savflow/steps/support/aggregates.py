@@ -19,7 +19,8 @@ from savflow.core.columns import (
     Schema,
     name_key,
 )
-from savflow.core.diagnostics import Report, Span, did_you_mean, listed
+from savflow.core.diagnostics import Report, Span, closest, listed
+from savflow.core.positions import KEY
 from savflow.core.registry import Json
 from savflow.steps.support.naming import FieldIds
 
@@ -76,11 +77,16 @@ def result_type(calc: str, argument: DataType) -> DataType:
     return _RESULTS.get(calc, argument)
 
 
+def suggest_calc(calc: str, calcs: Collection[str]) -> tuple[str, str | None]:
+    """The help for a calc that is not among `calcs`, and the one to put in its place, if any."""
+    if (meant := _KNOWN_ELSEWHERE_AS.get(calc.upper())) in calcs:
+        return f"Savant calls it `{meant}`", meant
+    meant = closest(calc, calcs)
+    return f"did you mean `{meant}`?" if meant else f"use one of {listed(calcs, most=len(calcs))}", meant
+
+
 def calc_hint(calc: str, calcs: Collection[str]) -> str:
-    meant = _KNOWN_ELSEWHERE_AS.get(calc.upper())
-    if meant in calcs:
-        return f"Savant calls it `{meant}`"
-    return did_you_mean(calc, calcs) or f"use one of {listed(calcs, most=len(calcs))}"
+    return suggest_calc(calc, calcs)[0]
 
 
 def check_aggregate(aggregate: Aggregate, schema: Schema, report: Report) -> Aggregate:
@@ -93,7 +99,7 @@ def check_aggregate(aggregate: Aggregate, schema: Schema, report: Report) -> Agg
         if argument.type == BINARY or (calc in _NEED_NUMBERS and argument.type not in (*NUMERIC, "unknown")):
             message = f"`{calc}` cannot take `{name}`, which is of type {argument.type}"
             help = "retype the column to number in a transform first" if argument.type != BINARY else None
-            report.error("aggregate-type", message, at, help, span)
+            report.error("aggregate-type", message, at, help, span, subject=name)
             argument = Column(name, UNKNOWN)
     checked = aggregate._replace(column=name, typed_at=None, type=result_type(calc, argument.type))
     return checked._replace(label=None) if checked.label == _usual_label(checked) else checked
@@ -108,9 +114,11 @@ def check_aggregates(
     for aggregate in aggregates:
         if name_key(aggregate.name) in names:
             message = f"the result would have two columns named `{aggregate.name}`"
-            report.error("column-exists", message, aggregate.name, "give this one another name")
+            at = ("aggregates", aggregate.name, KEY)
+            report.error("column-exists", message, at, "give this one another name", subject=aggregate.name)
         names.add(name_key(aggregate.name))
-        checked.append(check_aggregate(aggregate, schema, report))
+        with report.within("aggregates", aggregate.name):
+            checked.append(check_aggregate(aggregate, schema, report))
     return tuple(checked)
 
 
@@ -127,7 +135,9 @@ def warn_of_grouped_arguments(
             help = "aggregate a copy of the column, made in a transform"
             if aggregate.calc == "COUNT":
                 help = "count rows with `COUNT(*)`"
-            report.warning("key-aggregated", message, aggregate.name, help)
+            report.warning(
+                "key-aggregated", message, ("aggregates", aggregate.name, KEY), help, subject=aggregate.column
+            )
 
 
 def _usual_label(aggregate: Aggregate) -> DataType:
@@ -161,7 +171,9 @@ def calc_from_config(config: Config, calcs: Sequence[str]) -> str:
     if calc in calcs:
         return calc
     if calc:
-        config.refuse("calc", f"is `{calc}`, which this step does not offer", calc_hint(calc, calcs))
+        config.refuse(
+            "calc", f"is `{calc}`, which this step does not offer", *suggest_calc(calc, calcs), calc
+        )
     meant = _KNOWN_ELSEWHERE_AS.get(calc.upper(), calc.upper())
     return meant if meant in calcs else "COUNT"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import Any, TypeVar
 
-from savflow.core.diagnostics import Report, did_you_mean, listed
+from savflow.core.diagnostics import Report, closest, listed
 from savflow.core.registry import Json
 
 T = TypeVar("T")
@@ -31,8 +31,26 @@ class Config:
         self.report = report
         self.path = path
 
-    def refuse(self, key: str, problem: str, help: str | None = None) -> None:
-        self.report.error("invalid-config", f"`{self.path}.{key}` {problem}", help=help or _USUAL_FIX)
+    def refuse(
+        self,
+        key: str,
+        problem: str,
+        help: str | None = None,
+        meant: str | None = None,
+        typed: str | None = None,
+    ) -> None:
+        """For a value that is misspelt, `meant` is what to put in place of `typed`."""
+        message, help = f"`{self.path}.{key}` {problem}", help or _USUAL_FIX
+        with self.report.within(*(["config"] if meant else [])):
+            self.report.error(
+                "invalid-config", message, meant and typed, help, subject=typed, replacement=meant
+            )
+
+    def refuse_unknown(
+        self, key: str, problem: str, typed: str, choices: Collection[str], help: str | None
+    ) -> None:
+        meant = closest(typed, choices)
+        self.refuse(key, problem, f"did you mean `{meant}`?" if meant else help, meant, typed)
 
     def has(self, key: str) -> bool:
         return self.values.get(key) is not None
@@ -59,8 +77,8 @@ class Config:
         if value in choices:
             return value
         if value or (default and self.values.get(key) == ""):
-            hint = did_you_mean(value, choices) or f"use one of {listed(choices, most=30)}"
-            self.refuse(key, f"is `{value}`, which Savant does not take here", hint)
+            help = f"use one of {listed(choices, most=30)}"
+            self.refuse_unknown(key, f"is `{value}`, which Savant does not take here", value, choices, help)
         return next(iter(choices)) if default is None else default
 
     def entries(self, key: str, required: bool = False) -> list[Any]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from savflow.core.columns import INTEGER, NUMBER, STRING, UNKNOWN, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, failure, listed
+from savflow.core.positions import KEY, KeyPath
 from savflow.formula.sql_templates import cast
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def with_declared(known: Schema, declared: Declared, report: Report, unknown: st
         key, present = name_key(column.name), known.find(column.name)
         if key in added:
             message = f"`{column.name}` is declared twice: Savant ignores case and outer spaces in names"
-            report.error("column-exists", message, column.name, "remove one of them")
+            report.error("column-exists", message, ("columns", column.name, KEY), "remove one of them")
         elif present is None:
             added[key] = column
         elif present.type != UNKNOWN:
@@ -48,7 +49,7 @@ def check_declared_type(column: Column, delivered: DataType, report: Report) -> 
     if not _serves_as(delivered, column.type):
         message = f"`{column.name}` is declared as {column.type}, but this step delivers it as {delivered}"
         help = f"declare it as `{delivered}`, and convert it in a transform"
-        report.error("type-mismatch", message, column.name, help)
+        report.error("type-mismatch", message, ("columns", column.name, KEY), help, subject=column.name)
 
 
 def with_added(schema: Schema, added: Iterable[Column], report: Report) -> Schema:
@@ -60,7 +61,8 @@ def with_added(schema: Schema, added: Iterable[Column], report: Report) -> Schem
                 f"this step adds `{column.name}`, but its input already has such a column; "
                 "Savant may lose one of them, and a local run stops"
             )
-            report.warning("column-exists", message, help="rename or drop that one first, in a transform")
+            help = "rename or drop that one first, in a transform"
+            report.warning("column-exists", message, help=help, subject=column.name)
         else:
             columns.append(column)
     return schema.with_columns(columns)
@@ -71,12 +73,12 @@ def without(schema: Schema, *names: str) -> Schema:
     return schema.with_columns(column for column in schema if name_key(column.name) not in keys)
 
 
-def text_column(schema: Schema, name: str, report: Report) -> str:
+def text_column(schema: Schema, name: str, report: Report, at: KeyPath = ("column",)) -> str:
     """Resolves a column that a step reads as text."""
-    column = report.column(schema, name)
+    column = report.column(schema, name, at)
     if column.type not in (STRING, UNKNOWN):
         message = f"`{column.name}` is {column.type}, but this step reads text"
-        report.error("type-mismatch", message, name, "convert it first, with `retype` in a transform")
+        report.error("type-mismatch", message, at, "convert it first, with `retype` in a transform")
     return column.name
 
 

@@ -8,6 +8,7 @@ from itertools import product
 
 from savflow.core.columns import DATE, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, DataType, name_key
 from savflow.core.diagnostics import Report
+from savflow.core.positions import KEY
 from savflow.formula import Expr, case, col, fn, if_, lit, or_, template
 from savflow.formula.dates import read_by_format
 from savflow.formula.tree import Call, Comparison, Literal, Name
@@ -28,7 +29,10 @@ def parsing_step(columns: Sequence[SourceColumn], report: Report) -> Edit:
         if "`" in column.name:
             help = "give the column another name, and its header with `from`"
             report.error(
-                "invalid-value", "a formula cannot parse a name that has a backtick", column.name, help
+                "invalid-value",
+                "a formula cannot parse a name that has a backtick",
+                ("columns", column.name, KEY),
+                help,
             )
         elif parsed := parsing_formula(column):
             edits.setdefault(name_key(column.name), Calculate(column.name, parsed, column.name))

@@ -24,18 +24,24 @@ class SortKey(NamedTuple):
 Sort = tuple[SortKey, ...]
 
 
-def check_names(names: Iterable[str], schema: Schema, report: Report) -> tuple[str, ...]:
-    """The names as their columns spell them."""
-    return tuple(report.column(schema, name).name for name in names)
+def check_names(names: Iterable[str], schema: Schema, report: Report, key: str) -> tuple[str, ...]:
+    """The names listed under `key`, with the spelling that their columns have."""
+    return tuple(report.column(schema, name, (key, number)).name for number, name in enumerate(names))
 
 
-def check_keys(names: Iterable[str], schema: Schema, report: Report) -> tuple[str, ...]:
-    """As `check_names`, for keys, where naming a column twice says no more than naming it once."""
-    return tuple({name_key(name): name for name in check_names(names, schema, report)}.values())
+def check_keys(names: Iterable[str], schema: Schema, report: Report, key: str) -> tuple[str, ...]:
+    """As `check_names`, for a list in which naming a column twice is the same as naming it once."""
+    return without_repeats(check_names(names, schema, report, key))
 
 
-def check_sort(sort: Sort, schema: Schema, report: Report, of: str | None = None) -> Sort:
-    return tuple(SortKey(report.column(schema, key.column, of=of).name, key.descending) for key in sort)
+def without_repeats(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple({name_key(name): name for name in names}.values())
+
+
+def check_sort(sort: Sort, schema: Schema, report: Report, *path: str, of: str | None = None) -> Sort:
+    """`path` leads to the list in the node's file."""
+    with report.within(*path):
+        return tuple(SortKey(report.column(schema, key.column, of=of).name, key.descending) for key in sort)
 
 
 def sort_config(sort: Sort) -> list[list[str]]:

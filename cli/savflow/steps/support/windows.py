@@ -65,11 +65,12 @@ class Window(NamedTuple):
             report.warning(
                 "unsorted-pick", message, self.name, "add `sort`, with the columns that order the rows"
             )
-        aggregate = aggs.check_aggregate(self.aggregate, schema, report)
+        with report.within("window"):
+            aggregate = aggs.check_aggregate(self.aggregate, schema, report)
         return self._replace(
             column=aggregate.column,
-            partition_by=sorting.check_keys(self.partition_by, schema, report),
-            sort=sorting.check_sort(self.sort, schema, report),
+            partition_by=sorting.check_keys(self.partition_by, schema, report, "partition_by"),
+            sort=sorting.check_sort(self.sort, schema, report, "sort"),
             typed_at=None,
             type=aggregate.type,
         )
