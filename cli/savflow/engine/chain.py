@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,17 +15,13 @@ from savflow.engine.results import Result, result_in, result_of_rows
 from savflow.engine.tasks import recorded_file
 from savflow.graph.order import reachable
 from savflow.steps.support.query import Field, Query, Table
-
-_TABLE_NAME = re.compile(r"\bsf_[0-9]+\b")
-_ADDS_COLUMNS = re.compile(r"SELECT (?:sf_[0-9]+\.)?\*, .* FROM (sf_[0-9]+)", re.DOTALL)
-_COSTLY = re.compile(r"\b(?:JOIN|GROUP BY|OVER|DISTINCT)\b")
-_WINDOW = re.compile(r"\bOVER \([^()]*\)")
+from savflow.steps.support.select import Select, count_rows
 
 
 class RuntimeCheck(NamedTuple):
     """A warning that is given if `select` comes to more than 0."""
 
-    select: str
+    select: Select
     warning: CachedWarning
 
 
@@ -36,45 +31,48 @@ class Chain(Query):
         self.backend = backend
         self.runtime_checks: list[RuntimeCheck] = []
         self._root = root
-        self._selects: dict[str, str] = {}
+        self._selects: dict[str, Select] = {}
         self._reads: dict[str, list[str]] = {}
         self._inlined: dict[str, int] = {}
         self._tables: dict[str, Table] = {}
         self._widened: dict[str, str] = {}  # each table that only adds columns, with the one beneath
         self._files: dict[str, Result] = {}
-        self._row_counts: dict[str, int | str] = {}
+        self._row_counts: dict[str, int | Select] = {}
 
-    def define(self, select: str) -> str:
+    def define(self, select: Select) -> str:
         name = f"sf_{len(self._selects)}"
-        self._reads[name] = self._named_in(select)
+        reads = self._reads[name] = self._read_by(select)
         self._selects[name] = select
-        if widening := _ADDS_COLUMNS.fullmatch(select):
-            self._widened[name] = self._widened.get(widening[1], widening[1])
-        self._inlined[name] = 1 + sum(self._inlined[read] for read in self._reads[name])
+        self._inlined[name] = 1 + sum(self._inlined[read] for read in reads)
+        if select.star and isinstance(source := select.source, str) and source in self._selects:
+            if select.keeps_rows:
+                self._widened[name] = self._widened.get(source, source)
+            if select.star != "*":
+                # Each level of a Transform counts double, so that a deep one is stored sooner.
+                self._inlined[name] += self._inlined[source]
         return name
 
-    def select(
-        self, fields: Iterable[Field], order: Iterable[str], source: str, *, distinct: bool = False
-    ) -> Table:
+    def select(self, fields: Iterable[Field], order: Iterable[str], source: str | Select) -> Table:
         fields, order = tuple(fields), tuple(order)
-        table = super().select(fields, order, source, distinct=distinct)
+        table = super().select(fields, order, source)
         self._tables[table.name] = table
-        source = self._widened.get(source, source)
-        read = self._tables.get(source)
+        select = self._selects[table.name]
+        if not (select.keeps_rows and isinstance(select.source, str)):
+            return table
+        beneath = self._widened.get(select.source, select.source)
+        read = self._tables.get(beneath)
         # Order keys are unique, so a plain projection that keeps them keeps each row once.
-        if order and read and read.order == order and not distinct:
-            self._row_counts[table.name] = self.row_count(source)
-            if source in self._files and _values(fields) == _values(read.fields):
-                self._files[table.name] = self._files[source]
+        if order and read and read.order == order:
+            self._row_counts[table.name] = self.row_count(beneath)
+            if beneath in self._files and _values(fields) == _values(read.fields):
+                self._files[table.name] = self._files[beneath]
         return table
 
-    def fetch(self, select: str) -> list[tuple[Any, ...]]:
-        if select.lstrip().upper().startswith("WITH"):
-            select = f"SELECT * FROM ({select}) AS fetched"
-        return self.backend.fetch(self.common(select), select)
+    def fetch(self, select: Select) -> list[tuple[Any, ...]]:
+        return self.backend.fetch(self.common(select), select.sql())
 
     def store(self, table: Table) -> Table:
-        result, _ = self.backend.save(self.common(table.name), table, (), ordered=False)
+        result, _ = self.backend.save(self.common(Select(table.name)), table, (), ordered=False)
         return self._scan(result)
 
     def compute(
@@ -85,7 +83,7 @@ class Chain(Query):
         function: Callable[[Any], Iterable[Sequence[Any]]],
     ) -> Table:
         field = table.field(column)
-        distinct = f"SELECT DISTINCT {field.sql} FROM {table.name} WHERE {field.sql} IS NOT NULL"
+        distinct = Select(table.name, (field.sql,), distinct=True, where=f"{field.sql} IS NOT NULL")
         values = sorted(value for (value,) in self.fetch(distinct))
         rows = ((value, *row) for value in values for row in function(value))
         columns = [Column(field.name, field.type), *results]
@@ -99,7 +97,7 @@ class Chain(Query):
         columns = reading.load_file(recorded_file(path, self._root), database, target, infer=False)
         return self._scan(result_in(database, target, columns))
 
-    def warn_if(self, code: str, count: str, message: str, help: str) -> None:
+    def warn_if(self, code: str, count: Select, message: str, help: str) -> None:
         self.runtime_checks.append(RuntimeCheck(count, CachedWarning(code, message, help)))
 
     def scan(self, result: Result) -> Table:
@@ -125,13 +123,14 @@ class Chain(Query):
             return result._replace(columns=table.schema.columns)
         return None
 
-    def row_count(self, name: str) -> int | str:
+    def row_count(self, name: str) -> int | Select:
         """A table's number of rows, or else the SELECT that counts them."""
-        return self._row_counts.get(name, f"SELECT COUNT(*) FROM {name}")
+        return self._row_counts.get(name, count_rows(name))
 
-    def common(self, *selects: str) -> str:
+    def common(self, *selects: Select) -> str:
         """The WITH clause that some SELECTs need."""
-        defined = ",\n".join(f"{name} AS ({self._selects[name]})" for name in self._needed(selects))
+        needed = self._needed(name for select in selects for name in self._read_by(select))
+        defined = ",\n".join(f"{name} AS ({self._selects[name].sql()})" for name in needed)
         return f"WITH {defined}\n" if defined else ""
 
     def inlined_size(self, table: Table) -> int:
@@ -140,19 +139,19 @@ class Chain(Query):
 
     def cost(self, table: Table) -> int:
         """How many joins, groupings and windows it takes."""
-        return sum(len(_COSTLY.findall(self._selects[name])) for name in self._needed([table.name]))
+        return sum(self._selects[name].cost for name in self._needed([table.name]))
 
     def sorts(self, table: Table) -> int:
         """How many times its windows sort the rows."""
-        return sum(len(set(_WINDOW.findall(self._selects[name]))) for name in self._needed([table.name]))
+        return sum(self._selects[name].sorts for name in self._needed([table.name]))
 
-    def _needed(self, selects: Iterable[str]) -> list[str]:
-        names = reachable(self._reads, (name for select in selects for name in self._named_in(select)))
-        return sorted(names, key=lambda name: (len(name), name))
+    def _needed(self, names: Iterable[str]) -> list[str]:
+        """These definitions and all that they read, in the order that they were made."""
+        return sorted(reachable(self._reads, names), key=lambda name: (len(name), name))
 
-    def _named_in(self, select: str) -> list[str]:
-        # A user's text that looks like one of the names only adds a definition that nothing reads.
-        return [name for name in _TABLE_NAME.findall(select) if name in self._selects]
+    def _read_by(self, select: Select) -> list[str]:
+        """Leaves out files and views, which need no definition."""
+        return [name for name in select.tables() if name in self._selects]
 
 
 def _values(fields: Iterable[Field]) -> list[tuple[str, str]]:

@@ -25,6 +25,7 @@ from savflow.core.registry import Json
 from savflow.formula.sql_templates import cast as converted
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.support.query import Field
+from savflow.steps.support.select import count_rows
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -143,7 +144,7 @@ def _converted(query: Query, table: Table, column: MappedColumn) -> str:
     if given.type == STRING:
         query.warn_if(
             "cast-blanked",
-            f"SELECT COUNT(*) FROM {table.name} WHERE TRIM({given.sql}) <> '' AND ({value}) IS NULL",
+            count_rows(table.name, f"TRIM({given.sql}) <> '' AND ({value}) IS NULL"),
             f"{{count}} value(s) of `{given.name}` are not of the type {column.type}, and became blank",
             "declare the column in its source, with the way that its values are written",
         )

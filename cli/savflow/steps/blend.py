@@ -13,6 +13,7 @@ from savflow.steps.base import MAIN, Checked, Origins, Step
 from savflow.steps.support import sorting
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.select import Join, Select, count_rows, stacked
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -225,7 +226,7 @@ class JoinQuery:
             fields = [field._replace(sql=f"{alias}.{field.sql}") for field in side.fields]
             order = [f"{alias}.{key}" for key in side.order]
             unmatched = self.query.select(fields, order, self._unmatched(alias))
-            self._warn_of_no_match(f"{_count(side)} - {_count(unmatched)}")
+            self._warn_of_no_match(f"{_count(side)} - {_count(unmatched)}", side, unmatched)
             return unmatched
         regions = REGIONS[self.blend.join]
         if MATCHED not in regions:
@@ -238,18 +239,19 @@ class JoinQuery:
             parts.append(self._part(self._unmatched("r"), "r"))
         if MATCHED not in regions:
             side = self.left if LEFT_ONLY in regions else self.right
-            self._warn_of_no_match(f"{_count(side)} - {_count(parts[0])}")
+            self._warn_of_no_match(f"{_count(side)} - {_count(parts[0])}", side, parts[0])
         if len(parts) > 1:
-            union = " UNION ALL ".join(f"SELECT * FROM {part.name}" for part in parts)
-            parts[0] = self.query.select(parts[0].fields, parts[0].order, f"({union}) AS parts")
+            parts[0] = self.query.select(
+                parts[0].fields, parts[0].order, stacked(part.name for part in parts)
+            )
         return sorting.with_few_keys(self.query, parts[0])
 
     def _test(self, match: JoinCondition) -> str:
         left, right = f"l.{self.left.field(match.left).sql}", f"r.{self.right.field(match.right).sql}"
         return _TEXT_TESTS.get(match.op, f"{{0}} {match.op} {{1}}").format(left, right)
 
-    def _join(self, how: str, condition: str) -> str:
-        return f"{self.left.name} AS l {how} JOIN {self.right.name} AS r ON {condition}"
+    def _join(self, how: str, condition: str) -> Select:
+        return Select(self.left.name, alias="l", joins=(Join(self.right.name, condition, how, "r"),))
 
     def _joined_one_way(self, keep_left: bool) -> Table:
         """Even an inner join starts as a left one, whose counts give both warnings with no further join."""
@@ -257,10 +259,10 @@ class JoinQuery:
         extra = key._replace(sql=f"r.{key.sql}")  # null where nothing matched, and only there
         joined = self._part(self._join("LEFT", self.ways[0]), "l", "r", extra=[extra])
         *fields, partner = joined.fields
-        self._warn_of_no_match(f"(SELECT COUNT({partner.sql}) FROM {joined.name})")
-        self._warn_of_repeats(f"SELECT {_count(joined)} - {_count(self.left)}")
-        source = joined.name if keep_left else f"{joined.name} WHERE {partner.sql} IS NOT NULL"
-        return self.query.select(fields, joined.order, source)
+        self._warn_of_no_match(f"(SELECT COUNT({partner.sql}) FROM {joined.name})", joined)
+        self._warn_of_repeats(_count(joined), joined)
+        matched = "" if keep_left else f"{partner.sql} IS NOT NULL"
+        return self.query.select(fields, joined.order, Select(joined.name, where=matched))
 
     def _joined_several_ways(self, keep_left: bool) -> list[Table]:
         """Each matching pair is in one part: that of the first way in which it matches."""
@@ -271,21 +273,21 @@ class JoinQuery:
         parts = [self._part(source, "l", "r") for source in sources]
         unmatched = self._part(self._unmatched("l"), "l")
         pairs = " + ".join(map(_count, parts))
-        self._warn_of_no_match(pairs)
-        self._warn_of_repeats(f"SELECT {pairs} + {_count(unmatched)} - {_count(self.left)}")
+        self._warn_of_no_match(pairs, *parts)
+        self._warn_of_repeats(f"{pairs} + {_count(unmatched)}", *parts, unmatched)
         return [*parts, unmatched] if keep_left else parts
 
-    def _unmatched(self, alias: str) -> str:
+    def _unmatched(self, alias: str) -> Select:
         side, other, other_alias = (
             (self.left, self.right, "r") if alias == "l" else (self.right, self.left, "l")
         )
-        source = f"{side.name} AS {alias}"
+        source = Select(side.name, alias=alias)
         for way in self.ways:
-            source += f" ANTI JOIN {other.name} AS {other_alias} ON {way}"
-            source = f"(SELECT {alias}.* FROM {source}) AS {alias}"
+            anti = Join(other.name, way, "ANTI", other_alias)
+            source = Select(source._replace(star=f"{alias}.*", joins=(anti,)), alias=alias)
         return source
 
-    def _part(self, source: str, *present: str, extra: Sequence[Field] = ()) -> Table:
+    def _part(self, source: Select, *present: str, extra: Sequence[Field] = ()) -> Table:
         """Some of the main output's rows, with nulls for a side that is not present."""
         renamed = self.blend.right_columns(self.left.schema, self.right.schema).items()
         right = [self.right.field(column.name)._replace(name=name) for name, column in renamed]
@@ -303,22 +305,26 @@ class JoinQuery:
             order += [f"{alias}.{key}" if alias in present else "NULL" for key in keys]
         return self.query.select([*fields, *extra], order, source)
 
-    def _warn_of_no_match(self, matches: str) -> None:
+    def _warn_of_no_match(self, matches: str, *read: Table) -> None:
         self.query.warn_if(
             "join-matches-none",
-            f"SELECT LEAST({_count(self.left)}, 1) - LEAST({matches}, 1)",
+            self._number(f"LEAST({_count(self.left)}, 1) - LEAST({matches}, 1)", read),
             "no row on the left matches any on the right",
             "compare the keys of both sides for case, spaces and leading zeros",
         )
 
-    def _warn_of_repeats(self, count: str) -> None:
+    def _warn_of_repeats(self, rows: str, *read: Table) -> None:
         self.query.warn_if(
             "join-multiplies",
-            count,
+            self._number(f"{rows} - {_count(self.left)}", read),
             "left rows that match several right rows are repeated, which adds {count} row(s) to their totals",
             "deduplicate the right input on its keys, or put the side with one row for each key on the right",
         )
 
+    def _number(self, sql: str, read: Sequence[Table]) -> Select:
+        """Selects an expression that counts rows of the left side and of the tables in `read`."""
+        return Select(columns=(sql,), subqueries=tuple(table.name for table in (self.left, *read)))
+
 
 def _count(table: Table) -> str:
-    return f"(SELECT COUNT(*) FROM {table.name})"
+    return f"({count_rows(table.name).sql()})"

@@ -14,6 +14,7 @@ from savflow.steps.sample import first_rows
 from savflow.steps.support import sorting
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Field
+from savflow.steps.support.select import Select
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -97,6 +98,6 @@ class Deduplicate(Step):
         keys = self._compared or table.schema.names
         if not self.flag:
             return first_rows(query, table, 1, keys, self.sort)
-        repeated = f"COUNT(*) OVER ({sorting.partition_by(table, keys)}) > 1"
-        flag = Field(self._flag_name(table.schema), BOOLEAN, repeated)
-        return query.select([*table.fields, flag], table.order, table.name)
+        window = sorting.partition_by(table, keys)
+        flag = Field(self._flag_name(table.schema), BOOLEAN, f"COUNT(*) OVER ({window}) > 1")
+        return query.select([*table.fields, flag], table.order, Select(table.name, windows=(window,)))

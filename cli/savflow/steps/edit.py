@@ -20,6 +20,7 @@ from savflow.steps.support.declared import warn
 from savflow.steps.support.formulas import formula_readout, formula_sql
 from savflow.steps.support.naming import FieldIds
 from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.select import Join, Select, count_rows
 from savflow.steps.support.windows import Window, window_from_config, window_values
 
 if TYPE_CHECKING:
@@ -338,17 +339,31 @@ def edited(query: Query, table: Table, edit: Edit) -> Table:
 
 
 def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequence[_Planned]) -> str:
-    columns, joins = [], []
+    columns: list[str] = []
+    joins: list[Join] = []
+    windows: list[str] = []
+    distincts = 0
     for entry, reads, made in level:
         view = Table(source, reads, order)
         if isinstance(entry, Window):
-            sql, join = window_values(query, view, entry)
-            joins.append(join)
+            sql, needs = window_values(query, view, entry)
+            joins += needs.joins
+            windows += needs.windows
+            distincts += needs.distincts
         else:
             sql = formula_sql(query, view, entry.formula)
             _warn_of_blanks(query, view, entry)
         columns.append(f"{sql} AS {made.sql}")
-    return query.define(f"SELECT {source}.*, {', '.join(columns)} FROM {source}{''.join(joins)}")
+    return query.define(
+        Select(
+            source,
+            tuple(columns),
+            f"{source}.*",
+            joins=tuple(joins),
+            windows=tuple(windows),
+            distincts=distincts,
+        )
+    )
 
 
 def _warn_of_blanks(query: Query, table: Table, entry: Calculate) -> None:
@@ -359,7 +374,7 @@ def _warn_of_blanks(query: Query, table: Table, entry: Calculate) -> None:
         blanked = formula_sql(query, table, fn.trim(value).ne("") & call.is_null())
         query.warn_if(
             "cast-blanked",
-            f"SELECT COUNT(*) FROM {table.name} WHERE {blanked}",
+            count_rows(table.name, blanked),
             f"`{call.name}` could not read {{count}} value(s) for `{entry.name}`, and made them null",
             "clean the text first, or give the conversion a default with `COALESCE`",
         )

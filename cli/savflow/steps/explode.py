@@ -11,6 +11,7 @@ from savflow.core.diagnostics import Report, counted, failure
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.support.naming import right_names
+from savflow.steps.support.select import Join, Select, count_rows
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -41,18 +42,19 @@ class Explode(Step):
     def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
         large, small = inputs
         if self.max_rows:
-            [(rows,)] = query.fetch(f"SELECT COUNT(*) FROM {small.name}")
+            [(rows,)] = query.fetch(count_rows(small.name))
             if rows > self.max_rows:
                 message = f"the small input has {counted(rows, 'row')}, and `max_rows` is {self.max_rows:,}"
                 raise failure("limit", message, "filter that input, or raise `max_rows`")
+        is_empty = f"NOT EXISTS (SELECT 1 FROM {small.name})"
         query.warn_if(
             "rows-dropped",
-            f"SELECT COUNT(*) FROM {large.name} WHERE NOT EXISTS (SELECT 1 FROM {small.name})",
+            Select(large.name, where=is_empty, subqueries=(small.name,)).counting(),
             "the small input is empty, so all {count} row(s) were dropped",
             "look at the node named in `with`",
         )
         small = beside(query, large, small)
-        source = f"{large.name} CROSS JOIN {small.name}"
+        source = Select(large.name, joins=(Join(small.name, kind="CROSS"),))
         return query.select([*large.fields, *small.fields], [*large.order, *small.order], source)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:

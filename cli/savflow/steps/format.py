@@ -27,6 +27,7 @@ from savflow.steps.support import sorting
 from savflow.steps.support.declared import Declared, declared_origins, deliver, exactly, with_declared
 from savflow.steps.support.naming import column_names
 from savflow.steps.support.query import Field
+from savflow.steps.support.select import Select, count_rows
 
 if TYPE_CHECKING:
     from savflow.core.dialect import Dialect
@@ -104,7 +105,7 @@ class Format(Step):
         def is_empty(column: EditedColumn) -> bool:
             value = column.sql(table, dialect)
             filled = f"({value}) <> ''" if column.type == STRING else f"({value}) IS NOT NULL"
-            return not query.fetch(f"SELECT 1 FROM {table.name} WHERE {filled} LIMIT 1")
+            return not query.fetch(Select(table.name, ("1",), where=filled, limit=1))
 
         columns, report = _unedited(table.schema), Report()
         if self.header_row:
@@ -157,8 +158,8 @@ def _unedited(schema: Schema) -> list[EditedColumn]:
 
 def _header(query: Query, table: Table, row: int) -> list[str]:
     """A row's values as names; blank and repeated ones are named as in a dataset's header."""
-    cells = ", ".join(exactly(field.sql, field.type, STRING, query.dialect) for field in table.fields)
-    rows = query.fetch(f"SELECT {cells} FROM {table.name} {sorting.order_by(table)} LIMIT 1 OFFSET {row - 1}")
+    cells = tuple(exactly(field.sql, field.type, STRING, query.dialect) for field in table.fields)
+    rows = query.fetch(Select(table.name, cells, order=sorting.order_by(table), limit=1, offset=row - 1))
     if not rows:
         raise failure("header-row", f"the input has no row {row} to take names from", "lower `header_row`")
     return column_names([cell or "" for cell in rows[0]])
@@ -196,7 +197,7 @@ class EditedColumn(NamedTuple):
                 filled = f"TRIM(CAST({before} AS {query.dialect.type(STRING)})) <> ''"
                 query.warn_if(
                     "cast-blanked",
-                    f"SELECT COUNT(*) FROM {table.name} WHERE {filled} AND ({after}) IS NULL",
+                    count_rows(table.name, f"{filled} AND ({after}) IS NULL"),
                     f"{{count}} value(s) of `{self.name}` are not {edit.params[0]}, and became blank",
                     "clean them first, or narrow what `retype` matches",
                 )

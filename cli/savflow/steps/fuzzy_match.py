@@ -15,6 +15,7 @@ from savflow.steps.explode import beside, side_by_side, side_origins
 from savflow.steps.support.declared import deliver, text_column, with_added
 from savflow.steps.support.providers import FUZZY_MATCH_PROVIDER, PORTABLE, ProviderStep, read_provider
 from savflow.steps.support.recordings import live_key, read_recording, recorded_key, refuse_rivals
+from savflow.steps.support.select import Join, Select
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -89,22 +90,24 @@ class FuzzyMatch(ProviderStep):
         keys = left.field(self.left.column), right.fields[given.fields.index(given.field(self.right.column))]
         file = read_recording(query, self.recorded, [*(key.name for key in keys), SCORE])
         fields = [key._replace(sql=recorded_key(file.field(key.name), key.type, dialect)) for key in keys]
-        pairs = query.select([*fields, file.field(SCORE)], (), file.name, distinct=True)
+        pairs = query.select([*fields, file.field(SCORE)], (), Select(file.name, distinct=True))
         refuse_rivals(query, pairs, pairs.fields[:2], self.recorded)
 
         first, second, score = pairs.fields
-        on_left = f"{pairs.name} ON {live_key(keys[0], dialect)} = {first.sql}"
+        on_left = Join(pairs.name, f"{live_key(keys[0], dialect)} = {first.sql}")
         query.warn_if(
             "unchecked-recording",
-            f"SELECT COUNT(*) FROM {left.name} ANTI JOIN {on_left} WHERE {keys[0].sql} <> ''",
+            Select(
+                left.name, joins=(on_left._replace(kind="ANTI"),), where=f"{keys[0].sql} <> ''"
+            ).counting(),
             f"{{count}} left row(s) are not in `{self.recorded}`, and were dropped as unmatched",
             f"if they are new, record the step again; else list them with `{keys[1].name}` blank",
         )
-        on_right = f"{right.name} ON {live_key(keys[1], dialect)} = NULLIF({second.sql}, '')"
+        on_right = Join(right.name, f"{live_key(keys[1], dialect)} = NULLIF({second.sql}, '')")
         joined = query.select(
             [*left.fields, *right.fields, score._replace(name=SCORE)],
             [*left.order, *right.order],
-            f"{left.name} JOIN {on_left} JOIN {on_right}",
+            Select(left.name, joins=(on_left, on_right)),
         )
         return deliver(query, joined, [SCORE], (Column(SCORE, NUMBER),), {SCORE: UNKNOWN})
 

@@ -15,6 +15,7 @@ from savflow.steps.support import sorting
 from savflow.steps.support.declared import with_added
 from savflow.steps.support.providers import ProviderStep, provider_readout, read_provider
 from savflow.steps.support.recordings import check_request, with_answers
+from savflow.steps.support.select import Select
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -74,7 +75,7 @@ class GenAi(ProviderStep):
         answered = with_answers(query, table, self.recorded, self._sent(table.schema), ANSWER, None)
         query.warn_if(
             "row-limit",
-            f"SELECT COUNT(*) - {self.row_limit} FROM {table.name}",
+            Select(table.name, (f"COUNT(*) - {self.row_limit}",)),
             f"{{count}} row(s) are past the limit of {self.row_limit:,}; Savant may leave them unanswered",
             "raise `row_limit`",
         )

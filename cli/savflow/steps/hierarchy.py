@@ -15,6 +15,7 @@ from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.declared import warn
 from savflow.steps.support.query import Field
+from savflow.steps.support.select import Join, Select
 
 if TYPE_CHECKING:
     from savflow.steps.support.query import Query, Table
@@ -76,9 +77,8 @@ class Hierarchy(Step):
         groups = grouping.group_rows(query, chains, [Field("", INTEGER, chains.order[0])], self.aggregates)
         owner, *results = groups.fields
         fields = {name_key(field.name): field for field in (*rows.fields, *results)}
-        return query.select(
-            fields.values(), rows.order, f"{rows.name} JOIN {groups.name} ON {rows.order[0]} = {owner.sql}"
-        )
+        totals = Join(groups.name, f"{rows.order[0]} = {owner.sql}")
+        return query.select(fields.values(), rows.order, Select(rows.name, joins=(totals,)))
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         links = [(0, self.id), (0, self.parent)]
@@ -98,7 +98,7 @@ def _chains(query: Query, table: Table, id_column: str, parent_column: str) -> t
     """
     numbered = query.store(sorting.numbered(query, table))
     [number], own_id, parent = numbered.order, numbered.field(id_column), numbered.field(parent_column)
-    rows = query.fetch(f"SELECT {number}, {own_id.sql}, {parent.sql} FROM {numbered.name} ORDER BY {number}")
+    rows = query.fetch(Select(numbered.name, (number, own_id.sql, parent.sql), order=f"ORDER BY {number}"))
     by_id = _by_id(query, rows, own_id.name)
     depths = _depths(by_id, parent.name)
     if sum(depths.values()) > MOST_LINKS:
@@ -122,12 +122,11 @@ def _chains(query: Query, table: Table, id_column: str, parent_column: str) -> t
     )
     start, distance, ancestor = links.fields
     owner, away, member = query.identifier(), query.identifier(), query.identifier()
-    members = query.define(
-        f"SELECT {number} AS {owner}, 0 AS {away}, {number} AS {member} FROM {numbered.name} UNION ALL "
-        f"SELECT {number}, {distance.sql}, {ancestor.sql} "
-        f"FROM {numbered.name} JOIN {links.name} ON {parent.sql} = {start.sql}"
-    )
-    source = f"{members} JOIN {numbered.name} ON {member} = {number}"
+    itself = Select(numbered.name, (f"{number} AS {owner}", f"0 AS {away}", f"{number} AS {member}"))
+    link = Join(links.name, f"{parent.sql} = {start.sql}")
+    above = Select(numbered.name, (number, distance.sql, ancestor.sql), joins=(link,))
+    members = query.define(itself._replace(union=(above,)))
+    source = Select(members, joins=(Join(numbered.name, f"{member} = {number}"),))
     return numbered, query.select(numbered.fields, [owner, away], source)
 
 

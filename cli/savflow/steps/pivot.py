@@ -22,6 +22,7 @@ from savflow.steps.support.declared import (
     without,
 )
 from savflow.steps.support.query import Field
+from savflow.steps.support.select import Select
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -88,11 +89,11 @@ class Pivot(Step):
 
         text = f"COALESCE({exactly(names.sql, names.type, STRING, dialect)}, 'null')"
         place = query.identifier()
-        placed = query.define(
-            f"SELECT *, DENSE_RANK() OVER (ORDER BY {names.sql} NULLS FIRST) AS {place} FROM {cells.name}"
-        )
+        window = f"ORDER BY {names.sql} NULLS FIRST"
+        rank = f"DENSE_RANK() OVER ({window}) AS {place}"
+        placed = query.define(Select(cells.name, (rank,), "*", windows=(window,)))
         headers = query.fetch(
-            f"SELECT DISTINCT {place}, {text} FROM {placed} ORDER BY {place} LIMIT {MOST_COLUMNS + 1}"
+            Select(placed, (place, text), distinct=True, order=f"ORDER BY {place}", limit=MOST_COLUMNS + 1)
         )
         if len(headers) > MOST_COLUMNS:
             message = f"`{names.name}` has over {MOST_COLUMNS:,} values, too many to become columns"
@@ -105,10 +106,8 @@ class Pivot(Step):
             raise failure(
                 "no-columns", "the input is empty, so the pivot has no columns", "look at its input"
             )
-        columns = [key.sql for key in keys]
-        wide = query.select(
-            [*keys, *added], columns, placed + (f" GROUP BY {', '.join(columns)}" if keys else "")
-        )
+        columns = tuple(key.sql for key in keys)
+        wide = query.select([*keys, *added], columns, Select(placed, group_by=columns))
         return deliver(query, wide, [field.name for field in added], self.columns)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:

@@ -11,6 +11,7 @@ from savflow.core.diagnostics import Report, counted
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Step
 from savflow.steps.support import sorting
+from savflow.steps.support.select import Join, Select, count_groups
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -61,11 +62,13 @@ def first_rows(query: Query, table: Table, rows: int, group_by: Sequence[str], s
     """Keeps the first `rows` of each group, and warns where a tie at the cut decided which."""
     order = sorting.order_by(table, sort)
     if group_by:
-        position = query.identifier()
-        numbered = f"ROW_NUMBER() OVER ({sorting.partition_by(table, group_by)} {order}) AS {position}"
-        source = f"(SELECT *, {numbered} FROM {table.name}) AS numbered WHERE {position} <= {rows}"
+        position, window = query.identifier(), f"{sorting.partition_by(table, group_by)} {order}"
+        numbered = Select(
+            table.name, (f"ROW_NUMBER() OVER ({window}) AS {position}",), "*", windows=(window,)
+        )
+        source = Select(numbered, alias="numbered", where=f"{position} <= {rows}")
     else:
-        source = f"(SELECT * FROM {table.name} {order} LIMIT {min(rows, _LARGEST_LIMIT)}) AS first_rows"
+        source = Select(Select(table.name, order=order, limit=min(rows, _LARGEST_LIMIT)), alias="first_rows")
     kept = query.select(table.fields, table.order, source)
     _warn_of_ties(query, table, kept, [*group_by, *(key.column for key in sort)])
     return kept
@@ -78,16 +81,12 @@ def _warn_of_ties(query: Query, table: Table, kept: Table, tied_on: Sequence[str
     if not others:
         return
     kept_keys = [kept.field(name) for name in tied_on]
-    columns = [field.sql for field in kept_keys]
-    grouping = f"GROUP BY {', '.join(columns)}" if columns else ""
-    counts = f"(SELECT {', '.join([*columns, 'COUNT(*) AS kept'])} FROM {kept.name} {grouping}) AS counts"
+    columns = tuple(field.sql for field in kept_keys)
+    counts = Select(kept.name, (*columns, "COUNT(*) AS kept"), group_by=columns)
+    rows = Select(table.name, joins=(Join(counts, sorting.same_keys(keys, kept_keys), alias="counts"),))
     query.warn_if(
         "tie-decided",
-        sorting.count_groups(
-            f"{table.name} JOIN {counts} ON {sorting.same_keys(keys, kept_keys)}",
-            columns,
-            f"COUNT(*) > MAX(kept) AND {sorting.rows_differ(query, others)}",
-        ),
+        count_groups(rows, columns, f"COUNT(*) > MAX(kept) AND {sorting.rows_differ(query, others)}"),
         "in {count} group(s) a tie decided which rows were kept; Savant may keep others",
         "sort by one more column, so that no two rows tie",
     )

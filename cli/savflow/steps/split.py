@@ -22,6 +22,7 @@ from savflow.steps.support.declared import (
     without,
 )
 from savflow.steps.support.query import Field
+from savflow.steps.support.select import Select, count_rows
 
 if TYPE_CHECKING:
     from savflow.core.dialect import Dialect
@@ -111,7 +112,7 @@ class Split(Step):
         if self.into_rows:
             query.warn_if(
                 "rows-dropped",
-                f"SELECT COUNT(*) FROM {table.name} WHERE {source.sql} IS NULL",
+                count_rows(table.name, f"{source.sql} IS NULL"),
                 f"{{count}} row(s) have nothing in `{source.name}` to split, and were dropped",
                 "to keep them, fill the blanks first with `COALESCE`",
             )
@@ -119,11 +120,11 @@ class Split(Step):
             rows = dialect.spell(_ROWS, parts=parts, position=position, part=part)
             fields = [*kept, self._part(source, None, part, dialect)]
             split = query.select(
-                fields, [*table.order, position], f"(SELECT *, {rows} FROM {table.name}) AS parts"
+                fields, [*table.order, position], Select(Select(table.name, (rows,), "*"), alias="parts")
             )
             return deliver(query, split, [], self.columns)
 
-        [(most,)] = query.fetch(f"SELECT MAX({dialect.spell(_COUNT, parts)}) FROM {table.name}")
+        [(most,)] = query.fetch(Select(table.name, (f"MAX({dialect.spell(_COUNT, parts)})",)))
         if (most or 0) > MOST_PARTS:
             message = f"a value of `{source.name}` has {most:,} parts, and {MOST_PARTS:,} columns is the most"
             raise failure("limit", message, "split it `into: rows`")

@@ -14,6 +14,7 @@ from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.support import sorting
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Field
+from savflow.steps.support.select import stacked
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -170,5 +171,4 @@ class Stack(Step):
             parts.append(
                 query.select(fields, [str(index), *(table.order if shares_key else keys)], table.name)
             )
-        union = " UNION ALL ".join(f"SELECT * FROM {part.name}" for part in parts)
-        return query.select(parts[0].fields, parts[0].order, f"({union}) AS parts")
+        return query.select(parts[0].fields, parts[0].order, stacked(part.name for part in parts))

@@ -13,6 +13,7 @@ from savflow.steps.base import Checked, Origins, Step
 from savflow.steps.support import sorting
 from savflow.steps.support.declared import exactly
 from savflow.steps.support.query import Field
+from savflow.steps.support.select import Join, Select
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -104,8 +105,8 @@ class Unpivot(Step):
             Field(self.name_column, STRING, name),
             Field(self.value_column, value_type, f"CASE {position} {values} END"),
         ]
-        source = f"{table.name} CROSS JOIN (VALUES {rows}) AS turned({position}, {name})"
-        return query.select(fields, [*table.order, position], source)
+        names = Join(f"(VALUES {rows})", kind="CROSS", alias=f"turned({position}, {name})")
+        return query.select(fields, [*table.order, position], Select(table.name, joins=(names,)))
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         turned = [(0, column.name) for column in self._divide(inputs[0])[1]]

@@ -21,6 +21,7 @@ from savflow.steps.filter.rules import (
     rules_formula,
 )
 from savflow.steps.support.formulas import formula_readout, formula_sql
+from savflow.steps.support.select import Select
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -129,7 +130,7 @@ class Filter(Step):
             condition = _rules_sql(query, table, self.rules)
         if branch != MAIN:
             condition = f"({condition}) IS NOT TRUE"
-        return query.select(table.fields, table.order, f"{table.name} WHERE {condition}")
+        return query.select(table.fields, table.order, Select(table.name, where=condition))
 
 
 @dataclass

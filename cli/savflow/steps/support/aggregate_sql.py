@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from savflow.core.columns import INTEGER, STRING, UNKNOWN
-from savflow.core.dialect import Dialect, Spelling
+from savflow.core.dialect import Spelling
 from savflow.formula.sql_templates import cast
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import JOINS, Aggregate, result_type
 from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.select import Select, count_groups
 
 # The calcs that `running_sql` can also compute over a window.
 RUNNING = ("SUM", "AVG", "COUNT", "MIN", "MAX")
@@ -37,8 +38,9 @@ def group_rows(query: Query, table: Table, keys: Sequence[Field], aggregates: Se
 
     `keys` are fields of `table`, whose own order decides `FIRST`, `LAST`, `ANY` and the string joins.
     """
-    columns = [key.sql for key in keys]
+    columns = tuple(key.sql for key in keys)
     helpers: list[str] = []
+    windows: list[str] = []
     results = []
     for aggregate in aggregates:
         field = None if aggregate.column is None else table.field(aggregate.column)
@@ -47,8 +49,13 @@ def group_rows(query: Query, table: Table, keys: Sequence[Field], aggregates: Se
         else:
             value = field.sql
             if aggregate.calc in JOINS:
-                value = query.identifier()
-                helpers.append(f"{_text_to_join(query.dialect, table, columns, aggregate, field)} AS {value}")
+                value, text = query.identifier(), cast(field.sql, field.type, STRING, query.dialect)
+                if aggregate.calc == "JOIN_STR_DISTINCT":
+                    windows.append(
+                        f"PARTITION BY {', '.join([*columns, field.sql])} {sorting.order_by(table)}"
+                    )
+                    text = f"CASE WHEN ROW_NUMBER() OVER ({windows[-1]}) = 1 THEN {text} END"
+                helpers.append(f"{text} AS {value}")
             sql = query.dialect.spell(
                 _SPELLINGS[_SPELLED_AS.get(aggregate.calc, aggregate.calc)],
                 value=value,
@@ -59,9 +66,11 @@ def group_rows(query: Query, table: Table, keys: Sequence[Field], aggregates: Se
         results.append(
             Field(aggregate.name, result_type(aggregate.calc, field.type if field else UNKNOWN), sql)
         )
-    source = f"(SELECT *, {', '.join(helpers)} FROM {table.name}) AS texts" if helpers else table.name
-    grouping = f" GROUP BY {', '.join(columns)}" if columns else ""
-    return query.select([*keys, *results], columns, source + grouping)
+    rows = Select(table.name)
+    if helpers:
+        rows = Select(Select(table.name, tuple(helpers), "*", windows=tuple(windows)), alias="texts")
+    distincts = sum(aggregate.calc == "NUNIQUE" for aggregate in aggregates)
+    return query.select([*keys, *results], columns, rows._replace(group_by=columns, distincts=distincts))
 
 
 def running_sql(calc: str, field: Field | None, over: str = "") -> str:
@@ -77,6 +86,13 @@ def running_sql(calc: str, field: Field | None, over: str = "") -> str:
     return total if calc == "SUM" else f"({total} / NULLIF(COUNT({field.sql}){over}, 0))"
 
 
+def running_calls(calc: str, field: Field | None) -> int:
+    """How many aggregate functions `running_sql` calls."""
+    if field is None or calc not in ("SUM", "AVG"):
+        return 1
+    return (1 if field.type == INTEGER else 3) + (calc == "AVG")
+
+
 def _float_sum(value: str, over: str) -> str:
     """Cuts each value into its whole part, its next 26 bits, and the rest.
 
@@ -85,14 +101,6 @@ def _float_sum(value: str, over: str) -> str:
     """
     whole, fine = (f"(({value} + {shift}) - {shift})" for shift in (f"{3 * 2**51}e0", f"{3 * 2**25}e0"))
     return f"(SUM({whole}){over} + (SUM({fine} - {whole}){over} + SUM({value} - {fine}){over}))"
-
-
-def _text_to_join(dialect: Dialect, table: Table, keys: list[str], aggregate: Aggregate, field: Field) -> str:
-    text = cast(field.sql, field.type, STRING, dialect)
-    if aggregate.calc == "JOIN_STR":
-        return text
-    alike = f"PARTITION BY {', '.join([*keys, field.sql])} {sorting.order_by(table)}"
-    return f"CASE WHEN ROW_NUMBER() OVER ({alike}) = 1 THEN {text} END"
 
 
 def warn_of_arbitrary_picks(
@@ -105,14 +113,14 @@ def warn_of_arbitrary_picks(
             continue
         value = table.field(aggregate.column)
         if aggregate.calc == "MODE":
-            counted = ", ".join([*columns, value.sql])
-            place = f"RANK() OVER ({'PARTITION BY ' * bool(keys)}{', '.join(columns)} ORDER BY COUNT(*) DESC)"
-            ranked = f"SELECT {counted}, {place} AS place FROM {table.name} WHERE {value.sql} IS NOT NULL"
-            source = f"({ranked} GROUP BY {counted}) AS ranked WHERE place = 1"
-            count = sorting.count_groups(source, columns, "COUNT(*) > 1")
+            counted = (*columns, value.sql)
+            window = f"{'PARTITION BY ' * bool(keys)}{', '.join(columns)} ORDER BY COUNT(*) DESC"
+            place, filled = f"RANK() OVER ({window}) AS place", f"{value.sql} IS NOT NULL"
+            ranked = Select(table.name, (*counted, place), where=filled, group_by=counted, windows=(window,))
+            count = count_groups(Select(ranked, alias="ranked", where="place = 1"), columns, "COUNT(*) > 1")
             cause, help = "a tie between equally common values", "use `MIN` or `MAX` where a tie matters"
         else:
-            count = sorting.count_groups(table.name, columns, sorting.rows_differ(query, [value]))
+            count = count_groups(Select(table.name), columns, sorting.rows_differ(query, [value]))
             cause = "the order of the rows"
             help = "use `MIN` or `MAX`, or choose the row with a sorted deduplicate"
         message = f"in {{count}} group(s) {cause} decided `{aggregate.name}`; Savant may give another value"

@@ -9,6 +9,7 @@ from savflow.core.columns import INTEGER, NUMBER, STRING, UNKNOWN, Column, DataT
 from savflow.core.diagnostics import Report, failure, listed
 from savflow.core.positions import KEY, KeyPath
 from savflow.formula.sql_templates import cast
+from savflow.steps.support.select import Select
 
 if TYPE_CHECKING:
     from savflow.core.dialect import Dialect
@@ -143,7 +144,7 @@ def exactly(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) 
 
 def warn(query: Query, code: str, message: str, help: str) -> None:
     """A run's warning that needs no counting."""
-    query.warn_if(code, "SELECT 1", message, help)
+    query.warn_if(code, Select(columns=("1",)), message, help)
 
 
 def _serves_as(delivered: DataType, declared: DataType) -> bool:
@@ -167,9 +168,8 @@ def _refuse_clashes(table: Table) -> None:
 def _refuse_misfits(query: Query, table: Table, column: Column, converted: str) -> None:
     field = table.field(column.name)
     text = exactly(field.sql, field.type, STRING, query.dialect)
-    [(example,)] = query.fetch(
-        f"SELECT MIN({text}) FROM {table.name} WHERE TRIM({text}) <> '' AND ({converted}) IS NULL"
-    )
+    misfit = f"TRIM({text}) <> '' AND ({converted}) IS NULL"
+    [(example,)] = query.fetch(Select(table.name, (f"MIN({text})",), where=misfit))
     if example is not None:
         message = f"`{column.name}` is declared as {column.type}, but holds `{example}`"
         raise failure("type-mismatch", message, "declare it as `string`, and convert it in a transform")

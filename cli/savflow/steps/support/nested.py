@@ -12,6 +12,7 @@ from savflow.core.diagnostics import failure
 from savflow.steps.support import sorting
 from savflow.steps.support.query import Field
 from savflow.steps.support.recordings import digest_sql
+from savflow.steps.support.select import Join, Select
 
 if TYPE_CHECKING:
     from savflow.steps.support.query import Query, Table
@@ -42,12 +43,12 @@ def into_rows(
     )
     query.warn_if(
         "rows-dropped",
-        f"SELECT COUNT(*) FROM {table.name} ANTI JOIN {on}",
+        _joined(table, on, "ANTI").counting(),
         f"{{count}} row(s) were dropped, as `{source.name}` {lacking}",
         "look at them with `savflow inspect` on the input; if that is expected, filter them out first",
     )
     fields = [part if field == source else field for field in table.fields]
-    return query.select(fields, [*table.order, position.sql], f"{table.name} JOIN {on}")
+    return query.select(fields, [*table.order, position.sql], _joined(table, on))
 
 
 def into_json(query: Query, table: Table, column: str, parsed: Parsed, expected: str) -> Table:
@@ -57,7 +58,7 @@ def into_json(query: Query, table: Table, column: str, parsed: Parsed, expected:
     [result], on = _lookup(query, table, source, [Column(source.name, STRING)], rows)
     _warn_of_unreadable(query, table, source, on, expected)
     fields = [result if field == source else field for field in table.fields]
-    return query.select(fields, table.order, f"{table.name} LEFT JOIN {on}")
+    return query.select(fields, table.order, _joined(table, on, "LEFT"))
 
 
 def into_columns(
@@ -83,17 +84,16 @@ def into_columns(
     added, on = _lookup(query, table, source, [Column(name, STRING) for name in types], rows)
     _warn_of_unreadable(query, table, source, on, expected)
     kept = [field for field in table.fields if keep_input or not added or field != source]
-    return query.select([*kept, *added], table.order, f"{table.name} LEFT JOIN {on}"), types
+    return query.select([*kept, *added], table.order, _joined(table, on, "LEFT")), types
 
 
 def distinct_texts(query: Query, table: Table, column: str) -> list[str]:
     """A column's values, in the order that they first appear."""
     text, position = table.field(column).sql, query.identifier()
-    numbered = f"SELECT {text}, ROW_NUMBER() OVER ({sorting.order_by(table)}) AS {position} FROM {table.name}"
-    source = f"({numbered}) AS numbered WHERE {text} IS NOT NULL"
-    return [
-        row[0] for row in query.fetch(f"SELECT {text} FROM {source} GROUP BY {text} ORDER BY MIN({position})")
-    ]
+    window = sorting.order_by(table)
+    numbered = Select(table.name, (text, f"ROW_NUMBER() OVER ({window}) AS {position}"), windows=(window,))
+    texts = Select(numbered, (text,), alias="numbered", where=f"{text} IS NOT NULL", group_by=(text,))
+    return [row[0] for row in query.fetch(texts._replace(order=f"ORDER BY MIN({position})"))]
 
 
 def _lookup(
@@ -102,21 +102,25 @@ def _lookup(
     source: Field,
     results: Sequence[Column],
     rows: Mapping[str, Sequence[Sequence[Any]]],
-) -> tuple[list[Field], str]:
-    """The `rows` for each text as a table: its fields, and what follows JOIN to attach it."""
+) -> tuple[list[Field], Join]:
+    """The `rows` for each text as a table: its fields, and the join that attaches it."""
     # By digest, or a whole document would be repeated beside each of its thousands of parts.
     by_digest = {sha256(text.encode()).hexdigest(): found for text, found in rows.items()}
     digest = Field("digest", STRING, digest_sql(source, query.dialect))
     digests = query.select([digest], (), table.name)
     computed = query.compute(digests, digest.name, results, lambda key: by_digest.get(key, ()))
     key, *fields = computed.fields
-    return fields, f"{computed.name} ON {digest.sql} = {key.sql}"
+    return fields, Join(computed.name, f"{digest.sql} = {key.sql}")
 
 
-def _warn_of_unreadable(query: Query, table: Table, source: Field, on: str, expected: str) -> None:
+def _joined(table: Table, join: Join, kind: str = "", where: str = "") -> Select:
+    return Select(table.name, joins=(join._replace(kind=kind),), where=where)
+
+
+def _warn_of_unreadable(query: Query, table: Table, source: Field, on: Join, expected: str) -> None:
     query.warn_if(
         "unreadable-value",
-        f"SELECT COUNT(*) FROM {table.name} ANTI JOIN {on} WHERE TRIM({source.sql}) <> ''",
+        _joined(table, on, "ANTI", f"TRIM({source.sql}) <> ''").counting(),
         f"in {{count}} row(s) `{source.name}` is not {expected}, so nothing was read from it",
         "look at them with `savflow inspect` on the input",
     )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from savflow.core.columns import Column, DataType, Schema, name_key
 from savflow.core.diagnostics import failure
 from savflow.core.dialect import Dialect
+from savflow.steps.support.select import Select
 
 
 class Field(NamedTuple):
@@ -54,29 +55,27 @@ class Query(ABC):
         """A column name that nothing else in the query uses."""
         return f"c{next(self._identifiers)}"
 
-    def select(
-        self, fields: Iterable[Field], order: Iterable[str], source: str, *, distinct: bool = False
-    ) -> Table:
+    def select(self, fields: Iterable[Field], order: Iterable[str], source: str | Select) -> Table:
         """Defines `SELECT fields, order FROM source`, where both may be expressions.
 
-        `source` is everything after FROM. Every column gets a new identifier, so any two tables can be
-        joined; only a table that meets itself needs aliases.
+        `source` is a table's name, or a `Select` with all its clauses but no columns. Every column gets a
+        new identifier, so any two tables can be joined; only a table that is joined to itself needs aliases.
         """
         fields, order = list(fields), list(order)
         named = tuple(field._replace(sql=self.identifier()) for field in fields)
         keys = tuple(self.identifier() for _ in order)
         expressions = [*(field.sql for field in fields), *order]
         names = [*(field.sql for field in named), *keys]
-        columns = ", ".join(f"{sql} AS {name}" for sql, name in zip(expressions, names, strict=True))
-        select = f"SELECT {'DISTINCT ' if distinct else ''}{columns} FROM {source}"
-        return Table(self.define(select), named, keys)
+        columns = tuple(f"{sql} AS {name}" for sql, name in zip(expressions, names, strict=True))
+        rows = Select(source) if isinstance(source, str) else source
+        return Table(self.define(rows._replace(columns=columns)), named, keys)
 
     @abstractmethod
-    def define(self, select: str) -> str:
+    def define(self, select: Select) -> str:
         """Names a SELECT, so that later ones can read it."""
 
     @abstractmethod
-    def fetch(self, select: str) -> list[tuple[Any, ...]]:
+    def fetch(self, select: Select) -> list[tuple[Any, ...]]:
         """Runs a SELECT now, for a step whose columns or validity depend on the data."""
 
     @abstractmethod
@@ -102,5 +101,5 @@ class Query(ABC):
         """The results on file for an AI or API step. With no file, the run skips this branch."""
 
     @abstractmethod
-    def warn_if(self, code: str, count: str, message: str, help: str) -> None:
+    def warn_if(self, code: str, count: Select, message: str, help: str) -> None:
         """Warns after the run if the SELECT `count` gives a number above 0, which fills `{count}`."""

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from savflow.core.columns import BINARY, STRING, UNKNOWN
 from savflow.core.diagnostics import counted, failure, listed
 from savflow.steps.support.declared import Declared, deliver, exactly, warn, without
+from savflow.steps.support.select import Join, Select
 
 if TYPE_CHECKING:
     from savflow.core.columns import DataType
@@ -96,34 +97,37 @@ def with_answers(
 
     keys = [field._replace(sql=recorded_key(field, live.type, dialect)) for live, field in shared]
     answers = query.select(
-        [*keys, *results], recording.order if many else (), recording.name, distinct=not many
+        [*keys, *results], recording.order if many else (), Select(recording.name, distinct=not many)
     )
     keys, results = list(answers.fields[: len(keys)]), list(answers.fields[len(keys) :])
     live_keys = [live._replace(sql=live_key(live, dialect)) for live, _ in shared]
     on = " AND ".join(f"{live.sql} = {key.sql}" for live, key in zip(live_keys, keys, strict=True)) or "TRUE"
     if not many:
         refuse_rivals(query, answers, keys, path)
-    _refuse_unanswered(query, f"{table.name} ANTI JOIN {answers.name} ON {on}", live_keys, path)
+    _refuse_unanswered(query, Select(table.name, joins=(Join(answers.name, on, "ANTI"),)), live_keys, path)
 
-    source = f"{table.name} JOIN {answers.name} ON {on}"
+    source = Select(table.name, joins=(Join(answers.name, on),))
     joined = query.select([*table.fields, *results], [*table.order, *answers.order], source)
     found = [field.name for field in results if field.name != answer]
     return deliver(query, joined, found, declared, dict.fromkeys(found, UNKNOWN))
 
 
 def refuse_rivals(query: Query, answers: Table, keys: Sequence[Field], path: str | None) -> None:
-    columns = ", ".join(key.sql for key in keys)
-    grouped = f"GROUP BY {columns} HAVING COUNT(*) > 1 ORDER BY {columns}" if keys else "HAVING COUNT(*) > 1"
-    for row in query.fetch(f"SELECT {columns or 'COUNT(*)'} FROM {answers.name} {grouped} LIMIT 1"):
+    columns = tuple(key.sql for key in keys)
+    order = f"ORDER BY {', '.join(columns)}" if keys else ""
+    rivals = Select(answers.name, columns or ("COUNT(*)",), group_by=columns, having="COUNT(*) > 1")
+    for row in query.fetch(rivals._replace(order=order, limit=1)):
         help = "keep one, or add a column of the input that tells the rows apart, such as an id"
         raise failure("recorded-results", f"`{path}` has differing results for {_which(keys, row)}", help)
 
 
-def _refuse_unanswered(query: Query, unanswered: str, keys: Sequence[Field], path: str | None) -> None:
-    [(count,)] = query.fetch(f"SELECT COUNT(*) FROM {unanswered}")
+def _refuse_unanswered(query: Query, unanswered: Select, keys: Sequence[Field], path: str | None) -> None:
+    [(count,)] = query.fetch(unanswered.counting())
     if count:
-        columns = ", ".join(key.sql for key in keys) or "1"
-        [row] = query.fetch(f"SELECT {columns} FROM {unanswered} ORDER BY {columns} LIMIT 1")
+        columns = tuple(key.sql for key in keys) or ("1",)
+        [row] = query.fetch(
+            unanswered._replace(columns=columns, order=f"ORDER BY {', '.join(columns)}", limit=1)
+        )
         message = f"`{path}` has no result for {counted(count, 'row')}, such as {_which(keys, row)}"
         help = (
             "if the input has changed, record the step again; values must be spelled as in the input, "

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report, listed
+from savflow.steps.support.select import Select
 
 if TYPE_CHECKING:
     from savflow.steps.support.config import Config
@@ -95,7 +96,10 @@ def same_keys(left: Iterable[Field], right: Iterable[Field]) -> str:
 
 def numbered(query: Query, table: Table, sort: Sort = ()) -> Table:
     """The same rows with a single order key, a whole number."""
-    return query.select(table.fields, [f"ROW_NUMBER() OVER ({order_by(table, sort)})"], table.name)
+    window = order_by(table, sort)
+    return query.select(
+        table.fields, [f"ROW_NUMBER() OVER ({window})"], Select(table.name, windows=(window,))
+    )
 
 
 def with_few_keys(query: Query, table: Table) -> Table:
@@ -107,9 +111,3 @@ def rows_differ(query: Query, fields: Iterable[Field]) -> str:
     columns = ", ".join(field.sql for field in fields)
     digest = query.dialect.spell({"duckdb": "hash({0})", "spark": "xxhash64({0})"}, columns)
     return f"MIN({digest}) <> MAX({digest})"
-
-
-def count_groups(source: str, keys: Sequence[str], having: str) -> str:
-    """A SELECT for `warn_if`: how many groups of `source` meet a condition."""
-    grouping = f"GROUP BY {', '.join(keys)}" if keys else ""
-    return f"SELECT COUNT(*) FROM (SELECT COUNT(*) AS n FROM {source} {grouping} HAVING {having}) AS found"
