@@ -15,7 +15,7 @@ from savflow.engine.handlers import Handler, Job, handler_for
 from savflow.engine.results import Result
 from savflow.engine.tasks import Port, Task, Tasks, on_node
 from savflow.graph.model import StepNode, Workflow
-from savflow.steps.base import Step
+from savflow.steps.base import Step, found_by_text
 from savflow.steps.support.query import Table
 from savflow.steps.support.select import Select
 from savflow.steps.support.sorting import with_few_keys
@@ -278,7 +278,7 @@ def rechecked(step_node: StepNode, inputs: Sequence[tuple[Column, ...]], workflo
     step, _ = step_node.step.check([Schema(columns) for columns in inputs], report)
     if report.failed:
         node = workflow.nodes[step_node.node].node
-        errors = (finding for finding in report.findings if finding.severity == "error")
+        errors = (found_by_text(finding) for finding in report.findings if finding.severity == "error")
         raise SavflowError(*(place(node, finding, workflow.files) for finding in errors))
     return step
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 from savflow.core.columns import Schema
 
 if TYPE_CHECKING:
-    from savflow.core.diagnostics import Report
+    from savflow.core.diagnostics import Finding, Report
     from savflow.core.registry import Json
     from savflow.steps.support.config import Config
     from savflow.steps.support.query import Query, Table
@@ -72,6 +72,12 @@ class Step:
     def passing(self, schema: Schema) -> Checked:
         """This step as checked, with the same columns on every branch."""
         return Checked(self, dict.fromkeys((MAIN, *self.branch_flags), schema))
+
+
+def found_by_text(finding: Finding, *scope: str) -> Finding:
+    """A step's key paths are those of its own kind. In any other file, look for the text that was typed."""
+    at = finding.at if isinstance(finding.at, str) else finding.subject or finding.path
+    return finding._replace(at=at, scope=scope)
 
 
 class RecordedStep(Step):

@@ -11,7 +11,7 @@ from savflow.core.diagnostics import Finding, Report, counted, listed
 from savflow.core.registry import Json
 from savflow.steps import STEP_TYPES, step_class
 from savflow.steps.api import Api
-from savflow.steps.base import MAIN, Checked, Origins, RecordedStep
+from savflow.steps.base import MAIN, Checked, Origins, RecordedStep, found_by_text
 from savflow.steps.gen_ai import read_row_limit
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, deliver, warn, with_declared
@@ -105,7 +105,10 @@ class Raw(RecordedStep):
             report.error("invalid-config", message, help="correct `inputs`")
         if report.failed:
             return dict.fromkeys(self.branches, Schema(broken=True))
-        return dict(step.check(inputs, report).outputs)
+        with report.capture() as found:
+            outputs = step.check(inputs, report).outputs
+        report.add(*(found_by_text(finding, "config") for finding in found))
+        return dict(outputs)
 
     def _check_type(self, report: Report) -> None:
         if self.type in _RENAMED or self.type == "subtract":
