@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, Self
 
@@ -80,6 +80,13 @@ class Schema:
             self._by_key = {name_key(column.name): column for column in reversed(self.columns)}
         return self._by_key.get(name_key(name))
 
+    def find_by_id(self, wanted: str, ids_of: Callable[[str], Iterable[str]] | None = None) -> Column | None:
+        """The first column with this id. That is its `field_id`, unless `ids_of` gives a name's ids."""
+        for column in self.columns:
+            if wanted.lower() in (ids_of(column.name) if ids_of else [field_id(column.name)]):
+                return column
+        return None
+
     def with_columns(self, columns: Iterable[Column]) -> Schema:
         """Other columns, as open or closed as these."""
         return Schema(columns, self.open, self.broken, self.unrounded)
@@ -126,6 +133,20 @@ def name_key(name: str) -> str:
 def field_id(name: str) -> str:
     """The id that Savant's own builder derives from a column's name."""
     return _NOT_IN_AN_ID.sub("_", name.lower())
+
+
+def formula_ids(name: str) -> list[str]:
+    """The ids by which a formula in a Savant file can read a column. A join's `X (rhs)` is also `x_2`."""
+    name = name.lower()
+    numbered = name.removesuffix(" (rhs)") + "_2" if name.endswith(" (rhs)") else name
+    return [] if "`" in name else [field_id(name), numbered, field_id(numbered)]
+
+
+def app_ids(name: str) -> list[str]:
+    """The id that Savant's app gives a column. It drops an ending in brackets, and `X (rhs 2)` is `x_3`."""
+    stem, _, ending = name.partition(" (")
+    clash = re.fullmatch(r"rhs(?: (\d+))?\)", ending)
+    return [field_id(stem) + (f"_{int(clash[1] or 1) + 1}" if clash else "")]
 
 
 def common_type(first: DataType, second: DataType) -> DataType | None:

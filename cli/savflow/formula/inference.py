@@ -15,11 +15,10 @@ from savflow.core.columns import (
     STRING,
     TEMPORAL,
     UNKNOWN,
-    Column,
     DataType,
     Schema,
     common_type,
-    field_id,
+    formula_ids,
 )
 from savflow.core.diagnostics import Report, counted
 from savflow.core.parameters import Parameter
@@ -181,23 +180,18 @@ class Inference:
         if "`" in node.name:
             message = "a formula cannot read a name with a backtick"
             return self.error("invalid-value", message, node, "rename it in its source")
-        found = self.schema.find(node.name) or self._column_with_id(node)
+        found = self.schema.find(node.name)
+        if (
+            not found
+            and self.report.savant_file
+            and (found := self.schema.find_by_id(node.name, formula_ids))
+        ):
+            self.names_by_id[node.name] = found.name
         if found is None and node.name in self.columns:
             return UNKNOWN
         found = found or self.report.column(self.schema, node.name, self._text(node), node.span)
         self.columns[found.name] = None
         return found.type
-
-    def _column_with_id(self, node: Name) -> Column | None:
-        """In a Savant file, a formula may give a column's id. That of a join's `X (rhs)` is `X_2`."""
-        wanted = node.name.lower()
-        for candidate in self.schema if self.report.savant_file else ():
-            name = candidate.name.lower()
-            numbered = name.removesuffix(" (rhs)") + "_2" if name.endswith(" (rhs)") else name
-            if wanted in (field_id(name), numbered, field_id(numbered)) and "`" not in name:
-                self.names_by_id[node.name] = candidate.name
-                return candidate
-        return None
 
     def _parameter(self, node: Param, as_text: bool) -> DataType:
         declared = self.report.parameters

@@ -204,7 +204,10 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
     """The entry as checked, and the columns after it."""
     old, missing = None, False
     if entry.replaces is not None:
-        old = schema.find(entry.replaces) or _with_id(schema, entry.replaces, report)
+        # In a Savant file, an edit may give the id of the column that it replaces.
+        old = schema.find(entry.replaces) or (
+            schema.find_by_id(entry.replaces) if report.savant_file else None
+        )
         if old is None:
             missing = not schema.open
             old = report.column(schema, entry.replaces)
@@ -236,12 +239,6 @@ def _unrounded_after(entry: Entry, before: frozenset[str]) -> frozenset[str]:
     if renamed or (isinstance(entry, Calculate) and Formula.of(entry.formula).unrounded):
         return before | {key}
     return before - {key} if key in before else before
-
-
-def _with_id(schema: Schema, name: str, report: Report) -> Column | None:
-    """In a Savant file, an edit may give the id of the column that it replaces."""
-    columns = schema.columns if report.savant_file else ()
-    return next((column for column in columns if field_id(column.name) == name.lower()), None)
 
 
 def _entry_config(entry: Entry, id_: str) -> Json:

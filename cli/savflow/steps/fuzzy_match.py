@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple, Self
 
-from savflow.core.columns import NUMBER, UNKNOWN, Column, Schema, field_id
+from savflow.core.columns import NUMBER, UNKNOWN, Column, Schema, app_ids, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
 from savflow.steps.base import Checked, Origins
@@ -116,7 +116,8 @@ class FuzzyMatch(ProviderStep):
 
 
 def _check_key(key: MatchKey, schema: Schema, side: str, report: Report) -> MatchKey:
-    if not schema.find(key.column) and (by_id := _column_with_id(key.column, schema)):
+    by_id = schema.find_by_id(key.column) or schema.find_by_id(key.column, app_ids)
+    if by_id and not schema.find(key.column):
         key = MatchKey(by_id.name, key.id or key.column)
     name = text_column(schema, key.column, report, ("on", side))
     guess = field_id(name)
@@ -129,22 +130,3 @@ def _check_key(key: MatchKey, schema: Schema, side: str, report: Report) -> Matc
         help = f"rename the column to plain words first, or set `{side}_id` to the id that an export shows"
         report.warning("guessed-id", message, ("on", side), help, subject=name)
     return MatchKey(name, None if key.id == guess else key.id)
-
-
-def _column_with_id(wanted: str, schema: Schema) -> Column | None:
-    """Savant's own ids also drop a bracketed ending, and call `Amount (rhs)` `Amount_2`."""
-
-    def own_id(name: str) -> str:
-        stem, _, ending = name.partition(" (")
-        clash = re.fullmatch(r"rhs(?: (\d+))?\)", ending)
-        return field_id(stem) + (f"_{int(clash[1] or 1) + 1}" if clash else "")
-
-    return next(
-        (
-            column
-            for derive in (field_id, own_id)
-            for column in schema
-            if derive(column.name) == wanted.lower()
-        ),
-        None,
-    )
