@@ -135,7 +135,7 @@ class Inference:
         ):
             node.type = UNKNOWN
             return self.error("invalid-argument", "a unit goes in quotes", node, f'write "{node.name}"')
-        found = self.visit(node, as_text=wanted["types"] == ["string"] or kind == "part")
+        found = self.visit(node, as_text=wanted["types"] == [STRING] or kind == "part")
         return self._fitting(node, found, kind, user)
 
     def _fitting(self, node: Expr, found: DataType, kind: str, user: str) -> DataType:
@@ -229,7 +229,7 @@ class Inference:
             return UNKNOWN
         for operand, sign in zip(node.children, (node.operators[0], *node.operators), strict=True):
             if (found := operand.type) not in NUMERIC and self._fitting(
-                operand, found, NUMBER, f"`{sign}`"
+                operand, found, "number", f"`{sign}`"
             ) == UNKNOWN != found:
                 return UNKNOWN
         types = [operand.type for operand in node.children]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from savflow.core.columns import (
     BINARY,
@@ -21,15 +21,11 @@ from savflow.core.columns import (
 )
 from savflow.core.diagnostics import Report
 from savflow.core.positions import KEY
-from savflow.core.registry import Json
 from savflow.formula.sql_templates import cast as converted
-from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.support.query import Field
+from savflow.steps.base import Checked, Origins, Step, StepConfig
+from savflow.steps.support.config import Config
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import count_rows
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 
 class MappedColumn(NamedTuple):
@@ -67,7 +63,7 @@ class Adapter(Step):
         output = Schema([*made.values(), *others])
         return self.passing(schema.with_columns(output) if self.passthrough else output)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         specs = [
             {"name": name, "dataType": data_type, "mappedFrom": source, "required": required}
             for name, data_type, source, required in self.columns

@@ -5,19 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import STRING, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report, listed
-from savflow.core.registry import Json
 from savflow.core.secrets import OPENING
-from savflow.steps.base import Checked, Origins, RecordedStep
+from savflow.steps.base import Checked, Origins, RecordedStep, StepConfig
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, declared_origins, with_added, with_declared
+from savflow.steps.support.query import Query, Table
 from savflow.steps.support.recordings import check_request, with_answers
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 RESPONSE = "Response Body"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -55,7 +52,7 @@ class Api(RecordedStep):
         unknown = "Savant adds columns about each request, under names that it does not document"
         return replace(self, url=url).passing(with_declared(known, self.columns, report, unknown))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         result_format = "JSON" if self.json_response else "RAW_STRING"
         request = {"url": self.url, "method": self.method, "resultFormat": result_format}
         return {"serviceType": "APIService", "apiServiceConfig": request}

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from savflow.core.columns import Schema
 
 if TYPE_CHECKING:
     from savflow.core.diagnostics import Finding, Report
-    from savflow.core.registry import Json
     from savflow.steps.support.config import Config
     from savflow.steps.support.query import Query, Table
 
 MAIN = ""  # the branch that a reference with no suffix means
+
+# A step's `config` in a workflow file, or a part of it. It may have any keys.
+StepConfig = dict[str, Any]
 
 # For each output column that is not simply an input's column of the same name:
 # the (input index, column) pairs that it is computed from.
@@ -44,7 +46,7 @@ class Step:
         """
         raise NotImplementedError
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         """The step's `config` in the workflow file, with every branch flag off."""
         raise NotImplementedError
 

@@ -4,20 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from savflow.core.columns import BINARY, STRING, UNKNOWN, Column, DataType, Schema, field_id, name_key
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import MAIN, Checked, Origins, Step
+from savflow.steps.base import MAIN, Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import Join, Select, count_rows, stacked
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 LEFT_UNMATCHED, RIGHT_UNMATCHED = "left_unmatched", "right_unmatched"
 MATCHED, LEFT_ONLY, RIGHT_ONLY = "T1_N_T2", "T1", "T2"
@@ -102,7 +98,7 @@ class Blend(Step):
         kept = [column for column in right if name_key(column.name) not in repeated]
         return dict(zip(right_names(left.names, [column.name for column in kept]), kept, strict=True))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "on": [_match_config(match) for match in self.on],
             "joiner": self.joiner,
@@ -140,7 +136,7 @@ class Blend(Step):
 def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Report) -> JoinCondition:
     one = report.column(left, match.left, ("left",), of="the left input")
     other = report.column(right, match.right, ("right",), of="the right input")
-    types = {one.type, other.type} - {"unknown"}
+    types = {one.type, other.type} - {UNKNOWN}
     takes_text = match.op in ("contains", "is_part_of")
     sides = (
         f"`{one.name}` is of type {one.type} on the left and `{other.name}` of type {other.type} on the right"
@@ -163,7 +159,7 @@ def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Repo
     return JoinCondition(one.name, other.name, match.op, other.type if one.type == UNKNOWN else one.type)
 
 
-def _match_config(match: JoinCondition) -> Json:
+def _match_config(match: JoinCondition) -> StepConfig:
     data_type = STRING if match.type == UNKNOWN else match.type
     return {
         "op": _OPERATORS[match.op][0],

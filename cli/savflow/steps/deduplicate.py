@@ -4,21 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import BOOLEAN, Column, Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.sample import first_rows
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
-from savflow.steps.support.query import Field
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import Select
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 _ASSUMED_FLAG = "Is Duplicate"
 
@@ -69,9 +65,13 @@ class Deduplicate(Step):
     def _flag_name(self, schema: Schema) -> str:
         return self.flag_column or right_names(schema.names, [_ASSUMED_FLAG])[0]
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         mode = "onFields" if self._compared else "distinct"
-        config: Json = {"mode": mode, "fields": list(self.keys), "sorts": sorting.sort_config(self.sort)}
+        config: StepConfig = {
+            "mode": mode,
+            "fields": list(self.keys),
+            "sorts": sorting.sort_config(self.sort),
+        }
         return config | {"includeDuplicates": True} if self.flag else config
 
     @classmethod

@@ -5,18 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from savflow.core.columns import BINARY, Schema, field_id, name_key
 from savflow.core.diagnostics import Finding, Report, Severity
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Step
+from savflow.steps.base import Checked, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.dataset import cell_position
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, Table
 
 NATIVE = "csv"  # the connector that needs no connected system
 FILE_CONNECTORS = ("onedrive", "googledrive", "sharepoint", "s3", "gcs", "box", "sftp")
@@ -124,10 +121,10 @@ class Destination(Step):
         sort = sorting.check_sort(self.sort, schema, report, "sort")
         return replace(self, file=resolved(self.file, "file"), layout=layout, sort=sort).passing(schema)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         connector = {"type": self.connector, "connector": self.connector}
         if self.connector == NATIVE:
-            config: Json = {"id": self.id, "mode": "update", "name": "CSV", **connector}
+            config: StepConfig = {"id": self.id, "mode": "update", "name": "CSV", **connector}
         else:
             config = {"id": self.id, "name": self.name, **connector}
         if self.writes_file:
@@ -136,7 +133,7 @@ class Destination(Step):
             config["sortConfig"] = sorting.sort_config(self.sort)
         return config
 
-    def _file_config(self) -> Json:
+    def _file_config(self) -> StepConfig:
         layout = self.layout
         writer = {"delimiter": layout.delimiter, "qualifier": '"', "escape": "\\", "charset": layout.charset}
         return {
@@ -222,7 +219,7 @@ def _check_layout(layout: FileOptions, report: Report) -> None:
         complain("output-name", f"Excel does not allow a tab named `{tab.text}`", ("tab",), help)
 
 
-def _naming_config(key: str, naming: Naming) -> Json:
+def _naming_config(key: str, naming: Naming) -> StepConfig:
     if naming.per_value:
         return {key: "", f"{key}Mode": "field", f"{key}Field": naming.text}
     return {key: naming.text, f"{key}Mode": "static", f"{key}Field": ""}

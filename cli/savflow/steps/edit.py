@@ -5,26 +5,23 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, field_id, name_key
 from savflow.core.diagnostics import Report, listed
-from savflow.core.registry import Json
 from savflow.formula import Formula, Written, check, col, fn, show
 from savflow.formula.rounding import Rounded, from_savant
 from savflow.formula.tree import CASTS, Call, Case, Expr, Is
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import label_from_config
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import warn
 from savflow.steps.support.formulas import formula_readout, formula_sql
 from savflow.steps.support.naming import FieldIds
 from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import Join, Select, count_rows
 from savflow.steps.support.windows import Window, window_from_config, window_values
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
 
 
 class Calculate(NamedTuple):
@@ -155,7 +152,7 @@ class Edit(Step):
             known.append(report.column(allowed, name, (key, number)).name)
         return sorting.without_repeats(known)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         ids = self.ids or [field_id(entry.name) for entry in self.edits]
         return {
             "edits": [_entry_config(entry, id_) for entry, id_ in zip(self.edits, ids, strict=True)],
@@ -241,10 +238,10 @@ def _unrounded_after(entry: Entry, before: frozenset[str]) -> frozenset[str]:
     return before - {key} if key in before else before
 
 
-def _entry_config(entry: Entry, id_: str) -> Json:
+def _entry_config(entry: Entry, id_: str) -> StepConfig:
     target = {"id": id_, "name": entry.name}
     action = "add_col" if entry.replaces is None else "replace"
-    config: Json = {"mode": "expression", "action": action, "tgtCol": target}
+    config: StepConfig = {"mode": "expression", "action": action, "tgtCol": target}
     label: DataType | None = None
     if isinstance(entry, Window):
         config = {"calc": entry.calc_config(), **config, "mode": "builder", "expression": ""}

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, counted, failure
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
+from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
+from savflow.steps.support.query import Query, Table
 from savflow.steps.support.select import Join, Select, count_rows
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -28,7 +25,7 @@ class Explode(Step):
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         return self.passing(side_by_side(*inputs))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {"maxSmallSideRows": self.max_rows} if self.max_rows else {}
 
     @classmethod

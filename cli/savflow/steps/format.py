@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from savflow.core.columns import (
     BOOLEAN,
@@ -20,23 +20,15 @@ from savflow.core.columns import (
     name_key,
 )
 from savflow.core.diagnostics import Report, failure, listed
-from savflow.core.registry import Json
+from savflow.core.dialect import Dialect
 from savflow.formula.sql_templates import cast
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, declared_origins, deliver, exactly, with_declared
 from savflow.steps.support.naming import column_names
-from savflow.steps.support.query import Field
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import Select, count_rows
-
-if TYPE_CHECKING:
-    from savflow.core.dialect import Dialect
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -67,9 +59,9 @@ class Format(Step):
             with_declared(known, self.columns, report, "the data decides which columns are empty")
         )
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         steps = [edit.config() for edit in self.edits]
-        config: Json = {
+        config: StepConfig = {
             "extra": {"originalSteps": steps} if self.mirrored else {},
             "steps": steps,
             "replace": True,
@@ -235,7 +227,7 @@ class ColumnEdit(NamedTuple):
         config.refuse("params", f"must hold {expected[action]}")
         return cls("rename", matcher, text, ("", ""), "start_with")
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         optional = {"matchingText": self.text, "changeNameAction": self.place, "params": list(self.params)}
         return {"action": self.action, "matcher": self.matcher} | {
             key: value for key, value in optional.items() if value

@@ -5,21 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from savflow.core.columns import NUMBER, UNKNOWN, Column, Schema, app_ids, field_id
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins
+from savflow.steps.base import Checked, Origins, StepConfig
 from savflow.steps.explode import beside, side_by_side, side_origins
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import deliver, text_column, with_added
 from savflow.steps.support.providers import FUZZY_MATCH_PROVIDER, PORTABLE, ProviderStep, read_provider
+from savflow.steps.support.query import Query, Table
 from savflow.steps.support.recordings import live_key, read_recording, recorded_key, refuse_rivals
 from savflow.steps.support.select import Join, Select
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 SCORE = "Confidence Score"
 
@@ -60,7 +57,7 @@ class FuzzyMatch(ProviderStep):
         )
         return step.passing(with_added(side_by_side(left, right), [Column(SCORE, NUMBER)], report))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "lhsKey": self.left.written,
             "rhsKey": self.right.written,

@@ -5,21 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import STRING, Column, Schema
 from savflow.core.diagnostics import Report, counted, listed
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins
+from savflow.steps.base import Checked, Origins, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import with_added
 from savflow.steps.support.providers import ProviderStep, provider_readout, read_provider
+from savflow.steps.support.query import Query, Table
 from savflow.steps.support.recordings import check_request, with_answers
 from savflow.steps.support.select import Select
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 ANSWER = "AI Answer"
 DEFAULT_ROW_LIMIT = 1000
@@ -45,7 +42,7 @@ class GenAi(ProviderStep):
                 report.warning("prompt-column", message, ("prompt",), f"add `{name}` to `send`", subject=name)
         return replace(self, reads=reads).passing(with_added(schema, [Column(ANSWER, STRING)], report))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "mode": "BATCH",
             "providerId": self.provider,

@@ -4,25 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from savflow.core.columns import INTEGER, UNKNOWN, Column, Schema, name_key
 from savflow.core.diagnostics import Report, counted, failure
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import warn
-from savflow.steps.support.query import Field
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import Join, Select
-
-if TYPE_CHECKING:
-    from savflow.steps.support.query import Query, Table
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -52,7 +45,7 @@ class Hierarchy(Step):
         }
         return Hierarchy(own.name, parent.name, aggregates).passing(schema.with_columns(columns.values()))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         aggregates = aggs.aggregates_config(self.aggregates, "hierarchy")
         return {"aggs": aggregates, "idField": self.id, "parentIdField": self.parent}
 

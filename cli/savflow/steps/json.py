@@ -5,13 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import nested
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import (
     Declared,
     declared_origins,
@@ -20,10 +20,7 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -41,7 +38,7 @@ class JsonStep(Step):
         known = schema if self.explode or self.keep_input else without(schema, step.column)
         return step.passing(with_declared(known, self.columns, report, "the JSON decides the columns"))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         if self.explode:
             return {"mode": "explode", "inputField": self.column}
         return {"mode": "flatten", "inputField": self.column, "keepInputField": self.keep_input}

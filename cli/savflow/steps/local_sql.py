@@ -7,8 +7,7 @@ from dataclasses import dataclass
 
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 
 
 @dataclass
@@ -25,7 +24,7 @@ class LocalSql(Step):
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         return self.passing(self.schema)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {"sql": self.query}
 
     def readout(self) -> str:

@@ -36,7 +36,7 @@ class Model(ProgramStep):
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
         target = report.column(schema, self.target, ("target",))
-        if self.task == "regression" and target.type not in (*NUMERIC, "unknown"):
+        if self.task == "regression" and target.type not in (*NUMERIC, UNKNOWN):
             message = f"`{target.name}` is {target.type}, but a regression predicts a number"
             report.error("type-mismatch", message, ("target",), "use `task: classification`, or convert it")
         elif self.task == "classification" and target.type in (NUMBER, BINARY):

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import STRING, Schema, name_key
 from savflow.core.diagnostics import Report, failure
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import (
     Declared,
     check_declared_type,
@@ -21,12 +21,8 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-from savflow.steps.support.query import Field
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import Select
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 MOST_COLUMNS = 10_000
 
@@ -58,7 +54,7 @@ class Pivot(Step):
         )
         return Pivot(names_from, values, self.columns).passing(output)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "pivotField": self.names_from,
             "valueField": self.values.column,

@@ -4,21 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from savflow.core.columns import UNKNOWN, Schema, field_id
 from savflow.core.diagnostics import Finding, Report, counted, listed
-from savflow.core.registry import Json
 from savflow.steps import STEP_TYPES, step_class
 from savflow.steps.api import Api
-from savflow.steps.base import MAIN, Checked, Origins, RecordedStep, found_by_text
+from savflow.steps.base import MAIN, Checked, Origins, RecordedStep, StepConfig, found_by_text
 from savflow.steps.gen_ai import read_row_limit
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, deliver, warn, with_declared
+from savflow.steps.support.query import Query, Table
 from savflow.steps.support.recordings import read_recording
-
-if TYPE_CHECKING:
-    from savflow.steps.support.query import Query, Table
 
 _RENAMED = {"join": "blend", "stack": "multi_stack", "transform": "edit"}
 _UNVERIFIED = ("service", "pdsummarize", "search_replace")
@@ -29,7 +26,7 @@ _SERVICES = ("APIService", "LLMService")
 @dataclass
 class Raw(RecordedStep):
     savant_type: str
-    settings: Json
+    settings: StepConfig
     inputs: int = 1
     outputs: int = 1
     multisource: bool = False
@@ -75,7 +72,7 @@ class Raw(RecordedStep):
         )
         return Checked(self, dict.fromkeys(self.branches, Schema(open=True)) | {MAIN: main})
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return self.settings
 
     def readout(self) -> str:

@@ -4,24 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import DATE, INTEGER, STRING, TEMPORAL, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.positions import KEY
-from savflow.core.registry import Json
 from savflow.formula import col, fn
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import deliver, with_added
 from savflow.steps.support.formulas import formula_sql
-from savflow.steps.support.query import Field
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Field, Query, Table
 
 NAME, OFFSET = "Period Name", "Period Offset"
 
@@ -49,7 +45,7 @@ class Rollup(Step):
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
         date = report.column(schema, self.date, ("date",))
-        if date.type not in (*TEMPORAL, "unknown"):
+        if date.type not in (*TEMPORAL, UNKNOWN):
             message = f"`{date.name}` is {date.type}, but periods need a date or a datetime"
             report.error(
                 "type-mismatch", message, ("date",), "convert it first, with `retype` in a transform"
@@ -67,7 +63,7 @@ class Rollup(Step):
         output = Schema([*periods, *(aggregate.output for aggregate in aggregates)])
         return Rollup(date.name, self.period, group_by, aggregates).passing(output)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "aggs": aggs.aggregates_config(self.aggregates, "rollup", [*self.group_by, NAME, OFFSET]),
             "dateCol": self.date,

@@ -4,18 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report, counted
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Step
+from savflow.steps.base import Checked, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
+from savflow.steps.support.query import Query, Table
 from savflow.steps.support.select import Join, Select, count_groups
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 _LARGEST_LIMIT = 2**31 - 1  # Spark's
 
@@ -40,7 +37,7 @@ class Sample(Step):
             schema
         )
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         sorts = sorting.sort_config(self.sort)
         return {"strategy": "FIRST_N", "n": self.rows, "groupBy": list(self.group_by), "sorts": sorts}
 

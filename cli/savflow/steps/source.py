@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import BINARY, NUMBER, STRING, Column, Schema, name_key
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Step
+from savflow.steps.base import Checked, Step, StepConfig
+from savflow.steps.support.config import Config
 from savflow.steps.support.dataset import (
     DataFile,
     SourceColumn,
@@ -19,9 +19,6 @@ from savflow.steps.support.dataset import (
     is_pattern,
     savant_charset,
 )
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
 
 BINARY_CONNECTORS = ("pdf", "image", "binary")
 CONFIG_KEYS = ("id", "name", "type", "connector")  # with any other, Savant drops the node on import
@@ -71,7 +68,7 @@ class Source(Step):
             _warn_of_placeholder(f"the dataset id `{self.dataset}` looks like a placeholder", report)
         return self.passing(self.schema)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         data_type = "binary" if self.binary else self.connector
         return {"id": self.dataset, "name": self.name, "type": data_type, "connector": self.connector}
 

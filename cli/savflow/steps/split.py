@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import STRING, Column, Schema
 from savflow.core.diagnostics import Report, failure
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.core.dialect import Dialect
+from savflow.steps.base import Checked, Origins, Step, StepConfig
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import (
     Declared,
     check_declared_type,
@@ -21,13 +22,8 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-from savflow.steps.support.query import Field
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import Select, count_rows
-
-if TYPE_CHECKING:
-    from savflow.core.dialect import Dialect
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 _PARTS = {"duckdb": "string_split({text}, {separator})", "spark": "split({text}, {pattern}, -1)"}
 _PART = {"duckdb": "{0}[{1}]", "spark": "try_element_at({0}, {1})"}
@@ -72,7 +68,7 @@ class Split(Step):
         )
         return step.passing(with_declared(known, self.columns, report, unknown))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "mode": "rows" if self.into_rows else "columns",
             "trim": self.trim,

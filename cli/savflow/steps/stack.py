@@ -4,21 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
-from savflow.core.registry import Json
 from savflow.formula.sql_templates import cast
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
-from savflow.steps.support.query import Field
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import stacked
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 
 class _Stacked(NamedTuple):
@@ -122,7 +118,7 @@ class Stack(Step):
                     "stack-order", message, ("match_by",), "match by name, or order the columns alike"
                 )
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "matchRule": "by_pos" if self.by_position else "by_name",
             "masterIndex": self.master,

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.config import Config
+from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -39,7 +36,7 @@ class Summarize(Step):
         sort = sorting.check_sort(self.sort, output, report, "sort", of="the summary")
         return Summarize(group_by, aggregates, sort).passing(output)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "aggs": aggs.aggregates_config(self.aggregates, "summarize", self.group_by),
             "sorts": sorting.sort_config(self.sort),

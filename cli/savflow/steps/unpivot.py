@@ -4,20 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import exactly
-from savflow.steps.support.query import Field
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import Join, Select
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -66,7 +62,7 @@ class Unpivot(Step):
         kept += [Column(name, UNKNOWN) for name in dict.fromkeys(step.selected) if not schema.find(name)]
         return step.passing(Schema([*kept, Column(self.name_column, STRING), value], broken=schema.broken))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "mode": "keep" if self.keep else "unpivot",
             "nameField": self.name_column,

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import BINARY, UNKNOWN, Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins
+from savflow.steps.base import Checked, Origins, StepConfig
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, declared_origins, with_declared
 from savflow.steps.support.providers import ProviderStep, provider_readout, read_provider
+from savflow.steps.support.query import Query, Table
 from savflow.steps.support.recordings import check_request, with_answers
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -41,7 +38,7 @@ class Vision(ProviderStep):
             report.error("invalid-value", "the prompt is blank", ("prompt",), "say which columns to read")
         return self.passing(with_declared(schema, self.columns, report, "the prompt decides the new columns"))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {"prompt": self.prompt, "inputField": self.column, "providerId": self.provider}
 
     @classmethod

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import UNKNOWN, Schema
 from savflow.core.diagnostics import Report, failure
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import nested
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import (
     Declared,
     declared_origins,
@@ -19,10 +19,7 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, Table
 
 MODES = ("SELECT", "EXTRACT", "TO_JSON")
 _EXPECTED = "well-formed XML without entities of its own"
@@ -52,7 +49,7 @@ class Xml(Step):
         known = without(schema, step.column) if self.mode == "EXTRACT" else schema
         return step.passing(with_declared(known, self.columns, report, "the XML decides the columns"))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         optional = {"path": self.path, "unwrapTag": self.unwrap, "processNs": self.namespaces}
         return {"mode": self.mode, "inputField": self.column} | {
             key: value for key, value in optional.items() if value
@@ -102,7 +99,7 @@ class Xml(Step):
         lacking = f"has nothing at `{self.path}`{hint}, or is not {_EXPECTED}"
         return nested.into_rows(query, table, self.column, matches, lacking)
 
-    def _records(self, texts: Sequence[str]) -> dict[str, Json | None]:
+    def _records(self, texts: Sequence[str]) -> nested.Parsed:
         from savflow.steps.support import xml_parsing as markup
 
         records = {text: markup.record(text) for text in texts}

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import ClassVar, Self
 
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
 from savflow.formula import Formula, Written, check
 from savflow.formula.rounding import from_savant
-from savflow.steps.base import MAIN, Checked, Step
+from savflow.steps.base import MAIN, Checked, Step, StepConfig
 from savflow.steps.filter.rule_matching import fitting_rules
 from savflow.steps.filter.rules import (
     FilterRule,
@@ -20,12 +19,10 @@ from savflow.steps.filter.rules import (
     rule_from_config,
     rules_formula,
 )
+from savflow.steps.support.config import Config
 from savflow.steps.support.formulas import formula_readout, formula_sql
+from savflow.steps.support.query import Query, Table
 from savflow.steps.support.select import Select
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 FALSE = "false"
 # Written as nulls to clear whatever Savant compiled from an earlier condition.
@@ -87,7 +84,7 @@ class Filter(Step):
         first = (rule._replace(joiner=joiner) for rule in rules[:1])
         return replace(self, where="", rules=(*first, *rules[1:]), joiner=joiner)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         if self.where:
             head = {
                 "mode": "expression",

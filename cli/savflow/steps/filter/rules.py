@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from savflow.core.columns import (
     BOOLEAN,
@@ -22,16 +22,14 @@ from savflow.core.columns import (
 )
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.parameters import read_parameter
-from savflow.core.registry import Json
 from savflow.formula import Expr, fn, lit
 from savflow.formula.parser import parse_shared
 from savflow.formula.printer import literal, plain_name
 from savflow.formula.tree import Comparison, Is, Logic
+from savflow.steps.base import StepConfig
 from savflow.steps.filter.rule_dates import DATE_OPERATORS, EXACT, When, read_when
 from savflow.steps.support.aggregates import label_from_config
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
+from savflow.steps.support.config import Config
 
 # Our word for each test, with Savant's.
 DATE_TESTS = {
@@ -211,7 +209,7 @@ def rules_formula(rules: Sequence[FilterRule], tests: Sequence[Expr] = (), gap: 
     return joined("OR", [joined("AND", terms) for terms in alternatives])
 
 
-def rule_config(rule: FilterRule, first: bool) -> Json:
+def rule_config(rule: FilterRule, first: bool) -> StepConfig:
     when = rule.when
     config = {
         "id": field_id(rule.column),
@@ -222,9 +220,9 @@ def rule_config(rule: FilterRule, first: bool) -> Json:
         "conditionalOperator": (DATE_TESTS if when or rule.op in PERIOD_TESTS else _PLAIN_TESTS)[rule.op],
     }
     if when is None:
-        return config | {DATE: ""} if rule.op in TEXT_TESTS else config
+        return config | {"date": ""} if rule.op in TEXT_TESTS else config
     if when.operator == EXACT:
-        return config | {"value": "", "dateOperator": EXACT, DATE: when.value}
+        return config | {"value": "", "dateOperator": EXACT, "date": when.value}
     return config | {"value": when.value, "dateOperator": when.operator}
 
 

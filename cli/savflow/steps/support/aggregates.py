@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from savflow.core.columns import (
     BINARY,
@@ -21,12 +21,9 @@ from savflow.core.columns import (
 )
 from savflow.core.diagnostics import Report, Span, closest, listed
 from savflow.core.positions import KEY
-from savflow.core.registry import Json
+from savflow.steps.base import Origins, StepConfig
+from savflow.steps.support.config import Config
 from savflow.steps.support.naming import FieldIds
-
-if TYPE_CHECKING:
-    from savflow.steps.base import Origins
-    from savflow.steps.support.config import Config
 
 Host = Literal["summarize", "rollup", "hierarchy", "pivot"]
 
@@ -96,7 +93,7 @@ def check_aggregate(aggregate: Aggregate, schema: Schema, report: Report) -> Agg
         at, span = aggregate.typed_at or (name, None)
         argument = report.column(schema, name, at, span)
         name = argument.name
-        if argument.type == BINARY or (calc in _NEED_NUMBERS and argument.type not in (*NUMERIC, "unknown")):
+        if argument.type == BINARY or (calc in _NEED_NUMBERS and argument.type not in (*NUMERIC, UNKNOWN)):
             message = f"`{calc}` cannot take `{name}`, which is of type {argument.type}"
             help = "retype the column to number in a transform first" if argument.type != BINARY else None
             report.error("aggregate-type", message, at, help, span, subject=name)
@@ -144,16 +141,18 @@ def _usual_label(aggregate: Aggregate) -> DataType:
     return NUMBER if aggregate.calc == "SUM" or aggregate.type == UNKNOWN else aggregate.type
 
 
-def argument_config(column: str | None, with_constant: bool = True) -> Json:
+def argument_config(column: str | None, with_constant: bool = True) -> StepConfig:
     argument = {"expr": "", "type": "row" if column is None else "field", "error": ""}
     return argument | ({"constantValue": ""} if with_constant else {}) | {"selectedField": column or _ROW}
 
 
-def aggregates_config(aggregates: Iterable[Aggregate], host: Host, taken: Iterable[str] = ()) -> list[Json]:
+def aggregates_config(
+    aggregates: Iterable[Aggregate], host: Host, taken: Iterable[str] = ()
+) -> list[StepConfig]:
     """The step's `aggs`. `taken` names its other output columns, whose ids the new ones avoid."""
     ids, configs = FieldIds(taken), []
     for aggregate in aggregates:
-        config: Json = {
+        config: StepConfig = {
             "arg": argument_config(aggregate.column, with_constant=host != "summarize"),
             "calc": aggregate.calc,
             "params": {"delimeter": aggregate.separator},

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from typing import Any, TypeVar
 
 from savflow.core.diagnostics import Report, closest, listed
-from savflow.core.registry import Json
+from savflow.steps.base import StepConfig
 
 T = TypeVar("T")
 
@@ -26,7 +26,7 @@ class Config:
     A getter with no default makes its key required. Null counts as absent.
     """
 
-    def __init__(self, values: Json, report: Report, path: str = "config") -> None:
+    def __init__(self, values: StepConfig, report: Report, path: str = "config") -> None:
         self.values = values
         self.report = report
         self.path = path

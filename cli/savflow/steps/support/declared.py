@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from savflow.core.columns import INTEGER, NUMBER, STRING, UNKNOWN, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, failure, listed
+from savflow.core.dialect import Dialect
 from savflow.core.positions import KEY, KeyPath
 from savflow.formula.sql_templates import cast
+from savflow.steps.base import Origins
+from savflow.steps.support.query import Query, Table
 from savflow.steps.support.select import Select
-
-if TYPE_CHECKING:
-    from savflow.core.dialect import Dialect
-    from savflow.steps.base import Origins
-    from savflow.steps.support.query import Query, Table
 
 # A node's `columns` key; None while it is absent.
 Declared = tuple[Column, ...] | None

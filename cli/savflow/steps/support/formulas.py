@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from savflow.core import markdown
 from savflow.core.columns import DataType
 from savflow.formula import Formula, Written
-
-if TYPE_CHECKING:
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, Table
 
 
 def formula_readout(formula: Written) -> str:

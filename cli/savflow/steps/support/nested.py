@@ -5,17 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from savflow.core.columns import BOOLEAN, INTEGER, NUMBER, STRING, UNKNOWN, Column, DataType, common_type
 from savflow.core.diagnostics import failure
 from savflow.steps.support import sorting
-from savflow.steps.support.query import Field
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.recordings import digest_sql
 from savflow.steps.support.select import Join, Select
-
-if TYPE_CHECKING:
-    from savflow.steps.support.query import Query, Table
 
 # Each text of a column as keys with values, or None where it is not the expected kind of text.
 Parsed = Mapping[str, Mapping[str, Any] | None]

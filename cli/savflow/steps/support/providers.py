@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from savflow.steps.base import RecordedStep
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
+from savflow.steps.support.config import Config
 
 PORTABLE = {"anthropic": "savant_anthropic", "openai": "savant_openai", "gemini": "savant_gemini"}
 FUZZY_MATCH_PROVIDER = "savant-ai-provider-gzilpzflks"

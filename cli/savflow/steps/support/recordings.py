@@ -7,17 +7,14 @@ filtering the input moves no answer, and a changed value finds none instead of a
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from hashlib import sha256
 
-from savflow.core.columns import BINARY, STRING, UNKNOWN
+from savflow.core.columns import BINARY, STRING, UNKNOWN, DataType
 from savflow.core.diagnostics import counted, failure, listed
+from savflow.core.dialect import Dialect
 from savflow.steps.support.declared import Declared, deliver, exactly, warn, without
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import Join, Select
-
-if TYPE_CHECKING:
-    from savflow.core.columns import DataType
-    from savflow.core.dialect import Dialect
-    from savflow.steps.support.query import Field, Query, Table
 
 _LONGEST_EXAMPLE = 70
 _DIGEST = {"duckdb": "sha256({0})", "spark": "sha2({0}, 256)"}
@@ -39,8 +36,6 @@ def read_recording(query: Query, path: str | None, required: Sequence[str]) -> T
 
 def check_request(query: Query, path: str | None, recorded_for: str | None, request: str, noun: str) -> None:
     """A file of results does not say what was asked, so the node keeps a digest of that beside its path."""
-    from hashlib import sha256
-
     digest = sha256(" ".join(request.split()).encode()).hexdigest()[:8]
     if path is None or recorded_for == digest:
         return

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report, listed
+from savflow.steps.support.config import Config
+from savflow.steps.support.query import Field, Query, Table
 from savflow.steps.support.select import Select
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Field, Query, Table
 
 # Each join adds the keys of both its sides, so without a bound a chain of them would keep doubling.
 MOST_ORDER_KEYS = 8

@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from savflow.core.columns import UNKNOWN, DataType, Schema
 from savflow.core.diagnostics import Report, Span, counted
 from savflow.core.dialect import Spelling
-from savflow.core.registry import Json
+from savflow.steps.base import StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import JOINS
+from savflow.steps.support.config import Config
 from savflow.steps.support.query import Query, Table
 from savflow.steps.support.select import Join, Select, count_groups
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
 
 NUMBERING = ("ROW_NUM", "RANK", "NTILE")  # these take no column
 COUNT_PARAMETERS = {"NTILE": "ntile", "LAG": "offset", "LEAD": "offset"}
@@ -76,8 +74,8 @@ class Window(NamedTuple):
             type=aggregate.type,
         )
 
-    def calc_config(self) -> Json:
-        params: Json = {"delimeter": self.separator}
+    def calc_config(self) -> StepConfig:
+        params: StepConfig = {"delimeter": self.separator}
         if self.calc in COUNT_PARAMETERS:
             params[COUNT_PARAMETERS[self.calc]] = self.number
         if self.calc in FILLS:
