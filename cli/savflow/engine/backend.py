@@ -13,7 +13,7 @@ from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import Dialect
 from savflow.engine.database import Database
 from savflow.engine.results import ROW_NUMBER, Result, under_own_names
-from savflow.steps.support.query import Table
+from savflow.steps.support.query import SqlTable
 
 
 class QueryError(Exception):
@@ -48,7 +48,7 @@ class Backend(ABC):
         self.dialect = dialect
 
     @abstractmethod
-    def scan(self, result: Result) -> Table:
+    def scan(self, result: Result) -> SqlTable:
         """A stored result, as something to select from."""
 
     @abstractmethod
@@ -57,7 +57,7 @@ class Backend(ABC):
 
     @abstractmethod
     def save(
-        self, common: str, table: Table, counts: Sequence[str], *, ordered: bool
+        self, common: str, table: SqlTable, counts: Sequence[str], *, ordered: bool
     ) -> tuple[Result, list[int]]:
         """Stores a table in a scratch file, and gives the number that each of `counts` selects."""
 
@@ -67,7 +67,7 @@ class Backend(ABC):
     def close(self) -> None:  # noqa: B027 - most backends hold nothing
         """Lets go of what `scan` set up."""
 
-    def _stored_columns(self, table: Table) -> str:
+    def _stored_columns(self, table: SqlTable) -> str:
         """A select list in the layout of a `Result`."""
         fields = (
             f"CAST({field.sql} AS {self.dialect.type(field.type)}) AS c{index}"
@@ -75,7 +75,7 @@ class Backend(ABC):
         )
         return ", ".join([*fields, *(f"{key} AS k{index}" for index, key in enumerate(table.order))])
 
-    def _write(self, source: str, table: Table, *, ordered: bool, named: bool = False) -> Result:
+    def _write(self, source: str, table: SqlTable, *, ordered: bool, named: bool = False) -> Result:
         """Has DuckDB write `source`, which is `table` in the layout of a `Result`.
 
         What is wanted in order goes on to be exported, which is a mere copy if the file is also `named`.
@@ -105,7 +105,7 @@ class Backend(ABC):
 class DuckDb(Backend):
     most_inlined = 5000
 
-    def scan(self, result: Result) -> Table:
+    def scan(self, result: Result) -> SqlTable:
         return result.table()
 
     def fetch(self, common: str, select: str) -> list[tuple[Any, ...]]:
@@ -113,7 +113,7 @@ class DuckDb(Backend):
             return self.database.fetch(f"{common} {select}")
 
     def save(
-        self, common: str, table: Table, counts: Sequence[str], *, ordered: bool
+        self, common: str, table: SqlTable, counts: Sequence[str], *, ordered: bool
     ) -> tuple[Result, list[int]]:
         rows = f"SELECT {self._stored_columns(table)} FROM {table.name}"
         # A sort gets a statement of its own, or it would compete for memory with the join that feeds it.

@@ -14,7 +14,7 @@ from savflow.engine.cache import CachedWarning
 from savflow.engine.results import Result, result_in, result_of_rows
 from savflow.engine.tasks import recorded_file
 from savflow.graph.order import reachable
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Select, count_rows
 
 
@@ -34,7 +34,7 @@ class Chain(Query):
         self._selects: dict[str, Select] = {}
         self._reads: dict[str, list[str]] = {}
         self._inlined: dict[str, int] = {}
-        self._tables: dict[str, Table] = {}
+        self._tables: dict[str, SqlTable] = {}
         self._widened: dict[str, str] = {}  # each table that only adds columns, with the one beneath
         self._files: dict[str, Result] = {}
         self._row_counts: dict[str, int | Select] = {}
@@ -52,7 +52,7 @@ class Chain(Query):
                 self._inlined[name] += self._inlined[source]
         return name
 
-    def select(self, fields: Iterable[Field], order: Iterable[str], source: str | Select) -> Table:
+    def select(self, fields: Iterable[Field], order: Iterable[str], source: str | Select) -> SqlTable:
         fields, order = tuple(fields), tuple(order)
         table = super().select(fields, order, source)
         self._tables[table.name] = table
@@ -71,17 +71,17 @@ class Chain(Query):
     def fetch(self, select: Select) -> list[tuple[Any, ...]]:
         return self.backend.fetch(self.common(select), select.sql())
 
-    def store(self, table: Table) -> Table:
+    def store(self, table: SqlTable) -> SqlTable:
         result, _ = self.backend.save(self.common(Select(table.name)), table, (), ordered=False)
         return self._scan(result)
 
     def compute(
         self,
-        table: Table,
+        table: SqlTable,
         column: str,
         results: Sequence[Column],
         function: Callable[[Any], Iterable[Sequence[Any]]],
-    ) -> Table:
+    ) -> SqlTable:
         field = table.field(column)
         distinct = Select(table.name, (field.sql,), distinct=True, where=f"{field.sql} IS NOT NULL")
         values = sorted(value for (value,) in self.fetch(distinct))
@@ -91,7 +91,7 @@ class Chain(Query):
         types = [duckdb.type(each.type) for each in columns]
         return self._scan(result_of_rows(self.backend.database, columns, types, rows))
 
-    def recorded(self, path: str | None) -> Table:
+    def recorded(self, path: str | None) -> SqlTable:
         database = self.backend.database
         target = database.scratch()
         columns = reading.load_file(recorded_file(path, self._root), database, target, infer=False)
@@ -100,19 +100,19 @@ class Chain(Query):
     def warn_if(self, code: str, count: Select, message: str, help: str) -> None:
         self.runtime_checks.append(RuntimeCheck(count, CachedWarning(code, message, help)))
 
-    def scan(self, result: Result) -> Table:
+    def scan(self, result: Result) -> SqlTable:
         """Reads a step's result, whose file stays where it is from now on."""
         table = self._scan(result)
         self._files[table.name] = result
         return table
 
-    def _scan(self, result: Result) -> Table:
+    def _scan(self, result: Result) -> SqlTable:
         file = self.backend.scan(result)
         table = self.select(file.fields, file.order, file.name)
         self._row_counts[table.name] = result.row_count
         return table
 
-    def already_stored(self, table: Table) -> Result | None:
+    def already_stored(self, table: SqlTable) -> Result | None:
         """A table that at most renames the columns of a stored one needs no file of its own."""
         result, defined = self._files.get(table.name), self._tables.get(table.name)
         if (
@@ -133,15 +133,15 @@ class Chain(Query):
         defined = ",\n".join(f"{name} AS ({self._selects[name].sql()})" for name in needed)
         return f"WITH {defined}\n" if defined else ""
 
-    def inlined_size(self, table: Table) -> int:
+    def inlined_size(self, table: SqlTable) -> int:
         """How many SELECTs a planner sees if it copies each one into every reader."""
         return self._inlined[table.name]
 
-    def cost(self, table: Table) -> int:
+    def cost(self, table: SqlTable) -> int:
         """How many joins, groupings and windows it takes."""
         return sum(self._selects[name].cost for name in self._needed([table.name]))
 
-    def sorts(self, table: Table) -> int:
+    def sorts(self, table: SqlTable) -> int:
         """How many times its windows sort the rows."""
         return sum(self._selects[name].sorts for name in self._needed([table.name]))
 

@@ -16,7 +16,7 @@ from savflow.engine.results import Result
 from savflow.engine.tasks import Port, Task, Tasks, on_node
 from savflow.graph.model import StepNode, Workflow
 from savflow.steps.base import Step, found_by_text
-from savflow.steps.support.query import Table
+from savflow.steps.support.query import SqlTable
 from savflow.steps.support.select import Select
 from savflow.steps.support.sorting import with_few_keys
 
@@ -38,7 +38,7 @@ class ResultsWanted(NamedTuple):
 class _Fused(NamedTuple):
     """A step that so far exists only as SQL."""
 
-    table: Table
+    table: SqlTable
     before: tuple[Port, ...]  # the fused steps that it reads, then itself
     runtime_checks: Sequence[RuntimeCheck]
 
@@ -60,7 +60,7 @@ class Execution:
         self._steps_to_store: dict[Port, int] = {}  # until a result that is stored anyway
         self._unmeasured: set[Port] = set()
         self._fused: dict[Port, _Fused] = {}
-        self._scans: dict[Port, Table] = {}
+        self._scans: dict[Port, SqlTable] = {}
         self._consult_cache()
 
     @property
@@ -195,7 +195,7 @@ class Execution:
         ):
             self._measure(chain, port, store=True)
 
-    def _table(self, chain: Chain, port: Port) -> Table:
+    def _table(self, chain: Chain, port: Port) -> SqlTable:
         if port not in self.results:
             return self._fused[port].table
         if port not in self._scans:

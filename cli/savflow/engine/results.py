@@ -12,7 +12,7 @@ from savflow.core.columns import Column
 from savflow.core.dialect import duckdb_name, duckdb_text
 from savflow.core.files import replacing
 from savflow.engine.database import Database, path_literal
-from savflow.steps.support.query import Field, Table
+from savflow.steps.support.query import Field, SqlTable
 from savflow.steps.support.sorting import Sort, order_by
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Result(NamedTuple):
     header: tuple[str, ...] = ()  # its columns' names instead, if it was written to be exported as it is
     sort: Sort = ()  # a destination's, which comes before the rows' own order
 
-    def table(self) -> Table:
+    def table(self) -> SqlTable:
         """The file as DuckDB reads it."""
         fields = tuple(Field(*column, f"c{index}") for index, column in enumerate(self.columns))
         order = tuple(f"k{index}" for index in range(self.keys)) or (ROW_NUMBER,)
@@ -39,7 +39,7 @@ class Result(NamedTuple):
         if self.header:
             by_position = ", ".join(f"#{index + 1} AS c{index}" for index in range(len(fields)))
             source = f"(SELECT {by_position}, {ROW_NUMBER} FROM {source})"
-        return Table(source, fields, order)
+        return SqlTable(source, fields, order)
 
     def select(self, *, named: bool = False, limit: int | None = None) -> str:
         """A DuckDB SELECT of the rows in order; `named` gives the columns their users' names."""

@@ -19,7 +19,7 @@ from savflow.core.dialect import Dialect
 from savflow.engine.backend import Backend, QueryError
 from savflow.engine.database import Database, path_literal
 from savflow.engine.results import ROW_NUMBER, Result
-from savflow.steps.support.query import Table
+from savflow.steps.support.query import SqlTable
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -59,7 +59,7 @@ class Spark(Backend):
         self._shares_folders = self._session.conf.get(SHARED_FOLDERS, "false") == "true"
         self._views: list[str] = []
 
-    def scan(self, result: Result) -> Table:
+    def scan(self, result: Result) -> SqlTable:
         # This backend's own results are in order, and so are all that handlers give.
         table = result.table()
         with _spark_errors():
@@ -84,7 +84,7 @@ class Spark(Backend):
         )
 
     def save(
-        self, common: str, table: Table, counts: Sequence[str], *, ordered: bool
+        self, common: str, table: SqlTable, counts: Sequence[str], *, ordered: bool
     ) -> tuple[Result, list[int]]:
         with _spark_errors():
             rows = self._rows(common, f"SELECT {self._stored_columns(table)} FROM {table.name}")

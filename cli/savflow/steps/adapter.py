@@ -24,7 +24,7 @@ from savflow.core.positions import KEY
 from savflow.formula.sql_templates import cast as converted
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support.config import Config
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import count_rows
 
 
@@ -94,7 +94,7 @@ class Adapter(Step):
         others = "pass through" if self.passthrough else "are left out"
         return f"Names and types the columns: {columns}. Other columns {others}."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         schema = table.schema
         fields = []
@@ -132,7 +132,7 @@ def _check_conversion(given: Column, column: MappedColumn, report: Report) -> No
         report.error("type-mismatch", message, column.source, "give it another type, or leave it out")
 
 
-def _converted(query: Query, table: Table, column: MappedColumn) -> str:
+def _converted(query: Query, table: SqlTable, column: MappedColumn) -> str:
     given = table.field(column.source)
     if given.type == column.type:
         return given.sql

@@ -13,7 +13,7 @@ from savflow.core.secrets import OPENING
 from savflow.steps.base import Checked, Origins, RecordedStep, StepConfig
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, declared_origins, with_added, with_declared
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import check_request, with_answers
 
 RESPONSE = "Response Body"
@@ -74,7 +74,7 @@ class Api(RecordedStep):
             f"`{RESPONSE}`. A request that fails comes back as data; it does not stop the run."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         reads = list(filter(table.schema.find, self._reads))
         check_request(query, self.recorded, self.recorded_for, f"{self.method} {self.url}", "request")

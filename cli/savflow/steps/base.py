@@ -10,7 +10,7 @@ from savflow.core.columns import Schema
 if TYPE_CHECKING:
     from savflow.core.diagnostics import Finding, Report
     from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+    from savflow.steps.support.query import Query, SqlTable
 
 MAIN = ""  # the branch that a reference with no suffix means
 
@@ -59,7 +59,7 @@ class Step:
         """Its settings in plain language, for the canvas: one paragraph of Markdown."""
         raise NotImplementedError
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         """Adds the step to `query`, and returns the rows of one branch."""
         raise NotImplementedError
 

@@ -12,7 +12,7 @@ from savflow.steps.base import MAIN, Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Join, Select, count_rows, stacked
 
 LEFT_UNMATCHED, RIGHT_UNMATCHED = "left_unmatched", "right_unmatched"
@@ -129,7 +129,7 @@ class Blend(Step):
             origins |= {name: [(1, column.name)] for name, column in self.right_columns(left, right).items()}
         return origins
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         return JoinQuery(query, self, *inputs).rows(branch)
 
 
@@ -211,12 +211,12 @@ class JoinQuery:
     Conditions joined by `or` are run one at a time, so that each can be a hash join.
     """
 
-    def __init__(self, query: Query, blend: Blend, left: Table, right: Table) -> None:
+    def __init__(self, query: Query, blend: Blend, left: SqlTable, right: SqlTable) -> None:
         self.query, self.blend, self.left, self.right = query, blend, left, right
         tests = [self._test(match) for match in blend.on]
         self.ways = tests if blend.joiner == "or" else [" AND ".join(tests)]  # for two rows to match
 
-    def rows(self, branch: str) -> Table:
+    def rows(self, branch: str) -> SqlTable:
         if branch != MAIN:
             side, alias = (self.left, "l") if branch == LEFT_UNMATCHED else (self.right, "r")
             fields = [field._replace(sql=f"{alias}.{field.sql}") for field in side.fields]
@@ -249,7 +249,7 @@ class JoinQuery:
     def _join(self, how: str, condition: str) -> Select:
         return Select(self.left.name, alias="l", joins=(Join(self.right.name, condition, how, "r"),))
 
-    def _joined_one_way(self, keep_left: bool) -> Table:
+    def _joined_one_way(self, keep_left: bool) -> SqlTable:
         """Even an inner join starts as a left one, whose counts give both warnings with no further join."""
         key = self.right.field(self.blend.on[0].right)
         extra = key._replace(sql=f"r.{key.sql}")  # null where nothing matched, and only there
@@ -260,7 +260,7 @@ class JoinQuery:
         matched = "" if keep_left else f"{partner.sql} IS NOT NULL"
         return self.query.select(fields, joined.order, Select(joined.name, where=matched))
 
-    def _joined_several_ways(self, keep_left: bool) -> list[Table]:
+    def _joined_several_ways(self, keep_left: bool) -> list[SqlTable]:
         """Each matching pair is in one part: that of the first way in which it matches."""
         sources = []
         for index, way in enumerate(self.ways):
@@ -283,7 +283,7 @@ class JoinQuery:
             source = Select(source._replace(star=f"{alias}.*", joins=(anti,)), alias=alias)
         return source
 
-    def _part(self, source: Select, *present: str, extra: Sequence[Field] = ()) -> Table:
+    def _part(self, source: Select, *present: str, extra: Sequence[Field] = ()) -> SqlTable:
         """Some of the main output's rows, with nulls for a side that is not present."""
         renamed = self.blend.right_columns(self.left.schema, self.right.schema).items()
         right = [self.right.field(column.name)._replace(name=name) for name, column in renamed]
@@ -301,7 +301,7 @@ class JoinQuery:
             order += [f"{alias}.{key}" if alias in present else "NULL" for key in keys]
         return self.query.select([*fields, *extra], order, source)
 
-    def _warn_of_no_match(self, matches: str, *read: Table) -> None:
+    def _warn_of_no_match(self, matches: str, *read: SqlTable) -> None:
         self.query.warn_if(
             "join-matches-none",
             self._number(f"LEAST({_count(self.left)}, 1) - LEAST({matches}, 1)", read),
@@ -309,7 +309,7 @@ class JoinQuery:
             "compare the keys of both sides for case, spaces and leading zeros",
         )
 
-    def _warn_of_repeats(self, rows: str, *read: Table) -> None:
+    def _warn_of_repeats(self, rows: str, *read: SqlTable) -> None:
         self.query.warn_if(
             "join-multiplies",
             self._number(f"{rows} - {_count(self.left)}", read),
@@ -317,10 +317,10 @@ class JoinQuery:
             "deduplicate the right input on its keys, or put the side with one row for each key on the right",
         )
 
-    def _number(self, sql: str, read: Sequence[Table]) -> Select:
+    def _number(self, sql: str, read: Sequence[SqlTable]) -> Select:
         """Selects an expression that counts rows of the left side and of the tables in `read`."""
         return Select(columns=(sql,), subqueries=tuple(table.name for table in (self.left, *read)))
 
 
-def _count(table: Table) -> str:
+def _count(table: SqlTable) -> str:
     return f"({count_rows(table.name).sql()})"

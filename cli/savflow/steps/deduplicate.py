@@ -13,7 +13,7 @@ from savflow.steps.sample import first_rows
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Select
 
 _ASSUMED_FLAG = "Is Duplicate"
@@ -93,7 +93,7 @@ class Deduplicate(Step):
         compared = [(0, name) for name in self._compared or schema.names]
         return {self._flag_name(schema): compared} if self.flag else {}
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         keys = self._compared or table.schema.names
         if not self.flag:

@@ -13,7 +13,7 @@ from savflow.steps.base import Checked, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.dataset import cell_position
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 
 NATIVE = "csv"  # the connector that needs no connected system
 FILE_CONNECTORS = ("onedrive", "googledrive", "sharepoint", "s3", "gcs", "box", "sftp")
@@ -194,7 +194,7 @@ class Destination(Step):
         effect = f" Each run {each_run}." if self.writes_file or self.connector == NATIVE else ""
         return f"`{self.name}` writes its rows to {where}{order}.{effect}"
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         return inputs[0]
 
 

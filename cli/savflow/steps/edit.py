@@ -19,7 +19,7 @@ from savflow.steps.support.config import Config
 from savflow.steps.support.declared import warn
 from savflow.steps.support.formulas import formula_readout, formula_sql
 from savflow.steps.support.naming import FieldIds
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Join, Select, count_rows
 from savflow.steps.support.windows import Window, window_from_config, window_values
 
@@ -188,7 +188,7 @@ class Edit(Step):
             made[name_key(entry.name)] = entry.name, list(dict.fromkeys(roots))
         return {name: [(0, root) for root in roots] for name, roots in made.values() if name not in self.drop}
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         if self.unseen:
             message = (
                 f"the data has no column {listed(self.unseen)} to drop or move, which Savant ignores too"
@@ -303,7 +303,7 @@ _GUARDS = ("IF", "IFS", "COALESCE", "IS_NULL", "NOT_NULL", "IS_EMPTY")
 _Planned = tuple[Calculate | Window, tuple[Field, ...], Field]
 
 
-def edited(query: Query, table: Table, edit: Edit) -> Table:
+def edited(query: Query, table: SqlTable, edit: Edit) -> SqlTable:
     fields = list(table.fields)
     places = {name_key(field.name): index for index, field in enumerate(fields)}
     depths: dict[str, int] = {}
@@ -338,7 +338,7 @@ def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequenc
     windows: list[str] = []
     distincts = 0
     for entry, reads, made in level:
-        view = Table(source, reads, order)
+        view = SqlTable(source, reads, order)
         if isinstance(entry, Window):
             sql, needs = window_values(query, view, entry)
             joins += needs.joins
@@ -360,7 +360,7 @@ def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequenc
     )
 
 
-def _warn_of_blanks(query: Query, table: Table, entry: Calculate) -> None:
+def _warn_of_blanks(query: Query, table: SqlTable, entry: Calculate) -> None:
     for call in _unguarded_casts(Formula.of(entry.formula).tree):
         value = call.arguments[0]
         if check(value, table.schema, Report()).type != STRING:

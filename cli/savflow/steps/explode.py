@@ -11,7 +11,7 @@ from savflow.core.diagnostics import Report, counted, failure
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.select import Join, Select, count_rows
 
 
@@ -36,7 +36,7 @@ class Explode(Step):
         limit = f", which may have at most {counted(self.max_rows, 'row')}" if self.max_rows else ""
         return f"Pairs every row of the main input with every row of the small one{limit}."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         large, small = inputs
         if self.max_rows:
             [(rows,)] = query.fetch(count_rows(small.name))
@@ -69,7 +69,7 @@ def side_origins(left: Schema, right: Schema) -> dict[str, list[tuple[int, str]]
     return {name: [(0, name)] for name in left.names} | {name: [(1, old)] for name, old in renamed}
 
 
-def beside(query: Query, left: Table, right: Table) -> Table:
+def beside(query: Query, left: SqlTable, right: SqlTable) -> SqlTable:
     """The right table under those names, and with new identifiers, since both sides may be one table."""
     names = right_names(left.schema.names, right.schema.names)
     fields = [field._replace(name=name) for field, name in zip(right.fields, names, strict=True)]

@@ -27,7 +27,7 @@ from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, declared_origins, deliver, exactly, with_declared
 from savflow.steps.support.naming import column_names
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Select, count_rows
 
 
@@ -91,7 +91,7 @@ class Format(Step):
             sentences.append(f"Orders the columns by name, {'A to Z' if self.sort == 'asc' else 'Z to A'}.")
         return " ".join([*(sentences or ["Changes no column."]), "Every row is kept."])
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect = inputs, query.dialect
 
         def is_empty(column: EditedColumn) -> bool:
@@ -148,7 +148,7 @@ def _unedited(schema: Schema) -> list[EditedColumn]:
     return [EditedColumn(column.name, column.type, column.name) for column in schema]
 
 
-def _header(query: Query, table: Table, row: int) -> list[str]:
+def _header(query: Query, table: SqlTable, row: int) -> list[str]:
     """A row's values as names; blank and repeated ones are named as in a dataset's header."""
     cells = tuple(exactly(field.sql, field.type, STRING, query.dialect) for field in table.fields)
     rows = query.fetch(Select(table.name, cells, order=sorting.order_by(table), limit=1, offset=row - 1))
@@ -170,7 +170,7 @@ class EditedColumn(NamedTuple):
     origin: str  # the input's column
     changes: tuple[ColumnEdit, ...] = ()  # to its values
 
-    def sql(self, table: Table, dialect: Dialect) -> str:
+    def sql(self, table: SqlTable, dialect: Dialect) -> str:
         _, data_type, sql = table.field(self.origin)
         for edit in self.changes:
             if edit.action == "fill":
@@ -179,7 +179,7 @@ class EditedColumn(NamedTuple):
                 sql, data_type = cast(sql, data_type, edit.params[0], dialect), edit.params[0]
         return sql
 
-    def warn_of_blanking(self, query: Query, table: Table) -> None:
+    def warn_of_blanking(self, query: Query, table: SqlTable) -> None:
         for index, edit in enumerate(self.changes):
             if edit.action == "change_type" and edit.params[0] != STRING:
                 before, after = (

@@ -14,7 +14,7 @@ from savflow.steps.explode import beside, side_by_side, side_origins
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import deliver, text_column, with_added
 from savflow.steps.support.providers import FUZZY_MATCH_PROVIDER, PORTABLE, ProviderStep, read_provider
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import live_key, read_recording, recorded_key, refuse_rivals
 from savflow.steps.support.select import Join, Select
 
@@ -81,7 +81,7 @@ class FuzzyMatch(ProviderStep):
             f"alike, and adds `{SCORE}`. A row can match several; one that matches none is dropped."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         (left, given), dialect = inputs, query.dialect
         right = beside(query, left, given)
         keys = left.field(self.left.column), right.fields[given.fields.index(given.field(self.right.column))]

@@ -14,7 +14,7 @@ from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import with_added
 from savflow.steps.support.providers import ProviderStep, provider_readout, read_provider
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import check_request, with_answers
 from savflow.steps.support.select import Select
 
@@ -66,7 +66,7 @@ class GenAi(ProviderStep):
             f"It answers at most {counted(self.row_limit, 'new row')} in a run."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         check_request(query, self.recorded, self.recorded_for, self.prompt, "prompt")
         answered = with_answers(query, table, self.recorded, self._sent(table.schema), ANSWER, None)

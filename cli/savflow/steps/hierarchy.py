@@ -14,7 +14,7 @@ from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import warn
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Join, Select
 
 
@@ -65,7 +65,7 @@ class Hierarchy(Step):
             f"Keeps every row, and follows `{self.parent}` to `{self.id}` from it up to its root.{measures}"
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         rows, chains = _chains(query, inputs[0], self.id, self.parent)
         groups = grouping.group_rows(query, chains, [Field("", INTEGER, chains.order[0])], self.aggregates)
         owner, *results = groups.fields
@@ -84,7 +84,7 @@ MOST_LINKS = 20_000_000
 _LONGEST_LOOP_SHOWN = 8
 
 
-def _chains(query: Query, table: Table, id_column: str, parent_column: str) -> tuple[Table, Table]:
+def _chains(query: Query, table: SqlTable, id_column: str, parent_column: str) -> tuple[SqlTable, SqlTable]:
     """The rows, with their number as the one order key, and each row's chain.
 
     A chain is the row itself, then its ancestors. Its two order keys are the row's number and the distance.

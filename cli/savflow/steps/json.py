@@ -20,7 +20,7 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 
 
 @dataclass
@@ -59,7 +59,7 @@ class JsonStep(Step):
             f"{'kept' if self.keep_input else 'removed'}. Text that is not valid JSON gives blanks."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         if self.explode:
             lacking = "holds no JSON array, or an empty one"

@@ -21,7 +21,7 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Select
 
 MOST_COLUMNS = 10_000
@@ -72,7 +72,7 @@ class Pivot(Step):
             "All other columns group the rows; a cell with no rows is blank."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect = inputs, query.dialect
         names = table.field(self.names_from)
         keys = [

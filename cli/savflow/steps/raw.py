@@ -14,7 +14,7 @@ from savflow.steps.base import MAIN, Checked, Origins, RecordedStep, StepConfig,
 from savflow.steps.gen_ai import read_row_limit
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, deliver, warn, with_declared
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import read_recording
 
 _RENAMED = {"join": "blend", "stack": "multi_stack", "transform": "edit"}
@@ -78,7 +78,7 @@ class Raw(RecordedStep):
     def readout(self) -> str:
         return f"A `{self.type}` step. Its settings are kept exactly as they were made in Savant."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         table = read_recording(query, self.recorded if branch == MAIN else None, ())
         message = (
             f"the rows are those of `{self.recorded}`; savflow cannot tell whether they fit today's input"

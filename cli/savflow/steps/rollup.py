@@ -17,7 +17,7 @@ from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import deliver, with_added
 from savflow.steps.support.formulas import formula_sql
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 
 NAME, OFFSET = "Period Name", "Period Offset"
 
@@ -85,7 +85,7 @@ class Rollup(Step):
         grain = f"each {self.period} of `{self.date}`{groups}"
         return f"Gives one row for {grain}{measures}. No other column is kept."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect = inputs, query.dialect
         first_day, name = _PERIODS[self.period]
         start = Field(NAME, DATE, f"CAST({dialect.spell(first_day, table.field(self.date).sql)} AS DATE)")

@@ -11,7 +11,7 @@ from savflow.core.diagnostics import Report, counted
 from savflow.steps.base import Checked, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.select import Join, Select, count_groups
 
 _LARGEST_LIMIT = 2**31 - 1  # Spark's
@@ -51,11 +51,13 @@ class Sample(Step):
         order = f"by {sorting.sort_readout(self.sort)}" if self.sort else "in no set order"
         return f"Keeps the first {counted(self.rows, 'row')}{scope}, {order}. Ties add no rows."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         return first_rows(query, inputs[0], self.rows, self.group_by, self.sort)
 
 
-def first_rows(query: Query, table: Table, rows: int, group_by: Sequence[str], sort: sorting.Sort) -> Table:
+def first_rows(
+    query: Query, table: SqlTable, rows: int, group_by: Sequence[str], sort: sorting.Sort
+) -> SqlTable:
     """Keeps the first `rows` of each group, and warns where a tie at the cut decided which."""
     order = sorting.order_by(table, sort)
     if group_by:
@@ -71,7 +73,7 @@ def first_rows(query: Query, table: Table, rows: int, group_by: Sequence[str], s
     return kept
 
 
-def _warn_of_ties(query: Query, table: Table, kept: Table, tied_on: Sequence[str]) -> None:
+def _warn_of_ties(query: Query, table: SqlTable, kept: SqlTable, tied_on: Sequence[str]) -> None:
     """A tie matters where only some of the tied rows were kept, and they are not all alike."""
     keys = [table.field(name) for name in tied_on]
     others = [field for field in table.fields if field not in keys]

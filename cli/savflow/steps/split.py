@@ -22,7 +22,7 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Select, count_rows
 
 _PARTS = {"duckdb": "string_split({text}, {separator})", "spark": "split({text}, {pattern}, -1)"}
@@ -97,7 +97,7 @@ class Split(Step):
             f"and the original column is {'kept' if self.keep_input else 'removed'}."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect = inputs, query.dialect
         source = table.field(self.column)
         pattern = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", self.separator)  # Spark splits by a regex

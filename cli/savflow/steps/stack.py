@@ -13,7 +13,7 @@ from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import stacked
 
 
@@ -149,7 +149,7 @@ class Stack(Step):
             for column in self._kept(inputs)
         }
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         # Keys of different inputs may differ in type, so each input has columns of its own for them.
         shares_key = sum(len(table.order) for table in inputs) >= sorting.MOST_ORDER_KEYS
         tables = [sorting.numbered(query, table) for table in inputs] if shares_key else inputs

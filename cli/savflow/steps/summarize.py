@@ -13,7 +13,7 @@ from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 
 
 @dataclass
@@ -59,7 +59,7 @@ class Summarize(Step):
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return aggs.aggregates_origins(self.aggregates)
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         keys = [table.field(name) for name in self.group_by]
         grouping.warn_of_arbitrary_picks(query, table, keys, self.aggregates)

@@ -12,7 +12,7 @@ from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import exactly
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Join, Select
 
 
@@ -86,7 +86,7 @@ class Unpivot(Step):
             f"`{self.name_column}` and its value in `{self.value_column}`."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect, position = inputs, query.dialect, query.identifier()
         kept, turned = self._divide(table.schema)
         value_type = _shared_type(turned) or STRING

@@ -12,7 +12,7 @@ from savflow.steps.base import Checked, Origins, StepConfig
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, declared_origins, with_declared
 from savflow.steps.support.providers import ProviderStep, provider_readout, read_provider
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import check_request, with_answers
 
 
@@ -51,7 +51,7 @@ class Vision(ProviderStep):
             "which decides the columns. A document can give several rows."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         check_request(query, self.recorded, self.recorded_for, self.prompt, "prompt")
         return with_answers(query, inputs[0], self.recorded, [self.column], None, self.columns, many=True)
 

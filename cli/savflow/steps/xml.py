@@ -19,7 +19,7 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 
 MODES = ("SELECT", "EXTRACT", "TO_JSON")
 _EXPECTED = "well-formed XML without entities of its own"
@@ -72,7 +72,7 @@ class Xml(Step):
             f"and namespaces are {'' if self.namespaces else 'not '}processed."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         if self.mode == "SELECT":
             return deliver(query, self._select(query, table), [], self.columns)
@@ -86,7 +86,7 @@ class Xml(Step):
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return declared_origins(self.columns, inputs[0], [self.column])
 
-    def _select(self, query: Query, table: Table) -> Table:
+    def _select(self, query: Query, table: SqlTable) -> SqlTable:
         from savflow.steps.support import xml_parsing as markup
 
         if problem := markup.path_problem(self.path):

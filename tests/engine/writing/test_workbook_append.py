@@ -54,7 +54,9 @@ def refused(project, **arguments):
 
 def write_one_row(grown, scratch):
     """Calls the writer alone, without the checks that a run makes first."""
-    table = query.Table("t", (query.Field("Id", "integer", "a"), query.Field("Amount", "date", "b")), ("n",))
+    table = query.SqlTable(
+        "t", (query.Field("Id", "integer", "a"), query.Field("Amount", "date", "b")), ("n",)
+    )
     step = Destination("log", Naming("log"), layout=FileOptions(True, Naming("Log"), append=True))
     with closing(Database(scratch.parent)) as database:
         database.connection.execute("CREATE TABLE t AS SELECT 3 AS a, DATE '2025-01-31' AS b, 0 AS n")

@@ -21,7 +21,7 @@ from savflow.engine.writing.earlier_rows import EarlierFile, comparable, roughly
 from savflow.engine.writing.pieces import Piece
 from savflow.engine.writing.printing import printed
 from savflow.state.batches import AppendMemory, Batch, read_memory
-from savflow.steps.support.query import Table
+from savflow.steps.support.query import SqlTable
 
 
 class AppendPlan(NamedTuple):
@@ -166,7 +166,7 @@ class Appender:
         [(rows,)] = self._database.fetch(f"SELECT count(*) FROM {piece.table.name} WHERE {piece.where}")
         return int(rows)
 
-    def _hash(self, table: Table) -> str:
+    def _hash(self, table: SqlTable) -> str:
         """The sum of the rows' hashes, which is the same in any order."""
         if table.name not in self._hashes:
             # A date is the same value as its midnight.

@@ -11,10 +11,10 @@ from savflow.engine.database import Database
 from savflow.engine.writing.delimited import write_csv
 from savflow.engine.writing.pieces import Piece, pieces_of
 from savflow.steps.destination import Destination
-from savflow.steps.support.query import Table
+from savflow.steps.support.query import SqlTable
 
 
-def pieces_by_file(items: Sequence[tuple[Destination, Table]], database: Database) -> list[list[Piece]]:
+def pieces_by_file(items: Sequence[tuple[Destination, SqlTable]], database: Database) -> list[list[Piece]]:
     """A table's `name` must be one that DuckDB can read."""
     by_file: dict[str, dict[str, Piece]] = {}
     for step, table in items:

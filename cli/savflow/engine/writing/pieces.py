@@ -22,7 +22,7 @@ from savflow.steps.destination import (
     tab_name,
 )
 from savflow.steps.support import sorting
-from savflow.steps.support.query import Table
+from savflow.steps.support.query import SqlTable
 
 MOST_PIECES = 2_000
 BLANK = "(blank)"
@@ -32,7 +32,7 @@ class Piece(NamedTuple):
     """The rows of one destination that go to one file or tab."""
 
     step: Destination
-    table: Table
+    table: SqlTable
     path: PurePosixPath  # under the output folder
     tab: str
     where: str = "true"
@@ -72,7 +72,7 @@ class Piece(NamedTuple):
         return failure(code, f"{self.label}: {problem}", help)
 
 
-def pieces_of(step: Destination, table: Table, database: Database) -> Iterator[Piece]:
+def pieces_of(step: Destination, table: SqlTable, database: Database) -> Iterator[Piece]:
     namings = (step.layout.subfolder, step.file, step.tab if step.layout.excel else Naming())
     keys = [printed(table.field(naming.text)) for naming in namings if naming.per_value]
     found: list[tuple[str | None, ...]] = [()]

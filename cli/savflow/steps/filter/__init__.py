@@ -21,7 +21,7 @@ from savflow.steps.filter.rules import (
 )
 from savflow.steps.support.config import Config
 from savflow.steps.support.formulas import formula_readout, formula_sql
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.select import Select
 
 FALSE = "false"
@@ -119,7 +119,7 @@ class Filter(Step):
         condition = formula_readout(self.where or rules_formula(self.rules))
         return f"Keeps the rows where {condition}. Every other row is left out, or takes the False path."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         if self.where:
             condition = formula_sql(query, table, self.where)
@@ -136,7 +136,7 @@ class PushdownFilter(Filter):
     modes = ("wizard",)
 
 
-def _rules_sql(query: Query, table: Table, rules: Sequence[FilterRule]) -> str:
+def _rules_sql(query: Query, table: SqlTable, rules: Sequence[FilterRule]) -> str:
     # A rule can test a column whose name no formula could have, so the columns are renamed.
     fields = tuple(table.field(rule.column)._replace(name=f"c{index}") for index, rule in enumerate(rules))
     renamed = [

@@ -9,7 +9,7 @@ from savflow.core.dialect import Spelling
 from savflow.formula.sql_templates import cast
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import JOINS, Aggregate, result_type
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Select, count_groups
 
 # The calcs that `running_sql` can also compute over a window.
@@ -33,7 +33,9 @@ _SPELLINGS: dict[str, Spelling] = {
 _SPELLED_AS = {"ANY": "FIRST", "JOIN_STR_DISTINCT": "JOIN_STR"}
 
 
-def group_rows(query: Query, table: Table, keys: Sequence[Field], aggregates: Sequence[Aggregate]) -> Table:
+def group_rows(
+    query: Query, table: SqlTable, keys: Sequence[Field], aggregates: Sequence[Aggregate]
+) -> SqlTable:
     """One row for each group, in the order of its keys: the keys, then the aggregates.
 
     `keys` are fields of `table`, whose own order decides `FIRST`, `LAST`, `ANY` and the string joins.
@@ -104,7 +106,7 @@ def _float_sum(value: str, over: str) -> str:
 
 
 def warn_of_arbitrary_picks(
-    query: Query, table: Table, keys: Sequence[Field], aggregates: Sequence[Aggregate]
+    query: Query, table: SqlTable, keys: Sequence[Field], aggregates: Sequence[Aggregate]
 ) -> None:
     """Warns where nothing but the order of the rows, or a tie, chose an aggregate's value."""
     columns = [key.sql for key in keys]

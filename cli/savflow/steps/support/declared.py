@@ -10,7 +10,7 @@ from savflow.core.dialect import Dialect
 from savflow.core.positions import KEY, KeyPath
 from savflow.formula.sql_templates import cast
 from savflow.steps.base import Origins
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.select import Select
 
 # A node's `columns` key; None while it is absent.
@@ -88,11 +88,11 @@ def declared_origins(declared: Declared, schema: Schema, reads: Iterable[str]) -
 
 def deliver(
     query: Query,
-    table: Table,
+    table: SqlTable,
     found: Sequence[str],
     declared: Declared,
     inferred: Mapping[str, DataType] | None = None,
-) -> Table:
+) -> SqlTable:
     """Holds a step's rows to its declaration. `found` names the columns that the data decided on.
 
     One that is declared but absent stops the run; one that is not declared flows on, as it would in Savant.
@@ -148,7 +148,7 @@ def _serves_as(delivered: DataType, declared: DataType) -> bool:
     return delivered in (declared, UNKNOWN) or (delivered, declared) == (INTEGER, NUMBER)
 
 
-def _refuse_clashes(table: Table) -> None:
+def _refuse_clashes(table: SqlTable) -> None:
     first: dict[str, str] = {}
     for field in table.fields:
         key = name_key(field.name)
@@ -162,7 +162,7 @@ def _refuse_clashes(table: Table) -> None:
         first[key] = field.name
 
 
-def _refuse_misfits(query: Query, table: Table, column: Column, converted: str) -> None:
+def _refuse_misfits(query: Query, table: SqlTable, column: Column, converted: str) -> None:
     field = table.field(column.name)
     text = exactly(field.sql, field.type, STRING, query.dialect)
     misfit = f"TRIM({text}) <> '' AND ({converted}) IS NULL"

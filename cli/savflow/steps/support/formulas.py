@@ -5,7 +5,7 @@ from __future__ import annotations
 from savflow.core import markdown
 from savflow.core.columns import DataType
 from savflow.formula import Formula, Written
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 
 
 def formula_readout(formula: Written) -> str:
@@ -13,7 +13,7 @@ def formula_readout(formula: Written) -> str:
     return markdown.code(" ".join(line.strip() for line in Formula.of(formula).readable.splitlines()))
 
 
-def formula_sql(query: Query, table: Table, formula: Written) -> str:
+def formula_sql(query: Query, table: SqlTable, formula: Written) -> str:
     from savflow.formula.sql import to_sql
 
     def field(name: str) -> tuple[str, DataType]:

@@ -10,7 +10,7 @@ from typing import Any
 from savflow.core.columns import BOOLEAN, INTEGER, NUMBER, STRING, UNKNOWN, Column, DataType, common_type
 from savflow.core.diagnostics import failure
 from savflow.steps.support import sorting
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.recordings import digest_sql
 from savflow.steps.support.select import Join, Select
 
@@ -30,8 +30,8 @@ def as_text(value: Any) -> str | None:
 
 
 def into_rows(
-    query: Query, table: Table, column: str, parts: Callable[[str], Sequence[Any]], lacking: str
-) -> Table:
+    query: Query, table: SqlTable, column: str, parts: Callable[[str], Sequence[Any]], lacking: str
+) -> SqlTable:
     """One row for each of a value's `parts`, which takes its place. `lacking` says why one has none."""
     source = table.field(column)
     rows = {text: list(enumerate(map(as_text, parts(text)))) for text in distinct_texts(query, table, column)}
@@ -48,7 +48,7 @@ def into_rows(
     return query.select(fields, [*table.order, position.sql], _joined(table, on))
 
 
-def into_json(query: Query, table: Table, column: str, parsed: Parsed, expected: str) -> Table:
+def into_json(query: Query, table: SqlTable, column: str, parsed: Parsed, expected: str) -> SqlTable:
     """Puts each `parsed` value in its text's place, as JSON."""
     source = table.field(column)
     rows = {text: [[as_text(record)]] for text, record in parsed.items() if record is not None}
@@ -60,12 +60,12 @@ def into_json(query: Query, table: Table, column: str, parsed: Parsed, expected:
 
 def into_columns(
     query: Query,
-    table: Table,
+    table: SqlTable,
     column: str,
     parsed: Parsed,
     keep_input: bool,
     expected: str,
-) -> tuple[Table, dict[str, DataType]]:
+) -> tuple[SqlTable, dict[str, DataType]]:
     """Adds a text column for each key of the `parsed` values, and gives each one's type."""
     source = table.field(column)
     cells = {text: _flattened(record) for text, record in parsed.items() if record is not None}
@@ -84,7 +84,7 @@ def into_columns(
     return query.select([*kept, *added], table.order, _joined(table, on, "LEFT")), types
 
 
-def distinct_texts(query: Query, table: Table, column: str) -> list[str]:
+def distinct_texts(query: Query, table: SqlTable, column: str) -> list[str]:
     """A column's values, in the order that they first appear."""
     text, position = table.field(column).sql, query.identifier()
     window = sorting.order_by(table)
@@ -95,7 +95,7 @@ def distinct_texts(query: Query, table: Table, column: str) -> list[str]:
 
 def _lookup(
     query: Query,
-    table: Table,
+    table: SqlTable,
     source: Field,
     results: Sequence[Column],
     rows: Mapping[str, Sequence[Sequence[Any]]],
@@ -110,11 +110,11 @@ def _lookup(
     return fields, Join(computed.name, f"{digest.sql} = {key.sql}")
 
 
-def _joined(table: Table, join: Join, kind: str = "", where: str = "") -> Select:
+def _joined(table: SqlTable, join: Join, kind: str = "", where: str = "") -> Select:
     return Select(table.name, joins=(join._replace(kind=kind),), where=where)
 
 
-def _warn_of_unreadable(query: Query, table: Table, source: Field, on: Join, expected: str) -> None:
+def _warn_of_unreadable(query: Query, table: SqlTable, source: Field, on: Join, expected: str) -> None:
     query.warn_if(
         "unreadable-value",
         _joined(table, on, "ANTI", f"TRIM({source.sql}) <> ''").counting(),

@@ -14,14 +14,14 @@ from savflow.steps.support.select import Select
 
 
 class Field(NamedTuple):
-    """A column in a query. In a `Table`, `sql` is a generated identifier: users' names never reach SQL."""
+    """A column in a query. In a `SqlTable`, `sql` is a generated identifier: users' names never reach SQL."""
 
     name: str
     type: DataType
     sql: str
 
 
-class Table(NamedTuple):
+class SqlTable(NamedTuple):
     """Rows that SQL can select from by `name`.
 
     `order` names hidden columns that, ascending with nulls first, put the rows in their one repeatable
@@ -55,7 +55,7 @@ class Query(ABC):
         """A column name that nothing else in the query uses."""
         return f"c{next(self._identifiers)}"
 
-    def select(self, fields: Iterable[Field], order: Iterable[str], source: str | Select) -> Table:
+    def select(self, fields: Iterable[Field], order: Iterable[str], source: str | Select) -> SqlTable:
         """Defines `SELECT fields, order FROM source`, where both may be expressions.
 
         `source` is a table's name, or a `Select` with all its clauses but no columns. Every column gets a
@@ -68,7 +68,7 @@ class Query(ABC):
         names = [*(field.sql for field in named), *keys]
         columns = tuple(f"{sql} AS {name}" for sql, name in zip(expressions, names, strict=True))
         rows = Select(source) if isinstance(source, str) else source
-        return Table(self.define(rows._replace(columns=columns)), named, keys)
+        return SqlTable(self.define(rows._replace(columns=columns)), named, keys)
 
     @abstractmethod
     def define(self, select: Select) -> str:
@@ -79,17 +79,17 @@ class Query(ABC):
         """Runs a SELECT now, for a step whose columns or validity depend on the data."""
 
     @abstractmethod
-    def store(self, table: Table) -> Table:
+    def store(self, table: SqlTable) -> SqlTable:
         """Computes a table now, for a step that reads it many times."""
 
     @abstractmethod
     def compute(
         self,
-        table: Table,
+        table: SqlTable,
         column: str,
         results: Sequence[Column],
         function: Callable[[Any], Iterable[Sequence[Any]]],
-    ) -> Table:
+    ) -> SqlTable:
         """For what SQL cannot do: calls `function` on each distinct non-null value of one column.
 
         It gives any number of result rows for a value. The table that comes back has that value as its
@@ -97,7 +97,7 @@ class Query(ABC):
         """
 
     @abstractmethod
-    def recorded(self, path: str | None) -> Table:
+    def recorded(self, path: str | None) -> SqlTable:
         """The results on file for an AI or API step. With no file, the run skips this branch."""
 
     @abstractmethod

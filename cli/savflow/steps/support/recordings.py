@@ -13,14 +13,14 @@ from savflow.core.columns import BINARY, STRING, UNKNOWN, DataType
 from savflow.core.diagnostics import counted, failure, listed
 from savflow.core.dialect import Dialect
 from savflow.steps.support.declared import Declared, deliver, exactly, warn, without
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Join, Select
 
 _LONGEST_EXAMPLE = 70
 _DIGEST = {"duckdb": "sha256({0})", "spark": "sha2({0}, 256)"}
 
 
-def read_recording(query: Query, path: str | None, required: Sequence[str]) -> Table:
+def read_recording(query: Query, path: str | None, required: Sequence[str]) -> SqlTable:
     """The file's rows, all as text."""
     table = query.recorded(path)
     schema = table.schema
@@ -69,14 +69,14 @@ def recorded_key(field: Field, live_type: DataType, dialect: Dialect) -> str:
 
 def with_answers(
     query: Query,
-    table: Table,
+    table: SqlTable,
     path: str | None,
     reads: Sequence[str],
     answer: str | None,
     declared: Declared = (),
     *,
     many: bool = False,
-) -> Table:
+) -> SqlTable:
     """Each row with its recorded result: the file's columns that the input does not have.
 
     The file must hold the columns that the step `reads`, and its `answer` if that has a fixed name. Any
@@ -107,7 +107,7 @@ def with_answers(
     return deliver(query, joined, found, declared, dict.fromkeys(found, UNKNOWN))
 
 
-def refuse_rivals(query: Query, answers: Table, keys: Sequence[Field], path: str | None) -> None:
+def refuse_rivals(query: Query, answers: SqlTable, keys: Sequence[Field], path: str | None) -> None:
     columns = tuple(key.sql for key in keys)
     order = f"ORDER BY {', '.join(columns)}" if keys else ""
     rivals = Select(answers.name, columns or ("COUNT(*)",), group_by=columns, having="COUNT(*) > 1")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report, listed
 from savflow.steps.support.config import Config
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import Select
 
 # Each join adds the keys of both its sides, so without a bound a chain of them would keep doubling.
@@ -70,7 +70,7 @@ def names_readout(names: Sequence[str]) -> str:
     return listed(names, most=len(names))
 
 
-def order_by(table: Table, sort: Sort = (), *, break_ties: bool = True, reverse: bool = False) -> str:
+def order_by(table: SqlTable, sort: Sort = (), *, break_ties: bool = True, reverse: bool = False) -> str:
     """An ORDER BY clause with Spark's null order, where ties keep the table's own order."""
     keys = [(table.field(key.column).sql, key.descending) for key in sort]
     if break_ties:
@@ -82,7 +82,7 @@ def order_by(table: Table, sort: Sort = (), *, break_ties: bool = True, reverse:
     return f"ORDER BY {', '.join(terms) or '(SELECT NULL)'}"
 
 
-def partition_by(table: Table, names: Sequence[str]) -> str:
+def partition_by(table: SqlTable, names: Sequence[str]) -> str:
     return f"PARTITION BY {', '.join(table.field(name).sql for name in names)}" if names else ""
 
 
@@ -92,7 +92,7 @@ def same_keys(left: Iterable[Field], right: Iterable[Field]) -> str:
     return " AND ".join(f"{one.sql} IS NOT DISTINCT FROM {other.sql}" for one, other in pairs) or "TRUE"
 
 
-def numbered(query: Query, table: Table, sort: Sort = ()) -> Table:
+def numbered(query: Query, table: SqlTable, sort: Sort = ()) -> SqlTable:
     """The same rows with a single order key, a whole number."""
     window = order_by(table, sort)
     return query.select(
@@ -100,7 +100,7 @@ def numbered(query: Query, table: Table, sort: Sort = ()) -> Table:
     )
 
 
-def with_few_keys(query: Query, table: Table) -> Table:
+def with_few_keys(query: Query, table: SqlTable) -> SqlTable:
     return table if len(table.order) <= MOST_ORDER_KEYS else numbered(query, table)
 
 

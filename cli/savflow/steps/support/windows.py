@@ -13,7 +13,7 @@ from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import JOINS
 from savflow.steps.support.config import Config
-from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.select import Join, Select, count_groups
 
 NUMBERING = ("ROW_NUM", "RANK", "NTILE")  # these take no column
@@ -158,7 +158,7 @@ _SPELLINGS: dict[str, Spelling] = {
 }
 
 
-def window_values(query: Query, table: Table, window: Window) -> tuple[str, Select]:
+def window_values(query: Query, table: SqlTable, window: Window) -> tuple[str, Select]:
     """The expression for a window's column, and a `Select` with the windows or the join that it needs."""
     calc, value = window.calc, None if window.column is None else table.field(window.column)
     over = sorting.partition_by(table, window.partition_by)
@@ -178,7 +178,7 @@ def window_values(query: Query, table: Table, window: Window) -> tuple[str, Sele
     return grouping.running_sql(calc, value, f" OVER ({over})"), Select(windows=windows)
 
 
-def _joined_back(query: Query, table: Table, window: Window) -> tuple[str, Select]:
+def _joined_back(query: Query, table: SqlTable, window: Window) -> tuple[str, Select]:
     """For the aggregates that one engine or the other lacks, or repeats for each row, over a window."""
     rows = table._replace(fields=tuple(dict.fromkeys(table.fields)))
     if window.sort and window.calc in JOINS:
@@ -191,7 +191,7 @@ def _joined_back(query: Query, table: Table, window: Window) -> tuple[str, Selec
     return result.sql, Select(joins=(join,), distincts=len(group_keys))
 
 
-def _warn_of_ties(query: Query, table: Table, window: Window) -> None:
+def _warn_of_ties(query: Query, table: SqlTable, window: Window) -> None:
     partition = [table.field(name).sql for name in window.partition_by]
     keys = list(dict.fromkeys([*partition, *(table.field(key.column).sql for key in window.sort)]))
     rows, having = Select(table.name), "COUNT(*) > 1"
