@@ -72,8 +72,11 @@ def _as_rounded(node: Expr) -> Expr:
     return node
 
 
-def check(written: Written, schema: Schema, report: Report, *, condition: bool = False) -> Formula:
-    """Reports every independent mistake. A formula with one stays as written, and has the type `unknown`."""
+def check(written: Written, schema: Schema, report: Report, *path: str, condition: bool = False) -> Formula:
+    """Reports every independent mistake, under the key `path`.
+
+    A formula with one stays as written, and has the type `unknown`.
+    """
     root = None
     with report.capture() as found:
         try:
@@ -87,7 +90,8 @@ def check(written: Written, schema: Schema, report: Report, *, condition: bool =
             report.error(error.code, error.message, (root and root.source) or text, error.help, error.span)
             formula = Formula(text, columns=columns_in(text))
     if found:
-        report.add(*_tidied(found, schema))
+        with report.within(*path):
+            report.add(*_tidied(found, schema))
     return formula
 
 

@@ -46,8 +46,8 @@ class Calculate(NamedTuple):
     def checked(self, schema: Schema, report: Report) -> Calculate:
         if not self.formula:
             return self
-        with report.within(*(["formula"] if isinstance(self.formula, str) else [])):
-            found = check(self.formula, schema, report)
+        path = ["formula"] if isinstance(self.formula, str) else []
+        found = check(self.formula, schema, report, *path)
         return Calculate(self.name, found, self.replaces, None if self.label == found.type else self.label)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
-from savflow.core.columns import Schema
+from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report
 from savflow.formula import Formula, Written, check
 from savflow.formula.rounding import from_savant
@@ -45,8 +45,7 @@ class Filter(Step):
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
         if self.where:
-            with report.within("where"):
-                return self._check_where(schema, report).passing(schema)
+            return self._check_where(schema, report).passing(schema)
         if not self.rules:
             report.error(
                 "invalid-rule", "the filter has no condition", help="give it one, or remove the filter"
@@ -60,10 +59,10 @@ class Filter(Step):
     def _check_where(self, schema: Schema, report: Report) -> Self:
         where = Formula.of(self.where)
         rules = None if self.expression else fitting_rules(where, schema)
-        if rules and not schema.unrounded:
+        if rules and schema.unrounded.isdisjoint(name_key(rule.column) for rule in rules):
             return self._with_rules(rules)
         with report.capture() as found:
-            checked = check(where, schema, report, condition=True)
+            checked = check(where, schema, report, "where", condition=True)
             failed = report.failed
         if not rules and not self.expression and checked.readable != where.readable:
             rules = fitting_rules(checked, schema)  # with its parameters filled in
@@ -76,7 +75,9 @@ class Filter(Step):
             message = (
                 "a pdfilter takes only tests of a column against a value, all joined by `AND` or all by `OR`"
             )
-            report.error("not-pushable", message, help="move the rest of the condition to a filter after it")
+            report.error(
+                "not-pushable", message, ("where",), "move the rest of the condition to a filter after it"
+            )
         return replace(self, where=checked, expression=True)
 
     def _with_rules(self, rules: tuple[FilterRule, ...]) -> Self:
