@@ -93,12 +93,13 @@ def test_a_failure_keeps_earlier_outputs_and_nothing_runs_on_old_data(project):
 
 def test_a_failure_inside_a_fused_query_is_laid_on_its_own_node(project, engine, monkeypatch):
     from savflow.steps.sample import Sample
+    from savflow.steps.support.select import SqlSelect
 
     def refusing(step, query, inputs, branch):
         [table] = inputs
         refusal = query.dialect.spell({"duckdb": "error('too big')", "spark": "raise_error('too big')"})
         test = f"CASE WHEN {table.field('Amount').sql} > 100 THEN {refusal} IS NULL ELSE TRUE END"
-        return query.select(table.fields, table.order, f"{table.name} WHERE {test}")
+        return query.select(table.fields, table.order, SqlSelect(table.name, where=test))
 
     monkeypatch.setattr(Sample, "sql", refusing)
     sales(project).node("sample.bad", "input: filter.large\nrows: 1\nsort: [Id]")

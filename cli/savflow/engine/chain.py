@@ -15,13 +15,13 @@ from savflow.engine.results import Result, result_in, result_of_rows
 from savflow.engine.tasks import recorded_file
 from savflow.graph.order import reachable
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Select, count_rows
+from savflow.steps.support.select import SqlSelect, count_rows
 
 
 class RuntimeCheck(NamedTuple):
     """A warning that is given if `select` comes to more than 0."""
 
-    select: Select
+    select: SqlSelect
     warning: CachedWarning
 
 
@@ -31,15 +31,15 @@ class Chain(Query):
         self.backend = backend
         self.runtime_checks: list[RuntimeCheck] = []
         self._root = root
-        self._selects: dict[str, Select] = {}
+        self._selects: dict[str, SqlSelect] = {}
         self._reads: dict[str, list[str]] = {}
         self._inlined: dict[str, int] = {}
         self._tables: dict[str, SqlTable] = {}
         self._widened: dict[str, str] = {}  # each table that only adds columns, with the one beneath
         self._files: dict[str, Result] = {}
-        self._row_counts: dict[str, int | Select] = {}
+        self._row_counts: dict[str, int | SqlSelect] = {}
 
-    def define(self, select: Select) -> str:
+    def define(self, select: SqlSelect) -> str:
         name = f"sf_{len(self._selects)}"
         reads = self._reads[name] = self._read_by(select)
         self._selects[name] = select
@@ -52,7 +52,7 @@ class Chain(Query):
                 self._inlined[name] += self._inlined[source]
         return name
 
-    def select(self, fields: Iterable[Field], order: Iterable[str], source: str | Select) -> SqlTable:
+    def select(self, fields: Iterable[Field], order: Iterable[str], source: str | SqlSelect) -> SqlTable:
         fields, order = tuple(fields), tuple(order)
         table = super().select(fields, order, source)
         self._tables[table.name] = table
@@ -68,11 +68,11 @@ class Chain(Query):
                 self._files[table.name] = self._files[beneath]
         return table
 
-    def fetch(self, select: Select) -> list[tuple[Any, ...]]:
+    def fetch(self, select: SqlSelect) -> list[tuple[Any, ...]]:
         return self.backend.fetch(self.common(select), select.sql())
 
     def store(self, table: SqlTable) -> SqlTable:
-        result, _ = self.backend.save(self.common(Select(table.name)), table, (), ordered=False)
+        result, _ = self.backend.save(self.common(SqlSelect(table.name)), table, (), ordered=False)
         return self._scan(result)
 
     def compute(
@@ -83,7 +83,7 @@ class Chain(Query):
         function: Callable[[Any], Iterable[Sequence[Any]]],
     ) -> SqlTable:
         field = table.field(column)
-        distinct = Select(table.name, (field.sql,), distinct=True, where=f"{field.sql} IS NOT NULL")
+        distinct = SqlSelect(table.name, (field.sql,), distinct=True, where=f"{field.sql} IS NOT NULL")
         values = sorted(value for (value,) in self.fetch(distinct))
         rows = ((value, *row) for value in values for row in function(value))
         columns = [Column(field.name, field.type), *results]
@@ -97,7 +97,7 @@ class Chain(Query):
         columns = reading.load_file(recorded_file(path, self._root), database, target, infer=False)
         return self._scan(result_in(database, target, columns))
 
-    def warn_if(self, code: str, count: Select, message: str, help: str) -> None:
+    def warn_if(self, code: str, count: SqlSelect, message: str, help: str) -> None:
         self.runtime_checks.append(RuntimeCheck(count, CachedWarning(code, message, help)))
 
     def scan(self, result: Result) -> SqlTable:
@@ -123,11 +123,11 @@ class Chain(Query):
             return result._replace(columns=table.schema.columns)
         return None
 
-    def row_count(self, name: str) -> int | Select:
+    def row_count(self, name: str) -> int | SqlSelect:
         """A table's number of rows, or else the SELECT that counts them."""
         return self._row_counts.get(name, count_rows(name))
 
-    def common(self, *selects: Select) -> str:
+    def common(self, *selects: SqlSelect) -> str:
         """The WITH clause that some SELECTs need."""
         needed = self._needed(name for select in selects for name in self._read_by(select))
         defined = ",\n".join(f"{name} AS ({self._selects[name].sql()})" for name in needed)
@@ -149,7 +149,7 @@ class Chain(Query):
         """These definitions and all that they read, in the order that they were made."""
         return sorted(reachable(self._reads, names), key=lambda name: (len(name), name))
 
-    def _read_by(self, select: Select) -> list[str]:
+    def _read_by(self, select: SqlSelect) -> list[str]:
         """Leaves out files and views, which need no definition."""
         return [name for name in select.tables() if name in self._selects]
 

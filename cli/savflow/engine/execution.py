@@ -17,7 +17,7 @@ from savflow.engine.tasks import Port, Task, Tasks, on_node
 from savflow.graph.model import StepNode, Workflow
 from savflow.steps.base import Step, found_by_text
 from savflow.steps.support.query import SqlTable
-from savflow.steps.support.select import Select
+from savflow.steps.support.select import SqlSelect
 from savflow.steps.support.sorting import with_few_keys
 
 # Planning time grows faster than a query's length. Half as many again are let through to reach the end.
@@ -213,11 +213,11 @@ class Execution:
         """One query counts the rows and warnings of all the fused steps up to `last`."""
         table = self._fused[last].table
         ports = [port for port in self._fused[last].before if port in self._unmeasured]
-        totals: dict[int | Select, int] = {}
+        totals: dict[int | SqlSelect, int] = {}
         own_rows = chain.row_count(table.name)
         # Storing a table counts its rows anyway.
         counts = [count for count in self._counts(chain, ports) if not (store and count == own_rows)]
-        common = chain.common(Select(table.name), *counts)
+        common = chain.common(SqlSelect(table.name), *counts)
         queries = [count.sql() for count in counts]
         result = chain.already_stored(table) if store else None
         if store and not result:
@@ -240,13 +240,13 @@ class Execution:
         for port in dict.fromkeys([*ports, last]):
             self._remember(port)
 
-    def _counts(self, chain: Chain, ports: Iterable[Port]) -> list[Select]:
-        counts: list[int | Select] = []
+    def _counts(self, chain: Chain, ports: Iterable[Port]) -> list[SqlSelect]:
+        counts: list[int | SqlSelect] = []
         for port in ports:
             counts += [check.select for check in self._fused[port].runtime_checks]
             if port in self._demand.counted:
                 counts.append(chain.row_count(self._fused[port].table.name))
-        return [count for count in dict.fromkeys(counts) if isinstance(count, Select)]
+        return [count for count in dict.fromkeys(counts) if isinstance(count, SqlSelect)]
 
     def _remember(self, port: Port) -> None:
         self._unmeasured.discard(port)
@@ -284,7 +284,7 @@ def rechecked(step_node: StepNode, inputs: Sequence[tuple[Column, ...]], workflo
 
 
 def _warnings_of(
-    runtime_checks: Iterable[RuntimeCheck], totals: Mapping[int | Select, int]
+    runtime_checks: Iterable[RuntimeCheck], totals: Mapping[int | SqlSelect, int]
 ) -> tuple[CachedWarning, ...]:
     return tuple(
         warning._replace(message=warning.message.replace("{count}", f"{totals[count]:,}"))

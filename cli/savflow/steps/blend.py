@@ -13,7 +13,7 @@ from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Join, Select, count_rows, stacked
+from savflow.steps.support.select import SqlJoin, SqlSelect, count_rows, stacked
 
 LEFT_UNMATCHED, RIGHT_UNMATCHED = "left_unmatched", "right_unmatched"
 MATCHED, LEFT_ONLY, RIGHT_ONLY = "T1_N_T2", "T1", "T2"
@@ -246,8 +246,8 @@ class JoinQuery:
         left, right = f"l.{self.left.field(match.left).sql}", f"r.{self.right.field(match.right).sql}"
         return _TEXT_TESTS.get(match.op, f"{{0}} {match.op} {{1}}").format(left, right)
 
-    def _join(self, how: str, condition: str) -> Select:
-        return Select(self.left.name, alias="l", joins=(Join(self.right.name, condition, how, "r"),))
+    def _join(self, how: str, condition: str) -> SqlSelect:
+        return SqlSelect(self.left.name, alias="l", joins=(SqlJoin(self.right.name, condition, how, "r"),))
 
     def _joined_one_way(self, keep_left: bool) -> SqlTable:
         """Even an inner join starts as a left one, whose counts give both warnings with no further join."""
@@ -258,7 +258,7 @@ class JoinQuery:
         self._warn_of_no_match(f"(SELECT COUNT({partner.sql}) FROM {joined.name})", joined)
         self._warn_of_repeats(_count(joined), joined)
         matched = "" if keep_left else f"{partner.sql} IS NOT NULL"
-        return self.query.select(fields, joined.order, Select(joined.name, where=matched))
+        return self.query.select(fields, joined.order, SqlSelect(joined.name, where=matched))
 
     def _joined_several_ways(self, keep_left: bool) -> list[SqlTable]:
         """Each matching pair is in one part: that of the first way in which it matches."""
@@ -273,17 +273,17 @@ class JoinQuery:
         self._warn_of_repeats(f"{pairs} + {_count(unmatched)}", *parts, unmatched)
         return [*parts, unmatched] if keep_left else parts
 
-    def _unmatched(self, alias: str) -> Select:
+    def _unmatched(self, alias: str) -> SqlSelect:
         side, other, other_alias = (
             (self.left, self.right, "r") if alias == "l" else (self.right, self.left, "l")
         )
-        source = Select(side.name, alias=alias)
+        source = SqlSelect(side.name, alias=alias)
         for way in self.ways:
-            anti = Join(other.name, way, "ANTI", other_alias)
-            source = Select(source._replace(star=f"{alias}.*", joins=(anti,)), alias=alias)
+            anti = SqlJoin(other.name, way, "ANTI", other_alias)
+            source = SqlSelect(source._replace(star=f"{alias}.*", joins=(anti,)), alias=alias)
         return source
 
-    def _part(self, source: Select, *present: str, extra: Sequence[Field] = ()) -> SqlTable:
+    def _part(self, source: SqlSelect, *present: str, extra: Sequence[Field] = ()) -> SqlTable:
         """Some of the main output's rows, with nulls for a side that is not present."""
         renamed = self.blend.right_columns(self.left.schema, self.right.schema).items()
         right = [self.right.field(column.name)._replace(name=name) for name, column in renamed]
@@ -317,9 +317,9 @@ class JoinQuery:
             "deduplicate the right input on its keys, or put the side with one row for each key on the right",
         )
 
-    def _number(self, sql: str, read: Sequence[SqlTable]) -> Select:
+    def _number(self, sql: str, read: Sequence[SqlTable]) -> SqlSelect:
         """Selects an expression that counts rows of the left side and of the tables in `read`."""
-        return Select(columns=(sql,), subqueries=tuple(table.name for table in (self.left, *read)))
+        return SqlSelect(columns=(sql,), subqueries=tuple(table.name for table in (self.left, *read)))
 
 
 def _count(table: SqlTable) -> str:

@@ -14,7 +14,7 @@ from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Select
+from savflow.steps.support.select import SqlSelect
 
 _ASSUMED_FLAG = "Is Duplicate"
 
@@ -100,4 +100,4 @@ class Deduplicate(Step):
             return first_rows(query, table, 1, keys, self.sort)
         window = sorting.partition_by(table, keys)
         flag = Field(self._flag_name(table.schema), BOOLEAN, f"COUNT(*) OVER ({window}) > 1")
-        return query.select([*table.fields, flag], table.order, Select(table.name, windows=(window,)))
+        return query.select([*table.fields, flag], table.order, SqlSelect(table.name, windows=(window,)))

@@ -20,7 +20,7 @@ from savflow.steps.support.declared import warn
 from savflow.steps.support.formulas import formula_readout, formula_sql
 from savflow.steps.support.naming import FieldIds
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Join, Select, count_rows
+from savflow.steps.support.select import SqlJoin, SqlSelect, count_rows
 from savflow.steps.support.windows import Window, window_from_config, window_values
 
 
@@ -334,7 +334,7 @@ def edited(query: Query, table: SqlTable, edit: Edit) -> SqlTable:
 
 def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequence[_Planned]) -> str:
     columns: list[str] = []
-    joins: list[Join] = []
+    joins: list[SqlJoin] = []
     windows: list[str] = []
     distincts = 0
     for entry, reads, made in level:
@@ -349,7 +349,7 @@ def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequenc
             _warn_of_blanks(query, view, entry)
         columns.append(f"{sql} AS {made.sql}")
     return query.define(
-        Select(
+        SqlSelect(
             source,
             tuple(columns),
             f"{source}.*",

@@ -12,7 +12,7 @@ from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Query, SqlTable
-from savflow.steps.support.select import Join, Select, count_rows
+from savflow.steps.support.select import SqlJoin, SqlSelect, count_rows
 
 
 @dataclass
@@ -46,12 +46,12 @@ class Explode(Step):
         is_empty = f"NOT EXISTS (SELECT 1 FROM {small.name})"
         query.warn_if(
             "rows-dropped",
-            Select(large.name, where=is_empty, subqueries=(small.name,)).counting(),
+            SqlSelect(large.name, where=is_empty, subqueries=(small.name,)).counting(),
             "the small input is empty, so all {count} row(s) were dropped",
             "look at the node named in `with`",
         )
         small = beside(query, large, small)
-        source = Select(large.name, joins=(Join(small.name, kind="CROSS"),))
+        source = SqlSelect(large.name, joins=(SqlJoin(small.name, kind="CROSS"),))
         return query.select([*large.fields, *small.fields], [*large.order, *small.order], source)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:

@@ -28,7 +28,7 @@ from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, declared_origins, deliver, exactly, with_declared
 from savflow.steps.support.naming import column_names
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Select, count_rows
+from savflow.steps.support.select import SqlSelect, count_rows
 
 
 @dataclass
@@ -97,7 +97,7 @@ class Format(Step):
         def is_empty(column: EditedColumn) -> bool:
             value = column.sql(table, dialect)
             filled = f"({value}) <> ''" if column.type == STRING else f"({value}) IS NOT NULL"
-            return not query.fetch(Select(table.name, ("1",), where=filled, limit=1))
+            return not query.fetch(SqlSelect(table.name, ("1",), where=filled, limit=1))
 
         columns, report = _unedited(table.schema), Report()
         if self.header_row:
@@ -151,7 +151,7 @@ def _unedited(schema: Schema) -> list[EditedColumn]:
 def _header(query: Query, table: SqlTable, row: int) -> list[str]:
     """A row's values as names; blank and repeated ones are named as in a dataset's header."""
     cells = tuple(exactly(field.sql, field.type, STRING, query.dialect) for field in table.fields)
-    rows = query.fetch(Select(table.name, cells, order=sorting.order_by(table), limit=1, offset=row - 1))
+    rows = query.fetch(SqlSelect(table.name, cells, order=sorting.order_by(table), limit=1, offset=row - 1))
     if not rows:
         raise failure("header-row", f"the input has no row {row} to take names from", "lower `header_row`")
     return column_names([cell or "" for cell in rows[0]])

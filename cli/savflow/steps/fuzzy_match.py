@@ -16,7 +16,7 @@ from savflow.steps.support.declared import deliver, text_column, with_added
 from savflow.steps.support.providers import FUZZY_MATCH_PROVIDER, PORTABLE, ProviderStep, read_provider
 from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import live_key, read_recording, recorded_key, refuse_rivals
-from savflow.steps.support.select import Join, Select
+from savflow.steps.support.select import SqlJoin, SqlSelect
 
 SCORE = "Confidence Score"
 
@@ -87,24 +87,24 @@ class FuzzyMatch(ProviderStep):
         keys = left.field(self.left.column), right.fields[given.fields.index(given.field(self.right.column))]
         file = read_recording(query, self.recorded, [*(key.name for key in keys), SCORE])
         fields = [key._replace(sql=recorded_key(file.field(key.name), key.type, dialect)) for key in keys]
-        pairs = query.select([*fields, file.field(SCORE)], (), Select(file.name, distinct=True))
+        pairs = query.select([*fields, file.field(SCORE)], (), SqlSelect(file.name, distinct=True))
         refuse_rivals(query, pairs, pairs.fields[:2], self.recorded)
 
         first, second, score = pairs.fields
-        on_left = Join(pairs.name, f"{live_key(keys[0], dialect)} = {first.sql}")
+        on_left = SqlJoin(pairs.name, f"{live_key(keys[0], dialect)} = {first.sql}")
         query.warn_if(
             "unchecked-recording",
-            Select(
+            SqlSelect(
                 left.name, joins=(on_left._replace(kind="ANTI"),), where=f"{keys[0].sql} <> ''"
             ).counting(),
             f"{{count}} left row(s) are not in `{self.recorded}`, and were dropped as unmatched",
             f"if they are new, record the step again; else list them with `{keys[1].name}` blank",
         )
-        on_right = Join(right.name, f"{live_key(keys[1], dialect)} = NULLIF({second.sql}, '')")
+        on_right = SqlJoin(right.name, f"{live_key(keys[1], dialect)} = NULLIF({second.sql}, '')")
         joined = query.select(
             [*left.fields, *right.fields, score._replace(name=SCORE)],
             [*left.order, *right.order],
-            Select(left.name, joins=(on_left, on_right)),
+            SqlSelect(left.name, joins=(on_left, on_right)),
         )
         return deliver(query, joined, [SCORE], (Column(SCORE, NUMBER),), {SCORE: UNKNOWN})
 

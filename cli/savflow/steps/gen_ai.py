@@ -16,7 +16,7 @@ from savflow.steps.support.declared import with_added
 from savflow.steps.support.providers import ProviderStep, provider_readout, read_provider
 from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import check_request, with_answers
-from savflow.steps.support.select import Select
+from savflow.steps.support.select import SqlSelect
 
 ANSWER = "AI Answer"
 DEFAULT_ROW_LIMIT = 1000
@@ -72,7 +72,7 @@ class GenAi(ProviderStep):
         answered = with_answers(query, table, self.recorded, self._sent(table.schema), ANSWER, None)
         query.warn_if(
             "row-limit",
-            Select(table.name, (f"COUNT(*) - {self.row_limit}",)),
+            SqlSelect(table.name, (f"COUNT(*) - {self.row_limit}",)),
             f"{{count}} row(s) are past the limit of {self.row_limit:,}; Savant may leave them unanswered",
             "raise `row_limit`",
         )

@@ -15,7 +15,7 @@ from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import warn
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Join, Select
+from savflow.steps.support.select import SqlJoin, SqlSelect
 
 
 @dataclass
@@ -70,8 +70,8 @@ class Hierarchy(Step):
         groups = grouping.group_rows(query, chains, [Field("", INTEGER, chains.order[0])], self.aggregates)
         owner, *results = groups.fields
         fields = {name_key(field.name): field for field in (*rows.fields, *results)}
-        totals = Join(groups.name, f"{rows.order[0]} = {owner.sql}")
-        return query.select(fields.values(), rows.order, Select(rows.name, joins=(totals,)))
+        totals = SqlJoin(groups.name, f"{rows.order[0]} = {owner.sql}")
+        return query.select(fields.values(), rows.order, SqlSelect(rows.name, joins=(totals,)))
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         links = [(0, self.id), (0, self.parent)]
@@ -91,7 +91,7 @@ def _chains(query: Query, table: SqlTable, id_column: str, parent_column: str) -
     """
     numbered = query.store(sorting.numbered(query, table))
     [number], own_id, parent = numbered.order, numbered.field(id_column), numbered.field(parent_column)
-    rows = query.fetch(Select(numbered.name, (number, own_id.sql, parent.sql), order=f"ORDER BY {number}"))
+    rows = query.fetch(SqlSelect(numbered.name, (number, own_id.sql, parent.sql), order=f"ORDER BY {number}"))
     by_id = _by_id(query, rows, own_id.name)
     depths = _depths(by_id, parent.name)
     if sum(depths.values()) > MOST_LINKS:
@@ -115,11 +115,11 @@ def _chains(query: Query, table: SqlTable, id_column: str, parent_column: str) -
     )
     start, distance, ancestor = links.fields
     owner, away, member = query.identifier(), query.identifier(), query.identifier()
-    itself = Select(numbered.name, (f"{number} AS {owner}", f"0 AS {away}", f"{number} AS {member}"))
-    link = Join(links.name, f"{parent.sql} = {start.sql}")
-    above = Select(numbered.name, (number, distance.sql, ancestor.sql), joins=(link,))
+    itself = SqlSelect(numbered.name, (f"{number} AS {owner}", f"0 AS {away}", f"{number} AS {member}"))
+    link = SqlJoin(links.name, f"{parent.sql} = {start.sql}")
+    above = SqlSelect(numbered.name, (number, distance.sql, ancestor.sql), joins=(link,))
     members = query.define(itself._replace(union=(above,)))
-    source = Select(members, joins=(Join(numbered.name, f"{member} = {number}"),))
+    source = SqlSelect(members, joins=(SqlJoin(numbered.name, f"{member} = {number}"),))
     return numbered, query.select(numbered.fields, [owner, away], source)
 
 

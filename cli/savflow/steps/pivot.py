@@ -22,7 +22,7 @@ from savflow.steps.support.declared import (
     without,
 )
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Select
+from savflow.steps.support.select import SqlSelect
 
 MOST_COLUMNS = 10_000
 
@@ -87,9 +87,9 @@ class Pivot(Step):
         place = query.identifier()
         window = f"ORDER BY {names.sql} NULLS FIRST"
         rank = f"DENSE_RANK() OVER ({window}) AS {place}"
-        placed = query.define(Select(cells.name, (rank,), "*", windows=(window,)))
+        placed = query.define(SqlSelect(cells.name, (rank,), "*", windows=(window,)))
         headers = query.fetch(
-            Select(placed, (place, text), distinct=True, order=f"ORDER BY {place}", limit=MOST_COLUMNS + 1)
+            SqlSelect(placed, (place, text), distinct=True, order=f"ORDER BY {place}", limit=MOST_COLUMNS + 1)
         )
         if len(headers) > MOST_COLUMNS:
             message = f"`{names.name}` has over {MOST_COLUMNS:,} values, too many to become columns"
@@ -103,7 +103,7 @@ class Pivot(Step):
                 "no-columns", "the input is empty, so the pivot has no columns", "look at its input"
             )
         columns = tuple(key.sql for key in keys)
-        wide = query.select([*keys, *added], columns, Select(placed, group_by=columns))
+        wide = query.select([*keys, *added], columns, SqlSelect(placed, group_by=columns))
         return deliver(query, wide, [field.name for field in added], self.columns)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:

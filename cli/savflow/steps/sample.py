@@ -12,7 +12,7 @@ from savflow.steps.base import Checked, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.query import Query, SqlTable
-from savflow.steps.support.select import Join, Select, count_groups
+from savflow.steps.support.select import SqlJoin, SqlSelect, count_groups
 
 _LARGEST_LIMIT = 2**31 - 1  # Spark's
 
@@ -62,12 +62,14 @@ def first_rows(
     order = sorting.order_by(table, sort)
     if group_by:
         position, window = query.identifier(), f"{sorting.partition_by(table, group_by)} {order}"
-        numbered = Select(
+        numbered = SqlSelect(
             table.name, (f"ROW_NUMBER() OVER ({window}) AS {position}",), "*", windows=(window,)
         )
-        source = Select(numbered, alias="numbered", where=f"{position} <= {rows}")
+        source = SqlSelect(numbered, alias="numbered", where=f"{position} <= {rows}")
     else:
-        source = Select(Select(table.name, order=order, limit=min(rows, _LARGEST_LIMIT)), alias="first_rows")
+        source = SqlSelect(
+            SqlSelect(table.name, order=order, limit=min(rows, _LARGEST_LIMIT)), alias="first_rows"
+        )
     kept = query.select(table.fields, table.order, source)
     _warn_of_ties(query, table, kept, [*group_by, *(key.column for key in sort)])
     return kept
@@ -81,8 +83,8 @@ def _warn_of_ties(query: Query, table: SqlTable, kept: SqlTable, tied_on: Sequen
         return
     kept_keys = [kept.field(name) for name in tied_on]
     columns = tuple(field.sql for field in kept_keys)
-    counts = Select(kept.name, (*columns, "COUNT(*) AS kept"), group_by=columns)
-    rows = Select(table.name, joins=(Join(counts, sorting.same_keys(keys, kept_keys), alias="counts"),))
+    counts = SqlSelect(kept.name, (*columns, "COUNT(*) AS kept"), group_by=columns)
+    rows = SqlSelect(table.name, joins=(SqlJoin(counts, sorting.same_keys(keys, kept_keys), alias="counts"),))
     query.warn_if(
         "tie-decided",
         count_groups(rows, columns, f"COUNT(*) > MAX(kept) AND {sorting.rows_differ(query, others)}"),

@@ -23,7 +23,7 @@ from savflow.steps.support.declared import (
     without,
 )
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Select, count_rows
+from savflow.steps.support.select import SqlSelect, count_rows
 
 _PARTS = {"duckdb": "string_split({text}, {separator})", "spark": "split({text}, {pattern}, -1)"}
 _PART = {"duckdb": "{0}[{1}]", "spark": "try_element_at({0}, {1})"}
@@ -116,11 +116,13 @@ class Split(Step):
             rows = dialect.spell(_ROWS, parts=parts, position=position, part=part)
             fields = [*kept, self._part(source, None, part, dialect)]
             split = query.select(
-                fields, [*table.order, position], Select(Select(table.name, (rows,), "*"), alias="parts")
+                fields,
+                [*table.order, position],
+                SqlSelect(SqlSelect(table.name, (rows,), "*"), alias="parts"),
             )
             return deliver(query, split, [], self.columns)
 
-        [(most,)] = query.fetch(Select(table.name, (f"MAX({dialect.spell(_COUNT, parts)})",)))
+        [(most,)] = query.fetch(SqlSelect(table.name, (f"MAX({dialect.spell(_COUNT, parts)})",)))
         if (most or 0) > MOST_PARTS:
             message = f"a value of `{source.name}` has {most:,} parts, and {MOST_PARTS:,} columns is the most"
             raise failure("limit", message, "split it `into: rows`")

@@ -13,7 +13,7 @@ from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import exactly
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Join, Select
+from savflow.steps.support.select import SqlJoin, SqlSelect
 
 
 @dataclass
@@ -101,8 +101,8 @@ class Unpivot(Step):
             Field(self.name_column, STRING, name),
             Field(self.value_column, value_type, f"CASE {position} {values} END"),
         ]
-        names = Join(f"(VALUES {rows})", kind="CROSS", alias=f"turned({position}, {name})")
-        return query.select(fields, [*table.order, position], Select(table.name, joins=(names,)))
+        names = SqlJoin(f"(VALUES {rows})", kind="CROSS", alias=f"turned({position}, {name})")
+        return query.select(fields, [*table.order, position], SqlSelect(table.name, joins=(names,)))
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         turned = [(0, column.name) for column in self._divide(inputs[0])[1]]

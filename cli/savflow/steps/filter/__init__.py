@@ -22,7 +22,7 @@ from savflow.steps.filter.rules import (
 from savflow.steps.support.config import Config
 from savflow.steps.support.formulas import formula_readout, formula_sql
 from savflow.steps.support.query import Query, SqlTable
-from savflow.steps.support.select import Select
+from savflow.steps.support.select import SqlSelect
 
 FALSE = "false"
 # Written as nulls to clear whatever Savant compiled from an earlier condition.
@@ -128,7 +128,7 @@ class Filter(Step):
             condition = _rules_sql(query, table, self.rules)
         if branch != MAIN:
             condition = f"({condition}) IS NOT TRUE"
-        return query.select(table.fields, table.order, Select(table.name, where=condition))
+        return query.select(table.fields, table.order, SqlSelect(table.name, where=condition))
 
 
 @dataclass

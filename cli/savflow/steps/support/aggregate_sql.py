@@ -10,7 +10,7 @@ from savflow.formula.sql_templates import cast
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import JOINS, Aggregate, result_type
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Select, count_groups
+from savflow.steps.support.select import SqlSelect, count_groups
 
 # The calcs that `running_sql` can also compute over a window.
 RUNNING = ("SUM", "AVG", "COUNT", "MIN", "MAX")
@@ -68,9 +68,9 @@ def group_rows(
         results.append(
             Field(aggregate.name, result_type(aggregate.calc, field.type if field else UNKNOWN), sql)
         )
-    rows = Select(table.name)
+    rows = SqlSelect(table.name)
     if helpers:
-        rows = Select(Select(table.name, tuple(helpers), "*", windows=tuple(windows)), alias="texts")
+        rows = SqlSelect(SqlSelect(table.name, tuple(helpers), "*", windows=tuple(windows)), alias="texts")
     distincts = sum(aggregate.calc == "NUNIQUE" for aggregate in aggregates)
     return query.select([*keys, *results], columns, rows._replace(group_by=columns, distincts=distincts))
 
@@ -118,11 +118,15 @@ def warn_of_arbitrary_picks(
             counted = (*columns, value.sql)
             window = f"{'PARTITION BY ' * bool(keys)}{', '.join(columns)} ORDER BY COUNT(*) DESC"
             place, filled = f"RANK() OVER ({window}) AS place", f"{value.sql} IS NOT NULL"
-            ranked = Select(table.name, (*counted, place), where=filled, group_by=counted, windows=(window,))
-            count = count_groups(Select(ranked, alias="ranked", where="place = 1"), columns, "COUNT(*) > 1")
+            ranked = SqlSelect(
+                table.name, (*counted, place), where=filled, group_by=counted, windows=(window,)
+            )
+            count = count_groups(
+                SqlSelect(ranked, alias="ranked", where="place = 1"), columns, "COUNT(*) > 1"
+            )
             cause, help = "a tie between equally common values", "use `MIN` or `MAX` where a tie matters"
         else:
-            count = count_groups(Select(table.name), columns, sorting.rows_differ(query, [value]))
+            count = count_groups(SqlSelect(table.name), columns, sorting.rows_differ(query, [value]))
             cause = "the order of the rows"
             help = "use `MIN` or `MAX`, or choose the row with a sorted deduplicate"
         message = f"in {{count}} group(s) {cause} decided `{aggregate.name}`; Savant may give another value"

@@ -11,7 +11,7 @@ from savflow.core.positions import KEY, KeyPath
 from savflow.formula.sql_templates import cast
 from savflow.steps.base import Origins
 from savflow.steps.support.query import Query, SqlTable
-from savflow.steps.support.select import Select
+from savflow.steps.support.select import SqlSelect
 
 # A node's `columns` key; None while it is absent.
 Declared = tuple[Column, ...] | None
@@ -141,7 +141,7 @@ def exactly(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) 
 
 def warn(query: Query, code: str, message: str, help: str) -> None:
     """A run's warning that needs no counting."""
-    query.warn_if(code, Select(columns=("1",)), message, help)
+    query.warn_if(code, SqlSelect(columns=("1",)), message, help)
 
 
 def _serves_as(delivered: DataType, declared: DataType) -> bool:
@@ -166,7 +166,7 @@ def _refuse_misfits(query: Query, table: SqlTable, column: Column, converted: st
     field = table.field(column.name)
     text = exactly(field.sql, field.type, STRING, query.dialect)
     misfit = f"TRIM({text}) <> '' AND ({converted}) IS NULL"
-    [(example,)] = query.fetch(Select(table.name, (f"MIN({text})",), where=misfit))
+    [(example,)] = query.fetch(SqlSelect(table.name, (f"MIN({text})",), where=misfit))
     if example is not None:
         message = f"`{column.name}` is declared as {column.type}, but holds `{example}`"
         raise failure("type-mismatch", message, "declare it as `string`, and convert it in a transform")

@@ -12,7 +12,7 @@ from savflow.core.diagnostics import failure
 from savflow.steps.support import sorting
 from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.recordings import digest_sql
-from savflow.steps.support.select import Join, Select
+from savflow.steps.support.select import SqlJoin, SqlSelect
 
 # Each text of a column as keys with values, or None where it is not the expected kind of text.
 Parsed = Mapping[str, Mapping[str, Any] | None]
@@ -88,8 +88,8 @@ def distinct_texts(query: Query, table: SqlTable, column: str) -> list[str]:
     """A column's values, in the order that they first appear."""
     text, position = table.field(column).sql, query.identifier()
     window = sorting.order_by(table)
-    numbered = Select(table.name, (text, f"ROW_NUMBER() OVER ({window}) AS {position}"), windows=(window,))
-    texts = Select(numbered, (text,), alias="numbered", where=f"{text} IS NOT NULL", group_by=(text,))
+    numbered = SqlSelect(table.name, (text, f"ROW_NUMBER() OVER ({window}) AS {position}"), windows=(window,))
+    texts = SqlSelect(numbered, (text,), alias="numbered", where=f"{text} IS NOT NULL", group_by=(text,))
     return [row[0] for row in query.fetch(texts._replace(order=f"ORDER BY MIN({position})"))]
 
 
@@ -99,7 +99,7 @@ def _lookup(
     source: Field,
     results: Sequence[Column],
     rows: Mapping[str, Sequence[Sequence[Any]]],
-) -> tuple[list[Field], Join]:
+) -> tuple[list[Field], SqlJoin]:
     """The `rows` for each text as a table: its fields, and the join that attaches it."""
     # By digest, or a whole document would be repeated beside each of its thousands of parts.
     by_digest = {sha256(text.encode()).hexdigest(): found for text, found in rows.items()}
@@ -107,14 +107,14 @@ def _lookup(
     digests = query.select([digest], (), table.name)
     computed = query.compute(digests, digest.name, results, lambda key: by_digest.get(key, ()))
     key, *fields = computed.fields
-    return fields, Join(computed.name, f"{digest.sql} = {key.sql}")
+    return fields, SqlJoin(computed.name, f"{digest.sql} = {key.sql}")
 
 
-def _joined(table: SqlTable, join: Join, kind: str = "", where: str = "") -> Select:
-    return Select(table.name, joins=(join._replace(kind=kind),), where=where)
+def _joined(table: SqlTable, join: SqlJoin, kind: str = "", where: str = "") -> SqlSelect:
+    return SqlSelect(table.name, joins=(join._replace(kind=kind),), where=where)
 
 
-def _warn_of_unreadable(query: Query, table: SqlTable, source: Field, on: Join, expected: str) -> None:
+def _warn_of_unreadable(query: Query, table: SqlTable, source: Field, on: SqlJoin, expected: str) -> None:
     query.warn_if(
         "unreadable-value",
         _joined(table, on, "ANTI", f"TRIM({source.sql}) <> ''").counting(),

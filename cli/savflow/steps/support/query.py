@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from savflow.core.columns import Column, DataType, Schema, name_key
 from savflow.core.diagnostics import failure
 from savflow.core.dialect import Dialect
-from savflow.steps.support.select import Select
+from savflow.steps.support.select import SqlSelect
 
 
 class Field(NamedTuple):
@@ -55,10 +55,10 @@ class Query(ABC):
         """A column name that nothing else in the query uses."""
         return f"c{next(self._identifiers)}"
 
-    def select(self, fields: Iterable[Field], order: Iterable[str], source: str | Select) -> SqlTable:
+    def select(self, fields: Iterable[Field], order: Iterable[str], source: str | SqlSelect) -> SqlTable:
         """Defines `SELECT fields, order FROM source`, where both may be expressions.
 
-        `source` is a table's name, or a `Select` with all its clauses but no columns. Every column gets a
+        `source` is a table's name, or a `SqlSelect` with all its clauses but no columns. Every column gets a
         new identifier, so any two tables can be joined; only a table that is joined to itself needs aliases.
         """
         fields, order = list(fields), list(order)
@@ -67,15 +67,15 @@ class Query(ABC):
         expressions = [*(field.sql for field in fields), *order]
         names = [*(field.sql for field in named), *keys]
         columns = tuple(f"{sql} AS {name}" for sql, name in zip(expressions, names, strict=True))
-        rows = Select(source) if isinstance(source, str) else source
+        rows = SqlSelect(source) if isinstance(source, str) else source
         return SqlTable(self.define(rows._replace(columns=columns)), named, keys)
 
     @abstractmethod
-    def define(self, select: Select) -> str:
+    def define(self, select: SqlSelect) -> str:
         """Names a SELECT, so that later ones can read it."""
 
     @abstractmethod
-    def fetch(self, select: Select) -> list[tuple[Any, ...]]:
+    def fetch(self, select: SqlSelect) -> list[tuple[Any, ...]]:
         """Runs a SELECT now, for a step whose columns or validity depend on the data."""
 
     @abstractmethod
@@ -101,5 +101,5 @@ class Query(ABC):
         """The results on file for an AI or API step. With no file, the run skips this branch."""
 
     @abstractmethod
-    def warn_if(self, code: str, count: Select, message: str, help: str) -> None:
+    def warn_if(self, code: str, count: SqlSelect, message: str, help: str) -> None:
         """Warns after the run if the SELECT `count` gives a number above 0, which fills `{count}`."""

@@ -14,7 +14,7 @@ from savflow.core.diagnostics import counted, failure, listed
 from savflow.core.dialect import Dialect
 from savflow.steps.support.declared import Declared, deliver, exactly, warn, without
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Join, Select
+from savflow.steps.support.select import SqlJoin, SqlSelect
 
 _LONGEST_EXAMPLE = 70
 _DIGEST = {"duckdb": "sha256({0})", "spark": "sha2({0}, 256)"}
@@ -92,16 +92,18 @@ def with_answers(
 
     keys = [field._replace(sql=recorded_key(field, live.type, dialect)) for live, field in shared]
     answers = query.select(
-        [*keys, *results], recording.order if many else (), Select(recording.name, distinct=not many)
+        [*keys, *results], recording.order if many else (), SqlSelect(recording.name, distinct=not many)
     )
     keys, results = list(answers.fields[: len(keys)]), list(answers.fields[len(keys) :])
     live_keys = [live._replace(sql=live_key(live, dialect)) for live, _ in shared]
     on = " AND ".join(f"{live.sql} = {key.sql}" for live, key in zip(live_keys, keys, strict=True)) or "TRUE"
     if not many:
         refuse_rivals(query, answers, keys, path)
-    _refuse_unanswered(query, Select(table.name, joins=(Join(answers.name, on, "ANTI"),)), live_keys, path)
+    _refuse_unanswered(
+        query, SqlSelect(table.name, joins=(SqlJoin(answers.name, on, "ANTI"),)), live_keys, path
+    )
 
-    source = Select(table.name, joins=(Join(answers.name, on),))
+    source = SqlSelect(table.name, joins=(SqlJoin(answers.name, on),))
     joined = query.select([*table.fields, *results], [*table.order, *answers.order], source)
     found = [field.name for field in results if field.name != answer]
     return deliver(query, joined, found, declared, dict.fromkeys(found, UNKNOWN))
@@ -110,13 +112,13 @@ def with_answers(
 def refuse_rivals(query: Query, answers: SqlTable, keys: Sequence[Field], path: str | None) -> None:
     columns = tuple(key.sql for key in keys)
     order = f"ORDER BY {', '.join(columns)}" if keys else ""
-    rivals = Select(answers.name, columns or ("COUNT(*)",), group_by=columns, having="COUNT(*) > 1")
+    rivals = SqlSelect(answers.name, columns or ("COUNT(*)",), group_by=columns, having="COUNT(*) > 1")
     for row in query.fetch(rivals._replace(order=order, limit=1)):
         help = "keep one, or add a column of the input that tells the rows apart, such as an id"
         raise failure("recorded-results", f"`{path}` has differing results for {_which(keys, row)}", help)
 
 
-def _refuse_unanswered(query: Query, unanswered: Select, keys: Sequence[Field], path: str | None) -> None:
+def _refuse_unanswered(query: Query, unanswered: SqlSelect, keys: Sequence[Field], path: str | None) -> None:
     [(count,)] = query.fetch(unanswered.counting())
     if count:
         columns = tuple(key.sql for key in keys) or ("1",)

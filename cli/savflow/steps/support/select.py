@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 
-class Join(NamedTuple):
-    table: str | Select
+class SqlJoin(NamedTuple):
+    table: str | SqlSelect
     on: str = ""
     kind: str = ""  # such as LEFT or ANTI
     alias: str = ""
@@ -17,22 +17,22 @@ class Join(NamedTuple):
         return _spaced(self.kind, "JOIN", _as_source(self.table), alias, on)
 
 
-class Select(NamedTuple):
-    """`Select(table.name, where="c1 > 0")`. Its expressions are SQL text; its clauses are fields."""
+class SqlSelect(NamedTuple):
+    """`SqlSelect(table.name, where="c1 > 0")`. Its expressions are SQL text; its clauses are fields."""
 
-    source: str | Select = ""  # a table's name, or a subquery with an `alias`
+    source: str | SqlSelect = ""  # a table's name, or a subquery with an `alias`
     columns: tuple[str, ...] = ()
     star: str = ""  # `*` or `name.*`, before the columns; with neither, it selects `*`
     distinct: bool = False
     alias: str = ""
-    joins: tuple[Join, ...] = ()
+    joins: tuple[SqlJoin, ...] = ()
     where: str = ""
     group_by: tuple[str, ...] = ()
     having: str = ""
     order: str = ""  # a whole ORDER BY clause
     limit: int | None = None
     offset: int = 0
-    union: tuple[Select, ...] = ()  # whose rows follow its own
+    union: tuple[SqlSelect, ...] = ()  # whose rows follow its own
     # What its expressions contain. Whoever writes one that has any of these lists it here.
     subqueries: tuple[str, ...] = ()  # the tables that they read
     windows: tuple[str, ...] = ()  # the part in parentheses of each OVER
@@ -54,15 +54,15 @@ class Select(NamedTuple):
             *(f"UNION ALL {other.sql()}" for other in self.union),
         )
 
-    def counting(self) -> Select:
+    def counting(self) -> SqlSelect:
         """Selects the number of rows that its source, joins and `where` give."""
         return self._replace(columns=("COUNT(*)",))
 
-    def walk(self) -> Iterator[Select]:
+    def walk(self) -> Iterator[SqlSelect]:
         """Itself, and every SELECT inside it."""
         yield self
         for inner in (*self._sources, *self.union):
-            if isinstance(inner, Select):
+            if isinstance(inner, SqlSelect):
                 yield from inner.walk()
 
     def tables(self) -> Iterator[str]:
@@ -72,7 +72,7 @@ class Select(NamedTuple):
             yield from each.subqueries
 
     @property
-    def _sources(self) -> tuple[str | Select, ...]:
+    def _sources(self) -> tuple[str | SqlSelect, ...]:
         return self.source, *(join.table for join in self.joins)
 
     @property
@@ -97,23 +97,23 @@ class Select(NamedTuple):
         return len({window for each in self.walk() for window in each.windows})
 
 
-def count_rows(table: str, where: str = "") -> Select:
-    return Select(table, where=where).counting()
+def count_rows(table: str, where: str = "") -> SqlSelect:
+    return SqlSelect(table, where=where).counting()
 
 
-def stacked(tables: Iterable[str]) -> Select:
+def stacked(tables: Iterable[str]) -> SqlSelect:
     """The rows of tables that have the same layout, under the first one's column names."""
-    first, *others = map(Select, tables)
-    return Select(first._replace(union=tuple(others)), alias="parts")
+    first, *others = map(SqlSelect, tables)
+    return SqlSelect(first._replace(union=tuple(others)), alias="parts")
 
 
-def count_groups(rows: Select, keys: Sequence[str], having: str) -> Select:
+def count_groups(rows: SqlSelect, keys: Sequence[str], having: str) -> SqlSelect:
     """How many groups of `rows` meet a condition."""
     groups = rows._replace(columns=("COUNT(*) AS n",), group_by=tuple(keys), having=having)
-    return Select(groups, alias="found").counting()
+    return SqlSelect(groups, alias="found").counting()
 
 
-def _as_source(source: str | Select) -> str:
+def _as_source(source: str | SqlSelect) -> str:
     return source if isinstance(source, str) else f"({source.sql()})"
 
 

@@ -9,7 +9,7 @@ from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report, listed
 from savflow.steps.support.config import Config
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import Select
+from savflow.steps.support.select import SqlSelect
 
 # Each join adds the keys of both its sides, so without a bound a chain of them would keep doubling.
 MOST_ORDER_KEYS = 8
@@ -96,7 +96,7 @@ def numbered(query: Query, table: SqlTable, sort: Sort = ()) -> SqlTable:
     """The same rows with a single order key, a whole number."""
     window = order_by(table, sort)
     return query.select(
-        table.fields, [f"ROW_NUMBER() OVER ({window})"], Select(table.name, windows=(window,))
+        table.fields, [f"ROW_NUMBER() OVER ({window})"], SqlSelect(table.name, windows=(window,))
     )
 
 

@@ -14,7 +14,7 @@ from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import JOINS
 from savflow.steps.support.config import Config
 from savflow.steps.support.query import Query, SqlTable
-from savflow.steps.support.select import Join, Select, count_groups
+from savflow.steps.support.select import SqlJoin, SqlSelect, count_groups
 
 NUMBERING = ("ROW_NUM", "RANK", "NTILE")  # these take no column
 COUNT_PARAMETERS = {"NTILE": "ntile", "LAG": "offset", "LEAD": "offset"}
@@ -158,8 +158,8 @@ _SPELLINGS: dict[str, Spelling] = {
 }
 
 
-def window_values(query: Query, table: SqlTable, window: Window) -> tuple[str, Select]:
-    """The expression for a window's column, and a `Select` with the windows or the join that it needs."""
+def window_values(query: Query, table: SqlTable, window: Window) -> tuple[str, SqlSelect]:
+    """The expression for a window's column, and a `SqlSelect` with the windows or the join that it needs."""
     calc, value = window.calc, None if window.column is None else table.field(window.column)
     over = sorting.partition_by(table, window.partition_by)
     if calc in ORDERED:
@@ -172,13 +172,13 @@ def window_values(query: Query, table: SqlTable, window: Window) -> tuple[str, S
         return _joined_back(query, table, window)
     if calc in _SPELLINGS:
         parts = {"value": value and value.sql, "number": window.number, "over": f"OVER ({over})"}
-        return query.dialect.spell(_SPELLINGS[calc], **parts), Select(windows=(over,))
+        return query.dialect.spell(_SPELLINGS[calc], **parts), SqlSelect(windows=(over,))
     calc = "SUM" if calc == "CUM_SUM" else calc
     windows = (over,) * grouping.running_calls(calc, value)
-    return grouping.running_sql(calc, value, f" OVER ({over})"), Select(windows=windows)
+    return grouping.running_sql(calc, value, f" OVER ({over})"), SqlSelect(windows=windows)
 
 
-def _joined_back(query: Query, table: SqlTable, window: Window) -> tuple[str, Select]:
+def _joined_back(query: Query, table: SqlTable, window: Window) -> tuple[str, SqlSelect]:
     """For the aggregates that one engine or the other lacks, or repeats for each row, over a window."""
     rows = table._replace(fields=tuple(dict.fromkeys(table.fields)))
     if window.sort and window.calc in JOINS:
@@ -187,21 +187,21 @@ def _joined_back(query: Query, table: SqlTable, window: Window) -> tuple[str, Se
     grouping.warn_of_arbitrary_picks(query, rows, keys, [window.aggregate])
     groups = grouping.group_rows(query, rows, keys, [window.aggregate])
     *group_keys, result = groups.fields
-    join = Join(groups.name, sorting.same_keys(map(table.field, window.partition_by), group_keys))
-    return result.sql, Select(joins=(join,), distincts=len(group_keys))
+    join = SqlJoin(groups.name, sorting.same_keys(map(table.field, window.partition_by), group_keys))
+    return result.sql, SqlSelect(joins=(join,), distincts=len(group_keys))
 
 
 def _warn_of_ties(query: Query, table: SqlTable, window: Window) -> None:
     partition = [table.field(name).sql for name in window.partition_by]
     keys = list(dict.fromkeys([*partition, *(table.field(key.column).sql for key in window.sort)]))
-    rows, having = Select(table.name), "COUNT(*) > 1"
+    rows, having = SqlSelect(table.name), "COUNT(*) > 1"
     if window.column is not None and window.calc not in ("CUM_SUM", "LAG", "LEAD"):
         having = sorting.rows_differ(query, [table.field(window.column)])
     if window.sort and window.calc in ("FIRST", "LAST"):
         order = sorting.order_by(table, window.sort, break_ties=False, reverse=window.calc == "LAST")
         over = f"{sorting.partition_by(table, window.partition_by)} {order}"
-        ranked = Select(table.name, (f"RANK() OVER ({over}) AS place",), "*", windows=(over,))
-        rows = Select(ranked, alias="ranked", where="place = 1")
+        ranked = SqlSelect(table.name, (f"RANK() OVER ({over}) AS place",), "*", windows=(over,))
+        rows = SqlSelect(ranked, alias="ranked", where="place = 1")
     query.warn_if(
         "tie-decided",
         count_groups(rows, keys, having),
