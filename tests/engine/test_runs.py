@@ -129,6 +129,14 @@ def test_a_file_that_is_named_but_missing_fails_the_run(project):
     assert "there is no file `data/orders.csv`" in project("run", code=1).out
 
 
+def test_a_formula_that_fails_on_the_real_columns_is_shown_at_its_line(project):
+    project.write("data/open.csv", "Id,Amount\n1,5\n")
+    project.node("source.open", "path: data/open.csv")
+    project.node("transform.twice", "input: source.open\nedits:\n- add: Twice\n  formula: Amout * 2")
+    [error] = project("run", "--format", "json", code=1).json["diagnostics"]
+    assert (error["code"], error["line"]) == ("unknown-column", 6)
+
+
 def test_a_step_after_an_open_schema_is_checked_on_the_real_columns(project):
     project.write("data/open.csv", "Id,Amount\n1,5\n2,50\n")
     project.node("source.open", "path: data/open.csv")

@@ -278,8 +278,12 @@ def rechecked(step_node: StepNode, inputs: Sequence[tuple[Column, ...]], workflo
     step, _ = step_node.step.check([Schema(columns) for columns in inputs], report)
     if report.failed:
         node = workflow.nodes[step_node.node].node
-        errors = (found_by_text(finding) for finding in report.findings if finding.severity == "error")
-        raise SavflowError(*(place(node, finding, workflow.files) for finding in errors))
+        errors = []
+        for finding in report.findings:
+            if finding.severity == "error":
+                placed = place(node, finding, workflow.files)
+                errors.append(placed if placed.path else place(node, found_by_text(finding), workflow.files))
+        raise SavflowError(*errors)
     return step
 
 

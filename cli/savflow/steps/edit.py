@@ -46,7 +46,7 @@ class Calculate(NamedTuple):
     def checked(self, schema: Schema, report: Report) -> Calculate:
         if not self.formula:
             return self
-        path = ["formula"] if isinstance(self.formula, str) else []
+        path = ["formula"] if isinstance(self.formula, str | Formula) else []
         found = check(self.formula, schema, report, *path)
         return Calculate(self.name, found, self.replaces, None if self.label == found.type else self.label)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
 from savflow.core.columns import Schema, name_key
@@ -41,6 +41,7 @@ class Filter(Step):
     rules: tuple[FilterRule, ...] = ()
     expression: bool = False
     joiner: str = "and"  # what the canvas shows; each rule's own connector is what counts
+    from_where: bool = field(default=False, compare=False)  # its rules were typed as a formula
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
@@ -50,7 +51,10 @@ class Filter(Step):
             report.error(
                 "invalid-rule", "the filter has no condition", help="give it one, or remove the filter"
             )
-        rules = tuple(check_rule(rule, schema, report, ("rules", at)) for at, rule in enumerate(self.rules))
+        rules = tuple(
+            check_rule(rule, schema, report, ("where",) if self.from_where else ("rules", at))
+            for at, rule in enumerate(self.rules)
+        )
         if len({rule.joiner for rule in rules[1:]}) > 1:
             message = "the rules mix `and` with `or`, and Savant does not say which binds tighter"
             report.warning("doubtful-rule", message, ("rules",), "write them in `where`, with parentheses")
@@ -83,7 +87,13 @@ class Filter(Step):
     def _with_rules(self, rules: tuple[FilterRule, ...]) -> Self:
         joiner = rules[1].joiner if len(rules) > 1 else self.joiner
         first = (rule._replace(joiner=joiner) for rule in rules[:1])
-        return replace(self, where="", rules=(*first, *rules[1:]), joiner=joiner)
+        return replace(
+            self,
+            where="",
+            rules=(*first, *rules[1:]),
+            joiner=joiner,
+            from_where=self.from_where or bool(self.where),
+        )
 
     def config(self) -> StepConfig:
         if self.where:

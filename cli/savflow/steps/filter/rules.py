@@ -93,7 +93,8 @@ def usual_type(rule: FilterRule, column_type: DataType) -> DataType:
 
 
 def check_rule(rule: FilterRule, schema: Schema, report: Report, place: KeyPath) -> FilterRule:
-    name, actual = report.column(schema, rule.column, (*place, "column"))
+    with report.within(*place):
+        name, actual = report.column(schema, rule.column)
     # A label decides how a value is written, and integers are written like numbers.
     without_effect = rule.op in BARE_TESTS or (rule.type in NUMERIC and actual in NUMERIC)
     if rule.type == UNKNOWN or (without_effect and actual != UNKNOWN):
