@@ -93,12 +93,13 @@ def test_a_failure_keeps_earlier_outputs_and_nothing_runs_on_old_data(project):
 
 def test_a_failure_inside_a_fused_query_is_laid_on_its_own_node(project, engine, monkeypatch):
     from savflow.steps.sample import Sample
+    from savflow.steps.support.select import SqlSelect
 
     def refusing(step, query, inputs, branch):
         [table] = inputs
         refusal = query.dialect.spell({"duckdb": "error('too big')", "spark": "raise_error('too big')"})
         test = f"CASE WHEN {table.field('Amount').sql} > 100 THEN {refusal} IS NULL ELSE TRUE END"
-        return query.select(table.fields, table.order, f"{table.name} WHERE {test}")
+        return query.select(table.fields, table.order, SqlSelect(table.name, where=test))
 
     monkeypatch.setattr(Sample, "sql", refusing)
     sales(project).node("sample.bad", "input: filter.large\nrows: 1\nsort: [Id]")
@@ -126,6 +127,14 @@ def test_a_source_with_no_file_and_an_unrecorded_step_are_skipped(project):
 def test_a_file_that_is_named_but_missing_fails_the_run(project):
     (sales(project).root / "data/orders.csv").unlink()
     assert "there is no file `data/orders.csv`" in project("run", code=1).out
+
+
+def test_a_formula_that_fails_on_the_real_columns_is_shown_at_its_line(project):
+    project.write("data/open.csv", "Id,Amount\n1,5\n")
+    project.node("source.open", "path: data/open.csv")
+    project.node("transform.twice", "input: source.open\nedits:\n- add: Twice\n  formula: Amout * 2")
+    [error] = project("run", "--format", "json", code=1).json["diagnostics"]
+    assert (error["code"], error["line"]) == ("unknown-column", 6)
 
 
 def test_a_step_after_an_open_schema_is_checked_on_the_real_columns(project):

@@ -15,8 +15,9 @@ from savflow.engine.handlers import Handler, Job, handler_for
 from savflow.engine.results import Result
 from savflow.engine.tasks import Port, Task, Tasks, on_node
 from savflow.graph.model import StepNode, Workflow
-from savflow.steps.base import Step
-from savflow.steps.support.query import Table
+from savflow.steps.base import Step, found_by_text
+from savflow.steps.support.query import SqlTable
+from savflow.steps.support.select import SqlSelect
 from savflow.steps.support.sorting import with_few_keys
 
 # Planning time grows faster than a query's length. Half as many again are let through to reach the end.
@@ -37,7 +38,7 @@ class ResultsWanted(NamedTuple):
 class _Fused(NamedTuple):
     """A step that so far exists only as SQL."""
 
-    table: Table
+    table: SqlTable
     before: tuple[Port, ...]  # the fused steps that it reads, then itself
     runtime_checks: Sequence[RuntimeCheck]
 
@@ -59,7 +60,7 @@ class Execution:
         self._steps_to_store: dict[Port, int] = {}  # until a result that is stored anyway
         self._unmeasured: set[Port] = set()
         self._fused: dict[Port, _Fused] = {}
-        self._scans: dict[Port, Table] = {}
+        self._scans: dict[Port, SqlTable] = {}
         self._consult_cache()
 
     @property
@@ -194,7 +195,7 @@ class Execution:
         ):
             self._measure(chain, port, store=True)
 
-    def _table(self, chain: Chain, port: Port) -> Table:
+    def _table(self, chain: Chain, port: Port) -> SqlTable:
         if port not in self.results:
             return self._fused[port].table
         if port not in self._scans:
@@ -212,16 +213,17 @@ class Execution:
         """One query counts the rows and warnings of all the fused steps up to `last`."""
         table = self._fused[last].table
         ports = [port for port in self._fused[last].before if port in self._unmeasured]
-        totals: dict[int | str, int] = {}
+        totals: dict[int | SqlSelect, int] = {}
         own_rows = chain.row_count(table.name)
         # Storing a table counts its rows anyway.
         counts = [count for count in self._counts(chain, ports) if not (store and count == own_rows)]
-        common = chain.common(table.name, *counts)
+        common = chain.common(SqlSelect(table.name), *counts)
+        queries = [count.sql() for count in counts]
         result = chain.already_stored(table) if store else None
         if store and not result:
-            result, numbers = chain.backend.save(common, table, counts, ordered=last in self._demand.ordered)
+            result, numbers = chain.backend.save(common, table, queries, ordered=last in self._demand.ordered)
         else:
-            numbers = chain.backend.count(common, counts)
+            numbers = chain.backend.count(common, queries)
         if result:
             totals[own_rows] = result.row_count
             self.entries[last], self.results[last] = self._cache.keep(self.entries[last], result)
@@ -238,13 +240,13 @@ class Execution:
         for port in dict.fromkeys([*ports, last]):
             self._remember(port)
 
-    def _counts(self, chain: Chain, ports: Iterable[Port]) -> list[str]:
-        counts: list[int | str] = []
+    def _counts(self, chain: Chain, ports: Iterable[Port]) -> list[SqlSelect]:
+        counts: list[int | SqlSelect] = []
         for port in ports:
             counts += [check.select for check in self._fused[port].runtime_checks]
             if port in self._demand.counted:
                 counts.append(chain.row_count(self._fused[port].table.name))
-        return [count for count in dict.fromkeys(counts) if isinstance(count, str)]
+        return [count for count in dict.fromkeys(counts) if isinstance(count, SqlSelect)]
 
     def _remember(self, port: Port) -> None:
         self._unmeasured.discard(port)
@@ -276,13 +278,17 @@ def rechecked(step_node: StepNode, inputs: Sequence[tuple[Column, ...]], workflo
     step, _ = step_node.step.check([Schema(columns) for columns in inputs], report)
     if report.failed:
         node = workflow.nodes[step_node.node].node
-        errors = (finding for finding in report.findings if finding.severity == "error")
-        raise SavflowError(*(place(node, finding, workflow.files) for finding in errors))
+        errors = []
+        for finding in report.findings:
+            if finding.severity == "error":
+                placed = place(node, finding, workflow.files)
+                errors.append(placed if placed.path else place(node, found_by_text(finding), workflow.files))
+        raise SavflowError(*errors)
     return step
 
 
 def _warnings_of(
-    runtime_checks: Iterable[RuntimeCheck], totals: Mapping[int | str, int]
+    runtime_checks: Iterable[RuntimeCheck], totals: Mapping[int | SqlSelect, int]
 ) -> tuple[CachedWarning, ...]:
     return tuple(
         warning._replace(message=warning.message.replace("{count}", f"{totals[count]:,}"))

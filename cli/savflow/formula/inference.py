@@ -15,11 +15,10 @@ from savflow.core.columns import (
     STRING,
     TEMPORAL,
     UNKNOWN,
-    Column,
     DataType,
     Schema,
     common_type,
-    field_id,
+    formula_ids,
 )
 from savflow.core.diagnostics import Report, counted
 from savflow.core.parameters import Parameter
@@ -80,12 +79,15 @@ class Inference:
         self.columns: dict[str, None] = {}
         self.names_by_id: dict[str, str] = {}  # for the columns that a Savant file gives by id
 
-    def error(self, code: str, message: str, node: Expr, help: str | None) -> DataType:
-        self.report.error(code, message, self._text(node), help, node.span)
+    def error(
+        self, code: str, message: str, node: Expr, help: str | None, replacement: str | None = None
+    ) -> DataType:
+        self.report.error(code, message, self._text(node), help, node.span, replacement=replacement)
         return UNKNOWN
 
-    def warning(self, code: str, message: str, node: Expr, help: str) -> None:
-        self.report.warning(code, message, self._text(node), help, node.span)
+    def warning(self, code: str, message: str, node: Expr, help: str, subject: str | None = None) -> None:
+        """A formula gets one warning for each code and `subject`."""
+        self.report.warning(code, message, self._text(node), help, node.span, subject=subject)
 
     def _text(self, node: Expr) -> str:
         return node.source or show(self.root)
@@ -133,7 +135,7 @@ class Inference:
         ):
             node.type = UNKNOWN
             return self.error("invalid-argument", "a unit goes in quotes", node, f'write "{node.name}"')
-        found = self.visit(node, as_text=wanted["types"] == ["string"] or kind == "part")
+        found = self.visit(node, as_text=wanted["types"] == [STRING] or kind == "part")
         return self._fitting(node, found, kind, user)
 
     def _fitting(self, node: Expr, found: DataType, kind: str, user: str) -> DataType:
@@ -178,23 +180,18 @@ class Inference:
         if "`" in node.name:
             message = "a formula cannot read a name with a backtick"
             return self.error("invalid-value", message, node, "rename it in its source")
-        found = self.schema.find(node.name) or self._column_with_id(node)
+        found = self.schema.find(node.name)
+        if (
+            not found
+            and self.report.savant_file
+            and (found := self.schema.find_by_id(node.name, formula_ids))
+        ):
+            self.names_by_id[node.name] = found.name
         if found is None and node.name in self.columns:
             return UNKNOWN
         found = found or self.report.column(self.schema, node.name, self._text(node), node.span)
         self.columns[found.name] = None
         return found.type
-
-    def _column_with_id(self, node: Name) -> Column | None:
-        """In a Savant file, a formula may give a column's id. That of a join's `X (rhs)` is `X_2`."""
-        wanted = node.name.lower()
-        for candidate in self.schema if self.report.savant_file else ():
-            name = candidate.name.lower()
-            numbered = name.removesuffix(" (rhs)") + "_2" if name.endswith(" (rhs)") else name
-            if wanted in (field_id(name), numbered, field_id(numbered)) and "`" not in name:
-                self.names_by_id[node.name] = candidate.name
-                return candidate
-        return None
 
     def _parameter(self, node: Param, as_text: bool) -> DataType:
         declared = self.report.parameters
@@ -232,7 +229,7 @@ class Inference:
             return UNKNOWN
         for operand, sign in zip(node.children, (node.operators[0], *node.operators), strict=True):
             if (found := operand.type) not in NUMERIC and self._fitting(
-                operand, found, NUMBER, f"`{sign}`"
+                operand, found, "number", f"`{sign}`"
             ) == UNKNOWN != found:
                 return UNKNOWN
         types = [operand.type for operand in node.children]
@@ -348,7 +345,10 @@ class Inference:
         message = f"Savant has no formula function `{node.name}`"
         if node.name in section("habits")["withdrawn"]["names"]:
             message = f"Savant's toolkit rejects `{node.name}`, which fails in a run"
-        self.report.error("unknown-function", message, self._text(node), instead_of(node.name), span)
+        help, meant = instead_of(node.name)
+        self.report.error(
+            "unknown-function", message, self._text(node), help, span, subject=node.name, replacement=meant
+        )
 
     def _wrong_count(self, node: Call, found: Function) -> None:
         takes = counted(found.most or found.least, "argument")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from savflow.core.columns import (
     BINARY,
@@ -20,14 +20,12 @@ from savflow.core.columns import (
     type_named,
 )
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
+from savflow.core.positions import KEY
 from savflow.formula.sql_templates import cast as converted
-from savflow.steps.base import Checked, Origins, Step
-from savflow.steps.support.query import Field
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.base import Checked, Origins, Step, StepConfig
+from savflow.steps.support.config import Config
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import count_rows
 
 
 class MappedColumn(NamedTuple):
@@ -50,16 +48,22 @@ class Adapter(Step):
         for column in self.columns:
             if name_key(column.name) in made:
                 help = "rename one of them; Savant ignores case and outer spaces in names"
-                report.error("duplicate-column", f"two columns are named `{column.name}`", column.name, help)
+                message = f"two columns are named `{column.name}`"
+                report.error(
+                    "duplicate-column", message, ("columns", column.name, KEY), help, subject=column.name
+                )
             made.setdefault(name_key(column.name), Column(column.name, column.type))
-            given = report.column(schema, column.source) if column.required else schema.find(column.source)
-            if given:
-                _check_conversion(given, column, report)
+            with report.within("columns", column.name):
+                given = (
+                    report.column(schema, column.source) if column.required else schema.find(column.source)
+                )
+                if given:
+                    _check_conversion(given, column, report)
         others = [schema.columns[index] for index in self._passed(schema)]
         output = Schema([*made.values(), *others])
         return self.passing(schema.with_columns(output) if self.passthrough else output)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         specs = [
             {"name": name, "dataType": data_type, "mappedFrom": source, "required": required}
             for name, data_type, source, required in self.columns
@@ -73,7 +77,9 @@ class Adapter(Step):
             name, data_type = spec.text("name"), type_named(spec.choice("dataType", VALUE_TYPES))
             if name in columns:
                 help = "rename or remove one of them"
-                config.report.error("duplicate-column", f"two columns are named `{name}`", help=help)
+                config.report.error(
+                    "duplicate-column", f"two columns are named `{name}`", help=help, subject=name
+                )
             source = spec.text("mappedFrom", "") or name
             columns.setdefault(name, MappedColumn(name, data_type, source, spec.flag("required", True)))
         return cls(tuple(columns.values()), config.flag("passthroughUnmapped"))
@@ -88,7 +94,7 @@ class Adapter(Step):
         others = "pass through" if self.passthrough else "are left out"
         return f"Names and types the columns: {columns}. Other columns {others}."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         schema = table.schema
         fields = []
@@ -126,7 +132,7 @@ def _check_conversion(given: Column, column: MappedColumn, report: Report) -> No
         report.error("type-mismatch", message, column.source, "give it another type, or leave it out")
 
 
-def _converted(query: Query, table: Table, column: MappedColumn) -> str:
+def _converted(query: Query, table: SqlTable, column: MappedColumn) -> str:
     given = table.field(column.source)
     if given.type == column.type:
         return given.sql
@@ -134,7 +140,7 @@ def _converted(query: Query, table: Table, column: MappedColumn) -> str:
     if given.type == STRING:
         query.warn_if(
             "cast-blanked",
-            f"SELECT COUNT(*) FROM {table.name} WHERE TRIM({given.sql}) <> '' AND ({value}) IS NULL",
+            count_rows(table.name, f"TRIM({given.sql}) <> '' AND ({value}) IS NULL"),
             f"{{count}} value(s) of `{given.name}` are not of the type {column.type}, and became blank",
             "declare the column in its source, with the way that its values are written",
         )

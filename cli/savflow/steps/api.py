@@ -5,19 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import STRING, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report, listed
-from savflow.core.registry import Json
 from savflow.core.secrets import OPENING
-from savflow.steps.base import Checked, Origins, RecordedStep
+from savflow.steps.base import Checked, Origins, RecordedStep, StepConfig
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, declared_origins, with_added, with_declared
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import check_request, with_answers
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 RESPONSE = "Response Body"
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
@@ -47,14 +44,15 @@ class Api(RecordedStep):
                 return report.parameters[name].text
             return placeholder[0]
 
-        url = re.sub(_PLACEHOLDER, resolve, self.url)
+        with report.within("url"):
+            url = re.sub(_PLACEHOLDER, resolve, self.url)
         if not url.lower().startswith(("http://", "https://", "{{", OPENING.lower())):
-            report.warning("api-url", "the URL names no protocol", self.url, "start it with `https://`")
+            report.warning("api-url", "the URL names no protocol", ("url",), "start it with `https://`")
         known = with_added(schema, [Column(RESPONSE, STRING)], report)
         unknown = "Savant adds columns about each request, under names that it does not document"
         return replace(self, url=url).passing(with_declared(known, self.columns, report, unknown))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         result_format = "JSON" if self.json_response else "RAW_STRING"
         request = {"url": self.url, "method": self.method, "resultFormat": result_format}
         return {"serviceType": "APIService", "apiServiceConfig": request}
@@ -76,7 +74,7 @@ class Api(RecordedStep):
             f"`{RESPONSE}`. A request that fails comes back as data; it does not stop the run."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         reads = list(filter(table.schema.find, self._reads))
         check_request(query, self.recorded, self.recorded_for, f"{self.method} {self.url}", "request")

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from savflow.core.columns import Schema
 
 if TYPE_CHECKING:
-    from savflow.core.diagnostics import Report
-    from savflow.core.registry import Json
+    from savflow.core.diagnostics import Finding, Report
     from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+    from savflow.steps.support.query import Query, SqlTable
 
 MAIN = ""  # the branch that a reference with no suffix means
+
+# A step's `config` in a workflow file, or a part of it. It may have any keys.
+StepConfig = dict[str, Any]
 
 # For each output column that is not simply an input's column of the same name:
 # the (input index, column) pairs that it is computed from.
@@ -44,7 +46,7 @@ class Step:
         """
         raise NotImplementedError
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         """The step's `config` in the workflow file, with every branch flag off."""
         raise NotImplementedError
 
@@ -57,7 +59,7 @@ class Step:
         """Its settings in plain language, for the canvas: one paragraph of Markdown."""
         raise NotImplementedError
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         """Adds the step to `query`, and returns the rows of one branch."""
         raise NotImplementedError
 
@@ -72,6 +74,12 @@ class Step:
     def passing(self, schema: Schema) -> Checked:
         """This step as checked, with the same columns on every branch."""
         return Checked(self, dict.fromkeys((MAIN, *self.branch_flags), schema))
+
+
+def found_by_text(finding: Finding, *scope: str) -> Finding:
+    """A step's key paths are those of its own kind. In any other file, look for the text that was typed."""
+    at = finding.at if isinstance(finding.at, str) else finding.subject or finding.path
+    return finding._replace(at=at, scope=scope)
 
 
 class RecordedStep(Step):

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from savflow.core.columns import BINARY, STRING, UNKNOWN, Column, DataType, Schema, field_id, name_key
-from savflow.core.diagnostics import Report, did_you_mean
-from savflow.core.registry import Json
-from savflow.steps.base import MAIN, Checked, Origins, Step
+from savflow.core.diagnostics import Report
+from savflow.steps.base import MAIN, Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
-from savflow.steps.support.query import Field, Query, Table
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import SqlJoin, SqlSelect, count_rows, stacked
 
 LEFT_UNMATCHED, RIGHT_UNMATCHED = "left_unmatched", "right_unmatched"
 MATCHED, LEFT_ONLY, RIGHT_ONLY = "T1_N_T2", "T1", "T2"
@@ -74,8 +71,11 @@ class Blend(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         left, right = inputs
-        on = tuple(_check_match(match, left, right, report) for match in self.on)
-        checked = Blend(on, self.join, self.joiner)
+        on = []
+        for number, match in enumerate(self.on):
+            with report.within("on", number):
+                on.append(_check_match(match, left, right, report))
+        checked = Blend(tuple(on), self.join, self.joiner)
         renamed = checked.right_columns(left, right).items()
         main = Schema(
             [*left, *(Column(name, column.type) for name, column in renamed)],
@@ -98,7 +98,7 @@ class Blend(Step):
         kept = [column for column in right if name_key(column.name) not in repeated]
         return dict(zip(right_names(left.names, [column.name for column in kept]), kept, strict=True))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "on": [_match_config(match) for match in self.on],
             "joiner": self.joiner,
@@ -129,31 +129,37 @@ class Blend(Step):
             origins |= {name: [(1, column.name)] for name, column in self.right_columns(left, right).items()}
         return origins
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         return JoinQuery(query, self, *inputs).rows(branch)
 
 
 def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Report) -> JoinCondition:
-    one = report.column(left, match.left, of="the left input")
-    other = report.column(right, match.right, of="the right input")
-    types = {one.type, other.type} - {"unknown"}
+    one = report.column(left, match.left, ("left",), of="the left input")
+    other = report.column(right, match.right, ("right",), of="the right input")
+    types = {one.type, other.type} - {UNKNOWN}
     takes_text = match.op in ("contains", "is_part_of")
     sides = (
         f"`{one.name}` is of type {one.type} on the left and `{other.name}` of type {other.type} on the right"
     )
     if BINARY in types or (takes_text and types - {STRING}):
         help = "retype both to string in a transform first"
-        report.error("join-key-types", f"{sides}, which `{match.op}` cannot compare", match.left, help)
+        report.error(
+            "join-key-types", f"{sides}, which `{match.op}` cannot compare", ("left",), help, subject=one.name
+        )
     elif len(types) > 1:
         help = "retype one of them in a transform first, so that both have one type"
-        report.error("join-key-types", f"{sides}, so Savant would match no rows", match.right, help)
+        report.error(
+            "join-key-types", f"{sides}, so Savant would match no rows", ("right",), help, subject=other.name
+        )
     elif match.labels_differ:
         message = f"`{one.name}` and `{other.name}` are labelled with different types, which Savant refuses"
-        report.error("join-key-types", message, help="give both keys one type")
+        report.error(
+            "join-key-types", message, help="give both keys one type", subject=one.name and other.name
+        )
     return JoinCondition(one.name, other.name, match.op, other.type if one.type == UNKNOWN else one.type)
 
 
-def _match_config(match: JoinCondition) -> Json:
+def _match_config(match: JoinCondition) -> StepConfig:
     data_type = STRING if match.type == UNKNOWN else match.type
     return {
         "op": _OPERATORS[match.op][0],
@@ -184,11 +190,14 @@ def _join_from_config(config: Config) -> str:
         message = "`config.regions` does not say which rows to keep; an inner join is assumed"
         config.report.warning("invalid-config", message, help=f'set it to ["{MATCHED}"]')
     for region in sorted(regions.difference(REGIONS["full"])):
-        hint = did_you_mean(region, REGIONS["full"])
+        problem = f"holds `{region}`, which fails the run"
         if region == "T1_U_T2":
-            hint = f'for a full join, write ["{MATCHED}", "{LEFT_ONLY}", "{RIGHT_ONLY}"]'
+            config.refuse(
+                "regions", problem, f'for a full join, write ["{MATCHED}", "{LEFT_ONLY}", "{RIGHT_ONLY}"]'
+            )
             regions.update(REGIONS["full"])
-        config.refuse("regions", f"holds `{region}`, which fails the run", hint)
+        else:
+            config.refuse_unknown("regions", problem, region, REGIONS["full"], None)
         regions.remove(region)
     return next((join for join, wanted in REGIONS.items() if regions == set(wanted)), "inner")
 
@@ -202,18 +211,18 @@ class JoinQuery:
     Conditions joined by `or` are run one at a time, so that each can be a hash join.
     """
 
-    def __init__(self, query: Query, blend: Blend, left: Table, right: Table) -> None:
+    def __init__(self, query: Query, blend: Blend, left: SqlTable, right: SqlTable) -> None:
         self.query, self.blend, self.left, self.right = query, blend, left, right
         tests = [self._test(match) for match in blend.on]
         self.ways = tests if blend.joiner == "or" else [" AND ".join(tests)]  # for two rows to match
 
-    def rows(self, branch: str) -> Table:
+    def rows(self, branch: str) -> SqlTable:
         if branch != MAIN:
             side, alias = (self.left, "l") if branch == LEFT_UNMATCHED else (self.right, "r")
             fields = [field._replace(sql=f"{alias}.{field.sql}") for field in side.fields]
             order = [f"{alias}.{key}" for key in side.order]
             unmatched = self.query.select(fields, order, self._unmatched(alias))
-            self._warn_of_no_match(f"{_count(side)} - {_count(unmatched)}")
+            self._warn_of_no_match(f"{_count(side)} - {_count(unmatched)}", side, unmatched)
             return unmatched
         regions = REGIONS[self.blend.join]
         if MATCHED not in regions:
@@ -226,31 +235,32 @@ class JoinQuery:
             parts.append(self._part(self._unmatched("r"), "r"))
         if MATCHED not in regions:
             side = self.left if LEFT_ONLY in regions else self.right
-            self._warn_of_no_match(f"{_count(side)} - {_count(parts[0])}")
+            self._warn_of_no_match(f"{_count(side)} - {_count(parts[0])}", side, parts[0])
         if len(parts) > 1:
-            union = " UNION ALL ".join(f"SELECT * FROM {part.name}" for part in parts)
-            parts[0] = self.query.select(parts[0].fields, parts[0].order, f"({union}) AS parts")
+            parts[0] = self.query.select(
+                parts[0].fields, parts[0].order, stacked(part.name for part in parts)
+            )
         return sorting.with_few_keys(self.query, parts[0])
 
     def _test(self, match: JoinCondition) -> str:
         left, right = f"l.{self.left.field(match.left).sql}", f"r.{self.right.field(match.right).sql}"
         return _TEXT_TESTS.get(match.op, f"{{0}} {match.op} {{1}}").format(left, right)
 
-    def _join(self, how: str, condition: str) -> str:
-        return f"{self.left.name} AS l {how} JOIN {self.right.name} AS r ON {condition}"
+    def _join(self, how: str, condition: str) -> SqlSelect:
+        return SqlSelect(self.left.name, alias="l", joins=(SqlJoin(self.right.name, condition, how, "r"),))
 
-    def _joined_one_way(self, keep_left: bool) -> Table:
+    def _joined_one_way(self, keep_left: bool) -> SqlTable:
         """Even an inner join starts as a left one, whose counts give both warnings with no further join."""
         key = self.right.field(self.blend.on[0].right)
         extra = key._replace(sql=f"r.{key.sql}")  # null where nothing matched, and only there
         joined = self._part(self._join("LEFT", self.ways[0]), "l", "r", extra=[extra])
         *fields, partner = joined.fields
-        self._warn_of_no_match(f"(SELECT COUNT({partner.sql}) FROM {joined.name})")
-        self._warn_of_repeats(f"SELECT {_count(joined)} - {_count(self.left)}")
-        source = joined.name if keep_left else f"{joined.name} WHERE {partner.sql} IS NOT NULL"
-        return self.query.select(fields, joined.order, source)
+        self._warn_of_no_match(f"(SELECT COUNT({partner.sql}) FROM {joined.name})", joined)
+        self._warn_of_repeats(_count(joined), joined)
+        matched = "" if keep_left else f"{partner.sql} IS NOT NULL"
+        return self.query.select(fields, joined.order, SqlSelect(joined.name, where=matched))
 
-    def _joined_several_ways(self, keep_left: bool) -> list[Table]:
+    def _joined_several_ways(self, keep_left: bool) -> list[SqlTable]:
         """Each matching pair is in one part: that of the first way in which it matches."""
         sources = []
         for index, way in enumerate(self.ways):
@@ -259,21 +269,21 @@ class JoinQuery:
         parts = [self._part(source, "l", "r") for source in sources]
         unmatched = self._part(self._unmatched("l"), "l")
         pairs = " + ".join(map(_count, parts))
-        self._warn_of_no_match(pairs)
-        self._warn_of_repeats(f"SELECT {pairs} + {_count(unmatched)} - {_count(self.left)}")
+        self._warn_of_no_match(pairs, *parts)
+        self._warn_of_repeats(f"{pairs} + {_count(unmatched)}", *parts, unmatched)
         return [*parts, unmatched] if keep_left else parts
 
-    def _unmatched(self, alias: str) -> str:
+    def _unmatched(self, alias: str) -> SqlSelect:
         side, other, other_alias = (
             (self.left, self.right, "r") if alias == "l" else (self.right, self.left, "l")
         )
-        source = f"{side.name} AS {alias}"
+        source = SqlSelect(side.name, alias=alias)
         for way in self.ways:
-            source += f" ANTI JOIN {other.name} AS {other_alias} ON {way}"
-            source = f"(SELECT {alias}.* FROM {source}) AS {alias}"
+            anti = SqlJoin(other.name, way, "ANTI", other_alias)
+            source = SqlSelect(source._replace(star=f"{alias}.*", joins=(anti,)), alias=alias)
         return source
 
-    def _part(self, source: str, *present: str, extra: Sequence[Field] = ()) -> Table:
+    def _part(self, source: SqlSelect, *present: str, extra: Sequence[Field] = ()) -> SqlTable:
         """Some of the main output's rows, with nulls for a side that is not present."""
         renamed = self.blend.right_columns(self.left.schema, self.right.schema).items()
         right = [self.right.field(column.name)._replace(name=name) for name, column in renamed]
@@ -291,22 +301,26 @@ class JoinQuery:
             order += [f"{alias}.{key}" if alias in present else "NULL" for key in keys]
         return self.query.select([*fields, *extra], order, source)
 
-    def _warn_of_no_match(self, matches: str) -> None:
+    def _warn_of_no_match(self, matches: str, *read: SqlTable) -> None:
         self.query.warn_if(
             "join-matches-none",
-            f"SELECT LEAST({_count(self.left)}, 1) - LEAST({matches}, 1)",
+            self._number(f"LEAST({_count(self.left)}, 1) - LEAST({matches}, 1)", read),
             "no row on the left matches any on the right",
             "compare the keys of both sides for case, spaces and leading zeros",
         )
 
-    def _warn_of_repeats(self, count: str) -> None:
+    def _warn_of_repeats(self, rows: str, *read: SqlTable) -> None:
         self.query.warn_if(
             "join-multiplies",
-            count,
+            self._number(f"{rows} - {_count(self.left)}", read),
             "left rows that match several right rows are repeated, which adds {count} row(s) to their totals",
             "deduplicate the right input on its keys, or put the side with one row for each key on the right",
         )
 
+    def _number(self, sql: str, read: Sequence[SqlTable]) -> SqlSelect:
+        """Selects an expression that counts rows of the left side and of the tables in `read`."""
+        return SqlSelect(columns=(sql,), subqueries=tuple(table.name for table in (self.left, *read)))
 
-def _count(table: Table) -> str:
-    return f"(SELECT COUNT(*) FROM {table.name})"
+
+def _count(table: SqlTable) -> str:
+    return f"({count_rows(table.name).sql()})"

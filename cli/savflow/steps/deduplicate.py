@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import BOOLEAN, Column, Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.sample import first_rows
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
-from savflow.steps.support.query import Field
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import SqlSelect
 
 _ASSUMED_FLAG = "Is Duplicate"
 
@@ -38,8 +35,8 @@ class Deduplicate(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        keys = sorting.check_keys(self.keys, schema, report)
-        checked = replace(self, keys=keys, sort=sorting.check_sort(self.sort, schema, report))
+        keys = sorting.check_keys(self.keys, schema, report, "keys")
+        checked = replace(self, keys=keys, sort=sorting.check_sort(self.sort, schema, report, "sort"))
         if self.distinct and keys:
             message = (
                 "in mode `distinct`, Savant may ignore the keys and compare whole rows, as a local run does"
@@ -55,16 +52,26 @@ class Deduplicate(Step):
             return checked.passing(schema)
         if self.flag_column and schema.find(self.flag_column):
             message = f"there is already a column `{self.flag_column}`"
-            report.error("column-exists", message, self.flag_column, "rename that column first")
+            report.error(
+                "column-exists",
+                message,
+                ("flag_column",),
+                "rename that column first",
+                subject=self.flag_column,
+            )
         columns = [*schema, Column(self._flag_name(schema), BOOLEAN)]
         return checked.passing(Schema(columns, schema.open or not self.flag_column, schema.broken))
 
     def _flag_name(self, schema: Schema) -> str:
         return self.flag_column or right_names(schema.names, [_ASSUMED_FLAG])[0]
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         mode = "onFields" if self._compared else "distinct"
-        config: Json = {"mode": mode, "fields": list(self.keys), "sorts": sorting.sort_config(self.sort)}
+        config: StepConfig = {
+            "mode": mode,
+            "fields": list(self.keys),
+            "sorts": sorting.sort_config(self.sort),
+        }
         return config | {"includeDuplicates": True} if self.flag else config
 
     @classmethod
@@ -86,11 +93,11 @@ class Deduplicate(Step):
         compared = [(0, name) for name in self._compared or schema.names]
         return {self._flag_name(schema): compared} if self.flag else {}
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         keys = self._compared or table.schema.names
         if not self.flag:
             return first_rows(query, table, 1, keys, self.sort)
-        repeated = f"COUNT(*) OVER ({sorting.partition_by(table, keys)}) > 1"
-        flag = Field(self._flag_name(table.schema), BOOLEAN, repeated)
-        return query.select([*table.fields, flag], table.order, table.name)
+        window = sorting.partition_by(table, keys)
+        flag = Field(self._flag_name(table.schema), BOOLEAN, f"COUNT(*) OVER ({window}) > 1")
+        return query.select([*table.fields, flag], table.order, SqlSelect(table.name, windows=(window,)))

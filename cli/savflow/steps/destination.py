@@ -5,18 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from savflow.core.columns import BINARY, Schema, field_id, name_key
 from savflow.core.diagnostics import Finding, Report, Severity
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Step
+from savflow.steps.base import Checked, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.dataset import cell_position
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 
 NATIVE = "csv"  # the connector that needs no connected system
 FILE_CONNECTORS = ("onedrive", "googledrive", "sharepoint", "s3", "gcs", "box", "sftp")
@@ -105,22 +102,29 @@ class Destination(Step):
         for column in schema:
             if column.type == BINARY:
                 message = f"`{column.name}` holds whole documents, which a table cannot show"
-                report.warning("binary-output", message, help="drop the column before the destination")
+                report.warning(
+                    "binary-output",
+                    message,
+                    help="drop the column before the destination",
+                    subject=column.name,
+                )
 
-        def resolved(naming: Naming) -> Naming:
-            return Naming(report.column(schema, naming.text).name, True) if naming.per_value else naming
+        def resolved(naming: Naming, key: str) -> Naming:
+            return (
+                Naming(report.column(schema, naming.text, (key,)).name, True) if naming.per_value else naming
+            )
 
         layout = self.layout._replace(
-            tab=resolved(self.layout.tab), subfolder=resolved(self.layout.subfolder)
+            tab=resolved(self.layout.tab, "tab"), subfolder=resolved(self.layout.subfolder, "subfolder")
         )
         _check_layout(layout, report)
-        sort = sorting.check_sort(self.sort, schema, report)
-        return replace(self, file=resolved(self.file), layout=layout, sort=sort).passing(schema)
+        sort = sorting.check_sort(self.sort, schema, report, "sort")
+        return replace(self, file=resolved(self.file, "file"), layout=layout, sort=sort).passing(schema)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         connector = {"type": self.connector, "connector": self.connector}
         if self.connector == NATIVE:
-            config: Json = {"id": self.id, "mode": "update", "name": "CSV", **connector}
+            config: StepConfig = {"id": self.id, "mode": "update", "name": "CSV", **connector}
         else:
             config = {"id": self.id, "name": self.name, **connector}
         if self.writes_file:
@@ -129,7 +133,7 @@ class Destination(Step):
             config["sortConfig"] = sorting.sort_config(self.sort)
         return config
 
-    def _file_config(self) -> Json:
+    def _file_config(self) -> StepConfig:
         layout = self.layout
         writer = {"delimiter": layout.delimiter, "qualifier": '"', "escape": "\\", "charset": layout.charset}
         return {
@@ -190,7 +194,7 @@ class Destination(Step):
         effect = f" Each run {each_run}." if self.writes_file or self.connector == NATIVE else ""
         return f"`{self.name}` writes its rows to {where}{order}.{effect}"
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         return inputs[0]
 
 
@@ -215,7 +219,7 @@ def _check_layout(layout: FileOptions, report: Report) -> None:
         complain("output-name", f"Excel does not allow a tab named `{tab.text}`", ("tab",), help)
 
 
-def _naming_config(key: str, naming: Naming) -> Json:
+def _naming_config(key: str, naming: Naming) -> StepConfig:
     if naming.per_value:
         return {key: "", f"{key}Mode": "field", f"{key}Field": naming.text}
     return {key: naming.text, f"{key}Mode": "static", f"{key}Field": ""}

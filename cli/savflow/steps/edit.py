@@ -5,25 +5,23 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, field_id, name_key
 from savflow.core.diagnostics import Report, listed
-from savflow.core.registry import Json
 from savflow.formula import Formula, Written, check, col, fn, show
 from savflow.formula.rounding import Rounded, from_savant
 from savflow.formula.tree import CASTS, Call, Case, Expr, Is
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import label_from_config
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import warn
 from savflow.steps.support.formulas import formula_readout, formula_sql
 from savflow.steps.support.naming import FieldIds
-from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import SqlJoin, SqlSelect, count_rows
 from savflow.steps.support.windows import Window, window_from_config, window_values
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
 
 
 class Calculate(NamedTuple):
@@ -48,7 +46,8 @@ class Calculate(NamedTuple):
     def checked(self, schema: Schema, report: Report) -> Calculate:
         if not self.formula:
             return self
-        found = check(self.formula, schema, report)
+        path = ["formula"] if isinstance(self.formula, str | Formula) else []
+        found = check(self.formula, schema, report, *path)
         return Calculate(self.name, found, self.replaces, None if self.label == found.type else self.label)
 
 
@@ -94,8 +93,11 @@ class Edit(Step):
         [schema] = inputs
         ids = FieldIds(schema.names if self.edits else ())
         edits, target_ids = [], []
-        for entry in self.edits:
-            entry, schema = _apply(entry, schema, report)
+        for number, entry in enumerate(self.edits):
+            # A formula cut from another kind's text, as in `SUM(Price * Units)`, is not under `edits`.
+            cut = isinstance(entry, Calculate) and isinstance(entry.formula, Expr) and entry.formula.source
+            with report.within(*(() if cut else ("edits", number))):
+                entry, schema = _apply(entry, schema, report)
             if entry.replaces is not None:
                 ids.release(entry.replaces)
             edits.append(entry)
@@ -120,34 +122,37 @@ class Edit(Step):
     def _arrangement(self, schema: Schema, report: Report) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The columns to hide, and those to put first."""
         if self.keep is None:
-            return self._listed(self.drop, schema, report), self._listed(self.order, schema, report)
+            return self._listed(self.drop, schema, report, "drop"), self._listed(
+                self.order, schema, report, "order"
+            )
         if schema.open and not schema.broken:
             message = (
                 "`keep` must hide every other column by name, but not all of the input's columns are known"
             )
             help = "declare `columns` on the earlier node whose columns depend on the data, or use `drop`"
             report.error("keep-unknown", message, ("keep",), help)
-        kept = self._listed(self.keep, schema, report)
+        kept = self._listed(self.keep, schema, report, "keep")
         keys = {name_key(name) for name in kept}
         return tuple(name for name in schema.names if name_key(name) not in keys), kept
 
-    def _listed(self, names: Sequence[str], schema: Schema, report: Report) -> tuple[str, ...]:
+    def _listed(self, names: Sequence[str], schema: Schema, report: Report, key: str) -> tuple[str, ...]:
+        if not names:
+            return ()
         renamed = {name_key(entry.replaces): entry.name for entry in self.edits if entry.replaces}
+        lenient = [Column(name, UNKNOWN) for name in self.unseen if not schema.find(name)]
+        allowed = schema.with_columns([*schema, *lenient]) if lenient else schema
         known = []
-        for name in names:
-            if name_key(name) in renamed and not schema.find(name):
-                message = f"after the edits there is no column `{name}`"
-                report.error("unknown-column", message, name, f"it is now `{renamed[name_key(name)]}`")
-                name = renamed[name_key(name)]
+        for number, name in enumerate(names):
+            if (new := renamed.get(name_key(name))) and not schema.find(name):
+                message, help = f"after the edits there is no column `{name}`", f"it is now `{new}`"
+                report.error("unknown-column", message, (key, number), help, subject=name, replacement=new)
+                name = new
                 if not schema.find(name):
                     continue
-            known.append(name)
-        lenient = [Column(name, UNKNOWN) for name in self.unseen if not schema.find(name)]
-        return sorting.check_keys(
-            known, schema.with_columns([*schema, *lenient]) if lenient else schema, report
-        )
+            known.append(report.column(allowed, name, (key, number)).name)
+        return sorting.without_repeats(known)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         ids = self.ids or [field_id(entry.name) for entry in self.edits]
         return {
             "edits": [_entry_config(entry, id_) for entry, id_ in zip(self.edits, ids, strict=True)],
@@ -183,7 +188,7 @@ class Edit(Step):
             made[name_key(entry.name)] = entry.name, list(dict.fromkeys(roots))
         return {name: [(0, root) for root in roots] for name, roots in made.values() if name not in self.drop}
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         if self.unseen:
             message = (
                 f"the data has no column {listed(self.unseen)} to drop or move, which Savant ignores too"
@@ -196,7 +201,10 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
     """The entry as checked, and the columns after it."""
     old, missing = None, False
     if entry.replaces is not None:
-        old = schema.find(entry.replaces) or _with_id(schema, entry.replaces, report)
+        # In a Savant file, an edit may give the id of the column that it replaces.
+        old = schema.find(entry.replaces) or (
+            schema.find_by_id(entry.replaces) if report.savant_file else None
+        )
         if old is None:
             missing = not schema.open
             old = report.column(schema, entry.replaces)
@@ -214,7 +222,7 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
             message = f"`{old.name}` is renamed onto `{clash.name}`, so Savant would lose one of them"
             help = f"rename `{clash.name}` first, or choose another name"
         if not missing:  # or else the column meant may be this very one
-            report.error("column-exists", message, entry.name, help)
+            report.error("column-exists", message, entry.name, help, subject=entry.name)
         # Either column may be the one that later steps mean.
         return entry, schema.with_columns(Column(c.name, UNKNOWN) if c is clash else c for c in schema)
     new = Column(entry.name, entry.type)
@@ -230,16 +238,10 @@ def _unrounded_after(entry: Entry, before: frozenset[str]) -> frozenset[str]:
     return before - {key} if key in before else before
 
 
-def _with_id(schema: Schema, name: str, report: Report) -> Column | None:
-    """In a Savant file, an edit may give the id of the column that it replaces."""
-    columns = schema.columns if report.savant_file else ()
-    return next((column for column in columns if field_id(column.name) == name.lower()), None)
-
-
-def _entry_config(entry: Entry, id_: str) -> Json:
+def _entry_config(entry: Entry, id_: str) -> StepConfig:
     target = {"id": id_, "name": entry.name}
     action = "add_col" if entry.replaces is None else "replace"
-    config: Json = {"mode": "expression", "action": action, "tgtCol": target}
+    config: StepConfig = {"mode": "expression", "action": action, "tgtCol": target}
     label: DataType | None = None
     if isinstance(entry, Window):
         config = {"calc": entry.calc_config(), **config, "mode": "builder", "expression": ""}
@@ -301,7 +303,7 @@ _GUARDS = ("IF", "IFS", "COALESCE", "IS_NULL", "NOT_NULL", "IS_EMPTY")
 _Planned = tuple[Calculate | Window, tuple[Field, ...], Field]
 
 
-def edited(query: Query, table: Table, edit: Edit) -> Table:
+def edited(query: Query, table: SqlTable, edit: Edit) -> SqlTable:
     fields = list(table.fields)
     places = {name_key(field.name): index for index, field in enumerate(fields)}
     depths: dict[str, int] = {}
@@ -331,20 +333,34 @@ def edited(query: Query, table: Table, edit: Edit) -> Table:
 
 
 def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequence[_Planned]) -> str:
-    columns, joins = [], []
+    columns: list[str] = []
+    joins: list[SqlJoin] = []
+    windows: list[str] = []
+    distincts = 0
     for entry, reads, made in level:
-        view = Table(source, reads, order)
+        view = SqlTable(source, reads, order)
         if isinstance(entry, Window):
-            sql, join = window_values(query, view, entry)
-            joins.append(join)
+            sql, needs = window_values(query, view, entry)
+            joins += needs.joins
+            windows += needs.windows
+            distincts += needs.distincts
         else:
             sql = formula_sql(query, view, entry.formula)
             _warn_of_blanks(query, view, entry)
         columns.append(f"{sql} AS {made.sql}")
-    return query.define(f"SELECT {source}.*, {', '.join(columns)} FROM {source}{''.join(joins)}")
+    return query.define(
+        SqlSelect(
+            source,
+            tuple(columns),
+            f"{source}.*",
+            joins=tuple(joins),
+            windows=tuple(windows),
+            distincts=distincts,
+        )
+    )
 
 
-def _warn_of_blanks(query: Query, table: Table, entry: Calculate) -> None:
+def _warn_of_blanks(query: Query, table: SqlTable, entry: Calculate) -> None:
     for call in _unguarded_casts(Formula.of(entry.formula).tree):
         value = call.arguments[0]
         if check(value, table.schema, Report()).type != STRING:
@@ -352,7 +368,7 @@ def _warn_of_blanks(query: Query, table: Table, entry: Calculate) -> None:
         blanked = formula_sql(query, table, fn.trim(value).ne("") & call.is_null())
         query.warn_if(
             "cast-blanked",
-            f"SELECT COUNT(*) FROM {table.name} WHERE {blanked}",
+            count_rows(table.name, blanked),
             f"`{call.name}` could not read {{count}} value(s) for `{entry.name}`, and made them null",
             "clean the text first, or give the conversion a default with `COALESCE`",
         )

@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import Column, Schema
 from savflow.core.diagnostics import Report, counted, failure
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
+from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
+from savflow.steps.support.select import SqlJoin, SqlSelect, count_rows
 
 
 @dataclass
@@ -27,7 +25,7 @@ class Explode(Step):
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         return self.passing(side_by_side(*inputs))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {"maxSmallSideRows": self.max_rows} if self.max_rows else {}
 
     @classmethod
@@ -38,21 +36,22 @@ class Explode(Step):
         limit = f", which may have at most {counted(self.max_rows, 'row')}" if self.max_rows else ""
         return f"Pairs every row of the main input with every row of the small one{limit}."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         large, small = inputs
         if self.max_rows:
-            [(rows,)] = query.fetch(f"SELECT COUNT(*) FROM {small.name}")
+            [(rows,)] = query.fetch(count_rows(small.name))
             if rows > self.max_rows:
                 message = f"the small input has {counted(rows, 'row')}, and `max_rows` is {self.max_rows:,}"
                 raise failure("limit", message, "filter that input, or raise `max_rows`")
+        is_empty = f"NOT EXISTS (SELECT 1 FROM {small.name})"
         query.warn_if(
             "rows-dropped",
-            f"SELECT COUNT(*) FROM {large.name} WHERE NOT EXISTS (SELECT 1 FROM {small.name})",
+            SqlSelect(large.name, where=is_empty, subqueries=(small.name,)).counting(),
             "the small input is empty, so all {count} row(s) were dropped",
             "look at the node named in `with`",
         )
         small = beside(query, large, small)
-        source = f"{large.name} CROSS JOIN {small.name}"
+        source = SqlSelect(large.name, joins=(SqlJoin(small.name, kind="CROSS"),))
         return query.select([*large.fields, *small.fields], [*large.order, *small.order], source)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
@@ -70,7 +69,7 @@ def side_origins(left: Schema, right: Schema) -> dict[str, list[tuple[int, str]]
     return {name: [(0, name)] for name in left.names} | {name: [(1, old)] for name, old in renamed}
 
 
-def beside(query: Query, left: Table, right: Table) -> Table:
+def beside(query: Query, left: SqlTable, right: SqlTable) -> SqlTable:
     """The right table under those names, and with new identifiers, since both sides may be one table."""
     names = right_names(left.schema.names, right.schema.names)
     fields = [field._replace(name=name) for field, name in zip(right.fields, names, strict=True)]

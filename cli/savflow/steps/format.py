@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from savflow.core.columns import (
     BOOLEAN,
@@ -20,22 +20,15 @@ from savflow.core.columns import (
     name_key,
 )
 from savflow.core.diagnostics import Report, failure, listed
-from savflow.core.registry import Json
+from savflow.core.dialect import Dialect
 from savflow.formula.sql_templates import cast
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, declared_origins, deliver, exactly, with_declared
 from savflow.steps.support.naming import column_names
-from savflow.steps.support.query import Field
-
-if TYPE_CHECKING:
-    from savflow.core.dialect import Dialect
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import SqlSelect, count_rows
 
 
 @dataclass
@@ -66,9 +59,9 @@ class Format(Step):
             with_declared(known, self.columns, report, "the data decides which columns are empty")
         )
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         steps = [edit.config() for edit in self.edits]
-        config: Json = {
+        config: StepConfig = {
             "extra": {"originalSteps": steps} if self.mirrored else {},
             "steps": steps,
             "replace": True,
@@ -98,13 +91,13 @@ class Format(Step):
             sentences.append(f"Orders the columns by name, {'A to Z' if self.sort == 'asc' else 'Z to A'}.")
         return " ".join([*(sentences or ["Changes no column."]), "Every row is kept."])
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect = inputs, query.dialect
 
         def is_empty(column: EditedColumn) -> bool:
             value = column.sql(table, dialect)
             filled = f"({value}) <> ''" if column.type == STRING else f"({value}) IS NOT NULL"
-            return not query.fetch(f"SELECT 1 FROM {table.name} WHERE {filled} LIMIT 1")
+            return not query.fetch(SqlSelect(table.name, ("1",), where=filled, limit=1))
 
         columns, report = _unedited(table.schema), Report()
         if self.header_row:
@@ -142,8 +135,9 @@ class Format(Step):
         certain: bool,
     ) -> list[EditedColumn]:
         """The columns after every edit. With `certain`, these are all of them."""
-        for edit in self.edits:
-            columns = edit.apply(columns, is_empty, report, certain)
+        for number, edit in enumerate(self.edits):
+            with report.within("edits", number):
+                columns = edit.apply(columns, is_empty, report, certain)
             certain = certain and not (edit.matcher == "is_empty" and edit.action == "rename")
         if self.sort:
             columns = sorted(columns, key=lambda column: name_key(column.name), reverse=self.sort == "dsc")
@@ -154,10 +148,10 @@ def _unedited(schema: Schema) -> list[EditedColumn]:
     return [EditedColumn(column.name, column.type, column.name) for column in schema]
 
 
-def _header(query: Query, table: Table, row: int) -> list[str]:
+def _header(query: Query, table: SqlTable, row: int) -> list[str]:
     """A row's values as names; blank and repeated ones are named as in a dataset's header."""
-    cells = ", ".join(exactly(field.sql, field.type, STRING, query.dialect) for field in table.fields)
-    rows = query.fetch(f"SELECT {cells} FROM {table.name} {sorting.order_by(table)} LIMIT 1 OFFSET {row - 1}")
+    cells = tuple(exactly(field.sql, field.type, STRING, query.dialect) for field in table.fields)
+    rows = query.fetch(SqlSelect(table.name, cells, order=sorting.order_by(table), limit=1, offset=row - 1))
     if not rows:
         raise failure("header-row", f"the input has no row {row} to take names from", "lower `header_row`")
     return column_names([cell or "" for cell in rows[0]])
@@ -176,7 +170,7 @@ class EditedColumn(NamedTuple):
     origin: str  # the input's column
     changes: tuple[ColumnEdit, ...] = ()  # to its values
 
-    def sql(self, table: Table, dialect: Dialect) -> str:
+    def sql(self, table: SqlTable, dialect: Dialect) -> str:
         _, data_type, sql = table.field(self.origin)
         for edit in self.changes:
             if edit.action == "fill":
@@ -185,7 +179,7 @@ class EditedColumn(NamedTuple):
                 sql, data_type = cast(sql, data_type, edit.params[0], dialect), edit.params[0]
         return sql
 
-    def warn_of_blanking(self, query: Query, table: Table) -> None:
+    def warn_of_blanking(self, query: Query, table: SqlTable) -> None:
         for index, edit in enumerate(self.changes):
             if edit.action == "change_type" and edit.params[0] != STRING:
                 before, after = (
@@ -195,7 +189,7 @@ class EditedColumn(NamedTuple):
                 filled = f"TRIM(CAST({before} AS {query.dialect.type(STRING)})) <> ''"
                 query.warn_if(
                     "cast-blanked",
-                    f"SELECT COUNT(*) FROM {table.name} WHERE {filled} AND ({after}) IS NULL",
+                    count_rows(table.name, f"{filled} AND ({after}) IS NULL"),
                     f"{{count}} value(s) of `{self.name}` are not {edit.params[0]}, and became blank",
                     "clean them first, or narrow what `retype` matches",
                 )
@@ -233,7 +227,7 @@ class ColumnEdit(NamedTuple):
         config.refuse("params", f"must hold {expected[action]}")
         return cls("rename", matcher, text, ("", ""), "start_with")
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         optional = {"matchingText": self.text, "changeNameAction": self.place, "params": list(self.params)}
         return {"action": self.action, "matcher": self.matcher} | {
             key: value for key, value in optional.items() if value
@@ -293,7 +287,7 @@ class ColumnEdit(NamedTuple):
         if self.action == "fill" and not _reads_as(self.fill_text, column.type):
             message = f"`{self.fill_text}` cannot fill `{column.name}`, which is {column.type}"
             help = "use a value of that type, or narrow what `fill` matches"
-            report.warning("type-mismatch", message, self.text or None, help)
+            report.warning("type-mismatch", message, self.text or None, help, subject=column.name)
         data_type = self.params[0] if self.action == "change_type" else column.type
         return column._replace(type=data_type, changes=(*column.changes, self))
 
@@ -312,10 +306,17 @@ class ColumnEdit(NamedTuple):
         for old, new in zip(before, after, strict=True):
             first, at = taken.setdefault(name_key(new.name), old), self.text or None
             if not new.name.strip():
-                report.error("unusable-name", f"renaming leaves `{old.name}` with no name", at, "change `to`")
+                report.error(
+                    "unusable-name",
+                    f"renaming leaves `{old.name}` with no name",
+                    at,
+                    "change `to`",
+                    subject=old.name,
+                )
             elif first is not old:
                 message = f"`{first.name}` and `{old.name}` would both be named `{new.name}`"
-                report.error("column-exists", message, at, "change `to`, or narrow what `rename` matches")
+                help = "change `to`, or narrow what `rename` matches"
+                report.error("column-exists", message, at, help, subject=new.name)
 
 
 def _reads_as(text: str, data_type: DataType) -> bool:

@@ -5,20 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
-from savflow.core.columns import NUMBER, UNKNOWN, Column, Schema, field_id
+from savflow.core.columns import NUMBER, UNKNOWN, Column, Schema, app_ids, field_id
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins
+from savflow.steps.base import Checked, Origins, StepConfig
 from savflow.steps.explode import beside, side_by_side, side_origins
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import deliver, text_column, with_added
 from savflow.steps.support.providers import FUZZY_MATCH_PROVIDER, PORTABLE, ProviderStep, read_provider
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import live_key, read_recording, recorded_key, refuse_rivals
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.select import SqlJoin, SqlSelect
 
 SCORE = "Confidence Score"
 
@@ -59,7 +57,7 @@ class FuzzyMatch(ProviderStep):
         )
         return step.passing(with_added(side_by_side(left, right), [Column(SCORE, NUMBER)], report))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "lhsKey": self.left.written,
             "rhsKey": self.right.written,
@@ -83,28 +81,30 @@ class FuzzyMatch(ProviderStep):
             f"alike, and adds `{SCORE}`. A row can match several; one that matches none is dropped."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         (left, given), dialect = inputs, query.dialect
         right = beside(query, left, given)
         keys = left.field(self.left.column), right.fields[given.fields.index(given.field(self.right.column))]
         file = read_recording(query, self.recorded, [*(key.name for key in keys), SCORE])
         fields = [key._replace(sql=recorded_key(file.field(key.name), key.type, dialect)) for key in keys]
-        pairs = query.select([*fields, file.field(SCORE)], (), file.name, distinct=True)
+        pairs = query.select([*fields, file.field(SCORE)], (), SqlSelect(file.name, distinct=True))
         refuse_rivals(query, pairs, pairs.fields[:2], self.recorded)
 
         first, second, score = pairs.fields
-        on_left = f"{pairs.name} ON {live_key(keys[0], dialect)} = {first.sql}"
+        on_left = SqlJoin(pairs.name, f"{live_key(keys[0], dialect)} = {first.sql}")
         query.warn_if(
             "unchecked-recording",
-            f"SELECT COUNT(*) FROM {left.name} ANTI JOIN {on_left} WHERE {keys[0].sql} <> ''",
+            SqlSelect(
+                left.name, joins=(on_left._replace(kind="ANTI"),), where=f"{keys[0].sql} <> ''"
+            ).counting(),
             f"{{count}} left row(s) are not in `{self.recorded}`, and were dropped as unmatched",
             f"if they are new, record the step again; else list them with `{keys[1].name}` blank",
         )
-        on_right = f"{right.name} ON {live_key(keys[1], dialect)} = NULLIF({second.sql}, '')"
+        on_right = SqlJoin(right.name, f"{live_key(keys[1], dialect)} = NULLIF({second.sql}, '')")
         joined = query.select(
             [*left.fields, *right.fields, score._replace(name=SCORE)],
             [*left.order, *right.order],
-            f"{left.name} JOIN {on_left} JOIN {on_right}",
+            SqlSelect(left.name, joins=(on_left, on_right)),
         )
         return deliver(query, joined, [SCORE], (Column(SCORE, NUMBER),), {SCORE: UNKNOWN})
 
@@ -113,9 +113,10 @@ class FuzzyMatch(ProviderStep):
 
 
 def _check_key(key: MatchKey, schema: Schema, side: str, report: Report) -> MatchKey:
-    if not schema.find(key.column) and (by_id := _column_with_id(key.column, schema)):
+    by_id = schema.find_by_id(key.column) or schema.find_by_id(key.column, app_ids)
+    if by_id and not schema.find(key.column):
         key = MatchKey(by_id.name, key.id or key.column)
-    name = text_column(schema, key.column, report)
+    name = text_column(schema, key.column, report, ("on", side))
     guess = field_id(name)
     plain = (
         re.fullmatch("[A-Za-z0-9_]+( [A-Za-z0-9_]+)*", name)
@@ -124,24 +125,5 @@ def _check_key(key: MatchKey, schema: Schema, side: str, report: Report) -> Matc
     if name and not plain and (key.id is None or (report.savant_file and key.id == guess)):
         message = f"Savant finds `{name}` by its id, and `{guess}` is only a guess at that"
         help = f"rename the column to plain words first, or set `{side}_id` to the id that an export shows"
-        report.warning("guessed-id", message, key.column, help)
+        report.warning("guessed-id", message, ("on", side), help, subject=name)
     return MatchKey(name, None if key.id == guess else key.id)
-
-
-def _column_with_id(wanted: str, schema: Schema) -> Column | None:
-    """Savant's own ids also drop a bracketed ending, and call `Amount (rhs)` `Amount_2`."""
-
-    def own_id(name: str) -> str:
-        stem, _, ending = name.partition(" (")
-        clash = re.fullmatch(r"rhs(?: (\d+))?\)", ending)
-        return field_id(stem) + (f"_{int(clash[1] or 1) + 1}" if clash else "")
-
-    return next(
-        (
-            column
-            for derive in (field_id, own_id)
-            for column in schema
-            if derive(column.name) == wanted.lower()
-        ),
-        None,
-    )

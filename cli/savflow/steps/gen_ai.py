@@ -5,20 +5,18 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import STRING, Column, Schema
 from savflow.core.diagnostics import Report, counted, listed
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins
+from savflow.steps.base import Checked, Origins, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import with_added
 from savflow.steps.support.providers import ProviderStep, provider_readout, read_provider
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import check_request, with_answers
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.select import SqlSelect
 
 ANSWER = "AI Answer"
 DEFAULT_ROW_LIMIT = 1000
@@ -37,14 +35,14 @@ class GenAi(ProviderStep):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        reads = sorting.check_names(self.reads, schema, report)
+        reads = sorting.check_names(self.reads, schema, report, "send")
         for name in self._cited(schema):
             if name not in reads:
                 message = f"the prompt cites `{name}`, which is not among the columns sent with it"
-                report.warning("prompt-column", message, self.prompt, f"add `{name}` to `send`")
+                report.warning("prompt-column", message, ("prompt",), f"add `{name}` to `send`", subject=name)
         return replace(self, reads=reads).passing(with_added(schema, [Column(ANSWER, STRING)], report))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "mode": "BATCH",
             "providerId": self.provider,
@@ -68,13 +66,13 @@ class GenAi(ProviderStep):
             f"It answers at most {counted(self.row_limit, 'new row')} in a run."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         check_request(query, self.recorded, self.recorded_for, self.prompt, "prompt")
         answered = with_answers(query, table, self.recorded, self._sent(table.schema), ANSWER, None)
         query.warn_if(
             "row-limit",
-            f"SELECT COUNT(*) - {self.row_limit} FROM {table.name}",
+            SqlSelect(table.name, (f"COUNT(*) - {self.row_limit}",)),
             f"{{count}} row(s) are past the limit of {self.row_limit:,}; Savant may leave them unanswered",
             "raise `row_limit`",
         )

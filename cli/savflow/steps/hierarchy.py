@@ -4,24 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from savflow.core.columns import INTEGER, UNKNOWN, Column, Schema, name_key
 from savflow.core.diagnostics import Report, counted, failure
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import warn
-from savflow.steps.support.query import Field
-
-if TYPE_CHECKING:
-    from savflow.steps.support.query import Query, Table
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import SqlJoin, SqlSelect
 
 
 @dataclass
@@ -34,15 +28,16 @@ class Hierarchy(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        own, parent = report.column(schema, self.id), report.column(schema, self.parent)
+        own, parent = report.column(schema, self.id, ("id",)), report.column(schema, self.parent, ("parent",))
         if name_key(own.name) == name_key(parent.name):
             message = f"`{own.name}` is both the id and the parent, so every row would be its own parent"
-            report.error("parent-loop", message, self.parent, "name the column that holds the parent's id")
+            help = "name the column that holds the parent's id"
+            report.error("parent-loop", message, ("parent",), help, subject=own.name)
         elif own.type != parent.type and UNKNOWN not in (own.type, parent.type):
             message = (
                 f"`{own.name}` is {own.type} and `{parent.name}` is {parent.type}, so no parent is found"
             )
-            report.error("type-mismatch", message, self.parent, "convert one of them first, in a transform")
+            report.error("type-mismatch", message, ("parent",), "convert one of them first, in a transform")
         aggregates = aggs.check_aggregates(self.aggregates, schema, report)
         # A result named like a column takes its place.
         columns = {
@@ -50,7 +45,7 @@ class Hierarchy(Step):
         }
         return Hierarchy(own.name, parent.name, aggregates).passing(schema.with_columns(columns.values()))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         aggregates = aggs.aggregates_config(self.aggregates, "hierarchy")
         return {"aggs": aggregates, "idField": self.id, "parentIdField": self.parent}
 
@@ -70,14 +65,13 @@ class Hierarchy(Step):
             f"Keeps every row, and follows `{self.parent}` to `{self.id}` from it up to its root.{measures}"
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         rows, chains = _chains(query, inputs[0], self.id, self.parent)
         groups = grouping.group_rows(query, chains, [Field("", INTEGER, chains.order[0])], self.aggregates)
         owner, *results = groups.fields
         fields = {name_key(field.name): field for field in (*rows.fields, *results)}
-        return query.select(
-            fields.values(), rows.order, f"{rows.name} JOIN {groups.name} ON {rows.order[0]} = {owner.sql}"
-        )
+        totals = SqlJoin(groups.name, f"{rows.order[0]} = {owner.sql}")
+        return query.select(fields.values(), rows.order, SqlSelect(rows.name, joins=(totals,)))
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         links = [(0, self.id), (0, self.parent)]
@@ -90,14 +84,14 @@ MOST_LINKS = 20_000_000
 _LONGEST_LOOP_SHOWN = 8
 
 
-def _chains(query: Query, table: Table, id_column: str, parent_column: str) -> tuple[Table, Table]:
+def _chains(query: Query, table: SqlTable, id_column: str, parent_column: str) -> tuple[SqlTable, SqlTable]:
     """The rows, with their number as the one order key, and each row's chain.
 
     A chain is the row itself, then its ancestors. Its two order keys are the row's number and the distance.
     """
     numbered = query.store(sorting.numbered(query, table))
     [number], own_id, parent = numbered.order, numbered.field(id_column), numbered.field(parent_column)
-    rows = query.fetch(f"SELECT {number}, {own_id.sql}, {parent.sql} FROM {numbered.name} ORDER BY {number}")
+    rows = query.fetch(SqlSelect(numbered.name, (number, own_id.sql, parent.sql), order=f"ORDER BY {number}"))
     by_id = _by_id(query, rows, own_id.name)
     depths = _depths(by_id, parent.name)
     if sum(depths.values()) > MOST_LINKS:
@@ -121,12 +115,11 @@ def _chains(query: Query, table: Table, id_column: str, parent_column: str) -> t
     )
     start, distance, ancestor = links.fields
     owner, away, member = query.identifier(), query.identifier(), query.identifier()
-    members = query.define(
-        f"SELECT {number} AS {owner}, 0 AS {away}, {number} AS {member} FROM {numbered.name} UNION ALL "
-        f"SELECT {number}, {distance.sql}, {ancestor.sql} "
-        f"FROM {numbered.name} JOIN {links.name} ON {parent.sql} = {start.sql}"
-    )
-    source = f"{members} JOIN {numbered.name} ON {member} = {number}"
+    itself = SqlSelect(numbered.name, (f"{number} AS {owner}", f"0 AS {away}", f"{number} AS {member}"))
+    link = SqlJoin(links.name, f"{parent.sql} = {start.sql}")
+    above = SqlSelect(numbered.name, (number, distance.sql, ancestor.sql), joins=(link,))
+    members = query.define(itself._replace(union=(above,)))
+    source = SqlSelect(members, joins=(SqlJoin(numbered.name, f"{member} = {number}"),))
     return numbered, query.select(numbered.fields, [owner, away], source)
 
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import STRING, Schema, name_key
 from savflow.core.diagnostics import Report, failure
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import (
     Declared,
     check_declared_type,
@@ -21,11 +21,8 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-from savflow.steps.support.query import Field
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import SqlSelect
 
 MOST_COLUMNS = 10_000
 
@@ -40,14 +37,14 @@ class Pivot(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        names_from = report.column(schema, self.names_from).name
+        names_from = report.column(schema, self.names_from, ("names_from",)).name
         doubled = name_key(names_from) == name_key(self.values.column or "")
-        values = self.values if doubled else aggs.check_aggregate(self.values, schema, report)
+        with report.within("values"):
+            values = self.values if doubled else aggs.check_aggregate(self.values, schema, report)
         if doubled:
             message = f"`{names_from}` cannot give both the new columns' names and their values"
-            report.error(
-                "invalid-value", message, self.names_from, "aggregate another column, or a copy of it"
-            )
+            help = "aggregate another column, or a copy of it"
+            report.error("invalid-value", message, ("names_from",), help, subject=names_from)
         groups = without(schema, names_from, values.column or "")
         for column in self.columns or ():
             if not groups.find(column.name):
@@ -57,7 +54,7 @@ class Pivot(Step):
         )
         return Pivot(names_from, values, self.columns).passing(output)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "pivotField": self.names_from,
             "valueField": self.values.column,
@@ -75,7 +72,7 @@ class Pivot(Step):
             "All other columns group the rows; a cell with no rows is blank."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect = inputs, query.dialect
         names = table.field(self.names_from)
         keys = [
@@ -88,11 +85,11 @@ class Pivot(Step):
 
         text = f"COALESCE({exactly(names.sql, names.type, STRING, dialect)}, 'null')"
         place = query.identifier()
-        placed = query.define(
-            f"SELECT *, DENSE_RANK() OVER (ORDER BY {names.sql} NULLS FIRST) AS {place} FROM {cells.name}"
-        )
+        window = f"ORDER BY {names.sql} NULLS FIRST"
+        rank = f"DENSE_RANK() OVER ({window}) AS {place}"
+        placed = query.define(SqlSelect(cells.name, (rank,), "*", windows=(window,)))
         headers = query.fetch(
-            f"SELECT DISTINCT {place}, {text} FROM {placed} ORDER BY {place} LIMIT {MOST_COLUMNS + 1}"
+            SqlSelect(placed, (place, text), distinct=True, order=f"ORDER BY {place}", limit=MOST_COLUMNS + 1)
         )
         if len(headers) > MOST_COLUMNS:
             message = f"`{names.name}` has over {MOST_COLUMNS:,} values, too many to become columns"
@@ -105,10 +102,8 @@ class Pivot(Step):
             raise failure(
                 "no-columns", "the input is empty, so the pivot has no columns", "look at its input"
             )
-        columns = [key.sql for key in keys]
-        wide = query.select(
-            [*keys, *added], columns, placed + (f" GROUP BY {', '.join(columns)}" if keys else "")
-        )
+        columns = tuple(key.sql for key in keys)
+        wide = query.select([*keys, *added], columns, SqlSelect(placed, group_by=columns))
         return deliver(query, wide, [field.name for field in added], self.columns)
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:

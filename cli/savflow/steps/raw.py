@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from savflow.core.columns import UNKNOWN, Schema, field_id
-from savflow.core.diagnostics import Report, counted, did_you_mean, listed
-from savflow.core.registry import Json
+from savflow.core.diagnostics import Finding, Report, counted, listed
 from savflow.steps import STEP_TYPES, step_class
 from savflow.steps.api import Api
-from savflow.steps.base import MAIN, Checked, Origins, RecordedStep
+from savflow.steps.base import MAIN, Checked, Origins, RecordedStep, StepConfig, found_by_text
 from savflow.steps.gen_ai import read_row_limit
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, deliver, warn, with_declared
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import read_recording
-
-if TYPE_CHECKING:
-    from savflow.steps.support.query import Query, Table
 
 _RENAMED = {"join": "blend", "stack": "multi_stack", "transform": "edit"}
 _UNVERIFIED = ("service", "pdsummarize", "search_replace")
@@ -30,7 +26,7 @@ _SERVICES = ("APIService", "LLMService")
 @dataclass
 class Raw(RecordedStep):
     savant_type: str
-    settings: Json
+    settings: StepConfig
     inputs: int = 1
     outputs: int = 1
     multisource: bool = False
@@ -55,8 +51,7 @@ class Raw(RecordedStep):
         return (MAIN, *(self.branch_flags or (f"output_{number}" for number in range(2, self.outputs + 1))))
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
-        # The round trip turns strings that know their line into plain ones, which `Config` expects.
-        config = Config(json.loads(json.dumps(self.settings)), report)
+        config = Config(self.settings, report)
         if self.type in STEP_TYPES:
             return Checked(self, self._as_modelled(config, inputs))
         self._check_type(report)
@@ -77,13 +72,13 @@ class Raw(RecordedStep):
         )
         return Checked(self, dict.fromkeys(self.branches, Schema(open=True)) | {MAIN: main})
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return self.settings
 
     def readout(self) -> str:
         return f"A `{self.type}` step. Its settings are kept exactly as they were made in Savant."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         table = read_recording(query, self.recorded if branch == MAIN else None, ())
         message = (
             f"the rows are those of `{self.recorded}`; savflow cannot tell whether they fit today's input"
@@ -107,7 +102,10 @@ class Raw(RecordedStep):
             report.error("invalid-config", message, help="correct `inputs`")
         if report.failed:
             return dict.fromkeys(self.branches, Schema(broken=True))
-        return dict(step.check(inputs, report).outputs)
+        with report.capture() as found:
+            outputs = step.check(inputs, report).outputs
+        report.add(*(found_by_text(finding, "config") for finding in found))
+        return dict(outputs)
 
     def _check_type(self, report: Report) -> None:
         if self.type in _RENAMED or self.type == "subtract":
@@ -117,15 +115,19 @@ class Raw(RecordedStep):
                 else "use a blend's `left_unmatched` branch"
             )
             report.error(
-                "unknown-step", f"Savant does not accept the step type `{self.type}`", self.type, help
+                "unknown-step",
+                f"Savant does not accept the step type `{self.type}`",
+                ("type",),
+                help,
+                subject=self.type,
             )
         elif self.type not in _UNVERIFIED:
             message = f"savflow does not know the step type `{self.type}`, and passes it on unchecked"
-            help = (
-                did_you_mean(self.type, [*STEP_TYPES, *_UNVERIFIED])
-                or "after an import, see that the step is there"
+            help = "after an import, see that the step is there"
+            finding = Finding(
+                "warning", "unknown-step", message, help, self.type, subject=self.type, scope=("type",)
             )
-            report.warning("unknown-step", message, self.type, help)
+            report.add(finding.suggesting([*STEP_TYPES, *_UNVERIFIED]))
 
 
 def _check_search_replace(config: Config, schema: Schema) -> None:
@@ -161,5 +163,11 @@ def _doubt_names(names: Sequence[Any], schema: Schema, report: Report) -> None:
     ids = {field_id(name) for name in schema.names}
     for name in names:
         if isinstance(name, str) and name and not (schema.open or schema.find(name) or name in ids):
-            help = did_you_mean(name, schema.names) or f"its columns are {listed(schema.names)}"
-            report.warning("unknown-column", f"{schema.label} has no column `{name}`", name, help)
+            message, help = (
+                f"{schema.label} has no column `{name}`",
+                f"its columns are {listed(schema.names)}",
+            )
+            finding = Finding(
+                "warning", "unknown-column", message, help, name, subject=name, scope=("config",)
+            )
+            report.add(finding.suggesting(schema.names))

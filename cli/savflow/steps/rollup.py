@@ -4,23 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import DATE, INTEGER, STRING, TEMPORAL, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
+from savflow.core.positions import KEY
 from savflow.formula import col, fn
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import deliver, with_added
 from savflow.steps.support.formulas import formula_sql
-from savflow.steps.support.query import Field
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
 
 NAME, OFFSET = "Period Name", "Period Offset"
 
@@ -47,26 +44,26 @@ class Rollup(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        date = report.column(schema, self.date)
-        if date.type not in (*TEMPORAL, "unknown"):
+        date = report.column(schema, self.date, ("date",))
+        if date.type not in (*TEMPORAL, UNKNOWN):
             message = f"`{date.name}` is {date.type}, but periods need a date or a datetime"
             report.error(
-                "type-mismatch", message, self.date, "convert it first, with `retype` in a transform"
+                "type-mismatch", message, ("date",), "convert it first, with `retype` in a transform"
             )
-        group_by = sorting.check_keys(self.group_by, schema, report)
+        group_by = sorting.check_keys(self.group_by, schema, report, "group_by")
         aggregates = aggs.check_aggregates(self.aggregates, schema, report, [*group_by, NAME, OFFSET])
         aggs.warn_of_grouped_arguments(aggregates, group_by, report)
         for aggregate in aggregates:
             if aggregate.separator != aggs.SEPARATOR:
                 message = f"Savant's toolkit states that a rollup ignores the separator of `{aggregate.name}`"
                 help = f"remove it, and `REPLACE` the `{aggs.SEPARATOR}` in a later transform"
-                report.warning("ignored-setting", message, aggregate.name, help)
+                report.warning("ignored-setting", message, ("aggregates", aggregate.name, KEY), help)
         keys = Schema(schema.find(name) or Column(name, UNKNOWN) for name in group_by)
         periods = with_added(keys, [Column(NAME, STRING), Column(OFFSET, INTEGER)], report)
         output = Schema([*periods, *(aggregate.output for aggregate in aggregates)])
         return Rollup(date.name, self.period, group_by, aggregates).passing(output)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "aggs": aggs.aggregates_config(self.aggregates, "rollup", [*self.group_by, NAME, OFFSET]),
             "dateCol": self.date,
@@ -88,7 +85,7 @@ class Rollup(Step):
         grain = f"each {self.period} of `{self.date}`{groups}"
         return f"Gives one row for {grain}{measures}. No other column is kept."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect = inputs, query.dialect
         first_day, name = _PERIODS[self.period]
         start = Field(NAME, DATE, f"CAST({dialect.spell(first_day, table.field(self.date).sql)} AS DATE)")

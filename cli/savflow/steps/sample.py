@@ -4,17 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report, counted
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Step
+from savflow.steps.base import Checked, Step, StepConfig
 from savflow.steps.support import sorting
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.config import Config
+from savflow.steps.support.query import Query, SqlTable
+from savflow.steps.support.select import SqlJoin, SqlSelect, count_groups
 
 _LARGEST_LIMIT = 2**31 - 1  # Spark's
 
@@ -34,10 +32,12 @@ class Sample(Step):
             report.warning(
                 "unsorted-pick", message, help="sort by the columns that decide which rows come first"
             )
-        group_by = sorting.check_names(self.group_by, schema, report)
-        return Sample(self.rows, group_by, sorting.check_sort(self.sort, schema, report)).passing(schema)
+        group_by = sorting.check_names(self.group_by, schema, report, "group_by")
+        return Sample(self.rows, group_by, sorting.check_sort(self.sort, schema, report, "sort")).passing(
+            schema
+        )
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         sorts = sorting.sort_config(self.sort)
         return {"strategy": "FIRST_N", "n": self.rows, "groupBy": list(self.group_by), "sorts": sorts}
 
@@ -51,41 +51,43 @@ class Sample(Step):
         order = f"by {sorting.sort_readout(self.sort)}" if self.sort else "in no set order"
         return f"Keeps the first {counted(self.rows, 'row')}{scope}, {order}. Ties add no rows."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         return first_rows(query, inputs[0], self.rows, self.group_by, self.sort)
 
 
-def first_rows(query: Query, table: Table, rows: int, group_by: Sequence[str], sort: sorting.Sort) -> Table:
+def first_rows(
+    query: Query, table: SqlTable, rows: int, group_by: Sequence[str], sort: sorting.Sort
+) -> SqlTable:
     """Keeps the first `rows` of each group, and warns where a tie at the cut decided which."""
     order = sorting.order_by(table, sort)
     if group_by:
-        position = query.identifier()
-        numbered = f"ROW_NUMBER() OVER ({sorting.partition_by(table, group_by)} {order}) AS {position}"
-        source = f"(SELECT *, {numbered} FROM {table.name}) AS numbered WHERE {position} <= {rows}"
+        position, window = query.identifier(), f"{sorting.partition_by(table, group_by)} {order}"
+        numbered = SqlSelect(
+            table.name, (f"ROW_NUMBER() OVER ({window}) AS {position}",), "*", windows=(window,)
+        )
+        source = SqlSelect(numbered, alias="numbered", where=f"{position} <= {rows}")
     else:
-        source = f"(SELECT * FROM {table.name} {order} LIMIT {min(rows, _LARGEST_LIMIT)}) AS first_rows"
+        source = SqlSelect(
+            SqlSelect(table.name, order=order, limit=min(rows, _LARGEST_LIMIT)), alias="first_rows"
+        )
     kept = query.select(table.fields, table.order, source)
     _warn_of_ties(query, table, kept, [*group_by, *(key.column for key in sort)])
     return kept
 
 
-def _warn_of_ties(query: Query, table: Table, kept: Table, tied_on: Sequence[str]) -> None:
+def _warn_of_ties(query: Query, table: SqlTable, kept: SqlTable, tied_on: Sequence[str]) -> None:
     """A tie matters where only some of the tied rows were kept, and they are not all alike."""
     keys = [table.field(name) for name in tied_on]
     others = [field for field in table.fields if field not in keys]
     if not others:
         return
     kept_keys = [kept.field(name) for name in tied_on]
-    columns = [field.sql for field in kept_keys]
-    grouping = f"GROUP BY {', '.join(columns)}" if columns else ""
-    counts = f"(SELECT {', '.join([*columns, 'COUNT(*) AS kept'])} FROM {kept.name} {grouping}) AS counts"
+    columns = tuple(field.sql for field in kept_keys)
+    counts = SqlSelect(kept.name, (*columns, "COUNT(*) AS kept"), group_by=columns)
+    rows = SqlSelect(table.name, joins=(SqlJoin(counts, sorting.same_keys(keys, kept_keys), alias="counts"),))
     query.warn_if(
         "tie-decided",
-        sorting.count_groups(
-            f"{table.name} JOIN {counts} ON {sorting.same_keys(keys, kept_keys)}",
-            columns,
-            f"COUNT(*) > MAX(kept) AND {sorting.rows_differ(query, others)}",
-        ),
+        count_groups(rows, columns, f"COUNT(*) > MAX(kept) AND {sorting.rows_differ(query, others)}"),
         "in {count} group(s) a tie decided which rows were kept; Savant may keep others",
         "sort by one more column, so that no two rows tie",
     )

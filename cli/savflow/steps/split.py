@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import STRING, Column, Schema
 from savflow.core.diagnostics import Report, failure
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.core.dialect import Dialect
+from savflow.steps.base import Checked, Origins, Step, StepConfig
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import (
     Declared,
     check_declared_type,
@@ -21,12 +22,8 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-from savflow.steps.support.query import Field
-
-if TYPE_CHECKING:
-    from savflow.core.dialect import Dialect
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import SqlSelect, count_rows
 
 _PARTS = {"duckdb": "string_split({text}, {separator})", "spark": "split({text}, {pattern}, -1)"}
 _PART = {"duckdb": "{0}[{1}]", "spark": "try_element_at({0}, {1})"}
@@ -56,7 +53,7 @@ class Split(Step):
         if self.separator.isspace():
             message = "Savant's validator refuses a separator that is only white space"
             help = "import the file by hand, or first `REPLACE` the space with a mark such as `|`"
-            report.warning("validator-refuses", message, self.separator, help)
+            report.warning("validator-refuses", message, ("separator",), help)
         known = schema if self.keep_input else without(schema, step.column)
         for column in self.columns or ():
             if not known.find(column.name):
@@ -71,7 +68,7 @@ class Split(Step):
         )
         return step.passing(with_declared(known, self.columns, report, unknown))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "mode": "rows" if self.into_rows else "columns",
             "trim": self.trim,
@@ -100,7 +97,7 @@ class Split(Step):
             f"and the original column is {'kept' if self.keep_input else 'removed'}."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect = inputs, query.dialect
         source = table.field(self.column)
         pattern = re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", self.separator)  # Spark splits by a regex
@@ -111,7 +108,7 @@ class Split(Step):
         if self.into_rows:
             query.warn_if(
                 "rows-dropped",
-                f"SELECT COUNT(*) FROM {table.name} WHERE {source.sql} IS NULL",
+                count_rows(table.name, f"{source.sql} IS NULL"),
                 f"{{count}} row(s) have nothing in `{source.name}` to split, and were dropped",
                 "to keep them, fill the blanks first with `COALESCE`",
             )
@@ -119,11 +116,13 @@ class Split(Step):
             rows = dialect.spell(_ROWS, parts=parts, position=position, part=part)
             fields = [*kept, self._part(source, None, part, dialect)]
             split = query.select(
-                fields, [*table.order, position], f"(SELECT *, {rows} FROM {table.name}) AS parts"
+                fields,
+                [*table.order, position],
+                SqlSelect(SqlSelect(table.name, (rows,), "*"), alias="parts"),
             )
             return deliver(query, split, [], self.columns)
 
-        [(most,)] = query.fetch(f"SELECT MAX({dialect.spell(_COUNT, parts)}) FROM {table.name}")
+        [(most,)] = query.fetch(SqlSelect(table.name, (f"MAX({dialect.spell(_COUNT, parts)})",)))
         if (most or 0) > MOST_PARTS:
             message = f"a value of `{source.name}` has {most:,} parts, and {MOST_PARTS:,} columns is the most"
             raise failure("limit", message, "split it `into: rows`")

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
-from savflow.core.registry import Json
 from savflow.formula.sql_templates import cast
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.naming import right_names
-from savflow.steps.support.query import Field
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import stacked
 
 
 class _Stacked(NamedTuple):
@@ -61,7 +58,13 @@ class Stack(Step):
                 message = (
                     f"`{column.name}` is stacked from the types {listed(column.types)}, and becomes text"
                 )
-                report.warning("stack-types", message, ("inputs",), "retype it to one type in each input")
+                report.warning(
+                    "stack-types",
+                    message,
+                    ("inputs",),
+                    "retype it to one type in each input",
+                    subject=column.name,
+                )
         return self.passing(Schema((Column(c.name, c.common_type or STRING) for c in columns), open_, broken))
 
     def _aligned(self, inputs: Sequence[Schema]) -> list[_Stacked]:
@@ -115,7 +118,7 @@ class Stack(Step):
                     "stack-order", message, ("match_by",), "match by name, or order the columns alike"
                 )
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "matchRule": "by_pos" if self.by_position else "by_name",
             "masterIndex": self.master,
@@ -146,7 +149,7 @@ class Stack(Step):
             for column in self._kept(inputs)
         }
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         # Keys of different inputs may differ in type, so each input has columns of its own for them.
         shares_key = sum(len(table.order) for table in inputs) >= sorting.MOST_ORDER_KEYS
         tables = [sorting.numbered(query, table) for table in inputs] if shares_key else inputs
@@ -164,5 +167,4 @@ class Stack(Step):
             parts.append(
                 query.select(fields, [str(index), *(table.order if shares_key else keys)], table.name)
             )
-        union = " UNION ALL ".join(f"SELECT * FROM {part.name}" for part in parts)
-        return query.select(parts[0].fields, parts[0].order, f"({union}) AS parts")
+        return query.select(parts[0].fields, parts[0].order, stacked(part.name for part in parts))

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.config import Config
+from savflow.steps.support.query import Query, SqlTable
 
 
 @dataclass
@@ -31,15 +28,15 @@ class Summarize(Step):
         [schema] = inputs
         if not self.group_by and not self.aggregates:
             report.error("no-columns", "the result has no columns", help="add `group_by` or `aggregates`")
-        group_by = sorting.check_keys(self.group_by, schema, report)
+        group_by = sorting.check_keys(self.group_by, schema, report, "group_by")
         aggregates = aggs.check_aggregates(self.aggregates, schema, report, group_by)
         aggs.warn_of_grouped_arguments(aggregates, group_by, report)
         keys = [schema.find(name) or Column(name, UNKNOWN) for name in group_by]
         output = Schema([*keys, *(aggregate.output for aggregate in aggregates)])
-        sort = sorting.check_sort(self.sort, output, report, of="the summary")
+        sort = sorting.check_sort(self.sort, output, report, "sort", of="the summary")
         return Summarize(group_by, aggregates, sort).passing(output)
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "aggs": aggs.aggregates_config(self.aggregates, "summarize", self.group_by),
             "sorts": sorting.sort_config(self.sort),
@@ -62,7 +59,7 @@ class Summarize(Step):
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return aggs.aggregates_origins(self.aggregates)
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         keys = [table.field(name) for name in self.group_by]
         grouping.warn_of_arbitrary_picks(query, table, keys, self.aggregates)

@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, name_key, shared_type
 from savflow.core.diagnostics import Report, listed
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import exactly
-from savflow.steps.support.query import Field
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import SqlJoin, SqlSelect
 
 
 @dataclass
@@ -30,20 +27,26 @@ class Unpivot(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        step = replace(self, selected=sorting.check_names(self.selected, schema, report))
+        step = replace(
+            self,
+            selected=sorting.check_names(self.selected, schema, report, "keep" if self.keep else "unpivot"),
+        )
         kept, turned = step._divide(schema)
         if not turned and not report.failed and not schema.open:
             message = "no column is left to turn into rows"
             report.error("nothing-to-unpivot", message, help="name columns under `unpivot`, or `keep` fewer")
-        for name in (self.name_column, self.value_column):
+        for key, name in (("names_to", self.name_column), ("values_to", self.value_column)):
             if name.isspace():
-                report.error("unusable-name", "a new column's name is blank", name, "give it a name")
+                report.error("unusable-name", "a new column's name is blank", (key,), "give it a name")
             elif schema.find(name):
                 message = f"the input already has a column `{name}`"
-                report.error("column-exists", message, name, "choose another name for the new column")
+                report.error(
+                    "column-exists", message, (key,), "choose another name for the new column", subject=name
+                )
         if name_key(self.name_column) == name_key(self.value_column):
             message = f"the names and the values cannot both go to `{self.value_column}`"
-            report.error("column-exists", message, self.value_column, "give each a column of its own")
+            help = "give each a column of its own"
+            report.error("column-exists", message, ("values_to",), help, subject=self.value_column)
 
         value_type = _shared_type(turned)
         if value_type is None:
@@ -59,7 +62,7 @@ class Unpivot(Step):
         kept += [Column(name, UNKNOWN) for name in dict.fromkeys(step.selected) if not schema.find(name)]
         return step.passing(Schema([*kept, Column(self.name_column, STRING), value], broken=schema.broken))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {
             "mode": "keep" if self.keep else "unpivot",
             "nameField": self.name_column,
@@ -83,7 +86,7 @@ class Unpivot(Step):
             f"`{self.name_column}` and its value in `{self.value_column}`."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect, position = inputs, query.dialect, query.identifier()
         kept, turned = self._divide(table.schema)
         value_type = _shared_type(turned) or STRING
@@ -98,8 +101,8 @@ class Unpivot(Step):
             Field(self.name_column, STRING, name),
             Field(self.value_column, value_type, f"CASE {position} {values} END"),
         ]
-        source = f"{table.name} CROSS JOIN (VALUES {rows}) AS turned({position}, {name})"
-        return query.select(fields, [*table.order, position], source)
+        names = SqlJoin(f"(VALUES {rows})", kind="CROSS", alias=f"turned({position}, {name})")
+        return query.select(fields, [*table.order, position], SqlSelect(table.name, joins=(names,)))
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         turned = [(0, column.name) for column in self._divide(inputs[0])[1]]

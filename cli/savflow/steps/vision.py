@@ -4,19 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import BINARY, UNKNOWN, Schema
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins
+from savflow.steps.base import Checked, Origins, StepConfig
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import Declared, declared_origins, with_declared
 from savflow.steps.support.providers import ProviderStep, provider_readout, read_provider
+from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.recordings import check_request, with_answers
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
 
 
 @dataclass
@@ -32,16 +29,16 @@ class Vision(ProviderStep):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        column = report.column(schema, self.column)
+        column = report.column(schema, self.column, ("column",))
         if column.type not in (BINARY, UNKNOWN):
             message = f"`{column.name}` is {column.type}, but this step reads documents"
             help = "read a source of PDFs or images; for text, use `gen_ai`"
-            report.warning("type-mismatch", message, self.column, help)
+            report.warning("type-mismatch", message, ("column",), help)
         if self.prompt.isspace():
-            report.error("invalid-value", "the prompt is blank", self.prompt, "say which columns to read")
+            report.error("invalid-value", "the prompt is blank", ("prompt",), "say which columns to read")
         return self.passing(with_declared(schema, self.columns, report, "the prompt decides the new columns"))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         return {"prompt": self.prompt, "inputField": self.column, "providerId": self.provider}
 
     @classmethod
@@ -54,7 +51,7 @@ class Vision(ProviderStep):
             "which decides the columns. A document can give several rows."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         check_request(query, self.recorded, self.recorded_for, self.prompt, "prompt")
         return with_answers(query, inputs[0], self.recorded, [self.column], None, self.columns, many=True)
 

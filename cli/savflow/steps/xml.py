@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from savflow.core.columns import UNKNOWN, Schema
 from savflow.core.diagnostics import Report, failure
-from savflow.core.registry import Json
-from savflow.steps.base import Checked, Origins, Step
+from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import nested
+from savflow.steps.support.config import Config
 from savflow.steps.support.declared import (
     Declared,
     declared_origins,
@@ -19,10 +19,7 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
 
 MODES = ("SELECT", "EXTRACT", "TO_JSON")
 _EXPECTED = "well-formed XML without entities of its own"
@@ -48,11 +45,11 @@ class Xml(Step):
             if problem := path_problem(self.path):
                 # Which version of XPath Savant reads is not stated, so this proves nothing there.
                 message = f"`{self.path}` is not an XPath 1.0 path: {problem}"
-                report.warning("xml-path", message, self.path, "write it like `/Invoice/Line`")
+                report.warning("xml-path", message, ("path",), "write it like `/Invoice/Line`")
         known = without(schema, step.column) if self.mode == "EXTRACT" else schema
         return step.passing(with_declared(known, self.columns, report, "the XML decides the columns"))
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         optional = {"path": self.path, "unwrapTag": self.unwrap, "processNs": self.namespaces}
         return {"mode": self.mode, "inputField": self.column} | {
             key: value for key, value in optional.items() if value
@@ -75,7 +72,7 @@ class Xml(Step):
             f"and namespaces are {'' if self.namespaces else 'not '}processed."
         )
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         if self.mode == "SELECT":
             return deliver(query, self._select(query, table), [], self.columns)
@@ -89,7 +86,7 @@ class Xml(Step):
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return declared_origins(self.columns, inputs[0], [self.column])
 
-    def _select(self, query: Query, table: Table) -> Table:
+    def _select(self, query: Query, table: SqlTable) -> SqlTable:
         from savflow.steps.support import xml_parsing as markup
 
         if problem := markup.path_problem(self.path):
@@ -102,7 +99,7 @@ class Xml(Step):
         lacking = f"has nothing at `{self.path}`{hint}, or is not {_EXPECTED}"
         return nested.into_rows(query, table, self.column, matches, lacking)
 
-    def _records(self, texts: Sequence[str]) -> dict[str, Json | None]:
+    def _records(self, texts: Sequence[str]) -> nested.Parsed:
         from savflow.steps.support import xml_parsing as markup
 
         records = {text: markup.record(text) for text in texts}

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar, Self
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Self
 
-from savflow.core.columns import Schema
+from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report
-from savflow.core.registry import Json
 from savflow.formula import Formula, Written, check
 from savflow.formula.rounding import from_savant
-from savflow.steps.base import MAIN, Checked, Step
+from savflow.steps.base import MAIN, Checked, Step, StepConfig
 from savflow.steps.filter.rule_matching import fitting_rules
 from savflow.steps.filter.rules import (
     FilterRule,
@@ -20,11 +19,10 @@ from savflow.steps.filter.rules import (
     rule_from_config,
     rules_formula,
 )
+from savflow.steps.support.config import Config
 from savflow.steps.support.formulas import formula_readout, formula_sql
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.query import Query, SqlTable
+from savflow.steps.support.select import SqlSelect
 
 FALSE = "false"
 # Written as nulls to clear whatever Savant compiled from an earlier condition.
@@ -43,6 +41,7 @@ class Filter(Step):
     rules: tuple[FilterRule, ...] = ()
     expression: bool = False
     joiner: str = "and"  # what the canvas shows; each rule's own connector is what counts
+    from_where: bool = field(default=False, compare=False)  # its rules were typed as a formula
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
@@ -52,7 +51,10 @@ class Filter(Step):
             report.error(
                 "invalid-rule", "the filter has no condition", help="give it one, or remove the filter"
             )
-        rules = tuple(check_rule(rule, schema, report, ("rules", at)) for at, rule in enumerate(self.rules))
+        rules = tuple(
+            check_rule(rule, schema, report, ("where",) if self.from_where else ("rules", at))
+            for at, rule in enumerate(self.rules)
+        )
         if len({rule.joiner for rule in rules[1:]}) > 1:
             message = "the rules mix `and` with `or`, and Savant does not say which binds tighter"
             report.warning("doubtful-rule", message, ("rules",), "write them in `where`, with parentheses")
@@ -61,32 +63,39 @@ class Filter(Step):
     def _check_where(self, schema: Schema, report: Report) -> Self:
         where = Formula.of(self.where)
         rules = None if self.expression else fitting_rules(where, schema)
-        if rules and not schema.unrounded:
+        if rules and schema.unrounded.isdisjoint(name_key(rule.column) for rule in rules):
             return self._with_rules(rules)
-        own = Report(report.parameters, report.savant_file)
-        checked = check(where, schema, own, condition=True)
+        with report.capture() as found:
+            checked = check(where, schema, report, "where", condition=True)
+            failed = report.failed
         if not rules and not self.expression and checked.readable != where.readable:
             rules = fitting_rules(checked, schema)  # with its parameters filled in
         if rules:
             # Other advice on the formula is beside the point, now that it is rules.
-            report.findings += [each for each in own.findings if each.code == "unrounded-comparison"]
+            report.add(*(each for each in found if each.code == "unrounded-comparison"))
             return self._with_rules(rules)
-        report.findings += own.findings
-        if "expression" not in self.modes and not own.failed:
+        report.add(*found)
+        if "expression" not in self.modes and not failed:
             message = (
                 "a pdfilter takes only tests of a column against a value, all joined by `AND` or all by `OR`"
             )
             report.error(
-                "not-pushable", message, where.readable, "move the rest of the condition to a filter after it"
+                "not-pushable", message, ("where",), "move the rest of the condition to a filter after it"
             )
         return replace(self, where=checked, expression=True)
 
     def _with_rules(self, rules: tuple[FilterRule, ...]) -> Self:
         joiner = rules[1].joiner if len(rules) > 1 else self.joiner
         first = (rule._replace(joiner=joiner) for rule in rules[:1])
-        return replace(self, where="", rules=(*first, *rules[1:]), joiner=joiner)
+        return replace(
+            self,
+            where="",
+            rules=(*first, *rules[1:]),
+            joiner=joiner,
+            from_where=self.from_where or bool(self.where),
+        )
 
-    def config(self) -> Json:
+    def config(self) -> StepConfig:
         if self.where:
             head = {
                 "mode": "expression",
@@ -121,7 +130,7 @@ class Filter(Step):
         condition = formula_readout(self.where or rules_formula(self.rules))
         return f"Keeps the rows where {condition}. Every other row is left out, or takes the False path."
 
-    def sql(self, query: Query, inputs: Sequence[Table], branch: str) -> Table:
+    def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs
         if self.where:
             condition = formula_sql(query, table, self.where)
@@ -129,7 +138,7 @@ class Filter(Step):
             condition = _rules_sql(query, table, self.rules)
         if branch != MAIN:
             condition = f"({condition}) IS NOT TRUE"
-        return query.select(table.fields, table.order, f"{table.name} WHERE {condition}")
+        return query.select(table.fields, table.order, SqlSelect(table.name, where=condition))
 
 
 @dataclass
@@ -138,7 +147,7 @@ class PushdownFilter(Filter):
     modes = ("wizard",)
 
 
-def _rules_sql(query: Query, table: Table, rules: Sequence[FilterRule]) -> str:
+def _rules_sql(query: Query, table: SqlTable, rules: Sequence[FilterRule]) -> str:
     # A rule can test a column whose name no formula could have, so the columns are renamed.
     fields = tuple(table.field(rule.column)._replace(name=f"c{index}") for index, rule in enumerate(rules))
     renamed = [

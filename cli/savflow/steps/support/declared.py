@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from savflow.core.columns import INTEGER, NUMBER, STRING, UNKNOWN, Column, DataType, Schema, name_key
 from savflow.core.diagnostics import Report, failure, listed
+from savflow.core.dialect import Dialect
+from savflow.core.positions import KEY, KeyPath
 from savflow.formula.sql_templates import cast
-
-if TYPE_CHECKING:
-    from savflow.core.dialect import Dialect
-    from savflow.steps.base import Origins
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.base import Origins
+from savflow.steps.support.query import Query, SqlTable
+from savflow.steps.support.select import SqlSelect
 
 # A node's `columns` key; None while it is absent.
 Declared = tuple[Column, ...] | None
@@ -36,7 +35,7 @@ def with_declared(known: Schema, declared: Declared, report: Report, unknown: st
         key, present = name_key(column.name), known.find(column.name)
         if key in added:
             message = f"`{column.name}` is declared twice: Savant ignores case and outer spaces in names"
-            report.error("column-exists", message, column.name, "remove one of them")
+            report.error("column-exists", message, ("columns", column.name, KEY), "remove one of them")
         elif present is None:
             added[key] = column
         elif present.type != UNKNOWN:
@@ -48,7 +47,7 @@ def check_declared_type(column: Column, delivered: DataType, report: Report) -> 
     if not _serves_as(delivered, column.type):
         message = f"`{column.name}` is declared as {column.type}, but this step delivers it as {delivered}"
         help = f"declare it as `{delivered}`, and convert it in a transform"
-        report.error("type-mismatch", message, column.name, help)
+        report.error("type-mismatch", message, ("columns", column.name, KEY), help, subject=column.name)
 
 
 def with_added(schema: Schema, added: Iterable[Column], report: Report) -> Schema:
@@ -60,7 +59,8 @@ def with_added(schema: Schema, added: Iterable[Column], report: Report) -> Schem
                 f"this step adds `{column.name}`, but its input already has such a column; "
                 "Savant may lose one of them, and a local run stops"
             )
-            report.warning("column-exists", message, help="rename or drop that one first, in a transform")
+            help = "rename or drop that one first, in a transform"
+            report.warning("column-exists", message, help=help, subject=column.name)
         else:
             columns.append(column)
     return schema.with_columns(columns)
@@ -71,12 +71,12 @@ def without(schema: Schema, *names: str) -> Schema:
     return schema.with_columns(column for column in schema if name_key(column.name) not in keys)
 
 
-def text_column(schema: Schema, name: str, report: Report) -> str:
+def text_column(schema: Schema, name: str, report: Report, at: KeyPath = ("column",)) -> str:
     """Resolves a column that a step reads as text."""
-    column = report.column(schema, name)
+    column = report.column(schema, name, at)
     if column.type not in (STRING, UNKNOWN):
         message = f"`{column.name}` is {column.type}, but this step reads text"
-        report.error("type-mismatch", message, name, "convert it first, with `retype` in a transform")
+        report.error("type-mismatch", message, at, "convert it first, with `retype` in a transform")
     return column.name
 
 
@@ -88,11 +88,11 @@ def declared_origins(declared: Declared, schema: Schema, reads: Iterable[str]) -
 
 def deliver(
     query: Query,
-    table: Table,
+    table: SqlTable,
     found: Sequence[str],
     declared: Declared,
     inferred: Mapping[str, DataType] | None = None,
-) -> Table:
+) -> SqlTable:
     """Holds a step's rows to its declaration. `found` names the columns that the data decided on.
 
     One that is declared but absent stops the run; one that is not declared flows on, as it would in Savant.
@@ -141,14 +141,14 @@ def exactly(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) 
 
 def warn(query: Query, code: str, message: str, help: str) -> None:
     """A run's warning that needs no counting."""
-    query.warn_if(code, "SELECT 1", message, help)
+    query.warn_if(code, SqlSelect(columns=("1",)), message, help)
 
 
 def _serves_as(delivered: DataType, declared: DataType) -> bool:
     return delivered in (declared, UNKNOWN) or (delivered, declared) == (INTEGER, NUMBER)
 
 
-def _refuse_clashes(table: Table) -> None:
+def _refuse_clashes(table: SqlTable) -> None:
     first: dict[str, str] = {}
     for field in table.fields:
         key = name_key(field.name)
@@ -162,12 +162,11 @@ def _refuse_clashes(table: Table) -> None:
         first[key] = field.name
 
 
-def _refuse_misfits(query: Query, table: Table, column: Column, converted: str) -> None:
+def _refuse_misfits(query: Query, table: SqlTable, column: Column, converted: str) -> None:
     field = table.field(column.name)
     text = exactly(field.sql, field.type, STRING, query.dialect)
-    [(example,)] = query.fetch(
-        f"SELECT MIN({text}) FROM {table.name} WHERE TRIM({text}) <> '' AND ({converted}) IS NULL"
-    )
+    misfit = f"TRIM({text}) <> '' AND ({converted}) IS NULL"
+    [(example,)] = query.fetch(SqlSelect(table.name, (f"MIN({text})",), where=misfit))
     if example is not None:
         message = f"`{column.name}` is declared as {column.type}, but holds `{example}`"
         raise failure("type-mismatch", message, "declare it as `string`, and convert it in a transform")

@@ -5,16 +5,14 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from savflow.core.columns import BOOLEAN, INTEGER, NUMBER, STRING, UNKNOWN, Column, DataType, common_type
 from savflow.core.diagnostics import failure
 from savflow.steps.support import sorting
-from savflow.steps.support.query import Field
+from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.recordings import digest_sql
-
-if TYPE_CHECKING:
-    from savflow.steps.support.query import Query, Table
+from savflow.steps.support.select import SqlJoin, SqlSelect
 
 # Each text of a column as keys with values, or None where it is not the expected kind of text.
 Parsed = Mapping[str, Mapping[str, Any] | None]
@@ -32,8 +30,8 @@ def as_text(value: Any) -> str | None:
 
 
 def into_rows(
-    query: Query, table: Table, column: str, parts: Callable[[str], Sequence[Any]], lacking: str
-) -> Table:
+    query: Query, table: SqlTable, column: str, parts: Callable[[str], Sequence[Any]], lacking: str
+) -> SqlTable:
     """One row for each of a value's `parts`, which takes its place. `lacking` says why one has none."""
     source = table.field(column)
     rows = {text: list(enumerate(map(as_text, parts(text)))) for text in distinct_texts(query, table, column)}
@@ -42,32 +40,32 @@ def into_rows(
     )
     query.warn_if(
         "rows-dropped",
-        f"SELECT COUNT(*) FROM {table.name} ANTI JOIN {on}",
+        _joined(table, on, "ANTI").counting(),
         f"{{count}} row(s) were dropped, as `{source.name}` {lacking}",
         "look at them with `savflow inspect` on the input; if that is expected, filter them out first",
     )
     fields = [part if field == source else field for field in table.fields]
-    return query.select(fields, [*table.order, position.sql], f"{table.name} JOIN {on}")
+    return query.select(fields, [*table.order, position.sql], _joined(table, on))
 
 
-def into_json(query: Query, table: Table, column: str, parsed: Parsed, expected: str) -> Table:
+def into_json(query: Query, table: SqlTable, column: str, parsed: Parsed, expected: str) -> SqlTable:
     """Puts each `parsed` value in its text's place, as JSON."""
     source = table.field(column)
     rows = {text: [[as_text(record)]] for text, record in parsed.items() if record is not None}
     [result], on = _lookup(query, table, source, [Column(source.name, STRING)], rows)
     _warn_of_unreadable(query, table, source, on, expected)
     fields = [result if field == source else field for field in table.fields]
-    return query.select(fields, table.order, f"{table.name} LEFT JOIN {on}")
+    return query.select(fields, table.order, _joined(table, on, "LEFT"))
 
 
 def into_columns(
     query: Query,
-    table: Table,
+    table: SqlTable,
     column: str,
     parsed: Parsed,
     keep_input: bool,
     expected: str,
-) -> tuple[Table, dict[str, DataType]]:
+) -> tuple[SqlTable, dict[str, DataType]]:
     """Adds a text column for each key of the `parsed` values, and gives each one's type."""
     source = table.field(column)
     cells = {text: _flattened(record) for text, record in parsed.items() if record is not None}
@@ -83,40 +81,43 @@ def into_columns(
     added, on = _lookup(query, table, source, [Column(name, STRING) for name in types], rows)
     _warn_of_unreadable(query, table, source, on, expected)
     kept = [field for field in table.fields if keep_input or not added or field != source]
-    return query.select([*kept, *added], table.order, f"{table.name} LEFT JOIN {on}"), types
+    return query.select([*kept, *added], table.order, _joined(table, on, "LEFT")), types
 
 
-def distinct_texts(query: Query, table: Table, column: str) -> list[str]:
+def distinct_texts(query: Query, table: SqlTable, column: str) -> list[str]:
     """A column's values, in the order that they first appear."""
     text, position = table.field(column).sql, query.identifier()
-    numbered = f"SELECT {text}, ROW_NUMBER() OVER ({sorting.order_by(table)}) AS {position} FROM {table.name}"
-    source = f"({numbered}) AS numbered WHERE {text} IS NOT NULL"
-    return [
-        row[0] for row in query.fetch(f"SELECT {text} FROM {source} GROUP BY {text} ORDER BY MIN({position})")
-    ]
+    window = sorting.order_by(table)
+    numbered = SqlSelect(table.name, (text, f"ROW_NUMBER() OVER ({window}) AS {position}"), windows=(window,))
+    texts = SqlSelect(numbered, (text,), alias="numbered", where=f"{text} IS NOT NULL", group_by=(text,))
+    return [row[0] for row in query.fetch(texts._replace(order=f"ORDER BY MIN({position})"))]
 
 
 def _lookup(
     query: Query,
-    table: Table,
+    table: SqlTable,
     source: Field,
     results: Sequence[Column],
     rows: Mapping[str, Sequence[Sequence[Any]]],
-) -> tuple[list[Field], str]:
-    """The `rows` for each text as a table: its fields, and what follows JOIN to attach it."""
+) -> tuple[list[Field], SqlJoin]:
+    """The `rows` for each text as a table: its fields, and the join that attaches it."""
     # By digest, or a whole document would be repeated beside each of its thousands of parts.
     by_digest = {sha256(text.encode()).hexdigest(): found for text, found in rows.items()}
     digest = Field("digest", STRING, digest_sql(source, query.dialect))
     digests = query.select([digest], (), table.name)
     computed = query.compute(digests, digest.name, results, lambda key: by_digest.get(key, ()))
     key, *fields = computed.fields
-    return fields, f"{computed.name} ON {digest.sql} = {key.sql}"
+    return fields, SqlJoin(computed.name, f"{digest.sql} = {key.sql}")
 
 
-def _warn_of_unreadable(query: Query, table: Table, source: Field, on: str, expected: str) -> None:
+def _joined(table: SqlTable, join: SqlJoin, kind: str = "", where: str = "") -> SqlSelect:
+    return SqlSelect(table.name, joins=(join._replace(kind=kind),), where=where)
+
+
+def _warn_of_unreadable(query: Query, table: SqlTable, source: Field, on: SqlJoin, expected: str) -> None:
     query.warn_if(
         "unreadable-value",
-        f"SELECT COUNT(*) FROM {table.name} ANTI JOIN {on} WHERE TRIM({source.sql}) <> ''",
+        _joined(table, on, "ANTI", f"TRIM({source.sql}) <> ''").counting(),
         f"in {{count}} row(s) `{source.name}` is not {expected}, so nothing was read from it",
         "look at them with `savflow inspect` on the input",
     )

@@ -7,22 +7,20 @@ filtering the input moves no answer, and a changed value finds none instead of a
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from hashlib import sha256
 
-from savflow.core.columns import BINARY, STRING, UNKNOWN
+from savflow.core.columns import BINARY, STRING, UNKNOWN, DataType
 from savflow.core.diagnostics import counted, failure, listed
+from savflow.core.dialect import Dialect
 from savflow.steps.support.declared import Declared, deliver, exactly, warn, without
-
-if TYPE_CHECKING:
-    from savflow.core.columns import DataType
-    from savflow.core.dialect import Dialect
-    from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import SqlJoin, SqlSelect
 
 _LONGEST_EXAMPLE = 70
 _DIGEST = {"duckdb": "sha256({0})", "spark": "sha2({0}, 256)"}
 
 
-def read_recording(query: Query, path: str | None, required: Sequence[str]) -> Table:
+def read_recording(query: Query, path: str | None, required: Sequence[str]) -> SqlTable:
     """The file's rows, all as text."""
     table = query.recorded(path)
     schema = table.schema
@@ -38,8 +36,6 @@ def read_recording(query: Query, path: str | None, required: Sequence[str]) -> T
 
 def check_request(query: Query, path: str | None, recorded_for: str | None, request: str, noun: str) -> None:
     """A file of results does not say what was asked, so the node keeps a digest of that beside its path."""
-    from hashlib import sha256
-
     digest = sha256(" ".join(request.split()).encode()).hexdigest()[:8]
     if path is None or recorded_for == digest:
         return
@@ -73,14 +69,14 @@ def recorded_key(field: Field, live_type: DataType, dialect: Dialect) -> str:
 
 def with_answers(
     query: Query,
-    table: Table,
+    table: SqlTable,
     path: str | None,
     reads: Sequence[str],
     answer: str | None,
     declared: Declared = (),
     *,
     many: bool = False,
-) -> Table:
+) -> SqlTable:
     """Each row with its recorded result: the file's columns that the input does not have.
 
     The file must hold the columns that the step `reads`, and its `answer` if that has a fixed name. Any
@@ -96,34 +92,39 @@ def with_answers(
 
     keys = [field._replace(sql=recorded_key(field, live.type, dialect)) for live, field in shared]
     answers = query.select(
-        [*keys, *results], recording.order if many else (), recording.name, distinct=not many
+        [*keys, *results], recording.order if many else (), SqlSelect(recording.name, distinct=not many)
     )
     keys, results = list(answers.fields[: len(keys)]), list(answers.fields[len(keys) :])
     live_keys = [live._replace(sql=live_key(live, dialect)) for live, _ in shared]
     on = " AND ".join(f"{live.sql} = {key.sql}" for live, key in zip(live_keys, keys, strict=True)) or "TRUE"
     if not many:
         refuse_rivals(query, answers, keys, path)
-    _refuse_unanswered(query, f"{table.name} ANTI JOIN {answers.name} ON {on}", live_keys, path)
+    _refuse_unanswered(
+        query, SqlSelect(table.name, joins=(SqlJoin(answers.name, on, "ANTI"),)), live_keys, path
+    )
 
-    source = f"{table.name} JOIN {answers.name} ON {on}"
+    source = SqlSelect(table.name, joins=(SqlJoin(answers.name, on),))
     joined = query.select([*table.fields, *results], [*table.order, *answers.order], source)
     found = [field.name for field in results if field.name != answer]
     return deliver(query, joined, found, declared, dict.fromkeys(found, UNKNOWN))
 
 
-def refuse_rivals(query: Query, answers: Table, keys: Sequence[Field], path: str | None) -> None:
-    columns = ", ".join(key.sql for key in keys)
-    grouped = f"GROUP BY {columns} HAVING COUNT(*) > 1 ORDER BY {columns}" if keys else "HAVING COUNT(*) > 1"
-    for row in query.fetch(f"SELECT {columns or 'COUNT(*)'} FROM {answers.name} {grouped} LIMIT 1"):
+def refuse_rivals(query: Query, answers: SqlTable, keys: Sequence[Field], path: str | None) -> None:
+    columns = tuple(key.sql for key in keys)
+    order = f"ORDER BY {', '.join(columns)}" if keys else ""
+    rivals = SqlSelect(answers.name, columns or ("COUNT(*)",), group_by=columns, having="COUNT(*) > 1")
+    for row in query.fetch(rivals._replace(order=order, limit=1)):
         help = "keep one, or add a column of the input that tells the rows apart, such as an id"
         raise failure("recorded-results", f"`{path}` has differing results for {_which(keys, row)}", help)
 
 
-def _refuse_unanswered(query: Query, unanswered: str, keys: Sequence[Field], path: str | None) -> None:
-    [(count,)] = query.fetch(f"SELECT COUNT(*) FROM {unanswered}")
+def _refuse_unanswered(query: Query, unanswered: SqlSelect, keys: Sequence[Field], path: str | None) -> None:
+    [(count,)] = query.fetch(unanswered.counting())
     if count:
-        columns = ", ".join(key.sql for key in keys) or "1"
-        [row] = query.fetch(f"SELECT {columns} FROM {unanswered} ORDER BY {columns} LIMIT 1")
+        columns = tuple(key.sql for key in keys) or ("1",)
+        [row] = query.fetch(
+            unanswered._replace(columns=columns, order=f"ORDER BY {', '.join(columns)}", limit=1)
+        )
         message = f"`{path}` has no result for {counted(count, 'row')}, such as {_which(keys, row)}"
         help = (
             "if the input has changed, record the step again; values must be spelled as in the input, "

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report, listed
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
-    from savflow.steps.support.query import Field, Query, Table
+from savflow.steps.support.config import Config
+from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.select import SqlSelect
 
 # Each join adds the keys of both its sides, so without a bound a chain of them would keep doubling.
 MOST_ORDER_KEYS = 8
@@ -24,18 +23,24 @@ class SortKey(NamedTuple):
 Sort = tuple[SortKey, ...]
 
 
-def check_names(names: Iterable[str], schema: Schema, report: Report) -> tuple[str, ...]:
-    """The names as their columns spell them."""
-    return tuple(report.column(schema, name).name for name in names)
+def check_names(names: Iterable[str], schema: Schema, report: Report, key: str) -> tuple[str, ...]:
+    """The names listed under `key`, with the spelling that their columns have."""
+    return tuple(report.column(schema, name, (key, number)).name for number, name in enumerate(names))
 
 
-def check_keys(names: Iterable[str], schema: Schema, report: Report) -> tuple[str, ...]:
-    """As `check_names`, for keys, where naming a column twice says no more than naming it once."""
-    return tuple({name_key(name): name for name in check_names(names, schema, report)}.values())
+def check_keys(names: Iterable[str], schema: Schema, report: Report, key: str) -> tuple[str, ...]:
+    """As `check_names`, for a list in which naming a column twice is the same as naming it once."""
+    return without_repeats(check_names(names, schema, report, key))
 
 
-def check_sort(sort: Sort, schema: Schema, report: Report, of: str | None = None) -> Sort:
-    return tuple(SortKey(report.column(schema, key.column, of=of).name, key.descending) for key in sort)
+def without_repeats(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple({name_key(name): name for name in names}.values())
+
+
+def check_sort(sort: Sort, schema: Schema, report: Report, *path: str, of: str | None = None) -> Sort:
+    """`path` leads to the list in the node's file."""
+    with report.within(*path):
+        return tuple(SortKey(report.column(schema, key.column, of=of).name, key.descending) for key in sort)
 
 
 def sort_config(sort: Sort) -> list[list[str]]:
@@ -65,7 +70,7 @@ def names_readout(names: Sequence[str]) -> str:
     return listed(names, most=len(names))
 
 
-def order_by(table: Table, sort: Sort = (), *, break_ties: bool = True, reverse: bool = False) -> str:
+def order_by(table: SqlTable, sort: Sort = (), *, break_ties: bool = True, reverse: bool = False) -> str:
     """An ORDER BY clause with Spark's null order, where ties keep the table's own order."""
     keys = [(table.field(key.column).sql, key.descending) for key in sort]
     if break_ties:
@@ -77,7 +82,7 @@ def order_by(table: Table, sort: Sort = (), *, break_ties: bool = True, reverse:
     return f"ORDER BY {', '.join(terms) or '(SELECT NULL)'}"
 
 
-def partition_by(table: Table, names: Sequence[str]) -> str:
+def partition_by(table: SqlTable, names: Sequence[str]) -> str:
     return f"PARTITION BY {', '.join(table.field(name).sql for name in names)}" if names else ""
 
 
@@ -87,12 +92,15 @@ def same_keys(left: Iterable[Field], right: Iterable[Field]) -> str:
     return " AND ".join(f"{one.sql} IS NOT DISTINCT FROM {other.sql}" for one, other in pairs) or "TRUE"
 
 
-def numbered(query: Query, table: Table, sort: Sort = ()) -> Table:
+def numbered(query: Query, table: SqlTable, sort: Sort = ()) -> SqlTable:
     """The same rows with a single order key, a whole number."""
-    return query.select(table.fields, [f"ROW_NUMBER() OVER ({order_by(table, sort)})"], table.name)
+    window = order_by(table, sort)
+    return query.select(
+        table.fields, [f"ROW_NUMBER() OVER ({window})"], SqlSelect(table.name, windows=(window,))
+    )
 
 
-def with_few_keys(query: Query, table: Table) -> Table:
+def with_few_keys(query: Query, table: SqlTable) -> SqlTable:
     return table if len(table.order) <= MOST_ORDER_KEYS else numbered(query, table)
 
 
@@ -101,9 +109,3 @@ def rows_differ(query: Query, fields: Iterable[Field]) -> str:
     columns = ", ".join(field.sql for field in fields)
     digest = query.dialect.spell({"duckdb": "hash({0})", "spark": "xxhash64({0})"}, columns)
     return f"MIN({digest}) <> MAX({digest})"
-
-
-def count_groups(source: str, keys: Sequence[str], having: str) -> str:
-    """A SELECT for `warn_if`: how many groups of `source` meet a condition."""
-    grouping = f"GROUP BY {', '.join(keys)}" if keys else ""
-    return f"SELECT COUNT(*) FROM (SELECT COUNT(*) AS n FROM {source} {grouping} HAVING {having}) AS found"

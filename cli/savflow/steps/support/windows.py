@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from savflow.core.columns import UNKNOWN, DataType, Schema
 from savflow.core.diagnostics import Report, Span, counted
 from savflow.core.dialect import Spelling
-from savflow.core.registry import Json
+from savflow.steps.base import StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import JOINS
-from savflow.steps.support.query import Query, Table
-
-if TYPE_CHECKING:
-    from savflow.steps.support.config import Config
+from savflow.steps.support.config import Config
+from savflow.steps.support.query import Query, SqlTable
+from savflow.steps.support.select import SqlJoin, SqlSelect, count_groups
 
 NUMBERING = ("ROW_NUM", "RANK", "NTILE")  # these take no column
 COUNT_PARAMETERS = {"NTILE": "ntile", "LAG": "offset", "LEAD": "offset"}
@@ -65,17 +64,18 @@ class Window(NamedTuple):
             report.warning(
                 "unsorted-pick", message, self.name, "add `sort`, with the columns that order the rows"
             )
-        aggregate = aggs.check_aggregate(self.aggregate, schema, report)
+        with report.within("window"):
+            aggregate = aggs.check_aggregate(self.aggregate, schema, report)
         return self._replace(
             column=aggregate.column,
-            partition_by=sorting.check_keys(self.partition_by, schema, report),
-            sort=sorting.check_sort(self.sort, schema, report),
+            partition_by=sorting.check_keys(self.partition_by, schema, report, "partition_by"),
+            sort=sorting.check_sort(self.sort, schema, report, "sort"),
             typed_at=None,
             type=aggregate.type,
         )
 
-    def calc_config(self) -> Json:
-        params: Json = {"delimeter": self.separator}
+    def calc_config(self) -> StepConfig:
+        params: StepConfig = {"delimeter": self.separator}
         if self.calc in COUNT_PARAMETERS:
             params[COUNT_PARAMETERS[self.calc]] = self.number
         if self.calc in FILLS:
@@ -137,44 +137,48 @@ def _count_from_config(params: Config, key: str) -> int:
 
 
 _SO_FAR = "ROWS BETWEEN UNBOUNDED PRECEDING AND CURRENT ROW"
+_FRAMES = {
+    **dict.fromkeys(("CUM_SUM", "FIRST", *FILLS), _SO_FAR),
+    "LAST": "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING",
+}
 _LAST_VALUE: Spelling = {
-    "duckdb": "LAST_VALUE({value} IGNORE NULLS) OVER ({window} {so_far})",
-    "spark": "LAST_VALUE({value}, true) OVER ({window} {so_far})",
+    "duckdb": "LAST_VALUE({value} IGNORE NULLS) {over}",
+    "spark": "LAST_VALUE({value}, true) {over}",
 }
 _SPELLINGS: dict[str, Spelling] = {
-    "ROW_NUM": "CAST(ROW_NUMBER() OVER ({window}) AS BIGINT)",
-    "RANK": "CAST(RANK() OVER ({window}) AS BIGINT)",
-    "NTILE": "CAST(NTILE({number}) OVER ({window}) AS BIGINT)",
-    "LAG": "LAG({value}, {number}) OVER ({window})",
-    "LEAD": "LEAD({value}, {number}) OVER ({window})",
-    "FIRST": "FIRST_VALUE({value}) OVER ({window} {so_far})",
-    "LAST": "LAST_VALUE({value}) OVER ({window} ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)",
+    "ROW_NUM": "CAST(ROW_NUMBER() {over} AS BIGINT)",
+    "RANK": "CAST(RANK() {over} AS BIGINT)",
+    "NTILE": "CAST(NTILE({number}) {over} AS BIGINT)",
+    "LAG": "LAG({value}, {number}) {over}",
+    "LEAD": "LEAD({value}, {number}) {over}",
+    "FIRST": "FIRST_VALUE({value}) {over}",
+    "LAST": "LAST_VALUE({value}) {over}",
     "FILL_DOWN": _LAST_VALUE,
     "FILL_UP": _LAST_VALUE,
 }
 
 
-def window_values(query: Query, table: Table, window: Window) -> tuple[str, str]:
-    """The expression for a window's column, and the JOIN clause that it needs, if any."""
-    value = None if window.column is None else table.field(window.column)
-    partition = sorting.partition_by(table, window.partition_by)
-    if window.calc in grouping.RUNNING:
-        return grouping.running_sql(window.calc, value, f" OVER ({partition})"), ""
-    if window.calc not in ORDERED:
+def window_values(query: Query, table: SqlTable, window: Window) -> tuple[str, SqlSelect]:
+    """The expression for a window's column, and a `SqlSelect` with the windows or the join that it needs."""
+    calc, value = window.calc, None if window.column is None else table.field(window.column)
+    over = sorting.partition_by(table, window.partition_by)
+    if calc in ORDERED:
+        # Filling up is filling down in reverse: Spark takes quadratic time over a frame that looks ahead.
+        order = sorting.order_by(table, window.sort, break_ties=calc != "RANK", reverse=calc == "FILL_UP")
+        over = f"{over} {order} {_FRAMES.get(calc, '')}".rstrip()
+        if calc != "RANK":
+            _warn_of_ties(query, table, window)
+    elif calc not in grouping.RUNNING:
         return _joined_back(query, table, window)
-    # Filling up is filling down in reverse: Spark takes quadratic time over a frame that looks ahead.
-    order = sorting.order_by(
-        table, window.sort, break_ties=window.calc != "RANK", reverse=window.calc == "FILL_UP"
-    )
-    if window.calc != "RANK":
-        _warn_of_ties(query, table, window)
-    if window.calc == "CUM_SUM":
-        return grouping.running_sql("SUM", value, f" OVER ({partition} {order} {_SO_FAR})"), ""
-    parts = {"value": value and value.sql, "window": f"{partition} {order}", "so_far": _SO_FAR}
-    return query.dialect.spell(_SPELLINGS[window.calc], number=window.number, **parts), ""
+    if calc in _SPELLINGS:
+        parts = {"value": value and value.sql, "number": window.number, "over": f"OVER ({over})"}
+        return query.dialect.spell(_SPELLINGS[calc], **parts), SqlSelect(windows=(over,))
+    calc = "SUM" if calc == "CUM_SUM" else calc
+    windows = (over,) * grouping.running_calls(calc, value)
+    return grouping.running_sql(calc, value, f" OVER ({over})"), SqlSelect(windows=windows)
 
 
-def _joined_back(query: Query, table: Table, window: Window) -> tuple[str, str]:
+def _joined_back(query: Query, table: SqlTable, window: Window) -> tuple[str, SqlSelect]:
     """For the aggregates that one engine or the other lacks, or repeats for each row, over a window."""
     rows = table._replace(fields=tuple(dict.fromkeys(table.fields)))
     if window.sort and window.calc in JOINS:
@@ -183,25 +187,24 @@ def _joined_back(query: Query, table: Table, window: Window) -> tuple[str, str]:
     grouping.warn_of_arbitrary_picks(query, rows, keys, [window.aggregate])
     groups = grouping.group_rows(query, rows, keys, [window.aggregate])
     *group_keys, result = groups.fields
-    return (
-        result.sql,
-        f" JOIN {groups.name} ON {sorting.same_keys(map(table.field, window.partition_by), group_keys)}",
-    )
+    join = SqlJoin(groups.name, sorting.same_keys(map(table.field, window.partition_by), group_keys))
+    return result.sql, SqlSelect(joins=(join,), distincts=len(group_keys))
 
 
-def _warn_of_ties(query: Query, table: Table, window: Window) -> None:
+def _warn_of_ties(query: Query, table: SqlTable, window: Window) -> None:
     partition = [table.field(name).sql for name in window.partition_by]
     keys = list(dict.fromkeys([*partition, *(table.field(key.column).sql for key in window.sort)]))
-    source, having = table.name, "COUNT(*) > 1"
+    rows, having = SqlSelect(table.name), "COUNT(*) > 1"
     if window.column is not None and window.calc not in ("CUM_SUM", "LAG", "LEAD"):
         having = sorting.rows_differ(query, [table.field(window.column)])
     if window.sort and window.calc in ("FIRST", "LAST"):
         order = sorting.order_by(table, window.sort, break_ties=False, reverse=window.calc == "LAST")
-        place = f"RANK() OVER ({sorting.partition_by(table, window.partition_by)} {order})"
-        source = f"(SELECT *, {place} AS place FROM {table.name}) AS ranked WHERE place = 1"
+        over = f"{sorting.partition_by(table, window.partition_by)} {order}"
+        ranked = SqlSelect(table.name, (f"RANK() OVER ({over}) AS place",), "*", windows=(over,))
+        rows = SqlSelect(ranked, alias="ranked", where="place = 1")
     query.warn_if(
         "tie-decided",
-        sorting.count_groups(source, keys, having),
+        count_groups(rows, keys, having),
         f"in {{count}} set(s) of tied rows, their order decided `{window.name}`; Savant's may differ",
         "sort by one more column, so that no two rows tie",
     )
