@@ -18,7 +18,7 @@ from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
 from savflow.kinds.base import unused_name
 from savflow.steps.edit import Calculate, Edit
-from savflow.steps.support.aggregates import CALCS, JOINS, SEPARATOR, Aggregate, Host, calc_hint
+from savflow.steps.support.aggregates import CALCS, JOINS, SEPARATOR, Aggregate, Host, suggest_calc
 from savflow.steps.support.windows import COUNT_PARAMETERS, NUMBERING
 
 _Entry = str | HierarchyAggregatesSpec  # the same in every kind that has `aggregates`
@@ -47,8 +47,8 @@ def read_call(text: str, calcs: Collection[str], report: Report, formulas: bool 
     if named and calc not in calcs:
         message = f"`{named[1]}` is not a calculation that this step offers"
         inner = any(word.upper() in calcs for word in re.findall(r"(\w+)\s*\(", text))
-        help = _AFTERWARDS if inner else calc_hint(calc, calcs)
-        report.error("unknown-calc", message, text, help, named.span(1))
+        help, meant = (_AFTERWARDS, None) if inner else suggest_calc(calc, calcs)
+        report.error("unknown-calc", message, text, help, named.span(1), subject=named[1], replacement=meant)
     else:
         help = f"write it as {_usage(calc or 'SUM')}"
         if re.search(r"(?i)\(\s*distinct\s", text):

@@ -82,10 +82,6 @@ def suggest_calc(calc: str, calcs: Collection[str]) -> tuple[str, str | None]:
     return f"did you mean `{meant}`?" if meant else f"use one of {listed(calcs, most=len(calcs))}", meant
 
 
-def calc_hint(calc: str, calcs: Collection[str]) -> str:
-    return suggest_calc(calc, calcs)[0]
-
-
 def check_aggregate(aggregate: Aggregate, schema: Schema, report: Report) -> Aggregate:
     """Resolves its column and types its result."""
     calc, name, argument = aggregate.calc, aggregate.column, Column("", UNKNOWN)
