@@ -1,7 +1,5 @@
 """`cond`, and the filters made of conditions."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from datetime import date, datetime

@@ -1,7 +1,5 @@
 """The constructors of every step except transforms (`edits.py`) and filters (`conditions.py`)."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from typing import cast

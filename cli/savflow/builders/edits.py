@@ -1,7 +1,5 @@
 """A Transform, and the `op_*` helpers that each give one of its edits."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from datetime import date
 from decimal import Decimal

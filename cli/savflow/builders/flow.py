@@ -1,7 +1,5 @@
 """`Flow`: a workflow that a script builds, kept as the nodes of a workflow file."""
 
-from __future__ import annotations
-
 import os
 from bisect import bisect, insort
 from collections.abc import Callable, Sequence

@@ -1,7 +1,5 @@
 """Schema hints: the names of columns that depend on data. They become a node's `columns`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 from savflow.builders.nodes import listing, refusal

@@ -1,7 +1,5 @@
 """Shared by the constructors: making a node from a step, checking arguments, and errors."""
 
-from __future__ import annotations
-
 import inspect
 import warnings
 from collections.abc import Iterable, Mapping, Sequence

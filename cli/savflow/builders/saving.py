@@ -1,7 +1,5 @@
 """Writes a flow to disk: as a workflow file, or as drafts in a project."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Turns a flow's nodes into a project's files, as `import` does, and checks and builds those."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypedDict

@@ -1,7 +1,5 @@
 """Helpers that add several connected nodes, inspect a flow, or read a plan from Savant's planner."""
 
-from __future__ import annotations
-
 import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Gives an existing node new settings. Each helper returns a copy, with its id, wiring and place kept."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from typing import Concatenate, ParamSpec

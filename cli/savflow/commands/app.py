@@ -1,7 +1,5 @@
 """The `savflow` command: loads only the subcommand that was asked for, and handles all failures."""
 
-from __future__ import annotations
-
 import gc
 import os
 import sys

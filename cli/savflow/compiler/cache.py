@@ -1,7 +1,5 @@
 """Caches the compiler, with its compiled nodes, on disk between commands."""
 
-from __future__ import annotations
-
 import pickle
 from contextlib import suppress
 from pathlib import Path

@@ -1,7 +1,5 @@
 """The output that `controls: true` adds: each rule with its count of violations."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from savflow.core.diagnostics import Report

@@ -1,7 +1,5 @@
 """A file being checked: its values, and the line and column of each finding in it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any

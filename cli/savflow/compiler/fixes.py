@@ -1,7 +1,5 @@
 """Turns a finding's replacement into an edit of the file, quoted as its place requires."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Sequence

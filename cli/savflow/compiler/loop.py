@@ -1,7 +1,5 @@
 """Expands and checks every node in order, redoing only those whose file or inputs changed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 

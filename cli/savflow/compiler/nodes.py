@@ -1,7 +1,5 @@
 """Reads one node file."""
 
-from __future__ import annotations
-
 from savflow.compiler.documents import Document, decoded, read_document
 from savflow.compiler.seeknal import from_seeknal
 from savflow.core import registry

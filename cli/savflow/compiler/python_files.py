@@ -1,7 +1,5 @@
 """Reads a Python node's file into the same keys and positions that a YAML file gives."""
 
-from __future__ import annotations
-
 import ast
 import json
 import re

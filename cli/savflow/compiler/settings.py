@@ -1,7 +1,5 @@
 """Reads `savflow.yml`, and chooses an environment."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Warns of a credential that is typed into one of the project's files."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 

@@ -1,7 +1,5 @@
 """Escapes control characters in users' text, so that they are visible and have no effect."""
 
-from __future__ import annotations
-
 import re
 
 # Terminal escapes, and the marks that reorder text on screen.

@@ -1,7 +1,5 @@
 """Where DuckDB's SQL and Spark's differ. A step's logic is written once, for both."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from datetime import date, datetime
 from typing import Literal

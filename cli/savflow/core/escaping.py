@@ -3,8 +3,6 @@
 The patterns are valid in both Python and DuckDB, and match from the start of a cell.
 """
 
-from __future__ import annotations
-
 import re
 
 _SPACE = "[ \t\r\n]*"

@@ -1,7 +1,5 @@
 """Writes files atomically, so that no reader sees half a file, even after a crash."""
 
-from __future__ import annotations
-
 import os
 import stat
 from collections.abc import Iterator

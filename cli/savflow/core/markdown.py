@@ -1,7 +1,5 @@
 """Users' text in Markdown that we write, where it must stay text."""
 
-from __future__ import annotations
-
 import re
 
 from savflow.core.control_characters import harmless

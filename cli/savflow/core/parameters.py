@@ -1,7 +1,5 @@
 """Workflow parameters: a value as it was typed, and the type that it reads as."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Results as plain JSON values, for `--format json`, manifests and agents."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from datetime import date

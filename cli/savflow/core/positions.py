@@ -1,7 +1,5 @@
 """Places in a file: key paths, ranges of text, and the index that leads from one to the other."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

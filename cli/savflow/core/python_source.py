@@ -1,7 +1,5 @@
 """A Python file as a syntax tree. Nothing here imports or runs it."""
 
-from __future__ import annotations
-
 import ast
 import warnings
 from collections import Counter

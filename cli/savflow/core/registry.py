@@ -1,7 +1,5 @@
 """Reads `registry/`: the kinds' JSON Schemas, the function table and the diagnostic codes."""
 
-from __future__ import annotations
-
 import json
 import os
 from functools import cache

@@ -1,7 +1,5 @@
 """References such as `${SAVFLOW_SECRET_CRM_TOKEN}`, used in place of a value that is kept out of git."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace

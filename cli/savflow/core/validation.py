@@ -1,7 +1,5 @@
 """Converts a document's text values to its JSON Schema's types, fills in defaults, and reports mistakes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from typing import Any

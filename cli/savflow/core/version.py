@@ -1,7 +1,5 @@
 """Which savflow this is."""
 
-from __future__ import annotations
-
 import os
 from functools import cache
 from hashlib import sha256

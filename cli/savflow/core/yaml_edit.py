@@ -4,8 +4,6 @@ Each function takes and gives the file's text, with its byte-order mark and line
 read back, and refused unless it says exactly what was asked for.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """Maps the key paths of a YAML file to the places where its keys and scalars were typed."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from functools import lru_cache
 from itertools import accumulate

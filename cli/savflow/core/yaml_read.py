@@ -1,7 +1,5 @@
 """Reads YAML with every scalar as text, so that `NO` and `0123` stay as typed. A schema types them later."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NoReturn
 

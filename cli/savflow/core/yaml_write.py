@@ -1,7 +1,5 @@
 """Writes YAML as a person would, and so that any reader gets the same text back."""
 
-from __future__ import annotations
-
 import re
 from io import StringIO
 from typing import Any

@@ -1,7 +1,5 @@
 """Runs the SQL. Results are stored in local Parquet files, whichever engine computed them."""
 
-from __future__ import annotations
-
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence

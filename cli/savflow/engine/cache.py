@@ -3,8 +3,6 @@
 Each record is signed, and has the hash of its rows, which is checked when they are read.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import time

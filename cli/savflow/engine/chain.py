@@ -1,7 +1,5 @@
 """The `Query` that steps write to: common table expressions, of which a statement takes those it needs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple

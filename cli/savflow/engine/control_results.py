@@ -1,7 +1,5 @@
 """What a run's controls found, and which rows are their violations."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, counted, suggestion

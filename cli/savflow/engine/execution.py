@@ -1,7 +1,5 @@
 """Computes what the cache lacks: steps are fused into few queries, and only some results are stored."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Steps that the engine runs itself, because they are not SQL: tables in, Parquet out."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Runs a local SQL step, in a database of its own that can open only the step's inputs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from contextlib import closing
 

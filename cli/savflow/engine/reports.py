@@ -1,7 +1,5 @@
 """What `plan` and `run` give back."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple

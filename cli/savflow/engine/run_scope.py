@@ -1,7 +1,5 @@
 """Which nodes, and which of their branches, a run includes."""
 
-from __future__ import annotations
-
 from collections.abc import Collection
 
 from savflow.engine.handlers import handler_for

@@ -1,7 +1,5 @@
 """A run: what it would do and why, and doing it."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 

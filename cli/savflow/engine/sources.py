@@ -1,7 +1,5 @@
 """Runs a source: its local file becomes a stored result."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 

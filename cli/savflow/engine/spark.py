@@ -1,7 +1,5 @@
 """Runs the steps on Spark: here, on a cluster, or through Spark Connect, as Spark's own settings say."""
 
-from __future__ import annotations
-
 import logging
 import os
 import re

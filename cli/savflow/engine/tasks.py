@@ -4,8 +4,6 @@ What a Python node reads is known only once it has run. If it has to run, it and
 start with keys that match nothing, and `Tasks.record` then gives them their lasting keys.
 """
 
-from __future__ import annotations
-
 import os
 import pickle
 from collections.abc import Iterable, Sequence

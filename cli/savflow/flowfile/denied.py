@@ -1,7 +1,5 @@
 """What Flowfile refuses in a node's file: its deny rules, and imports of its own insides."""
 
-from __future__ import annotations
-
 import ast
 import math
 import re

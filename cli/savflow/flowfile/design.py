@@ -1,7 +1,5 @@
 """What a node's file declares: its class, its fields and its form."""
 
-from __future__ import annotations
-
 import ast
 import re
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """The values for a custom node's two templates."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.diagnostics import Report, SavflowError, counted

@@ -1,7 +1,5 @@
 """A node's `example_inputs`, checked as Polars would build them."""
 
-from __future__ import annotations
-
 import ast
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The packages that a custom node runs with."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

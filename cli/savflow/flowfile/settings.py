@@ -1,7 +1,5 @@
 """Checks a node's `settings` against its controls and its input columns, which Flowfile never does."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Mistakes in a node's class that Flowfile finds late, or not at all."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 

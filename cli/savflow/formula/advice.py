@@ -1,7 +1,5 @@
 """Warns about formulas that are valid, but risky or not known to work in Savant."""
 
-from __future__ import annotations
-
 import re
 
 from savflow.core.columns import INTEGER, NUMBER, name_key

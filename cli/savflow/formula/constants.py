@@ -1,7 +1,5 @@
 """Checks a formula's constants: units, dates, regexes, formats and digits."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 

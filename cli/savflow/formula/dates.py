@@ -3,8 +3,6 @@
 `TO_DATE` takes only ISO text there, so to read another layout, regexes put the parts in that order first.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 

@@ -1,7 +1,5 @@
 """Reads the function table, `registry/functions.json`."""
 
-from __future__ import annotations
-
 from functools import cache
 from typing import NamedTuple
 

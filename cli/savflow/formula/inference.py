@@ -1,7 +1,5 @@
 """Gives each node of a formula its type, and reports the operands that do not fit."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 from savflow.core.columns import (

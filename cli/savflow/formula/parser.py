@@ -1,7 +1,5 @@
 """A Pratt parser for formulas. Written out, because a parser library would double the start-up time."""
 
-from __future__ import annotations
-
 import math
 import re
 from functools import lru_cache

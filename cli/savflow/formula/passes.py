@@ -3,8 +3,6 @@
 A pass is a function for `Expr.transform`. If a later pass needs the type of a node that it makes, it sets it.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable
 from itertools import pairwise

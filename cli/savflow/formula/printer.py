@@ -1,7 +1,5 @@
 """Writes trees, names and values as formula text. Parentheses, backticks and escapes are added only here."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 

@@ -1,7 +1,5 @@
 """What diff and lineage ask of a formula's text. It may have mistakes, so none of these fails."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from savflow.core.columns import name_key

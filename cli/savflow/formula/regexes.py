@@ -1,7 +1,5 @@
 """Regexes in Java's dialect, which Savant runs: checking them, and respelling them for DuckDB's RE2."""
 
-from __future__ import annotations
-
 import re
 import warnings
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """`ROUND(x, digits)`, which Savant lacks, written in the functions that its toolkit recommends."""
 
-from __future__ import annotations
-
 import math
 from contextlib import suppress
 

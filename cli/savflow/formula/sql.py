@@ -1,7 +1,5 @@
 """Translates formulas to SQL that means on DuckDB and Spark what they mean on Spark with ANSI mode off."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 

@@ -1,7 +1,5 @@
 """Respells for each engine the small languages inside a formula: regexes, JSON paths and formats."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Fills the function table's SQL templates, and writes casts and constants."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import datetime
 

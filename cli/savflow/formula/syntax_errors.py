@@ -1,7 +1,5 @@
 """Words a mistake in a formula's grammar, with the fix for habits brought from Excel and SQL."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """Cuts a formula's text into tokens."""
 
-from __future__ import annotations
-
 import re
 from functools import partial
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Compares settings by what they mean, so that spacing, quoting and key order are no change."""
 
-from __future__ import annotations
-
 import ast
 from collections.abc import Iterator
 from difflib import SequenceMatcher

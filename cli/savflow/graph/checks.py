@@ -1,7 +1,5 @@
 """Mistakes that involve several steps, which no step can see by itself."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 
 from savflow.core.diagnostics import Finding, KeyPath, listed

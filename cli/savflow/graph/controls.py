@@ -1,7 +1,5 @@
 """Controls: rows that should not exist, and that a run therefore counts."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Severity

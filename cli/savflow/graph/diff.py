@@ -1,7 +1,5 @@
 """What changed in meaning between two workflows, and what that affects."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple

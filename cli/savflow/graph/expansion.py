@@ -1,7 +1,5 @@
 """One node becoming steps, and what a kind sees of a draft's inputs."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Where a node's rows, or one of its columns, come from and where they go."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Order and reach in a graph, given as each vertex with the vertices that it reads."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import TypeVar
 

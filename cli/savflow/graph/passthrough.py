@@ -4,8 +4,6 @@ Its keys are merged into the step's JSON. Address a list item by its column name
 `edits: {Net: {note: x}}`. By name, a setting stays with its item when others are added or moved.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any

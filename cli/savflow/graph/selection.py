@@ -1,7 +1,5 @@
 """The one selector syntax: `+node`, `node+`, `tag:x`, `kind:x`, `group:x`, `changed:REV`, and commas."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable
 
 from savflow.core import registry

@@ -4,8 +4,6 @@ Each changed node is first patched, which keeps the way its author wrote it. The
 compared with the export. A node that does not match gets the next level of `_Rewrite`, until all match.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from enum import IntEnum
 from typing import NamedTuple

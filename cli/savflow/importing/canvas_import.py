@@ -1,7 +1,5 @@
 """Takes the positions, frames and notes of a Savant file for `canvas.json`."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from savflow.importing.savant_file import CheckedFile

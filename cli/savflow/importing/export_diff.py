@@ -1,7 +1,5 @@
 """Compares an export with the project's own build: which step is which, and what differs."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Mapping

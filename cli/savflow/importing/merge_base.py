@@ -1,7 +1,5 @@
 """Finds the revision of a project that an exported workflow was built from, by the build's tag."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Merges what was changed on the canvas with what was changed in the project since the same build."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """Turns a Savant file into a project: node files, `savflow.yml` and `canvas.json`."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

@@ -1,7 +1,5 @@
 """Applies the changes made on the canvas to one node's keys."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container, Mapping
 
 from savflow.core.diagnostics import listed

@@ -1,7 +1,5 @@
 """Turns a Savant file's steps into nodes. Each node is expanded again to verify that it builds the same."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cache

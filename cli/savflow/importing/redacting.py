@@ -1,7 +1,5 @@
 """Replaces the credentials in an export by references, with the names that the project already has."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Checks a Savant file with the same compiler that checks projects."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from savflow.compiler.loop import Compiler

@@ -1,7 +1,5 @@
 """Writes an imported source, its adapter and its parsing step as the one node that builds them."""
 
-from __future__ import annotations
-
 from savflow.core.columns import TEMPORAL, VALUE_TYPES, Column, DataType, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json

@@ -1,7 +1,5 @@
 """Three-way changes to a node's settings: carrying a canvas edit over, and merging it with ours."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """What an export changes outside the node files: the workflow's own settings, groups, bindings and canvas."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What users write. A kind is a module here, a schema in `registry/` and a template in `templates/`."""
 
-from __future__ import annotations
-
 from functools import cache
 from importlib import import_module
 

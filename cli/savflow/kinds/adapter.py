@@ -1,7 +1,5 @@
 """`kind: adapter`: picks, names and types columns."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import BINARY, STRING, VALUE_TYPES, DataType, Schema

@@ -1,7 +1,5 @@
 """`kind: aggregation`: features of each id as of each application date."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.specs import AggregationSpec

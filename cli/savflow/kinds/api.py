@@ -1,7 +1,5 @@
 """`kind: api`: one web request for each row."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import INTEGER, STRING, Schema

@@ -1,7 +1,5 @@
 """The base class of every kind, and helpers for the keys that several kinds have."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from itertools import count
 from typing import ClassVar, Generic, TypeVar

@@ -1,7 +1,5 @@
 """`kind: blend`: a join of two inputs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """`custom`: a Flowfile node, whose Python file is used unchanged."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Sequence
 

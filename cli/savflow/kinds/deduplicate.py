@@ -1,7 +1,5 @@
 """`kind: deduplicate`: one row for each key."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import NUMERIC, TEMPORAL, Schema

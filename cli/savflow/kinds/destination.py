@@ -1,7 +1,5 @@
 """`kind: destination`: a file or table that the workflow delivers."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 

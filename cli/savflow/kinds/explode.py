@@ -1,7 +1,5 @@
 """`kind: explode`: pairs every row of one input with every row of a small one."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import Schema

@@ -1,7 +1,5 @@
 """`kind: exposure`: who or what uses the workflow's results. One of the type `file` is a destination."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.positions import KEY

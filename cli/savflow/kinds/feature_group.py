@@ -1,7 +1,5 @@
 """`kind: feature_group`: an entity's features, with its keys checked unique and not null."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import INTEGER, STRING, TEMPORAL, UNKNOWN, Schema

@@ -1,7 +1,5 @@
 """`kind: filter`: the rows that meet a condition."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import ClassVar
 

@@ -1,7 +1,5 @@
 """`kind: format`: takes the names from a row, and edits many columns at once."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypeVar
 

@@ -1,7 +1,5 @@
 """`kind: fuzzy_match`: pairs rows whose texts are alike, by AI."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import ClassVar
 

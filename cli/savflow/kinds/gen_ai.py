@@ -1,7 +1,5 @@
 """`kind: gen_ai`: asks an AI provider about each row."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import STRING, Schema

@@ -1,7 +1,5 @@
 """`kind: hierarchy`: aggregates along each row's chain of parents."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import permutations
 

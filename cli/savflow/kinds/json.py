@@ -1,7 +1,5 @@
 """`kind: json`: columns or rows out of JSON text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import STRING, Schema

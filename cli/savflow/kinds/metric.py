@@ -1,7 +1,5 @@
 """`kind: metric`: one named figure of a semantic model. Its rows are that figure by its `dimensions`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import NUMBER, NUMERIC, UNKNOWN, Column, Schema, name_key

@@ -1,7 +1,5 @@
 """`model`: scikit-learn regression and classification, with no code to write."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import BINARY, BOOLEAN, NUMBER, NUMERIC, Column

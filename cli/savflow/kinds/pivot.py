@@ -1,7 +1,5 @@
 """`kind: pivot`: the values of one column become columns."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import BOOLEAN, DATE, INTEGER, NUMBER, NUMERIC, STRING, UNKNOWN, Schema

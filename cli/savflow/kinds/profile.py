@@ -1,7 +1,5 @@
 """`kind: profile`: statistics and the most common values of each column, one to a row."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 

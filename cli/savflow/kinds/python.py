@@ -1,7 +1,5 @@
 """A transform, source or model that is written as a Python function."""
 
-from __future__ import annotations
-
 import ast
 import json
 import keyword

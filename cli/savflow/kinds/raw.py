@@ -1,7 +1,5 @@
 """`kind: raw`: a Savant step that savflow does not model."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import STRING, Schema

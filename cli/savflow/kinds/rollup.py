@@ -1,7 +1,5 @@
 """`kind: rollup`: aggregates for each group and calendar period."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import STRING, TEMPORAL, Schema

@@ -1,7 +1,5 @@
 """`kind: rule`: checks a node's rows. Its own rows are the violations."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`kind: sample`: the first rows, overall or of each group."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import NUMERIC, STRING, Schema

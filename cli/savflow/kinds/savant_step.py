@@ -1,7 +1,5 @@
 """Wraps each step of a Savant file as a node, so that the compiler checks such a file like a project."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypedDict
 

@@ -1,7 +1,5 @@
 """`kind: second_order_aggregation`: features of features, with one row for each id."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.specs import SecondOrderAggregationSpec

@@ -1,7 +1,5 @@
 """`kind: semantic_model`: what a node's rows can be measured by, and what they can be split by."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 

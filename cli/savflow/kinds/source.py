@@ -1,7 +1,5 @@
 """`kind: source`: a dataset, its adapter, and a step that parses the columns that need it."""
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Sequence
 

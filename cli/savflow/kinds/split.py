@@ -1,7 +1,5 @@
 """`kind: split`: cuts text at a separator, into rows or into columns."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import STRING, Schema

@@ -1,7 +1,5 @@
 """`kind: stack`: the rows of several inputs, one below the other."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import Schema

@@ -1,7 +1,5 @@
 """`kind: summarize`: one row for each group, with its aggregates."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import BOOLEAN, DATE, STRING, Schema

@@ -1,7 +1,5 @@
 """`kind: transform`: changes to columns, in order, or a SQL query."""
 
-from __future__ import annotations
-
 import typing
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """`kind: unpivot`: columns become rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import NUMERIC, STRING, Schema

@@ -1,7 +1,5 @@
 """`kind: vision`: asks an AI provider to read rows out of each document."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import BINARY, NUMBER, STRING, Schema

@@ -1,7 +1,5 @@
 """`kind: xml`: rows, columns or JSON out of XML text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import STRING, Schema

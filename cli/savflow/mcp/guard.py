@@ -1,7 +1,5 @@
 """Limits the tools to files in the project, except `.git` and `.env` files. Links are resolved first."""
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Offers the tools over the Model Context Protocol, on standard input and output."""
 
-from __future__ import annotations
-
 import inspect
 import math
 import os

@@ -1,7 +1,5 @@
 """`dry-run`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from glob import escape

@@ -1,7 +1,5 @@
 """Runs one test case: the workflow on the case's files, against the rows that it expects."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Reads a test case's folder: which node each file belongs to, and the case's own settings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Shared by the commands that change the workflow: finding new diagnostics, and writing the change."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Drafts: new or changed files in `.seeknal/drafts/` that have not been applied yet."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Container, Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Sets up completion in editors: copies of the JSON Schemas, and the setting that points at them."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Adds secrets to a project's `.env`, and makes sure that git ignores the files that contain them."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Where things are in a project's folder, and the files that define its workflow."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Renames, removes and restores a node's entries in savflow.yml and canvas.json."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

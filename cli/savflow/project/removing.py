@@ -1,7 +1,5 @@
 """Works out the file changes that remove nodes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 

@@ -1,7 +1,5 @@
 """Works out the file changes that rename a node."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Changes to a node's settings, and to the text of its file."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Mapping
 from typing import Any

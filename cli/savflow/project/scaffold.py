@@ -1,7 +1,5 @@
 """Creates a new project."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

@@ -1,7 +1,5 @@
 """Fills in a kind's draft template."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from collections.abc import Mapping

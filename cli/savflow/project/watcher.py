@@ -4,8 +4,6 @@ File events only trigger a check. Changes are found by comparing each file's sta
 check, so it does not matter how an editor saves, or whether the system drops an event.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 import time

@@ -1,7 +1,5 @@
 """Gives generated steps their keys and titles, and adds them to a node."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property

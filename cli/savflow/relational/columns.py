@@ -1,7 +1,5 @@
 """Defines new columns. A definition adds no step: a table computes a column when an operation reads it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 from savflow.formula.tree import Expr, Name

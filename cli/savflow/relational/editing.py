@@ -1,7 +1,5 @@
 """Gathers computed columns, renames and the final column order into one Transform step."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from itertools import count
 

@@ -1,7 +1,5 @@
 """Applies planned relations to tables, leaving out every column that the result does not need."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 from savflow.relational import relations

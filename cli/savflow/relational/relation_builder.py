@@ -1,7 +1,5 @@
 """A relation being built up, one column or condition at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import NamedTuple
 

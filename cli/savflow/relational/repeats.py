@@ -1,7 +1,5 @@
 """Gives a long part that a formula would repeat a column of its own, so that nesting does not multiply it."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from savflow.relational.values import Slot, Value

@@ -1,7 +1,5 @@
 """Works back from the result to the columns that it needs, and to the names that they end up with."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator
 

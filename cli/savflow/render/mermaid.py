@@ -1,7 +1,5 @@
 """Mermaid flowcharts."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Hashable, Iterable, Mapping
 from typing import TypeVar

@@ -1,7 +1,5 @@
 """Makes one HTML page with the picture, its style, its script and the details of each node."""
 
-from __future__ import annotations
-
 import html
 import json
 from base64 import b64encode

@@ -1,7 +1,5 @@
 """The canvas as SVG, drawn from the same nodes that Savant imports."""
 
-from __future__ import annotations
-
 import html
 import re
 import textwrap

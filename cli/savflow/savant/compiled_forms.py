@@ -1,7 +1,5 @@
 """The forms that Savant compiles from a formula, and that an export stores beside it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import Any

@@ -1,7 +1,5 @@
 """Descriptions on the canvas: the user's text, then a generated paragraph that an import removes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -3,8 +3,6 @@
 Nothing here depends on the names of nodes or files, so a project and its re-import build the same.
 """
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from hashlib import blake2b

@@ -1,7 +1,5 @@
 """Checks a workflow file's name, frames, texts and dead ends. Steps and wiring are checked elsewhere."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from savflow.core.diagnostics import Report, listed

@@ -1,7 +1,5 @@
 """Writes and reads a group's frame and its header text."""
 
-from __future__ import annotations
-
 import html
 import math
 import re

@@ -1,7 +1,5 @@
 """IMPORT.md: what to set up in Savant, what to expect of the import, and how to switch to it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 

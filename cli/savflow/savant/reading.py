@@ -1,7 +1,5 @@
 """Reads a workflow file: parses the JSON, unwraps it and lists its nodes."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Warnings for a build: unbound steps, dead ends, text that Savant rejects, and rules it cannot enforce."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Decides which steps go to Savant, and replaces each local step that feeds them with an uploaded dataset."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 

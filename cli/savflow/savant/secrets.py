@@ -1,7 +1,5 @@
 """Puts the values of secrets into a built workflow, and into the steps that a run computes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TypeVar
 

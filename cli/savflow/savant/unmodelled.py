@@ -1,7 +1,5 @@
 """Finds the settings in a step's config that savflow does not model, by comparing it with our own."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Mapping
 from difflib import get_close_matches
 from typing import Any

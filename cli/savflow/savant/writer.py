@@ -1,7 +1,5 @@
 """Writes a workflow as the file that Savant imports. The same workflow gives the same bytes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, cast
 

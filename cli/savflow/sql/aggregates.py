@@ -1,7 +1,5 @@
 """SQL's aggregate functions in terms of Savant's, whether over a group or over a window."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Protocol
 

@@ -1,7 +1,5 @@
 """SQL's arithmetic on numbers, dates and intervals."""
 
-from __future__ import annotations
-
 import re
 
 from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, NUMERIC, TEMPORAL

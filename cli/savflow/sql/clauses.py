@@ -1,7 +1,5 @@
 """Expressions over the rows of a FROM clause: their columns, conditions and subqueries."""
 
-from __future__ import annotations
-
 from savflow.core.diagnostics import closest, did_you_mean, listed
 from savflow.core.dialect import duckdb_name
 from savflow.relational.relation_builder import RelationBuilder

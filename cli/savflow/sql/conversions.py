@@ -1,7 +1,5 @@
 """DuckDB's casts, written and implied, and its exact decimals."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from datetime import date, datetime, time
 from decimal import Decimal

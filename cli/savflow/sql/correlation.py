@@ -1,7 +1,5 @@
 """Frees a subquery from the columns that it takes from the row around it, so that it can be joined."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 

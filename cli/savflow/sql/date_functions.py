@@ -1,7 +1,5 @@
 """SQL's functions on dates."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from functools import partial

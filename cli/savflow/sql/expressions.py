@@ -1,7 +1,5 @@
 """Reads an expression's syntax into a typed value."""
 
-from __future__ import annotations
-
 from decimal import Decimal
 
 from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING

@@ -1,7 +1,5 @@
 """SQL's scalar functions as formulas: the table, and those on numbers and nulls."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """GROUP BY, with its grouping sets."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import INTEGER

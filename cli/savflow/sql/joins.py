@@ -1,7 +1,5 @@
 """Rewrites joins into blends, which compare columns of one type and take no other condition."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date, datetime

@@ -1,7 +1,5 @@
 """Checks a query, and adds it to a node: as Savant's steps where they are exact, else as a local one."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """A query's result columns: its select list, and the DISTINCT, ORDER BY and LIMIT that refer to them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Reads a whole query into relations."""
 
-from __future__ import annotations
-
 from savflow.relational.relation_builder import RelationBuilder
 from savflow.relational.relations import Relation
 from savflow.relational.values import CannotLower, Value

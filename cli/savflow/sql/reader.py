@@ -1,7 +1,5 @@
 """What every clause of a query shares: its text, its inputs, and a way to read nested queries."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple

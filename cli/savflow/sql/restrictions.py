@@ -1,7 +1,5 @@
 """Checks that SQL is one query, which reads nothing but its inputs."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A DuckDB connection in which a user's query can reach its inputs and nothing else."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence

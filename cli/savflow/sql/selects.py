@@ -1,7 +1,5 @@
 """One SELECT, clause by clause in the order in which SQL applies them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """UNION, INTERSECT and EXCEPT."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import INTEGER, STRING

@@ -1,7 +1,5 @@
 """Subqueries inside expressions, as joins."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Literal
 

@@ -1,7 +1,5 @@
 """A query as DuckDB's own parser sees it, so that what is checked is exactly what would run."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """The FROM clause."""
 
-from __future__ import annotations
-
 from savflow.relational.relation_builder import RelationBuilder
 from savflow.relational.relations import Join, Relation, filtered, is_single, renamed
 from savflow.relational.values import TRUE, CannotLower, Value, terms

@@ -1,7 +1,5 @@
 """A query's text with its parameters filled in, and the way back to what was typed."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """SQL's functions on text. Most become regexes, which Savant's toolkit recommends over slicing."""
 
-from __future__ import annotations
-
 import re
 
 from savflow.core.columns import BOOLEAN, INTEGER, STRING

@@ -1,7 +1,5 @@
 """Window functions. Savant's have no frames, so each is built from calcs that need none."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Tells which CSV files savflow wrote with escaped cells, so that reading one gives the true values."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Keeps a run's outputs out of git, wherever they are written."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Collection

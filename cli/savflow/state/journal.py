@@ -4,8 +4,6 @@ The old and new contents are staged first, then a journal names them, then the f
 renaming. Deleting the journal commits. While it exists, the next command undoes what it lists.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import shutil

@@ -1,7 +1,5 @@
 """Copies under `.seeknal/state/` of files that a run could not make again."""
 
-from __future__ import annotations
-
 import shutil
 import time
 from collections.abc import Iterator

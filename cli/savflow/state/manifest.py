@@ -4,8 +4,6 @@ It travels with the folder, so it is not signed. What it says of a file counts o
 hash that it lists.
 """
 
-from __future__ import annotations
-
 import json
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence

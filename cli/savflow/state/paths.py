@@ -1,7 +1,5 @@
 """Where savflow keeps things in a project, and the check that every write there goes through."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path, PurePath
 

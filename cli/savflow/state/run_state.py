@@ -1,7 +1,5 @@
 """`run_state.json`: how each node last ran, and what each written file was made from."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Reads the values of secrets, from the environment and from a project's `.env`."""
 
-from __future__ import annotations
-
 import os
 from io import StringIO
 from pathlib import Path

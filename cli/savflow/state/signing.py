@@ -1,7 +1,5 @@
 """Signs stored state with a key that only this user has, so that state from anyone else does not count."""
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from functools import cache

@@ -4,8 +4,6 @@ A snapshot stores what differs from a base, a full copy that later snapshots sha
 another snapshot, and each base is stored twice, so one damaged file costs at most one snapshot.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -3,8 +3,6 @@
 A run has a lock and a journal of its own, so that the workflow can be read and changed while it lasts.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path

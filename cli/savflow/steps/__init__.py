@@ -1,7 +1,5 @@
 """One module for each Savant step. `support/` has what they share."""
 
-from __future__ import annotations
-
 from importlib import import_module
 
 from savflow.steps.base import Step

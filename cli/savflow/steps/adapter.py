@@ -1,7 +1,5 @@
 """Adapter: gives its input's columns their names and types."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self

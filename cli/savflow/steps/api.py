@@ -1,7 +1,5 @@
 """API: one web request for each row."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Blend: joins two inputs, and can hand on the rows of either that found no match."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self

@@ -1,7 +1,5 @@
 """Dedupe: one row for each key, or a flag on the rows that share theirs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self

@@ -1,7 +1,5 @@
 """Destination: Savant's own CSV download, or a file or table on a connected system."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace

@@ -1,7 +1,5 @@
 """Explode: every row of one input with every row of a small one."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self

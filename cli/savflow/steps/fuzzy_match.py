@@ -1,7 +1,5 @@
 """Fuse: an AI provider pairs rows whose texts are alike."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Infer: asks an AI provider about each row."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

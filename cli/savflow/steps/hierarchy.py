@@ -1,7 +1,5 @@
 """Recursion: aggregates along each row's chain of parents."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self

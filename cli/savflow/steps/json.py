@@ -1,7 +1,5 @@
 """JSON: an object's keys become columns, or an array's elements become rows."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

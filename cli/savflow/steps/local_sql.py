@@ -1,7 +1,5 @@
 """A query that Savant's steps cannot express. DuckDB runs it, and its rows reach Savant as a dataset."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

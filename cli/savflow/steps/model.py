@@ -1,7 +1,5 @@
 """A scikit-learn model: fitted on some rows, scored on the others, and applied to all."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 

@@ -1,7 +1,5 @@
 """Pivot: the values of one column become columns."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """Steps that are Python, and so run in a process of their own and never in Savant."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A Savant step that savflow does not model. Its config passes through unchanged."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any

@@ -1,7 +1,5 @@
 """Time series: aggregates for each group and calendar period."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self

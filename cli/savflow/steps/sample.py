@@ -1,7 +1,5 @@
 """Sample: the first rows, overall or of each group."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """Source: the rows of one dataset."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self

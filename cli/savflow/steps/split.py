@@ -1,7 +1,5 @@
 """Split: cuts text at a separator, into rows or into columns."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

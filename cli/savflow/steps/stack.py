@@ -1,7 +1,5 @@
 """Stack: the rows of several inputs, one below the other."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self

@@ -1,7 +1,5 @@
 """Summarize: one row for each group, with its aggregates."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self

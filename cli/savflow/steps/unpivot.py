@@ -1,7 +1,5 @@
 """Unpivot: columns become rows."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self

@@ -1,7 +1,5 @@
 """Vision: asks an AI provider to read rows out of each document."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self

@@ -1,7 +1,5 @@
 """XML: selects fragments, or turns them into columns or into JSON."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self

@@ -1,7 +1,5 @@
 """What a change to a workflow does to its outputs' rows, and how an output compares with Savant's."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """A workflow that reads other files than its own: a test case's, or those of a diff's other side."""
 
-from __future__ import annotations
-
 import csv
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """Compares two results row by row, inside DuckDB. `test` and `diff --data` both use it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 

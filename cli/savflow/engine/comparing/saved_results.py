@@ -1,7 +1,5 @@
 """A node's rows in a file: recorded for a test case, written by hand, or downloaded from Savant."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Sequence

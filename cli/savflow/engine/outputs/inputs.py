@@ -1,7 +1,5 @@
 """The files that a project reads, which no command may write over."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """The manifest's record of a run: all that an auditor needs to repeat it. It has no timestamp."""
 
-from __future__ import annotations
-
 import subprocess
 from pathlib import Path
 

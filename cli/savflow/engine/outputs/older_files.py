@@ -1,7 +1,5 @@
 """The files that earlier runs left: those to remove from `target/`, and those that the manifest must name."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterator
 from pathlib import Path

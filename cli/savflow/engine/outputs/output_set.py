@@ -1,7 +1,5 @@
 """Moves a run's files into place in one transaction, and backs up what it replaces."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from contextlib import suppress

@@ -1,7 +1,5 @@
 """Writes a run's files and their manifest as one set, or writes none of them."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator, Sequence
 from hashlib import sha256
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Writes an artifact's files under scratch names, from which the run moves them into place."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path

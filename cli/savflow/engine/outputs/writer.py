@@ -1,7 +1,5 @@
 """Stages the files that are missing or out of date, and remembers what each was made from."""
 
-from __future__ import annotations
-
 import glob
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path

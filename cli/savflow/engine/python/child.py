@@ -1,7 +1,5 @@
 """Runs one request in a child process, which never outlives its time limit or savflow."""
 
-from __future__ import annotations
-
 import json
 import os
 import signal

@@ -1,7 +1,5 @@
 """Runs a Flowfile custom node."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from savflow.engine.handlers import Job

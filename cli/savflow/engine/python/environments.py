@@ -1,7 +1,5 @@
 """The environments that Python nodes run in: one for each set of dependencies, kept in uv's cache."""
 
-from __future__ import annotations
-
 import json
 import os
 import platform

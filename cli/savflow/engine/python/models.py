@@ -1,7 +1,5 @@
 """Runs a model, and checks its scores against its thresholds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping
 
 from savflow.compiler.loop import place

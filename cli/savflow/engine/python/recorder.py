@@ -1,7 +1,5 @@
 """Records the files that a node's process uses, so that its cached result expires when they change."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """CSV and its relatives."""
 
-from __future__ import annotations
-
 import csv
 import shutil
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Drafts a source from a file, deciding each type on all of its rows."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing

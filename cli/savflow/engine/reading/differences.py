@@ -1,7 +1,5 @@
 """Where a file departs from its source's upload settings. We read past these; Savant would not."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 

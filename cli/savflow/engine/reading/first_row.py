@@ -1,7 +1,5 @@
 """Tells a first row of data from a header, so that a draft takes nobody's details for column names."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """One table of one file, whatever its format, as text that SQL can read."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence

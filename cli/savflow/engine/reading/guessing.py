@@ -1,7 +1,5 @@
 """Decides one column's type for a draft. What cannot be decided stays text, with a note."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection
 from datetime import date, datetime

@@ -1,7 +1,5 @@
 """Finds a table's header among the first rows of a file, and its declared columns in that header."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import Counter

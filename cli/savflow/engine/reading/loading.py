@@ -1,7 +1,5 @@
 """Turns a source's files into one Parquet file, stopping at whatever does not fit its declaration."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Opens a file as one or more tables."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import TypeVar

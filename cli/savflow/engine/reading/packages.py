@@ -1,7 +1,5 @@
 """What an `.xlsx` file says about itself that its cells' values do not show."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Files whose rows name their own columns: JSON, JSON Lines and Parquet."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime

@@ -1,7 +1,5 @@
 """Rows that are not data: blank ones, totals, footnotes, and a header that is repeated."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path

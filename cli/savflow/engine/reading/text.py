@@ -1,7 +1,5 @@
 """Opens text files, and names the encoding of one that is not what its source says."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path

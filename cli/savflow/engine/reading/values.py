@@ -1,7 +1,5 @@
 """SQL that says whether a cell's text fits its declared column, and what the dataset then stores."""
 
-from __future__ import annotations
-
 import re
 from datetime import datetime
 

@@ -1,7 +1,5 @@
 """Sheets of Excel and OpenDocument workbooks."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase

@@ -3,8 +3,6 @@
 A batch is a destination's rows, in any order, with the run's parameters.
 """
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence

@@ -1,7 +1,5 @@
 """Writes a CSV file."""
 
-from __future__ import annotations
-
 import io
 import shutil
 from pathlib import Path

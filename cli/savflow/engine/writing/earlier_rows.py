@@ -1,7 +1,5 @@
 """Reads the rows that an appended file already has."""
 
-from __future__ import annotations
-
 import codecs
 import csv
 import re

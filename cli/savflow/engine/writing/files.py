@@ -1,7 +1,5 @@
 """Groups destinations' rows by the file that they go to, and writes each file."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 

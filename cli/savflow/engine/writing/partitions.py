@@ -1,7 +1,5 @@
 """Splits a destination's rows into the files and tabs that it names."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """How values are printed in files."""
 
-from __future__ import annotations
-
 from savflow.core.columns import BINARY, INTEGER, NUMBER, STRING
 from savflow.steps.support.query import Field
 

@@ -1,7 +1,5 @@
 """Writes a workbook. One that is appended to is edited in place, so the rest of it stays as it was."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 

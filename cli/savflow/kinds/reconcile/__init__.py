@@ -9,8 +9,6 @@ payments cost no more than one:
 4. `partners`: each left row works out its partner from its place.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from decimal import Decimal, InvalidOperation
 from typing import Literal

@@ -1,7 +1,5 @@
 """Counts both sides' batches, pairs the equal ones, and finds candidates for the rest."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Gives each left row the cents and place of its partner, or the place 0 where it has none."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from savflow.formula import Expr, fn

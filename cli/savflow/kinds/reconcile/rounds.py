@@ -3,8 +3,6 @@
 In each round, a candidate takes all that it can if it is the nearest one of both its batches.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Prepares each input: its keys, whole cents and day numbers, and each row's place among equal amounts."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

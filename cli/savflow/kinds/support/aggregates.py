@@ -1,7 +1,5 @@
 """Aggregates as users write them: `Total: SUM(Net)`, `COUNT(*)`, `JOIN_STR(Name, " | ")`."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The dimensions that metrics are split by: `Region`, or a date by a period, as in `Order Date__month`."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The features that both kinds of aggregation compute, from the rows up to an application date."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 

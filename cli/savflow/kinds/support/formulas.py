@@ -1,7 +1,5 @@
 """Small formulas that several kinds generate."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.formula import Expr, and_, case, if_

@@ -1,7 +1,5 @@
 """Aggregates of formulas, as features and metrics need them: a Transform, then a Summarize."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import INTEGER, NUMBER, NUMERIC, UNKNOWN, DataType

@@ -1,7 +1,5 @@
 """What the AI kinds share: a provider that is either Savant's own or bound per environment."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import ClassVar, TypeVar
 

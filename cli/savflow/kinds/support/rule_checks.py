@@ -1,7 +1,5 @@
 """The checks of a rule. Each is read from its entry, and then gives the rows that fail it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

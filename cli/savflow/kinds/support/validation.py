@@ -1,7 +1,5 @@
 """Checks what the user typed, before a kind generates steps from it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow import formula

@@ -1,7 +1,5 @@
 """Single values, as typed in a node file."""
 
-from __future__ import annotations
-
 import math
 import re
 from datetime import date, datetime

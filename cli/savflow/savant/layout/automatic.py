@@ -4,8 +4,6 @@ A block is a group, or the ungrouped steps between groups. Blocks form a grid: a
 blocks, and a band is a row of them.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise

@@ -1,7 +1,5 @@
 """Splits a workflow into blocks that follow one another: groups, and the ungrouped steps between them."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.graph.order import in_order

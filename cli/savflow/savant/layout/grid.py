@@ -4,8 +4,6 @@ A connector has no waypoints, so a long one is clear of other steps only if it i
 empty. The flow is therefore cut into level tracks, longest connectors first, and the tracks are stacked.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 

@@ -1,7 +1,5 @@
 """Keeps the positions in `canvas.json`, and finds each new step a free place beside its inputs."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping, Sequence
 

@@ -1,7 +1,5 @@
 """Filter: keeps the rows that meet a condition, and can pass the others to a second branch."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self

@@ -1,7 +1,5 @@
 """The dates that a filter rule compares with, in words (`14 days ago`) and as Savant writes them."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Finds the wizard rules that mean exactly what a condition means, where there are any."""
 
-from __future__ import annotations
-
 import re
 
 from savflow import formula

@@ -1,7 +1,5 @@
 """A filter's wizard rules: each tests one column, and means a short formula."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Aggregates as SQL that gives the same result on every run, whatever order the rows arrive in."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from savflow.core.columns import INTEGER, STRING, UNKNOWN

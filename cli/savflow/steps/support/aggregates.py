@@ -1,7 +1,5 @@
 """Aggregates, as summaries, windows, rollups, pivots and hierarchies share them."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal, NamedTuple

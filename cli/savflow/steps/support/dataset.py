@@ -1,7 +1,5 @@
 """What a source says about its file and its columns. Savant keeps this in the dataset."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, DataType

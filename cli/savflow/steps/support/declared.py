@@ -1,7 +1,5 @@
 """Columns that depend on the data: declared for the checker, then compared with what a run finds."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 
 from savflow.core.columns import INTEGER, NUMBER, STRING, UNKNOWN, Column, DataType, Schema, name_key

@@ -1,7 +1,5 @@
 """A step's formula, on the canvas and in SQL."""
 
-from __future__ import annotations
-
 from savflow.core import markdown
 from savflow.core.columns import DataType
 from savflow.formula import Formula, Written

@@ -1,7 +1,5 @@
 """The names and ids that new columns get beside those already there."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import count

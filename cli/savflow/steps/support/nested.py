@@ -1,7 +1,5 @@
 """Rows and columns out of text that holds JSON or XML."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from hashlib import sha256

@@ -1,7 +1,5 @@
 """The formulas that parse a source's columns. Savant and a local run both get them as one Transform."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product

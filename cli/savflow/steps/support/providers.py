@@ -1,7 +1,5 @@
 """The AI providers that every Savant workspace has. Any other id belongs to one workspace."""
 
-from __future__ import annotations
-
 from savflow.steps.base import RecordedStep
 from savflow.steps.support.config import Config
 
@@ -22,7 +20,7 @@ def portable_name(provider: str) -> str | None:
 def read_provider(config: Config, usual: str = PORTABLE["anthropic"]) -> str:
     if config.values.get("providerId") in (None, ""):
         help = f"give it one, such as `{usual}`"
-        config.refuse("providerId", "is missing, so Savant drops the step on import without a word", help)
+        config.refuse("providerId", "is missing, so Savant silently drops the step on import", help)
         return ""
     return config.text("providerId")
 

@@ -3,8 +3,6 @@
 This tells the user what a node can do, and finds the secrets to hide. It has no say in what is cached.
 """
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterator, Sequence

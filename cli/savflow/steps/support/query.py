@@ -1,7 +1,5 @@
 """What a step's SQL is written against. The engine supplies the `Query`."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count

@@ -4,8 +4,6 @@ A result belongs to the values that it was recorded for, never to a row's positi
 filtering the input moves no answer, and a changed value finds none instead of an old one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from hashlib import sha256
 

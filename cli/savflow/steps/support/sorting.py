@@ -1,7 +1,5 @@
 """Sort keys, as the steps that depend on row order share them."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 

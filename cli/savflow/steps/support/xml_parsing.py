@@ -1,7 +1,5 @@
 """Reads XML from a cell. No DTD is loaded and no entity expanded, so text can make it fetch nothing."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from html import escape

@@ -1,7 +1,5 @@
 """Writes values as cells, in which text stays text: no formulas, links or lost zeros."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Iterator, Sequence

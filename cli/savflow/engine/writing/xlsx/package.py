@@ -1,7 +1,5 @@
 """An `.xlsx` file as a zip of parts. A part that is not edited is saved byte for byte."""
 
-from __future__ import annotations
-
 import posixpath
 import shutil
 import zlib

@@ -1,7 +1,5 @@
 """Makes room on a tab for a partition's rows, or refuses if something of the user's is in the way."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

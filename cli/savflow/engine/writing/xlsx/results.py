@@ -1,7 +1,5 @@
 """Removes the saved results that new rows have made wrong, so that no reader takes them for right."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 

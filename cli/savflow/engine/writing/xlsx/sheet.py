@@ -1,7 +1,5 @@
 """One tab of a workbook."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Adds the styles that new cells need to a workbook's own."""
 
-from __future__ import annotations
-
 import re
 from copy import deepcopy
 from functools import cache
