@@ -15,6 +15,7 @@ def command(flags: RunFlags, data_options: DataOptions, format: Format = "text")
         output.finish(report.ok, report._asdict())
     output.show(run_lines(report))
     computed = [outcome.node for outcome in report.nodes if outcome.row_count is not None]
+    written = [node for file in report.outputs for node in file.nodes]
     if report.ok and computed:
-        output.suggest("inspect", computed[-1])
+        output.suggest("inspect", (written or computed)[-1])
     output.finish(report.ok)

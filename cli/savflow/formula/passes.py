@@ -69,7 +69,7 @@ def _fill_parameters(node: Expr) -> Expr:
 
 
 def _quote_names(node: Expr) -> Expr:
-    if isinstance(node, Name) and not show(node).startswith("`"):
+    if isinstance(node, Name) and (node.source or node.layout) and not show(node).startswith("`"):
         quoted = Name(node.name)
         quoted.type = node.type
         return quoted
