@@ -398,6 +398,7 @@ def test_with_no_trace_a_node_is_cached_only_if_it_keeps_to_pandas_and_its_named
 def test_watch_runs_only_once_when_a_node_is_first_seen_to_read_a_file(project):
     save(project, "r.csv", 2)
     rate_node(project, "pd.read_csv('data/r.csv').Rate[0]")
+    time.sleep(0.1)  # a file saved just as a run starts rightly gets a second run
     stop, outcomes = threading.Event(), []
     for outcome in Project(project.root).watch(run=True, stop=stop):
         outcomes.append(type(outcome).__name__)
