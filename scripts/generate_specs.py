@@ -14,6 +14,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 
 from savflow.core.columns import DataType
+from savflow.graph.ids import Reference
 """
 SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 
@@ -28,6 +29,8 @@ class Stub:
             return " | ".join(dict.fromkeys(self.annotation(each, name, ending) for each in schema["anyOf"]))
         if "x-data-type" in schema:
             return "DataType"
+        if "x-reference" in schema:
+            return "Reference"
         if "enum" in schema and ending == "Keys":
             return "str"  # a step has it as text, and the schema checks it when the file is read
         if "enum" in schema:

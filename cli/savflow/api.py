@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Self
 from savflow import operations, results
 from savflow.core.columns import Column
 from savflow.engine.outputs.options import WriteOptions
+from savflow.graph.ids import parse_node_id
 from savflow.graph.model import Files, Workflow
 from savflow.operations.workspace import PathLike, Workspace
 
@@ -87,7 +88,8 @@ class Project:
 
     def compile(self, files: Files | None = None, *, paths: Mapping[str, str] | None = None) -> Workflow:
         """Checks the project's files, or the given `files`. Mistakes are in the result, not raised."""
-        return self.workspace.compile(files, paths=paths)
+        by_id = {parse_node_id(node): path for node, path in (paths or {}).items()}
+        return self.workspace.compile(files, paths=by_id)
 
     def check(self) -> results.CheckResult:
         """Checks every node and canvas.json, reading no data. Mistakes are in the result, not raised."""
@@ -101,7 +103,7 @@ class Project:
 
     def select(self, selector: str, workflow: Workflow | None = None) -> list[str]:
         """The ids that a selector names, such as `+report`, `tag:month_end` or `changed:main+`."""
-        return operations.ls.select(self.workspace, selector, workflow)
+        return list(operations.ls.select(self.workspace, selector, workflow))
 
     def lineage(self, node: str, column: str | None = None) -> Lineage:
         """What a node, or one of its columns, comes from and goes into."""

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from savflow.core.columns import Column
 from savflow.core.diagnostics import Diagnostic
+from savflow.graph.ids import NodeId
 from savflow.graph.model import Workflow
 
 if TYPE_CHECKING:
@@ -47,7 +48,7 @@ class Preview(NamedTuple):
 
 
 class CheckedDraft(NamedTuple):
-    node: str
+    node: NodeId
     path: str
     target: str
     replaces: bool  # it replaces an applied file

@@ -1,5 +1,6 @@
 """`import` inside a project brings canvas edits home as drafts."""
 
+import re
 import shutil
 
 import pytest
@@ -271,6 +272,22 @@ def test_a_node_of_many_steps_is_kept_when_its_input_is_rewired(reconciled):
     bring_home(reconciled, flow)
     expected = reconciled.read("seeknal/reconciles/match.yml").replace("source.bank", "filter.paid")
     assert draft(reconciled, "reconcile_match") == expected
+
+
+def test_rewiring_one_branch_of_a_filter_leaves_a_query_on_the_other(sales):
+    query = """
+inputs: [filter.large, filter.large.false]
+sql: SELECT Region FROM ref('filter.large') UNION ALL SELECT Region FROM ref('filter.large.false')
+"""
+    sales.node("transform.both", query)
+    sales.node("destination.regions", "input: transform.both")
+    flow = canvas(sales)
+    matching = flow.by_id(flow["Large"]["outlets"][0]["targets"][0]["target"])
+    for link in list(matching["outlets"][0]["targets"]):
+        flow.rewire(flow.by_id(link["target"])["name"], "Priced", link["targetInlet"])
+    bring_home(sales, flow)
+    expected = re.sub(r"filter\.large(?!\.)", "transform.priced", sales.read("seeknal/transforms/both.yml"))
+    assert draft(sales, "transform_both") == expected
 
 
 def test_a_change_inside_a_node_of_many_steps_splits_it_and_says_so(reconciled):

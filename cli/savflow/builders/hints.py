@@ -16,13 +16,14 @@ from savflow.core.columns import (
     VALUE_TYPES,
     DataType,
 )
+from savflow.graph.ids import NodeId
 from savflow.graph.model import Compiled, Workflow
 from savflow.savant.file_format import NodeDict
 from savflow.steps.gen_ai import ANSWER
 from savflow.steps.pivot import Pivot
 
 Hints = dict[str, list[str]]
-Declarations = dict[str, dict[str, DataType]]  # by node id
+Declarations = dict[NodeId, dict[str, DataType]]
 
 _LIKELIEST_FIRST: tuple[DataType, ...] = (STRING, NUMBER, INTEGER, DATE, DATETIME, BOOLEAN)
 
@@ -42,7 +43,7 @@ def declaring_key(kind: str) -> str:
     return "profile" if kind == "source" else "columns"
 
 
-def declarations(workflow: Workflow, hints: Mapping[str, Sequence[str]]) -> Declarations:
+def declarations(workflow: Workflow, hints: Mapping[NodeId, Sequence[str]]) -> Declarations:
     """Hints have no types, so each column gets the first one that the steps after it can work with."""
     declared: Declarations = {}
     for node_id, names in hints.items():

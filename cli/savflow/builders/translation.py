@@ -10,7 +10,7 @@ from savflow.compiler.loop import Compiler
 from savflow.compiler.typed_secrets import TYPED_SECRET
 from savflow.core.columns import OPEN, STRING, UNKNOWN, DataType, Schema, common_type, field_id
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
-from savflow.graph.ids import split_node_id
+from savflow.graph.ids import kind_of
 from savflow.graph.model import CANVAS_FILE, Workflow
 from savflow.importing.new_project import CORRECTED_BY_IMPORT, ImportedProject, node_file, project_of
 from savflow.importing.recovery import RAW, UNCONNECTED
@@ -170,7 +170,8 @@ def _compile(project: ImportedProject, nodes: Sequence[NodeDict], hints: Hints) 
     files, compiler = project.files, Compiler()
     for node in nodes:
         name = node.file_name if isinstance(node, NewNode) else None
-        spec = project.specs.get(project.node_ids.get(node["id"], ""), {})
+        node_id = project.node_ids.get(node["id"])
+        spec = project.specs[node_id] if node_id else {}
         if name and spec.get("kind") == "destination" and field_id(name) == node["config"].get("id"):
             files.update([node_file(spec | {"file": name})])
     workflow = compiler.compile(dict(files))
@@ -190,7 +191,7 @@ def _errors_lost_on_import(checked: CheckedFile, project: ImportedProject) -> It
             yield problem
     for problem in checked.inner:
         if problem.severity == "error" and problem.node and problem.code != "unknown-step":
-            kind = split_node_id(project.node_ids[problem.node.id]).kind
+            kind = kind_of(project.node_ids[problem.node.id])
             if kind == RAW or (kind, problem.node.type) == ("source", "adapter"):
                 yield problem
 

@@ -12,7 +12,7 @@ import typer
 from savflow.commands import output
 from savflow.commands.data_options import DataOptions, reads_data, working
 from savflow.commands.options import All, complete_node
-from savflow.graph.model import split_reference
+from savflow.graph.ids import split_reference
 from savflow.operations.diff import compare_savant_files
 from savflow.render.comparison import (
     BETWEEN_SIDES,

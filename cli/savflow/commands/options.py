@@ -7,6 +7,7 @@ import typer
 
 from savflow.api import Project
 from savflow.core.diagnostics import SavflowError
+from savflow.graph.ids import join_node_id
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE
 from savflow.project.folder import find_root, project_roots
 
@@ -17,7 +18,7 @@ def complete_node(incomplete: str) -> list[str]:
     except SavflowError:
         return []
     nodes = (file for file in files if file.parent.name != "templates")
-    ids = {f"{file.parent.name.removesuffix('s')}.{file.stem}" for file in nodes}
+    ids = {join_node_id(file.parent.name.removesuffix("s"), file.stem) for file in nodes}
     return sorted(node_id for node_id in ids if node_id.startswith(incomplete))
 
 

@@ -6,14 +6,15 @@ from savflow.core.diagnostics import Report
 from savflow.formula import lit
 from savflow.graph.controls import CONTROLS_NAME, controls_of
 from savflow.graph.expansion import Expansion
-from savflow.graph.model import Compiled, Node, Settings, join_reference, node_path
+from savflow.graph.ids import NodeId, join_reference
+from savflow.graph.model import Compiled, Node, Settings, node_path
 from savflow.kinds.destination import default_destination, deliver
 from savflow.relational import Calc, StepBuilder, Table, result
 
 _DESCRIPTION = "Each rule's count of violations. Savant stops nothing, so check that every count is 0."
 
 
-def controls_output(nodes: Mapping[str, Compiled], settings: Settings) -> Compiled | None:
+def controls_output(nodes: Mapping[NodeId, Compiled], settings: Settings) -> Compiled | None:
     """None if there is no rule to count."""
     controls = [(node_id, control) for node_id in sorted(nodes) for control in controls_of(nodes[node_id])]
     if not controls:

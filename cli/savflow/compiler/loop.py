@@ -12,18 +12,8 @@ from savflow.core.diagnostics import Diagnostic, Finding, Report, closest, liste
 from savflow.core.positions import KEY
 from savflow.graph.checks import findings_between
 from savflow.graph.expansion import Expansion
-from savflow.graph.model import (
-    OUTPUT_KINDS,
-    SETTINGS_FILE,
-    Compiled,
-    Files,
-    Node,
-    Settings,
-    Stream,
-    Workflow,
-    join_reference,
-    split_reference,
-)
+from savflow.graph.ids import WORKFLOW, NodeId, Reference, join_reference, join_step_key, split_reference
+from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Node, Settings, Stream, Workflow
 from savflow.graph.order import in_order, reachable
 from savflow.kinds import kind_named
 from savflow.steps.base import MAIN
@@ -49,12 +39,12 @@ class Compiler:
 
     def __init__(self) -> None:
         self._read: dict[str, _Read] = {}
-        self._expanded: dict[str, _Expanded] = {}
+        self._expanded: dict[NodeId, _Expanded] = {}
         self.expansions = 0  # the cost of the nodes that it could not reuse
 
     def compile(self, files: Files, options: Options | None = None) -> Workflow:
         settings, document, diagnostics = read_settings(files.get(SETTINGS_FILE, b""), options or Options())
-        diagnostics += typed_secrets(SETTINGS_FILE, document.text.encode(), settings.spec, "workflow")
+        diagnostics += typed_secrets(SETTINGS_FILE, document.text.encode(), settings.spec, WORKFLOW)
         paths = sorted(filter(is_node_file, files))
         if len(paths) > MOST_NODES:
             message = f"the project has {len(paths):,} nodes, and {MOST_NODES:,} is the most"
@@ -74,12 +64,12 @@ class Compiler:
         """Compiles nodes that are already read. Mistakes in one that is not in `files` get no line number."""
         diagnostics: list[Diagnostic] = []
         by_id = _unique(nodes, files, diagnostics)
-        cycles: list[list[str]] = []
+        cycles: list[list[NodeId]] = []
         order = in_order({node_id: node.inputs for node_id, node in by_id.items()}, cycles)
         for cycle in cycles:
             diagnostics += _cycle_errors(cycle, by_id, files, savant_file)
 
-        compiled: dict[str, Compiled] = {}
+        compiled: dict[NodeId, Compiled] = {}
         for node_id in order:
             node = by_id[node_id]
             inputs = {}
@@ -119,7 +109,7 @@ class Compiler:
     def _expand(
         self,
         node: Node,
-        inputs: dict[str, tuple[Stream, object]],
+        inputs: dict[Reference, tuple[Stream, object]],
         settings: Settings,
         files: Files,
         savant_file: bool,
@@ -181,7 +171,7 @@ def _at_reference(node: Node, number: int, finding: Finding, files: Files) -> Di
     return place(node, finding._replace(at=at), files)
 
 
-def _named(inputs: Mapping[str, tuple[Stream, object]]) -> dict[str, tuple[Stream, object]]:
+def _named(inputs: Mapping[Reference, tuple[Stream, object]]) -> dict[Reference, tuple[Stream, object]]:
     """Labels each input with its node, so that a message can say which node lacks a column."""
     return {
         reference: (Stream(stream.step, stream.branch, stream.schema.of_node(reference)), export)
@@ -189,7 +179,7 @@ def _named(inputs: Mapping[str, tuple[Stream, object]]) -> dict[str, tuple[Strea
     }
 
 
-def _add_controls(compiled: dict[str, Compiled], settings: Settings, files: Files) -> list[Diagnostic]:
+def _add_controls(compiled: dict[NodeId, Compiled], settings: Settings, files: Files) -> list[Diagnostic]:
     from savflow.compiler.controls import controls_output
 
     output = controls_output(compiled, settings)
@@ -201,10 +191,10 @@ def _add_controls(compiled: dict[str, Compiled], settings: Settings, files: File
     return [place(compiled[output.node.id].node, finding, files)]
 
 
-def _unique(nodes: Iterable[Node], files: Files, diagnostics: list[Diagnostic]) -> dict[str, Node]:
+def _unique(nodes: Iterable[Node], files: Files, diagnostics: list[Diagnostic]) -> dict[NodeId, Node]:
     # Ids that differ only in case would be one file on Windows and macOS.
     by_folded_id: dict[str, Node] = {}
-    by_id: dict[str, Node] = {}
+    by_id: dict[NodeId, Node] = {}
     for node in nodes:
         first = by_folded_id.setdefault(node.id.casefold(), node)
         by_id.setdefault(node.id, node)
@@ -216,7 +206,7 @@ def _unique(nodes: Iterable[Node], files: Files, diagnostics: list[Diagnostic]) 
 
 
 def _cycle_errors(
-    cycle: Sequence[str], nodes: Mapping[str, Node], files: Files, savant_file: bool
+    cycle: Sequence[NodeId], nodes: Mapping[NodeId, Node], files: Files, savant_file: bool
 ) -> Iterator[Diagnostic]:
     names = [nodes[node_id].title if savant_file else node_id for node_id in cycle]
     message = "these nodes feed each other in a loop: " + " -> ".join([*names, names[0]])
@@ -228,14 +218,17 @@ def _cycle_errors(
 
 
 def _resolve(
-    reference: str, nodes: Mapping[str, Node], compiled: Mapping[str, Compiled], outputs_too: bool = False
+    reference: Reference,
+    nodes: Mapping[NodeId, Node],
+    compiled: Mapping[NodeId, Compiled],
+    outputs_too: bool = False,
 ) -> tuple[tuple[Stream, object], Finding | None]:
     """The input that a reference names. After a mistake, here or upstream, its columns are unknown."""
     node_id, branch = split_reference(reference)
     upstream = compiled.get(node_id)
     if upstream and branch in upstream.outputs and (outputs_too or upstream.node.kind not in OUTPUT_KINDS):
         return (upstream.outputs[branch], upstream.export), None
-    broken = Stream(node_id, MAIN, BROKEN), None
+    broken = Stream(join_step_key(node_id), MAIN, BROKEN), None
     if node_id not in nodes:
         same_name = [other for other, node in nodes.items() if node.name == node_id.rpartition(".")[2]]
         meant = same_name[0] if same_name else closest(node_id, nodes)
@@ -275,4 +268,4 @@ def _stray_settings(workflow: Workflow, document: Document) -> Iterator[Diagnost
                     path,
                     subject=node_id,
                 )
-                yield document.place(finding.suggesting(workflow.nodes), "workflow")
+                yield document.place(finding.suggesting(workflow.nodes), WORKFLOW)

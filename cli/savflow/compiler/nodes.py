@@ -6,6 +6,7 @@ from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, Report, closest, did_you_mean, listed
 from savflow.core.positions import KeyPath
 from savflow.core.registry import Json
+from savflow.graph.ids import Reference, join_node_id
 from savflow.graph.model import NODES_FOLDER, Node, node_path
 from savflow.kinds import kind_named
 from savflow.kinds.base import UntypedKind
@@ -51,7 +52,7 @@ def reference_paths(node: Node) -> list[KeyPath]:
     return list(_references(kind_named("python" if node.in_python else node.kind), node.spec))
 
 
-def _references(kind: UntypedKind, spec: Json) -> dict[KeyPath, str]:
+def _references(kind: UntypedKind, spec: Json) -> dict[KeyPath, Reference]:
     found = kind.references_by_path(spec)
     return {path: reference for path, reference in found.items() if isinstance(reference, str)}
 
@@ -93,7 +94,8 @@ def _node_in(document: Document, report: Report, repeats_a_key: bool) -> Node:
     if document.file != expected and not any(finding.at == ("name",) for finding in report.findings):
         key = "name" if name != stem else "kind"
         help = f"move the file to `{expected}`, or change `{key}`"
-        report.error("misplaced-node", f"`{kind}.{name}` does not belong in `{document.file}`", (key,), help)
+        message = f"`{join_node_id(kind, name)}` does not belong in `{document.file}`"
+        report.error("misplaced-node", message, (key,), help)
     usable = usable and not repeats_a_key
     if not usable:
         spec = {key: value for key, value in spec.items() if value is not None}

@@ -13,6 +13,7 @@ from savflow.core import registry
 from savflow.core.diagnostics import Report
 from savflow.core.positions import KEY, KeyPath, Move, path_in_file
 from savflow.core.registry import Json
+from savflow.graph.ids import join_node_id
 
 
 class _Keys:
@@ -87,7 +88,7 @@ def _reference(entry: _Keys) -> Any:
     match list(entry.keys.items()):
         case [("metric", str(metric))]:
             entry.moved({(): ("metric",)})
-            return "metric." + metric.removeprefix("metric.")
+            return join_node_id("metric", metric.removeprefix("metric."))
         case [("ref", reference)] if reference:
             entry.moved({(): ("ref",)})
             return reference

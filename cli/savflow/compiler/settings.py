@@ -12,6 +12,7 @@ from savflow.core.parameters import Parameter, read_parameter
 from savflow.core.positions import KEY
 from savflow.core.registry import Json
 from savflow.core.yaml_read import Quoted
+from savflow.graph.ids import NodeId
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Settings
 
 
@@ -20,7 +21,7 @@ class Options(NamedTuple):
 
     environment: str = DEFAULT_ENVIRONMENT
     parameters: Mapping[str, str] = {}
-    paths: Mapping[str, str] = {}  # by node id
+    paths: Mapping[NodeId, str] = {}  # by node id
 
 
 def read_settings(content: bytes, options: Options) -> tuple[Settings, Document, list[Diagnostic]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from savflow.core.diagnostics import Diagnostic
 from savflow.core.secrets import ENV_FILE, new_name, reference
+from savflow.graph.ids import NodeId, split_node_id
 from savflow.savant.credentials import credentials_in, may_hold_credentials, values_in
 
 TYPED_SECRET = "secret-in-file"
@@ -12,7 +13,9 @@ TYPED_SECRET = "secret-in-file"
 _FREE_FORM = ("savant", "config", "parameters", "environments")
 
 
-def typed_secrets(path: str, content: bytes, spec: Mapping[str, object], node: str) -> Iterator[Diagnostic]:
+def typed_secrets(
+    path: str, content: bytes, spec: Mapping[str, object], node: NodeId
+) -> Iterator[Diagnostic]:
     """Searches the text, comments included, and free-form settings by key. Never shows a value."""
     text = content.decode("utf-8-sig", "replace")
     if not may_hold_credentials(text):
@@ -25,7 +28,7 @@ def typed_secrets(path: str, content: bytes, spec: Mapping[str, object], node: s
         at = re.search(rf"(?<!\w){re.escape(word[0] if word else '')}(?![A-Za-z0-9])", text)
         found.setdefault(at.start() if at else 0, label)
     for start, label in sorted(found.items()):
-        name = new_name(node.partition(".")[2], label, ())
+        name = new_name(split_node_id(node)[1], label, ())
         help = f"write `{reference(name)}` in its place, and add the line `{name}='…'` to `{ENV_FILE}`"
         if path.endswith(".py"):
             help = "read it from an environment variable, with `os.environ`"

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NotRequired, TypedDict
 
 from savflow.core.columns import DataType
+from savflow.graph.ids import Reference
 
 AdapterColumnsSpec = TypedDict("AdapterColumnsSpec", {
     "type": DataType,
@@ -20,7 +21,7 @@ class AdapterSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     columns: dict[str, DataType | AdapterColumnsSpec]
     other_columns: Literal["drop", "keep"]
 
@@ -39,7 +40,7 @@ class AdapterKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     columns: NotRequired[Mapping[str, DataType | AdapterColumnsKeys]]
     other_columns: NotRequired[str]
 
@@ -73,7 +74,7 @@ class AggregationSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     id_col: str | list[str]
     feature_date_col: NotRequired[str]
     application_date_col: NotRequired[str]
@@ -110,7 +111,7 @@ class AggregationKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     id_col: NotRequired[str | Sequence[str]]
     feature_date_col: NotRequired[str]
     application_date_col: NotRequired[str]
@@ -126,7 +127,7 @@ class ApiSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     url: str
     method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"]
     response: Literal["json", "text"]
@@ -143,7 +144,7 @@ class ApiKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     url: NotRequired[str]
     method: NotRequired[str]
     response: NotRequired[str]
@@ -165,8 +166,8 @@ class BlendSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    left: str
-    right: str
+    left: Reference
+    right: Reference
     join: Literal["inner", "left", "right", "full", "left_only", "right_only", "unmatched"]
     on: list[str | BlendOnSpec]
     joiner: Literal["and", "or"]
@@ -185,8 +186,8 @@ class BlendKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    left: NotRequired[str]
-    right: NotRequired[str]
+    left: NotRequired[Reference]
+    right: NotRequired[Reference]
     join: NotRequired[str]
     on: NotRequired[Sequence[str | BlendOnKeys]]
     joiner: NotRequired[str]
@@ -201,10 +202,10 @@ class CustomSpec(TypedDict):
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
     file: str
-    inputs: list[str]
+    inputs: list[Reference]
     settings: NotRequired[dict[str, Any]]
     columns: NotRequired[dict[str, DataType | dict[str, DataType]]]
-    artifacts: list[str]
+    artifacts: list[Reference]
     dependencies: list[str]
     cache: NotRequired[bool]
     timeout: float
@@ -219,10 +220,10 @@ class CustomKeys(TypedDict):
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
     file: NotRequired[str]
-    inputs: NotRequired[Sequence[str]]
+    inputs: NotRequired[Sequence[Reference]]
     settings: NotRequired[Mapping[str, Any]]
     columns: NotRequired[Mapping[str, DataType | Mapping[str, DataType]]]
-    artifacts: NotRequired[Sequence[str]]
+    artifacts: NotRequired[Sequence[Reference]]
     dependencies: NotRequired[Sequence[str]]
     cache: NotRequired[bool]
     timeout: NotRequired[float]
@@ -236,7 +237,7 @@ class DeduplicateSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     keys: list[str]
     sort: list[str | dict[str, Literal["asc", "desc"]]]
     duplicates: Literal["drop", "flag"]
@@ -252,7 +253,7 @@ class DeduplicateKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     keys: NotRequired[Sequence[str]]
     sort: NotRequired[Sequence[str | Mapping[str, str]]]
     duplicates: NotRequired[str]
@@ -268,7 +269,7 @@ class DestinationSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     file: NotRequired[str]
     tab: NotRequired[str]
     subfolder: NotRequired[str]
@@ -292,7 +293,7 @@ class DestinationKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     file: NotRequired[str]
     tab: NotRequired[str]
     subfolder: NotRequired[str]
@@ -316,8 +317,8 @@ ExplodeSpec = TypedDict("ExplodeSpec", {
     "owner": NotRequired[str],
     "tags": list[str],
     "savant": NotRequired[dict[str, Any]],
-    "input": str,
-    "with": str,
+    "input": Reference,
+    "with": Reference,
     "max_rows": NotRequired[int],
 })
 
@@ -330,8 +331,8 @@ ExplodeKeys = TypedDict("ExplodeKeys", {
     "owner": NotRequired[str],
     "tags": NotRequired[Sequence[str]],
     "savant": NotRequired[Mapping[str, Any]],
-    "input": NotRequired[str],
-    "with": NotRequired[str],
+    "input": NotRequired[Reference],
+    "with": NotRequired[Reference],
     "max_rows": NotRequired[int],
 })
 
@@ -345,7 +346,7 @@ class ExposureSpec(TypedDict):
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
     type: Literal["file", "dashboard", "report", "application", "api", "database", "notification"]
-    depends_on: list[str]
+    depends_on: list[Reference]
     url: NotRequired[str]
     file: NotRequired[str]
     tab: NotRequired[str]
@@ -363,7 +364,7 @@ class ExposureKeys(TypedDict):
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
     type: NotRequired[str]
-    depends_on: NotRequired[Sequence[str]]
+    depends_on: NotRequired[Sequence[Reference]]
     url: NotRequired[str]
     file: NotRequired[str]
     tab: NotRequired[str]
@@ -388,7 +389,7 @@ class FeatureGroupSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     entity: FeatureGroupEntitySpec
     event_time_col: NotRequired[str]
     features: NotRequired[list[str] | dict[str, DataType | FeatureGroupFeaturesSpec]]
@@ -406,7 +407,7 @@ class FeatureGroupKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     entity: NotRequired[FeatureGroupEntityKeys]
     event_time_col: NotRequired[str]
     features: NotRequired[Sequence[str] | Mapping[str, DataType | FeatureGroupFeaturesSpec]]
@@ -431,7 +432,7 @@ class FilterSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     where: NotRequired[str]
     rules: NotRequired[list[FilterRulesSpec]]
     joiner: Literal["and", "or"]
@@ -457,7 +458,7 @@ class FilterKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     where: NotRequired[str]
     rules: NotRequired[Sequence[FilterRulesKeys]]
     joiner: NotRequired[str]
@@ -488,7 +489,7 @@ class FormatSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     header_row: NotRequired[int]
     edits: list[FormatEditsSpec]
     sort_columns: NotRequired[Literal["asc", "desc"]]
@@ -515,7 +516,7 @@ class FormatKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     header_row: NotRequired[int]
     edits: NotRequired[Sequence[FormatEditsKeys]]
     sort_columns: NotRequired[str]
@@ -537,8 +538,8 @@ class FuzzyMatchSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    left: str
-    right: str
+    left: Reference
+    right: Reference
     on: FuzzyMatchOnSpec
     show_demo_provider: bool
     recorded: NotRequired[str]
@@ -558,8 +559,8 @@ class FuzzyMatchKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    left: NotRequired[str]
-    right: NotRequired[str]
+    left: NotRequired[Reference]
+    right: NotRequired[Reference]
     on: NotRequired[FuzzyMatchOnKeys]
     show_demo_provider: NotRequired[bool]
     recorded: NotRequired[str]
@@ -573,7 +574,7 @@ class GenAiSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     prompt: str
     send: list[str]
     provider: Literal["anthropic", "openai", "gemini"]
@@ -593,7 +594,7 @@ class GenAiKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     prompt: NotRequired[str]
     send: NotRequired[Sequence[str]]
     provider: NotRequired[str]
@@ -617,7 +618,7 @@ class HierarchySpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     id: str
     parent: str
     aggregates: dict[str, str | HierarchyAggregatesSpec]
@@ -635,7 +636,7 @@ class HierarchyKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     id: NotRequired[str]
     parent: NotRequired[str]
     aggregates: NotRequired[Mapping[str, str | HierarchyAggregatesKeys]]
@@ -649,7 +650,7 @@ class JsonSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     column: str
     mode: Literal["flatten", "explode"]
     keep_input: bool
@@ -664,7 +665,7 @@ class JsonKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     column: NotRequired[str]
     mode: NotRequired[str]
     keep_input: NotRequired[bool]
@@ -680,12 +681,12 @@ class MetricSpec(TypedDict):
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
     type: Literal["simple", "ratio", "cumulative", "derived"]
-    model: NotRequired[str]
+    model: NotRequired[Reference]
     measure: NotRequired[str]
     numerator: NotRequired[str]
     denominator: NotRequired[str]
     grain_to_date: NotRequired[Literal["week", "month", "quarter", "year"]]
-    inputs: NotRequired[list[str]]
+    inputs: NotRequired[list[Reference]]
     expr: NotRequired[str]
     filter: NotRequired[str]
     dimensions: list[str]
@@ -700,12 +701,12 @@ class MetricKeys(TypedDict):
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
     type: NotRequired[str]
-    model: NotRequired[str]
+    model: NotRequired[Reference]
     measure: NotRequired[str]
     numerator: NotRequired[str]
     denominator: NotRequired[str]
     grain_to_date: NotRequired[str]
-    inputs: NotRequired[Sequence[str]]
+    inputs: NotRequired[Sequence[Reference]]
     expr: NotRequired[str]
     filter: NotRequired[str]
     dimensions: NotRequired[Sequence[str]]
@@ -728,7 +729,7 @@ class ModelSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     task: Literal["regression", "classification"]
     target: str
     features: list[str]
@@ -749,7 +750,7 @@ class ModelKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     task: NotRequired[str]
     target: NotRequired[str]
     features: NotRequired[Sequence[str]]
@@ -770,7 +771,7 @@ class PdfilterSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     where: NotRequired[str]
     rules: NotRequired[list[FilterRulesSpec]]
     joiner: Literal["and", "or"]
@@ -784,7 +785,7 @@ class PdfilterKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     where: NotRequired[str]
     rules: NotRequired[Sequence[FilterRulesKeys]]
     joiner: NotRequired[str]
@@ -798,7 +799,7 @@ class PivotSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     names_from: str
     values: str
     columns: NotRequired[dict[str, DataType]]
@@ -812,7 +813,7 @@ class PivotKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     names_from: NotRequired[str]
     values: NotRequired[str]
     columns: NotRequired[Mapping[str, DataType]]
@@ -826,7 +827,7 @@ class ProfileSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     columns: list[str]
     max_top_values: int
 
@@ -839,7 +840,7 @@ class ProfileKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     columns: NotRequired[Sequence[str]]
     max_top_values: NotRequired[int]
 
@@ -853,7 +854,7 @@ class RawSpec(TypedDict):
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
     type: str
-    inputs: list[str]
+    inputs: list[Reference]
     multisource: bool
     outputs: int
     config: dict[str, Any]
@@ -870,7 +871,7 @@ class RawKeys(TypedDict):
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
     type: NotRequired[str]
-    inputs: NotRequired[Sequence[str]]
+    inputs: NotRequired[Sequence[Reference]]
     multisource: NotRequired[bool]
     outputs: NotRequired[int]
     config: NotRequired[Mapping[str, Any]]
@@ -905,8 +906,8 @@ class ReconcileSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    left: str
-    right: str
+    left: Reference
+    right: Reference
     on: list[str | ReconcileOnSpec]
     amount: str | ReconcileAmountSpec
     date: NotRequired[str | ReconcileDateSpec]
@@ -940,8 +941,8 @@ class ReconcileKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    left: NotRequired[str]
-    right: NotRequired[str]
+    left: NotRequired[Reference]
+    right: NotRequired[Reference]
     on: NotRequired[Sequence[str | ReconcileOnKeys]]
     amount: NotRequired[str | ReconcileAmountKeys]
     date: NotRequired[str | ReconcileDateKeys]
@@ -956,7 +957,7 @@ class RollupSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     date: str
     period: Literal["day", "week", "month", "quarter", "year", "decade"]
     group_by: list[str]
@@ -971,7 +972,7 @@ class RollupKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     date: NotRequired[str]
     period: NotRequired[str]
     group_by: NotRequired[Sequence[str]]
@@ -988,7 +989,7 @@ class RuleChecksSpec(TypedDict):
     range: NotRequired[str]
     accepted_values: NotRequired[str]
     formula: NotRequired[str]
-    relationship: NotRequired[str]
+    relationship: NotRequired[Reference]
     row_count: NotRequired[RuleChecksRowCountSpec]
     freshness: NotRequired[str]
     sql: NotRequired[str]
@@ -998,7 +999,7 @@ class RuleChecksSpec(TypedDict):
     values: NotRequired[list[str | float | bool]]
     on: NotRequired[list[str | ReconcileOnSpec]]
     max_age: NotRequired[str]
-    inputs: NotRequired[list[str]]
+    inputs: NotRequired[list[Reference]]
     column: NotRequired[str]
     allow_null: NotRequired[bool]
 
@@ -1011,7 +1012,7 @@ class RuleSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     severity: Literal["error", "warn"]
     error_message: NotRequired[str]
     checks: list[RuleChecksSpec]
@@ -1023,7 +1024,7 @@ class RuleChecksKeys(TypedDict):
     range: NotRequired[str]
     accepted_values: NotRequired[str]
     formula: NotRequired[str]
-    relationship: NotRequired[str]
+    relationship: NotRequired[Reference]
     row_count: NotRequired[RuleChecksRowCountSpec]
     freshness: NotRequired[str]
     sql: NotRequired[str]
@@ -1033,7 +1034,7 @@ class RuleChecksKeys(TypedDict):
     values: NotRequired[Sequence[str | float | bool]]
     on: NotRequired[Sequence[str | ReconcileOnKeys]]
     max_age: NotRequired[str]
-    inputs: NotRequired[Sequence[str]]
+    inputs: NotRequired[Sequence[Reference]]
     column: NotRequired[str]
     allow_null: NotRequired[bool]
 
@@ -1046,7 +1047,7 @@ class RuleKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     severity: NotRequired[str]
     error_message: NotRequired[str]
     checks: NotRequired[Sequence[RuleChecksKeys]]
@@ -1060,7 +1061,7 @@ class SampleSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     rows: int
     group_by: list[str]
     sort: list[str | dict[str, Literal["asc", "desc"]]]
@@ -1074,7 +1075,7 @@ class SampleKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     rows: NotRequired[int]
     group_by: NotRequired[Sequence[str]]
     sort: NotRequired[Sequence[str | Mapping[str, str]]]
@@ -1088,7 +1089,7 @@ class SecondOrderAggregationSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     id_col: str | list[str]
     feature_date_col: NotRequired[str]
     application_date_col: NotRequired[str]
@@ -1103,7 +1104,7 @@ class SecondOrderAggregationKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     id_col: NotRequired[str | Sequence[str]]
     feature_date_col: NotRequired[str]
     application_date_col: NotRequired[str]
@@ -1131,7 +1132,7 @@ class SemanticModelSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     dimensions: list[str | SemanticModelDimensionsSpec]
     measures: list[SemanticModelMeasuresSpec]
     default_time_dimension: NotRequired[str]
@@ -1158,7 +1159,7 @@ class SemanticModelKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     dimensions: NotRequired[Sequence[str | SemanticModelDimensionsKeys]]
     measures: NotRequired[Sequence[SemanticModelMeasuresKeys]]
     default_time_dimension: NotRequired[str]
@@ -1250,7 +1251,7 @@ class SplitSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     column: str
     separator: str
     into: Literal["rows", "columns"]
@@ -1267,7 +1268,7 @@ class SplitKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     column: NotRequired[str]
     separator: NotRequired[str]
     into: NotRequired[str]
@@ -1284,7 +1285,7 @@ class StackSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    inputs: list[str]
+    inputs: list[Reference]
     match_by: Literal["name", "position"]
     columns: Literal["all", "shared"]
     names_from: int
@@ -1298,7 +1299,7 @@ class StackKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    inputs: NotRequired[Sequence[str]]
+    inputs: NotRequired[Sequence[Reference]]
     match_by: NotRequired[str]
     columns: NotRequired[str]
     names_from: NotRequired[int]
@@ -1312,7 +1313,7 @@ class SummarizeSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     group_by: list[str]
     aggregates: dict[str, str | HierarchyAggregatesSpec]
     sort: list[str | dict[str, Literal["asc", "desc"]]]
@@ -1326,7 +1327,7 @@ class SummarizeKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     group_by: NotRequired[Sequence[str]]
     aggregates: NotRequired[Mapping[str, str | HierarchyAggregatesKeys]]
     sort: NotRequired[Sequence[str | Mapping[str, str]]]
@@ -1354,8 +1355,8 @@ class TransformSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: NotRequired[str]
-    inputs: NotRequired[list[str]]
+    input: NotRequired[Reference]
+    inputs: NotRequired[list[Reference]]
     sql: NotRequired[str]
     edits: list[TransformEditsSpec]
     drop: list[str]
@@ -1385,8 +1386,8 @@ class TransformKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
-    inputs: NotRequired[Sequence[str]]
+    input: NotRequired[Reference]
+    inputs: NotRequired[Sequence[Reference]]
     sql: NotRequired[str]
     edits: NotRequired[Sequence[TransformEditsKeys]]
     drop: NotRequired[Sequence[str]]
@@ -1402,7 +1403,7 @@ class UnpivotSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     unpivot: NotRequired[list[str]]
     keep: NotRequired[list[str]]
     names_to: str
@@ -1417,7 +1418,7 @@ class UnpivotKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     unpivot: NotRequired[Sequence[str]]
     keep: NotRequired[Sequence[str]]
     names_to: NotRequired[str]
@@ -1432,7 +1433,7 @@ class VisionSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     column: str
     prompt: str
     provider: Literal["anthropic", "openai", "gemini"]
@@ -1449,7 +1450,7 @@ class VisionKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     column: NotRequired[str]
     prompt: NotRequired[str]
     provider: NotRequired[str]
@@ -1466,7 +1467,7 @@ class XmlSpec(TypedDict):
     owner: NotRequired[str]
     tags: list[str]
     savant: NotRequired[dict[str, Any]]
-    input: str
+    input: Reference
     column: str
     mode: Literal["select", "extract", "to_json"]
     path: NotRequired[str]
@@ -1483,7 +1484,7 @@ class XmlKeys(TypedDict):
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
     savant: NotRequired[Mapping[str, Any]]
-    input: NotRequired[str]
+    input: NotRequired[Reference]
     column: NotRequired[str]
     mode: NotRequired[str]
     path: NotRequired[str]
@@ -1520,7 +1521,7 @@ PythonSpec = TypedDict("PythonSpec", {
     "owner": NotRequired[str],
     "tags": list[str],
     "savant": NotRequired[dict[str, Any]],
-    "inputs": list[str],
+    "inputs": list[Reference],
     "columns": NotRequired[dict[str, DataType]],
     "files": list[str],
     "cache": NotRequired[bool],
@@ -1540,7 +1541,7 @@ PythonKeys = TypedDict("PythonKeys", {
     "owner": NotRequired[str],
     "tags": NotRequired[Sequence[str]],
     "savant": NotRequired[Mapping[str, Any]],
-    "inputs": NotRequired[Sequence[str]],
+    "inputs": NotRequired[Sequence[Reference]],
     "columns": NotRequired[Mapping[str, DataType]],
     "files": NotRequired[Sequence[str]],
     "cache": NotRequired[bool],

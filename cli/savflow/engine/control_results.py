@@ -8,7 +8,8 @@ from savflow.engine.reports import ControlResult
 from savflow.engine.run_scope import RunScope
 from savflow.engine.tasks import Port, on_node
 from savflow.graph.controls import Control, controls_of
-from savflow.graph.model import Compiled, join_reference
+from savflow.graph.ids import join_reference
+from savflow.graph.model import Compiled
 
 
 class ControlResults(NamedTuple):

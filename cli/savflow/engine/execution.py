@@ -12,6 +12,7 @@ from savflow.engine.chain import Chain, RuntimeCheck
 from savflow.engine.handlers import Handler, Job, handler_for
 from savflow.engine.results import Result
 from savflow.engine.tasks import Port, Task, Tasks, on_node
+from savflow.graph.ids import NodeId
 from savflow.graph.model import StepNode, Workflow
 from savflow.steps.base import Step, found_by_text
 from savflow.steps.support.query import SqlTable
@@ -49,7 +50,7 @@ class Execution:
         self.entries: dict[Port, CacheEntry] = {}
         self.results: dict[Port, Result] = {}
         self.unknown: set[Port] = set()  # those that the cache had never seen
-        self.notes: dict[str, list[str]] = {}  # by node: what a handler has to say of this run
+        self.notes: dict[NodeId, list[str]] = {}  # what a handler has to say of this run
         self._cache = cache
         self._demand = demand
         self._stored = set(demand.stored)

@@ -5,16 +5,17 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, Severity
+from savflow.graph.ids import NodeId
 
 
 class NodePlan(NamedTuple):
-    node: str
+    node: NodeId
     action: Literal["run", "keep", "skip", "fail"]
     reason: str
 
 
 class NodeRun(NamedTuple):
-    node: str
+    node: NodeId
     status: Literal["ran", "cached", "skipped", "failed", "blocked", "held"]
     rows_in: tuple[int, ...] = ()  # for each input
     row_count: int | None = None
@@ -25,7 +26,7 @@ class NodeRun(NamedTuple):
 
 
 class ControlResult(NamedTuple):
-    node: str
+    node: NodeId
     severity: Severity
     message: str
     violations: int | None  # None: it could not run

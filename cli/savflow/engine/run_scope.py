@@ -7,13 +7,14 @@ from savflow.engine.outputs.artifacts import destination_groups
 from savflow.engine.session import Session, destination_of, rows_port
 from savflow.engine.tasks import Blocker, Port, Tasks
 from savflow.graph.controls import controls_of
-from savflow.graph.model import Compiled, Workflow, split_reference
+from savflow.graph.ids import NodeId, split_reference
+from savflow.graph.model import Compiled, Workflow
 from savflow.graph.order import reachable, reversed_graph
 from savflow.steps.base import MAIN
 
 
 class RunScope:
-    def __init__(self, workflow: Workflow, named: Collection[str] | None, session: Session) -> None:
+    def __init__(self, workflow: Workflow, named: Collection[NodeId] | None, session: Session) -> None:
         """`named` limits it to some nodes and what they need."""
         nodes = workflow.nodes if named is None else _needed_by(named, workflow)
         # A consumer that an exposure names has no steps, so there is nothing to run.
@@ -39,11 +40,11 @@ class RunScope:
         handled = {port for port, task in self.tasks.by_port.items() if handler_for(task.step_node.step)}
         return handled | {port for node in ends for port in self.ports[node].values()}
 
-    def blocker(self, node: str) -> Blocker | None:
+    def blocker(self, node: NodeId) -> Blocker | None:
         return self.tasks.first_blocker(self.ports[node].values())
 
 
-def _needed_by(named: Collection[str], workflow: Workflow) -> dict[str, Compiled]:
+def _needed_by(named: Collection[NodeId], workflow: Workflow) -> dict[NodeId, Compiled]:
     """With the other tabs of their workbooks, and each error rule that draws on the same sources.
 
     A rule that only warns comes along if an output is made from what it checks.
@@ -64,9 +65,9 @@ def _needed_by(named: Collection[str], workflow: Workflow) -> dict[str, Compiled
     return {node: compiled for node, compiled in workflow.nodes.items() if node in needed}
 
 
-def _ports_in_use(nodes: dict[str, Compiled]) -> dict[str, dict[str, Port]]:
+def _ports_in_use(nodes: dict[NodeId, Compiled]) -> dict[NodeId, dict[str, Port]]:
     """For each node, its main branch and those that something reads."""
-    ports: dict[str, dict[str, Port]] = {node: {} for node in nodes}
+    ports: dict[NodeId, dict[str, Port]] = {node: {} for node in nodes}
     for node, compiled in nodes.items():
         used = [(node, MAIN)] if MAIN in compiled.outputs else []
         used += [(node, control.branch) for control in controls_of(compiled)]

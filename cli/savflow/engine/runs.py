@@ -15,6 +15,7 @@ from savflow.engine.reports import NodePlan, NodeRun, RunReport
 from savflow.engine.run_scope import RunScope
 from savflow.engine.session import Session
 from savflow.engine.tasks import Blocker, fingerprint
+from savflow.graph.ids import NodeId
 from savflow.graph.model import Compiled, Workflow
 from savflow.state.journal import Journal, Transaction
 from savflow.state.run_state import RunState
@@ -28,7 +29,7 @@ class Run:
         self,
         session: Session,
         workflow: Workflow,
-        named: Collection[str] | None,
+        named: Collection[NodeId] | None,
         folders: Folders,
         options: WriteOptions,
     ) -> None:
@@ -52,7 +53,7 @@ class Run:
 
     def plan(self) -> list[NodePlan]:
         due = self._due_destinations()
-        plans: dict[str, NodePlan] = {}
+        plans: dict[NodeId, NodePlan] = {}
         for node, compiled in self.scope.nodes.items():
             if blocker := self.scope.blocker(node):
                 plans[node] = NodePlan(node, "skip" if blocker.skipped else "fail", _because(node, blocker))
@@ -92,7 +93,7 @@ class Run:
         return report
 
     def _outputs(self) -> Iterable[Output]:
-        def is_skipped(node: str) -> bool:
+        def is_skipped(node: NodeId) -> bool:
             blocker = self.scope.blocker(node)
             return blocker is not None and blocker.skipped
 
@@ -104,7 +105,7 @@ class Run:
     def _due_among(self, candidates: Iterable[RunArtifact]) -> dict[RunArtifact, str]:
         return {each: reason for each in candidates if (reason := self._publisher.writer.why_due(each))}
 
-    def _due_destinations(self) -> dict[str, Output]:
+    def _due_destinations(self) -> dict[NodeId, Output]:
         return {node: each for each in self._due if isinstance(each, Output) for node in each.nodes}
 
     def _outcomes(self) -> list[NodeRun]:
@@ -174,7 +175,7 @@ class Run:
     def _is_new(self, compiled: Compiled) -> bool:
         return not self.execution.unknown.isdisjoint(self.scope.step_ports(compiled))
 
-    def _why_new(self, compiled: Compiled, plans: Mapping[str, NodePlan]) -> str:
+    def _why_new(self, compiled: Compiled, plans: Mapping[NodeId, NodePlan]) -> str:
         for port in self.scope.step_ports(compiled):
             if rerun_reason := self.scope.tasks.by_port[port].rerun_reason:
                 return rerun_reason
@@ -196,5 +197,5 @@ class Run:
         return "it depends on the date, which changed" if expired else "not in the cache"
 
 
-def _because(node: str, blocker: Blocker) -> str:
+def _because(node: NodeId, blocker: Blocker) -> str:
     return blocker.diagnostics[0].message if blocker.node == node else f"it needs {blocker.node}"

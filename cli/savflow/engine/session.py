@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.core.dialect import Dialect, Engine
@@ -23,6 +23,7 @@ from savflow.engine.reports import scores_text
 from savflow.engine.results import Result
 from savflow.engine.spark_setup import require_spark
 from savflow.engine.tasks import Blocker, Port, Tasks, on_node, port_of
+from savflow.graph.ids import NodeId
 from savflow.graph.model import Compiled, StepNode, Workflow
 from savflow.graph.order import reachable
 from savflow.steps.base import MAIN
@@ -32,6 +33,8 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
 _ABANDONED = 24 * 3600  # seconds after which a scratch folder is taken for a killed run's
+
+NameT = TypeVar("NameT", bound=str)  # a reference, or a name as a user types it
 
 
 class RunOptions(NamedTuple):
@@ -98,11 +101,11 @@ class Session:
         finally:
             backend.close()
 
-    def compute(self, workflow: Workflow, references: Iterable[str]) -> dict[str, Computed]:
+    def compute(self, workflow: Workflow, references: Iterable[NameT]) -> dict[NameT, Computed]:
         """The rows of some nodes or branches, on today's data. Errors in other nodes do not matter."""
         graph = workflow.graph()
-        computed: dict[str, Computed] = {}
-        wanted: dict[str, tuple[Compiled, Port, set[str]]] = {}
+        computed: dict[NameT, Computed] = {}
+        wanted: dict[NameT, tuple[Compiled, Port, set[NodeId]]] = {}
         references = list(references)
         for reference in references:
             compiled, branch = workflow.find_branch(reference)
@@ -162,7 +165,7 @@ class Session:
         return Spark(self.database, self.dialect)
 
 
-def errors_before(workflow: Workflow, node: str) -> list[Diagnostic]:
+def errors_before(workflow: Workflow, node: NodeId) -> list[Diagnostic]:
     """The errors that bear on one node: its own, those upstream, and those of the project as a whole."""
     errors = workflow.errors
     unrelated = workflow.nodes.keys() - reachable(workflow.graph(), [node]) if errors else ()

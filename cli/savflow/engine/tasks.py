@@ -18,6 +18,7 @@ from savflow.core.secrets import missing_secret, names_in
 from savflow.engine.cache import RESULTS_FOLDER, Cache, stamp
 from savflow.engine.handlers import Skipped, handler_for
 from savflow.engine.reads import Reads
+from savflow.graph.ids import NodeId, StepKey
 from savflow.graph.model import Compiled, StepNode, Stream, Workflow
 from savflow.savant.secrets import runnable
 from savflow.state.escaped_files import was_escaped
@@ -29,7 +30,7 @@ from savflow.steps.base import RecordedStep, Step
 class Port(NamedTuple):
     """One output of one step. It identifies a set of rows in a run."""
 
-    step: str
+    step: StepKey
     branch: str
 
 
@@ -52,7 +53,7 @@ class InputFile(NamedTuple):
 class Blocker(NamedTuple):
     """Why a step, and so all after it, has no rows."""
 
-    node: str
+    node: NodeId
     skipped: bool  # otherwise it failed
     diagnostics: tuple[Diagnostic, ...]
 
@@ -62,15 +63,15 @@ class Tasks:
         self.workflow = workflow
         self.root = root
         self.by_port: dict[Port, Task] = {}  # each after its inputs
-        self.files: dict[str, tuple[InputFile, ...]] = {}  # by step
+        self.files: dict[StepKey, tuple[InputFile, ...]] = {}
         self.blockers: dict[Port, Blocker] = {}
         self._cache = cache
-        self._named_files: dict[str, tuple[InputFile, ...]] = {}  # those of `files` that are known ahead
-        self._observed: dict[str, str] = {}  # by step: a hash of all else that it reads
+        self._named_files: dict[StepKey, tuple[InputFile, ...]] = {}  # those of `files` that are known ahead
+        self._observed: dict[StepKey, str] = {}  # a hash of all else that it reads
         self._secrets = read_secrets(root) if names_in(workflow.files.values()) else None
         self._steps = {step_node.key: step_node for step_node in workflow.steps()}
 
-        branches: dict[str, set[str]] = {}
+        branches: dict[StepKey, set[str]] = {}
         for port in ports:
             branches.setdefault(port.step, set()).add(port.branch)
         for step_node in reversed(self._steps.values()):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from savflow.core.diagnostics import Finding, KeyPath, listed
 from savflow.core.positions import KEY
+from savflow.graph.ids import StepKey
 from savflow.graph.model import Compiled, StepNode
 from savflow.graph.passthrough import COMPILED_KEYS, unmatched_entries, without_dropping_keys
 from savflow.steps.base import MAIN
@@ -41,7 +42,7 @@ def _repeated_titles(nodes: Sequence[Compiled]) -> Iterator[tuple[Compiled, Find
             )
 
 
-def _output_clashes(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
+def _output_clashes(steps: Mapping[StepKey, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
     found = [
         (step_node, step_node.step) for step_node in steps.values() if isinstance(step_node.step, Destination)
     ]
@@ -50,7 +51,7 @@ def _output_clashes(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, F
         yield found[one][0], finding._replace(help=help)
 
 
-def _outer_joins(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
+def _outer_joins(steps: Mapping[StepKey, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
     outer = {
         key
         for key, step_node in steps.items()
@@ -72,7 +73,7 @@ def _outer_joins(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, Find
         yield steps[key], _warning("outer-join", message, "for a clean split, join `inner`", "join")
 
 
-def _pushdown_on_files(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
+def _pushdown_on_files(steps: Mapping[StepKey, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
     if not any(step_node.step.type in _PUSHDOWN for step_node in steps.values()):
         return
     on_file: dict[str, str] = {}
@@ -86,7 +87,7 @@ def _pushdown_on_files(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode
             yield step_node, _warning("pushdown-on-file", message, f"use a plain {step_node.step.type[2:]}")
 
 
-def _unusable_passthrough(steps: Mapping[str, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
+def _unusable_passthrough(steps: Mapping[StepKey, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
     for step_node in (step_node for step_node in steps.values() if step_node.passthrough):
         step, passthrough = step_node.step, step_node.passthrough
         if step.local:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Severity
+from savflow.graph.ids import NodeId
 from savflow.graph.model import Compiled
 from savflow.steps.base import MAIN
 
@@ -12,7 +13,7 @@ CONTROLS_NAME = "controls"  # of the destination that `controls: true` adds
 class Control(NamedTuple):
     """Says that each row on one of a node's branches is a violation. A kind exports it."""
 
-    checked: tuple[str, ...]  # the ids of the nodes whose rows it checks
+    checked: tuple[NodeId, ...]  # the nodes whose rows it checks
     severity: Severity
     message: str  # what is wrong when there are rows
     branch: str = MAIN

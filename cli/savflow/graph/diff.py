@@ -9,11 +9,10 @@ from savflow.core.columns import UNKNOWN, Column, DataType, Schema
 from savflow.core.diagnostics import counted
 from savflow.core.validation import without_defaults
 from savflow.graph.canonical import SettingChange, canonical_python, changed_settings
+from savflow.graph.ids import WORKFLOW, NodeId, Reference, parse_node_id, renamed_reference
 from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Node, Workflow
 from savflow.graph.order import reachable, reversed_graph
 from savflow.steps.destination import Destination
-
-WORKFLOW = "workflow"  # what a change to savflow.yml is listed as
 
 
 class Retyped(NamedTuple):
@@ -33,27 +32,27 @@ class ColumnChanges(NamedTuple):
 
 
 class Change(NamedTuple):
-    node: str
+    node: NodeId
     change: Literal["added", "removed", "modified", "renamed"]
     # Something that read this node, here or outside, no longer gets what it got.
     breaking: bool = False
     wording_only: bool = False
-    was: str | None = None  # its old id, if renamed
+    was: NodeId | None = None  # its old id, if renamed
     settings: tuple[SettingChange, ...] = ()
     columns: ColumnChanges = ColumnChanges()
 
 
 class AffectedOutput(NamedTuple):
-    node: str
+    node: NodeId
     owner: str | None
     columns: ColumnChanges
 
 
 class Diff(NamedTuple):
     changes: tuple[Change, ...]
-    affected: tuple[str, ...]  # the nodes whose rows can differ, the changed ones among them
+    affected: tuple[NodeId, ...]  # the nodes whose rows can differ, the changed ones among them
     outputs: tuple[AffectedOutput, ...]
-    touched: tuple[str, ...] = ()  # the changed nodes, and those whose parameter, binding or path changed
+    touched: tuple[NodeId, ...] = ()  # the changed nodes, and those whose parameter, binding or path changed
 
 
 def compare(old: Workflow, new: Workflow) -> Diff:
@@ -61,10 +60,10 @@ def compare(old: Workflow, new: Workflow) -> Diff:
     old_ids = {new_id: old_id for old_id, new_id in renames.items()}
     readers = reversed_graph(new.graph())
     newly_failing = {error.node for error in new.errors} - {
-        renames.get(error.node or "", error.node) for error in old.errors
+        renames.get(parse_node_id(error.node or ""), error.node) for error in old.errors
     }
 
-    def breaks(node_ids: set[str]) -> bool:
+    def breaks(node_ids: set[NodeId]) -> bool:
         return bool(newly_failing) and not newly_failing.isdisjoint(reachable(readers, node_ids))
 
     changes: list[Change] = []
@@ -170,7 +169,7 @@ def _all_settings(node: Node) -> tuple[SettingChange, ...]:
 
 
 def _node_settings(
-    was: Compiled, now: Compiled, old: Workflow, new: Workflow, renames: Mapping[str, str]
+    was: Compiled, now: Compiled, old: Workflow, new: Workflow, renames: Mapping[NodeId, NodeId]
 ) -> Iterator[SettingChange]:
     before, after = old.files.get(was.node.file), new.files.get(now.node.file)
     if not (was.node.readable and now.node.readable):
@@ -202,7 +201,9 @@ def _changed_text(key: str, old: bytes | None, new: bytes | None) -> Iterator[Se
         yield SettingChange(key, before, after, False)
 
 
-def _workflow_settings(old: Workflow, new: Workflow, renames: Mapping[str, str]) -> Iterator[SettingChange]:
+def _workflow_settings(
+    old: Workflow, new: Workflow, renames: Mapping[NodeId, NodeId]
+) -> Iterator[SettingChange]:
     if old.settings.spec and new.settings.spec:
         before = _with_renames(old.settings.spec, renames)
         yield from changed_settings(before, new.settings.spec, registry.settings_schema())
@@ -215,7 +216,7 @@ def _workflow_settings(old: Workflow, new: Workflow, renames: Mapping[str, str])
         yield from _changed_text("file", old.files.get(SETTINGS_FILE), new.files.get(SETTINGS_FILE))
 
 
-def _touched_by_settings(old: Workflow, new: Workflow, old_ids: Mapping[str, str]) -> set[str]:
+def _touched_by_settings(old: Workflow, new: Workflow, old_ids: Mapping[NodeId, NodeId]) -> set[NodeId]:
     """The nodes that read a parameter, binding or path whose value changed."""
     before, after = old.settings, new.settings
     names = {name for name, _ in before.parameters.items() ^ after.parameters.items()}
@@ -229,13 +230,13 @@ def _touched_by_settings(old: Workflow, new: Workflow, old_ids: Mapping[str, str
     }
 
 
-def _renames(old: Workflow, new: Workflow) -> dict[str, str]:
+def _renames(old: Workflow, new: Workflow) -> dict[NodeId, NodeId]:
     """Old ids with new ones. A renamed node keeps its settings, or else its title or most of its place."""
     arrivals: dict[str, list[Compiled]] = {}
     for node_id, compiled in new.nodes.items():
         if node_id not in old.nodes and compiled.node.readable:
             arrivals.setdefault(compiled.node.kind, []).append(compiled)
-    renames: dict[str, str] = {}
+    renames: dict[NodeId, NodeId] = {}
     if not arrivals:
         return renames
     old_readers, new_readers = reversed_graph(old.graph()), reversed_graph(new.graph())
@@ -265,7 +266,7 @@ def _differing_keys(spec: Mapping[str, object], now: Compiled) -> set[str]:
     return {change.key for change in changes if not change.wording} - {"name"}
 
 
-def _with_renames(value: Any, renames: Mapping[str, str]) -> Any:
+def _with_renames(value: Any, renames: Mapping[NodeId, NodeId]) -> Any:
     """A spec with the ids of renamed nodes replaced, in references, keys, SQL and Python alike."""
     if not renames:
         return value
@@ -274,5 +275,7 @@ def _with_renames(value: Any, renames: Mapping[str, str]) -> Any:
     if isinstance(value, list):
         return [_with_renames(entry, renames) for entry in value]
     if isinstance(value, str):
-        return re.sub(r"""(?<![^'"])\w+\.\w+""", lambda match: renames.get(match[0], match[0]), value)
+        return re.sub(
+            r"""(?<![^'"])\w+\.\w+""", lambda match: renamed_reference(Reference(match[0]), renames), value
+        )
     return value

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from savflow.core.columns import BROKEN, VALUE_TYPES, Column, Schema
 from savflow.core.diagnostics import Report
+from savflow.graph.ids import Reference, join_step_key
 from savflow.graph.model import Compiled, ExportT, Files, Node, Settings, StepNode, Stream
 from savflow.steps.base import MAIN, Step
 
@@ -20,7 +21,7 @@ class Expansion:
     def __init__(
         self,
         node: Node,
-        inputs: Mapping[str, tuple[Stream, object]],
+        inputs: Mapping[Reference, tuple[Stream, object]],
         settings: Settings,
         files: Files,
         report: Report,
@@ -37,14 +38,14 @@ class Expansion:
         self._inputs = inputs
         self._files = files
 
-    def input(self, reference: str) -> Stream:
+    def input(self, reference: Reference) -> Stream:
         return self._inputs[reference][0]
 
     def export(self, value: object) -> None:
         """Tells later nodes more than the columns. A node has one export, which is cached and compared."""
         self.exported = value
 
-    def upstream(self, reference: str, wanted: type[ExportT]) -> ExportT | None:
+    def upstream(self, reference: Reference, wanted: type[ExportT]) -> ExportT | None:
         """What an input exported, if it is of this type."""
         value = self._inputs[reference][1]
         return value if isinstance(value, wanted) else None
@@ -81,7 +82,7 @@ class Expansion:
             help = "drop the columns that nothing needs; a blend keeps those of both sides"
             self.report.error("limit", f"the result has more than {MOST_COLUMNS:,} columns", help=help)
             schemas = dict.fromkeys(schemas, BROKEN)
-        key = f"{node.id}/{part}" if part else node.id
+        key = join_step_key(node.id, part)
         title = title or (f"{node.title}: {part}" if part else node.title)
         description = description if part else spec.get("description", "")
         passthrough = {} if part else spec.get("savant", {})
@@ -104,7 +105,7 @@ class Expansion:
 
 
 class DraftInput(NamedTuple):
-    reference: str
+    reference: Reference
     schema: Schema
     compiled: Compiled | None  # None for the example input that a draft with no `--input` shows
 

@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from savflow.graph.ids import NodeId, StepKey
 from savflow.graph.model import Workflow
 from savflow.graph.order import reachable, reversed_graph
 
-_Spot = tuple[str, str, str]  # step, branch, column
+_Spot = tuple[StepKey, str, str]  # step, branch, column
 
 
 class Vertex(NamedTuple):
-    node: str
+    node: NodeId
     column: str | None = None
 
 

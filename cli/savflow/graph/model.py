@@ -21,6 +21,7 @@ from savflow.core.parameters import Parameter
 from savflow.core.positions import Move
 from savflow.core.registry import Json, JsonSchema
 from savflow.core.specs import WorkflowEnvironmentsBindingsSpec
+from savflow.graph.ids import NodeId, Reference, StepKey, join_node_id, parse_node_id, split_reference
 from savflow.steps.base import MAIN, Step
 
 # What defines a workflow, by POSIX path from the project's root: on disk, in a snapshot or in git.
@@ -46,7 +47,7 @@ class Node(NamedTuple):
     name: str
     file: str
     spec: Json
-    references: tuple[str, ...]  # as typed, so perhaps with a branch
+    references: tuple[Reference, ...]  # as typed, so perhaps with a branch
     readable: bool = True  # False where a mistake leaves too little to expand
     generated: bool = False  # savflow.yml asks for it, and `file` does not exist
     # Copied from its kind, so that linking cached nodes imports no kind.
@@ -55,8 +56,8 @@ class Node(NamedTuple):
     moves: tuple[Move, ...] = ()  # how the keys of `spec` differ from those in the file
 
     @property
-    def id(self) -> str:
-        return f"{self.kind}.{self.name}"
+    def id(self) -> NodeId:
+        return join_node_id(self.kind, self.name)
 
     @property
     def title(self) -> str:
@@ -72,7 +73,7 @@ class Node(NamedTuple):
         return registry.python_schema() if self.in_python else registry.kind_schema(self.kind)
 
     @property
-    def inputs(self) -> list[str]:
+    def inputs(self) -> list[NodeId]:
         """The ids of the nodes that it reads."""
         return [split_reference(reference)[0] for reference in self.references]
 
@@ -80,7 +81,7 @@ class Node(NamedTuple):
 class Stream(NamedTuple):
     """One branch of one step: what a connector carries."""
 
-    step: str  # a `StepNode.key`
+    step: StepKey
     branch: str
     schema: Schema
 
@@ -88,8 +89,8 @@ class Stream(NamedTuple):
 class StepNode(NamedTuple):
     """A checked step in its place in the graph."""
 
-    key: str  # the node's id, then `/part` for all of the node's steps but one
-    node: str
+    key: StepKey  # the node's id, then `/part` for all of the node's steps but one
+    node: NodeId
     title: str
     description: str  # the user's own words
     group: str | None
@@ -128,12 +129,12 @@ class Settings(NamedTuple):
     environment: str
     parameters: Mapping[str, Parameter]
     bindings: Mapping[str, Binding]
-    paths: Mapping[str, str]
+    paths: Mapping[NodeId, str]
 
 
 class Workflow(NamedTuple):
     settings: Settings
-    nodes: Mapping[str, Compiled]  # by id; each comes after the nodes that it reads
+    nodes: Mapping[NodeId, Compiled]  # by id; each comes after the nodes that it reads
     diagnostics: tuple[Diagnostic, ...]
     files: Files
 
@@ -141,7 +142,7 @@ class Workflow(NamedTuple):
     def errors(self) -> list[Diagnostic]:
         return errors_in(self.diagnostics)
 
-    def graph(self) -> dict[str, list[str]]:
+    def graph(self) -> dict[NodeId, list[NodeId]]:
         """Each node with the nodes that it reads."""
         return {node_id: compiled.node.inputs for node_id, compiled in self.nodes.items()}
 
@@ -155,10 +156,14 @@ class Workflow(NamedTuple):
             raise SavflowError(*errors)
         return self
 
+    def get(self, text: str | None) -> Compiled | None:
+        """The node whose id is exactly this text."""
+        return self.nodes.get(parse_node_id(text)) if text else None
+
     def find(self, name: str) -> Compiled:
         """The node with this id, or with this name if it is the only one."""
-        if name in self.nodes:
-            return self.nodes[name]
+        if exact := self.get(name):
+            return exact
         matches = [node_id for node_id, compiled in self.nodes.items() if compiled.node.name == name]
         if len(matches) == 1:
             return self.nodes[matches[0]]
@@ -170,24 +175,14 @@ class Workflow(NamedTuple):
         hint = did_you_mean(name, choices) or suggestion("{command} lists the nodes", "ls")
         raise failure("unknown-node", f"there is no node `{name}`", hint)
 
-    def find_branch(self, reference: str) -> tuple[Compiled, str]:
+    def find_branch(self, typed: str) -> tuple[Compiled, str]:
         """As `find`, for a reference that may end in a branch."""
-        name, _, branch = reference.rpartition(".")
-        if name and reference not in self.nodes:
+        name, _, branch = typed.rpartition(".")
+        if name and typed not in self.nodes:
             for compiled in self.nodes.values():
                 if name in (compiled.node.id, compiled.node.name) and branch in compiled.outputs:
                     return self.find(name), branch
-        return self.find(reference), MAIN
-
-
-def split_reference(reference: str) -> tuple[str, str]:
-    """`filter.large.false` as (`filter.large`, `false`)."""
-    parts = reference.split(".", 2)
-    return (f"{parts[0]}.{parts[1]}", parts[2]) if len(parts) == 3 else (reference, MAIN)
-
-
-def join_reference(node_id: str, branch: str) -> str:
-    return f"{node_id}.{branch}" if branch else node_id
+        return self.find(typed), MAIN
 
 
 def default_title(name: str) -> str:

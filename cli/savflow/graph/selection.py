@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from savflow.core import registry
 from savflow.core.diagnostics import did_you_mean, failure, listed
 from savflow.graph.controls import controls_of
+from savflow.graph.ids import NodeId
 from savflow.graph.model import Node, Workflow
 from savflow.graph.order import reachable, reversed_graph
 
@@ -15,10 +16,12 @@ _LABELS: dict[str, Callable[[Node], list[str]]] = {
 }
 
 
-def select(workflow: Workflow, selector: str, changed_since: Callable[[str], Iterable[str]]) -> list[str]:
+def select(
+    workflow: Workflow, selector: str, changed_since: Callable[[str], Iterable[NodeId]]
+) -> list[NodeId]:
     """The ids that a selector names, in the workflow's order."""
     graph = workflow.graph()
-    chosen: set[str] = set()
+    chosen: set[NodeId] = set()
     for term in filter(None, map(str.strip, selector.split(","))):
         named = _named(workflow, term.strip("+"), changed_since)
         chosen |= reachable(graph, named) if term.startswith("+") else named
@@ -27,7 +30,7 @@ def select(workflow: Workflow, selector: str, changed_since: Callable[[str], Ite
     return [node_id for node_id in workflow.nodes if node_id in chosen]
 
 
-def outputs_of(workflow: Workflow) -> list[str]:
+def outputs_of(workflow: Workflow) -> list[NodeId]:
     """The destinations or, until there is one, the nodes whose rows nothing reads."""
     read = {source for sources in workflow.graph().values() for source in sources}
     destinations = [node for node, compiled in workflow.nodes.items() if compiled.node.kind == "destination"]
@@ -38,7 +41,7 @@ def outputs_of(workflow: Workflow) -> list[str]:
     ]
 
 
-def _named(workflow: Workflow, term: str, changed_since: Callable[[str], Iterable[str]]) -> set[str]:
+def _named(workflow: Workflow, term: str, changed_since: Callable[[str], Iterable[NodeId]]) -> set[NodeId]:
     prefix, colon, value = term.partition(":")
     if not colon:
         return {workflow.find(term).node.id}

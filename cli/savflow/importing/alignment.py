@@ -8,7 +8,8 @@ from collections.abc import Callable, Mapping
 from enum import IntEnum
 from typing import NamedTuple
 
-from savflow.graph.model import Files, StepNode, Workflow, join_reference
+from savflow.graph.ids import NodeId, Reference, StepKey, join_reference
+from savflow.graph.model import Files, StepNode, Workflow
 from savflow.importing.export_diff import ExportDiff
 from savflow.importing.new_project import (
     NodeNamer,
@@ -65,7 +66,7 @@ def align(
 
 class _Attempt:
     def __init__(
-        self, diff: ExportDiff, rewrites: Mapping[str, _Rewrite], reserved: Mapping[str, str]
+        self, diff: ExportDiff, rewrites: Mapping[NodeId, _Rewrite], reserved: Mapping[str, str]
     ) -> None:
         self.diff, self.rewrites, self.workflow = diff, rewrites, diff.workflow
         self.workflow_edits = WorkflowEdits(diff)
@@ -111,7 +112,7 @@ class _Attempt:
             self.workflow_edits.bind(node_id, node.binding)
         return files | self.workflow_edits.files(self.keys)
 
-    def failing(self, aligned: Workflow) -> set[str]:
+    def failing(self, aligned: Workflow) -> set[NodeId]:
         """Nodes that do not match the export yet, and have a level of `_Rewrite` left."""
         by_key = {step.key: step for step in aligned.steps()}
         # A patch can leave two keys that exclude each other, such as `where` and `rules`.
@@ -125,7 +126,7 @@ class _Attempt:
             and (node_id in refused or not self._is_built(theirs, by_key))
         }
         # A node may be wrong only because an earlier one is, so correct the earlier ones first.
-        later: set[str] = set()
+        later: set[NodeId] = set()
         for node_id, compiled in aligned.nodes.items():
             if any(source in failing or source in later for source in compiled.node.inputs):
                 later.add(node_id)
@@ -134,7 +135,9 @@ class _Attempt:
     def problems(self) -> tuple[FileProblem, ...]:
         return (*raw_notices(self.diff.export, self.recovered.values()), *self.editor.problems)
 
-    def _is_unchanged_but_unbuilt(self, node_id: str, theirs: Recovered, spec: Mapping[str, object]) -> bool:
+    def _is_unchanged_but_unbuilt(
+        self, node_id: NodeId, theirs: Recovered, spec: Mapping[str, object]
+    ) -> bool:
         """Whether a node that an error kept out of the build still matches the export."""
         ours = self.workflow.nodes.get(node_id)
         return (
@@ -145,7 +148,7 @@ class _Attempt:
             and all(map(self.diff.is_built_by, theirs.steps.values(), ours.steps))
         )
 
-    def _is_built(self, theirs: str, by_key: Mapping[str, StepNode]) -> bool:
+    def _is_built(self, theirs: str, by_key: Mapping[StepKey, StepNode]) -> bool:
         step, feeds = by_key.get(self.keys[theirs]), self.diff.export.wiring.steps[theirs].inputs
         if step is None or len(step.inputs) != len(feeds):
             return False
@@ -159,7 +162,7 @@ class _Attempt:
             return self.diff.same_settings(ours)
         return self.diff.is_built_by(theirs, step)
 
-    def _named(self, recovered: list[Recovered], reserved: Mapping[str, str]) -> dict[str, Recovered]:
+    def _named(self, recovered: list[Recovered], reserved: Mapping[str, str]) -> dict[NodeId, Recovered]:
         """A node keeps its id if its main step is still there, or if a mistake kept it from the build."""
         diff, nodes = self.diff, self.workflow.nodes
         titles = {node.keys.get("title") for node in recovered}
@@ -173,15 +176,16 @@ class _Attempt:
         unreadable = {own.node.kind: key for key, own in nodes.items() if not own.node.spec}
         named = {}
         for node in recovered:
-            title = node.keys.get("title", "")
-            key = diff.keys[diff.ours[node.main]] if node.main in diff.ours else ""
-            if key not in nodes or nodes[key].node.kind != node.kind:
-                key = unbuilt.pop((node.kind, title), "") if self.workflow.errors else ""
-                key = key or unreadable.pop(node.kind, "")
-            named[key or f"{node.kind}.{names.claim(title, node.kind)}"] = node
+            ours = diff.ours.get(node.main)
+            node_id = diff.owner(ours) if ours and diff.is_main(ours) else None
+            if node_id is None or nodes[node_id].node.kind != node.kind:
+                title = node.keys.get("title", "")
+                node_id = unbuilt.pop((node.kind, title), None) if self.workflow.errors else None
+                node_id = node_id or unreadable.pop(node.kind, None)
+            named[node_id or names.claim_id(node)] = node
         return named
 
-    def _reference(self, feed: StepBranch | None) -> str:
+    def _reference(self, feed: StepBranch | None) -> Reference:
         if feed is None:
             return UNCONNECTED
         if feed.node in self.kept:

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 
+from savflow.graph.ids import StepKey
 from savflow.importing.savant_file import CheckedFile
 from savflow.savant.canvas import Canvas, SavedNote, SavedPosition, branch_key, parent_of, position_of
 from savflow.savant.file_format import NodeDict
 from savflow.savant.headers import header_among
 
 
-def canvas_of(checked: CheckedFile, step_keys: Mapping[str, str], group_keys: Mapping[str, str]) -> Canvas:
+def canvas_of(
+    checked: CheckedFile, step_keys: Mapping[str, StepKey], group_keys: Mapping[str, str]
+) -> Canvas:
     """Both mappings go from the ids in the file to our keys."""
-    step_keys = dict(step_keys) | {
+    keys: dict[str, str] = dict(step_keys)
+    keys |= {
         marker: branch_key(step_keys[feed.node], feed.branch)
         for marker, feed in checked.wiring.markers.items()
         if feed.node in step_keys
@@ -22,9 +26,9 @@ def canvas_of(checked: CheckedFile, step_keys: Mapping[str, str], group_keys: Ma
     texts: dict[str, list[NodeDict]] = {}
     for node_id, node in by_id.items():
         group = group_keys.get(parent_of(node) or "")
-        if node_id in step_keys:
+        if node_id in keys:
             x, y = position_of(node) or (None, None)
-            steps[step_keys[node_id]] = SavedPosition(node_id, x, y, group)
+            steps[keys[node_id]] = SavedPosition(node_id, x, y, group)
         elif node_id in group_keys:
             groups[group_keys[node_id]] = _unnested(node, by_id)
         elif node.get("type") in ("text", "notes"):

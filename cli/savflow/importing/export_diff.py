@@ -8,7 +8,8 @@ from typing import Any
 
 from savflow.core.diagnostics import Report
 from savflow.formula import canonical
-from savflow.graph.model import Compiled, StepNode, Workflow, join_reference
+from savflow.graph.ids import NodeId, Reference, join_reference, join_step_key
+from savflow.graph.model import Compiled, StepNode, Workflow
 from savflow.graph.passthrough import NODE_KEYS, TITLED_TYPES, overlay
 from savflow.importing.new_project import read_groups
 from savflow.importing.recovery import Recovery
@@ -34,7 +35,8 @@ class ExportDiff:
         self.export, self.workflow = export, workflow
         self.build = check_savant_file("", built.content)
         nodes = built.document["nodes"]
-        self.keys = {node["id"]: box.key for node, box in zip(nodes, built.boxes, strict=False)}
+        ids = {box.key: node["id"] for node, box in zip(nodes, built.boxes, strict=False)}
+        self.keys = {ids[step.key]: step.key for step in built.drawing.steps}
         self.step_node = {step.step_node.key: step.step_node for step in built.drawing.steps}
         self.uploads = {upload.source: upload for upload in built.drawing.scope.uploads}
         frames = [node["id"] for node in nodes if node["type"] == "group"]
@@ -48,25 +50,28 @@ class ExportDiff:
         )
         self.theirs = {ours: theirs for theirs, ours in self.ours.items()}
         self.frames = self._matched_frames()
-        parts = {theirs for theirs, ours in self.ours.items() if self.keys[ours] != self.owner(ours)}
+        parts = {theirs for theirs, ours in self.ours.items() if not self.is_main(ours)}
         self.their_recovery, self.our_recovery = Recovery(export, parts), Recovery(self.build)
-        self.steps: dict[str, list[str]] = {}  # by the id of their node
+        self.steps: dict[NodeId, list[str]] = {}
         for ours in self.build.compiled:
             self.steps.setdefault(self.owner(ours), []).append(ours)
         self._references = self._readable_branches()
 
-    def owner(self, ours: str) -> str:
+    def is_main(self, ours: str) -> bool:
+        return self.keys[ours] == join_step_key(self.owner(ours))
+
+    def owner(self, ours: str) -> NodeId:
         return self.step_node[self.keys[ours]].node
 
-    def main_step(self, node_id: str) -> str:
+    def main_step(self, node_id: NodeId) -> str:
         steps = self.steps[node_id]
-        return next((ours for ours in steps if self.keys[ours] == node_id), steps[0])
+        return next(filter(self.is_main, steps), steps[0])
 
-    def reference(self, feed: StepBranch) -> str:
+    def reference(self, feed: StepBranch) -> Reference:
         """The reference that the project's files use for a branch of the build."""
         return self._references.get(feed) or join_reference(self.owner(feed.node), feed.branch)
 
-    def is_intact(self, node_id: str) -> bool:
+    def is_intact(self, node_id: NodeId) -> bool:
         """Whether the export has all of a node's steps, and other steps read only the node's outputs."""
         steps = self.steps[node_id]
         return all(ours in self.theirs for ours in steps) and all(
@@ -119,7 +124,7 @@ class ExportDiff:
         rewritten = parsed.step.check(schemas, Report(self.export.settings.parameters)).step
         return own == _comparable(rewritten, unmodelled(parsed.config, parsed.step, read.step))
 
-    def _readable_branches(self) -> dict[StepBranch, str]:
+    def _readable_branches(self) -> dict[StepBranch, Reference]:
         by_key = {key: ours for ours, key in self.keys.items()}
         references = {}
         for node_id, steps in self.steps.items():
@@ -131,7 +136,7 @@ class ExportDiff:
         for source, upload in self.uploads.items():
             outputs = self.workflow.nodes[upload.node].outputs
             branch = next((name for name, stream in outputs.items() if stream == upload.stream), "")
-            for ours in filter(None, map(by_key.get, (source, f"{source}/uploaded"))):
+            for ours in filter(None, map(by_key.get, (source, upload.adapter))):
                 references[StepBranch(ours, "")] = join_reference(upload.node, branch)
         return references
 
@@ -185,7 +190,7 @@ def _buildable(workflow: Workflow) -> Workflow:
     """Leaves out the nodes whose steps, input or group are missing due to errors, and those after them."""
     if not workflow.errors:
         return workflow
-    nodes: dict[str, Compiled] = {}
+    nodes: dict[NodeId, Compiled] = {}
     keys: set[str] = set()
     for node_id, compiled in workflow.nodes.items():
         known = keys | {step_node.key for step_node in compiled.steps} if compiled.steps[1:] else keys

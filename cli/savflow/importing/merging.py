@@ -11,7 +11,7 @@ from savflow.core.yaml_write import inline
 from savflow.formula import parameters_in
 from savflow.graph.canonical import changed_settings
 from savflow.graph.diff import compare
-from savflow.graph.ids import split_node_id
+from savflow.graph.ids import NodeId, renamed_reference, split_node_id
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow
 from savflow.importing.three_way import Conflict, merged
 from savflow.project.rewriting import explicit_keys, rewritten, with_inputs
@@ -22,7 +22,7 @@ _RESOLVE = "make the two agree, in the project or on the canvas, and import agai
 
 class Merge(NamedTuple):
     files: dict[str, bytes]  # only those that change
-    deleted: list[str]  # the ids of our nodes that the canvas no longer has
+    deleted: list[NodeId]  # our nodes that the canvas no longer has
 
 
 def merge(base: Workflow, ours: Workflow, theirs: Workflow) -> Merge:
@@ -36,7 +36,7 @@ class _Merger:
         self.renames = {change.was: change.node for change in compare(base, ours).changes if change.was}
         self.conflicts: list[Diagnostic] = []
         self.files: dict[str, bytes] = {}
-        self.deleted: list[str] = []
+        self.deleted: list[NodeId] = []
 
     def merge(self) -> Merge:
         for node_id in dict.fromkeys((*self.theirs.nodes, *self.base.nodes)):
@@ -51,7 +51,7 @@ class _Merger:
         changed = {path: new for path, new in self.files.items() if new != self.ours.files.get(path)}
         return Merge(changed, self.deleted)
 
-    def _merge_node(self, node_id: str, was: Node | None, now: Node | None) -> None:
+    def _merge_node(self, node_id: NodeId, was: Node | None, now: Node | None) -> None:
         own = _node(self.ours, node_id)
         base, theirs = (node and self._in_our_names(node, node_id) for node in (was, now))
         if own and now is None:
@@ -78,10 +78,9 @@ class _Merger:
                 self._conflict(node, f"{problem} `{key}` went from {_shown(old)} to {_shown(new)}")
                 return
 
-    def _in_our_names(self, node: Node, node_id: str) -> dict[str, object]:
-        return with_inputs(explicit_keys(node), node.kind, self.renames) | {
-            "name": split_node_id(node_id).name
-        }
+    def _in_our_names(self, node: Node, node_id: NodeId) -> dict[str, object]:
+        keys = with_inputs(explicit_keys(node), node.kind, lambda read: renamed_reference(read, self.renames))
+        return keys | {"name": split_node_id(node_id)[1]}
 
     def _overwritten_parameters(self, base: Any, theirs: Any, taken: bool) -> Iterator[Conflict]:
         """A parameter conflicts if its value was overtyped on the canvas and also changed in the project."""
@@ -138,13 +137,13 @@ class _Merger:
         )
 
 
-def _node(workflow: Workflow, node_id: str) -> Node | None:
+def _node(workflow: Workflow, node_id: NodeId) -> Node | None:
     """None if the node does not exist, or is generated and so has no file to merge."""
     compiled = workflow.nodes.get(node_id)
     return compiled.node if compiled and not compiled.node.generated else None
 
 
-def _with_renamed_nodes(settings: Json, renames: Mapping[str, str]) -> Json:
+def _with_renamed_nodes(settings: Json, renames: Mapping[NodeId, NodeId]) -> Json:
     environments = {name: dict(own) for name, own in settings["environments"].items()}
     for own in environments.values():
         for key in ("bindings", "paths"):

@@ -9,15 +9,8 @@ from typing import NamedTuple
 from savflow.core.diagnostics import Diagnostic, SavflowError
 from savflow.core.registry import Json
 from savflow.core.yaml_write import block
-from savflow.graph.ids import join_step_key, split_node_id
-from savflow.graph.model import (
-    CANVAS_FILE,
-    DEFAULT_ENVIRONMENT,
-    SETTINGS_FILE,
-    default_title,
-    join_reference,
-    node_path,
-)
+from savflow.graph.ids import NodeId, StepKey, join_node_id, join_reference, join_step_key, split_node_id
+from savflow.graph.model import CANVAS_FILE, DEFAULT_ENVIRONMENT, SETTINGS_FILE, default_title, node_path
 from savflow.importing.canvas_import import canvas_of
 from savflow.importing.recovery import RAW, Recovered, Recovery
 from savflow.importing.savant_file import CheckedFile
@@ -42,9 +35,9 @@ CORRECTED_BY_IMPORT = {
 
 class ImportedProject(NamedTuple):
     files: dict[str, bytes]
-    node_ids: dict[str, str]  # by each step's id in the file
+    node_ids: dict[str, NodeId]  # by each step's id in the file
     problems: tuple[FileProblem, ...]
-    specs: dict[str, Json]  # the keys in each node's file, by node id
+    specs: dict[NodeId, Json]  # the keys in each node's file
     canvas: Canvas
 
 
@@ -68,13 +61,16 @@ class NodeNamer:
         self._taken.add(name)
         return name
 
+    def claim_id(self, node: Recovered) -> NodeId:
+        return join_node_id(node.kind, self.claim(node.keys.get("title", ""), node.kind))
+
 
 def project_of(checked: CheckedFile) -> ImportedProject:
     """Raises a `SavflowError` if the file's wiring cannot be read."""
     require_wiring(checked)
     file, names = checked.file, NodeNamer()
     nodes = Recovery(checked).nodes()
-    ids = {node.main: f"{node.kind}.{names.claim(node.keys.get('title', ''), node.kind)}" for node in nodes}
+    ids = {node.main: names.claim_id(node) for node in nodes}
     node_ids = {step: ids[node.main] for node in nodes for step in node.steps.values()}
     groups = read_groups(file)
     group_names = NodeNamer()
@@ -93,7 +89,7 @@ def project_of(checked: CheckedFile) -> ImportedProject:
         "groups": {
             group_keys[frame]: _group_entry(group_keys[frame], group) for frame, group in groups.items()
         },
-        "environments": bindings and {DEFAULT_ENVIRONMENT: {"bindings": bindings}},
+        "environments": {DEFAULT_ENVIRONMENT: {"bindings": bindings}} if bindings else None,
         "savant": file.other_keys,
     }
     files[SETTINGS_FILE] = block({key: value for key, value in settings.items() if value}).encode()
@@ -116,7 +112,7 @@ def node_file(spec: Json) -> tuple[str, bytes]:
     return node_path(spec["kind"], spec["name"]), block(spec).encode()
 
 
-def node_spec(node_id: str, keys: Json, group: str | None, keep_title: bool = False) -> Json:
+def node_spec(node_id: NodeId, keys: Json, group: str | None, keep_title: bool = False) -> Json:
     """A node's keys, the common ones first. Set `keep_title` for a repeated title, or a build renames it."""
     kind, name = split_node_id(node_id)
     spec = dict.fromkeys(("kind", "name", "title", "description", "group")) | keys
@@ -126,7 +122,7 @@ def node_spec(node_id: str, keys: Json, group: str | None, keep_title: bool = Fa
     return {key: value for key, value in spec.items() if value is not None}
 
 
-def keys_of(node: Recovered, node_id: str) -> dict[str, str]:
+def keys_of(node: Recovered, node_id: NodeId) -> dict[str, StepKey]:
     """The key of each of the node's steps, by its id in the file."""
     return {step: join_step_key(node_id, part) for part, step in node.steps.items()}
 

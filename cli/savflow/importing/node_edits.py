@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Mapping
 
 from savflow.core.diagnostics import listed
 from savflow.core.registry import Json
+from savflow.graph.ids import NodeId, Reference
 from savflow.graph.model import Compiled
 from savflow.importing.export_diff import ExportDiff
 from savflow.importing.recovery import Recovered, Recovery
@@ -24,7 +25,10 @@ class NodeEditor:
     """`reference` gives the reference that the project's files should use for a branch of the export."""
 
     def __init__(
-        self, diff: ExportDiff, workflow_edits: WorkflowEdits, reference: Callable[[StepBranch | None], str]
+        self,
+        diff: ExportDiff,
+        workflow_edits: WorkflowEdits,
+        reference: Callable[[StepBranch | None], Reference],
     ) -> None:
         self.diff, self.workflow_edits, self.reference = diff, workflow_edits, reference
         self.problems: list[FileProblem] = []
@@ -56,7 +60,7 @@ class NodeEditor:
         same_kind = before.kind == after.kind == node.kind and "sql" not in spec and not is_local(compiled)
         carried = set(old | new if same_kind else _WORDING)
         if inner or not same_kind:
-            spec = with_inputs(spec, node.kind, rewired)
+            spec = with_inputs(spec, node.kind, lambda read: rewired.get(read, read))
             carried -= set(kind_named(node.kind).reference_keys)
         if is_local(compiled):
             carried.remove("description")  # a build adds to it
@@ -85,7 +89,7 @@ class NodeEditor:
         }
         return keys | {key: spec[key] for key in own if key in spec}
 
-    def warn_of_split(self, node_id: str, staying: int = 0) -> None:
+    def warn_of_split(self, node_id: NodeId, staying: int = 0) -> None:
         """`staying` is how many steps the node keeps. Steps deleted on the canvas get no warning."""
         left = [ours for ours in self.diff.steps[node_id] if ours in self.diff.theirs]
         if len(left) > staying:

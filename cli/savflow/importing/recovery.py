@@ -11,6 +11,7 @@ from savflow.core.registry import Json
 from savflow.core.validation import Validator, without_defaults
 from savflow.core.yaml_read import Quoted
 from savflow.graph.expansion import Expansion
+from savflow.graph.ids import Reference, join_node_id
 from savflow.graph.model import Node, StepNode, Stream
 from savflow.graph.passthrough import MISPLACED_KEYS, NODE_KEYS, TITLED_TYPES
 from savflow.importing.savant_file import CheckedFile
@@ -28,7 +29,7 @@ from savflow.steps.destination import NATIVE, Destination
 
 RAW = "raw"
 # The reference given to an unconnected inlet, so that `check` still reports it after the import.
-UNCONNECTED = "source.not_connected"
+UNCONNECTED = join_node_id("source", "not_connected")
 
 
 class Recovered(NamedTuple):
@@ -48,7 +49,7 @@ class Recovered(NamedTuple):
     def last(self) -> str:
         return list(self.steps.values())[-1]
 
-    def wired(self, reference: Callable[[StepBranch], str]) -> Json:
+    def wired(self, reference: Callable[[StepBranch], Reference]) -> Json:
         """Its keys, with real references."""
         references = [reference(feed) if feed else UNCONNECTED for feed in self.inputs]
         return with_references(self.kind, self.keys, lambda index: references[int(index)])
@@ -76,7 +77,7 @@ class Recovery:
     def single(self, key: str) -> Recovered:
         """One step as a node of its kind, or else as a raw one."""
         wired, parsed, step_node = self.wired[key], self._parsed(key), self._step_node(key)
-        places = [str(index) for index in range(len(wired.inputs))]
+        places = [_placeholder(index) for index in range(len(wired.inputs))]
         schemas = [stream.schema for stream in step_node.inputs]
         if parsed.faithful and (kind := _kinds_by_type().get(wired.type)):
             keys = dict(kind_named(kind).recover(step_node.step, places, schemas))
@@ -136,7 +137,9 @@ class Recovery:
                 and (decimals := fold_rounding(self._step(before)))
             ):
                 keys = dict(
-                    kind_named("destination").recover(step, ["0"], [self._step_node(key).inputs[0].schema])
+                    kind_named("destination").recover(
+                        step, [_placeholder(0)], [self._step_node(key).inputs[0].schema]
+                    )
                 )
                 yield {"round": before, "": key}, keys | {"decimals": decimals}
 
@@ -167,7 +170,7 @@ class Recovery:
         if not validator.usable or report.failed:
             return []
         node = Node(kind, "n", "", spec, ())
-        streams = {str(index): (stream, None) for index, stream in enumerate(inputs)}
+        streams = {_placeholder(index): (stream, None) for index, stream in enumerate(inputs)}
         expansion = Expansion(
             node, streams, settings._replace(bindings={node.id: recovered.binding}), {}, report
         )
@@ -211,6 +214,11 @@ class Recovery:
 @cache
 def _kinds_by_type() -> dict[str, str]:
     return {step_type: kind for kind in registry.kind_names() for step_type in kind_named(kind).step_types}
+
+
+def _placeholder(inlet: int) -> Reference:
+    """Names an input until the nodes have their ids; `Recovered.wired` replaces it."""
+    return Reference(str(inlet))
 
 
 def _without_defaults(keys: Json, kind: str) -> Json:

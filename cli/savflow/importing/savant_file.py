@@ -10,6 +10,7 @@ from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, Settings
 from savflow.kinds.savant_step import as_node, node_id
 from savflow.savant.file_checks import file_problems
 from savflow.savant.reading import (
+    FileNode,
     FileProblem,
     SavantFile,
     parameter_names,
@@ -55,7 +56,7 @@ def check_file(file: SavantFile) -> CheckedFile:
     parameters = dict.fromkeys(parameter_names(file.recipe), Parameter("", UNKNOWN))
     settings = Settings({"groups": {}}, DEFAULT_ENVIRONMENT, parameters, {}, {})
     workflow = Compiler().link(nodes, settings, {}, savant_file=True)
-    in_file = {node_id(wired.node): wired.node for wired in wiring.steps.values()}
+    in_file: dict[str, FileNode] = {node_id(wired.node): wired.node for wired in wiring.steps.values()}
     return CheckedFile(
         file,
         wiring,

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from savflow.core.yaml_edit import delete_value, set_value
+from savflow.graph.ids import StepKey
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, default_title
 from savflow.importing.canvas_import import canvas_of, with_our_ids
 from savflow.importing.export_diff import ExportDiff
@@ -55,7 +56,7 @@ class WorkflowEdits:
         if binding != settings.bindings.get(name):
             self.changes["environments", settings.environment, "bindings", name] = binding
 
-    def files(self, step_keys: Mapping[str, str]) -> dict[str, bytes]:
+    def files(self, step_keys: Mapping[str, StepKey]) -> dict[str, bytes]:
         """The new savflow.yml, and canvas.json if changed. `step_keys` maps the export's ids to our keys."""
         text = self.workflow.files[SETTINGS_FILE].decode()
         for path, value in self.changes.items():
@@ -74,11 +75,10 @@ class WorkflowEdits:
             if ours.get(key) != theirs.get(key):
                 self.changes[(*path, key)] = theirs.get(key)
 
-    def _canvas(self, step_keys: Mapping[str, str]) -> dict[str, bytes]:
+    def _canvas(self, step_keys: Mapping[str, StepKey]) -> dict[str, bytes]:
         diff = self.diff
-        keys = {ours: key for ours, key in diff.keys.items() if ours in diff.build.wiring.steps}
         ours, theirs = (
-            canvas_of(diff.build, keys, diff.group_keys),
+            canvas_of(diff.build, diff.keys, diff.group_keys),
             canvas_of(diff.export, step_keys, self.group_keys),
         )
         theirs = with_our_ids(theirs, ours)

@@ -11,6 +11,7 @@ from savflow.core.specs import (
     SourceColumnsSpec,
 )
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues
 from savflow.steps.adapter import Adapter, MappedColumn
 
@@ -22,7 +23,7 @@ class AdapterKind(Kind[AdapterSpec, Adapter]):
         columns = tuple(read_mapped(name, entry) for name, entry in spec["columns"].items())
         expansion.add(Adapter(columns, spec["other_columns"] == "keep"), expansion.input(spec["input"]))
 
-    def recover(self, step: Adapter, inputs: Sequence[str], schemas: Sequence[Schema]) -> AdapterKeys:
+    def recover(self, step: Adapter, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> AdapterKeys:
         columns = {column.name: _written(column) for column in step.columns}
         return {
             "input": inputs[0],

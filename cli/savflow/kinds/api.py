@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import INTEGER, STRING, Schema
 from savflow.core.specs import ApiKeys, ApiSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.steps.api import Api
 
@@ -24,7 +25,7 @@ class ApiKind(Kind[ApiSpec, Api]):
         )
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Api, inputs: Sequence[str], schemas: Sequence[Schema]) -> ApiKeys:
+    def recover(self, step: Api, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> ApiKeys:
         response = "json" if step.json_response else "text"
         return {"input": inputs[0], "url": step.url, "method": step.method, "response": response}
 

@@ -8,6 +8,7 @@ from savflow.core.columns import UNKNOWN, Column, DataType, Schema
 from savflow.core.positions import KeyPath
 from savflow.core.registry import Json
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.graph.model import Binding
 from savflow.steps.base import Step
 from savflow.steps.support.sorting import Sort, SortKey
@@ -33,16 +34,16 @@ class Kind(Generic[SpecT, StepT]):
     # Whether it also sees the exports of all earlier nodes of its kind, and not only those of its inputs.
     inherits_exports: ClassVar[bool] = False
 
-    def references(self, spec: SpecT) -> list[str]:
+    def references(self, spec: SpecT) -> list[Reference]:
         return list(self.references_by_path(spec).values())
 
-    def references_by_path(self, spec: SpecT) -> dict[KeyPath, str]:
+    def references_by_path(self, spec: SpecT) -> dict[KeyPath, Reference]:
         """The nodes that it reads, by key path, so that each can be pointed at and renamed."""
-        found: dict[KeyPath, str] = {}
+        found: dict[KeyPath, Reference] = {}
         for key in self.reference_keys:
             value = spec.get(key)
             if isinstance(value, str):
-                found[key,] = value
+                found[key,] = Reference(value)
             elif isinstance(value, list):
                 found |= {(key, number): each for number, each in enumerate(value)}
         return found
@@ -55,7 +56,9 @@ class Kind(Generic[SpecT, StepT]):
         """Checks the settings, and adds the node's steps to `expansion`."""
         raise NotImplementedError
 
-    def recover(self, step: StepT, inputs: Sequence[str], schemas: Sequence[Schema]) -> Mapping[str, object]:
+    def recover(
+        self, step: StepT, inputs: Sequence[Reference], schemas: Sequence[Schema]
+    ) -> Mapping[str, object]:
         """The settings for a step that was read from a Savant file. The importer removes the defaults."""
         raise NotImplementedError
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from savflow.core.columns import BINARY, INTEGER, STRING, Column, Schema, name_key
 from savflow.core.specs import BlendKeys, BlendOnKeys, BlendSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column
 from savflow.steps.blend import Blend, JoinCondition
 
@@ -25,7 +26,7 @@ class BlendKind(Kind[BlendSpec, Blend]):
         step = Blend(on, spec["join"], spec["joiner"])
         expansion.add(step, expansion.input(spec["left"]), expansion.input(spec["right"]))
 
-    def recover(self, step: Blend, inputs: Sequence[str], schemas: Sequence[Schema]) -> BlendKeys:
+    def recover(self, step: Blend, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> BlendKeys:
         on = [_written(match) for match in step.on]
         return {"left": inputs[0], "right": inputs[1], "join": step.join, "on": on, "joiner": step.joiner}
 

@@ -16,7 +16,8 @@ from savflow.flowfile.sdk import variables_for
 from savflow.flowfile.settings import SettingsChecker
 from savflow.flowfile.structure import check_structure
 from savflow.graph.expansion import Expansion
-from savflow.graph.model import Stream, split_reference
+from savflow.graph.ids import kind_of
+from savflow.graph.model import Stream
 from savflow.kinds.base import Kind, read_columns
 from savflow.kinds.python import check_dependencies
 from savflow.steps.programs import ARTIFACTS, CustomNode
@@ -50,7 +51,7 @@ class CustomKind(Kind[CustomSpec, None]):
         settings = SettingsChecker(design.form, schemas, report)
         values = settings.checked(given if isinstance(given, dict) else {})
         for number, reference in enumerate(spec["artifacts"]):
-            if not split_reference(reference)[0].startswith("custom."):
+            if kind_of(reference) != "custom":
                 report.error(
                     "invalid-value", "only a custom node has artifacts", ("artifacts", number), "take it out"
                 )

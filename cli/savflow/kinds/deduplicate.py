@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import NUMERIC, TEMPORAL, Schema
 from savflow.core.specs import DeduplicateKeys, DeduplicateSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, write_sort
 from savflow.steps.deduplicate import Deduplicate
 
@@ -21,7 +22,9 @@ class DeduplicateKind(Kind[DeduplicateSpec, Deduplicate]):
         step = Deduplicate(keys, sort, spec["mode"] == "distinct", flag, spec.get("flag_column"))
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Deduplicate, inputs: Sequence[str], schemas: Sequence[Schema]) -> DeduplicateKeys:
+    def recover(
+        self, step: Deduplicate, inputs: Sequence[Reference], schemas: Sequence[Schema]
+    ) -> DeduplicateKeys:
         return {
             "input": inputs[0],
             "keys": list(step.keys),

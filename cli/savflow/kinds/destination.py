@@ -12,6 +12,7 @@ from savflow.core.validation import Validator
 from savflow.formula import Formula, col, fn, show
 from savflow.formula.rounding import Rounded
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.graph.model import Stream, SystemBinding
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, write_sort
 from savflow.steps.destination import (
@@ -58,7 +59,9 @@ class DestinationKind(Kind[DestinationSpec, Destination]):
     def expand(self, spec: DestinationSpec, expansion: Expansion) -> None:
         deliver(expansion.input(spec["input"]), spec, expansion)
 
-    def recover(self, step: Destination, inputs: Sequence[str], schemas: Sequence[Schema]) -> DestinationKeys:
+    def recover(
+        self, step: Destination, inputs: Sequence[Reference], schemas: Sequence[Schema]
+    ) -> DestinationKeys:
         keys: DestinationKeys = {"input": inputs[0]}
         if step.connector == NATIVE:
             # Savant keeps only an id made from the name, so choose a name that gives the same id.

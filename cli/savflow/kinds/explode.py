@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import Schema
 from savflow.core.specs import ExplodeKeys, ExplodeSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues
 from savflow.steps.explode import Explode
 
@@ -19,7 +20,7 @@ class ExplodeKind(Kind[ExplodeSpec, Explode]):
             Explode(spec.get("max_rows")), expansion.input(spec["input"]), expansion.input(spec["with"])
         )
 
-    def recover(self, step: Explode, inputs: Sequence[str], schemas: Sequence[Schema]) -> ExplodeKeys:
+    def recover(self, step: Explode, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> ExplodeKeys:
         keys: ExplodeKeys = {"input": inputs[0], "with": inputs[1]}
         if step.max_rows:
             keys["max_rows"] = step.max_rows

@@ -10,6 +10,7 @@ from savflow.formula import Expr, Formula, and_, lit, or_, show
 from savflow.formula.printer import plain_name
 from savflow.formula.tree import Comparison
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column
 from savflow.kinds.support.values import typed_text
 from savflow.steps.filter import Filter
@@ -43,7 +44,7 @@ class FilterKind(Kind[FilterSpec, Filter]):
             where = lit(True)
         expansion.add(self.step(where, rules, expression, spec["joiner"]), source)
 
-    def recover(self, step: Filter, inputs: Sequence[str], schemas: Sequence[Schema]) -> FilterKeys:
+    def recover(self, step: Filter, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> FilterKeys:
         [schema] = schemas
         keys: FilterKeys = {"input": inputs[0]}
         if not step.rules:

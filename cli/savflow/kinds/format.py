@@ -8,6 +8,7 @@ from savflow.core.diagnostics import KeyPath, Report, listed
 from savflow.core.positions import KEY
 from savflow.core.specs import FormatEditsHideSpec, FormatEditsKeys, FormatEditsSpec, FormatKeys, FormatSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.steps.format import ColumnEdit, Format
 
@@ -41,7 +42,7 @@ class FormatKind(Kind[FormatSpec, Format]):
         )
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Format, inputs: Sequence[str], schemas: Sequence[Schema]) -> FormatKeys:
+    def recover(self, step: Format, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> FormatKeys:
         keys: FormatKeys = {"input": inputs[0]}
         if step.header_row:
             keys["header_row"] = step.header_row

@@ -6,6 +6,7 @@ from typing import ClassVar
 from savflow.core.columns import STRING, Schema, field_id
 from savflow.core.specs import FuzzyMatchKeys, FuzzyMatchOnKeys, FuzzyMatchSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import TemplateValues, first_column
 from savflow.kinds.support.providers import ProviderKind
 from savflow.steps.fuzzy_match import FuzzyMatch, MatchKey
@@ -26,7 +27,9 @@ class FuzzyMatchKind(ProviderKind[FuzzyMatchSpec, FuzzyMatch]):
         )
         expansion.add(step, expansion.input(spec["left"]), expansion.input(spec["right"]))
 
-    def recover(self, step: FuzzyMatch, inputs: Sequence[str], schemas: Sequence[Schema]) -> FuzzyMatchKeys:
+    def recover(
+        self, step: FuzzyMatch, inputs: Sequence[Reference], schemas: Sequence[Schema]
+    ) -> FuzzyMatchKeys:
         on: FuzzyMatchOnKeys = {"left": step.left.column, "right": step.right.column}
         if step.left.id and step.left.id != field_id(step.left.column):
             on["left_id"] = step.left.id

@@ -6,6 +6,7 @@ from savflow.core.columns import STRING, Schema
 from savflow.core.positions import KEY
 from savflow.core.specs import GenAiKeys, GenAiSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import TemplateValues, first_column, read_columns
 from savflow.kinds.support.providers import ProviderKind
 from savflow.steps.gen_ai import ANSWER, GenAi
@@ -35,7 +36,7 @@ class GenAiKind(ProviderKind[GenAiSpec, GenAi]):
             help = "add `flatten: true` to make columns of an answer in JSON, or remove `columns`"
             expansion.report.error("invalid-value", message, ("columns", KEY), help)
 
-    def recover(self, step: GenAi, inputs: Sequence[str], schemas: Sequence[Schema]) -> GenAiKeys:
+    def recover(self, step: GenAi, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> GenAiKeys:
         keys: GenAiKeys = {"input": inputs[0], "prompt": step.prompt, "send": list(step.reads)}
         if provider := portable_name(step.provider):
             keys["provider"] = provider

@@ -6,6 +6,7 @@ from itertools import permutations
 from savflow.core.columns import STRING, UNKNOWN, Column, Schema
 from savflow.core.specs import HierarchyKeys, HierarchySpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, unused_name
 from savflow.kinds.support.aggregates import read_aggregates, write_aggregates
 from savflow.steps.hierarchy import Hierarchy
@@ -20,7 +21,9 @@ class HierarchyKind(Kind[HierarchySpec, Hierarchy]):
         aggregates = read_aggregates(spec["aggregates"], "hierarchy", expansion.report)
         expansion.add(Hierarchy(spec["id"], spec["parent"], aggregates), expansion.input(spec["input"]))
 
-    def recover(self, step: Hierarchy, inputs: Sequence[str], schemas: Sequence[Schema]) -> HierarchyKeys:
+    def recover(
+        self, step: Hierarchy, inputs: Sequence[Reference], schemas: Sequence[Schema]
+    ) -> HierarchyKeys:
         return {
             "input": inputs[0],
             "id": step.id,

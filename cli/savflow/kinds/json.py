@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import STRING, Schema
 from savflow.core.specs import JsonKeys, JsonSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.steps.json import JsonStep
 
@@ -21,7 +22,7 @@ class JsonKind(Kind[JsonSpec, JsonStep]):
         step = JsonStep(spec["column"], explode, spec["keep_input"], read_columns(spec.get("columns")))
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: JsonStep, inputs: Sequence[str], schemas: Sequence[Schema]) -> JsonKeys:
+    def recover(self, step: JsonStep, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> JsonKeys:
         mode = "explode" if step.explode else "flatten"
         return {"input": inputs[0], "column": step.column, "mode": mode, "keep_input": step.keep_input}
 

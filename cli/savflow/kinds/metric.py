@@ -9,6 +9,7 @@ from savflow.core.specs import MetricKeys, MetricSpec
 from savflow.formula import Formula, col
 from savflow.formula.reading import names_in
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference, join_node_id, kind_of
 from savflow.graph.model import ExportT
 from savflow.kinds.base import Kind, TemplateValues
 from savflow.kinds.semantic_model import SemanticModel
@@ -53,7 +54,11 @@ class MetricKind(Kind[MetricSpec, None]):
 
     def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         source = inputs[0]
-        keys: MetricKeys = {"model": "semantic_model.choose_one", "type": "simple", "measure": "total"}
+        keys: MetricKeys = {
+            "model": join_node_id("semantic_model", "choose_one"),
+            "type": "simple",
+            "measure": "total",
+        }
         dimensions: Sequence[str] = []
         if model := source.export_of(SemanticModel):
             keys |= {"model": source.reference, "measure": model.measures[0].name}
@@ -83,9 +88,11 @@ def _has_its_keys(spec: MetricSpec, report: Report) -> bool:
     return not report.failed
 
 
-def _definition(reference: str, kind: str, wanted: type[ExportT], expansion: Expansion) -> ExportT | None:
+def _definition(
+    reference: Reference, kind: str, wanted: type[ExportT], expansion: Expansion
+) -> ExportT | None:
     """What a semantic model or a metric exported. None after a mistake in either node."""
-    if reference.partition(".")[0] == kind:
+    if kind_of(reference) == kind:
         return expansion.upstream(reference, wanted)
     if not expansion.input(reference).schema.broken:
         help = suggestion("name one, or make one with {command}", "draft", f"{kind}", "NAME")

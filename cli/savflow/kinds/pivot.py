@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import BOOLEAN, DATE, INTEGER, NUMBER, NUMERIC, STRING, UNKNOWN, Schema
 from savflow.core.specs import PivotKeys, PivotSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.kinds.support.aggregates import Calculation, read_call, write_call
 from savflow.steps.pivot import Pivot
@@ -32,7 +33,7 @@ class PivotKind(Kind[PivotSpec, Pivot]):
         step = Pivot(spec["names_from"], values, read_columns(spec.get("columns")))
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Pivot, inputs: Sequence[str], schemas: Sequence[Schema]) -> PivotKeys:
+    def recover(self, step: Pivot, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> PivotKeys:
         values = write_call(Calculation(step.values.calc, step.values.column))
         return {"input": inputs[0], "names_from": step.names_from, "values": values}
 

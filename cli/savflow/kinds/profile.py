@@ -20,7 +20,7 @@ from savflow.core.specs import ProfileSpec
 from savflow.formula import case, col, fn, lit
 from savflow.formula.tree import Name
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.graph.model import split_reference
+from savflow.graph.ids import NodeId, split_reference
 from savflow.kinds.base import Kind, TemplateValues
 from savflow.kinds.support.formulas import larger
 from savflow.kinds.support.validation import cannot_build, formula_columns
@@ -39,7 +39,7 @@ _STATISTIC, _VALUE, _DETAIL = result("Statistic"), result("value"), result("deta
 class Profiled(NamedTuple):
     """What a profile tells the rules that put thresholds on it."""
 
-    node: str  # whose rows it describes
+    node: NodeId  # whose rows it describes
     columns: Schema
 
     def require(self, name: str | None, metric: str, report: Report) -> str | None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import STRING, Schema
 from savflow.core.specs import RawKeys, RawSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.steps.raw import Raw
 
@@ -24,7 +25,7 @@ class RawKind(Kind[RawSpec, Raw]):
         )
         expansion.add(step, *map(expansion.input, spec["inputs"]))
 
-    def recover(self, step: Raw, inputs: Sequence[str], schemas: Sequence[Schema]) -> RawKeys:
+    def recover(self, step: Raw, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> RawKeys:
         return {
             "type": step.type,
             "inputs": list(inputs),

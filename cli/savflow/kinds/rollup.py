@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import STRING, TEMPORAL, Schema
 from savflow.core.specs import RollupKeys, RollupSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column
 from savflow.kinds.support.aggregates import draft_aggregates, prepare_aggregates, write_aggregates
 from savflow.steps.rollup import Rollup
@@ -19,7 +20,7 @@ class RollupKind(Kind[RollupSpec, Rollup]):
         step = Rollup(spec["date"], spec["period"], tuple(spec["group_by"]), aggregates)
         expansion.add(step, rows)
 
-    def recover(self, step: Rollup, inputs: Sequence[str], schemas: Sequence[Schema]) -> RollupKeys:
+    def recover(self, step: Rollup, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> RollupKeys:
         return {
             "input": inputs[0],
             "date": step.date,

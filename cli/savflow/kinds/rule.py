@@ -8,7 +8,7 @@ from savflow.core.positions import KEY, KeyPath
 from savflow.core.specs import RuleChecksKeys, RuleChecksSpec, RuleSpec
 from savflow.graph.controls import Control
 from savflow.graph.expansion import DraftInput, Expansion
-from savflow.graph.model import split_reference
+from savflow.graph.ids import Reference, split_reference
 from savflow.kinds.base import Kind, TemplateValues
 from savflow.kinds.profile import Profiled
 from savflow.kinds.support import rule_checks as checks
@@ -43,7 +43,7 @@ _CHECK_TYPES = {
 class RuleKind(Kind[RuleSpec, None]):
     on_demand = True
 
-    def references_by_path(self, spec: RuleSpec) -> dict[KeyPath, str]:
+    def references_by_path(self, spec: RuleSpec) -> dict[KeyPath, Reference]:
         found = super().references_by_path(spec)
         for number, entry in enumerate(spec.get("checks", [])):
             if entry and "relationship" in entry:

@@ -7,7 +7,8 @@ from savflow.core.columns import BROKEN, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Finding, Report
 from savflow.core.registry import Json
 from savflow.graph.expansion import Expansion
-from savflow.graph.model import Compiled, Node, Stream, join_reference
+from savflow.graph.ids import NodeId, Reference, StepKey, join_node_id, join_reference
+from savflow.graph.model import Compiled, Node, Stream
 from savflow.graph.passthrough import without_dropping_keys
 from savflow.kinds.base import Kind
 from savflow.savant.compiled_forms import check_compiled_forms, without_compiled_forms
@@ -21,13 +22,13 @@ from savflow.steps.source import Source
 from savflow.steps.support.config import Config
 
 _KIND = "savant_step"
-_UNCONNECTED = Stream("", MAIN, BROKEN)
+_UNCONNECTED = Stream(StepKey(""), MAIN, BROKEN)
 
 
 class SavantStepSpec(TypedDict):
     title: str
     wired: WiredStep
-    inputs: list[str | None]  # None for an inlet that is not connected
+    inputs: list[Reference | None]  # None for an inlet that is not connected
     profile: Sequence[Column]
 
 
@@ -46,8 +47,8 @@ def parsed_config(compiled: Compiled) -> ParsedConfig:
     return parsed
 
 
-def node_id(node: FileNode) -> str:
-    return f"{_KIND}.{node.number}"
+def node_id(node: FileNode) -> NodeId:
+    return join_node_id(_KIND, str(node.number))
 
 
 def as_node(wired: WiredStep, wiring: Wiring, profile: Sequence[Column], file: str) -> Node:

@@ -8,6 +8,7 @@ from savflow.core.diagnostics import Report
 from savflow.core.positions import KEY
 from savflow.core.specs import SourceColumnsSpec, SourceKeys, SourceSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.adapter import read_mapped
 from savflow.kinds.base import Kind, TemplateValues
 from savflow.steps.adapter import Adapter, MappedColumn
@@ -47,7 +48,7 @@ class SourceKind(Kind[SourceSpec, Source]):
             quiet = all(column.parsing.on_error == "stop" for column in source.columns)
             expansion.add(step, stream, part="parse", title=f"Normalize {title}", quiet=quiet)
 
-    def recover(self, step: Source, inputs: Sequence[str], schemas: Sequence[Schema]) -> SourceKeys:
+    def recover(self, step: Source, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> SourceKeys:
         keys: SourceKeys = {} if step.connector == "csv" else {"connector": step.connector}
         if step.binary != (step.connector in BINARY_CONNECTORS):
             keys["binary"] = step.binary

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import STRING, Schema
 from savflow.core.specs import SplitKeys, SplitSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.steps.split import Split, part_name
 
@@ -17,7 +18,7 @@ class SplitKind(Kind[SplitSpec, Split]):
         step = Split(spec["column"], spec["separator"], into_rows, spec["trim"], spec["keep_input"], columns)
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Split, inputs: Sequence[str], schemas: Sequence[Schema]) -> SplitKeys:
+    def recover(self, step: Split, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> SplitKeys:
         return {
             "input": inputs[0],
             "column": step.column,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import Schema
 from savflow.core.specs import StackKeys, StackSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues
 from savflow.steps.stack import Stack
 
@@ -19,7 +20,7 @@ class StackKind(Kind[StackSpec, Stack]):
         step = Stack(spec["match_by"] == "position", spec["columns"] == "shared", spec["names_from"])
         expansion.add(step, *map(expansion.input, spec["inputs"]))
 
-    def recover(self, step: Stack, inputs: Sequence[str], schemas: Sequence[Schema]) -> StackKeys:
+    def recover(self, step: Stack, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> StackKeys:
         return {
             "inputs": list(inputs),
             "match_by": "position" if step.by_position else "name",

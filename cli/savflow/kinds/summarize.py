@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import BOOLEAN, DATE, STRING, Schema
 from savflow.core.specs import SummarizeKeys, SummarizeSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, write_sort
 from savflow.kinds.support.aggregates import draft_aggregates, prepare_aggregates, write_aggregates
 from savflow.steps.summarize import Summarize
@@ -19,7 +20,9 @@ class SummarizeKind(Kind[SummarizeSpec, Summarize]):
         step = Summarize(tuple(spec["group_by"]), aggregates, read_sort(spec["sort"]))
         expansion.add(step, rows)
 
-    def recover(self, step: Summarize, inputs: Sequence[str], schemas: Sequence[Schema]) -> SummarizeKeys:
+    def recover(
+        self, step: Summarize, inputs: Sequence[Reference], schemas: Sequence[Schema]
+    ) -> SummarizeKeys:
         return {
             "input": inputs[0],
             "group_by": list(step.group_by),

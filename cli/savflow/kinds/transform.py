@@ -12,6 +12,7 @@ from savflow.formula import Formula, FormulaError, fn, lit, literal, show
 from savflow.formula.printer import plain_name
 from savflow.formula.tree import Literal
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, unused_name, write_sort
 from savflow.kinds.support.aggregates import Calculation, read_call, write_call
 from savflow.kinds.support.values import typed_text, typed_value, value_hint
@@ -69,7 +70,7 @@ class TransformKind(Kind[TransformSpec, Edit]):
         step = Edit(tuple(filter(None, edits)), tuple(spec["drop"]), tuple(spec["order"]), keep)
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Edit, inputs: Sequence[str], schemas: Sequence[Schema]) -> TransformKeys:
+    def recover(self, step: Edit, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> TransformKeys:
         keys: TransformKeys = {"input": inputs[0], "edits": [_written(entry) for entry in step.edits]}
         if step.drop and step.order and _same_as_keep(step, schemas):
             return keys | {"keep": list(step.order)}

@@ -6,6 +6,7 @@ from savflow.core.columns import NUMERIC, STRING, Schema
 from savflow.core.positions import KEY
 from savflow.core.specs import UnpivotKeys, UnpivotSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, unused_name
 from savflow.steps.unpivot import Unpivot
 
@@ -27,7 +28,7 @@ class UnpivotKind(Kind[UnpivotSpec, Unpivot]):
         step = Unpivot(tuple(spec["keep" if keep else "unpivot"]), keep, spec["names_to"], spec["values_to"])
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Unpivot, inputs: Sequence[str], schemas: Sequence[Schema]) -> UnpivotKeys:
+    def recover(self, step: Unpivot, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> UnpivotKeys:
         keys: UnpivotKeys = {"input": inputs[0]}
         keys["keep" if step.keep else "unpivot"] = list(step.selected)
         return keys | {"names_to": step.name_column, "values_to": step.value_column}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import BINARY, NUMBER, STRING, Schema
 from savflow.core.specs import VisionKeys, VisionSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import TemplateValues, first_column, read_columns, unused_name
 from savflow.kinds.support.providers import ProviderKind
 from savflow.steps.support.providers import portable_name
@@ -21,7 +22,7 @@ class VisionKind(ProviderKind[VisionSpec, Vision]):
         )
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Vision, inputs: Sequence[str], schemas: Sequence[Schema]) -> VisionKeys:
+    def recover(self, step: Vision, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> VisionKeys:
         keys: VisionKeys = {"input": inputs[0], "column": step.column, "prompt": step.prompt}
         if provider := portable_name(step.provider):
             keys["provider"] = provider

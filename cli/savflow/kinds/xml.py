@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import STRING, Schema
 from savflow.core.specs import XmlKeys, XmlSpec
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import Reference
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_columns
 from savflow.steps.xml import Xml
 
@@ -26,7 +27,7 @@ class XmlKind(Kind[XmlSpec, Xml]):
         step = Xml(spec["column"], spec["mode"].upper(), path, spec["unwrap"], spec["namespaces"], columns)
         expansion.add(step, expansion.input(spec["input"]))
 
-    def recover(self, step: Xml, inputs: Sequence[str], schemas: Sequence[Schema]) -> XmlKeys:
+    def recover(self, step: Xml, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> XmlKeys:
         keys: XmlKeys = {"input": inputs[0], "column": step.column, "mode": step.mode.lower()}
         if step.path:
             keys["path"] = step.path

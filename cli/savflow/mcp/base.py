@@ -10,6 +10,7 @@ from savflow.api import Project
 from savflow.core.diagnostics import failure, listed
 from savflow.engine.reports import NodePlan
 from savflow.engine.session import RunOptions
+from savflow.graph.ids import parse_node_id
 from savflow.graph.model import NODES_FOLDER, Compiled
 from savflow.mcp.guard import Guard, with_upstream
 from savflow.operations.workspace import Workspace, absolute, parse_as_of
@@ -79,7 +80,7 @@ class ToolBase:
     def planned(self, nodes: str, full: bool) -> tuple[list[NodePlan], list[Compiled]]:
         """What a run would do, and each node that it would touch. Raises if one reads a forbidden file."""
         selector, workflow = nodes or None, self.project.workspace.with_sources()
-        named = self.project.select(selector, workflow) if selector else workflow.nodes
+        named = map(parse_node_id, self.project.select(selector, workflow)) if selector else workflow.nodes
         self.guard.check_data(with_upstream(workflow, named))
         plans = self.project.plan(selector, full=full, options=self.options)
         # A run also includes the rules that check the nodes that it computes.

@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, errors_in, failure
 from savflow.core.files import write_atomically
+from savflow.graph.ids import split_node_id
 from savflow.graph.model import NODES_FOLDER, Workflow, node_path
 from savflow.mcp.base import ToolBase, ask_to_confirm, at_least_one, program_lines, programs_in
 from savflow.mcp.guard import with_upstream
@@ -240,7 +241,7 @@ def _applied_lines(applied: Applied) -> Lines:
 
 
 def _is_node_path(path: str) -> bool:
-    kind, _, name = node_of(path).partition(".")
+    kind, name = split_node_id(node_of(path))
     usual = node_path(kind, name, os.path.splitext(path)[1])
     return (
         defines_workflow(path)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.engine.reading import files_at
+from savflow.graph.ids import NodeId
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Compiled, Workflow
 from savflow.graph.order import reachable
 from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER
@@ -116,7 +117,7 @@ class Guard:
         return os.path.isfile(real) and any(os.path.isfile(path) and real.samefile(path) for path in private)
 
 
-def with_upstream(workflow: Workflow, node_ids: Iterable[str]) -> list[Compiled]:
+def with_upstream(workflow: Workflow, node_ids: Iterable[NodeId]) -> list[Compiled]:
     """The nodes that computing these would touch."""
     needed = reachable(workflow.graph(), [node_id for node_id in node_ids if node_id in workflow.nodes])
     return [compiled for node_id, compiled in workflow.nodes.items() if node_id in needed]

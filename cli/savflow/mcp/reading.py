@@ -12,6 +12,7 @@ from pathlib import Path
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, counted, failure
 from savflow.engine.session import errors_before
+from savflow.graph.ids import join_reference
 from savflow.mcp.base import ToolBase, at_least_one
 from savflow.operations.draft import known_kind
 from savflow.project.drafts import drafted_nodes, files_of, find_node
@@ -48,7 +49,9 @@ class ReadTools(ToolBase):
         yield from table_lines(["Column", "Type"], schema.columns, cut=False)
         if schema.open:
             yield "The data may deliver more columns than these; inspect_output shows them."
-        if sides := [f"{compiled.node.id}.{side}" for side in compiled.outputs if side.isidentifier()]:
+        if sides := [
+            join_reference(compiled.node.id, side) for side in compiled.outputs if side.isidentifier()
+        ]:
             yield f"Branches: {', '.join(sides)}"
 
     def search_pipelines(self, query: str) -> Lines:

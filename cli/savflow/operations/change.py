@@ -2,6 +2,7 @@
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, errors_in
 from savflow.graph.diff import compare
+from savflow.graph.ids import NodeId
 from savflow.graph.model import Workflow
 from savflow.operations.workspace import Workspace
 from savflow.project.changes import new_diagnostics, with_writes, write_change
@@ -17,7 +18,7 @@ def make_change(
     action: str,
     summary: str,
     *,
-    renames: dict[str, str] | None = None,
+    renames: dict[NodeId, NodeId] | None = None,
     strict: bool = True,
 ) -> Changed:
     """The caller must hold the project's lock. If `strict`, a change that causes a new error is refused."""

@@ -10,6 +10,7 @@ from savflow.compiler.loop import Compiler
 from savflow.compiler.settings import Options, read_settings
 from savflow.core.diagnostics import SavflowError, failure, suggestion
 from savflow.graph.diff import compare
+from savflow.graph.ids import NodeId
 from savflow.graph.model import SETTINGS_FILE, Files, Workflow
 from savflow.operations.workspace import Workspace
 from savflow.project.git import Repository, in_repository
@@ -100,7 +101,7 @@ class _Sides:
         return ComparedWorkflow(label, compile_side(self.workspace, files))
 
 
-def compile_side(workspace: Workspace, files: Files, paths: Mapping[str, str] | None = None) -> Workflow:
+def compile_side(workspace: Workspace, files: Files, paths: Mapping[NodeId, str] | None = None) -> Workflow:
     """Compiles an older revision, leaving out an environment or parameter that it does not have yet."""
     try:
         return workspace.compile(files, paths=paths)

@@ -8,7 +8,8 @@ from savflow.core import registry
 from savflow.core.columns import OPEN
 from savflow.core.diagnostics import Report, counted, did_you_mean, failure, listed, suggestion, with_article
 from savflow.graph.expansion import DraftInput
-from savflow.graph.model import NODE_ENDINGS, join_reference, node_path, require_valid_name
+from savflow.graph.ids import join_node_id, join_reference
+from savflow.graph.model import NODE_ENDINGS, node_path, require_valid_name
 from savflow.kinds import kind_named
 from savflow.operations.workspace import PathLike, Workspace
 from savflow.project.drafts import create_draft, drafted_nodes, list_drafts, require_undrafted
@@ -61,15 +62,16 @@ def draft(
         replaceable(root, path.relative_to(root)).unlink()
         raise
     refresh_schemas(root)
-    return Drafted(f"{kind}.{name}", path, content, notes, companion, reads_drafts)
+    return Drafted(join_node_id(kind, name), path, content, notes, companion, reads_drafts)
 
 
 def _require_free(workspace: Workspace, kind: str, name: str) -> None:
+    node_id = join_node_id(kind, name)
     require_valid_name(kind, name)
     if any((workspace.root / node_path(kind, name, ending)).exists() for ending in NODE_ENDINGS):
-        help = suggestion("change it with {command}, or choose another name", "edit", f"{kind}.{name}")
-        raise failure("duplicate-node", f"`{kind}.{name}` already exists", help)
-    require_undrafted(workspace.root, f"{kind}.{name}")
+        help = suggestion("change it with {command}, or choose another name", "edit", node_id)
+        raise failure("duplicate-node", f"`{node_id}` already exists", help)
+    require_undrafted(workspace.root, node_id)
 
 
 def _draft_inputs(
@@ -82,7 +84,7 @@ def _draft_inputs(
         message = f"{with_article(kind)} takes {counted(wanted, 'input')}, not {len(references)}"
         raise failure("invalid-value", message, help)
     if not references:
-        placeholders = [DraftInput("source.choose_one", OPEN, None)] * wanted
+        placeholders = [DraftInput(join_node_id("source", "choose_one"), OPEN, None)] * wanted
         note = "Name its input; `--input NODE` would also have filled in real columns."
         return placeholders, [note] if wanted else []
 

@@ -63,7 +63,7 @@ def preview_drafts(
 
 def _lacks_file(workspace: Workspace, error: Diagnostic, workflow: Workflow) -> bool:
     """Whether the data file is missing. A missing sheet has the same code, so look at the disk."""
-    compiled = workflow.nodes.get(error.node or "")
+    compiled = workflow.get(error.node)
     if error.code != "missing-data" or compiled is None:
         return False
     try:

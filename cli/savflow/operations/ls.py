@@ -4,13 +4,14 @@ from collections.abc import Iterable
 
 from savflow.core.columns import Schema
 from savflow.graph import selection
+from savflow.graph.ids import NodeId
 from savflow.graph.model import Compiled, Workflow
 from savflow.operations.workspace import Workspace
 from savflow.results import NodeSummary
 
 
-def select(workspace: Workspace, selector: str, workflow: Workflow | None) -> list[str]:
-    def changed_since(revision: str) -> Iterable[str]:
+def select(workspace: Workspace, selector: str, workflow: Workflow | None) -> list[NodeId]:
+    def changed_since(revision: str) -> Iterable[NodeId]:
         from savflow.operations.diff import compare_sides  # only `changed:` needs git and snapshots
 
         return compare_sides(workspace, revision, None).diff.touched

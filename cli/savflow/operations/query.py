@@ -7,6 +7,7 @@ from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report, SavflowError, did_you_mean, failure, listed, suggestion
 from savflow.engine.session import RunOptions, errors_before
 from savflow.graph.expansion import Expansion
+from savflow.graph.ids import NodeId, join_node_id
 from savflow.graph.model import Compiled, Node, Workflow
 from savflow.kinds.semantic_model import SemanticModel
 from savflow.kinds.support.metric_table import Metric, tabulate
@@ -36,7 +37,7 @@ def query(
         return Rows(result.columns, rows, result.row_count, computed[asked].diagnostics)
 
 
-def _metric_ids(workflow: Workflow, names: Sequence[str]) -> list[str]:
+def _metric_ids(workflow: Workflow, names: Sequence[str]) -> list[NodeId]:
     known = [compiled.node.name for compiled in workflow.nodes.values() if compiled.node.kind == "metric"]
     add_one = suggestion("add one with {command}", "draft", "metric", "NAME")
     choices = f"the metrics are {listed(known)}" if known else add_one
@@ -47,7 +48,7 @@ def _metric_ids(workflow: Workflow, names: Sequence[str]) -> list[str]:
         if name not in known:
             hint = _as_a_measure(workflow, name) or did_you_mean(name, known) or choices
             raise failure("unknown-metric", f"there is no metric `{name}`", hint)
-        ids.append(f"metric.{name}")
+        ids.append(join_node_id("metric", name))
     if errors := [error for node_id in ids for error in errors_before(workflow, node_id)]:
         raise SavflowError(*dict.fromkeys(errors))
     return ids
@@ -61,7 +62,7 @@ def _as_a_measure(workflow: Workflow, name: str) -> str | None:
 
 
 def _question(
-    workflow: Workflow, ids: Sequence[str], dimensions: Sequence[str], where: str | None
+    workflow: Workflow, ids: Sequence[NodeId], dimensions: Sequence[str], where: str | None
 ) -> Compiled:
     """A temporary node for the query. It has no file, and is expanded like a metric."""
     node, report = Node("query", "result", "", {}, tuple(ids)), Report(workflow.settings.parameters)

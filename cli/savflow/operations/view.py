@@ -4,7 +4,7 @@ from pathlib import Path
 
 from savflow.core.diagnostics import failure
 from savflow.core.files import write_atomically
-from savflow.graph.diff import WORKFLOW
+from savflow.graph.ids import WORKFLOW, NodeId
 from savflow.graph.model import Workflow
 from savflow.operations.diff import compare_sides
 from savflow.operations.workspace import PathLike, Workspace
@@ -18,7 +18,7 @@ from savflow.state.run_state import RunState
 
 
 def view(workspace: Workspace, out: PathLike | None, diff: str | None) -> View:
-    def off_canvas(workflow: Workflow, node_ids: list[str]) -> list[OffCanvasNode]:
+    def off_canvas(workflow: Workflow, node_ids: list[NodeId]) -> list[OffCanvasNode]:
         nodes = (workflow.nodes[node_id].node for node_id in node_ids)
         return [OffCanvasNode(node.id, node.title, node.kind) for node in nodes]
 
@@ -32,7 +32,7 @@ def view(workspace: Workspace, out: PathLike | None, diff: str | None) -> View:
     built = Writer().build(workflow)
     drawn = {step.step_node.node for step in built.drawing.steps}
     shelves = {"Not on Savant's canvas": off_canvas(workflow, sorted(workflow.nodes.keys() - drawn))}
-    marks: dict[str, str] = {}
+    marks: dict[NodeId, str] = {}
     changes = {change.node: change for change in comparison.diff.changes} if comparison else {}
     if comparison:
         marks = dict.fromkeys(comparison.diff.affected, "affected")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from savflow.core.diagnostics import failure, listed
+from savflow.graph.ids import NodeId, join_node_id, kind_of
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Files, Workflow
 from savflow.project.folder import find_root, read_files
 from savflow.state.paths import TARGET_FOLDER, confined, shown_name
@@ -48,7 +49,7 @@ class Workspace:
     def files(self) -> dict[str, bytes]:
         return settled(self.root, read_files)
 
-    def compile(self, files: Files | None = None, *, paths: Mapping[str, str] | None = None) -> Workflow:
+    def compile(self, files: Files | None = None, *, paths: Mapping[NodeId, str] | None = None) -> Workflow:
         from savflow.compiler.settings import Options
 
         options = Options(self.env, self.params, paths or {})
@@ -60,8 +61,8 @@ class Workspace:
         self.require_sources(workflow, sources=sources)
         return workflow
 
-    def source_paths(self, sources: Mapping[str, PathLike] | None = None) -> dict[str, str]:
-        """By node id. The `sources` of one call override the project's."""
+    def source_paths(self, sources: Mapping[str, PathLike] | None = None) -> dict[NodeId, str]:
+        """The `sources` of one call override the project's."""
         given = (*self.sources.items(), *(sources or {}).items())
         return {_source_id(name): shown_name(absolute(file), self.root) for name, file in given}
 
@@ -70,7 +71,7 @@ class Workspace:
         for name in (*self.sources, *(sources or ())):
             if not any(_source_id(name) in workflow.nodes for workflow in workflows):
                 node = workflows[0].find(name).node
-                known = listed(other for other in workflows[0].nodes if other.startswith("source."))
+                known = listed(other for other in workflows[0].nodes if kind_of(other) == "source")
                 raise failure("unknown-node", f"`{node.id}` is not a source", f"the sources are {known}")
 
     @cached_property
@@ -92,8 +93,8 @@ def absolute(path: PathLike) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
 
 
-def _source_id(name: str) -> str:
-    return "source." + name.removeprefix("source.")
+def _source_id(name: str) -> NodeId:
+    return join_node_id("source", name.removeprefix("source."))
 
 
 def parse_as_of(typed: str | None) -> datetime | None:

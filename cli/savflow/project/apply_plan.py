@@ -9,7 +9,8 @@ from typing import NamedTuple
 from savflow.core.columns import UNKNOWN
 from savflow.core.diagnostics import Diagnostic, errors_in, failure
 from savflow.graph.diff import Diff, compare
-from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Workflow, split_reference
+from savflow.graph.ids import NodeId, Reference, split_reference
+from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Workflow
 from savflow.graph.order import reachable
 from savflow.project.changes import new_diagnostics, with_writes
 from savflow.project.drafts import Draft
@@ -23,7 +24,7 @@ class ApplyPlan(NamedTuple):
     diff: Diff
     diagnostics: tuple[Diagnostic, ...]  # those that the drafts cause; with no drafts, all
     elsewhere: tuple[Diagnostic, ...]  # errors that the drafts did not cause
-    removed: tuple[str, ...]  # the nodes that `--rm` removes in the same change
+    removed: tuple[NodeId, ...]  # the nodes that `--rm` removes in the same change
     writes: Writes  # to the applied files
 
     @property
@@ -85,7 +86,7 @@ def plan_apply(
             raise failure("duplicate-node", message, "delete one of them, or name the one that you mean")
 
     writes: dict[str, bytes | None] = {draft.target: draft.content for draft in drafts}
-    removed: tuple[str, ...] = ()
+    removed: tuple[NodeId, ...] = ()
     if remove:
         from savflow.project.removing import node_with_file, removal  # loads the YAML editor, which is slow
 
@@ -110,7 +111,7 @@ def text_diff(old: bytes | None, new: bytes | None) -> list[str]:
     return ["  …" if line.startswith("@@") else f"{line[0]} {line[1:]}" for line in lines]
 
 
-def _nodes_feeding_outputs(workflow: Workflow) -> set[str]:
+def _nodes_feeding_outputs(workflow: Workflow) -> set[NodeId]:
     outputs = [node_id for node_id, compiled in workflow.nodes.items() if compiled.node.kind in OUTPUT_KINDS]
     return reachable(workflow.graph(), outputs)
 
@@ -121,26 +122,22 @@ def _caused_by_drafts(drafts: dict[str, Draft], before: Workflow, after: Workflo
     # A misnamed draft replaces the wrong node, so the errors that follow from it would only mislead.
     if not any(found.code == "misplaced-node" for found in own):
         new = new_diagnostics(before.diagnostics, after.diagnostics)
-        own.update(found for found in new if not _only_now_checked(found.node or "", before, after))
+        own.update(found for found in new if not _only_now_checked(found, before, after))
         for node_id in ids & after.nodes.keys():
             own.update(_blocking_errors(after.nodes[node_id], after))
     return dict.fromkeys(found for found in after.diagnostics if found in own)
 
 
-def _only_now_checked(node_id: str, before: Workflow, after: Workflow) -> bool:
+def _only_now_checked(found: Diagnostic, before: Workflow, after: Workflow) -> bool:
     """Fixing a node lets later nodes be checked for the first time. Their errors are not new."""
-    return (
-        node_id in before.nodes
-        and node_id in after.nodes
-        and bool(_blocking_errors(before.nodes[node_id], before))
-        and not _blocking_errors(after.nodes[node_id], after)
-    )
+    was, now = before.get(found.node), after.get(found.node)
+    return bool(was and now and _blocking_errors(was, before) and not _blocking_errors(now, after))
 
 
 def _blocking_errors(compiled: Compiled, workflow: Workflow) -> list[Diagnostic]:
     """The errors in other files that keep a node from being checked in full."""
     errors, node = workflow.errors, compiled.node
-    hiding: set[str] = set()
+    hiding: set[NodeId] = set()
     if errors and not all(_fully_known(reference, workflow) for reference in node.references):
         hiding = reachable(workflow.graph(), node.inputs)
     needs_settings = "group" in node.spec or "@" in repr(node.spec)
@@ -152,7 +149,7 @@ def _blocking_errors(compiled: Compiled, workflow: Workflow) -> list[Diagnostic]
     ]
 
 
-def _fully_known(reference: str, workflow: Workflow) -> bool:
+def _fully_known(reference: Reference, workflow: Workflow) -> bool:
     node_id, branch = split_reference(reference)
     stream = workflow.nodes[node_id].outputs.get(branch) if node_id in workflow.nodes else None
     return (

@@ -13,7 +13,8 @@ from savflow.engine.results import Result
 from savflow.engine.session import Computed, Session
 from savflow.graph.controls import Control, controls_of
 from savflow.graph.diff import ColumnChanges
-from savflow.graph.model import Workflow, join_reference, split_reference
+from savflow.graph.ids import NodeId, Reference, join_reference, kind_of, split_reference
+from savflow.graph.model import Workflow
 from savflow.graph.order import reachable
 from savflow.graph.selection import outputs_of
 from savflow.project import cases
@@ -64,7 +65,7 @@ class CaseRun:
         ok = not errors_in(self._diagnostics) and all(each.status != "failed" for each in expectations)
         return CaseResult(self._case.name, ok, expectations, list(dict.fromkeys(self._diagnostics)))
 
-    def _computed(self) -> dict[str, Computed]:
+    def _computed(self) -> dict[Reference, Computed]:
         self._stop_at_errors()
         if not self._expected:
             self._expect_outputs()
@@ -102,9 +103,9 @@ class CaseRun:
         if not self._expected:
             self._add_error("nothing-expected", "the workflow has no rows to record", "add a node first")
 
-    def _controls(self) -> Iterator[tuple[str, Control]]:
+    def _controls(self) -> Iterator[tuple[Reference, Control]]:
         """The checks that could block an expected output, and others that the case has input files for."""
-        outputs = (node for node in self._expected if node.startswith("destination."))
+        outputs = (node for node in self._expected if kind_of(node) == "destination")
         published = self._upstream(outputs)
         for node, compiled in self._workflow.nodes.items():
             for control in controls_of(compiled):
@@ -113,7 +114,7 @@ class CaseRun:
                 if reference not in self._expected and (guards or not self._missing_inputs([node])):
                     yield reference, control
 
-    def _report_violations(self, reference: str, control: Control, count: int) -> None:
+    def _report_violations(self, reference: Reference, control: Control, count: int) -> None:
         file = self._relative(self._case / cases.EXPECTED_FOLDER / f"{reference}.csv")
         message = f"{control.message} ({counted(count, 'violation')})"
         help = self._with_update(
@@ -135,7 +136,7 @@ class CaseRun:
         self._stop_at_errors()
         return with_steps(self._workflow, steps)
 
-    def _check_all(self, computed: dict[str, Computed]) -> list[Expectation]:
+    def _check_all(self, computed: dict[Reference, Computed]) -> list[Expectation]:
         expectations = []
         for reference, path in self._expected.items():
             if result := computed[reference].result:
@@ -145,7 +146,7 @@ class CaseRun:
                     self._add_errors_in(error, path)
         return expectations
 
-    def _check(self, reference: str, result: Result, path: Path) -> Expectation:
+    def _check(self, reference: Reference, result: Result, path: Path) -> Expectation:
         file, database = self._relative(path), self._session.database
         try:
             rows = self._compared(result, path)
@@ -168,21 +169,22 @@ class CaseRun:
         rows = compare_rows(database, read_like(result, path, database), result, examples=_ROWS_SHOWN)
         return rows._replace(columns=ColumnChanges(rows.columns.added, rows.columns.removed))
 
-    def _with_sort(self, reference: str, result: Result) -> Result:
+    def _with_sort(self, reference: Reference, result: Result) -> Result:
         """A summarize's sort orders its rows, as a destination's does. Other sorts only pick rows."""
         step = self._workflow.nodes[split_reference(reference)[0]].steps[-1].step
         return result._replace(sort=step.sort) if isinstance(step, Summarize) else result
 
-    def _upstream(self, references: Iterable[str]) -> set[str]:
+    def _upstream(self, references: Iterable[Reference]) -> set[NodeId]:
         return reachable(self._graph, [split_reference(reference)[0] for reference in references])
 
-    def _missing_inputs(self, references: Iterable[str]) -> list[str]:
+    def _missing_inputs(self, references: Iterable[Reference]) -> list[NodeId]:
         needed = self._upstream(references)
         return [node for node in self._readers if node in needed and node not in self._inputs]
 
     def _at_input_file(self, diagnostic: Diagnostic) -> Diagnostic:
         """Points an error from reading a source at the case's data file instead of the node's file."""
-        path = self._inputs.get(diagnostic.node or "")
+        compiled = self._workflow.get(diagnostic.node)
+        path = self._inputs.get(compiled.node.id) if compiled else None
         return diagnostic._replace(file=self._relative(path)) if path and not diagnostic.line else diagnostic
 
     def _with_update(self, template: str) -> str:

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from savflow.compiler.documents import read_document
 from savflow.compiler.settings import overridden
 from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, listed, suggestion
 from savflow.core.parameters import read_parameter
+from savflow.graph.ids import NodeId, Reference, join_reference
 from savflow.graph.model import Compiled, StepNode, Workflow
 from savflow.project.folder import CASE_FILE, CASES_FOLDER
 from savflow.steps.base import RecordedStep
@@ -20,6 +21,8 @@ EXPECTED_FOLDER = "expected"
 
 _IGNORED_NAMES = ("thumbs.db", "desktop.ini", "__pycache__")
 
+ReferenceT = TypeVar("ReferenceT", bound=Reference)
+
 
 class CaseSettings(NamedTuple):
     parameters: Mapping[str, str] = {}
@@ -27,8 +30,8 @@ class CaseSettings(NamedTuple):
 
 
 class CaseFiles(NamedTuple):
-    inputs: dict[str, Path]  # by node id
-    expected: dict[str, Path]  # by node id, with any branch
+    inputs: dict[NodeId, Path]
+    expected: dict[Reference, Path]
     problems: list[Diagnostic]
 
 
@@ -76,7 +79,7 @@ def read_case(case: Path, workflow: Workflow) -> CaseFiles:
             Diagnostic("error", "test-layout", message, help, file=relative_path(path, case))
         )
 
-    def add(path: Path, references: list[str], to: dict[str, Path]) -> None:
+    def add(path: Path, references: list[ReferenceT], to: dict[ReferenceT, Path]) -> None:
         if len(references) > 1:
             choices = listed(reference + path.suffix for reference in references)
             refuse(path, f"`{path.name}` could mean several nodes", f"name it as one of {choices}")
@@ -110,15 +113,15 @@ def read_case(case: Path, workflow: Workflow) -> CaseFiles:
     return found
 
 
-def file_name(node: str, workflow: Workflow) -> str:
+def file_name(node: NodeId, workflow: Workflow) -> str:
     """The shortest name that a case's file for a node can have."""
     name = workflow.nodes[node].node.name
     shared = sum(compiled.node.name == name for compiled in workflow.nodes.values()) > 1
     return f"{node if shared else name}.csv"
 
 
-def _input_names(workflow: Workflow) -> dict[str, list[str]]:
-    names: dict[str, list[str]] = {}
+def _input_names(workflow: Workflow) -> dict[str, list[NodeId]]:
+    names: dict[str, list[NodeId]] = {}
     for node, compiled in workflow.nodes.items():
         if compiled.node.kind == "source" or reading_step(compiled):
             names.setdefault(compiled.node.name, []).append(node)
@@ -126,15 +129,16 @@ def _input_names(workflow: Workflow) -> dict[str, list[str]]:
     return names
 
 
-def _result_names(workflow: Workflow) -> dict[str, list[str]]:
+def _result_names(workflow: Workflow) -> dict[str, list[Reference]]:
     """The nodes that each file name can mean. Ids have priority, then names, then output file names."""
-    files: dict[str, list[str]] = {}
-    names: dict[str, list[str]] = {}
-    ids: dict[str, list[str]] = {}
+    files: dict[str, list[Reference]] = {}
+    names: dict[str, list[Reference]] = {}
+    ids: dict[str, list[Reference]] = {}
     for node, compiled in workflow.nodes.items():
-        for suffix in (f".{branch}" if branch else "" for branch in compiled.outputs):
-            names.setdefault(compiled.node.name + suffix, []).append(node + suffix)
-            ids[node + suffix] = [node + suffix]
+        for branch in compiled.outputs:
+            reference = join_reference(node, branch)
+            names.setdefault(reference.removeprefix(f"{compiled.node.kind}."), []).append(reference)
+            ids[reference] = [reference]
         for step_node in compiled.steps:
             if isinstance(step_node.step, Destination):
                 files.setdefault(str(step_node.step.file), []).append(node)

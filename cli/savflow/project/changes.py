@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from savflow.core.diagnostics import Diagnostic
-from savflow.graph.model import Files, join_reference, split_reference
+from savflow.graph.ids import NodeId, Reference, renamed_reference
+from savflow.graph.model import Files
 from savflow.project.folder import defines_workflow
 from savflow.state.snapshots import Snapshot, Snapshots
 from savflow.state.transaction import Writes, write_together
@@ -18,13 +19,12 @@ def with_writes(files: Files, writes: Writes) -> dict[str, bytes]:
 
 
 def new_diagnostics(
-    before: Iterable[Diagnostic], after: Sequence[Diagnostic], renames: Mapping[str, str] | None = None
+    before: Iterable[Diagnostic], after: Sequence[Diagnostic], renames: Mapping[NodeId, NodeId] | None = None
 ) -> list[Diagnostic]:
     """Those in `after` that were not in `before`. A new line number or node name does not make one new."""
 
     def renamed(name: str | None) -> str | None:
-        node_id, branch = split_reference(name or "")
-        return join_reference(renames[node_id], branch) if renames and node_id in renames else name
+        return renamed_reference(Reference(name), renames) if name and renames else name
 
     def identity(found: Diagnostic) -> tuple[str | None, ...]:
         keys = (key for key in found.path or () if isinstance(key, str))

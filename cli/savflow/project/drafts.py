@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed, suggestion
-from savflow.graph.ids import split_node_id
+from savflow.graph.ids import WORKFLOW, NodeId, join_node_id, parse_node_id, split_node_id
 from savflow.graph.model import CANVAS_FILE, NODE_ENDINGS, NODES_FOLDER, SETTINGS_FILE, Files, node_path
 from savflow.project.folder import DRAFTS_FOLDER
 from savflow.state.paths import STATE_FOLDER, confined, replaceable
@@ -18,6 +18,7 @@ ORIGINS_FOLDER = f"{STATE_FOLDER}/origins"
 
 # The two files that are not nodes, with their drafts' names.
 _OTHER_TARGETS = {"draft_workflow.yml": SETTINGS_FILE, "draft_canvas.json": CANVAS_FILE}
+_CANVAS = parse_node_id("canvas")  # used in place of a node's id for canvas.json
 
 
 class Draft(NamedTuple):
@@ -27,7 +28,7 @@ class Draft(NamedTuple):
     origin: bytes | None  # the applied file as it was when the draft was taken from it
 
     @property
-    def node(self) -> str:
+    def node(self) -> NodeId:
         return node_of(self.target)
 
     @property
@@ -36,32 +37,32 @@ class Draft(NamedTuple):
         return self.path.rpartition("/")[0] == DRAFTS_FOLDER
 
 
-def node_of(target: str) -> str:
+def node_of(target: str) -> NodeId:
     """The id of the node that an applied file belongs to; `workflow` or `canvas` for those two files."""
     if target in _OTHER_TARGETS.values():
-        return "workflow" if target == SETTINGS_FILE else "canvas"
+        return WORKFLOW if target == SETTINGS_FILE else _CANVAS
     folder, _, name = target.removeprefix(NODES_FOLDER + "/").rpartition("/")
-    return f"{folder.removesuffix('s')}.{os.path.splitext(name)[0]}"
+    return join_node_id(folder.removesuffix("s"), os.path.splitext(name)[0])
 
 
-def files_of(node_id: str, paths: Container[str]) -> list[str]:
+def files_of(node_id: NodeId, paths: Container[str]) -> list[str]:
     """A node's file, and any companion of the same name."""
-    if node_id == "workflow":
+    if node_id == WORKFLOW:
         return [SETTINGS_FILE]
     stem = node_path(*split_node_id(node_id), ending="")
     return [stem + ending for ending in NODE_ENDINGS if stem + ending in paths]
 
 
-def find_node(name: str, paths: Iterable[str]) -> str:
+def find_node(name: str, paths: Iterable[str]) -> NodeId:
     """Finds a node's id from its id or unique name. It uses paths, so it also finds a file with errors."""
-    ids = sorted({node_of(path) for path in paths} - {"canvas"})
-    matches = [node_id for node_id in ids if split_node_id(node_id).name == name]
+    ids = sorted({node_of(path) for path in paths} - {_CANVAS})
+    matches = [node_id for node_id in ids if split_node_id(node_id)[1] == name]
     if name in ids and not matches:
-        return name
+        return parse_node_id(name)
     if len(matches) > 1:
         raise failure("ambiguous-node", f"several nodes are named `{name}`", f"use one of {listed(matches)}")
     if not matches:
-        choices = ids if "." in name else [split_node_id(node_id).name or node_id for node_id in ids]
+        choices = ids if "." in name else [split_node_id(node_id)[1] or node_id for node_id in ids]
         hint = did_you_mean(name, choices) or suggestion("{command} lists the nodes", "ls")
         raise failure("unknown-node", f"there is no node `{name}`", hint)
     return matches[0]
@@ -81,7 +82,7 @@ def is_draft_name(name: str) -> bool:
     return name in _OTHER_TARGETS or (name.endswith(NODE_ENDINGS) and name[0] not in ".#~")
 
 
-def require_undrafted(root: Path, node_id: str) -> None:
+def require_undrafted(root: Path, node_id: NodeId) -> None:
     """Raises if the node already has a draft, in YAML or in Python."""
     paths = (draft_path(node_path(*split_node_id(node_id), ending)) for ending in NODE_ENDINGS)
     if existing := [path for path in paths if (root / path).exists()]:
@@ -158,7 +159,7 @@ def _files_named(root: Path, argument: str) -> list[Path]:
     matches = {
         node_id
         for name, node_id in ids.items()
-        if argument in (node_id, split_node_id(node_id).name, Path(name).stem)
+        if argument in (node_id, split_node_id(node_id)[1], Path(name).stem)
     }
     if len(matches) > 1:
         message = f"several drafts are named `{argument}`"

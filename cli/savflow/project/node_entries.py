@@ -6,12 +6,13 @@ from typing import Any
 from savflow.compiler.documents import read_document
 from savflow.core.diagnostics import KeyPath, Report, SavflowError, errors_in
 from savflow.core.yaml_edit import delete_value, rename_key, set_value
+from savflow.graph.ids import NodeId
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Files
 from savflow.savant.canvas import read_canvas, write_canvas
 from savflow.savant.file_format import mapping
 
 
-def settings_with(content: bytes, old_id: str, new_id: str | None) -> bytes:
+def settings_with(content: bytes, old_id: NodeId, new_id: NodeId | None) -> bytes:
     """savflow.yml with a node's bindings and paths under a new id or, with None, deleted."""
     if old_id.encode() not in content:
         return content
@@ -26,7 +27,7 @@ def settings_with(content: bytes, old_id: str, new_id: str | None) -> bytes:
     return text.encode()
 
 
-def canvas_with(content: bytes, old_id: str, new_id: str | None) -> bytes:
+def canvas_with(content: bytes, old_id: NodeId, new_id: NodeId | None) -> bytes:
     """canvas.json with a node's positions under a new id or, with None, deleted."""
     if old_id.encode() not in content:
         return content
@@ -35,7 +36,7 @@ def canvas_with(content: bytes, old_id: str, new_id: str | None) -> bytes:
     return content if changed == canvas else _with_line_endings_of(content, write_canvas(changed))
 
 
-def restored_entries(node_id: str, then: Files, now: Files) -> dict[str, bytes]:
+def restored_entries(node_id: NodeId, then: Files, now: Files) -> dict[str, bytes]:
     """savflow.yml and canvas.json, with a removed node's entries put back."""
     files = {}
     if node_id.encode() in then[SETTINGS_FILE]:
@@ -69,7 +70,7 @@ def _environments(settings: bytes) -> dict[str, object]:
     return mapping(mapping(readable_yaml(SETTINGS_FILE, settings)).get("environments"))
 
 
-def _entries(settings: bytes, node_id: str) -> Iterator[tuple[KeyPath, Any]]:
+def _entries(settings: bytes, node_id: NodeId) -> Iterator[tuple[KeyPath, Any]]:
     environments = _environments(settings)
     for name in environments:
         for key in ("bindings", "paths"):

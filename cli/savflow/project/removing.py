@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from savflow.core.diagnostics import failure
+from savflow.graph.ids import NodeId
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Files, Node, Workflow
 from savflow.project.drafts import files_of
 from savflow.project.node_entries import canvas_with, settings_with
@@ -18,7 +19,7 @@ def node_with_file(name: str, workflow: Workflow) -> Node:
     return node
 
 
-def removal(node_ids: Collection[str], workflow: Workflow, files: Files) -> dict[str, bytes | None]:
+def removal(node_ids: Collection[NodeId], workflow: Workflow, files: Files) -> dict[str, bytes | None]:
     """The writes that remove nodes from `files`, with their bindings and their places on the canvas."""
     staying = (compiled for node_id, compiled in workflow.nodes.items() if node_id not in node_ids)
     shared = {path for compiled in staying for path in compiled.companions}
@@ -33,7 +34,7 @@ def removal(node_ids: Collection[str], workflow: Workflow, files: Files) -> dict
     return {path: content for path, content in writes.items() if content != files.get(path)}
 
 
-def readers_of(node_id: str, workflow: Workflow) -> list[str]:
+def readers_of(node_id: NodeId, workflow: Workflow) -> list[NodeId]:
     """The nodes that read this one, and unreadable node files that mention it."""
     mention = re.compile(rf"\b{re.escape(node_id)}\b".encode())
     return [

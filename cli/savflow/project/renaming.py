@@ -14,7 +14,8 @@ from savflow.core.yaml_spans import read_spans
 from savflow.formula import FormulaError, parse, show
 from savflow.formula.printer import plain_name
 from savflow.formula.tree import Name
-from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow, split_reference
+from savflow.graph.ids import Reference, join_node_id, split_reference
+from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow
 from savflow.project.cases import case_folders, read_case, relative_path
 from savflow.project.drafts import Draft, draft_path, files_of, node_of, origin_path
 from savflow.project.node_entries import canvas_with, readable_yaml, settings_with
@@ -25,7 +26,7 @@ _AFTER_A_LINE_END = re.compile("(?<=\n)|(?<=\r)(?!\n)")
 class Renaming:
     def __init__(self, node: Node, name: str) -> None:
         self.node, self.name = node, name
-        self.old_id, self.new_id = node.id, f"{node.kind}.{name}"
+        self.old_id, self.new_id = node.id, join_node_id(node.kind, name)
         old = re.escape(node.id)
         self._mention = re.compile(rf"(?<![\w.]){old}(?!\w)")
         # In SQL and in Python. Inside a quoted YAML value, the quote is doubled or escaped.
@@ -133,7 +134,7 @@ class Renaming:
             inputs, expected, _ = read_case(case, workflow)
             for reference, file in (*inputs.items(), *expected.items()):
                 stem = next((stem for stem in new_stems if file.name.startswith(stem + ".")), None)
-                if stem and file.name != output and split_reference(reference)[0] == self.old_id:
+                if stem and file.name != output and split_reference(Reference(reference))[0] == self.old_id:
                     renamed = file.with_name(new_stems[stem] + file.name.removeprefix(stem))
                     if not any(
                         relative_path(file, case).encode() in content for content in workflow.files.values()

@@ -12,7 +12,8 @@ from savflow.core.registry import Json
 from savflow.core.validation import without_defaults
 from savflow.core.yaml_edit import updated
 from savflow.core.yaml_write import block
-from savflow.graph.model import Node, join_reference, split_reference
+from savflow.graph.ids import Reference
+from savflow.graph.model import Node
 from savflow.kinds import kind_named
 from savflow.savant.file_format import mapping
 
@@ -24,16 +25,11 @@ def explicit_keys(node: Node) -> Json:
     return mapping(without_defaults(node.spec, node.keys_schema)) if node.readable else {}
 
 
-def with_inputs(spec: Json, kind: str, moved: Mapping[str, str]) -> Json:
-    """A node's keys with some references replaced. An entry for a node's id covers all of its branches."""
-
-    def replace(reference: str) -> str:
-        node_id, branch = split_reference(reference)
-        return moved.get(reference) or join_reference(moved.get(node_id, node_id), branch)
-
+def with_inputs(spec: Json, kind: str, replace: Callable[[Reference], Reference]) -> Json:
+    """A node's keys with each reference replaced, also in its query."""
     spec = with_references(kind, spec, replace)
     if isinstance(spec.get("sql"), str):
-        spec["sql"] = _REF_CALL.sub(lambda call: call[1] + replace(call[2]), spec["sql"])
+        spec["sql"] = _REF_CALL.sub(lambda call: call[1] + replace(Reference(call[2])), spec["sql"])
     return spec
 
 
@@ -59,9 +55,9 @@ def _with_wording(code: str, old: Mapping[str, object], new: Mapping[str, str]) 
     return code
 
 
-def with_references(kind: str, spec: Json, replace: Callable[[str], str]) -> Json:
+def with_references(kind: str, spec: Json, replace: Callable[[Reference], Reference]) -> Json:
     keys = {key: spec[key] for key in kind_named(kind).reference_keys if key in spec}
     return spec | {
-        key: replace(value) if isinstance(value, str) else list(map(replace, value))
+        key: replace(Reference(value)) if isinstance(value, str) else list(map(replace, value))
         for key, value in keys.items()
     }

@@ -6,7 +6,8 @@ from typing import Any
 from savflow.core.markdown import code, fenced
 from savflow.core.yaml_write import block, inline
 from savflow.graph.canonical import SettingChange
-from savflow.graph.diff import WORKFLOW, Change, ColumnChanges, Diff, tally
+from savflow.graph.diff import Change, ColumnChanges, Diff, tally
+from savflow.graph.ids import WORKFLOW
 from savflow.graph.model import Workflow
 from savflow.render.mermaid import flowchart
 from savflow.render.text import Lines, Styled

@@ -3,6 +3,7 @@
 from savflow.compiler.nodes import is_node_file
 from savflow.core.diagnostics import counted
 from savflow.core.yaml_write import block
+from savflow.graph.ids import kind_of
 from savflow.graph.model import CANVAS_FILE
 from savflow.project.apply_plan import ApplyPlan, text_diff
 from savflow.render.diagnostics import diagnostic_lines, tally
@@ -93,7 +94,7 @@ def _draft_lines(draft: CheckedDraft) -> Lines:
         columns += ["any that the data delivers"] if draft.open else []
         yield f"Columns: {', '.join(columns)}"
     # List a SQL transform's steps in full. For kinds with many steps, such as reconcile, give a count.
-    if len(draft.steps) > _MOST_STEPS_NAMED and not draft.node.startswith("transform."):
+    if len(draft.steps) > _MOST_STEPS_NAMED and kind_of(draft.node) != "transform":
         yield f"Steps: {len(draft.steps)} of Savant's"
     elif len(draft.steps) > 1:
         yield "Steps: " + " -> ".join(f"{title} ({step_type})" for step_type, title in draft.steps)

@@ -10,12 +10,15 @@ from string import Template
 
 from savflow.core.control_characters import harmless
 from savflow.graph.diff import Change, Diff
+from savflow.graph.ids import NodeId
 from savflow.graph.lineage import Vertex, column_graph
 from savflow.graph.model import Compiled, Workflow
 from savflow.render.diff import change_lines
 
 
-def page(workflow: Workflow, picture: str, facts: Mapping[str, object], summary: Mapping[str, object]) -> str:
+def page(
+    workflow: Workflow, picture: str, facts: Mapping[NodeId, object], summary: Mapping[str, object]
+) -> str:
     """`facts` are by node, and `summary` is for the panel while no node is chosen."""
 
     def part(name: str) -> str:
@@ -34,7 +37,7 @@ def page(workflow: Workflow, picture: str, facts: Mapping[str, object], summary:
     )
 
 
-def node_facts(workflow: Workflow, rows: Mapping[str, int]) -> dict[str, dict[str, object]]:
+def node_facts(workflow: Workflow, rows: Mapping[str, int]) -> dict[NodeId, dict[str, object]]:
     """What the panel shows of each node. A column comes with the columns that it is computed from."""
     origins = column_graph(workflow)
     facts = {}
@@ -53,8 +56,8 @@ def node_facts(workflow: Workflow, rows: Mapping[str, int]) -> dict[str, dict[st
 
 
 def with_changes(
-    facts: Mapping[str, dict[str, object]], old: Workflow, diff: Diff
-) -> dict[str, dict[str, object]]:
+    facts: Mapping[NodeId, dict[str, object]], old: Workflow, diff: Diff
+) -> dict[NodeId, dict[str, object]]:
     changed = dict(facts)
     for change in diff.changes:
         if change.change == "removed":

@@ -6,7 +6,8 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from savflow.savant.canvas import parent_of, position_of, size_of
+from savflow.graph.ids import NodeId
+from savflow.savant.canvas import parent_of, position_of, size_of, step_of
 from savflow.savant.file_format import NodeDict
 from savflow.savant.headers import header_lines
 from savflow.savant.layout.geometry import COLUMN, ROW, STEP_HEIGHT, STEP_WIDTH, Point, Rect
@@ -56,18 +57,18 @@ svg.flow{font-family:system-ui,-apple-system,"Segoe UI",Helvetica,Arial,sans-ser
 class OffCanvasNode(NamedTuple):
     """A node that is not on Savant's canvas, drawn under it."""
 
-    node: str
+    node: NodeId
     title: str
     kind: str
 
 
 def picture(
-    built: BuiltWorkflow, shelves: Mapping[str, Sequence[OffCanvasNode]], marks: Mapping[str, str]
+    built: BuiltWorkflow, shelves: Mapping[str, Sequence[OffCanvasNode]], marks: Mapping[NodeId, str]
 ) -> str:
     """`shelves` are rows of extra nodes under the canvas, by caption. `marks` say how each node changed."""
     owners = {step.step_node.key: step.step_node.node for step in built.drawing.steps}
     nodes = built.document["nodes"]
-    owner_of = [owners[box.key.partition("|")[0]] for box in built.boxes]
+    owner_of = [owners[step_of(box.key)] for box in built.boxes]
     places = [built.layout.absolute(at) for at in range(len(built.boxes))]
     decorations = list(_decorations(nodes[len(places) :]))
     extents = [Rect(x, y, STEP_WIDTH, STEP_HEIGHT) for x, y in places] + [rect for rect, _ in decorations]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeGuard
 
 from savflow.core.diagnostics import SavflowError, failure
-from savflow.graph.ids import split_step_key
+from savflow.graph.ids import NodeId, StepKey, split_step_key
 from savflow.graph.model import CANVAS_FILE
 from savflow.savant.file_format import NodeDict, mapping
 
@@ -38,7 +38,7 @@ class Canvas(NamedTuple):
     headers: Mapping[str, NodeDict] = {}  # each frame's text node, by the group's key
     notes: Mapping[str, SavedNote] = {}  # by id
 
-    def renamed(self, old: str, new: str) -> Canvas:
+    def renamed(self, old: NodeId, new: NodeId) -> Canvas:
         """With the entries of one node under its new id."""
         steps = self.without(new).steps
         moved = {
@@ -46,17 +46,22 @@ class Canvas(NamedTuple):
         }
         return self._replace(steps=moved)
 
-    def without(self, node_id: str) -> Canvas:
+    def without(self, node_id: NodeId) -> Canvas:
         return self._replace(steps={key: at for key, at in self.steps.items() if _node_of(key) != node_id})
 
 
-def branch_key(step: str, branch: str) -> str:
+def branch_key(step: StepKey, branch: str) -> str:
     """The key of the marker for one branch of a step that splits."""
     return f"{step}|{branch or 'main'}"
 
 
-def _node_of(key: str) -> str:
-    return split_step_key(key.partition("|")[0])[0]
+def step_of(key: str) -> StepKey:
+    """The step that a key of `Canvas.steps` belongs to."""
+    return StepKey(key.partition("|")[0])
+
+
+def _node_of(key: str) -> NodeId:
+    return split_step_key(step_of(key))[0]
 
 
 def parent_of(node: Mapping[str, object]) -> str | None:

@@ -12,7 +12,7 @@ import orjson
 
 from savflow.core.diagnostics import failure
 from savflow.core.registry import Json
-from savflow.graph.ids import split_node_id, split_step_key
+from savflow.graph.ids import StepKey, kind_of, split_step_key
 from savflow.graph.model import StepNode, Workflow, default_title
 from savflow.graph.order import in_order
 from savflow.graph.passthrough import NODE_KEYS, overlay, without_dropping_keys
@@ -47,7 +47,7 @@ class DrawnStep(NamedTuple):
     rejected_word: str | None
 
     @property
-    def key(self) -> str:
+    def key(self) -> StepKey:
         return self.step_node.key
 
     @property
@@ -64,14 +64,14 @@ class Group(NamedTuple):
 class Drawing(NamedTuple):
     scope: BuildScope
     steps: list[DrawnStep]
-    group_of: Mapping[str, str]  # by step key
+    group_of: Mapping[StepKey, str]
     groups: Mapping[str, Group]
 
 
 def draw(workflow: Workflow, canvas: Canvas, earlier: Drawing | None = None) -> Drawing:
     scope = scope_of(workflow)
     titles = _unique_titles(scope.steps, workflow)
-    used: dict[str, frozenset[str]] = {}
+    used: dict[StepKey, frozenset[str]] = {}
     for step_node in scope.steps:
         for stream in step_node.inputs:
             if stream.branch:
@@ -88,7 +88,7 @@ def draw(workflow: Workflow, canvas: Canvas, earlier: Drawing | None = None) -> 
     return Drawing(scope, steps, *_grouped(steps, workflow, canvas))
 
 
-def _unique_titles(steps: Sequence[StepNode], workflow: Workflow) -> dict[str, str]:
+def _unique_titles(steps: Sequence[StepNode], workflow: Workflow) -> dict[StepKey, str]:
     """Savant changes ids on import, so titles must be unique. A title that the user wrote is not changed."""
     titles = {}
     for step_node in steps:
@@ -105,7 +105,7 @@ def _unique_titles(steps: Sequence[StepNode], workflow: Workflow) -> dict[str, s
             titles[step_node.key] = step_node.title
             taken.add(step_node.title)
     for step_node in clashing:
-        kind = split_node_id(step_node.node).kind.replace("_", " ")
+        kind = kind_of(step_node.node).replace("_", " ")
         title, number = f"{step_node.title} ({kind})", 1
         while title in taken:
             number += 1
@@ -152,15 +152,15 @@ def serialized(value: object, options: int) -> bytes:
         raise failure("invalid-value", f"a value cannot be written as JSON: {error}", help) from None
 
 
-def _in_fixed_order(drawn: Mapping[str, DrawnStep], canvas: Canvas) -> list[str]:
+def _in_fixed_order(drawn: Mapping[StepKey, DrawnStep], canvas: Canvas) -> list[StepKey]:
     """Depth-first from each last step, longest path first, visiting inputs in the order of the inlets."""
     inputs = {key: [stream.step for stream in step.step_node.inputs] for key, step in drawn.items()}
-    depth: dict[str, int] = {}
+    depth: dict[StepKey, int] = {}
     for key, upstream in inputs.items():
         depth[key] = 1 + max([depth[source] for source in upstream], default=0)
     read = {source for upstream in inputs.values() for source in upstream}
 
-    def rank(key: str) -> tuple[int, str, str]:
+    def rank(key: StepKey) -> tuple[int, str, str]:
         saved = canvas.steps.get(key)
         kept_id = saved.id if saved else None
         return -depth[key], drawn[key].title, kept_id or ""
@@ -171,7 +171,7 @@ def _in_fixed_order(drawn: Mapping[str, DrawnStep], canvas: Canvas) -> list[str]
 
 def _grouped(
     steps: Sequence[DrawnStep], workflow: Workflow, canvas: Canvas
-) -> tuple[dict[str, str], dict[str, Group]]:
+) -> tuple[dict[StepKey, str], dict[str, Group]]:
     group_of = {step.key: step.step_node.group for step in steps if step.step_node.group}
     declared = workflow.settings.spec["groups"]
     # Keep a frame that contains notes or never had steps. Drop one whose steps have all left it.
@@ -197,20 +197,20 @@ def _grouped(
     return group_of, groups
 
 
-def _group_is_too_large(steps: Sequence[DrawnStep], group_of: Mapping[str, str]) -> bool:
+def _group_is_too_large(steps: Sequence[DrawnStep], group_of: Mapping[StepKey, str]) -> bool:
     """Savant's validator refuses a single group around most of a workflow, or around all of its stages."""
     types = {step.type for step in steps if step.key in group_of}
     most = len(group_of) > 0.7 * len(steps)
     return len(steps) > _MAX_STEPS_WITH_ONE_GROUP and (most or all(types & stage for stage in _STAGES))
 
 
-def _second_group(steps: Sequence[DrawnStep], group_of: Mapping[str, str]) -> tuple[str, list[str]]:
+def _second_group(steps: Sequence[DrawnStep], group_of: Mapping[StepKey, str]) -> tuple[str, list[StepKey]]:
     """Picks steps for a second frame, preferring ungrouped ones so that the user's group stays whole."""
     read = {stream.step for step in steps for stream in step.step_node.inputs}
     ends = [step.key for step in steps if step.key not in read]
     if loose_ends := [key for key in ends if key not in group_of]:
         return "Outputs", loose_ends
-    before: dict[str, None] = {}
+    before: dict[StepKey, None] = {}
     for step in steps:
         if step.key not in group_of and all(stream.step in before for stream in step.step_node.inputs):
             before[step.key] = None
@@ -221,7 +221,7 @@ def _second_group(steps: Sequence[DrawnStep], group_of: Mapping[str, str]) -> tu
 
 def content_tag(workflow: Workflow, drawing: Drawing) -> str:
     """A hash of the workflow's content. Ids, positions and the order of nodes do not affect it."""
-    digests: dict[str, bytes] = {}
+    digests: dict[StepKey, bytes] = {}
     for step in drawing.steps:
         group = drawing.group_of.get(step.key)
         framed = " ".join(drawing.groups[group].title.split()).encode() if group else b""

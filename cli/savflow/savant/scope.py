@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from savflow.core.columns import STRING, VALUE_TYPES
-from savflow.graph.ids import join_step_key
+from savflow.graph.ids import NodeId, StepKey, join_step_key
 from savflow.graph.model import StepNode, Stream, Workflow
 from savflow.graph.order import reachable
 from savflow.steps.adapter import Adapter, MappedColumn
@@ -17,9 +17,14 @@ class LocalDataset(NamedTuple):
     """A local step's rows, which reach Savant as a dataset."""
 
     name: str  # its key under `bindings`: the node's id, and the branch if it has one
-    node: str
+    node: NodeId
     stream: Stream
-    source: str  # the key of the source step that replaces it
+    source: StepKey  # the source step that replaces it
+
+    @property
+    def adapter(self) -> StepKey:
+        """The step after `source`, which gives the columns their types."""
+        return join_step_key(self.source, "uploaded")
 
     @property
     def path(self) -> str:
@@ -30,7 +35,7 @@ class LocalDataset(NamedTuple):
 class BuildScope(NamedTuple):
     steps: list[StepNode]  # each after its inputs
     uploads: list[LocalDataset]
-    local: list[str]  # the ids of the nodes that Savant does not compute
+    local: list[NodeId]  # the nodes that Savant does not compute
 
 
 def scope_of(workflow: Workflow) -> BuildScope:
@@ -39,8 +44,8 @@ def scope_of(workflow: Workflow) -> BuildScope:
     within_savant = {key: [] if by_key[key].step.local else read for key, read in inputs.items()}
     wanted = reachable(within_savant, _ends(workflow, by_key, inputs))
     steps: list[StepNode] = []
-    uploads: dict[tuple[str, str], LocalDataset] = {}
-    replacements: dict[tuple[str, str], Stream] = {}
+    uploads: dict[tuple[StepKey, str], LocalDataset] = {}
+    replacements: dict[tuple[StepKey, str], Stream] = {}
     for key, step in by_key.items():
         if key not in wanted or step.step.local:
             continue
@@ -60,14 +65,14 @@ def scope_of(workflow: Workflow) -> BuildScope:
 
 
 def _ends(
-    workflow: Workflow, by_key: Mapping[str, StepNode], inputs: Mapping[str, list[str]]
-) -> Iterator[str]:
+    workflow: Workflow, by_key: Mapping[StepKey, StepNode], inputs: Mapping[StepKey, list[StepKey]]
+) -> Iterator[StepKey]:
     """The destinations, and the nodes that nothing reads yet, unless they serve only local checks."""
     destinations = [key for key, step in by_key.items() if step.step.type == "destination"]
     yield from destinations
     delivered = reachable(inputs, destinations)
-    read: set[str] = set()
-    idle: set[str] = set()
+    read: set[NodeId] = set()
+    idle: set[NodeId] = set()
     for node_id, compiled in workflow.nodes.items():
         upstream = compiled.node.inputs
         if compiled.outputs:  # an exposure that only names a consumer changes nothing that is built
@@ -87,7 +92,7 @@ def _upload(local: StepNode, stream: Stream, workflow: Workflow) -> LocalDataset
 
 
 def _upload_steps(upload: LocalDataset, local: StepNode, workflow: Workflow) -> Iterator[StepNode]:
-    def step_node(key: str, title: str, words: str, step: Step, *inputs: Stream) -> StepNode:
+    def step_node(key: StepKey, title: str, words: str, step: Step, *inputs: Stream) -> StepNode:
         return StepNode(key, local.node, title, words, local.group, step, inputs, {MAIN: schema}, {})
 
     schema, branch = upload.stream.schema, upload.stream.branch
@@ -103,4 +108,4 @@ def _upload_steps(upload: LocalDataset, local: StepNode, workflow: Workflow) -> 
             tuple(MappedColumn(name, type_, name) for name, type_ in types.items()), schema.open
         )
         stream = Stream(upload.source, MAIN, schema)
-        yield step_node(f"{upload.source}/uploaded", f"Standardize {title}", "", adapter, stream)
+        yield step_node(upload.adapter, f"Standardize {title}", "", adapter, stream)

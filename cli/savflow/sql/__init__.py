@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from savflow.core.dialect import duckdb_name
+from savflow.graph.ids import Reference
 
 if TYPE_CHECKING:
     from savflow.core.registry import Json
@@ -20,10 +21,13 @@ if TYPE_CHECKING:
 _MOST_DRAFTED = 30  # columns listed by name
 
 
-def add_query(expansion: Expansion, sql: str, references: Sequence[str], part: str = "") -> Stream | None:
+def add_query(
+    expansion: Expansion, sql: str, references: Sequence[Reference], part: str = ""
+) -> Stream | None:
     """Adds the steps of a query whose `ref('…')` calls may name `references`, and returns its rows.
 
     It gives None after a mistake, here or upstream. With a `part`, no step is the node's own.
+    Its findings are placed at the key `sql` of the report's scope.
     """
     # Only a node that changed pays for importing DuckDB.
     from savflow.sql.lowering import Lowering

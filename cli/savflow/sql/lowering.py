@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from savflow.core.columns import OPEN, UNKNOWN, Schema
 from savflow.graph.expansion import Expansion
+from savflow.graph.ids import Reference
 from savflow.graph.model import Stream
 from savflow.relational.builder import StepBuilder
 from savflow.relational.emitting import emit
@@ -29,26 +30,17 @@ _COST_OF_IMPORTING_DUCKDB = 200
 
 
 class Lowering:
-    def __init__(self, expansion: Expansion, sql: str, references: Sequence[str], part: str) -> None:
+    def __init__(self, expansion: Expansion, sql: str, references: Sequence[Reference], part: str) -> None:
         self._expansion, self._references, self._part = expansion, references, part
         self._report = expansion.report
         expansion.cost = _COST_OF_IMPORTING_DUCKDB
         self._sql = sql
 
     def add(self) -> Stream | None:
-        with self._report.capture() as found:  # so that `failed` is about the query alone
-            self._text = QueryText(self._sql, self._report)
-            rows = self._parse_and_add()
+        # Captured, so that `failed` is about the query alone.
+        with self._report.capture() as found, self._report.within("sql"):
+            parsed, rows = self._parse_and_add()
         self._report.add(*found)
-        return rows
-
-    def _parse_and_add(self) -> Stream | None:
-        try:
-            parsed = parse_query(self._text, self._references)
-            rows = parsed and self._add(parsed)
-        except RecursionError:
-            self._text.error("limit", "the query is nested too deeply", None, "split it into several nodes")
-            return None
         for reference in self._references if parsed else ():
             if parsed and reference not in parsed.reads:
                 help = f"remove it from `inputs`, or read it with `ref('{reference}')`"
@@ -56,6 +48,15 @@ class Lowering:
                     "unused-input", f"the query does not read `{reference}`", reference, help
                 )
         return rows
+
+    def _parse_and_add(self) -> tuple[ParsedQuery | None, Stream | None]:
+        self._text = QueryText(self._sql, self._report)
+        try:
+            parsed = parse_query(self._text, self._references)
+            return parsed, parsed and self._add(parsed)
+        except RecursionError:
+            self._text.error("limit", "the query is nested too deeply", None, "split it into several nodes")
+            return None, None
 
     def _add(self, parsed: ParsedQuery) -> Stream | None:
         inputs = {reference: self._expansion.input(reference) for reference in parsed.reads}
@@ -86,7 +87,7 @@ class Lowering:
     def _fall_back(
         self,
         parsed: ParsedQuery,
-        inputs: dict[str, Stream],
+        inputs: dict[Reference, Stream],
         blocker: CannotLower,
         unknown_names: Sequence[UnknownName],
     ) -> Stream | None:
@@ -126,7 +127,7 @@ class Lowering:
             where = refusal.place if has_place else place(blocker.node) or refusal.place
             self._text.error(code, refusal.message, where, refusal.advice)
 
-    def _add_local(self, parsed: ParsedQuery, inputs: dict[str, Stream], schema: Schema) -> Stream:
+    def _add_local(self, parsed: ParsedQuery, inputs: dict[Reference, Stream], schema: Schema) -> Stream:
         step = LocalSql(self._text.sql, tuple(inputs), schema, parsed.reads_clock)
         return self._expansion.add(step, *inputs.values(), part=self._part)
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from savflow.core.yaml_write import inline
+from savflow.graph.ids import Reference
 from savflow.graph.model import Stream
 from savflow.relational.relation_builder import OrderTerm
 from savflow.relational.relations import GroupBy, Relation, Scan, is_single
@@ -25,7 +26,7 @@ class UnknownName(NamedTuple):
 
 
 class Reader(ABC):
-    def __init__(self, text: QueryText, tree: Syntax, inputs: Mapping[str, Stream]) -> None:
+    def __init__(self, text: QueryText, tree: Syntax, inputs: Mapping[Reference, Stream]) -> None:
         self.text, self._tree, self._inputs = text, tree, inputs
         self.unknown_names: dict[int, UnknownName] = {}
 
@@ -33,7 +34,7 @@ class Reader(ABC):
     def query(self, node: Syntax, around: OuterContext) -> Relation:
         """The rows of a SELECT or a set operation."""
 
-    def scan(self, reference: str) -> Relation:
+    def scan(self, reference: Reference) -> Relation:
         return Scan((), self._inputs[reference], " ".join(reference.split(".")[1:]).replace("_", " "))
 
     def one_row(self) -> Relation:

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from savflow.core.diagnostics import did_you_mean, listed
+from savflow.graph.ids import Reference
 from savflow.sql.sandbox import QueryRejected
 from savflow.sql.syntax import Syntax, children, parse, place
 from savflow.sql.text import QueryText
@@ -23,7 +24,7 @@ _CLOCK = re.compile(
 
 class ParsedQuery(NamedTuple):
     tree: Syntax
-    reads: list[str]  # the inputs that it names
+    reads: list[Reference]  # the inputs that it names
     reads_clock: bool
 
 
@@ -57,18 +58,18 @@ def _report_syntax(text: QueryText, refusal: QueryRejected) -> None:
     text.error("sql-syntax", refusal.message, refusal.place, advice)
 
 
-def reference_in(table: Syntax) -> str | None:
+def reference_in(table: Syntax) -> Reference | None:
     """The id in `ref('kind.name')`."""
     match table["function"]:
         case {"arguments": [{"name": "", "expression": {"literal": {"kind": "STRING", "text": str(name)}}}]}:
-            return name
+            return Reference(name)
     return None
 
 
 class _Reach:
     def __init__(self, text: QueryText, references: Collection[str]) -> None:
         self.text, self.references = text, references
-        self.reads: dict[str, None] = {}
+        self.reads: dict[Reference, None] = {}
         self.reads_clock = self.refused = False
 
     def visit(self, node: Syntax, named: frozenset[str]) -> None:

@@ -28,7 +28,9 @@ def read_from(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relat
         case "TABLE_FUNCTION" if node["function"]["function_name"].lower() == "ref":
             if node["with_ordinality"] != "WITHOUT_ORDINALITY":
                 raise CannotLower(node=node)
-            rows, name = reader.scan(reference_in(node) or ""), ""
+            reference = reference_in(node)
+            assert reference  # `parse_query` has checked it
+            rows, name = reader.scan(reference), ""
         case "BASE_TABLE":
             name = node["table_name"]
             rows = renamed(_defined(reader, around.definitions[name.lower()]), label=name)

@@ -14,7 +14,8 @@ from savflow.engine.reading.workbooks import sheets_named
 from savflow.engine.results import Result
 from savflow.engine.session import Computed, Session, destination_of
 from savflow.graph.diff import ColumnChanges, Diff
-from savflow.graph.model import Compiled, Workflow, join_reference, split_reference
+from savflow.graph.ids import NodeId, Reference, join_reference, split_reference
+from savflow.graph.model import Compiled, Workflow
 from savflow.graph.selection import outputs_of
 from savflow.steps.destination import Destination
 from savflow.steps.source import Source
@@ -22,7 +23,7 @@ from savflow.steps.support.dataset import DataFile, file_type
 
 
 class OutputDiff(NamedTuple):
-    node: str
+    node: Reference
     status: Literal["same", "different", "added", "removed", "skipped", "failed"]
     rows: RowDiff | None = None
     diagnostics: Sequence[Diagnostic] = ()  # why there are no rows
@@ -46,7 +47,7 @@ def compare_outputs(
         known = dict.fromkeys([*outputs_of(new), *(new_ids.get(was, was) for was in outputs_of(old))])
         references = [output for output in known if output in diff.affected or output not in new.nodes]
 
-    def computed(workflow: Workflow, ids: Mapping[str, str], label: str) -> dict[str, Computed]:
+    def computed(workflow: Workflow, ids: Mapping[NodeId, NodeId], label: str) -> dict[Reference, Computed]:
         own = {}
         for reference in references:
             name, branch = split_reference(reference)
@@ -65,15 +66,15 @@ def compare_outputs(
 
 
 def paths_by_side(
-    paths: Mapping[str, str], sides: tuple[Workflow, Workflow], diff: Diff, today: Workflow
-) -> list[dict[str, str]]:
+    paths: Mapping[NodeId, str], sides: tuple[Workflow, Workflow], diff: Diff, today: Workflow
+) -> list[dict[NodeId, str]]:
     """The files of `--source`, by the id that each source has on the old side and on the new."""
     new_ids = {change.was: change.node for change in diff.changes if change.was}
     old_ids = {now: was for was, now in new_ids.items()}
     on_new = {node if node in sides[1].nodes else new_ids.get(node, node): paths[node] for node in paths}
     on_old = {old_ids.get(node, node): path for node, path in on_new.items()}
 
-    def borrows(node: str, side: Workflow) -> bool:
+    def borrows(node: NodeId, side: Workflow) -> bool:
         # A source from a Savant file does not know the file's layout, so it takes that too from `today`.
         steps = (step_node.step for step_node in side.nodes[node].steps)
         fileless = any(isinstance(step, Source) and step.file == DataFile() for step in steps)
@@ -105,7 +106,7 @@ def compare_with_file(
 
 
 def _compared(
-    session: Session, node: str, old: Computed | None, new: Computed | None, key: Sequence[str]
+    session: Session, node: Reference, old: Computed | None, new: Computed | None, key: Sequence[str]
 ) -> OutputDiff:
     sides = [side for side in (old, new) if side]
     if stopped := [side for side in sides if side.result is None]:
@@ -137,7 +138,7 @@ def _labelled(computed: Computed, side: str) -> Computed:
     return computed._replace(diagnostics=tuple(labelled))
 
 
-def _reference(typed: str, *workflows: Workflow) -> str:
+def _reference(typed: str, *workflows: Workflow) -> Reference:
     """A node's id with any branch, from the first workflow that knows its name."""
     names = set(typed.split("."))
     knowing = (each for each in workflows if any(found.node.name in names for found in each.nodes.values()))
@@ -162,7 +163,7 @@ def _destination(compiled: Compiled) -> Destination | None:
     return step_node.step if step_node and isinstance(step_node.step, Destination) else None
 
 
-def _output_for(path: Path, workflow: Workflow) -> str:
+def _output_for(path: Path, workflow: Workflow) -> Reference:
     outputs = outputs_of(workflow)
     steps = {node: _destination(workflow.nodes[node]) for node in outputs}
     named = [node for node, step in steps.items() if step and name_key(str(step.file)) == name_key(path.stem)]

@@ -15,13 +15,14 @@ from savflow.engine.reading import files_at, values
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.grid import cell_text
 from savflow.engine.reading.headers import loose_key, positions_of
+from savflow.graph.ids import NodeId, StepKey
 from savflow.graph.model import Compiled, Workflow
 from savflow.steps.base import Step
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import PLAIN, DataFile, SourceColumn
 
 
-def with_steps(workflow: Workflow, steps: Mapping[str, Step]) -> Workflow:
+def with_steps(workflow: Workflow, steps: Mapping[StepKey, Step]) -> Workflow:
     """With other steps, which give the same columns, in place of those with these keys."""
     nodes = {
         node: compiled._replace(
@@ -35,9 +36,9 @@ def with_steps(workflow: Workflow, steps: Mapping[str, Step]) -> Workflow:
     return workflow._replace(nodes=nodes)
 
 
-def with_borrowed_files(workflow: Workflow, lenders: Mapping[str, Compiled], root: Path) -> Workflow:
+def with_borrowed_files(workflow: Workflow, lenders: Mapping[NodeId, Compiled], root: Path) -> Workflow:
     """A source whose file is gone, or that has none, as in a Savant file, reads its counterpart's."""
-    steps: dict[str, Step] = {}
+    steps: dict[StepKey, Step] = {}
     for step_node in workflow.steps():
         if (
             isinstance(step_node.step, Source)

@@ -10,6 +10,7 @@ from savflow.core.columns import name_key
 from savflow.engine.execution import Execution
 from savflow.engine.session import destination_of, rows_port
 from savflow.engine.tasks import Port, Tasks, port_of
+from savflow.graph.ids import NodeId, Reference
 from savflow.graph.model import Compiled, StepNode, Workflow
 from savflow.savant.scope import scope_of
 from savflow.state.manifest import MANIFEST_FILE
@@ -59,7 +60,7 @@ class StagedFile(NamedTuple):
 class RunArtifact:
     """One or more files that are made from the same results."""
 
-    nodes: Sequence[str]
+    nodes: Sequence[NodeId]
     ports: Sequence[Port]
     folder: Path
     place: Path  # its file, or the pattern of its files; no two artifacts share one
@@ -85,7 +86,7 @@ class Output(RunArtifact):
             self.appends and workflow.settings.parameters,
         )
 
-    def without(self, nodes: Iterable[str]) -> Output:
+    def without(self, nodes: Iterable[NodeId]) -> Output:
         left_out = set(nodes)
         output = Output(
             [each for each in self.members if each[0].node not in left_out], self.folder, self.workflow
@@ -95,7 +96,7 @@ class Output(RunArtifact):
 
 
 class Intermediate(RunArtifact):
-    def __init__(self, node: str, reference: str, port: Port, folder: Path) -> None:
+    def __init__(self, node: NodeId, reference: Reference, port: Port, folder: Path) -> None:
         self.nodes, self.ports = [node], [port]
         self.folder, self.place = folder, folder / f"{reference}.parquet"
 
@@ -104,7 +105,7 @@ class Upload(RunArtifact):
     """A file for Savant: rows that it cannot compute, or a clean copy of a file that it would misread."""
 
     def __init__(
-        self, node: str, name: str, port: Port, folder: Path, layout: FileOptions = PLAIN_CSV
+        self, node: NodeId, name: str, port: Port, folder: Path, layout: FileOptions = PLAIN_CSV
     ) -> None:
         self.nodes, self.ports, self.settings = [node], [port], layout
         self.folder, self.place = folder, folder / name
@@ -126,7 +127,7 @@ def destination_groups(workflow: Workflow) -> list[list[tuple[StepNode, Destinat
 
 
 def intermediates(
-    nodes: Mapping[str, Compiled], named: Iterable[str], workflow: Workflow, folder: Path
+    nodes: Mapping[NodeId, Compiled], named: Iterable[NodeId], workflow: Workflow, folder: Path
 ) -> Iterator[Intermediate]:
     """Each destination's input, and each node that was asked for by name."""
     references = [
@@ -142,7 +143,7 @@ def intermediates(
             yield Intermediate(compiled.node.id, reference, rows_port(compiled, branch), folder)
 
 
-def clean_copies(nodes: Mapping[str, Compiled], execution: Execution, folder: Path) -> Iterator[Upload]:
+def clean_copies(nodes: Mapping[NodeId, Compiled], execution: Execution, folder: Path) -> Iterator[Upload]:
     for compiled in nodes.values():
         for step_node in compiled.steps:
             port = Port(step_node.key, MAIN)

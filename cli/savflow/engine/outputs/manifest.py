@@ -8,7 +8,8 @@ from savflow.engine.execution import Execution
 from savflow.engine.reports import RunReport
 from savflow.engine.run_scope import RunScope
 from savflow.engine.session import Session
-from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, join_reference
+from savflow.graph.ids import join_reference
+from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE
 from savflow.state.manifest import RunRecord
 from savflow.state.paths import GIT
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from savflow.engine.outputs.artifacts import Output
 from savflow.engine.outputs.output_set import OverwriteGuard
 from savflow.engine.outputs.writer import file_pattern
-from savflow.graph.model import Workflow, split_reference
+from savflow.graph.ids import NodeId, Reference, split_reference
+from savflow.graph.model import Workflow
 from savflow.state.batches import log_path, read_log
 from savflow.state.manifest import ListedFile, Manifest, RunRecord
 
@@ -18,7 +19,7 @@ class RunOutcome(NamedTuple):
 
     ok: bool
     current: Collection[Path]  # the files of this run
-    finished: Collection[str]  # the nodes that it computed, or found up to date
+    finished: Collection[NodeId]  # the nodes that it computed, or found up to date
     appending: Collection[Output]
 
 
@@ -82,7 +83,7 @@ class OlderFiles:
 
     def _stale_intermediates(self, run: RunOutcome) -> Iterator[Path]:
         for path in _files_in(self._folders.intermediate):
-            is_gone = split_reference(path.stem)[0] not in self._workflow.nodes
+            is_gone = split_reference(Reference(path.stem))[0] not in self._workflow.nodes
             if is_gone and path in self._guard.written and self._is_stale(path, (), run):
                 yield path
 

@@ -16,6 +16,7 @@ from savflow.engine.outputs.writer import OutputWriter, file_pattern
 from savflow.engine.reports import NodeRun, OutputFile, RunReport
 from savflow.engine.session import Session
 from savflow.engine.tasks import Port, Tasks, on_node
+from savflow.graph.ids import NodeId
 from savflow.state.journal import Transaction
 from savflow.state.manifest import ListedFile, RunRecord, manifest_content, read_manifest
 from savflow.state.run_state import RunState
@@ -27,7 +28,7 @@ class Publisher:
     ) -> None:
         self._last = read_manifest(folders.outputs)
         self.writer = OutputWriter(session, tasks, state, self._last, options)
-        self.unwritten: dict[str, NodeRun] = {}  # by destination
+        self.unwritten: dict[NodeId, NodeRun] = {}  # by destination
         self._tasks = tasks
         self._folders = folders
         self._state = state

@@ -29,6 +29,7 @@ from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.specs import ReconcileAmountSpec, ReconcileDateSpec, ReconcileOnSpec, ReconcileSpec
 from savflow.formula import Expr, case, col, lit
 from savflow.graph.expansion import DraftInput, Expansion
+from savflow.graph.ids import join_step_key
 from savflow.graph.model import Stream
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, unused_name
 from savflow.kinds.reconcile.partners import Partners, name_partners
@@ -71,7 +72,8 @@ class ReconcileKind(Kind[ReconcileSpec, None]):
             ]
             branches = zip((MAIN, LEFT_UNMATCHED, RIGHT_UNMATCHED), schemas, strict=True)
             expansion.outputs = {
-                branch: Stream(expansion.node.id, branch, schema) for branch, schema in branches
+                branch: Stream(join_step_key(expansion.node.id), branch, schema)
+                for branch, schema in branches
             }
             return
 

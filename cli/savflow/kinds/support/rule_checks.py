@@ -22,7 +22,8 @@ from savflow.core.diagnostics import KeyPath, Report, counted
 from savflow.core.specs import RuleChecksRowCountSpec, RuleChecksSpec
 from savflow.formula import Expr, and_, case, col, fn, if_, lit, or_
 from savflow.formula.tree import Interval, Is, Name
-from savflow.graph.model import Stream, split_reference
+from savflow.graph.ids import Reference, split_reference
+from savflow.graph.model import Stream
 from savflow.kinds.profile import Profiled
 from savflow.kinds.support.validation import condition, formula_column, formula_columns, side_path
 from savflow.kinds.support.values import parameter_or_text, typed_text, typed_value, value_hint
@@ -46,7 +47,7 @@ class CheckContext(NamedTuple):
     """The rows that a check tests, and the builder for its steps."""
 
     builder: StepBuilder
-    reference: str
+    reference: Reference
     rows: Stream
     number: int = 0  # the check's position in `checks`
 

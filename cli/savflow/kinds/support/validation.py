@@ -8,13 +8,16 @@ from savflow.core.diagnostics import Report
 from savflow.core.positions import KeyPath
 from savflow.formula import Expr, lit
 from savflow.graph.expansion import Expansion
+from savflow.graph.ids import join_step_key
 from savflow.graph.model import Stream
 from savflow.steps.base import MAIN
 
 
 def give_up(expansion: Expansion, branches: Sequence[str] = (MAIN,)) -> None:
     """Gives the node unknown columns, so that later nodes report no further errors."""
-    expansion.outputs = {branch: Stream(expansion.node.id, branch, BROKEN) for branch in branches}
+    expansion.outputs = {
+        branch: Stream(join_step_key(expansion.node.id), branch, BROKEN) for branch in branches
+    }
 
 
 def cannot_build(expansion: Expansion, *inputs: Stream, branches: Sequence[str] = (MAIN,)) -> bool:
