@@ -227,7 +227,12 @@ def test_beside_an_appended_tab_the_tab_of_a_value_that_has_gone_keeps_no_rows(l
 
 
 @pytest.mark.parametrize(
-    "saved", ["Day,Amount\n1/31/2025,100\n2/5/2025,50\n", "Day,Amount\n2025-01-31,1\n2025-02-05,50\n"]
+    "saved",
+    [
+        "Day,Amount\n1/31/2025,100\n2/5/2025,50\n",
+        "Day,Amount\n31-Jan,100\n5-Feb,50\n",
+        "Day,Amount\n2025-01-31,1\n2025-02-05,50\n",
+    ],
 )
 @pytest.mark.parametrize(("answer", "rows"), [("--already-appended", 2), ("--append-again", 4)])
 def test_an_edited_file_with_no_memory_stops_the_run_until_the_user_has_looked(project, saved, answer, rows):

@@ -15,7 +15,7 @@ from savflow.core.diagnostics import Diagnostic, counted, listed
 from savflow.core.escaping import unescaped
 from savflow.core.parameters import Parameter
 from savflow.engine.database import Database
-from savflow.engine.writing.earlier_rows import EarlierFile, comparable, roughly_comparable
+from savflow.engine.writing.earlier_rows import EarlierFile, comparable, rough_key
 from savflow.engine.writing.partitions import Partition
 from savflow.engine.writing.printing import printed
 from savflow.state.batches import BatchLog, LoggedBatch, read_log
@@ -119,7 +119,7 @@ class Appender:
             doubt = f"it has these rows, but perhaps from a run with another {listed(differing)}"
             return not differing or self._ask(partition, doubt)
         was_run = earlier_run and earlier_run.had_same_inputs and not differing
-        if not known and (was_run or self._share_found(partition, file, roughly_comparable) >= 0.5):
+        if not known and (was_run or self._share_found(partition, file, rough_key(partition, file)) >= 0.5):
             return self._ask(partition, "it has no list of batches, and may have this one in an edited form")
         return False
 

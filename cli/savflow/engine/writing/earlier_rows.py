@@ -3,13 +3,14 @@
 import codecs
 import csv
 import re
-from collections.abc import Iterable, Iterator
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from pathlib import Path
 
-from savflow.core.columns import name_key
+from savflow.core.columns import TEMPORAL, name_key
 from savflow.core.diagnostics import counted
 from savflow.core.escaping import unescaped
 from savflow.engine.reading.grid import LONGEST_ROW, cell_text
@@ -66,15 +67,28 @@ class EarlierFile:
 
 def comparable(cells: list[str]) -> tuple[object, ...]:
     """Equal for two rows that differ only as saving them in Excel would make them."""
-    values = [_comparable(unescaped(cell).strip()) for cell in cells]
+    values = [_comparable(unicodedata.normalize("NFC", unescaped(cell)).strip()) for cell in cells]
     while values and values[-1] == "":
         values.pop()
     return tuple(values)
 
 
-def roughly_comparable(cells: list[str]) -> tuple[object, ...]:
-    """As `comparable`, and also where Excel has rewritten dates, or put separators in numbers."""
-    return comparable([_in_any_order(cell) if _DATE.match(cell) else cell.replace(",", "") for cell in cells])
+def rough_key(partition: Partition, file: EarlierFile) -> Callable[[list[str]], object]:
+    """As `comparable`, and also where Excel has rewritten dates, or put separators in numbers.
+
+    A date column is ignored if the file has it in a form such as `31-Jan`.
+    """
+    dates = [index for index, field in enumerate(partition.table.fields) if field.type in TEMPORAL]
+    cells = ((index, row[index]) for row in file.rows(partition) for index in dates if index < len(row))
+    ignored = {index for index, cell in cells if cell and not _DATE.match(cell)}
+
+    def key(row: list[str]) -> object:
+        kept = (cell for index, cell in enumerate(row) if index not in ignored)
+        return comparable(
+            [_in_any_order(cell) if _DATE.match(cell) else cell.replace(",", "") for cell in kept]
+        )
+
+    return key
 
 
 def _in_any_order(date: str) -> str:
