@@ -142,7 +142,7 @@ class Compiler:
         )
         expansion = Expansion(node, _named(inputs) if node.file in files else inputs, settings, files, report)
         kind.expand(node.spec, expansion)
-        self.expansions += expansion.cost
+        self.expansions += max(expansion.cost, len(expansion.steps))
         findings = [found for found in report.findings if settings.spec or found.code != "unknown-parameter"]
         document = document_of(node, files.get(node.file) if findings else None)
         diagnostics = tuple(document.place(finding, node_id, node.title) for finding in findings)
