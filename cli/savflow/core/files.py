@@ -1,4 +1,4 @@
-"""Writes files atomically, so that no reader sees half a file, even after a crash."""
+"""Tells when a file has changed, and writes one atomically, so that no reader sees half of it."""
 
 import os
 import stat
@@ -6,6 +6,21 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from hashlib import file_digest
 from pathlib import Path
+from typing import NamedTuple
+
+
+class Stamp(NamedTuple):
+    """Changes when a file is written to or replaced, so that its content need not be read to tell."""
+
+    identity: tuple[int, int]  # the same under each of the file's names
+    size: int
+    modified: int  # in nanoseconds
+    changed: int  # also moves with its permissions and its hard links, and cannot be set back
+
+
+def stamp(path: Path | str) -> Stamp:
+    status = os.stat(path)
+    return Stamp((status.st_dev, status.st_ino), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 
 
 @contextmanager

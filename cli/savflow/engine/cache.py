@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from savflow.core.columns import Column
-from savflow.core.files import sha256_of
+from savflow.core.files import sha256_of, stamp
 from savflow.core.version import code_fingerprint
 from savflow.engine.results import Result
 from savflow.state.signing import read_signed, write_signed
@@ -184,15 +184,9 @@ class Cache:
             self._grown = True
 
 
-def stamp(path: Path) -> str:
-    """A file's identity, size and times. It changes when the file is written to or replaced."""
-    status = path.stat()
-    return f"{status.st_dev} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
 def _file_version(path: Path) -> str:
     """Changes if the file does. Hashing a large one on every run would be slow."""
-    return sha256_of(path) if path.stat().st_size < _LARGE_FILE_BYTES else stamp(path)
+    return sha256_of(path) if path.stat().st_size < _LARGE_FILE_BYTES else str(stamp(path))
 
 
 def _record_name(subject: str) -> str:

@@ -9,7 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from savflow.engine.cache import Cache, stamp
+from savflow.core.files import stamp
+from savflow.engine.cache import Cache
 from savflow.state.paths import shown_name
 from savflow.state.signing import signature
 

@@ -14,8 +14,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure
+from savflow.core.files import Stamp, stamp
 from savflow.core.secrets import missing_secret, names_in
-from savflow.engine.cache import RESULTS_FOLDER, Cache, stamp
+from savflow.engine.cache import RESULTS_FOLDER, Cache
 from savflow.engine.handlers import Skipped, handler_for
 from savflow.engine.reads import Reads
 from savflow.graph.ids import NodeId, StepKey
@@ -46,7 +47,7 @@ class InputFile(NamedTuple):
     path: Path
     name: str
     sha256: str
-    stamp: str
+    stamp: Stamp
     escaped: bool = False  # savflow wrote it with `escape_formulas`, which reading undoes
 
 

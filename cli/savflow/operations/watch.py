@@ -10,6 +10,7 @@ from threading import Event
 from typing import TYPE_CHECKING
 
 from savflow.core.diagnostics import Diagnostic, SavflowError, failure
+from savflow.core.files import Stamp
 from savflow.core.secrets import ENV_FILE
 from savflow.engine.outputs.options import WriteOptions
 from savflow.graph.diff import compare
@@ -20,7 +21,7 @@ from savflow.operations.workspace import Workspace
 from savflow.project.apply_plan import plan_apply
 from savflow.project.changes import new_diagnostics
 from savflow.project.drafts import list_drafts
-from savflow.project.watcher import FolderState, Stability, Stamp, Watcher, just_written
+from savflow.project.watcher import FolderState, Stability, Watcher, just_written
 from savflow.results import DryRun, Interrupted, Rebuilt
 
 if TYPE_CHECKING:
@@ -136,7 +137,8 @@ class _Progress:
         report = run(workspace, self.to_run, self.options, None, None, WriteOptions())
         # A run can reveal more files that a Python node reads. Those older than the run are up to date.
         after = self.watcher.data_status(data_files(self.to_run, workspace.root))
-        self.ran_on = {file: stamp for file, stamp in after.items() if max(stamp[:2]) < started} | data
+        older = {file: each for file, each in after.items() if max(each.modified, each.changed) < started}
+        self.ran_on = older | data
         # If a file was saved during a failed run, leave the reporting to the next run.
         if report.ok or after == self.ran_on:
             yield report

@@ -17,6 +17,7 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from savflow.core.files import Stamp, stamp
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE
 from savflow.project.drafts import draft_names
 from savflow.project.folder import DRAFTS_FOLDER, defines_workflow
@@ -41,8 +42,6 @@ _WRITES: list[type[events.FileSystemEvent]] = [
     events.DirMovedEvent,
     events.DirDeletedEvent,
 ]
-
-Stamp = tuple[int, int, int, int]
 
 
 class FolderState(NamedTuple):
@@ -126,13 +125,13 @@ class Watcher(events.FileSystemEventHandler):
         )
 
     def data_status(self, files: Iterable[Path]) -> dict[Path, Stamp]:
-        """Each file's times, size and inode. Their folders are watched from now on."""
+        """Each file's stamp. Their folders are watched from now on."""
         stamps = {}
         for file in files:
             # A source may read the workflow's own output, which every run would then change again.
             if not file.is_relative_to(self.root / TARGET_FOLDER):
                 with suppress(OSError):
-                    stamps[file] = _stamp(file.stat())
+                    stamps[file] = stamp(file)
         self._data_folders = {file.parent for file in stamps}
         self._watch_folders()
         return stamps
@@ -144,10 +143,8 @@ class Watcher(events.FileSystemEventHandler):
             found, root = {}, os.fspath(self.root)
             for path in paths:
                 with suppress(FileNotFoundError):
-                    stamp, last = _stamp(os.stat(f"{root}/{path}")), self._known.get(path)
-                    known[path] = (
-                        last if last and last[0] == stamp else (stamp, (self.root / path).read_bytes())
-                    )
+                    now, last = stamp(f"{root}/{path}"), self._known.get(path)
+                    known[path] = last if last and last[0] == now else (now, (self.root / path).read_bytes())
                     found[path] = known[path][1]
             return found
 
@@ -182,7 +179,7 @@ class Watcher(events.FileSystemEventHandler):
 
 
 def just_written(stamps: Iterable[Stamp]) -> bool:
-    return any(abs(time.time() - changed / 1e9) < SLOW_SAVE_SECONDS for changed, *_ in stamps)
+    return any(abs(time.time() - each.modified / 1e9) < SLOW_SAVE_SECONDS for each in stamps)
 
 
 def _is_truncated(old: bytes, new: bytes) -> bool:
@@ -191,7 +188,3 @@ def _is_truncated(old: bytes, new: bytes) -> bool:
         return True
     old_lines, new_lines = old.strip().splitlines(), new.strip().splitlines()
     return len(new_lines) < len(old_lines) and new_lines[-1:] != old_lines[-1:]
-
-
-def _stamp(status: os.stat_result) -> Stamp:
-    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino

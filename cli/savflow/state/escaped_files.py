@@ -4,7 +4,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from savflow.core.files import sha256_of, write_atomically
+from savflow.core.files import sha256_of, stamp, write_atomically
 from savflow.state.manifest import MANIFEST_FILE, read_manifest
 from savflow.state.signing import user_folder
 
@@ -22,8 +22,7 @@ def was_escaped(path: Path) -> bool:
     path = path.resolve()
     for folder in path.parents:
         with suppress(OSError):  # there is no manifest, or it is someone else's in a folder above
-            status = (folder / MANIFEST_FILE).stat()
-            if listed := _escaped_in(folder, (status.st_ino, status.st_size, status.st_mtime_ns)).get(path):
+            if listed := _escaped_in(folder, stamp(folder / MANIFEST_FILE)).get(path):
                 return listed == sha256_of(path) or _is_remembered(listed)
     return False
 

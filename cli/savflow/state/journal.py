@@ -4,6 +4,7 @@ The old and new contents are staged first, then a journal names them, then the f
 renaming. Deleting the journal commits. While it exists, the next command undoes what it lists.
 """
 
+import hashlib
 import json
 import os
 import shutil
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from savflow.core.diagnostics import failure
-from savflow.core.files import copy_permissions, sha256_of
+from savflow.core.files import Stamp, copy_permissions, sha256_of, stamp
 from savflow.state.paths import STATE_FOLDER, confined, replaceable, shown_name
 from savflow.state.signing import read_signed, signed
 
@@ -109,7 +110,7 @@ class Transaction:
         self._folders = [*folders, journal.file.parent]
         self._staging_name = STAGING_PREFIX + os.urandom(6).hex()
         self._numbers = count()
-        self._seen: dict[Path, object] = {}
+        self._seen: dict[Path, Stamp | None] = {}
         self._changes: list[tuple[Path, Path | None, str | None, Path | None]] = []
 
     def __enter__(self) -> Self:
@@ -132,7 +133,7 @@ class Transaction:
     def write(self, path: Path, content: bytes, belongs_to: Path | None = None) -> None:
         scratch = self.scratch(path)
         _write_durably(scratch, content)
-        self.put(path, scratch, sha256_of(scratch), belongs_to)
+        self.put(path, scratch, hashlib.sha256(content).hexdigest(), belongs_to)
 
     def copy(self, path: Path, source: Path, sha256: str, belongs_to: Path | None = None) -> None:
         scratch = self.scratch(path)
@@ -210,8 +211,7 @@ def _digest_if_there(path: Path) -> str | None:
     return sha256_of(path) if path.is_file() else None
 
 
-def _status(path: Path) -> object:
+def _status(path: Path) -> Stamp | None:
     with suppress(FileNotFoundError):
-        status = path.stat()
-        return status.st_ino, status.st_size, status.st_mtime_ns
+        return stamp(path)._replace(changed=0)  # the transaction's own hard link moves that time
     return None

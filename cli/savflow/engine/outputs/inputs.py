@@ -1,12 +1,12 @@
 """The files that a project reads, which no command may write over."""
 
-import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from savflow.core.diagnostics import SavflowError
+from savflow.core.files import stamp
 from savflow.engine.reading import files_at
 from savflow.engine.tasks import files_read_by
 from savflow.graph.model import Workflow
@@ -24,12 +24,12 @@ class ProjectInputs:
 
     def reader_of(self, path: Path) -> str | None:
         """The id of a node that reads this file, under any name."""
-        return self._readers.get(_identity(path)) if path.exists() else None
+        return self._readers.get(stamp(path).identity) if path.exists() else None
 
     @cached_property
     def _readers(self) -> dict[tuple[int, int], str]:
         files = (*self._declared(), *self._others)
-        return {_identity(path): node for node, path in files if path.exists()}
+        return {stamp(path).identity: node for node, path in files if path.exists()}
 
     def _declared(self) -> Iterator[tuple[str, Path]]:
         environments = self._workflow.settings.spec.get("environments", {}).values()
@@ -42,8 +42,3 @@ class ProjectInputs:
         for node, pattern in typed:
             with suppress(SavflowError):
                 yield from ((node, path) for path in files_at(self._root, pattern))
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    status = os.stat(path)
-    return status.st_dev, status.st_ino

@@ -4,7 +4,8 @@ import os
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from savflow.engine.cache import Cache, stamp
+from savflow.core.files import Stamp, stamp
+from savflow.engine.cache import Cache
 from savflow.engine.reads import MISSING, Read, Reads
 from savflow.runtime.protocol import MACHINE_FACTS, Observed
 
@@ -21,7 +22,7 @@ class Recorder:
         self._cache = cache
         self._ignored: tuple[str, ...] = ()
         self._states: dict[Read, str] = {}
-        self._stamps: dict[Read, str | None] = {}  # these also show a change that was undone
+        self._stamps: dict[Read, Stamp | None] = {}  # these also show a change that was undone
         self._replaced: set[str] = set()  # files that the node wrote from scratch
         self._written: dict[str, str] = {}  # what else it wrote, each with a state from before that
         self._rerun_reason: str | None = None
@@ -114,5 +115,5 @@ class Recorder:
             self._stamps[read], self._states[read] = _stamp(read), read.state(self._cache)
 
 
-def _stamp(read: Read) -> str | None:
+def _stamp(read: Read) -> Stamp | None:
     return stamp(Path(read.name)) if read.kind == "content" and os.path.isfile(read.name) else None
