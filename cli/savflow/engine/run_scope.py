@@ -1,22 +1,24 @@
 """Which nodes, and which of their branches, a run includes."""
 
 from collections.abc import Collection
+from pathlib import Path
 
 from savflow.engine.handlers import handler_for
 from savflow.engine.outputs.artifacts import destination_groups
 from savflow.engine.session import Session, destination_of, rows_port
+from savflow.engine.shared_data import sharing_data
 from savflow.engine.tasks import Blocker, Port, Tasks
 from savflow.graph.controls import controls_of
 from savflow.graph.ids import NodeId, split_reference
 from savflow.graph.model import Compiled, Workflow
-from savflow.graph.order import reachable, reversed_graph
+from savflow.graph.order import reachable
 from savflow.steps.base import MAIN
 
 
 class RunScope:
     def __init__(self, workflow: Workflow, named: Collection[NodeId] | None, session: Session) -> None:
         """`named` limits it to some nodes and what they need."""
-        nodes = workflow.nodes if named is None else _needed_by(named, workflow)
+        nodes = workflow.nodes if named is None else _needed_by(named, workflow, session.root)
         # A consumer that an exposure names has no steps, so there is nothing to run.
         self.nodes = {node: compiled for node, compiled in nodes.items() if compiled.steps}
         self.ports = _ports_in_use(self.nodes)
@@ -44,8 +46,8 @@ class RunScope:
         return self.tasks.first_blocker(self.ports[node].values())
 
 
-def _needed_by(named: Collection[NodeId], workflow: Workflow) -> dict[NodeId, Compiled]:
-    """With the other tabs of their workbooks, and each error rule that draws on the same sources.
+def _needed_by(named: Collection[NodeId], workflow: Workflow, root: Path) -> dict[NodeId, Compiled]:
+    """With the other tabs of their workbooks, and each error rule that draws on the same data.
 
     A rule that only warns comes along if an output is made from what it checks.
     """
@@ -53,13 +55,12 @@ def _needed_by(named: Collection[NodeId], workflow: Workflow) -> dict[NodeId, Co
     groups = ({step_node.node for step_node, _ in group} for group in destination_groups(workflow))
     destinations = {node for group in groups if not group.isdisjoint(named) for node in group}
     published = reachable(graph, destinations)
-    # Sharing a source is sharing any node upstream.
-    same_sources = reachable(reversed_graph(graph), reachable(graph, [*named, *destinations]))
+    same_data = sharing_data([*named, *destinations], workflow, root)
     controls = [
         node
         for node, compiled in workflow.nodes.items()
         for control in controls_of(compiled)
-        if (control.severity == "error" and node in same_sources) or not published.isdisjoint(control.checked)
+        if (control.severity == "error" and node in same_data) or not published.isdisjoint(control.checked)
     ]
     needed = reachable(graph, [*named, *destinations, *controls])
     return {node: compiled for node, compiled in workflow.nodes.items() if node in needed}

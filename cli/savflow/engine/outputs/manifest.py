@@ -42,7 +42,10 @@ def run_record(scope: RunScope, execution: Execution, report: RunReport, session
             if rows is not None
         },
         "scores": {outcome.node: outcome.scores for outcome in report.nodes if outcome.scores},
-        "checks": [{**control._asdict(), "passed": control.violations == 0} for control in report.controls],
+        "checks": [
+            {**control._asdict(), "passed": None if control.violations is None else not control.violations}
+            for control in report.controls
+        ],
         "warnings": [
             {"node": found.node, "code": found.code, "message": found.message}
             for found in report.diagnostics
