@@ -15,6 +15,7 @@ from savflow.engine.outputs.options import WriteOptions
 from savflow.graph.ids import parse_node_id
 from savflow.graph.model import Files, Workflow
 from savflow.operations.workspace import PathLike, Workspace
+from savflow.state.transaction import recover
 
 if TYPE_CHECKING:
     from threading import Event
@@ -44,7 +45,13 @@ class Project:
 
         `sources` maps source names to other data files. Every method that reads data uses those instead.
         """
-        self.workspace = Workspace(path, env, params or {}, sources or {})
+        self._workspace = Workspace(path, env, params or {}, sources or {})
+
+    @property
+    def workspace(self) -> Workspace:
+        """What the operations take. Each passes here, so none sees what a killed command left half done."""
+        recover(self._workspace.root)
+        return self._workspace
 
     @classmethod
     def init(cls, path: PathLike = ".", template: str = "sales") -> Self:
@@ -55,32 +62,32 @@ class Project:
     @property
     def root(self) -> Path:
         """The project's folder."""
-        return self.workspace.root
+        return self._workspace.root
 
     @property
     def env(self) -> str:
         """The environment's name."""
-        return self.workspace.env
+        return self._workspace.env
 
     @property
     def params(self) -> dict[str, str]:
         """The parameter values that were given, by name."""
-        return self.workspace.params
+        return self._workspace.params
 
     @property
     def sources(self) -> dict[str, Path]:
         """The data files that were given, by source."""
-        return self.workspace.sources
+        return self._workspace.sources
 
     @property
     def target(self) -> Path:
         """Where this environment's workflow file and outputs go."""
-        return self.workspace.target
+        return self._workspace.target
 
     @property
     def outputs(self) -> Path:
         """Where a run writes the destinations, unless it is told otherwise."""
-        return self.workspace.outputs
+        return self._workspace.outputs
 
     def files(self) -> dict[str, bytes]:
         """The files that define the workflow, as they are now."""

@@ -57,7 +57,11 @@ class _Command(TyperCommand):
         given = {option.opts[0]: value for option, value in values if value and value != option.default}
         directory = ctx.find_root().params.get("directory")
         INVOCATION.set(Invocation(ctx.info_name, directory and str(directory), given))
-        return super().invoke(ctx)
+        from savflow.commands.failures import report_notice  # `--help` needs neither
+        from savflow.state.notices import listening
+
+        with listening(report_notice):
+            return super().invoke(ctx)
 
 
 class _LazyGroup(TyperGroup):

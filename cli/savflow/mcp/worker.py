@@ -27,6 +27,7 @@ from savflow.render.diagnostics import diagnostic_lines
 from savflow.render.failures import explain
 from savflow.render.suggestions import INVOCATION, Invocation
 from savflow.render.text import Styled, unstyled
+from savflow.state.notices import listening
 
 TIMEOUT_VARIABLE = "SEEKNAL_RUN_TIMEOUT"
 LONGEST_ANSWER = 30_000  # characters
@@ -120,9 +121,10 @@ def answer_of(tools: Tools, tool: str, arguments: Mapping[str, Any]) -> Answer:
     failed = False
     try:
         tools.guard.check_definition()
-        tools.begin(call, arguments)
-        for line in getattr(tools, tool)(**arguments):
-            lines.append(line)  # one at a time, to keep those that come before a failure
+        with listening(lambda notice: lines.extend(diagnostic_lines([notice]))):
+            tools.begin(call, arguments)
+            for line in getattr(tools, tool)(**arguments):
+                lines.append(line)  # one at a time, to keep those that come before a failure
     except Exception as error:
         lines += diagnostic_lines(explain(error, ["mcp", tool])[0])
         failed = True

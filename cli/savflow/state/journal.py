@@ -14,8 +14,9 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from savflow.core.diagnostics import failure
+from savflow.core.diagnostics import Diagnostic, failure, listed
 from savflow.core.files import Stamp, copy_permissions, sha256_of, stamp
+from savflow.state.notices import notify
 from savflow.state.paths import STATE_FOLDER, confined, replaceable, shown_name
 from savflow.state.signing import read_signed, signed
 
@@ -30,7 +31,7 @@ class _Change(NamedTuple):
     old: str | None  # the SHA-256 before; None if there was no file
     new: str | None  # and after; None if it is deleted
     staged: str  # the two contents are `<staged>.old` and `<staged>.new`
-    belongs_to: str | None  # it is undone only if that file is
+    belongs_to: str | None  # it is undone only if that file is, or all those in that folder
 
 
 class Journal:
@@ -48,9 +49,16 @@ class Journal:
         """Only renames and deletes, so it works on a full disk, and again if it is killed itself."""
         if os.path.lexists(self.file):
             left_changed: set[str] = set()
+            mixed: list[str] = []  # those that are still there, beside files that were put back
             for change in reversed(self._changes()):
-                if change.belongs_to in left_changed or not self._undo(change):
+                owner = change.belongs_to
+                if owner and (owner in left_changed or any(self._is_in(path, owner) for path in mixed)):
                     left_changed.add(change.path)
+                elif not self._undo(change):
+                    left_changed.add(change.path)
+                    mixed += [change.path] if self.locate(change.path).exists() else []
+            if mixed:
+                notify(_not_undone(sorted(set(mixed))))
             self.file.unlink()
         self.clear_staging()
 
@@ -63,6 +71,9 @@ class Journal:
     def locate(self, name: str) -> Path:
         """An absolute path was named on this user's command line; any other must stay in the project."""
         return Path(name) if os.path.isabs(name) else replaceable(self.root, name)
+
+    def _is_in(self, name: str, folder: str) -> bool:
+        return (self.root / name).is_relative_to(self.root / folder)
 
     def _changes(self) -> list[_Change]:
         file = shown_name(self.file, self.root)
@@ -126,7 +137,7 @@ class Transaction:
         return self._staged(path).with_suffix(".new")
 
     def put(self, path: Path, scratch: Path, sha256: str, belongs_to: Path | None = None) -> None:
-        """`belongs_to` is a later file of this transaction, which this one describes or backs up."""
+        """`belongs_to` is a later file of this transaction, or their folder, which this one is about."""
         copy_permissions(path, scratch)
         self._changes.append((path, scratch, sha256, belongs_to))
 
@@ -183,6 +194,15 @@ class Transaction:
 
     def _name(self, path: Path) -> str:
         return shown_name(path, self._journal.root)
+
+
+def _not_undone(names: list[str]) -> Diagnostic:
+    message = (
+        f"an interrupted command was undone, except for {listed(names)}, changed since,"
+        " so the files may not belong together"
+    )
+    help = "compare them with the others, and repeat that command; until then, a run's manifest is not `ok`"
+    return Diagnostic("warning", "partly-undone", message, help)
 
 
 def _put(file: Path, staged: Path | None) -> None:

@@ -69,6 +69,12 @@ class Manifest(NamedTuple):
     files: tuple[ListedFile, ...] = ()
     intact: bool = True  # False if the file is no manifest, or was edited
 
+    def as_older(self) -> list[ListedFile]:
+        """Its files as a later manifest lists them."""
+        run = self.record.copy()
+        run.pop("ok", None)  # only the latest run says whether the folder is `ok`
+        return [file._replace(run=run) if file.run is None else file for file in self.files]
+
 
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST_FILE
@@ -114,11 +120,10 @@ def _checksum(manifest: object) -> str:
     return sha256(json.dumps(manifest).encode()).hexdigest()[:16]
 
 
-# Replaces the manifest while a run swaps its files in.
-UNFINISHED_MANIFEST = manifest_content(
-    {
-        "ok": False,
-        "interrupted": "A run was replacing these files. Any savflow command puts the old ones back.",
-    },
-    (),
-)
+def unfinished_manifest(last: Manifest) -> bytes:
+    """Replaces the manifest while a run swaps its files in, and stays if they cannot all be put back."""
+    interrupted = (
+        "A run was replacing these files, so they may not belong together."
+        " Any savflow command puts the old ones back, except those that were edited since."
+    )
+    return manifest_content({"ok": False, "interrupted": interrupted}, last.as_older())

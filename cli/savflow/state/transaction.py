@@ -44,7 +44,10 @@ def locked_for_run(root: Path, seconds: float = -1) -> Iterator[Journal]:
 
 
 def recover(root: Path) -> None:
-    """Undoes a killed run. One that is still going is left to finish."""
+    """Undoes what killed commands left. A run that is still going is left to finish."""
+    if Journal(root, "journal").is_pending():
+        with locked(root):
+            pass
     if Journal(root, "run-journal").is_pending():
         with suppress(TimeoutError), locked_for_run(root, 0):
             pass
@@ -52,7 +55,6 @@ def recover(root: Path) -> None:
 
 def settled(root: Path, read: Callable[[Path], _Result]) -> _Result:
     """`read(root)`, never in the middle of a transaction. Takes no lock unless one got in the way."""
-    recover(root)
     journal, before = Journal(root, "journal"), _last_activity(root)
     if not journal.is_pending():
         with suppress(FileNotFoundError):  # deleted between listing and reading

@@ -50,12 +50,8 @@ class OlderFiles:
 
     def _outputs(self, appending: Collection[Output]) -> dict[Path, ListedFile]:
         """The output files that the last manifest lists, and earlier ones that it omits."""
-        folder, no_record, last_run = self._folders.outputs, RunRecord(), self._last.record.copy()
-        last_run.pop("ok", None)  # only the latest run says whether the folder is `ok`
-        files = {
-            folder / file.path: file._replace(run=last_run if file.run is None else file.run)
-            for file in self._last.files
-        }
+        folder, no_record = self._folders.outputs, RunRecord()
+        files = {folder / file.path: file for file in self._last.as_older()}
         unlisted = [
             (path, file.nodes, file.sha256, file.escaped)
             for path, file in self._guard.written.items()

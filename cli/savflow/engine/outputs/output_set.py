@@ -13,7 +13,7 @@ from savflow.state.batches import log_path
 from savflow.state.git_ignore import IGNORE_FILE, ignore_file_for
 from savflow.state.journal import Transaction
 from savflow.state.kept_copies import appended_copy, new_backup_folder
-from savflow.state.manifest import MANIFEST_FILE, UNFINISHED_MANIFEST, ListedFile, Manifest
+from savflow.state.manifest import MANIFEST_FILE, ListedFile, Manifest, unfinished_manifest
 from savflow.state.paths import confined, shown_name
 from savflow.state.run_state import RunState
 
@@ -38,7 +38,7 @@ class OverwriteGuard:
         self.folders = folders
         self.inputs = inputs
         self.digest = cache.digest
-        self._last = last
+        self.last = last
         self._listed = {folders.outputs / file.path: file for file in last.files}
         self.written = {  # by this user's earlier runs
             root / name: ListedFile(name, tuple(output["nodes"]), file["sha256"], file["escaped"])
@@ -89,7 +89,7 @@ class OverwriteGuard:
 
     def _why_not_own(self, path: Path) -> str | None:
         if path == self.folders.manifest:
-            return None if self._last.intact else "would be replaced, and savflow did not write it as it is"
+            return None if self.last.intact else "would be replaced, and savflow did not write it as it is"
         file = self._listed.get(path)
         if log_path(path).exists():
             return "would be replaced, with appended rows or edits that no run can make again"
@@ -125,7 +125,7 @@ class OutputSet:
         if not self._guard.is_in_target(self._outputs):
             ignore_file = confined(self._outputs, IGNORE_FILE)
             if content := ignore_file_for(self._outputs, [*names, MANIFEST_FILE], patterns):
-                self._transaction.write(ignore_file, content)
+                self._transaction.write(ignore_file, content, belongs_to=self._outputs)
 
     def commit(self, files: Sequence[StagedFile], stale: Sequence[Path], manifest: bytes | None) -> None:
         changed = [file for file in files if self._changes(file)]
@@ -161,7 +161,9 @@ class OutputSet:
         if not self._guard.is_in_target(self._manifest):
             self._back_up(self._manifest)
         if changes_files:  # if the run is killed, this tells readers that the folder is incomplete
-            self._transaction.write(self._manifest, UNFINISHED_MANIFEST)
+            self._transaction.write(
+                self._manifest, unfinished_manifest(self._guard.last), belongs_to=self._outputs
+            )
 
     def _put(self, file: StagedFile) -> None:
         path, changes = file.path, self._changes(file)
