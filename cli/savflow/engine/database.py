@@ -25,8 +25,11 @@ _QUICK_PARQUET = (
 class Database:
     """DuckDB is imported on first use, so a run with nothing to do never pays for it."""
 
-    def __init__(self, parent: Path | None = None, memory_limit: str | None = None) -> None:
+    def __init__(
+        self, parent: Path | None = None, memory_limit: str | None = None, project: Path | None = None
+    ) -> None:
         """Scratch files go in a new folder under `parent`, or else under the system's temporary folder."""
+        self.project = project  # the folder of the one that it reads files for
         self._parent = parent
         self._memory_limit = memory_limit
         self._names = count()

@@ -71,7 +71,7 @@ class Session:
         results = cache_folder / RESULTS_FOLDER
         self.cache = Cache(results, options.engine, self.dialect.clock(), writable=writable)
         self._work = cache_folder / "work" if writable else None
-        self.database = Database(self._work, options.memory_limit)
+        self.database = Database(self._work, options.memory_limit, root)
 
     def __enter__(self) -> Self:
         return self

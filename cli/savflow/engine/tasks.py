@@ -205,7 +205,7 @@ class Tasks:
         name = shown_name(path, self.root)
         try:
             before = stamp(path)
-            return InputFile(path, name, self._cache.digest(path), before, was_escaped(path))
+            return InputFile(path, name, self._cache.digest(path), before, was_escaped(self.root, path))
         except OSError as error:
             help = "check the path, which starts at the project's folder, and the file's permissions"
             raise failure("file-system", f"cannot read `{name}`: {error.strerror}", help) from None

@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from runs import OUTPUTS, codes
+from support import Folder
 
 FORMULAS = [
     "=1+1",
@@ -128,3 +129,27 @@ def test_our_own_file_keeps_its_true_values_after_an_edit(project):
     project("run", "--out", "close")
     project.write("close/out.csv", project.read("close/out.csv") + "added,1\n")
     assert [row["Text"] for row in project.rows("s", "--source", "s=close/out.csv")] == ["=1+1", "added"]
+
+
+def test_another_project_s_escaped_file_does_not_change_how_an_input_reads(project, tmp_path):
+    other = Folder(tmp_path / "other")
+    other.write("savflow.yml", "name: Other\n")
+    write(project, ["'=x"])
+    write(other, ["=x"], "escape_formulas: true")
+    other("run")
+    assert other.read(f"{OUTPUTS}/out.csv") == project.read("data/s.csv")
+    assert project.rows("s")[0]["Text"] == "'=x"
+    outside = shutil.copy(project.root / "data/s.csv", tmp_path / "copy.csv")
+    assert project.rows("s", "--source", f"s={outside}")[0]["Text"] == "'=x"
+    assert other.rows("s", "--source", f"s={outside}")[0]["Text"] == "=x"
+
+
+def test_nor_does_the_project_s_own_if_the_input_or_a_manifest_came_first(project):
+    write(project, ["'=x"], "escape_formulas: false")
+    project.source("t", {"Text": "string", "N": "number"}, [["=x", -1]])
+    project.node("destination.escaped", "input: source.t\nescape_formulas: true")
+    project("run")
+    assert project.read(f"{OUTPUTS}/escaped.csv") == project.read("data/s.csv")
+    assert project.rows("s")[0]["Text"] == "'=x"
+    project("run", "--nodes", "escaped", "--full")
+    assert project.rows("s", "--source", f"s={OUTPUTS}/out.csv")[0]["Text"] == "'=x"

@@ -101,11 +101,13 @@ class OutputWriter:
     def remember(self, artifact: RunArtifact, staged: Sequence[StagedFile], execution: Execution) -> None:
         """Once its files are in place."""
         companions = []
+        # An input that happens to have an output's bytes must not be taken for its copy from now on.
+        literal = {file.sha256 for files in self._tasks.files.values() for file in files if not file.escaped}
         for file in staged:
             if file.scratch:
                 self._cache.remember_digest(file.path, file.sha256)
-            if file.escaped:
-                remember_escaped(file.path, file.sha256)
+            if file.escaped and file.sha256 not in literal:
+                remember_escaped(self._session.root, file.path, file.sha256)
             if file.log:
                 companions += [log_path(file.path), appended_copy(self._session.root, file.path)]
         clocks = (execution.entries[port].clock.items() for port in artifact.ports)

@@ -50,7 +50,7 @@ class Delimited(Grid):
         csv.field_size_limit(LONGEST_ROW)
         self.encoding = encoding_of(path, source.file.encoding)
         self.escape: str | None = None
-        self.has_escaped_formulas = was_escaped(path)
+        self.has_escaped_formulas = was_escaped(database.project, path)
         best = max(self._readings(source), key=_Reading.score)
         self.delimiter, self.head, self.header_index, _ = best
         if not any(map(filled, self.head[self.header_index :])):

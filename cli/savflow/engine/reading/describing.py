@@ -53,7 +53,7 @@ def describe(root: Path, path: str, sheet: str | None = None, name: str = "") ->
         return SourceDraft(
             {"path": path}, [Note(f"Each file is one row. Read its `Content` with {reader} node.")]
         )
-    with closing(Database()) as database:
+    with closing(Database(project=root)) as database:
         drafter = _Drafter(files, DataFile(path, sheet), database)
         if kind in ("excel", "ods"):
             drafter.choose_sheet()
