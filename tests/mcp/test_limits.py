@@ -190,5 +190,39 @@ def test_a_built_workflow_that_holds_secrets_is_not_served(tmp_path):
     project("build")
     assert "made-up-value" in project.read("target/dev/workflow.json")
     with agent_of(project) as call:
-        assert "contains secrets" in call("read_project_file", failed=True, path="target/dev/workflow.json")
+        assert "may contain secrets" in call(
+            "read_project_file", failed=True, path="target/dev/workflow.json"
+        )
         assert "SAVFLOW_SECRET_KEY" in call("read_project_file", path="target/dev/IMPORT.md")
+
+
+@pytest.mark.parametrize("now", ["SAVFLOW_SECRET_KEY=rotated\n", ""])
+def test_no_tool_serves_a_secret_that_has_changed_or_that_the_server_lacks(tmp_path, now):
+    project = Folder(tmp_path)
+    project.write("savflow.yml", "name: Rates\n")
+    project.source("s", {"K": "string"})
+    url = "https://example.invalid/${SAVFLOW_SECRET_KEY}/rates"
+    project.node("api.a", f"input: source.s\nurl: {url}\ncolumns: {{}}")
+    project.node("destination.out", "input: api.a")
+    project.write(".env", f"SAVFLOW_SECRET_KEY={SECRET}\n")
+    project("build")
+    built = project.read("target/dev/workflow.json")
+    copies = {
+        "flow.json": built.encode(),
+        "flow.txt": built[:-20].encode(),
+        "wide.json": built.encode("utf-16"),
+    }
+    for name, content in copies.items():
+        project.write(name, content)
+    project.write(".env", now)
+    with agent_of(project) as call:
+        for path in ("target/dev/workflow.json", *copies):
+            call.refused("read_project_file", path=path)
+            call.refused("inspect_output", node_id="s", sources={"s": path})
+            call.refused("draft_node", node_type="source", name="copy", from_file=path)
+        assert call("search_project_files", pattern=SECRET) == "0 matches."
+        assert SECRET not in call("diff_project", old="flow.json") + call("diff_project", new="flow.json")
+        project.node("api.a", "input: source.s\nurl: https://example.invalid/\ncolumns: {}")
+        call.refused("read_project_file", path="target/dev/workflow.json")
+        call("build_workflow")
+        assert "example.invalid" in call("read_project_file", path="target/dev/workflow.json")

@@ -140,7 +140,7 @@ class _Redactor:
         templates = [each for each in ours if OPENING in each]
         if same := next((each for each in templates if self._matches_template(each, text)), None):
             return same
-        found = self._credentials(text, place)
+        found = self._credentials(text, place, templates)
         # If the text around them has changed, secrets still pair up by their order.
         names = (re.findall(REFERENCE, template) for template in templates)
         earlier = [each for each in names if len(each) == len(found)]
@@ -151,10 +151,18 @@ class _Redactor:
             position = end
         return "".join((*parts, text[position:]))
 
-    def _credentials(self, text: str, place: TextLocation) -> list[Credential]:
+    def _credentials(self, text: str, place: TextLocation, templates: Sequence[str] = ()) -> list[Credential]:
         found = [
             each for each in credentials_in(text, place) if text[each.start : each.end] not in self._typed
         ]
+        for template in templates:  # whatever stands in a secret's place is one, however it looks
+            around = re.split(REFERENCE, template)[::2]
+            if match := re.match(_unknown_value(around).join(map(re.escape, around)), text, re.DOTALL):
+                found += [
+                    Credential(*match.span(number), "value")
+                    for number, value in enumerate(match.groups(), 1)
+                    if OPENING not in text and value not in self._typed
+                ]
         for pattern in filter(None, (self._repeats, REFERENCE if self.escapes else "")):
             found += [Credential(*match.span(), "value") for match in re.finditer(pattern, text)]
         return replaceable_parts(found, text, place) if found else found
@@ -162,7 +170,7 @@ class _Redactor:
     def _matches_template(self, template: str, text: str) -> bool:
         """Whether `text` is `template` with its references filled in. If so, records their values."""
         pieces = re.split(REFERENCE, template)
-        names, unknown = pieces[1::2], _ANY_VALUE if any(pieces[::2]) else r"((?:(?!\{\{).)+)"
+        names, unknown = pieces[1::2], _unknown_value(pieces[::2])
         if len(names) > 1 and not all(pieces[2:-1:2]) and not self.known.keys() >= set(names):
             return False  # two adjacent unknown values cannot be separated
         pattern = "".join(
@@ -199,6 +207,11 @@ class _Redactor:
         if self.values.get(name, value) != value:
             return False
         return self.known.get(name, value) == value or self.was_built(name, value)
+
+
+def _unknown_value(around: Sequence[str]) -> str:
+    """The pattern of a reference's value, given the pieces of text around the references."""
+    return _ANY_VALUE if any(around) else r"((?:(?!\{\{).)+)"
 
 
 def _map_file(

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,8 @@ from savflow.graph.ids import NodeId
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Compiled, Workflow
 from savflow.graph.order import reachable
 from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER
-from savflow.state.paths import STATE_FOLDER, TARGET_FOLDER
+from savflow.savant.reading import MAX_BYTES
+from savflow.state.paths import STATE_FOLDER, TARGET_FOLDER, shown_name
 from savflow.state.secrets import read_secrets
 from savflow.steps.base import RecordedStep, Step
 from savflow.steps.programs import ProgramStep
@@ -20,6 +22,7 @@ from savflow.steps.source import Source
 
 _GENERATED = (TARGET_FOLDER, STATE_FOLDER, SCHEMAS_FOLDER)
 _TOOLING = ("__pycache__", ".venv", "node_modules")
+_NODE_LIST = re.compile(r'"nodes"\s*:\s*\[\s*\{')  # it also finds a Savant file that is cut short
 
 
 class Guard:
@@ -44,17 +47,19 @@ class Guard:
         with suppress(SavflowError):  # the engine reports a missing file
             matches = files_at(self.root, typed)
         for match in matches:
-            self.file(match)
+            self.require_no_secret(self.file(match))
 
     def require_no_secret(self, file: Path) -> None:
-        """A built workflow has the values from `.env` in it."""
-        secrets = [json.dumps(value, ensure_ascii=False)[1:-1] for value in read_secrets(self.root).values()]
-        content = file.read_bytes() if secrets and file.suffix.lower() == ".json" else b""
-        if any(secret.encode(errors="replace") in content for secret in secrets):
-            message = f"`{file.relative_to(self.root).as_posix()}` contains secrets, which are never served"
-            raise failure(
-                "path-refused", message, "read the node files, which have references in their place"
+        """A Savant file has its credentials as plain text, and nothing tells an old one from other text."""
+        if not (text := _json_text(file)):
+            return
+        values = (json.dumps(value, ensure_ascii=False)[1:-1] for value in read_secrets(self.root).values())
+        if _NODE_LIST.search(text) or any(value in text for value in values):
+            message = f"`{shown_name(file, self.root)}` may contain secrets, which are never served"
+            help = (
+                "read the node files, which have references in their place, or compare it with diff_project"
             )
+            raise failure("path-refused", message, help)
 
     def serves(self, path: Path) -> bool:
         return self._why_forbidden(path) is None
@@ -83,7 +88,7 @@ class Guard:
             folder = folders.pop()
             for entry in os.scandir(folder) if folder.is_dir() else ():
                 if entry.is_symlink() or (entry.is_file() and entry.stat().st_nlink > 1):
-                    self.file(entry.path)
+                    self.require_no_secret(self.file(entry.path))
                 if entry.is_dir() and (real := Path(os.path.realpath(entry))) not in seen:
                     folders.add(real)
                     seen.add(real)
@@ -121,6 +126,20 @@ def with_upstream(workflow: Workflow, node_ids: Iterable[NodeId]) -> list[Compil
     """The nodes that computing these would touch."""
     needed = reachable(workflow.graph(), [node_id for node_id in node_ids if node_id in workflow.nodes])
     return [compiled for node_id, compiled in workflow.nodes.items() if node_id in needed]
+
+
+def _json_text(file: Path) -> str:
+    """Empty unless the file is named as JSON, or starts like it."""
+    with suppress(OSError):  # whoever reads it reports that
+        if file.is_file():
+            with file.open("rb") as opened:
+                start = opened.read(1024)
+                encoding = json.detect_encoding(start)
+                if file.suffix.lower() == ".json" or start.decode(encoding, "replace").lstrip().startswith(
+                    "{"
+                ):
+                    return (start + opened.read(MAX_BYTES)).decode(encoding, "replace")
+    return ""
 
 
 def _is_private(name: str) -> bool:

@@ -22,6 +22,7 @@ from savflow.render.diff import diff_lines
 from savflow.render.run import plan_lines
 from savflow.render.text import Lines, table_lines
 from savflow.results import NodeSummary
+from savflow.savant.writer import Writer
 
 _LONGEST_PAGE = 25_000  # characters
 _LONGEST_MATCH = 240
@@ -92,7 +93,11 @@ class ReadTools(ToolBase):
             return
         if not file.is_file():
             raise failure("file-system", f"there is no file `{path}`", "paths start at the project's root")
-        self.guard.require_no_secret(file)
+        try:
+            self.guard.require_no_secret(file)
+        except SavflowError:
+            if not self._is_plain_build(file):
+                raise
         room = _LONGEST_PAGE
         for number, line in islice(
             enumerate(_lines(file), 1), at_least_one("start_line", start_line) - 1, None
@@ -131,6 +136,12 @@ class ReadTools(ToolBase):
         if not comparison.diff.changes:
             yield "No changes."
 
+    def _is_plain_build(self, file: Path) -> bool:
+        """Whether it is what the node files build with no secret filled in."""
+        with suppress(SavflowError):
+            return Writer().build(self.project.compile().require_valid()).content == file.read_bytes()
+        return False
+
     def _nodes_lines(self, nodes: Sequence[NodeSummary]) -> Lines:
         if nodes:
             rows = ([node.id, node.title, node.file, ", ".join(node.inputs)] for node in nodes)
@@ -147,6 +158,7 @@ class ReadTools(ToolBase):
             named = any(fnmatch(name, file_pattern or "*") for name in (path, file.name, f"./{path}"))
             if named and file.stat().st_size <= _LARGEST_SEARCHED:
                 with suppress(SavflowError, OSError):
+                    self.guard.require_no_secret(file)
                     for number, line in enumerate(_lines(file), 1):
                         if match := wanted.search(line):
                             start = max(match.start() - _LONGEST_MATCH // 2, 0)
