@@ -15,7 +15,7 @@ from savflow.graph.passthrough import overlay
 from savflow.importing.redacting import Redacted, redact
 from savflow.importing.source_folding import project_only_keys
 from savflow.project.drafts import create_drafts, draft_path
-from savflow.project.env_file import store_secrets
+from savflow.project.env_file import storing_secrets
 from savflow.project.folder import read_files
 from savflow.project.rewriting import explicit_keys, rewritten
 from savflow.project.scaffold import create_project
@@ -54,8 +54,8 @@ def save_drafts(root: Path, flow: Workflow, secrets: Mapping[str, str]) -> list[
     new = {
         path: content for path, content in changed.items() if content != content_of(root / draft_path(path))
     }
-    store_secrets(root, secrets)
-    create_drafts(root, new, project.files)
+    with storing_secrets(root, secrets):
+        create_drafts(root, new, project.files)
     return [root / draft_path(path) for path in changed]
 
 

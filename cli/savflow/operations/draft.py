@@ -14,7 +14,7 @@ from savflow.kinds import kind_named
 from savflow.operations.workspace import PathLike, Workspace
 from savflow.project.drafts import create_draft, drafted_nodes, list_drafts, require_undrafted
 from savflow.project.editor_schemas import refresh_schemas
-from savflow.project.env_file import store_secrets
+from savflow.project.env_file import storing_secrets
 from savflow.project.templates import RawText, render_template
 from savflow.results import Drafted
 from savflow.state.paths import replaceable
@@ -53,9 +53,8 @@ def draft(
     content = render_template(root, template, values if python else values | {"name": name})
     waiting = set(drafted_nodes(root))
     reads_drafts = any(each.compiled and each.compiled.node.id in waiting for each in draft_inputs)
-    if secrets:
-        store_secrets(root, secrets)
-    path = root / create_draft(root, node_path(kind, name, ending), content.encode())
+    with storing_secrets(root, secrets):
+        path = root / create_draft(root, node_path(kind, name, ending), content.encode())
     try:
         companion = root / create_draft(root, node_path(kind, name, ".py"), code) if code else None
     except BaseException:

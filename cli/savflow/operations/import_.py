@@ -1,15 +1,17 @@
 """`import`: makes a new project from a Savant file."""
 
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from savflow.compiler.loop import Compiler
 from savflow.core.diagnostics import Diagnostic, failure
 from savflow.graph.model import SETTINGS_FILE
 from savflow.importing.new_project import CORRECTED_BY_IMPORT, project_of
-from savflow.importing.redacting import redact
+from savflow.importing.redacting import Redacted, redact
 from savflow.importing.savant_file import CheckedFile, check_file
 from savflow.operations.workspace import PathLike
+from savflow.project.env_file import ignoring_export
 from savflow.project.scaffold import create_project
 from savflow.results import Imported
 from savflow.savant.reading import FileProblem, load_savant_file
@@ -35,10 +37,18 @@ def import_file(path: PathLike, folder: PathLike) -> Imported:
     ]
     diagnostics = [*file_diagnostics(checked, (*accepted, *project.problems)), *workflow.diagnostics]
     summary, secrets = f"Import {Path(path).name}", redacted.to_store(project.files)
-    kept = create_project(root, project.files, "import", summary, secrets)
+    with guarding_export(root, path, redacted) as ignored:
+        kept = create_project(root, project.files, "import", summary, secrets)
     moved = redacted.moved(project.files)
-    diagnostics += [each.warning(project.files) for each in moved]
+    diagnostics += [*(each.warning(project.files) for each in moved), *ignored]
     return Imported(root, list(workflow.nodes), len(checked.compiled), diagnostics, kept, moved)
+
+
+def guarding_export(
+    root: Path, path: PathLike, redacted: Redacted
+) -> AbstractContextManager[list[Diagnostic]]:
+    """Moving the secrets to `.env` is of no use if the export itself is then committed."""
+    return ignoring_export(root, Path(path)) if redacted.values else nullcontext([])
 
 
 def file_diagnostics(checked: CheckedFile, others: Iterable[FileProblem]) -> list[Diagnostic]:

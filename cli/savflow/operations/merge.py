@@ -14,11 +14,11 @@ from savflow.importing.merging import merge
 from savflow.importing.redacting import redact
 from savflow.importing.savant_file import check_file
 from savflow.operations.diff import compare_sides
-from savflow.operations.import_ import file_diagnostics
+from savflow.operations.import_ import file_diagnostics, guarding_export
 from savflow.operations.workspace import PathLike, Workspace
 from savflow.project.changes import new_diagnostics
 from savflow.project.drafts import create_drafts, files_of
-from savflow.project.env_file import store_secrets
+from savflow.project.env_file import storing_secrets
 from savflow.results import Merged
 from savflow.savant.reading import SavantFile, load_savant_file
 from savflow.savant.writer import find_build_tag
@@ -54,10 +54,10 @@ def merge_export(workspace: Workspace, path: PathLike, base: str | None) -> Merg
     ]
     diagnostics = [*skipped, *of_the_file, *new_errors]
     secrets, had = redacted.to_store(after.files), names_in(ours.files.values())
-    store_secrets(workspace.root, secrets)
-    drafts = create_drafts(workspace.root, changed, ours.files) if changed else []
+    with guarding_export(workspace.root, path, redacted) as ignored, storing_secrets(workspace.root, secrets):
+        drafts = create_drafts(workspace.root, changed, ours.files) if changed else []
     moved = [each for each in redacted.moved(after.files) if each.name in secrets or each.name not in had]
-    diagnostics += [each.warning(after.files) for each in moved]
+    diagnostics += [*(each.warning(after.files) for each in moved), *ignored]
     return Merged(start.label, drafts, deleted, compare(ours, after), diagnostics, moved)
 
 

@@ -11,7 +11,7 @@ from savflow.core.files import write_atomically
 from savflow.core.yaml_write import inline
 from savflow.graph.model import NODES_FOLDER, SETTINGS_FILE, Files, default_title
 from savflow.project.editor_schemas import EDITOR_SETTINGS, editor_settings, refresh_schemas
-from savflow.project.env_file import extended_env_file, store_secrets
+from savflow.project.env_file import extended_env_file, storing_secrets
 from savflow.project.folder import DRAFTS_FOLDER, SCHEMAS_FOLDER, defines_workflow
 from savflow.project.git import start_repository
 from savflow.state.paths import confined, replaceable
@@ -84,9 +84,9 @@ def create_project(
     if not os.path.lexists(folder / "data"):  # a link to a shared drive is fine: nothing is written there
         (folder / "data").mkdir()
     start_repository(folder.resolve())
-    store_secrets(folder, secrets or {})
+    with storing_secrets(folder, secrets or {}):
+        refresh_schemas(folder)
     write_atomically(targets[SETTINGS_FILE], everything[SETTINGS_FILE])
-    refresh_schemas(folder)
     definition = {path: content for path, content in files.items() if defines_workflow(path)}
     Snapshots(folder).take(definition, action, summary=summary)
     return kept
