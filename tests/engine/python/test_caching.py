@@ -1,75 +1,15 @@
 """A Python node is reused only while all that it was seen to read is unchanged."""
 
 import hashlib
-import json
 import os
 import shutil
-import socket
-import sqlite3
-import subprocess
-import sys
-import threading
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
-import openpyxl
-import pyarrow as pa
-import pyarrow.feather
-import pyarrow.parquet
 import pytest
 
 from python_files import custom_node, python_node
-from runs import OUTPUTS, lines, ran
-from savflow import Project
-from support import SAVFLOW, Folder, files_in
-
-traced = pytest.mark.skipif(sys.platform != "linux", reason="only Linux reports a process's system calls")
-READERS = ["polars", "duckdb", "python-calamine"]
-TOP = "import glob, os, pathlib, random, sys, time; import numpy as np, pandas as pd"
-
-
-def rate_node(project, body, arguments="", dependencies=()):
-    """`body` starts on line 8, and its last statement gives the one value of report.csv."""
-    *statements, value = body.split("; ")
-    code = "; ".join([*statements, f"return pd.DataFrame({{'Rate': [str({value})]}})"])
-    python_node(project, "source.rate", code, arguments, top=TOP, dependencies=dependencies)
-    project.node("filter.kept", 'input: source.rate\nwhere: Rate != ""')
-    project.node("destination.report", "input: filter.kept\nfile: report.csv")
-
-
-def rate(project, *options):
-    project("run", *options)
-    [line] = lines(project)
-    return line
-
-
-def why(project, node="source.rate"):
-    [plan] = [it for it in project("plan", "--format", "json").json["nodes"] if it["node"] == node]
-    return plan["reason"]
-
-
-def inputs(project):
-    return {it["path"]: it["sha256"] for it in json.loads(project.read(f"{OUTPUTS}/manifest.json"))["inputs"]}
-
-
-def save(project, name, value):
-    """A table with one `Rate`, in the format that the name asks for."""
-    path, table = project.write(f"data/{name}", f"Rate\n{value}\n"), pa.table({"Rate": [value]})
-    if path.suffix == ".parquet":
-        pyarrow.parquet.write_table(table, path)
-    elif path.suffix == ".arrow":
-        pyarrow.feather.write_feather(table, path)
-    elif path.suffix == ".xlsx":
-        book = openpyxl.Workbook()
-        book.active["A1"], book.active["A2"] = "Rate", str(value)
-        book.save(path)
-    elif path.suffix == ".db":
-        path.unlink()
-        with closing(sqlite3.connect(path)) as database:
-            database.execute(f"CREATE TABLE rates AS SELECT {value} AS Rate")
-    return path
+from rate_nodes import READERS, inputs, rate, rate_node, save, traced, why
+from runs import ran
+from support import Folder, files_in
 
 
 @traced
@@ -219,123 +159,6 @@ def test_a_secret_that_is_tried_as_a_path_is_not_stored(project, monkeypatch):
     assert not any(b"very-private" in content for content in project.contents().values())
 
 
-@pytest.mark.parametrize(
-    ("body", "reason"),
-    [
-        ("time.time()", "reads the clock (line 8)"),
-        ("from datetime import date; date.today()", "reads the clock (line 8)"),
-        ("pd.to_datetime('today')", "reads the clock (line 8)"),
-        ("np.datetime64('now')", "reads the clock"),
-        ("os.fstat(os.open('savflow.yml', os.O_RDONLY)).st_mtime", "an open file's date (line 8)"),
-        ("random.random()", "no seed"),
-        ("n = random.random(); random.seed(1); n", "no seed"),
-        ("random.Random().random()", "no seed (line 8)"),
-        ("import uuid; uuid.uuid4()", "no seed (line 8)"),
-        ("pd.Series([1, 2]).sample(1).item()", "no seed"),
-        ("np.random.default_rng().random()", "no seed (line 8)"),
-        ("np.random.RandomState().rand()", "no seed"),
-        pytest.param("import polars; polars.Series([1, 2]).shuffle()[0]", "no seed (line 8)", marks=traced),
-        pytest.param("open('/dev/urandom', 'rb').read(4).hex()", "reads `/dev/urandom`", marks=traced),
-        pytest.param("import ctypes; ctypes.CDLL(None).system(b'true')", "starts a program", marks=traced),
-    ],
-)
-def test_plan_says_why_a_node_always_runs(project, body, reason):
-    rate_node(project, body, dependencies=READERS)
-    project("run")
-    assert reason in why(project)
-    assert why(project).endswith("so it always runs")
-    assert why(project, "filter.kept") == "source.rate changed"
-
-
-@traced
-def test_seeds_dates_logs_and_temporary_files_do_not_keep_a_node_from_the_cache(project):
-    body = [
-        "import logging, polars, tempfile",
-        "random.seed(1); random.random(); random.Random(2).random()",
-        "np.random.seed(1); np.random.rand(); np.random.default_rng(1).random()",
-        "pd.Series([1, 2]).sample(1, random_state=1); polars.Series([1, 2]).sample(1, seed=1)",
-        "pd.to_datetime(['31 Jan 2025']).tz_localize('Europe/Paris').strftime('%b')",
-        "logging.warning('late'); open('log.txt', 'a').write('ran')",
-        "folder = tempfile.TemporaryDirectory(); path = pathlib.Path(folder.name, 'rate')",
-        "path.write_text('2'); text = path.read_text(); folder.cleanup(); text",
-    ]
-    rate_node(project, "; ".join(body), dependencies=READERS)
-    assert (rate(project), ran(project), inputs(project)) == ("2", [], {})
-    assert project.read("log.txt") == "ran"
-
-
-def test_a_node_that_uses_the_network_runs_every_time(project):
-    answers = iter(b"25")
-
-    class Rates(BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n%c" % next(answers))
-
-    with HTTPServer(("127.0.0.1", 0), Rates) as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            connect = f"link = __import__('http.client').client.HTTPConnection(*{server.server_address})"
-            rate_node(project, f"{connect}; link.request('GET', '/'); link.getresponse().read().decode()")
-            assert (rate(project), rate(project)) == ("2", "5")
-        finally:
-            server.shutdown()
-    assert why(project) == "it uses the network (line 8), so it always runs"
-
-
-@traced
-def test_a_connection_from_compiled_code_is_seen(project):
-    with socket.create_server(("127.0.0.1", 0)) as server:
-        port = server.getsockname()[1].to_bytes(2, "big")
-        address = socket.AF_INET.to_bytes(2, sys.byteorder) + port + socket.inet_aton("127.0.0.1") + bytes(8)
-        rate_node(
-            project, f"import ctypes; c = ctypes.CDLL(None); c.connect(c.socket(2, 1, 0), {address}, 16)"
-        )
-        assert rate(project) == "0"
-    assert why(project) == "it uses the network, so it always runs"
-
-
-@traced
-@pytest.mark.parametrize("undone", [False, True])
-def test_a_file_that_changes_while_the_node_runs_leaves_nothing_in_the_cache(project, undone):
-    def meanwhile():
-        deadline = time.monotonic() + 120
-        for stage, value in {"first": 5, "second": 2 if undone else 5}.items():
-            while not (project.root / stage).exists() and time.monotonic() < deadline:
-                time.sleep(0.01)
-            save(project, "r.csv", value)
-            (project.root / stage).write_text("go on")
-
-    top = """
-def rate(stage):
-    found, signal = pd.read_csv("data/r.csv").Rate[0], os.open(stage, os.O_CREAT | os.O_TRUNC | os.O_RDWR)
-    while not os.read(signal, 1):
-        time.sleep(0.01)
-    return found
-"""
-    body = "return pd.DataFrame({'Rate': [rate('first') + rate('second')]})"
-    python_node(project, "source.total", body, "cache=True, timeout=120", top=TOP + top)
-    project.node("destination.report", "input: source.total\nfile: report.csv")
-    save(project, "r.csv", 2)
-    with ThreadPoolExecutor() as pool:
-        pool.submit(meanwhile)
-        assert rate(project) == "7"
-    assert why(project, "source.total") == "`data/r.csv` changed while it ran"
-
-
-@traced
-@pytest.mark.parametrize(
-    "body",
-    [
-        "file = pathlib.Path('count'); text = file.read_text(); file.write_text(text + 'x'); len(text) + 1",
-        "file = open('count', 'a'); file.write('x'); file.close(); len(open('count').read())",
-    ],
-)
-def test_a_node_that_changes_what_it_reads_runs_every_time(project, body):
-    project.write("count", "")
-    rate_node(project, body)
-    assert (rate(project), rate(project)) == ("1", "2")
-
-
 @traced
 def test_a_copy_of_a_project_looks_at_its_own_files(project, tmp_path):
     save(project, "r.csv", 2)
@@ -344,32 +167,6 @@ def test_a_copy_of_a_project_looks_at_its_own_files(project, tmp_path):
     copy = Folder(shutil.copytree(project.root, tmp_path / "copy"))
     save(copy, "r.csv", 5)
     assert rate(copy) == "5"
-
-
-@traced
-def test_no_run_writes_over_a_file_that_a_node_was_seen_to_read(project):
-    save(project, "report.csv", 2)
-    rate_node(project, "pd.read_csv('data/report.csv').Rate[0] + 1")
-    for _ in ("before it is known", "from the cache"):
-        assert "output-clash" in project("run", "--out", "data", code=1).text
-    assert project.read("data/report.csv") == "Rate\n2\n"
-
-
-@traced
-def test_watch_runs_again_when_a_file_that_a_node_read_changes(project):
-    save(project, "r.csv", 2)
-    rate_node(project, "pd.read_csv('data/r.csv').Rate[0]")
-    report = project.root / OUTPUTS / "report.csv"
-    with subprocess.Popen([*SAVFLOW, "watch", "--run"], cwd=project.root, stdout=subprocess.DEVNULL) as watch:
-        try:
-            for value in (2, 5):
-                save(project, "r.csv", value)
-                deadline = time.monotonic() + 30
-                while not (report.exists() and lines(project) == [str(value)]):
-                    assert time.monotonic() < deadline
-                    time.sleep(0.05)
-        finally:
-            watch.kill()
 
 
 @pytest.mark.parametrize(
@@ -392,20 +189,6 @@ def test_with_no_trace_a_node_is_cached_only_if_it_keeps_to_pandas_and_its_named
     rate_node(project, body, arguments, READERS)
     assert rate(project) == "2"
     assert why(project).startswith(reason)
-
-
-@traced
-def test_watch_runs_only_once_when_a_node_is_first_seen_to_read_a_file(project):
-    save(project, "r.csv", 2)
-    rate_node(project, "pd.read_csv('data/r.csv').Rate[0]")
-    time.sleep(0.1)  # a file saved just as a run starts rightly gets a second run
-    stop, outcomes = threading.Event(), []
-    for outcome in Project(project.root).watch(run=True, stop=stop):
-        outcomes.append(type(outcome).__name__)
-        if outcomes == ["Rebuilt", "RunReport"]:
-            threading.Timer(3, stop.set).start()
-    assert outcomes == ["Rebuilt", "RunReport"]
-    assert lines(project) == ["2"]
 
 
 def test_pandas_is_loaded_before_tracing_starts_for_a_node_that_reads_an_input(project):

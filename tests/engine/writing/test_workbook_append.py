@@ -1,100 +1,29 @@
-import errno
-import io
-import os
-import random
+"""Appending adds its rows to a workbook, and leaves the rest as it was."""
+
 import re
-import subprocess
 import zipfile
-from contextlib import closing
 from datetime import date, datetime
 
-import openpyxl
 import pytest
-import xlsxwriter
 from openpyxl.styles import Font, PatternFill
 from openpyxl.worksheet.table import Table
 
-from savflow.core.diagnostics import SavflowError
-from savflow.engine.database import Database
-from savflow.engine.writing.partitions import partitions_of
-from savflow.engine.writing.workbooks import write_workbook
-from savflow.steps.destination import Destination, FileOptions, Naming
-from savflow.steps.support import query
-from support import SAVFLOW
-
-BOOK = "close/log.xlsx"
-LOG = "xl/worksheets/sheet1.xml"
-COLUMNS = {"Id": "integer", "Amount": "number"}
-JANUARY = [["Id", "Amount"], [1, 100], [2, 50]]
-BOTH = [*JANUARY, [3, 7], [4, 8]]
-
-
-def saved(project, edit=None, rows=JANUARY, **options):
-    """A workbook as a spreadsheet program saves it: shared strings, and formulas with their results."""
-    with xlsxwriter.Workbook(project.write(BOOK, b""), options) as book:
-        log = book.add_worksheet("Log")
-        for number, row in enumerate(rows):
-            log.write_row(number, 0, row)
-        if edit:
-            edit(book, log)
-
-
-def append(project, rows=([3, 7], [4, 8]), keys="tab: Log", columns=COLUMNS, code=0):
-    project.source("s", columns, rows)
-    project.node("destination.log", f"input: source.s\nfile: log.xlsx\nappend: true\n{keys}")
-    return project("run", "--out", "close", code=code)
-
-
-def refused(project, **arguments):
-    before = (project.root / BOOK).read_bytes()
-    text = append(project, code=1, **arguments).text
-    assert (project.root / BOOK).read_bytes() == before
-    return " ".join(text.split())
-
-
-def write_one_row(grown, scratch):
-    """Calls the writer alone, without the checks that a run makes first."""
-    table = query.SqlTable(
-        "t", (query.Field("Id", "integer", "a"), query.Field("Amount", "date", "b")), ("n",)
-    )
-    step = Destination("log", Naming("log"), layout=FileOptions(True, Naming("Log"), append=True))
-    with closing(Database(scratch.parent)) as database:
-        database.connection.execute("CREATE TABLE t AS SELECT 3 AS a, DATE '2025-01-31' AS b, 0 AS n")
-        write_workbook(list(partitions_of(step, table, database)), database, grown, scratch)
-
-
-def opened(project, **options):
-    return openpyxl.load_workbook(project.root / BOOK, **options)
-
-
-def values(project, tab="Log", **options):
-    return [list(row) for row in opened(project, **options)[tab].values]
-
-
-def parts(project):
-    with zipfile.ZipFile(project.root / BOOK) as book:
-        return {name: book.read(name) for name in book.namelist()}
-
-
-def repack(project, changed):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w") as book:
-        for name, content in (parts(project) | changed).items():
-            if content is not None:
-                book.writestr(name, content)
-    project.write(BOOK, file.getvalue())
-
-
-def respell(project, part, pattern, replacement):
-    content, count = re.subn(pattern, replacement, parts(project)[part])
-    assert count
-    repack(project, {part: content})
-
-
-def add_table(log, cells="A1:B3", *extra, **options):
-    log.add_table(
-        cells, {"name": "Entries", "columns": [{"header": "Id"}, {"header": "Amount"}, *extra]} | options
-    )
+from saved_workbooks import (
+    BOOK,
+    BOTH,
+    COLUMNS,
+    JANUARY,
+    LOG,
+    add_table,
+    append,
+    opened,
+    parts,
+    repack,
+    respell,
+    saved,
+    values,
+    write_one_row,
+)
 
 
 def test_every_other_part_stays_byte_for_byte(project):
@@ -392,127 +321,3 @@ def test_a_tab_that_is_not_appended_to_is_replaced_in_its_place(project):
     assert opened(project)["Latest"].tables["Entries"].ref == "A1:B3"
     assert len(values(project)) == 6
     assert not any(b"calcChain" in content or "calcChain" in name for name, content in parts(project).items())
-
-
-def total_above_a_row(book, log):
-    log.write_row("A4", ["Total", "=SUM(B2:B3)"])
-    log.write_row("A5", ["Budget", 200])
-
-
-def table_over_a_note(book, log):
-    add_table(log, "A1:C3", {"header": "Note"})
-    log.write("C5", "mine")
-
-
-@pytest.mark.parametrize(
-    ("edit", "reason"),
-    [
-        (lambda book, log: log.write_row("A4", ["Total", "=SUM(B2:B3)"]), "B4 has a total or formula"),
-        (lambda book, log: log.write("B9", "=B2+B3"), "B9 has a total or formula"),
-        (total_above_a_row, "B4 has a total or formula"),
-        (lambda book, log: log.write_column("A6", ["Prepared by", "Ann"]), "row 6 looks like a note"),
-        (lambda book, log: log.merge_range("B5:C5", ""), "merged cells B5:C5"),
-        (lambda book, log: add_table(log, "A1:B4", total_row=True), "has a total row"),
-        (lambda book, log: add_table(log, "A1:B2"), "ends in row 2"),
-        (lambda book, log: add_table(log, "A8:B9"), "A8:B9 is in the way"),
-        (table_over_a_note, "would grow over C5"),
-        (lambda book, log: log.protect(), "Unprotect Sheet"),
-        (lambda book, log: log.write("B1", "Net"), "append-columns"),
-        (lambda book, log: log.write("A1048576", 1), "needs 1,048,578 rows"),
-    ],
-)
-def test_what_is_in_the_way_is_named_and_nothing_is_lost(project, edit, reason):
-    saved(project, edit)
-    assert reason in refused(project)
-
-
-def test_a_pivot_table_under_the_rows_is_refused(project):
-    saved(project)
-    link = '<Relationship Id="p" Type="http://example.invalid/pivotTable" Target="../pivot.xml"/>'
-    pivot = '<pivotTableDefinition><location ref="B9:C12"/></pivotTableDefinition>'
-    links = f"<Relationships>{link}</Relationships>"
-    repack(project, {"xl/worksheets/_rels/sheet1.xml.rels": links, "xl/pivot.xml": pivot})
-    assert "pivot table in B9:C12" in refused(project)
-
-
-def test_rows_that_were_moved_aside_are_not_started_again(project):
-    saved(project, rows=[[None, None, *row] for row in JANUARY])
-    assert "does not start in A1" in refused(project)
-
-
-def test_a_chart_with_the_tabs_name_is_refused(project):
-    def edit(book, log):
-        chart = book.add_chart({"type": "column"})
-        chart.add_series({"values": "=Log!$B$2:$B$9"})
-        book.add_chartsheet("Trend").set_chart(chart)
-
-    saved(project, edit)
-    assert "is a chart" in refused(project, keys="tab: Trend")
-    append(project)
-    assert values(project) == BOTH
-
-
-@pytest.mark.parametrize(
-    ("lock", "reason"),
-    [
-        (b'<workbookProtection lockStructure="1"/>', "cannot be added"),
-        (b'<fileSharing reservationPassword="CC3D"/>', "password to modify"),
-    ],
-)
-def test_a_locked_workbook_is_refused(project, lock, reason):
-    saved(project)
-    respell(project, "xl/workbook.xml", b"(?=<bookViews>)", lock)
-    assert reason in refused(project, keys="tab: New")
-
-
-@pytest.mark.parametrize(
-    "damage",
-    [
-        lambda project: project.write(BOOK, b"Id,Amount\n1,100\n"),
-        lambda project: project.write(BOOK, (project.root / BOOK).read_bytes()[:2000]),
-        lambda project: repack(project, {"_rels/.rels": None}),
-        lambda project: repack(project, {LOG: None}),
-        lambda project: repack(project, {LOG: parts(project)[LOG][:-60]}),
-        lambda project: respell(project, LOG, b'<row r="3"', b'<row r="2"'),
-        lambda project: respell(project, LOG, b"<worksheet", b"<!DOCTYPE worksheet><worksheet"),
-        lambda project: repack(project, {"xl/sharedStrings.xml": b"<sst/>"}),
-    ],
-)
-def test_a_file_that_is_no_sound_workbook_is_refused(project, damage, tmp_path):
-    saved(project)
-    damage(project)
-    assert "is not a workbook" in refused(project)
-    with pytest.raises(SavflowError, match="damaged, or is not a workbook"):
-        write_one_row(project.root / BOOK, tmp_path / "scratch")
-
-
-def test_an_encrypted_workbook_is_refused(project, tmp_path):
-    project.write(BOOK, bytes.fromhex("d0cf11e0a1b11ae1") + bytes(504))
-    assert "log.xlsx" in refused(project)
-    with pytest.raises(SavflowError, match="encrypted"):
-        write_one_row(project.root / BOOK, tmp_path / "scratch")
-
-
-@pytest.mark.parametrize("full", ["rows", "package"])
-def test_a_full_disk_is_a_file_system_error_and_nothing_else(project, full):
-    resource = pytest.importorskip("resource")
-    saved(project)
-    rows = [[number, 1] for number in range(10_000 if full == "rows" else 1)]
-    if full == "package":
-        repack(project, {"xl/media/image1.png": random.Random(0).randbytes(400_000)})
-    before = (project.root / BOOK).read_bytes()
-    project.source("s", COLUMNS, rows)
-    project.node("destination.log", "input: source.s\nfile: log.xlsx\ntab: Log\nappend: true")
-    result = subprocess.run(
-        [*SAVFLOW, "run", "--out", "close"],
-        cwd=project.root,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (300_000, 300_000)),
-    )
-    assert result.returncode == 1
-    assert "error[file-system]" in result.stdout
-    assert os.strerror(errno.EFBIG) in result.stdout
-    assert "Traceback" not in result.stdout
-    assert (project.root / BOOK).read_bytes() == before
