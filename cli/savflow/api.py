@@ -253,7 +253,7 @@ class Project:
         the file has the batch, `already_appended` says that it does.
         If a node fails, no outputs are written. The failure is in the report, not raised.
         """
-        workflow = workflow or self.workspace.with_sources(sources)
+        workflow = workflow or self.workspace.for_run(sources)
         writing = WriteOptions(full, force, append_again, already_appended)
         return operations.run.run(self.workspace, workflow, options, nodes, out, writing)
 

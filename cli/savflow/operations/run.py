@@ -11,11 +11,12 @@ from savflow.engine.reports import NodePlan, RunReport
 from savflow.engine.runs import Run
 from savflow.engine.session import RunOptions, Session
 from savflow.engine.tasks import files_read_by
-from savflow.graph.model import Workflow
+from savflow.graph.model import NODES_FOLDER, Workflow
 from savflow.operations.ls import select
 from savflow.operations.session import open_session
 from savflow.operations.workspace import PathLike, Workspace, absolute
-from savflow.state.paths import TARGET_FOLDER, confined, in_git_folder
+from savflow.project.folder import DRAFTS_FOLDER
+from savflow.state.paths import CACHE_FOLDER, STATE_FOLDER, TARGET_FOLDER, confined, in_git_folder
 from savflow.state.transaction import locked_for_run
 
 
@@ -46,7 +47,7 @@ def plan(
     options: RunOptions | None,
     writing: WriteOptions,
 ) -> list[NodePlan]:
-    workflow = workspace.with_sources(sources).require_valid()
+    workflow = workspace.for_run(sources).require_valid()
     with open_session(workspace, options, keep=False) as session:
         return _prepared(workspace, session, workflow, nodes, out, writing).plan()
 
@@ -72,6 +73,10 @@ def _prepared(
     if out is not None and in_git_folder(outputs):
         raise failure("unsafe-path", f"`{out}` leads into `.git`", "choose another `--out` folder")
     folders = Folders(workspace.root / TARGET_FOLDER, workspace.target, outputs)
+    own = [workspace.root / name for name in (NODES_FOLDER, DRAFTS_FOLDER, STATE_FOLDER, CACHE_FOLDER)]
+    if out is not None and any(map(outputs.is_relative_to, (*own, folders.upload, folders.intermediate))):
+        message = f"`{out}` is a folder whose files savflow reads or clears by itself"
+        raise failure("unsafe-path", message, "choose another `--out` folder")
     for folder in (workspace.outputs, folders.upload, folders.intermediate):
         confined(workspace.root, folder.relative_to(workspace.root))
     selected = None if nodes is None else select(workspace, nodes, workflow)

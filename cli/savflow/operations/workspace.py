@@ -61,6 +61,25 @@ class Workspace:
         self.require_sources(workflow, sources=sources)
         return workflow
 
+    def for_run(self, sources: Mapping[str, PathLike] | None = None) -> Workflow:
+        """As `with_sources`, but refuses to replace a table in only one of the sources that read it.
+
+        A rule on the other would pass on last month's rows, and let this month's out unchecked.
+        """
+        given = self.source_paths(sources)
+        tables = _tables(self.compile(), self.root) if given else {}
+        workflow = self.with_sources(sources)
+        for node in filter(tables.__contains__, given):
+            if twins := [other for other in tables if tables[other] == tables[node] and other not in given]:
+                message = (
+                    f"`{node}` was given another file, but {listed(twins)} would still read its usual one"
+                )
+                help = (
+                    f"also pass `--source {twins[0]}=FILE`, with the new file or, to keep it, the usual one"
+                )
+                raise failure("source-left-behind", message, help)
+        return workflow
+
     def source_paths(self, sources: Mapping[str, PathLike] | None = None) -> dict[NodeId, str]:
         """The `sources` of one call override the project's."""
         given = (*self.sources.items(), *(sources or {}).items())
@@ -91,6 +110,17 @@ class Workspace:
 def absolute(path: PathLike) -> Path:
     """A relative path starts in the current folder."""
     return Path(os.path.abspath(os.path.expanduser(path)))
+
+
+def _tables(workflow: Workflow, root: Path) -> dict[NodeId, tuple[str, str | None]]:
+    """The path and the sheet that each source reads."""
+    from savflow.steps.source import Source  # a command that compiles nothing needs no steps
+
+    return {
+        step_node.node: (os.path.normpath(root / step.file.path), step.file.sheet)
+        for step_node in workflow.steps()
+        if isinstance(step := step_node.step, Source) and step.file.path
+    }
 
 
 def _source_id(name: str) -> NodeId:

@@ -77,3 +77,11 @@ def test_nodes_brings_a_rule_on_a_python_source_of_the_same_file(close):
     close.node("rule.r", f"input: source.coded\n{FAILS}")
     for _ in ("before it has run", "once it was seen to read the file"):
         assert statuses(close, "--nodes", "a", code=1)["destination.a"] == "held"
+
+
+def test_a_rule_on_a_second_source_is_not_left_checking_last_month(close):
+    close.node("rule.r", "input: source.again\nchecks: [{formula: Amount > 10}]")
+    for command in ("plan", "run"):
+        assert "--source source.again=FILE" in close(command, *FEBRUARY, code=1).text
+    assert statuses(close, *FEBRUARY, "--source", "again=data/feb.csv", code=1)["destination.a"] == "held"
+    close("run", *FEBRUARY, "--source", "again=data/s.csv")

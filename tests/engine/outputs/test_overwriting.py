@@ -199,3 +199,20 @@ def test_the_files_of_earlier_runs_are_ignored_too(report):
     report.git("init", "-q")
     report("run", *OUT, "--nodes", "other")
     assert report.git("ls-files", "--others", "--exclude-standard", "close") == "close/notes.md\n"
+
+
+@pytest.mark.parametrize(("pattern", "out"), [("data/*.csv", "data"), ("./data/**/?.csv", "data/2025/close")])
+def test_an_output_is_not_put_where_the_next_run_would_count_it_again(project, pattern, out):
+    two_months(project).node("source.s", f"path: {pattern}\ncolumns: {{Id: integer, Amount: number}}")
+    project.node("destination.a", "input: source.s")
+    for command in ("plan", "run"):
+        assert "the next run would read" in project(command, "--out", out, code=None).text
+    assert not (project.root / out / "a.csv").exists()
+    project("run", "--out", "data_out")
+    project("run", "--out", out, "--force")
+
+
+@pytest.mark.parametrize("out", ["seeknal", ".seeknal/drafts", "target/cache/results", "target/dev/upload"])
+def test_out_is_not_a_folder_that_savflow_reads_or_clears(project, out):
+    two_months(project).node("destination.a", "input: source.s")
+    assert "unsafe-path" in project("run", "--out", out, code=1).text

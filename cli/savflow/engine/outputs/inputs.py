@@ -1,5 +1,6 @@
 """The files that a project reads, which no command may write over."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -26,19 +27,40 @@ class ProjectInputs:
         """The id of a node that reads this file, under any name."""
         return self._readers.get(stamp(path).identity) if path.exists() else None
 
+    def pattern_matching(self, path: Path) -> tuple[str, str] | None:
+        """A source's id and its pattern, if that would pick up a new file at `path`."""
+        for node, typed in self._typed_paths:
+            if "*" in typed or "?" in typed:
+                pattern = (self._root / typed.replace("\\", "/")).resolve().as_posix()
+                if re.fullmatch(_expression(pattern), path.as_posix()):
+                    return node, typed
+        return None
+
     @cached_property
     def _readers(self) -> dict[tuple[int, int], str]:
         files = (*self._declared(), *self._others)
         return {stamp(path).identity: node for node, path in files if path.exists()}
 
     def _declared(self) -> Iterator[tuple[str, Path]]:
-        environments = self._workflow.settings.spec.get("environments", {}).values()
-        typed = [pair for environment in environments for pair in environment.get("paths", {}).items()]
         for step_node in self._workflow.steps():
             with suppress(SavflowError):  # a missing file cannot be overwritten
                 yield from ((step_node.node, path) for path in files_read_by(step_node.step, self._root))
-            if isinstance(step_node.step, Source) and step_node.step.path:
-                typed.append((step_node.node, step_node.step.path))
-        for node, pattern in typed:
+        for node, pattern in self._typed_paths:
             with suppress(SavflowError):
                 yield from ((node, path) for path in files_at(self._root, pattern))
+
+    @cached_property
+    def _typed_paths(self) -> list[tuple[str, str]]:
+        environments = self._workflow.settings.spec.get("environments", {}).values()
+        typed = [pair for environment in environments for pair in environment.get("paths", {}).items()]
+        for step_node in self._workflow.steps():
+            if isinstance(step := step_node.step, Source):
+                typed += [(step_node.node, path) for path in (step.path, step.file.path) if path]
+        return list(dict.fromkeys(typed))
+
+
+def _expression(pattern: str) -> str:
+    """Matches the paths that `files_at` would find, whether or not they exist."""
+    wildcards = {"**/": "(.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    pieces = re.split(r"(\*\*/?|[*?])", pattern)
+    return "".join(wildcards.get(piece) or re.escape(piece) for piece in pieces)

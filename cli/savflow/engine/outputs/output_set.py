@@ -1,7 +1,7 @@
 """Moves a run's files into place in one transaction, and backs up what it replaces."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -76,6 +76,16 @@ class OverwriteGuard:
         if found := [f"{listed(names)} {problem}" for problem, names in problems.items()]:
             raise OverwriteError(*(Diagnostic("error", "output-exists", message, help) for message in found))
 
+    def require_unread(self, paths: Iterable[Path]) -> None:
+        """A new file that a source's pattern matches would have its rows counted twice by the next run."""
+        for path in paths:
+            if not path.exists() and (found := self.inputs.pattern_matching(path)):
+                message = (
+                    f"`{found[0]}` reads `{found[1]}`, so the next run would read `{self.name(path)}` too"
+                )
+                help = "choose another `--out` folder or a narrower pattern; if that is meant, pass `--force`"
+                raise _refusal("output-clash", message, help)
+
     def is_in_target(self, path: Path) -> bool:
         return path.is_relative_to(self.folders.target)
 
@@ -118,6 +128,7 @@ class OutputSet:
 
     def require_replaceable(self, files: Sequence[StagedFile]) -> None:
         if not self._force:
+            self._guard.require_unread(file.path for file in files)
             self._guard.require_own([file.path for file in files if self._changes(file) and _replaces(file)])
 
     def ignore_in_git(self, names: Sequence[str], patterns: Sequence[str]) -> None:

@@ -51,6 +51,7 @@ class Publisher:
             for path in (*paths, self._folders.manifest):
                 self._guard.require_writable(path)
             if not self._force:
+                self._guard.require_unread(paths)
                 self._guard.require_own([*(() if output.appends else paths), self._folders.manifest])
         except OverwriteError as refusal:
             return refusal.diagnostics[0]
