@@ -75,3 +75,13 @@ def test_a_total_that_names_someone_is_left_out_by_a_label_kept_out_of_git(proje
     assert [row["V"] for row in project.rows("s")] == [1.5, 2]
     (project.root / ".env").unlink()
     assert "missing-secret" in project("inspect", "s", code=1).text
+
+
+def test_a_rule_s_violations_do_not_quote_the_secret_in_its_formula(project):
+    project.source("s", {"Key": "string"}, [["a"]])
+    project.write(".env", f"SAVFLOW_SECRET_KEY={TOKEN}\n")
+    project.node("rule.r", """input: source.s\nchecks: [{formula: 'Key = "${SAVFLOW_SECRET_KEY}"'}]""")
+    project.node("destination.faults", "input: rule.r")
+    project("run", code=1)
+    assert "SAVFLOW_SECRET_KEY" in project.read("target/dev/outputs/faults.csv")
+    assert holders(project, TOKEN) == [".env"]

@@ -1,10 +1,12 @@
 """`kind: rule`: checks a node's rows. Its own rows are the violations."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from savflow.core.diagnostics import Severity, listed
 from savflow.core.positions import KEY, KeyPath
+from savflow.core.secrets import REFERENCE
 from savflow.core.specs import RuleChecksKeys, RuleChecksSpec, RuleSpec
 from savflow.graph.controls import Control
 from savflow.graph.expansion import DraftInput, Expansion
@@ -108,7 +110,8 @@ def _read(entry: RuleChecksSpec, context: CheckContext) -> Check | None:
         )
         return None
     check = check_type.read(entry, context)
-    return check._replace(label=entry.get("name", check.label))
+    # The label goes into each violation's row, where a reference would be filled in with its secret.
+    return check._replace(label=re.sub(REFERENCE, r"\1", entry.get("name", check.label)))
 
 
 def _summary(found: Sequence[Check]) -> str:

@@ -35,7 +35,11 @@ _CLOCK_LAG_NS = 20_000_000
 def watch(
     workspace: Workspace, run: bool, options: RunOptions | None, stop: Event | None
 ) -> Iterator[Rebuilt | DryRun | RunReport | Interrupted]:
-    workspace.with_sources()  # fail at once for a wrong environment, parameter or source
+    # Fail at once for a wrong environment, parameter or source.
+    if run:
+        workspace.for_run()
+    else:
+        workspace.with_sources()
     with Watcher(workspace.root) as watcher:
         progress, last_failure = _Progress(workspace, watcher, run, options), None
         while not (stop and stop.is_set()):

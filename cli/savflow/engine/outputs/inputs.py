@@ -12,6 +12,7 @@ from savflow.engine.reading import files_at
 from savflow.engine.tasks import files_read_by
 from savflow.graph.model import Workflow
 from savflow.steps.source import Source
+from savflow.steps.support.dataset import is_pattern
 
 
 class ProjectInputs:
@@ -30,7 +31,7 @@ class ProjectInputs:
     def pattern_matching(self, path: Path) -> tuple[str, str] | None:
         """A source's id and its pattern, if that would pick up a new file at `path`."""
         for node, typed in self._typed_paths:
-            if "*" in typed or "?" in typed:
+            if is_pattern(typed):
                 pattern = (self._root / typed.replace("\\", "/")).resolve().as_posix()
                 if re.fullmatch(_expression(pattern), path.as_posix()):
                     return node, typed
