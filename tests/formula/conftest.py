@@ -6,7 +6,7 @@ import duckdb
 import pyarrow
 import pytest
 
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import DECIMALS, Column, Schema, type_named
 from savflow.core.diagnostics import Report
 from savflow.core.dialect import Dialect
 from savflow.core.parameters import read_parameter
@@ -19,6 +19,9 @@ COLUMNS = {
     "b": "number",
     "i": "integer",
     "j": "integer",
+    "m": "decimal(2)",
+    "n": "decimal(2)",
+    "rate": "decimal(6)",
     "s": "string",
     "t": "string",
     "d": "date",
@@ -34,6 +37,7 @@ ARROW_TYPES = {
     "string": pyarrow.string(),
     "integer": pyarrow.int64(),
     "number": pyarrow.float64(),
+    **{each: pyarrow.decimal128(38, each.scale) for each in DECIMALS},
     "date": pyarrow.date32(),
     "datetime": pyarrow.timestamp("us"),
     "boolean": pyarrow.bool_(),
@@ -41,7 +45,7 @@ ARROW_TYPES = {
 
 
 def schema_of(columns, open=False):
-    return Schema((Column(*column) for column in columns.items()), open)
+    return Schema((Column(name, type_named(type_)) for name, type_ in columns.items()), open)
 
 
 @pytest.fixture
@@ -67,7 +71,9 @@ def evaluate():
         }
         rows = pyarrow.table({"place": range(max(map(len, data.values()), default=1)), **arrays})
         dialect = Dialect(engine, NOW)
-        selected = [to_sql(text, lambda name: (f"c_{name}", columns[name]), dialect) for text in formulas]
+        selected = [
+            to_sql(text, lambda name: (f"c_{name}", type_named(columns[name])), dialect) for text in formulas
+        ]
         select = ", ".join(f"{sql} AS r{index}" for index, sql in enumerate(selected))
         result = _fetch(engine, f"SELECT place, {select} FROM formula_rows", rows).sort_by("place")
         values = {}

@@ -11,7 +11,6 @@ from savflow.core.dialect import Dialect
 from savflow.core.parameters import Parameter
 from savflow.formula import Formula, canonical, check, columns_in, parameters_in
 from savflow.formula.functions import section
-from savflow.formula.rounding import from_savant
 from savflow.formula.sql import to_sql
 from support import files_in, shared
 
@@ -46,7 +45,7 @@ ERRORS = [
     ("LEFT(s, 2)", "unknown-function", "LEFT", "LEFT_PART"),
     ("sum(a) > 1", "unknown-function", "sum", "summarize"),
     ("DATEDIFF(day, d, e)", "unknown-function", "DATEDIFF", "DATE_DIFF"),
-    ("TO_DECIMAL(s)", "unknown-function", "TO_DECIMAL", "TO_NUMBER"),
+    ("TO_DECIMAL(s)", "unknown-function", "TO_DECIMAL", "DECIMAL(x, places)"),
     ("UPER(s)", "unknown-function", "UPER", "UPPER(text)"),
     ("IF(ok, 1)", "argument-count", "IF(ok, 1)", "IF(condition, then, else)"),
     ("IFS(ok, 1, 2)", "argument-count", "IFS(ok, 1, 2)", "true, value"),
@@ -88,7 +87,6 @@ WARNINGS = [
     ("a - b > 0.01", "unrounded-comparison", "ROUND(a - b, 2)"),
     ("ROUND(a, 2) - ROUND(b, 2) != 0.01", "unrounded-comparison", "ROUND("),
     ("LEFT_PART(s, 1) = LEFT_PART(t, 1)", "unrecommended-function", "REGEX_EXTRACT"),
-    ("ROUND(a)", "unrecommended-function", "ROUND(x, 0)"),
     ('s nlike "a%"', "unverified-formula", "NOT LIKE"),
     (r'"Cass\u00e9"', "unverified-formula", '"Cassé"'),
     ('DATE_ADD(d, a, "day")', "unverified-formula", "TO_INTEGER(a)"),
@@ -151,7 +149,8 @@ def test_a_risk_draws_one_warning_with_its_fix(checked, text, code, fix):
 def test_sound_formulas_draw_nothing_as_typed_or_as_built(checked, text):
     formula, findings = checked(text)
     assert findings == []
-    assert checked(formula) == checked(from_savant(formula.text)) == (formula, [])
+    assert checked(formula) == (formula, [])
+    assert checked(formula.text, savant_file=True)[0] == formula
 
 
 @pytest.mark.parametrize(("text", "built"), REWRITTEN)
@@ -222,7 +221,7 @@ def test_a_declared_savant_parameter_stays_in_place(checked, savant_file):
 )
 def test_built_rounding_can_be_read_back_as_it_was_typed(checked, text):
     formula, _ = checked(text)
-    assert Formula.of(from_savant(formula.text)).readable == formula.readable == text
+    assert checked(formula.text, savant_file=True)[0].readable == formula.readable == text
 
 
 def test_no_text_gives_anything_but_diagnostics(checked):

@@ -1,6 +1,7 @@
 import math
 import random
 from datetime import date, datetime, timedelta
+from decimal import Decimal
 
 import pytest
 
@@ -124,6 +125,8 @@ NUMBERS = [
     ),
     *(1234.565, 9999999.5, 1e7, 12345678.9, -120000000.0, 1e15, 1.5e20, -1e30, 0.49999999999999994),
 ]
+AMOUNTS = "0 0.01 -0.05 0.50 -2.50 999.95 -100.00 1234.55 -123456.75 99999999999.99"
+RATES = "0 0.000001 0.5 -1.25 3 7.000003"
 DATES = [
     None,
     *map(date.fromisoformat, ("2025-01-31", "2025-02-28", "2024-02-29", "2021-01-01", "2024-12-30")),
@@ -217,6 +220,21 @@ FORMULAS = [
         for name in ("ADD", "SUB", "SUBTRACT", "MUL", "DIV", "EQ", "NEQ", "GT", "GTE", "LT", "LTE")
     ),
     *("NEGATE(a)", "TRIM(CONCAT(s, t))", "AND(ok, i > 0)", "OR(ok, i > 0, j > 0)"),
+    *(f"m {sign} {other}" for sign in ("+", "-", "*", "/", "=", "<") for other in ("rate", "i", "b", "0.15")),
+    *(
+        f"{name}(m)"
+        for name in ("ABS", "ROUND", "CEILING", "FLOOR", "ROUNDUP", "ROUNDDOWN", "NEGATE", "IS_EMPTY")
+    ),
+    *(
+        f"{cast}({x})"
+        for cast in ("TO_NUMBER", "TO_INTEGER", "TO_BOOLEAN", "TO_TEXT")
+        for x in ("m", "m * rate")
+    ),
+    *(f"ROUND({x}, {digits})" for x in ("m", "m * rate", "m / rate", "i / j") for digits in (-1, 0, 1, 3)),
+    *(f'TO_TEXT(m, "{pattern}")' for pattern in ("0", "#,##0", "#,##0.0", "#,##0.0000")),
+    *("MOD(m, rate)", "COALESCE(m, rate, 0)", "GREATEST(m, i)", "IF(ok, m, NULL)", "CONCAT(m, rate)"),
+    *("DECIMAL(i, 2)", "DECIMAL(ROUND(b, 2), 2)", "DECIMAL(TO_TEXT(m), 3)", "DECIMAL(ROUND(m, 1) * 1.0, 1)"),
+    *("DECIMAL(t, 2)", 'DATE_ADD(at, rate, "day")', "LEFT_PART(s, rate)"),
 ]
 
 
@@ -230,6 +248,7 @@ def seeded_columns(rows=600):
     wholes = [None, *range(-7, 8)]
     choices = {"t": PARTS, "a": NUMBERS, "b": NUMBERS[:18], "i": wholes, "j": [None, *range(-3, 4)]}
     choices |= {"d": days, "e": days, "at": moments, "ok": [None, True, False]}
+    choices |= {"m": [None, *map(Decimal, AMOUNTS.split())], "rate": [None, *map(Decimal, RATES.split())]}
     columns = {name: [pick.choice(values) for _ in range(rows)] for name, values in choices.items()}
     return columns | {"s": (TEXTS * rows)[:rows]}
 

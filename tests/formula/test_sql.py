@@ -5,7 +5,7 @@ from decimal import ROUND_HALF_UP, Decimal, localcontext
 import duckdb
 import pytest
 
-from savflow.core.columns import VALUE_TYPES
+from savflow.core.columns import NUMBER, SAVANT_TYPES, STRING, type_named
 from savflow.core.diagnostics import SavflowError
 from savflow.core.dialect import Dialect
 from savflow.formula import col, literal, show
@@ -33,8 +33,11 @@ WORKED_OUT = {
     'TO_INTEGER("0042")': 42,
     'TO_INTEGER("1e3")': None,
     "TO_TEXT(1.0)": "1.0",
-    "TO_TEXT(12345678.9)": "1.23456789E7",
-    "TO_TEXT(0.0001)": "1.0E-4",
+    "TO_TEXT(12345678.9)": "12345678.9",
+    "TO_TEXT(0.0001)": "0.0001",
+    "TO_TEXT(0.00001)": "1.0E-5",
+    "TO_TEXT(0.0 * -1)": "0.0",
+    'TO_TEXT(-0.001, "#,##0.00")': "0.00",
     'TO_TEXT(1234.5, "#,##0.00")': "1,234.50",
     'TO_TEXT(DATE(2025, 1, 2), "d MMM yyyy")': "2 Jan 2025",
     'TO_DATE("2025-1-2")': date(2025, 1, 2),
@@ -147,14 +150,14 @@ def test_long_and_deep_formulas_run(evaluate, engine):
         "IF(i < 0, 0, " * 64 + "i" + ")" * 64: 499,
         "TO_INTEGER(TO_TEXT(" * 12 + "i" + "))" * 12: 499,
         "FLOOR(i / " * 20 + "1" + ")" * 20: 1,
-        "ROUND(" * 4 + "i / 7" + ", 4), 3), 2), 1)": 71.3,
+        "ROUND(" * 4 + "i / 7.0" + ", 4), 3), 2), 1)": 71.3,
     }
     assert [values[0] for values in evaluate(engine, formulas, i=[499]).values()] == list(formulas.values())
 
 
 def test_sql_grows_in_step_with_the_formula():
     sql = to_sql(
-        "TO_NUMBER(TO_TEXT(ROUNDUP(1 / " * 24 + "a" + ")))" * 24, lambda name: (name, "number"), DUCKDB
+        "TO_NUMBER(TO_TEXT(ROUNDUP(1 / " * 24 + "a" + ")))" * 24, lambda name: (name, NUMBER), DUCKDB
     )
     assert len(sql) < 40_000
 
@@ -211,7 +214,7 @@ def test_a_format_that_cannot_be_rebuilt_gives_no_formula(format):
 )
 def test_what_cannot_be_run_is_refused_by_name(text, named):
     with pytest.raises(SavflowError, match=named):
-        to_sql(text, lambda name: (name, "string"), DUCKDB)
+        to_sql(text, lambda name: (name, STRING), DUCKDB)
 
 
 def test_any_type_casts_to_any_other_without_failing():
@@ -220,10 +223,13 @@ def test_any_type_casts_to_any_other_without_failing():
         "date": "DATE '2025-01-02'",
         "datetime": "TIMESTAMP '2025-01-02 03:04:05'",
         "binary": "'a'::BLOB",
+        "decimal(2)": "1.25::DECIMAL(38, 2)",
     }
     with duckdb.connect() as connection:
-        for wanted in VALUE_TYPES:
-            casts = [cast(sql, held, wanted, DUCKDB) for held, sql in samples.items() if held != wanted]
+        for wanted in SAVANT_TYPES:
+            casts = [
+                cast(sql, type_named(held), wanted, DUCKDB) for held, sql in samples.items() if held != wanted
+            ]
             rows = connection.sql("SELECT " + ", ".join(casts))
             assert len(rows.fetchall()) == 1
             assert set(map(str, rows.types)) == {DUCKDB.type(wanted)}

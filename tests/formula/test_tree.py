@@ -3,6 +3,7 @@ from datetime import date
 
 import pytest
 
+from savflow.core.columns import NUMBER
 from savflow.formula import case, col, fn, if_, lit, or_, parse, show, template
 from savflow.formula.parser import parse_call
 from savflow.formula.tree import Invalid, Name
@@ -15,7 +16,7 @@ BUILT = [
     (-(a + 1), "-(`a` + 1)"),
     ((a > 0) & b.eq("x") & or_(a.is_null(), ~b), '`a` > 0 AND `b c` = "x" AND (`a` IS NULL OR NOT `b c`)'),
     (if_(a.ne('"`'), fn.today(), date(2025, 1, 31)), 'IF(`a` != "\\"`", TODAY(), TO_DATE("2025-01-31"))'),
-    (case([(a, 1)], lit(None)).cast("number"), "TO_NUMBER(CASE WHEN `a` THEN 1 ELSE NULL END)"),
+    (case([(a, 1)], lit(None)).cast(NUMBER), "TO_NUMBER(CASE WHEN `a` THEN 1 ELSE NULL END)"),
     (template("ABS(@x)*@x", x=a + 1), "ABS(`a` + 1)*(`a` + 1)"),
     (parse("x or y") & parse(" (z) "), "(x or y) AND  (z) "),
 ]
@@ -46,7 +47,7 @@ def test_a_transform_keeps_the_rest_of_the_text_and_adds_the_parentheses_needed(
 
 def test_a_node_used_twice_is_checked_in_each_place(checked):
     nullable = if_(col("ok"), a, None)
-    formula, findings = checked(nullable.cast("number") + nullable)
+    formula, findings = checked(nullable.cast(NUMBER) + nullable)
     assert (formula.text, findings) == (" + ".join(["TO_NUMBER(IF(`ok`, `a`, NULL))"] * 2), [])
     assert nullable.type == "unknown"
 

@@ -16,9 +16,9 @@ from pathlib import Path
 from savflow import Project, SavflowError, formula
 from savflow.compiler.loop import Compiler
 from savflow.core import registry
-from savflow.core.columns import VALUE_TYPES, Column, Schema
+from savflow.core.columns import SAVANT_TYPES, Column, Schema, decimal
 from savflow.core.diagnostics import Report
-from savflow.core.parameters import Parameter
+from savflow.core.parameters import read_parameter
 from savflow.graph.diff import compare
 from savflow.importing.new_project import project_of
 from savflow.importing.savant_file import check_file
@@ -97,8 +97,8 @@ def every_kind(folder):
 
 
 def formulas(generator, folder):
-    schema = Schema(Column(data_type, data_type) for data_type in VALUE_TYPES)
-    operands = [*VALUE_TYPES, '"a%"', "1.5", "2", "NULL", "true", "@p", '"day"', '"[a-z]+"', '"yyyy-MM-dd"']
+    schema = Schema(Column(each.family, each) for each in (*SAVANT_TYPES, decimal(2)))
+    operands = [*schema.names, '"a%"', "1.5", "2", "NULL", "true", "@p", '"day"', '"[a-z]+"', '"yyyy-MM-dd"']
     names = list(registry.table("functions.json")["functions"])
 
     def made(depth):
@@ -114,7 +114,7 @@ def formulas(generator, folder):
         return generator.choice([f"{generator.choice(names)}({', '.join(parts)})"] * 4 + shapes)
 
     def attempt(text):
-        report = Report({"p": Parameter("1.10", "number")}, savant_file=len(text) % 4 == 0)
+        report = Report({"p": read_parameter("1.10")}, savant_file=len(text) % 4 == 0)
         built = formula.check(text, schema, report).text
         formula.canonical(text)
         if not report.failed:

@@ -5,14 +5,14 @@ import copy
 import pytest
 
 from cases import read_workflow, workflow_files
-from savflow.core.columns import Column, Schema
+from savflow.core.columns import Column, Schema, type_named
 from savflow.core.diagnostics import Report
 from savflow.steps import step_class
 from savflow.steps.support.config import Config
 from support import Folder, savflow
 
 COLUMNS = {"Code": "string", "Parent": "string", "Net Sales": "number", "Day": "date", "Name": "string"}
-SCHEMA = Schema(Column(*column) for column in COLUMNS.items())
+SCHEMA = Schema(Column(name, type_named(type_)) for name, type_ in COLUMNS.items())
 NODES = {
     "format": """header_row: 2
 sort_columns: desc

@@ -6,7 +6,7 @@ from datetime import date, datetime
 from typing import NotRequired, TypedDict
 
 from savflow.builders.nodes import NodeDict, listing, meaning_of, node_of, one_of, refusal
-from savflow.core.columns import BOOLEAN, DATE, DATETIME, NUMERIC, OPEN, STRING, TEMPORAL, VALUE_TYPES
+from savflow.core.columns import BOOLEAN, DATE, DATETIME, NUMERIC, OPEN, SAVANT_TYPES, STRING, TEMPORAL
 from savflow.core.diagnostics import Report
 from savflow.formula import Expr, Formula, FormulaError, check, col, literal, parse
 from savflow.steps.filter import Filter, PushdownFilter
@@ -110,7 +110,7 @@ def _rule(condition: Condition) -> FilterRule:
         raise refusal(f"{condition!r} is not a condition", help)
     column, value = condition["field"], condition.get("value")
     op = meaning_of("op", condition["op"], _TESTS)
-    data_type = one_of("dtype", condition.get("dtype", "number"), VALUE_TYPES)
+    data_type = one_of("dtype", condition.get("dtype", "number"), SAVANT_TYPES)
     if op in BARE_TESTS:
         if op.endswith("_null"):
             return FilterRule(column, op, type=data_type)

@@ -17,7 +17,7 @@ from savflow.builders.nodes import (
     refusal,
     sort_of,
 )
-from savflow.core.columns import DATE, NUMBER, NUMERIC, STRING, TEMPORAL, VALUE_TYPES
+from savflow.core.columns import DATE, INTEGER, NUMBER, SAVANT_TYPES, STRING, TEMPORAL
 from savflow.formula import Expr, fn, lit, parse, template
 from savflow.formula import case as case_
 from savflow.formula.tree import CASTS, Arithmetic, Value
@@ -80,7 +80,7 @@ def op_expr(
 ) -> EditDict:
     """Adds a column from a formula, or with `action="replace"` puts it in the place of `replace_tgt`."""
     replaces = meaning_of("action", action, {"add_col": None, "replace": replace_tgt or tgt})
-    return _config(Calculate(tgt, expression, replaces, one_of("dtype", dtype, VALUE_TYPES)))
+    return _config(Calculate(tgt, expression, replaces, one_of("dtype", dtype, SAVANT_TYPES)))
 
 
 def op_transform(new: str, src: str, expression: Expr | str, dt: str = "string") -> EditDict:
@@ -158,7 +158,7 @@ def op_case(
 
 def op_count_if(tgt: str, condition: Condition | str, dtype: str = "integer") -> EditDict:
     """Adds 1 where the condition is true, and else 0, to be summed."""
-    return op_case(tgt, [(condition, 1)], 0, one_of("dtype", dtype, NUMERIC))
+    return op_case(tgt, [(condition, 1)], 0, one_of("dtype", dtype, (INTEGER, NUMBER)))
 
 
 def op_json_field(tgt: str, src: str, path: str, dt: str = "string") -> EditDict:
@@ -215,7 +215,7 @@ def _config(entry: Entry) -> EditDict:
 
 def _constant(value: Constant, dtype: str) -> Expr:
     """Text and None are converted to `dtype`. Other values keep their own type."""
-    data_type = one_of("dtype", dtype, VALUE_TYPES)
+    data_type = one_of("dtype", dtype, SAVANT_TYPES)
     if data_type == STRING or not isinstance(value, str | None):
         return lit(value) if isinstance(value, Constant) else _exact(value)
     if value is None:

@@ -20,13 +20,36 @@ class DataType(str):
         return data_type
 
     def __reduce__(self) -> tuple[object, ...]:
-        return type_named, (self.family, self.scale)
+        return type_named, (str(self),)
+
+    @property
+    def in_savant(self) -> DataType:
+        """The type that holds its values in Savant, which has no decimals."""
+        if self.scale is None:
+            return self
+        return NUMBER if self.scale else INTEGER
 
 
 @cache
-def type_named(family: str, scale: int | None = None) -> DataType:
+def type_named(name: str) -> DataType:
     """For a name from a node file, a Savant file or another process."""
-    return DataType(str(family), scale)
+    family, _, scale = str(name).removesuffix(")").partition("(")
+    return DataType(family, int(scale) if scale else None)
+
+
+def decimal(scale: int) -> DataType:
+    return type_named(f"decimal({scale})")
+
+
+def places(data_type: DataType) -> int | None:
+    """The digits after the point of an exact type: 0 for an integer, and None for a float."""
+    return 0 if data_type == INTEGER else data_type.scale
+
+
+INPUT_DIGITS = 18  # of a decimal in a source, before and after the point together
+RESULT_DIGITS = 38  # of one that is computed
+FLOAT_DIGITS = 15  # the significant digits that a float always holds
+MOST_DECLARED_PLACES = INPUT_DIGITS
 
 
 STRING = type_named("string")
@@ -38,8 +61,11 @@ BOOLEAN = type_named("boolean")
 BINARY = type_named("binary")
 UNKNOWN = type_named("unknown")  # a column that could not be typed; it passes every check
 
-VALUE_TYPES: tuple[DataType, ...] = (STRING, INTEGER, NUMBER, DATE, DATETIME, BOOLEAN)
-NUMERIC: tuple[DataType, ...] = (INTEGER, NUMBER)
+DECIMALS: tuple[DataType, ...] = tuple(map(decimal, range(RESULT_DIGITS)))
+SAVANT_TYPES: tuple[DataType, ...] = (STRING, INTEGER, NUMBER, DATE, DATETIME, BOOLEAN)
+VALUE_TYPES: tuple[DataType, ...] = (*SAVANT_TYPES, *DECIMALS)
+FRACTIONAL: tuple[DataType, ...] = (NUMBER, *DECIMALS)
+NUMERIC: tuple[DataType, ...] = (INTEGER, *FRACTIONAL)
 TEMPORAL: tuple[DataType, ...] = (DATE, DATETIME)
 
 _NOT_IN_AN_ID = re.compile("[^a-z0-9]")
@@ -156,7 +182,7 @@ def common_type(first: DataType, second: DataType) -> DataType | None:
     if UNKNOWN in (first, second):
         return UNKNOWN
     if first in NUMERIC and second in NUMERIC:
-        return NUMBER
+        return NUMBER if NUMBER in (first, second) else decimal(max(first.scale or 0, second.scale or 0))
     if first in TEMPORAL and second in TEMPORAL:
         return DATETIME
     return None

@@ -4,7 +4,18 @@ from collections.abc import Mapping
 from datetime import date, datetime
 from typing import Literal
 
-from savflow.core.columns import BINARY, BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING, UNKNOWN, DataType
+from savflow.core.columns import (
+    BINARY,
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    INTEGER,
+    NUMBER,
+    RESULT_DIGITS,
+    STRING,
+    UNKNOWN,
+    DataType,
+)
 
 Engine = Literal["duckdb", "spark"]
 # A `str.format` template: one for both engines, or one for each.
@@ -50,6 +61,8 @@ class Dialect:
         return template.format(*arguments, **named)
 
     def type(self, data_type: DataType) -> str:
+        if data_type.scale is not None:
+            return f"DECIMAL({RESULT_DIGITS}, {data_type.scale})"
         return self.spell(_TYPES[data_type])
 
     def null(self, data_type: DataType) -> str:

@@ -8,6 +8,7 @@ from savflow.core.columns import type_named
 from savflow.core.diagnostics import Report, closest, listed
 from savflow.core.positions import KEY, KeyPath, Move
 from savflow.core.registry import Json, JsonSchema
+from savflow.core.type_names import read_type
 from savflow.core.yaml_read import Quoted
 
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
@@ -64,6 +65,10 @@ class Validator:
             typed = self._scalar(value, expected)
         if typed is None:
             self._wrong_shape(value, expected, path)
+        elif "x-data-type" in schema and "enum" not in schema:
+            data_type = read_type(typed, self.report, path)
+            self.usable &= data_type is not None
+            return data_type or typed
         elif "enum" in schema and typed not in schema["enum"]:
             self.usable = False
             message, help = f"{_label(path)} cannot be `{typed}`", f"use one of {listed(schema['enum'], 30)}"

@@ -31,8 +31,8 @@ class OutOfMemory(QueryError):
 
 class Overflow(QueryError):
     help = (
-        "the largest integer is about 9.2e18, and beyond that Spark would wrap round to a wrong value; "
-        "calculate with `TO_NUMBER(x)` instead"
+        "an integer holds 18 digits, and a decimal 38 with its places; "
+        "round the factors of a product first, or calculate in floats with `TO_NUMBER(x)`"
     )
 
 

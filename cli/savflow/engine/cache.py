@@ -12,7 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from savflow.core.columns import Column
+from savflow.core.columns import Column, type_named
 from savflow.core.files import sha256_of, stamp
 from savflow.core.version import code_fingerprint
 from savflow.engine.results import Result
@@ -88,7 +88,9 @@ class Cache:
             with suppress(OSError):
                 if path in self._intact or _file_version(path) == entry.stored["seal"]:
                     self._intact.add(path)
-                    columns = tuple(Column(*column) for column in entry.stored["columns"])
+                    columns = tuple(
+                        Column(name, type_named(type_)) for name, type_ in entry.stored["columns"]
+                    )
                     return Result(
                         path, columns, entry.row_count, entry.stored["keys"], tuple(entry.stored["header"])
                     )

@@ -16,9 +16,10 @@ from pyspark.sql import DataFrame, SparkSession
 
 from savflow.core.diagnostics import failure
 from savflow.core.dialect import Dialect
-from savflow.engine.backend import Backend, QueryError
+from savflow.engine.backend import Backend, Overflow, QueryError
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.results import ROW_NUMBER, Result
+from savflow.formula.sql_templates import OVERFLOW
 from savflow.steps.support.query import SqlTable
 
 MASTER_VARIABLE = "SPARK_MASTER"
@@ -28,6 +29,7 @@ SHARED_FOLDERS = "spark.savflow.sharedFolders"
 # These decide what a query means, so they are set on every session.
 _SQL_SETTINGS = {
     "spark.sql.ansi.enabled": "false",
+    "spark.sql.decimalOperations.allowPrecisionLoss": "false",
     "spark.sql.session.timeZone": "UTC",
     "spark.sql.parser.escapedStringLiterals": "false",
     "spark.sql.legacy.timeParserPolicy": "CORRECTED",
@@ -142,14 +144,14 @@ def _require_answer(remote: str) -> None:
 
 @contextmanager
 def _spark_errors() -> Iterator[None]:
-
     # PySpark would print each error as JSON, beside our own message.
     for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(name).disabled = True
     try:
         yield
     except (PySparkException, Py4JError) as error:
-        raise QueryError(_cause(error)) from None
+        cause = _cause(error)
+        raise (Overflow if OVERFLOW in cause else QueryError)(cause) from None
 
 
 def _cause(error: Exception) -> str:

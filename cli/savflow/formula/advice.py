@@ -2,11 +2,10 @@
 
 import re
 
-from savflow.core.columns import INTEGER, NUMBER, name_key
+from savflow.core.columns import FLOAT_DIGITS, INTEGER, NUMBER, name_key
 from savflow.formula.functions import constant, function
 from savflow.formula.inference import Inference, excerpt, operator_text
 from savflow.formula.printer import column, literal, show
-from savflow.formula.rounding import MAX_DIGITS
 from savflow.formula.tree import SUM, Arithmetic, Call, Comparison, Expr, Literal, Name, Negate
 
 _YEARS = range(1900, 2100)
@@ -39,11 +38,11 @@ def _call(typed: Inference, node: Call) -> None:
     found, arguments = function(node.name), node.arguments
     if found is None or not found.takes(len(arguments)):
         return
-    if found.entry["standing"] == "listed" and not (node.name == "ROUND" and len(arguments) == 2):
+    if found.entry["standing"] == "listed":
         message = f"{node.name} is outside the functions that Savant's toolkit recommends"
         help = found.entry.get("instead", "preview this step in Savant before relying on it")
         typed.warning("unrecommended-function", message, node, help, node.name)
-    if node.name == "DATE_ADD" and arguments[1].type == NUMBER:
+    if node.name == "DATE_ADD" and arguments[1].type.in_savant == NUMBER:
         count = excerpt(arguments[1])
         message = f"{count} is a number, and what DATE_ADD does with a fraction is not known"
         typed.warning("unverified-formula", message, arguments[1], f"write TO_INTEGER({count})", count)
@@ -99,7 +98,7 @@ def _inexact(typed: Inference, node: Expr) -> bool:
 def _is_tolerance(side: Expr, limit: Expr) -> bool:
     """Whether a difference is compared with a limit that amounts in cents can equal exactly."""
     value = constant(limit)
-    if isinstance(value, int | float) and (round(value, 2) != value or abs(value) > 10**MAX_DIGITS):
+    if isinstance(value, int | float) and (round(value, 2) != value or abs(value) > 10**FLOAT_DIGITS):
         return False
     if isinstance(side, Call):
         return True

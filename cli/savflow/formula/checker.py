@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -11,15 +12,15 @@ from savflow.core.columns import STRING, UNKNOWN, DataType, Schema
 from savflow.core.diagnostics import Finding, Report
 from savflow.formula.advice import advise, is_unrounded_sum
 from savflow.formula.constants import check_constants
-from savflow.formula.functions import constant
 from savflow.formula.inference import Inference
 from savflow.formula.parser import MAX_NESTING, limit_depth, parse, parse_shared
-from savflow.formula.passes import lower
+from savflow.formula.passes import compared_with_true, lower, seen_as_condition
 from savflow.formula.printer import column, on_one_line, show
 from savflow.formula.reading import columns_in
-from savflow.formula.rounding import Rounded, expand_rounding
+from savflow.formula.recognition import Recognizer
 from savflow.formula.tokens import FormulaError, tokenize
 from savflow.formula.tree import Call, Expr, Name, is_null
+from savflow.formula.whole_units import for_savant
 
 # A formula before or after checking. Text is what a user typed, which may not parse.
 Written: TypeAlias = "Formula | Expr | str"
@@ -33,7 +34,7 @@ class Formula:
     """
 
     readable: str  # the printed tree, in which a rounding is still `ROUND(x, 2)`
-    rounds: bool = False  # whether the tree has a `Rounded` node
+    built: str = ""  # what Savant gets, where that differs
     type: DataType = UNKNOWN
     columns: tuple[str, ...] = ()  # those that it reads, spelled as the schema has them
     unrounded: bool = False  # see `Schema.unrounded`
@@ -43,33 +44,22 @@ class Formula:
         """Checks nothing, so the type is known only if it was known before."""
         if not isinstance(written, Expr):
             return written if isinstance(written, Formula) else Formula(written)
-        text = show(written)
-        formula = Formula(
-            text, "ROUND(" in text and any(isinstance(node, Rounded) for node in written.walk())
-        )
+        formula = Formula(show(written))
         formula.tree = written
         return formula
 
     @cached_property
     def tree(self) -> Expr:
         """Raises `FormulaError` for text that does not parse."""
-        root = parse_shared(self.readable)
-        return root.transform(_as_rounded) if self.rounds else root
+        return parse_shared(self.readable)
 
-    @cached_property
+    @property
     def text(self) -> str:
         """For Savant's JSON."""
-        return show(expand_rounding(self.tree)) if self.rounds else self.readable
+        return self.built or self.readable
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Formula, (self.readable, self.rounds, self.type, self.columns, self.unrounded)
-
-
-def _as_rounded(node: Expr) -> Expr:
-    match node:
-        case Call(name="ROUND", children=[value, digits]) if isinstance(number := constant(digits), int):
-            return Rounded(value, number)
-    return node
+        return Formula, (self.readable, self.built, self.type, self.columns, self.unrounded)
 
 
 def check(written: Written, schema: Schema, report: Report, *path: str, condition: bool = False) -> Formula:
@@ -82,6 +72,8 @@ def check(written: Written, schema: Schema, report: Report, *path: str, conditio
         try:
             if isinstance(written, str):
                 root = parse(written)
+            elif isinstance(written, Formula) and written.built and report.savant_file:
+                root = parse(written.built)
             else:
                 root = (written if isinstance(written, Expr) else written.tree).copy()
             formula = _checked(root, schema, report, condition)
@@ -109,7 +101,14 @@ def _tidied(findings: list[Finding], schema: Schema) -> list[Finding]:
     return kept
 
 
-def _checked(root: Expr, schema: Schema, report: Report, condition: bool) -> Formula:
+def type_of(root: Expr, schema: Schema, savant_file: bool = False) -> DataType:
+    """Reports nothing, and leaves the tree as it is."""
+    root = root.copy()
+    return Inference(root, schema, Report(savant_file=savant_file)).visit(root)
+
+
+def _checked(written: Expr, schema: Schema, report: Report, condition: bool) -> Formula:
+    root = _as_typed(written, schema) if report.savant_file else written
     typed = Inference(root, schema, report)
     found = typed.require(root, "condition", "a filter") if condition else typed.visit(root)
     check_constants(typed)
@@ -117,28 +116,51 @@ def _checked(root: Expr, schema: Schema, report: Report, condition: bool) -> For
     failed = report.failed
     unrounded = not failed and is_unrounded_sum(typed, root)
     if failed:
-        formula, found = Formula.of(root), UNKNOWN
+        formula, found = _formula(root, written), UNKNOWN
     elif report.savant_file:
-        names = typed.names_by_id
-        formula = Formula.of(
-            root.transform(lambda n: Name(names[n.name]) if isinstance(n, Name) and n.name in names else n)
-        )
+        formula = _formula(*(_by_names(each, typed.names_by_id) for each in (root, written)))
     else:
         formula, found = _lowered(typed, condition), STRING if is_null(root) and not condition else found
     formula.type, formula.columns, formula.unrounded = found, tuple(typed.columns), unrounded
     return formula
 
 
+def _as_typed(built: Expr, schema: Schema) -> Expr:
+    """A formula in a Savant file, with the forms that savflow builds read back."""
+    found = Recognizer(lambda node: type_of(node, schema, savant_file=True)).typed_form(built)
+    return built if found is built else found.copy()
+
+
+def _by_names(root: Expr, names: Mapping[str, str]) -> Expr:
+    if not names:
+        return root
+    return root.transform(lambda n: Name(names[n.name]) if isinstance(n, Name) and n.name in names else n)
+
+
+def _formula(root: Expr, built: Expr) -> Formula:
+    formula = Formula.of(root)
+    formula.built = "" if built is root else show(built)
+    return formula
+
+
 def _lowered(typed: Inference, condition: bool) -> Formula:
-    formula = Formula.of(lower(typed.root, typed.nodes, condition))
+    root = built = lower(typed.root, typed.nodes)
+    if any(
+        node.type.scale is not None or (isinstance(node, Call) and node.name == "ROUND")
+        for node in typed.nodes
+    ):
+        built = for_savant(root)
+    if condition and not seen_as_condition(built):
+        root, built = compared_with_true(root), compared_with_true(built)
+    formula = _formula(root, built)
     if not formula.readable.isprintable():
-        formula = Formula(on_one_line(formula.readable), formula.rounds)
-    parentheses = formula.readable.count("(")
+        formula = Formula(on_one_line(formula.readable), on_one_line(formula.built))
+    parentheses = formula.text.count("(")
     try:
         if parentheses > MAX_NESTING:
             parse(formula.text)  # only the parser counts spare parentheses as nesting
-        elif parentheses + 8 * formula.readable.count("ROUND(") > MAX_NESTING // 4:
-            limit_depth(expand_rounding(formula.tree) if formula.rounds else formula.tree)
+        elif parentheses > MAX_NESTING // 4:
+            limit_depth(built)
     except FormulaError as error:
         message = f"once written in Savant's own functions, {error.message}"
         raise FormulaError(message, (0, len(typed.root.source)), error.help, error.code) from None

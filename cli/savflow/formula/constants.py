@@ -3,14 +3,13 @@
 import re
 from datetime import date
 
-from savflow.core.columns import DATE, DATETIME, STRING
+from savflow.core.columns import DATE, DATETIME, FLOAT_DIGITS, STRING
 from savflow.core.diagnostics import closest, listed
 from savflow.formula.dates import pattern_mistake, read_by_pattern
 from savflow.formula.functions import constant, function, section
 from savflow.formula.inference import Inference, excerpt
 from savflow.formula.passes import has_null_branch, is_cast
 from savflow.formula.printer import literal, show
-from savflow.formula.rounding import MAX_DIGITS, Rounded
 from savflow.formula.tree import CASTS, Call, Expr, Literal, Param, is_null
 
 _CLOCK_LIMITS = (24, 60, 60)
@@ -40,7 +39,7 @@ def _call(typed: Inference, node: Call) -> None:
             _choice(typed, node, argument, choices)
     if "regex" in found.kinds:
         _regex(typed, node)
-    elif node.name == "ROUND" and len(arguments) == 2 and not isinstance(node, Rounded):
+    elif node.name == "ROUND" and len(arguments) == 2 and not node.restored:
         _digits(typed, node)
     elif node.name in ("TO_DATE", "TO_DATETIME") and len(arguments) == 1:
         _iso_text(typed, arguments[0])
@@ -100,8 +99,8 @@ def _digits(typed: Inference, call: Call) -> None:
             "write ROUND(x * 100) / 100, or import the workflow: savflow builds a form that is safe for cents"
         )
         typed.error("argument-count", "Savant's ROUND takes no digits", node, help)
-    elif not reported and (type(digits) is not int or abs(digits) > MAX_DIGITS):
-        message = f"ROUND's digits must be a whole number from -{MAX_DIGITS} to {MAX_DIGITS}"
+    elif not reported and (type(digits) is not int or abs(digits) > FLOAT_DIGITS):
+        message = f"ROUND's digits must be a whole number from -{FLOAT_DIGITS} to {FLOAT_DIGITS}"
         typed.error("invalid-argument", message, node, "write the number itself, or a parameter")
 
 
@@ -172,6 +171,8 @@ def _exponent(typed: Inference, node: Literal) -> None:
 
 
 def _null_branch(typed: Inference, node: Expr) -> None:
+    if node.type.scale is not None:
+        return  # the build adds its cast
     cast = CASTS.get(node.type)
     message, help = "Savant refuses a bare NULL branch", f"wrap the whole in a cast: {cast or 'TO_NUMBER'}(…)"
     if typed.report.savant_file:

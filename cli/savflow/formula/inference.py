@@ -7,7 +7,10 @@ from savflow.core.columns import (
     BOOLEAN,
     DATE,
     DATETIME,
+    DECIMALS,
+    FLOAT_DIGITS,
     INTEGER,
+    MOST_DECLARED_PLACES,
     NUMBER,
     NUMERIC,
     STRING,
@@ -16,15 +19,19 @@ from savflow.core.columns import (
     DataType,
     Schema,
     common_type,
+    decimal,
     formula_ids,
+    shared_type,
+    type_named,
 )
 from savflow.core.diagnostics import Report, counted
 from savflow.core.parameters import Parameter
+from savflow.formula.decimals import arithmetic_places, as_quotient, is_exact_quotient, type_constants
 from savflow.formula.functions import Function, constant, function, instead_of, plain_form, section
 from savflow.formula.printer import column, literal, show
-from savflow.formula.rounding import Rounded
 from savflow.formula.tree import (
     CASTS,
+    PRODUCT,
     Arithmetic,
     Call,
     Case,
@@ -47,6 +54,7 @@ _DESCRIPTIONS: Mapping[DataType, str] = {
     STRING: "text",
     INTEGER: "an integer",
     NUMBER: "a number",
+    **dict.fromkeys(DECIMALS, "a decimal"),
     DATE: "a date",
     DATETIME: "a datetime",
     BOOLEAN: "true or false",
@@ -64,6 +72,20 @@ def operator_text(node: Expr) -> str:
     """What was typed between a node's first two children, in lower case."""
     layout = node.spelling()
     return layout.pieces[1].lower() if layout else ""
+
+
+def _rounded_type(node: Call) -> DataType:
+    value, *others = node.arguments
+    digits = constant(others[0]) if others else 0
+    is_exact = value.type.scale is not None or is_exact_quotient(value)
+    if not others:
+        from_decimals = any(each.type.scale is not None for each in as_quotient(value).operands)
+        return decimal(0) if is_exact and from_decimals else INTEGER
+    if is_exact and isinstance(digits, int) and digits <= FLOAT_DIGITS:
+        return decimal(max(digits, 0))
+    # In a Savant file, the form that rounds a float gives a float whatever it is given.
+    is_float_form = node.restored and isinstance(digits, int) and digits >= 0
+    return INTEGER if value.type == INTEGER and not is_float_form else NUMBER
 
 
 class Inference:
@@ -139,11 +161,13 @@ class Inference:
     def _fitting(self, node: Expr, found: DataType, kind: str, user: str) -> DataType:
         wanted = section("arguments")[kind]
         if is_null(node):
-            found = node.type = wanted["types"][0]
-        if found == UNKNOWN or found in wanted["types"]:
+            found = node.type = type_named(wanted["types"][0])
+        if found == UNKNOWN or found.in_savant in wanted["types"]:
             return found
         message = f"{user} needs {wanted['description']}, but {excerpt(node)} is {_DESCRIPTIONS[found]}"
-        return self.error("type-mismatch", message, node, self._conversion(node, wanted["types"][0], user))
+        return self.error(
+            "type-mismatch", message, node, self._conversion(node, type_named(wanted["types"][0]), user)
+        )
 
     def _conversion(self, node: Expr, wanted: DataType, user: str = "") -> str:
         """How to make a value of the wanted type from a node."""
@@ -172,6 +196,8 @@ class Inference:
             return f'write it in quotes: "{typed}"'
         if isinstance(value, str) and wanted in NUMERIC and value.lstrip("-").replace(".", "", 1).isdigit():
             return f"write it without quotes: {value}"
+        if wanted.scale is not None:
+            return f"write DECIMAL({typed}, {wanted.scale})"
         return f"write {CASTS.get(wanted, 'TO_TEXT')}({typed})"
 
     def _column(self, node: Name) -> DataType:
@@ -230,10 +256,20 @@ class Inference:
                 operand, found, "number", f"`{sign}`"
             ) == UNKNOWN != found:
                 return UNKNOWN
+        type_constants(node.children)
         types = [operand.type for operand in node.children]
         if UNKNOWN in types:
             return UNKNOWN
-        return NUMBER if NUMBER in types or "/" in node.operators else first.type
+        if NUMBER in types or "/" in node.operators:
+            return NUMBER
+        scales = [found.scale for found in types if found.scale is not None]
+        if not scales:
+            return first.type
+        scale = arithmetic_places(scales, node.precedence == PRODUCT)
+        if decimal(scale) not in DECIMALS:
+            message = f"this product has {scale} decimal places, and {len(DECIMALS) - 1} is the most"
+            return self.error("limit", message, node, "round a part of it first")
+        return decimal(scale)
 
     def _moved_date(self, node: Arithmetic) -> DataType:
         found = self.require(node.children[0], "date", "an interval")
@@ -286,7 +322,11 @@ class Inference:
         for node in nodes:
             if not isinstance(node, Param):
                 as_text |= self.visit(node) == STRING
-        return [self.visit(node, as_text) if isinstance(node, Param) else node.type for node in nodes]
+        for node in nodes:
+            if isinstance(node, Param):
+                self.visit(node, as_text)
+        type_constants(nodes)
+        return [node.type for node in nodes]
 
     def _common(self, nodes: Sequence[Expr], parts: str) -> DataType:
         types = self._side_by_side(nodes)
@@ -307,11 +347,17 @@ class Inference:
                 return self.error("type-mismatch", message, node, help)
             common = wider
         # An untyped column may yet widen the result.
-        settled = len(typed) + sum(map(is_null, nodes)) == len(nodes) or common not in (INTEGER, DATE)
+        settled = len(typed) + sum(map(is_null, nodes)) == len(nodes) or common not in (
+            INTEGER,
+            DATE,
+            *DECIMALS,
+        )
         return common if settled else UNKNOWN
 
     def _call(self, node: Call) -> DataType:
         found = function(node.name)
+        if node.name == "DECIMAL" and self.report.savant_file and not node.restored:
+            found = None
         if found is None or not found.takes(len(node.arguments)):
             if found is None:
                 self._unknown_function(node)
@@ -331,11 +377,24 @@ class Inference:
         if found.returns == "same":
             return types[0]
         if node.name == "MOD":
-            return common_type(types[0], types[1]) or UNKNOWN
-        if node.name == "ROUND" and len(types) == 2:
-            return INTEGER if types[0] == INTEGER and not isinstance(node, Rounded) else NUMBER
-        returned: DataType = found.entry["returns"]
-        return returned
+            type_constants(node.arguments)
+            return (
+                UNKNOWN
+                if UNKNOWN in types
+                else shared_type([each.type for each in node.arguments]) or UNKNOWN
+            )
+        if node.name == "ROUND":
+            return _rounded_type(node)
+        if node.name == "DECIMAL":
+            return self._declared_decimal(node.arguments[1])
+        return type_named(found.returns)
+
+    def _declared_decimal(self, node: Expr) -> DataType:
+        scale = constant(node)
+        if type(scale) is int and 0 <= scale <= MOST_DECLARED_PLACES:
+            return decimal(scale)
+        message = f"DECIMAL's places must be a whole number from 0 to {MOST_DECLARED_PLACES}"
+        return self.error("invalid-argument", message, node, "write the number itself, or a parameter")
 
     def _unknown_function(self, node: Call) -> None:
         start = node.span[0]

@@ -12,8 +12,7 @@ from savflow.formula.dates import read_by_pattern
 from savflow.formula.functions import constant, function, plain_form, section
 from savflow.formula.parser import parse
 from savflow.formula.printer import show
-from savflow.formula.rounding import Rounded, expand_rounding
-from savflow.formula.tokens import FormulaError, tokenize
+from savflow.formula.tokens import tokenize
 from savflow.formula.tree import (
     CASTS,
     Call,
@@ -38,11 +37,10 @@ _CONDITION_CALLS = (
     *("NOT_TRUE", "IS_NULL", "NOT_NULL", "IS_EMPTY", "REGEX_MATCH", "CONTAINS", "IN", "LIKE", "NLIKE"),
     *("EQ", "NEQ", "GT", "GTE", "LT", "LTE"),
 )
-_MAX_GROWTH = 200_000  # characters that one ROUND may grow by
 
 
-def lower(root: Expr, nodes: Iterable[Expr], condition: bool) -> Expr:
-    """Runs the passes on `root`, which consists of `nodes`. With `condition`, the formula is a filter's."""
+def lower(root: Expr, nodes: Iterable[Expr]) -> Expr:
+    """Runs the passes on `root`, which consists of `nodes`."""
     present = {
         node.name if isinstance(node, Call) else type(node.value if isinstance(node, Literal) else node)
         for node in nodes
@@ -50,21 +48,24 @@ def lower(root: Expr, nodes: Iterable[Expr], condition: bool) -> Expr:
     for rewrite, triggers in PASSES:
         if not present.isdisjoint(triggers):
             root = root.transform(rewrite)
-    root = _with_cast(root)
-    if condition and not _seen_as_condition(root):
-        before, after = root.margins
-        return root.bare().between("(" + before.lstrip(), after.rstrip() + ")").eq(True)
-    return root
+    return _with_cast(root)
+
+
+def compared_with_true(root: Expr) -> Expr:
+    """For a filter's formula that is not `seen_as_condition`."""
+    before, after = root.margins
+    return root.bare().between("(" + before.lstrip(), after.rstrip() + ")").eq(True)
 
 
 def _fill_parameters(node: Expr) -> Expr:
     if isinstance(node, Param) and node.value:
         text, data_type = node.value
         value = lit(text) if data_type in (STRING, DATE) else parse(text)
-        return (fn.to_date(value) if data_type == DATE else value).typed(data_type)
+        return (fn.to_date(value) if data_type == DATE else value).typed(node.type)
     match node:
         case Negate(operand=Literal(value=int(number) | float(number))):
-            return Literal(0 - number).spelled(show(node))  # as the parser reads a sign before a number
+            # As the parser reads a sign before a number.
+            return Literal(0 - number).spelled(show(node)).typed(node.type)
     return node
 
 
@@ -144,39 +145,19 @@ def has_null_branch(node: Expr) -> bool:
     return isinstance(form := plain_form(node), Case) and any(map(is_null, form.results))
 
 
-def _round_to_digits(node: Expr) -> Expr:
-    """Savant's `ROUND` takes no digits. A `Rounded` node is expanded only when its JSON or SQL is written."""
-    if type(node) is not Call or node.name != "ROUND" or len(node.children) < 2:
-        return node
-    value, digits = node.children[0].bare(), constant(node.children[1])
-    if not isinstance(digits, int):
-        return node
-    if node.type == INTEGER and digits >= 0:
-        return node.children[0].parenthesized()
-    rounded = Rounded(value, digits)
-    _limit_growth(node, rounded)
-    if digits >= 0:
-        return rounded
-    # Readouts and imports show negative digits as built, since an integer would be cast a second time.
-    return rounded.expanded().cast(INTEGER) if node.type == INTEGER else rounded.expanded()
+def _skip_rounding_of_integers(node: Expr) -> Expr:
+    if isinstance(node, Call) and node.name == "ROUND" and len(node.children) == 2 and node.type == INTEGER:
+        digits = constant(node.children[1])
+        return node.children[0].parenthesized() if isinstance(digits, int) and digits >= 0 else node
+    return node
 
 
-def _limit_growth(typed: Call, rounded: Rounded) -> None:
-    # A rounding repeats its value four times, so only a long or nested one can be too long.
-    text = show(rounded.children[0])
-    if len(text) < _MAX_GROWTH // 10 and "ROUND(" not in text:
-        return
-    if len(show(expand_rounding(rounded))) > _MAX_GROWTH + typed.span[1] - typed.span[0]:
-        message = "this ROUND is too long once written in Savant's own functions"
-        raise FormulaError(message, typed.span, "compute its value in a column of its own first", "limit")
-
-
-def _seen_as_condition(root: Expr) -> bool:
+def seen_as_condition(root: Expr) -> bool:
     """Savant's validator decides this from the tokens, so this function does too."""
     if isinstance(root, Comparison) and root.operator in _CONDITION_SYMBOLS:
         return True
     computes = False
-    for token, following in pairwise(tokenize(show(expand_rounding(root)))):
+    for token, following in pairwise(tokenize(show(root))):
         called = token.kind == "word" and following.kind == "("
         if token.text in _CONDITION_SYMBOLS or (called and token.text.upper() in _CONDITION_CALLS):
             return True
@@ -193,5 +174,5 @@ PASSES: tuple[tuple[Callable[[Expr], Expr], tuple[object, ...]], ...] = (
     (_search_punctuation_by_regex, (str, Param)),
     (_disguise_refused_texts, (str, Param)),
     (_cast_null_branches, (type(None),)),
-    (_round_to_digits, ("ROUND",)),
+    (_skip_rounding_of_integers, ("ROUND",)),
 )

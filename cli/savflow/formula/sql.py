@@ -7,6 +7,7 @@ from savflow.core.columns import (
     BOOLEAN,
     DATE,
     DATETIME,
+    FRACTIONAL,
     INTEGER,
     NUMBER,
     NUMERIC,
@@ -17,15 +18,19 @@ from savflow.core.columns import (
     DataType,
     Schema,
     common_type,
+    decimal,
     name_key,
+    places,
+    type_named,
 )
 from savflow.core.diagnostics import Report, failure
 from savflow.core.dialect import Dialect
-from savflow.formula import sql_patterns, tree
+from savflow.formula import sql_decimals, sql_patterns, tree
 from savflow.formula.checker import Formula, Written, check
+from savflow.formula.decimals import as_quotient, is_exact_quotient, typed_digits
 from savflow.formula.functions import Function, constant, function, plain_form, section
 from savflow.formula.inference import Inference
-from savflow.formula.rounding import Rounded
+from savflow.formula.rounding import rounded_float
 from savflow.formula.sql_templates import convert, spell, spell_named, sql_literal, unrunnable
 from savflow.formula.tree import CASTS, Expr, is_null
 
@@ -75,10 +80,16 @@ class _Translator:
         match plain_form(node):
             case tree.Name(name=name):
                 return self.columns[name_key(name)]
+            case tree.Literal() as number if found.scale is not None:
+                return sql_decimals.decimal_literal(typed_digits(number) or "", found, self.dialect)
             case tree.Literal(value=value):
                 return sql_literal(value, self.dialect)
-            case Rounded() as rounded:
-                return self._rounding(rounded)
+            case tree.Call(name="ROUND") as call if len(call.children) == 2 or found.scale is not None:
+                return self._rounding(call)
+            case tree.Call(name="DECIMAL", children=[value, _]):
+                return self.sql(value, found)
+            case tree.Arithmetic() as arithmetic if found.scale is not None:
+                return self._exact_arithmetic(arithmetic, found)
             case tree.Call() as call:
                 return self._call(call, found)
             case tree.Arithmetic() as arithmetic:
@@ -118,7 +129,7 @@ class _Translator:
         return f"({self.sql(node.left)} {node.operator} {right}{escape})"
 
     def _arithmetic(self, node: tree.Arithmetic) -> str:
-        first = self.sql(node.children[0])
+        first = self._inexact(node.children[0])
         found = node.children[0].type
         terms = []
         for sign, operand in zip(node.operators, node.children[1:], strict=True):
@@ -128,13 +139,33 @@ class _Translator:
                 first = self._moved(first, f"({sign}{count})", operand.unit, moved)
                 found = moved
             elif sign == "/" and not constant(operand):
-                terms.append(f"/ {spell_named('divisor', [self.sql(operand)], self.dialect)}")
+                terms.append(f"/ {spell_named('divisor', [self._inexact(operand)], self.dialect)}")
             else:
-                terms.append(f"{sign} {self.sql(operand)}")
+                terms.append(f"{sign} {self._inexact(operand)}")
         while len(terms) > _LONGEST_SUM and node.operators[0] in "+-":
             starts = range(0, len(terms), _LONGEST_SUM)
             terms = [f"+ (0 {' '.join(terms[start : start + _LONGEST_SUM])})" for start in starts]
         return f"({' '.join([first, *terms])})"
+
+    def _inexact(self, node: Expr) -> str:
+        """A decimal as a float. Any other node is as it is."""
+        return self.sql(node, None if node.type.scale is None else NUMBER)
+
+    def _exact(self, node: Expr) -> tuple[str, int]:
+        """A decimal or an integer as a decimal, with its places."""
+        scale = places(node.type) or 0
+        return self.sql(node, decimal(scale)), scale
+
+    def _exact_arithmetic(self, node: tree.Arithmetic, found: DataType) -> str:
+        if node.precedence == tree.PRODUCT:
+            return sql_decimals.multiplied([self._exact(each)[0] for each in node.children], self.dialect)
+        terms, signs = [self.sql(each, found) for each in node.children], ["+", *node.operators]
+        zero = sql_decimals.decimal_literal("0", found, self.dialect)
+        while len(terms) > _LONGEST_SUM:
+            blocks = [slice(start, start + _LONGEST_SUM) for start in range(0, len(terms), _LONGEST_SUM)]
+            terms = [sql_decimals.added([zero, *terms[each]], signs[each], self.dialect) for each in blocks]
+            signs = ["+"] * len(terms)
+        return sql_decimals.added(terms, signs[1:], self.dialect)
 
     def _moved(self, date: str, count: str, unit: str, found: DataType) -> str:
         if found == DATE and unit == "day":
@@ -157,6 +188,9 @@ class _Translator:
             return self._date_add(node, found)
 
         values = self._arguments(node, called, found)
+        if called.returns == INTEGER and "gives" in entry and (source := arguments[0].type).scale is not None:
+            whole = spell(entry["sql"], values, self.dialect)
+            return convert(f"CAST({whole} AS {self.dialect.type(source)})", source, found, self.dialect)
         if "units" in entry:
             spelling = entry["units"][self._unit(node)]
         elif "of_column" in entry and isinstance(arguments[0], tree.Name):
@@ -167,12 +201,12 @@ class _Translator:
                 return spell(spelling, values, self.dialect)
         sql = spell(spelling or entry["sql"], values, self.dialect)
         if "gives" in entry:
-            return convert(sql, entry["gives"], found, self.dialect)
+            return convert(sql, type_named(entry["gives"]), found, self.dialect)
         # Spark's functions give 32-bit integers.
         return f"CAST({sql} AS BIGINT)" if called.returns == INTEGER else sql
 
     def _arguments(self, node: tree.Call, called: Function, found: DataType) -> list[str]:
-        common = found if called.returns == "common" or found == NUMBER else None
+        common = found if called.returns == "common" or found in FRACTIONAL else None
         values = [
             self.sql(argument, common or _ARGUMENT_TYPES.get(called.kind(index)))
             for index, argument in enumerate(node.arguments)
@@ -186,12 +220,22 @@ class _Translator:
             values[1] = sql_patterns.json_path(constants[1], self.dialect)
         return values
 
-    def _rounding(self, node: Rounded) -> str:
-        """The arithmetic names its value four times, so it becomes a SQL template with one argument."""
-        value = node.children[0]
-        arithmetic = Rounded(tree.col("x"), node.digits).expanded()
-        template = _translate(arithmetic, Schema([Column("x", value.type)]), {"x": "{0}"}, self.dialect)
-        return spell(template, [self.sql(value)], self.dialect)
+    def _rounding(self, node: tree.Call) -> str:
+        value, digits = node.children[0], constant(node.children[1]) if node.children[1:] else 0
+        assert isinstance(digits, int)
+        if node.type == NUMBER:
+            # The arithmetic names its value three times, so it becomes a SQL template with one argument.
+            arithmetic, schema = rounded_float(tree.col("x"), digits), Schema([Column("x", NUMBER)])
+            template = _translate(arithmetic, schema, {"x": "{0}"}, self.dialect)
+            return spell(template, [self.sql(value, NUMBER)], self.dialect)
+        if not is_exact_quotient(value):
+            return self._rounded(value, digits, node.type)
+        factors, divisors, late_factors = ([*map(self._exact, each)] for each in as_quotient(value))
+        return sql_decimals.rounded_quotient([*factors, *late_factors], divisors, digits, self.dialect)
+
+    def _rounded(self, value: Expr, digits: int, wanted: DataType) -> str:
+        sql = sql_decimals.rounded(self._exact(value)[0], digits, self.dialect)
+        return convert(sql, decimal(max(digits, 0)), wanted, self.dialect)
 
     def _cast(self, node: tree.Call, found: DataType) -> str:
         value = node.arguments[0]
@@ -202,15 +246,18 @@ class _Translator:
         if found == STRING and source in TEMPORAL:
             return sql_patterns.formatted_date(self.sql(value), format, self.dialect)
         if found == STRING and source in NUMERIC:
-            return sql_patterns.formatted_number(self.sql(value, NUMBER), format, self.dialect)
+            grouped, digits = sql_patterns.number_format(format)
+            if source == NUMBER:
+                return sql_patterns.formatted_number(self.sql(value), grouped, digits, self.dialect)
+            return sql_patterns.with_thousands(self._rounded(value, digits, STRING), grouped, self.dialect)
         raise sql_patterns.unknown_format(node.name, format)
 
     def _date_add(self, node: tree.Call, found: DataType) -> str:
         date, count, _ = node.arguments
         unit = self._unit(node)
-        if (found, count.type, unit) == (DATETIME, NUMBER, "day"):
+        if (found, count.type.in_savant, unit) == (DATETIME, NUMBER, "day"):
             # Savant's builder turns Excel's serial numbers into datetimes this way.
-            return spell_named("add_part_days", [self.sql(date), self.sql(count)], self.dialect)
+            return spell_named("add_part_days", [self.sql(date), self.sql(count, NUMBER)], self.dialect)
         return self._moved(self.sql(date), self.sql(count, INTEGER), unit, found)
 
     def _unit(self, node: tree.Call) -> str:

@@ -10,6 +10,7 @@ from savflow.formula.printer import literal
 from savflow.formula.regexes import RegexError, for_re2, group_count, matches_nothing, replacement_parts
 from savflow.formula.sql_templates import spell_named, unrunnable
 from savflow.formula.tree import Value
+from savflow.formula.whole_units import NUMBER_FORMAT
 
 _ON_SPARK = "or run with `--engine spark`"
 
@@ -72,13 +73,25 @@ def formatted_date(sql: str, pattern: str, dialect: Dialect) -> str:
     )
 
 
-def formatted_number(sql: str, pattern: str, dialect: Dialect) -> str:
-    parts = re.fullmatch(r"(#,##)?0(?:\.(0+))?", pattern)
+def number_format(pattern: str) -> tuple[bool, int]:
+    """Whether it groups thousands, and its places."""
+    parts = NUMBER_FORMAT.fullmatch(pattern)
     if parts is None:
         raise unknown_format("TO_TEXT", pattern)
+    return parts[1] == "#,##", len(parts[2] or "")
+
+
+def formatted_number(sql: str, grouped: bool, digits: int, dialect: Dialect) -> str:
     if dialect.engine == "duckdb":
-        pattern = f"{{:{',' if parts[1] else ''}.{len(parts[2] or '')}f}}"
+        pattern = f"{{:{',' * grouped}.{digits}f}}"
+    else:
+        pattern = ("#,##0" if grouped else "0") + ("." + "0" * digits if digits else "")
     return spell_named("format_number", [sql, dialect.text(pattern)], dialect)
+
+
+def with_thousands(text: str, grouped: bool, dialect: Dialect) -> str:
+    """`text` is SQL for a number's plain digits."""
+    return spell_named("thousands", [text], dialect) if grouped else text
 
 
 def unknown_format(name: str, pattern: str) -> SavflowError:

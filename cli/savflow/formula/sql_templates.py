@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from savflow.core.columns import BINARY, STRING, UNKNOWN, DataType
+from savflow.core.columns import (
+    BINARY,
+    INPUT_DIGITS,
+    INTEGER,
+    NUMBER,
+    STRING,
+    TEMPORAL,
+    UNKNOWN,
+    DataType,
+    places,
+)
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import Dialect, Spelling
 from savflow.formula.functions import section
@@ -11,6 +21,7 @@ from savflow.formula.tree import CASTS, Value
 
 # Longer SQL is computed once where a template repeats it, so nested calls grow linearly.
 _LONGEST_REPEATED = 400
+OVERFLOW = "Overflow: a result has too many digits"
 
 
 def spell(spelling: Spelling, arguments: Sequence[str], dialect: Dialect) -> str:
@@ -44,10 +55,56 @@ def convert(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) 
     from_type, to_type = (STRING if held == UNKNOWN else held for held in (from_type, to_type))
     if from_type == to_type:
         return sql
+    if to_type.scale is not None:
+        return _to_decimal(sql, from_type, to_type, dialect)
+    if from_type.scale is not None and to_type != BINARY:
+        return _from_decimal(sql, from_type.scale, to_type, dialect)
     if to_type == BINARY:
         return spell_named("bytes", [convert(sql, from_type, STRING, dialect)], dialect)
     spelling = section("functions")[CASTS[to_type]]["from"].get(from_type)
     return dialect.null(to_type) if spelling is None else spell(spelling, [sql], dialect)
+
+
+def guarded(template: str, arguments: Sequence[str], dialect: Dialect) -> str:
+    """For exact arithmetic, which is null only where an argument is. Spark gives null for an overflow."""
+    if dialect.engine == "spark":
+        filled = " AND ".join(f"{{{at}}} IS NOT NULL" for at in range(len(arguments)))
+        template = f"COALESCE({template}, CASE WHEN {filled} THEN raise_error('{OVERFLOW}') END)"
+    return spell(template, arguments, dialect)
+
+
+def _to_decimal(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:
+    """A value with more places stops the run. Text that is no number becomes null, as in any cast."""
+    target, scale = dialect.type(to_type), to_type.scale or 0
+    if (own := places(from_type)) is not None and own <= scale:
+        return guarded(f"CAST({{0}} AS {target})", [sql], dialect)
+    if from_type in TEMPORAL:
+        return dialect.null(to_type)
+    if from_type == STRING:
+        plain = dialect.text(rf"^\s*[-+]?[0-9]{{0,{INPUT_DIGITS}}}([.][0-9]{{0,{scale}}}0*)?\s*$")
+        otherwise = _to_decimal(convert(sql, STRING, NUMBER, dialect), NUMBER, to_type, dialect)
+        return spell_named("decimal_of_text", [sql, target, plain, otherwise], dialect)
+    refusal = dialect.text(f"` does not fit {to_type}; round it first, or declare more places")
+    if own is not None:
+        exact = dialect.type(from_type)
+        return spell_named("narrowed_decimal", [sql, target, exact, refusal], dialect)
+    number = convert(sql, from_type, NUMBER, dialect)
+    return spell_named("decimal_of_number", [number, target, f"1e-{scale + 5}", refusal], dialect)
+
+
+def _from_decimal(sql: str, scale: int, to_type: DataType, dialect: Dialect) -> str:
+    if to_type == STRING:
+        return decimal_text(sql, scale, dialect)
+    if to_type == INTEGER:
+        return guarded(section("spellings")["integer_of_decimal"][dialect.engine], [sql], dialect)
+    return convert(f"CAST({sql} AS DOUBLE)", NUMBER, to_type, dialect)
+
+
+def decimal_text(sql: str, scale: int, dialect: Dialect) -> str:
+    """With all its places. Spark's own cast writes a small value with an exponent."""
+    if dialect.engine == "spark" and scale:
+        return f"format_number({sql}, '0.{'0' * scale}')"
+    return f"CAST({sql} AS {dialect.type(STRING)})"
 
 
 def cast(sql: str, from_type: DataType, to_type: DataType, dialect: Dialect) -> str:

@@ -198,7 +198,7 @@ class Expr:
         return Is(self, "IS NOT NULL")
 
     def cast(self, to: DataType) -> Expr:
-        return Call(CASTS[to], (self,))
+        return Call(CASTS[to], (self,)) if to.scale is None else fn.decimal(self, to.scale)
 
 
 class Literal(Expr):
@@ -235,6 +235,7 @@ class Call(Expr):
     """`name` is in capitals."""
 
     _fields = ("name",)
+    restored = False  # only savflow has it, and it was read back from the form that a Savant file holds
 
     def __init__(self, name: str, arguments: tuple[Expr, ...]) -> None:
         self.name, self.children = name, arguments

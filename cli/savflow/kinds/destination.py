@@ -4,13 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 
 from savflow.core import registry
-from savflow.core.columns import INTEGER, NUMBER, NUMERIC, UNKNOWN, Schema, field_id
+from savflow.core.columns import FRACTIONAL, INTEGER, NUMERIC, UNKNOWN, Schema, decimal, field_id
 from savflow.core.diagnostics import Report
 from savflow.core.positions import KEY
 from savflow.core.specs import DestinationKeys, DestinationSpec
 from savflow.core.validation import Validator
 from savflow.formula import Formula, col, fn, show
-from savflow.formula.rounding import Rounded
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.ids import Reference
 from savflow.graph.model import Stream, SystemBinding
@@ -92,7 +91,7 @@ class DestinationKind(Kind[DestinationSpec, Destination]):
 
     def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
-        amount = first_column(source.schema, NUMBER, INTEGER).name
+        amount = first_column(source.schema, *FRACTIONAL, INTEGER).name
         return {"input": source.reference, "sort": [{amount: "desc"}], "decimals": {amount: 2}}
 
 
@@ -144,7 +143,7 @@ def _rounded(stream: Stream, asked: Mapping[str, int], expansion: Expansion) -> 
             expansion.report.error("type-mismatch", message, at, "remove it, or make the column a number")
         elif stream.schema.open or stream.schema.find(name):
             decimals[column.name] = digits
-            if column.type != INTEGER:
+            if column.type not in (INTEGER, decimal(digits)):
                 formulas[column.name] = digits
     if formulas:
         edits = tuple(Calculate(name, fn.round(col(name), digits), name) for name, digits in formulas.items())
@@ -159,8 +158,7 @@ def fold_rounding(step: Edit) -> dict[str, int] | None:
         for edit in step.edits
         if isinstance(edit, Calculate) and edit.replaces == edit.name
         for digits in range(MOST_DECIMALS + 1)
-        if (formula := Formula.of(edit.formula)).rounds
-        and formula.readable == show(Rounded(col(edit.name), digits))
+        if Formula.of(edit.formula).readable == show(fn.round(col(edit.name), digits))
     }
     return decimals if 0 < len(decimals) == len(step.edits) and not (step.drop or step.order) else None
 

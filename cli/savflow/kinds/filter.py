@@ -3,7 +3,17 @@
 from collections.abc import Sequence
 from typing import ClassVar
 
-from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING, UNKNOWN, Schema
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    FRACTIONAL,
+    INTEGER,
+    NUMERIC,
+    STRING,
+    UNKNOWN,
+    Schema,
+)
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.specs import FilterKeys, FilterRulesKeys, FilterRulesSpec, FilterSpec
 from savflow.formula import Expr, Formula, and_, lit, or_, show
@@ -64,9 +74,9 @@ class FilterKind(Kind[FilterSpec, Filter]):
     def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         [source] = inputs
         nameable = Schema(column for column in source.schema if "`" not in column.name)
-        column = first_column(nameable, NUMBER, INTEGER, STRING, DATE, DATETIME, BOOLEAN)
+        column = first_column(nameable, *FRACTIONAL, INTEGER, STRING, DATE, DATETIME, BOOLEAN)
         name = plain_name(column.name)
-        test = name > 0 if column.type in (NUMBER, INTEGER) else name.not_null()
+        test = name > 0 if column.type in NUMERIC else name.not_null()
         return {"input": source.reference, "where": show(test)}
 
 

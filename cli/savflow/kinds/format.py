@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypeVar
 
-from savflow.core.columns import STRING, VALUE_TYPES, Schema
+from savflow.core.columns import SAVANT_TYPES, STRING, Schema
 from savflow.core.diagnostics import KeyPath, Report, listed
 from savflow.core.positions import KEY
 from savflow.core.specs import FormatEditsHideSpec, FormatEditsKeys, FormatEditsSpec, FormatKeys, FormatSpec
@@ -85,9 +85,9 @@ def _read_edit(entry: FormatEditsSpec, path: KeyPath, report: Report) -> ColumnE
             )
         place = _PLACES[entry["at"]] if "at" in entry else _usual_place(matcher)
         return ColumnEdit("rename", matcher, text, (entry.get("find", text), entry["to"]), place)
-    if verb == "retype" and entry["to"] not in VALUE_TYPES:
-        message, help = f"there is no type `{entry['to']}`", f"use one of {listed(VALUE_TYPES)}"
-        report.unknown("invalid-value", message, entry["to"], VALUE_TYPES, help, (*path, "to"))
+    if verb == "retype" and entry["to"] not in SAVANT_TYPES:
+        message, help = f"there is no type `{entry['to']}`", f"use one of {listed(SAVANT_TYPES)}"
+        report.unknown("invalid-value", message, entry["to"], SAVANT_TYPES, help, (*path, "to"))
     params = () if verb == "hide" else (entry["to"] if verb == "retype" else entry["with"],)
     return ColumnEdit(_ACTIONS[verb], matcher, text, params)
 

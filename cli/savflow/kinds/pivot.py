@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from savflow.core.columns import BOOLEAN, DATE, INTEGER, NUMBER, NUMERIC, STRING, UNKNOWN, Schema
+from savflow.core.columns import BOOLEAN, DATE, FRACTIONAL, INTEGER, NUMERIC, STRING, UNKNOWN, Schema
 from savflow.core.specs import PivotKeys, PivotSpec
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.ids import Reference
@@ -43,7 +43,9 @@ class PivotKind(Kind[PivotSpec, Pivot]):
         schema = Schema(column for column in reversed(source.schema.columns) if "`" not in column.name)
         names = first_column(schema, BOOLEAN, DATE, STRING).name if schema.columns else "Category"
         others = without(schema, names)
-        values = first_column(others if others.columns or source.schema.open else schema, NUMBER, INTEGER)
+        values = first_column(
+            others if others.columns or source.schema.open else schema, *FRACTIONAL, INTEGER
+        )
         call = Calculation("SUM" if values.type in (*NUMERIC, UNKNOWN) else "COUNT", values.name)
         return {"input": source.reference, "names_from": names, "values": write_call(call)}
 

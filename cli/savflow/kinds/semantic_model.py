@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from savflow.core.columns import (
+    FRACTIONAL,
     INTEGER,
-    NUMBER,
     STRING,
     TEMPORAL,
     UNKNOWN,
@@ -110,7 +110,7 @@ class SemanticModelKind(Kind[SemanticModelSpec, None]):
         dimensions: list[SemanticModelDimensionsKeys | str] = [category] if category else []
         dimensions += [{"name": time, "time_granularity": "month"}] if time else []
         measures: list[SemanticModelMeasuresKeys] = [{"name": "rows", "agg": "count"}]
-        if amount := draft_column(source.schema, NUMBER, INTEGER):
+        if amount := draft_column(source.schema, *FRACTIONAL, INTEGER):
             measures.insert(0, {"name": "total", "agg": "sum", "expr": plain_column(amount)})
         return {"input": source.reference, "dimensions": {"dimensions": dimensions}, "measures": measures}
 

@@ -4,10 +4,11 @@ import typing
 from collections.abc import Sequence
 from contextlib import suppress
 
-from savflow.core.columns import INTEGER, NUMBER, NUMERIC, STRING, VALUE_TYPES, Schema
+from savflow.core.columns import FRACTIONAL, INTEGER, NUMERIC, STRING, Schema
 from savflow.core.diagnostics import Report, listed
 from savflow.core.positions import KEY
 from savflow.core.specs import TransformEditsKeys, TransformEditsSpec, TransformKeys, TransformSpec
+from savflow.core.type_names import read_type
 from savflow.formula import Formula, FormulaError, fn, lit, literal, show
 from savflow.formula.printer import plain_name
 from savflow.formula.tree import Literal
@@ -78,7 +79,7 @@ class TransformKind(Kind[TransformSpec, Edit]):
 
     def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         source = inputs[0]
-        column = first_column(source.schema, NUMBER, INTEGER, STRING)
+        column = first_column(source.schema, *FRACTIONAL, INTEGER, STRING)
         name, formula = "New Column", lit(1)
         if "`" not in column.name and column.type in NUMERIC:
             name, formula = f"Absolute {column.name}", fn.abs(plain_name(column.name))
@@ -156,12 +157,8 @@ def _read_retype(column: str, to: str, report: Report) -> Entry:
         message = "Savant cannot retype a column whose name holds a backtick"
         report.error("invalid-value", message, ("retype",), "give it its type in its source")
         return Calculate(column, "", column)
-    for data_type in VALUE_TYPES:
-        if data_type == to:
-            return retype(column, data_type)
-    help = f"use one of {listed(VALUE_TYPES)}"
-    report.unknown("invalid-value", f"there is no type `{to}`", to, VALUE_TYPES, help, ("to",))
-    return Calculate(column, "", column)
+    data_type = read_type(to, report, ("to",))
+    return retype(column, data_type) if data_type else Calculate(column, "", column)
 
 
 def _written(entry: Entry) -> TransformEditsKeys:

@@ -8,9 +8,9 @@ from savflow.core.columns import (
     BINARY,
     BOOLEAN,
     NUMERIC,
+    SAVANT_TYPES,
     STRING,
     TEMPORAL,
-    VALUE_TYPES,
     Column,
     DataType,
     Schema,
@@ -63,7 +63,7 @@ class Adapter(Step):
 
     def config(self) -> StepConfig:
         specs = [
-            {"name": name, "dataType": data_type, "mappedFrom": source, "required": required}
+            {"name": name, "dataType": data_type.in_savant, "mappedFrom": source, "required": required}
             for name, data_type, source, required in self.columns
         ]
         return {"passthroughUnmapped": self.passthrough, "specs": specs}
@@ -72,7 +72,7 @@ class Adapter(Step):
     def from_config(cls, config: Config) -> Self:
         columns: dict[str, MappedColumn] = {}
         for spec in config.children("specs", required=True):
-            name, data_type = spec.text("name"), type_named(spec.choice("dataType", VALUE_TYPES))
+            name, data_type = spec.text("name"), type_named(spec.choice("dataType", SAVANT_TYPES))
             if name in columns:
                 help = "rename or remove one of them"
                 config.report.error(

@@ -4,8 +4,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
-from savflow.core.columns import BINARY, STRING, UNKNOWN, Column, DataType, Schema, field_id, name_key
+from savflow.core.columns import (
+    BINARY,
+    STRING,
+    UNKNOWN,
+    Column,
+    DataType,
+    Schema,
+    common_type,
+    field_id,
+    name_key,
+)
 from savflow.core.diagnostics import Report
+from savflow.formula.sql_templates import convert
 from savflow.steps.base import MAIN, Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
@@ -134,7 +145,7 @@ class Blend(Step):
 def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Report) -> JoinCondition:
     one = report.column(left, match.left, ("left",), of="the left input")
     other = report.column(right, match.right, ("right",), of="the right input")
-    types = {one.type, other.type} - {UNKNOWN}
+    types = {one.type.in_savant, other.type.in_savant} - {UNKNOWN}
     takes_text = match.op in ("contains", "is_part_of")
     sides = (
         f"`{one.name}` is of type {one.type} on the left and `{other.name}` of type {other.type} on the right"
@@ -158,7 +169,7 @@ def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Repo
 
 
 def _match_config(match: JoinCondition) -> StepConfig:
-    data_type = STRING if match.type == UNKNOWN else match.type
+    data_type = STRING if match.type == UNKNOWN else match.type.in_savant
     return {
         "op": _OPERATORS[match.op][0],
         "lhs": match.left,
@@ -241,7 +252,14 @@ class JoinQuery:
         return sorting.with_few_keys(self.query, parts[0])
 
     def _test(self, match: JoinCondition) -> str:
-        left, right = f"l.{self.left.field(match.left).sql}", f"r.{self.right.field(match.right).sql}"
+        keys = {"l": self.left.field(match.left), "r": self.right.field(match.right)}
+        # Left to itself, DuckDB compares decimals of different places at the fewer.
+        types = [key.type for key in keys.values()]
+        common = None if UNKNOWN in types else common_type(*types)
+        left, right = (
+            convert(f"{side}.{key.sql}", key.type, common or key.type, self.query.dialect)
+            for side, key in keys.items()
+        )
         return _TEXT_TESTS.get(match.op, f"{{0}} {match.op} {{1}}").format(left, right)
 
     def _join(self, how: str, condition: str) -> SqlSelect:

@@ -10,7 +10,6 @@ from typing import NamedTuple, Self
 from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, field_id, name_key
 from savflow.core.diagnostics import Report, listed
 from savflow.formula import Formula, Written, check, col, fn, show
-from savflow.formula.rounding import Rounded, from_savant
 from savflow.formula.tree import CASTS, Call, Case, Expr, Is
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
@@ -48,7 +47,8 @@ class Calculate(NamedTuple):
             return self
         path = ["formula"] if isinstance(self.formula, str | Formula) else []
         found = check(self.formula, schema, report, *path)
-        return Calculate(self.name, found, self.replaces, None if self.label == found.type else self.label)
+        label = None if self.label == found.type.in_savant else self.label
+        return Calculate(self.name, found, self.replaces, label)
 
 
 class Rename(NamedTuple):
@@ -248,7 +248,7 @@ def _entry_config(entry: Entry, id_: str) -> StepConfig:
         label = entry.label
     elif isinstance(entry, Calculate):
         formula = Formula.of(entry.formula)
-        config["expression"], label = formula.text, entry.label or formula.type
+        config["expression"], label = formula.text, entry.label or formula.type.in_savant
     else:
         config["expression"] = show(col(entry.replaces))
     if label and label in CASTS:
@@ -269,17 +269,17 @@ def _entry_from_config(config: Config) -> Entry:
     expression = config.text("expression") or "NULL"
     if replaces is not None and label is None and expression.strip() in (replaces, show(col(replaces))):
         return Rename(replaces, name)
-    return Calculate(name, from_savant(expression), replaces, label)
+    return Calculate(name, expression, replaces, label)
 
 
 def retyped_to(entry: Calculate) -> DataType | None:
     """The type, if the entry does no more than convert its column."""
     if entry.replaces != entry.name:
         return None
-    text = Formula.of(entry.formula).readable
-    return next(
-        (to for to in CASTS if text.startswith(CASTS[to]) and show(col(entry.name).cast(to)) == text), None
-    )
+    formula = Formula.of(entry.formula)
+    types = [to for to in CASTS if formula.readable.startswith(CASTS[to])]
+    types += [formula.type] if formula.type.scale is not None else []
+    return next((to for to in types if show(col(entry.name).cast(to)) == formula.readable), None)
 
 
 def _entry_readout(entry: Entry) -> str:
@@ -375,7 +375,7 @@ def _warn_of_blanks(query: Query, table: SqlTable, entry: Calculate) -> None:
 
 
 def _unguarded_casts(node: Expr) -> Iterator[Call]:
-    if isinstance(node, Case | Is | Rounded) or (isinstance(node, Call) and node.name in _GUARDS):
+    if isinstance(node, Case | Is) or (isinstance(node, Call) and node.name in _GUARDS):
         return
     if isinstance(node, Call) and node.name in _LOSSY_CASTS:
         yield node

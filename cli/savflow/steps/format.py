@@ -11,13 +11,14 @@ from typing import Any, NamedTuple, Self
 from savflow.core.columns import (
     BOOLEAN,
     NUMERIC,
+    SAVANT_TYPES,
     STRING,
     TEMPORAL,
-    VALUE_TYPES,
     Column,
     DataType,
     Schema,
     name_key,
+    type_named,
 )
 from savflow.core.diagnostics import Report, failure, listed
 from savflow.core.dialect import Dialect
@@ -176,7 +177,8 @@ class EditedColumn(NamedTuple):
             if edit.action == "fill":
                 sql = f"COALESCE({sql}, {cast(dialect.text(edit.fill_text), STRING, data_type, dialect)})"
             else:
-                sql, data_type = cast(sql, data_type, edit.params[0], dialect), edit.params[0]
+                wanted = type_named(edit.params[0])
+                sql, data_type = cast(sql, data_type, wanted, dialect), wanted
         return sql
 
     def warn_of_blanking(self, query: Query, table: SqlTable) -> None:
@@ -211,7 +213,7 @@ class ColumnEdit(NamedTuple):
         match action, config.entries("params"):
             case "hide", _:
                 return cls(action, matcher, text)
-            case "change_type", [str(name)] if name in VALUE_TYPES:
+            case "change_type", [str(name)] if name in SAVANT_TYPES:
                 return cls(action, matcher, text, (name,))
             case "fill", [str() | int() | float() as value]:
                 return cls(action, matcher, text, (value,))
@@ -220,7 +222,7 @@ class ColumnEdit(NamedTuple):
                     action, matcher, text, (find, replacement), config.choice("changeNameAction", _PLACES)
                 )
         expected = {
-            "change_type": f"one of {listed(VALUE_TYPES)}",
+            "change_type": f"one of {listed(SAVANT_TYPES)}",
             "fill": "one value",
             "rename": "the text to find and its replacement",
         }
@@ -288,7 +290,7 @@ class ColumnEdit(NamedTuple):
             message = f"`{self.fill_text}` cannot fill `{column.name}`, which is {column.type}"
             help = "use a value of that type, or narrow what `fill` matches"
             report.warning("type-mismatch", message, self.text or None, help, subject=column.name)
-        data_type = self.params[0] if self.action == "change_type" else column.type
+        data_type = type_named(self.params[0]) if self.action == "change_type" else column.type
         return column._replace(type=data_type, changes=(*column.changes, self))
 
     def _renamed(self, name: str) -> str:

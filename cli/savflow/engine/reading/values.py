@@ -3,7 +3,18 @@
 import re
 from datetime import datetime
 
-from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, DataType
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    INPUT_DIGITS,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    DataType,
+)
 from savflow.core.dialect import Dialect, duckdb_text
 from savflow.formula import lit
 from savflow.formula.sql import to_sql
@@ -84,6 +95,9 @@ def _tests(cell: str, column: SourceColumn) -> list[str]:
     cast = f"TRY_CAST({cell} AS {DUCKDB.type(column.type)})"
     if column.type == NUMBER:
         return [f"isfinite({cast}) AND NOT contains({cell}, '_')"]
+    if (scale := column.type.scale) is not None:
+        plain = f"[-+]?0*[0-9]{{0,{INPUT_DIGITS - scale}}}([.][0-9]{{0,{scale}}}0*)?"
+        return [f"{matches(cell, plain)} AND {cast} IS NOT NULL"]
     if column.type == BOOLEAN:
         return [f"(lower(trim({cell})) IN {_TRUE} OR lower(trim({cell})) IN {_FALSE})"]
     if column.type == STRING:

@@ -15,6 +15,7 @@ from typing import Literal
 
 from savflow.core.columns import (
     BOOLEAN,
+    FRACTIONAL,
     INTEGER,
     NUMBER,
     NUMERIC,
@@ -112,7 +113,7 @@ class ReconcileKind(Kind[ReconcileSpec, None]):
         return {
             "left": inputs[0].reference,
             "right": inputs[1].reference,
-            "amount": pair(NUMBER, INTEGER) | {"tolerance": 0.01},
+            "amount": pair(*FRACTIONAL, INTEGER) | {"tolerance": 0.01},
             "date": date if dated else {},
         }
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from savflow.core.columns import (
     BOOLEAN,
     DATE,
+    FRACTIONAL,
     INTEGER,
     NUMBER,
     NUMERIC,
@@ -213,7 +214,7 @@ def draft_features(source: DraftInput) -> TemplateValues:
     schema = source.schema
     key = draft_column(schema, STRING, INTEGER, BOOLEAN, NUMBER) or draft_column(schema) or "Column"
     date = draft_column(schema, *TEMPORAL, unless=[key])
-    amount = draft_column(schema, NUMBER, INTEGER, unless=[key])
+    amount = draft_column(schema, *FRACTIONAL, INTEGER, unless=[key])
     agg = "sum" if amount else "count"
     feature: AggregationFeaturesKeys = {"name": "amount", "column": amount} if amount else {"name": "rows"}
     feature["basic"] = [agg]

@@ -6,10 +6,11 @@ from datetime import date, datetime
 
 from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING, DataType
 from savflow.core.diagnostics import KeyPath, Report
-from savflow.formula import Expr, lit
+from savflow.formula import Expr, lit, parse
 
 Value = str | int | float | bool
 
+_DECIMAL = r"-?[0-9]{{1,18}}(\.[0-9]{{0,{}}}0*)?"
 _EXAMPLES = {
     INTEGER: "1250",
     NUMBER: "1250.5",
@@ -45,6 +46,8 @@ def typed_value(value: Value, data_type: DataType | None) -> Expr | None:
             return lit(int(text))
         if data_type == NUMBER and "_" not in text and math.isfinite(float(text)):
             return lit(float(text))
+        if data_type.scale is not None and re.fullmatch(_DECIMAL.format(data_type.scale), text):
+            return parse(text).cast(data_type)
         if data_type == DATE and "-" in text:
             return lit(date.fromisoformat(text))
         if data_type == DATETIME and "-" in text:
@@ -59,4 +62,4 @@ def typed_value(value: Value, data_type: DataType | None) -> Expr | None:
 
 
 def value_hint(data_type: DataType) -> str:
-    return f"write it like {_EXAMPLES[data_type]}"
+    return f"write it like {_EXAMPLES.get(data_type) or format(1250, f'.{data_type.scale}f')}"

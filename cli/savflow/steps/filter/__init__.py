@@ -7,7 +7,6 @@ from typing import ClassVar, Self
 from savflow.core.columns import Schema, name_key
 from savflow.core.diagnostics import Report
 from savflow.formula import Formula, Written, check
-from savflow.formula.rounding import from_savant
 from savflow.steps.base import MAIN, Checked, Step, StepConfig
 from savflow.steps.filter.rule_matching import fitting_rules
 from savflow.steps.filter.rules import (
@@ -121,7 +120,7 @@ class Filter(Step):
             if rules or not (compiled or config.values.get("mode") == "expression"):
                 return cls(rules=rules, joiner=joiner)
         written = [entry.text("expression", "") for entry in config.children("rules")[:1]]
-        where = from_savant(next(filter(None, written), compiled))
+        where = next(filter(None, written), compiled)
         return cls(where, expression="expression" in cls.modes, joiner=joiner)
 
     def readout(self) -> str:

@@ -214,7 +214,7 @@ def rule_config(rule: FilterRule, first: bool) -> StepConfig:
         "id": field_id(rule.column),
         "name": rule.column,
         "value": rule.value,
-        "dataType": rule.type,
+        "dataType": rule.type.in_savant,
         "logicalOperator": "AND" if first else rule.joiner.upper(),
         "conditionalOperator": (DATE_TESTS if when or rule.op in PERIOD_TESTS else _PLAIN_TESTS)[rule.op],
     }

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from savflow.core.columns import INTEGER, STRING, UNKNOWN
-from savflow.core.dialect import Spelling
-from savflow.formula.sql_templates import cast
+from savflow.core.columns import INTEGER, NUMBER, STRING, UNKNOWN
+from savflow.core.dialect import Dialect, Spelling
+from savflow.formula.sql_templates import OVERFLOW, cast
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import JOINS, Aggregate, result_type
 from savflow.steps.support.query import Field, Query, SqlTable
@@ -45,7 +45,7 @@ def group_rows(
     for aggregate in aggregates:
         field = None if aggregate.column is None else table.field(aggregate.column)
         if field is None or aggregate.calc in RUNNING:
-            sql = running_sql(aggregate.calc, field)
+            sql = running_sql(aggregate.calc, field, query.dialect)
         else:
             value = field.sql
             if aggregate.calc in JOINS:
@@ -73,7 +73,7 @@ def group_rows(
     return query.select([*keys, *results], columns, rows._replace(group_by=columns, distincts=distincts))
 
 
-def running_sql(calc: str, field: Field | None, over: str = "") -> str:
+def running_sql(calc: str, field: Field | None, dialect: Dialect, over: str = "") -> str:
     """One of the `RUNNING` calcs, over a group or, with an OVER clause, over a window."""
     if field is None:
         return f"COUNT(*){over}"
@@ -81,6 +81,12 @@ def running_sql(calc: str, field: Field | None, over: str = "") -> str:
         return f"{calc}({field.sql}){over}"
     if field.type == INTEGER:
         total = f"CAST(SUM({field.sql}){over} AS {'BIGINT' if calc == 'SUM' else 'DOUBLE'})"
+    elif field.type.scale is not None:
+        total = f"SUM({field.sql}){over}"
+        if dialect.engine == "spark":  # which gives null for an overflow
+            stop = f"CASE WHEN COUNT({field.sql}){over} > 0 THEN raise_error('{OVERFLOW}') END"
+            total = f"COALESCE({total}, {stop})"
+        total = total if calc == "SUM" else f"CAST({total} AS DOUBLE)"
     else:
         total = _float_sum(field.sql, over)
     return total if calc == "SUM" else f"({total} / NULLIF(COUNT({field.sql}){over}, 0))"
@@ -90,7 +96,7 @@ def running_calls(calc: str, field: Field | None) -> int:
     """How many aggregate functions `running_sql` calls."""
     if field is None or calc not in ("SUM", "AVG"):
         return 1
-    return (1 if field.type == INTEGER else 3) + (calc == "AVG")
+    return (3 if field.type == NUMBER else 1) + (calc == "AVG")
 
 
 def _float_sum(value: str, over: str) -> str:

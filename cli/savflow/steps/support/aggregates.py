@@ -9,9 +9,9 @@ from savflow.core.columns import (
     INTEGER,
     NUMBER,
     NUMERIC,
+    SAVANT_TYPES,
     STRING,
     UNKNOWN,
-    VALUE_TYPES,
     Column,
     DataType,
     Schema,
@@ -132,7 +132,7 @@ def warn_of_grouped_arguments(
 
 
 def _usual_label(aggregate: Aggregate) -> DataType:
-    return NUMBER if aggregate.calc == "SUM" or aggregate.type == UNKNOWN else aggregate.type
+    return NUMBER if aggregate.calc == "SUM" or aggregate.type == UNKNOWN else aggregate.type.in_savant
 
 
 def argument_config(column: str | None, with_constant: bool = True) -> StepConfig:
@@ -185,8 +185,8 @@ def argument_from_config(config: Config, calc: str) -> str | None:
 
 
 def label_from_config(target: Config) -> DataType | None:
-    label = target.choice("dataType", VALUE_TYPES) if target.values.get("dataType") else None
-    return next((data_type for data_type in VALUE_TYPES if data_type == label), None)
+    label = target.choice("dataType", SAVANT_TYPES) if target.values.get("dataType") else None
+    return next((data_type for data_type in SAVANT_TYPES if data_type == label), None)
 
 
 def aggregates_from_config(config: Config, host: Host) -> tuple[Aggregate, ...]:

@@ -2,7 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from savflow.core.columns import INTEGER, NUMBER, STRING, UNKNOWN, Column, DataType, Schema, name_key
+from savflow.core.columns import (
+    FRACTIONAL,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    UNKNOWN,
+    Column,
+    DataType,
+    Schema,
+    name_key,
+)
 from savflow.core.diagnostics import Report, failure, listed
 from savflow.core.dialect import Dialect
 from savflow.core.positions import KEY, KeyPath
@@ -143,7 +154,8 @@ def warn(query: Query, code: str, message: str, help: str) -> None:
 
 
 def _serves_as(delivered: DataType, declared: DataType) -> bool:
-    return delivered in (declared, UNKNOWN) or (delivered, declared) == (INTEGER, NUMBER)
+    """Savant has one type for floats and decimals. A run stops at a value with too many places."""
+    return delivered in (declared, UNKNOWN) or (delivered in NUMERIC and declared in FRACTIONAL)
 
 
 def _refuse_clashes(table: SqlTable) -> None:

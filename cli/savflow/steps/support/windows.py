@@ -175,7 +175,7 @@ def window_values(query: Query, table: SqlTable, window: Window) -> tuple[str, S
         return query.dialect.spell(_SPELLINGS[calc], **parts), SqlSelect(windows=(over,))
     calc = "SUM" if calc == "CUM_SUM" else calc
     windows = (over,) * grouping.running_calls(calc, value)
-    return grouping.running_sql(calc, value, f" OVER ({over})"), SqlSelect(windows=windows)
+    return grouping.running_sql(calc, value, query.dialect, f" OVER ({over})"), SqlSelect(windows=windows)
 
 
 def _joined_back(query: Query, table: SqlTable, window: Window) -> tuple[str, SqlSelect]:
