@@ -183,6 +183,8 @@ def _node(step, ids, shape, columns):
 
 
 if __name__ == "__main__":
-    given = sys.argv[1:]
-    directory, nodes, rows, shape = given + [".", "20", "1000", "chains"][len(given) :]
+    if not 1 <= len(sys.argv[1:]) <= 4 or sys.argv[1].startswith("-"):
+        sys.exit(__doc__)
+    directory, *given = sys.argv[1:]
+    nodes, rows, shape = given + ["20", "1000", "chains"][len(given) :]
     write_project(Path(directory), shaped_graph(int(nodes), shape), int(rows), shape)
