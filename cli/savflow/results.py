@@ -1,7 +1,5 @@
 """What the methods of `Project` return."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -66,17 +64,17 @@ class DryRun(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
     drafts: tuple[CheckedDraft, ...]
     replaced_outputs: tuple[str, ...]  # the files that the next run would replace
-    plan: ApplyPlan
+    plan: "ApplyPlan"
 
 
 class Applied(NamedTuple):
     files: tuple[str, ...]
     snapshot: str | None
     commit: str | None
-    plan: ApplyPlan
+    plan: "ApplyPlan"
 
     @property
-    def diff(self) -> Diff:
+    def diff(self) -> "Diff":
         return self.plan.diff
 
 
@@ -84,13 +82,13 @@ class Changed(NamedTuple):
     summary: str
     written: tuple[str, ...]
     deleted: tuple[str, ...]
-    diff: Diff
+    diff: "Diff"
     diagnostics: tuple[Diagnostic, ...]  # those that the change caused
     snapshot: str | None  # of the result; None if there was nothing to change
 
 
 class SnapshotList(NamedTuple):
-    snapshots: tuple[Snapshot, ...]  # newest first
+    snapshots: tuple["Snapshot", ...]  # newest first
     diagnostics: tuple[Diagnostic, ...]  # the snapshots that could not be read
 
 
@@ -119,7 +117,7 @@ class ComparedWorkflow(NamedTuple):
 class WorkflowComparison(NamedTuple):
     old: ComparedWorkflow
     new: ComparedWorkflow
-    diff: Diff
+    diff: "Diff"
     warnings: tuple[Diagnostic, ...] = ()
     made_by: tuple[str, ...] = ()  # what changed the files since the last apply: `git`, or a command
 
@@ -134,7 +132,7 @@ class BuildResult(NamedTuple):
     tag: str | None = None
     unbound: Sequence[str] = ()
     uploads: Sequence[tuple[str, Path]] = ()  # each local node that feeds Savant, and its dataset
-    unenforced: Sequence[UnenforcedRule] = ()
+    unenforced: Sequence["UnenforcedRule"] = ()
     laid_out_afresh: bool = False  # the positions in canvas.json left no room for new steps
     secrets: Sequence[str] = ()  # the names of the secrets in the file
     backup: Path | None = None  # a copy of the file that `out` replaced
@@ -152,16 +150,16 @@ class Imported(NamedTuple):
     steps: int  # how many the Savant file has
     diagnostics: Sequence[Diagnostic]  # the project exists even if some are errors
     kept: Sequence[str] = ()  # supporting files that were there already
-    secrets: Sequence[MovedSecret] = ()  # now in `.env`
+    secrets: Sequence["MovedSecret"] = ()  # now in `.env`
 
 
 class Merged(NamedTuple):
     base: str  # the revision that the export was built from
     drafts: Sequence[str]
     deleted: Sequence[str]  # the nodes that the canvas no longer has; they are still in the project
-    diff: Diff  # of the drafts and the deletions
+    diff: "Diff"  # of the drafts and the deletions
     diagnostics: Sequence[Diagnostic]
-    secrets: Sequence[MovedSecret] = ()  # new in `.env`, or in the drafts
+    secrets: Sequence["MovedSecret"] = ()  # new in `.env`, or in the drafts
 
 
 class View(NamedTuple):
@@ -172,7 +170,7 @@ class View(NamedTuple):
 
 class Rebuilt(NamedTuple):
     build: BuildResult
-    diff: Diff | None  # against the last project that built; None the first time
+    diff: "Diff | None"  # against the last project that built; None the first time
     new_diagnostics: tuple[Diagnostic, ...]  # every error, and the warnings not reported before
     seconds: float
 

@@ -10,9 +10,6 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from savflow.core.control_characters import harmless
-from savflow.render.suggestions import INVOCATION, Invocation
-
 # Each has a module here with a function `command`. With these summaries, `--help` need not load them.
 COMMANDS = {
     "init": "Start a project, with sample data, in git.",
@@ -44,24 +41,12 @@ _LONG_LIVED = ("watch", "mcp")
 
 
 def load_command(name: str) -> Any:
+    from savflow.commands.invocation import Command  # `--help` needs none of what that loads
+
     module = import_module(f"savflow.commands.{'import_' if name == 'import' else name.replace('-', '_')}")
     single = typer.Typer(add_completion=False, rich_markup_mode=None)
-    single.command(name, cls=_Command, short_help=COMMANDS[name])(module.command)
+    single.command(name, cls=Command, short_help=COMMANDS[name])(module.command)
     return typer.main.get_command(single)
-
-
-class _Command(TyperCommand):
-    def invoke(self, ctx: Any) -> Any:
-
-        values = ((option, ctx.params.get(option.name)) for option in self.params)
-        given = {option.opts[0]: value for option, value in values if value and value != option.default}
-        directory = ctx.find_root().params.get("directory")
-        INVOCATION.set(Invocation(ctx.info_name, directory and str(directory), given))
-        from savflow.commands.failures import report_notice  # `--help` needs neither
-        from savflow.state.notices import listening
-
-        with listening(report_notice):
-            return super().invoke(ctx)
 
 
 class _LazyGroup(TyperGroup):
@@ -78,6 +63,8 @@ class _LazyGroup(TyperGroup):
         try:
             return super().invoke(ctx)
         except typer.BadParameter as error:  # typer prints it, and it may quote a file's name
+            from savflow.core.control_characters import harmless
+
             error.message = harmless(error.message)
             raise
 

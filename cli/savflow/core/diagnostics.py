@@ -1,7 +1,5 @@
 """Mistakes as data: collected by the checks, placed in their file, and rendered last."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -78,7 +76,7 @@ class Finding(NamedTuple):
         """As much of its key path as is known without looking in the file."""
         return self.scope if self.at is None or isinstance(self.at, str | Range) else self.scope + self.at
 
-    def suggesting(self, choices: Iterable[str]) -> Finding:
+    def suggesting(self, choices: Iterable[str]) -> "Finding":
         """With the choice most like `subject`, if there is one, as its help and its replacement."""
         subject = self.subject or ""
         replacement = meant = closest(subject, choices)

@@ -74,7 +74,8 @@ class Validator:
             message, help = f"{_label(path)} cannot be `{typed}`", f"use one of {listed(schema['enum'], 30)}"
             self.report.unknown("invalid-value", message, str(typed), map(str, schema["enum"]), help, path)
         else:
-            self._check_constraints(typed, schema, path)
+            if not _HANDLED_KEYWORDS.issuperset(schema):
+                self._check_constraints(typed, schema, path)
             return type_named(typed) if "x-data-type" in schema else typed
         return typed
 

@@ -97,9 +97,11 @@ class _Reader:
         return result
 
     def scalar(self, event: Any) -> str:
-        if not event.style and event.value and (rest := self.after(event)).startswith(" #"):
+        if event.style:
+            return Quoted(event.value)
+        if self.lines and event.value and (rest := self.after(event)).startswith(" #"):
             self.check_comment(event, rest)
-        return Quoted(event.value) if event.style else str(event.value)
+        return str(event.value)
 
     def mapping(self, flow: bool, depth: int) -> dict[str, Any]:
         result: dict[str, Any] = {}

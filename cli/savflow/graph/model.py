@@ -1,7 +1,5 @@
 """A compiled workflow: the one graph that the checker, the writer, the engines and diff all read."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeVar
@@ -151,7 +149,7 @@ class Workflow(NamedTuple):
         for compiled in self.nodes.values():
             yield from compiled.steps
 
-    def require_valid(self) -> Workflow:
+    def require_valid(self) -> "Workflow":
         if errors := self.errors:
             raise SavflowError(*errors)
         return self

@@ -1,7 +1,5 @@
 """`seeknal/canvas.json`: the positions, ids, frames and notes that an import keeps."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeGuard
@@ -38,7 +36,7 @@ class Canvas(NamedTuple):
     headers: Mapping[str, NodeDict] = {}  # each frame's text node, by the group's key
     notes: Mapping[str, SavedNote] = {}  # by id
 
-    def renamed(self, old: NodeId, new: NodeId) -> Canvas:
+    def renamed(self, old: NodeId, new: NodeId) -> "Canvas":
         """With the entries of one node under its new id."""
         steps = self.without(new).steps
         moved = {
@@ -46,7 +44,7 @@ class Canvas(NamedTuple):
         }
         return self._replace(steps=moved)
 
-    def without(self, node_id: NodeId) -> Canvas:
+    def without(self, node_id: NodeId) -> "Canvas":
         return self._replace(steps={key: at for key, at in self.steps.items() if _node_of(key) != node_id})
 
 

@@ -1,7 +1,5 @@
 """Finds passwords, tokens and keys: by the name of their setting, and by their format."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -81,10 +79,22 @@ _PROSE_VALUE = (
 )
 _AFTER_SCHEME = rf"\b(?:[Bb]earer|Basic) +{_JOINED}(?P<value>[\w.~+/=-]+)"
 # Every credential except a `_TOKEN` has one of these words nearby, so most text can be skipped.
+_PROSE_HINTS = ("key", "token", "secret", "pass", "pw", "auth", "cookie")  # all that `_in_prose` needs
 _HINTS = (
-    *("key", "token", "secret", "pass", "pw", "auth", "cookie", "cred", "sig", "bearer", "basic"),
-    *("sess", "jwt", "sas", "hmac", "appid", "://", "code", "header"),
+    *_PROSE_HINTS,
+    *("cred", "sig", "bearer", "basic", "sess", "jwt", "sas", "hmac", "appid", "://", "code", "header"),
 )
+# A match of each pattern contains one of these. Compiling them all would add a tenth to a short command.
+_MARKS = {
+    **dict.fromkeys((_SHARED_LINK, _URL_PASSWORD, _URL_USER), ("://",)),
+    _JWT_KEY: ("jwt_encode",),
+    _AFTER_SCHEME: ("bearer ", "basic "),
+    _ASSIGNED: ("=",),
+    _HEADER_LINE: (":",),
+    _QUOTED: ('"', "'"),
+    _ELEMENT: ("</",),
+    _IN_PROSE: _PROSE_HINTS,
+}
 
 
 class Credential(NamedTuple):
@@ -100,7 +110,7 @@ class TextLocation(NamedTuple):
     in_request: bool = False  # in headers, a body, parameters and the like
     of_column: bool = False  # it is a value for the column that ends the path
 
-    def below(self, name: str) -> TextLocation:
+    def below(self, name: str) -> "TextLocation":
         return TextLocation((*self.path, name), self.in_request or _ends_in(_REQUEST_PART, name))
 
 
@@ -249,18 +259,18 @@ def _by_pattern(text: str, place: TextLocation) -> Iterator[Credential]:
     if not _has_hint(text):
         return
     for pattern, label in ((_SHARED_LINK, "link"), (_URL_PASSWORD, "password"), (_JWT_KEY, "JWT key")):
-        for match in re.finditer(pattern, text):
+        for match in _matches(pattern, text):
             if not re.search(_PLACEHOLDER, match["value"]) and not re.fullmatch(r"\{.*\}", match["value"]):
                 yield Credential(*match.span("value"), label)
     for pattern, shortest in ((_URL_USER, 16), (_AFTER_SCHEME, 8)):
-        for match in re.finditer(pattern, text):
+        for match in _matches(pattern, text):
             if looks_generated(value := match["value"].rstrip("."), shortest):
                 yield Credential(match.start("value"), match.start("value") + len(value), "token")
     named = [(_ASSIGNED, TextLocation(in_request=True)), (_QUOTED, place), (_ELEMENT, place)]
     if any(_ends_in("headers?", key) for key in place.path[-1:]):
         named.append((_HEADER_LINE, place.below("")))
     for pattern, at in named:
-        for match in re.finditer(pattern, text):
+        for match in _matches(pattern, text):
             yield from _named(match["name"], match["value"], match.start("value"), at)
     yield from _in_prose(text)
     yield from _in_json(text, place)
@@ -269,7 +279,7 @@ def _by_pattern(text: str, place: TextLocation) -> Iterator[Credential]:
 def _in_prose(text: str) -> Iterator[Credential]:
     """As in `Password: hunter2`. A name alone proves little here, so the value must look like a secret."""
     read = 0
-    for lead in re.finditer(_IN_PROSE, text):
+    for lead in _matches(_IN_PROSE, text):
         name, between = lead["name"], lead["between"]
         certain = _ends_in(_CERTAIN_NAME, name)
         if lead.end() < read or not (certain or _ends_in("token|cookie|authori[sz]ation", name)):
@@ -291,6 +301,11 @@ def _in_json(text: str, place: TextLocation) -> Iterator[Credential]:
                 escaped = {json.dumps(value, ensure_ascii=plain)[1:-1] for plain in (True, False)}
                 for match in re.finditer(rf"(?<!\w)(?:{'|'.join(map(re.escape, escaped))})(?!\w)", text):
                     yield Credential(*match.span(), label)
+
+
+def _matches(pattern: str, text: str) -> Iterable[re.Match[str]]:
+    lowered = text.lower()
+    return re.finditer(pattern, text) if any(mark in lowered for mark in _MARKS[pattern]) else ()
 
 
 def _has_token_start(text: str) -> bool:
