@@ -368,7 +368,7 @@ class Project:
     @staticmethod
     def check_file(path: PathLike) -> results.CheckResult:
         """Checks any Savant file; no project is needed. Mistakes are in the result, not raised."""
-        return operations.check_file.check_file(path)
+        return operations.savant_files.check(path)
 
     @staticmethod
     def import_file(path: PathLike, folder: PathLike = ".") -> results.Imported:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated, Literal, NamedTuple, NoReturn
 
 import typer
 
+from savflow import operations
 from savflow.commands import output
 from savflow.commands.data_options import DataOptions, reads_data, working
 from savflow.commands.options import All, complete_node
 from savflow.graph.ids import split_reference
-from savflow.operations.diff import compare_savant_files
 from savflow.render.comparison import (
     BETWEEN_SIDES,
     WITH_FILE,
@@ -116,7 +116,7 @@ def _diff_meaning(request: _Request, old: str | None, new: str | None, every: bo
     if needing_data := [flag for flag, value in for_rows.items() if value]:
         raise typer.BadParameter(f"options about rows need --data: {', '.join(needing_data)}")
     if old and new and isfile(old) and isfile(new):
-        return [_Found(".", compare_savant_files(old, new))]
+        return [_Found(".", operations.savant_files.compare_files(old, new))]
     projects = request.data_options.projects(every)
     return [_Found(shown_path(project.root), project.compare(old, new)) for project in projects]
 

@@ -12,15 +12,11 @@ from savflow.core import registry
 from savflow.render.text import shown_path
 
 
-def _complete_kind(incomplete: str) -> list[str]:
-    return [kind for kind in registry.kind_names() if kind.startswith(incomplete)]
-
-
 def command(
     kind: Annotated[
         str,
         typer.Argument(
-            metavar="KIND", help=", ".join(registry.kind_names()) + ".", autocompletion=_complete_kind
+            metavar="KIND", help=", ".join(registry.kind_names()) + ".", autocompletion=registry.kind_names
         ),
     ],
     name: Annotated[str, typer.Argument(metavar="NAME", help="Letters, digits and `_`.")],

@@ -11,12 +11,11 @@ from savflow.project.drafts import drafted_nodes
 from savflow.project.folder import find_root
 
 
-def complete_draft(incomplete: str) -> list[str]:
+def complete_draft() -> list[str]:
     try:
-        ids = drafted_nodes(find_root(Path.cwd()))
+        return sorted(drafted_nodes(find_root(Path.cwd())))
     except SavflowError:
         return []
-    return sorted(node_id for node_id in ids if node_id.startswith(incomplete))
 
 
 Drafts = Annotated[

@@ -12,10 +12,6 @@ from savflow.core.diagnostics import counted
 from savflow.project.scaffold import template_names
 
 
-def _complete_template(incomplete: str) -> list[str]:
-    return [name for name in template_names() if name.startswith(incomplete)]
-
-
 def command(
     directory: Annotated[
         Path, typer.Argument(metavar="[DIR]", help="Where to put it; here by default.")
@@ -23,7 +19,7 @@ def command(
     template: Annotated[
         str,
         typer.Option(
-            metavar="NAME", help="sales, reconciliation, probe or empty.", autocompletion=_complete_template
+            metavar="NAME", help="sales, reconciliation, probe or empty.", autocompletion=template_names
         ),
     ] = "sales",
     format: Format = "text",

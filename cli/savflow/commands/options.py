@@ -12,26 +12,23 @@ from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE
 from savflow.project.folder import find_root, project_roots
 
 
-def complete_node(incomplete: str) -> list[str]:
+def complete_node() -> list[str]:
     try:
         files = find_root(Path.cwd()).glob("seeknal/*s/*.*")
     except SavflowError:
         return []
     nodes = (file for file in files if file.parent.name != "templates")
-    ids = {join_node_id(file.parent.name.removesuffix("s"), file.stem) for file in nodes}
-    return sorted(node_id for node_id in ids if node_id.startswith(incomplete))
+    return sorted({join_node_id(file.parent.name.removesuffix("s"), file.stem) for file in nodes})
 
 
-def complete_environment(incomplete: str) -> list[str]:
+def complete_environment() -> list[str]:
     from savflow.compiler.settings import Options, read_settings  # loads the YAML parser
 
     try:
         spec = read_settings((find_root(Path.cwd()) / SETTINGS_FILE).read_bytes(), Options())[0].spec
     except SavflowError:
         return []
-    return sorted(
-        name for name in {DEFAULT_ENVIRONMENT, *spec.get("environments", ())} if name.startswith(incomplete)
-    )
+    return sorted({DEFAULT_ENVIRONMENT, *spec.get("environments", ())})
 
 
 NodeArgument = Annotated[

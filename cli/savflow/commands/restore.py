@@ -12,12 +12,12 @@ from savflow.state.snapshots import BUILT
 _MOST_COMPLETED = 20
 
 
-def _complete_snapshot(incomplete: str) -> list[str]:
+def _complete_snapshot() -> list[str]:
     try:
         ids = [snapshot.id for snapshot in open_project().history(limit=_MOST_COMPLETED).snapshots]
     except SavflowError:
         return []
-    return [name for name in dict.fromkeys((*ids, BUILT)) if name.startswith(incomplete)]
+    return list(dict.fromkeys((*ids, BUILT)))
 
 
 def command(

@@ -9,8 +9,8 @@ from savflow.core.diagnostics import Diagnostic, Finding, Report
 from savflow.core.positions import KEY, Index, KeyPath, Move, Range, is_under, path_in_file
 from savflow.core.registry import Json, JsonSchema
 from savflow.core.validation import Validator
-from savflow.core.yaml_index import yaml_index
 from savflow.core.yaml_read import read_yaml
+from savflow.core.yaml_spans import yaml_index
 
 MOST_BYTES = 2_000_000
 

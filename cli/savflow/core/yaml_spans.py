@@ -1,8 +1,9 @@
-"""Where each value of a YAML document starts and ends in its text."""
+"""Where each key and value of a YAML document starts and ends in its text."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterator
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import lru_cache
+from itertools import accumulate
 from typing import Any, Literal, NamedTuple
 
 from _ruamel_yaml import (
@@ -15,6 +16,8 @@ from _ruamel_yaml import (
     StreamEndEvent,
 )
 
+from savflow.core.positions import KEY, Index, KeyPath, Position, Range, Scalar
+
 
 class Span(NamedTuple):
     """`text[start:end]` is the value as typed, without the comments and blank lines after it."""
@@ -24,21 +27,14 @@ class Span(NamedTuple):
     end: int
     style: str = ""  # a scalar's quote or block mark; `flow` for `[…]` and `{…}`
     value: str = ""
-    entries: tuple[YamlEntry, ...] = ()
-    target: Span | None = None  # the value that an alias refers to
+    entries: tuple["YamlEntry", ...] = ()
+    target: "Span | None" = None  # the value that an alias refers to
 
     def index_of(self, step: str | int) -> int | None:
         if self.shape == "list":
             return step if isinstance(step, int) and step < len(self.entries) else None
         keys = [entry.key and entry.key.value for entry in self.entries]
         return keys.index(step) if isinstance(step, str) and step in keys else None
-
-    def scalars(self) -> Iterator[Span]:
-        """The values below it, without their keys."""
-        if self.shape == "scalar":
-            yield self
-        for entry in self.entries:
-            yield from entry.value.scalars()
 
 
 class YamlEntry(NamedTuple):
@@ -54,6 +50,32 @@ def read_spans(text: str) -> Span:
     if type(next_event()) is StreamEndEvent:
         return Span("mapping", len(text), len(text))
     return _read(next_event(), next_event, text.replace("\r", "\n"), {})
+
+
+@lru_cache(maxsize=256)
+def yaml_index(text: str) -> Index:
+    """For a file that `read_yaml` accepts and that is not empty. An alias leads to the text at its anchor."""
+    # The parser also counts some Unicode characters as line ends, so only its offsets are used.
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
+    index: dict[KeyPath, Scalar] = {}
+
+    def position(offset: int) -> Position:
+        line = bisect_right(line_starts, offset) - 1
+        return line, offset - line_starts[line]
+
+    def add(path: KeyPath, span: Span) -> None:
+        span = span.target or span
+        if span.shape == "scalar":
+            at = Range(position(span.start), position(span.end))
+            index.setdefault(path, Scalar(span.value, at, span.style))
+        for number, (_, key, value) in enumerate(span.entries):
+            step = (key.target or key).value if key else number
+            if key:
+                add((*path, step, KEY), key)
+            add((*path, step), value)
+
+    add((), read_spans(text))
+    return index
 
 
 def _read(event: Any, next_event: Callable[[], Any], text: str, anchors: dict[str, Span]) -> Span:

@@ -162,16 +162,7 @@ class Workflow(NamedTuple):
         """The node with this id, or with this name if it is the only one."""
         if exact := self.get(name):
             return exact
-        matches = [node_id for node_id, compiled in self.nodes.items() if compiled.node.name == name]
-        if len(matches) == 1:
-            return self.nodes[matches[0]]
-        if matches:
-            raise failure(
-                "ambiguous-node", f"several nodes are named `{name}`", f"use one of {listed(matches)}"
-            )
-        choices = self.nodes if "." in name else [compiled.node.name for compiled in self.nodes.values()]
-        hint = did_you_mean(name, choices) or suggestion("{command} lists the nodes", "ls")
-        raise failure("unknown-node", f"there is no node `{name}`", hint)
+        return self.nodes[node_named(name, {key: each.node.name for key, each in self.nodes.items()})]
 
     def find_branch(self, typed: str) -> tuple[Compiled, str]:
         """As `find`, for a reference that may end in a branch."""
@@ -181,6 +172,18 @@ class Workflow(NamedTuple):
                 if name in (compiled.node.id, compiled.node.name) and branch in compiled.outputs:
                     return self.find(name), branch
         return self.find(typed), MAIN
+
+
+def node_named(name: str, names: Mapping[NodeId, str]) -> NodeId:
+    """The only node with this name, or else the one with this id. `names` has each node's name."""
+    matches = [node_id for node_id, own in names.items() if own == name]
+    if len(matches) > 1:
+        raise failure("ambiguous-node", f"several nodes are named `{name}`", f"use one of {listed(matches)}")
+    if matches or name in names:
+        return matches[0] if matches else parse_node_id(name)
+    choices = names if "." in name else [own or node_id for node_id, own in names.items()]
+    hint = did_you_mean(name, choices) or suggestion("{command} lists the nodes", "ls")
+    raise failure("unknown-node", f"there is no node `{name}`", hint)
 
 
 def default_title(name: str) -> str:

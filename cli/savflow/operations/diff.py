@@ -1,12 +1,12 @@
 """`diff`. Each side is a snapshot, a git revision, a Savant file or the files as they are."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from os.path import isfile
 from pathlib import Path
 
-from savflow.compiler.loop import Compiler
+from savflow import operations
 from savflow.compiler.settings import Options, read_settings
 from savflow.core.diagnostics import SavflowError, failure, suggestion
 from savflow.graph.diff import compare
@@ -20,7 +20,7 @@ from savflow.state.snapshots import BUILT, Snapshots
 
 def compare_sides(workspace: Workspace, old: str | None, new: str | None) -> WorkflowComparison:
     if old and new and isfile(old) and isfile(new):
-        return compare_savant_files(old, new)
+        return operations.savant_files.compare_files(old, new)
     sides = _Sides(workspace)
     if old and new is None and not isfile(old) and (span := re.fullmatch(r"(.*?)(\.\.\.?)(.*)", old)):
         old, new = span[1] or "HEAD", span[3] or "HEAD"
@@ -58,7 +58,7 @@ class _Sides:
         if name is None:
             return ComparedWorkflow("the files", self.workspace.compile(self.files))
         if isfile(name):
-            return _savant_side(name, self.workspace.compile, beside, self.workspace.root)
+            return operations.savant_files.as_side(name, self.workspace.compile, beside, self.workspace.root)
         # A branch or tag takes priority over a snapshot id that starts with the same characters.
         if name != BUILT and in_repository(self.workspace.root) and self.repository.resolve(name):
             return self._side(name, self.repository.files_at(name))
@@ -110,21 +110,3 @@ def compile_side(workspace: Workspace, files: Files, paths: Mapping[NodeId, str]
     env = workspace.env if workspace.env in spec["environments"] else None
     params = {name: text for name, text in workspace.params.items() if name in spec.get("parameters", ())}
     return Workspace(workspace.root, env, params, {}).compile(files, paths=paths)
-
-
-def compare_savant_files(old: str, new: str) -> WorkflowComparison:
-    """Two Savant files need no project."""
-    before = _savant_side(old, Compiler().compile)
-    after = _savant_side(new, Compiler().compile, before)
-    return WorkflowComparison(before, after, compare(before.workflow, after.workflow), after.left_out)
-
-
-def _savant_side(
-    path: str,
-    compile: Callable[[Files], Workflow],
-    beside: ComparedWorkflow | None = None,
-    root: Path | None = None,
-) -> ComparedWorkflow:
-    from savflow.operations.savant_side import savant_side  # loads the importer
-
-    return savant_side(path, compile, beside, root)

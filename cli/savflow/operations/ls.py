@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from savflow import operations
 from savflow.core.columns import Schema
 from savflow.graph import selection
 from savflow.graph.ids import NodeId
@@ -12,9 +13,7 @@ from savflow.results import NodeSummary
 
 def select(workspace: Workspace, selector: str, workflow: Workflow | None) -> list[NodeId]:
     def changed_since(revision: str) -> Iterable[NodeId]:
-        from savflow.operations.diff import compare_sides  # only `changed:` needs git and snapshots
-
-        return compare_sides(workspace, revision, None).diff.touched
+        return operations.diff.compare_sides(workspace, revision, None).diff.touched
 
     return selection.select(workflow or workspace.compile(), selector, changed_since)
 

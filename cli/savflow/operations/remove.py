@@ -5,7 +5,7 @@ from savflow.operations.change import make_change
 from savflow.operations.workspace import Workspace
 from savflow.project.changes import with_writes
 from savflow.project.drafts import list_drafts
-from savflow.project.removing import node_with_file, readers_of, removal
+from savflow.project.node_changes import node_with_file, readers_of, removal
 from savflow.results import Changed
 from savflow.state.transaction import locked
 

@@ -5,7 +5,7 @@ from savflow.graph.model import require_valid_name
 from savflow.operations.change import make_change
 from savflow.operations.workspace import Workspace
 from savflow.project.drafts import list_drafts, node_of
-from savflow.project.removing import node_with_file
+from savflow.project.node_changes import node_with_file
 from savflow.project.renaming import Renaming
 from savflow.results import Changed
 from savflow.state.transaction import locked

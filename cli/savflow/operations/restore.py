@@ -5,7 +5,7 @@ from savflow.operations.change import make_change
 from savflow.operations.workspace import Workspace
 from savflow.project.drafts import files_of, find_node
 from savflow.project.folder import defines_workflow
-from savflow.project.node_entries import restored_entries
+from savflow.project.node_changes import restored_entries
 from savflow.results import Changed
 from savflow.state.snapshots import Snapshots
 from savflow.state.transaction import locked

@@ -1,7 +1,5 @@
 """Checks drafts against the whole project, as if they were applied."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from difflib import unified_diff
 from typing import NamedTuple
@@ -35,13 +33,13 @@ class ApplyPlan(NamedTuple):
     def ok(self) -> bool:
         return not errors_in(self.diagnostics)
 
-    def is_same_change(self, other: ApplyPlan) -> bool:
+    def is_same_change(self, other: "ApplyPlan") -> bool:
         """The same drafts and writes, over the same files."""
         return (self.drafts, self.writes) == (other.drafts, other.writes) and all(
             self.before.files.get(path) == other.before.files.get(path) for path in self.writes
         )
 
-    def with_better_help(self, waiting: Sequence[str]) -> ApplyPlan:
+    def with_better_help(self, waiting: Sequence[str]) -> "ApplyPlan":
         """Improves the help for an input that is still a draft, and for a node that is no longer needed."""
         drafted = {draft.node for draft in self.drafts}
         unused = (
@@ -88,7 +86,7 @@ def plan_apply(
     writes: dict[str, bytes | None] = {draft.target: draft.content for draft in drafts}
     removed: tuple[NodeId, ...] = ()
     if remove:
-        from savflow.project.removing import node_with_file, removal  # loads the YAML editor, which is slow
+        from savflow.project.node_changes import node_with_file, removal  # loads the slow YAML editor
 
         removed = tuple(dict.fromkeys(node_with_file(name, before).id for name in remove))
         if both := next((draft for draft in drafts if draft.node in removed), None):

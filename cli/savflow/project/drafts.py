@@ -8,7 +8,15 @@ from typing import NamedTuple
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, did_you_mean, failure, listed, suggestion
 from savflow.graph.ids import WORKFLOW, NodeId, join_node_id, parse_node_id, split_node_id
-from savflow.graph.model import CANVAS_FILE, NODE_ENDINGS, NODES_FOLDER, SETTINGS_FILE, Files, node_path
+from savflow.graph.model import (
+    CANVAS_FILE,
+    NODE_ENDINGS,
+    NODES_FOLDER,
+    SETTINGS_FILE,
+    Files,
+    node_named,
+    node_path,
+)
 from savflow.project.folder import DRAFTS_FOLDER
 from savflow.state.paths import STATE_FOLDER, confined, replaceable
 from savflow.state.transaction import content_of, locked, settled, write_together
@@ -56,16 +64,7 @@ def files_of(node_id: NodeId, paths: Container[str]) -> list[str]:
 def find_node(name: str, paths: Iterable[str]) -> NodeId:
     """Finds a node's id from its id or unique name. It uses paths, so it also finds a file with errors."""
     ids = sorted({node_of(path) for path in paths} - {_CANVAS})
-    matches = [node_id for node_id in ids if split_node_id(node_id)[1] == name]
-    if name in ids and not matches:
-        return parse_node_id(name)
-    if len(matches) > 1:
-        raise failure("ambiguous-node", f"several nodes are named `{name}`", f"use one of {listed(matches)}")
-    if not matches:
-        choices = ids if "." in name else [split_node_id(node_id)[1] or node_id for node_id in ids]
-        hint = did_you_mean(name, choices) or suggestion("{command} lists the nodes", "ls")
-        raise failure("unknown-node", f"there is no node `{name}`", hint)
-    return matches[0]
+    return node_named(name, {node_id: split_node_id(node_id)[1] for node_id in ids})
 
 
 def draft_path(target: str) -> str:

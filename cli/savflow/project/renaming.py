@@ -18,7 +18,7 @@ from savflow.graph.ids import Reference, join_node_id, split_reference
 from savflow.graph.model import CANVAS_FILE, SETTINGS_FILE, Node, Workflow
 from savflow.project.cases import case_folders, read_case, relative_path
 from savflow.project.drafts import Draft, draft_path, files_of, node_of, origin_path
-from savflow.project.node_entries import canvas_with, readable_yaml, settings_with
+from savflow.project.node_changes import canvas_with, readable_yaml, settings_with
 
 _AFTER_A_LINE_END = re.compile("(?<=\n)|(?<=\r)(?!\n)")
 
