@@ -1,5 +1,6 @@
 """Caches the compiler, with its compiled nodes, on disk between commands."""
 
+import os
 import pickle
 from contextlib import suppress
 from pathlib import Path
@@ -14,6 +15,8 @@ _FILE = f"{CACHE_FOLDER}/compiler"
 
 def load_compiler(root: Path) -> Compiler:
     """A new compiler, unless this user stored one with this version of savflow."""
+    if not os.path.exists(root / _FILE):  # spares `_purpose` a look at each of savflow's files
+        return Compiler()
     # Unpickling can run code, so nothing is unpickled before its signature has been checked.
     stored = read_signed(root / _FILE, _purpose())
     return pickle.loads(stored) if stored else Compiler()
