@@ -107,11 +107,8 @@ class Document:
 
 def read_document(file: str, content: bytes, report: Report) -> Document:
     if len(content) > MOST_BYTES:
-        report.error(
-            "limit",
-            f"the file is larger than {MOST_BYTES:,} bytes",
-            help="split the node, and keep data in `data/`",
-        )
+        help = "split the node, and keep data in `data/`"
+        report.error("limit", f"the file is larger than {MOST_BYTES:,} bytes", help=help)
         return Document(file)
     try:
         text = decoded(content)

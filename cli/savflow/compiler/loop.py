@@ -4,18 +4,17 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from savflow.compiler.documents import Document
-from savflow.compiler.nodes import document_of, is_node_file, read_node, reference_paths
+from savflow.compiler.nodes import document_of, is_node_file, kind_for, read_node, reference_paths
 from savflow.compiler.settings import Options, read_settings
 from savflow.compiler.typed_secrets import typed_secrets
 from savflow.core.columns import BROKEN
-from savflow.core.diagnostics import Diagnostic, Finding, Report, closest, listed, with_article
+from savflow.core.diagnostics import Diagnostic, Finding, Report, Severity, closest, listed, with_article
 from savflow.core.positions import KEY
 from savflow.graph.checks import findings_between
 from savflow.graph.expansion import Expansion
 from savflow.graph.ids import WORKFLOW, NodeId, Reference, join_reference, join_step_key, split_reference
 from savflow.graph.model import OUTPUT_KINDS, SETTINGS_FILE, Compiled, Files, Node, Settings, Stream, Workflow
 from savflow.graph.order import in_order, reachable
-from savflow.kinds import kind_named
 from savflow.steps.base import MAIN
 
 MOST_NODES = 50_000
@@ -136,10 +135,7 @@ class Compiler:
         ):
             return known.compiled
 
-        kind, report = (
-            kind_named("python" if node.in_python else node.kind),
-            Report(settings.parameters, savant_file),
-        )
+        kind, report = kind_for(node), Report(settings.parameters, savant_file)
         expansion = Expansion(node, _named(inputs) if node.file in files else inputs, settings, files, report)
         kind.expand(node.spec, expansion)
         self.expansions += max(expansion.cost, len(expansion.steps))
@@ -233,10 +229,8 @@ def _resolve(
         same_name = [other for other, node in nodes.items() if node.name == node_id.rpartition(".")[2]]
         meant = same_name[0] if same_name else closest(node_id, nodes)
         help = ("" if "." in node_id else "write a node as `kind.name`; ") + "`savflow ls` lists the nodes"
-        message, help = (
-            f"reads `{node_id}`, which does not exist",
-            f"did you mean `{meant}`?" if meant else help,
-        )
+        help = f"did you mean `{meant}`?" if meant else help
+        message = f"reads `{node_id}`, which does not exist"
         return broken, Finding("error", "unknown-node", message, help, subject=node_id, replacement=meant)
     named = nodes[node_id]
     if named.kind in OUTPUT_KINDS and not (outputs_too and named.reads_rows):
@@ -246,9 +240,8 @@ def _resolve(
     if upstream and upstream.outputs:
         choices = [join_reference(node_id, other) for other in upstream.outputs]
         message = f"reads `{reference}`, but `{node_id}` has no such branch"
-        return broken, Finding(
-            "error", "unknown-branch", message, f"use one of {listed(choices)}", subject=reference
-        )
+        hint = f"use one of {listed(choices)}"
+        return broken, Finding("error", "unknown-branch", message, hint, subject=reference)
     return broken, None
 
 
@@ -260,12 +253,6 @@ def _stray_settings(workflow: Workflow, document: Document) -> Iterator[Diagnost
                 message = f"`{key}` names `{node_id}`, which does not exist"
                 help, path = "add that node, or delete this entry", ("environments", name, key, node_id, KEY)
                 # An error for a path, since the run would otherwise read the wrong file.
-                finding = Finding(
-                    "error" if key == "paths" else "warning",
-                    "unknown-node",
-                    message,
-                    help,
-                    path,
-                    subject=node_id,
-                )
+                severity: Severity = "error" if key == "paths" else "warning"
+                finding = Finding(severity, "unknown-node", message, help, path, subject=node_id)
                 yield document.place(finding.suggesting(workflow.nodes), WORKFLOW)

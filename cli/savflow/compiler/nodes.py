@@ -47,9 +47,11 @@ def document_of(node: Node, content: bytes | None) -> Document:
 
 def reference_paths(node: Node) -> list[KeyPath]:
     """The key path of each of `node.references`."""
-    if not node.references:
-        return []
-    return list(_references(kind_named("python" if node.in_python else node.kind), node.spec))
+    return list(_references(kind_for(node), node.spec)) if node.references else []
+
+
+def kind_for(node: Node) -> UntypedKind:
+    return kind_named("python" if node.in_python else node.kind)
 
 
 def _references(kind: UntypedKind, spec: Json) -> dict[KeyPath, Reference]:

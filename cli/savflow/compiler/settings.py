@@ -90,10 +90,8 @@ def overridden(
     values = {}
     for name, value in given.items():
         if name not in declared:
-            message, help = (
-                f"there is no parameter `{name}`",
-                f"declare it under `parameters` in {SETTINGS_FILE}",
-            )
+            message = f"there is no parameter `{name}`"
+            help = f"declare it under `parameters` in {SETTINGS_FILE}"
             report.unknown("unknown-parameter", message, name, declared, help, (*path, name, KEY))
         elif declared[name].type == STRING:
             values[name] = Parameter(value.text, STRING)

@@ -184,10 +184,8 @@ class Report:
         if found is not None:
             return found
         if not schema.open:
-            message, help = (
-                f"{of or schema.label} has no column `{name}`",
-                f"its columns are {listed(schema.names)}",
-            )
+            message = f"{of or schema.label} has no column `{name}`"
+            help = f"its columns are {listed(schema.names)}"
             finding = Finding("error", "unknown-column", message, help, at or name, span, name)
             self.add(finding.suggesting(schema.names))
         return Column(name, UNKNOWN)

@@ -113,12 +113,8 @@ class Validator:
                 self.usable = False
                 about = known[key].get("description", "")
                 at = (*path, key) if key in value else path
-                self.report.error(
-                    "missing-key",
-                    f"`{key}` {'has no value' if key in value else 'is missing'}",
-                    at,
-                    f"add `{key}`. {about}".strip(),
-                )
+                message = f"`{key}` {'has no value' if key in value else 'is missing'}"
+                self.report.error("missing-key", message, at, f"add `{key}`. {about}".strip())
         for key, key_schema in known.items():
             if key not in typed and "default" in key_schema:
                 typed[key] = key_schema["default"]
@@ -165,18 +161,13 @@ class Validator:
 
             subject = value.replace("\n", " ") if isinstance(value, str) else value
             for error in Draft202012Validator({keyword: limit}).iter_errors(subject):
-                problem = (
-                    error.message.replace(repr(subject), "it", 1)
-                    if isinstance(value, dict | list)
-                    else error.message
-                )
+                problem = error.message
                 if keyword == "pattern":
                     problem = f"`{value}` is not allowed"
-                self._refuse(
-                    f"{_label(path)}: {problem}",
-                    path,
-                    schema.get("patternErrorMessage") or schema.get("description"),
-                )
+                elif isinstance(value, dict | list):
+                    problem = problem.replace(repr(subject), "it", 1)
+                help = schema.get("patternErrorMessage") or schema.get("description")
+                self._refuse(f"{_label(path)}: {problem}", path, help)
 
     def _wrong_shape(self, value: Any, expected: str | list[str], path: KeyPath) -> None:
         wanted = _SHAPES[expected] if isinstance(expected, str) else "a single value"
@@ -189,12 +180,11 @@ class Validator:
             hint = "write each as `key: value`, with a space after the colon"
         elif not isinstance(value, str):
             hint = "if it is meant as text, put it in quotes"
-        found = (
-            f"`{value}`"
-            if isinstance(value, str)
-            else _SHAPES["object" if isinstance(value, dict) else "array"]
-        )
-        self._refuse(f"{_label(path)} must be {wanted}, not {found if value != '' else 'empty'}", path, hint)
+        if isinstance(value, str):
+            found = f"`{value}`" if value else "empty"
+        else:
+            found = _SHAPES["object" if isinstance(value, dict) else "array"]
+        self._refuse(f"{_label(path)} must be {wanted}, not {found}", path, hint)
 
     def _refuse(self, message: str, path: KeyPath, help: str | None) -> None:
         self.usable = False

@@ -67,12 +67,8 @@ class _Reader:
         if type(another := self.next_event()) is not StreamEndEvent:
             event = self.next_event()
             if type(event) is not ScalarEvent or event.value:
-                self.refuse(
-                    "yaml-syntax",
-                    "the file contains a second document",
-                    another,
-                    "put each node in a file of its own",
-                )
+                help = "put each node in a file of its own"
+                self.refuse("yaml-syntax", "the file contains a second document", another, help)
         return document
 
     def value(self, event: Any, depth: int) -> Any:
@@ -162,12 +158,8 @@ def _explain(error: YAMLError, text: str, report: Report) -> None:
     if not isinstance(error, MarkedYAMLError):
         before = text.encode()[: getattr(error, "position", 0)].decode(errors="ignore")
         at = _range(before.count("\n"), len(before.rpartition("\n")[2]), 1)
-        report.error(
-            "yaml-syntax",
-            "the file contains a control character",
-            at,
-            "delete it, and save the file as UTF-8",
-        )
+        message, help = "the file contains a control character", "delete it, and save the file as UTF-8"
+        report.error("yaml-syntax", message, at, help)
         return
     lines = [*text.split("\n"), ""]  # the parser ends an unfinished last line
     mark = error.problem_mark
@@ -185,46 +177,33 @@ def _explain(error: YAMLError, text: str, report: Report) -> None:
         and "flow" in error.context
         and " #" in "".join(lines[error.context_mark.line :][:1])
     )
-    if "\t" in line[: len(line) - len(line.lstrip())] or "\xa0" in line[: len(line) - len(line.lstrip())]:
-        report.error(
-            "yaml-syntax",
-            "this line is indented with a tab or a no-break space",
-            at,
-            "indent with plain spaces",
-        )
+    margin = line[: len(line) - len(line.lstrip())]
+    code = "yaml-quote"
+    if "\t" in margin or "\xa0" in margin:
+        code, help = "yaml-syntax", "indent with plain spaces"
+        message = "this line is indented with a tab or a no-break space"
     elif parts and value[0] in "`@%'\"" and mark.column >= parts.start(2):
         at = _range(mark.line, parts.start(2), len(value))
         noun = {"`": "a backtick", "'": "a quote", '"': "a quote"}.get(value[0], f"`{value[0]}`")
-        report.error(
-            "yaml-quote", f"a value that starts with {noun} must be in quotes as a whole", at, quote_it
-        )
+        message, help = f"a value that starts with {noun} must be in quotes as a whole", quote_it
     elif line[mark.column : mark.column + 1] in ("`", "@"):
-        report.error(
-            "yaml-quote",
-            "a value that starts with a backtick or `@` must be in quotes",
-            at,
-            "put it in single quotes",
-        )
+        message = "a value that starts with a backtick or `@` must be in quotes"
+        help = "put it in single quotes"
     elif unclosed or re.search(r"\S #:", line):
         at = _range(error.context_mark.line, error.context_mark.column, 1) if unclosed else at
-        report.error(
-            "yaml-comment",
-            "` #` starts a comment, which hides the rest of this line",
-            at,
-            "put the text that contains `#` in quotes",
-        )
+        code, help = "yaml-comment", "put the text that contains `#` in quotes"
+        message = "` #` starts a comment, which hides the rest of this line"
     elif (
         "flow" in (error.context or "") + error.problem and "?" in line
     ) or "unexpected ':'" in error.problem:
         message = "inside `[…]` or `{…}`, a value that contains `:` or `?` must be in quotes"
-        report.error(
-            "yaml-quote", message, at, "put it in quotes; if it is a key, put a space after its colon"
-        )
+        help = "put it in quotes; if it is a key, put a space after its colon"
     elif "mapping values" in error.problem and parts and parts[1] and ": " in value + " ":
-        report.error("yaml-quote", "a value that contains `: ` must be in quotes", at, quote_it)
+        message, help = "a value that contains `: ` must be in quotes", quote_it
     else:
+        code, message = "yaml-syntax", f"this is not valid YAML: {error.problem}"
         help = "check the indentation, that a space follows each `:`, and that brackets and quotes are closed"
-        report.error("yaml-syntax", f"this is not valid YAML: {error.problem}", at, help)
+    report.error(code, message, at, help)
 
 
 def _quoted(value: str) -> str:

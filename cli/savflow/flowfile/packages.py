@@ -9,10 +9,8 @@ _POLARS = "polars>=1.39,<1.44,!=1.43.0,!=1.43.1"  # as Flowfile pins it
 _BASE = ("cloudpickle", "numpy", "pandas", "pyarrow", "pydantic>=2,<3")
 # A node may count on these without listing them, since Flowfile or its kernel images have them.
 _PREINSTALLED = {
-    **{
-        name: name for name in ("deltalake", "duckdb", "fastexcel", "httpx", "joblib", "lightgbm", "openpyxl")
-    },
-    **{name: name for name in ("requests", "scipy", "statsmodels", "xgboost")},
+    **{name: name for name in ("deltalake", "duckdb", "fastexcel", "httpx", "joblib", "lightgbm")},
+    **{name: name for name in ("openpyxl", "requests", "scipy", "statsmodels", "xgboost")},
     "polars_ds": "polars-ds",
     "sklearn": "scikit-learn",
     "yaml": "pyyaml",

@@ -36,10 +36,8 @@ def _repeated_titles(nodes: Sequence[Compiled]) -> Iterator[tuple[Compiled, Find
     help = "give each its own: after an import, Savant's steps can be told apart only by title"
     for title, sharing in by_title.items():
         for compiled in sharing if len(sharing) > 1 else ():
-            yield (
-                compiled,
-                _warning("duplicate-title", f"another node also has the title `{title}`", help, "title"),
-            )
+            message = f"another node also has the title `{title}`"
+            yield compiled, _warning("duplicate-title", message, help, "title")
 
 
 def _output_clashes(steps: Mapping[StepKey, StepNode]) -> Iterator[tuple[StepNode, Finding]]:
@@ -64,10 +62,8 @@ def _outer_joins(steps: Mapping[StepKey, StepNode]) -> Iterator[tuple[StepNode, 
                 split.add(stream.step)
             elif step_node.step.type == "gen_ai":
                 message = "its input is an outer join, so for unmatched rows the prompt gets blank values"
-                yield (
-                    step_node,
-                    _warning("outer-join", message, "filter those rows out first, or join `inner`"),
-                )
+                help = "filter those rows out first, or join `inner`"
+                yield step_node, _warning("outer-join", message, help)
     for key in sorted(split):
         message = "the main output of an outer join still includes the rows that its unmatched branch has"
         yield steps[key], _warning("outer-join", message, "for a clean split, join `inner`", "join")

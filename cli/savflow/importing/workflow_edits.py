@@ -77,11 +77,8 @@ class WorkflowEdits:
 
     def _canvas(self, step_keys: Mapping[str, StepKey]) -> dict[str, bytes]:
         diff = self.diff
-        ours, theirs = (
-            canvas_of(diff.build, diff.keys, diff.group_keys),
-            canvas_of(diff.export, step_keys, self.group_keys),
-        )
-        theirs = with_our_ids(theirs, ours)
+        ours = canvas_of(diff.build, diff.keys, diff.group_keys)
+        theirs = with_our_ids(canvas_of(diff.export, step_keys, self.group_keys), ours)
         kept = read_canvas(self.workflow.files.get(CANVAS_FILE))
         # Do not save positions just because a step was deleted: the layout stays automatic.
         moved = any(ours.steps.get(key) != saved for key, saved in theirs.steps.items())

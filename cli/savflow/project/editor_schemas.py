@@ -20,7 +20,6 @@ _IGNORE_ALL = f"# Written by savflow {VERSION}\n*\n".encode()
 
 
 def editor_settings() -> bytes:
-
     patterns = {"savflow": [SETTINGS_FILE], "case": [f"{CASES_FOLDER}/*/{CASE_FILE}"]}
     for kind in registry.kind_names():
         patterns[kind] = [f"{NODES_FOLDER}/{kind}s/*.yml", f"{DRAFTS_FOLDER}/draft_{kind}_*.yml"]

@@ -55,11 +55,8 @@ def create_project(
     if any(defines_workflow(path) and path not in files for path in present):
         raise failure("project-exists", f"`{folder}` already contains nodes", "choose another folder")
     if clashes := [path for path, content in files.items() if _differs(folder / path, content)]:
-        raise failure(
-            "project-exists",
-            f"`{folder}` already has {listed(clashes)}",
-            "move them, or choose another folder",
-        )
+        help = "move them, or choose another folder"
+        raise failure("project-exists", f"`{folder}` already has {listed(clashes)}", help)
 
     supporting = _template_folder_files(_EVERY_PROJECT) | {EDITOR_SETTINGS: editor_settings()}
     empty_folders = (DRAFTS_FOLDER, NODES_FOLDER)

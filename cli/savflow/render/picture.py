@@ -109,11 +109,10 @@ def picture(
 
 
 def _around(rects: Sequence[Rect]) -> Rect:
-    left, top = min((rect.x for rect in rects), default=0), min((rect.y for rect in rects), default=0)
-    right, bottom = (
-        max((rect.right for rect in rects), default=1),
-        max((rect.bottom for rect in rects), default=1),
-    )
+    if not rects:
+        return Rect(0, 0, 1, 1)
+    left, top = min(rect.x for rect in rects), min(rect.y for rect in rects)
+    right, bottom = max(rect.right for rect in rects), max(rect.bottom for rect in rects)
     return Rect(left, top, right - left, bottom - top)
 
 

@@ -320,9 +320,8 @@ def _link(
     """A node and its port. Savant's toolkit also reads a bare id, and `{nodeId, outletId, inletId}`."""
     fields = {node_key: link} if isinstance(link, str) else mapping(link)
     node_id = fields.get(node_key) or fields.get("nodeId")
-    return (
-        (str(node_id), str(fields.get(port_key) or fields.get(other_port_key) or first)) if node_id else None
-    )
+    port = fields.get(port_key) or fields.get(other_port_key) or first
+    return (str(node_id), str(port)) if node_id else None
 
 
 def _port_problems(node: FileNode) -> Iterator[FileProblem]:

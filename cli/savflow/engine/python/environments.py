@@ -35,16 +35,8 @@ def interpreter_with(
     with FileLock(parent / f"{key}.lock"):
         if not (finished.exists() and interpreter.exists()):
             # Projects share it, so no project's own uv.toml may decide what goes in.
-            _uv(
-                "venv",
-                "--clear",
-                "--no-project",
-                "--no-config",
-                "--no-python-downloads",
-                "--python",
-                python,
-                str(folder),
-            )
+            isolated = ["--no-project", "--no-config", "--no-python-downloads"]
+            _uv("venv", "--clear", *isolated, "--python", python, str(folder))
             options = ["--quiet", "--cache-dir", str(parent.parent), "--python", str(interpreter)]
             _uv("pip", "install", *options, "--", *wanted, cwd=folder.anchor)
             finished.write_text("\n".join(wanted), encoding="utf-8")
@@ -62,7 +54,6 @@ def _python_meeting(requirement: str | None) -> str:
 
 
 def _uv(*arguments: str, cwd: str | None = None) -> str:
-
     command = [find_uv_bin(), "--color", "never", *arguments]
     done = subprocess.run(
         command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
+from string import ascii_letters
 from types import SimpleNamespace
 from typing import Any
 
@@ -29,7 +30,7 @@ _MEMBERS = {name: name for name in (*_SPECIFIC, *GROUPS)} | {
 }
 _ALIASES = {
     **{member.lower(): name for member, name in _MEMBERS.items()},
-    **{name[0].lower() + name.lstrip("UIntFloa"): name for name in GROUPS["Numeric"][:-1]},  # `i8`, `f64`
+    **{name[0].lower() + name.lstrip(ascii_letters): name for name in GROUPS["Numeric"][:-1]},  # `i8`, `f64`
     **dict.fromkeys(("integer", "bigint"), "Int64"),
     **dict.fromkeys(("utf8", "varchar"), "String"),
     **dict.fromkeys(("enum", "factor"), "Categorical"),
