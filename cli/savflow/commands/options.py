@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from savflow.api import Project
+from savflow.compiler.settings import Options, read_settings
 from savflow.core.diagnostics import SavflowError
 from savflow.graph.ids import join_node_id
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE
@@ -22,8 +23,6 @@ def complete_node() -> list[str]:
 
 
 def complete_environment() -> list[str]:
-    from savflow.compiler.settings import Options, read_settings  # loads the YAML parser
-
     try:
         spec = read_settings((find_root(Path.cwd()) / SETTINGS_FILE).read_bytes(), Options())[0].spec
     except SavflowError:

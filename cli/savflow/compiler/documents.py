@@ -9,8 +9,6 @@ from savflow.core.diagnostics import Diagnostic, Finding, Report
 from savflow.core.positions import KEY, Index, KeyPath, Move, Range, is_under, path_in_file
 from savflow.core.registry import Json, JsonSchema
 from savflow.core.validation import Validator
-from savflow.core.yaml_read import read_yaml
-from savflow.core.yaml_spans import yaml_index
 
 MOST_BYTES = 2_000_000
 
@@ -27,6 +25,8 @@ class Document:
 
     @cached_property
     def index(self) -> Index:
+        from savflow.core.yaml_spans import yaml_index  # needed only for a mistake
+
         return {} if self.raw in (None, "") else yaml_index(self.text)
 
     def typed(self, schema: JsonSchema, report: Report) -> tuple[Json, bool]:
@@ -106,6 +106,8 @@ class Document:
 
 
 def read_document(file: str, content: bytes, report: Report) -> Document:
+    from savflow.core.yaml_read import read_yaml  # slow to load, and a stored compiler may need no file read
+
     if len(content) > MOST_BYTES:
         help = "split the node, and keep data in `data/`"
         report.error("limit", f"the file is larger than {MOST_BYTES:,} bytes", help=help)

@@ -26,6 +26,13 @@ class _Read(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
 
 
+class _ReadSettings(NamedTuple):
+    given: tuple[bytes, Options]
+    settings: Settings
+    document: Document
+    diagnostics: tuple[Diagnostic, ...]
+
+
 class _Expanded(NamedTuple):
     """A compiled node, and everything that its expansion could see."""
 
@@ -37,13 +44,16 @@ class Compiler:
     """Remembers each node's result, so reuse one for as long as you can."""
 
     def __init__(self) -> None:
+        self._settings: _ReadSettings | None = None
         self._read: dict[str, _Read] = {}
         self._expanded: dict[NodeId, _Expanded] = {}
         self.expansions = 0  # the cost of the nodes that it could not reuse
 
     def compile(self, files: Files, options: Options | None = None) -> Workflow:
-        settings, document, diagnostics = read_settings(files.get(SETTINGS_FILE, b""), options or Options())
-        diagnostics += typed_secrets(SETTINGS_FILE, document.text.encode(), settings.spec, WORKFLOW)
+        _, settings, document, found = self._read_settings(
+            files.get(SETTINGS_FILE, b""), options or Options()
+        )
+        diagnostics = list(found)
         paths = sorted(filter(is_node_file, files))
         if len(paths) > MOST_NODES:
             message = f"the project has {len(paths):,} nodes, and {MOST_NODES:,} is the most"
@@ -97,6 +107,15 @@ class Compiler:
             place(at.node, finding, files) for at, finding in findings_between(list(compiled.values()))
         ]
         return Workflow(settings, compiled, tuple(diagnostics), files)
+
+    def _read_settings(self, content: bytes, options: Options) -> _ReadSettings:
+        # A copy, since the caller may change its mappings before it compiles again.
+        given = content, options._replace(parameters=dict(options.parameters), paths=dict(options.paths))
+        if self._settings is None or self._settings.given != given:
+            settings, document, diagnostics = read_settings(*given)
+            diagnostics += typed_secrets(SETTINGS_FILE, document.text.encode(), settings.spec, WORKFLOW)
+            self._settings = _ReadSettings(given, settings, document, tuple(diagnostics))
+        return self._settings
 
     def _read_node(self, path: str, content: bytes) -> _Read:
         known = self._read.get(path)

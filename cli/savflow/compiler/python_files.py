@@ -12,7 +12,7 @@ from savflow.core import registry
 from savflow.core.diagnostics import Report, listed
 from savflow.core.positions import KEY, KeyPath, Range, Scalar
 from savflow.core.python_source import PythonSource, argument, literal_text, parse_python
-from savflow.core.yaml_read import Quoted
+from savflow.core.validation import Quoted
 
 _MODULE = "savflow.node"
 Decorated = tuple[ast.FunctionDef | ast.AsyncFunctionDef, ast.expr]

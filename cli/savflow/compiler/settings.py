@@ -11,9 +11,10 @@ from savflow.core.diagnostics import Diagnostic, Report, did_you_mean, failure, 
 from savflow.core.parameters import Parameter, read_parameter
 from savflow.core.positions import KEY
 from savflow.core.registry import Json
-from savflow.core.yaml_read import Quoted
+from savflow.core.validation import Quoted
 from savflow.graph.ids import NodeId
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Settings
+from savflow.savant.file_format import parameter_names
 
 
 class Options(NamedTuple):
@@ -61,8 +62,6 @@ def _chosen(spec: Json, raw: Json, options: Options, report: Report) -> Settings
     command_line.raise_errors()
 
     if "savant" in spec:
-        from savflow.savant.reading import parameter_names
-
         # Savant's own parameters get their values there, so formulas keep them as they are.
         parameters = dict.fromkeys(parameter_names(spec["savant"]), Parameter("", UNKNOWN)) | parameters
 

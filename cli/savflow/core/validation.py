@@ -9,7 +9,6 @@ from savflow.core.diagnostics import Report, closest, listed
 from savflow.core.positions import KEY, KeyPath, Move
 from savflow.core.registry import Json, JsonSchema
 from savflow.core.type_names import read_type
-from savflow.core.yaml_read import Quoted
 
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]{0,17})")
 _NUMBER = re.compile(r"[-+]?([0-9]{1,30}\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
@@ -38,6 +37,10 @@ _HANDLED_KEYWORDS = frozenset(
     "$schema type enum anyOf items properties additionalProperties required "  # noqa: SIM905
     "title description default examples format patternErrorMessage".split()
 )
+
+
+class Quoted(str):
+    """Text that was not a plain YAML value, so `"12"` is no number and `""` is not a missing value."""
 
 
 class Validator:

@@ -16,6 +16,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
 from savflow.core.diagnostics import Report
 from savflow.core.positions import Range
+from savflow.core.validation import Quoted
 
 MOST_DEPTH = 64
 MOST_VALUES = 200_000  # with every alias expanded
@@ -24,10 +25,6 @@ _CONFLICT_MARKER = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 # `Order #` and `Line #2` are names, but YAML takes their ends for comments.
 _NOT_MEANT_AS_COMMENT = re.compile(r" #(\d|[:,\]}]|\s*$)", re.MULTILINE)
 _KEY_AND_VALUE = re.compile(r"\s*(?:- +)*(?:([^\s:#][^:#]*): +)?(.*\S)")
-
-
-class Quoted(str):
-    """Text that was not a plain YAML value, so `"12"` is no number and `""` is not a missing value."""
 
 
 class _Refused(Exception):

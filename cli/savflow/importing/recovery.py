@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 from savflow.core import registry
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
-from savflow.core.validation import Validator, without_defaults
-from savflow.core.yaml_read import Quoted
+from savflow.core.validation import Quoted, Validator, without_defaults
 from savflow.graph.expansion import Expansion
 from savflow.graph.ids import Reference, join_node_id
 from savflow.graph.model import Node, StepNode, Stream

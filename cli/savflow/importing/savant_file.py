@@ -9,13 +9,8 @@ from savflow.core.parameters import Parameter
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, Settings
 from savflow.kinds.savant_step import as_node, node_id
 from savflow.savant.file_checks import file_problems
-from savflow.savant.reading import (
-    FileNode,
-    FileProblem,
-    SavantFile,
-    parameter_names,
-    read_savant_file,
-)
+from savflow.savant.file_format import parameter_names
+from savflow.savant.reading import FileNode, FileProblem, SavantFile, read_savant_file
 from savflow.savant.wiring import Wiring, read_wiring
 
 

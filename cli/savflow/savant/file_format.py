@@ -155,6 +155,12 @@ def inside(frame_id: str) -> CanvasConfig:
     return {"extent": "parent", "parentId": frame_id}
 
 
+def parameter_names(document: Mapping[str, object]) -> list[str]:
+    """The names of Savant's own parameters, among a workflow's top-level keys."""
+    names = (mapping(entry).get("name") for entry in sequence(document.get("parameters")))
+    return [name for name in names if isinstance(name, str)]
+
+
 def without_keys(entries: M, keys: Container[str]) -> M:
     return cast(M, {key: value for key, value in entries.items() if key not in keys})
 

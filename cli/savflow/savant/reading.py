@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from savflow.core.columns import SAVANT_TYPES, UNKNOWN, Column
@@ -171,12 +171,6 @@ def read_savant_file(path: str, content: bytes) -> SavantFile:
             message = f"{subject} must be an object with an `id` and a `type`, both text"
             problems.append(FileProblem("error", "node-shape", message, _EXPORT_AGAIN))
     return SavantFile(path, text, recipe, tuple(nodes), tuple(problems))
-
-
-def parameter_names(document: Mapping[str, object]) -> list[str]:
-    """The names of Savant's own parameters, among a workflow's top-level keys."""
-    names = (mapping(entry).get("name") for entry in sequence(document.get("parameters")))
-    return [name for name in names if isinstance(name, str)]
 
 
 def _text(value: Any) -> str:
