@@ -13,11 +13,11 @@ from savflow.graph.model import Files, StepNode, Workflow
 from savflow.importing.export_diff import ExportDiff
 from savflow.importing.new_project import (
     NodeNamer,
+    import_notices,
     keys_of,
     node_file,
     node_spec,
     project_of,
-    raw_notices,
     require_wiring,
 )
 from savflow.importing.node_edits import NodeEditor, is_local, without_flags
@@ -133,7 +133,7 @@ class _Attempt:
         return failing - later or failing
 
     def problems(self) -> tuple[FileProblem, ...]:
-        return (*raw_notices(self.diff.export, self.recovered.values()), *self.editor.problems)
+        return (*import_notices(self.diff.export, self.recovered.values()), *self.editor.problems)
 
     def _is_unchanged_but_unbuilt(
         self, node_id: NodeId, theirs: Recovered, spec: Mapping[str, object]

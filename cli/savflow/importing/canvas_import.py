@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from savflow.graph.ids import StepKey
+from savflow.graph.ids import StepKey, join_step_key
 from savflow.importing.savant_file import CheckedFile
 from savflow.savant.canvas import Canvas, SavedNote, SavedPosition, branch_key, parent_of, position_of
 from savflow.savant.file_format import NodeDict
@@ -18,6 +18,11 @@ def canvas_of(
         marker: branch_key(step_keys[feed.node], feed.branch)
         for marker, feed in checked.wiring.markers.items()
         if feed.node in step_keys
+    }
+    keys |= {
+        helper: join_step_key(step_keys[main], part)
+        for helper, (main, part, _) in checked.wiring.folded.items()
+        if main in step_keys
     }
     by_id = {node.id: node.as_built() for node in checked.file.nodes}
     steps: dict[str, SavedPosition] = {}

@@ -13,7 +13,7 @@ from savflow.graph.model import Compiled, StepNode, Workflow
 from savflow.graph.passthrough import NODE_KEYS, TITLED_TYPES, overlay
 from savflow.importing.new_project import read_groups
 from savflow.importing.recovery import Recovery
-from savflow.importing.savant_file import CheckedFile, check_savant_file
+from savflow.importing.savant_file import CheckedFile, check_savant_file, with_decimals_of
 from savflow.importing.step_matching import MatchedFile, match_steps
 from savflow.kinds.savant_step import parsed_config
 from savflow.savant.descriptions import user_text
@@ -32,8 +32,9 @@ class ExportDiff:
 
     def __init__(self, export: CheckedFile, workflow: Workflow) -> None:
         built = Writer().build(_buildable(workflow))
-        self.export, self.workflow = export, workflow
         self.build = check_savant_file("", built.content)
+        export = with_decimals_of(self.build.file, export)
+        self.export, self.workflow = export, workflow
         nodes = built.document["nodes"]
         ids = {box.key: node["id"] for node, box in zip(nodes, built.boxes, strict=False)}
         self.keys = {ids[step.key]: step.key for step in built.drawing.steps}
@@ -121,7 +122,7 @@ class ExportDiff:
         schemas = [stream.schema for stream in step_node.inputs]
         if (step_node.step.type, len(schemas)) != (read.step.type, len(read.inputs)):
             return False
-        rewritten = parsed.step.check(schemas, Report(self.export.settings.parameters)).step
+        rewritten = read.step.check(schemas, Report(self.export.settings.parameters)).step
         return own == _comparable(rewritten, unmodelled(parsed.config, parsed.step, read.step))
 
     def _readable_branches(self) -> dict[StepBranch, Reference]:

@@ -96,7 +96,7 @@ def project_of(checked: CheckedFile) -> ImportedProject:
     step_keys = {step: key for node in nodes for step, key in keys_of(node, ids[node.main]).items()}
     canvas = canvas_of(checked, step_keys, group_keys)
     files[CANVAS_FILE] = write_canvas(canvas)
-    return ImportedProject(files, node_ids, tuple(raw_notices(checked, nodes)), specs, canvas)
+    return ImportedProject(files, node_ids, tuple(import_notices(checked, nodes)), specs, canvas)
 
 
 def require_wiring(checked: CheckedFile) -> None:
@@ -152,7 +152,12 @@ def _group_entry(key: str, group: GroupSettings) -> dict[str, object]:
     return {name: value for name, value in group.items() if (name, value) != ("title", default_title(key))}
 
 
-def raw_notices(checked: CheckedFile, nodes: Iterable[Recovered]) -> Iterable[FileProblem]:
+def import_notices(checked: CheckedFile, nodes: Iterable[Recovered]) -> Iterable[FileProblem]:
+    """About the steps that a project does not hold as the file has them."""
+    for _, part, node in checked.wiring.folded.values():
+        if part.rpartition("/")[2] not in node.title:
+            message = "savflow makes this step to add decimals exactly, so its new title is not kept"
+            yield FileProblem("warning", "not-merged", message, "give the step that sums the title", node)
     for wired in (checked.wiring.steps[node.main] for node in nodes if node.kind == RAW):
         if wired.type in STEP_TYPES:
             message = (

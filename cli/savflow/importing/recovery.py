@@ -186,7 +186,7 @@ class Recovery:
         # Checking a project rewrites some formulas, such as those that Savant's validator wrongly refuses.
         schemas = [stream.schema for stream in step_node.inputs]
         as_project = Report(self.checked.settings.parameters)
-        return same(step_node.step) or same(self._parsed(key).step.check(schemas, as_project).step)
+        return same(step_node.step) or same(step_node.step.check(schemas, as_project).step)
 
     def _wording(self, key: str) -> dict[str, str]:
         node = self.wired[key].node

@@ -7,7 +7,9 @@ from savflow.core.columns import UNKNOWN
 from savflow.core.diagnostics import Diagnostic
 from savflow.core.parameters import Parameter
 from savflow.graph.model import DEFAULT_ENVIRONMENT, Compiled, Settings
+from savflow.importing.sum_folding import SumFolding
 from savflow.kinds.savant_step import as_node, node_id
+from savflow.savant.descriptions import readout_in
 from savflow.savant.file_checks import file_problems
 from savflow.savant.file_format import parameter_names
 from savflow.savant.reading import FileNode, FileProblem, SavantFile, read_savant_file
@@ -44,6 +46,33 @@ def check_savant_file(path: str, content: bytes) -> CheckedFile:
 
 def check_file(file: SavantFile) -> CheckedFile:
     wiring = read_wiring(file)
+    outer = (*file.problems, *wiring.problems, *file_problems(file, wiring))
+    unfolded: set[str] = set()
+    while True:
+        folding = SumFolding(wiring, unfolded)
+        checked = _checked(file, folding.wiring, outer)
+        misfits = folding.misfits({key: compiled.steps[0] for key, compiled in checked.compiled.items()})
+        if not misfits:
+            return checked
+        unfolded |= misfits
+
+
+def with_decimals_of(build: SavantFile, export: CheckedFile) -> CheckedFile:
+    """Only an adapter's description says which numbers are decimals, and the canvas lets it be replaced."""
+    ours = {node.title: readout_in(node.description) for node in build.nodes if node.type == "adapter"}
+
+    def restored(node: FileNode) -> FileNode:
+        if node.type != "adapter" or readout_in(node.description):
+            return node
+        readout = ours.get(node.title) or " ".join(ours.values())
+        words = f"{node.description}\n\n{readout}".lstrip()
+        return node._replace(raw=node.raw | {"description": words}) if "(decimal(" in readout else node
+
+    nodes = tuple(map(restored, export.file.nodes))
+    return export if nodes == tuple(export.file.nodes) else check_file(export.file._replace(nodes=nodes))
+
+
+def _checked(file: SavantFile, wiring: Wiring, outer: tuple[FileProblem, ...]) -> CheckedFile:
     nodes = [
         as_node(wired, wiring, file.profile(wired.node) if wired.type == "source" else (), file.path)
         for wired in wiring.steps.values()
@@ -57,6 +86,6 @@ def check_file(file: SavantFile) -> CheckedFile:
         wiring,
         {in_file[key].id: compiled for key, compiled in workflow.nodes.items()},
         settings,
-        (*file.problems, *wiring.problems, *file_problems(file, wiring)),
+        outer,
         tuple(FileProblem(*found[:4], in_file[found.node or ""]) for found in workflow.diagnostics),
     )

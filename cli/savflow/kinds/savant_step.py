@@ -12,10 +12,12 @@ from savflow.graph.model import Compiled, Node, Stream
 from savflow.graph.passthrough import without_dropping_keys
 from savflow.kinds.base import Kind
 from savflow.savant.compiled_forms import check_compiled_forms, without_compiled_forms
+from savflow.savant.descriptions import acceptable, readout_in
 from savflow.savant.reading import FileNode
 from savflow.savant.unmodelled import report_misspelt_keys
 from savflow.savant.wiring import WiredStep, Wiring
 from savflow.steps import STEP_TYPES, step_class
+from savflow.steps.adapter import Adapter
 from savflow.steps.base import MAIN, Step
 from savflow.steps.raw import Raw
 from savflow.steps.source import Source
@@ -92,9 +94,11 @@ def _read(wired: WiredStep, profile: Sequence[Column], report: Report) -> Parsed
     if wired.type not in STEP_TYPES:
         return ParsedConfig(config, as_raw(wired, config), True)
     step = step_class(wired.type).from_config(Config(config, report))
-    return ParsedConfig(
-        config, step.profiled(profile) if isinstance(step, Source) else step, not report.failed
-    )
+    if isinstance(step, Source):
+        step = step.profiled(profile)
+    elif isinstance(step, Adapter):
+        step = step.with_decimals(readout_in(wired.node.description), acceptable)
+    return ParsedConfig(config, step, not report.failed)
 
 
 def _is_independent(finding: Finding) -> bool:

@@ -30,6 +30,12 @@ def user_text(description: str) -> str:
     return (_GENERATED.sub("", description) if _MARKER in description else description).strip()
 
 
+def readout_in(description: str) -> str:
+    """What `full_description` added to a description, if that is still there."""
+    found = _GENERATED.search(description)
+    return found[0].strip() if found else ""
+
+
 def acceptable(text: str) -> str:
     """Puts generated text on one line, and breaks up anything that looks like HTML or a rejected function."""
     text = " ".join(text.split())

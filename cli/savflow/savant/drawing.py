@@ -20,6 +20,7 @@ from savflow.savant.canvas import Canvas
 from savflow.savant.descriptions import REJECTED_WORDS, full_description, user_text
 from savflow.savant.file_format import without_keys
 from savflow.savant.scope import BuildScope, scope_of
+from savflow.savant.whole_sums import with_whole_sums
 from savflow.steps.base import MAIN
 from savflow.steps.destination import UNBOUND, Destination
 from savflow.steps.source import Source
@@ -70,6 +71,7 @@ class Drawing(NamedTuple):
 
 def draw(workflow: Workflow, canvas: Canvas, earlier: Drawing | None = None) -> Drawing:
     scope = scope_of(workflow)
+    scope = scope._replace(steps=with_whole_sums(scope.steps))
     titles = _unique_titles(scope.steps, workflow)
     used: dict[StepKey, frozenset[str]] = {}
     for step_node in scope.steps:

@@ -39,10 +39,19 @@ class WiredStep(NamedTuple):
         return LEGACY_TYPES.get(self.node.type, self.node.type)
 
 
+class FoldedStep(NamedTuple):
+    """A step that only helps another to add decimals, and that a build makes again."""
+
+    main: str  # that other step's id
+    part: str  # of its key, after the other's
+    node: FileNode
+
+
 class Wiring(NamedTuple):
     steps: dict[str, WiredStep]  # by id, in the file's order
     markers: dict[str, StepBranch]  # each marker's branch, by the marker's id
     problems: tuple[FileProblem, ...]
+    folded: Mapping[str, FoldedStep] = {}  # by id; they are not among `steps`
 
     def graph(self) -> dict[str, list[str]]:
         return {key: [feed.node for feed in step.inputs if feed] for key, step in self.steps.items()}

@@ -1,12 +1,14 @@
 """Adapter: gives its input's columns their names and types."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from savflow.core.columns import (
     BINARY,
     BOOLEAN,
+    DECIMALS,
     NUMERIC,
     SAVANT_TYPES,
     STRING,
@@ -24,6 +26,8 @@ from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support.config import Config
 from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import count_rows
+
+_DECIMAL_IN_READOUT = re.compile(r"`([^`]*)` \((decimal\([0-9]{1,2}\))")
 
 
 class MappedColumn(NamedTuple):
@@ -81,6 +85,17 @@ class Adapter(Step):
             source = spec.text("mappedFrom", "") or name
             columns.setdefault(name, MappedColumn(name, data_type, source, spec.flag("required", True)))
         return cls(tuple(columns.values()), config.flag("passthroughUnmapped"))
+
+    def with_decimals(self, readout: str, shown_as: Callable[[str], str]) -> Self:
+        """A Savant file has no type for a decimal, so its places come from the text that `readout` wrote."""
+        found = {name: type_named(data_type) for name, data_type in _DECIMAL_IN_READOUT.findall(readout)}
+        columns = []
+        for column in self.columns:
+            declared = found.get(shown_as(column.name)) or found.get(shown_as(column.source))
+            if declared and declared in DECIMALS and declared.in_savant == column.type:
+                column = column._replace(type=declared)
+            columns.append(column)
+        return replace(self, columns=tuple(columns))
 
     def readout(self) -> str:
         columns = ", ".join(

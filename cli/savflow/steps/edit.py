@@ -91,17 +91,13 @@ class Edit(Step):
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         [schema] = inputs
-        ids = FieldIds(schema.names if self.edits else ())
-        edits, target_ids = [], []
+        edits = []
         for number, entry in enumerate(self.edits):
             # A formula cut from another kind's text, as in `SUM(Price * Units)`, is not under `edits`.
             cut = isinstance(entry, Calculate) and isinstance(entry.formula, Expr) and entry.formula.source
             with report.within(*(() if cut else ("edits", number))):
                 entry, schema = _apply(entry, schema, report)
-            if entry.replaces is not None:
-                ids.release(entry.replaces)
             edits.append(entry)
-            target_ids.append(ids.claim(entry.name))
         drop, order = self._arrangement(schema, report)
         unseen = tuple(name for name in (*drop, *order) if not schema.find(name))
         if not schema.open:
@@ -117,7 +113,9 @@ class Edit(Step):
         output = (
             schema.with_columns(columns) if self.keep is None else Schema(columns, unrounded=schema.unrounded)
         )
-        return Edit(tuple(edits), drop, order, ids=tuple(target_ids), unseen=unseen).passing(output)
+        return Edit(tuple(edits), drop, order, ids=target_ids(edits, inputs[0]), unseen=unseen).passing(
+            output
+        )
 
     def _arrangement(self, schema: Schema, report: Report) -> tuple[tuple[str, ...], tuple[str, ...]]:
         """The columns to hide, and those to put first."""
@@ -195,6 +193,16 @@ class Edit(Step):
             )
             warn(query, "ignored-setting", message, "check the spelling, or remove it from the list")
         return edited(query, inputs[0], self)
+
+
+def target_ids(edits: Sequence[Entry], schema: Schema) -> tuple[str, ...]:
+    """The id of each edit's column, given the step's input."""
+    ids, claimed = FieldIds(schema.names if edits else ()), []
+    for entry in edits:
+        if entry.replaces is not None:
+            ids.release(entry.replaces)
+        claimed.append(ids.claim(entry.name))
+    return tuple(claimed)
 
 
 def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]:
