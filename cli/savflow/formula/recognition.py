@@ -9,7 +9,7 @@ from functools import reduce
 from operator import mul, truediv
 from typing import NamedTuple
 
-from savflow.core.columns import FLOAT_DIGITS, DataType, places
+from savflow.core.columns import FLOAT_DIGITS, INTEGER, DataType, places
 from savflow.formula.passes import has_null_branch
 from savflow.formula.printer import show_standard
 from savflow.formula.rounding import rounded_float, rounding_limit
@@ -51,10 +51,7 @@ class Recognizer:
             case Call(name="IF" | "COALESCE") if rounding := _float_rounding(node):
                 return _round(self.typed_form(rounding[0]), rounding[1])
             case Call(name="ROUND", children=[value]):
-                if whole := self._value(node, 0):
-                    is_ours = whole.name == "DECIMAL" or any(map(self._scale, _operands(whole)))
-                    return whole if is_ours else None
-                return _round(found, 0) if self._scale(found := self.typed_form(value)) else None
+                return self._rounded_whole(node, self.typed_form(value))
             case Call(name="TO_NUMBER" | "TO_INTEGER", children=[value]) if has_null_branch(value):
                 found_type = self._type_of(found := self.typed_form(value))
                 return (
@@ -70,6 +67,20 @@ class Recognizer:
                     pairs = zip(parts, node.children, strict=True)
                     return node.with_children(part or self.typed_form(each) for part, each in pairs)
         return None
+
+    def _rounded_whole(self, node: Expr, value: Expr) -> Expr | None:
+        """A `ROUND` that is not divided back."""
+        if self._scale(value):
+            return _round(value, 0)
+        found = self._value(node, 0)
+        # With only integers, the form is the one that was typed.
+        if (
+            found
+            and found.name == "ROUND"
+            and all(self._type_of(each) == INTEGER for each in _operands(found))
+        ):
+            return None
+        return found
 
     def _shown_in_full(self, node: Expr) -> Expr | None:
         """The decimal that a node writes as text with all its places."""
@@ -197,8 +208,13 @@ def _restored(name: str, value: Expr, digits: int) -> Call:
 
 
 def _operands(rounding: Call) -> Sequence[Expr]:
-    value = rounding.children[0]
-    return value.children if isinstance(value, Arithmetic) else [value]
+    pending, operands = [rounding.children[0]], []
+    for node in pending:
+        if isinstance(node, Arithmetic):
+            pending += node.children
+        else:
+            operands.append(node)
+    return operands
 
 
 def _followed_by(first: Expr, signs: Sequence[str], others: Sequence[Expr]) -> Expr:

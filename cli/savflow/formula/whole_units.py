@@ -115,7 +115,7 @@ def _rounded(value: Expr, digits: int) -> Expr:
     shift = digits - sum(map(_scale, [*factors, *late_factors])) + sum(map(_scale, divisors))
     if not divisors and shift >= 0:
         # There is nothing to round. Dividing by a float tells an import that the user wrote `ROUND` anyway.
-        return fn.round(_rough(value) * 10**digits) / 10.0**digits if digits else fn.round(_rough(value))
+        return fn.round(_rough(value) * 10**digits) / 10.0**digits if digits else _bare(value)
     if not divisors and digits == 0 and (_is_whole(value) or not isinstance(plain_form(value), Arithmetic)):
         return fn.round(_rough(value))
     units = _product_of_units(factors)
@@ -150,7 +150,8 @@ def _own_units(node: Expr) -> Expr:
 def _product_of_units(factors: Sequence[Expr]) -> Expr:
     first, *others = map(_own_units, factors)
     # As a float, a product that is too large loses its last digits. An integer would wrap round.
-    return reduce(mul, others, first.cast(NUMBER)) if others else first
+    multiplies = others or (isinstance(first, Arithmetic) and isinstance(plain_form(factors[0]), Call))
+    return reduce(mul, others, first.cast(NUMBER)) if multiplies else first
 
 
 def _rough(node: Expr) -> Expr:
