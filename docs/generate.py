@@ -122,10 +122,15 @@ def diagnostics():
     yield "# Diagnostic codes"
     yield (
         "An error means that the workflow would stop or deliver wrong rows. "
-        "A warning marks something that may go wrong; `--strict` fails on those too."
+        "A warning marks something that may go wrong; `--strict` fails on those too. "
+        "A node can [allow](../guides/check-data.md#accept-a-warning-or-a-stop) a marked code, "
+        "where it is a warning or a stop in a run."
     )
+    allowable = registry.allowable_codes()
+    codes = registry.diagnostic_codes().items()
     yield table(
-        ["Code", "Meaning"], ((f"`{code}`", meaning) for code, meaning in registry.diagnostic_codes().items())
+        ["Code", "Meaning", "`allow`"],
+        ((f"`{code}`", meaning, "yes" if code in allowable else "") for code, meaning in codes),
     )
 
 

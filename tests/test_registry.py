@@ -12,7 +12,7 @@ from savflow.core import registry
 from support import REPOSITORY, files_in
 
 SOURCES = [ast.parse(file.read_text(encoding="utf-8")) for file in files_in(REPOSITORY, "cli/**/*.py")]
-REPORTERS = {"error", "warning", "unknown", "failure", "warn_if", "Diagnostic", "Finding"}
+REPORTERS = {"error", "warning", "unknown", "failure", "warn_if", "stop_if", "Diagnostic", "Finding"}
 
 
 @pytest.mark.parametrize("kind", registry.kind_names())
@@ -48,3 +48,7 @@ def test_every_code_is_explained_once_and_is_in_use():
     explained = Counter(code for file in files for code in json.loads(file.read_text(encoding="utf-8")))
     texts = {node.value for source in SOURCES for node in ast.walk(source) if isinstance(node, ast.Constant)}
     assert [code for code, count in explained.items() if count > 1 or code not in texts] == []
+
+
+def test_every_code_that_can_be_allowed_exists():
+    assert set(registry.allowable_codes()) <= registry.diagnostic_codes().keys()

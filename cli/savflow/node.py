@@ -28,6 +28,7 @@ def transform(
     group: str | None = None,
     owner: str | None = None,
     tags: Sequence[str] = (),
+    allow: Mapping[str, str] | None = None,
 ) -> Any:
     """Makes a node of a function that takes `ctx` and returns a pandas, Polars or Arrow table.
 

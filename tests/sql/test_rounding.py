@@ -19,5 +19,5 @@ def test_a_test_of_unrounded_floats_draws_a_warning_with_the_fix(project, where,
     project.node(
         "transform.close", f"inputs: [source.bills]\nsql: SELECT * FROM ref('source.bills') WHERE {where}"
     )
-    found = [(each["code"], each["help"]) for each in project.diagnostics()]
+    found = [(each["code"], each["help"].partition(";")[0]) for each in project.diagnostics()]
     assert found == ([("unrounded-comparison", f"write {fix}")] if fix else [])

@@ -10,6 +10,7 @@ from savflow.compiler.typed_secrets import typed_secrets
 from savflow.core.columns import BROKEN
 from savflow.core.diagnostics import Diagnostic, Finding, Report, Severity, closest, listed, with_article
 from savflow.core.positions import KEY
+from savflow.graph.allowing import split_allowed
 from savflow.graph.checks import findings_between
 from savflow.graph.expansion import Expansion
 from savflow.graph.ids import WORKFLOW, NodeId, Reference, join_reference, join_step_key, split_reference
@@ -65,7 +66,8 @@ class Compiler:
         workflow = self.link([read.node for read in self._read.values()], settings, files)
         diagnostics += [*_stray_settings(workflow, document), *workflow.diagnostics]
         diagnostics.sort(key=lambda found: (found.file or "", found.line or 0, found.column or 0))
-        return workflow._replace(diagnostics=tuple(dict.fromkeys(diagnostics)))
+        reported, allowed = split_allowed(dict.fromkeys(diagnostics), workflow)
+        return workflow._replace(diagnostics=tuple(reported), allowed=tuple(allowed))
 
     def link(
         self, nodes: Iterable[Node], settings: Settings, files: Files, savant_file: bool = False

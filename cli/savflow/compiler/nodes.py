@@ -6,6 +6,7 @@ from savflow.core import registry
 from savflow.core.diagnostics import Diagnostic, Report, closest, did_you_mean, listed
 from savflow.core.positions import KeyPath
 from savflow.core.registry import Json
+from savflow.graph.allowing import check_allow
 from savflow.graph.ids import Reference, join_node_id
 from savflow.graph.model import NODES_FOLDER, Node, node_path
 from savflow.kinds import kind_named
@@ -91,6 +92,7 @@ def _node_in(document: Document, report: Report, repeats_a_key: bool) -> Node:
     spec, usable = document.typed(
         registry.python_schema() if in_python else registry.kind_schema(kind), report
     )
+    check_allow(spec.get("allow") or {}, report)
     name = spec["name"] if isinstance(spec.get("name"), str) else stem
     expected = node_path(kind, name, f".{ending}")
     if document.file != expected and not any(finding.at == ("name",) for finding in report.findings):

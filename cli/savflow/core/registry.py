@@ -99,6 +99,12 @@ def diagnostic_codes() -> dict[str, str]:
     return dict(sorted(codes.items()))
 
 
+def allowable_codes() -> list[str]:
+    """The warnings and run-time stops that a node can accept with `allow`."""
+    codes: list[str] = table("allowable.json")
+    return codes
+
+
 def _inline(schema: Any) -> Any:
     if isinstance(schema, list):
         return [_inline(entry) for entry in schema]

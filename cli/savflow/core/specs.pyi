@@ -20,6 +20,7 @@ class AdapterSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     columns: dict[str, DataType | AdapterColumnsSpec]
@@ -39,6 +40,7 @@ class AdapterKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     columns: NotRequired[Mapping[str, DataType | AdapterColumnsKeys]]
@@ -73,6 +75,7 @@ class AggregationSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     id_col: str | list[str]
@@ -110,6 +113,7 @@ class AggregationKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     id_col: NotRequired[str | Sequence[str]]
@@ -126,6 +130,7 @@ class ApiSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     url: str
@@ -143,6 +148,7 @@ class ApiKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     url: NotRequired[str]
@@ -165,6 +171,7 @@ class BlendSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     left: Reference
     right: Reference
@@ -185,6 +192,7 @@ class BlendKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     left: NotRequired[Reference]
     right: NotRequired[Reference]
@@ -200,6 +208,7 @@ class CustomSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     file: str
     inputs: list[Reference]
@@ -218,6 +227,7 @@ class CustomKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     file: NotRequired[str]
     inputs: NotRequired[Sequence[Reference]]
@@ -236,6 +246,7 @@ class DeduplicateSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     keys: list[str]
@@ -252,6 +263,7 @@ class DeduplicateKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     keys: NotRequired[Sequence[str]]
@@ -268,6 +280,7 @@ class DestinationSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     file: NotRequired[str]
@@ -292,6 +305,7 @@ class DestinationKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     file: NotRequired[str]
@@ -316,6 +330,7 @@ ExplodeSpec = TypedDict("ExplodeSpec", {
     "group": NotRequired[str],
     "owner": NotRequired[str],
     "tags": list[str],
+    "allow": NotRequired[dict[str, str]],
     "savant": NotRequired[dict[str, Any]],
     "input": Reference,
     "with": Reference,
@@ -330,6 +345,7 @@ ExplodeKeys = TypedDict("ExplodeKeys", {
     "group": NotRequired[str],
     "owner": NotRequired[str],
     "tags": NotRequired[Sequence[str]],
+    "allow": NotRequired[Mapping[str, str]],
     "savant": NotRequired[Mapping[str, Any]],
     "input": NotRequired[Reference],
     "with": NotRequired[Reference],
@@ -344,6 +360,7 @@ class ExposureSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     type: Literal["file", "dashboard", "report", "application", "api", "database", "notification"]
     depends_on: list[Reference]
@@ -362,6 +379,7 @@ class ExposureKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     type: NotRequired[str]
     depends_on: NotRequired[Sequence[Reference]]
@@ -388,6 +406,7 @@ class FeatureGroupSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     entity: FeatureGroupEntitySpec
@@ -406,6 +425,7 @@ class FeatureGroupKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     entity: NotRequired[FeatureGroupEntityKeys]
@@ -431,6 +451,7 @@ class FilterSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     where: NotRequired[str]
@@ -457,6 +478,7 @@ class FilterKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     where: NotRequired[str]
@@ -488,6 +510,7 @@ class FormatSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     header_row: NotRequired[int]
@@ -515,6 +538,7 @@ class FormatKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     header_row: NotRequired[int]
@@ -537,6 +561,7 @@ class FuzzyMatchSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     left: Reference
     right: Reference
@@ -558,6 +583,7 @@ class FuzzyMatchKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     left: NotRequired[Reference]
     right: NotRequired[Reference]
@@ -573,6 +599,7 @@ class GenAiSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     prompt: str
@@ -593,6 +620,7 @@ class GenAiKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     prompt: NotRequired[str]
@@ -617,6 +645,7 @@ class HierarchySpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     id: str
@@ -635,6 +664,7 @@ class HierarchyKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     id: NotRequired[str]
@@ -649,6 +679,7 @@ class JsonSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     column: str
@@ -664,6 +695,7 @@ class JsonKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     column: NotRequired[str]
@@ -679,6 +711,7 @@ class MetricSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     type: Literal["simple", "ratio", "cumulative", "derived"]
     model: NotRequired[Reference]
@@ -699,6 +732,7 @@ class MetricKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     type: NotRequired[str]
     model: NotRequired[Reference]
@@ -728,6 +762,7 @@ class ModelSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     task: Literal["regression", "classification"]
@@ -749,6 +784,7 @@ class ModelKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     task: NotRequired[str]
@@ -770,6 +806,7 @@ class PdfilterSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     where: NotRequired[str]
@@ -784,6 +821,7 @@ class PdfilterKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     where: NotRequired[str]
@@ -798,6 +836,7 @@ class PivotSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     names_from: str
@@ -812,6 +851,7 @@ class PivotKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     names_from: NotRequired[str]
@@ -826,6 +866,7 @@ class ProfileSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     columns: list[str]
@@ -839,6 +880,7 @@ class ProfileKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     columns: NotRequired[Sequence[str]]
@@ -852,6 +894,7 @@ class RawSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     type: str
     inputs: list[Reference]
@@ -869,6 +912,7 @@ class RawKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     type: NotRequired[str]
     inputs: NotRequired[Sequence[Reference]]
@@ -905,6 +949,7 @@ class ReconcileSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     left: Reference
     right: Reference
@@ -940,6 +985,7 @@ class ReconcileKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     left: NotRequired[Reference]
     right: NotRequired[Reference]
@@ -956,6 +1002,7 @@ class RollupSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     date: str
@@ -971,6 +1018,7 @@ class RollupKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     date: NotRequired[str]
@@ -1011,6 +1059,7 @@ class RuleSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     severity: Literal["error", "warn"]
@@ -1046,6 +1095,7 @@ class RuleKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     severity: NotRequired[str]
@@ -1060,6 +1110,7 @@ class SampleSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     rows: int
@@ -1074,6 +1125,7 @@ class SampleKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     rows: NotRequired[int]
@@ -1088,6 +1140,7 @@ class SecondOrderAggregationSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     id_col: str | list[str]
@@ -1103,6 +1156,7 @@ class SecondOrderAggregationKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     id_col: NotRequired[str | Sequence[str]]
@@ -1131,6 +1185,7 @@ class SemanticModelSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     dimensions: list[str | SemanticModelDimensionsSpec]
@@ -1158,6 +1213,7 @@ class SemanticModelKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     dimensions: NotRequired[Sequence[str | SemanticModelDimensionsKeys]]
@@ -1190,6 +1246,7 @@ class SourceSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     path: NotRequired[str]
     sheet: NotRequired[str]
@@ -1227,6 +1284,7 @@ class SourceKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     path: NotRequired[str]
     sheet: NotRequired[str]
@@ -1250,6 +1308,7 @@ class SplitSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     column: str
@@ -1267,6 +1326,7 @@ class SplitKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     column: NotRequired[str]
@@ -1284,6 +1344,7 @@ class StackSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     inputs: list[Reference]
     match_by: Literal["name", "position"]
@@ -1298,6 +1359,7 @@ class StackKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     inputs: NotRequired[Sequence[Reference]]
     match_by: NotRequired[str]
@@ -1312,6 +1374,7 @@ class SummarizeSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     group_by: list[str]
@@ -1326,6 +1389,7 @@ class SummarizeKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     group_by: NotRequired[Sequence[str]]
@@ -1354,6 +1418,7 @@ class TransformSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: NotRequired[Reference]
     inputs: NotRequired[list[Reference]]
@@ -1385,6 +1450,7 @@ class TransformKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     inputs: NotRequired[Sequence[Reference]]
@@ -1402,6 +1468,7 @@ class UnpivotSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     unpivot: NotRequired[list[str]]
@@ -1417,6 +1484,7 @@ class UnpivotKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     unpivot: NotRequired[Sequence[str]]
@@ -1432,6 +1500,7 @@ class VisionSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     column: str
@@ -1449,6 +1518,7 @@ class VisionKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     column: NotRequired[str]
@@ -1466,6 +1536,7 @@ class XmlSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
     input: Reference
     column: str
@@ -1483,6 +1554,7 @@ class XmlKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
     input: NotRequired[Reference]
     column: NotRequired[str]
@@ -1500,6 +1572,7 @@ class NodeSpec(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: list[str]
+    allow: NotRequired[dict[str, str]]
     savant: NotRequired[dict[str, Any]]
 
 class NodeKeys(TypedDict):
@@ -1510,6 +1583,7 @@ class NodeKeys(TypedDict):
     group: NotRequired[str]
     owner: NotRequired[str]
     tags: NotRequired[Sequence[str]]
+    allow: NotRequired[Mapping[str, str]]
     savant: NotRequired[Mapping[str, Any]]
 
 PythonSpec = TypedDict("PythonSpec", {
@@ -1520,6 +1594,7 @@ PythonSpec = TypedDict("PythonSpec", {
     "group": NotRequired[str],
     "owner": NotRequired[str],
     "tags": list[str],
+    "allow": NotRequired[dict[str, str]],
     "savant": NotRequired[dict[str, Any]],
     "inputs": list[Reference],
     "columns": NotRequired[dict[str, DataType]],
@@ -1540,6 +1615,7 @@ PythonKeys = TypedDict("PythonKeys", {
     "group": NotRequired[str],
     "owner": NotRequired[str],
     "tags": NotRequired[Sequence[str]],
+    "allow": NotRequired[Mapping[str, str]],
     "savant": NotRequired[Mapping[str, Any]],
     "inputs": NotRequired[Sequence[Reference]],
     "columns": NotRequired[Mapping[str, DataType]],

@@ -45,6 +45,7 @@ class CacheEntry(NamedTuple):
     warnings: tuple[CachedWarning, ...] | None = None  # None: not looked for
     stored: Mapping[str, Any] | None = None
     scores: Mapping[str, float] | None = None  # a model's
+    stops: tuple[CachedWarning, ...] | None = None  # as `warnings`; the node decides which it allows
 
 
 class Cache:
@@ -61,8 +62,9 @@ class Cache:
         record = self._read(f"{self._engine} {key}")
         if record is None or not self.is_current(record["clock"]):
             return None
-        if record["warnings"] is not None:
-            record["warnings"] = tuple(CachedWarning(*warning) for warning in record["warnings"])
+        for key in ("warnings", "stops"):
+            if record[key] is not None:
+                record[key] = tuple(CachedWarning(*warning) for warning in record[key])
         return CacheEntry(**record)
 
     def has_expired(self, key: str) -> bool:

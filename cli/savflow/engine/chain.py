@@ -17,10 +17,12 @@ from savflow.steps.support.select import SqlSelect, count_rows
 
 
 class RuntimeCheck(NamedTuple):
-    """A warning that is given if `select` comes to more than 0."""
+    """A warning that is given, or a stop that is made, if `select` comes to more than 0."""
 
     select: SqlSelect
     warning: CachedWarning
+    example: SqlSelect | None
+    stops: bool
 
 
 class Chain(Query):
@@ -95,8 +97,15 @@ class Chain(Query):
         columns = reading.load_file(recorded_file(path, self._root), database, target, infer=False)
         return self._scan(result_in(database, target, columns))
 
-    def warn_if(self, code: str, count: SqlSelect, message: str, help: str) -> None:
-        self.runtime_checks.append(RuntimeCheck(count, CachedWarning(code, message, help)))
+    def warn_if(
+        self, code: str, count: SqlSelect, message: str, help: str, example: SqlSelect | None = None
+    ) -> None:
+        self.runtime_checks.append(RuntimeCheck(count, CachedWarning(code, message, help), example, False))
+
+    def stop_if(
+        self, code: str, count: SqlSelect, message: str, help: str, example: SqlSelect | None = None
+    ) -> None:
+        self.runtime_checks.append(RuntimeCheck(count, CachedWarning(code, message, help), example, True))
 
     def scan(self, result: Result) -> SqlTable:
         """Reads a step's result, whose file stays where it is from now on."""

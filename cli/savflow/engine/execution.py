@@ -1,6 +1,6 @@
 """Computes what the cache lacks: steps are fused into few queries, and only some results are stored."""
 
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from savflow.compiler.loop import place
@@ -12,6 +12,7 @@ from savflow.engine.chain import Chain, RuntimeCheck
 from savflow.engine.handlers import Handler, Job, handler_for
 from savflow.engine.results import Result
 from savflow.engine.tasks import Port, Task, Tasks, on_node
+from savflow.graph.allowing import allows, split_allowed, with_allow_help
 from savflow.graph.ids import NodeId
 from savflow.graph.model import StepNode, Workflow
 from savflow.steps.base import Step, found_by_text
@@ -22,6 +23,7 @@ from savflow.steps.support.sorting import with_few_keys
 # Planning time grows faster than a query's length. Half as many again are let through to reach the end.
 _MOST_FUSED = 20
 _WORTH_SHARING = 3  # with fewer joins, groupings and windows, computing twice is quicker than storing
+_LONGEST_EXAMPLE = 60
 _MOST_SORTS = 5  # a query keeps the memory of each of its sorts until it ends
 
 
@@ -96,13 +98,31 @@ class Execution:
         return None if port in self.tasks.blockers else self.entries[port].row_count
 
     def warnings(self) -> list[Diagnostic]:
+        return self._findings()[0]
+
+    def allowed(self) -> list[Diagnostic]:
+        """The warnings and stops that their nodes accept."""
+        return self._findings()[1]
+
+    def _findings(self) -> tuple[list[Diagnostic], list[Diagnostic]]:
         found = []
         for port, task in self.tasks.by_port.items():
             if port in self.entries and port not in self.tasks.blockers:
-                node = self.tasks.workflow.nodes[task.step_node.node]
-                warnings = self.entries[port].warnings or ()
+                node, entry = self.tasks.workflow.nodes[task.step_node.node], self.entries[port]
+                # Any stop that is not allowed has blocked its step.
+                warnings = (*(entry.warnings or ()), *(entry.stops or ()))
                 found += [on_node(node, Diagnostic("warning", *warning)) for warning in warnings]
-        return list(dict.fromkeys(found))
+        return split_allowed(dict.fromkeys(found), self.tasks.workflow)
+
+    def _enforce_stops(self, ports: Iterable[Port]) -> None:
+        """Give the ports in order, so that the first stop hides those that follow from it."""
+        for port in ports:
+            if port in self.tasks.blockers or port not in self.entries or not self.entries[port].stops:
+                continue
+            node = self.tasks.workflow.nodes[self.tasks.by_port[port].step_node.node].node
+            stops = (Diagnostic("error", *stop) for stop in self.entries[port].stops or ())
+            if errors := [with_allow_help(stop, node) for stop in stops if not allows(node, stop.code)]:
+                self.tasks.fail(port, SavflowError(*dict.fromkeys(errors)))
 
     def _consult_cache(self) -> None:
         """From the last step back, so that a stored result spares all the steps before it."""
@@ -120,8 +140,12 @@ class Execution:
                 self.entries[port] = entry
                 if is_read and (result := self._cache.result(entry)):
                     self.results[port] = result
-            lacks_warnings = demand.warnings and (entry is None or entry.warnings is None)
-            if lacks_warnings or (port in demand.counted and (entry is None or entry.row_count is None)):
+            if (
+                entry is None
+                or entry.stops is None
+                or (demand.warnings and entry.warnings is None)
+                or (port in demand.counted and entry.row_count is None)
+            ):
                 self._unmeasured.add(port)
             elif not is_read or port in self.results:
                 continue
@@ -135,7 +159,8 @@ class Execution:
             for source in task.inputs:
                 self._steps_to_store[source] = max(self._steps_to_store.get(source, 0), steps + 1)
                 readers.setdefault(source, []).append(frozenset([port]) if port in self._stored else ends)
-        self._todo.reverse()
+        self._enforce_stops(self.tasks.by_port)
+        self._todo = [port for port in reversed(self._todo) if port not in self.tasks.blockers]
 
     def _handle(
         self, chain: Chain, handler: Handler[Step], task: Task, progress: Callable[[str], None]
@@ -167,7 +192,7 @@ class Execution:
             self.tasks.record(step_node, reads)
         warnings = tuple(CachedWarning(found.code, found.message, found.help) for found in report.findings)
         clock = {**self._clock_before(task), **chain.dialect.clock_readings}
-        entry = CacheEntry(clock, warnings=warnings, scores=job.scores or None)
+        entry = CacheEntry(clock, warnings=warnings, scores=job.scores or None, stops=())
         for branch, result in branches.items():
             port = Port(step_node.key, branch)
             self.entries[port], self.results[port] = self._cache.keep(entry, result)
@@ -183,7 +208,8 @@ class Execution:
             port, CacheEntry({**self._clock_before(task), **chain.dialect.clock_readings})
         )
         before = (*self._fused_before(task), port)
-        runtime_checks = chain.runtime_checks if self._demand.warnings and not task.step_node.quiet else ()
+        warns = self._demand.warnings and not task.step_node.quiet
+        runtime_checks = [check for check in chain.runtime_checks if check.stops or warns]
         self._fused[port] = _Fused(table, before, runtime_checks)
         if port not in self.results and (
             port in self._stored
@@ -209,7 +235,7 @@ class Execution:
         return {unit: reading for port in task.inputs for unit, reading in self.entries[port].clock.items()}
 
     def _measure(self, chain: Chain, last: Port, *, store: bool) -> None:
-        """One query counts the rows and warnings of all the fused steps up to `last`."""
+        """One query counts the rows, warnings and stops of all the fused steps up to `last`."""
         table = self._fused[last].table
         ports = [port for port in self._fused[last].before if port in self._unmeasured]
         totals: dict[int | SqlSelect, int] = {}
@@ -233,11 +259,14 @@ class Execution:
             entry = entry._replace(
                 row_count=rows if isinstance(rows, int) else totals.get(rows, entry.row_count)
             )
+            met = [check for check in fused.runtime_checks if totals[check.select] > 0]
+            found = [(check.stops, _filled_in(chain, check, totals[check.select])) for check in met]
             if self._demand.warnings:
-                entry = entry._replace(warnings=_warnings_of(fused.runtime_checks, totals))
-            self.entries[port] = entry
+                entry = entry._replace(warnings=tuple(each for stops, each in found if not stops))
+            self.entries[port] = entry._replace(stops=tuple(each for stops, each in found if stops))
         for port in dict.fromkeys([*ports, last]):
             self._remember(port)
+        self._enforce_stops(ports)
 
     def _counts(self, chain: Chain, ports: Iterable[Port]) -> list[SqlSelect]:
         counts: list[int | SqlSelect] = []
@@ -286,11 +315,10 @@ def rechecked(step_node: StepNode, inputs: Sequence[tuple[Column, ...]], workflo
     return step
 
 
-def _warnings_of(
-    runtime_checks: Iterable[RuntimeCheck], totals: Mapping[int | SqlSelect, int]
-) -> tuple[CachedWarning, ...]:
-    return tuple(
-        warning._replace(message=warning.message.replace("{count}", f"{totals[count]:,}"))
-        for count, warning in runtime_checks
-        if totals[count] > 0
-    )
+def _filled_in(chain: Chain, check: RuntimeCheck, count: int) -> CachedWarning:
+    message = check.warning.message.replace("{count}", f"{count:,}")
+    if check.example:
+        text = str(chain.fetch(check.example)[0][0])
+        text = text if len(text) <= _LONGEST_EXAMPLE else text[: _LONGEST_EXAMPLE - 1] + "…"
+        message = message.replace("{example}", text if text.isprintable() else repr(text)[1:-1])
+    return check.warning._replace(message=message)

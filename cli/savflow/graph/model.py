@@ -62,6 +62,11 @@ class Node(NamedTuple):
         return self.spec.get("title") or default_title(self.name)
 
     @property
+    def allow(self) -> Mapping[str, str]:
+        """The codes that it accepts, each with its reason."""
+        return self.spec.get("allow") or {}
+
+    @property
     def in_python(self) -> bool:
         return self.file.endswith(".py")
 
@@ -135,6 +140,7 @@ class Workflow(NamedTuple):
     nodes: Mapping[NodeId, Compiled]  # by id; each comes after the nodes that it reads
     diagnostics: tuple[Diagnostic, ...]
     files: Files
+    allowed: tuple[Diagnostic, ...] = ()  # the warnings that their nodes `allow`
 
     @property
     def errors(self) -> list[Diagnostic]:

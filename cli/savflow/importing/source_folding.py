@@ -17,7 +17,14 @@ _LOCAL_FILE_KEYS = ("path", "sheet", "skip_rows", "header", "delimiter", "encodi
 
 def project_only_keys(kind: str) -> tuple[str, ...]:
     """The keys that a workflow file cannot store, so that an export never changes them."""
-    return "owner", "tags", "recorded", "recorded_for", *(_LOCAL_FILE_KEYS if kind == "source" else ())
+    return (
+        "owner",
+        "tags",
+        "allow",
+        "recorded",
+        "recorded_for",
+        *(_LOCAL_FILE_KEYS if kind == "source" else ()),
+    )
 
 
 def fold(

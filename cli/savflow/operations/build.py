@@ -6,6 +6,7 @@ from pathlib import Path
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.files import replacing
 from savflow.core.secrets import ENV_FILE, OWNER_ONLY, missing_secret, names_in
+from savflow.graph.allowing import split_allowed
 from savflow.graph.model import Workflow
 from savflow.operations.workspace import PathLike, Workspace
 from savflow.project.editor_schemas import refresh_schemas
@@ -39,9 +40,8 @@ def build(
             content = built._replace(document=with_secrets(built.document, secrets)).content
     except SavflowError as error:
         return BuildResult(False, None, (), (*workflow.diagnostics, *error.diagnostics))
-    diagnostics = tuple(
-        dict.fromkeys((*workflow.diagnostics, *review.build_warnings(workflow, built.drawing)))
-    )
+    warnings, _ = split_allowed(review.build_warnings(workflow, built.drawing), workflow)
+    diagnostics = tuple(dict.fromkeys((*workflow.diagnostics, *warnings)))
     scope = built.drawing.scope
     result = BuildResult(
         False,

@@ -37,6 +37,7 @@ class RunRecord(TypedDict, total=False):
     scores: dict[str, Mapping[str, float]]
     checks: list[dict[str, object]]
     warnings: list[dict[str, str | None]]
+    allowed: list[dict[str, object]]
     unfinished: list[dict[str, str]]
 
 

@@ -19,6 +19,7 @@ def run_record(scope: RunScope, execution: Execution, report: RunReport, session
     settings = scope.tasks.workflow.settings
     commit, modified = _git_state(session.root)
     readings = {reading for entry in execution.entries.values() for reading in entry.clock.values()}
+    allowed = [*scope.tasks.workflow.allowed, *execution.allowed()]
     return {
         "workflow": settings.spec.get("name"),
         "ok": report.ok,
@@ -50,6 +51,16 @@ def run_record(scope: RunScope, execution: Execution, report: RunReport, session
             {"node": found.node, "code": found.code, "message": found.message}
             for found in report.diagnostics
             if found.severity == "warning"
+        ],
+        "allowed": [
+            {
+                "node": node,
+                "code": code,
+                "reason": reason,
+                "found": [found.message for found in allowed if (found.node, found.code) == (node, code)],
+            }
+            for node, compiled in scope.nodes.items()
+            for code, reason in compiled.node.allow.items()
         ],
         "unfinished": [
             {"node": outcome.node, "status": outcome.status, "reason": outcome.reason}

@@ -99,5 +99,16 @@ class Query(ABC):
         """The results on file for an AI or API step. With no file, the run skips this branch."""
 
     @abstractmethod
-    def warn_if(self, code: str, count: SqlSelect, message: str, help: str) -> None:
-        """Warns after the run if the SELECT `count` gives a number above 0, which fills `{count}`."""
+    def warn_if(
+        self, code: str, count: SqlSelect, message: str, help: str, example: SqlSelect | None = None
+    ) -> None:
+        """Warns after the run if the SELECT `count` gives a number above 0, which fills `{count}`.
+
+        Only then is `example` run. Its one value fills `{example}`.
+        """
+
+    @abstractmethod
+    def stop_if(
+        self, code: str, count: SqlSelect, message: str, help: str, example: SqlSelect | None = None
+    ) -> None:
+        """As `warn_if`, but the node fails, even in a quiet step, unless it has the code under `allow`."""
