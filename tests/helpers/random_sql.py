@@ -11,11 +11,13 @@ COLUMNS = {
     "d": "date",
     "ts": "datetime",
     "b": "boolean",
+    "amt": "decimal(2)",
+    "rate": "decimal(4)",
 }
 TABLES = {
     "one": COLUMNS,
     "two": COLUMNS,
-    "three": {"k": "integer", "y": "number", "Full Name": "string", "day": "date"},
+    "three": {"k": "integer", "y": "number", "Full Name": "string", "day": "date", "due": "decimal(3)"},
     "empty": {"k": "integer", "s": "string"},
 }
 # The numbers are exact in binary, so that the order of a sum cannot tip a comparison.
@@ -26,8 +28,12 @@ CELLS = {
     "date": ["2023-12-31", "2024-01-01", "2024-01-31", "2024-02-29", "2021-01-03", "2024-12-30"],
     "datetime": ["2024-01-01 00:00:00", "2024-01-31 23:59:59", "2024-02-29 12:30:00", "2023-12-31 01:02:03"],
     "boolean": ["true", "false"],
+    "decimal(2)": ["0.10", "0.20", "0.30", "-0.30", "1.00", "2.50", "-17.65", "1100.10", "0.00"],
+    "decimal(3)": ["0.100", "0.300", "1.005", "2.000", "-0.125", "1100.104"],
+    "decimal(4)": ["0.1000", "0.3000", "0.1049", "1.0000", "-0.0050", "2.5000", "0.0825"],
 }
 LITERALS = {
+    "decimal": ["0.15", "0.1", "2.50", "(-0.005)", "1.0"],
     "integer": ["0", "1", "2", "3", "(-1)"],
     "number": ["0.5", "1.5", "2.0", "1e0", "(0.75 - 0.25)"],
     "string": ["'a'", "''", "'b'", "','", "'a%'", "'it''s'", "'\\'", "'\"'", "' a '"],
@@ -37,12 +43,17 @@ LITERALS = {
 }
 # In a form, <type> stands for any expression of that type, and <a|b> for one of the choices.
 FORMS = {
+    "decimal": """(<decimal> <+|-|*> <decimal>); (<decimal> <+|-|*> <integer>); (<integer> * <decimal>)
+        (<decimal> % <0.3|2|0.07>); (- <decimal>); <abs|floor|ceil|trunc|round>(<decimal>)
+        round(<decimal>, <1|2|-1>); CAST(<decimal> AS DECIMAL(24, <0|1|2|5>)); coalesce(<decimal>, <integer>)
+        CAST(<integer> AS DECIMAL(20, 2)); TRY_CAST(<string> AS DECIMAL(20, <0|2>))""",
     "integer": """(<integer> <+|-|*> <integer>); (<integer> <//|%> <integer>); (- <integer>); abs(<integer>)
         length(<string>); <year|month|day|quarter|dayofweek|isodow|week|dayofyear|isoyear>(<date>)
         extract(<hour|minute|second|year|dow> FROM <datetime>); CAST(<number> AS BIGINT); (<date> - <date>)
         date_diff('<day|month|year|quarter|week>', <date>, <date>); CAST(<boolean> AS INTEGER)
         date_diff('<day|month|hour|minute|second>', <datetime>, <datetime>); sign(<number>)
-        strpos(<string>, <string>); TRY_CAST(<string> AS <BIGINT|INT>); round(<integer> * 5, -1)""",
+        strpos(<string>, <string>); TRY_CAST(<string> AS <BIGINT|INT>); round(<integer> * 5, -1)
+        sign(<decimal>); CAST(<decimal> AS BIGINT)""",
     "number": """(<number> <+|-|*> <number>); (<integer> <+|-|*> <number>); (<integer> / <2|4|0>)
         abs(<number>)
         round(<number>); round(<number>, <1|2|6>); <floor|ceil|trunc>(<number>); CAST(<integer> AS DOUBLE)
@@ -58,20 +69,21 @@ FORMS = {
         strftime(<date>, '<%Y-%m|%d/%m/%y|%b %Y>'); CAST(<date> AS VARCHAR); (<boolean> || <datetime>)
         regexp_replace(<string>, '<[a-b]|\\d+>', '<_|>'<|, 'g'>)
         regexp_extract(<string>, '([a-z])(b?)', <0|1|2>)
-        <dayname|monthname>(<date>)""",
+        <dayname|monthname>(<date>); CAST(CAST(<decimal> AS DECIMAL(24, 2)) AS VARCHAR)""",
     "date": """(<date> <+|-> <1|31>); CAST(<datetime> AS DATE); last_day(<date>)
         CAST(<date> <+|-> INTERVAL <1 MONTH|1 YEAR|'2 weeks'> AS DATE)""",
     "datetime": """date_trunc('<year|quarter|month|week|day>', <date>)
         date_trunc('<month|hour|day>', <datetime>)
         (<datetime> <+|-> INTERVAL <1|13> <HOUR|DAY|MONTH>); (<date> + INTERVAL (<integer>) <DAY|MONTH>)""",
     "boolean": """(<integer> <op> <integer>); (<integer> <op> <number>); (<string> <op> <string>)
-        (<date> <op> <datetime>); (<date> <op> '2024-01-31'); (<boolean> <AND|OR> <boolean>); (NOT <boolean>)
+        (<date> ≺= <datetime>); (<date> <op> '2024-01-31'); (<boolean> <AND|OR> <boolean>); (NOT <boolean>)
         (<boolean> <AND|OR> <boolean>); (<any> IS <|NOT> NULL); (<boolean> IS <|NOT> <TRUE|FALSE>)
         (<integer> IS <|NOT> DISTINCT FROM <integer>); (<integer> <|NOT> IN (1, <2|NULL>, <integer>))
         (<number> <|NOT> BETWEEN <integer> AND <number>); (<integer> * 0.1 <op> <0.3|0.1 + 0.2|0.7>)
         (<string> <|NOT> <LIKE|ILIKE> '<a%|%b|_|%._|b_c|%\\>'); (<string> LIKE 'a!%' ESCAPE '!')
         (<string> LIKE <string>); contains(<string>, <string>); <starts_with|ends_with>(<string>, '<a|%|_c>')
-        regexp_matches(<string>, '<^a|b$|[0-9]>')""",
+        regexp_matches(<string>, '<^a|b$|[0-9]>'); (<decimal> <op> <decimal>); (<decimal> <op> <integer>)
+        (<decimal> <|NOT> IN (0.3, 1, <decimal>)); (<decimal> IS <|NOT> DISTINCT FROM <decimal>)""",
 }
 ANY_TYPE = """coalesce(<same>, <same>); CASE WHEN <boolean> THEN <same> END; nullif(<same>, <same>)
     CASE WHEN <boolean> THEN <same> WHEN <boolean> THEN NULL ELSE <same> END; <greatest|least>(<same>, <same>)
@@ -80,12 +92,13 @@ AGGREGATES = {
     "integer": """count(*); count(<|DISTINCT> <any>); <sum|min|max>(<|DISTINCT> <integer>)
         count_if(<boolean>)""",
     "number": "<sum|min|max>(<number>); median(<integer>)",
+    "decimal": "<sum|sum|min|max>(<|DISTINCT> <decimal>)",
     "string": "<min|max>(<string>)",
     "date": "<min|max>(<date>)",
     "datetime": "<min|max>(<datetime>)",
     "boolean": "<bool_and|bool_or|max>(<boolean>)",
 }
-INEXACT = "<avg|stddev|var_samp|var_pop|stddev_pop>(<number>); avg(DISTINCT <integer>)"
+INEXACT = "<avg|stddev|var_samp|var_pop|stddev_pop>(<number>); avg(DISTINCT <integer>); avg(<decimal>)"
 FRAMES = """<ROWS|RANGE> BETWEEN UNBOUNDED PRECEDING AND <CURRENT ROW|UNBOUNDED FOLLOWING>
     ROWS BETWEEN <2 PRECEDING|CURRENT ROW|1 PRECEDING> AND <CURRENT ROW|1 FOLLOWING>
     ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
@@ -137,7 +150,7 @@ class Queries:
         return form.replace("≺", "<")
 
     def type(self):
-        return self.chance.choice(["integer", "integer", "number", "string", *FORMS])
+        return self.chance.choice(["integer", "integer", "number", "decimal", "decimal", "string", *FORMS])
 
     def value(self, type_, columns, depth):
         if depth > 0 and self.maybe(0.7):
@@ -153,7 +166,7 @@ class Queries:
             (a, b)
             for a, one in left
             for b, other in right
-            if one == other or {one, other} == {"integer", "number"}
+            if one == other or {one, other} in ({"integer", "number"}, {"integer", "decimal"})
         ]
         if not pairs or self.maybe(0.15):
             return self.fill(self.pick(FORMS["boolean"]), left + right, 1)
@@ -175,7 +188,9 @@ class Queries:
         else:
             name = self.chance.choice(["one", "two", "three"] * 4 + ["empty"])
             sql, columns = f"ref('source.{name}')", TABLES[name]
-        return f"{sql} AS {alias}", [(f'{alias}."{name}"', type_) for name, type_ in columns.items()]
+        return f"{sql} AS {alias}", [
+            (f'{alias}."{name}"', type_.partition("(")[0]) for name, type_ in columns.items()
+        ]
 
     def source(self, depth, outer, shared):
         sql, columns = self.table(depth, outer, shared)
@@ -221,9 +236,9 @@ class Queries:
         partition = f"PARTITION BY {keys[-1]}" if self.maybe(0.6) else ""
         if type_ == "integer" and self.maybe(0.3):
             return f"{self.pick('rank; dense_rank')}() OVER ({partition} ORDER BY {self.order(keys[:1])})"
-        if type_ in ("integer", "number") and self.maybe(0.4):
+        if type_ in ("integer", "number", "decimal") and self.maybe(0.4):
             summed = self.fill(
-                f"sum(<{type_}>)" if type_ == "number" else "<sum|count>(<integer>)", columns, 1
+                f"sum(<{type_}>)" if type_ != "integer" else "<sum|count>(<integer>)", columns, 1
             )
             return f"{summed} OVER ({partition} ORDER BY {self.order(keys[:2])})"
         if self.maybe(0.5):
@@ -236,8 +251,10 @@ class Queries:
             last_value(<same> IGNORE NULLS); <min|max>(<same>); <lag|lead>(<same>, 1, <same>)"""
         if type_ == "integer" and self.maybe(0.7):
             forms = "row_number(); ntile(3); count(*); <count|sum>(<same>)"
-        elif type_ == "number" and self.maybe(0.7):
+        elif type_ in ("number", "decimal") and self.maybe(0.7):
             forms = "sum(<same>)"
+        elif type_ == "decimal":
+            forms = forms.replace("1, <same>)", "1, 0)")  # DuckDB would round a default with more places
         keys = [sql for sql, _ in self.chance.sample(columns, len(columns))]
         partition = f"PARTITION BY {keys[-1]}" if self.maybe(0.6) else ""
         frame = self.fill(self.pick(FRAMES), [], 0) if self.maybe(0.6) else ""

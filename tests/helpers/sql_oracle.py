@@ -1,6 +1,8 @@
 """Holds queries against DuckDB: they are built, the workflow file is imported again, and that is run."""
 
+import json
 import math
+import operator
 import re
 from decimal import Decimal
 
@@ -15,6 +17,8 @@ SQL_TYPES = {
     "date": "DATE",
     "datetime": "TIMESTAMP",
     "boolean": "BOOLEAN",
+    # Wide enough for any product, and narrow enough for DuckDB to keep every place when it mixes two.
+    **{f"decimal({scale})": f"DECIMAL({18 + scale}, {scale})" for scale in range(1, 7)},
 }
 
 
@@ -36,6 +40,21 @@ def oracle(project, tables):
         reading = f"read_csv(?, header = true, auto_detect = false, columns = {types})"
         connection.execute(f"CREATE TABLE source.{name} AS FROM {reading}", [str(_data(project, name))])
     return connection
+
+
+def loses_places(connection, sql):
+    """Whether DuckDB may round a decimal to fit a sum or a product with fewer places, as no step does."""
+    found = []
+
+    def look(node):
+        if node.get("type") == "OPERATOR_CAST":
+            types = [each.get("return_type") or {} for each in (node, *node["children"])]
+            own, *others = (each.get("type_info") or {} for each in types)
+            found.append(own.get("width") == 38 and others[0].get("scale", 0) > own["scale"])
+        return node
+
+    json.loads(connection.execute("SELECT json_serialize_plan(?)", [sql]).fetchone()[0], object_hook=look)
+    return any(found)
 
 
 def through_savant(project, tables, queries):
@@ -62,15 +81,28 @@ def through_savant(project, tables, queries):
     return local, files
 
 
-def difference(connection, sql, file):
-    """How a file's columns and rows differ from a query's; None if they agree to a relative 1e-9."""
+def run_here(project, names):
+    """A Parquet file of each query's rows, from a run of the project itself."""
+    project("run")
+    return {name: project.root / f"target/intermediate/transform.{name}.parquet" for name in names}
+
+
+def difference(connection, sql, file, exact=False):
+    """How a file's columns and rows differ from a query's; None if they agree to a relative 1e-9.
+
+    With `exact`, a decimal must have DuckDB's places and every one of its digits.
+    """
     query = f"FROM ({sql.strip().rstrip(';')}\n)"
     expected, found = (
-        connection.execute(f"DESCRIBE {each}").fetchall() for each in (query, f"FROM '{file}'")
+        [(row[0], _family(row[1], exact)) for row in connection.execute(f"DESCRIBE {each}").fetchall()]
+        for each in (query, f"FROM '{file}'")
     )
-    if [(row[0], _family(row[1])) for row in expected] != [(row[0], _family(row[1])) for row in found]:
-        return f"columns {[row[:2] for row in found]}, not {[row[:2] for row in expected]}"
-    expected, found = (_sorted(connection.execute(each).fetchall()) for each in (query, f"FROM '{file}'"))
+    agree = _held_as if not exact else _rounded_as if "round(" in sql else operator.eq
+    if len(expected) != len(found) or not all(map(agree, expected, found)):
+        return f"columns {found}, not {expected}"
+    expected, found = (
+        _sorted(connection.execute(each).fetchall(), exact) for each in (query, f"FROM '{file}'")
+    )
     if len(expected) != len(found):
         return f"{len(found)} rows, not {len(expected)}"
     for wanted, row in zip(expected, found, strict=True):
@@ -79,24 +111,45 @@ def difference(connection, sql, file):
     return None
 
 
+def _held_as(expected, found):
+    """Savant holds a decimal as a float or, if it has no places, as an integer."""
+    kinds = {"DECIMAL": ("DOUBLE", "BIGINT"), "DOUBLE": ("DECIMAL",), "BIGINT": ("DECIMAL",)}
+    return expected == found or (expected[0] == found[0] and found[1] in kinds.get(expected[1], ()))
+
+
+def _rounded_as(expected, found):
+    """`round(x, n)` has n places here, even where DuckDB gives fewer or a float."""
+    is_exact = "DECIMAL" in found[1] and re.match("DECIMAL|DOUBLE", expected[1])
+    return expected == found or (expected[0] == found[0] and is_exact)
+
+
 def _data(project, table):
     return project.root / "data" / f"{table}.csv"
 
 
-def _family(sql_type):
-    kinds = {"INT": "BIGINT", "DECIMAL": "DOUBLE", "NULL": "VARCHAR"}
+def _family(sql_type, exact):
+    if "DECIMAL" in sql_type:
+        return re.sub(r"\d+,", "", sql_type) if exact else "DECIMAL"
+    kinds = {"INT": "BIGINT", "NULL": "VARCHAR"}
     return next((family for mark, family in kinds.items() if mark in sql_type), sql_type)
 
 
-def _sorted(rows):
+def _sorted(rows, exact):
     def key(value):
-        return value is None, float(f"{value:.7e}") if isinstance(value, float) else value
+        return value is None, float(f"{value:.7e}") if isinstance(value, float | Decimal) else value
 
-    plain = [tuple(float(cell) if isinstance(cell, Decimal) else cell for cell in row) for row in rows]
-    return sorted(plain, key=lambda row: [key(cell) for cell in row])
+    if not exact:
+        rows = [tuple(float(cell) if isinstance(cell, Decimal) else cell for cell in row) for row in rows]
+    return sorted(
+        rows,
+        key=lambda row: (
+            [key(cell) for cell in row],
+            [cell or 0 for cell in row if isinstance(cell, Decimal)],
+        ),
+    )
 
 
 def _close(one, other):
-    if isinstance(one, float) and isinstance(other, float):
+    if None not in (one, other) and float in (type(one), type(other)):
         return math.isclose(one, other, rel_tol=1e-9, abs_tol=1e-12)
     return one == other

@@ -7,7 +7,7 @@ import duckdb
 import pytest
 
 from random_sql import TABLES, Queries, write_tables
-from sql_oracle import add_query, difference, oracle, through_savant
+from sql_oracle import add_query, difference, loses_places, oracle, run_here, through_savant
 
 QUERIES = {
     "everything": "SELECT * FROM $one",
@@ -15,6 +15,24 @@ QUERIES = {
     "star_changes": "SELECT * EXCLUDE (ts) REPLACE (x * 2 AS x) RENAME (s AS t) FROM $one",
     "earlier_alias": "SELECT k + 1 AS a, a * 2 AS c FROM $one WHERE a > 1",
     "exact_decimals": "SELECT k * 0.1 = 0.3 AS a, round(k * 1.15, 1) AS c, 0.06 - 0.01 = 0.05 AS d FROM $one",
+    "decimal_arithmetic": """SELECT amt + rate AS a, amt * rate AS c, amt * (1 - rate) AS d, amt % rate AS e,
+        k * 0.15 AS f, amt / rate AS g, amt + x AS h, amt * 1e0 AS i, 100.0 * k / n AS j,
+        -amt AS l FROM $one""",
+    "decimal_branches": """SELECT coalesce(amt, rate) AS a, greatest(amt, rate, k) AS c,
+        coalesce(amt, 0) AS d, CASE WHEN b THEN 0.1 ELSE 0.25 END AS e,
+        CASE WHEN true THEN amt ELSE rate END AS f,
+        amt IN (0.3, 0.104, 1) AS g, coalesce(amt, 0.5e0) AS h FROM $one""",
+    "decimal_casts": """SELECT rate::DECIMAL(9, 2) AS a, amt::DECIMAL(9, 4) AS c, x::DECIMAL(9, 1) AS d,
+        amt::BIGINT AS e, amt::VARCHAR AS f, concat(s, rate) AS g, TRY_CAST(s AS DECIMAL(9, 0)) AS h,
+        TRY_CAST(amt AS DECIMAL(4, 2)) AS i, floor(amt) AS j, ceil(amt) AS l, trunc(amt) AS m FROM $one""",
+    "decimal_totals": """SELECT amt, sum(rate) AS a, avg(rate) AS c, max(amt * rate) AS d FROM $one
+        GROUP BY ROLLUP (amt) HAVING sum(amt) <> 0.3""",
+    "decimal_windows": """SELECT sum(amt) OVER (ORDER BY k) AS a, sum(amt) OVER w AS c, avg(amt) OVER w AS d,
+        max(amt) OVER w AS e, lag(amt, 1, 0) OVER (ORDER BY amt, k) AS f FROM $one
+        WINDOW w AS (ORDER BY amt, k ROWS 2 PRECEDING)""",
+    "keys_across_places": """SELECT a.amt, b.amt AS other, b.rate, c.due FROM $one a
+        JOIN (SELECT rate AS amt, rate FROM $two) b ON a.amt = b.amt LEFT JOIN $three c ON a.k = c.due""",
+    "stack_across_places": "SELECT amt FROM $one UNION SELECT due FROM $three UNION SELECT k FROM $two",
     "rounding_casts": "SELECT x::BIGINT AS a, (k * 0.5)::BIGINT AS c, round(x) AS d, k // 2 AS e FROM $one",
     "nested_rounding": f"SELECT {'round(' * 10}x{' * 2, 1)' * 10} AS a FROM $one",
     "null_text": "SELECT concat(s, k) AS a, s || k AS c, concat_ws('-', s, s) AS d FROM $one",
@@ -68,7 +86,9 @@ def with_refs(sql):
 def differences(project, queries, results):
     connection = oracle(project, TABLES)
     found = {name: difference(connection, queries[name], file) for name, file in results.items()}
-    return {queries[name]: how for name, how in found.items() if how}
+    for name, file in run_here(project, results).items():
+        found[name] = found[name] or difference(connection, queries[name], file, exact=True)
+    return [f"{how}: {queries[name]}" for name, how in found.items() if how]
 
 
 def test_each_construct_becomes_savant_steps_that_give_duckdbs_rows(project):
@@ -76,7 +96,7 @@ def test_each_construct_becomes_savant_steps_that_give_duckdbs_rows(project):
     queries = {name: with_refs(sql) for name, sql in QUERIES.items()}
     local, results = through_savant(project, TABLES, queries)
     assert local == []
-    assert differences(project, queries, results) == {}
+    assert differences(project, queries, results) == []
 
 
 def test_random_queries_over_nulls_and_duplicates_give_duckdbs_rows(project):
@@ -89,10 +109,11 @@ def test_random_queries_over_nulls_and_duplicates_give_duckdbs_rows(project):
             connection.execute(sql).fetchall()
         except (duckdb.BinderException, duckdb.NotImplementedException):
             continue
-        queries[f"q{len(queries)}"] = sql
+        if not loses_places(connection, sql):
+            queries[f"q{len(queries)}"] = sql
     local, results = through_savant(project, TABLES, queries)
     assert len(local) < wanted / 5
-    assert differences(project, queries, results) == {}
+    assert differences(project, queries, results) == []
 
 
 @pytest.mark.spark

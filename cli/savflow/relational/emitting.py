@@ -66,7 +66,7 @@ def _table(rows: Relation, inputs: Sequence[Table], needed: set[Slot], builder: 
     left = left._replace(
         names={slot: name for slot, name in left.names.items() if slot in rows.inputs[0].columns}
     )
-    return left.join(inputs[1], rows.tests, rows.kind, rows.joiner)
+    return left.join(inputs[1], rows.tests, rows.kind, rows.joiner, sql_condition=rows.written)
 
 
 def _with_needed(table: Table, columns: Iterable[tuple[Slot, Value | Calc]], needed: set[Slot]) -> Table:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from savflow.core.columns import INTEGER, UNKNOWN
 from savflow.relational.relations import Compute, Projection, Relation, filtered, never_null
-from savflow.relational.values import Calc, CannotLower, Order, Slot, SqlType, Value, flag, is_null
+from savflow.relational.values import Calc, CannotLower, Order, Slot, Value, flag, is_null
 from savflow.steps.support.aggregates import result_type
 
 
@@ -18,9 +18,8 @@ class OrderTerm(NamedTuple):
 def result_of(calc: Calc, name: str) -> Slot:
     """A column for an aggregate's result."""
     argument = calc.argument if isinstance(calc.argument, Slot) else Slot("", INTEGER)
-    kept = result_type(calc.name, UNKNOWN) == UNKNOWN
-    type_: SqlType = argument.type if kept else result_type(calc.name, UNKNOWN)
-    return Slot(name, type_, argument.scale if kept else None)
+    own = result_type(calc.name, UNKNOWN)
+    return Slot(name, argument.type if own == UNKNOWN else own)
 
 
 class RelationBuilder:
@@ -36,7 +35,7 @@ class RelationBuilder:
             return value.slot
         if value.type == "interval":
             raise CannotLower("an interval as a value")
-        return self._add(Slot(name or self.topic, value.type, value.scale), value)
+        return self._add(Slot(name or self.topic, value.type), value)
 
     def window(self, calc: Calc, name: str = "") -> Slot:
         return self._add(result_of(calc, name or f"{self.topic} {calc.name.lower().replace('_', ' ')}"), calc)

@@ -78,6 +78,7 @@ class Selection(Relation):
     """The combinations of its inputs' rows that meet every condition: a WHERE, or inner joins."""
 
     conditions: tuple[Value, ...]
+    joined: frozenset[Slot] = frozenset()  # the columns of the tables that the user's own joins add
 
     def reads(self) -> set[Slot]:
         return {slot for condition in self.conditions for slot in condition.slots}
@@ -90,6 +91,7 @@ class Join(Relation):
     conditions: tuple[Value, ...]
     kind: Literal["left", "full", "semi", "anti", "mark"]
     mark: Slot | None = None
+    written_as: str = ""  # for the user's own join: LEFT, FULL, or RIGHT with its sides swapped
 
     def reads(self) -> set[Slot]:
         return {slot for condition in self.conditions for slot in condition.slots}
@@ -105,8 +107,9 @@ class BlendJoin(Relation):
     """A join as one blend can do it. With no tests, the right side is a single row."""
 
     tests: tuple[tuple[Slot, str, Slot], ...]
-    kind: str = "inner"  # or left, full, anti
+    kind: str = "inner"  # or left, right, full, anti
     joiner: str = "and"
+    written: Value | None = None  # for the user's own join, the part of its condition that is not in `tests`
 
     def reads(self) -> set[Slot]:
         return {slot for left, _, right in self.tests for slot in (left, right)}
@@ -153,17 +156,20 @@ class Union(Relation):
         return self.slots
 
 
-def filtered(inputs: Sequence[Relation], conditions: Iterable[Value]) -> Relation:
+def filtered(
+    inputs: Sequence[Relation], conditions: Iterable[Value], joined: Iterable[Slot] = ()
+) -> Relation:
     """Merges inputs that are filters themselves, so that a run of joins is planned as one."""
     sources: list[Relation] = []
     tests: list[Value] = []
+    added = frozenset(joined).union(*(each.joined for each in inputs if isinstance(each, Selection)))
     for source in inputs:
         sources += source.inputs if isinstance(source, Selection) else [source]
         tests += source.conditions if isinstance(source, Selection) else []
     whole = all_of([*tests, *conditions])
     if whole == TRUE and len(sources) == 1:
         return sources[0]
-    return Selection(tuple(sources), () if whole == TRUE else terms("AND", whole))
+    return Selection(tuple(sources), () if whole == TRUE else terms("AND", whole), added)
 
 
 def renamed(rows: Relation, names: Sequence[str] = (), label: str = "") -> Projection:

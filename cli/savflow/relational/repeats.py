@@ -20,7 +20,7 @@ def without_repeats(slot: Slot, value: Value) -> list[tuple[Slot, Value]]:
             if part.parts:
                 if part not in uses:
                     count(part)
-                uses[part] += 1
+                uses[part] += whole.copies
 
     def shorten(whole: Value) -> Value:
         if whole.parts and whole not in shortened:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from savflow.core.columns import UNKNOWN, Column, Schema, name_key
 from savflow.core.diagnostics import counted
+from savflow.formula import Formula, show
 from savflow.formula.tree import Expr, Name
 from savflow.graph.model import Stream
 from savflow.relational.builder import Source, StepBuilder
@@ -175,10 +176,12 @@ class Table(NamedTuple):
         joiner: str = "and",
         *,
         step: str | None = None,
+        sql_condition: Expr | None = None,
     ) -> Table:
-        """`how` is `inner`, `left`, `full` or `anti`. With no tests, every row is paired with every row.
+        """`how` is `inner`, `left`, `right`, `full` or `anti`. With no tests, all rows are paired.
 
         A column that both sides have is the left one. Each side's unmatched rows are in `branches`.
+        A run warns of repeated rows only for a join that the user wrote, which has a `sql_condition`.
         """
         left = self._reading(*(one for one, _, _ in on)).computed()
         right = right._reading(*(other for _, _, other in on))
@@ -200,12 +203,14 @@ class Table(NamedTuple):
         else:
             kept = dict(zip(right.header, right_names(left.header, right.header), strict=True))
         summary = f"{left.label} not in {right.label}" if how == "anti" else f"join {right.label}"
-        source = self.builder.add(
-            blend if on else Explode(), [left.source, right.source], step, summary, True
-        )
         moved = {name_key(test.right): test.left for test in tests}
         moved |= {name_key(old): new for old, new in kept.items()}
         names = {slot: moved[name_key(name)] for slot, name in right.names.items()} | dict(left.names)
+        if sql_condition:
+            named = left._replace(names=names)
+            blend.sql_condition = Formula(show(as_formula(sql_condition, named.name)))
+        inputs = [left.source, right.source]
+        source = self.builder.add(blend if on else Explode(), inputs, step, summary, not sql_condition)
         helpers = left.helpers.union(new for old, new in kept.items() if old in right.helpers)
         joined = Table(self.builder, source, [*left.header, *kept.values()], names, "joined rows", helpers)
         joined = joined._with_branches({LEFT_UNMATCHED: left, RIGHT_UNMATCHED: right})

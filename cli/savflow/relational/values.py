@@ -2,17 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from datetime import date, datetime
 from decimal import Decimal
 from itertools import count
 from typing import Any, Literal, NamedTuple, Self
 
 from savflow import formula
-from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING, UNKNOWN, DataType
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    FRACTIONAL,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    UNKNOWN,
+    VALUE_TYPES,
+    Column,
+    DataType,
+    Schema,
+    decimal,
+    shared_type,
+)
 from savflow.formula import and_, fn, if_, lit, or_
+from savflow.formula.checker import type_of
+from savflow.formula.functions import plain_form
 from savflow.formula.parser import MAX_NESTING, MIRRORED, limit_depth
-from savflow.formula.tree import CASTS, Arithmetic, Comparison, Expr, Is, Logic, Name, Not
+from savflow.formula.tree import Arithmetic, Call, Case, Comparison, Expr, Is, Logic, Name, Not
 
 SqlType = DataType | Literal["null", "interval"]
 Order = tuple[tuple[Name, bool], ...]  # each sort key, and whether it descends
@@ -22,7 +40,6 @@ _CONSTANT_TYPES: Mapping[type, SqlType] = {
     bool: BOOLEAN,
     int: INTEGER,
     float: NUMBER,
-    Decimal: NUMBER,
     str: STRING,
     date: DATE,
     datetime: DATETIME,
@@ -33,6 +50,7 @@ _OPPOSITES |= {opposite: operator for operator, opposite in _OPPOSITES.items()}
 _LARGEST = (
     20_000  # terms in one formula, which grows fast when a function that repeats its argument is nested
 )
+_COPIES_IN_ROUND = 3  # of a float; see `rounding.py`
 _VARIES = object()
 _serials = count()
 
@@ -72,13 +90,12 @@ class Slot(Name):
         self,
         name: str,
         type: SqlType = UNKNOWN,
-        scale: int | None = None,
         *,
         definition: Expr | Calc | None = None,
         replaces: Name | None = None,
         is_helper: bool = True,
     ) -> None:
-        self.name, self.type, self.scale, self.serial = name, type, scale, next(_serials)
+        self.name, self.type, self.serial = name, type, next(_serials)
         self.definition, self.replaces, self.is_helper = definition, replaces, is_helper
 
     def between(self, before: str, after: str) -> Self:
@@ -86,36 +103,36 @@ class Slot(Name):
         return self
 
     def twin(self, name: str | None = None) -> Slot:
-        return Slot(self.name if name is None else name, self.type, self.scale)
+        return Slot(self.name if name is None else name, self.type)
 
     @property
     def value(self) -> Value:
-        self._value = self._value or Value(self, self.type, self.scale)
+        self._value = self._value or Value(self, self.type)
         return self._value
 
 
 class Value(Expr):
     """Marks a subtree as one SQL expression, and gives its type: `Value(fn.upper(name), "string")`.
 
-    `parts` are the expressions that it reads, once for each use. `scale` is the digits of a DECIMAL,
-    which is stored as the nearest float. `data` is a constant's value.
+    `parts` are the expressions that it reads, once for each use. `data` is a constant's value.
     """
 
-    _fields = ("type", "scale", "data")
+    _fields = ("type", "data")
     type: SqlType  # type: ignore[assignment]
 
-    def __init__(self, expr: Expr, type: SqlType, scale: int | None = None, data: Any = _VARIES) -> None:
+    def __init__(self, expr: Expr, type: SqlType, data: Any = _VARIES) -> None:
         self.is_constant = data is not _VARIES
         self.data: Any = data if self.is_constant else None
-        self.children, self.expr, self.type, self.scale = (expr,), expr, type, scale
+        self.children, self.expr, self.type = (expr,), expr, type
         self.slot = expr if isinstance(expr, Slot) else None
         self.parts = _values_in([expr]) if expr.children else ()
         self.slots: Set[Slot] = {self.slot} if self.slot else set()
         self.size, self._hash = 1, hash((self.slot, data, *self.parts))
         for part in self.parts:
             self.slots |= part.slots
-            self.size += part.size
-        if self.size > _LARGEST:
+            self.size += part.size * self.copies
+        self._terms: int = 1 + sum(part._terms for part in self.parts)
+        if self._terms > _LARGEST:
             raise CannotLower("an expression this large")
 
     def __eq__(self, other: object) -> bool:
@@ -125,6 +142,16 @@ class Value(Expr):
 
     def __hash__(self) -> int:
         return self._hash
+
+    @property
+    def copies(self) -> int:
+        """How often Savant's formula names each of its parts."""
+        is_rounding = isinstance(self.expr, Call) and self.expr.name == "ROUND"
+        return _COPIES_IN_ROUND if is_rounding and self.type == NUMBER else 1
+
+    @property
+    def is_decimal(self) -> bool:
+        return isinstance(self.type, DataType) and self.type.scale is not None
 
     @property
     def always_null(self) -> bool:
@@ -146,7 +173,7 @@ class Value(Expr):
 
     def with_children(self, children: Iterable[Expr]) -> Self:
         [expr] = children
-        return type(self)(expr, self.type, self.scale)
+        return type(self)(expr, self.type)
 
     def with_parts(self, change: Callable[[Value], Value]) -> Value:
         def changed(node: Expr) -> Expr:
@@ -180,21 +207,35 @@ def slots_in(definition: Expr | Calc) -> Set[Slot]:
 
 
 def constant(data: Any) -> Value:
+    if isinstance(data, Decimal):
+        type_ = decimal(max(-int(data.as_tuple().exponent), 0))
+        return Value(formula.parse(f"{data:f}").cast(type_), type_, data)
     most = 2**63 if isinstance(data, int) else float("inf")
     if type(data) not in _CONSTANT_TYPES or (isinstance(data, int | float) and not abs(data) < most):
         raise CannotLower()
-    if isinstance(data, Decimal):
-        return Value(lit(float(data)), NUMBER, max(-int(data.as_tuple().exponent), 0), data)
-    return null("null") if data is None else Value(lit(data), _CONSTANT_TYPES[type(data)], data=data)
+    return null("null") if data is None else Value(lit(data), _CONSTANT_TYPES[type(data)], data)
 
 
-def null(type_: SqlType, scale: int | None = None) -> Value:
-    return Value(
-        lit(None).cast(type_ if isinstance(type_, DataType) and type_ in CASTS else STRING),
-        type_,
-        scale,
-        None,
-    )
+def null(type_: SqlType) -> Value:
+    held = type_ if isinstance(type_, DataType) and type_ in VALUE_TYPES else STRING
+    return Value(lit(None).cast(held), type_, None)
+
+
+def widest(values: Sequence[Value]) -> SqlType:
+    """The type of values that have one, but for the places of decimals."""
+    numeric = [each.type for each in values if isinstance(each.type, DataType) and each.type in NUMERIC]
+    return (shared_type(numeric) if numeric else None) or values[-1].type
+
+
+def widened(value: Value, type_: SqlType) -> Value:
+    """With the places of `type_`, if that is a decimal."""
+    if value.type == type_ or not isinstance(type_, DataType) or type_.scale is None:
+        return value
+    if value.is_constant:
+        return (
+            null(type_) if value.always_null else constant(Decimal(f"{Decimal(value.data):.{type_.scale}f}"))
+        )
+    return Value(value.cast(type_), type_)
 
 
 TRUE, FALSE = constant(True), constant(False)
@@ -255,9 +296,9 @@ def flag(condition: Value) -> Value:
     return Value(if_(condition, 1, 0), INTEGER)
 
 
-def case(branches: Iterable[tuple[Value, Value]], otherwise: Value) -> Value:
+def case(branches: Sequence[tuple[Value, Value]], otherwise: Value) -> Value:
     """The results already have one type. A null one is written bare, and the checker adds its cast."""
-    kept = []
+    kept, type_ = [], widest([*(result for _, result in branches), otherwise])
     for condition, result in branches:
         if condition == TRUE:
             otherwise = result
@@ -266,18 +307,42 @@ def case(branches: Iterable[tuple[Value, Value]], otherwise: Value) -> Value:
             kept.append((condition, result))
     results = [each for each in (*(result for _, result in kept), otherwise) if not each.always_null]
     if not kept or not results:
-        return otherwise
+        return widened(otherwise, type_)
 
     def bare(result: Value) -> Value:
         return Value(lit(None), result.type, data=None) if result.always_null else result
 
     kept = [(condition, bare(result)) for condition, result in kept]
     expr = if_(*kept[0], bare(otherwise)) if len(kept) == 1 else formula.case(kept, bare(otherwise))
-    return Value(expr, otherwise.type, results[0].scale)
+    return widened(Value(expr, widest(results)), type_)
 
 
 def only_if(condition: Value, value: Value) -> Value:
     return case([(condition, value)], null(value.type))
+
+
+def formula_type(expr: Expr) -> DataType:
+    """The type that a step will find for it."""
+    slots = {slot for value in _values_in([expr]) for slot in value.slots}
+    columns = (Column(str(each.serial), each.type) for each in slots if isinstance(each.type, DataType))
+    return type_of(as_formula(expr, lambda slot: str(getattr(slot, "serial", ""))), Schema(columns))
+
+
+def _with_plain_constants(expr: Expr) -> Expr:
+    """Writes `DECIMAL(0.15, 2)` as `0.15` wherever a formula reads that in the same way."""
+    combines = isinstance(expr, Arithmetic | Comparison) or (
+        isinstance(expr, Call) and expr.name in ("COALESCE", "MOD")
+    )
+    if not (combines or isinstance(plain_form(expr), Case)):
+        return expr
+    values = [each for each in expr.children if isinstance(each, Value) and not each.always_null]
+    constants = [each for each in values if each.is_decimal and each.is_constant]
+    if not isinstance(expr, Comparison) and not any(
+        each.type in FRACTIONAL and not each.is_constant for each in values
+    ):
+        constants = [each for each in constants if each != constants[0]]  # that one makes them decimals
+    plain: dict[Expr, Expr] = {each: each.expr.children[0] for each in constants}
+    return expr.with_children(plain.get(each, each) for each in expr.children) if plain else expr
 
 
 def as_formula(expr: Expr, name_of: Callable[[Name], str]) -> Expr:
@@ -301,8 +366,10 @@ def as_formula(expr: Expr, name_of: Callable[[Name], str]) -> Expr:
             raise CannotLower("an interval as a value")
         if value.type in ("unknown", "binary"):
             raise CannotLower(f"a calculation on a column of type {value.type}")
-        match node := named(value.expr):
+        match node := named(_with_plain_constants(value.expr)):
             case Arithmetic(children=[Arithmetic() as first, *rest]) if first.precedence == node.precedence:
+                if value.parts[0].is_decimal and not value.is_decimal:
+                    return node.with_children([first.parenthesized(), *rest])  # that part is exact
                 # SQL nests a long sum, which would be too deep for a formula.
                 return Arithmetic((*first.children, *rest), (*first.operators, *node.operators))
         return node

@@ -18,7 +18,7 @@ from savflow.relational.values import (
     only_if,
     test,
 )
-from savflow.sql.conversions import cast, from_units, units
+from savflow.sql.conversions import cast
 from savflow.sql.functions import square_root
 
 
@@ -35,15 +35,7 @@ def _numeric(value: Value) -> Value:
 
 
 def _sum(measure: AggregateSource, value: Value) -> Value:
-    if value.scale is not None:
-        return from_units(measure("SUM", cast(units(value, value.scale), NUMBER)), value.scale)
     return measure("SUM", cast(value, INTEGER) if value.type == BOOLEAN else _numeric(value))
-
-
-def _median(measure: AggregateSource, value: Value) -> Value:
-    if value.scale is not None:
-        raise CannotLower("the median of decimals")
-    return measure("MEDIAN", _numeric(value))
 
 
 def _population_variance(measure: AggregateSource, value: Value) -> Value:
@@ -66,11 +58,12 @@ def _extreme(calc: str, measure: AggregateSource, value: Value) -> Value:
 _Translation = Callable[[AggregateSource, Value], Value]
 _TRANSLATIONS: dict[str, _Translation] = {
     "count": lambda measure, value: measure("COUNT", value),
-    "sum fsum sumkahan kahan_sum": _sum,
+    "sum": _sum,
+    "fsum sumkahan kahan_sum": lambda measure, value: cast(_sum(measure, value), NUMBER),
     "avg mean favg": lambda measure, value: measure("AVG", _numeric(value)),
     "min any_value": lambda measure, value: _extreme("MIN", measure, value),
     "max": lambda measure, value: _extreme("MAX", measure, value),
-    "median": _median,
+    "median": lambda measure, value: measure("MEDIAN", _numeric(value)),
     "stddev stddev_samp": lambda measure, value: measure("STDDEV", _numeric(value)),
     "variance var_samp": lambda measure, value: measure("VAR", _numeric(value)),
     "var_pop": _population_variance,

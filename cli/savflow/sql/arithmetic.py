@@ -2,12 +2,12 @@
 
 import re
 
-from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, NUMERIC, TEMPORAL
+from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, NUMERIC, TEMPORAL, DataType, decimal, places
 from savflow.formula import fn, lit
 from savflow.formula.parser import INTERVAL_UNITS
-from savflow.formula.tree import Arithmetic, Expr, Interval
-from savflow.relational.values import CannotLower, Value, call, constant, null
-from savflow.sql.conversions import as_sql, cast, day_of, from_units, scale_of, toward_zero, units
+from savflow.formula.tree import Arithmetic, Interval
+from savflow.relational.values import CannotLower, SqlType, Value, call, constant, null, widest
+from savflow.sql.conversions import as_sql, cast, day_of, toward_zero
 from savflow.sql.sandbox import evaluate
 
 OPERATORS = ("+", "-", "*", "/", "//", "%")
@@ -41,7 +41,7 @@ def negative(value: Value) -> Value:
         raise CannotLower()
     if value.is_constant:
         return value if value.always_null else constant(-value.data)
-    return Value(-value, value.type, value.scale)
+    return Value(-value, value.type)
 
 
 def arithmetic(op: str, left: Value, right: Value) -> Value:
@@ -54,32 +54,46 @@ def arithmetic(op: str, left: Value, right: Value) -> Value:
         count, unit = _count_and_unit(span)
         return interval(arithmetic("*", count, times), unit)
     if left.type == "null" or isinstance(left.data, str):
-        left = cast(left, right.type)
+        left = cast(left, NUMBER if left.data and right.is_decimal else right.type)
     elif right.type == "null" or isinstance(right.data, str):
-        right = cast(right, left.type)
+        right = cast(right, NUMBER if right.data and left.is_decimal else left.type)
     if left.type not in NUMERIC or right.type not in NUMERIC:
         raise CannotLower()
-    whole = left.type == right.type == INTEGER and op != "/"
+    type_ = _result_type(op, left, right)
     if left.always_null or right.always_null or (op in ("/", "//", "%") and right.data == 0):
-        return null(INTEGER if whole else NUMBER)
+        return null(type_)
     if left.is_constant and right.is_constant:
         return constant(evaluate(f"{as_sql(left)} {op} {as_sql(right)}"))
+    left, right = _beside(right, left), _beside(left, right)
     if op in ("/", "//"):
-        quotient = Value(left / right, NUMBER)
-        return toward_zero(quotient) if whole else quotient
-    first, second = scale_of(left), scale_of(right)
-    if whole or first is None or second is None:
-        return Value(_applied(op, left, right), INTEGER if whole else NUMBER)
-    # DuckDB's decimals are exact, so 3 * 0.1 must equal 0.3.
-    if op == "*":
-        factor = units(left, first) if right.is_constant else cast(units(left, first), NUMBER)
-        return from_units(Value(factor * units(right, second), NUMBER), first + second)
-    scale = max(first, second)
-    return from_units(Value(_applied(op, units(left, scale), units(right, scale)), NUMBER), scale)
+        quotient = Value(_without_zeros(left) / _without_zeros(right), NUMBER)
+        return toward_zero(quotient) if type_ == INTEGER else quotient
+    return Value(fn.mod(left, right) if op == "%" else Arithmetic((left, right), (op,)), type_)
 
 
-def _applied(op: str, left: Value, right: Value) -> Expr:
-    return fn.mod(left, right) if op == "%" else Arithmetic((left, right), (op,))
+def _result_type(op: str, left: Value, right: Value) -> SqlType:
+    common = widest([left, right])
+    if op == "/" or common == NUMBER or (op == "//" and common != INTEGER):
+        return NUMBER
+    if op != "*" or common == INTEGER:
+        return common
+    return decimal(sum(places(each.type) or 0 for each in (left, right) if isinstance(each.type, DataType)))
+
+
+def _beside(other: Value, value: Value) -> Value:
+    """A decimal beside a float is a float. A formula would take a float made of constants for a decimal."""
+    needs_cast = value.is_decimal and other.type == NUMBER and (value.is_constant or not other.slot)
+    return cast(value, NUMBER) if needs_cast else value
+
+
+def _without_zeros(value: Value) -> Value:
+    """In `100.0 * a / b`, the places change nothing, and Savant's formula is simpler without them."""
+    if value.is_decimal and value.is_constant and value.data == int(value.data) and abs(value.data) <= 10**6:
+        return constant(int(value.data))
+    match value.expr:
+        case Arithmetic(children=[Value() as one, Value() as other], operators=["*"]) if value.is_decimal:
+            return arithmetic("*", _without_zeros(one), _without_zeros(other))
+    return value
 
 
 def _on_dates(op: str, moment: Value, other: Value) -> Value:

@@ -87,7 +87,8 @@ class RowExpressions(Expressions):
             raise
 
     def _subquery(self, node: Syntax) -> Subquery:
-        rows = self.reader.query(node["subquery"]["node"], self.around.inside(self.scope))
+        around = self.around.inside(self.scope)._replace(repeats_matter=node["subquery_type"] == "SCALAR")
+        rows = self.reader.query(node["subquery"]["node"], around)
         if node["subquery_type"] == "SCALAR" and not is_single(rows, or_empty=True):
             message = (
                 "where this subquery finds several rows it gives null, since Savant cannot stop as SQL does"

@@ -1,17 +1,40 @@
-"""DuckDB's casts, written and implied, and its exact decimals."""
+"""DuckDB's casts, written and implied."""
 
+import re
 from collections.abc import Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
 
-from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    DataType,
+    decimal,
+    places,
+)
 from savflow.core.dialect import duckdb_text
 from savflow.formula import fn, if_, lit
-from savflow.formula.tree import Arithmetic, Call, Comparison, Expr
-from savflow.relational.values import CannotLower, SqlType, Value, call, constant, null, only_if, test
-from savflow.sql.sandbox import SQL_TYPES, evaluate
-
-_MOST_SCALE = 12
+from savflow.formula.tree import Call, Comparison, Expr
+from savflow.relational.values import (
+    CannotLower,
+    SqlType,
+    Value,
+    call,
+    constant,
+    formula_type,
+    null,
+    only_if,
+    test,
+    widened,
+    widest,
+)
+from savflow.sql.sandbox import evaluate, sql_type
 
 
 def as_sql(value: Value) -> str:
@@ -19,48 +42,50 @@ def as_sql(value: Value) -> str:
     if isinstance(value.data, str):
         return duckdb_text(value.data)
     if isinstance(value.data, Decimal):
-        return f"({value.data:f}{'' if value.scale else '.'})"
+        return f"({value.data:f}{'.' if value.type == decimal(0) else ''})"
     if isinstance(value.data, int):
         return f"({value.data})"
     return f"CAST('{value.data}' AS {_sql_type(value.type)})"
 
 
 def _sql_type(type_: SqlType) -> str:
-    if type_ == "null" or type_ == "interval" or type_ not in SQL_TYPES:
+    if not isinstance(type_, DataType) or not (name := sql_type(type_)):
         raise CannotLower()
-    return SQL_TYPES[type_]
+    return name
 
 
 def cast(value: Value, to: SqlType) -> Value:
     """`CAST(value AS to)`, where `number` is a DOUBLE."""
     if value.type == "null" or value.always_null:
         return null(to)
-    if value.type == to and value.scale is None:
+    if value.type == to:
         return value
     if value.is_constant and "interval" not in (value.type, to):
         if to == NUMBER and value.type in NUMERIC:
             return constant(float(value.data))
         return constant(evaluate(f"CAST({as_sql(value)} AS {_sql_type(to)})"))
-    match value.type, to:
-        case "number", "number":
-            return Value(value.expr, to)
-        case "integer" | "string", "number":
+    if isinstance(to, DataType) and to.scale is not None:
+        return _as_decimal(value, to.scale)
+    match "decimal" if value.is_decimal else value.type, to:
+        case "integer" | "decimal" | "string", "number":
             return call("TO_NUMBER", to, value)
+        case "decimal", "integer":
+            return call("TO_INTEGER", to, rounded(value, 0))
         case "number", "integer":
-            return nearest(value) if value.scale is not None else _nearest_even(value)
+            return _nearest_even(value)
         case "string", "integer":
             fraction = test(fn.regex_match(value, "^.*[.eE].*$"))
-            rounded = nearest(cast(value, NUMBER))
+            whole = nearest(cast(value, NUMBER))
             # With the cast outermost, a run warns of any text that it cannot read.
-            return Value(fn.to_integer(if_(fraction, fn.coalesce(fn.to_text(rounded), value), value)), to)
+            return Value(fn.to_integer(if_(fraction, fn.coalesce(fn.to_text(whole), value), value)), to)
         case "boolean", "integer" | "number" | "string":
             yes, no = cast(constant(True), to), cast(constant(False), to)
             return only_if(test(value.not_null()), call("IF", to, value, yes, no))
-        case "integer" | "number", "boolean":
+        case "integer" | "decimal" | "number", "boolean":
             return test(value.ne(0))
         case "string", "boolean":
             return call("TO_BOOLEAN", to, value)
-        case "integer" | "date" | "datetime", "string":
+        case "integer" | "decimal" | "date" | "datetime", "string":
             return call("TO_TEXT", to, value)
         case "string", "date" | "datetime":
             dashed = Value(fn.regex_replace(value, "/", "-"), STRING)
@@ -103,55 +128,45 @@ def _nearest_even(value: Value) -> Value:
     return Value(if_(up.eq(fn.ceiling(value - 0.5)), up, lit(2) * fn.floor(value / 2 + 0.5)), INTEGER)
 
 
-def scale_of(value: Value) -> int | None:
-    """The digits after the point of an exact number; None for a float."""
-    return 0 if value.type == INTEGER else value.scale
+def rounded(value: Value, digits: int) -> Value:
+    """As a formula rounds, which is exact for a decimal and for a quotient of decimals and integers."""
+    if (value.type == INTEGER and digits >= 0) or value.type == decimal(digits):
+        return value
+    rounding = fn.round(value, digits)
+    return Value(rounding, formula_type(rounding))
 
 
-def units(value: Value, scale: int) -> Value:
-    """An exact number counted in its last digit at `scale`. Such whole numbers are exact in a float."""
-    own = scale_of(value) or 0
-    if value.is_constant:
-        return null(NUMBER) if value.always_null else constant(float(Decimal(value.data).scaleb(scale)))
-    if isinstance(value.expr, Arithmetic) and value.scale is not None:  # made by `from_units`
-        value = value.parts[0]
-    elif own:
-        value = Value(fn.floor(value * constant(10**own) + 0.5), INTEGER)
-    return value if scale == own else Value(value * constant(10.0 ** (scale - own)), NUMBER)
-
-
-def from_units(count: Value, scale: int) -> Value:
-    if scale > _MOST_SCALE:
-        raise CannotLower(f"a decimal with more than {_MOST_SCALE} digits after the point")
-    return Value(count / constant(10**scale), NUMBER, scale)
-
-
-def to_decimal(value: Value, scale: int) -> Value:
-    own = scale_of(value)
-    if value.type == "null" or value.always_null:
-        return null(NUMBER, scale)
-    if value.is_constant:
-        return constant(evaluate(f"CAST({as_sql(value)} AS DECIMAL(38, {scale}))"))
-    if value.type not in NUMERIC:
+def _as_decimal(value: Value, scale: int) -> Value:
+    """SQL rounds where a formula's `DECIMAL` would stop."""
+    if value.type == BOOLEAN:
+        value = cast(value, INTEGER)
+    elif value.type == STRING:
+        # One more digit decides the rounding.
+        cut = fn.regex_replace(value, f"([.][0-9]{{{scale + 1}}})[0-9]+ *$", "$1")
+        value = Value(cut.cast(decimal(scale + 1)), decimal(scale + 1))
+    if not isinstance(value.type, DataType) or value.type not in NUMERIC:
         raise CannotLower(f"a cast from {value.type} to a decimal")
-    if own is None:
-        return from_units(nearest(Value(value * constant(10**scale), NUMBER)), scale)
-    if own > scale:
-        return from_units(nearest(Value(units(value, own) / constant(10 ** (own - scale)), NUMBER)), scale)
-    return value if value.scale == scale else from_units(units(value, scale), scale)
+    own = places(value.type)
+    return widened(value if own is not None and own <= scale else rounded(value, scale), decimal(scale))
 
 
 def unified(values: Sequence[Value]) -> list[Value]:
-    """The values with the one type that DuckDB gives them. A literal text takes that of the others."""
+    """The values with the one type that DuckDB gives them. A literal text takes that of the others.
+
+    A decimal keeps its places, since formulas and stacks widen it themselves: `widest` gives the type.
+    """
     typed = [each for each in values if each.type != "null"]
     typed = [each for each in typed if not isinstance(each.data, str)] or typed
     types = {each.type for each in typed}
-    if types == {INTEGER, NUMBER} or types == {NUMBER}:
-        scales = [scale_of(each) for each in typed]
-        if None not in scales:
-            return [to_decimal(each, max(scale or 0 for scale in scales)) for each in values]
-        types = {NUMBER}
-    elif types == set(TEMPORAL):
+    if typed and types <= set(NUMERIC):
+        common = widest(typed)
+        # In Savant, a decimal with no places is an integer.
+        keeps = [common != NUMBER and each.is_decimal and each.type != decimal(0) for each in values]
+        return [
+            each if kept and not each.is_constant else cast(each, common)
+            for each, kept in zip(values, keeps, strict=True)
+        ]
+    if types == set(TEMPORAL):
         types = {DATETIME}
     elif len(types) > 1 or "interval" in types:
         raise CannotLower(f"a mix of {' and '.join(sorted(types))}")
@@ -162,9 +177,30 @@ def compared(op: str, left: Value, right: Value) -> Value:
     if "null" in (left.type, right.type) or left.always_null or right.always_null:
         return null(BOOLEAN)
     if left.type not in NUMERIC or right.type not in NUMERIC:
+        if is_day(right) and loses_day(op, day_on_left=False):
+            left = _by_day(left)
+        if is_day(left) and loses_day(op, day_on_left=True):
+            right = _by_day(right)
         days = day_of(left), day_of(right)
         left, right = (days[0], days[1]) if days[0] and days[1] else unified([left, right])
     return test(Comparison(op, left, right))
+
+
+def loses_day(op: str, day_on_left: bool) -> bool:
+    """DuckDB takes a date for its midnight, so `Posted <= DATE '2025-03-31'` would lose that day."""
+    return op not in ((">", "<=") if day_on_left else ("<", ">="))
+
+
+def _by_day(value: Value) -> Value:
+    return cast(value, DATE) if value.type == DATETIME else value
+
+
+def is_day(value: Value) -> bool:
+    return value.type == DATE or (isinstance(value.data, str) and is_date_text(value.data))
+
+
+def is_date_text(text: str) -> bool:
+    return bool(re.fullmatch(r"\s*\d{4}[-/]\d\d?[-/]\d\d?\s*", text))
 
 
 def condition(value: Value) -> Value:

@@ -2,7 +2,18 @@
 
 from decimal import Decimal
 
-from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, STRING
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    DATETIME,
+    INPUT_DIGITS,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    decimal,
+)
+from savflow.formula import fn
 from savflow.formula.parser import INTERVAL_UNITS
 from savflow.formula.tree import Is
 from savflow.relational.values import (
@@ -22,9 +33,9 @@ from savflow.relational.values import (
 )
 from savflow.sql import date_functions, functions, text_functions  # noqa: F401 (they fill the table)
 from savflow.sql.arithmetic import OPERATORS, arithmetic, interval, interval_in, negative
-from savflow.sql.conversions import cast, compared, condition, to_decimal, toward_zero, unified
+from savflow.sql.conversions import cast, compared, condition, toward_zero, unified
 from savflow.sql.sandbox import QueryRejected
-from savflow.sql.syntax import Syntax, arguments, place, whole_number
+from savflow.sql.syntax import Syntax, arguments, decimal_size, place, whole_number
 from savflow.sql.text import QueryText
 
 COMPARISONS = {
@@ -44,7 +55,6 @@ _TYPE_NAMES: dict[SqlType, str] = {
     BOOLEAN: "boolean bool",
 }
 _TYPES = {name: type_ for type_, names in _TYPE_NAMES.items() for name in names.split()}
-_USUAL_SCALE = 3  # of a DECIMAL that states no size
 _BITS = {"tinyint": 8, "smallint": 16, "int2": 16, **dict.fromkeys(("int", "integer", "int4", "int32"), 32)}
 # The value of a mistaken expression. It fits any type, so that no second error follows.
 MISTAKEN = null("null")
@@ -75,7 +85,7 @@ class Expressions:
 
     def condition(self, node: Syntax) -> Value:
         value = self.value(node)
-        if value.type not in ("boolean", "null", "integer", "number"):
+        if value.type not in (BOOLEAN, "null", *NUMERIC):
             raise CannotLower(node=node)
         return condition(value)
 
@@ -102,7 +112,7 @@ class Expressions:
                 tests = [self.condition(check["when_expr"]) for check in checks]
                 results = self._side_by_side(*(check["then_expr"] for check in checks), node["else_expr"])
                 *results, otherwise = unified(results)
-                return case(zip(tests, results, strict=True), otherwise)
+                return case(list(zip(tests, results, strict=True)), otherwise)
             case "CAST":
                 return self._cast(node)
         return self.across_rows(node)
@@ -136,9 +146,9 @@ class Expressions:
         if side.get("function_name", "").lower() == "abs" and side["arguments"]:
             inner = side["arguments"][0]["expression"]
         is_sum = inner.get("function_name") in ("+", "-") and len(inner["arguments"]) == 2
-        if not is_sum or value.type != NUMBER or value.scale is not None or value.is_constant:
+        if not is_sum or value.type != NUMBER or value.is_constant:
             return
-        in_cents = limit.is_constant and limit.scale in (1, 2) and 0 < abs(limit.data) < 1
+        in_cents = limit.is_constant and limit.type in (decimal(1), decimal(2)) and 0 < abs(limit.data) < 1
         if operator in ("=", "!=") or (in_cents and inner["function_name"] == "-"):
             typed = self.text.quote(place(side))
             message = f"{typed} is not rounded, so this test can miss: 0.1 + 0.2 is not 0.3 in floats"
@@ -191,24 +201,27 @@ class Expressions:
 
     def _cast(self, node: Syntax) -> Value:
         value, target = self.value(node["child"]), node["type_expr"]
-        name, sizes = target["type_name"].lower(), [whole_number(size) for size in target["children"]]
+        name, sizes = target["type_name"].lower(), [whole_number(size) or 0 for size in target["children"]]
+        if name == "interval" and isinstance(value.data, str):
+            return interval_in(value.data)
+        if size := decimal_size(target):
+            type_: SqlType = decimal(size[1])
+        elif name not in _TYPES or (sizes and _TYPES[name] != STRING):
+            raise CannotLower(f"the type {name.upper()}")
+        else:
+            type_ = _TYPES[name]
         try:
-            if name == "interval" and isinstance(value.data, str):
-                return interval_in(value.data)
-            if name in ("decimal", "numeric"):
-                scale = sizes[1] if len(sizes) > 1 else 0
-                return to_decimal(value, (scale or 0) if sizes else _USUAL_SCALE)
-            if name not in _TYPES or (sizes and _TYPES[name] != STRING):
-                raise CannotLower(f"the type {name.upper()}")
-            value = cast(value, _TYPES[name])
-            if node["try_cast"] and name in _BITS:
-                most = 2 ** (_BITS[name] - 1)
-                return only_if(test((value >= constant(-most)) & (value < constant(most))), value)
-            return value
+            value = cast(value, type_)
         except QueryRejected:
             if node["try_cast"]:
-                return null(_TYPES.get(name, NUMBER))
+                return null(type_)
             raise
+        if node["try_cast"] and name in _BITS:
+            most = 2 ** (_BITS[name] - 1)
+            return only_if(test((value >= constant(-most)) & (value < constant(most))), value)
+        if node["try_cast"] and size and size[0] - size[1] < INPUT_DIGITS:
+            return only_if(test(fn.abs(value) < 10 ** (size[0] - size[1])), value)
+        return value
 
 
 def _literal(literal: Syntax) -> Value:

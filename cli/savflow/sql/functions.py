@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-from savflow.core.columns import INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL
+from savflow.core.columns import FLOAT_DIGITS, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, decimal
 from savflow.formula import fn, if_
 from savflow.relational.values import (
     CannotLower,
@@ -17,20 +17,11 @@ from savflow.relational.values import (
     negated,
     null,
     only_if,
+    widened,
+    widest,
 )
 from savflow.sql.arithmetic import arithmetic
-from savflow.sql.conversions import (
-    cast,
-    compared,
-    condition,
-    from_units,
-    nearest,
-    sign,
-    to_decimal,
-    toward_zero,
-    unified,
-    units,
-)
+from savflow.sql.conversions import cast, compared, condition, rounded, toward_zero, unified
 
 Translation = Callable[..., Value]
 
@@ -96,8 +87,8 @@ def coalesce(*given: Value) -> Value:
     values = unified(given)
     kept = [value for value in values if not value.always_null]
     if len(kept) < 2 or kept[0].is_constant:
-        return (kept or values)[0]
-    return Value(fn.coalesce(*kept), kept[0].type, kept[0].scale)
+        return widened((kept or values)[0], widest(values))
+    return widened(Value(fn.coalesce(*kept), widest(kept)), widest(values))
 
 
 @registers("if", "any any any")
@@ -127,7 +118,7 @@ registers("least", "any any*")(_extreme("<"))
 
 @registers("abs @", "number")
 def _abs(value: Value) -> Value:
-    return Value(fn.abs(value), value.type, value.scale)
+    return Value(fn.abs(value), value.type)
 
 
 @registers("sign", "number")
@@ -137,8 +128,7 @@ def _sign(value: Value) -> Value:
 
 def _whole(rounding: Translation) -> Translation:
     def translation(value: Value) -> Value:
-        whole = rounding(value)
-        return cast(whole, NUMBER) if value.scale is None else from_units(whole, 0)
+        return cast(rounding(value), decimal(0) if value.is_decimal else NUMBER)
 
     return translation
 
@@ -154,24 +144,9 @@ def _trunc(value: Value) -> Value:
 
 @registers("round", "number WHOLE?")
 def _round(value: Value, digits: int = 0) -> Value:
-    if abs(digits) > 15:
+    if abs(digits) > FLOAT_DIGITS:
         raise CannotLower()
-    if value.type == INTEGER or value.scale is not None:
-        own = value.scale or 0
-        if digits >= 0:
-            return value if digits >= own else to_decimal(value, digits)
-        tens = nearest(Value(units(value, own) / constant(10 ** (own - digits)), NUMBER))
-        whole = Value(tens * constant(10**-digits), INTEGER)
-        return whole if value.type == INTEGER else from_units(whole, 0)
-    if digits < 0:
-        tens = nearest(Value(value / constant(10**-digits), NUMBER))
-        return Value(tens * constant(10.0**-digits), NUMBER)
-    unit = constant(10**digits)
-    rounded = sign(value) * fn.floor(fn.abs(value) * unit + 0.5) / unit
-    if digits > 4:
-        # FLOOR gives a 64-bit integer, which so many digits could overflow. There is then nothing to round.
-        rounded = if_(fn.abs(value) * unit < 2**53, rounded, value)
-    return Value(rounded, NUMBER)
+    return rounded(value, digits)
 
 
 @registers("mod", "number number")
@@ -182,6 +157,7 @@ def _mod(value: Value, divisor: Value) -> Value:
 @registers("pow power ** ^", "number number")
 def power(base: Value, exponent: Value) -> Value:
     base = cast(base, NUMBER)
+    exponent = cast(exponent, NUMBER) if exponent.is_decimal else exponent
     if exponent.data == 2:
         return Value(base * base, NUMBER)
     return call("POWER", NUMBER, base, exponent)

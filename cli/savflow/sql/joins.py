@@ -1,10 +1,9 @@
 """Rewrites joins into blends, which compare columns of one type and take no other condition."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from datetime import date, datetime
 
-from savflow.core.columns import NUMBER
 from savflow.formula.parser import MIRRORED
 from savflow.relational.relation_builder import RelationBuilder
 from savflow.relational.relations import (
@@ -35,6 +34,7 @@ from savflow.relational.values import (
     null,
     terms,
     test,
+    widest,
 )
 from savflow.sql.conversions import cast
 from savflow.sql.functions import coalesce
@@ -57,7 +57,7 @@ def planned(rows: Relation, done: dict[Relation, Relation]) -> Relation:
     if rows not in done:
         inputs = tuple(planned(source, done) for source in rows.inputs)
         if isinstance(rows, Selection):
-            done[rows] = _inner(inputs, list(_factored(rows.conditions)))
+            done[rows] = _inner(inputs, list(_factored(rows.conditions)), rows.joined)
         elif isinstance(rows, Join):
             done[rows] = _outer(replace(rows, inputs=inputs, conditions=tuple(_factored(rows.conditions))))
         else:
@@ -98,11 +98,11 @@ def _tests(condition: Value, left: Relation, right: Relation) -> list[Test]:
     ):
         return []
     if one.type != other.type:
-        one, other = cast(one, NUMBER), cast(other, NUMBER)
+        one, other = (cast(each, widest([one, other])) for each in (one, other))
     if condition.is_comparison:
         return [(one, op, other)]
     # Null keys never match, so each key is compared as a flag and a stand-in.
-    stand_in = constant(_STAND_INS.get(one.type))
+    stand_in = constant(0 if one.is_decimal else _STAND_INS.get(one.type))
     return [
         (flag(is_null(one)), op, flag(is_null(other))),
         (coalesce(one, stand_in), op, coalesce(other, stand_in)),
@@ -122,17 +122,24 @@ def _split(
 
 
 def _match(
-    left: Relation, right: Relation, tests: Sequence[Test], kind: str = "inner", joiner: str = "and"
+    left: Relation,
+    right: Relation,
+    tests: Sequence[Test],
+    kind: str = "inner",
+    joiner: str = "and",
+    written: Value | None = None,
 ) -> BlendJoin:
+    if not any(one.slots and other.slots for one, _, other in tests) and written == TRUE:
+        written = None  # a cross join is meant to repeat rows
     if not tests and not (kind == "inner" and is_single(right)):
         # Savant's cross join caps its small side at a size that is not stated.
         tests = [(_ONE, "=", _ONE)]
     sides = RelationBuilder(left), RelationBuilder(right)
     keys = tuple((sides[0].column(one, "key"), op, sides[1].column(other, "key")) for one, op, other in tests)
-    return BlendJoin((sides[0].rows, sides[1].rows), keys, kind, joiner)
+    return BlendJoin((sides[0].rows, sides[1].rows), keys, kind, joiner, written)
 
 
-def _inner(inputs: Sequence[Relation], conditions: list[Value]) -> Relation:
+def _inner(inputs: Sequence[Relation], conditions: list[Value], joined: Set[Slot] = frozenset()) -> Relation:
     """Filters each input, then joins them in the order written, but never before a key links them."""
     waiting: list[Relation] = []
     for source in [each for each in inputs if each.columns or not is_single(each)] or inputs[:1]:
@@ -149,7 +156,8 @@ def _inner(inputs: Sequence[Relation], conditions: list[Value]) -> Relation:
         waiting.remove(other := max(waiting, key=link))
         own, conditions = _within(conditions, rows, other)
         tests, joiner, rest = _split(own, rows, other)
-        rows = _where(_match(rows, other, tests, joiner=joiner), rest)
+        written = None if joined.isdisjoint(other.columns) else all_of(rest)
+        rows = _where(_match(rows, other, tests, "inner", joiner, written), rest)
     return rows
 
 
@@ -170,7 +178,11 @@ def _outer(join: Join) -> Relation:
     if rest or (once and (joiner == "or" or any(op != "=" for _, op, _ in tests))):
         return _full(join) if kind == "full" else _by_values(replace(join, inputs=(left, right)), conditions)
     if not once:
-        return only(_match(left, right, tests, kind, joiner), join.columns)
+        if join.written_as == "RIGHT":
+            tests = [(other, MIRRORED[op], one) for one, op, other in tests]
+            return only(_match(right, left, tests, "right", joiner, TRUE), join.columns)
+        written = TRUE if join.written_as else None
+        return only(_match(left, right, tests, kind, joiner, written), join.columns)
     # With one right row for each key, no left row is repeated.
     tests, builder = tests or [(_ONE, "=", _ONE)], RelationBuilder(right)
     keys = [builder.column(other, "key") for _, _, other in tests]
@@ -187,7 +199,12 @@ def _by_values(join: Join, conditions: Sequence[Value]) -> Relation:
     """
     left, right = join.inputs
     values, moved = combinations(left, (slot for each in conditions for slot in each.slots))
-    pairs = _inner([values, right], [each.reading(moved) for each in conditions])
+    tests = [each.reading(moved) for each in conditions]
+    if join.written_as == "RIGHT":
+        # The user's left rows are in `right`, and only this first join can tell which it repeats.
+        pairs, join = _inner([right, values], tests, set(values.columns)), replace(join, written_as="")
+    else:
+        pairs = _inner([values, right], tests)
     filled = rejected_nulls(conditions)
     alike = tuple(
         test(old.value.eq(new.value)) if old in filled else not_distinct(old.value, new.value)

@@ -15,7 +15,8 @@ from savflow.sql.joins import planned
 from savflow.sql.queries import QueryReader
 from savflow.sql.reader import UnknownName
 from savflow.sql.restrictions import ParsedQuery, parse_query
-from savflow.sql.sandbox import QueryRejected, bind
+from savflow.sql.rewriting import local_query
+from savflow.sql.sandbox import Inputs, QueryRejected
 from savflow.sql.syntax import place, walk
 from savflow.sql.text import QueryText
 from savflow.steps.local_sql import LocalSql
@@ -91,10 +92,9 @@ class Lowering:
         blocker: CannotLower,
         unknown_names: Sequence[UnknownName],
     ) -> Stream | None:
+        known: Inputs = {reference: stream.schema.columns for reference, stream in inputs.items()}
         try:
-            columns = bind(
-                self._text.sql, {reference: stream.schema.columns for reference, stream in inputs.items()}
-            )
+            columns = local_query(self._text.sql, known).columns
         except QueryRejected as refusal:
             self._explain(refusal, blocker, unknown_names)
             return None

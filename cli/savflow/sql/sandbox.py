@@ -17,16 +17,21 @@ from savflow.core.columns import (
     DATE,
     DATETIME,
     INTEGER,
+    MOST_DECLARED_PLACES,
     NUMBER,
+    RESULT_DIGITS,
     STRING,
     Column,
     DataType,
+    decimal,
     name_key,
 )
 from savflow.core.diagnostics import Span
 from savflow.core.dialect import duckdb_name, duckdb_text
 
-SQL_TYPES: Mapping[DataType, str] = {
+Inputs = Mapping[str, Sequence[Column]]  # by reference
+
+_SQL_TYPES: Mapping[DataType, str] = {
     STRING: "VARCHAR",
     INTEGER: "BIGINT",
     NUMBER: "DOUBLE",
@@ -37,12 +42,15 @@ SQL_TYPES: Mapping[DataType, str] = {
 }
 _HELD_AS: Mapping[DataType, str] = {
     INTEGER: "U?(TINY|SMALL|BIG|HUGE)INT|U?INTEGER",
-    NUMBER: r"FLOAT|DOUBLE|DECIMAL\(\d+,\d+\)",
+    NUMBER: "FLOAT|DOUBLE",
     DATE: "DATE",
     DATETIME: "TIMESTAMP(TZ)?(_[MN]?S| WITH TIME ZONE)?",
     BOOLEAN: "BOOLEAN",
     BINARY: "BLOB",
 }
+# With no more digits than this before the point, DuckDB mixes any two inputs and keeps every place.
+ORDINARY_DIGITS = RESULT_DIGITS - MOST_DECLARED_PLACES
+_LONGEST_MACRO = 4096  # of DuckDB's own, in characters
 _ONE_AT_A_TIME = Lock()  # projects in different threads share one connection
 
 
@@ -57,6 +65,13 @@ class QueryRejected(Exception):
             self.message, self.advice = "this input needs an alias", "write `ref('…') AS name`"
         start, length = json.loads(details.get("location", "[-1, 0]"))
         self.place: Span | None = (start, start + length) if start >= 0 else None
+
+
+def sql_type(data_type: DataType, wide: bool = True) -> str | None:
+    if data_type.scale is None:
+        return _SQL_TYPES.get(data_type)
+    digits = RESULT_DIGITS if wide else min(ORDINARY_DIGITS + data_type.scale, RESULT_DIGITS)
+    return f"DECIMAL({digits}, {data_type.scale})"
 
 
 def confine(connection: duckdb.DuckDBPyConnection, paths: Sequence[str] = ()) -> None:
@@ -80,9 +95,9 @@ def stop_clock(connection: duckdb.DuckDBPyConnection, instant: datetime) -> None
         "TIMESTAMP": ("current_localtimestamp",),
         "TIMESTAMPTZ": ("now", "get_current_timestamp", "transaction_timestamp"),
     }
-    for sql_type, names in readings.items():
+    for type_, names in readings.items():
         for name in names:
-            connection.execute(f"CREATE MACRO \"{name}\"() AS CAST(TIMESTAMP '{instant}' AS {sql_type})")
+            connection.execute(f"CREATE MACRO \"{name}\"() AS CAST(TIMESTAMP '{instant}' AS {type_})")
 
 
 def define_input(
@@ -102,16 +117,41 @@ def columns_of(connection: duckdb.DuckDBPyConnection, sql: str) -> tuple[Column,
     return tuple(Column(name, _data_type(row[1])) for name, row in zip(names, described, strict=True))
 
 
-def bind(sql: str, inputs: Mapping[str, Sequence[Column]]) -> tuple[Column, ...]:
+def binds(connection: duckdb.DuckDBPyConnection, sql: str) -> bool:
+    try:
+        return bool(columns_of(connection, sql))
+    except QueryRejected:
+        return False
+
+
+def bind(sql: str, inputs: Inputs, wide: bool = False) -> tuple[Column, ...]:
     """The columns that a query gives, found on empty tables."""
     with _ONE_AT_A_TIME:
-        connection = _shared()
-        for reference, columns in inputs.items():
-            nulls = {
-                name: f"NULL::{SQL_TYPES[type_]}" if type_ in SQL_TYPES else "NULL" for name, type_ in columns
-            }
-            define_input(connection, reference, nulls, "range(0)")
-        return columns_of(connection, sql)
+        _define_empty(inputs, wide)
+        return columns_of(_shared(), sql)
+
+
+def plan_of(sql: str, inputs: Inputs, wide: bool) -> tuple[dict[str, Any], int]:
+    """DuckDB's plan on empty tables, and where in its positions the query starts."""
+    with _ONE_AT_A_TIME, refusals():
+        # The plan also has positions in the text of views and macros, so the query's start after those.
+        offset = _define_empty(inputs, wide) + _LONGEST_MACRO
+        [(text,)] = _shared().execute("SELECT json_serialize_plan(?)", [" " * offset + sql]).fetchall()
+    plan = json.loads(text)
+    if plan["error"]:
+        raise QueryRejected(plan["error_message"], {})
+    return plan, offset
+
+
+def _define_empty(inputs: Inputs, wide: bool) -> int:
+    """Returns a length that no view's text exceeds."""
+    longest = 0
+    for reference, columns in inputs.items():
+        types = {name: sql_type(type_, wide) for name, type_ in columns}
+        nulls = {name: f"NULL::{type_}" if type_ else "NULL" for name, type_ in types.items()}
+        define_input(_shared(), reference, nulls, "range(0)")
+        longest = max(longest, 2 * len(f"{reference}{nulls}".encode()))
+    return longest
 
 
 @lru_cache(maxsize=256)
@@ -158,5 +198,7 @@ def _shared() -> duckdb.DuckDBPyConnection:
     return connection
 
 
-def _data_type(sql_type: str) -> DataType:
-    return next((held for held, pattern in _HELD_AS.items() if re.fullmatch(pattern, sql_type)), STRING)
+def _data_type(name: str) -> DataType:
+    if size := re.fullmatch(r"DECIMAL\(\d+,(\d+)\)", name):
+        return decimal(int(size[1]))
+    return next((held for held, pattern in _HELD_AS.items() if re.fullmatch(pattern, name)), STRING)

@@ -59,6 +59,7 @@ class OuterContext(NamedTuple):
 
     scopes: tuple[Scope, ...] = ()  # the nearest first
     definitions: Mapping[str, WithQuery] = {}
+    repeats_matter: bool = True  # in `IN` or `EXISTS`, a repeated row changes nothing
 
     def inside(self, scope: Scope) -> OuterContext:
-        return OuterContext((scope, *self.scopes), self.definitions)
+        return self._replace(scopes=(scope, *self.scopes))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from savflow.core.columns import INTEGER, STRING
 from savflow.relational.relation_builder import RelationBuilder
 from savflow.relational.relations import Distinct, GroupBy, Relation, Union
-from savflow.relational.values import Calc, CannotLower, Slot, Value, constant, null, test
+from savflow.relational.values import Calc, CannotLower, Slot, Value, constant, null, test, widest
 from savflow.sql.conversions import cast, unified
 
 
@@ -25,7 +25,9 @@ def stacked(sides: Sequence[Relation]) -> Relation:
     if len(aligned) == 1:
         return aligned[0]
     inputs = [part for side in aligned for part in (side.inputs if isinstance(side, Union) else [side])]
-    return Union(tuple(inputs), tuple(slot.twin() for slot in aligned[0].columns))
+    positions = zip(*(side.columns for side in aligned), strict=True)
+    slots = tuple(Slot(each[0].name, widest([slot.value for slot in each])) for each in positions)
+    return Union(tuple(inputs), slots)
 
 
 def _by_name(sides: Sequence[Relation]) -> list[Relation]:

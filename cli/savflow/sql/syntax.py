@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from savflow.core.diagnostics import Span
@@ -13,6 +13,7 @@ from savflow.sql.sandbox import QueryRejected, evaluate
 Syntax = dict[str, Any]  # a node of the tree that `json_serialize_sql` gives
 
 _NOWHERE = 2**64 - 1
+_USUAL_SIZE = (18, 3)  # of a DECIMAL that states none
 
 
 def parse(sql: str) -> list[Syntax]:
@@ -26,8 +27,23 @@ def parse(sql: str) -> list[Syntax]:
 def default_name(expression: Syntax) -> str:
     """What DuckDB calls a column that has no alias, such as `sum(Sales)`."""
     [select] = parse("SELECT 1")
-    tree = {"error": False, "statements": [{"node": select | {"select_list": [expression]}}]}
-    return str(evaluate(f"json_deserialize_sql({duckdb_text(json.dumps(tree))})")).removeprefix("SELECT ")
+    return query_text(select | {"select_list": [expression]}).removeprefix("SELECT ")
+
+
+def query_text(query: Syntax) -> str:
+    tree = {"error": False, "statements": [{"node": query}]}
+    return str(evaluate(f"json_deserialize_sql({duckdb_text(json.dumps(tree))})"))
+
+
+def filled(template: str, parts: Sequence[Syntax]) -> Syntax:
+    """The expression that a template gives, in which the columns `x0`, `x1`… stand for the parts."""
+    [select] = parse(f"SELECT {template}")
+    for node in [node for node in walk(select) if re.fullmatch(r"x\d+", node.get("column_names", [""])[0])]:
+        part = parts[int(node["column_names"][0][1:])]
+        node.clear()
+        node.update(part, alias="")
+    expression: Syntax = select["select_list"][0]
+    return expression
 
 
 def children(node: Syntax) -> Iterator[Syntax]:
@@ -50,13 +66,16 @@ def walk(node: Syntax, *, subqueries: bool = True) -> Iterator[Syntax]:
         waiting += reversed(below)
 
 
+def position(node: Syntax) -> tuple[int, int] | None:
+    """The start and the length that DuckDB gives a node, in a syntax tree or in a plan."""
+    start = node.get("query_location", _NOWHERE)
+    return None if start == _NOWHERE else (start, node["query_location_length"])
+
+
 def place(node: Syntax | None) -> Span | None:
     """The bytes that a node and its parts cover. An operator has no place but that of its operands."""
-    spans = [
-        (part["query_location"], part["query_location"] + part["query_location_length"])
-        for part in (walk(node) if node else ())
-        if part.get("query_location", _NOWHERE) != _NOWHERE
-    ]
+    found = filter(None, map(position, walk(node) if node else ()))
+    spans = [(start, start + length) for start, length in found]
     return (min(start for start, _ in spans), max(end for _, end in spans)) if spans else None
 
 
@@ -80,6 +99,14 @@ def whole_number(node: Syntax | None) -> int | None:
         if literal.get("kind") == "INTEGER" and re.fullmatch(r"-?\d+", literal["text"])
         else None
     )
+
+
+def decimal_size(type_: Syntax) -> tuple[int, int] | None:
+    """The digits and the places of a cast's type, if that is a DECIMAL."""
+    if type_["type_name"].lower() not in ("decimal", "numeric", "dec"):
+        return None
+    sizes = [whole_number(size) or 0 for size in type_["children"]]
+    return (sizes[0], sum(sizes[1:])) if sizes else _USUAL_SIZE
 
 
 def conjuncts(condition: Syntax | None) -> list[Syntax]:

@@ -87,7 +87,8 @@ def _join(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relation,
         right, lateral = detached(right, left)
         conditions += lateral
     if kind == "INNER":
-        return _on(reader, node, RelationBuilder(filtered([left, right], conditions)), scope, around), scope
+        joined = filtered([left, right], conditions, right.columns if around.repeats_matter else ())
+        return _on(reader, node, RelationBuilder(joined), scope, around), scope
 
     pairs = filtered([left, right], [])
     on = RowExpressions(reader, RelationBuilder(pairs), scope, around)
@@ -98,7 +99,8 @@ def _join(reader: Reader, node: Syntax, around: OuterContext) -> tuple[Relation,
     if kind in ("SEMI", "ANTI"):
         return Join((left, right), tests, "semi" if kind == "SEMI" else "anti"), left_scope
     sides = (right, left) if kind == "RIGHT" else (left, right)
-    return Join(sides, tests, "left" if kind in ("LEFT", "RIGHT") else "full"), scope
+    written_as = kind if around.repeats_matter else ""
+    return Join(sides, tests, "left" if kind in ("LEFT", "RIGHT") else "full", written_as=written_as), scope
 
 
 def _on(

@@ -163,13 +163,13 @@ class OverClause:
         found = self._neighbour(value, offset)
         if default is None or default.always_null:
             return found
-        if value.scale is not None:
-            raise CannotLower()
         # The default is for a row that is not there, not for a null.
         there = test(self._position + constant(offset) >= 1)
         if offset > 0:
             there = test(self._position + constant(offset) <= self._rows)
-        found, default = unified([found, cast(default, value.type)])
+        found, default = unified(
+            [found, default if value.is_decimal and default.is_decimal else cast(default, value.type)]
+        )
         return case([(there, found)], default)
 
     def _end(self, last: bool, value: Value) -> Value:
@@ -193,7 +193,7 @@ class OverClause:
         if (start, end) == (None, None) and not (separator is not None and self._keys):
             return self._calc(calc, value, option=separator)
         if calc == "AVG":
-            return arithmetic("/", self._measure("SUM", value), self._measure("COUNT", value))
+            return arithmetic("/", cast(self._measure("SUM", value), NUMBER), self._measure("COUNT", value))
         if calc == "COUNT":
             return self._total(flag(negated(is_null(value))) if value else constant(1))
         if calc == "SUM" and value:

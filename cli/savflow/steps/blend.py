@@ -1,7 +1,8 @@
 """Blend: joins two inputs, and can hand on the rows of either that found no match."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Self
 
 from savflow.core.columns import (
@@ -16,10 +17,12 @@ from savflow.core.columns import (
     name_key,
 )
 from savflow.core.diagnostics import Report
+from savflow.formula import Formula
 from savflow.formula.sql_templates import convert
 from savflow.steps.base import MAIN, Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
+from savflow.steps.support.formulas import formula_sql
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import SqlJoin, SqlSelect, count_rows, stacked
@@ -55,6 +58,10 @@ _OPERATORS = {
     "contains": ("contains", "contains"),
     "is_part_of": ("is_part_of", "is part of"),
 }
+REPEATS = "left rows that match several right rows are repeated, which adds {count} row(s) to their totals"
+REPEATS_HELP = (
+    "deduplicate the right input on its keys, or put the side with one row for each key on the right"
+)
 _BY_SAVANT_NAME = {name: op for op, (name, _) in _OPERATORS.items()}
 
 
@@ -77,6 +84,8 @@ class Blend(Step):
     on: tuple[JoinCondition, ...]
     join: str = "inner"  # a key of `REGIONS`
     joiner: str = "and"
+    # A SQL join's other conditions, which the next step tests. Only the pairs that meet them are repeats.
+    sql_condition: Formula | None = dataclasses.field(default=None, compare=False)
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         left, right = inputs
@@ -84,7 +93,7 @@ class Blend(Step):
         for number, match in enumerate(self.on):
             with report.within("on", number):
                 on.append(_check_match(match, left, right, report))
-        checked = Blend(tuple(on), self.join, self.joiner)
+        checked = replace(self, on=tuple(on))
         renamed = checked.right_columns(left, right).items()
         main = Schema(
             [*left, *(Column(name, column.type) for name, column in renamed)],
@@ -272,7 +281,10 @@ class JoinQuery:
         joined = self._part(self._join("LEFT", self.ways[0]), "l", "r", extra=[extra])
         *fields, partner = joined.fields
         self._warn_of_no_match(f"(SELECT COUNT({partner.sql}) FROM {joined.name})", joined)
-        self._warn_of_repeats(_count(joined), joined)
+        if (condition := self.blend.sql_condition) and condition.readable != "true":
+            self._warn_of_repeats_where(formula_sql(self.query, joined, condition), joined, partner)
+        else:
+            self._warn_of_repeats(_count(joined), joined)
         matched = "" if keep_left else f"{partner.sql} IS NOT NULL"
         return self.query.select(fields, joined.order, SqlSelect(joined.name, where=matched))
 
@@ -318,6 +330,8 @@ class JoinQuery:
         return self.query.select([*fields, *extra], order, source)
 
     def _warn_of_no_match(self, matches: str, *read: SqlTable) -> None:
+        if self.blend.sql_condition:
+            return  # its inputs are filtered first, and a query may look for rows that should not exist
         self.query.warn_if(
             "join-matches-none",
             self._number(f"LEAST({_count(self.left)}, 1) - LEAST({matches}, 1)", read),
@@ -329,9 +343,16 @@ class JoinQuery:
         self.query.warn_if(
             "join-multiplies",
             self._number(f"{rows} - {_count(self.left)}", read),
-            "left rows that match several right rows are repeated, which adds {count} row(s) to their totals",
-            "deduplicate the right input on its keys, or put the side with one row for each key on the right",
+            REPEATS,
+            REPEATS_HELP,
         )
+
+    def _warn_of_repeats_where(self, condition: str, joined: SqlTable, partner: Field) -> None:
+        left_row = joined.order[: len(self.left.order)]
+        where = f"{partner.sql} IS NOT NULL AND {condition}"
+        each = SqlSelect(joined.name, ("COUNT(*) - 1 AS extra",), where=where, group_by=left_row)
+        count = SqlSelect(each, ("COALESCE(SUM(extra), 0)",), alias="repeats")
+        self.query.warn_if("join-multiplies", count, REPEATS, REPEATS_HELP)
 
     def _number(self, sql: str, read: Sequence[SqlTable]) -> SqlSelect:
         """Selects an expression that counts rows of the left side and of the tables in `read`."""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from savflow.core.columns import (
     DATE,
     DATETIME,
+    FRACTIONAL,
     INTEGER,
     NUMBER,
     NUMERIC,
@@ -20,7 +21,7 @@ from savflow.core.columns import (
 )
 from savflow.core.diagnostics import KeyPath, Report, counted
 from savflow.core.specs import RuleChecksRowCountSpec, RuleChecksSpec
-from savflow.formula import Expr, and_, case, col, fn, if_, lit, or_
+from savflow.formula import Expr, and_, case, col, fn, if_, lit, or_, parse
 from savflow.formula.tree import Interval, Is, Name
 from savflow.graph.ids import Reference, split_reference
 from savflow.graph.model import Stream
@@ -157,7 +158,7 @@ def relationship(entry: RuleChecksSpec, context: CheckContext) -> Check:
         there = OPEN if isinstance(pair, str) and not context.rows.schema.find(left) else other.schema
         with report.within("on", number, *side_path(pair, "right")):
             targets.append(formula_column(right, there.of_node(reference), report))
-            if len({columns[-1].type, targets[-1].type} - {UNKNOWN}) > 1:
+            if len({columns[-1].type.in_savant, targets[-1].type.in_savant} - {UNKNOWN}) > 1:
                 message = f"`{left}` is of type {columns[-1].type}, but {targets[-1].type} in `{reference}`"
                 report.error("join-key-types", message, right, "give both one type, in a source or transform")
 
@@ -273,4 +274,6 @@ def _value(text: str, data_type: DataType, path: KeyPath, report: Report) -> Exp
     value = typed_value(text, data_type)
     if value is None:
         report.error("invalid-value", f"`{text}` is not of the type {data_type}", path, value_hint(data_type))
+    elif data_type in FRACTIONAL and re.fullmatch(r"-?[0-9]+\.[0-9]+", text):
+        return parse(text)  # beside a decimal it is one too, with every digit that was typed
     return value

@@ -35,7 +35,7 @@ def formula_column(name: str, schema: Schema, report: Report, types: Sequence[Da
         help = "rename it in its source"
         report.error("invalid-value", "a formula cannot read a name with a backtick", name, help)
     elif column.type == BINARY or (types and column.type not in (*types, UNKNOWN)):
-        wanted = " or ".join(types) or "one that a formula can read"
+        wanted = " or ".join(dict.fromkeys(each.family for each in types)) or "one that a formula can read"
         message = f"`{column.name}` is of the type {column.type}, not {wanted}"
         report.error("type-mismatch", message, name, "change its type in its source, or in a transform")
     else:

@@ -1,0 +1,102 @@
+"""Each query must give the same text whether it is built as steps or runs locally."""
+
+import csv
+import io
+
+import pytest
+
+from sql_oracle import add_query
+
+COLUMNS = {
+    "K": "string",
+    "Amt": "decimal(2)",
+    "Rate": "decimal(6)",
+    "Qty": "integer",
+    "X": "number",
+    "Posted": "datetime",
+    "Due": "date",
+}
+ROWS = [
+    ("a", "17.65", "0.123456", 2, 17.65, "2025-03-31 14:00:00", "2025-03-31"),
+    ("b", "9999999999999999.99", "1.000001", 3, 18.43, "2025-03-30 10:00:00", "2025-03-31"),
+    ("c", "-0.05", "0.500000", 10, 1.005, "2025-04-01 00:00:00", "2025-03-31"),
+]
+CASES = {
+    "SELECT round(X / 2, 2) FROM $": "0.5; 8.83; 9.22",
+    "SELECT round(round(X / 2, 3) * 1, 2) AS r FROM $": "0.5; 8.83; 9.22",
+    "SELECT round(Amt / Qty, 2) FROM $": "-0.01; 3333333333333333.33; 8.83",
+    "SELECT round(100.0 * Qty / 16, 1) FROM $": "12.5; 18.8; 62.5",
+    "SELECT round(Amt / Qty * Rate, 2), round(Amt / 0, 2) FROM $ WHERE K = 'a'": "1.09,",
+    "SELECT round(round(Amt / Qty, 3) * Rate / 7, 4), round(Amt, 3) FROM $ WHERE K = 'a'": "0.1556,17.650",
+    "SELECT round(Amt / sum(Amt) OVER (), 3) FROM $ WHERE K <> 'b'": "-0.003; 1.003",
+    "SELECT round(t.X / 2, 2) AS r, count(*) FROM $ t GROUP BY round(X / 2, 2)": "0.5,1; 8.83,1; 9.22,1",
+    "SELECT round(Qty / 20, 0) AS r, count(*) FROM $ GROUP BY ALL": "0,2; 1,1",
+    "SELECT (X / 2)::DECIMAL(9, 2), X::DECIMAL(9, 2) FROM $": "0.50,1.01; 8.83,17.65; 9.22,18.43",
+    "SELECT (Amt / Qty)::DECIMAL(18, 2) FROM $": "-0.01; 3333333333333333.33; 8.83",
+    "SELECT Amt * Rate * Rate FROM $ WHERE K = 'b'": "10000020000009999.98999997999999",
+    "SELECT Amt::DECIMAL(18, 2) * Rate::DECIMAL(9, 6) FROM $ WHERE K = 'b'": "10000009999999999.98999999",
+    "SELECT Qty * 0.15, Qty * 0.1 = 0.3 FROM $": "0.30,false; 0.45,true; 1.50,false",
+    "SELECT coalesce(min(Rate), sum(Amt)), greatest(sum(Qty), max(Rate)) FROM $": "0.123456,15.000000",
+    "SELECT CASE WHEN true THEN min(Rate) ELSE sum(Amt) END, sum(Amt) % max(Rate) FROM $ WHERE K = 'a'": (
+        "0.123456,0.119248"
+    ),
+    "SELECT sum(Amt) AS v FROM $ UNION ALL SELECT min(Rate) FROM $": "0.123456; 10000000000000017.590000",
+    "SELECT * FROM (SELECT Amt FROM $ WHERE K = 'c') UNION SELECT Rate FROM $ WHERE K = 'a'": (
+        "-0.050000; 0.123456"
+    ),
+    "SELECT sum(Amt) IN (17.651, 3), sum(Amt) BETWEEN 17.651 AND 20 FROM $ WHERE K = 'a'": "false,false",
+    "SELECT count(*) FROM $ WHERE Amt IN (SELECT Rate - 0.549999 FROM $)": "0",
+    "SELECT median(v) FROM (SELECT Qty * 0.01 AS v FROM $ WHERE K <> 'c')": "0.025",
+    "SELECT K FROM $ WHERE Posted <= DATE '2025-03-31'": "a; b",
+    "SELECT K FROM $ WHERE Posted <= '2025-03-31' AND Due >= Posted": "a; b",
+    "SELECT K FROM $ WHERE Posted BETWEEN '2025-03-31' AND DATE '2025-03-31'": "a",
+    "SELECT K FROM $ WHERE Posted NOT BETWEEN Due AND Due + 0": "b; c",
+    "SELECT K FROM $ WHERE Posted = Due AND Posted IN ('2025-03-31', DATE '2025-01-01')": "a",
+    "SELECT K FROM $ WHERE Posted > '2025-03-31' AND Posted <> Due": "c",
+    "SELECT K FROM $ WHERE Posted >= DATE '2025-03-31' AND Posted < '2025-04-01'": "a",
+    "SELECT K FROM $ WHERE Posted <= TIMESTAMP '2025-03-31' AND Posted <= '2025-03-31 00:00:00'": "b",
+    "SELECT a.K FROM $ a JOIN (SELECT DISTINCT Due FROM $) b ON a.Posted = b.Due": "a",
+    "SELECT count(*) FROM $ HAVING min(Posted) = DATE '2025-03-30'": "3",
+}
+
+
+def shown(project, name):
+    _, *rows = csv.reader(io.StringIO(project("inspect", name, "--format", "csv").out))
+    return "; ".join(sorted(",".join(row) for row in rows))
+
+
+@pytest.mark.parametrize("local", [False, True])
+def test_a_query_is_exact_and_keeps_the_last_day(project, local):
+    project.source("t", COLUMNS, ROWS)
+    for number, sql in enumerate(CASES):
+        sql = sql.replace("$", "ref('source.t')")
+        add_query(project, f"q{number}", f"FROM ({sql}) WHERE md5('') <> ''" if local else sql)
+    assert project.codes("warning").count("local-sql") == (len(CASES) if local else 0)
+    assert {sql: shown(project, f"q{number}") for number, sql in enumerate(CASES)} == CASES
+
+
+def test_a_local_query_takes_and_gives_38_digits(project):
+    project.source("t", COLUMNS, ROWS)
+    project.node("transform.squared", "input: source.t\nedits: [{add: Big, formula: Amt * Amt}]")
+    add_query(
+        project,
+        "most",
+        "SELECT max(coalesce(Big, Rate)) + 0.000001, md5('') = '' FROM ref('transform.squared')",
+    )
+    assert shown(project, "most") == "99999999999999999800000000000000.000101,false"
+    add_query(project, "most", "SELECT Big * Big, md5(K) FROM ref('transform.squared')")
+    assert "error[sql-failed]: Overflow" in project("inspect", "most", code=1).text
+
+
+@pytest.mark.parametrize(
+    ("sql", "fix"),
+    [
+        ("FROM (SELECT sum(Amt) FROM $) UNION FROM (SELECT Rate FROM $)", "CAST(… AS DECIMAL(38, 6))"),
+        ("FROM $ WHERE Posted IN (SELECT Due FROM $)", "CAST(… AS DATE)"),
+    ],
+)
+def test_a_local_query_that_cannot_be_made_right_is_an_error_with_the_fix(project, sql, fix):
+    project.source("t", COLUMNS, ROWS)
+    add_query(project, "q", f"FROM ({sql}) WHERE md5('') <> ''".replace("$", "ref('source.t')"))
+    [error] = project.diagnostics("error")
+    assert fix in error["help"]
