@@ -35,6 +35,8 @@ CASES = {
     "SELECT (Amt / Qty)::DECIMAL(18, 2) FROM $": "-0.01; 3333333333333333.33; 8.83",
     "SELECT Amt * Rate * Rate FROM $ WHERE K = 'b'": "10000020000009999.98999997999999",
     "SELECT Amt::DECIMAL(18, 2) * Rate::DECIMAL(9, 6) FROM $ WHERE K = 'b'": "10000009999999999.98999999",
+    "SELECT Rate::DECIMAL(9, 2)::VARCHAR, Amt % 2 + 1, X.round(0) FROM $ WHERE K = 'a'": "0.12,2.65,18",
+    "SELECT X.round(1) AS r, Amt::BIGINT::VARCHAR FROM $ WHERE K = 'a'": "17.7,18",
     "SELECT Qty * 0.15, Qty * 0.1 = 0.3 FROM $": "0.30,false; 0.45,true; 1.50,false",
     "SELECT coalesce(min(Rate), sum(Amt)), greatest(sum(Qty), max(Rate)) FROM $": "0.123456,15.000000",
     "SELECT CASE WHEN true THEN min(Rate) ELSE sum(Amt) END, sum(Amt) % max(Rate) FROM $ WHERE K = 'a'": (
@@ -92,6 +94,10 @@ def test_a_local_query_takes_and_gives_38_digits(project):
     ("sql", "fix"),
     [
         ("FROM (SELECT sum(Amt) FROM $) UNION FROM (SELECT Rate FROM $)", "CAST(… AS DECIMAL(38, 6))"),
+        (
+            "WITH RECURSIVE r(n) AS (SELECT 0 UNION SELECT n + Rate FROM r, $ WHERE n < 1) FROM r",
+            "CAST(… AS DECIMAL(38, 6))",
+        ),
         ("FROM $ WHERE Posted IN (SELECT Due FROM $)", "CAST(… AS DATE)"),
     ],
 )

@@ -48,7 +48,6 @@ def _is_join_test(node: Syntax) -> bool:
 
 class Plan:
     def __init__(self, sql: str, inputs: Inputs, wide: bool = False) -> None:
-        self.sql = sql
         [self.tree] = parse(sql)
         self._syntax = {at: node for node in walk(self.tree) if "class" in node and (at := position(node))}
         self._done: dict[int, Bound] = {}

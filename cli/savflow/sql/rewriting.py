@@ -1,8 +1,7 @@
 """Rewrites a local query to give what its steps would: every place of a decimal, a formula's rounding, and
 the whole of a last day. Where it cannot, it rejects the query."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from copy import deepcopy
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -14,7 +13,8 @@ from savflow.sql.conversions import is_date_text, loses_day
 from savflow.sql.expressions import COMPARISONS
 from savflow.sql.plans import Bound, Plan
 from savflow.sql.sandbox import Inputs, QueryRejected, bind, sql_type
-from savflow.sql.syntax import Syntax, arguments, children, filled, place, query_text, walk, whole_number
+from savflow.sql.syntax import Syntax, arguments, parse, place, query_text, walk, whole_number
+from savflow.sql.syntax_editor import SyntaxEditor
 
 _DIALECT = Dialect("duckdb", datetime.min)
 _MOST_PASSES = 100
@@ -37,28 +37,33 @@ def local_query(sql: str, inputs: Inputs, wide: bool = False) -> LocalQuery:
 
 def _rewritten(sql: str, inputs: Inputs, wide: bool) -> str:
     """A rewrite can change types, so each pass starts from a new plan."""
-    plan = typed = Plan(sql, inputs, wide)
+    # DuckDB prints every parenthesis. Without them, the inner parts of `a * b * c` have no position.
+    text = printed = query_text(parse(sql)[0])
     for _ in range(_MOST_PASSES):
-        rewriter = _Rewriter(plan)
+        rewriter = _Rewriter(plan := Plan(text, inputs, wide))
         # The exact quotient comes last, since it relies on its operands' places.
-        if not any(each() for each in (rewriter.keep_places, rewriter.keep_days, rewriter.round_exactly)):
+        if not (rewriter.keep_places() or rewriter.keep_days() or rewriter.round_exactly()):
             break
-        plan = Plan(query_text(plan.tree), inputs, wide)
+        text = query_text(plan.tree)
     else:
         raise QueryRejected("DuckDB would round a decimal here\ncast the decimals that meet to one type", {})
     if refusal := rewriter.refusal:
-        refusal.place = refusal.place if plan is typed else None
+        typed = _Rewriter(Plan(sql, inputs, wide))
+        typed.keep_places()
+        typed.keep_days()
+        refusal.place = typed.refusal.place if typed.refusal else None
         raise refusal
-    return query_text(plan.tree) if rewriter.round_floats() else plan.sql
+    if rewriter.round_floats():
+        return query_text(plan.tree)
+    return sql if text == printed else text
 
 
-class _Rewriter:
+class _Rewriter(SyntaxEditor):
     """Changes a plan's syntax tree in place. Each method says whether it did."""
 
     def __init__(self, plan: Plan) -> None:
+        super().__init__(plan.tree)
         self._plan = plan
-        self._parents = {id(child): node for node in walk(plan.tree) for child in children(node)}
-        self._changed: set[int] = set()
         self.refusal: QueryRejected | None = None
 
     def keep_places(self) -> bool:
@@ -66,19 +71,19 @@ class _Rewriter:
         for each in self._plan.expressions:
             written = [operand.as_written for operand in each.operands]
             scales = [operand.places for operand in written if operand.places is not None]
-            if each.is_implicit_cast and each.type == "DECIMAL" and scales and scales[0] > (each.places or 0):
+            if each.is_implicit_cast and each.places is not None and scales and scales[0] > each.places:
                 self._widen(self._mixed_with(each.syntax), scales[0], each)
             elif each.name in ("%", "mod") and each.type == "DOUBLE" and len(scales) == 2 and any(scales):
                 self._widen(self._arguments(each), max(scales), each)
             elif each.name == "*" and each.digits == INPUT_DIGITS < sum(one.digits for one in written):
                 # It keeps a product of two short decimals short, and ordinary amounts overflow that.
                 for factor in self._arguments(each)[:1]:
-                    self._replace(factor, f"x0 + CAST(0 AS DECIMAL({RESULT_DIGITS}, 0))", factor)
+                    self.replace(factor, f"x0 + CAST(0 AS DECIMAL({RESULT_DIGITS}, 0))", factor)
             elif each.name == "round" and each.type == "DECIMAL":
                 call = self._rounding(each)
                 if call and call[1] > (each.places or 0):
                     self._widen(call[:1], call[1], each)
-        return bool(self._changed) or self._keep_halves()
+        return bool(self.changed) or self._keep_halves()
 
     def _keep_halves(self) -> bool:
         """The median of two cents may be half a cent, which DuckDB cuts off."""
@@ -88,10 +93,10 @@ class _Rewriter:
                 for call in list(walk(self._plan.tree)):
                     if call.get("function_name", "").lower() in _INTERPOLATING and call["arguments"]:
                         value = call["arguments"][0]["expression"]
-                        self._replace(value, "CAST(x0 AS DOUBLE)", value)
+                        self.replace(value, "CAST(x0 AS DOUBLE)", value)
             else:
                 self._refuse("DuckDB would cut off a decimal's median", "write `median(x::DOUBLE)`", None)
-        return bool(self._changed)
+        return bool(self.changed)
 
     def keep_days(self) -> bool:
         for test in self._plan.comparisons():
@@ -101,18 +106,18 @@ class _Rewriter:
                 for day, moment, on_left in ((first, other, True), (other, first, False)):
                     if _is_day(day) and not _is_day(moment) and loses_day(op, on_left):
                         self._compare_by_day(day.syntax)
-        return bool(self._changed)
+        return bool(self.changed)
 
     def _compare_by_day(self, day: Syntax | None) -> None:
-        match test := self._parents.get(id(day), {}):
+        match test := self.parents.get(id(day), {}):
             case {"class": "COMPARISON"}:
                 moment = test["right"] if test["left"] is day else test["left"]
-                self._replace(moment, "CAST(x0 AS DATE)", moment)
+                self.replace(moment, "CAST(x0 AS DATE)", moment)
             case {"class": "BETWEEN"}:
-                self._replace(test, "x0 >= x1 AND x0 <= x2", test["input"], test["lower"], test["upper"])
+                self.replace(test, "x0 >= x1 AND x0 <= x2", test["input"], test["lower"], test["upper"])
             case {"type": "COMPARE_IN" | "COMPARE_NOT_IN", "children": values}:
                 found = " OR ".join(f"x0 = x{at}" for at in range(1, len(values)))
-                self._replace(test, found if test["type"] == "COMPARE_IN" else f"NOT ({found})", *values)
+                self.replace(test, found if test["type"] == "COMPARE_IN" else f"NOT ({found})", *values)
             case _:
                 message = "a datetime is tested against a date, which would miss all of that day but midnight"
                 self._refuse(message, "write the datetime as `CAST(… AS DATE)`", day)
@@ -124,22 +129,22 @@ class _Rewriter:
                 quotient = _quotient(each.operands[0], call[0], leaves)
                 if quotient and each.operands[0].name in ("*", "/"):
                     sql = _formula_sql(fn.round(quotient, call[1]), [type_ for _, type_ in leaves])
-                    self._replace(each.syntax, sql, *(node for node, _ in leaves))
+                    self.replace(each.syntax, sql, *(node for node, _ in leaves))
             elif each.name == "OPERATOR_CAST" and each.type == "DECIMAL" and not each.is_implicit_cast:
                 value = (each.syntax or {})["child"]
                 if each.operands[0].type == "DOUBLE" and not _is_rounded(value, each.places or 0):
-                    self._replace(value, f"round(x0, {min(each.places or 0, FLOAT_DIGITS)})", value)
-        return bool(self._changed)
+                    self.replace(value, f"round(x0, {min(each.places or 0, FLOAT_DIGITS)})", value)
+        return bool(self.changed)
 
     def round_floats(self) -> bool:
         for each in self._plan.calls("round"):
             if each.type == "DOUBLE" and (call := self._rounding(each)):
                 sql = _formula_sql(fn.round(col("x0"), call[1]), [NUMBER])
-                if any(id(node) in self._changed for node in walk(call[0])):
+                if any(id(node) in self.changed for node in walk(call[0])):
                     # It names its value three times, so nested ones would grow fast.
                     sql = f"list_transform([x0], lambda rounded: {sql.replace('x0', 'rounded')})[1]"
-                self._replace(each.syntax, sql, call[0])
-        return bool(self._changed)
+                self.replace(each.syntax, sql, call[0])
+        return bool(self.changed)
 
     def _arguments(self, call: Bound) -> list[Syntax]:
         is_written = call.syntax and call.syntax.get("function_name", "").lower() == call.name
@@ -149,7 +154,7 @@ class _Rewriter:
         """The value and the digits of a `round` whose digits are written out."""
         value, *rest = self._arguments(call) or [{}]
         digits = whole_number(rest[0]) if rest else 0
-        if not value or digits is None or abs(digits) > FLOAT_DIGITS or id(call.syntax) in self._changed:
+        if not value or digits is None or abs(digits) > FLOAT_DIGITS or id(call.syntax) in self.changed:
             return None
         # `COLUMNS(…)` stands for values of several types.
         return (
@@ -160,9 +165,9 @@ class _Rewriter:
 
     def _mixed_with(self, node: Syntax | None) -> Sequence[Syntax]:
         """The expressions that DuckDB gives one type with this one."""
-        parent = self._parents.get(id(node), {})
+        parent = self.parents.get(id(node), {})
         if "then_expr" in parent or "expression" in parent:
-            parent = self._parents[id(parent)]
+            parent = self.parents[id(parent)]
         match parent:
             case {"class": "CASE"}:
                 return [*(check["then_expr"] for check in parent["case_checks"]), parent["else_expr"]]
@@ -178,8 +183,8 @@ class _Rewriter:
 
     def _stacked_with(self, select: Syntax, index: int) -> list[Syntax]:
         top = select
-        while self._parents.get(id(top), {}).get("type") == "SET_OPERATION_NODE":
-            top = self._parents[id(top)]
+        while self.parents.get(id(top), {}).get("type") == "SET_OPERATION_NODE":
+            top = self.parents[id(top)]
         lists = [side.get("select_list") for side in _sides(top)]
         if top is select or not all(
             items and all(each["class"] != "STAR" for each in items) for items in lists
@@ -193,32 +198,14 @@ class _Rewriter:
     def _widen(self, values: Sequence[Syntax], places: int, cause: Bound) -> None:
         # Unlike a cast, a sum never rounds, even if a later pass gives the value more places.
         for value in values:
-            self._replace(value, f"x0 + CAST(0 AS DECIMAL({RESULT_DIGITS}, {places}))", value)
+            self.replace(value, f"x0 + CAST(0 AS DECIMAL({RESULT_DIGITS}, {places}))", value)
         if not values:
             message = f"DuckDB would round a decimal with {places} places to fit one with fewer"
             self._refuse(
-                message, f"write each as `CAST(… AS DECIMAL({RESULT_DIGITS}, {places}))`", cause.syntax
+                message,
+                f"round it first, or write each as `CAST(… AS DECIMAL({RESULT_DIGITS}, {places}))`",
+                cause.syntax,
             )
-
-    def _replace(self, node: Syntax | None, template: str, *parts: Syntax) -> None:
-        """Also replaces its copies in the same SELECT, since a GROUP BY key must match its uses."""
-        if node is None or id(node) in self._changed or id(node) not in self._parents:
-            return
-        new, select = filled(template, parts), node
-        while select.get("type") != "SELECT_NODE" and id(select) in self._parents:
-            select = self._parents[id(select)]
-        # The plan has a key once, in the GROUP BY.
-        targets = [node]
-        for key in select.get("group_expressions", ()):
-            for at in (at for at, part in enumerate(walk(key)) if part is node):
-                uses = (each for each in _own_expressions(select) if _shape(each) == _shape(key))
-                targets = [list(walk(each))[at] for each in uses]
-        for target in targets:
-            self._changed.add(id(target))
-            copy = deepcopy(new) if target is not node else new
-            alias = target["alias"]
-            target.clear()
-            target.update(copy, alias=alias)
 
     def _refuse(self, message: str, help: str, node: Syntax | None) -> None:
         self.refusal = QueryRejected(f"{message}\n{help}", {})
@@ -231,23 +218,6 @@ def _sides(query: Syntax) -> Iterator[Syntax]:
     else:
         for side in query["children"]:
             yield from _sides(side)
-
-
-def _own_expressions(select: Syntax) -> Iterable[Syntax]:
-    clauses = [*select["select_list"], *select["group_expressions"], *select["modifiers"]]
-    clauses += filter(None, (select["having"], select["qualify"]))
-    return [node for clause in clauses for node in walk(clause, subqueries=False) if "class" in node]
-
-
-def _shape(node: Syntax) -> list[object]:
-    """What two expressions share if they differ only in case, aliases and table names."""
-    ignored = ("alias", "query_location", "query_location_length")
-    return [
-        str(value[-1] if key == "column_names" else value).lower()
-        for part in walk(node)
-        for key, value in part.items()
-        if key == "column_names" or (key not in ignored and not isinstance(value, dict | list))
-    ]
 
 
 def _is_day(value: Bound) -> bool:

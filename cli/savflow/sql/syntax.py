@@ -84,7 +84,7 @@ def arguments(call: Syntax) -> list[Syntax]:
         raise CannotLower(node=call)
     # In `name.upper()`, the parser takes the column for a schema.
     subject = (
-        [{"class": "COLUMN_REF", "column_names": [call["schema"]]}]
+        [{"class": "COLUMN_REF", "type": "COLUMN_REF", "alias": "", "column_names": [call["schema"]]}]
         if call["schema"] not in ("", "main")
         else []
     )
