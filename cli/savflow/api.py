@@ -146,6 +146,13 @@ class Project:
         """Copies an applied node to a draft, and returns the paths. Use `workflow` to edit savflow.yml."""
         return operations.edit.edit(self.workspace, node)
 
+    def edit_from(self, source: str, file: PathLike, *, sheet: str | None = None) -> results.Drafted:
+        """Drafts an applied source again from a file. It keeps its column names, comments and other keys.
+
+        Types are brought up to date and new columns are added. The result's `notes` say what changed.
+        """
+        return operations.edit_from.edit_from(self.workspace, source, file, sheet)
+
     def dry_run(
         self,
         *drafts: PathLike,

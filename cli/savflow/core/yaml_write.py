@@ -12,6 +12,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarStri
 _WIDEST_INLINE = 80
 # Editors' YAML 1.1 readers take the words for booleans; `#`, `:` and `?` confuse some inside brackets.
 _NEEDS_QUOTES = re.compile(r"(?i:y|n|yes|no|on|off)$|[-+]?[0-9][0-9_:.]*$|.*[#:?]")
+_LIKE_A_FORMULA = re.compile(r'[\n`"]|.,|\w(?<!^decimal)\(')
 
 
 def block(document: Any) -> str:
@@ -61,7 +62,7 @@ def _scalar(text: str, inline: bool) -> Any:
 
 def _fits_a_line(value: Any, depth: int) -> bool:
     def simple(entry: Any) -> bool:
-        return not isinstance(entry, dict | list | tuple) and not re.search(r'[\n`"]|.,|\w\(', str(entry))
+        return not isinstance(entry, dict | list | tuple) and not _LIKE_A_FORMULA.search(str(entry))
 
     if isinstance(value, dict):
         fits = depth > 1 and all(map(simple, value.values()))

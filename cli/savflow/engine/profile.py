@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from savflow.core.columns import BINARY, INTEGER, NUMBER, NUMERIC, STRING, DataType
+from savflow.core.columns import BINARY, NUMBER, NUMERIC, STRING, DataType
 from savflow.engine.results import Result
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ class ColumnProfile(NamedTuple):
     distinct: int
     min: Any
     max: Any
-    sum: float | None
+    sum: float | Decimal | None
     mean: float | None
 
 
@@ -29,7 +30,7 @@ def profile(result: Result, connection: DuckDBPyConnection) -> list[ColumnProfil
     for name, data_type, column in table.fields:
         value = f"NULLIF({column}, '')" if data_type == STRING else column
         extremes = "NULL, NULL" if data_type == BINARY else "MIN(v), MAX(v)"
-        total = {INTEGER: "SUM(v)", NUMBER: "FSUM(v)"}.get(data_type, "NULL")
+        total = "FSUM(v)" if data_type == NUMBER else "SUM(v)" if data_type in NUMERIC else "NULL"
         mean = f"{total} / COUNT(v)" if data_type in NUMERIC else "NULL"
         measures = f"COUNT(*) - COUNT(v), COUNT(DISTINCT v), {extremes}, {total}, {mean}"
         [row] = connection.execute(

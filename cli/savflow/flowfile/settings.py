@@ -10,6 +10,7 @@ from savflow.core.columns import (
     BOOLEAN,
     DATE,
     DATETIME,
+    DECIMALS,
     INTEGER,
     NUMBER,
     STRING,
@@ -234,7 +235,10 @@ def _option_values(options: list[Any]) -> list[Any]:
 
 
 def _fits(column: Column, wanted: str) -> bool:
-    return any(re.fullmatch(_POLARS_TYPES[column.type], each) for each in GROUPS.get(wanted, (wanted,)))
+    return any(
+        re.fullmatch(_POLARS_TYPES[NUMBER if column.type in DECIMALS else column.type], each)
+        for each in GROUPS.get(wanted, (wanted,))
+    )
 
 
 def _as_typed(value: Any) -> str:

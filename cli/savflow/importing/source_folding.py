@@ -3,7 +3,7 @@
 from savflow.core.columns import TEMPORAL, VALUE_TYPES, Column, DataType, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.registry import Json
-from savflow.formula import check, show
+from savflow.formula import Expr, Formula, check, show
 from savflow.kinds.adapter import mapped_keys
 from savflow.kinds.source import KIND
 from savflow.steps.adapter import Adapter, MappedColumn
@@ -74,6 +74,12 @@ def _declared(mapped: MappedColumn, edit: Entry) -> tuple[DataType, Parsing] | N
     for parsing in possible_parsings(built.tree, built.type):
         column = SourceColumn(mapped.name, mapped.source, built.type, parsing)
         guess = parsing_formula(column) if parsing != PLAIN and column.held == mapped.type else None
-        if guess and guess == built.tree and show(guess) == built.text:
+        if guess and _builds(guess, built, schema):
             return built.type, parsing
     return None
+
+
+def _builds(guess: Expr, built: Formula, schema: Schema) -> bool:
+    if built.type.scale is None:
+        return guess == built.tree and show(guess) == built.text
+    return check(guess, schema, Report()).text == built.text  # a decimal builds in whole units

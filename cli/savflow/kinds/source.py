@@ -14,7 +14,7 @@ from savflow.kinds.base import Kind, TemplateValues
 from savflow.steps.adapter import Adapter, MappedColumn
 from savflow.steps.source import BINARY_CONNECTORS, CONFIG_KEYS, Source
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, DataFile, Parsing, SourceColumn, file_type
-from savflow.steps.support.parsing import parsing_step
+from savflow.steps.support.parsing import PERCENT_PLACES, parsing_step
 
 _NUMBER_KEYS = ("decimal", "thousands", "currency", "percent", "accounting")
 
@@ -125,10 +125,15 @@ def _checked(column: SourceColumn, report: Report) -> SourceColumn:
     misplaced += ("percent",) if column.type == INTEGER else ()
     for key in misplaced:
         if getattr(parsing, key) != getattr(PLAIN, key):
-            help = f"remove it, or make the type `{'date' if key == 'format' else 'number'}`"
+            help = f"remove it, or make the type `{'date' if key == 'format' else 'decimal(2)'}`"
             message = f"`{key}` does not apply to a column of the type {column.type}"
             report.error("invalid-value", message, ("columns", column.name, key), help)
             parsing = parsing._replace(**{key: getattr(PLAIN, key)})
+    if parsing.percent and column.type.scale is not None and column.type.scale < PERCENT_PLACES:
+        message = f"{column.type} cannot hold a percentage, since 5% is 0.05"
+        help = "declare two more places than the file shows: `decimal(3)` for 12.5%"
+        report.error("invalid-value", message, ("columns", column.name, "percent"), help)
+        parsing = parsing._replace(percent=False)
     if parsing.thousands == parsing.decimal:
         message = f"`{parsing.decimal}` cannot mark both thousands and decimals"
         help = 'for 1.234,50 write `thousands: "."` and `decimal: ","`'

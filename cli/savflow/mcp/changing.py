@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from savflow.core import registry
 from savflow.core.diagnostics import SavflowError, errors_in, failure
 from savflow.core.files import write_atomically
-from savflow.graph.ids import split_node_id
+from savflow.graph.ids import join_node_id, split_node_id
 from savflow.graph.model import NODES_FOLDER, Workflow, node_path
 from savflow.mcp.base import ToolBase, ask_to_confirm, at_least_one, program_lines, programs_in
 from savflow.mcp.guard import with_upstream
@@ -41,26 +41,37 @@ class WriteTools(ToolBase):
         from_file: str | None = None,
         sheet: str | None = None,
         sql: bool = False,
+        update: bool = False,
     ) -> Lines:
         """Writes a commented draft of a new node into .seeknal/drafts/, and gives its text. Never overwrites.
 
         `node_type` is a kind (see describe_kind). `inputs` are the nodes that it reads, whose real columns
         fill it in. A source is described `from_file`, with `sheet` for a workbook. `python` makes a
         transform, source or model a Python function that needs the packages `deps`; `sql` makes a
-        transform a query.
+        transform a query. With `update`, an applied source is drafted again `from_file`: it keeps its
+        column names and comments, and gets the file's types and new columns.
         """
         if from_file:
             self.guard.pattern(from_file)
-        drafted = self.project.draft(
-            node_type,
-            name,
-            inputs=inputs or (),
-            from_file=from_file.replace("\\", "/") if from_file else None,
-            sheet=sheet or None,
-            python=python,
-            deps=deps or (),
-            sql=sql,
-        )
+        file = from_file.replace("\\", "/") if from_file else None
+        if update and not file:
+            raise failure("invalid-value", "`update` needs `from_file`", "to change a node, use edit_node")
+        if update and file:
+            # A source's pattern may name more files than this one, and all are read.
+            node_id = join_node_id(node_type, name)
+            self.guard.check_data(with_upstream(self.project.workspace.compile(), [node_id]))
+            drafted = self.project.edit_from(node_id, file, sheet=sheet or None)
+        else:
+            drafted = self.project.draft(
+                node_type,
+                name,
+                inputs=inputs or (),
+                from_file=file,
+                sheet=sheet or None,
+                python=python,
+                deps=deps or (),
+                sql=sql,
+            )
         for path in filter(None, (drafted.path, drafted.companion)):
             yield f"Wrote {self.relative_path(path)}:\n\n{path.read_text('utf-8-sig', 'replace')}"
         for note in drafted.notes:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         draft,
         dry_run,
         edit,
+        edit_from,
         history,
         import_,
         init,

@@ -19,6 +19,8 @@ from savflow.project.templates import RawText, render_template
 from savflow.results import Drafted
 from savflow.state.paths import replaceable
 
+OUTSIDE = "The file is outside the project, so `path` works only on this machine; keep it in `data/`."
+
 
 def draft(
     workspace: Workspace,
@@ -122,18 +124,21 @@ def _described(
     if kind != "source":
         message = f"{with_article(kind)} is not drafted from a file"
         raise failure("invalid-value", message, "name its input with `--input NODE`")
-    # Look in the current folder first, then in the project's root.
-    is_here = (file.parent.is_dir() and any(file.parent.glob(file.name))) or file.exists()
-    file = Path(os.path.abspath(file if is_here else workspace.root / file))
-    inside = file.parent.resolve() / file.name
-    file = inside.relative_to(workspace.root) if inside.is_relative_to(workspace.root) else file
-    keys, found, secrets = describing.describe(workspace.root, file.as_posix(), sheet, name)
+    file = data_path(workspace.root, file)
+    keys, found, secrets, _ = describing.describe(workspace.root, file.as_posix(), sheet, name)
     if file.is_absolute():
-        advice = "The file is outside the project, so `path` works only on this machine; keep it in `data/`."
-        found.append(guessing.Note(advice))
+        found.append(guessing.Note(OUTSIDE))
     notes += [f"{note.advice} {note.example}".rstrip() for note in found]
     comments = dict.fromkeys(" ".join(filter(str.isprintable, note.advice.split())) for note in found)
     return {"keys": keys, "notes": RawText("\n".join(comments))}, secrets
+
+
+def data_path(root: Path, file: Path) -> Path:
+    """A typed path as a source's `path`. Looks in the current folder first, then in the project's root."""
+    is_here = (file.parent.is_dir() and any(file.parent.glob(file.name))) or file.exists()
+    file = Path(os.path.abspath(file if is_here else root / file))
+    inside = file.parent.resolve() / file.name
+    return inside.relative_to(root) if inside.is_relative_to(root) else file
 
 
 def _require_one_form(kind: str, *, python: bool, sql: bool, from_file: bool, deps: bool) -> None:

@@ -1,15 +1,15 @@
 """Any result as JSON text."""
 
-import json
 from typing import Any
 
+from savflow.core.decimals import exact_json
 from savflow.core.diagnostics import Suggestion
 from savflow.core.plain import plain
 from savflow.render.diagnostics import with_options
 
 
 def json_text(value: object, indent: int | None = 2) -> str:
-    return json.dumps(_completed(plain(value)), indent=indent)
+    return exact_json(_completed(plain(value)), indent=indent)
 
 
 def _completed(value: Any) -> Any:

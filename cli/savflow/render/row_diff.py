@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from savflow.core.diagnostics import counted, listed
@@ -96,12 +97,14 @@ def _key_words(key: Mapping[str, Any]) -> str:
     return ", ".join(f"{name} = {_shown(value) or '(blank)'}" for name, value in key.items())
 
 
-def _amount(value: float | None, sign: str = "") -> str:
+def _amount(value: float | Decimal | None, sign: str = "") -> str:
+    if isinstance(value, Decimal):
+        return format(value, f"{sign},f")
     return "" if value is None else format(value, f"{sign}," if isinstance(value, int) else f"{sign},.15g")
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+    return isinstance(value, int | float | Decimal) and not isinstance(value, bool)
 
 
 def _place(value: Any) -> tuple[bool, Any]:

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, TextIO
 
 from savflow.core.columns import NUMBER, NUMERIC, STRING, Column
@@ -18,6 +19,8 @@ def cell_text(value: object) -> str:
         return str(value).lower()
     if isinstance(value, float):
         return _number_text(value)
+    if isinstance(value, Decimal):
+        return f"{value:f}"
     return value.hex() if isinstance(value, bytes) else str(value)
 
 

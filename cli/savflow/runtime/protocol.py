@@ -6,6 +6,7 @@ import re
 from typing import Any, TypedDict
 
 Columns = list[tuple[str, str]]  # each name with its type
+DECIMAL_DIGITS = 38
 
 # Libraries read these to learn how many cores and how much memory they may use. Neither side counts them.
 MACHINE_FACTS = re.compile(

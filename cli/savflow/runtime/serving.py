@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import atexit
+import decimal
 import gc
 import json
 import linecache
 import os
+import re
 import signal
 import sys
 import threading
@@ -15,12 +17,23 @@ from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from savflow.runtime.protocol import NodeError, NodeProblem, Reply, Request
+from savflow.runtime.protocol import DECIMAL_DIGITS, NodeError, NodeProblem, Reply, Request
+
+_DECIMAL_WITH_FLOAT = re.compile(
+    r"TypeError: .*('decimal.Decimal' and '(numpy.)?float|float(64)?' and 'decimal.Decimal'"
+    r"|of type decimal.Decimal)"
+)
+_DECIMAL_HELP = (
+    'a decimal column holds `Decimal` values: stay exact with `Decimal("1.1")` or `Decimal(str(x))`, '
+    "or calculate in floats with `.astype(float)`"
+)
 
 
 def serve() -> None:
     # Importing pandas makes a great many objects, and next to no garbage.
     gc.set_threshold(200_000)
+    # Python would round a product to 28 digits.
+    decimal.getcontext().prec = decimal.DefaultContext.prec = DECIMAL_DIGITS
     request: Request = json.loads(sys.stdin.buffer.readline())
     parent_pipe, replies = os.dup(0), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -68,7 +81,8 @@ def _problem(error: BaseException, file: str) -> NodeProblem:
         lines.append(error.lineno or 1)
     code = "missing-package" if isinstance(error, ModuleNotFoundError) else "python-failed"
     message = f"{type(error).__name__}: {error}".strip().removesuffix(":")
-    return NodeProblem(code=code, message=message, help=None, lines=lines)
+    help = _DECIMAL_HELP if _DECIMAL_WITH_FLOAT.match(message) else None
+    return NodeProblem(code=code, message=message, help=help, lines=lines)
 
 
 def _end_with_parent(parent_pipe: int) -> None:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from savflow.runtime import decimals
 from savflow.runtime.protocol import Columns, Input, NodeError, OutputTable, Reply, WrittenTable, quoted, warn
 
 _ARROW_TYPES = {
@@ -63,7 +65,7 @@ def write(result: Any, output: OutputTable, inputs: Sequence[Input], reply: Repl
         raise NodeError("undelivered-column", message, help)
     extra = [key for key in found if key not in declared]
 
-    arrived = {name: type_ for source in inputs for name, type_ in source["columns"] if type_ in _ARROW_TYPES}
+    arrived = {name: type_ for source in inputs for name, type_ in source["columns"] if type_ != "unknown"}
     columns: Columns = []
     arrays = []
     for key in (*declared, *extra):
@@ -112,11 +114,20 @@ def _pandas_columns(frame: Any) -> Iterator[tuple[str, Any]]:
         kind = series.cat.categories.dtype if isinstance(series.dtype, pd.CategoricalDtype) else series.dtype
         if isinstance(kind, pd.IntervalDtype | pd.PeriodDtype):
             series = series.astype(object).map(str, na_action="ignore")
+        if kind == "object" and pd.api.types.infer_dtype(series).startswith("mixed"):
+            series = _without_stray_numbers(series)
         try:
             yield name, pa.array(series, from_pandas=True)
         except (pa.ArrowException, OverflowError) as error:
             message = f"the values of `{name}` do not fit one type: {error}"
             raise NodeError("invalid-result", message, "convert them, as with `.astype(str)`") from None
+
+
+def _without_stray_numbers(series: Any) -> Any:
+    """`fillna(0.0)` leaves floats among decimals, and Arrow takes only one or the other."""
+    if not any(isinstance(value, Decimal) for value in series):
+        return series
+    return series.map(lambda it: decimals.of_float(it) if isinstance(it, float) else it, na_action="ignore")
 
 
 def _by_key(columns: Iterator[tuple[str, Any]]) -> dict[str, tuple[str, Any]]:
@@ -141,6 +152,13 @@ def _typed(name: str, array: Any, wanted: str | None, arrived: str | None, reply
     """`arrived` is the type of the input column of that name."""
     in_seconds = array.type == pa.timestamp("s")
     untyped = pa.types.is_null(array.type)
+    scale = decimals.scale_of(wanted)
+    if pa.types.is_decimal(array.type):
+        scale = scale if wanted else decimals.undeclared_scale(array.type, arrived)
+        if scale is not None:
+            return f"decimal({scale})", decimals.to_decimal(name, array, scale)
+        if wanted == "integer":
+            return wanted, _whole_numbers(name, array)
     type_, array = _natural(array)
     if type_ == "number":
         if infinite := pc.sum(pc.is_inf(array)).as_py():
@@ -150,7 +168,9 @@ def _typed(name: str, array: Any, wanted: str | None, arrived: str | None, reply
         array = pc.if_else(pc.is_finite(array), array, pa.nulls(len(array), array.type))
     if array.null_count == len(array) and (wanted or untyped):
         type_ = wanted or arrived or type_
-        return type_, pa.nulls(len(array), _ARROW_TYPES[type_])
+        return type_, pa.nulls(len(array), _arrow_type(type_))
+    if scale is not None and type_ in ("integer", "number"):
+        return f"decimal({scale})", decimals.to_decimal(name, array, scale)
     if wanted is None and type_ == "datetime" and (in_seconds or arrived == "date"):
         dates = array.cast(pa.date32())
         return ("date", dates) if _first_changed(array, dates) is None else (type_, array)
@@ -166,6 +186,21 @@ def _typed(name: str, array: Any, wanted: str | None, arrived: str | None, reply
     if (example := _first_changed(array, converted)) is not None:
         raise NodeError("type-mismatch", f"`{name}` is declared as {wanted}, but contains `{example}`", help)
     return wanted, converted
+
+
+def _arrow_type(type_: str) -> Any:
+    scale = decimals.scale_of(type_)
+    return _ARROW_TYPES[type_] if scale is None else decimals.stored_type(scale)
+
+
+def _whole_numbers(name: str, array: Any) -> Any:
+    """From decimals, and not by way of floats, which would change a long one."""
+    converted = array.cast(pa.int64(), safe=False)
+    for value, whole in zip(array.to_pylist(), converted.to_pylist(), strict=True):
+        if value != whole:
+            message = f"`{name}` is declared as integer, but contains `{value:f}`"
+            raise NodeError("type-mismatch", message, "declare it as a decimal, or round it")
+    return converted
 
 
 def _first_changed(array: Any, converted: Any) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from savflow.core import markdown
-from savflow.core.columns import BINARY, NUMBER, NUMERIC, STRING, UNKNOWN, Column, Schema
+from savflow.core.columns import BINARY, FRACTIONAL, NUMBER, NUMERIC, STRING, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report, listed
 from savflow.core.positions import KEY
 from savflow.core.registry import Json
@@ -37,7 +37,7 @@ class Model(ProgramStep):
         if self.task == "regression" and target.type not in (*NUMERIC, UNKNOWN):
             message = f"`{target.name}` is {target.type}, but a regression predicts a number"
             report.error("type-mismatch", message, ("target",), "use `task: classification`, or convert it")
-        elif self.task == "classification" and target.type in (NUMBER, BINARY):
+        elif self.task == "classification" and target.type in (*FRACTIONAL, BINARY):
             help = "use `task: regression`, or convert it to an integer or to text"
             message = f"`{target.name}` is {target.type}, which does not serve as a label"
             report.error("type-mismatch", message, ("target",), help)

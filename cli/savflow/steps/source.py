@@ -98,7 +98,7 @@ class Source(Step):
         numbers = dict.fromkeys(
             column.header
             for column in self.columns
-            if (column.held == NUMBER or column.serial) and column.header not in text
+            if (column.held.in_savant == NUMBER or column.serial) and column.header not in text
         )
         upload = UploadSettings(
             self.path,

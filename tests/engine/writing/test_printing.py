@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from savflow.core.columns import NUMBER
 from savflow.engine.database import Database
 from savflow.engine.writing.printing import printed
 from savflow.steps.support.query import Field
@@ -19,7 +20,7 @@ def test_a_number_prints_at_15_significant_digits_however_near_it_lies_to_a_shor
     numbers += [-number for number in numbers]
     (tmp_path / "numbers.csv").write_text("\n".join(map(repr, numbers)))
     connection = Database(tmp_path).connection
-    text = printed(Field("x", "number", "x"), rows=rows)
+    text = printed(Field("x", NUMBER, "x"), rows=rows)
     select = f"SELECT {text} FROM read_csv(?, header = false, columns = {{x: DOUBLE}})"
     texts = connection.execute(select, [str(tmp_path / "numbers.csv")]).fetchall()
     assert [text for (text,) in texts] == [f"{number or 0:.15g}" for number in numbers]

@@ -7,7 +7,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from savflow.core.columns import NUMERIC, STRING
+from savflow.core.columns import FRACTIONAL, NUMBER, NUMERIC, STRING
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database
@@ -98,6 +98,8 @@ def _reformat(rows: Sequence[list[str]], position: int, column: SourceColumn, da
     """Rewrites plain values in the column's own format. An ambiguous `1.234` follows the other values."""
     if column.serial or not (column.parsing.format or column.parsing.marks_numbers) or not rows:
         return
+    if column.type in FRACTIONAL:
+        column = column._replace(type=NUMBER)  # too many places say nothing of how a value is written
     plain = column._replace(parsing=PLAIN)
     texts = ", ".join(map(duckdb_text, {row[position] for row in rows}))
     tests = f"{values.fits('v', column)}, {values.fits('v', plain)}"

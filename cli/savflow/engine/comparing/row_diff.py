@@ -1,12 +1,14 @@
 """Compares two results row by row, inside DuckDB. `test` and `diff --data` both use it."""
 
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 from savflow.core.columns import (
     BINARY,
-    INTEGER,
+    FRACTIONAL,
     NUMBER,
+    NUMERIC,
     STRING,
     UNKNOWN,
     Column,
@@ -15,6 +17,7 @@ from savflow.core.columns import (
     common_type,
     name_key,
 )
+from savflow.core.decimals import EXACT
 from savflow.engine.database import Database
 from savflow.engine.reading.values import DUCKDB
 from savflow.engine.results import Result
@@ -26,9 +29,9 @@ from savflow.steps.support.sorting import order_by
 EXAMPLES = 10
 # For numbers below each size, the last decimal place that is more than noise.
 _DECIMALS = (("1e4", 9), ("1e5", 8), ("1e6", 7), ("1e7", 6), ("1e8", 5), ("1e9", 4), ("1e13", 3))
-_SUMS = {INTEGER: "sum", NUMBER: "fsum"}
 
 Row = dict[str, Any]
+Amount = float | Decimal
 
 
 class ChangedRow(NamedTuple):
@@ -45,9 +48,9 @@ class Examples(NamedTuple):
 
 class Total(NamedTuple):
     column: str
-    old: float | None
-    new: float | None
-    difference: float | None  # 0 where it is only noise
+    old: Amount | None
+    new: Amount | None
+    difference: Amount | None  # 0 where it is only noise
 
 
 class RepeatedKey(NamedTuple):
@@ -83,7 +86,7 @@ def compare_rows(
     Null and empty text are alike, since no output tells them apart.
     """
     sides = _Sides(database, old, new, examples)
-    columns = column_changes(Schema(old.columns), Schema(new.columns))
+    columns = column_changes(_as_compared(old, Schema(new.columns)), Schema(new.columns))
     found = RowDiff(old.row_count, new.row_count, columns, totals=sides.totals())
     if not sides.fields:
         return found._replace(added=new.row_count, removed=old.row_count)
@@ -225,30 +228,48 @@ class _Sides:
         place = f", row_number() OVER ({order_by(result.table(), result.sort)}) AS place" if numbered else ""
         return f"(SELECT {', '.join(self._values[side])}{place} FROM {result.table().name})"
 
-    def _sums(self, result: Result) -> dict[str, tuple[str, float]]:
+    def _sums(self, result: Result) -> dict[str, tuple[str, Amount]]:
         table = result.table()
-        fields = [field for field in table.fields if field.type in _SUMS]
+        fields = [field for field in table.fields if field.type in NUMERIC]
         sums = [
-            _rounded(field._replace(sql=f"coalesce({_SUMS[field.type]}({field.sql}), 0)")) for field in fields
+            _rounded(
+                field._replace(sql=f"coalesce({'fsum' if field.type == NUMBER else 'sum'}({field.sql}), 0)")
+            )
+            for field in fields
         ]
         [row] = self._database.fetch(f"SELECT {', '.join(sums)} FROM {table.name}") if fields else [()]
         return {name_key(field.name): (field.name, total) for field, total in zip(fields, row, strict=True)}
 
-    def _difference(self, old: float | None, new: float | None) -> float | None:
+    def _difference(self, old: Amount | None, new: Amount | None) -> Amount | None:
         if old is None or new is None:
             return None
         if isinstance(old, int) and isinstance(new, int):
             return new - old
+        if not isinstance(old, float) and not isinstance(new, float):
+            return EXACT.subtract(new, old)
         select = (
             f"SELECT if({alike_numbers('a', 'b')}, 0, {_rounded_number('b - a', 'greatest(abs(a), abs(b))')})"
         )
         both = "(SELECT ?::DOUBLE AS a, ?::DOUBLE AS b)"
-        [(difference,)] = self._database.connection.execute(f"{select} FROM {both}", [old, new]).fetchall()
+        floats = [float(old), float(new)]
+        [(difference,)] = self._database.connection.execute(f"{select} FROM {both}", floats).fetchall()
         return float(difference)
 
     def _stored(self, select: str) -> str:
         path = self._database.scratch()
         return Result(path, (), self._database.save(select, path)).table().name
+
+
+def _as_compared(old: Result, new: Schema) -> Schema:
+    """A float that became a decimal, or a decimal with other places, differs only where its values do."""
+
+    def compared(was: Column) -> Column:
+        now = new.find(was.name)
+        if now and (was.type.in_savant == now.type.in_savant or {was.type, now.type} <= {*FRACTIONAL}):
+            return was._replace(type=now.type)
+        return was
+
+    return Schema(map(compared, old.columns))
 
 
 def _compared_as(old: DataType, new: DataType) -> DataType:

@@ -9,9 +9,11 @@ from savflow.core.columns import (
     BOOLEAN,
     DATE,
     DATETIME,
+    DECIMALS,
     INTEGER,
     NUMBER,
     NUMERIC,
+    RESULT_DIGITS,
     STRING,
     TEMPORAL,
     Column,
@@ -21,18 +23,21 @@ from savflow.core.diagnostics import SavflowError, failure
 from savflow.engine.comparing.row_diff import alike_numbers
 from savflow.engine.database import Database
 from savflow.engine.reading import values
+from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of
 from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.rows import has_values
-from savflow.engine.reading.value_formats import ColumnValues, ValueFormat, date_readings, number_readings
+from savflow.engine.reading.value_formats import ValueFormat, date_readings, number_readings
 from savflow.engine.results import Result
 from savflow.engine.writing.printing import printed
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, DataFile, Parsing, SourceColumn
+from savflow.steps.support.parsing import PERCENT_PLACES
 from savflow.steps.support.query import Field
 
-_WIDER: dict[DataType, DataType] = {INTEGER: NUMBER, DATE: DATETIME}
+# Savant's files have floats for decimals, with their noise.
+_WIDER: dict[DataType, DataType] = dict.fromkeys((INTEGER, *DECIMALS), NUMBER) | {DATE: DATETIME}
 _EXAMPLES = {
     INTEGER: "42",
     NUMBER: "1234.5",
@@ -75,9 +80,7 @@ def read_like(result: Result, path: Path, database: Database, layout: DataFile =
         if position not in known and UNNAMED.fullmatch(header) and not cells.where():
             continue  # a spreadsheet's trailing separators
         data_type, parsing = _value_format(cells, wanted, grid, position)
-        fields.append(
-            Field(name, data_type, _typed(f"c{position}", SourceColumn(name, name, data_type, parsing)))
-        )
+        fields.append(Field(name, data_type, _typed(f"c{position}", _column(data_type, parsing))))
     select = ", ".join(f"{field.sql} AS c{index}" for index, field in enumerate(fields))
     typed = database.scratch()
     columns = tuple(Column(field.name, field.type) for field in fields)
@@ -104,7 +107,7 @@ def _as_text(grid: Grid, known: dict[int, Column], keep_blank_rows: bool) -> Res
     cells = [f"nullif(CAST(t{position} AS VARCHAR), '')" for position in positions]
     select = ", ".join(f"{cell} AS c{position}" for position, cell in enumerate(cells))
     kept = "true" if keep_blank_rows else has_values(grid)
-    declared = {position: SourceColumn(name, name, type_) for position, (name, type_) in known.items()}
+    declared = {position: _column(column.type) for position, column in known.items()}
     path = grid.database.scratch()
     count = scan(
         grid, declared, lambda rows: grid.database.save(f"SELECT {select} FROM {rows} WHERE {kept}", path)
@@ -114,17 +117,19 @@ def _as_text(grid: Grid, known: dict[int, Column], keep_blank_rows: bool) -> Res
 
 def _value_format(cells: ColumnValues, wanted: DataType, grid: Grid, position: int) -> ValueFormat:
     """2.5 in a column of integers is read as 2.5, so that it shows as a difference."""
-    if wanted not in _EXAMPLES:
+    if wanted.in_savant not in _EXAMPLES:
         return STRING, PLAIN
     types = (wanted, _WIDER[wanted]) if wanted in _WIDER else (wanted,)
     for data_type in types:
-        if cells.all_fit(data_type):
+        if _all_fit(cells, data_type):
             return data_type, PLAIN
     found: Sequence[ValueFormat] = ()
     if wanted in NUMERIC:
         # Savant and savflow both print a decimal point, which therefore comes first.
         marks = number_readings(cells)
-        fitting = [(type_, parsing) for parsing in marks for type_ in types if cells.all_fit(type_, parsing)]
+        fitting = [
+            (type_, parsing) for parsing in marks for type_ in types if _all_fit(cells, type_, parsing)
+        ]
         found = fitting[:1]
     elif wanted in TEMPORAL:
         serials = cells.all_match("[0-9]{5}([.][0-9]+)?")
@@ -132,6 +137,17 @@ def _value_format(cells: ColumnValues, wanted: DataType, grid: Grid, position: i
     if len(found) != 1:
         raise _unreadable(cells, SourceColumn("", "", types[-1]), found, grid, position)
     return found[0]
+
+
+def _column(data_type: DataType, parsing: Parsing = PLAIN) -> SourceColumn:
+    return SourceColumn("", "", data_type, parsing, most_digits=RESULT_DIGITS)
+
+
+def _all_fit(cells: ColumnValues, data_type: DataType, parsing: Parsing = PLAIN) -> bool:
+    # A percentage has two places more than it shows.
+    if parsing.percent and data_type in DECIMALS[:PERCENT_PLACES]:
+        return False
+    return not cells.where(values.misfits("v", _column(data_type, parsing)))
 
 
 def _typed(cell: str, column: SourceColumn) -> str:

@@ -14,6 +14,7 @@ from savflow.core.secrets import ENV_FILE, new_name, reference
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import files_at, guessing, rows
+from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.first_row import is_data
 from savflow.engine.reading.grid import Grid, cell_text
@@ -22,7 +23,7 @@ from savflow.engine.reading.headers import UNNAMED, stacking_keys
 from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.records import Parquet
 from savflow.engine.reading.text import likely_encoding, wrong_encoding
-from savflow.engine.reading.value_formats import ColumnValues, declaration
+from savflow.engine.reading.value_formats import declaration
 from savflow.engine.reading.workbooks import first_table, sheets_named
 from savflow.state.secrets import read_secrets
 from savflow.steps.source import Source
@@ -40,10 +41,16 @@ class SourceDraft(NamedTuple):
     keys: Json  # of a source node, all but `kind` and `name`
     notes: list[Note]  # what was guessed or left undecided, for the user to review
     secrets: Mapping[str, str] = {}  # the cells that `keys` need, by secret name
+    dropped: tuple[str, ...] = ()  # `drop_rows`, with those cells in place
 
 
-def describe(root: Path, path: str, sheet: str | None = None, name: str = "") -> SourceDraft:
-    """`path` is from the project's root, and may be a pattern. `name` is the source's."""
+def describe(
+    root: Path, path: str, sheet: str | None = None, name: str = "", like: Source | None = None
+) -> SourceDraft:
+    """`path` is from the project's root, and may be a pattern. `name` is the source's.
+
+    The layout and the columns of `like` help to find the table in the file.
+    """
     files = files_at(root, path)
     kind = file_type(files[0].name)
     if sheet is not None and kind not in ("excel", "ods"):
@@ -54,7 +61,7 @@ def describe(root: Path, path: str, sheet: str | None = None, name: str = "") ->
             {"path": path}, [Note(f"Each file is one row. Read its `Content` with {reader} node.")]
         )
     with closing(Database(project=root)) as database:
-        drafter = _Drafter(files, DataFile(path, sheet), database)
+        drafter = _Drafter(files, like or Source(name, file=DataFile(path, sheet)), database)
         if kind in ("excel", "ods"):
             drafter.choose_sheet()
         elif kind != "parquet":
@@ -74,13 +81,14 @@ def _without_cells(description: SourceDraft, labels: Sequence[str], name: str, r
         reference(names[label]) if label in names else label for label in description.keys["drop_rows"]
     ]
     secrets = {secret: label for label, secret in names.items()}
-    return SourceDraft(description.keys | {"drop_rows": dropped}, description.notes, secrets)
+    return description._replace(keys=description.keys | {"drop_rows": dropped}, secrets=secrets)
 
 
 class _Drafter:
-    def __init__(self, files: list[Path], layout: DataFile, database: Database) -> None:
+    def __init__(self, files: list[Path], like: Source, database: Database) -> None:
         self.files = files
-        self.layout = layout
+        self.layout = like.file
+        self.known = like.columns
         self.database = database
         self.notes: list[Note] = []
         self.private_labels: list[str] = []  # those among `drop_rows` that may name someone
@@ -94,7 +102,7 @@ class _Drafter:
                 self.notes.append(Note(advice, f"They are {listed(sheets, 30)}."))
 
     def guess_encoding(self) -> None:
-        for file in self.files:
+        for file in self.files if self.layout.encoding == "utf-8" else ():
             encoding = likely_encoding(file)
             if encoding is None:
                 raise wrong_encoding(file, "utf-8")
@@ -108,11 +116,11 @@ class _Drafter:
     def description(self) -> SourceDraft:
         grids = self._grids()
         first = grids[0]
-        if first.header_index:
+        if first.header_index and first.header_index != self.layout.skip_rows:
             self.notes.append(
                 Note(f"The table is taken to start in row {first.header_index + 1}, under titles.")
             )
-        if is_data(first.head[first.header_index :]):
+        if self.layout.header and not self.known and is_data(first.head[first.header_index :]):
             self.notes.append(
                 Note("The first row looks like data, not a header. Name the columns with `from`.")
             )
@@ -128,10 +136,10 @@ class _Drafter:
         keys = {
             key: value for key, value in layout._asdict().items() if value != DataFile._field_defaults[key]
         }
-        return SourceDraft(keys | {"columns": columns}, list(dict.fromkeys(self.notes)))
+        return SourceDraft(keys | {"columns": columns}, list(dict.fromkeys(self.notes)), {}, layout.drop_rows)
 
     def _grids(self) -> list[Grid]:
-        source = Source("", file=self.layout)
+        source = Source("", file=self.layout, columns=self.known)
         return [grid for file in self.files for grid in open_grids(file, source, self.database)]
 
     def _as_text(self, grid: Grid) -> str:
@@ -170,11 +178,7 @@ class _Drafter:
         for places in stacked.values():
             header = places[0][0].names[places[0][1]]
             selects = (f"SELECT t{position} AS v FROM {table}" for _, position, table in places)
-            # A table of its own, since a wide file is slow to open for each of the many questions.
-            self.database.connection.execute(
-                f"CREATE OR REPLACE TEMP TABLE texts AS {' UNION ALL '.join(selects)}"
-            )
-            texts = ColumnValues("texts", self.database)
+            texts = ColumnValues.stored(" UNION ALL ".join(selects), self.database)
             if texts.where() or not UNNAMED.fullmatch(header) or len(stacked) == 1:
                 stored = {kind for grid, position, _ in places for kind in grid.native.get(position, ())}
                 guesses[header] = guessing.guess(texts, header, stored, in_workbook)
@@ -184,13 +188,14 @@ class _Drafter:
         conventions = guessing.conventions_in(guesses.values(), semicolons)
         columns: Json = {}
         for header, found in guesses.items():
-            name = _name_for(header, columns)
+            name = name_for(header, columns)
             value_format, note = guessing.decide(found, conventions)
             entry = declaration(value_format) | ({"from": header} if name != header else {})
             entry |= {"required": False} if header in optional else {}
             columns[name] = entry if len(entry) > 1 else entry["type"]
             if note:
-                self.notes.append(_with_row(note._replace(advice=f"`{name}` {note.advice}"), where[header]))
+                note = note._replace(advice=f"`{name}` {note.advice}", column=header)
+                self.notes.append(_with_row(note, where[header]))
         return columns
 
 
@@ -215,7 +220,7 @@ def _row_of(grid: Grid, position: int | None, value: str) -> int | None:
     return None
 
 
-def _name_for(header: str, columns: Iterable[str]) -> str:
+def name_for(header: str, columns: Iterable[str]) -> str:
     """A new name that a formula can use: on one line, and with no backtick."""
     words = ("".join(filter(str.isprintable, word)) for word in header.replace("`", "'").split())
     name = stem = " ".join(filter(None, words)) or "Column"

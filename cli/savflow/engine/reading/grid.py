@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from savflow.core.columns import NUMERIC, STRING, TEMPORAL, DataType
+from savflow.core.decimals import EXACT
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, path_literal
@@ -21,6 +22,10 @@ _TWO_DIGIT_YEARS = range(1969, 2069)  # those that `%y` reads
 _EXCEL_DIGITS, _LONGEST_ID = 1e15, 1e30
 
 Record = tuple[int, Sequence[Any]]  # a row's number, as its own program shows it, and its cells
+
+
+class FixedPoint:
+    """Among `Grid.native`, stands for the cells of a column that the file itself declares as a decimal."""
 
 
 class Grid:
@@ -136,7 +141,9 @@ def cell_text(cell: Any, column: SourceColumn | None = None) -> str:
 
 
 def _number_text(number: float | Decimal, column: SourceColumn | None) -> str:
-    if isinstance(number, float) and number.is_integer() and _EXCEL_DIGITS <= abs(number) < _LONGEST_ID:
+    if isinstance(number, float) and column and column.type.scale is not None:
+        shown = f"{Decimal(f'{number:.15g}'):f}"  # as Excel shows it: 0.1 + 0.2 is 0.3
+    elif isinstance(number, float) and number.is_integer() and _EXCEL_DIGITS <= abs(number) < _LONGEST_ID:
         shown = f"{Decimal(repr(number)):f}".removesuffix(".0")  # an id, which an exponent would cut short
     elif isinstance(number, float):
         # As text it has the 15 digits that Excel shows; as a number, all that Excel stores.
@@ -145,7 +152,8 @@ def _number_text(number: float | Decimal, column: SourceColumn | None) -> str:
         shown = str(number)
     if column and column.type in NUMERIC and column.parsing.marks_numbers:
         percent = column.parsing.percent
-        shown = f"{Decimal(shown).scaleb(2 * percent):f}".replace(".", column.parsing.decimal) + "%" * percent
+        shown = f"{Decimal(shown).scaleb(2 * percent, EXACT):f}".replace(".", column.parsing.decimal)
+        shown += "%" * percent
     return shown
 
 

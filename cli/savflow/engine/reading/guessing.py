@@ -5,16 +5,30 @@ from collections.abc import Collection
 from datetime import date, datetime
 from typing import NamedTuple
 
-from savflow.core.columns import BOOLEAN, DATE, INTEGER, NUMBER, STRING, TEMPORAL
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    FRACTIONAL,
+    INPUT_DIGITS,
+    INTEGER,
+    NUMBER,
+    STRING,
+    TEMPORAL,
+    DataType,
+)
 from savflow.core.diagnostics import counted, with_article
+from savflow.engine.reading import values
+from savflow.engine.reading.column_values import ColumnValues
+from savflow.engine.reading.grid import FixedPoint
+from savflow.engine.reading.precision import FEWEST_PLACES, decimal_for, digit_loss
 from savflow.engine.reading.value_formats import (
-    ColumnValues,
     ValueFormat,
     date_readings,
     number_readings,
+    number_type,
     shown,
 )
-from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing
+from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing, SourceColumn
 
 TEXT: ValueFormat = (STRING, PLAIN)
 
@@ -33,6 +47,7 @@ class Note(NamedTuple):
     advice: str
     example: str = ""
     cell: str | None = None  # the value whose row to name
+    column: str | None = None  # the header of the one that it is about
 
 
 class Guess(NamedTuple):
@@ -52,6 +67,9 @@ def guess(texts: ColumnValues, header: str, stored: set[type], in_workbook: bool
             if texts.all_match(pattern) and texts.all_fit(DATE, Parsing(written)):
                 note = _about(texts.where()[0], "contains numbers, which its name suggests are dates.")
                 return Guess([(DATE, Parsing(written))], note)
+    is_float = len(options) == 1 and options[0][0] == NUMBER
+    if is_float and stored != {float} and (loss := digit_loss(texts, SourceColumn("", "", *options[0]))):
+        return Guess([TEXT], _about(loss.value, "stays text: it has more digits than any number keeps."))
     return Guess(options) if options else Guess([TEXT], _why_text(texts, header, stored, in_workbook))
 
 
@@ -85,17 +103,29 @@ def _options(texts: ColumnValues, stored: set[type], in_workbook: bool) -> list[
             iso = Parsing(f"%Y-%m-%d{clock}")
             as_text = in_workbook and not stored & {date, datetime} and texts.all_fit(data_type, iso)
             return [(data_type, iso if as_text else PLAIN)]
-    if stored != {float} and texts.matching(_CODE):
+    if stored not in ({float}, {FixedPoint}) and texts.matching(_CODE):
         return []
     if texts.all_match("[-+]?[0-9]{1,18}"):
         return [(INTEGER, PLAIN)]
     if stored and str not in stored and texts.all_fit(NUMBER):
-        return [(NUMBER, PLAIN)]
+        return [(_stored_type(texts, stored, in_workbook), PLAIN)]
     if value_formats := number_readings(texts):
         # With no mark between digits, both decimal marks read the same values.
         marked = texts.matching(".*[.,][0-9].*")
-        return [(NUMBER, parsing) for parsing in (value_formats if marked else value_formats[:1])]
+        readings = value_formats if marked else value_formats[:1]
+        return [(number_type(texts, parsing), parsing) for parsing in readings]
     return date_readings(texts)
+
+
+def _stored_type(texts: ColumnValues, stored: set[type], in_workbook: bool) -> DataType:
+    """For cells that the file stores as numbers."""
+    if stored == {FixedPoint}:
+        return decimal_for(texts, PLAIN, INPUT_DIGITS) or NUMBER
+    if float not in stored:
+        return number_type(texts, PLAIN)
+    number = "TRY_CAST(v AS DOUBLE)"
+    as_read = f"printf('%.15g', {number})" if in_workbook else values.float_text(number, FEWEST_PLACES)
+    return decimal_for(texts.rewritten(as_read), PLAIN) or NUMBER
 
 
 def _why_text(texts: ColumnValues, header: str, stored: set[type], in_workbook: bool) -> Note | None:
@@ -106,9 +136,10 @@ def _why_text(texts: ColumnValues, header: str, stored: set[type], in_workbook: 
     if 0 < len(words) <= _MOST_WORDS and (rest := texts.without(words)).where():
         options = _options(rest, stored - {str}, in_workbook)
         if declared := shown([(type_, parsing._replace(blanks=words)) for type_, parsing in options]):
+            kind = with_article(options[0][0].family)
             advice = (
                 f"stays text because of {counted(len(words), 'word')} among its values. "
-                f"List what means no value under `blanks`, and it can be {with_article(options[0][0])}."
+                f"List what means no value under `blanks`, and it can be {kind}."
             )
             return Note(advice, f"To do so, declare {declared}.", cells[0])
     first = texts.where(most=200)
@@ -130,7 +161,7 @@ def _all_numerals(texts: ColumnValues) -> bool:
 
 def _convention(value_format: ValueFormat) -> str:
     data_type, parsing = value_format
-    if data_type == NUMBER:
+    if data_type in FRACTIONAL:
         return f"decimal {parsing.decimal}"
     order = re.findall("%[dmY]", parsing.format or "")[:2]
     return {("%d", "%m"): "day first", ("%m", "%d"): "month first"}.get(tuple(order), "")

@@ -6,15 +6,17 @@ from pathlib import Path
 
 import duckdb
 
-from savflow.core.columns import BOOLEAN, INTEGER, NUMBER, STRING, Column, DataType, name_key
+from savflow.core.columns import BOOLEAN, FRACTIONAL, INTEGER, NUMBER, STRING, Column, DataType, name_key
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, failure, listed
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import rows, values
+from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.differences import differences
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of, stacking_keys
 from savflow.engine.reading.opening import open_grids, scan
+from savflow.engine.reading.precision import digit_loss, is_large
 from savflow.engine.reading.text import open_text
 from savflow.engine.reading.value_formats import advice
 from savflow.steps.source import Source
@@ -85,17 +87,24 @@ class Loader:
             # A sequence counts the blank rows in the same scan that drops them.
             connection.execute("CREATE OR REPLACE TEMP SEQUENCE blank_rows")
             kept = f"CASE WHEN {rows.has_values(grid)} THEN true ELSE nextval('blank_rows') < 0 END"
+            # Another notes whether any value is large enough for a float to lose its digits.
+            connection.execute("CREATE OR REPLACE TEMP SEQUENCE large_values")
+            floats = _read_as_floats(grid, positions)
+            if large := " OR ".join(is_large(f"t{at}", column.parsing) for column, at in floats):
+                kept += f" AND CASE WHEN {large} THEN nextval('large_values') > 0 ELSE true END"
             select = f"SELECT {', '.join(self._values(grid, positions))} FROM {relation} WHERE {kept}"
             try:
-                return self.database.save(select, part)
+                count = self.database.save(select, part)
             except duckdb.InvalidInputException as error:
                 if values.MISFIT not in str(error):
                     raise
                 raise SavflowError(*_misfits(grid, relation, positions)) from None
+            if self._counted("large_values") and (losses := list(_digit_losses(grid, relation, floats))):
+                raise SavflowError(*losses)
+            return count
 
         count = scan(grid, declared, save)
-        [(blank_rows,)] = connection.execute("SELECT nextval('blank_rows') - 1").fetchall()
-        self.differences += differences(grid, self.source, positions, blank_rows)
+        self.differences += differences(grid, self.source, positions, self._counted("blank_rows"))
         for message, help in grid.cautions(range(len(grid.names)) if self.source.open else declared):
             raise failure("uncalculated-formula", message, help)
         if self.source.file.header and not self.source.open:
@@ -109,6 +118,10 @@ class Loader:
             message = f"the last row of {grid.label} starts with `{label}`, so sums may count twice"
             report.warning("total-row", message, help=f"leave it out with `drop_rows: {inline([label])}`")
         return part
+
+    def _counted(self, sequence: str) -> int:
+        [(count,)] = self.database.connection.execute(f"SELECT nextval('{sequence}') - 1").fetchall()
+        return int(count)
 
     def _values(self, grid: Grid, positions: Positions) -> Iterator[str]:
         for index, stored in enumerate(self.declared):
@@ -153,6 +166,8 @@ class Loader:
             if digits and data_type == STRING:
                 message = f"`{name}` contains codes such as 0042, which Savant would turn into numbers"
                 report.warning("undeclared-codes", message, help="declare it under `columns`, as `string`")
+            if data_type == NUMBER and self.source.connector != "excel":
+                self._require_every_digit(name, f"(SELECT {cell} AS v FROM {table})")
             value = f"c{index}" if data_type == STRING else f"CAST({cell} AS {values.DUCKDB.type(data_type)})"
             kept.append((value, Column(name, data_type)))
         select = ", ".join(f"{value} AS c{index}" for index, (value, _) in enumerate(kept))
@@ -160,6 +175,11 @@ class Loader:
         for part in parts:
             part.unlink()
         return [column for _, column in kept]
+
+    def _require_every_digit(self, name: str, cells: str) -> None:
+        if loss := digit_loss(ColumnValues(cells, self.database), SourceColumn(name, name, NUMBER)):
+            message = f"the column `{name}` is not declared, and `{loss.value[:80]}` {loss.problem}"
+            raise failure("bad-value", message, f"under `columns`, {loss.help}")
 
 
 def _positions(grid: Grid, source: Source) -> Positions:
@@ -208,24 +228,57 @@ def _warn_of_repeated_headers(grid: Grid, declared: Mapping[int, SourceColumn], 
 def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagnostic]:
     """Reads the file again, slowly, to name the first bad value of every column that has one."""
     connection = grid.database.connection
+    texts = [(column, at) for column, at in positions if at is not None and at not in grid.types]
+    yield from _digit_losses(grid, relation, [each for each in texts if each[0].type.scale is not None])
     checked = [
-        (column, position, values.misfits(f"t{position}", column))
-        for column, position in positions
-        if position is not None and position not in grid.types and column.parsing.on_error == "stop"
+        (column, at, values.misfits(f"t{at}", column if column.type.scale is None else _as_float(column)))
+        for column, at in texts
+        if column.parsing.on_error == "stop"
     ]
+    if not checked:
+        return
     counts = ", ".join(f"count(*) FILTER ({test})" for _, _, test in checked)
     [found] = connection.execute(f"SELECT {counts} FROM {relation}").fetchall()
     for (column, position, test), count in zip(checked, found, strict=True):
         if count:
             select = f"SELECT t{position} FROM {relation} WHERE {test} LIMIT 1000"
             examples = [value for (value,) in connection.execute(select).fetchall()]
-            place = grid.place_of(position, examples[0], column)
-            more = f" (the first of {count:,} such values)" if count > 1 else ""
-            message = f"{place}: `{examples[0][:80]}` is not {_expected(column)}{more}"
-            yield Diagnostic("error", "bad-value", message, advice(column, examples, grid.database))
+            help = advice(column, examples, grid.database)
+            yield _bad_value(grid, position, column, examples[0], count, f"is not {_expected(column)}", help)
+
+
+def _as_float(column: SourceColumn) -> SourceColumn:
+    return column._replace(type=NUMBER)
+
+
+def _read_as_floats(grid: Grid, positions: Positions) -> list[tuple[SourceColumn, int]]:
+    """The `number` columns that the file does not itself store as floats."""
+    return [
+        (column, at)
+        for column, at in positions
+        if at is not None and column.type == NUMBER and grid.native.get(at) != {float}
+    ]
+
+
+def _digit_losses(
+    grid: Grid, relation: str, columns: Sequence[tuple[SourceColumn, int]]
+) -> Iterator[Diagnostic]:
+    for column, at in columns:
+        texts = ColumnValues.stored(f"SELECT t{at} AS v FROM {relation}", grid.database)
+        if loss := digit_loss(texts, column):
+            yield _bad_value(grid, at, column, *loss)
+
+
+def _bad_value(
+    grid: Grid, position: int, column: SourceColumn, value: str, count: int, problem: str, help: str
+) -> Diagnostic:
+    more = f" (the first of {count:,} such values)" if count > 1 else ""
+    message = f"{grid.place_of(position, value, column)}: `{value[:80]}` {problem}{more}"
+    return Diagnostic("error", "bad-value", message, help)
 
 
 def _expected(column: SourceColumn) -> str:
     if column.parsing.format and not column.serial:
         return f"a {column.type} written as `{column.parsing.format}`"
-    return {INTEGER: "a whole number", BOOLEAN: "true or false"}.get(column.type, f"a {column.type}")
+    kind = NUMBER if column.type in FRACTIONAL else column.type
+    return {INTEGER: "a whole number", BOOLEAN: "true or false"}.get(kind, f"a {kind}")

@@ -1,6 +1,7 @@
 """Files whose rows name their own columns: JSON, JSON Lines and Parquet."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from datetime import date, datetime
 from decimal import Decimal
@@ -9,10 +10,12 @@ from typing import Any
 
 import duckdb
 
-from savflow.core.columns import BOOLEAN, DATE, DATETIME, INTEGER, NUMBER, NUMERIC, DataType
+from savflow.core.columns import BOOLEAN, DATE, DATETIME, INPUT_DIGITS, INTEGER, NUMBER, NUMERIC, DataType
+from savflow.core.decimals import exact_json
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, read_parquet
-from savflow.engine.reading.grid import Grid, Record
+from savflow.engine.reading import values
+from savflow.engine.reading.grid import FixedPoint, Grid, Record
 from savflow.engine.reading.headers import loose_key
 from savflow.engine.reading.text import encoding_of, open_text
 from savflow.steps.source import Source
@@ -65,7 +68,7 @@ class JsonRecords(Grid):
                 if cells[self._position[key]] != "":
                     raise self.unreadable(f"row {number} has `{key}` in two spellings", "keep one of them")
                 if isinstance(value, dict | list):
-                    value = json.dumps(value, ensure_ascii=False, separators=(",", ":"), default=float)
+                    value = exact_json(value, ensure_ascii=False, separators=(",", ":"))
                 cells[self._position[key]] = "" if value is None else value
             yield number, cells
 
@@ -139,14 +142,14 @@ class Parquet(Grid):
         self._relation = ""
 
     def relation(self, declared: Mapping[int, SourceColumn]) -> str:
-        values = []
+        selected = []
         for index, stored in enumerate(self._stored):
             value = f"#{index + 1}"
             if stored == "TIMESTAMP WITH TIME ZONE":
                 value, stored = f"make_timestamp(epoch_us({value}))", "TIMESTAMP"
             elif stored == "FLOAT" or stored.startswith("DECIMAL("):
                 # Through text, so that a 4-byte 0.1 stays 0.1, and a long whole number keeps its digits.
-                self.native[index] = {float}
+                self.native[index] = {float if stored == "FLOAT" else FixedPoint}
             elif stored.endswith("]") or stored.startswith(("STRUCT", "MAP")):
                 value = f"to_json({value})"
             own, column = _PARQUET_TYPES.get(stored), declared.get(index)
@@ -154,12 +157,16 @@ class Parquet(Grid):
                 self.native[index] = {_NATIVE[own]}
             if own and column and own == column.held and not column.serial:
                 self.types[index] = own
+            elif column and _always_fits(stored, column.held):
+                self.types[index] = column.held
             else:
+                if own == NUMBER and column and column.type.scale is not None:
+                    value = values.float_text(value, column.type.scale)
                 value = f"CAST({value} AS VARCHAR)"
                 if column and column.type in NUMERIC and index in self.native:
                     value = f"replace({value}, '.', {duckdb_text(column.parsing.decimal)})"
-            values.append(f"{value} AS t{index}")
-        self._relation = f"(SELECT {', '.join(values)} FROM {self._file})"
+            selected.append(f"{value} AS t{index}")
+        self._relation = f"(SELECT {', '.join(selected)} FROM {self._file})"
         return self._relation
 
     def row_of(self, position: int, value: str, declared: SourceColumn) -> int | None:
@@ -167,3 +174,12 @@ class Parquet(Grid):
         first = f"SELECT min(number) FROM ({numbered}) WHERE CAST(value AS VARCHAR) = {duckdb_text(value)}"
         number: int | None = self.database.fetch(first)[0][0]
         return number
+
+
+def _always_fits(stored: str, declared: DataType) -> bool:
+    """Whether a stored decimal has no more digits than a declared one, on either side of the point."""
+    found = re.fullmatch(r"DECIMAL\((\d+), ?(\d+)\)", stored)
+    if not found or declared.scale is None:
+        return False
+    digits, scale = map(int, found.groups())
+    return scale <= declared.scale and digits - scale <= INPUT_DIGITS - declared.scale

@@ -1,7 +1,5 @@
 """Works out how a column's values are written, for a draft to declare or an error to suggest."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
@@ -13,6 +11,8 @@ from savflow.core.registry import Json
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database
 from savflow.engine.reading import values
+from savflow.engine.reading.column_values import ColumnValues
+from savflow.engine.reading.precision import decimal_for
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing, SourceColumn
 from savflow.steps.support.parsing import date_formats
 
@@ -24,31 +24,6 @@ _AROUND_A_NUMBER = re.compile(r"[\s()+−%-]+|[.,]?[0-9]([0-9.,'’\s]*[0-9])?")
 
 
 ValueFormat = tuple[DataType, Parsing]
-
-
-class ColumnValues:
-    """One column's values, which SQL can read as `v` from `relation`."""
-
-    def __init__(self, relation: str, database: Database) -> None:
-        self._rows = f"(SELECT v FROM {relation} WHERE trim(v, ' ') <> '')"
-        self._database = database
-
-    def where(self, condition: str = "true", most: int = 1) -> list[str]:
-        select = f"SELECT v FROM {self._rows} WHERE {condition} LIMIT {most}"
-        return [value for (value,) in self._database.connection.execute(select).fetchall()]
-
-    def matching(self, pattern: str, most: int = 1) -> list[str]:
-        return self.where(values.matches("v", pattern), most)
-
-    def all_match(self, pattern: str) -> bool:
-        return not self.where(f"NOT {values.matches('v', pattern)}")
-
-    def all_fit(self, data_type: DataType, parsing: Parsing = PLAIN) -> bool:
-        return not self.where(f"NOT {values.fits('v', SourceColumn('', '', data_type, parsing))}")
-
-    def without(self, blanks: Sequence[str]) -> ColumnValues:
-        kept = f"trim(v, ' ') NOT IN ({', '.join(map(duckdb_text, blanks))})"
-        return ColumnValues(f"(SELECT v FROM {self._rows} WHERE {kept})", self._database)
 
 
 def number_readings(texts: ColumnValues) -> list[Parsing]:
@@ -71,6 +46,11 @@ def number_readings(texts: ColumnValues) -> list[Parsing]:
                 found.append(parsing)
                 break
     return found
+
+
+def number_type(texts: ColumnValues, parsing: Parsing) -> DataType:
+    """A decimal for plain decimals, and a float for values with an exponent or many places."""
+    return (not texts.matching(".*[0-9.][eE][-+]?[0-9]+") and decimal_for(texts, parsing)) or NUMBER
 
 
 def date_readings(texts: ColumnValues) -> list[ValueFormat]:
@@ -107,7 +87,7 @@ def _other_value_formats(column: SourceColumn, texts: ColumnValues) -> list[Valu
     if column.type in NUMERIC:
         found = number_readings(texts)
         return [
-            (column.type if texts.all_fit(column.type, parsing) else NUMBER, parsing)
+            (column.type if texts.all_fit(column.type, parsing) else number_type(texts, parsing), parsing)
             for parsing in ([PLAIN] if PLAIN in found else found)
         ]
     if column.type not in TEMPORAL:

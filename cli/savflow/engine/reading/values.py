@@ -7,7 +7,7 @@ from savflow.core.columns import (
     BOOLEAN,
     DATE,
     DATETIME,
-    INPUT_DIGITS,
+    FLOAT_DIGITS,
     INTEGER,
     NUMBER,
     NUMERIC,
@@ -18,8 +18,8 @@ from savflow.core.columns import (
 from savflow.core.dialect import Dialect, duckdb_text
 from savflow.formula import lit
 from savflow.formula.sql import to_sql
-from savflow.steps.support.dataset import PLAIN_PATTERNS, SourceColumn
-from savflow.steps.support.parsing import number_pattern, parsing_formula
+from savflow.steps.support.dataset import PLAIN_PATTERNS, Parsing, SourceColumn
+from savflow.steps.support.parsing import PERCENT_PLACES, number_pattern, parsing_formula
 
 MISFIT = "savflow: a value does not fit"
 DUCKDB = Dialect("duckdb", datetime.min)  # no parsing reads the clock
@@ -40,12 +40,14 @@ def stored_value(cell: str, column: SourceColumn, stored: DataType) -> str:
     elif stored == BOOLEAN:
         value = f"lower(trim({cell})) IN {_TRUE}"
     else:
-        value = f"TRY_CAST({cell} AS {DUCKDB.type(stored)})"
+        value = _cast(cell, column._replace(type=stored))
     if column.type == STRING:
         return value
     otherwise = cell if stored == STRING else "NULL"
     if column.parsing.on_error == "stop":
         otherwise = f"CASE WHEN {is_blank(cell, column)} THEN {otherwise} ELSE error('{MISFIT}') END"
+    elif column.type.scale is not None:
+        otherwise = f"CASE WHEN {is_amount(cell, column)} THEN error('{MISFIT}') ELSE {otherwise} END"
     branches = " ".join(f"WHEN {test} THEN {value}" for test in _tests(cell, column))
     return f"CASE {branches} ELSE {otherwise} END"
 
@@ -56,6 +58,29 @@ def misfits(cell: str, column: SourceColumn) -> str:
 
 def fits(cell: str, column: SourceColumn) -> str:
     return f"coalesce({_tests(cell, column)[-1]}, false)"
+
+
+def is_amount(cell: str, column: SourceColumn) -> str:
+    """Whether the cell is a number as the column writes them, however many digits it has."""
+    return f"({fits(cell, column._replace(type=NUMBER))} AND NOT {is_blank(cell, column)})"
+
+
+def digits(cell: str, parsing: Parsing) -> str:
+    """A number's text with no sign and no marks, but for a decimal point and an exponent."""
+    if not parsing.marks_numbers:
+        return f"regexp_replace({cell}, '^\\s*[-+]?|\\s+$', '', 'g')"
+    bare = f"replace({cell}, {duckdb_text(parsing.currency)}, '')"  # `kr.` has a dot
+    return f"replace(regexp_replace({bare}, '[^0-9{parsing.decimal}]', '', 'g'), ',', '.')"
+
+
+def float_text(number: str, scale: int) -> str:
+    """A stored float at 15 digits, to be read as a decimal. Where those would lose a place, it has all."""
+    short, rounded = f"TRY_CAST({number} AS DECIMAL({FLOAT_DIGITS}, 2))", f"printf('%.15g', {number})"
+    return (
+        f"CASE WHEN CAST({short} AS DOUBLE) = {number} THEN CAST({short} AS VARCHAR)"
+        f" WHEN abs(TRY_CAST({rounded} AS DOUBLE) - {number}) < 5e-{scale + 1} THEN {rounded}"
+        f" ELSE CAST({number} AS VARCHAR) END"
+    )
 
 
 def is_blank(cell: str, column: SourceColumn) -> str:
@@ -88,16 +113,15 @@ def _tests(cell: str, column: SourceColumn) -> list[str]:
         return [f"{serial(cell)} BETWEEN 0 AND {_LAST_SERIAL}{whole}"]
     if column.type in TEMPORAL and parsing.format:
         return [*_written_exactly(cell, parsing.format), f"({parsed(cell, column)}) IS NOT NULL"]
+    if column.type.scale is not None:
+        return _decimal_tests(cell, column, column.type.scale)
     if column.type in NUMERIC and parsing.marks_numbers:
         in_range = f" AND ({parsed(cell, column)}) IS NOT NULL" if column.type == INTEGER else ""
         return [matches(cell, number_pattern(column)) + in_range]
     # DuckDB's casts alone take too much: 2.5 and 0x10 as integers, `inf`, 1_000, and 24-1-2 as the year 24.
-    cast = f"TRY_CAST({cell} AS {DUCKDB.type(column.type)})"
+    cast = _cast(cell, column)
     if column.type == NUMBER:
         return [f"isfinite({cast}) AND NOT contains({cell}, '_')"]
-    if (scale := column.type.scale) is not None:
-        plain = f"[-+]?0*[0-9]{{0,{INPUT_DIGITS - scale}}}([.][0-9]{{0,{scale}}}0*)?"
-        return [f"{matches(cell, plain)} AND {cast} IS NOT NULL"]
     if column.type == BOOLEAN:
         return [f"(lower(trim({cell})) IN {_TRUE} OR lower(trim({cell})) IN {_FALSE})"]
     if column.type == STRING:
@@ -108,6 +132,31 @@ def _tests(cell: str, column: SourceColumn) -> list[str]:
         DATETIME: f"strlen({cell}) = 19 AND CAST({cast} AS VARCHAR) = {cell}",
     }[column.type]
     return [quick, f"{matches(cell, PLAIN_PATTERNS[column.type])} AND {cast} IS NOT NULL"]
+
+
+def _cast(cell: str, column: SourceColumn) -> str:
+    if column.type.scale is None:
+        return f"TRY_CAST({cell} AS {DUCKDB.type(column.type)})"
+    return f"TRY_CAST({cell} AS DECIMAL({column.most_digits}, {column.type.scale}))"
+
+
+def _decimal_tests(cell: str, column: SourceColumn, scale: int) -> list[str]:
+    """DuckDB's cast would round a value with more places."""
+    parsing = column.parsing
+    if parsing.marks_numbers:
+        scale -= PERCENT_PLACES * parsing.percent
+        written, room = matches(cell, number_pattern(column, scale)), column.most_digits - scale
+        whole = f"ltrim(split_part({digits(cell, parsing)}, '.', 1), '0')"
+        return [f"strlen({cell}) <= {room} AND {written}", f"{written} AND strlen({whole}) <= {room}"]
+    cast = _cast(cell, column)
+    plain = matches(cell, f"\\s*[-+]?[0-9]*([.][0-9]{{0,{scale}}}0*)?\\s*")
+    # Programs write 0.00001 as 1e-05. Two numbers of up to 15 digits are equal if their floats are.
+    exponent = matches(cell, f"[-+]?[0-9]([.][0-9]{{0,{FLOAT_DIGITS - 1}}}0*)?[eE][-+]?[0-9]{{1,3}}")
+    same = f"CAST(CAST({cast} AS VARCHAR) AS DOUBLE) = TRY_CAST({cell} AS DOUBLE)"
+    return [
+        f"CAST({cast} AS VARCHAR) = {cell}",
+        f"CASE WHEN {plain} THEN {cast} IS NOT NULL WHEN {exponent} THEN {same} END",
+    ]
 
 
 def _written_exactly(cell: str, format: str) -> list[str]:

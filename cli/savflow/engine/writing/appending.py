@@ -10,16 +10,16 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
-from savflow.core.columns import DATETIME, name_key
+from savflow.core.columns import DATETIME, NUMBER, name_key
 from savflow.core.diagnostics import Diagnostic, counted, listed
 from savflow.core.escaping import unescaped
 from savflow.core.parameters import Parameter
 from savflow.engine.database import Database
-from savflow.engine.writing.earlier_rows import EarlierFile, comparable, rough_key
+from savflow.engine.writing.earlier_rows import EarlierFile, comparable, noiseless_key, rough_key
 from savflow.engine.writing.partitions import Partition
 from savflow.engine.writing.printing import printed
 from savflow.state.batches import BatchLog, LoggedBatch, read_log
-from savflow.steps.support.query import SqlTable
+from savflow.steps.support.query import Field, SqlTable
 
 
 class AppendPlan(NamedTuple):
@@ -109,19 +109,37 @@ class Appender:
         if same:
             doubt = "someone else's record says that it has this batch, but not all the rows are there"
             return self._share_found(partition, file, comparable) == 1 or self._ask(partition, doubt)
+        if self._was_added_as_floats(batch, known, partition, file):
+            return True
         # Rows that no known batch accounts for were pasted in, or their log was lost.
         unexplained = present - sum(other.row_count for other in known if other.is_trusted)
         if unexplained <= 0 or any(other.rows == batch.rows for other in known):
             return False
         earlier_run = None if known else self._options.earlier_runs.get(file.path)
         differing = self._differing(earlier_run.parameters if earlier_run else {})
-        if unexplained >= batch.row_count and self._share_found(partition, file, comparable) == 1:
+        if (
+            unexplained >= batch.row_count
+            and self._share_found(partition, file, noiseless_key(partition)) == 1
+        ):
             doubt = f"it has these rows, but perhaps from a run with another {listed(differing)}"
             return not differing or self._ask(partition, doubt)
         was_run = earlier_run and earlier_run.had_same_inputs and not differing
         if not known and (was_run or self._share_found(partition, file, rough_key(partition, file)) >= 0.5):
             return self._ask(partition, "it has no list of batches, and may have this one in an edited form")
         return False
+
+    def _was_added_as_floats(
+        self, batch: LoggedBatch, known: Sequence[LoggedBatch], partition: Partition, file: EarlierFile
+    ) -> bool:
+        """A batch from before its amounts were decimals has another hash if it had 3300.30000000001."""
+        return (
+            any(field.type.scale is not None for field in partition.table.fields)
+            and any(
+                each.row_count == batch.row_count and not self._differing(each.parameters) for each in known
+            )
+            and self._share_found(partition, file, noiseless_key(partition)) == 1
+            and self._share_found(partition, file, comparable) < 1
+        )
 
     def _ask(self, partition: Partition, doubt: str) -> bool:
         if self._options.already:
@@ -180,11 +198,7 @@ class Appender:
     def _hash(self, table: SqlTable) -> str:
         """The sum of the rows' hashes, which is the same in any order."""
         if table.name not in self._hashes:
-            # A date is the same value as its midnight.
-            texts = (
-                f"replace({printed(field)}, ' 00:00:00', '')" if field.type == DATETIME else printed(field)
-                for field in table.fields
-            )
+            texts = map(_hashed_text, table.fields)
             cells = (f"coalesce(strlen({text}) || ':' || {text}, '-')" for text in texts)
             rows = f"SELECT concat({', '.join(cells)}) AS text FROM {table.name}"
             sums = f"SELECT count(*), sum(md5_number_upper(text)), sum(md5_number_lower(text)) FROM ({rows})"
@@ -198,6 +212,18 @@ def log_after(plan: AppendPlan, written: Path, escaped: int) -> BatchLog:
     hashes = {name_key(tab): _hash_of(file.tab(tab)) for tab in replaced}
     log = plan.log
     return log._replace(escaped=log.escaped + escaped, replaced_tabs={**log.replaced_tabs, **hashes})
+
+
+def _hashed_text(field: Field) -> str:
+    """The same after a change of type: a date is its midnight, and 5.50 is the float 5.5."""
+    text = printed(field)
+    if field.type == DATETIME:
+        return f"replace({text}, ' 00:00:00', '')"
+    if not field.type.scale:
+        return text
+    number = Field(field.name, NUMBER, f"CAST({field.sql} AS DOUBLE)")
+    # A float this small prints with an exponent.
+    return f"if(abs({number.sql}) < 1e-4, {printed(number)}, rtrim(rtrim({text}, '0'), '.'))"
 
 
 def _emptied_tabs(partitions: Sequence[Partition], file: EarlierFile, log: BatchLog) -> list[Partition]:

@@ -10,7 +10,8 @@ from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from pathlib import Path
 
-from savflow.core.columns import TEMPORAL, name_key
+from savflow.core.columns import RESULT_DIGITS, TEMPORAL, name_key
+from savflow.core.decimals import EXACT
 from savflow.core.diagnostics import counted
 from savflow.core.escaping import unescaped
 from savflow.engine.reading.grid import LONGEST_ROW, cell_text
@@ -71,6 +72,18 @@ def comparable(cells: list[str]) -> tuple[object, ...]:
     while values and values[-1] == "":
         values.pop()
     return tuple(values)
+
+
+def noiseless_key(partition: Partition) -> Callable[[list[str]], object]:
+    """As `comparable`, and also where a decimal was written as a float, with noise in its last digits."""
+    scales = {at: field.type.scale for at, field in enumerate(partition.table.fields)}
+
+    def noiseless(value: object, scale: int | None) -> object:
+        if scale is None or not isinstance(value, Decimal) or value.adjusted() > RESULT_DIGITS:
+            return value
+        return value.quantize(Decimal(f"1e-{scale + 2}"), context=EXACT)
+
+    return lambda row: tuple(noiseless(value, scales.get(at)) for at, value in enumerate(comparable(row)))
 
 
 def rough_key(partition: Partition, file: EarlierFile) -> Callable[[list[str]], object]:

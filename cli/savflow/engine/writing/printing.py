@@ -1,6 +1,6 @@
 """How values are printed in files."""
 
-from savflow.core.columns import BINARY, INTEGER, NUMBER, STRING
+from savflow.core.columns import BINARY, INPUT_DIGITS, INTEGER, NUMBER, RESULT_DIGITS, STRING
 from savflow.steps.support.query import Field
 
 _FAST_PATH_ROWS = 30_000  # with fewer rows, planning the longer SQL takes more time than it saves
@@ -15,11 +15,23 @@ def printed(field: Field, digits: int | None = None, rows: int = 0) -> str:
         return f"to_base64({value})"
     if digits is not None and field.type == INTEGER:
         return f"CAST({value} AS VARCHAR) || '{'.' * bool(digits)}{'0' * digits}'"
+    if (scale := field.type.scale) is not None:
+        if digits not in (None, scale):
+            value = f"CAST(round({value}, {digits}) AS DECIMAL({RESULT_DIGITS}, {digits}))"
+        return _decimal(value, scale if digits is None else digits)
     if field.type == NUMBER:
         form = "%.15g" if digits is None else f"%.{digits}f"
         text = f"printf('{form}', CASE WHEN {value} = 0 THEN 0 ELSE {value} END)"  # never -0
         return _with_fast_path(value, text) if digits is None and rows >= _FAST_PATH_ROWS else text
     return f"CAST({value} AS VARCHAR)"
+
+
+def _decimal(value: str, scale: int) -> str:
+    """DuckDB prints a decimal of 18 digits four times as fast as one of 38."""
+    general = f"CAST({value} AS VARCHAR)"
+    if scale >= INPUT_DIGITS:
+        return general
+    return f"coalesce(CAST(TRY_CAST({value} AS DECIMAL({INPUT_DIGITS}, {scale})) AS VARCHAR), {general})"
 
 
 def _with_fast_path(value: str, general: str) -> str:

@@ -2,7 +2,17 @@
 
 from typing import NamedTuple
 
-from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, DataType
+from savflow.core.columns import (
+    DATE,
+    DATETIME,
+    INPUT_DIGITS,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    DataType,
+)
 from savflow.core.registry import Json
 
 EXCEL_SERIAL = "excel"  # the date `format` that means days since 1899-12-30
@@ -96,6 +106,7 @@ class SourceColumn(NamedTuple):
     type: DataType
     parsing: Parsing = PLAIN
     required: bool = True
+    most_digits: int = INPUT_DIGITS  # of a decimal; a saved result has more than an input
 
     @property
     def serial(self) -> bool:

@@ -4,7 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from savflow.core.columns import DATE, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, DataType, name_key
+from savflow.core.columns import (
+    DATE,
+    FRACTIONAL,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    TEMPORAL,
+    DataType,
+    decimal,
+    name_key,
+)
 from savflow.core.diagnostics import Report
 from savflow.core.positions import KEY
 from savflow.formula import Expr, case, col, fn, if_, lit, or_, template
@@ -12,6 +23,8 @@ from savflow.formula.dates import read_by_format
 from savflow.formula.tree import Call, Comparison, Literal, Name
 from savflow.steps.edit import Calculate, Edit
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, PLAIN_PATTERNS, Parsing, SourceColumn
+
+PERCENT_PLACES = 2  # 5% is 0.05
 
 _SPACES = " \xa0\u202f"
 # No regex here has a backslash, whose escaping Savant does not state.
@@ -49,7 +62,7 @@ def parsing_step(columns: Sequence[SourceColumn], report: Report) -> Edit:
 def parsing_formula(column: SourceColumn) -> Expr | None:
     """From the column as the dataset stores it, to its declared type. None for an unsupported format."""
     value, parsing = col(column.name), column.parsing
-    pattern = PLAIN_PATTERNS.get(column.type)
+    pattern = PLAIN_PATTERNS.get(NUMBER if column.type in FRACTIONAL else column.type)
     parsed: Expr | None
     if column.serial:
         parsed, pattern = (
@@ -67,11 +80,12 @@ def parsing_formula(column: SourceColumn) -> Expr | None:
         # A cast alone would keep the 2 of 2.5, and the 15 of 1,5.
         blank.append(~fn.regex_match(value, f"^ *({pattern}) *$"))
     if parsed and blank:
-        return case([(or_(*blank), None)], parsed).cast(column.type)
+        parsed = case([(or_(*blank), None)], parsed)
+        return parsed.cast(column.type) if column.type.scale is None else parsed
     return parsed
 
 
-def number_pattern(column: SourceColumn) -> str:
+def number_pattern(column: SourceColumn, most_places: int | None = None) -> str:
     """The regex for a number with the column's marks, signed by a minus on either side or by brackets."""
     parsing, gap = column.parsing, f"[{_SPACES}]*"
     whole, point = "[0-9]+", f"[{parsing.decimal}]"
@@ -79,7 +93,13 @@ def number_pattern(column: SourceColumn) -> str:
         mark = _THOUSANDS[parsing.thousands]
         lakhs = f"({mark}[0-9]{{2}})*" if parsing.thousands == "," else ""  # 12,34,567
         whole = f"([1-9][0-9]{{0,2}}{lakhs}({mark}[0-9]{{3}})+|{whole})"
-    digits = f"{whole}({point}0*)?" if column.type == INTEGER else f"({whole}({point}[0-9]*)?|{point}[0-9]+)"
+    if column.type == INTEGER:
+        digits = f"{whole}({point}0*)?"
+    elif most_places is None:
+        digits = f"({whole}({point}[0-9]*)?|{point}[0-9]+)"
+    else:
+        first = f"[0-9]{{1,{most_places}}}" if most_places else "0"
+        digits = f"({whole}{point}?|({whole})?{point}{first}0*)"
     digits += f"{gap}%" if parsing.percent else ""
     sign = f"({gap}{_escaped(parsing.currency)}{gap})?" if parsing.currency else ""
     amount = f"{gap}{sign}{digits}{sign}{gap}"
@@ -125,8 +145,12 @@ def _from_marked(value: Expr, column: SourceColumn) -> Expr:
     digits = fn.regex_replace(value, marks, "")
     if parsing.decimal == ",":
         digits = fn.regex_replace(digits, "[,]", ".")
-    number = fn.concat(if_(fn.regex_match(value, "[(−-]"), "-", ""), digits).cast(column.type)
-    return number / 100 if parsing.percent else number
+    number = fn.concat(if_(fn.regex_match(value, "[(−-]"), "-", ""), digits)
+    if not parsing.percent:
+        return number.cast(column.type)
+    if column.type.scale is None:
+        return number.cast(column.type) / 100
+    return number.cast(decimal(column.type.scale - PERCENT_PLACES)) * 0.01  # a quotient would be a float
 
 
 def _from_serial(value: Expr, column: SourceColumn) -> Expr:

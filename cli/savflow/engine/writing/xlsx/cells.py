@@ -4,18 +4,20 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
 from html import escape
 from typing import Any
 
 from xlsxwriter.utility import xl_col_to_name
 
-from savflow.core.columns import INTEGER, DataType
+from savflow.core.columns import FLOAT_DIGITS, DataType, places
 from savflow.engine.writing.partitions import Partition
 from savflow.engine.writing.xlsx.book import Book
 from savflow.engine.writing.xlsx.package import Element, parse
 from savflow.engine.writing.xlsx.sheet import Sheet, cells_of, put_cells
 
-_EXACT_BELOW = 10**15  # Excel keeps 15 digits, so a longer whole number is written as text
+_EXACT_BELOW = 10**FLOAT_DIGITS  # Excel keeps 15 digits, so a longer integer or decimal is written as text
+_MOST_PLACES = 30  # in a number format
 _DATE_FORMATS: dict[type, str] = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
 # Day 0, and the first day that Excel has right: it takes 1900 for a leap year.
 _FROM_1900 = datetime(1899, 12, 30), datetime(1900, 3, 1)
@@ -63,6 +65,12 @@ class RowWriter:
             kind = type(value)
             if (kind is float and math.isfinite(value)) or (kind is int and abs(value) < _EXACT_BELOW):
                 style, content = self._styles.formatted(style, form), f"><v>{value or 0:.15G}</v>"
+            elif kind is Decimal:
+                text = f"{value:f}"
+                if len(text) <= FLOAT_DIGITS or len(text.replace(".", "").strip("-0")) <= FLOAT_DIGITS:
+                    style, content = self._styles.formatted(style, form), f"><v>{text}</v>"
+                else:
+                    content = _text(text)
             elif kind is bool:
                 content = f' t="b"><v>{value:d}</v>'
             elif kind in _DATE_FORMATS and (moment := _moment(value)) >= self._first_day:
@@ -76,10 +84,9 @@ class RowWriter:
 
 
 def _number_format(digits: int | None, data_type: DataType) -> str:
-    if digits is None:
-        # Excel's general format would show a 12-digit id as 1.23457E+11.
-        return "0" if data_type == INTEGER else "General"
-    return f"0.{'0' * digits}".rstrip(".")
+    # Excel's general format would show 5.00 as 5, and a 12-digit id as 1.23457E+11.
+    digits = places(data_type) if digits is None else digits
+    return "General" if digits is None else f"0.{'0' * min(digits, _MOST_PLACES)}".rstrip(".")
 
 
 def _moment(value: date) -> datetime:
