@@ -3,6 +3,8 @@
 import pytest
 import xlsxwriter
 
+from agents import agent_of
+
 DRAFT = ".seeknal/drafts/draft_source_a.yml"
 
 
@@ -114,3 +116,13 @@ def test_a_refusal_writes_no_draft(project):
     assert not list(project.root.glob(".seeknal/drafts/*"))
     project("edit", "a")
     assert "already a draft" in project("edit", "a", "--from", "data/a.csv", code=1).text
+
+
+def test_an_agent_updates_a_source_but_reads_no_forbidden_file(project):
+    project.source("a", {"V": "number"}, [[1.5]])
+    project.write(".env", "V\nsecret\n")
+    asked = {"node_type": "source", "name": "a", "update": True}
+    with agent_of(project) as call:
+        assert "needs `from_file`" in call("draft_node", failed=True, **asked)
+        call.refused("draft_node", from_file=".env", **asked)
+        assert "was number, and is now decimal(2)" in call("draft_node", from_file="data/a.csv", **asked)
