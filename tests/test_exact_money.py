@@ -7,6 +7,7 @@ import random
 from collections import defaultdict
 from decimal import Decimal
 
+import duckdb
 import pytest
 
 from float_savant import FloatSavant
@@ -227,3 +228,59 @@ def test_a_million_amounts_sum_to_the_cent_in_savant(project):
     for each in cents:
         plain += each / 100
     assert round(plain * 100) != sum(cents), "these amounts would add up in floats too"
+
+
+def too_precise(project, *options):
+    found = project("run", "--format", "json", *options).json["diagnostics"]
+    return {each["node"]: each["message"] for each in found if each["code"] == "too-precise-for-savant"}
+
+
+def test_a_run_names_each_column_that_savants_floats_cannot_hold(project, engine):
+    rows = [
+        ["1", "9999999999999.99", "0.000001"],
+        ["2", "0.01", "0.000001"],
+        ["3", "88888888.88", "1.123457"],
+    ]
+    project.source("lines", {"Id": "integer", "Amount": "decimal(2)", "Rate": "decimal(6)"}, rows)
+    project.source("large", {"Amount": "decimal(2)"}, [["1234567890123456.78"]])
+    add_edits(project, "raw", "source.lines", [{"add": "Local", "formula": "Amount * Rate"}])
+    add_edits(project, "rounded", "source.lines", [{"add": "Local", "formula": "ROUND(Amount * Rate, 2)"}])
+    add_edits(
+        project, "running", "source.lines", [{"add": "Sum", "window": "CUM_SUM(Amount)", "sort": ["Id"]}]
+    )
+    project.node(
+        "summarize.total", "input: source.lines\naggregates: {Total: SUM(Amount), Most: MAX(Amount)}"
+    )
+    project.node("destination.result", "input: source.large")
+    for _ in ("computed", "cached"):
+        found = too_precise(project, "--engine", engine)
+        assert {node: message.split("`")[1] for node, message in found.items()} == {
+            "source.large": "Amount",
+            "transform.raw": "Local",
+            "transform.running": "Sum",
+            "summarize.total": "Total",
+        }
+    assert written(project, "result") == [{"Amount": "1234567890123456.78"}]
+
+
+def test_a_run_warns_where_a_long_product_would_cost_savant_a_cent(project):
+    # The exact product is 0.0049999... above a whole cent, and has 19 digits.
+    row = {"Amount": Decimal("50000004999.99"), "Rate": Decimal("1.000001")}
+    texts = add_source(project, "lines", {"Amount": "decimal(2)", "Rate": "decimal(6)"}, [row])
+    add_edits(project, "priced", "source.lines", [{"add": "Local", "formula": "ROUND(Amount * Rate, 2)"}])
+    project.node("destination.result", "input: transform.priced")
+    assert "Savant would get another `Local`" in too_precise(project)["transform.priced"]
+    [theirs] = FloatSavant(project.built(), {"Lines": texts}, random.Random(0)).output("Result")
+    assert (written(project, "result")[0]["Local"], theirs["Local"]) == ("50000054999.99", 50000055000.00)
+
+
+def test_a_stored_result_has_one_width_however_large_its_values_are(project):
+    widths = []
+    for value in ("1.25", "1234567890123456.78"):
+        project.source("lines", {"Amount": "decimal(2)"}, [[value]])
+        add_edits(project, "twice", "source.lines", [{"replace": "Amount", "formula": "Amount * 2"}])
+        project.node("destination.result", "input: transform.twice")
+        project("run")
+        assert written(project, "result") == [{"Amount": str(Decimal(value) * 2)}]
+        widths += duckdb.read_parquet(str(project.root / "target/intermediate/transform.twice.parquet")).types
+    assert list(map(str, widths)) == ["DECIMAL(38,2)"] * 2

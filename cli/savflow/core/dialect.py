@@ -9,6 +9,7 @@ from savflow.core.columns import (
     BOOLEAN,
     DATE,
     DATETIME,
+    FLOAT_DIGITS,
     INTEGER,
     NUMBER,
     RESULT_DIGITS,
@@ -39,6 +40,9 @@ class Dialect:
         self.instant = now  # reading this is not tracked, so it is not for SQL
         # The date or time that the SQL used. A cached result expires when that changes.
         self.clock_readings: dict[str, str] = {}
+        # While this is on, a decimal holds only the digits of a float, and a longer one fails the query.
+        self.is_narrow = False
+        self.wrote_narrow = False
 
     @property
     def now(self) -> datetime:
@@ -62,7 +66,8 @@ class Dialect:
 
     def type(self, data_type: DataType) -> str:
         if data_type.scale is not None:
-            return f"DECIMAL({RESULT_DIGITS}, {data_type.scale})"
+            self.wrote_narrow |= self.is_narrow
+            return f"DECIMAL({FLOAT_DIGITS if self.is_narrow else RESULT_DIGITS}, {data_type.scale})"
         return self.spell(_TYPES[data_type])
 
     def null(self, data_type: DataType) -> str:

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from savflow.core.columns import DATETIME, Column, name_key
+from savflow.core.columns import DATETIME, Column, DataType, name_key
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import Dialect
 from savflow.engine.database import Database
-from savflow.engine.results import ROW_NUMBER, Result, under_own_names
+from savflow.engine.results import ROW_NUMBER, Result, under_own_names, widened
 from savflow.steps.support.query import SqlTable
 
 
@@ -40,6 +40,7 @@ class Backend(ABC):
     """In each method, `common` is the WITH clause that the other arguments rely on."""
 
     most_inlined: ClassVar[int]  # how many SELECTs it plans quickly, were each copied into all its readers
+    starts_narrow: ClassVar[bool] = False  # see `Dialect.is_narrow`; an overflow must then be an error
 
     def __init__(self, database: Database, dialect: Dialect) -> None:
         self.database = database
@@ -81,11 +82,7 @@ class Backend(ABC):
         columns = tuple(Column(field.name, field.type) for field in table.fields)
         names = [f"c{index}" for index in range(len(columns))]
         keys = [f"k{index}" for index in range(len(table.order))]
-        # Spark's timestamps arrive with the zone UTC.
-        values = [
-            f"CAST({name} AS TIMESTAMP) AS {name}" if column.type == DATETIME else name
-            for name, column in zip(names, columns, strict=True)
-        ]
+        values = [_as_written(name, column.type, named) for name, column in zip(names, columns, strict=True)]
         select = f"SELECT {', '.join(values if ordered else values + keys)} FROM {source}"
         if ordered and keys:
             select += " ORDER BY " + ", ".join(f"{key} NULLS FIRST" for key in keys)
@@ -102,6 +99,7 @@ class Backend(ABC):
 
 class DuckDb(Backend):
     most_inlined = 5000
+    starts_narrow = True
 
     def scan(self, result: Result) -> SqlTable:
         return result.table()
@@ -151,6 +149,12 @@ def translate_duckdb_error(error: BaseException) -> BaseException | None:
             "file-system", cause, "check the free space and the folder's permissions, then run again"
         )
     return Overflow(cause) if "Overflow" in cause else QueryError(cause)
+
+
+def _as_written(name: str, data_type: DataType, exported: bool) -> str:
+    if data_type == DATETIME:  # Spark's timestamps arrive with the zone UTC
+        return f"CAST({name} AS TIMESTAMP) AS {name}"
+    return widened(name, data_type) if exported else name
 
 
 def _positioned(counts: Sequence[str]) -> str:

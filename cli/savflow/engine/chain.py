@@ -115,7 +115,14 @@ class Chain(Query):
 
     def _scan(self, result: Result) -> SqlTable:
         file = self.backend.scan(result)
-        table = self.select(file.fields, file.order, file.name)
+        # A file's decimals have any width.
+        fields = (
+            each
+            if each.type.scale is None
+            else each._replace(sql=f"CAST({each.sql} AS {self.dialect.type(each.type)})")
+            for each in file.fields
+        )
+        table = self.select(fields, file.order, file.name)
         self._row_counts[table.name] = result.row_count
         return table
 

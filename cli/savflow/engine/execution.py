@@ -16,6 +16,7 @@ from savflow.graph.allowing import allows, split_allowed, with_allow_help
 from savflow.graph.ids import NodeId
 from savflow.graph.model import StepNode, Workflow
 from savflow.steps.base import Step, found_by_text
+from savflow.steps.support.float_limits import TOO_PRECISE
 from savflow.steps.support.query import SqlTable
 from savflow.steps.support.select import SqlSelect
 from savflow.steps.support.sorting import with_few_keys
@@ -44,6 +45,10 @@ class _Fused(NamedTuple):
     runtime_checks: Sequence[RuntimeCheck]
 
 
+class _TooNarrow(Exception):
+    """A query failed while decimals had 15 digits."""
+
+
 class Execution:
     """Making one only consults the cache; `run` does the work."""
 
@@ -69,6 +74,21 @@ class Execution:
         return not self._todo
 
     def run(self, chain: Chain, progress: Callable[[str], None]) -> None:
+        """Decimals start with 15 digits, which DuckDB computes fastest and which Savant's floats hold too.
+
+        If a value needs more, the rest is computed with 38, and with checks of what Savant would get.
+        """
+        chain.dialect.is_narrow, chain.dialect.wrote_narrow = chain.backend.starts_narrow, False
+        try:
+            self._compute(chain, progress)
+        except _TooNarrow:
+            chain.dialect.is_narrow = False
+            self._fused, self._scans = {}, {}
+            self._todo = [port for port in self._todo if port not in self.results]
+            self._unmeasured.update(self._todo)
+            self._compute(chain, progress)
+
+    def _compute(self, chain: Chain, progress: Callable[[str], None]) -> None:
         for done, port in enumerate(self._todo):
             task = self.tasks.by_port[port]
             handler = handler_for(task.step_node.step)
@@ -208,8 +228,7 @@ class Execution:
             port, CacheEntry({**self._clock_before(task), **chain.dialect.clock_readings})
         )
         before = (*self._fused_before(task), port)
-        warns = self._demand.warnings and not task.step_node.quiet
-        runtime_checks = [check for check in chain.runtime_checks if check.stops or warns]
+        runtime_checks = [check for check in chain.runtime_checks if self._wants(check, task.step_node)]
         self._fused[port] = _Fused(table, before, runtime_checks)
         if port not in self.results and (
             port in self._stored
@@ -219,6 +238,13 @@ class Execution:
             or (port in self._forks and chain.cost(table) >= _WORTH_SHARING)
         ):
             self._measure(chain, port, store=True)
+
+    def _wants(self, check: RuntimeCheck, step_node: StepNode) -> bool:
+        if check.stops or not self._demand.warnings:
+            return check.stops
+        if check.warning.code == TOO_PRECISE:
+            return not (step_node.quiet and self.tasks.workflow.nodes[step_node.node].on_demand)
+        return not step_node.quiet
 
     def _table(self, chain: Chain, port: Port) -> SqlTable:
         if port not in self.results:
@@ -282,6 +308,8 @@ class Execution:
 
     def _one_by_one(self, chain: Chain, last: Port) -> None:
         """After a fused query failed. Alone, each step needs less memory, and a fault is surely its own."""
+        if chain.dialect.is_narrow and chain.dialect.wrote_narrow:
+            raise _TooNarrow
         for port in (*self._fused_before(self.tasks.by_port[last]), last):
             task = self.tasks.by_port[port]
             if port in self.tasks.blockers:

@@ -89,7 +89,7 @@ class _Translator:
             case tree.Call(name="DECIMAL", children=[value, _]):
                 return self.sql(value, found)
             case tree.Arithmetic() as arithmetic if found.scale is not None:
-                return self._exact_arithmetic(arithmetic, found)
+                return f"CAST({self._exact_arithmetic(arithmetic, found)} AS {self.dialect.type(found)})"
             case tree.Call() as call:
                 return self._call(call, found)
             case tree.Arithmetic() as arithmetic:

@@ -1,4 +1,4 @@
-"""SQL for decimals that is exact on both engines, or stops. Every decimal is held with 38 digits."""
+"""SQL for decimals that is exact on both engines, or stops. `Dialect.type` gives a decimal's width."""
 
 from collections.abc import Sequence
 
@@ -8,8 +8,8 @@ from savflow.formula.sql_templates import guarded
 
 # Of two whole numbers, with halves going away from zero.
 _ROUNDED_QUOTIENT: Spelling = {
-    "duckdb": "((2 * CAST({0} AS HUGEINT) + sign({0}) * abs(CAST({1} AS HUGEINT)))"
-    " // (2 * CAST({1} AS HUGEINT)))",
+    "duckdb": "((2 * CAST({0} AS {integer}) + sign({0}) * abs(CAST({1} AS {integer})))"
+    " // (2 * CAST({1} AS {integer})))",
     # Spark divides decimals to 18 places, so the remainder is taken off first.
     "spark": "(({0} - {0} % {1}) / {1} + CASE WHEN abs({0} % {1}) >= abs({1}) - abs({0} % {1})"
     " THEN CAST(sign({0}) * sign({1}) AS INTEGER) ELSE 0 END)",
@@ -44,9 +44,13 @@ def rounded_quotient(
     shift = digits - sum(scale for _, scale in factors) + sum(scale for _, scale in divisors)
     top, bottom = _units(factors, max(shift, 0), dialect), _units(divisors, max(-shift, 0), dialect)
     whole = dialect.type(decimal(0))
-    template = f"CAST({dialect.spell(_ROUNDED_QUOTIENT, '{0}', '{1}')} AS {whole})"
+    quotient = dialect.spell(
+        _ROUNDED_QUOTIENT, "{0}", "{1}", integer="BIGINT" if dialect.is_narrow else "HUGEINT"
+    )
+    template = f"CAST({quotient} AS {whole})"
     units = guarded(template, [top, f"NULLIF({bottom}, 0)"], dialect)
-    return multiplied([units, _power_of_ten(-digits, dialect)], dialect) if digits else units
+    result = multiplied([units, _power_of_ten(-digits, dialect)], dialect) if digits else units
+    return f"CAST({result} AS {dialect.type(decimal(max(digits, 0)))})"
 
 
 def _units(factors: Sequence[tuple[str, int]], shift: int, dialect: Dialect) -> str:
@@ -56,7 +60,8 @@ def _units(factors: Sequence[tuple[str, int]], shift: int, dialect: Dialect) -> 
         f"CAST({multiplied([sql, _power_of_ten(scale, dialect)], dialect)} AS {whole})" if scale else sql
         for sql, scale in factors
     ]
-    return multiplied([*counts, _power_of_ten(shift, dialect)] if shift else counts, dialect)
+    counts += [_power_of_ten(shift, dialect)] if shift else []
+    return f"CAST({multiplied(counts, dialect)} AS {whole})"
 
 
 def _power_of_ten(exponent: int, dialect: Dialect) -> str:

@@ -81,7 +81,7 @@ def _to_decimal(sql: str, from_type: DataType, to_type: DataType, dialect: Diale
     if from_type in TEMPORAL:
         return dialect.null(to_type)
     if from_type == STRING:
-        plain = dialect.text(rf"^\s*[-+]?[0-9]{{0,{INPUT_DIGITS}}}([.][0-9]{{0,{scale}}}0*)?\s*$")
+        plain = dialect.text(rf"^\s*[-+]?[0-9]{{1,{INPUT_DIGITS}}}([.][0-9]{{0,{scale}}}0*)?\s*$")
         otherwise = _to_decimal(convert(sql, STRING, NUMBER, dialect), NUMBER, to_type, dialect)
         return spell_named("decimal_of_text", [sql, target, plain, otherwise], dialect)
     refusal = dialect.text(f"` does not fit {to_type}; round it first, or declare more places")

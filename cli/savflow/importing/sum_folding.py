@@ -12,12 +12,12 @@ from savflow.graph.model import StepNode
 from savflow.graph.passthrough import COMPILED_KEYS
 from savflow.savant.descriptions import user_text
 from savflow.savant.file_format import mapping, sequence
-from savflow.savant.whole_sums import AFTER, BEFORE, CELLS, SUMS, argument_form, cell_keys
+from savflow.savant.whole_sums import AFTER, BEFORE, CELLS, argument_form, cell_keys
 from savflow.savant.wiring import FoldedStep, StepBranch, WiredStep, Wiring
 from savflow.steps.base import MAIN, StepConfig
 from savflow.steps.edit import Edit
 from savflow.steps.pivot import Pivot
-from savflow.steps.support.aggregates import JOINS
+from savflow.steps.support.aggregates import JOINS, SUMS
 
 
 class _Argument(NamedTuple):

@@ -19,12 +19,11 @@ from savflow.steps.hierarchy import Hierarchy
 from savflow.steps.pivot import Pivot
 from savflow.steps.rollup import Rollup
 from savflow.steps.summarize import Summarize
-from savflow.steps.support.aggregates import JOINS, Aggregate
+from savflow.steps.support.aggregates import JOINS, SUMS, Aggregate
 from savflow.steps.support.windows import Window
 
 # The parts of the added steps' keys, which also end their titles.
 BEFORE, AFTER, CELLS = "in whole units", "back from whole units", "add up each cell"
-SUMS = ("SUM", "CUM_SUM")
 
 _Aggregating = Summarize | Rollup | Hierarchy
 

@@ -24,6 +24,7 @@ from savflow.core.positions import KEY
 from savflow.formula.sql_templates import cast as converted
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support.config import Config
+from savflow.steps.support.float_limits import warn_of_long_values
 from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import count_rows
 
@@ -118,7 +119,10 @@ class Adapter(Step):
                 value = query.dialect.null(column.type)
             fields.append(Field(column.name, column.type, value))
         fields += [table.fields[index] for index in self._passed(schema)]
-        return query.select(fields, table.order, table.name)
+        adapted = query.select(fields, table.order, table.name)
+        for field in adapted.fields:
+            warn_of_long_values(query, adapted.name, field)
+        return adapted
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         found = ((column, inputs[0].find(column.source)) for column in self.columns)

@@ -13,9 +13,10 @@ from savflow.formula import Formula, Written, check, col, fn, show
 from savflow.formula.tree import CASTS, Call, Case, Expr, Is
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
-from savflow.steps.support.aggregates import label_from_config
+from savflow.steps.support.aggregates import SUMS, label_from_config
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import warn
+from savflow.steps.support.float_limits import warn_of_long_arithmetic, warn_of_long_values
 from savflow.steps.support.formulas import formula_readout, formula_sql
 from savflow.steps.support.naming import FieldIds
 from savflow.steps.support.query import Field, Query, SqlTable
@@ -335,6 +336,11 @@ def edited(query: Query, table: SqlTable, edit: Edit) -> SqlTable:
     source = table.name
     for depth in sorted(levels):
         source = _add_level(query, source, table.order, levels[depth])
+        for entry, reads, made in levels[depth]:
+            if isinstance(entry, Calculate):
+                warn_of_long_arithmetic(query, SqlTable(source, reads, ()), Formula.of(entry.formula), made)
+            elif entry.calc in SUMS:
+                warn_of_long_values(query, source, made)
     hidden = {name_key(name) for name in edit.drop}
     arranged = {name_key(field.name): field for field in (*map(find, edit.order), *fields)}
     return query.select([field for key, field in arranged.items() if key not in hidden], table.order, source)

@@ -7,6 +7,7 @@ from savflow.core.dialect import Dialect, Spelling
 from savflow.formula.sql_templates import OVERFLOW, cast
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import JOINS, Aggregate, result_type
+from savflow.steps.support.float_limits import warn_of_long_values
 from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import SqlSelect, count_groups
 
@@ -70,7 +71,11 @@ def group_rows(
     if helpers:
         rows = SqlSelect(SqlSelect(table.name, tuple(helpers), "*", windows=tuple(windows)), alias="texts")
     distincts = sum(aggregate.calc == "NUNIQUE" for aggregate in aggregates)
-    return query.select([*keys, *results], columns, rows._replace(group_by=columns, distincts=distincts))
+    groups = query.select([*keys, *results], columns, rows._replace(group_by=columns, distincts=distincts))
+    for aggregate, field in zip(aggregates, groups.fields[len(keys) :], strict=True):
+        if aggregate.calc == "SUM":
+            warn_of_long_values(query, groups.name, field)
+    return groups
 
 
 def running_sql(calc: str, field: Field | None, dialect: Dialect, over: str = "") -> str:
@@ -86,7 +91,7 @@ def running_sql(calc: str, field: Field | None, dialect: Dialect, over: str = ""
         if dialect.engine == "spark":  # which gives null for an overflow
             stop = f"CASE WHEN COUNT({field.sql}){over} > 0 THEN raise_error('{OVERFLOW}') END"
             total = f"COALESCE({total}, {stop})"
-        total = total if calc == "SUM" else f"CAST({total} AS DOUBLE)"
+        total = f"CAST({total} AS {dialect.type(field.type if calc == 'SUM' else NUMBER)})"
     else:
         total = _float_sum(field.sql, over)
     return total if calc == "SUM" else f"({total} / NULLIF(COUNT({field.sql}){over}, 0))"

@@ -26,6 +26,7 @@ from savflow.steps.support.naming import FieldIds
 Host = Literal["summarize", "rollup", "hierarchy", "pivot"]
 
 SEPARATOR = ", "
+SUMS = ("SUM", "CUM_SUM")
 JOINS = ("JOIN_STR", "JOIN_STR_DISTINCT")
 _EVERYWHERE = ("SUM", "COUNT", "NUNIQUE", "MIN", "MAX", "AVG", "MEDIAN", "STDDEV", "VAR", *JOINS)
 CALCS: dict[Host, tuple[str, ...]] = {
@@ -34,7 +35,7 @@ CALCS: dict[Host, tuple[str, ...]] = {
     "hierarchy": _EVERYWHERE,
     "pivot": (*_EVERYWHERE, "ANY"),
 }
-_NEED_NUMBERS = ("SUM", "CUM_SUM", "AVG", "MEDIAN", "STDDEV", "VAR")
+_NEED_NUMBERS = (*SUMS, "AVG", "MEDIAN", "STDDEV", "VAR")
 # Any other calc gives values of its column's own type.
 _RESULTS: dict[str, DataType] = {
     **dict.fromkeys(("COUNT", "NUNIQUE", "ROW_NUM", "RANK", "NTILE"), INTEGER),
