@@ -116,10 +116,17 @@ class Chain(Query):
     def _scan(self, result: Result) -> SqlTable:
         file = self.backend.scan(result)
         # A file's decimals have any width.
+        widths = {
+            each.sql: self.dialect.type(each.type) for each in file.fields if each.type.scale is not None
+        }
+        if widths and self.dialect.is_narrow:
+            # Fails on a longer value even if no query reads it. The file's statistics answer at once.
+            ends = (
+                f"CAST({end}({sql}) AS {width})" for sql, width in widths.items() for end in ("MIN", "MAX")
+            )
+            self.fetch(SqlSelect(file.name, tuple(ends)))
         fields = (
-            each
-            if each.type.scale is None
-            else each._replace(sql=f"CAST({each.sql} AS {self.dialect.type(each.type)})")
+            each._replace(sql=f"CAST({each.sql} AS {widths[each.sql]})") if each.sql in widths else each
             for each in file.fields
         )
         table = self.select(fields, file.order, file.name)
