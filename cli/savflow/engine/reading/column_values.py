@@ -10,12 +10,14 @@ from savflow.engine.database import Database
 from savflow.engine.reading import values
 from savflow.steps.support.dataset import PLAIN, Parsing, SourceColumn
 
+_FILLED = "CASE WHEN v >= '!' THEN true ELSE trim(v, ' ') <> '' END"  # the first test is much quicker
+
 
 class ColumnValues:
     """One column's values, which SQL can read as `v` from `relation`."""
 
     def __init__(self, relation: str, database: Database) -> None:
-        self._rows = f"(SELECT v FROM {relation} WHERE trim(v, ' ') <> '')"
+        self._rows = f"(SELECT v FROM {relation} WHERE {_FILLED})"
         self._database = database
 
     @staticmethod

@@ -50,7 +50,8 @@ def number_readings(texts: ColumnValues) -> list[Parsing]:
 
 def number_type(texts: ColumnValues, parsing: Parsing) -> DataType:
     """A decimal for plain decimals, and a float for values with an exponent or many places."""
-    return (not texts.matching(".*[0-9.][eE][-+]?[0-9]+") and decimal_for(texts, parsing)) or NUMBER
+    has_exponent = not parsing.marks_numbers and texts.where("contains(v, 'e') OR contains(v, 'E')")
+    return (not has_exponent and decimal_for(texts, parsing)) or NUMBER
 
 
 def date_readings(texts: ColumnValues) -> list[ValueFormat]:

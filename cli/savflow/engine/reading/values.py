@@ -57,7 +57,7 @@ def misfits(cell: str, column: SourceColumn) -> str:
 
 
 def fits(cell: str, column: SourceColumn) -> str:
-    return f"coalesce({_tests(cell, column)[-1]}, false)"
+    return f"CASE {' '.join(f'WHEN {test} THEN true' for test in _tests(cell, column))} ELSE false END"
 
 
 def is_amount(cell: str, column: SourceColumn) -> str:
@@ -154,7 +154,7 @@ def _decimal_tests(cell: str, column: SourceColumn, scale: int) -> list[str]:
     exponent = matches(cell, f"[-+]?[0-9]([.][0-9]{{0,{FLOAT_DIGITS - 1}}}0*)?[eE][-+]?[0-9]{{1,3}}")
     same = f"CAST(CAST({cast} AS VARCHAR) AS DOUBLE) = TRY_CAST({cell} AS DOUBLE)"
     return [
-        f"CAST({cast} AS VARCHAR) = {cell}",
+        f"starts_with(CAST({cast} AS VARCHAR), {cell})",  # the cell may lack the last zeros
         f"CASE WHEN {plain} THEN {cast} IS NOT NULL WHEN {exponent} THEN {same} END",
     ]
 
