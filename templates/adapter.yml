@@ -2,7 +2,7 @@
 kind: adapter
 name: $name
 input: $input
-# To rename a column, write it as `Net: {type: number, from: Net Amount}`. A value that does not fit becomes blank.
+# To rename a column, write it as `Net: {type: decimal(2), from: Net Amount}`. A value that does not fit becomes blank.
 columns:
   $columns
 # Columns that are not listed are dropped, unless:

@@ -10,4 +10,4 @@ entity:
 $event_time
 # Every other column is a feature, unless some are listed:
 # features:
-#   Spend: {dtype: number, description: Net of refunds.}
+#   Spend: {dtype: decimal(2), description: Net of refunds.}

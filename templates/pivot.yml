@@ -6,4 +6,4 @@ input: $input
 names_from: $names_from
 values: $values
 # The new columns depend on the data. `savflow dry-run` prints a list to paste here.
-# columns: {Q1: number, Q2: number}
+# columns: {Q1: decimal(2), Q2: decimal(2)}

@@ -8,6 +8,6 @@ config:
   fields: $fields
   rules: []
 # Declare the columns that it gives, so that later nodes can be checked:
-# columns: {Amount: number}
+# columns: {Amount: decimal(2)}
 # A local run reads its rows from a file, or else skips this node.
 # recorded: data/rows.csv

@@ -13,6 +13,6 @@ checks:
 #  - {freshness: Order Date, max_age: 3 days}
 #  - {relationship: source.customers, on: [Customer ID]}
 #  - formula: Paid <= Billed
-#  - sql: SELECT Batch FROM ref('source.journal') GROUP BY Batch HAVING ROUND(SUM(Amount), 2) <> 0
+#  - sql: SELECT Batch FROM ref('source.journal') GROUP BY Batch HAVING SUM(Amount) <> 0
 # With a profile as the input:
 #  - {metric: null_percent, column: Region, max: 5}

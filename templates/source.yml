@@ -4,10 +4,11 @@ name: $name
 # The file that local runs read: CSV, TSV, Excel, Parquet or JSON. A `*` in the path reads several files.
 # path: data/orders.xlsx
 # sheet: Orders
-# Types are string, integer, number, date, datetime and boolean. A value that does not fit stops the run.
+# Types are string, integer, decimal(2) for money, number for measurements, date, datetime and boolean.
+# A value that does not fit stops the run.
 columns:
   ID: string
-  Amount: number
+  Amount: decimal(2)
   # Date: {type: date, format: "%d/%m/%Y"}
-  # Net: {type: number, from: Net Amount, decimal: ",", thousands: ".", currency: €}
+  # Net: {type: decimal(2), from: Net Amount, decimal: ",", thousands: ".", currency: €}
   # Quantity: {type: integer, blanks: [n/a]}

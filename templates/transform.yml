@@ -10,7 +10,7 @@ edits:
   #   formula: UPPER(TRIM(Region))
   # - {add: Channel, value: Retail}
   # - {rename: Sales, to: Gross}
-  # - {retype: Quantity, to: number}
+  # - {retype: Price, to: decimal(2)}
   # - add: Rank
   #   window: RANK()       # or ROW_NUM(), CUM_SUM(x), LAG(x), FILL_DOWN(x), SUM(x), ...
   #   partition_by: [Region]

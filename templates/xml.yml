@@ -10,4 +10,4 @@ mode: extract
 # namespaces: true       # a path needs this to match XML that has `xmlns`
 # The new columns depend on the data. `savflow dry-run` prints a list to paste here.
 # columns:
-#   Amount: number
+#   Amount: decimal(2)

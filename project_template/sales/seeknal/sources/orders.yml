@@ -8,5 +8,5 @@ columns:
   Region: string
   Order Date: {type: date, format: "%d/%m/%Y"}
   Ship Date: date
-  Sales: {type: number, from: Sales Amount}
-  Discount: number
+  Sales: {type: decimal(2), from: Sales Amount}
+  Discount: decimal(2)
