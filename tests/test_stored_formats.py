@@ -69,6 +69,14 @@ def test_the_case_passes_and_still_catches_a_change(stored):
     stored("test", code=1)
 
 
+def test_the_case_still_passes_once_its_sources_have_decimals(stored):
+    shutil.rmtree(stored.root / ".seeknal/drafts")
+    for name in ("takings", "deposits"):
+        assert "is now decimal(2)" in stored("edit", f"source.{name}", "--from", f"data/{name}.csv").out
+    stored("apply", "--yes")
+    assert "1 case: 1 passed." in stored("test").out
+
+
 def test_an_export_of_its_build_merges_to_exactly_the_canvas_edit(stored):
     before, draft = stored.contents(), ".seeknal/drafts/draft_filter_real_sales.yml"
     node = stored.read("seeknal/filters/real_sales.yml")

@@ -42,7 +42,8 @@ def serve() -> None:
 
     reply = Reply()
     try:
-        from savflow.runtime import observing, tables  # here, so that a broken package is reported
+        # Here, so that a broken package is reported.
+        from savflow.runtime import observing, polars_rounding, tables
 
         runner = import_module(request["runner"])
         observer = observing.start_observing(request)
@@ -53,6 +54,8 @@ def serve() -> None:
         }
         if observer:
             reply["observed"] = observer.result()
+        if "polars" in sys.modules:
+            polars_rounding.warn_of_rounding(request, reply["outputs"], reply)
     except BaseException as error:  # `sys.exit` and Polars' panics among them
         reply = Reply(error=_problem(error, request["file"]))
     with replies:

@@ -90,6 +90,24 @@ def test_a_custom_node_takes_a_decimal_as_numeric(amounts):
     assert written(amounts) == ["1.10", "1234567890123457.78", ""]
 
 
+@pytest.mark.parametrize(
+    ("value", "warns"),
+    [
+        ("v / v.sum()", True),
+        ("v * pl.lit(Decimal('0.5'))", True),
+        ("v * -2", False),
+        ("v.cast(pl.Decimal(38, 8)) / 3", False),
+        ("v.cast(pl.Float64) / 3", False),
+    ],
+)
+def test_a_run_warns_where_polars_may_have_rounded(amounts, value, warns):
+    body = f'v = pl.col("V")\nreturn inputs[0].with_columns(New={value})'
+    custom_node(amounts, "c", "inputs: [source.s]", body=body, top="from decimal import Decimal")
+    found = amounts("inspect", "custom.c", "--format", "json").json["diagnostics"]
+    messages = [each["message"] for each in found if each["code"] == "polars-rounds"]
+    assert [message.partition(":")[0] for message in messages] == ["`New` may have been rounded"] * warns
+
+
 def test_a_model_learns_from_decimals(project):
     rows = [(f"{n}.25", f"{2 * n}.50") for n in range(20)] + [("30.25", "")]
     project.source("s", {"X": "decimal(2)", "Y": "decimal(2)"}, rows)
