@@ -274,7 +274,7 @@ def test_a_run_warns_where_a_long_product_would_cost_savant_a_cent(project):
     assert (written(project, "result")[0]["Local"], theirs["Local"]) == ("50000054999.99", 50000055000.00)
 
 
-def test_a_stored_result_has_one_width_however_large_its_values_are(project):
+def test_parquet_holds_a_decimal_as_wide_as_its_values_need(project):
     widths = []
     for value in ("1.25", "1234567890123456.78"):
         project.source("lines", {"Amount": "decimal(2)"}, [[value]])
@@ -283,4 +283,4 @@ def test_a_stored_result_has_one_width_however_large_its_values_are(project):
         project("run")
         assert written(project, "result") == [{"Amount": str(Decimal(value) * 2)}]
         widths += duckdb.read_parquet(str(project.root / "target/intermediate/transform.twice.parquet")).types
-    assert list(map(str, widths)) == ["DECIMAL(38,2)"] * 2
+    assert list(map(str, widths)) == ["DECIMAL(18,2)", "DECIMAL(38,2)"]

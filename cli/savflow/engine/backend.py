@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar
 
-from savflow.core.columns import DATETIME, Column, DataType, name_key
+from savflow.core.columns import DATETIME, INPUT_DIGITS, Column, DataType, name_key
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import Dialect
 from savflow.engine.database import Database
-from savflow.engine.results import ROW_NUMBER, Result, under_own_names, widened
+from savflow.engine.results import ROW_NUMBER, Result, under_own_names
 from savflow.steps.support.query import SqlTable
 
 
@@ -74,6 +74,13 @@ class Backend(ABC):
         )
         return ", ".join([*fields, *(f"{key} AS k{index}" for index, key in enumerate(table.order))])
 
+    def _as_written(self, name: str, data_type: DataType) -> str:
+        if data_type == DATETIME:  # Spark's timestamps arrive with the zone UTC
+            return f"CAST({name} AS TIMESTAMP) AS {name}"
+        if data_type.scale is not None and self.dialect.is_narrow:
+            return f"CAST({name} AS DECIMAL({INPUT_DIGITS}, {data_type.scale})) AS {name}"
+        return name
+
     def _write(self, source: str, table: SqlTable, *, ordered: bool, named: bool = False) -> Result:
         """Has DuckDB write `source`, which is `table` in the layout of a `Result`.
 
@@ -82,7 +89,7 @@ class Backend(ABC):
         columns = tuple(Column(field.name, field.type) for field in table.fields)
         names = [f"c{index}" for index in range(len(columns))]
         keys = [f"k{index}" for index in range(len(table.order))]
-        values = [_as_written(name, column.type, named) for name, column in zip(names, columns, strict=True)]
+        values = [self._as_written(name, column.type) for name, column in zip(names, columns, strict=True)]
         select = f"SELECT {', '.join(values if ordered else values + keys)} FROM {source}"
         if ordered and keys:
             select += " ORDER BY " + ", ".join(f"{key} NULLS FIRST" for key in keys)
@@ -149,12 +156,6 @@ def translate_duckdb_error(error: BaseException) -> BaseException | None:
             "file-system", cause, "check the free space and the folder's permissions, then run again"
         )
     return Overflow(cause) if "Overflow" in cause else QueryError(cause)
-
-
-def _as_written(name: str, data_type: DataType, exported: bool) -> str:
-    if data_type == DATETIME:  # Spark's timestamps arrive with the zone UTC
-        return f"CAST({name} AS TIMESTAMP) AS {name}"
-    return widened(name, data_type) if exported else name
 
 
 def _positioned(counts: Sequence[str]) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from savflow.core.columns import RESULT_DIGITS, Column, DataType
+from savflow.core.columns import Column
 from savflow.core.dialect import duckdb_name, duckdb_text
 from savflow.core.files import replacing
 from savflow.engine.database import Database, path_literal, read_parquet
@@ -22,7 +22,10 @@ ROW_NUMBER = "file_row_number"
 
 
 class Result(NamedTuple):
-    """The file's columns are `c0`, `c1`…, then the order keys `k0`, `k1`…. With no keys it is in order."""
+    """The file's columns are `c0`, `c1`…, then the order keys `k0`, `k1`…. With no keys it is in order.
+
+    A decimal is stored with 18 digits, which is faster, or with 38 where it may need them.
+    """
 
     path: Path
     columns: tuple[Column, ...]
@@ -44,7 +47,7 @@ class Result(NamedTuple):
     def select(self, *, named: bool = False, limit: int | None = None) -> str:
         """A DuckDB SELECT of the rows in order; `named` gives the columns their users' names."""
         table = self.table()
-        columns = ", ".join(widened(field.sql, field.type) for field in table.fields)
+        columns = ", ".join(field.sql for field in table.fields)
         ordering = order_by(table, self.sort) if self.keys or self.sort else ""
         select = f"SELECT {columns} FROM {table.name} {ordering}"
         if limit is not None:
@@ -90,15 +93,6 @@ def result_of_rows(
     options = "columns = {cells: 'VARCHAR[]'}, format = 'newline_delimited', hive_partitioning = false"
     select = f"SELECT {casts} FROM read_json({path_literal(lines)}, {options})"
     return Result(path, tuple(columns), database.save(select, path))
-
-
-def widened(name: str, data_type: DataType) -> str:
-    """A column in a select list. A decimal may be stored with fewer digits than its readers can count on."""
-    return (
-        name
-        if data_type.scale is None
-        else f"CAST({name} AS DECIMAL({RESULT_DIGITS}, {data_type.scale})) AS {name}"
-    )
 
 
 def under_own_names(select: str, columns: Sequence[Column]) -> str:

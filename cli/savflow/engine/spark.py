@@ -20,7 +20,7 @@ from savflow.engine.backend import Backend, Overflow, QueryError
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.results import ROW_NUMBER, Result
 from savflow.formula.sql_templates import OVERFLOW
-from savflow.steps.support.query import SqlTable
+from savflow.steps.support.query import Field, SqlTable
 
 MASTER_VARIABLE = "SPARK_MASTER"
 # Set this to `true` where the workers see the project's folder at the same path.
@@ -63,7 +63,7 @@ class Spark(Backend):
         table = result.table()
         with _spark_errors():
             if self._shares_folders:
-                schema = ", ".join(f"{field.sql} {self.dialect.type(field.type)}" for field in table.fields)
+                schema = ", ".join(f"{field.sql} {self._type_in(table, field)}" for field in table.fields)
                 rows = self._session.read.schema(schema).parquet(_hadoop_pattern(result.path))
                 rows = rows.selectExpr("*", f"_metadata.row_index AS {ROW_NUMBER}")
             else:
@@ -73,6 +73,12 @@ class Spark(Backend):
             rows.createTempView(view)
         self._views.append(view)
         return table._replace(name=view)
+
+    def _type_in(self, file: SqlTable, field: Field) -> str:
+        """Before version 4, Spark reads a decimal only at the width that its file has."""
+        if field.type.scale is None:
+            return self.dialect.type(field.type)
+        return str(self.database.fetch(f"DESCRIBE SELECT {field.sql} FROM {file.name}")[0][1])
 
     def fetch(self, common: str, select: str) -> list[tuple[Any, ...]]:
         with _spark_errors():

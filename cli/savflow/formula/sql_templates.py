@@ -5,9 +5,11 @@ from datetime import datetime
 
 from savflow.core.columns import (
     BINARY,
+    FLOAT_DIGITS,
     INPUT_DIGITS,
     INTEGER,
     NUMBER,
+    RESULT_DIGITS,
     STRING,
     TEMPORAL,
     UNKNOWN,
@@ -104,6 +106,8 @@ def decimal_text(sql: str, scale: int, dialect: Dialect) -> str:
     """With all its places. Spark's own cast writes a small value with an exponent."""
     if dialect.engine == "spark" and scale:
         return f"format_number({sql}, '0.{'0' * scale}')"
+    if scale >= FLOAT_DIGITS:  # with no room before its point, DuckDB prints no 0 there
+        sql = f"CAST({sql} AS DECIMAL({RESULT_DIGITS}, {scale}))"
     return f"CAST({sql} AS {dialect.type(STRING)})"
 
 

@@ -1,12 +1,24 @@
 """Turns a source's files into one Parquet file, stopping at whatever does not fit its declaration."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from pathlib import Path
 
 import duckdb
 
-from savflow.core.columns import BOOLEAN, FRACTIONAL, INTEGER, NUMBER, STRING, Column, DataType, name_key
+from savflow.core.columns import (
+    BOOLEAN,
+    DATE,
+    FRACTIONAL,
+    INTEGER,
+    NUMBER,
+    NUMERIC,
+    STRING,
+    Column,
+    DataType,
+    name_key,
+)
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, failure, listed
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, read_parquet
@@ -20,7 +32,7 @@ from savflow.engine.reading.precision import digit_loss, is_large
 from savflow.engine.reading.text import open_text
 from savflow.engine.reading.value_formats import advice
 from savflow.steps.source import Source
-from savflow.steps.support.dataset import SourceColumn, file_type
+from savflow.steps.support.dataset import PLAIN, SourceColumn, file_type
 
 _WHOLE = "[-+]?(0|[1-9][0-9]{0,17})"
 _DECIMAL = r"[-+]?((0|[1-9][0-9]{0,14})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?"
@@ -92,7 +104,10 @@ class Loader:
             floats = _read_as_floats(grid, positions)
             if large := " OR ".join(is_large(f"t{at}", column.parsing) for column, at in floats):
                 kept += f" AND CASE WHEN {large} THEN nextval('large_values') > 0 ELSE true END"
-            select = f"SELECT {', '.join(self._values(grid, positions))} FROM {relation} WHERE {kept}"
+            casts = {at: values.plain_cast(f"t{at}", column) for at, column in _cast_once(grid, positions)}
+            cells = ", ".join(["*", *(f"{sql} AS cast{at}" for at, sql in casts.items())])
+            columns = ", ".join(self._values(grid, positions, casts))
+            select = f"SELECT {columns} FROM (SELECT {cells} FROM {relation} WHERE {kept})"
             try:
                 count = self.database.save(select, part)
             except duckdb.InvalidInputException as error:
@@ -123,7 +138,7 @@ class Loader:
         [(count,)] = self.database.connection.execute(f"SELECT nextval('{sequence}') - 1").fetchall()
         return int(count)
 
-    def _values(self, grid: Grid, positions: Positions) -> Iterator[str]:
+    def _values(self, grid: Grid, positions: Positions, casts: Container[int]) -> Iterator[str]:
         for index, stored in enumerate(self.declared):
             found = [
                 (column, at) for column, at in positions if name_key(column.header) == name_key(stored.name)
@@ -133,9 +148,11 @@ class Loader:
             if position is not None and position not in grid.types:
                 # A header that is declared several times must fit each declaration.
                 for column, _ in found:
-                    value = values.stored_value(value, column, stored.type)
+                    cast = f"cast{position}" if position in casts else ""
+                    value = values.stored_value(value, column, stored.type, cast)
                     value = value if column is found[-1][0] else f"CAST({value} AS VARCHAR)"
-            yield f"CAST({value} AS {values.DUCKDB.type(stored.type)}) AS c{index}"
+            sql_type = values.stored_type(stored.type, [column for column, _ in found])
+            yield f"CAST({value} AS {sql_type}) AS c{index}"
         taken = {position for _, position in positions}
         keys = stacking_keys(grid.names)
         for position, name in enumerate(grid.names if self.source.open else ()):
@@ -249,6 +266,15 @@ def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagno
 
 def _as_float(column: SourceColumn) -> SourceColumn:
     return column._replace(type=NUMBER)
+
+
+def _cast_once(grid: Grid, positions: Positions) -> Iterator[tuple[int, SourceColumn]]:
+    """The text columns that one plain cast both checks and reads."""
+    declarations = Counter(at for _, at in positions)
+    for column, at in positions:
+        is_plain = column.parsing == PLAIN and column.type in (*NUMERIC, DATE)
+        if is_plain and at is not None and at not in grid.types and declarations[at] == 1:
+            yield at, column
 
 
 def _read_as_floats(grid: Grid, positions: Positions) -> list[tuple[SourceColumn, int]]:

@@ -1,6 +1,7 @@
 """SQL that says whether a cell's text fits its declared column, and what the dataset then stores."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 
 from savflow.core.columns import (
@@ -28,8 +29,11 @@ _TRUE, _FALSE = "('true', 't', 'yes', 'y', '1')", "('false', 'f', 'no', 'n', '0'
 _LAST_SERIAL = 2_958_465  # 9999-12-31
 
 
-def stored_value(cell: str, column: SourceColumn, stored: DataType) -> str:
-    """The dataset's value. It raises `MISFIT` in the scan itself, so that a good file is read only once."""
+def stored_value(cell: str, column: SourceColumn, stored: DataType, cast: str = "") -> str:
+    """The dataset's value. It raises `MISFIT` in the scan itself, so that a good file is read only once.
+
+    `cast` names a column that has the cell's `plain_cast`, which DuckDB would compute again in each branch.
+    """
     if column.serial:
         value = f"CAST({serial(cell)} AS {'BIGINT' if column.type == DATE else 'DOUBLE'})"
         value = f"CAST({value} AS VARCHAR)" if stored == STRING else value
@@ -40,7 +44,7 @@ def stored_value(cell: str, column: SourceColumn, stored: DataType) -> str:
     elif stored == BOOLEAN:
         value = f"lower(trim({cell})) IN {_TRUE}"
     else:
-        value = _cast(cell, column._replace(type=stored))
+        value = cast or plain_cast(cell, column._replace(type=stored))
     if column.type == STRING:
         return value
     otherwise = cell if stored == STRING else "NULL"
@@ -48,7 +52,7 @@ def stored_value(cell: str, column: SourceColumn, stored: DataType) -> str:
         otherwise = f"CASE WHEN {is_blank(cell, column)} THEN {otherwise} ELSE error('{MISFIT}') END"
     elif column.type.scale is not None:
         otherwise = f"CASE WHEN {is_amount(cell, column)} THEN error('{MISFIT}') ELSE {otherwise} END"
-    branches = " ".join(f"WHEN {test} THEN {value}" for test in _tests(cell, column))
+    branches = " ".join(f"WHEN {test} THEN {value}" for test in _tests(cell, column, cast))
     return f"CASE {branches} ELSE {otherwise} END"
 
 
@@ -105,21 +109,20 @@ def _timestamp(cell: str) -> str:
     return f"CASE WHEN strlen({cell}) > 19 THEN {zoned} ELSE TRY_CAST({cell} AS TIMESTAMP) END"
 
 
-def _tests(cell: str, column: SourceColumn) -> list[str]:
+def _tests(cell: str, column: SourceColumn, cast: str = "") -> list[str]:
     """The last test decides. Those before it are quicker, and pass the common values."""
-    parsing = column.parsing
+    parsing, cast = column.parsing, cast or plain_cast(cell, column)
     if column.serial:
         whole = f" AND {serial(cell)} % 1 = 0" if column.type == DATE else ""
         return [f"{serial(cell)} BETWEEN 0 AND {_LAST_SERIAL}{whole}"]
     if column.type in TEMPORAL and parsing.format:
         return [*_written_exactly(cell, parsing.format), f"({parsed(cell, column)}) IS NOT NULL"]
     if column.type.scale is not None:
-        return _decimal_tests(cell, column, column.type.scale)
+        return _decimal_tests(cell, cast, column, column.type.scale)
     if column.type in NUMERIC and parsing.marks_numbers:
         in_range = f" AND ({parsed(cell, column)}) IS NOT NULL" if column.type == INTEGER else ""
         return [matches(cell, number_pattern(column)) + in_range]
     # DuckDB's casts alone take too much: 2.5 and 0x10 as integers, `inf`, 1_000, and 24-1-2 as the year 24.
-    cast = _cast(cell, column)
     if column.type == NUMBER:
         return [f"isfinite({cast}) AND NOT contains({cell}, '_')"]
     if column.type == BOOLEAN:
@@ -134,13 +137,18 @@ def _tests(cell: str, column: SourceColumn) -> list[str]:
     return [quick, f"{matches(cell, PLAIN_PATTERNS[column.type])} AND {cast} IS NOT NULL"]
 
 
-def _cast(cell: str, column: SourceColumn) -> str:
-    if column.type.scale is None:
-        return f"TRY_CAST({cell} AS {DUCKDB.type(column.type)})"
-    return f"TRY_CAST({cell} AS DECIMAL({column.most_digits}, {column.type.scale}))"
+def stored_type(data_type: DataType, columns: Iterable[SourceColumn]) -> str:
+    """DuckDB's type for the values of some declarations. A decimal is no wider than they allow."""
+    if data_type.scale is None:
+        return DUCKDB.type(data_type)
+    return f"DECIMAL({max(column.most_digits for column in columns)}, {data_type.scale})"
 
 
-def _decimal_tests(cell: str, column: SourceColumn, scale: int) -> list[str]:
+def plain_cast(cell: str, column: SourceColumn) -> str:
+    return f"TRY_CAST({cell} AS {stored_type(column.type, [column])})"
+
+
+def _decimal_tests(cell: str, cast: str, column: SourceColumn, scale: int) -> list[str]:
     """DuckDB's cast would round a value with more places."""
     parsing = column.parsing
     if parsing.marks_numbers:
@@ -148,7 +156,6 @@ def _decimal_tests(cell: str, column: SourceColumn, scale: int) -> list[str]:
         written, room = matches(cell, number_pattern(column, scale)), column.most_digits - scale
         whole = f"ltrim(split_part({digits(cell, parsing)}, '.', 1), '0')"
         return [f"strlen({cell}) <= {room} AND {written}", f"{written} AND strlen({whole}) <= {room}"]
-    cast = _cast(cell, column)
     plain = matches(cell, f"\\s*[-+]?[0-9]*([.][0-9]{{0,{scale}}}0*)?\\s*")
     # Programs write 0.00001 as 1e-05. Two numbers of up to 15 digits are equal if their floats are.
     exponent = matches(cell, f"[-+]?[0-9]([.][0-9]{{0,{FLOAT_DIGITS - 1}}}0*)?[eE][-+]?[0-9]{{1,3}}")

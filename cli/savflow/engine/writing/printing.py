@@ -28,8 +28,8 @@ def printed(field: Field, digits: int | None = None, rows: int = 0) -> str:
 
 def _decimal(value: str, scale: int) -> str:
     """DuckDB prints a decimal of 18 digits four times as fast as one of 38."""
-    general = f"CAST({value} AS VARCHAR)"
-    if scale >= INPUT_DIGITS:
+    general = f"CAST(CAST({value} AS DECIMAL({RESULT_DIGITS}, {scale})) AS VARCHAR)"
+    if scale >= INPUT_DIGITS:  # it would print no 0 before the point
         return general
     return f"coalesce(CAST(TRY_CAST({value} AS DECIMAL({INPUT_DIGITS}, {scale})) AS VARCHAR), {general})"
 
