@@ -5,6 +5,7 @@ import math
 import sys
 
 from projects import (
+    MONEY,
     change_threshold,
     graph,
     place_data,
@@ -32,7 +33,7 @@ from timing import (
 ROWS = 10_000_000
 REPORT = {
     "source.orders": source_body(),
-    "source.products": source_body({"product": "string", "family": "string", "cost": "number"}, "products"),
+    "source.products": source_body({"product": "string", "family": "string", "cost": MONEY}, "products"),
     "filter.recent": "input: source.orders\nwhere: MONTH(day) >= 2 AND id > 0\n",
     "transform.priced": "input: filter.recent\nedits:\n  - {add: net, formula: qty * price}\n",
     "blend.costed": "left: transform.priced\nright: source.products\non: [product]\n",
@@ -150,7 +151,7 @@ def reconcile():
 
 def _ledgers(lines, amounts, apart):
     """Two shuffled lists of the same lines, which the second dates up to three days later."""
-    columns = {"Id": "integer", "Amount": "number", "Date": "date"}
+    columns = {"Id": "integer", "Amount": MONEY, "Date": "date"}
     root = project(
         {
             "source.bank": source_body(columns, "bank"),

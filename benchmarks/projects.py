@@ -3,6 +3,7 @@
 Usage: python benchmarks/projects.py DIR [NODES] [ROWS] [SHAPE]
 """
 
+import os
 import re
 import shutil
 import sys
@@ -12,12 +13,13 @@ from typing import NamedTuple
 
 from timing import WORK, by_duckdb, once
 
+MONEY = os.environ.get("BENCHMARK_MONEY", "decimal(2)")  # `number` times the same work in floats
 COLUMNS = {
     "id": "integer",
     "region": "string",
     "product": "string",
     "qty": "integer",
-    "price": "number",
+    "price": MONEY,
     "day": "date",
 }
 SHAPES = ("chains", "deep", "wide", "columns", "groups", "sql", "formulas")
