@@ -113,6 +113,11 @@ def test_a_refusal_writes_no_draft(project):
     assert "is not a source" in project("edit", "f", "--from", "data/a.csv", code=1).text
     assert "there is no file" in project("edit", "a", "--from", "data/b.csv", code=1).text
     project("edit", "a", "--sheet", "Rows", code=2)
+    project.write("data/a.pdf", "%PDF")
+    assert "is a document" in project("edit", "a", "--from", "data/a.pdf", code=1).text
+    for keys, problem in (("columns: {V: nope}", "no type `nope`"), ("columns: [", "seeknal/sources/b.yml")):
+        project.node("source.b", keys)
+        assert problem in project("edit", "b", "--from", "data/a.csv", code=1).text
     assert not list(project.root.glob(".seeknal/drafts/*"))
     project("edit", "a")
     assert "already a draft" in project("edit", "a", "--from", "data/a.csv", code=1).text

@@ -7,6 +7,7 @@ from savflow.core.diagnostics import Report, SavflowError, failure, suggestion
 from savflow.core.yaml_edit import updated
 from savflow.core.yaml_read import read_yaml
 from savflow.engine.reading import files_at
+from savflow.engine.session import errors_before
 from savflow.graph.ids import NodeId
 from savflow.graph.model import Workflow
 from savflow.operations.draft import OUTSIDE, data_path
@@ -45,10 +46,12 @@ def edit_from(workspace: Workspace, node: str, file: PathLike, sheet: str | None
 def _source_of(workflow: Workflow, node_id: NodeId) -> Source:
     compiled = workflow.get(node_id)
     if compiled and compiled.node.kind == "source" and not compiled.node.in_python:
-        if errors := [each for each in compiled.diagnostics if each.severity == "error"]:
+        if errors := errors_before(workflow, node_id):
             raise SavflowError(*errors)
-        return next(each.step for each in compiled.steps if isinstance(each.step, Source))
-    message = f"`{node_id}` is not a source that reads a file, so it cannot be drafted from one"
+        source = compiled.steps[0].step
+        if isinstance(source, Source) and not source.documents:
+            return source
+    message = f"`{node_id}` is not a source that reads a table, so it cannot be drafted from a file"
     raise failure("invalid-value", message, suggestion("change it with {command}", "edit", node_id))
 
 

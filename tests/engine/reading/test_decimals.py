@@ -157,6 +157,13 @@ def test_floats_that_a_program_printed_stay_numbers(project, form):
     assert read(project) == [f"{float(form.format(each)):.15g}" for each in floats]
 
 
+@pytest.mark.parametrize("cell", ["12345678901.234568", "1234567890.123457", "1234567890123.4568"])
+def test_one_large_float_is_not_taken_for_an_amount(project, cell):
+    write_csv(project, [cell])
+    declare(project, "number")
+    assert read(project) == [f"{float(cell):.15g}"]
+
+
 def test_one_amount_that_no_float_holds_stops_a_column_of_floats(project):
     write_csv(project, ["0.30000000000000004", "12345678901234.566", "1234567890123456.78"])
     declare(project, "number")

@@ -138,6 +138,16 @@ def test_a_saved_result_may_have_more_digits_than_an_input(amounts):
     assert "2469135780246913.5600000001" in amounts("test", code=1).out
 
 
+@pytest.mark.parametrize(
+    ("cell", "same"), [("1.0000000000001E11", True), ("100000000000.00998", True), ("1.0E11", False)]
+)
+def test_a_file_from_savant_differs_by_a_cent_but_not_by_noise(project, cell, same):
+    one_amount(project, "decimal(2)", "100000000000.01")
+    project.write("out.csv", f"K,V\na,{cell}\n")
+    shown = project("diff", "--data", "--against", "out.csv", "--key", "K", code=None).out
+    assert ("the same 1 row" in shown, "1 row changed" in shown) == (same, not same)
+
+
 def test_a_diff_sees_no_change_from_floats_to_decimals_and_sums_a_change_exactly(project):
     one_amount(project, "number", "1000.1", "-1000")
     project.commit()

@@ -282,7 +282,10 @@ def _read_as_floats(grid: Grid, positions: Positions) -> list[tuple[SourceColumn
     return [
         (column, at)
         for column, at in positions
-        if at is not None and column.type == NUMBER and grid.native.get(at) != {float}
+        if at is not None
+        and at not in grid.types
+        and column.type == NUMBER
+        and grid.native.get(at) != {float}
     ]
 
 

@@ -11,6 +11,7 @@ from savflow.steps.support.parsing import PERCENT_PLACES
 FEWEST_PLACES = 2  # a file with only 1.5 in it today will have 1.25 tomorrow
 MOST_PLACES = 6  # values with more are measurements or ratios
 MOST_WIDENED = 12  # for a column that is a decimal already; more are a float's noise
+_AMOUNT_PLACES = 4
 # From this size, a float's digits run out within the places that an amount can have.
 _LARGE = f"1e{FLOAT_DIGITS - MOST_PLACES}"
 
@@ -76,7 +77,9 @@ def _lost_by_float(amounts: ColumnValues, parsing: Parsing) -> DigitLoss | None:
     long = amounts.only(f"{is_large('v', parsing)} AND {is_plain} AND {significant} > {FLOAT_DIGITS}")
     if not long.where():
         return None
-    if not decimal_for(amounts, parsing):
+    # Cents, or a few places and never all 17 digits, mark a column as amounts.
+    most_places = FEWEST_PLACES if long.where(f"{significant} > {FLOAT_DIGITS + 1}") else _AMOUNT_PLACES
+    if not decimal_for(amounts, parsing, most_places):
         # These may all be floats, so only a value that no float prints as counts.
         number = f"TRY_CAST({digits} AS DOUBLE)"
         places = f"least(strlen(split_part({digits}, '.', 2)), 99)"

@@ -16,6 +16,7 @@ from savflow.core.columns import (
     decimal,
     name_key,
 )
+from savflow.core.diagnostics import failure
 from savflow.core.registry import Json
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, read_parquet
@@ -41,7 +42,8 @@ def redraft(root: Path, source: Source, written: Json, path: str, sheet: str | N
     source = replace(source, file=_likely_layout(root, source, path, sheet))
     fresh = describe(root, path, source.file.sheet, str(written["name"]), like=source)
     if "columns" not in fresh.keys:
-        return SourceDraft(written | fresh.keys, fresh.notes)
+        help = "read it with a source of its own, from `savflow draft source NAME --from FILE`"
+        raise failure("unreadable-data", f"`{path}` is a document, not a table", help)
     layout = DataFile(**{key: value for key, value in fresh.keys.items() if key != "columns"})
     keys, notes = _with_layout(written, source.file, layout)
     with closing(Database(project=root)) as database:
