@@ -96,7 +96,7 @@ WARNINGS = [
 ]
 CLEAN = [
     *("ROUND(ABS(a - b), 2) <= 0.01", "ABS(ROUND(a - b, 2)) <= 0.01", "ROUND(a, 2) = ROUND(b, -1)", "a = b"),
-    *("ABS(a - b) < 0.005", "a * b > 100", "i + j = 3", "FLOOR(a * 100) / 100 = b", "COALESCE(a, 0)"),
+    *("ABS(a - b) < 0.005", "a * b > 100", "i + j = 3", "FLOOR(a) / 100 = b", "COALESCE(a, 0)"),
     *('DATE_ADD(TODAY(), i, "MONTH") > DATE(2024, 2, 29)', "TIME_PERIOD_OFFSET(d, 'DECADE') = 0"),
     r'REGEX_MATCH(s, "(?<=a|bc)[\w-.]+@")',
     r'REGEX_MATCH(s, "(?i)(?<n>\p{L}++)\k<n>[a-z&&[^b]]\Q(\E\z")',

@@ -24,11 +24,13 @@ def test_edits_apply_in_order(accounts, engine):
         sort_columns: asc
         """,
     )
+    assert "1 value(s) of `Opening Amt`" in accounts("inspect", "tidy", "--engine", engine, code=1).text
+    path = "seeknal/formats/tidy.yml"
+    accounts.write(path, accounts.read(path) + "allow: {cast-blanked: n/a is no balance.}\n")
     assert [list(row.items()) for row in accounts.rows("tidy", "--engine", engine)] == [
         [("Opening Balance", 1.5), ("Owner", "Zoë")],
         [("Opening Balance", 0), ("Owner", "007")],
     ]
-    assert "1 value(s) of `Opening Balance`" in accounts("inspect", "tidy").text
 
 
 def test_a_header_row_names_the_columns_before_the_edits(project, engine):

@@ -167,17 +167,14 @@ def test_keep_needs_every_column_to_be_known(project):
     assert findings(project, "transform.few") == [("keep-unknown", 4)]
 
 
-def test_a_run_warns_of_blanked_values_and_deciding_ties(project, engine):
+def test_a_run_warns_of_deciding_ties(project, engine):
     body = edits(
-        "{add: Safe, formula: 'COALESCE(TO_NUMBER(Qty), 0)'}",
-        "{retype: Qty, to: number}",
         "{add: Rank, window: RANK(), sort: [Sales]}",
         "{add: Line, window: ROW_NUM(), sort: [Sales]}",
         "{add: Best, window: LAST(Region), sort: [Sales]}",
     )
     transform(project, body, [("a", 1, "n/a", ""), ("b", 1, " ", ""), ("c", 2, "4", ""), ("c", 2, None, "")])
-    (_, blanked), (_, tied) = sorted(run_warnings(project, "transform.priced", "--engine", engine))
-    assert "1 value(s) for `Qty`" in blanked
+    [(_, tied)] = run_warnings(project, "transform.priced", "--engine", engine)
     assert "`Line`" in tied
 
 
@@ -193,7 +190,8 @@ def test_an_integer_that_overflows_stops_the_run_and_says_what_to_do(project):
         ("{add: Gap, formula: Paid - Billed}", "ABS(Gap) <= 0.01", True),
         ("{add: Gap, formula: ABS(Paid - Billed)}", "Gap > 0.01", True),
         ("{add: Sum, formula: Paid + Billed}, {rename: Sum, to: Gap}", "Gap = Paid", True),
-        ("{add: Gap, formula: Paid - Billed}", "Gap > 100", False),
+        ("{add: Gap, formula: Paid - Billed}", "Gap > 100", True),
+        ("{add: Gap, formula: Paid - Billed}", "Gap > 0", False),
         ("{add: Gap, formula: Paid - Billed}", "ROUND(ABS(Gap), 2) <= 0.01", False),
         ("{add: Gap, formula: Paid - Billed}, {replace: Gap, formula: 'ROUND(Gap, 2)'}", "Gap = 0", False),
         ("{add: Gap, formula: Paid / Billed}", "Gap = 0", False),

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple, Self
 
+from savflow.core.floats import CLEAN, NO_FLOATS, Float, Floats
+
 
 class DataType(str):
     """A column's type. It equals the name that a node file gives it, so results print and compare as that."""
@@ -80,23 +82,23 @@ class Schema:
     """An ordered set of columns.
 
     An `open` schema may hold more than we know of, because the data decides. A `broken` one is open
-    because of a mistake that was already reported, so nothing more is said about it. `unrounded` has
-    the `name_key` of each column that is a sum or difference of floats, whose last digits can be off.
+    because of a mistake that was already reported, so nothing more is said about it. `floats` says
+    what is known of its `number` columns.
     """
 
-    __slots__ = ("_by_key", "broken", "columns", "label", "open", "unrounded")
+    __slots__ = ("_by_key", "broken", "columns", "floats", "label", "open")
 
     def __init__(
         self,
         columns: Iterable[Column] = (),
         open: bool = False,
         broken: bool = False,
-        unrounded: frozenset[str] = frozenset(),
+        floats: Floats | None = None,
     ) -> None:
         self.columns = tuple(columns)
         self.open = open or broken
         self.broken = broken
-        self.unrounded = unrounded
+        self.floats = floats or NO_FLOATS
         self.label = "the input"  # in messages; it plays no part in comparing
         self._by_key: dict[str, Column] | None = None
 
@@ -115,7 +117,15 @@ class Schema:
 
     def with_columns(self, columns: Iterable[Column]) -> Schema:
         """Other columns, as open or closed as these."""
-        return Schema(columns, self.open, self.broken, self.unrounded)
+        return Schema(columns, self.open, self.broken, self.floats)
+
+    def float_of(self, name: str) -> Float:
+        return self.floats.get(name_key(name), CLEAN)
+
+    def with_floats(self, floats: Floats) -> Schema:
+        schema = Schema(self.columns, self.open, self.broken, floats)
+        schema._by_key = self._by_key
+        return schema
 
     def of_node(self, reference: str) -> Schema:
         """The same columns, which messages call by their node. Any made from these are "the input" again."""
@@ -134,7 +144,7 @@ class Schema:
         return isinstance(other, Schema) and self._state() == other._state()
 
     def __hash__(self) -> int:
-        return hash(self._state())
+        return hash(self.columns)
 
     def __reduce__(self) -> tuple[type[Schema], tuple[object, ...]]:
         return Schema, self._state()
@@ -142,8 +152,8 @@ class Schema:
     def __repr__(self) -> str:
         return f"Schema{(self.columns, self.open, self.broken)!r}"
 
-    def _state(self) -> tuple[tuple[Column, ...], bool, bool, frozenset[str]]:
-        return self.columns, self.open, self.broken, self.unrounded
+    def _state(self) -> tuple[tuple[Column, ...], bool, bool, Floats | None]:
+        return self.columns, self.open, self.broken, self.floats or None
 
 
 OPEN = Schema(open=True)

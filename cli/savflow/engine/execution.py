@@ -17,6 +17,8 @@ from savflow.graph.ids import NodeId
 from savflow.graph.model import StepNode, Workflow
 from savflow.steps.base import Step, found_by_text
 from savflow.steps.support.float_limits import TOO_PRECISE
+from savflow.steps.support.floats import floats_in_run
+from savflow.steps.support.keys import stop_at_noisy_keys
 from savflow.steps.support.query import SqlTable
 from savflow.steps.support.select import SqlSelect
 from savflow.steps.support.sorting import with_few_keys
@@ -221,7 +223,13 @@ class Execution:
     def _fuse(self, chain: Chain, port: Port, task: Task) -> None:
         inputs = [self._table(chain, source) for source in task.inputs]
         step = rechecked(task.step_node, [table.schema.columns for table in inputs], self.tasks.workflow)
+        inputs = [
+            table._replace(floats=floats_in_run(stream.schema, table.schema))
+            for stream, table in zip(task.step_node.inputs, inputs, strict=True)
+        ]
         chain.runtime_checks, chain.dialect.clock_readings = [], {}
+        for keys in step.row_keys(inputs[0].schema) if inputs and inputs[0].floats else ():
+            stop_at_noisy_keys(chain, inputs[0], keys)
         table = with_few_keys(chain, step.sql(chain, inputs, port.branch))
         self.tasks.require_files_unchanged(task.step_node)
         self.entries.setdefault(

@@ -121,7 +121,9 @@ class Tasks:
         logic_key = handler.logic_key(step_node.step, self.workflow) if handler else step_node.step
         # A step with open inputs is checked again on the data, and may only then resolve its parameters.
         is_open = any(stream.schema.open for stream in step_node.inputs)
-        own = fingerprint(logic_key, step_node.quiet, is_open and self.workflow.settings.parameters)
+        # A stop for float noise names the source columns to change.
+        noisy = [each for stream in step_node.inputs for each in stream.schema.floats.values() if each.noise]
+        own = fingerprint(logic_key, step_node.quiet, is_open and self.workflow.settings.parameters, noisy)
         try:
             files = tuple(self._input_file(path) for path in _files_named_by(step_node.step, self.root))
             self.files[step_node.key] = self._named_files[step_node.key] = files

@@ -2,13 +2,20 @@
 
 import re
 
-from savflow.core.columns import FLOAT_DIGITS, INTEGER, NUMBER, name_key
+from savflow.core.columns import FLOAT_DIGITS, INTEGER, NUMBER
+from savflow.core.floats import Noise
 from savflow.formula.functions import constant, function
 from savflow.formula.inference import Inference, excerpt, operator_text
+from savflow.formula.noise import NOISE_CODE, Decision, NoisyFormula, noise_help, usual_digits
 from savflow.formula.printer import column, literal, show
-from savflow.formula.tree import SUM, Arithmetic, Call, Comparison, Expr, Literal, Name, Negate
+from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Literal
 
 _YEARS = range(1900, 2100)
+_NOISE_RISKS = {
+    **dict.fromkeys(("equality", "order"), "this test can miss: 0.1 + 0.2 is not 0.3 in floats"),
+    "cut": "its whole part can be one off: 19.99 * 100 is just under 1999 in floats",
+    "text": "its text can show noise: 0.1 + 0.2 is 0.30000000000000004 in floats",
+}
 
 
 def advise(typed: Inference) -> None:
@@ -61,49 +68,32 @@ def _comparison(typed: Inference, node: Comparison) -> None:
     if all(isinstance(side, Literal) for side in node.children):
         _bare_years(typed, node)
     for side, other in (node.children, node.children[::-1]):
-        if isinstance(side, Literal) and isinstance(other, Literal) and isinstance(side.value, str):
-            if named := typed.schema.find(side.value):
-                message = f"{literal(side.value)} is text, so this comparison is the same on every row"
-                help = f"for the column, write {column(named.name)}"
-                typed.warning("quoted-column", message, side, help, side.value)
-                return
-        elif _inexact(typed, side) and (node.operator in ("=", "!=") or _is_tolerance(side, other)):
-            message = f"{excerpt(side)} is not rounded, so this test can miss: 0.1 + 0.2 is not 0.3 in floats"
-            fix = "ROUND(({}) * 100) / 100" if typed.report.savant_file else "ROUND({}, 2)"
-            help = "write " + fix.format(excerpt(side))
-            typed.warning("unrounded-comparison", message, side, help, excerpt(side))
+        text = side.value if isinstance(side, Literal) and isinstance(other, Literal) else None
+        if isinstance(text, str) and (named := typed.schema.find(text)):
+            message = f"{literal(text)} is text, so this comparison is the same on every row"
+            typed.warning("quoted-column", message, side, f"for the column, write {column(named.name)}", text)
             return
 
 
-def is_unrounded_sum(typed: Inference, node: Expr) -> bool:
-    """Whether a formula's result is worth remembering as inexact. Products are seldom compared."""
-    if isinstance(node, Arithmetic):
-        return node.precedence == SUM and _inexact(typed, node)
-    return _inexact(typed, node) and all(is_unrounded_sum(typed, child) for child in node.children)
+def warn_of_noise(typed: Inference, noisy: NoisyFormula) -> None:
+    for decision in noisy.decisions():
+        side = next((each for each in decision.operands if Noise.LAST_DIGIT in noisy.noise(each)), None)
+        if side is None or decision.kind == "rounding" or (decision.kind == "order" and _is_clear(decision)):
+            continue
+        found, text = noisy.float_of(*noisy.noisy(decision.operands)), excerpt(side)
+        digits = 6 if decision.kind == "cut" else usual_digits(found.noise)
+        help = noise_help(found, f"write ROUND({text}, {digits})")
+        if typed.report.savant_file:
+            help = f"write ROUND(({text}) * {10**digits}) / {10**digits}"
+        message = f"{text} is not rounded, so {_NOISE_RISKS[decision.kind]}"
+        typed.warning(NOISE_CODE, message, side, help, text)
 
 
-def _inexact(typed: Inference, node: Expr) -> bool:
-    """Whether the node is float arithmetic whose last digits can be off."""
-    if isinstance(node, Name):
-        return name_key(node.name) in typed.schema.unrounded and node.type == NUMBER
-    if isinstance(node, Arithmetic) and node.type == NUMBER:
-        # One division of whole numbers gives the nearest float, so ROUND(x * 100) / 100 is exact.
-        whole = all(operand.type == INTEGER for operand in node.children)
-        return not (whole and "/" not in node.operators[:-1])
-    if isinstance(node, Negate) or (isinstance(node, Call) and node.name == "ABS"):
-        return any(_inexact(typed, child) for child in node.children)
-    return False
-
-
-def _is_tolerance(side: Expr, limit: Expr) -> bool:
-    """Whether a difference is compared with a limit that amounts in cents can equal exactly."""
-    value = constant(limit)
-    if isinstance(value, int | float) and (round(value, 2) != value or abs(value) > 10**FLOAT_DIGITS):
-        return False
-    if isinstance(side, Call):
-        return True
-    difference = isinstance(side, Name) or (isinstance(side, Arithmetic) and "-" in side.operators)
-    return difference and isinstance(value, float) and 0 < abs(value) < 1
+def _is_clear(order: Decision) -> bool:
+    """Whether `<` or `>` seldom meets a tie: a product's, or against a limit that no cents can equal."""
+    limits = [value for value in map(constant, order.operands) if isinstance(value, int | float)]
+    unreachable = any(round(value, 2) != value or abs(value) > 10**FLOAT_DIGITS for value in limits)
+    return unreachable or Noise.CANCELS not in order.noise
 
 
 def _escapes(typed: Inference, node: Literal) -> None:

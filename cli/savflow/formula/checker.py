@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
 from savflow.core.columns import STRING, UNKNOWN, DataType, Schema
 from savflow.core.diagnostics import Finding, Report
-from savflow.formula.advice import advise, is_unrounded_sum
+from savflow.core.floats import Noise
+from savflow.formula.advice import advise, warn_of_noise
 from savflow.formula.constants import check_constants
 from savflow.formula.inference import Inference
+from savflow.formula.noise import NoisyFormula
 from savflow.formula.parser import MAX_NESTING, limit_depth, parse, parse_shared
 from savflow.formula.passes import compared_with_true, lower, seen_as_condition
 from savflow.formula.printer import column, on_one_line, show
@@ -37,7 +39,9 @@ class Formula:
     built: str = ""  # what Savant gets, where that differs
     type: DataType = UNKNOWN
     columns: tuple[str, ...] = ()  # those that it reads, spelled as the schema has them
-    unrounded: bool = False  # see `Schema.unrounded`
+    noise: Noise = field(default=Noise.NONE, compare=False)  # of its result
+    # The `tolerant` calls, by their place among the tree's calls. The text does not show them.
+    tolerant: tuple[int, ...] = field(default=(), compare=False)
 
     @staticmethod
     def of(written: Written) -> Formula:
@@ -46,12 +50,18 @@ class Formula:
             return written if isinstance(written, Formula) else Formula(written)
         formula = Formula(show(written))
         formula.tree = written
+        formula.tolerant = tuple(at for at, call in enumerate(_calls(written)) if call.tolerant)
         return formula
 
     @cached_property
     def tree(self) -> Expr:
         """Raises `FormulaError` for text that does not parse."""
-        return parse_shared(self.readable)
+        if not self.tolerant:
+            return parse_shared(self.readable)
+        root = parse(self.readable)
+        for at, call in enumerate(_calls(root)):
+            call.tolerant = at in self.tolerant
+        return root
 
     @property
     def text(self) -> str:
@@ -59,7 +69,11 @@ class Formula:
         return self.built or self.readable
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Formula, (self.readable, self.built, self.type, self.columns, self.unrounded)
+        return Formula, (self.readable, self.built, self.type, self.columns, self.noise, self.tolerant)
+
+
+def _calls(root: Expr) -> list[Call]:
+    return [node for node in root.walk() if isinstance(node, Call)]
 
 
 def check(written: Written, schema: Schema, report: Report, *path: str, condition: bool = False) -> Formula:
@@ -113,15 +127,18 @@ def _checked(written: Expr, schema: Schema, report: Report, condition: bool) -> 
     found = typed.require(root, "condition", "a filter") if condition else typed.visit(root)
     check_constants(typed)
     advise(typed)
-    failed = report.failed
-    unrounded = not failed and is_unrounded_sum(typed, root)
+    failed, noise = report.failed, Noise.NONE
+    if not failed:
+        noisy = NoisyFormula(typed.nodes, schema)
+        warn_of_noise(typed, noisy)
+        noise = noisy.noise(root)
     if failed:
         formula, found = _formula(root, written), UNKNOWN
     elif report.savant_file:
         formula = _formula(*(_by_names(each, typed.names_by_id) for each in (root, written)))
     else:
         formula, found = _lowered(typed, condition), STRING if is_null(root) and not condition else found
-    formula.type, formula.columns, formula.unrounded = found, tuple(typed.columns), unrounded
+    formula.type, formula.columns, formula.noise = found, tuple(typed.columns), noise
     return formula
 
 
@@ -154,7 +171,9 @@ def _lowered(typed: Inference, condition: bool) -> Formula:
         root, built = compared_with_true(root), compared_with_true(built)
     formula = _formula(root, built)
     if not formula.readable.isprintable():
-        formula = Formula(on_one_line(formula.readable), on_one_line(formula.built))
+        formula = Formula(
+            on_one_line(formula.readable), on_one_line(formula.built), tolerant=formula.tolerant
+        )
     parentheses = formula.text.count("(")
     try:
         if parentheses > MAX_NESTING:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 
 from savflow.core.columns import DATETIME, DataType
-from savflow.formula.tree import Expr, fn
+from savflow.formula.tree import Call, Expr, Literal, fn
 
 # The first day of the period that contains a date, from the shortest period to the longest.
 PERIOD_STARTS: dict[str, Callable[[Expr], Expr]] = {
@@ -73,6 +73,7 @@ JAVA_DIRECTIVES = {
     "DDD": "%j",
     "D": "%-j",
 }
+_ANY_OTHER = "|^.+$"
 _JAVA_PIECE = r"(?s)'(?:[^']|'')*'|([A-Za-z])\1*|."
 
 
@@ -119,6 +120,16 @@ def pattern_mistake(pattern: str) -> tuple[str, str] | None:
     return None
 
 
+def text_read(value: Expr) -> Expr:
+    """For the argument of a cast that reads a format, the text as it arrived. Any other is as it is."""
+    inner = value
+    while isinstance(inner, Call) and inner.name == "REGEX_REPLACE":
+        inner, regex, _ = inner.children
+        if isinstance(regex, Literal) and str(regex.value).endswith(_ANY_OTHER):
+            return inner
+    return value
+
+
 def _reading(value: Expr, format: str, data_type: DataType, pivot: bool) -> Expr | None:
     format = re.sub(r"%[-#]?(.)", lambda match: _SYNONYMS.get(f"%{match[1]}", f"%{match[1]}"), format.strip())
     pieces = re.findall(r"(?s)%.?|\s+|.", format)
@@ -141,7 +152,7 @@ def _reading(value: Expr, format: str, data_type: DataType, pivot: bool) -> Expr
         iso += f".{group['fraction']}" if "fraction" in group else ""
     layout = "".join(_regex(pieces, index) for index in range(len(pieces)))
     # The second alternative leaves every group empty, so text in another layout gives no date.
-    text = fn.regex_replace(value, f"(?is)^ *{layout} *$|^.+$", iso)
+    text = fn.regex_replace(value, f"(?is)^ *{layout} *${_ANY_OTHER}", iso)
     if "%b" in directives:
         for number, month in enumerate(_MONTHS, 1):
             spellings = dict.fromkeys((month[:3], month, *(("Sept",) if number == 9 else ())))

@@ -27,6 +27,7 @@ from savflow.formula.tree import (
     fn,
     is_null,
     lit,
+    tolerant,
 )
 
 # Savant's validator mistakes a text that is exactly one of these for punctuation.
@@ -86,7 +87,8 @@ def _read_date_patterns(node: Expr) -> Expr:
         return node
     if value.type in (DATE, DATETIME):
         return call(node.name, value).typed(node.type)
-    return (read_by_pattern(value, pattern, node.type) or node).typed(node.type)
+    read = read_by_pattern(value, pattern, node.type) or node
+    return (tolerant(read) if node.tolerant else read).typed(node.type)
 
 
 def _search_punctuation_by_regex(node: Expr) -> Expr:

@@ -1,7 +1,7 @@
 """Translates formulas to SQL that means on DuckDB and Spark what they mean on Spark with ANSI mode off."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from savflow.core.columns import (
     BOOLEAN,
@@ -41,6 +41,14 @@ _ARGUMENT_TYPES: dict[str, DataType] = {"whole": INTEGER, "part": STRING}
 
 def to_sql(written: Written, field: Callable[[str], tuple[str, DataType]], dialect: Dialect) -> str:
     """SQL of exactly the formula's checked type. `field` gives a column's SQL and type by its name."""
+    typed, translator = prepare(written, field, dialect)
+    return translator.sql(typed.root)
+
+
+def prepare(
+    written: Written, field: Callable[[str], tuple[str, DataType]], dialect: Dialect
+) -> tuple[Inference, "Translator"]:
+    """As `to_sql`, for SQL of the formula's parts too."""
     root, fields = Formula.of(written).tree, {}
     for node in root.walk():
         if isinstance(node, tree.Param):
@@ -56,25 +64,36 @@ def to_sql(written: Written, field: Callable[[str], tuple[str, DataType]], diale
         if finding.severity == "error":
             raise failure(finding.code, finding.message, finding.help)
     columns = {key: sql if sql.isidentifier() else f"({sql})" for key, (sql, _) in fields.items()}
-    return _translate(checked.tree, schema, columns, dialect)
+    return _typed(checked.tree, schema), Translator(columns, dialect)
 
 
-def _translate(lowered: Expr, schema: Schema, columns: dict[str, str], dialect: Dialect) -> str:
-    root = lowered.copy()
-    Inference(root, schema, Report()).visit(root)  # the nodes that the passes made have no types yet
-    return _Translator(columns, dialect).sql(root)
+def _typed(lowered: Expr, schema: Schema) -> Inference:
+    typed = Inference(lowered.copy(), schema, Report())
+    typed.visit(typed.root)  # the nodes that the passes made have no types yet
+    return typed
 
 
-class _Translator:
-    def __init__(self, columns: dict[str, str], dialect: Dialect) -> None:
+class Translator:
+    """`wrappers` changes the SQL of some nodes, by their `id`."""
+
+    def __init__(
+        self,
+        columns: dict[str, str],
+        dialect: Dialect,
+        wrappers: Mapping[int, Callable[[str], str]] | None = None,
+    ) -> None:
         self.columns = columns
         self.dialect = dialect
+        self._wrappers = wrappers or {}
 
     def sql(self, node: Expr, wanted: DataType | None = None) -> str:
         found = node.type
         if is_null(node):
             return self.dialect.null(wanted or found)
-        return convert(self._translated(node, found), found, wanted or found, self.dialect)
+        sql = self._translated(node, found)
+        if wrap := self._wrappers.get(id(node)):
+            sql = wrap(sql)
+        return convert(sql, found, wanted or found, self.dialect)
 
     def _translated(self, node: Expr, found: DataType) -> str:
         match plain_form(node):
@@ -226,7 +245,7 @@ class _Translator:
         if node.type == NUMBER:
             # The arithmetic names its value three times, so it becomes a SQL template with one argument.
             arithmetic, schema = rounded_float(tree.col("x"), digits), Schema([Column("x", NUMBER)])
-            template = _translate(arithmetic, schema, {"x": "{0}"}, self.dialect)
+            template = Translator({"x": "{0}"}, self.dialect).sql(_typed(arithmetic, schema).root)
             return spell(template, [self.sql(value, NUMBER)], self.dialect)
         if not is_exact_quotient(value):
             return self._rounded(value, digits, node.type)

@@ -236,6 +236,8 @@ class Call(Expr):
 
     _fields = ("name",)
     restored = False  # only savflow has it, and it was read back from the form that a Savant file holds
+    # A cast that is meant to lose values, as SQL's TRY_CAST is. A run warns of them, and does not stop.
+    tolerant = False
 
     def __init__(self, name: str, arguments: tuple[Expr, ...]) -> None:
         self.name, self.children = name, arguments
@@ -371,6 +373,23 @@ class _Functions:
 
 
 fn = _Functions()  # `fn.coalesce(a, 0)` is `COALESCE(a, 0)`
+
+
+def tolerating(root: Expr) -> Expr:
+    """A copy in which no cast stops a run. See `Call.tolerant`."""
+    root = root.copy()
+    for node in root.walk():
+        if isinstance(node, Call):
+            node.tolerant = True
+    return root
+
+
+def tolerant(cast: Expr) -> Expr:
+    """As `tolerating`, for the outermost call only."""
+    cast = cast._copy()
+    if isinstance(cast, Call):
+        cast.tolerant = True
+    return cast
 
 
 def if_(condition: Expr, then: Operand, otherwise: Operand) -> Call:

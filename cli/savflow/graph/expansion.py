@@ -8,6 +8,8 @@ from savflow.core.diagnostics import Report
 from savflow.graph.ids import Reference, join_step_key
 from savflow.graph.model import Compiled, ExportT, Files, Node, Settings, StepNode, Stream
 from savflow.steps.base import MAIN, Step
+from savflow.steps.support.floats import with_floats
+from savflow.steps.support.keys import warn_of_noisy_keys
 
 MOST_COLUMNS = 16_384  # as many as a spreadsheet holds
 
@@ -77,7 +79,11 @@ class Expansion:
         `savant` settings. Each other step needs a `part` of its own.
         """
         node, spec = self.node, self.node.spec
-        checked, schemas = step.check([stream.schema for stream in inputs], self.report)
+        given = [stream.schema for stream in inputs]
+        checked, schemas = step.check(given, self.report)
+        if given and any(found.noise for found in given[0].floats.values()):
+            warn_of_noisy_keys(checked.row_keys(given[0]), given[0], self.report)
+        schemas = with_floats(checked, given, schemas, node.id if node.kind == "source" else None)
         if any(len(schema.columns) > MOST_COLUMNS for schema in schemas.values()):
             help = "drop the columns that nothing needs; a blend keeps those of both sides"
             self.report.error("limit", f"the result has more than {MOST_COLUMNS:,} columns", help=help)

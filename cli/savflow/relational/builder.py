@@ -7,6 +7,8 @@ from itertools import count
 from typing import NamedTuple
 
 from savflow.core.columns import name_key
+from savflow.core.diagnostics import Place
+from savflow.formula.noise import NOISE_CODE
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
 from savflow.relational.values import Slot
@@ -49,6 +51,7 @@ class StepBuilder:
         self.expansion = expansion
         self.reserved = list(reserved)
         self.preferred_names: Mapping[Slot, str] = {}
+        self.noise_at: Place = None  # where a warning of float noise in these steps points
         self.computed: set[Slot] = set()
         self._stem, self._part, self._quiet = prefix, part, quiet
         self._steps: list[_PlannedStep] = []
@@ -92,8 +95,12 @@ class StepBuilder:
                 part, title = _numbered(name, self._keys), None
             expansion.add(step, *map(self._resolved, inputs), part=part, title=title, quiet=quiet)
             self._outputs.append(expansion.outputs)
-        # Warnings about the user's own formulas were given where they were typed.
-        findings[before:] = [finding for finding in findings[before:] if finding.severity == "error"]
+        # Warnings about the user's own formulas were given where they were typed. Float noise can arise in
+        # a generated step, so one warning of it is kept if there is none yet.
+        new, warned = findings[before:], any(finding.code == NOISE_CODE for finding in findings[:before])
+        noisy = [] if warned else [finding for finding in new if finding.code == NOISE_CODE]
+        findings[before:] = [finding for finding in new if finding.severity == "error"]
+        findings += [finding._replace(at=self.noise_at, span=None, scope=()) for finding in noisy[:1]]
         return self._resolved(source)
 
     def _resolved(self, source: Source) -> Stream:

@@ -137,7 +137,7 @@ class Lowering:
         builder = StepBuilder(expansion, prefix="", part=self._part, quiet=False)
         with self._report.capture() as found:
             rows = emit(result, builder).finish(self._part)
-        if found:
+        if any(finding.severity == "error" for finding in found):
             # The user wrote none of these steps, so their errors would mean nothing to the user.
             del expansion.steps[first:]
             expansion.outputs = {}

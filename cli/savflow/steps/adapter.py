@@ -11,7 +11,6 @@ from savflow.core.columns import (
     DECIMALS,
     NUMERIC,
     SAVANT_TYPES,
-    STRING,
     TEMPORAL,
     Column,
     DataType,
@@ -25,8 +24,8 @@ from savflow.formula.sql_templates import cast as converted
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support.config import Config
 from savflow.steps.support.float_limits import warn_of_long_values
+from savflow.steps.support.conversions import check_retyping, warn_of_noisy_cast
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import count_rows
 
 _DECIMAL_IN_READOUT = re.compile(r"`([^`]*)` \((decimal\([0-9]{1,2}\))")
 
@@ -62,6 +61,7 @@ class Adapter(Step):
                 )
                 if given:
                     _check_conversion(given, column, report)
+                    warn_of_noisy_cast(given.name, column.type, schema, report)
         others = [schema.columns[index] for index in self._passed(schema)]
         output = Schema([*made.values(), *others])
         return self.passing(schema.with_columns(output) if self.passthrough else output)
@@ -154,11 +154,6 @@ def _converted(query: Query, table: SqlTable, column: MappedColumn) -> str:
     if given.type == column.type:
         return given.sql
     value = converted(given.sql, given.type, column.type, query.dialect)
-    if given.type == STRING:
-        query.warn_if(
-            "cast-blanked",
-            count_rows(table.name, f"TRIM({given.sql}) <> '' AND ({value}) IS NULL"),
-            f"{{count}} value(s) of `{given.name}` are not of the type {column.type}, and became blank",
-            "declare the column in its source, with the way that its values are written",
-        )
+    help = "declare the column in its source, with the way that its values are written"
+    check_retyping(query, table, given.name, (given.sql, given.type), (value, column.type), help)
     return value

@@ -9,7 +9,9 @@ from savflow.core.columns import Schema
 
 if TYPE_CHECKING:
     from savflow.core.diagnostics import Finding, Report
+    from savflow.core.floats import Floats
     from savflow.steps.support.config import Config
+    from savflow.steps.support.keys import Keys
     from savflow.steps.support.query import Query, SqlTable
 
 MAIN = ""  # the branch that a reference with no suffix means
@@ -65,6 +67,14 @@ class Step:
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return {}
+
+    def computed_floats(self, inputs: Sequence[Schema], output: Schema) -> Floats:
+        """For the columns that it does arithmetic for. Any other is as noisy as its `origins`."""
+        return {}
+
+    def row_keys(self, schema: Schema) -> Sequence[Keys]:
+        """The columns of its one input by which it groups or ranks rows, where noise must not decide."""
+        return ()
 
     def __getstate__(self) -> dict[str, object]:
         """Leaves out default values, to keep the compiler's cache small."""

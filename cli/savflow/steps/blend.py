@@ -7,6 +7,7 @@ from typing import ClassVar, NamedTuple, Self
 
 from savflow.core.columns import (
     BINARY,
+    NUMBER,
     STRING,
     UNKNOWN,
     Column,
@@ -18,11 +19,14 @@ from savflow.core.columns import (
 )
 from savflow.core.diagnostics import Report
 from savflow.formula import Formula
+from savflow.core.floats import Noise, merged
+from savflow.formula.noise import NOISE_CODE
 from savflow.formula.sql_templates import convert
 from savflow.steps.base import MAIN, Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.formulas import formula_sql
+from savflow.steps.support.keys import float_in, key_help, warn_of_noisy_key, with_denoised
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import SqlJoin, SqlSelect, count_rows, stacked
@@ -99,8 +103,6 @@ class Blend(Step):
             [*left, *(Column(name, column.type) for name, column in renamed)],
             left.open or right.open,
             left.broken or right.broken,
-            left.unrounded
-            | {name_key(name) for name, old in renamed if name_key(old.name) in right.unrounded},
         )
         return Checked(checked, {MAIN: main, LEFT_UNMATCHED: left, RIGHT_UNMATCHED: right})
 
@@ -148,7 +150,9 @@ class Blend(Step):
         return origins
 
     def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
-        return JoinQuery(query, self, *inputs).rows(branch)
+        join = JoinQuery(query, self, *inputs)
+        join.stop_at_noise()
+        return join.rows(branch)
 
 
 def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Report) -> JoinCondition:
@@ -174,6 +178,9 @@ def _check_match(match: JoinCondition, left: Schema, right: Schema, report: Repo
         report.error(
             "join-key-types", message, help="give both keys one type", subject=one.name and other.name
         )
+    for key, name, schema in (("left", one.name, left), ("right", other.name, right)):
+        if match.op in ("=", "!=") or Noise.CANCELS in schema.float_of(name).noise:
+            warn_of_noisy_key(name, schema, report, (key,))
     return JoinCondition(one.name, other.name, match.op, other.type if one.type == UNKNOWN else one.type)
 
 
@@ -259,6 +266,36 @@ class JoinQuery:
                 parts[0].fields, parts[0].order, stacked(part.name for part in parts)
             )
         return sorting.with_few_keys(self.query, parts[0])
+
+    def stop_at_noise(self) -> None:
+        """Stops if other rows would match without the noise in the keys."""
+        query, on = self.query, self.blend.on
+        floats = [merged([float_in(self.left, each.left), float_in(self.right, each.right)]) for each in on]
+        noisy = {match: found for match, found in zip(on, floats, strict=True) if found.noise}
+        if not noisy:
+            return
+
+        def cleaned(table: SqlTable, side: int) -> SqlTable:
+            keys = {str(match[side]): found.noise for match, found in noisy.items()}
+            return with_denoised(
+                query, table, {k: n for k, n in keys.items() if table.field(k).type == NUMBER}
+            )
+
+        clean = JoinQuery(query, self.blend, cleaned(self.left, 0), cleaned(self.right, 1))
+        first = next(iter(noisy))
+        name = first.left if float_in(self.left, first.left).noise else first.right
+        values = f"l.{self.left.field(first.left).sql}, ' against ', r.{self.right.field(first.right).sql}"
+        help = key_help(name, merged(noisy.values()))
+        changes = [("keeps apart", clean.ways, self.ways)]
+        if any(match.op != "=" for match in noisy):
+            changes.append(("pairs", self.ways, clean.ways))
+        for verb, ways, others in changes:
+            missed = " AND ".join(f"({other}) IS NOT TRUE" for other in others)
+            message = f"float noise in `{name}` {verb} {{count}} pair(s) of rows, such as {{example}}"
+            for way in ways:
+                pairs = clean._join("INNER", way)._replace(where=missed)
+                example = pairs._replace(columns=(f"MIN(concat({values}))",))
+                query.stop_if(NOISE_CODE, pairs.counting(), message, help, example)
 
     def _test(self, match: JoinCondition) -> str:
         keys = {"l": self.left.field(match.left), "r": self.right.field(match.right)}

@@ -10,6 +10,7 @@ from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.sample import first_rows
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
+from savflow.steps.support.keys import Keys
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import SqlSelect
@@ -90,6 +91,9 @@ class Deduplicate(Step):
         [schema] = inputs
         compared = [(0, name) for name in self._compared or schema.names]
         return {self._flag_name(schema): compared} if self.flag else {}
+
+    def row_keys(self, schema: Schema) -> Sequence[Keys]:
+        return [Keys(self._compared or schema.names, () if self.flag else self.sort, first=1)]
 
     def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs

@@ -3,25 +3,28 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self
 
-from savflow.core.columns import STRING, UNKNOWN, Column, DataType, Schema, field_id, name_key
+from savflow.core.columns import NUMBER, UNKNOWN, Column, DataType, Schema, field_id, name_key
 from savflow.core.diagnostics import Report, listed
-from savflow.formula import Formula, Written, check, col, fn, show
-from savflow.formula.tree import CASTS, Call, Case, Expr, Is
+from savflow.core.floats import CLEAN, Float, Floats, merged
+from savflow.formula import Formula, Written, check, col, show
+from savflow.formula.tree import CASTS, Expr
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.aggregates import SUMS, label_from_config
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import warn
 from savflow.steps.support.float_limits import warn_of_long_arithmetic, warn_of_long_values
+from savflow.steps.support.floats import aggregated, aggregates_keys
 from savflow.steps.support.formulas import formula_readout, formula_sql
+from savflow.steps.support.keys import Keys, stop_at_noisy_keys, warn_of_noisy_keys
 from savflow.steps.support.naming import FieldIds
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import SqlJoin, SqlSelect, count_rows
-from savflow.steps.support.windows import Window, window_from_config, window_values
+from savflow.steps.support.select import SqlJoin, SqlSelect
+from savflow.steps.support.windows import ORDERED, Window, window_from_config, window_values
 
 
 class Calculate(NamedTuple):
@@ -111,9 +114,7 @@ class Edit(Step):
         columns += [column for column in schema if name_key(column.name) not in moved]
         if not columns and not schema.open:
             report.error("no-columns", "the result has no columns", ("drop",), "keep at least one")
-        output = (
-            schema.with_columns(columns) if self.keep is None else Schema(columns, unrounded=schema.unrounded)
-        )
+        output = schema.with_columns(columns) if self.keep is None else Schema(columns, floats=schema.floats)
         return Edit(tuple(edits), drop, order, ids=target_ids(edits, inputs[0]), unseen=unseen).passing(
             output
         )
@@ -187,6 +188,10 @@ class Edit(Step):
             made[name_key(entry.name)] = entry.name, list(dict.fromkeys(roots))
         return {name: [(0, root) for root in roots] for name, roots in made.values() if name not in self.drop}
 
+    def computed_floats(self, inputs: Sequence[Schema], output: Schema) -> Floats:
+        """`check` has followed them from edit to edit."""
+        return {key: output.floats.get(key, CLEAN) for key in map(name_key, output.names)}
+
     def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         if self.unseen:
             message = (
@@ -222,6 +227,8 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
         same_name = entry.name == entry.replaces and not (isinstance(entry, Rename) or report.savant_file)
         entry = entry._replace(replaces=old.name, name=old.name if same_name else entry.name)
     entry = entry.checked(schema, report)
+    if isinstance(entry, Window) and schema.floats:
+        warn_of_noisy_keys(_window_keys(entry), schema, report)
     clash = schema.find(entry.name)
     if clash is not None and clash is not old:
         if old is None:
@@ -236,15 +243,28 @@ def _apply(entry: Entry, schema: Schema, report: Report) -> tuple[Entry, Schema]
         return entry, schema.with_columns(Column(c.name, UNKNOWN) if c is clash else c for c in schema)
     new = Column(entry.name, entry.type)
     columns = (*schema.columns, new) if old is None else [new if c is old else c for c in schema.columns]
-    return entry, Schema(columns, schema.open, schema.broken, _unrounded_after(entry, schema.unrounded))
+    return entry, Schema(columns, schema.open, schema.broken, _floats_after(entry, schema))
 
 
-def _unrounded_after(entry: Entry, before: frozenset[str]) -> frozenset[str]:
-    key = name_key(entry.name)
-    renamed = isinstance(entry, Rename) and name_key(entry.replaces) in before
-    if renamed or (isinstance(entry, Calculate) and Formula.of(entry.formula).unrounded):
-        return before | {key}
-    return before - {key} if key in before else before
+def _floats_after(entry: Entry, before: Schema) -> Floats:
+    key, found = name_key(entry.name), CLEAN
+    if entry.type == NUMBER and isinstance(entry, Window):
+        found = aggregated(entry.calc, entry.column, before)
+    elif entry.type == NUMBER:
+        found = merged(map(before.float_of, entry.reads))
+        if isinstance(entry, Calculate):
+            found = Float(Formula.of(entry.formula).noise, found.sources)
+    return before.floats if found == before.floats.get(key, CLEAN) else {**before.floats, key: found}
+
+
+def _window_keys(window: Window) -> list[Keys]:
+    if window.calc not in ORDERED:
+        return aggregates_keys(window.partition_by, [window.aggregate])
+    sort = window.sort
+    if window.calc == "LAST":
+        sort = tuple(key._replace(descending=not key.descending) for key in sort)
+    first = 1 if window.calc in ("FIRST", "LAST") else None
+    return [Keys(window.partition_by, sort, window.calc == "RANK", first)]
 
 
 def _entry_config(entry: Entry, id_: str) -> StepConfig:
@@ -304,12 +324,8 @@ def _entry_readout(entry: Entry) -> str:
     return f"{subject} = {formula_readout(entry.formula)}"
 
 
-_LOSSY_CASTS = {name for data_type, name in CASTS.items() if data_type != STRING}
-# Inside these, the formula itself deals with what a cast cannot read.
-_GUARDS = ("IF", "IFS", "COALESCE", "IS_NULL", "NOT_NULL", "IS_EMPTY")
-
-# An edit, the fields that it reads, and the field that it makes.
-_Planned = tuple[Calculate | Window, tuple[Field, ...], Field]
+# An edit, the fields that it reads, what is known of their floats, and the field that it makes.
+_Planned = tuple[Calculate | Window, tuple[Field, ...], Floats, Field]
 
 
 def edited(query: Query, table: SqlTable, edit: Edit) -> SqlTable:
@@ -321,14 +337,16 @@ def edited(query: Query, table: SqlTable, edit: Edit) -> SqlTable:
     def find(name: str) -> Field:
         return fields[places[name_key(name)]] if name_key(name) in places else table.field(name)
 
+    floats = table.floats
     for entry in edit.edits:
+        reads = tuple(map(find, entry.reads))
         if isinstance(entry, Rename):
-            made = find(entry.replaces)._replace(name=entry.name)
+            made = reads[0]._replace(name=entry.name)
         else:
-            reads = tuple(map(find, entry.reads))
             made = Field(entry.name, entry.type, query.identifier())
             depths[made.sql] = 1 + max((depths.get(field.sql, 0) for field in reads), default=0)
-            levels[depths[made.sql]].append((entry, reads, made))
+            levels[depths[made.sql]].append((entry, reads, floats, made))
+        floats = _floats_in_run_after(entry, SqlTable("", reads, ()).schema.with_floats(floats))
         place = len(fields) if entry.replaces is None else places.pop(name_key(find(entry.replaces).name))
         fields[place : place + 1] = [made]
         places[name_key(made.name)] = place
@@ -346,21 +364,34 @@ def edited(query: Query, table: SqlTable, edit: Edit) -> SqlTable:
     return query.select([field for key, field in arranged.items() if key not in hidden], table.order, source)
 
 
+def _floats_in_run_after(entry: Entry, read: Schema) -> Floats:
+    """A step that was checked again on the data has not seen its input's noise, so this adds it."""
+    floats = _floats_after(entry, read)
+    if (
+        isinstance(entry, Calculate)
+        and entry.type == NUMBER
+        and any(read.float_of(n).noise for n in entry.reads)
+    ):
+        floats = _floats_after(entry._replace(formula=check(entry.formula, read, Report())), read)
+    return floats
+
+
 def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequence[_Planned]) -> str:
     columns: list[str] = []
     joins: list[SqlJoin] = []
     windows: list[str] = []
     distincts = 0
-    for entry, reads, made in level:
-        view = SqlTable(source, reads, order)
+    for entry, reads, floats, made in level:
+        view = SqlTable(source, reads, order, floats)
         if isinstance(entry, Window):
+            for keys in _window_keys(entry) if floats else ():
+                stop_at_noisy_keys(query, view, keys)
             sql, needs = window_values(query, view, entry)
             joins += needs.joins
             windows += needs.windows
             distincts += needs.distincts
         else:
-            sql = formula_sql(query, view, entry.formula)
-            _warn_of_blanks(query, view, entry)
+            sql = formula_sql(query, view, entry.formula, entry.name)
         columns.append(f"{sql} AS {made.sql}")
     return query.define(
         SqlSelect(
@@ -372,26 +403,3 @@ def _add_level(query: Query, source: str, order: tuple[str, ...], level: Sequenc
             distincts=distincts,
         )
     )
-
-
-def _warn_of_blanks(query: Query, table: SqlTable, entry: Calculate) -> None:
-    for call in _unguarded_casts(Formula.of(entry.formula).tree):
-        value = call.arguments[0]
-        if check(value, table.schema, Report()).type != STRING:
-            continue
-        blanked = formula_sql(query, table, fn.trim(value).ne("") & call.is_null())
-        query.warn_if(
-            "cast-blanked",
-            count_rows(table.name, blanked),
-            f"`{call.name}` could not read {{count}} value(s) for `{entry.name}`, and made them null",
-            "clean the text first, or give the conversion a default with `COALESCE`",
-        )
-
-
-def _unguarded_casts(node: Expr) -> Iterator[Call]:
-    if isinstance(node, Case | Is) or (isinstance(node, Call) and node.name in _GUARDS):
-        return
-    if isinstance(node, Call) and node.name in _LOSSY_CASTS:
-        yield node
-    for child in node.children:
-        yield from _unguarded_casts(child)

@@ -26,10 +26,11 @@ from savflow.formula.sql_templates import cast
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
+from savflow.steps.support.conversions import check_retyping, warn_of_noisy_cast
 from savflow.steps.support.declared import Declared, declared_origins, deliver, exactly, with_declared
 from savflow.steps.support.naming import column_names
 from savflow.steps.support.query import Field, Query, SqlTable
-from savflow.steps.support.select import SqlSelect, count_rows
+from savflow.steps.support.select import SqlSelect
 
 
 @dataclass
@@ -50,6 +51,8 @@ class Format(Step):
         columns = self._edited(_unedited(schema), lambda column: False, report, certain=not schema.open)
         if schema.columns and not columns and not schema.open:
             report.error("no-columns", "the edits hide every column", help="narrow what `hide` matches")
+        for column in columns:
+            warn_of_noisy_cast(column.origin, column.type, schema, report)
         known = schema.with_columns(Column(column.name, column.type) for column in columns)
         by_data = {edit.action for edit in self.edits if edit.matcher == "is_empty"} - {"fill"}
         if not by_data and self.columns is None:
@@ -101,15 +104,17 @@ class Format(Step):
             return not query.fetch(SqlSelect(table.name, ("1",), where=filled, limit=1))
 
         columns, report = _unedited(table.schema), Report()
+        headers: dict[str, str] = {}
         if self.header_row:
             names = _header(query, table, self.header_row)
+            headers = dict(zip(table.schema.names, names, strict=True))
             columns = [column._replace(name=name) for column, name in zip(columns, names, strict=True)]
         columns = self._edited(columns, is_empty, report, certain=False)
         report.raise_errors()
         if not columns:
             raise failure("no-columns", "the edits hide every column", "narrow what `hide` matches")
         for column in columns:
-            column.warn_of_blanking(query, table)
+            column.check_conversions(query, table, headers.get(column.origin))
         fields = [Field(column.name, column.type, column.sql(table, dialect)) for column in columns]
         named_by_data = self.header_row or any(
             edit.matcher == "is_empty" and edit.action in ("rename", "change_type") for edit in self.edits
@@ -181,20 +186,20 @@ class EditedColumn(NamedTuple):
                 sql, data_type = cast(sql, data_type, wanted, dialect), wanted
         return sql
 
-    def warn_of_blanking(self, query: Query, table: SqlTable) -> None:
+    def check_conversions(self, query: Query, table: SqlTable, header: str | None) -> None:
+        """The cell that gave the column its name, `header`, is no value to lose."""
+        data_type, help = table.field(self.origin).type, "clean them first, or narrow what `retype` matches"
         for index, edit in enumerate(self.changes):
-            if edit.action == "change_type" and edit.params[0] != STRING:
+            if edit.action == "change_type":
                 before, after = (
                     self._replace(changes=self.changes[:end]).sql(table, query.dialect)
                     for end in (index, index + 1)
                 )
-                filled = f"TRIM(CAST({before} AS {query.dialect.type(STRING)})) <> ''"
-                query.warn_if(
-                    "cast-blanked",
-                    count_rows(table.name, f"{filled} AND ({after}) IS NULL"),
-                    f"{{count}} value(s) of `{self.name}` are not {edit.params[0]}, and became blank",
-                    "clean them first, or narrow what `retype` matches",
-                )
+                if header is not None and data_type == STRING:
+                    before = f"NULLIF(TRIM({before}), {query.dialect.text(header)})"
+                wanted = type_named(edit.params[0])
+                check_retyping(query, table, self.origin, (before, data_type), (after, wanted), help)
+                data_type = wanted
 
 
 class ColumnEdit(NamedTuple):

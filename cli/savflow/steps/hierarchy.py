@@ -6,12 +6,15 @@ from typing import Any, Self
 
 from savflow.core.columns import INTEGER, UNKNOWN, Column, Schema, name_key
 from savflow.core.diagnostics import Report, counted, failure
+from savflow.core.floats import Floats
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import warn
+from savflow.steps.support.floats import aggregates_floats
+from savflow.steps.support.keys import Keys
 from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import SqlJoin, SqlSelect
 
@@ -62,6 +65,12 @@ class Hierarchy(Step):
         return (
             f"Keeps every row, and follows `{self.parent}` to `{self.id}` from it up to its root.{measures}"
         )
+
+    def computed_floats(self, inputs: Sequence[Schema], output: Schema) -> Floats:
+        return aggregates_floats(self.aggregates, inputs[0])
+
+    def row_keys(self, schema: Schema) -> Sequence[Keys]:
+        return [Keys([self.id])]
 
     def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         rows, chains = _chains(query, inputs[0], self.id, self.parent)

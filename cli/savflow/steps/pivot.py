@@ -6,7 +6,8 @@ from typing import Self
 
 from savflow.core.columns import STRING, Schema, name_key
 from savflow.core.diagnostics import Report, failure
-from savflow.steps.base import Checked, Origins, Step, StepConfig
+from savflow.core.floats import Floats
+from savflow.steps.base import MAIN, Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support.config import Config
@@ -19,6 +20,8 @@ from savflow.steps.support.declared import (
     with_declared,
     without,
 )
+from savflow.steps.support.floats import aggregated, aggregates_keys
+from savflow.steps.support.keys import Keys
 from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import SqlSelect
 
@@ -69,6 +72,13 @@ class Pivot(Step):
             f"Makes a column of each value of `{self.names_from}`, holding {aggs.calc_readout(self.values)}. "
             "All other columns group the rows; a cell with no rows is blank."
         )
+
+    def computed_floats(self, inputs: Sequence[Schema], output: Schema) -> Floats:
+        cell = aggregated(self.values.calc, self.values.column, inputs[0])
+        return {name_key(name): cell for name in self.origins(inputs, MAIN)}
+
+    def row_keys(self, schema: Schema) -> Sequence[Keys]:
+        return aggregates_keys(without(schema, self.values.column or "").names, [self.values])
 
     def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect = inputs, query.dialect

@@ -6,6 +6,7 @@ from typing import Self
 
 from savflow.core.columns import DATE, INTEGER, STRING, TEMPORAL, UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report
+from savflow.core.floats import Floats
 from savflow.core.positions import KEY
 from savflow.formula import col, fn
 from savflow.steps.base import Checked, Origins, Step, StepConfig
@@ -14,7 +15,9 @@ from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
 from savflow.steps.support.declared import deliver, with_added
+from savflow.steps.support.floats import aggregates_floats, aggregates_keys
 from savflow.steps.support.formulas import formula_sql
+from savflow.steps.support.keys import Keys
 from savflow.steps.support.query import Field, Query, SqlTable
 
 NAME, OFFSET = "Period Name", "Period Offset"
@@ -83,6 +86,12 @@ class Rollup(Step):
         grain = f"each {self.period} of `{self.date}`{groups}"
         return f"Gives one row for {grain}{measures}. No other column is kept."
 
+    def computed_floats(self, inputs: Sequence[Schema], output: Schema) -> Floats:
+        return aggregates_floats(self.aggregates, inputs[0])
+
+    def row_keys(self, schema: Schema) -> Sequence[Keys]:
+        return aggregates_keys(self.group_by, self.aggregates)
+
     def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table], dialect = inputs, query.dialect
         first_day, name = _PERIODS[self.period]
@@ -98,7 +107,7 @@ class Rollup(Step):
         offset = fn.time_period_offset(col(NAME), self.period.upper())
         fields[len(self.group_by) : len(keys)] = [
             Field(NAME, STRING, dialect.spell(name, start.sql, text=dialect.type(STRING))),
-            Field(OFFSET, INTEGER, formula_sql(query, groups._replace(fields=(start,)), offset)),
+            Field(OFFSET, INTEGER, formula_sql(query, groups._replace(fields=(start,)), offset, OFFSET)),
         ]
         return deliver(query, query.select(fields, groups.order, groups.name), [], None)
 

@@ -9,6 +9,7 @@ from savflow.core.diagnostics import Report, counted
 from savflow.steps.base import Checked, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
+from savflow.steps.support.keys import Keys
 from savflow.steps.support.query import Query, SqlTable
 from savflow.steps.support.select import SqlJoin, SqlSelect, count_groups
 
@@ -48,6 +49,9 @@ class Sample(Step):
         scope = f" for each {sorting.names_readout(self.group_by)}" if self.group_by else ""
         order = f"by {sorting.sort_readout(self.sort)}" if self.sort else "in no set order"
         return f"Keeps the first {counted(self.rows, 'row')}{scope}, {order}. Ties add no rows."
+
+    def row_keys(self, schema: Schema) -> Sequence[Keys]:
+        return [Keys(self.group_by, self.sort, first=self.rows)]
 
     def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         return first_rows(query, inputs[0], self.rows, self.group_by, self.sort)

@@ -6,11 +6,14 @@ from typing import Self
 
 from savflow.core.columns import UNKNOWN, Column, Schema
 from savflow.core.diagnostics import Report
+from savflow.core.floats import Floats
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import aggregate_sql as grouping
 from savflow.steps.support import aggregates as aggs
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
+from savflow.steps.support.floats import aggregates_floats, aggregates_keys
+from savflow.steps.support.keys import Keys
 from savflow.steps.support.query import Query, SqlTable
 
 
@@ -56,6 +59,12 @@ class Summarize(Step):
 
     def origins(self, inputs: Sequence[Schema], branch: str) -> Origins:
         return aggs.aggregates_origins(self.aggregates)
+
+    def computed_floats(self, inputs: Sequence[Schema], output: Schema) -> Floats:
+        return aggregates_floats(self.aggregates, inputs[0])
+
+    def row_keys(self, schema: Schema) -> Sequence[Keys]:
+        return aggregates_keys(self.group_by, self.aggregates)
 
     def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         [table] = inputs

@@ -4,15 +4,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar, Self
 
-from savflow.core.columns import Schema, name_key
+from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report
 from savflow.formula import Formula, Written, check
+from savflow.formula.noise import NOISE_CODE
 from savflow.steps.base import MAIN, Checked, Step, StepConfig
 from savflow.steps.filter.rule_matching import fitting_rules
 from savflow.steps.filter.rules import (
     FilterRule,
     check_rule,
     rule_config,
+    rule_formula,
     rule_from_config,
     rules_formula,
 )
@@ -52,6 +54,12 @@ class Filter(Step):
             check_rule(rule, schema, report, ("where",) if self.from_where else ("rules", at))
             for at, rule in enumerate(self.rules)
         )
+        for at, rule in enumerate(rules):
+            if schema.float_of(rule.column).noise:
+                with report.capture() as found:
+                    check(rule_formula(rule), schema, report)
+                noisy = (each for each in found if each.code == NOISE_CODE)
+                report.add(*(each._replace(at=("rules", at), span=None) for each in noisy))
         if len({rule.joiner for rule in rules[1:]}) > 1:
             message = "the rules mix `and` with `or`, and Savant does not say which binds tighter"
             report.warning("doubtful-rule", message, ("rules",), "write them in `where`, with parentheses")
@@ -60,7 +68,7 @@ class Filter(Step):
     def _check_where(self, schema: Schema, report: Report) -> Self:
         where = Formula.of(self.where)
         rules = None if self.expression else fitting_rules(where, schema)
-        if rules and schema.unrounded.isdisjoint(name_key(rule.column) for rule in rules):
+        if rules and not any(schema.float_of(rule.column).noise for rule in rules):
             return self._with_rules(rules)
         with report.capture() as found:
             checked = check(where, schema, report, "where", condition=True)
@@ -69,7 +77,7 @@ class Filter(Step):
             rules = fitting_rules(checked, schema)  # with its parameters filled in
         if rules:
             # Other advice on the formula is beside the point, now that it is rules.
-            report.add(*(each for each in found if each.code == "unrounded-comparison"))
+            report.add(*(each for each in found if each.code == NOISE_CODE))
             return self._with_rules(rules)
         report.add(*found)
         if "expression" not in self.modes and not failed:
@@ -145,8 +153,11 @@ class PushdownFilter(Filter):
 
 
 def _rules_sql(query: Query, table: SqlTable, rules: Sequence[FilterRule]) -> str:
-    # A rule can test a column whose name no formula could have, so the columns are renamed.
-    fields = tuple(table.field(rule.column)._replace(name=f"c{index}") for index, rule in enumerate(rules))
+    # A rule can test a column whose name no formula could have, so such a column is renamed.
+    fields = tuple(
+        found._replace(name=f"{found.name.replace('`', '')} {found.sql}") if "`" in found.name else found
+        for found in (table.field(rule.column) for rule in rules)
+    )
     renamed = [
         rule._replace(column=field.name, type=field.type) for rule, field in zip(rules, fields, strict=True)
     ]

@@ -1,7 +1,6 @@
 """A step's formula, on the canvas and in SQL."""
 
 from savflow.core import markdown
-from savflow.core.columns import DataType
 from savflow.formula import Formula, Written
 from savflow.steps.support.query import Query, SqlTable
 
@@ -11,11 +10,8 @@ def formula_readout(formula: Written) -> str:
     return markdown.code(" ".join(line.strip() for line in Formula.of(formula).readable.splitlines()))
 
 
-def formula_sql(query: Query, table: SqlTable, formula: Written) -> str:
-    from savflow.formula.sql import to_sql
+def formula_sql(query: Query, table: SqlTable, formula: Written, column: str | None = None) -> str:
+    """It adds a run's checks of the formula to `query`. With no `column` to fill, it is a condition."""
+    from savflow.steps.support.formula_guards import guarded_sql
 
-    def field(name: str) -> tuple[str, DataType]:
-        found = table.field(name)
-        return found.sql, found.type
-
-    return to_sql(formula, field, query.dialect)
+    return guarded_sql(query, table, formula, column)

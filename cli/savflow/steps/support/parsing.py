@@ -20,7 +20,7 @@ from savflow.core.diagnostics import Report
 from savflow.core.positions import KEY
 from savflow.formula import Expr, case, col, fn, if_, lit, or_, template
 from savflow.formula.dates import read_by_format
-from savflow.formula.tree import Call, Comparison, Literal, Name
+from savflow.formula.tree import Call, Comparison, Literal, Name, tolerating
 from savflow.steps.edit import Calculate, Edit
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, PLAIN_PATTERNS, Parsing, SourceColumn
 
@@ -46,7 +46,8 @@ def parsing_step(columns: Sequence[SourceColumn], report: Report) -> Edit:
                 help,
             )
         elif parsed := parsing_formula(column):
-            edits.setdefault(name_key(column.name), Calculate(column.name, parsed, column.name))
+            # Reading has stopped at any bad value, unless the column has `on_error: blank`.
+            edits.setdefault(name_key(column.name), Calculate(column.name, tolerating(parsed), column.name))
         else:
             message = f"`{column.parsing.format}` is not a date format that can be parsed"
             help = (

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from savflow.core.columns import Column, DataType, Schema, name_key
 from savflow.core.diagnostics import failure
 from savflow.core.dialect import Dialect
+from savflow.core.floats import NO_FLOATS, Floats
 from savflow.steps.support.select import SqlSelect
 
 
@@ -29,6 +30,7 @@ class SqlTable(NamedTuple):
     name: str
     fields: tuple[Field, ...]
     order: tuple[str, ...]
+    floats: Floats = NO_FLOATS  # given with a step's inputs; see `Schema.floats`
 
     @property
     def schema(self) -> Schema:
