@@ -6,7 +6,9 @@ def test_an_adapter_renames_converts_and_passes_the_rest_through(project, engine
     keys = "columns: {Units: {type: integer, from: qty}, Note: {type: string, required: false}}"
     project.node("adapter.a", f"input: source.s\n{keys}\nother_columns: keep")
     assert "such as `x`" in project("inspect", "adapter.a", "--engine", engine, code=1).text
-    project.node("adapter.a", f"input: source.s\n{keys}\nother_columns: keep\nallow: {{cast-blanked: Meant.}}")
+    project.node(
+        "adapter.a", f"input: source.s\n{keys}\nother_columns: keep\nallow: {{cast-blanked: Meant.}}"
+    )
     assert project.rows("adapter.a", "--engine", engine) == [
         {"Units": 12, "Note": None, "Rest": "a"},
         {"Units": None, "Note": None, "Rest": "b"},

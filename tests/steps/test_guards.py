@@ -55,7 +55,12 @@ def test_a_stop_holds_from_the_cache_until_it_is_allowed(project):
     ledger(project, "number")
     project.node("filter.open", "input: summarize.t\nwhere: Total != 0")
     project.node("destination.open", "input: filter.open")
-    for command in (["run"], ["run"], ["run", "--nodes", "destination.open"], ["inspect", "destination.open"]):
+    for command in (
+        ["run"],
+        ["run"],
+        ["run", "--nodes", "destination.open"],
+        ["inspect", "destination.open"],
+    ):
         assert f"error[{NOISE}]" in project(*command, code=1).text
     assert not (project.root / "target/dev/outputs/open.csv").exists()
     project.node("filter.open", f"input: summarize.t\nwhere: Total != 0\nallow: {{{NOISE}: Rough.}}")
@@ -66,7 +71,7 @@ def test_a_stop_holds_from_the_cache_until_it_is_allowed(project):
 
 
 @pytest.mark.parametrize(
-    "where", ["Total > 50", "ABS(Total) < 1e-9", "ROUND(Total, 2) != 0", 'Total != 0 AND Acct != "A"']
+    "where", ["Total > 50", "ABS(Total) < 0.000000001", "ROUND(Total, 2) != 0", 'Total != 0 AND Acct != "A"']
 )
 def test_noise_that_changes_nothing_does_not_stop(project, where):
     ledger(project, "number")
@@ -113,7 +118,9 @@ def test_a_cast_stops_only_where_it_would_lose_a_value(project, engine, formula,
 
 def test_a_source_that_asks_for_blanks_only_warns(project):
     project.write("data/s.csv", "Day\n31/01/2025\nsoon\n")
-    project.node("source.s", 'path: data/s.csv\ncolumns: {Day: {type: date, format: "%d/%m/%Y", on_error: blank}}')
+    project.node(
+        "source.s", 'path: data/s.csv\ncolumns: {Day: {type: date, format: "%d/%m/%Y", on_error: blank}}'
+    )
     assert "warning[cast-blanked]" in project("run").text
 
 

@@ -18,14 +18,14 @@ from savflow.core.columns import (
     name_key,
 )
 from savflow.core.diagnostics import Report
-from savflow.formula import Formula
 from savflow.core.floats import Noise, merged
+from savflow.formula import Formula
 from savflow.formula.noise import NOISE_CODE
 from savflow.formula.sql_templates import convert
 from savflow.steps.base import MAIN, Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
-from savflow.steps.support.formulas import formula_sql
+from savflow.steps.support.formulas import plain_sql
 from savflow.steps.support.keys import float_in, key_help, warn_of_noisy_key, with_denoised
 from savflow.steps.support.naming import right_names
 from savflow.steps.support.query import Field, Query, SqlTable
@@ -319,7 +319,7 @@ class JoinQuery:
         *fields, partner = joined.fields
         self._warn_of_no_match(f"(SELECT COUNT({partner.sql}) FROM {joined.name})", joined)
         if (condition := self.blend.sql_condition) and condition.readable != "true":
-            self._warn_of_repeats_where(formula_sql(self.query, joined, condition), joined, partner)
+            self._warn_of_repeats_where(plain_sql(self.query, joined, condition), joined, partner)
         else:
             self._warn_of_repeats(_count(joined), joined)
         matched = "" if keep_left else f"{partner.sql} IS NOT NULL"

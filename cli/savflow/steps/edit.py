@@ -354,7 +354,7 @@ def edited(query: Query, table: SqlTable, edit: Edit) -> SqlTable:
     source = table.name
     for depth in sorted(levels):
         source = _add_level(query, source, table.order, levels[depth])
-        for entry, reads, made in levels[depth]:
+        for entry, reads, _, made in levels[depth]:
             if isinstance(entry, Calculate):
                 warn_of_long_arithmetic(query, SqlTable(source, reads, ()), Formula.of(entry.formula), made)
             elif entry.calc in SUMS:

@@ -3,7 +3,7 @@
 from savflow.core.columns import FLOAT_DIGITS, NUMBER
 from savflow.formula import Formula
 from savflow.formula.sql_templates import cast
-from savflow.steps.support.formulas import formula_sql
+from savflow.steps.support.formulas import plain_sql
 from savflow.steps.support.query import Field, Query, SqlTable
 from savflow.steps.support.select import SqlSelect, count_rows
 
@@ -30,7 +30,7 @@ def warn_of_long_arithmetic(query: Query, table: SqlTable, formula: Formula, res
         return
     warn_of_long_values(query, table.name, result)
     floats = [each if each.type.scale is None else _as_float(query, each) for each in table.fields]
-    built = formula_sql(query, table._replace(fields=tuple(floats)), formula.built)
+    built = plain_sql(query, table._replace(fields=tuple(floats)), formula.built)
     if "random()" in built or "error(" in built:  # these cannot be computed twice, or inside TRY
         return
     # Savant's integers wrap round where DuckDB's overflow.

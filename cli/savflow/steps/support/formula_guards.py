@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from savflow.core.columns import BOOLEAN, NUMBER, NUMERIC, TEMPORAL, DataType
+from savflow.core.columns import BOOLEAN, NUMBER, NUMERIC, TEMPORAL
 from savflow.core.dialect import Dialect
 from savflow.core.floats import Noise
 from savflow.formula import Expr, Written
@@ -21,11 +21,7 @@ from savflow.steps.support.select import SqlSelect
 
 
 def guarded_sql(query: Query, table: SqlTable, formula: Written, column: str | None) -> str:
-    def field(name: str) -> tuple[str, DataType]:
-        found = table.field(name)
-        return found.sql, found.type
-
-    typed, translator = prepare(formula, field, query.dialect)
+    typed, translator = prepare(formula, table.typed_sql, query.dialect)
     sql = translator.sql(typed.root)
     for cast in casts_in(typed.root):
         _check_cast(query, table, cast, translator)

@@ -10,6 +10,13 @@ def formula_readout(formula: Written) -> str:
     return markdown.code(" ".join(line.strip() for line in Formula.of(formula).readable.splitlines()))
 
 
+def plain_sql(query: Query, table: SqlTable, formula: Written) -> str:
+    """For a formula whose result is in no output, and so needs no checks."""
+    from savflow.formula.sql import to_sql
+
+    return to_sql(formula, table.typed_sql, query.dialect)
+
+
 def formula_sql(query: Query, table: SqlTable, formula: Written, column: str | None = None) -> str:
     """It adds a run's checks of the formula to `query`. With no `column` to fill, it is a condition."""
     from savflow.steps.support.formula_guards import guarded_sql

@@ -36,6 +36,10 @@ class SqlTable(NamedTuple):
     def schema(self) -> Schema:
         return Schema(Column(field.name, field.type) for field in self.fields)
 
+    def typed_sql(self, name: str) -> tuple[str, DataType]:
+        found = self.field(name)
+        return found.sql, found.type
+
     def field(self, name: str) -> Field:
         key = name_key(name)
         for field in self.fields:

@@ -7,3 +7,4 @@ columns:
   Whole: {type: integer, from: Word}
   Copy: {type: string, from: KEY}
 other_columns: keep
+allow: {cast-blanked: The probe shows what Savant makes of values that do not fit.}

@@ -19,3 +19,4 @@ edits:
       COALESCE(TO_TEXT(TO_DATETIME("2025-01-02T03:00:00+02:00")), "null"))
   - {add: Probe, value: casts}
 keep: [Probe, Casts, Numbers as text, Dates from text]
+allow: {cast-blanked: The probe shows what Savant makes of values that do not fit.}
