@@ -27,18 +27,19 @@ def step_titles(project):
     return [node["name"] for node in project.built()["nodes"]]
 
 
-def rows_through_savant(project, reference, *options):
+def rows_through_savant(project, reference, *options, warnings=()):
     """The node's rows once it is built, checked strictly as a workflow file, and imported again."""
     project.node("destination.published", f"input: {reference}")
-    return delivered_by_import(project, "published", *options)
+    return delivered_by_import(project, "published", *options, warnings=warnings)
 
 
-def delivered_by_import(project, destination, *options):
+def delivered_by_import(project, destination, *options, warnings=()):
     sources = [file.stem for file in files_in(project.root, "seeknal/sources/*")]
     for name in sources:
         project("bind", f"source.{name}", f"dataset{name}")
     built = project.root / project("build", "--strict", "--format", "json").json["path"]
-    assert project("check", built, "--strict", "--format", "json", code=None).json["diagnostics"] == []
+    found = project("check", built, "--strict", "--format", "json", code=None).json["diagnostics"]
+    assert [(each["code"], each["subject"]) for each in found] == list(warnings)
     copy = Folder(project.root.parent / "imported")
     project("import", built, copy.root)
     for file in files_in(copy.root, "seeknal/sources/*"):

@@ -13,6 +13,7 @@ from savflow.formula.tree import PRODUCT, Arithmetic, Call, Comparison, Expr, Li
 
 NOISE_CODE = "unrounded-comparison"
 
+_EXACT_FRACTION = 16  # floats hold halves, quarters and so on exactly
 _CUTTING = ("TO_INTEGER", "TO_BOOLEAN", "FLOOR", "CEILING", "CEIL", "ROUNDUP", "ROUNDDOWN", "MOD")
 
 
@@ -90,6 +91,8 @@ class NoisyFormula:
         match form:
             case Arithmetic() if all(map(_is_whole, form.children)) and "/" not in form.operators[:-1]:
                 return Noise.NONE  # one division of whole numbers gives the nearest float
+            case Arithmetic() if _is_whole(form, _EXACT_FRACTION):
+                return Noise.NONE
             case Arithmetic() if form.precedence == PRODUCT:
                 return _multiplied(form, noise)
             case Arithmetic():
@@ -116,16 +119,17 @@ def _multiplied(form: Arithmetic, noise: Noise) -> Noise:
     return noise | Noise.LAST_DIGIT | (Noise.DRIFTS if drifts else Noise.NONE)
 
 
-def _is_whole(node: Expr) -> bool:
+def _is_whole(node: Expr, parts: int = 1) -> bool:
+    """Whether it is made of whole numbers only. With `parts`, a constant may be a fraction of so many."""
     if places(node.type) == 0:
         return True
     match form := plain_form(node):
         case Literal() | Param():
-            return isinstance(value := constant(form), float) and value.is_integer()
+            return isinstance(value := constant(form), float) and (value * parts).is_integer()
         case Negate() | Call(name="TO_NUMBER" | "ABS"):
-            return _is_whole(form.children[0])
+            return _is_whole(form.children[0], parts)
         case Arithmetic():
-            return "/" not in form.operators and all(map(_is_whole, form.children))
+            return "/" not in form.operators and all(_is_whole(each, parts) for each in form.children)
     return False
 
 

@@ -36,6 +36,7 @@ class Expansion:
         self.outputs: dict[str, Stream] = {}
         self.exported: object = None
         self.cost = 1  # of expanding it again, counted in plain nodes
+        self.ignores_noise = False  # for a kind that only describes its input, floats as they are
         self.files_read: dict[str, bytes | None] = {}
         self._inputs = inputs
         self._files = files
@@ -79,6 +80,8 @@ class Expansion:
         `savant` settings. Each other step needs a `part` of its own.
         """
         node, spec = self.node, self.node.spec
+        if self.ignores_noise:
+            inputs = tuple(stream._replace(schema=stream.schema.with_floats({})) for stream in inputs)
         given = [stream.schema for stream in inputs]
         checked, schemas = step.check(given, self.report)
         if given and any(found.noise for found in given[0].floats.values()):

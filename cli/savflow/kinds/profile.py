@@ -67,6 +67,7 @@ class ProfileKind(Kind[ProfileSpec, None]):
     on_demand = True
 
     def expand(self, spec: ProfileSpec, expansion: Expansion) -> None:
+        expansion.ignores_noise = True
         rows, report = expansion.input(spec["input"]), expansion.report
         columns = formula_columns("columns", spec["columns"], rows.schema, report)
         if not columns:

@@ -98,7 +98,11 @@ class StepBuilder:
         # Warnings about the user's own formulas were given where they were typed. Float noise can arise in
         # a generated step, so one warning of it is kept if there is none yet.
         new, warned = findings[before:], any(finding.code == NOISE_CODE for finding in findings[:before])
-        noisy = [] if warned else [finding for finding in new if finding.code == NOISE_CODE]
+        noisy = (
+            []
+            if warned or expansion.ignores_noise
+            else [finding for finding in new if finding.code == NOISE_CODE]
+        )
         findings[before:] = [finding for finding in new if finding.severity == "error"]
         findings += [finding._replace(at=self.noise_at, span=None, scope=()) for finding in noisy[:1]]
         return self._resolved(source)
