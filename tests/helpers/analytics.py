@@ -39,7 +39,7 @@ def delivered_by_import(project, destination, *options, warnings=()):
         project("bind", f"source.{name}", f"dataset{name}")
     built = project.root / project("build", "--strict", "--format", "json").json["path"]
     found = project("check", built, "--strict", "--format", "json", code=None).json["diagnostics"]
-    assert [(each["code"], each["subject"]) for each in found] == list(warnings)
+    assert [each["code"] for each in found] == list(warnings), found
     copy = Folder(project.root.parent / "imported")
     project("import", built, copy.root)
     for file in files_in(copy.root, "seeknal/sources/*"):

@@ -56,7 +56,7 @@ def test_conditions_that_fit_are_built_as_wizard_rules(project):
         'Code LIKE "a%b%"',
         'Code = ""',
         'Code = "say \\"no\\""',
-        'At <= TO_DATE("2025-01-01")',
+        'At <= MIDNIGHT(TO_DATE("2025-01-01"))',
         "Due < TODAY() - INTERVAL 2 WEEK",
         "Net > 1 AND (Paid OR Net < 0)",
         "Net > Net * 2",

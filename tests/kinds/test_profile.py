@@ -41,7 +41,7 @@ def test_savant_gets_steps_that_give_the_same_profile(project):
     rows = seeded_source(project, "rows", seed=4, count=23)
     project.node("profile.rows", "input: transform.rows\nmax_top_values: 2")
     assert rows_through_savant(
-        project, "profile.rows", warnings=[("unrounded-comparison", "value")]
+        project, "profile.rows", warnings=["unrounded-comparison"]
     ) == expected_profile(rows, 2)
 
 

@@ -142,7 +142,8 @@ def test_each_row_that_a_query_returns_is_a_violation(orders):
         """
         input: source.orders
         checks:
-          - sql: SELECT Id, SUM(Paid) AS Total FROM ref('source.orders') GROUP BY Id HAVING ROUND(SUM(Paid), 2) > 20
+          - sql: SELECT Id, SUM(Paid) AS Total FROM ref('source.orders') GROUP BY Id
+              HAVING ROUND(SUM(Paid), 2) > 20
             name: Small totals
           - sql: SELECT Id FROM ref('source.countries') WHERE Code IS NULL
             inputs: [source.countries]

@@ -1,9 +1,13 @@
 """A run stops where float noise or a blanking cast decides a row, and nowhere else."""
 
+import csv
 import json
 import random
 
 import pytest
+
+from analytics import rows_through_savant
+from support import Folder
 
 NOISE = "unrounded-comparison"
 LEDGER = [("A", "1234.56"), ("A", "-1200.00"), ("A", "-34.56"), ("B", "1000000.10"), ("B", "-1000000.00")]
@@ -130,3 +134,74 @@ def test_a_float_that_savant_may_write_with_an_exponent_draws_a_warning(project,
     project.node("transform.x", """input: source.s\nedits: [{add: Memo, formula: 'CONCAT("Alloc ", Amt)'}]""")
     assert project.rows("transform.x")[0]["Memo"] == f"Alloc {value}"
     assert ("number-as-text" in project("run").text) == warns
+
+
+@pytest.mark.parametrize(
+    ("where", "kept"),
+    [
+        ('Posted <= TO_DATE("2025-03-31")', "ab"),
+        ("Posted = Due", "a"),
+        ("Due < Posted", "c"),
+        ("Posted != Due", "bc"),
+        ("Posted <= MIDNIGHT(Due)", "b"),
+    ],
+)
+def test_a_datetime_compares_with_a_date_by_day_here_and_in_the_build(project, where, kept):
+    times = {"a": "2025-03-31 14:00:00", "b": "2025-03-30 10:00:00", "c": "2025-04-01 00:00:00"}
+    columns = {"K": "string", "Posted": "datetime", "Due": "date"}
+    project.source("s", columns, [(key, time, "2025-03-31") for key, time in times.items()])
+    project.node("filter.x", f"input: source.s\nwhere: {where}\nmode: expression")
+    assert "".join(row["K"] for row in project.rows("filter.x")) == kept
+    assert "".join(row["K"] for row in rows_through_savant(project, "filter.x")) == kept
+    copy = Folder(project.root.parent / "imported")
+    assert ("MIDNIGHT" in copy.read("seeknal/filters/x.yml")) == ("MIDNIGHT" in where)
+    [ours], [again] = (
+        [n["config"] for n in each.built()["nodes"] if n["type"] == "filter"] for each in (project, copy)
+    )
+    assert ours == again and "MIDNIGHT" not in str(ours)
+
+
+def two_sides(project, amount, left, right):
+    for name, rows in (("l", left), ("r", right)):
+        project.source(name, {"Memo": "string", "Amt": amount}, rows)
+        edit = """{add: Ref, formula: 'REGEX_EXTRACT(Memo, "(INV-[0-9]+)")'}"""
+        project.node(f"transform.{name}", f"input: source.{name}\nedits: [{edit}]")
+    return "left: transform.l\nright: transform.r\n"
+
+
+@pytest.mark.parametrize("tolerance", [0, 0.01])
+def test_empty_text_is_no_key(project, engine, tolerance):
+    sides = two_sides(project, "number", [("fee", 25), ("INV-1", 10)], [("cash", 25), ("pay INV-1", 10)])
+    project.node(
+        "reconcile.x", f"{sides}on: [Ref]\namount: {{left: Amt, right: Amt, tolerance: {tolerance}}}"
+    )
+    assert [row["Memo"] for row in project.rows("reconcile.x", "--engine", engine)] == ["INV-1"]
+    assert [row["Memo"] for row in project.rows("reconcile.x.left_unmatched")] == ["fee"]
+    project.node("blend.x", f"{sides}on: [Ref]")
+    assert stops(project, "blend.x", "--engine", engine) == ["empty-key"]
+
+
+def test_amounts_finer_than_a_reconcile_compares_stop_it_unless_the_places_are_stated(project):
+    sides = two_sides(project, "number", [("a", "10.004")], [("b", "9.995")])
+    project.node("reconcile.x", f"{sides}amount: Amt")
+    assert stops(project, "reconcile.x") == ["amount-too-fine"]
+    project.node("reconcile.x", f"{sides}amount: {{left: Amt, right: Amt, decimals: 2}}")
+    assert len(project.rows("reconcile.x")) == 1
+
+
+@pytest.mark.parametrize(
+    ("amount", "left", "right", "tolerance", "difference"),
+    [
+        ("decimal(3)", "10.004", "9.995", 0, None),
+        ("decimal(3)", "10.004", "9.995", 0.01, "0.009"),
+        ("decimal(2)", "9999999999999999.98", "9999999999999999.99", 0, None),
+        ("decimal(2)", "9999999999999999.98", "9999999999999999.99", 0.01, "-0.01"),
+        ("decimal(2)", "-0.01", "0.00", 0.015, "-0.010"),
+        ("integer", "7", "8", 1, "-1"),
+    ],
+)
+def test_decimal_amounts_reconcile_exactly(project, amount, left, right, tolerance, difference):
+    sides = two_sides(project, amount, [("a", left)], [("b", right)])
+    project.node("reconcile.x", f"{sides}amount: {{left: Amt, right: Amt, tolerance: {tolerance}}}")
+    pairs = csv.DictReader(project("inspect", "reconcile.x", "--format", "csv").out.splitlines())
+    assert [pair["Amount Difference"] for pair in pairs] == ([difference] if difference else [])

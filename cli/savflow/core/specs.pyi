@@ -930,7 +930,7 @@ class ReconcileAmountSpec(TypedDict):
     left: str
     right: str
     tolerance: float | str
-    decimals: int
+    decimals: NotRequired[int]
 
 class ReconcileDateSpec(TypedDict):
     left: str

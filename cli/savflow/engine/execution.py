@@ -18,6 +18,7 @@ from savflow.graph.model import StepNode, Workflow
 from savflow.steps.base import Step, found_by_text
 from savflow.steps.support.float_limits import TOO_PRECISE
 from savflow.steps.support.floats import floats_in_run
+from savflow.steps.support.formulas import plain_sql
 from savflow.steps.support.keys import stop_at_noisy_keys
 from savflow.steps.support.query import SqlTable
 from savflow.steps.support.select import SqlSelect
@@ -228,6 +229,10 @@ class Execution:
             for stream, table in zip(task.step_node.inputs, inputs, strict=True)
         ]
         chain.runtime_checks, chain.dialect.clock_readings = [], {}
+        for stop in task.step_node.stops:
+            rows = SqlSelect(inputs[0].name, where=plain_sql(chain, inputs[0], stop.condition))
+            example = rows._replace(columns=(f"MIN({inputs[0].field(stop.column).sql})",))
+            chain.stop_if(stop.code, rows.counting(), stop.message, stop.help, example)
         for keys in step.row_keys(inputs[0].schema) if inputs and inputs[0].floats else ():
             stop_at_noisy_keys(chain, inputs[0], keys)
         table = with_few_keys(chain, step.sql(chain, inputs, port.branch))

@@ -123,7 +123,8 @@ class Tasks:
         is_open = any(stream.schema.open for stream in step_node.inputs)
         # A stop for float noise names the source columns to change.
         noisy = [each for stream in step_node.inputs for each in stream.schema.floats.values() if each.noise]
-        own = fingerprint(logic_key, step_node.quiet, is_open and self.workflow.settings.parameters, noisy)
+        parameters = is_open and self.workflow.settings.parameters
+        own = fingerprint(logic_key, step_node.quiet, parameters, noisy, step_node.stops)
         try:
             files = tuple(self._input_file(path) for path in _files_named_by(step_node.step, self.root))
             self.files[step_node.key] = self._named_files[step_node.key] = files

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
-from savflow.core.columns import STRING, UNKNOWN, DataType, Schema
+from savflow.core.columns import DATETIME, STRING, UNKNOWN, DataType, Schema
 from savflow.core.diagnostics import Finding, Report
 from savflow.core.floats import Noise
 from savflow.formula.advice import advise, warn_of_noise
 from savflow.formula.constants import check_constants
+from savflow.formula.days import is_midnight, name_midnight, without_midnight
 from savflow.formula.inference import Inference
 from savflow.formula.noise import NoisyFormula
 from savflow.formula.parser import MAX_NESTING, limit_depth, parse, parse_shared
@@ -135,6 +136,11 @@ def _checked(written: Expr, schema: Schema, report: Report, condition: bool) -> 
     if failed:
         formula, found = _formula(root, written), UNKNOWN
     elif report.savant_file:
+        if (
+            any(node.type == DATETIME for node in typed.nodes)
+            and (named := root.transform(name_midnight)) != root
+        ):
+            root = named
         formula = _formula(*(_by_names(each, typed.names_by_id) for each in (root, written)))
     else:
         formula, found = _lowered(typed, condition), STRING if is_null(root) and not condition else found
@@ -167,6 +173,8 @@ def _lowered(typed: Inference, condition: bool) -> Formula:
         for node in typed.nodes
     ):
         built = for_savant(root)
+    if any(map(is_midnight, typed.nodes)):
+        built = without_midnight(built)
     if condition and not seen_as_condition(built):
         root, built = compared_with_true(root), compared_with_true(built)
     formula = _formula(root, built)

@@ -356,7 +356,7 @@ class Inference:
 
     def _call(self, node: Call) -> DataType:
         found = function(node.name)
-        if node.name == "DECIMAL" and self.report.savant_file and not node.restored:
+        if node.name in ("DECIMAL", "MIDNIGHT") and self.report.savant_file and not node.restored:
             found = None
         if found is None or not found.takes(len(node.arguments)):
             if found is None:

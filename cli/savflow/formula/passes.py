@@ -4,11 +4,12 @@ A pass is a function for `Expr.transform`. If a later pass needs the type of a n
 """
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from itertools import pairwise
 
 from savflow.core.columns import DATE, DATETIME, INTEGER, STRING
 from savflow.formula.dates import read_by_pattern
+from savflow.formula.days import compare_by_day
 from savflow.formula.functions import constant, function, plain_form, section
 from savflow.formula.parser import parse
 from savflow.formula.printer import show
@@ -40,12 +41,13 @@ _CONDITION_CALLS = (
 )
 
 
-def lower(root: Expr, nodes: Iterable[Expr]) -> Expr:
+def lower(root: Expr, nodes: Sequence[Expr]) -> Expr:
     """Runs the passes on `root`, which consists of `nodes`."""
     present = {
         node.name if isinstance(node, Call) else type(node.value if isinstance(node, Literal) else node)
         for node in nodes
     }
+    present.update(node.type for node in nodes)
     for rewrite, triggers in PASSES:
         if not present.isdisjoint(triggers):
             root = root.transform(rewrite)
@@ -168,9 +170,10 @@ def seen_as_condition(root: Expr) -> bool:
 
 
 # Later passes see the constants that earlier ones produce. For speed, a pass runs only if the formula as
-# written has one of its triggers: a function's name, a class of node, or the Python type of a literal.
+# written has one of its triggers: a function's name, a class of node, a literal's Python type, or a type.
 PASSES: tuple[tuple[Callable[[Expr], Expr], tuple[object, ...]], ...] = (
     (_fill_parameters, (Param,)),
+    (compare_by_day, (DATETIME,)),
     (_quote_names, (Name,)),
     (_read_date_patterns, ("TO_DATE", "TO_DATETIME")),
     (_search_punctuation_by_regex, (str, Param)),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from savflow.core.columns import BROKEN, VALUE_TYPES, Column, Schema
 from savflow.core.diagnostics import Report
 from savflow.graph.ids import Reference, join_step_key
-from savflow.graph.model import Compiled, ExportT, Files, Node, Settings, StepNode, Stream
+from savflow.graph.model import Compiled, ExportT, Files, Node, RowStop, Settings, StepNode, Stream
 from savflow.steps.base import MAIN, Step
 from savflow.steps.support.floats import with_floats
 from savflow.steps.support.keys import warn_of_noisy_keys
@@ -64,6 +64,11 @@ class Expansion:
         """Another of the project's files under `seeknal/`."""
         self.files_read[path] = self._files.get(path)
         return self.files_read[path]
+
+    def stop_at(self, rows: Stream, stop: RowStop) -> None:
+        """Has a run check one of the node's inputs, in the first of its steps so far that reads it."""
+        at = next(at for at, each in enumerate(self.steps) if each.inputs[0] == rows)
+        self.steps[at] = self.steps[at]._replace(stops=(*self.steps[at].stops, stop))
 
     def add(
         self,

@@ -89,6 +89,16 @@ class Stream(NamedTuple):
     schema: Schema
 
 
+class RowStop(NamedTuple):
+    """A run stops if a row of the step's first input meets the condition."""
+
+    code: str
+    condition: str  # a printed formula
+    column: str  # whose value on such a row fills `{example}`
+    message: str
+    help: str
+
+
 class StepNode(NamedTuple):
     """A checked step in its place in the graph."""
 
@@ -102,6 +112,7 @@ class StepNode(NamedTuple):
     outputs: Mapping[str, Schema]
     passthrough: Json  # Savant settings that we do not model, to merge into `step.config()`
     quiet: bool = False  # extra rows and ties are intended here, so a run does not warn of them
+    stops: tuple[RowStop, ...] = ()
 
 
 class Compiled(NamedTuple):

@@ -23,7 +23,7 @@ class BlendKind(Kind[BlendSpec, Blend]):
             else JoinCondition(entry["left"], entry["right"], entry["op"])
             for entry in spec["on"]
         )
-        step = Blend(on, spec["join"], spec["joiner"])
+        step = Blend(on, spec["join"], spec["joiner"], stops_at_empty_keys=True)
         expansion.add(step, expansion.input(spec["left"]), expansion.input(spec["right"]))
 
     def recover(self, step: Blend, inputs: Sequence[Reference], schemas: Sequence[Schema]) -> BlendKeys:

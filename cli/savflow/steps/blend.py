@@ -21,6 +21,7 @@ from savflow.core.diagnostics import Report
 from savflow.core.floats import Noise, merged
 from savflow.formula import Formula
 from savflow.formula.noise import NOISE_CODE
+from savflow.formula.printer import column as column_text
 from savflow.formula.sql_templates import convert
 from savflow.steps.base import MAIN, Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
@@ -90,6 +91,7 @@ class Blend(Step):
     joiner: str = "and"
     # A SQL join's other conditions, which the next step tests. Only the pairs that meet them are repeats.
     sql_condition: Formula | None = dataclasses.field(default=None, compare=False)
+    stops_at_empty_keys: bool = dataclasses.field(default=False, compare=False)  # the user chose the keys
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         left, right = inputs
@@ -152,6 +154,8 @@ class Blend(Step):
     def sql(self, query: Query, inputs: Sequence[SqlTable], branch: str) -> SqlTable:
         join = JoinQuery(query, self, *inputs)
         join.stop_at_noise()
+        if self.stops_at_empty_keys:
+            join.stop_at_empty_keys()
         return join.rows(branch)
 
 
@@ -266,6 +270,21 @@ class JoinQuery:
                 parts[0].fields, parts[0].order, stacked(part.name for part in parts)
             )
         return sorting.with_few_keys(self.query, parts[0])
+
+    def stop_at_empty_keys(self) -> None:
+        """Savant pairs empty text with empty text, though it only says that a key is missing."""
+        for at, match in enumerate(self.blend.on):
+            key = self.left.field(match.left)
+            if key.type == STRING and match.op == "=":
+                way = self.ways[at if self.blend.joiner == "or" else 0]
+                empty = SqlSelect(self.left.name, where=f"TRIM({key.sql}) = ''")
+                paired = SqlSelect(empty, alias="l", joins=(SqlJoin(self.right.name, way, "SEMI", "r"),))
+                message = (
+                    f"{{count}} left row(s) have empty text in `{key.name}`, and match right rows that do too"
+                )
+                name = column_text(key.name)
+                help = f'make it null first, which never matches: IF(TRIM({name}) = "", NULL, {name})'
+                self.query.stop_if("empty-key", paired.counting(), message, help)
 
     def stop_at_noise(self) -> None:
         """Stops if other rows would match without the noise in the keys."""

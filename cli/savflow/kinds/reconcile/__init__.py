@@ -17,7 +17,6 @@ from savflow.core.columns import (
     BOOLEAN,
     FRACTIONAL,
     INTEGER,
-    NUMBER,
     NUMERIC,
     STRING,
     TEMPORAL,
@@ -28,13 +27,15 @@ from savflow.core.columns import (
 )
 from savflow.core.diagnostics import KeyPath, Report
 from savflow.core.specs import ReconcileAmountSpec, ReconcileDateSpec, ReconcileOnSpec, ReconcileSpec
-from savflow.formula import Expr, case, col, lit
+from savflow.formula import Expr, case, col, fn, lit
 from savflow.graph.expansion import DraftInput, Expansion
 from savflow.graph.ids import join_step_key
 from savflow.graph.model import Stream
 from savflow.kinds.base import Kind, TemplateValues, first_column, read_sort, unused_name
+from savflow.kinds.reconcile.amounts import Amounts
 from savflow.kinds.reconcile.partners import Partners, name_partners
 from savflow.kinds.reconcile.sides import NumberedInput, Tolerance, number_rows
+from savflow.kinds.support.formulas import only_where
 from savflow.kinds.support.validation import formula_column, side_path
 from savflow.kinds.support.values import Value, parameter_or_text
 from savflow.relational import StepBuilder, Table, equal, result
@@ -44,7 +45,8 @@ from savflow.steps.support.sorting import Sort
 
 _SideKey = Literal["left", "right"]
 _SIDES: tuple[_SideKey, ...] = ("left", "right")
-_MOST_TOLERANCE = 10**7  # in cents or days; beyond it, ranks could overflow
+_MOST_TOLERANCE = 10**7  # in cents or days
+_MOST_UNITS = 10**11  # of an amount with more places; beyond these, ranks could overflow
 
 
 class ReconcileKind(Kind[ReconcileSpec, None]):
@@ -62,10 +64,10 @@ class ReconcileKind(Kind[ReconcileSpec, None]):
         joined = Blend(keys).check([stream.schema for stream in streams], report).outputs[MAIN]
         for side, stream in zip(_SIDES, streams, strict=True):
             _check_columns(spec, side, stream.schema, report)
-        unit = 10 ** amount["decimals"]
-        cents = _whole_units(amount["tolerance"], unit, ("amount", "tolerance"), report)
+        amounts = _amounts(amount, streams, report)
+        cents = _whole_units(amount["tolerance"], amounts.unit, ("amount", "tolerance"), report)
         days = _whole_units(date["days"], 1, ("date", "days"), report) if date else 0
-        results = _result_columns(joined, bool(date))
+        results = _result_columns(joined, bool(date), amounts.difference_type)
         if report.failed:
             schemas = [
                 joined.with_columns([*joined, *results.values()]),
@@ -78,28 +80,34 @@ class ReconcileKind(Kind[ReconcileSpec, None]):
             }
             return
 
-        builder, tolerance = StepBuilder(expansion, joined.names, prefix="Rec"), Tolerance(cents, days)
+        builder, tolerance = (
+            StepBuilder(expansion, joined.names, prefix="Rec"),
+            Tolerance(cents, days, amounts.is_exact),
+        )
         tables = [Table.read(builder, stream) for stream in streams]
         left, right = (
             number_rows(
                 side.title(),
                 rows,
                 [getattr(key, side) for key in keys],
-                col(amount[side]) * unit,
+                _if_keyed(amounts.units(side), [getattr(key, side) for key in keys], stream.schema),
                 date[side] if date else None,
                 _sort(spec, side),
                 tolerance,
             )
-            for side, rows in zip(_SIDES, tables, strict=True)
+            for side, rows, stream in zip(_SIDES, tables, streams, strict=True)
         )
         matched, partners = _pair(keys, left, right, tolerance)
         unmatched = {
             branch: rows.drop_helpers(step=branch.replace("_", " "))
             for branch, rows in matched.branches.items()
         }
-        formulas = _descriptions(left, right, partners, unit)
+        formulas = _descriptions(left, right, partners, amounts)
         matched.mutate(*(result(column.name, formulas[key]) for key, column in results.items())).finish()
         expansion.outputs |= {branch: rows.stream() for branch, rows in unmatched.items()}
+        for side, stream in zip(_SIDES, streams, strict=True):
+            if "decimals" not in amount and (stop := amounts.stop_at_finer(side)):
+                expansion.stop_at(stream, stop)
 
     def draft(self, inputs: Sequence[DraftInput]) -> TemplateValues:
         def pair(*types: DataType) -> dict[str, object]:
@@ -120,8 +128,29 @@ class ReconcileKind(Kind[ReconcileSpec, None]):
 
 def _amount(setting: str | ReconcileAmountSpec) -> ReconcileAmountSpec:
     if isinstance(setting, str):
-        return {"left": setting, "right": setting, "tolerance": 0, "decimals": 2}
+        return {"left": setting, "right": setting, "tolerance": 0}
     return setting
+
+
+def _amounts(amount: ReconcileAmountSpec, streams: Sequence[Stream], report: Report) -> Amounts:
+    columns: dict[str, Column] = {
+        side: stream.schema.find(amount[side]) or Column(amount[side], UNKNOWN)
+        for side, stream in zip(_SIDES, streams, strict=True)
+    }
+    with report.capture():  # a bad tolerance is reported where it is read
+        tolerance = parameter_or_text(amount["tolerance"], (), report)
+    return Amounts.of(columns, amount.get("decimals"), tolerance or "0")
+
+
+def _if_keyed(cents: Expr, keys: Sequence[str], schema: Schema) -> Expr:
+    """A row with empty text for a key has no cents, and so no partner."""
+    columns = [schema.find(key) or Column(key, UNKNOWN) for key in keys]
+    texts = [
+        col(name) if type_ == STRING else fn.to_text(col(name))
+        for name, type_ in columns
+        if type_ in (STRING, UNKNOWN)
+    ]
+    return only_where([fn.trim(text).ne("") for text in texts], cents)
 
 
 def _date(setting: str | ReconcileDateSpec) -> ReconcileDateSpec:
@@ -158,22 +187,23 @@ def _whole_units(value: Value, unit: int, path: KeyPath, report: Report) -> int:
     text = parameter_or_text(value, path, report)
     if text is None:
         return 0
+    most = min(_MOST_TOLERANCE * max(unit // 100, 1), _MOST_UNITS)
     try:
         units = Decimal(text) * unit
-        if 0 <= units <= _MOST_TOLERANCE and units == int(units):
+        if 0 <= units <= most and units == int(units):
             return int(units)
     except (InvalidOperation, ArithmeticError):
         pass
-    help = f"use 0 or a multiple of {Decimal(1) / unit:f}, up to {_MOST_TOLERANCE // unit:,}"
+    help = f"use 0 or a multiple of {Decimal(1) / unit:f}, up to {Decimal(most) / unit:,f}"
     report.error("invalid-value", f"`{path[-1]}` cannot be `{text}`", path, help)
     return 0
 
 
-def _result_columns(joined: Schema, dated: bool) -> dict[str, Column]:
+def _result_columns(joined: Schema, dated: bool, difference: DataType) -> dict[str, Column]:
     """The columns that describe a pair, numbered where an input already has the name."""
     types: dict[str, DataType] = {
         "Match": STRING,
-        "Amount Difference": NUMBER,
+        "Amount Difference": difference,
         "Date Difference": INTEGER,
         "Ambiguous": BOOLEAN,
     }
@@ -195,10 +225,13 @@ def _pair(
 
 
 def _descriptions(
-    left: NumberedInput, right: NumberedInput, partners: Partners, unit: int
+    left: NumberedInput, right: NumberedInput, partners: Partners, amounts: Amounts
 ) -> dict[str, Expr]:
     """The formula for each of the result columns."""
-    formulas = {"Amount Difference": (left.amount - right.amount) / unit, "Ambiguous": partners.ambiguous}
+    formulas = {
+        "Amount Difference": amounts.from_units(left.amount - right.amount),
+        "Ambiguous": partners.ambiguous,
+    }
     exact = left.amount.eq(right.amount)
     if left.date and right.date:
         formulas["Date Difference"] = left.date - right.date

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from savflow.formula import fn, or_
+from savflow.formula import Expr, fn, or_
 from savflow.kinds.reconcile.sides import BatchColumns, NumberedInput, Tolerance
 from savflow.kinds.support.formulas import one_if, smaller
 from savflow.relational import Calc, Slot, Table, ascending, equal, helper, window
@@ -65,6 +65,13 @@ def _crowded(batch: BatchColumns, tolerance: int) -> Slot:
     return window("Crowded", "MAX", helper("Near", one_if(near)), batch.amount)
 
 
+def _band(value: Expr, reach: int, is_long: bool) -> Expr:
+    if is_long:
+        # A rounded quotient of integers is exact, and this one is never a half.
+        return fn.to_integer(fn.round((value * 2 + 1) / (4 * reach), 0))
+    return fn.floor(value / (2 * reach))
+
+
 def find_candidates(batches: Batches, tolerance: Tolerance) -> tuple[Table, list[CandidateBatch]]:
     """Each left batch with rows to spare, beside each such right batch within tolerance.
 
@@ -83,16 +90,17 @@ def find_candidates(batches: Batches, tolerance: Tolerance) -> tuple[Table, list
 
     on, spreads = equal(keys, keys), []
     left, right = ((side.batch.cents, *side.batch.days) for side in sides)
-    for measure, reach, ours, theirs in zip(("Cents", "Day"), tolerance, left, right, strict=False):
+    for measure, reach, ours, theirs in zip(("Cents", "Day"), tolerance[:2], left, right, strict=False):
         if not reach:
             on.append((ours, "=", theirs))
             continue
+        is_long = tolerance.long_cents and measure == "Cents"
         edges = {"Least": ours - reach, "Most": ours + reach}
         least, most = (helper(f"{end} {measure}", edge) for end, edge in edges.items())
-        bands = [helper(f"{end} {measure} Band", fn.floor(edge / (2 * reach))) for end, edge in edges.items()]
+        bands = [helper(f"{end} {measure} Band", _band(edge, reach, is_long)) for end, edge in edges.items()]
         band, right_band = (
             helper(f"{measure} Band"),
-            helper(f"Right {measure} Band", fn.floor(theirs / (2 * reach))),
+            helper(f"Right {measure} Band", _band(theirs, reach, is_long)),
         )
         kept[0] += [least, most, *bands]
         kept[1].append(right_band)

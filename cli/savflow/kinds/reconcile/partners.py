@@ -28,7 +28,7 @@ class _Ends(NamedTuple):
 
 def name_partners(left: NumberedInput, right: NumberedInput, tolerance: Tolerance) -> Partners:
     batch, place = left.batch, left.place
-    if not any(tolerance):
+    if not (tolerance.cents or tolerance.days):
         return Partners(left.rows, batch.cents, place, (left.repeats > 1) | (right.repeats > 1))
     batches = count_batches(left, right, tolerance)
     candidates, (ours, theirs) = find_candidates(batches, tolerance)

@@ -11,6 +11,7 @@ from savflow.steps.support.sorting import Sort
 class Tolerance(NamedTuple):
     cents: int
     days: int
+    long_cents: bool = False  # they may have more digits than a float holds
 
 
 class BatchColumns(NamedTuple):
@@ -47,13 +48,12 @@ def number_rows(
     label: str,
     rows: Table,
     keys: Sequence[str],
-    units: Expr,
+    whole: Expr,
     date: str | None,
     sort: Sort,
     tolerance: Tolerance,
 ) -> NumberedInput:
-    """`units` is the amount in cents, not yet rounded."""
-    whole: Expr = fn.to_integer(fn.round(units, 0))
+    """`whole` is the amount in cents."""
     exact: list[Expr] = [col(key) for key in keys]
     days: list[Slot] = []
     own_date = None

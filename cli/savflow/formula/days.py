@@ -1,0 +1,57 @@
+"""A datetime tested against a date compares by day: 31 March, 14:00 is on or before 31 March.
+
+Savant takes the date for its midnight. So a build cuts the datetime to its day, and an import writes a
+canvas formula's date as `MIDNIGHT(date)`, which builds as the bare date again.
+"""
+
+from savflow.core.columns import DATE, DATETIME
+from savflow.formula.functions import plain_form
+from savflow.formula.tree import Call, Comparison, Expr, call, fn
+
+# By the datetime's side. With any other operator, its day and its midnight give the same answer.
+_DIFFERING = (("<=", ">", "=", "!="), (">=", "<", "=", "!="))
+
+
+def compare_by_day(node: Expr) -> Expr:
+    side = _datetime_side(node)
+    return node if side is None else _replaced(node, side, fn.to_date(node.children[side].bare()).typed(DATE))
+
+
+def name_midnight(node: Expr) -> Expr:
+    """For a typed formula from a Savant file."""
+    side = _datetime_side(node)
+    if side is None:
+        return node
+    return _replaced(node, 1 - side, call("MIDNIGHT", node.children[1 - side].bare()).typed(DATETIME))
+
+
+def without_midnight(root: Expr) -> Expr:
+    """As Savant gets it."""
+
+    def compared(node: Expr) -> Expr:
+        if not (isinstance(plain_form(node), Comparison) and any(map(is_midnight, node.children))):
+            return node
+        return node.with_children(each.children[0] if is_midnight(each) else each for each in node.children)
+
+    def elsewhere(node: Expr) -> Expr:
+        return fn.to_datetime(node.children[0]) if is_midnight(node) else node
+
+    return root.transform(compared).transform(elsewhere)
+
+
+def is_midnight(node: Expr) -> bool:
+    return isinstance(node, Call) and node.name == "MIDNIGHT"
+
+
+def _datetime_side(node: Expr) -> int | None:
+    form = plain_form(node)
+    if isinstance(form, Comparison):
+        for side, operators in enumerate(_DIFFERING):
+            types = form.children[side].type, form.children[1 - side].type
+            if types == (DATETIME, DATE) and form.operator in operators:
+                return side
+    return None
+
+
+def _replaced(node: Expr, side: int, operand: Expr) -> Expr:
+    return node.with_children(operand if at == side else each for at, each in enumerate(node.children))
