@@ -37,7 +37,7 @@ def test_a_join_gives_the_pairs_that_nested_loops_give(project, engine, join, jo
     left, right = seeded_source(project, "one", 3, 15), seeded_source(project, "other", 4, 12)
     conditions = ", ".join(f"{{left: {name}, right: {name}, op: '{op}'}}" for name, op in on)
     body = f"left: transform.one\nright: transform.other\njoin: {join}\njoiner: {joiner}\non: [{conditions}]"
-    project.node("blend.match", body + "\nallow: {empty-key: Empty text matches itself, as in Savant.}")
+    project.node("blend.match", body + "\nallow: {empty-key: Empty text matches itself in Savant.}")
 
     def matches(one, other):
         results = (
