@@ -8,6 +8,7 @@ from contextlib import closing
 import openpyxl
 import xlsxwriter
 
+from savflow.core.columns import DATE, INTEGER
 from savflow.engine.database import Database
 from savflow.engine.writing.partitions import partitions_of
 from savflow.engine.writing.workbooks import write_workbook
@@ -46,9 +47,7 @@ def refused(project, **arguments):
 
 def write_one_row(grown, scratch):
     """Calls the writer alone, without the checks that a run makes first."""
-    table = query.SqlTable(
-        "t", (query.Field("Id", "integer", "a"), query.Field("Amount", "date", "b")), ("n",)
-    )
+    table = query.SqlTable("t", (query.Field("Id", INTEGER, "a"), query.Field("Amount", DATE, "b")), ("n",))
     step = Destination("log", Naming("log"), layout=FileOptions(True, Naming("Log"), append=True))
     with closing(Database(scratch.parent)) as database:
         database.connection.execute("CREATE TABLE t AS SELECT 3 AS a, DATE '2025-01-31' AS b, 0 AS n")

@@ -30,7 +30,12 @@ _CONVERTIBLE = {("integer", "number"), ("number", "integer"), ("date", "datetime
 def read(source: Input) -> Any:
     table = pq.ParquetFile(source["path"]).read()
     names = [name for name, _ in source["columns"]]
-    return table.select(range(len(names))).rename_columns(names)
+    # A decimal is stored with fewer digits where it fits, and a node's types must not depend on that.
+    columns = [
+        column.cast(decimals.stored_type(column.type.scale)) if pa.types.is_decimal(column.type) else column
+        for column in table.columns[: len(names)]
+    ]
+    return pa.Table.from_arrays(columns, names)
 
 
 def as_pandas(table: Any) -> Any:
