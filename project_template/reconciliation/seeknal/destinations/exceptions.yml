@@ -6,4 +6,3 @@ input: stack.exceptions
 file: reconciliation.xlsx
 tab: Exceptions
 sort: [Exception, Date, Reference]
-decimals: {Amount: 2}

@@ -6,4 +6,3 @@ input: filter.exact
 file: reconciliation.xlsx
 tab: Matched
 sort: [Line]
-decimals: {Amount: 2, Booked: 2}

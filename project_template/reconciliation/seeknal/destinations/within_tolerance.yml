@@ -6,4 +6,3 @@ input: filter.exact.false
 file: reconciliation.xlsx
 tab: Within tolerance
 sort: [Line]
-decimals: {Amount: 2, Booked: 2, Amount Difference: 2}

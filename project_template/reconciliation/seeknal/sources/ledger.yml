@@ -7,4 +7,4 @@ columns:
   Entry: string
   Posted: date
   Memo: string
-  Booked: number
+  Booked: decimal(2)

@@ -7,5 +7,5 @@ columns:
   Line: integer
   Date: {type: date, format: "%d/%m/%Y"}
   Details: string
-  Paid Out: {type: number, thousands: ","}
-  Paid In: {type: number, thousands: ","}
+  Paid Out: {type: decimal(2), thousands: ","}
+  Paid In: {type: decimal(2), thousands: ","}

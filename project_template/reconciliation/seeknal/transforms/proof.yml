@@ -5,9 +5,9 @@ group: review
 input: summarize.totals
 edits:
   - add: Gap
-    formula: ROUND(COALESCE(Statement, 0.0) - COALESCE(Ledger, 0.0), 2)
+    formula: COALESCE(Statement, 0) - COALESCE(Ledger, 0)
   - add: Explained
-    formula: ROUND(COALESCE(`Within Pairs`, 0.0) + COALESCE(`Not In Ledger`, 0.0) - COALESCE(`Not On Statement`, 0.0), 2)
+    formula: COALESCE(`Within Pairs`, 0) + COALESCE(`Not In Ledger`, 0) - COALESCE(`Not On Statement`, 0)
   - add: Unexplained
-    formula: ROUND(Gap - Explained, 2)
+    formula: Gap - Explained
 order: [Statement, Ledger, Gap]

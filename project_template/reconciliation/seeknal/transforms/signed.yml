@@ -5,5 +5,5 @@ group: load
 input: source.statement
 edits:
   - add: Amount
-    formula: COALESCE(`Paid In`, 0.0) - COALESCE(`Paid Out`, 0.0)
+    formula: COALESCE(`Paid In`, 0) - COALESCE(`Paid Out`, 0)
 drop: [Paid Out, Paid In]
