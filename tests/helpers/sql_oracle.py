@@ -73,6 +73,11 @@ def through_savant(project, tables, queries):
 
     imported = Folder(project.root.parent / "imported")
     project("import", built["path"], imported.root)
+    # Savant has no TRY_CAST, so the workflow no longer says that blanks are meant.
+    trying = tuple(name for name in lowered if "TRY_CAST" in queries[name])
+    for file in (imported.root / "seeknal").glob("*/*.yml"):
+        if file.stem.startswith(trying) and "allow:" not in (text := file.read_text()):
+            file.write_text(f"{text}allow: {{cast-blanked: The query has a TRY_CAST.}}\n")
     imported("run", *(f"--source=source.{table}={_data(project, table)}" for table in tables))
     files = {}
     for name in lowered:

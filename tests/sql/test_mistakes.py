@@ -100,7 +100,7 @@ def test_what_savant_cannot_keep_draws_a_warning_with_the_fix(sales):
 
 
 def test_advice_on_generated_formulas_does_not_reach_the_user(sales):
-    add_query(sales, "a", f'SELECT "Order ID" % 2 AS odd FROM {ORDERS} WHERE Sales * 2 = 21')
+    add_query(sales, "a", f'SELECT "Order ID" % 2 AS odd FROM {ORDERS} WHERE Sales * 2 > 21')
     assert sales.diagnostics() == []
 
 

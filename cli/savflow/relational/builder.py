@@ -7,7 +7,7 @@ from itertools import count
 from typing import NamedTuple
 
 from savflow.core.columns import name_key
-from savflow.core.diagnostics import Place
+from savflow.core.diagnostics import Finding, Place, Span
 from savflow.formula.noise import NOISE_CODE
 from savflow.graph.expansion import Expansion
 from savflow.graph.model import Stream
@@ -29,6 +29,7 @@ class _PlannedStep(NamedTuple):
     name: str | None  # the caller's
     summary: str  # the title of a step with no name
     quiet: bool
+    keys_at: Mapping[str, Span]  # see `Slot.key_at`
 
 
 class StepBuilder:
@@ -52,6 +53,7 @@ class StepBuilder:
         self.reserved = list(reserved)
         self.preferred_names: Mapping[Slot, str] = {}
         self.noise_at: Place = None  # where a warning of float noise in these steps points
+        self.noise: list[Finding] = []  # every such warning, with its place in the query as its span
         self.computed: set[Slot] = set()
         self._stem, self._part, self._quiet = prefix, part, quiet
         self._steps: list[_PlannedStep] = []
@@ -71,9 +73,17 @@ class StepBuilder:
         return self._prefix + self.preferred_names.get(slot, slot.name)
 
     def add(
-        self, step: Step, inputs: Sequence[Source], name: str | None, summary: str, quiet: bool = False
+        self,
+        step: Step,
+        inputs: Sequence[Source],
+        name: str | None,
+        summary: str,
+        quiet: bool = False,
+        names: Mapping[Slot, str] | None = None,
     ) -> StepOutput:
-        self._steps.append(_PlannedStep(step, inputs, name, summary, quiet or self._quiet))
+        """`names` are those of the columns that it reads."""
+        keys_at = {own: slot.key_at for slot, own in (names or {}).items() if slot.key_at}
+        self._steps.append(_PlannedStep(step, inputs, name, summary, quiet or self._quiet, keys_at))
         return StepOutput(len(self._steps) - 1)
 
     def rename_last(self, source: Source, name: str) -> bool:
@@ -87,13 +97,16 @@ class StepBuilder:
         """Adds the steps so far to the node, and returns one of their outputs."""
         expansion, findings = self.expansion, self.expansion.report.findings
         before = len(findings)
-        for step, inputs, name, summary, quiet in self._steps[len(self._outputs) :]:
+        for step, inputs, name, summary, quiet, keys_at in self._steps[len(self._outputs) :]:
             if name is None:
                 part = f"{self._part} {_numbered(type(step).__name__.lower(), self._keys)}".lstrip()
                 title = f"{expansion.node.title}: {_numbered(summary, self._titles)}"
             else:
                 part, title = _numbered(name, self._keys), None
+            known = len(findings)
             expansion.add(step, *map(self._resolved, inputs), part=part, title=title, quiet=quiet)
+            noisy = [each for each in findings[known:] if each.code == NOISE_CODE]
+            self.noise += [each._replace(span=each.span or keys_at.get(each.subject or "")) for each in noisy]
             self._outputs.append(expansion.outputs)
         # Warnings about the user's own formulas were given where they were typed. Float noise can arise in
         # a generated step, so one warning of it is kept if there is none yet.

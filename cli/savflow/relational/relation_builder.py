@@ -37,6 +37,12 @@ class RelationBuilder:
             raise CannotLower("an interval as a value")
         return self._add(Slot(name or self.topic, value.type), value)
 
+    def key(self, value: Value, name: str = "key") -> Slot:
+        """As `column`, for one to group, join or sort by."""
+        slot = self.column(value, name)
+        slot.key_at = slot.key_at or value.typed_at
+        return slot
+
     def window(self, calc: Calc, name: str = "") -> Slot:
         return self._add(result_of(calc, name or f"{self.topic} {calc.name.lower().replace('_', ' ')}"), calc)
 
@@ -45,13 +51,13 @@ class RelationBuilder:
 
     def keys(self, values: Iterable[Value]) -> tuple[Slot, ...]:
         """Columns to group or partition by."""
-        return tuple(dict.fromkeys([self.column(value, "key") for value in values]))
+        return tuple(dict.fromkeys([self.key(value) for value in values]))
 
     def order(self, keys: Iterable[OrderTerm]) -> Order:
         """Savant does not state where nulls sort, so a flag before each key puts them in their place."""
         order: dict[Slot, bool] = {}
         for value, descending, nulls_first in keys:
-            slot = self.column(value, "sort key")
+            slot = self.key(value, "sort key")
             if not never_null(self.rows, slot):
                 order.setdefault(self.column(flag(is_null(slot.value)), f"{slot.name} is null"), nulls_first)
             order.setdefault(slot, descending)

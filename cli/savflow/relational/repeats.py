@@ -27,7 +27,7 @@ def without_repeats(slot: Slot, value: Value) -> list[tuple[Slot, Value]]:
             short = whole.with_parts(shorten)
             if uses[whole] > 1 and short.size > _LONGEST_REPEATED:
                 columns.append((Slot(f"{slot.name} part", short.type), short))
-                short = columns[-1][0].value
+                short = columns[-1][0].value.at(short.typed_at)
             shortened[whole] = short
         return shortened.get(whole, whole)
 

@@ -210,7 +210,14 @@ class Table(NamedTuple):
             named = left._replace(names=names)
             blend.sql_condition = Formula(show(as_formula(sql_condition, named.name)))
         inputs = [left.source, right.source]
-        source = self.builder.add(blend if on else Explode(), inputs, step, summary, not sql_condition)
+        source = self.builder.add(
+            blend if on else Explode(),
+            inputs,
+            step,
+            summary,
+            not sql_condition,
+            {**right.names, **left.names},
+        )
         helpers = left.helpers.union(new for old, new in kept.items() if old in right.helpers)
         joined = Table(self.builder, source, [*left.header, *kept.values()], names, "joined rows", helpers)
         joined = joined._with_branches({LEFT_UNMATCHED: left, RIGHT_UNMATCHED: right})
@@ -258,7 +265,8 @@ class Table(NamedTuple):
         return table._then(edit, step, summary, editor.quiet)
 
     def _then(self, step: Step, name: str | None, summary: str, quiet: bool = False) -> Table:
-        return self._replace(source=self.builder.add(step, [self.source], name, summary, quiet), branches={})
+        source = self.builder.add(step, [self.source], name, summary, quiet, self.names)
+        return self._replace(source=source, branches={})
 
     def _with_columns(self, kept: Sequence[str], new: Mapping[Slot, str]) -> Table:
         present = set(kept)

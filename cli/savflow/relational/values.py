@@ -26,6 +26,7 @@ from savflow.core.columns import (
     decimal,
     shared_type,
 )
+from savflow.core.diagnostics import Span
 from savflow.formula import and_, fn, if_, lit, or_
 from savflow.formula.checker import type_of
 from savflow.formula.functions import plain_form
@@ -51,6 +52,7 @@ _LARGEST = (
     20_000  # terms in one formula, which grows fast when a function that repeats its argument is nested
 )
 _COPIES_IN_ROUND = 3  # of a float; see `rounding.py`
+UNTYPED = (2**62, 2**62)  # as `typed_at`: the user did not ask for this use of the value
 _VARIES = object()
 _serials = count()
 
@@ -84,6 +86,7 @@ class Slot(Name):
 
     __eq__, __hash__ = object.__eq__, object.__hash__
     type: SqlType  # type: ignore[assignment]
+    key_at: Span | None = None  # where a query first groups, joins or sorts by it
     _value: Value | None = None
 
     def __init__(
@@ -118,6 +121,7 @@ class Value(Expr):
     """
 
     _fields = ("type", "data")
+    typed_at: Span | None = None  # in the query's text
     type: SqlType  # type: ignore[assignment]
 
     def __init__(self, expr: Expr, type: SqlType, data: Any = _VARIES) -> None:
@@ -173,7 +177,15 @@ class Value(Expr):
 
     def with_children(self, children: Iterable[Expr]) -> Self:
         [expr] = children
-        return type(self)(expr, self.type)
+        return type(self)(expr, self.type).at(self.typed_at)
+
+    def at(self, place: Span | None) -> Self:
+        """An equal value, at which the findings of its step point."""
+        if place is None or self.is_constant:
+            return self
+        twin = self._copy()
+        twin.typed_at = place
+        return twin
 
     def with_parts(self, change: Callable[[Value], Value]) -> Value:
         def changed(node: Expr) -> Expr:
@@ -186,7 +198,7 @@ class Value(Expr):
     def reading(self, moved: Mapping[Slot, Slot]) -> Value:
         """The same expression over other columns."""
         if self.slot:
-            return moved.get(self.slot, self.slot).value
+            return moved.get(self.slot, self.slot).value.at(self.typed_at)
         return self.with_parts(lambda part: part.reading(moved))
 
 
@@ -345,13 +357,22 @@ def _with_plain_constants(expr: Expr) -> Expr:
     return expr.with_children(plain.get(each, each) for each in expr.children) if plain else expr
 
 
+def _placed(node: Expr, place: Span | None) -> Expr:
+    """Gives the place to a node, and to those below it that have none."""
+    if place is None or node.source:
+        return node
+    node = node.with_children(each if any(each.span) else _placed(each, place) for each in node.children)
+    node.span = place
+    return node
+
+
 def as_formula(expr: Expr, name_of: Callable[[Name], str]) -> Expr:
     """The formula as a step takes it: with the columns' real names, and without SQL's types."""
     done: dict[int, Expr] = {}  # by id, since SQL's functions repeat their arguments
 
     def plain(node: Expr) -> Expr:
         if id(node) not in done:
-            done[id(node)] = untyped(node) if isinstance(node, Value) else named(node)
+            done[id(node)] = _placed(untyped(node), node.typed_at) if isinstance(node, Value) else named(node)
         return done[id(node)]
 
     def named(node: Expr) -> Expr:

@@ -76,7 +76,7 @@ def cast(value: Value, to: SqlType) -> Value:
         case "string", "integer":
             fraction = test(fn.regex_match(value, "^.*[.eE].*$"))
             whole = nearest(cast(value, NUMBER))
-            # With the cast outermost, a run warns of any text that it cannot read.
+            # With the cast outermost, a run stops at any text that it cannot read.
             return Value(fn.to_integer(if_(fraction, fn.coalesce(fn.to_text(whole), value), value)), to)
         case "boolean", "integer" | "number" | "string":
             yes, no = cast(constant(True), to), cast(constant(False), to)
@@ -95,6 +95,24 @@ def cast(value: Value, to: SqlType) -> Value:
         case "datetime", "date":
             return day_of(value) or call("TO_DATE", to, value)
     raise CannotLower(f"a cast from {value.type} to {to}")
+
+
+def tolerant(conversion: Value, given: Value) -> Value:
+    """The conversion as a TRY_CAST: a run warns of the text that it cannot read, and does not stop."""
+
+    def marked(node: Expr) -> Expr:
+        if node is given or not node.children or (isinstance(node, Value) and not node.parts):
+            return node
+        node = node.with_children(map(marked, node.children))
+        if isinstance(node, Call):
+            node.tolerant = True
+        return node
+
+    return (
+        conversion
+        if conversion is given or conversion.is_constant
+        else conversion.with_children([marked(conversion.expr)])
+    )
 
 
 def day_of(value: Value) -> Value | None:
@@ -120,7 +138,8 @@ def nearest(value: Value) -> Value:
 
 
 def toward_zero(value: Value) -> Value:
-    return Value(sign(value) * fn.floor(fn.abs(value)), INTEGER)
+    size = Value(fn.abs(value), value.type).at(value.typed_at)
+    return Value(sign(value) * fn.floor(size), INTEGER)
 
 
 def _nearest_even(value: Value) -> Value:

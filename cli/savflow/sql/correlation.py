@@ -107,7 +107,7 @@ def _keyed(rows: Relation, conditions: list[Value]) -> tuple[Relation, tuple[Slo
             own, other = sorted(condition.parts[:2], key=lambda part: part.slots.isdisjoint(rows.columns))
             if not own.slots <= rows.columns.keys() or not other.slots.isdisjoint(rows.columns):
                 raise _Stuck
-            keys.append(builder.column(own, "key"))
+            keys.append(builder.key(own))
             key = keys[-1].value
             condition = test(other.eq(key)) if condition.operator else not_distinct(other, key)
         keyed.append(condition)

@@ -9,7 +9,7 @@ from savflow.formula import Expr, fn, if_, lit
 from savflow.formula.dates import PERIOD_STARTS, read_by_format
 from savflow.relational.values import CannotLower, Value, call, constant
 from savflow.sql.arithmetic import arithmetic, days_between, moved
-from savflow.sql.conversions import cast, day_of, toward_zero
+from savflow.sql.conversions import cast, day_of, tolerant, toward_zero
 from savflow.sql.functions import registers
 
 _PARTS: dict[str, Callable[[Expr], Expr]] = {
@@ -122,9 +122,12 @@ def _formatted(moment: Value, format: str) -> Value:
     return call("TO_TEXT", STRING, moment, "".join(filter(None, directives)))
 
 
-@registers("strptime try_strptime", "text TEXT")
+@registers("strptime", "text TEXT")
 def _parsed(text: Value, format: str) -> Value:
     reading = read_by_format(text, format, DATETIME)
     if reading is None:
         raise CannotLower("this date format")
     return Value(reading, DATETIME)
+
+
+registers("try_strptime", "text TEXT")(lambda text, format: tolerant(_parsed(text, format), text))

@@ -33,7 +33,7 @@ from savflow.relational.values import (
 )
 from savflow.sql import date_functions, functions, text_functions  # noqa: F401 (they fill the table)
 from savflow.sql.arithmetic import OPERATORS, arithmetic, interval, interval_in, negative
-from savflow.sql.conversions import cast, compared, condition, toward_zero, unified
+from savflow.sql.conversions import cast, compared, condition, tolerant, toward_zero, unified
 from savflow.sql.sandbox import QueryRejected
 from savflow.sql.syntax import Syntax, arguments, decimal_size, place, whole_number
 from savflow.sql.text import QueryText
@@ -74,7 +74,9 @@ class Expressions:
 
     def value(self, node: Syntax) -> Value:
         try:
-            return self._value(node)
+            value = self._value(node)
+            # Only a float can be noisy, and `place` walks the whole node.
+            return value.at(place(node)) if value.type == NUMBER else value
         except CannotLower as error:
             error.node = error.node or node
             raise
@@ -129,8 +131,6 @@ class Expressions:
     def _comparison(self, node: Syntax) -> Value:
         left, right = self._side_by_side(node["left"], node["right"])
         if operator := COMPARISONS.get(node["type"]):
-            self._warn_if_unrounded(operator, node["left"], left, right)
-            self._warn_if_unrounded(operator, node["right"], right, left)
             return compared(operator, left, right)
         if left.always_null or right.always_null or "null" in (left.type, right.type):
             same = all_of([is_null(left), is_null(right)])
@@ -139,20 +139,6 @@ class Expressions:
         else:
             same = not_distinct(*compared("=", left, right).parts)
         return same if node["type"] == "COMPARE_NOT_DISTINCT_FROM" else negated(same)
-
-    def _warn_if_unrounded(self, operator: str, side: Syntax, value: Value, limit: Value) -> None:
-        """A sum of floats that is tested for equality, or a difference held against some cents."""
-        inner = side
-        if side.get("function_name", "").lower() == "abs" and side["arguments"]:
-            inner = side["arguments"][0]["expression"]
-        is_sum = inner.get("function_name") in ("+", "-") and len(inner["arguments"]) == 2
-        if not is_sum or value.type != NUMBER or value.is_constant:
-            return
-        in_cents = limit.is_constant and limit.type in (decimal(1), decimal(2)) and 0 < abs(limit.data) < 1
-        if operator in ("=", "!=") or (in_cents and inner["function_name"] == "-"):
-            typed = self.text.quote(place(side))
-            message = f"{typed} is not rounded, so this test can miss: 0.1 + 0.2 is not 0.3 in floats"
-            self.text.warning("unrounded-comparison", message, place(side), f"write ROUND({typed}, 2)")
 
     def _operator(self, node: Syntax) -> Value:
         children = node["children"]
@@ -211,7 +197,8 @@ class Expressions:
         else:
             type_ = _TYPES[name]
         try:
-            value = cast(value, type_)
+            converted = cast(value, type_)
+            value = tolerant(converted, value) if node["try_cast"] else converted
         except QueryRejected:
             if node["try_cast"]:
                 return null(type_)

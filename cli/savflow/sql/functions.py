@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from savflow.core.columns import FLOAT_DIGITS, INTEGER, NUMBER, NUMERIC, STRING, TEMPORAL, decimal
 from savflow.formula import fn, if_
 from savflow.relational.values import (
+    UNTYPED,
     CannotLower,
     SqlType,
     Value,
@@ -106,7 +107,8 @@ def _extreme(op: str) -> Translation:
     def translation(*given: Value) -> Value:
         best, *rest = unified(given)
         for value in rest:
-            best = case([(compared(op, value, best), value)], coalesce(best, value))
+            # Where noise decides this test, either answer is as good.
+            best = case([(compared(op, value.at(UNTYPED), best.at(UNTYPED)), value)], coalesce(best, value))
         return best
 
     return translation

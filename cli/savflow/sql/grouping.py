@@ -30,7 +30,7 @@ class Grouping:
         if len(sets) > _MOST_SETS:
             raise CannotLower(f"more than {_MOST_SETS} grouping sets")
         self._builder = builder
-        self._slots = {key: builder.column(key, "key") for key in keys}
+        self._slots = {key: builder.key(key) for key in keys}
         self._sets = [tuple(dict.fromkeys(self._slots[keys[index]] for index in each)) for each in sets]
         self._measures: dict[Calc, Slot] = {}
         self._left_out = {slot: Slot(f"{slot.name} left out", INTEGER) for slot in self._slots.values()}

@@ -135,7 +135,7 @@ def _match(
         # Savant's cross join caps its small side at a size that is not stated.
         tests = [(_ONE, "=", _ONE)]
     sides = RelationBuilder(left), RelationBuilder(right)
-    keys = tuple((sides[0].column(one, "key"), op, sides[1].column(other, "key")) for one, op, other in tests)
+    keys = tuple((sides[0].key(one), op, sides[1].key(other)) for one, op, other in tests)
     return BlendJoin((sides[0].rows, sides[1].rows), keys, kind, joiner, written)
 
 
@@ -185,7 +185,7 @@ def _outer(join: Join) -> Relation:
         return only(_match(left, right, tests, kind, joiner, written), join.columns)
     # With one right row for each key, no left row is repeated.
     tests, builder = tests or [(_ONE, "=", _ONE)], RelationBuilder(right)
-    keys = [builder.column(other, "key") for _, _, other in tests]
+    keys = [builder.key(other) for _, _, other in tests]
     measures = ((join.mark, Calc("COUNT")),) if join.mark else ()
     found = GroupBy((builder.rows,), tuple(dict.fromkeys(keys)), measures)
     tests = [(one, op, key.value) for (one, op, _), key in zip(tests, keys, strict=True)]

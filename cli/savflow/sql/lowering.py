@@ -3,15 +3,19 @@
 import re
 from collections.abc import Sequence
 
-from savflow.core.columns import OPEN, UNKNOWN, Schema
+from savflow.core.columns import NUMBER, OPEN, UNKNOWN, Schema, name_key
+from savflow.core.diagnostics import Finding
+from savflow.formula.noise import NOISE_CODE, noise_help, usual_digits
+from savflow.graph.allowing import allows
 from savflow.graph.expansion import Expansion
 from savflow.graph.ids import Reference
 from savflow.graph.model import Stream
 from savflow.relational.builder import StepBuilder
 from savflow.relational.emitting import emit
 from savflow.relational.relations import Relation
-from savflow.relational.values import CannotLower
+from savflow.relational.values import UNTYPED, CannotLower
 from savflow.sql.joins import planned
+from savflow.sql.local_noise import NoisyQuery
 from savflow.sql.queries import QueryReader
 from savflow.sql.reader import UnknownName
 from savflow.sql.restrictions import ParsedQuery, parse_query
@@ -128,7 +132,19 @@ class Lowering:
             self._text.error(code, refusal.message, where, refusal.advice)
 
     def _add_local(self, parsed: ParsedQuery, inputs: dict[Reference, Stream], schema: Schema) -> Stream:
-        step = LocalSql(self._text.sql, tuple(inputs), schema, parsed.reads_clock)
+        noisy = NoisyQuery(parsed.tree, {reference: stream.schema for reference, stream in inputs.items()})
+        for operand, found, is_likely in noisy.decisions:
+            if is_likely:
+                typed = self._text.quote(place(operand)) if operand else "…"
+                what = f"`{typed}`" if operand else "a key"
+                message = (
+                    f"{what} is not rounded, so float noise can decide a row: 0.1 + 0.2 is not 0.3 in floats"
+                )
+                help = noise_help(found, f"write ROUND({typed}, {usual_digits(found.noise)})")
+                self._text.warning(NOISE_CODE, message, place(operand), help)
+        floats = {name_key(name): noisy.result(name) for name, type_ in schema if type_ == NUMBER}
+        stops = not allows(self._expansion.node, NOISE_CODE)
+        step = LocalSql(self._text.sql, tuple(inputs), schema.with_floats(floats), parsed.reads_clock, stops)
         return self._expansion.add(step, *inputs.values(), part=self._part)
 
     def _add_steps(self, result: Relation) -> Stream:
@@ -142,4 +158,18 @@ class Lowering:
             del expansion.steps[first:]
             expansion.outputs = {}
             raise CannotLower("this query")
+        self._warn_of_noise(builder.noise)
         return rows
+
+    def _warn_of_noise(self, findings: Sequence[Finding]) -> None:
+        """The steps' warnings, with what was typed in place of the generated formulas and names."""
+        placed = {each.span: each for each in findings if each.span and any(each.span)}
+        # A key that is not written out, as in USING or DISTINCT, has no place.
+        unplaced = [each for each in findings[:1] if not placed]
+        placed.pop(UNTYPED, None)
+        for finding in (*placed.values(), *unplaced):
+            where, subject = finding.span if finding not in unplaced else None, finding.subject or ""
+            typed = f"`{self._text.quote(where)}`" if where else f"`{subject}`"
+            generated = f"`{subject}`" if f"`{subject}`" in finding.message else subject
+            help = (finding.help or "").replace(f"({generated},", f"({typed[1:-1]},")
+            self._text.warning(NOISE_CODE, finding.message.replace(generated, typed, 1), where, help)

@@ -2,6 +2,7 @@
 the whole of a last day. Where it cannot, it rejects the query."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from savflow.core.columns import FLOAT_DIGITS, INPUT_DIGITS, NUMBER, RESULT_DIGI
 from savflow.core.dialect import Dialect
 from savflow.formula import Expr, col, fn
 from savflow.formula.sql import to_sql
+from savflow.relational.values import CannotLower
 from savflow.sql.conversions import is_date_text, loses_day
 from savflow.sql.expressions import COMPARISONS
 from savflow.sql.plans import Bound, Plan
@@ -147,8 +149,10 @@ class _Rewriter(SyntaxEditor):
         return bool(self.changed)
 
     def _arguments(self, call: Bound) -> list[Syntax]:
-        is_written = call.syntax and call.syntax.get("function_name", "").lower() == call.name
-        return arguments(call.syntax) if call.syntax and is_written else []
+        if call.syntax and call.syntax.get("function_name", "").lower() == call.name:
+            with suppress(CannotLower):  # as for `system.main.round`, which stays DuckDB's own
+                return arguments(call.syntax)
+        return []
 
     def _rounding(self, call: Bound) -> tuple[Syntax, int] | None:
         """The value and the digits of a `round` whose digits are written out."""
@@ -226,9 +230,11 @@ def _is_day(value: Bound) -> bool:
 
 
 def _is_rounded(value: Syntax, places: int) -> bool:
-    if value.get("function_name", "").lower() != "round":
+    if value.get("function_name", "").lower() != "round" or value["catalog"]:
         return False
-    digits = [whole_number(each) for each in arguments(value)[1:]] or [0]
+    digits = [
+        whole_number(each["expression"]) for each in value["arguments"][value["schema"] in ("", "main") :]
+    ] or [0]
     return digits[0] is not None and digits[0] <= places
 
 

@@ -13,7 +13,7 @@ from savflow.sql.grouping import Grouping
 from savflow.sql.outputs import SelectItem, limit_rows, modifier, output_at, outputs_of, sort_keys
 from savflow.sql.reader import Reader
 from savflow.sql.scopes import OuterContext
-from savflow.sql.syntax import Syntax, arguments, default_name, walk, whole_number
+from savflow.sql.syntax import Syntax, arguments, default_name, place, walk, whole_number
 from savflow.sql.tables import read_from
 from savflow.sql.windows import OverClause
 
@@ -69,7 +69,7 @@ class Select(RowExpressions):
             stage, self._stage = self._stage, "matching keys"
             try:
                 if key := self._keys.get(super().value(node)):
-                    return key
+                    return key.at(place(node))
             except _NotAKey:
                 pass
             finally:

@@ -24,7 +24,11 @@ class SyntaxEditor:
         targets = [node]
         for key in select.get("group_expressions", ()):
             for at in (at for at, part in enumerate(walk(key)) if part is node):
-                uses = (each for each in _own_expressions(select) if _shape(each) == _shape(key))
+                shape, alike = (
+                    _shape(key),
+                    (each for each in _own_expressions(select) if each["type"] == key["type"]),
+                )
+                uses = (each for each in alike if _shape(each) == shape)
                 targets = [list(walk(each))[at] for each in uses]
         for target in targets:
             self.changed.add(id(target))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from savflow.core.columns import Schema
 from savflow.core.diagnostics import Report
+from savflow.core.floats import Floats
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 
 
@@ -18,9 +19,13 @@ class LocalSql(Step):
     references: tuple[str, ...]  # what it calls each of its inputs
     schema: Schema
     reads_clock: bool
+    stops_at_noise: bool = True
 
     def check(self, inputs: Sequence[Schema], report: Report) -> Checked:
         return self.passing(self.schema)
+
+    def computed_floats(self, inputs: Sequence[Schema], output: Schema) -> Floats:
+        return self.schema.floats
 
     def config(self) -> StepConfig:
         return {"sql": self.query}

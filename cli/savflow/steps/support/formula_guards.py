@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from savflow.core.columns import BOOLEAN, NUMBER, NUMERIC, TEMPORAL
+from savflow.core.columns import BOOLEAN, NUMBER, NUMERIC, STRING, TEMPORAL
 from savflow.core.dialect import Dialect
 from savflow.core.floats import Noise
 from savflow.formula import Expr, Written
@@ -104,4 +104,7 @@ def _denoising(
 
 
 def _named(node: Expr) -> str:
+    names = {each.name for each in node.walk() if isinstance(each, Name)}
+    if node.type == STRING and len(names) == 1 and "REGEX_" in excerpt(node):
+        return f"text from `{names.pop()}`"  # SQL's casts generate such formulas
     return f"`{node.name}`" if isinstance(node, Name) else excerpt(node)
