@@ -60,7 +60,6 @@ def test_a_warning_of_build_can_be_allowed(pairs):
         ("join-multiplies: ' '", "without a reason"),
         ("join-multiplies: ", "without a reason"),
         ("join-multiplys: Meant.", "did you mean `join-multiplies`?"),
-        ("join-multiplies: Meant, as agreed", "in quotes"),
         ("unknown-column: Meant.", "cannot be allowed"),
         ("control-failed: Meant.", "severity: warn"),
     ],

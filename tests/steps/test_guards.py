@@ -161,6 +161,12 @@ def test_a_datetime_compares_with_a_date_by_day_here_and_in_the_build(project, w
     assert ours == again and "MIDNIGHT" not in str(ours)
 
 
+def test_a_column_of_unknown_type_is_compared_by_day_in_the_build_too(project):
+    project.node("source.s", "path: data/s.csv")
+    project.node("filter.x", 'input: source.s\nwhere: Posted <= TO_DATE("2025-03-31")')
+    assert "TO_DATE(`Posted`) <=" in json.dumps(project.built())
+
+
 def two_sides(project, amount, left, right):
     for name, rows in (("l", left), ("r", right)):
         project.source(name, {"Memo": "string", "Amt": amount}, rows)

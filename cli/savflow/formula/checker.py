@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeAlias
 
-from savflow.core.columns import DATETIME, STRING, UNKNOWN, DataType, Schema
+from savflow.core.columns import DATE, STRING, UNKNOWN, DataType, Schema
 from savflow.core.diagnostics import Finding, Report
 from savflow.core.floats import Noise
 from savflow.formula.advice import advise, warn_of_noise
@@ -22,7 +22,7 @@ from savflow.formula.printer import column, on_one_line, show
 from savflow.formula.reading import columns_in
 from savflow.formula.recognition import Recognizer
 from savflow.formula.tokens import FormulaError, tokenize
-from savflow.formula.tree import Call, Expr, Name, is_null
+from savflow.formula.tree import Call, Expr, Name, Param, is_null
 from savflow.formula.whole_units import for_savant
 
 # A formula before or after checking. Text is what a user typed, which may not parse.
@@ -73,6 +73,11 @@ class Formula:
         return Formula, (self.readable, self.built, self.type, self.columns, self.noise, self.tolerant)
 
 
+# Generated formulas that drew no finding, by their text, each with what was known of the columns it reads.
+_SOUND: dict[tuple[str, bool], tuple[Formula, list[object]]] = {}
+_MOST_REMEMBERED = 4096
+
+
 def _calls(root: Expr) -> list[Call]:
     return [node for node in root.walk() if isinstance(node, Call)]
 
@@ -82,6 +87,33 @@ def check(written: Written, schema: Schema, report: Report, *path: str, conditio
 
     A formula with one stays as written, and has the type `unknown`.
     """
+    if not isinstance(written, Expr) or written.source or report.savant_file:
+        return _check(written, schema, report, path, condition)
+    # Kinds generate the same formulas for node after node.
+    key = show(written), condition
+    if (known := _SOUND.get(key)) and known[1] == _read_by(known[0], schema) and not _is_special(written):
+        return known[0]
+    before = len(report.findings)
+    formula = _check(written, schema, report, path, condition)
+    if len(report.findings) == before and not (schema.open or _is_special(written)):
+        if len(_SOUND) >= _MOST_REMEMBERED:
+            _SOUND.clear()
+        _SOUND[key] = formula, _read_by(formula, schema)
+    return formula
+
+
+def _read_by(formula: Formula, schema: Schema) -> list[object]:
+    return [(schema.find(name), schema.float_of(name).noise) for name in formula.columns]
+
+
+def _is_special(root: Expr) -> bool:
+    """Whether it means more than its text says."""
+    return any(isinstance(node, Param) or (isinstance(node, Call) and node.tolerant) for node in root.walk())
+
+
+def _check(
+    written: Written, schema: Schema, report: Report, path: tuple[str, ...], condition: bool
+) -> Formula:
     root = None
     with report.capture() as found:
         try:
@@ -137,7 +169,7 @@ def _checked(written: Expr, schema: Schema, report: Report, condition: bool) -> 
         formula, found = _formula(root, written), UNKNOWN
     elif report.savant_file:
         if (
-            any(node.type == DATETIME for node in typed.nodes)
+            any(node.type == DATE for node in typed.nodes)
             and (named := root.transform(name_midnight)) != root
         ):
             root = named

@@ -4,9 +4,9 @@ Savant takes the date for its midnight. So a build cuts the datetime to its day,
 canvas formula's date as `MIDNIGHT(date)`, which builds as the bare date again.
 """
 
-from savflow.core.columns import DATE, DATETIME
+from savflow.core.columns import DATE, DATETIME, UNKNOWN
 from savflow.formula.functions import plain_form
-from savflow.formula.tree import Call, Comparison, Expr, call, fn
+from savflow.formula.tree import Call, Comparison, Expr, Name, call, fn
 
 # By the datetime's side. With any other operator, its day and its midnight give the same answer.
 _DIFFERING = (("<=", ">", "=", "!="), (">=", "<", "=", "!="))
@@ -47,8 +47,10 @@ def _datetime_side(node: Expr) -> int | None:
     form = plain_form(node)
     if isinstance(form, Comparison):
         for side, operators in enumerate(_DIFFERING):
-            types = form.children[side].type, form.children[1 - side].type
-            if types == (DATETIME, DATE) and form.operator in operators:
+            own, other = form.children[side], form.children[1 - side]
+            # A column that only the data can type may be a datetime.
+            is_timed = own.type == DATETIME or (own.type == UNKNOWN and isinstance(own, Name))
+            if is_timed and other.type == DATE and form.operator in operators:
                 return side
     return None
 

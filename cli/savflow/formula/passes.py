@@ -173,7 +173,7 @@ def seen_as_condition(root: Expr) -> bool:
 # written has one of its triggers: a function's name, a class of node, a literal's Python type, or a type.
 PASSES: tuple[tuple[Callable[[Expr], Expr], tuple[object, ...]], ...] = (
     (_fill_parameters, (Param,)),
-    (compare_by_day, (DATETIME,)),
+    (compare_by_day, (DATE,)),
     (_quote_names, (Name,)),
     (_read_date_patterns, ("TO_DATE", "TO_DATETIME")),
     (_search_punctuation_by_regex, (str, Param)),

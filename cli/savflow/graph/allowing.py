@@ -22,8 +22,6 @@ def check_allow(allow: Mapping[str, str | None], report: Report) -> None:
             report.error("invalid-value", f"`{code}` cannot be allowed", at, help)
         else:
             help = "copy the code from the brackets of the message, as in `warning[join-multiplies]`"
-            if " " in code:
-                help = "inside `{…}` a comma ends the reason, so put the reason in quotes"
             message = f"there is no code `{code}` to allow"
             report.unknown("invalid-value", message, code, registry.allowable_codes(), help, at)
 
