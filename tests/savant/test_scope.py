@@ -41,8 +41,8 @@ def test_a_local_node_that_feeds_savant_becomes_a_dataset_and_what_feeds_only_it
     source, adapter, _ = scope_of(workflow).steps
     assert source.step.config()["id"] == "abcdefghij"
     assert (
-        adapter.step.check([source.step.schema], Report()).outputs[""]
-        == workflow.nodes["sample.score"].schema
+        adapter.step.check([source.step.schema.columns], Report()).outputs[""].columns
+        == workflow.nodes["sample.score"].schema.columns
     )
     instructions = result.instructions.read_text(encoding="utf-8")
     assert "target/dev/upload/sample.score.csv" in instructions

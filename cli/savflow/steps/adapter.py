@@ -23,9 +23,9 @@ from savflow.core.positions import KEY
 from savflow.formula.sql_templates import cast as converted
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support.config import Config
-from savflow.steps.support.conversions import check_retyping, warn_of_noisy_cast
 from savflow.steps.support.float_limits import warn_of_long_values
 from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.retyping import check_retyping, warn_of_noisy_cast
 
 _DECIMAL_IN_READOUT = re.compile(r"`([^`]*)` \((decimal\([0-9]{1,2}\))")
 

@@ -26,10 +26,10 @@ from savflow.formula.sql_templates import cast
 from savflow.steps.base import Checked, Origins, Step, StepConfig
 from savflow.steps.support import sorting
 from savflow.steps.support.config import Config
-from savflow.steps.support.conversions import check_retyping, warn_of_noisy_cast
 from savflow.steps.support.declared import Declared, declared_origins, deliver, exactly, with_declared
 from savflow.steps.support.naming import column_names
 from savflow.steps.support.query import Field, Query, SqlTable
+from savflow.steps.support.retyping import check_retyping, warn_of_noisy_cast
 from savflow.steps.support.select import SqlSelect
 
 
