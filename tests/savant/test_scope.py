@@ -41,7 +41,7 @@ def test_a_local_node_that_feeds_savant_becomes_a_dataset_and_what_feeds_only_it
     source, adapter, _ = scope_of(workflow).steps
     assert source.step.config()["id"] == "abcdefghij"
     assert (
-        adapter.step.check([source.step.schema.columns], Report()).outputs[""].columns
+        adapter.step.check([source.step.schema], Report()).outputs[""].columns
         == workflow.nodes["sample.score"].schema.columns
     )
     instructions = result.instructions.read_text(encoding="utf-8")
