@@ -39,7 +39,7 @@ def values(schema):
             most = schema.get("maximum", schema.get("exclusiveMaximum", least + 9))
             step = 1 if most - least > 2 or schema["type"] == "integer" else (most - least) / 4
             return [least + step, least + 2 * step] if least + 2 * step <= most else [least, most]
-    fitting = [text for text in TEXTS if re.search(schema.get("pattern", ""), text)]
+    fitting = [text for text in schema.get("examples", TEXTS) if re.search(schema.get("pattern", ""), text)]
     return LANGUAGES.get(schema.get("format"), fitting)[:2]
 
 
