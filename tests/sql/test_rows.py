@@ -119,6 +119,13 @@ def test_random_queries_over_nulls_and_duplicates_give_duckdbs_rows(project):
 @pytest.mark.spark
 def test_a_lowered_query_gives_the_same_rows_on_spark(project):
     write_tables(project, seed=7)
-    for name in ("tied_running_total", "rounding_casts", "null_text", "count_of_no_rows"):
+    for name in (
+        "tied_running_total",
+        "rounding_casts",
+        "null_text",
+        "count_of_no_rows",
+        "decimal_casts",
+        "decimal_windows",
+    ):
         add_query(project, name, with_refs(QUERIES[name]))
         assert project.rows(name, "--engine", "spark") == project.rows(name)

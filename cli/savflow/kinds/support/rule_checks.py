@@ -140,7 +140,9 @@ def freshness(entry: RuleChecksSpec, context: CheckContext) -> Check:
     latest, age = helper("Latest"), counted(int(digits), "day")
     stale = fn.date_diff(fn.today(), latest, "day") > int(digits)
     if unit.startswith("h"):
-        stale, age = latest < fn.now() - Interval(lit(int(digits)), "hour"), counted(int(digits), "hour")
+        # Hours count from a date's midnight. As a date, it would be compared by day.
+        moment = latest if column.type == DATETIME else fn.to_datetime(latest)
+        stale, age = moment < fn.now() - Interval(lit(int(digits)), "hour"), counted(int(digits), "hour")
     rows = context.table.aggregate((), {latest: Calc("MAX", col(column.name))}, step="find the latest")
     problem = fn.coalesce(fn.concat("the latest is ", fn.to_text(latest)), _NO_VALUE)
     return Check(f"freshness: {column.name} within {age}", rows, latest.is_null() | stale, problem)
