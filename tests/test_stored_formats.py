@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from savant_files import Flow
 from support import REPOSITORY, Folder
 
 RELEASE = REPOSITORY / "tests/fixtures/release-0.1.0"
@@ -38,8 +39,33 @@ def test_every_step_keeps_its_id_and_position(stored):
     assert positions(built) == positions(json.loads(EXPORT.read_bytes()))
 
 
-def test_the_build_has_the_tag_that_its_exports_have(stored):
-    assert stored.built()["tags"] == json.loads(EXPORT.read_bytes())["tags"]
+def test_the_base_of_its_export_is_found_in_git_too(stored):
+    shutil.rmtree(stored.root / ".seeknal/state")
+    stored.commit()
+    merged = stored("import", EXPORT, "--format", "json").json
+    assert merged["base"].startswith("commit ")
+    assert merged["drafts"] == [".seeknal/drafts/draft_filter_real_sales.yml"]
+
+
+def test_an_export_whose_steps_this_version_would_not_build_stops_with_the_step_to_take(stored, monkeypatch):
+    monkeypatch.setattr("savflow.importing.merge_base.as_built_by_0_1", lambda workflow: workflow)
+    assert "merge it with that version, then upgrade" in stored("import", EXPORT, code=1).text
+
+
+def test_a_rounding_in_its_form_is_no_edit(project):
+    project.write("savflow.yml", "name: Fees\nparameters: {rate: 0.5}\n")
+    project.source("sales", {"Amount": "number"})
+    project.node(
+        "transform.fees", "input: source.sales\nedits: [{add: Fee, formula: 'ROUND(Amount * @rate, 2)'}]"
+    )
+    export = project.built()
+    value = "`Amount` * 0.5"
+    Flow(export)["Fees"]["config"]["edits"][0]["expression"] = (
+        f"COALESCE(IF({value} < 0, -1, 1) * FLOOR(ABS({value}) * 100.00000000000003 + 0.500000009)"
+        f" / IF(ABS({value}) < 5000000000000.0, 100, 0), {value})"
+    )
+    path = Flow(export).save(project.root.parent / "export.json")
+    assert project("import", path, "--format", "json").json["drafts"] == []
 
 
 def test_the_snapshots_are_listed_compared_and_restored(stored):

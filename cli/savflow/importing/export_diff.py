@@ -11,6 +11,7 @@ from savflow.formula import canonical
 from savflow.graph.ids import NodeId, Reference, join_reference, join_step_key
 from savflow.graph.model import Compiled, StepNode, Workflow
 from savflow.graph.passthrough import NODE_KEYS, TITLED_TYPES, overlay
+from savflow.importing.formula_forms import as_typed
 from savflow.importing.new_project import read_groups
 from savflow.importing.recovery import Recovery
 from savflow.importing.savant_file import CheckedFile, check_savant_file, with_decimals_of
@@ -114,8 +115,7 @@ class ExportDiff:
         built = self.step_node.get(step_node.key)
         if built is step_node and self.keys.get(self.ours.get(theirs, "")) == step_node.key:
             return self.same_settings(self.ours[theirs])
-        own = _comparable(step_node.step, step_node.passthrough)
-        if own == self._their_settings(theirs):
+        if _comparable(as_typed(step_node.step), step_node.passthrough) == self._their_settings(theirs):
             return True
         # Checking a project rewrites some formulas, so compare with the rewritten step too.
         [read], parsed = self.export.compiled[theirs].steps, parsed_config(self.export.compiled[theirs])
@@ -123,6 +123,7 @@ class ExportDiff:
         if (step_node.step.type, len(schemas)) != (read.step.type, len(read.inputs)):
             return False
         rewritten = read.step.check(schemas, Report(self.export.settings.parameters)).step
+        own = _comparable(step_node.step, step_node.passthrough)
         return own == _comparable(rewritten, unmodelled(parsed.config, parsed.step, read.step))
 
     def _readable_branches(self) -> dict[StepBranch, Reference]:
@@ -171,7 +172,7 @@ def _settings(file: CheckedFile, key: str) -> str:
     [step_node], parsed = file.compiled[key].steps, parsed_config(file.compiled[key])
     if not parsed.faithful:
         return json.dumps([step_node.step.type, _normalized(parsed.config)], sort_keys=True)
-    return _comparable(step_node.step, unmodelled(parsed.config, parsed.step, step_node.step))
+    return _comparable(as_typed(step_node.step), unmodelled(parsed.config, parsed.step, step_node.step))
 
 
 def _normalized(value: Any, key: str = "") -> Any:

@@ -8,6 +8,7 @@ from savflow.compiler.loop import Compiler
 from savflow.compiler.settings import Options
 from savflow.core.diagnostics import SavflowError
 from savflow.graph.model import DEFAULT_ENVIRONMENT, SETTINGS_FILE, Files, Workflow
+from savflow.importing.formula_forms import as_built_by_0_1
 from savflow.project.git import Repository, in_repository
 from savflow.savant.file_format import mapping
 from savflow.savant.writer import build_tag
@@ -35,12 +36,16 @@ def find_base(tag: str, root: Path, files: Files, options: Options, snapshots: S
             chosen = given._replace(environment=environment)
             try:
                 workflow = compiler.compile(revision, chosen)
-                if not workflow.errors and build_tag(workflow) == tag:
+                if not workflow.errors and _builds(workflow, tag):
                     return MergeBase(label, workflow, chosen)
             except SavflowError:
                 continue  # it predates the environment or a parameter
             environments += sorted(workflow.settings.spec.get("environments", {}).keys() - environments)
     return None
+
+
+def _builds(workflow: Workflow, tag: str) -> bool:
+    return build_tag(workflow) == tag or build_tag(as_built_by_0_1(workflow)) == tag
 
 
 def was_built(snapshots: Snapshots, name: str, value: str) -> bool:

@@ -79,5 +79,8 @@ def _base_of(
         "name that revision with `--base REV` (see `git log` and `savflow history`), "
         "or make a new project with `savflow import FILE DIR`"
     )
+    if tag and any(snapshot.details.get("tag") == tag for snapshot in snapshots):
+        reason = "another version of savflow built it, with other steps"
+        help = "merge it with that version, then upgrade, build, and import the new build into Savant"
     message = f"cannot tell which revision of this project `{export.path}` started from: {reason}"
     raise failure("unknown-base", message, help)
