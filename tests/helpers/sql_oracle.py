@@ -48,7 +48,10 @@ def loses_places(connection, sql):
 
     def look(node):
         if node.get("type") == "OPERATOR_CAST":
-            types = [each.get("return_type") or {} for each in (node, *node["children"])]
+            types = [
+                each.get("return_type") or each.get("value", {}).get("type", {})
+                for each in (node, *node["children"])
+            ]
             own, *others = (each.get("type_info") or {} for each in types)
             found.append(own.get("width") == 38 and others[0].get("scale", 0) > own["scale"])
         return node

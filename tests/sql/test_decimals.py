@@ -98,6 +98,7 @@ def test_a_local_query_takes_and_gives_38_digits(project):
             "WITH RECURSIVE r(n) AS (SELECT 0 UNION SELECT n + Rate FROM r, $ WHERE n < 1) FROM r",
             "CAST(… AS DECIMAL(38, 6))",
         ),
+        ("FROM $ WHERE -0.005 > ANY (SELECT sum(Amt) FROM $)", "CAST(… AS DECIMAL(38, 3))"),
         ("FROM $ WHERE Posted IN (SELECT Due FROM $)", "CAST(… AS DATE)"),
     ],
 )

@@ -113,6 +113,8 @@ class NoisyQuery:
             case "PIVOT":
                 columns = self._table(node["source"], tables, outer)
                 totals = [self._value(each, tables, columns) for each in node["aggregates"]]
+                groups = [name.lower() for name in node["groups"]]
+                columns = [each for each in columns if each[0] in groups or not groups]
                 columns = [*columns, ("", _any(totals or (found for _, found in columns)))]
         columns = _renamed(
             [each for each in columns if "." not in each[0]], node.get("column_name_alias", [])
