@@ -27,19 +27,19 @@ def step_titles(project):
     return [node["name"] for node in project.built()["nodes"]]
 
 
-def rows_through_savant(project, reference, *options, warnings=()):
+def rows_through_savant(project, reference, *options):
     """The node's rows once it is built, checked strictly as a workflow file, and imported again."""
     project.node("destination.published", f"input: {reference}")
-    return delivered_by_import(project, "published", *options, warnings=warnings)
+    return delivered_by_import(project, "published", *options)
 
 
-def delivered_by_import(project, destination, *options, warnings=()):
+def delivered_by_import(project, destination, *options):
     sources = [file.stem for file in files_in(project.root, "seeknal/sources/*")]
     for name in sources:
         project("bind", f"source.{name}", f"dataset{name}")
     built = project.root / project("build", "--strict", "--format", "json").json["path"]
     found = project("check", built, "--strict", "--format", "json", code=None).json["diagnostics"]
-    assert [each["code"] for each in found] == list(warnings), found
+    assert found == []
     copy = Folder(project.root.parent / "imported")
     project("import", built, copy.root)
     for file in files_in(copy.root, "seeknal/sources/*"):

@@ -37,12 +37,9 @@ def test_each_column_gets_the_statistics_of_its_type(project, engine):
 
 
 def test_savant_gets_steps_that_give_the_same_profile(project):
-    # The last step sorts by grouping, and the file does not show that no two rows share its other keys.
     rows = seeded_source(project, "rows", seed=4, count=23)
     project.node("profile.rows", "input: transform.rows\nmax_top_values: 2")
-    assert rows_through_savant(
-        project, "profile.rows", warnings=["unrounded-comparison"]
-    ) == expected_profile(rows, 2)
+    assert rows_through_savant(project, "profile.rows") == expected_profile(rows, 2)
 
 
 def test_the_columns_are_the_same_whatever_is_profiled(project):

@@ -171,9 +171,13 @@ def _result_rows(rows: Table, columns: Mapping[int, Column]) -> Table:
     metric = result("metric", fn.regex_replace(_STATISTIC, "^.+ ", ""))
     detail = _DETAIL if _DETAIL in rows.names else result(_DETAIL.name, fn.to_text(None))
     rows = rows.mutate(owner, name, metric, detail, step="name statistics")
-    shown, order = (name, metric, _VALUE, detail), ((place, False), (_VALUE, True), (detail, False))
-    rows = rows.aggregate((place, *shown), {result("Rows"): Calc("COUNT")}, order, step="sort statistics")
-    return rows.select(*shown)
+    # Only a summary sorts. Each group is one row, and a calculated float is no key.
+    value = result(_VALUE.name)
+    order = (place, False), (value, True), (detail, False)
+    rows = rows.aggregate(
+        (place, name, metric, detail), {value: Calc("MAX", _VALUE)}, order, step="sort statistics"
+    )
+    return rows.select(name, metric, value, detail)
 
 
 KIND = ProfileKind()
