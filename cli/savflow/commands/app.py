@@ -10,6 +10,8 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from savflow.core.control_characters import harmless
+
 # Each has a module here with a function `command`. With these summaries, `--help` need not load them.
 COMMANDS = {
     "init": "Start a project, with sample data, in git.",
@@ -63,8 +65,6 @@ class _LazyGroup(TyperGroup):
         try:
             return super().invoke(ctx)
         except typer.BadParameter as error:  # typer prints it, and it may quote a file's name
-            from savflow.core.control_characters import harmless
-
             error.message = harmless(error.message)
             raise
 

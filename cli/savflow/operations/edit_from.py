@@ -7,6 +7,7 @@ from savflow.core.diagnostics import Report, SavflowError, failure, suggestion
 from savflow.core.yaml_edit import updated
 from savflow.core.yaml_read import read_yaml
 from savflow.engine.reading import files_at
+from savflow.engine.reading.redrafting import redraft
 from savflow.engine.session import errors_before
 from savflow.graph.ids import NodeId
 from savflow.graph.model import Workflow
@@ -20,8 +21,6 @@ from savflow.steps.source import Source
 
 
 def edit_from(workspace: Workspace, node: str, file: PathLike, sheet: str | None) -> Drafted:
-    from savflow.engine.reading.redrafting import redraft  # loads DuckDB
-
     root, files = workspace.root, workspace.files()
     node_id = find_node(node, files)
     workflow = workspace.compile(files)

@@ -26,7 +26,7 @@ _OF_ANY_TYPE = ("count", "md5", "hash", "format", "printf", "typeof")
 _FLOAT_TYPES = ("double", "float", "float4", "float8", "real")
 
 
-class Decision(NamedTuple):
+class NoisyOperand(NamedTuple):
     operand: Syntax | None  # None for a key that is not written out, as in USING
     found: Float
     is_likely: bool  # enough to warn of, before any data is read
@@ -35,7 +35,7 @@ class Decision(NamedTuple):
 class NoisyQuery:
     def __init__(self, tree: Syntax, inputs: Mapping[str, Schema]) -> None:
         self._inputs = inputs
-        self._decisions: dict[int, Decision] = {}
+        self._decisions: dict[int, NoisyOperand] = {}
         self._floats: dict[int, Float | None] = {}
         self._results = self._query(tree, {}, [])
         self.decisions = list(self._decisions.values())
@@ -165,7 +165,7 @@ class NoisyQuery:
     ) -> None:
         """With the noise `risk`, it is likely to go wrong."""
         if found and found.noise:
-            self._decisions[id(operand)] = Decision(operand, found, bool(risk and risk in found.noise))
+            self._decisions[id(operand)] = NoisyOperand(operand, found, bool(risk and risk in found.noise))
 
 
 def without_noise(sql: str, inputs: Mapping[str, Schema], dialect: Dialect) -> str | None:

@@ -10,6 +10,7 @@ from savflow.core.diagnostics import Place, Report, listed
 from savflow.core.floats import CLEAN, Float, Noise, merged
 from savflow.formula.noise import NOISE_CODE, noise_help, usual_digits
 from savflow.formula.printer import column
+from savflow.formula.sql_noise import denoised
 from savflow.steps.support import sorting
 from savflow.steps.support.select import SqlSelect
 
@@ -90,8 +91,6 @@ def stop_at_noisy_keys(query: Query, table: SqlTable, keys: Keys) -> None:
 
 def with_denoised(query: Query, table: SqlTable, noise: Mapping[str, Noise]) -> SqlTable:
     """The table with those fields cleaned. The SQL of its own fields still gives their values as they are."""
-    from savflow.formula.sql_noise import denoised
-
     cleaned = {table.field(name): (query.identifier(), each) for name, each in noise.items()}
     added = tuple(
         f"{denoised(field.sql, each, query.dialect)} AS {sql}" for field, (sql, each) in cleaned.items()
