@@ -296,3 +296,10 @@ def test_a_mistake_in_a_node_is_placed_in_its_file(project):
     project.node("filter.large", "input: source.orders\nwhere: Net > 1 AND Nte < 9")
     [error] = project.diagnostics("error")
     assert (error["code"], error["line"], error["column"]) == ("unknown-column", 4, 20)
+
+
+def test_advice_on_a_datetime_never_loses_the_last_day(checked):
+    [mistake] = checked('at <= "2025-03-31"')[1]
+    assert 'TO_DATE("2025-03-31")' in mistake.help
+    assert [each.code for each in checked("at <= d + INTERVAL 1 DAY")[1]] == ["whole-day-or-midnight"]
+    assert checked("at < d + INTERVAL 1 DAY")[1] == checked("at <= d + INTERVAL 30 DAY")[1] == []

@@ -127,3 +127,15 @@ def test_a_value_that_does_not_fit_stops(evaluate, engine, text, cause):
 def test_a_float_is_a_decimal_in_spite_of_its_noise(evaluate, engine):
     found = evaluate(engine, ["DECIMAL(a + b, 2)", "DECIMAL(s, 2)"], a=[0.1], b=[0.2], s=[" 3e-1"])
     assert list(found.values()) == [[Decimal("0.30")]] * 2
+
+
+@pytest.mark.parametrize(
+    "text", ["IF(rate = 0, 0, m / rate)", "COALESCE(m / rate, 0.0)", "CASE WHEN rate != 0 THEN m / rate END"]
+)
+def test_a_guarded_division_is_rounded_exactly(checked, evaluate, text):
+    # The quotient is 6226797744.084998, which a float takes for a half.
+    found = evaluate("duckdb", [f"ROUND({text}, 2)"], m=[Decimal("3926618657.42")], rate=[Decimal("0.6306")])
+    assert list(found.values()) == [[Decimal("6226797744.08")]]
+    built = checked(f"ROUND({text}, 2)")[0].text
+    assert "ROUND(ROUND(`m` * 100) * 1000000.0 / ROUND(`rate` * 1000000)) / 100" in built
+    assert checked(built, savant_file=True)[0].type == "decimal(2)"

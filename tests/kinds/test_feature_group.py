@@ -50,3 +50,9 @@ def test_a_mistake_is_reported_once_at_its_own_line(project, line, code):
     project.node("feature_group.customers", GROUP + line)
     project.node("destination.faults", "input: feature_group.customers.violations")
     assert mistakes(project) == [(code, "feature_group.customers", 5)]
+
+
+def test_a_feature_declared_as_a_number_may_be_a_decimal(project):
+    project.source("rows", COLUMNS | {"Spend": "decimal(2)"}, CLEAN)
+    project.node("feature_group.customers", TIMED)
+    assert project.diagnostics() == []

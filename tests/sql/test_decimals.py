@@ -2,9 +2,11 @@
 
 import csv
 import io
+import random
 
 import pytest
 
+from float_savant import FloatSavant
 from sql_oracle import add_query
 
 COLUMNS = {
@@ -107,3 +109,35 @@ def test_a_local_query_that_cannot_be_made_right_is_an_error_with_the_fix(projec
     add_query(project, "q", f"FROM ({sql}) WHERE md5('') <> ''".replace("$", "ref('source.t')"))
     [error] = project.diagnostics("error")
     assert fix in error["help"]
+
+
+@pytest.mark.parametrize("local", ["", "WHERE md5('x') IS NOT NULL AND md5(A::TEXT) IS NOT NULL"])
+def test_a_quoted_limit_keeps_its_places(project, local):
+    project.source("s", {"A": "decimal(2)"}, [["0.10"]])
+    add_query(project, "q", f"SELECT A > '0.096' AS above, A = '0.104' AS same FROM ref('source.s') {local}")
+    assert project.rows("transform.q") == [{"above": True, "same": False}]
+
+
+def test_a_share_of_two_large_amounts_fits_savants_integers(project):
+    row = {"A": "50000000.00", "B": "30000000.00", "C": "90000000.00"}
+    project.source("s", dict.fromkeys(row, "decimal(2)"), [row.values()])
+    add_query(project, "q", "SELECT round(A * B / C, 2) AS share FROM ref('source.s')")
+    project.node("destination.out", "input: transform.q")
+    assert FloatSavant(project.built(), {"S": [row]}, random.Random(0)).output("Out") == [
+        {"share": 16666666.67}
+    ]
+
+
+@pytest.mark.parametrize(
+    ("test", "codes"),
+    [
+        ("T <= D + INTERVAL 1 MONTH - INTERVAL 1 DAY", ["whole-day-or-midnight"]),
+        ("T BETWEEN D AND D + INTERVAL 30 DAY", ["whole-day-or-midnight"]),
+        ("T < D + INTERVAL 1 MONTH", []),
+        ("CAST(T AS DATE) <= D + INTERVAL 30 DAY", []),
+    ],
+)
+def test_a_date_moved_by_an_interval_warns_where_it_loses_its_day(project, test, codes):
+    project.source("s", {"T": "datetime", "D": "date"})
+    add_query(project, "q", f"FROM ref('source.s') WHERE {test}")
+    assert project.codes("warning") == codes

@@ -83,6 +83,30 @@ def test_noise_that_changes_nothing_does_not_stop(project, where):
     assert stops(project, "filter.x") == []
 
 
+@pytest.mark.parametrize(
+    "edits",
+    [
+        "{add: Fee, formula: (A - B) * R}, {add: Due, formula: 'ROUND(Fee, 2)'}",
+        """{add: Due, formula: 'TO_TEXT((A - B) * R, "0.00")'}""",
+    ],
+)
+def test_noise_on_a_half_cent_stops_a_rounding_or_a_format(project, edits):
+    for amount, rate, expected in (("number", "number", [NOISE]), ("decimal(2)", "decimal(3)", [])):
+        project.source(
+            "s", {"A": amount, "B": amount, "R": rate}, [("496278472.76", "496277660.16", "0.075")]
+        )
+        project.node("transform.x", f"input: source.s\nedits: [{edits}]")
+        assert stops(project, "transform.x") == expected
+    assert str(project.rows("transform.x")[0]["Due"]) == "60.95"
+
+
+def test_the_advice_for_a_product_keeps_its_places(project):
+    project.source("s", dict.fromkeys("ABR", "number"))
+    project.node("filter.x", "input: source.s\nwhere: (A - B) * R >= 0.35")
+    [warning] = project.diagnostics()
+    assert "ROUND((A - B) * R, 6)" in warning["help"]
+
+
 def test_real_small_differences_and_honest_ratios_do_not_stop(project):
     dice = random.Random(1)
     rows = [(at, dice.randrange(1, 10**9) / 100, dice.randrange(1, 10**9) / 100) for at in range(20_000)]

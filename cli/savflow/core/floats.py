@@ -17,6 +17,7 @@ class Noise(IntFlag):
     DRIFTS = 8  # it is on the scale of amounts, and its bits no longer show how large its terms were
     RATIO = 16  # it was divided by data, so decimals would not make it exact
     UNTRACED = 32  # code that savflow cannot follow made it, so only a run looks at it
+    PRODUCT = 64  # it may really have more places than the amounts that it was made from
 
 
 class Float(NamedTuple):

@@ -4,6 +4,7 @@ import re
 
 from savflow.core.columns import FLOAT_DIGITS, INTEGER, NUMBER
 from savflow.core.floats import Noise
+from savflow.formula.days import MIDNIGHT_CODE, next_day_in
 from savflow.formula.functions import constant, function
 from savflow.formula.inference import Inference, excerpt, operator_text
 from savflow.formula.noise import NOISE_CODE, Decision, NoisyFormula, noise_help, usual_digits
@@ -65,6 +66,9 @@ def _comparison(typed: Inference, node: Comparison) -> None:
         typed.warning(
             "unverified-formula", "Savant is not known to read `nlike`", node, "write NOT LIKE", "nlike"
         )
+    if not typed.report.savant_file and (day := next_day_in(node)):
+        message = f"a datetime is compared by day, so all of the day {excerpt(day)} counts"
+        typed.warning(MIDNIGHT_CODE, message, day, "to end where that day starts, leave out the interval")
     if all(isinstance(side, Literal) for side in node.children):
         _bare_years(typed, node)
     for side, other in (node.children, node.children[::-1]):

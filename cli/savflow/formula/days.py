@@ -6,7 +6,9 @@ canvas formula's date as `MIDNIGHT(date)`, which builds as the bare date again.
 
 from savflow.core.columns import DATE, DATETIME, UNKNOWN
 from savflow.formula.functions import plain_form
-from savflow.formula.tree import Call, Comparison, Expr, Name, call, fn
+from savflow.formula.tree import Arithmetic, Call, Comparison, Expr, Interval, Literal, Name, call, fn
+
+MIDNIGHT_CODE = "whole-day-or-midnight"
 
 # By the datetime's side. With any other operator, its day and its midnight give the same answer.
 _DIFFERING = (("<=", ">", "=", "!="), (">=", "<", "=", "!="))
@@ -15,6 +17,15 @@ _DIFFERING = (("<=", ">", "=", "!="), (">=", "<", "=", "!="))
 def compare_by_day(node: Expr) -> Expr:
     side = _datetime_side(node)
     return node if side is None else _replaced(node, side, fn.to_date(node.children[side].bare()).typed(DATE))
+
+
+def next_day_in(test: Expr) -> Expr | None:
+    """The date of `Posted <= Last + INTERVAL 1 DAY`, which may be meant to end where that day starts."""
+    side = _datetime_side(test)
+    match None if side is None else test.children[1 - side]:
+        case Arithmetic(children=[_, Interval(operand=Literal(value=1), unit="day")], operators=["+"]) as day:
+            return day
+    return None
 
 
 def name_midnight(node: Expr) -> Expr:

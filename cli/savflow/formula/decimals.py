@@ -32,11 +32,18 @@ def as_quotient(node: Expr) -> Quotient:
         return Quotient([node], [], [])
     whole = Quotient([], [], [])
     for sign, operand in zip(("*", *form.operators), form.children, strict=True):
-        part = as_quotient(operand) if sign == "*" else Quotient([], [operand], [])
+        part = _as_factor(operand) if sign == "*" else Quotient([], [operand], [])
         (whole.late_factors if whole.divisors else whole.factors).extend(part.factors)
         whole.divisors.extend(part.divisors)
         whole.late_factors.extend(part.late_factors)
     return whole
+
+
+def _as_factor(node: Expr) -> Quotient:
+    """In `(a * b) / c`, the product alone may be too large for Savant's whole units."""
+    form = plain_form(node)
+    is_product = isinstance(form, Arithmetic) and form.precedence == PRODUCT and node.type.scale is not None
+    return Quotient([*form.children], [], []) if is_product else as_quotient(node)
 
 
 def is_exact_quotient(node: Expr) -> bool:
@@ -44,6 +51,29 @@ def is_exact_quotient(node: Expr) -> bool:
     quotient = as_quotient(node)
     type_constants(quotient.operands)
     return bool(quotient.divisors) and all(places(each.type) is not None for each in quotient.operands)
+
+
+def guarded_values(node: Expr) -> Sequence[Expr]:
+    """The values that an `IF`, a `CASE` or a `COALESCE` picks from. Any other node has none."""
+    form = plain_form(node)
+    if isinstance(form, Case):
+        return form.results
+    return form.children if isinstance(form, Call) and form.name == "COALESCE" else ()
+
+
+def is_guarded_quotient(node: Expr) -> bool:
+    """Whether it picks between exact divisions and exact values, as `IF(Rate = 0, 0, Net / Rate)` does."""
+    values = [*guarded_values(node)]
+    for value in values:
+        values += guarded_values(value)
+    leaves = [value for value in values if not (guarded_values(value) or is_null(value))]
+    inexact = [leaf for leaf in leaves if places(leaf.type) is None and not _is_whole_constant(leaf)]
+    operands = (operand for leaf in inexact for operand in as_quotient(leaf).operands)
+    return all(map(is_exact_quotient, inexact)) and any(each.type.scale is not None for each in operands)
+
+
+def _is_whole_constant(node: Expr) -> bool:
+    return isinstance(node, Literal) and isinstance(node.value, float) and node.value.is_integer()
 
 
 def arithmetic_places(scales: Sequence[int], is_product: bool) -> int:

@@ -26,7 +26,13 @@ from savflow.core.columns import (
 )
 from savflow.core.diagnostics import Report, counted
 from savflow.core.parameters import Parameter
-from savflow.formula.decimals import arithmetic_places, as_quotient, is_exact_quotient, type_constants
+from savflow.formula.decimals import (
+    arithmetic_places,
+    as_quotient,
+    is_exact_quotient,
+    is_guarded_quotient,
+    type_constants,
+)
 from savflow.formula.functions import Function, constant, function, instead_of, plain_form, section
 from savflow.formula.printer import column, literal, show
 from savflow.formula.tree import (
@@ -81,6 +87,7 @@ def _rounded_type(node: Call) -> DataType:
     if not others:
         from_decimals = any(each.type.scale is not None for each in as_quotient(value).operands)
         return decimal(0) if is_exact and from_decimals else INTEGER
+    is_exact = is_exact or (is_guarded_quotient(value) and not node.restored)
     if is_exact and isinstance(digits, int) and digits <= FLOAT_DIGITS:
         return decimal(max(digits, 0))
     # In a Savant file, the form that rounds a float gives a float whatever it is given.
@@ -196,6 +203,8 @@ class Inference:
             return f'write it in quotes: "{typed}"'
         if isinstance(value, str) and wanted in NUMERIC and value.lstrip("-").replace(".", "", 1).isdigit():
             return f"write it without quotes: {value}"
+        if wanted == DATETIME and isinstance(value, str) and ":" not in value:
+            return f"write TO_DATE({typed}), which stands for that whole day"
         if wanted.scale is not None:
             return f"write DECIMAL({typed}, {wanted.scale})"
         return f"write {CASTS.get(wanted, 'TO_TEXT')}({typed})"

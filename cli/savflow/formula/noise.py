@@ -65,8 +65,10 @@ class NoisyFormula:
                 # With digits, it makes up for a spoiled last digit by itself.
                 is_safe = node.type.scale is not None or (len(operands) > 1 and Noise.CANCELS not in noise)
                 return None if is_safe else Decision(node, operands[:1], noise, "rounding")
-            case Call(tolerant=True) | Call(name="TO_TEXT", children=[_, _]):
+            case Call(tolerant=True):
                 return None
+            case Call(name="TO_TEXT", children=[value, _]):
+                return Decision(node, [value], noise, "rounding")
             case Call(
                 name="FLOOR", children=[Arithmetic(operators=[*_, "+"], children=[*_, Literal(value=0.5)])]
             ):
@@ -116,7 +118,7 @@ def _multiplied(form: Arithmetic, noise: Noise) -> Noise:
     if any(isinstance(each, Name) for divisor in divisors for each in divisor.walk()):
         return (noise & ~Noise.DRIFTS) | Noise.LAST_DIGIT | Noise.RATIO
     drifts = Noise.CANCELS in noise and Noise.RATIO not in noise
-    return noise | Noise.LAST_DIGIT | (Noise.DRIFTS if drifts else Noise.NONE)
+    return noise | Noise.LAST_DIGIT | Noise.PRODUCT | (Noise.DRIFTS if drifts else Noise.NONE)
 
 
 def _is_whole(node: Expr, parts: int = 1) -> bool:
@@ -147,4 +149,4 @@ def noise_help(found: Float, rounded: str) -> str:
 
 def usual_digits(noise: Noise) -> int:
     """The digits to suggest for a `ROUND`."""
-    return 6 if Noise.RATIO in noise else 2
+    return 6 if noise & (Noise.RATIO | Noise.PRODUCT) else 2

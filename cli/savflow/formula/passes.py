@@ -7,9 +7,10 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
-from savflow.core.columns import DATE, DATETIME, INTEGER, STRING
+from savflow.core.columns import DATE, DATETIME, INTEGER, NUMBER, STRING
 from savflow.formula.dates import read_by_pattern
 from savflow.formula.days import compare_by_day
+from savflow.formula.decimals import guarded_values
 from savflow.formula.functions import constant, function, plain_form, section
 from savflow.formula.parser import parse
 from savflow.formula.printer import show
@@ -149,10 +150,32 @@ def has_null_branch(node: Expr) -> bool:
     return isinstance(form := plain_form(node), Case) and any(map(is_null, form.results))
 
 
+def _round_inside_guards(node: Expr) -> Expr:
+    """`ROUND(IF(r = 0, 0, a / r), 2)` becomes `IF(r = 0, 0, ROUND(a / r, 2))`, which is exact."""
+    if not (isinstance(node, Call) and node.name == "ROUND" and node.type.scale is not None):
+        return node
+
+    def rounded(value: Expr) -> Expr:
+        if picked := set(map(id, guarded_values(value))):
+            children = (rounded(each) if id(each) in picked else each for each in value.children)
+            return value.with_children(children).typed(node.type)
+        if is_null(value):
+            return value
+        if isinstance(value, Literal) and isinstance(value.value, float) and value.type == NUMBER:
+            value = lit(int(value.value)).typed(INTEGER)
+        rounding = node.with_children([value.bare(), *node.children[1:]])
+        return rounding.typed(INTEGER) if value.type == INTEGER else rounding
+
+    value = node.children[0]
+    return rounded(value.bare()) if value.type == NUMBER and guarded_values(value) else node
+
+
 def _skip_rounding_of_integers(node: Expr) -> Expr:
     if isinstance(node, Call) and node.name == "ROUND" and len(node.children) == 2 and node.type == INTEGER:
         digits = constant(node.children[1])
-        return node.children[0].parenthesized() if isinstance(digits, int) and digits >= 0 else node
+        value = node.children[0]
+        if isinstance(digits, int) and digits >= 0:
+            return value if isinstance(value, Literal) else value.parenthesized()
     return node
 
 
@@ -178,6 +201,7 @@ PASSES: tuple[tuple[Callable[[Expr], Expr], tuple[object, ...]], ...] = (
     (_read_date_patterns, ("TO_DATE", "TO_DATETIME")),
     (_search_punctuation_by_regex, (str, Param)),
     (_disguise_refused_texts, (str, Param)),
+    (_round_inside_guards, ("ROUND",)),
     (_cast_null_branches, (type(None),)),
     (_skip_rounding_of_integers, ("ROUND",)),
 )

@@ -25,7 +25,8 @@ def denoised(sql: str, noise: Noise, dialect: Dialect, *, for_text: bool = False
     def is_short(value: str, digits: int, error: str) -> str:
         return f"abs({significant(value, digits)} - {value}) <= abs({value}) * {error}"
 
-    cents, millionths = rounded(_X, "1e2"), rounded(_X, "1e6")
+    # A half cent is where a rounding turns.
+    cents, millionths = rounded(_X, "1e2" if for_text else "2e2"), rounded(_X, "1e6")
     otherwise = _X if for_text else significant(_X, FLOAT_DIGITS)
     cases = [
         (f"NOT (abs({_X}) BETWEEN 1e-200 AND 1e15)", _X),

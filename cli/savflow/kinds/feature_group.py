@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from savflow.core.columns import INTEGER, STRING, TEMPORAL, UNKNOWN, Schema
+from savflow.core.columns import DECIMALS, INTEGER, NUMBER, STRING, TEMPORAL, UNKNOWN, Schema
 from savflow.core.diagnostics import Report
 from savflow.core.positions import KEY
 from savflow.core.specs import FeatureGroupSpec
@@ -58,7 +58,7 @@ def _features(spec: FeatureGroupSpec, schema: Schema, report: Report) -> list[st
     if isinstance(entries, dict):
         for (name, entry), column in zip(entries.items(), columns, strict=True):
             declared = entry if isinstance(entry, str) else entry.get("dtype", column.type)
-            if column.type not in (declared, UNKNOWN):
+            if column.type not in (declared, UNKNOWN, *(DECIMALS if declared == NUMBER else ())):
                 message = f"`{column.name}` is of the type {column.type}, not {declared}"
                 help = "correct the type here, or retype the column in a transform"
                 with report.within("features", name):

@@ -85,7 +85,10 @@ def _read_edit(entry: FormatEditsSpec, path: KeyPath, report: Report) -> ColumnE
             )
         place = _PLACES[entry["at"]] if "at" in entry else _usual_place(matcher)
         return ColumnEdit("rename", matcher, text, (entry.get("find", text), entry["to"]), place)
-    if verb == "retype" and entry["to"] not in SAVANT_TYPES:
+    if verb == "retype" and entry["to"].startswith("decimal"):
+        help = "declare it in the source, or `retype` the column in a transform"
+        report.error("invalid-value", "Savant's Format step cannot make a decimal", (*path, "to"), help)
+    elif verb == "retype" and entry["to"] not in SAVANT_TYPES:
         message, help = f"there is no type `{entry['to']}`", f"use one of {listed(SAVANT_TYPES)}"
         report.unknown("invalid-value", message, entry["to"], SAVANT_TYPES, help, (*path, "to"))
     params = () if verb == "hide" else (entry["to"] if verb == "retype" else entry["with"],)

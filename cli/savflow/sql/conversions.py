@@ -195,6 +195,7 @@ def unified(values: Sequence[Value]) -> list[Value]:
 def compared(op: str, left: Value, right: Value) -> Value:
     if "null" in (left.type, right.type) or left.always_null or right.always_null:
         return null(BOOLEAN)
+    left, right = _as_limit(left, right), _as_limit(right, left)
     if left.type not in NUMERIC or right.type not in NUMERIC:
         if is_day(right) and loses_day(op, day_on_left=False):
             left = _by_day(left)
@@ -203,6 +204,16 @@ def compared(op: str, left: Value, right: Value) -> Value:
         days = day_of(left), day_of(right)
         left, right = (days[0], days[1]) if days[0] and days[1] else unified([left, right])
     return test(Comparison(op, left, right))
+
+
+def _as_limit(value: Value, other: Value) -> Value:
+    """DuckDB would round the text of `Amount > '0.096'` to the column's places."""
+    is_quoted = other.is_decimal and isinstance(value.data, str) and is_decimal_text(value.data)
+    return constant(Decimal(value.data)) if is_quoted else value
+
+
+def is_decimal_text(text: str) -> bool:
+    return bool(re.fullmatch(r" *-?[0-9]{1,18}\.[0-9]{1,18} *", text))
 
 
 def loses_day(op: str, day_on_left: bool) -> bool:

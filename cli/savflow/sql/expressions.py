@@ -14,7 +14,8 @@ from savflow.core.columns import (
     decimal,
 )
 from savflow.formula import fn
-from savflow.formula.parser import INTERVAL_UNITS
+from savflow.formula.days import MIDNIGHT_CODE
+from savflow.formula.parser import INTERVAL_UNITS, MIRRORED
 from savflow.formula.tree import Is
 from savflow.relational.values import (
     CannotLower,
@@ -33,7 +34,16 @@ from savflow.relational.values import (
 )
 from savflow.sql import date_functions, functions, text_functions  # noqa: F401 (they fill the table)
 from savflow.sql.arithmetic import OPERATORS, arithmetic, interval, interval_in, negative
-from savflow.sql.conversions import cast, compared, condition, tolerant, toward_zero, unified
+from savflow.sql.conversions import (
+    cast,
+    compared,
+    condition,
+    day_of,
+    loses_day,
+    tolerant,
+    toward_zero,
+    unified,
+)
 from savflow.sql.sandbox import QueryRejected
 from savflow.sql.syntax import Syntax, arguments, decimal_size, place, whole_number
 from savflow.sql.text import QueryText
@@ -108,6 +118,7 @@ class Expressions:
                 return self._operator(node)
             case "BETWEEN":
                 value, low, high = self._side_by_side(node["input"], node["lower"], node["upper"])
+                self._warn_of_midnight("<=", value, high, node["upper"])
                 return all_of([compared(">=", value, low), compared("<=", value, high)])
             case "CASE":
                 checks = node["case_checks"]
@@ -131,6 +142,8 @@ class Expressions:
     def _comparison(self, node: Syntax) -> Value:
         left, right = self._side_by_side(node["left"], node["right"])
         if operator := COMPARISONS.get(node["type"]):
+            self._warn_of_midnight(operator, left, right, node["right"])
+            self._warn_of_midnight(MIRRORED[operator], right, left, node["left"])
             return compared(operator, left, right)
         if left.always_null or right.always_null or "null" in (left.type, right.type):
             same = all_of([is_null(left), is_null(right)])
@@ -139,6 +152,14 @@ class Expressions:
         else:
             same = not_distinct(*compared("=", left, right).parts)
         return same if node["type"] == "COMPARE_NOT_DISTINCT_FROM" else negated(same)
+
+    def _warn_of_midnight(self, operator: str, moment: Value, limit: Value, typed: Syntax) -> None:
+        """A date plus an interval is a timestamp. Some mean that whole day by it, and some its start."""
+        is_moved_day = typed.get("function_name") in ("+", "-") and limit.type == DATETIME and day_of(limit)
+        if is_moved_day and moment.type == DATETIME and not day_of(moment) and loses_day(operator, False):
+            message = "a date moved by an interval is its midnight, so the rest of that day is left out"
+            help = "for the whole day, cast the datetime to DATE; to end at midnight, test with `<`"
+            self.text.warning(MIDNIGHT_CODE, message, place(typed), help)
 
     def _operator(self, node: Syntax) -> Value:
         children = node["children"]

@@ -11,7 +11,7 @@ from savflow.core.dialect import Dialect
 from savflow.formula import Expr, col, fn
 from savflow.formula.sql import to_sql
 from savflow.relational.values import CannotLower
-from savflow.sql.conversions import is_date_text, loses_day
+from savflow.sql.conversions import is_date_text, is_decimal_text, loses_day
 from savflow.sql.expressions import COMPARISONS
 from savflow.sql.plans import Bound, Plan
 from savflow.sql.sandbox import Inputs, QueryRejected, bind, sql_type
@@ -75,6 +75,10 @@ class _Rewriter(SyntaxEditor):
             scales = [operand.places for operand in written if operand.places is not None]
             if each.is_implicit_cast and each.places is not None and scales and scales[0] > each.places:
                 self._widen(self._mixed_with(each.syntax), scales[0], each)
+            elif each.name.startswith("COMPARE_") and each.operands and each.operands[0].type == "DECIMAL":
+                for limit in written:
+                    if limit.syntax and limit.text and is_decimal_text(limit.text):
+                        self.replace(limit.syntax, limit.text)
             elif each.name in ("%", "mod") and each.type == "DOUBLE" and len(scales) == 2 and any(scales):
                 self._widen(self._arguments(each), max(scales), each)
             elif each.name == "*" and each.digits == INPUT_DIGITS < sum(one.digits for one in written):

@@ -75,11 +75,19 @@ def _check_noise(
     digits = 6 if first.kind in ("cut", "rounding") else usual_digits(found.noise)
     fix = f"write ROUND({excerpt(sides[0])}, {digits})"
     if first.kind == "rounding":
-        fix = "round each difference first" if Noise.CANCELS in first.noise else "write it as ROUND(x, 2)"
+        fix = _rounding_fix(first.noise)
     what = excerpt(first.node if len(decisions) == 1 else root)
     message = f"float noise decides {what} on {{count}} row(s), as where {_named(sides[0])} is {{example}}"
     example = rows._replace(columns=(f"MIN({translator.sql(sides[0])})",))
     query.stop_if(NOISE_CODE, rows.counting(), message, noise_help(found, fix), example)
+
+
+def _rounding_fix(noise: Noise) -> str:
+    if Noise.CANCELS not in noise:
+        return "write it as ROUND(x, 2)"
+    if Noise.RATIO in noise:
+        return "round the division itself, as in `a - ROUND(a / b, 2)`, which is exact for decimals"
+    return "round each difference first"
 
 
 def _denoising(
