@@ -13,6 +13,7 @@ from savflow.core.decimals import EXACT
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, path_literal
+from savflow.engine.reading.packages import Area
 from savflow.steps.support.dataset import EXCEL_SERIAL, SourceColumn
 
 EXCEL_EPOCH = datetime(1899, 12, 30)
@@ -48,6 +49,7 @@ class Grid:
         return f"`{self.path.name}`" + (f", sheet `{self.sheet}`" if self.sheet else "")
 
     def records(self) -> Iterator[Record]:
+        """In a sheet, one blank record may stand for a long run of blank rows, so the numbers may jump."""
         raise NotImplementedError
 
     def relation(self, declared: Mapping[int, SourceColumn]) -> str:
@@ -76,6 +78,14 @@ class Grid:
     def cautions(self, positions: Collection[int]) -> list[tuple[str, str]]:
         """The message and help for each reason to doubt the values in these columns."""
         return []
+
+    def merged_ranges(self) -> list[Area]:
+        """By the row numbers of `records`, and the positions of its cells. The first cell has the value."""
+        return []
+
+    def hidden_rows(self) -> set[int]:
+        """By the row numbers of `records`. A row that a filter hides is among them."""
+        return set()
 
     def counts_from_1904(self) -> bool:
         """Older Mac workbooks number their days from 1904."""

@@ -1,19 +1,26 @@
 """Sheets of Excel and OpenDocument workbooks."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from savflow.core.columns import name_key
 from savflow.core.diagnostics import did_you_mean, failure, listed
 from savflow.engine.database import Database
 from savflow.engine.reading.grid import Grid, Record, cell_text
 from savflow.engine.reading.headers import HEAD, filled, find_header
-from savflow.engine.reading.packages import counts_from_1904, uncalculated_cells
+from savflow.engine.reading.packages import Area, Package, hidden_rows, merged_areas
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import cell_position, is_pattern
 from savflow.steps.support.naming import column_names
@@ -25,6 +32,8 @@ class SheetGrid(Grid):
         self.sheet = name
         with open_workbook(path) as workbook:
             self._cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
+        self._package = Package(path)
+        self._xml = self._package.part(self._package.sheet_parts.get(name, ""))
         self._has_header = source.file.header
         first_rows = islice(self._rows(), (source.file.skip_rows or 0) + HEAD)
         self.head = [[cell_text(cell) for cell in cells] for _, cells in first_rows]
@@ -39,7 +48,7 @@ class SheetGrid(Grid):
 
     def cautions(self, positions: Collection[int]) -> list[tuple[str, str]]:
         left = self._cells.start[1] if self._cells.start else 0
-        for cell in uncalculated_cells(self.path, str(self.sheet)):
+        for cell in self._package.uncalculated_cells(self._xml):
             row, column = cell_position(cell)
             if row > self.header_index and column - left in positions:
                 message = f"{self.label} has formulas with no saved result, first in {cell}"
@@ -47,7 +56,25 @@ class SheetGrid(Grid):
         return []
 
     def counts_from_1904(self) -> bool:
-        return counts_from_1904(self.path)
+        return self._package.counts_from_1904()
+
+    def merged_ranges(self) -> list[Area]:
+        areas = list(merged_areas(self._xml))
+        if not self._xml:
+            with open_workbook(self.path) as workbook, suppress(MergedCellsNotSupported):
+                ranges = workbook.get_sheet_by_name(
+                    str(self.sheet), load_merged_cells=True
+                ).merged_cell_ranges
+                areas = [Area(top + 1, bottom + 1, left, right) for (top, left), (bottom, right) in ranges]
+        left = self._cells.start[1] if self._cells.start else 0
+        return [
+            area._replace(first_column=area.first_column - left, last_column=area.last_column - left)
+            for area in areas
+            if area.first_column >= left
+        ]
+
+    def hidden_rows(self) -> set[int]:
+        return set(hidden_rows(self._xml))
 
     def _rows(self) -> Iterator[Record]:
         if self._cells.start is not None:
