@@ -134,13 +134,17 @@ class Project:
         python: bool = False,
         deps: Sequence[str] = (),
         sql: bool = False,
+        progress: Callable[[str], None] | None = None,
     ) -> results.Drafted:
         """Writes a commented draft, filled in from its inputs' columns or from a file. Never overwrites.
 
         `python` makes it a Python file that depends on `deps`, and `sql` a transform written in SQL.
         `from_file` is a source's data file, or the Flowfile node to copy into a custom node.
+        `progress` is told what is being worked on.
         """
-        return operations.draft.draft(self.workspace, kind, name, inputs, from_file, sheet, python, deps, sql)
+        return operations.draft.draft(
+            self.workspace, kind, name, inputs, from_file, sheet, python, deps, sql, progress
+        )
 
     def edit(self, node: str) -> list[Path]:
         """Copies an applied node to a draft, and returns the paths. Use `workflow` to edit savflow.yml."""

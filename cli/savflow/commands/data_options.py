@@ -116,7 +116,14 @@ def reads_data(command: Callable[..., None]) -> Callable[..., None]:
 @contextmanager
 def working(data_options: DataOptions) -> "Iterator[RunOptions]":
     """Yields the engine's options, and prints its progress every few seconds until the block ends."""
-    started, finished, activity = time.monotonic(), threading.Event(), "checking the files"
+    with showing_progress("checking the files") as note:
+        yield data_options.run_options()._replace(progress=note)
+
+
+@contextmanager
+def showing_progress(activity: str) -> Iterator[Callable[[str], None]]:
+    """Prints the current activity every few seconds. Yields the function that names the next one."""
+    started, finished = time.monotonic(), threading.Event()
 
     def note(text: str) -> None:
         nonlocal activity
@@ -134,7 +141,7 @@ def working(data_options: DataOptions) -> "Iterator[RunOptions]":
     reporter = threading.Thread(target=report, daemon=True)
     reporter.start()
     try:
-        yield data_options.run_options()._replace(progress=note)
+        yield note
     finally:
         finished.set()
         reporter.join()

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from savflow.commands import output
+from savflow.commands.data_options import showing_progress
 from savflow.commands.options import Env, Format, complete_node, open_project
 from savflow.core import registry
 from savflow.render.text import shown_path
@@ -57,16 +58,18 @@ def command(
     # Do not split at the commas in `pandas>=2,<3` and `polars[excel,numpy]`.
     packages = [each.strip() for given in deps or () for each in re.split(r",(?!\s*[<>=!~]|[^\[]*\])", given)]
     inputs = [reference.strip() for given in input or () for reference in given.split(",")]
-    drafted = open_project(env).draft(
-        kind,
-        name,
-        inputs=inputs,
-        from_file=from_file,
-        sheet=sheet,
-        python=python,
-        deps=[*filter(None, packages)],
-        sql=sql,
-    )
+    with showing_progress("reading the files") as progress:
+        drafted = open_project(env).draft(
+            kind,
+            name,
+            inputs=inputs,
+            from_file=from_file,
+            sheet=sheet,
+            python=python,
+            deps=[*filter(None, packages)],
+            sql=sql,
+            progress=progress,
+        )
     if format == "json":
         output.finish(True, {"ok": True, **drafted._asdict()})
     for path in filter(None, (drafted.path, drafted.companion)):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import re
 import shutil
 from functools import cached_property
 from itertools import count
@@ -20,6 +21,9 @@ _QUICK_PARQUET = (
     "FORMAT parquet, COMPRESSION snappy, ROW_GROUP_SIZE 51200,"
     " DICTIONARY_SIZE_LIMIT 2000, WRITE_BLOOM_FILTER false, USE_TMP_FILE false"
 )
+# Optimizers whose time grows with the square of a table's columns. Our queries gain nothing from the first.
+_NEVER, _NOT_IF_WIDE = "projection_pullup", "common_subexpressions"
+_WIDE = re.compile(r"\b[ct]300\b")  # generated names count a table's columns
 
 
 class Database:
@@ -33,6 +37,7 @@ class Database:
         self._parent = parent
         self._memory_limit = memory_limit
         self._names = count()
+        self._disabled = _NEVER
 
     @cached_property
     def folder(self) -> Path:
@@ -50,8 +55,7 @@ class Database:
             config={
                 "autoinstall_known_extensions": False,
                 "autoload_known_extensions": False,
-                # With 500 columns it takes seconds, and our queries run no faster for it.
-                "disabled_optimizers": "projection_pullup",
+                "disabled_optimizers": _NEVER,
                 "python_enable_replacements": False,
                 "temp_directory": str(self.folder / "spill"),
             }
@@ -75,6 +79,10 @@ class Database:
         from concurrent.futures import ThreadPoolExecutor
 
         connection = self.connection
+        disabled = f"{_NEVER},{_NOT_IF_WIDE}" if _WIDE.search(statement) else _NEVER
+        if disabled != self._disabled:
+            connection.execute(f"SET disabled_optimizers = '{disabled}'")
+            self._disabled = disabled
         with ThreadPoolExecutor(1) as worker:
             try:
                 return worker.submit(lambda: connection.execute(statement).fetchall()).result()

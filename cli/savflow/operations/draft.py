@@ -1,7 +1,7 @@
 """`draft`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from savflow.core import registry
@@ -32,6 +32,7 @@ def draft(
     python: bool,
     deps: Sequence[str],
     sql: bool,
+    progress: Callable[[str], None] | None = None,
 ) -> Drafted:
     root, kind = workspace.root, known_kind(kind)
     _require_free(workspace, kind, name)
@@ -48,7 +49,7 @@ def draft(
         code, values = _custom(workspace, name, draft_inputs, from_file, notes)
     elif from_file is not None:
         template = f"{kind}_from.yml"
-        values, secrets = _described(workspace, kind, name, Path(from_file), sheet, notes)
+        values, secrets = _described(workspace, kind, name, Path(from_file), sheet, notes, progress)
     else:
         template = f"{kind}_sql.yml" if sql else f"{kind}.yml"
         values = kind_named(kind).draft(draft_inputs)
@@ -116,7 +117,13 @@ def _custom(
 
 
 def _described(
-    workspace: Workspace, kind: str, name: str, file: Path, sheet: str | None, notes: list[str]
+    workspace: Workspace,
+    kind: str,
+    name: str,
+    file: Path,
+    sheet: str | None,
+    notes: list[str],
+    progress: Callable[[str], None] | None,
 ) -> tuple[dict[str, object], Mapping[str, str]]:
     """The template's values and the secrets that they need. Only `notes` may quote the file's data."""
     from savflow.engine.reading import describing, guessing  # loads DuckDB
@@ -125,7 +132,9 @@ def _described(
         message = f"{with_article(kind)} is not drafted from a file"
         raise failure("invalid-value", message, "name its input with `--input NODE`")
     file = data_path(workspace.root, file)
-    keys, found, secrets, _ = describing.describe(workspace.root, file.as_posix(), sheet, name)
+    keys, found, secrets, _ = describing.describe(
+        workspace.root, file.as_posix(), sheet, name, progress=progress
+    )
     if file.is_absolute():
         found.append(guessing.Note(OUTSIDE))
     notes += [f"{note.advice} {note.example}".rstrip() for note in found]

@@ -1,7 +1,7 @@
 """Drafts a source from a file, deciding each type on all of its rows."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from savflow.core.secrets import ENV_FILE, new_name, reference
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import files_at, guessing, rows
-from savflow.engine.reading.column_values import ColumnValues
+from savflow.engine.reading.column_values import each_column
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.first_row import is_data
 from savflow.engine.reading.grid import Grid, cell_text
@@ -45,7 +45,12 @@ class SourceDraft(NamedTuple):
 
 
 def describe(
-    root: Path, path: str, sheet: str | None = None, name: str = "", like: Source | None = None
+    root: Path,
+    path: str,
+    sheet: str | None = None,
+    name: str = "",
+    like: Source | None = None,
+    progress: Callable[[str], None] | None = None,
 ) -> SourceDraft:
     """`path` is from the project's root, and may be a pattern. `name` is the source's.
 
@@ -62,6 +67,7 @@ def describe(
         )
     with closing(Database(project=root)) as database:
         drafter = _Drafter(files, like or Source(name, file=DataFile(path, sheet)), database)
+        drafter.progress = progress or drafter.progress
         if kind in ("excel", "ods"):
             drafter.choose_sheet()
         elif kind != "parquet":
@@ -90,6 +96,7 @@ class _Drafter:
         self.layout = like.file
         self.known = like.columns
         self.database = database
+        self.progress: Callable[[str], None] = lambda activity: None
         self.notes: list[Note] = []
         self.private_labels: list[str] = []  # those among `drop_rows` that may name someone
 
@@ -174,11 +181,12 @@ class _Drafter:
             for position, key in enumerate(stacking_keys(grid.names)):
                 stacked.setdefault(key, []).append((grid, position, table))
         in_workbook = file_type(self.files[0].name) == "excel"
-        guesses, optional, where = {}, set(), {}
-        for places in stacked.values():
+        guesses: dict[str, guessing.Guess] = {}
+        optional, where = set(), {}
+        cells = [{table: position for _, position, table in places} for places in stacked.values()]
+        for places, texts in zip(stacked.values(), each_column(cells, self.database), strict=True):
             header = places[0][0].names[places[0][1]]
-            selects = (f"SELECT t{position} AS v FROM {table}" for _, position, table in places)
-            texts = ColumnValues.stored(" UNION ALL ".join(selects), self.database)
+            self.progress(f"typing column {len(guesses) + 1} of {len(stacked)}")
             if texts.where() or not UNNAMED.fullmatch(header) or len(stacked) == 1:
                 stored = {kind for grid, position, _ in places for kind in grid.native.get(position, ())}
                 guesses[header] = guessing.guess(texts, header, stored, in_workbook)

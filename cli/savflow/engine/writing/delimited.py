@@ -42,7 +42,7 @@ def write_csv(
 
     def add(select: str, file: BinaryIO) -> None:
         rows = database.scratch(".csv")
-        database.connection.execute(f"COPY ({select}) TO {duckdb_text(str(rows))} ({options})")
+        database.fetch(f"COPY ({select}) TO {duckdb_text(str(rows))} ({options})")
         with rows.open("rb") as new:
             if encoding == "utf-8":
                 shutil.copyfileobj(new, file, 1 << 20)
