@@ -62,6 +62,8 @@ def save_drafts(root: Path, flow: Workflow, secrets: Mapping[str, str]) -> list[
 def _updated(content: bytes, applied: Compiled, compiled: Compiled) -> bytes:
     kind, old, new = compiled.node.kind, explicit_keys(applied.node), explicit_keys(compiled.node)
     new |= {key: old[key] for key in project_only_keys(kind) if key in old}
+    if old.get("other_columns") == "stop" and new.get("other_columns") != "keep":
+        new["other_columns"] = "stop"  # in Savant it is the same as `drop`
     schema = registry.kind_schema(kind)
     unchanged = canonical_form(old, schema) == canonical_form(new, schema)
     return content if unchanged else rewritten(content, old, new)

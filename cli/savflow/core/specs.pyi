@@ -1220,6 +1220,10 @@ class SemanticModelKeys(TypedDict):
     measures: NotRequired[Sequence[SemanticModelMeasuresKeys]]
     default_time_dimension: NotRequired[str]
 
+class SourceLayoutSpec(TypedDict):
+    start: NotRequired[int]
+    width: int
+
 SourceColumnsSpec = TypedDict("SourceColumnsSpec", {
     "type": DataType,
     "from": NotRequired[str],
@@ -1250,17 +1254,23 @@ class SourceSpec(TypedDict):
     savant: NotRequired[dict[str, Any]]
     path: NotRequired[str]
     sheet: NotRequired[str]
+    range: NotRequired[str]
     skip_rows: NotRequired[int]
     header: bool
     drop_rows: list[str]
     delimiter: NotRequired[str]
+    layout: NotRequired[dict[str, SourceLayoutSpec]]
     encoding: str
     connector: NotRequired[str]
     binary: NotRequired[bool]
     columns: NotRequired[dict[str, DataType | SourceColumnsSpec]]
-    other_columns: Literal["drop", "keep"]
+    other_columns: Literal["drop", "keep", "stop"]
     adapter: NotRequired[SourceAdapterSpec]
     profile: NotRequired[dict[str, DataType]]
+
+class SourceLayoutKeys(TypedDict):
+    start: NotRequired[int]
+    width: NotRequired[int]
 
 SourceColumnsKeys = TypedDict("SourceColumnsKeys", {
     "type": NotRequired[DataType],
@@ -1288,10 +1298,12 @@ class SourceKeys(TypedDict):
     savant: NotRequired[Mapping[str, Any]]
     path: NotRequired[str]
     sheet: NotRequired[str]
+    range: NotRequired[str]
     skip_rows: NotRequired[int]
     header: NotRequired[bool]
     drop_rows: NotRequired[Sequence[str]]
     delimiter: NotRequired[str]
+    layout: NotRequired[Mapping[str, SourceLayoutKeys]]
     encoding: NotRequired[str]
     connector: NotRequired[str]
     binary: NotRequired[bool]

@@ -213,13 +213,21 @@ class Execution:
         self.tasks.require_files_unchanged(step_node)
         for reads in job.reads:
             self.tasks.record(step_node, reads)
-        warnings = tuple(CachedWarning(found.code, found.message, found.help) for found in report.findings)
+        warnings, stops = (
+            tuple(
+                CachedWarning(found.code, found.message, found.help)
+                for found in report.findings
+                if found.severity == severity
+            )
+            for severity in ("warning", "error")
+        )
         clock = {**self._clock_before(task), **chain.dialect.clock_readings}
-        entry = CacheEntry(clock, warnings=warnings, scores=job.scores or None, stops=())
+        entry = CacheEntry(clock, warnings=warnings, scores=job.scores or None, stops=stops)
         for branch, result in branches.items():
             port = Port(step_node.key, branch)
             self.entries[port], self.results[port] = self._cache.keep(entry, result)
             self._remember(port)
+        self._enforce_stops(Port(step_node.key, branch) for branch in branches)
 
     def _fuse(self, chain: Chain, port: Port, task: Task) -> None:
         inputs = [self._table(chain, source) for source in task.inputs]

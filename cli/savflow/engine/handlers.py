@@ -36,7 +36,7 @@ class Job(NamedTuple):
     root: Path
     database: Database  # `database.scratch()` names the files to write
     inputs: Sequence[Result]
-    report: Report  # for warnings, which are cached with the rows
+    report: Report  # cached with the rows; an error in it is a stop, which the node may `allow`
     scores: dict[str, float]  # to fill in; they are cached too
     notes: list[str]  # to add to; they are shown this time only
     dry_run: bool  # a sample of the rows will do, and nothing is cached

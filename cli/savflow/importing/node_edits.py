@@ -83,6 +83,8 @@ class NodeEditor:
         own = ["kind", "name", *project_only_keys(node.kind)]
         if node.kind not in ("source", "adapter", "stack") and len(steps) == 1:
             own.append("columns")  # those that the data will deliver
+        if spec.get("other_columns") == "stop" and theirs.get("other_columns") == "drop":
+            own.append("other_columns")  # in Savant they are the same
         keys = {
             key: with_change(spec[key], old.get(key), new) if key in spec else new
             for key, new in theirs.items()

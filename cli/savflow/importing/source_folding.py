@@ -12,7 +12,17 @@ from savflow.steps.source import Source
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing, SourceColumn
 from savflow.steps.support.parsing import parsing_formula, possible_parsings
 
-_LOCAL_FILE_KEYS = ("path", "sheet", "skip_rows", "header", "delimiter", "encoding", "drop_rows")
+_LOCAL_FILE_KEYS = (
+    "path",
+    "sheet",
+    "range",
+    "layout",
+    "skip_rows",
+    "header",
+    "delimiter",
+    "encoding",
+    "drop_rows",
+)
 
 
 def project_only_keys(kind: str) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 import codecs
 from collections.abc import Sequence
+from itertools import pairwise
 
 from savflow.core.columns import INTEGER, NUMERIC, STRING, TEMPORAL, VALUE_TYPES, DataType, Schema
 from savflow.core.diagnostics import Report
@@ -13,7 +14,15 @@ from savflow.kinds.adapter import read_mapped
 from savflow.kinds.base import Kind, TemplateValues
 from savflow.steps.adapter import Adapter, MappedColumn
 from savflow.steps.source import BINARY_CONNECTORS, CONFIG_KEYS, Source
-from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, DataFile, Parsing, SourceColumn, file_type
+from savflow.steps.support.dataset import (
+    EXCEL_SERIAL,
+    PLAIN,
+    DataFile,
+    Parsing,
+    SourceColumn,
+    fields_in,
+    file_type,
+)
 from savflow.steps.support.parsing import PERCENT_PLACES, parsing_step
 
 _NUMBER_KEYS = ("decimal", "thousands", "currency", "percent", "accounting")
@@ -99,6 +108,8 @@ def _source(spec: SourceSpec, expansion: Expansion) -> Source:
         spec["encoding"],
         spec["header"],
         tuple(spec["drop_rows"]),
+        range=spec.get("range"),
+        layout=fields_in(spec.get("layout", {})),
     )
     if "columns" in spec:
         columns = tuple(_read_column(name, entry, connector) for name, entry in spec["columns"].items())
@@ -114,7 +125,8 @@ def _source(spec: SourceSpec, expansion: Expansion) -> Source:
         dataset = ""
     binary = spec.get("binary", connector in BINARY_CONNECTORS)
     is_open = not columns or spec["other_columns"] == "keep"
-    return Source(expansion.node.title, dataset, connector, binary, file, columns, is_open, path)
+    complete = spec["other_columns"] == "stop"
+    return Source(expansion.node.title, dataset, connector, binary, file, columns, is_open, path, complete)
 
 
 def _checked(column: SourceColumn, report: Report) -> SourceColumn:
@@ -159,8 +171,18 @@ def _check_keys(spec: SourceSpec, source: Source, report: Report) -> None:
         report.error(
             "invalid-value", "a source of documents has only the column `Content`", ("columns",), help
         )
-    if "sheet" in spec and source.path and file_type(source.path) not in ("excel", "ods"):
-        report.error("invalid-value", f"`{source.path}` has no sheets", ("sheet",), "remove `sheet`")
+    for key in ("sheet", "range"):
+        if key in spec and source.path and file_type(source.path) not in ("excel", "ods"):
+            report.error("invalid-value", f"`{source.path}` has no sheets", (key,), f"remove `{key}`")
+    if "layout" in spec and "delimiter" in spec:
+        message = "a text file has either a `delimiter` or a fixed-width `layout`"
+        report.error("invalid-value", message, ("delimiter",), "remove one of them")
+    for before, field in pairwise(source.file.layout):
+        if field.start < before.end:
+            message = f"`{field.name}` starts before the end of `{before.name}`, at character {before.end}"
+            report.error(
+                "invalid-value", message, ("layout", field.name), "list the fields from left to right"
+            )
     if source.file.encoding != "utf-8" and not _is_text_encoding(source.file.encoding):
         help = "use one such as `utf-8`, `windows-1252`, `windows-1250` or `utf-16`"
         report.error("invalid-value", f"there is no encoding `{source.file.encoding}`", ("encoding",), help)

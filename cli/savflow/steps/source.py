@@ -39,6 +39,7 @@ class Source(Step):
     columns: tuple[SourceColumn, ...] = ()
     open: bool = True  # the dataset's other columns come through too
     path: str | None = None  # as the node has it; an environment or a run may point `file` elsewhere
+    complete: bool = False  # `other_columns: stop`
 
     def profiled(self, columns: Sequence[Column]) -> Self:
         """With exactly these columns, as Savant found them in the dataset."""
@@ -86,7 +87,9 @@ class Source(Step):
     def reading_key(self) -> str:
         """All that decides the table, apart from the files' contents."""
         layout = self.file._replace(path=file_type(self.file.path or ""))
-        return repr((self.connector, self.binary, layout, self.columns, self.open, self.upload()))
+        return repr(
+            (self.connector, self.binary, layout, self.columns, self.open, self.complete, self.upload())
+        )
 
     def upload(self) -> UploadSettings:
         """The settings under which Savant's dataset holds the table that a local run reads."""
@@ -123,6 +126,10 @@ class Source(Step):
             )
         if is_pattern(self.path):
             return "an uploaded dataset is one file, and the source reads several"
+        if self.file.range:
+            return "a dataset is a whole sheet, and the source has `range`"
+        if self.file.layout:
+            return "Savant does not read fixed-width text"
         if self.file.drop_rows:
             return "a dataset cannot leave rows out, and the source has `drop_rows`"
         if not self.file.header:

@@ -1,5 +1,6 @@
 """What a source says about its file and its columns. Savant keeps this in the dataset."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from savflow.core.columns import (
@@ -62,6 +63,32 @@ def is_pattern(path: str) -> bool:
     return "*" in path or "?" in path
 
 
+class Field(NamedTuple):
+    """One entry of `layout`: a column's place in each line of fixed-width text."""
+
+    name: str
+    start: int  # from 0
+    end: int
+
+
+def fields_in(layout: Json) -> tuple[Field, ...]:
+    """A field with no `start` follows the one before it."""
+    fields: list[Field] = []
+    for name, entry in layout.items():
+        start = entry["start"] - 1 if "start" in entry else fields[-1].end if fields else 0
+        fields.append(Field(name, start, start + entry["width"]))
+    return tuple(fields)
+
+
+def layout_of(fields: Sequence[Field]) -> Json:
+    """The reverse of `fields_in`."""
+    ends = [0, *(field.end for field in fields)]
+    return {
+        name: ({} if start == before else {"start": start + 1}) | {"width": end - start}
+        for (name, start, end), before in zip(fields, ends, strict=False)
+    }
+
+
 class DataFile(NamedTuple):
     """Where a source's rows are, and how the file is laid out."""
 
@@ -72,6 +99,8 @@ class DataFile(NamedTuple):
     encoding: str = "utf-8"
     header: bool = True
     drop_rows: tuple[str, ...] = ()
+    range: str | None = None  # a workbook's table or defined name, or cells such as `B4:F90`
+    layout: tuple[Field, ...] = ()  # of fixed-width text
 
 
 class Parsing(NamedTuple):
