@@ -1,11 +1,14 @@
 """Runs a source: its local file becomes a stored result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from savflow.core.diagnostics import Diagnostic
+from savflow.core.diagnostics import Diagnostic, Report, SavflowError, errors_in
 from savflow.engine import reading
 from savflow.engine.handlers import Handler, Job, Skipped
+from savflow.engine.reading import patterns
 from savflow.engine.results import Result, result_in
 from savflow.graph.model import Workflow
 from savflow.steps.base import MAIN
@@ -24,8 +27,26 @@ class SourceHandler(Handler[Source]):
 
     def run(self, step: Source, job: Job) -> Mapping[str, Result]:
         path = job.database.scratch()
-        columns = reading.load_source(step, self.files(step, job.root), job.database, path, job.report)
+        files = self.files(step, job.root)
+        job.report.add(
+            *patterns.copies(
+                files, job.root, job.cache.digest, partial(reading.has_rows, step, job.database)
+            ),
+            *patterns.own_outputs(files, job.root, job.workflow.nodes),
+        )
+        with _stops_first(job.report):
+            columns = reading.load_source(step, files, job.database, path, job.report)
         return {MAIN: result_in(job.database, path, columns)}
+
+
+@contextmanager
+def _stops_first(report: Report) -> Iterator[None]:
+    """If reading fails, a stop that it had met, such as a split row, is the likely cause."""
+    try:
+        yield
+    except SavflowError as error:
+        stops = errors_in(finding.unplaced() for finding in report.findings)
+        raise SavflowError(*stops, *error.diagnostics) from None
 
 
 HANDLER = SourceHandler()

@@ -135,6 +135,8 @@ def _described(
     keys, found, secrets, _ = describing.describe(
         workspace.root, file.as_posix(), sheet, name, progress=progress
     )
+    if columns := keys.pop("columns", None):
+        keys |= {"other_columns": "stop", "columns": columns}
     if file.is_absolute():
         found.append(guessing.Note(OUTSIDE))
     notes += [f"{note.advice} {note.example}".rstrip() for note in found]

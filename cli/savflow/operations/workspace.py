@@ -117,7 +117,7 @@ def _tables(workflow: Workflow, root: Path) -> dict[NodeId, tuple[str, str | Non
     from savflow.steps.source import Source  # a command that compiles nothing needs no steps
 
     return {
-        step_node.node: (os.path.normpath(root / step.file.path), step.file.sheet)
+        step_node.node: (os.path.normpath(root / step.file.path), step.file.range or step.file.sheet)
         for step_node in workflow.steps()
         if isinstance(step := step_node.step, Source) and step.file.path
     }

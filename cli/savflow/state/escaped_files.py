@@ -23,7 +23,7 @@ def remember_escaped(root: Path, path: Path, sha256: str) -> None:
 
 def was_escaped(root: Path | None, path: Path) -> bool:
     """A manifest that came with a clone must not change how the user's own file reads, so it is checked."""
-    listed = _listing_of(path.resolve())
+    listed = listing_of(path.resolve())
     if listed and listed.escaped:
         return listed.sha256 == sha256_of(path) or _is_remembered(listed.sha256)
     if root is None or not _is_copy(root, path):
@@ -39,7 +39,7 @@ def _is_copy(root: Path, path: Path) -> bool:
     )
 
 
-def _listing_of(path: Path) -> ListedFile | None:
+def listing_of(path: Path) -> ListedFile | None:
     for folder in path.parents:
         with suppress(OSError):  # there is no manifest, or it is someone else's in a folder above
             if listed := _listed_in(folder, stamp(folder / MANIFEST_FILE)).get(path):

@@ -19,7 +19,7 @@ from savflow.graph.ids import NodeId, StepKey
 from savflow.graph.model import Compiled, Workflow
 from savflow.steps.base import Step
 from savflow.steps.source import Source
-from savflow.steps.support.dataset import PLAIN, DataFile, SourceColumn
+from savflow.steps.support.dataset import PLAIN, DataFile, SourceColumn, file_type
 
 
 def with_steps(workflow: Workflow, steps: Mapping[StepKey, Step]) -> Workflow:
@@ -60,10 +60,19 @@ def reading_instead(step: Any, path: Path, database: Database) -> Step:
     if step.binary or (step.documents and not is_csv):
         return replace(step, file=DataFile(str(path)), path=None)
     if not is_csv:
-        raise failure("test-layout", f"`{path.name}` is not a CSV file", f"save it as `{path.stem}.csv`")
+        return _in_own_layout(step, path)
     content = (SourceColumn("Content", "Content", STRING),)
     source = replace(step, connector="csv", columns=content, open=False) if step.documents else step
     return replace(source, file=_regular_copy(source, path, database), path=None)
+
+
+def _in_own_layout(step: Source, path: Path) -> Source:
+    """A file of the real one's type is read just as that is, so that the layout is tested too."""
+    own = step.path or step.file.path or ""
+    if file_type(path.name) != (file_type(own) if own else step.connector):
+        message = f"`{path.name}` is neither a CSV file nor of the type that its source reads"
+        raise failure("test-layout", message, f"save it as `{path.stem}.csv`")
+    return replace(step, file=step.file._replace(path=str(path)), path=None)
 
 
 def _regular_copy(step: Source, path: Path, database: Database) -> DataFile:

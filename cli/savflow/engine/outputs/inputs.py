@@ -33,7 +33,7 @@ class ProjectInputs:
         for node, typed in self._typed_paths:
             if is_pattern(typed):
                 pattern = (self._root / typed.replace("\\", "/")).resolve().as_posix()
-                if re.fullmatch(_expression(pattern), path.as_posix()):
+                if re.fullmatch(_expression(pattern), path.as_posix(), re.IGNORECASE):
                     return node, typed
         return None
 

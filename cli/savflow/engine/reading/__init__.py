@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from savflow.core.columns import Column
 from savflow.core.diagnostics import Report, did_you_mean, failure
 from savflow.steps.source import Source
-from savflow.steps.support.dataset import DataFile, is_pattern
+from savflow.steps.support.dataset import DataFile, file_type, is_pattern
 
 if TYPE_CHECKING:
     from savflow.engine.database import Database
@@ -22,8 +22,7 @@ def files_at(root: Path, typed: str) -> list[Path]:
     if path.is_file():
         return [path]
     if is_pattern(typed):
-        # Brackets are common in folder names, so only `*` and `?` are wildcards.
-        names = glob.glob(typed.replace("\\", "/").replace("[", "[[]"), root_dir=root, recursive=True)
+        names = glob.glob(_any_case(typed.replace("\\", "/")), root_dir=root, recursive=True)
         # Excel keeps `~$name.xlsx` beside a workbook that is open.
         found = [root / name for name in sorted(names) if not Path(name).name.startswith("~$")]
         if files := [file for file in found if file.is_file()]:
@@ -35,6 +34,28 @@ def files_at(root: Path, typed: str) -> list[Path]:
     beside = [file.name for file in path.parent.iterdir()] if path.parent.is_dir() else []
     help = did_you_mean(path.name, beside) or "put the file there, or change the path"
     raise failure("missing-data", f"there is no file `{typed}`", help)
+
+
+def _any_case(pattern: str) -> str:
+    """From the name with the first wildcard on, a pattern ignores case, as it does on Windows."""
+    # Brackets are common in folder names, so only `*` and `?` are wildcards.
+    pattern = pattern.replace("[", "[[]")
+    start = pattern.rfind("/", 0, pattern.replace("?", "*").index("*")) + 1
+    cases = (
+        f"[{letter}{other}]" if (other := letter.swapcase()) != letter and len(other) == 1 else letter
+        for letter in pattern[start:]
+    )
+    return pattern[:start] + "".join(cases)
+
+
+def has_rows(step: Source, database: Database, path: Path) -> bool:
+    from savflow.engine.database import read_parquet
+    from savflow.engine.reading.opening import open_grids
+
+    if step.documents or file_type(path.name) == "parquet":
+        return step.documents or bool(database.fetch(f"SELECT 1 FROM {read_parquet(path)} LIMIT 1"))
+    rows = (cells for grid in open_grids(path, step, database) for _, cells in grid.records())
+    return any(str(cell).strip() for cells in rows for cell in cells)
 
 
 def load_source(
@@ -53,4 +74,7 @@ def load_source(
 def load_file(path: Path, database: Database, to: Path, infer: bool) -> Sequence[Column]:
     """As `load_source`, for a file with no declaration."""
     step = Source(path.name, file=DataFile(str(path), skip_rows=0))
-    return load_source(step, files_at(Path(), str(path)), database, to, Report(), infer)
+    report = Report()
+    columns = load_source(step, files_at(Path(), str(path)), database, to, report, infer)
+    report.raise_errors()
+    return columns

@@ -8,14 +8,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from savflow.core.columns import STRING, name_key
-from savflow.core.diagnostics import failure, listed
+from savflow.core.diagnostics import Finding, failure
 from savflow.core.registry import Json
 from savflow.core.secrets import ENV_FILE, new_name, reference
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import files_at, guessing, rows
+from savflow.engine.reading.choosing_sheets import choose_sheet, same_headers
 from savflow.engine.reading.column_values import each_column
+from savflow.engine.reading.contents import content_type
 from savflow.engine.reading.delimited import Delimited
+from savflow.engine.reading.finding_fields import with_fields
 from savflow.engine.reading.first_row import is_data
 from savflow.engine.reading.grid import Grid, cell_text
 from savflow.engine.reading.guessing import Note
@@ -24,10 +27,10 @@ from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.records import Parquet
 from savflow.engine.reading.text import likely_encoding, wrong_encoding
 from savflow.engine.reading.value_formats import declaration
-from savflow.engine.reading.workbooks import first_table, sheets_named
+from savflow.engine.reading.workbooks import SheetGrid
 from savflow.state.secrets import read_secrets
 from savflow.steps.source import Source
-from savflow.steps.support.dataset import DataFile, SourceColumn, default_delimiter, file_type
+from savflow.steps.support.dataset import DataFile, SourceColumn, default_delimiter, file_type, layout_of
 
 # Looking for a row's number is slow next to SQL, so a note about a later row goes without.
 _ROWS_SEARCHED = 20_000
@@ -57,7 +60,7 @@ def describe(
     The layout and the columns of `like` help to find the table in the file.
     """
     files = files_at(root, path)
-    kind = file_type(files[0].name)
+    kind = content_type(files[0])
     if sheet is not None and kind not in ("excel", "ods"):
         raise failure("invalid-value", f"`{files[0].name}` has no sheets", "leave out `--sheet`")
     if kind in ("pdf", "image", "xml"):
@@ -72,6 +75,8 @@ def describe(
             drafter.choose_sheet()
         elif kind != "parquet":
             drafter.guess_encoding()
+        if kind == "csv" and (like is None or like.file.layout):
+            drafter.find_fields()
         return _without_cells(drafter.description(), drafter.private_labels, name, root)
 
 
@@ -101,12 +106,12 @@ class _Drafter:
         self.private_labels: list[str] = []  # those among `drop_rows` that may name someone
 
     def choose_sheet(self) -> None:
-        if self.layout.sheet is None:
-            sheets = sheets_named(self.files[0], "*")
-            self.layout = self.layout._replace(sheet=first_table(self.files[0], sheets))
-            if len(sheets) > 1:
-                advice = f"The workbook has {len(sheets)} sheets; `--sheet` chooses another."
-                self.notes.append(Note(advice, f"They are {listed(sheets, 30)}."))
+        self.layout, notes = choose_sheet(self.files[0], self.layout, is_new=not self.known)
+        self.notes += notes
+
+    def find_fields(self) -> None:
+        self.layout, notes = with_fields(self.files[0], self.layout)
+        self.notes += notes
 
     def guess_encoding(self) -> None:
         for file in self.files if self.layout.encoding == "utf-8" else ():
@@ -123,7 +128,9 @@ class _Drafter:
     def description(self) -> SourceDraft:
         grids = self._grids()
         first = grids[0]
-        if first.header_index and first.header_index != self.layout.skip_rows:
+        if isinstance(first, SheetGrid):
+            self.notes += same_headers(first, self.layout)
+        if first.header_index and first.header_index != self.layout.skip_rows and not self.layout.range:
             self.notes.append(
                 Note(f"The table is taken to start in row {first.header_index + 1}, under titles.")
             )
@@ -137,12 +144,13 @@ class _Drafter:
         tables = [(grid, self._as_text(grid)) for grid in grids]
         columns = self._columns(tables, delimiter == ";")
         layout = self.layout._replace(
-            skip_rows=first.header_index or None,
+            skip_rows=None if self.layout.range else first.header_index or None,
             delimiter=None if delimiter == default_delimiter(first.path.name) else delimiter,
         )
         keys = {
             key: value for key, value in layout._asdict().items() if value != DataFile._field_defaults[key]
         }
+        keys |= {"layout": layout_of(layout.layout)} if layout.layout else {}
         return SourceDraft(keys | {"columns": columns}, list(dict.fromkeys(self.notes)), {}, layout.drop_rows)
 
     def _grids(self) -> list[Grid]:
@@ -158,6 +166,7 @@ class _Drafter:
             lambda relation: self.database.save(f"FROM {relation} WHERE {rows.has_values(grid)}", part),
         )
         self.notes += [Note(f"{message}: {help}.") for message, help in grid.cautions(range(len(grid.names)))]
+        self.notes += map(_note_of, grid.findings())
         for label, certain in rows.likely_non_data(grid, part):
             if certain and label not in self.layout.drop_rows:
                 self.layout = self.layout._replace(drop_rows=(*self.layout.drop_rows, label))
@@ -205,6 +214,14 @@ class _Drafter:
                 note = note._replace(advice=f"`{name}` {note.advice}", column=header)
                 self.notes.append(_with_row(note, where[header]))
         return columns
+
+
+def _note_of(finding: Finding) -> Note:
+    """Its message may quote a cell, so the draft's own comment has only the row's number."""
+    row = re.search(r"row [0-9]+", finding.message)
+    outcome = "stop" if finding.severity == "error" else "warn"
+    advice = f"A run will {outcome} with `{finding.code}`" + (f", at {row[0]}." if row else ".")
+    return Note(advice, f"{finding.message}: {finding.help}.")
 
 
 def _with_row(note: Note, places: Sequence[tuple[Grid, int | None]]) -> Note:

@@ -20,6 +20,7 @@ def differences(
     upload = source.upload()
     if file_type(grid.path.name) != source.connector:
         yield f"the dataset is {source.connector}, and {grid.label} is not"
+    yield from grid.unlike_savant([position for _, position in positions if position is not None])
     if grid.header_index != upload.skip_rows:
         yield f"its header is in row {grid.header_index + 1}, and `skip_rows` is {upload.skip_rows}"
     if isinstance(grid, Delimited):

@@ -10,7 +10,7 @@ from typing import Any
 
 from savflow.core.columns import NUMERIC, STRING, TEMPORAL, DataType
 from savflow.core.decimals import EXACT
-from savflow.core.diagnostics import SavflowError, failure
+from savflow.core.diagnostics import Finding, SavflowError, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, path_literal
 from savflow.engine.reading.packages import Area
@@ -78,6 +78,14 @@ class Grid:
     def cautions(self, positions: Collection[int]) -> list[tuple[str, str]]:
         """The message and help for each reason to doubt the values in these columns."""
         return []
+
+    def findings(self) -> Iterator[Finding]:
+        """What is doubtful about the file, once its rows were read. An error is an allowable stop."""
+        return iter(())
+
+    def unlike_savant(self, positions: Collection[int]) -> Iterator[str]:
+        """Why Savant would read these columns otherwise, whatever the source's settings."""
+        return iter(())
 
     def merged_ranges(self) -> list[Area]:
         """By the row numbers of `records`, and the positions of its cells. The first cell has the value."""

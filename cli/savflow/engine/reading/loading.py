@@ -28,6 +28,7 @@ from savflow.engine.reading.differences import differences
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of, stacking_keys
 from savflow.engine.reading.opening import open_grids, scan
+from savflow.engine.reading.other_columns import unlisted_columns
 from savflow.engine.reading.precision import digit_loss, is_large
 from savflow.engine.reading.text import open_text
 from savflow.engine.reading.value_formats import advice
@@ -118,7 +119,11 @@ class Loader:
                 raise SavflowError(*losses)
             return count
 
-        count = scan(grid, declared, save)
+        try:
+            count = scan(grid, declared, save)
+        finally:
+            report.add(*grid.findings())
+        unlisted_columns(grid, self.source, declared)
         self.differences += differences(grid, self.source, positions, self._counted("blank_rows"))
         for message, help in grid.cautions(range(len(grid.names)) if self.source.open else declared):
             raise failure("uncalculated-formula", message, help)

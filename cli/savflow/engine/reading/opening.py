@@ -8,29 +8,42 @@ import duckdb
 
 from savflow.core.diagnostics import failure
 from savflow.engine.database import Database
+from savflow.engine.reading.contents import content_type
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.grid import Grid
+from savflow.engine.reading.printed_text import FixedWidth, FramedList, first_lines, is_framed_list
 from savflow.engine.reading.records import JsonRecords, Parquet
 from savflow.steps.source import Source
-from savflow.steps.support.dataset import SourceColumn, file_type
+from savflow.steps.support.dataset import SourceColumn
 
 T = TypeVar("T")
 
 
 def open_grids(path: Path, source: Source, database: Database) -> Iterator[Grid]:
     """One for each sheet that the source names; one for any other file."""
-    match file_type(path.name):
+    match content_type(path):
         case "excel" | "ods":
-            from savflow.engine.reading.workbooks import SheetGrid, sheets_named
+            from savflow.engine.reading.workbooks import SheetGrid, sheets_read
 
-            for name in sheets_named(path, source.file.sheet):
+            for name in sheets_read(path, source.file):
                 yield SheetGrid(path, name, source, database)
         case "json" | "jsonl":
             yield JsonRecords(path, source, database)
         case "parquet":
             yield Parquet(path, database)
+        case "html":
+            from savflow.engine.reading.web_pages import WebPage
+
+            yield WebPage(path, source, database)
+        case "csv" if source.file.layout:
+            yield FixedWidth(path, source, database)
         case "csv":
-            yield Delimited(path, source, database)
+            lines = first_lines(path, source.file.encoding)
+            # A source that declares the frame's own empty columns goes on reading them.
+            is_framed = is_framed_list(lines) and "Column" not in (
+                column.header for column in source.columns[:1] if source.file.header
+            )
+            yield FramedList(path, source, database) if is_framed else Delimited(path, source, database)
         case _:
             help = "read it with a source of its own that has no `columns`"
             raise failure("unreadable-data", f"`{path.name}` is a document, not a table", help)

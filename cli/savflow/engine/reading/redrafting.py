@@ -30,9 +30,9 @@ from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.precision import FEWEST_PLACES, MOST_WIDENED, decimal_for, digit_loss
 from savflow.engine.reading.value_formats import ValueFormat, number_type
 from savflow.steps.source import Source
-from savflow.steps.support.dataset import DataFile, Parsing, SourceColumn, file_type
+from savflow.steps.support.dataset import DataFile, Parsing, SourceColumn, fields_in, file_type, layout_of
 
-_LAYOUT_KEYS = ("path", "sheet", "skip_rows", "delimiter", "encoding", "header")
+_LAYOUT_KEYS = ("path", "sheet", "range", "skip_rows", "delimiter", "encoding", "header")
 _KEPT = ("blanks", "on_error")  # however a column's values are now written
 
 
@@ -45,6 +45,7 @@ def redraft(root: Path, source: Source, written: Json, path: str, sheet: str | N
         help = "read it with a source of its own, from `savflow draft source NAME --from FILE`"
         raise failure("unreadable-data", f"`{path}` is a document, not a table", help)
     layout = DataFile(**{key: value for key, value in fresh.keys.items() if key != "columns"})
+    layout = layout._replace(layout=fields_in(fresh.keys.get("layout", {})))
     keys, notes = _with_layout(written, source.file, layout)
     with closing(Database(project=root)) as database:
         file = _File(root, replace(source, file=layout._replace(drop_rows=fresh.dropped)), database)
@@ -63,7 +64,7 @@ def _likely_layout(root: Path, source: Source, path: str, sheet: str | None) -> 
     own, kind = source.file, file_type(files_at(root, path)[0].name)
     if file_type(source.path or path) != kind:
         own = DataFile(header=own.header, drop_rows=own.drop_rows)
-    return own._replace(path=path, sheet=sheet or own.sheet)
+    return own._replace(range=None if sheet else own.range, path=path, sheet=sheet or own.sheet)
 
 
 def _with_layout(written: Json, old: DataFile, new: DataFile) -> tuple[Json, list[Note]]:
@@ -79,6 +80,15 @@ def _with_layout(written: Json, old: DataFile, new: DataFile) -> tuple[Json, lis
         else:
             keys[key] = value
             notes.append(Note(f"`{key}` is now `{inline(value)}`."))
+    if new.layout != old.layout or (not new.layout and "layout" in keys):
+        keys = (
+            keys | {"layout": layout_of(new.layout)}
+            if new.layout
+            else {key: keys[key] for key in keys if key != "layout"}
+        )
+        notes.append(
+            Note("`layout` now has the file's columns." if new.layout else "`layout` is no longer needed.")
+        )
     if added := new.drop_rows[len(old.drop_rows) :]:
         keys["drop_rows"] = [*written.get("drop_rows", []), *added]
     # New keys go above the columns.

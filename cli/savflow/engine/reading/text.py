@@ -1,5 +1,6 @@
 """Opens text files, and names the encoding of one that is not what its source says."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -69,6 +70,13 @@ def blocks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         while block := file.read(BLOCK):
             yield block + file.readline()
+
+
+def unfinished_line(path: Path) -> bytes:
+    """The end of a last line that has no line break after it."""
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 4096))
+        return re.split(rb"[\r\n\x1a]", file.read().rstrip(b"\0"))[-1]
 
 
 def _first_non_utf8_block(path: Path) -> bytes | None:

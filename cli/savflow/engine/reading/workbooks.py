@@ -1,116 +1,141 @@
 """Sheets of Excel and OpenDocument workbooks."""
 
+import re
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager, suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-from python_calamine import (
-    CalamineError,
-    CalamineWorkbook,
-    MergedCellsNotSupported,
-    PasswordError,
-    SheetTypeEnum,
-    SheetVisibleEnum,
-)
+from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-from savflow.core.columns import name_key
-from savflow.core.diagnostics import did_you_mean, failure, listed
+from savflow.core.columns import STRING, name_key
+from savflow.core.diagnostics import Finding, did_you_mean, failure, listed
+from savflow.core.yaml_write import inline
 from savflow.engine.database import Database
-from savflow.engine.reading.grid import Grid, Record, cell_text
-from savflow.engine.reading.headers import HEAD, filled, find_header
-from savflow.engine.reading.packages import Area, Package, hidden_rows, merged_areas
+from savflow.engine.reading.grid import Record, cell_text
+from savflow.engine.reading.headers import HEAD, filled, loose_key, positions_of
+from savflow.engine.reading.packages import Area, NamedRange, Package
+from savflow.engine.reading.row_grid import RowGrid
+from savflow.engine.reading.sheets import Sheet, open_workbook, shown_as
 from savflow.steps.source import Source
-from savflow.steps.support.dataset import cell_position, is_pattern
-from savflow.steps.support.naming import column_names
+from savflow.steps.support.dataset import DataFile, is_pattern
 
 
-class SheetGrid(Grid):
+class SheetGrid(RowGrid):
     def __init__(self, path: Path, name: str, source: Source, database: Database) -> None:
         super().__init__(path, database)
-        self.sheet = name
-        with open_workbook(path) as workbook:
-            self._cells = workbook.get_sheet_by_name(name, load_merged_cells=False)
-        self._package = Package(path)
-        self._xml = self._package.part(self._package.sheet_parts.get(name, ""))
-        self._has_header = source.file.header
-        first_rows = islice(self._rows(), (source.file.skip_rows or 0) + HEAD)
-        self.head = [[cell_text(cell) for cell in cells] for _, cells in first_rows]
-        self.header_index, _ = find_header(self.head, source)
-        if self.header_index >= len(self.head) or not any(map(filled, self.head)):
-            raise self.unreadable("it has no header row", "check `sheet` and `skip_rows`")
-        cells = self.head[self.header_index]
-        self.names = column_names(cells if self._has_header else [""] * len(cells))
+        self.sheet, self._file = name, source.file
+        self._range = range_named(path, source.file.range, name) if source.file.range else None
+        if self._range and source.file.skip_rows is None:
+            source = replace(source, file=source.file._replace(skip_rows=self._range.area.first_row - 1))
+        self._cells = Sheet(path, name, self._range.area if self._range else None)
+        self._head_size = (source.file.skip_rows or 0) + HEAD
+        self._code_formats = self._cells.code_formats()
+        self._unformatted: set[int] = set()  # the columns that are declared to be no text
+        self._padded: set[int] = set()  # those where a format changed a value
+        self.find_table(source)
+        headers = [column.header for column in source.columns if column.type != STRING]
+        self._unformatted = {at for found in positions_of(headers, self.names) for at in found}
+        self._padded = set()
 
-    def records(self) -> Iterator[Record]:
-        return islice(self._rows(), self.header_index + self._has_header, None)
+    def all_rows(self) -> Iterator[Record]:
+        for number, cells in self._cells.rows(self._head_size):
+            for at, code_format in self._code_formats.get(number, {}).items():
+                if at not in self._unformatted:
+                    stored, cells[at] = cells[at], shown_as(cells[at], code_format)
+                    if cell_text(stored) != cell_text(cells[at]):
+                        self._padded.add(at)
+            yield number, cells
 
     def cautions(self, positions: Collection[int]) -> list[tuple[str, str]]:
-        left = self._cells.start[1] if self._cells.start else 0
-        for cell in self._package.uncalculated_cells(self._xml):
-            row, column = cell_position(cell)
-            if row > self.header_index and column - left in positions:
-                message = f"{self.label} has formulas with no saved result, first in {cell}"
-                return [(message, "open the workbook in Excel, and save it")]
+        if cell := self._cells.uncalculated_cell(self.header_index + 1, positions):
+            message = f"{self.label} has formulas with no saved result, first in {cell}"
+            return [(message, "open the workbook in Excel, and save it")]
         return []
 
+    def findings(self) -> Iterator[Finding]:
+        if self._range:
+            yield from self._rows_under(self._range)
+        elif not is_pattern(self._file.sheet or ""):
+            yield from self._unread_sheets()
+
+    def unlike_savant(self, positions: Collection[int]) -> Iterator[str]:
+        for at in sorted(self._padded.intersection(positions)):
+            yield f"`{self.names[at]}` has codes whose zeros only a cell format shows"
+
     def counts_from_1904(self) -> bool:
-        return self._package.counts_from_1904()
+        return Package(self.path).counts_from_1904()
 
     def merged_ranges(self) -> list[Area]:
-        areas = list(merged_areas(self._xml))
-        if not self._xml:
-            with open_workbook(self.path) as workbook, suppress(MergedCellsNotSupported):
-                ranges = workbook.get_sheet_by_name(
-                    str(self.sheet), load_merged_cells=True
-                ).merged_cell_ranges
-                areas = [Area(top + 1, bottom + 1, left, right) for (top, left), (bottom, right) in ranges]
-        left = self._cells.start[1] if self._cells.start else 0
-        return [
-            area._replace(first_column=area.first_column - left, last_column=area.last_column - left)
-            for area in areas
-            if area.first_column >= left
-        ]
+        return self._cells.merged_ranges()
 
     def hidden_rows(self) -> set[int]:
-        return set(hidden_rows(self._xml))
+        return self._cells.hidden_rows()
 
-    def _rows(self) -> Iterator[Record]:
-        if self._cells.start is not None:
-            yield from enumerate(self._cells.iter_rows(preserve_errors=True), 1)
+    def has_same_header(self, other: str) -> bool:
+        """Whether another sheet of the workbook has this header, with a row under it."""
+        header = {loose_key(cell) for cell in self.head[self.header_index]} - {""}
+        rows = (
+            [*map(cell_text, cells)] for _, cells in islice(Sheet(self.path, other).rows(), self._head_size)
+        )
+        found = self._file.header and any({*map(loose_key, row)} - {""} == header for row in rows)
+        return found and any(map(filled, rows))
 
+    def _unread_sheets(self) -> Iterator[Finding]:
+        """To name a sheet is to choose it, unless the table runs on, as from `Page 1` to `Page 2`."""
+        own, is_named = str(self.sheet), self._file.sheet is not None
+        others = [name for name in visible_sheets(self.path) if name != own]
+        if is_named:
+            others = [name for name in others if _stem(name) == _stem(own) != ""]
+        if same := [name for name in others if self.has_same_header(name)]:
+            message = f"{self.label} is read, and {listed(same)} with the same header is not"
+            help = 'to read them all, set `sheet: "*"` or a narrower pattern'
+            help += "" if is_named else f"; for this one alone, `sheet: {inline(own)}`"
+            yield Finding("warning" if is_named else "error", "unread-sheet", message, help)
 
-@contextmanager
-def open_workbook(path: Path) -> Iterator[CalamineWorkbook]:
-    try:
-        # From the open file, its contents decide the format: exports often end in `.xls` whatever they are.
-        with (
-            path.open("rb") as file,
-            CalamineWorkbook.from_filelike(file) as workbook,
-        ):
-            yield workbook
-    except PasswordError:
-        raise failure("unreadable-data", f"`{path.name}` has a password", "save a copy without one") from None
-    except CalamineError as error:
-        help = "open it in Excel and save it again; if it is really CSV, end its name in `.csv`"
-        raise failure(
-            "unreadable-data", f"`{path.name}` is not a workbook that can be read ({error})", help
-        ) from None
+    def _rows_under(self, named: NamedRange) -> Iterator[Finding]:
+        """A range does not always grow when rows are added to it."""
+        last, under = (self._cells.row(named.area.last_row + below) for below in (0, 1 + named.has_totals))
+        kinds = [(type(a), type(b)) for a, b in zip(last, under, strict=False) if "" not in (a, b)]
+        is_total = any(re.match(r"(?i)\W*(grand )?(total|sum)", str(cell)) for cell in under)
+        if len(kinds) * 2 > len(under) and all(a is b for a, b in kinds) and not is_total:
+            row = named.area.last_row + 1 + named.has_totals
+            message = f"{self.label}: row {row} looks like more of the table, but is outside `{named.name}`"
+            help = "extend the range, or give one with no last row, such as `range: B4:F`"
+            yield Finding("error", "outside-range", message, help)
 
 
 def first_table(path: Path, names: list[str]) -> str:
     """The first of these sheets with more than a line or a column of notes."""
-    with open_workbook(path) as workbook:
-        sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        best, most = names[0], 0
-        for sheet in sheets:
-            size = min(sheet.height, 2) * min(sheet.width, 2)
-            if size > most:
-                best, most = sheet.name, size
-            if most == 4:
-                break
+    best, most = names[0], 0
+    for name in names if len(names) > 1 else ():
+        height, width = Sheet(path, name).size
+        if (size := min(height, 2) * min(width, 2)) > most:
+            best, most = name, size
+        if most == 4:
+            break
     return best
+
+
+def sheets_read(path: Path, file: DataFile) -> list[str]:
+    if file.range and file.sheet is None and not Area.parse(file.range):
+        return [range_named(path, file.range).sheet]
+    return sheets_named(path, file.sheet)
+
+
+def range_named(path: Path, wanted: str, sheet: str | None = None) -> NamedRange:
+    if area := Area.parse(wanted):
+        return NamedRange(wanted, sheet or "", area)
+    ranges = [each for each in Package(path).named_ranges() if sheet in (None, each.sheet)]
+    for each in ranges:
+        if name_key(each.name) == name_key(wanted):
+            return each
+    names = [each.name for each in ranges]
+    known = f"it has {listed(names, 30)}" if names else "names are read from `.xlsx` and `.xlsm` files"
+    help = did_you_mean(wanted, names) or f"{known}; cells are given as in `B4:F90`"
+    place = f"`{path.name}`" + (f", sheet `{sheet}`," if sheet else "")
+    raise failure("missing-data", f"{place} has no table or range `{wanted}`", help)
 
 
 def sheets_named(path: Path, wanted: str | None) -> list[str]:
@@ -141,3 +166,13 @@ def _sheets(path: Path) -> dict[str, bool]:
             for sheet in workbook.sheets_metadata
             if sheet.typ == SheetTypeEnum.WorkSheet
         }
+
+
+def visible_sheets(path: Path) -> list[str]:
+    return [name for name, is_visible in _sheets(path).items() if is_visible]
+
+
+def _stem(sheet: str) -> str:
+    """A sheet's name without the page number at its end. A year, a month or a quarter is none."""
+    is_period = re.search(r"(?i)[0-9]{4}|\b(q|h|p|fy|period|month|week)\W*[0-9]", sheet)
+    return "" if is_period else re.sub(r"[\W_]*[0-9]+\W*$", "", name_key(sheet))

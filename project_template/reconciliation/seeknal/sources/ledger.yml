@@ -3,6 +3,7 @@ name: ledger
 description: One row for each entry in the cash account. The sample is made up.
 group: load
 path: data/samples/ledger.csv
+other_columns: stop
 columns:
   Entry: string
   Posted: date

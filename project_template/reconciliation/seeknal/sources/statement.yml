@@ -3,6 +3,7 @@ name: statement
 description: One row for each line of the statement. The sample is made up.
 group: load
 path: data/samples/statement.csv
+other_columns: stop
 columns:
   Line: integer
   Date: {type: date, format: "%d/%m/%Y"}

@@ -3,6 +3,7 @@ name: orders
 description: One row for each order. The sample is made up.
 group: load
 path: data/samples/orders.csv
+other_columns: stop
 columns:
   Order ID: string  # as text, so that 00101 keeps its zeros
   Region: string
