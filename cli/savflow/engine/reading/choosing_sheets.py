@@ -27,7 +27,7 @@ def choose_sheet(path: Path, file: DataFile, is_new: bool) -> tuple[DataFile, li
             notes.append(Note(advice, f"They are {listed(sheets, 30)}."))
     if is_new and not is_pattern(file.sheet or ""):
         own = [each for each in ranges if name_key(each.sheet) == name_key(file.sheet or "")]
-        tables = sorted((each for each in own if each.is_table), key=lambda each: each.area)
+        tables = sorted((each for each in own if each.is_table), key=lambda each: each.area[::2])
         names = f"It has {listed((each.name for each in own), 30)}."
         if tables and (len(tables) > 1 or _has_cells_beside(path, tables[0])):
             file = file._replace(range=tables[0].name)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from savflow.engine.reading.guessing import Note
 from savflow.engine.reading.headers import is_worded
-from savflow.engine.reading.printed_text import RULE, first_lines
+from savflow.engine.reading.printed_text import ENDS_IN_AMOUNT, RULE, first_lines
 from savflow.steps.support.dataset import DataFile, Field
 from savflow.steps.support.naming import column_names
 
@@ -40,17 +40,20 @@ def with_fields(path: Path, file: DataFile) -> tuple[DataFile, list[Note]]:
         advice += (
             " It has no header, so name the fields, and split any that touch by the file's specification."
         )
-    skipped = None if found.has_header else found.skip_rows
-    return file._replace(layout=found.fields, header=found.has_header, skip_rows=skipped), [Note(advice)]
+    return file._replace(layout=found.fields, header=found.has_header, skip_rows=found.skip_rows), [
+        Note(advice)
+    ]
 
 
 def find_fields(lines: Sequence[str]) -> FoundFields | None:
     """None unless the lines are laid out in columns, and are not delimited."""
     written = [line for line in lines if line.strip() and not RULE.fullmatch(line)]
-    if sum(bool(_DELIMITER.search(line)) for line in written) > 0.8 * len(written) and _is_delimited(written):
-        return None
     body = _aligned(lines)
     if len(body) < 2 or len(body) * 3 < len(written) - 12:
+        return None
+    aligned = [lines[index] for index in body]
+    # A few lines of prose may line up by chance.
+    if _is_delimited(aligned, written[0]) or (len(body) < 5 and not re.search("[0-9]", "".join(aligned))):
         return None
     data = [index for index in body if not is_worded(lines[index].split())] or body[1:]
     header = _header_above(lines, data)
@@ -60,7 +63,11 @@ def find_fields(lines: Sequence[str]) -> FoundFields | None:
     spans = _columns(rows, "" if header is None else lines[header])
     if len(spans) < 2:
         return None
-    cuts = [0, *(start for start, _ in spans[1:]), max(spans[-1][1], *(len(line.rstrip()) for line in rows))]
+    cuts = [
+        0,
+        *(_cut_between(*pair, rows) for pair in pairwise(spans)),
+        max(spans[-1][1], *(len(line.rstrip()) for line in rows)),
+    ]
     if header is None:
         cuts[-1] = max(len(line.rstrip()) for line in lines[data[0] :])
     places = list(pairwise(cuts))
@@ -71,11 +78,11 @@ def find_fields(lines: Sequence[str]) -> FoundFields | None:
     return FoundFields(fields, header is not None, data[0] if header is None else header)
 
 
-def _is_delimited(lines: Sequence[str]) -> bool:
-    """Names such as `Smith, John` have a comma too, but then a space, and the header has none."""
-    return not all(
-        found == ", " for line in lines for found in re.findall(f"(?:{_DELIMITER.pattern}) ?", line)
-    ) or ("," in lines[0] and len({line.count(",") for line in lines}) == 1)
+def _is_delimited(lines: Sequence[str], first: str) -> bool:
+    """A name such as `Smith, John` has a comma too, but then a space, and a header has no such comma."""
+    is_spaced = ", " in first and not re.search(r"[^,\s] {2,}[^,\s]", first)
+    marked = [line for line in lines if _DELIMITER.search(line if is_spaced else line.replace(", ", " "))]
+    return len(marked) > 0.8 * len(lines)
 
 
 def _aligned(lines: Sequence[str]) -> list[int]:
@@ -138,11 +145,26 @@ def _belong_together(left: Span, right: Span, rows: Sequence[str], header: str) 
     if right[0] - left[1] > 1:
         return False
     if header:
-        return not (all(headed) and all(values))
+        is_column = len(values[1]) >= 0.8 * len(rows) or _are_amounts(rows, right)
+        return not (all(headed) and all(values) and is_column)
+    if _are_amounts(rows, left):
+        return right[1] - right[0] < 3  # `CR` is the amount's sign, and `EUR` another field
     # With no header, one space ends a field after a code or a date that fills it.
     return not all(
         re.fullmatch(r"(?=.*[0-9])\S{4,}", text) and len(text) == left[1] - left[0] for text in values[0]
     )
+
+
+def _cut_between(left: Span, right: Span, rows: Sequence[str]) -> int:
+    """Text grows to the right and an amount to the left, so the gap goes to whichever may need it."""
+    if not _are_amounts(rows, right):
+        return right[0]
+    return left[1] + 1 if _are_amounts(rows, left) else (left[1] + right[0] + 1) // 2
+
+
+def _are_amounts(rows: Sequence[str], span: Span) -> bool:
+    values = [text for row in rows if (text := row[span[0] : span[1]].strip())]
+    return bool(values) and all(map(ENDS_IN_AMOUNT.fullmatch, values))
 
 
 def _spans(lines: Sequence[str], gap: int) -> list[Span]:

@@ -1,12 +1,13 @@
 """Text whose columns are known by their places in the line: fixed-width files, and lists framed by `|`."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice, pairwise
 from pathlib import Path
 from statistics import median_low
 
-from savflow.core.diagnostics import Finding
+from savflow.core.diagnostics import Finding, suggestion
 from savflow.engine.database import Database
 from savflow.engine.reading.broken_rows import CUT_OFF
 from savflow.engine.reading.grid import Record
@@ -17,8 +18,10 @@ from savflow.steps.source import Source
 from savflow.steps.support.naming import column_names
 
 RULE = re.compile(r"[-=_+|:*\s]*[-=_]{3}[-=_+|:*\s]*")
+_MOVED = suggestion("correct `layout`, by hand or with {command}", "edit", "SOURCE", "--from", "FILE")
+_DIGIT = re.compile("[0-9]")
 _NUMBER = re.compile(r"[-+(]?\W?[0-9][0-9.,']*[-)%]?")
-_ENDS_IN_AMOUNT = re.compile(r".*[0-9][.,][0-9]{2}[-)]?")
+ENDS_IN_AMOUNT = re.compile(r".*[0-9][.,][0-9]{2}[-)]?")
 
 
 def lines_of(path: Path, encoding: str) -> Iterator[str]:
@@ -53,11 +56,23 @@ class FixedWidth(_Printed):
     def __init__(self, path: Path, source: Source, database: Database) -> None:
         super().__init__(path, source, database)
         self._fields, self._is_report = source.file.layout, source.file.header
-        rows = [count for line in self._first_lines if (count := filled(self._cut(line))) > 1]
-        self._usual_cells = median_low(rows or [0])
+        rows = [cells for line in self._first_lines if filled(cells := self._cut(line)) > 1]
+        self._usual_cells = median_low([*map(filled, rows)] or [0])
+        self._starts_with_digits = sum(bool(_DIGIT.search(cells[0])) for cells in rows) * 2 > len(rows)
+        self._right_edges = {field.end for field in self._fields} | {
+            word.end()
+            for line in self._first_lines
+            for word in re.finditer(r"\S+", line)
+            if not any(word.start() < field.start < word.end() for field in self._fields)
+        }
         self.find_table(source)
         if not self._is_report:
             self.names = column_names([field.name for field in self._fields])
+        elif self._cut(self._first_lines[self.header_index])[:-1] != self.head[self.header_index][:-1]:
+            message = (
+                f"{self.label}: the header in row {self.header_index + 1} does not line up with `layout`"
+            )
+            self._faults.append(Finding("error", "broken-row", message, _MOVED))
 
     def all_rows(self) -> Iterator[Record]:
         number, line, lengths = 0, "", set()
@@ -80,23 +95,32 @@ class FixedWidth(_Printed):
     def _report_cells(self, number: int, line: str) -> list[str]:
         """A word across two fields stays whole: a number goes to the right one, and text to the left."""
         cells = self._cut(line)
-        is_data = filled(cells) >= self._usual_cells and any(map(_NUMBER.fullmatch, cells))
+        has_number = any(map(_NUMBER.fullmatch, cells))
+        is_label = self._starts_with_digits and has_number and cells[0] and not _DIGIT.search(cells[0])
+        is_data = filled(cells) >= self._usual_cells and has_number and not is_label
         starts, ends = [field.start for field in self._fields], [field.end for field in self._fields]
         ends[-1] = len(line)
         for at, (left, right) in enumerate(pairwise(self._fields)):
             cut = max(right.start, starts[at])
             if left.end != right.start:
                 continue
+            if at == 0 and is_label:
+                cut = max(cut, _end_of_label(line, (line + " ").index(" ", len(line) - len(line.lstrip()))))
             if cut == right.start and len(line[cut - 1 : cut + 1].strip()) == 2:
                 start, end = line.rfind(" ", 0, cut) + 1, (line + " ").index(" ", cut)
-                if _NUMBER.fullmatch(line[start:end]):
+                if _NUMBER.fullmatch(line[start:end]) and line[cut:end] in ("-", ")"):
+                    cut = end
+                elif _NUMBER.fullmatch(line[start:end]):
                     cut = max(start, starts[at])
-                elif _ENDS_IN_AMOUNT.fullmatch(line[start:end]):
+                    # A sign may follow the digits.
+                    if not any(edge > right.start and edge in self._right_edges for edge in (end - 1, end)):
+                        self._fault(number, f"has a number across the start of `{right.name}`", _MOVED)
+                elif ENDS_IN_AMOUNT.fullmatch(line[start:end]):
                     if not _NUMBER.fullmatch(cells[at + 1]) or line[cut - 1] in "0123456789.,-(":
                         self._fault(
                             number,
                             f"has text that runs into `{right.name}`",
-                            "correct the widths in `layout`",
+                            _MOVED,
                         )
                 elif not is_data:
                     cut = _end_of_label(line, end)
@@ -139,7 +163,8 @@ def is_framed_list(lines: Sequence[str]) -> bool:
     """Its rows start and end with `|`, and unlike delimited text it has rules or padding."""
     barred = [line for line in lines if line.count("|") > 2 and not RULE.fullmatch(line)]
     framed = [line for line in barred if _is_framed(line)]
-    is_drawn = any(map(RULE.fullmatch, lines)) or len(set(map(_bars, framed))) == 1 < len(framed)
+    places = Counter(_bars(line) for line in framed if " |" in line or "| " in line)
+    is_drawn = any(map(RULE.fullmatch, lines)) or max(places.values(), default=0) * 2 > max(len(framed), 2)
     return len(framed) * 2 > len(barred) and len(framed) * 4 > sum(map(bool, lines)) - 20 and is_drawn
 
 
@@ -153,6 +178,6 @@ def _bars(line: str) -> tuple[int, ...]:
 
 def _end_of_label(line: str, end: int) -> int:
     """A label goes on over single spaces, up to an amount."""
-    while (word := re.compile(r" (\S+)").match(line, end)) and not _ENDS_IN_AMOUNT.fullmatch(word[1]):
+    while (word := re.compile(r" (\S+)").match(line, end)) and not ENDS_IN_AMOUNT.fullmatch(word[1]):
         end = word.end()
     return end
