@@ -272,6 +272,10 @@ class Project:
         """The first rows of any node or branch, on the data as it is now. A `limit` of 0 gives all."""
         return operations.inspect.inspect(self.workspace, node, limit, options)
 
+    def left_out(self, source: str, limit: int = 20, options: RunOptions | None = None) -> results.Rows:
+        """The rows of its files that a source leaves out, each with its number and the reason."""
+        return operations.inspect.left_out(self.workspace, source, limit, options)
+
     def columns(self, node: str, options: RunOptions | None = None) -> tuple[Column, ...]:
         """A node's or branch's columns. Data is read only if the columns depend on it."""
         return operations.inspect.columns(self.workspace, node, options)

@@ -23,11 +23,16 @@ def command(
     profile: Annotated[
         bool, typer.Option("--profile", help="Show each column's blanks, distinct values and totals instead.")
     ] = False,
+    left_out: Annotated[
+        bool, typer.Option("--left-out", help="Show the rows that a source leaves out, and why, instead.")
+    ] = False,
     *,
     data_options: DataOptions,
     format: RowsFormat = "text",
 ) -> None:
     """Show the rows of any node or branch, computed from the files as they are now."""
+    if left_out and (schema or profile):
+        raise typer.BadParameter("use it without --schema and --profile", param_hint="--left-out")
     if schema and profile:
         raise typer.BadParameter("use either this or --profile", param_hint="--schema")
     project = data_options.project()
@@ -37,6 +42,8 @@ def command(
         elif profile:
             profiles = project.profile(node, options)
             rows = column_table(profiles[0]._fields, profiles)
+        elif left_out:
+            rows = project.left_out(node, limit, options)
         else:
             rows = project.inspect(node, limit, options)
     if format == "json":

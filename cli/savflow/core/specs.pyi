@@ -1220,6 +1220,11 @@ class SemanticModelKeys(TypedDict):
     measures: NotRequired[Sequence[SemanticModelMeasuresKeys]]
     default_time_dimension: NotRequired[str]
 
+class SourceReportSpec(TypedDict):
+    lines_have: list[str]
+    totals: list[str]
+    sections: list[str]
+
 class SourceLayoutSpec(TypedDict):
     start: NotRequired[int]
     width: int
@@ -1257,6 +1262,12 @@ class SourceSpec(TypedDict):
     range: NotRequired[str]
     skip_rows: NotRequired[int]
     header: bool
+    header_rows: int
+    report: NotRequired[SourceReportSpec]
+    fill_down: list[str]
+    hidden_rows: NotRequired[Literal["keep", "drop"]]
+    file_column: NotRequired[str]
+    row_column: NotRequired[str]
     drop_rows: list[str]
     delimiter: NotRequired[str]
     layout: NotRequired[dict[str, SourceLayoutSpec]]
@@ -1267,6 +1278,11 @@ class SourceSpec(TypedDict):
     other_columns: Literal["drop", "keep", "stop"]
     adapter: NotRequired[SourceAdapterSpec]
     profile: NotRequired[dict[str, DataType]]
+
+class SourceReportKeys(TypedDict):
+    lines_have: NotRequired[Sequence[str]]
+    totals: NotRequired[Sequence[str]]
+    sections: NotRequired[Sequence[str]]
 
 class SourceLayoutKeys(TypedDict):
     start: NotRequired[int]
@@ -1301,6 +1317,12 @@ class SourceKeys(TypedDict):
     range: NotRequired[str]
     skip_rows: NotRequired[int]
     header: NotRequired[bool]
+    header_rows: NotRequired[int]
+    report: NotRequired[SourceReportKeys]
+    fill_down: NotRequired[Sequence[str]]
+    hidden_rows: NotRequired[str]
+    file_column: NotRequired[str]
+    row_column: NotRequired[str]
     drop_rows: NotRequired[Sequence[str]]
     delimiter: NotRequired[str]
     layout: NotRequired[Mapping[str, SourceLayoutKeys]]

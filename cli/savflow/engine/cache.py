@@ -6,7 +6,7 @@ Each record is signed, and has the hash of its rows, which is checked when they 
 import json
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -16,6 +16,7 @@ from savflow.core.columns import Column, type_named
 from savflow.core.files import sha256_of, stamp
 from savflow.core.version import code_fingerprint
 from savflow.engine.results import Result
+from savflow.engine.row_counts import RowCounts
 from savflow.state.signing import read_signed, write_signed
 
 RESULTS_FOLDER = "results"  # in the project's cache folder
@@ -46,6 +47,7 @@ class CacheEntry(NamedTuple):
     stored: Mapping[str, Any] | None = None
     scores: Mapping[str, float] | None = None  # a model's
     stops: tuple[CachedWarning, ...] | None = None  # as `warnings`; the node decides which it allows
+    file_rows: Sequence[RowCounts] = ()  # a source's
 
 
 class Cache:

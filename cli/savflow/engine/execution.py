@@ -11,11 +11,12 @@ from savflow.engine.cache import Cache, CachedWarning, CacheEntry
 from savflow.engine.chain import Chain, RuntimeCheck
 from savflow.engine.handlers import Handler, Job, handler_for
 from savflow.engine.results import Result
+from savflow.engine.row_counts import RowCounts
 from savflow.engine.tasks import Port, Task, Tasks, on_node
 from savflow.graph.allowing import allows, split_allowed, with_allow_help
-from savflow.graph.ids import NodeId
+from savflow.graph.ids import NodeId, StepKey
 from savflow.graph.model import StepNode, Workflow
-from savflow.steps.base import Step, found_by_text
+from savflow.steps.base import MAIN, Step, found_by_text
 from savflow.steps.support.float_limits import TOO_PRECISE
 from savflow.steps.support.floats import floats_in_run
 from savflow.steps.support.formulas import plain_sql
@@ -120,6 +121,11 @@ class Execution:
     def row_count(self, port: Port) -> int | None:
         return None if port in self.tasks.blockers else self.entries[port].row_count
 
+    def file_rows(self, step: StepKey) -> Sequence[RowCounts]:
+        """For each file of a source that was read, now or by the run that cached it."""
+        entry = self.entries.get(Port(step, MAIN))
+        return entry.file_rows if entry else ()
+
     def warnings(self) -> list[Diagnostic]:
         return self._findings()[0]
 
@@ -206,6 +212,7 @@ class Execution:
             dialect=chain.dialect,
             cache=self._cache,
             reads=[],
+            file_rows=[],
         )
         chain.dialect.clock_readings = {}
         with duckdb_errors():
@@ -222,7 +229,9 @@ class Execution:
             for severity in ("warning", "error")
         )
         clock = {**self._clock_before(task), **chain.dialect.clock_readings}
-        entry = CacheEntry(clock, warnings=warnings, scores=job.scores or None, stops=stops)
+        entry = CacheEntry(
+            clock, warnings=warnings, scores=job.scores or None, stops=stops, file_rows=job.file_rows
+        )
         for branch, result in branches.items():
             port = Port(step_node.key, branch)
             self.entries[port], self.results[port] = self._cache.keep(entry, result)

@@ -11,6 +11,7 @@ from savflow.engine.cache import Cache
 from savflow.engine.database import Database
 from savflow.engine.reads import Reads
 from savflow.engine.results import Result
+from savflow.engine.row_counts import RowCounts
 from savflow.graph.model import Compiled, Workflow
 from savflow.steps.base import Step
 
@@ -44,6 +45,7 @@ class Job(NamedTuple):
     dialect: Dialect  # its clock is the run's, and reading it limits how long the result is reused
     cache: Cache
     reads: list[Reads]  # for an observed step to add what it read
+    file_rows: list[RowCounts]  # for a source to fill in, for each of its `files`; they are cached
 
 
 class Handler(Generic[StepT]):

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from savflow.core.diagnostics import Diagnostic, Severity
+from savflow.engine.row_counts import RowCounts
 from savflow.graph.ids import NodeId
 
 
@@ -23,6 +24,7 @@ class NodeRun(NamedTuple):
     reason: str | None = None  # why it has no rows, or was not written
     scores: Mapping[str, float] | None = None  # a model's, on its held-out rows
     printed: tuple[str, ...] = ()  # the last lines, if it is a Python node that ran
+    rows: RowCounts | None = None  # a source's, over all its files
 
 
 class ControlResult(NamedTuple):

@@ -12,6 +12,7 @@ from savflow.engine.outputs.manifest import run_record
 from savflow.engine.outputs.options import WriteOptions
 from savflow.engine.outputs.publishing import Publisher
 from savflow.engine.reports import NodePlan, NodeRun, RunReport
+from savflow.engine.row_counts import added_up
 from savflow.engine.run_scope import RunScope
 from savflow.engine.session import Session
 from savflow.engine.tasks import Blocker, fingerprint
@@ -127,6 +128,7 @@ class Run:
             branch: self.execution.row_count(port) or 0 for branch, port in self.scope.ports[node].items()
         }
         entries = (self.execution.entries[port] for port in self.scope.ports[node].values())
+        file_rows = [each for step_node in compiled.steps for each in self.execution.file_rows(step_node.key)]
         return NodeRun(
             node,
             "ran" if written or self._is_new(compiled) else "cached",
@@ -135,6 +137,7 @@ class Run:
             rows,
             scores=next(filter(None, (entry.scores for entry in entries)), None),
             printed=tuple(self.execution.notes.get(node, ())),
+            rows=added_up(file_rows) if file_rows else None,
         )
 
     def _blocker_diagnostics(self) -> list[Diagnostic]:

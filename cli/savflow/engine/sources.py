@@ -35,7 +35,8 @@ class SourceHandler(Handler[Source]):
             *patterns.own_outputs(files, job.root, job.workflow.nodes),
         )
         with _stops_first(job.report):
-            columns = reading.load_source(step, files, job.database, path, job.report)
+            columns, rows = reading.load_source(step, files, job.database, path, job.report)
+        job.file_rows.extend(rows)
         return {MAIN: result_in(job.database, path, columns)}
 
 

@@ -22,6 +22,12 @@ _LOCAL_FILE_KEYS = (
     "delimiter",
     "encoding",
     "drop_rows",
+    "header_rows",
+    "report",
+    "fill_down",
+    "hidden_rows",
+    "file_column",
+    "row_column",
 )
 
 

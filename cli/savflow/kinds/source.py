@@ -4,7 +4,7 @@ import codecs
 from collections.abc import Sequence
 from itertools import pairwise
 
-from savflow.core.columns import INTEGER, NUMERIC, STRING, TEMPORAL, VALUE_TYPES, DataType, Schema
+from savflow.core.columns import INTEGER, NUMERIC, STRING, TEMPORAL, VALUE_TYPES, DataType, Schema, name_key
 from savflow.core.diagnostics import Report
 from savflow.core.positions import KEY
 from savflow.core.specs import SourceColumnsSpec, SourceKeys, SourceSpec
@@ -19,6 +19,7 @@ from savflow.steps.support.dataset import (
     PLAIN,
     DataFile,
     Parsing,
+    ReportLayout,
     SourceColumn,
     fields_in,
     file_type,
@@ -110,6 +111,12 @@ def _source(spec: SourceSpec, expansion: Expansion) -> Source:
         tuple(spec["drop_rows"]),
         range=spec.get("range"),
         layout=fields_in(spec.get("layout", {})),
+        header_rows=spec["header_rows"],
+        report=_report_layout(spec),
+        fill_down=tuple(spec["fill_down"]),
+        hidden_rows=spec.get("hidden_rows"),
+        file_column=spec.get("file_column"),
+        row_column=spec.get("row_column"),
     )
     if "columns" in spec:
         columns = tuple(_read_column(name, entry, connector) for name, entry in spec["columns"].items())
@@ -126,7 +133,17 @@ def _source(spec: SourceSpec, expansion: Expansion) -> Source:
     binary = spec.get("binary", connector in BINARY_CONNECTORS)
     is_open = not columns or spec["other_columns"] == "keep"
     complete = spec["other_columns"] == "stop"
+    taken = {name_key(name) for column in columns for name in (column.name, column.header)}
+    added = file.added_columns.items()
+    columns += tuple(SourceColumn(name, name, type_) for name, type_ in added if name_key(name) not in taken)
     return Source(expansion.node.title, dataset, connector, binary, file, columns, is_open, path, complete)
+
+
+def _report_layout(spec: SourceSpec) -> ReportLayout | None:
+    if "report" not in spec:
+        return None
+    keys = spec["report"]
+    return ReportLayout(tuple(keys["lines_have"]), tuple(keys["totals"]), tuple(keys["sections"]))
 
 
 def _checked(column: SourceColumn, report: Report) -> SourceColumn:
@@ -174,6 +191,11 @@ def _check_keys(spec: SourceSpec, source: Source, report: Report) -> None:
     for key in ("sheet", "range"):
         if key in spec and source.path and file_type(source.path) not in ("excel", "ods"):
             report.error("invalid-value", f"`{source.path}` has no sheets", (key,), f"remove `{key}`")
+    if source.file.header_rows > 1 and not source.file.header:
+        message = "a file with `header: false` has no header rows"
+        report.error("invalid-value", message, ("header_rows",), "remove one of them")
+    for key in source.file.reshaping_keys if source.binary else ():
+        report.error("invalid-value", f"`{key}` is for tables, not documents", (key,), f"remove `{key}`")
     if "layout" in spec and "delimiter" in spec:
         message = "a text file has either a `delimiter` or a fixed-width `layout`"
         report.error("invalid-value", message, ("delimiter",), "remove one of them")

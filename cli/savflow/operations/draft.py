@@ -1,7 +1,7 @@
 """`draft`."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from savflow.core import registry
@@ -14,7 +14,6 @@ from savflow.kinds import kind_named
 from savflow.operations.workspace import PathLike, Workspace
 from savflow.project.drafts import create_draft, drafted_nodes, list_drafts, require_undrafted
 from savflow.project.editor_schemas import refresh_schemas
-from savflow.project.env_file import storing_secrets
 from savflow.project.templates import RawText, render_template
 from savflow.results import Drafted
 from savflow.state.paths import replaceable
@@ -40,7 +39,6 @@ def draft(
     sql = sql or (kind == "transform" and len(inputs) > 1 and not python)  # edits take one input
     draft_inputs, notes = _draft_inputs(workspace, kind, inputs, python or sql)
     ending, code = ".py" if python else ".yml", None
-    secrets: Mapping[str, str] = {}
     if python:
         template, values = f"{kind}.py.tmpl", _python_values(kind, name, draft_inputs, deps)
     elif kind == "custom":
@@ -49,15 +47,14 @@ def draft(
         code, values = _custom(workspace, name, draft_inputs, from_file, notes)
     elif from_file is not None:
         template = f"{kind}_from.yml"
-        values, secrets = _described(workspace, kind, name, Path(from_file), sheet, notes, progress)
+        values = _described(workspace, kind, name, Path(from_file), sheet, notes, progress)
     else:
         template = f"{kind}_sql.yml" if sql else f"{kind}.yml"
         values = kind_named(kind).draft(draft_inputs)
     content = render_template(root, template, values if python else values | {"name": name})
     waiting = set(drafted_nodes(root))
     reads_drafts = any(each.compiled and each.compiled.node.id in waiting for each in draft_inputs)
-    with storing_secrets(root, secrets):
-        path = root / create_draft(root, node_path(kind, name, ending), content.encode())
+    path = root / create_draft(root, node_path(kind, name, ending), content.encode())
     try:
         companion = root / create_draft(root, node_path(kind, name, ".py"), code) if code else None
     except BaseException:
@@ -124,24 +121,22 @@ def _described(
     sheet: str | None,
     notes: list[str],
     progress: Callable[[str], None] | None,
-) -> tuple[dict[str, object], Mapping[str, str]]:
-    """The template's values and the secrets that they need. Only `notes` may quote the file's data."""
+) -> dict[str, object]:
+    """The template's values. Only `notes` may quote the file's data."""
     from savflow.engine.reading import describing, guessing  # loads DuckDB
 
     if kind != "source":
         message = f"{with_article(kind)} is not drafted from a file"
         raise failure("invalid-value", message, "name its input with `--input NODE`")
     file = data_path(workspace.root, file)
-    keys, found, secrets, _ = describing.describe(
-        workspace.root, file.as_posix(), sheet, name, progress=progress
-    )
+    keys, found, _ = describing.describe(workspace.root, file.as_posix(), sheet, name, progress=progress)
     if columns := keys.pop("columns", None):
         keys |= {"other_columns": "stop", "columns": columns}
     if file.is_absolute():
         found.append(guessing.Note(OUTSIDE))
     notes += [f"{note.advice} {note.example}".rstrip() for note in found]
     comments = dict.fromkeys(" ".join(filter(str.isprintable, note.advice.split())) for note in found)
-    return {"keys": keys, "notes": RawText("\n".join(comments))}, secrets
+    return {"keys": keys, "notes": RawText("\n".join(comments))}
 
 
 def data_path(root: Path, file: Path) -> Path:

@@ -15,7 +15,6 @@ from savflow.operations.draft import OUTSIDE, data_path
 from savflow.operations.workspace import PathLike, Workspace
 from savflow.project.drafts import create_drafts, find_node, require_undrafted
 from savflow.project.editor_schemas import refresh_schemas
-from savflow.project.env_file import storing_secrets
 from savflow.results import Drafted
 from savflow.steps.source import Source
 
@@ -36,8 +35,7 @@ def edit_from(workspace: Workspace, node: str, file: PathLike, sheet: str | None
     notes = [f"{note.advice} {note.example}".rstrip() for note in found.notes]
     notes += [OUTSIDE] if typed.is_absolute() and path != source.path else []
     notes += ["The file gives no reason to change the source."] if content == text else []
-    with storing_secrets(root, found.secrets):
-        [draft] = create_drafts(root, {target: content.encode()}, files)
+    [draft] = create_drafts(root, {target: content.encode()}, files)
     refresh_schemas(root)
     return Drafted(node_id, root / draft, content, notes)
 

@@ -3,14 +3,16 @@
 from collections.abc import Iterable, Sequence
 
 from savflow.core.columns import Column
-from savflow.core.diagnostics import Diagnostic, SavflowError
+from savflow.core.diagnostics import Diagnostic, SavflowError, failure
 from savflow.engine.profile import ColumnProfile, profile
 from savflow.engine.session import RunOptions, errors_before
-from savflow.engine.tasks import files_read_by
+from savflow.engine.tasks import Port, Tasks, files_read_by
 from savflow.graph.model import Workflow
 from savflow.operations.session import open_session
 from savflow.operations.workspace import Workspace
 from savflow.results import Preview, Rows
+from savflow.steps.base import MAIN
+from savflow.steps.source import Source
 
 
 def inspect(workspace: Workspace, node: str, limit: int, options: RunOptions | None) -> Rows:
@@ -19,6 +21,32 @@ def inspect(workspace: Workspace, node: str, limit: int, options: RunOptions | N
         result = computed.require()
         rows = result.fetch(session.connection, limit or None)
         return Rows(result.columns, rows, result.row_count, computed.diagnostics)
+
+
+def left_out(workspace: Workspace, node: str, limit: int, options: RunOptions | None) -> Rows:
+    from savflow.engine.reading.left_out import COLUMNS, left_out_rows  # loads DuckDB
+
+    workflow = workspace.with_sources()
+    compiled, _ = workflow.find_branch(node)
+    if errors := errors_before(workflow, compiled.node.id):
+        raise SavflowError(*errors)
+    if not compiled.steps or not isinstance(compiled.steps[0].step, Source):
+        raise failure(
+            "invalid-value",
+            f"`{compiled.node.id}` is not a source",
+            "only a source leaves out rows of a file",
+        )
+    with open_session(workspace, options, keep=False) as session:
+        port = Port(compiled.steps[0].key, MAIN)
+        tasks = Tasks(workflow, [port], session.root, session.cache)
+        if blocker := tasks.blockers.get(port):
+            raise SavflowError(*blocker.diagnostics)
+        source = tasks.by_port[port].step_node.step  # with its secrets
+        assert isinstance(source, Source)
+        rows = list(
+            left_out_rows(source, {file.name: file.path for file in tasks.files[port.step]}, session.database)
+        )
+    return Rows(COLUMNS, rows[: limit or None], len(rows), ())
 
 
 def profile_columns(workspace: Workspace, node: str, options: RunOptions | None) -> list[ColumnProfile]:

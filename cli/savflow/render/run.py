@@ -68,6 +68,10 @@ def _row(outcome: NodeRun) -> list[str]:
     rows_in = " + ".join(f"{rows:,}" for rows in outcome.rows_in)
     rows_out = "" if outcome.row_count is None else f"{outcome.row_count:,}"
     branches = ", ".join(f"{branch}: {rows:,}" for branch, rows in (outcome.branches or {}).items())
+    if outcome.rows:
+        rows_in = f"{outcome.rows['read']:,}"
+        left_out = ", ".join(f"{count:,} {reason}" for reason, count in outcome.rows["left_out"].items())
+        branches = left_out and f"left out: {left_out}"
     # A failure's reason is printed in full below the table.
     note = branches if outcome.status == "failed" else outcome.reason or branches
     return [outcome.node, outcome.status, rows_in, rows_out, note]

@@ -32,7 +32,7 @@ class RunRecord(TypedDict, total=False):
     modified: bool | None
     as_of: str | None
     parameters: dict[str, str]
-    inputs: list[dict[str, str]]
+    inputs: list[dict[str, object]]
     row_counts: dict[str, int]
     scores: dict[str, Mapping[str, float]]
     checks: list[dict[str, object]]

@@ -130,8 +130,8 @@ class Source(Step):
             return "a dataset is a whole sheet, and the source has `range`"
         if self.file.layout:
             return "Savant does not read fixed-width text"
-        if self.file.drop_rows:
-            return "a dataset cannot leave rows out, and the source has `drop_rows`"
+        if keys := self.file.reshaping_keys:
+            return f"a dataset is the file as it stands, and the source has `{keys[0]}`"
         if not self.file.header:
             return "Savant needs a header row, and the file has none"
         if self.connector == "csv" and savant_charset(self.file.encoding) is None:

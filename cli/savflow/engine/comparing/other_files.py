@@ -100,7 +100,23 @@ def _regular_copy(step: Source, path: Path, database: Database) -> DataFile:
     copy.parent.mkdir()
     with copy.open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([*[["-"]] * grid.header_index, *[names] * has_header, *rows])
-    return DataFile(str(copy), None, grid.header_index, ",", header=has_header, drop_rows=step.file.drop_rows)
+    # A case may give the columns that a source adds.
+    own, given = step.file, set(map(loose_key, names))
+    file_column, row_column = (
+        None if loose_key(name or "") in given else name for name in (own.file_column, own.row_column)
+    )
+    return DataFile(
+        str(copy),
+        None,
+        grid.header_index,
+        ",",
+        header=has_header,
+        drop_rows=own.drop_rows,
+        report=own.report,
+        fill_down=own.fill_down,
+        file_column=file_column,
+        row_column=row_column,
+    )
 
 
 def _reformat(rows: Sequence[list[str]], position: int, column: SourceColumn, database: Database) -> None:

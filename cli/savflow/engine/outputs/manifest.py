@@ -1,6 +1,7 @@
 """The manifest's record of a run: all that an auditor needs to repeat it. It has no timestamp."""
 
 import subprocess
+from itertools import chain, repeat
 from pathlib import Path
 
 from savflow.core.version import VERSION
@@ -31,10 +32,14 @@ def run_record(scope: RunScope, execution: Execution, report: RunReport, session
         "as_of": max(readings, key=len, default=None),
         "parameters": {name: parameter.text for name, parameter in settings.parameters.items()},
         "inputs": [
-            {"node": node, "path": file.name, "sha256": file.sha256}
+            {"node": node, "path": file.name, "sha256": file.sha256, **({"rows": rows} if rows else {})}
             for node, compiled in scope.nodes.items()
             for step_node in compiled.steps
-            for file in scope.tasks.files.get(step_node.key, ())
+            for file, rows in zip(
+                scope.tasks.files.get(step_node.key, ()),
+                chain(execution.file_rows(step_node.key), repeat(None)),
+                strict=False,
+            )
         ],
         "row_counts": {
             join_reference(outcome.node, branch): rows

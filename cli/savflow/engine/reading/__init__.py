@@ -5,15 +5,21 @@ from __future__ import annotations
 import glob
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from savflow.core.columns import Column
 from savflow.core.diagnostics import Report, did_you_mean, failure
+from savflow.engine.row_counts import RowCounts
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import DataFile, file_type, is_pattern
 
 if TYPE_CHECKING:
     from savflow.engine.database import Database
+
+
+class Loaded(NamedTuple):
+    columns: Sequence[Column]
+    rows: list[RowCounts]  # of each file
 
 
 def files_at(root: Path, typed: str) -> list[Path]:
@@ -50,17 +56,17 @@ def _any_case(pattern: str) -> str:
 
 def has_rows(step: Source, database: Database, path: Path) -> bool:
     from savflow.engine.database import read_parquet
-    from savflow.engine.reading.opening import open_grids
+    from savflow.engine.reading.reports.lines import open_lines
 
     if step.documents or file_type(path.name) == "parquet":
         return step.documents or bool(database.fetch(f"SELECT 1 FROM {read_parquet(path)} LIMIT 1"))
-    rows = (cells for grid in open_grids(path, step, database) for _, cells in grid.records())
+    rows = (cells for lines in open_lines(path, step, database) for _, cells in lines.grid.records())
     return any(str(cell).strip() for cells in rows for cell in cells)
 
 
 def load_source(
     step: Source, files: Sequence[Path], database: Database, to: Path, report: Report, infer: bool = True
-) -> Sequence[Column]:
+) -> Loaded:
     """Writes the dataset's rows, in the files' order, as Parquet with the columns `c0`, `c1` and so on.
 
     Fails at a value that does not fit its column, and warns where Savant would read the file otherwise.
@@ -68,13 +74,14 @@ def load_source(
     """
     from savflow.engine.reading.loading import Loader
 
-    return Loader(step, database, infer).load(files, to, report)
+    loader = Loader(step, database, infer)
+    return Loaded(loader.load(files, to, report), [loader.rows[file] for file in files])
 
 
 def load_file(path: Path, database: Database, to: Path, infer: bool) -> Sequence[Column]:
     """As `load_source`, for a file with no declaration."""
     step = Source(path.name, file=DataFile(str(path), skip_rows=0))
     report = Report()
-    columns = load_source(step, files_at(Path(), str(path)), database, to, report, infer)
+    columns = load_source(step, files_at(Path(), str(path)), database, to, report, infer).columns
     report.raise_errors()
     return columns

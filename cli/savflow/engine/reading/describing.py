@@ -1,7 +1,7 @@
 """Drafts a source from a file, deciding each type on all of its rows."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
@@ -10,8 +10,6 @@ from typing import NamedTuple
 from savflow.core.columns import STRING, name_key
 from savflow.core.diagnostics import Finding, failure
 from savflow.core.registry import Json
-from savflow.core.secrets import ENV_FILE, new_name, reference
-from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import files_at, guessing, rows
 from savflow.engine.reading.choosing_sheets import choose_sheet, same_headers
@@ -19,32 +17,28 @@ from savflow.engine.reading.column_values import each_column
 from savflow.engine.reading.contents import content_type
 from savflow.engine.reading.delimited import Delimited
 from savflow.engine.reading.finding_fields import with_fields
-from savflow.engine.reading.first_row import is_data
 from savflow.engine.reading.grid import Grid, cell_text
 from savflow.engine.reading.guessing import Note
 from savflow.engine.reading.headers import UNNAMED, stacking_keys
-from savflow.engine.reading.opening import open_grids, scan
+from savflow.engine.reading.opening import scan
 from savflow.engine.reading.records import Parquet
+from savflow.engine.reading.reports import checks, drafting
+from savflow.engine.reading.reports.lines import Lines, open_lines
 from savflow.engine.reading.text import likely_encoding, wrong_encoding
 from savflow.engine.reading.value_formats import declaration
 from savflow.engine.reading.workbooks import SheetGrid
-from savflow.state.secrets import read_secrets
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import DataFile, SourceColumn, default_delimiter, file_type, layout_of
 
 # Looking for a row's number is slow next to SQL, so a note about a later row goes without.
 _ROWS_SEARCHED = 20_000
-_GENERIC_LABEL = (
-    r"(?i)(\W*\b(grand|sub|(sub)?totals?|totale|totaal|sum|summe|gesamt|gesamtsumme|général|general|for|of|the"
-    r"|all|net|gross|amount|balance|due|paid|period|month|year|sales|revenue|income|costs?|expenses?)\b)+\W*"
-)
+_NO_FILE = DataFile()
 
 
 class SourceDraft(NamedTuple):
     keys: Json  # of a source node, all but `kind` and `name`
     notes: list[Note]  # what was guessed or left undecided, for the user to review
-    secrets: Mapping[str, str] = {}  # the cells that `keys` need, by secret name
-    dropped: tuple[str, ...] = ()  # `drop_rows`, with those cells in place
+    layout: DataFile = _NO_FILE  # as `keys` state it
 
 
 def describe(
@@ -77,22 +71,7 @@ def describe(
             drafter.guess_encoding()
         if kind == "csv" and (like is None or like.file.layout):
             drafter.find_fields()
-        return _without_cells(drafter.description(), drafter.private_labels, name, root)
-
-
-def _without_cells(description: SourceDraft, labels: Sequence[str], name: str, root: Path) -> SourceDraft:
-    """With a secret in place of each of these `drop_rows`. One that has the value already is used again."""
-    if not labels:
-        return description
-    known, names = read_secrets(root), dict[str, str]()
-    for label in labels:
-        taken = {other for other, value in known.items() if value != label}
-        names[label] = new_name(name, "total row", {*taken, *names.values()})
-    dropped = [
-        reference(names[label]) if label in names else label for label in description.keys["drop_rows"]
-    ]
-    secrets = {secret: label for label, secret in names.items()}
-    return description._replace(keys=description.keys | {"drop_rows": dropped}, secrets=secrets)
+        return drafter.description()
 
 
 class _Drafter:
@@ -103,7 +82,6 @@ class _Drafter:
         self.database = database
         self.progress: Callable[[str], None] = lambda activity: None
         self.notes: list[Note] = []
-        self.private_labels: list[str] = []  # those among `drop_rows` that may name someone
 
     def choose_sheet(self) -> None:
         self.layout, notes = choose_sheet(self.files[0], self.layout, is_new=not self.known)
@@ -126,65 +104,55 @@ class _Drafter:
                 return
 
     def description(self) -> SourceDraft:
-        grids = self._grids()
+        grids, stated = self._grids(), self.layout.skip_rows
+        if self.layout.header and not self.known and self.layout.header_rows == 1 and grids[0].head:
+            grids = self._laid_out(grids, *drafting.with_header(self.layout, grids[0]))
+        tables = [self._as_text(grid) for grid in grids]
+        seen = [(grid, checks.recognized(grid, *table)) for grid, table in zip(grids, tables, strict=True)]
+        if (laid_out := self._laid_out(grids, *drafting.with_report(self.layout, seen))) is not grids:
+            grids, tables = laid_out, [self._as_text(grid) for grid in laid_out]
         first = grids[0]
-        if isinstance(first, SheetGrid):
-            self.notes += same_headers(first, self.layout)
-        if first.header_index and first.header_index != self.layout.skip_rows and not self.layout.range:
-            self.notes.append(
-                Note(f"The table is taken to start in row {first.header_index + 1}, under titles.")
-            )
-        if self.layout.header and not self.known and is_data(first.head[first.header_index :]):
-            self.notes.append(
-                Note("The first row looks like data, not a header. Name the columns with `from`.")
-            )
-            self.layout = self.layout._replace(header=False, skip_rows=first.header_index)
-            grids = self._grids()
-        delimiter = first.delimiter if isinstance(first, Delimited) else None
-        tables = [(grid, self._as_text(grid)) for grid in grids]
-        columns = self._columns(tables, delimiter == ";")
+        if isinstance(first.grid, SheetGrid):
+            self.notes += same_headers(first.grid, self.layout)
+        skip_rows, notes = (None, []) if self.layout.range else drafting.skipped_rows(first, stated)
+        self.notes[:0] = notes
+        delimiter = first.grid.delimiter if isinstance(first.grid, Delimited) else None
+        texts = [(grid, read_parquet(part)) for grid, (part, _) in zip(grids, tables, strict=True)]
+        columns = self._columns(texts, delimiter == ";")
         layout = self.layout._replace(
-            skip_rows=None if self.layout.range else first.header_index or None,
+            skip_rows=skip_rows,
             delimiter=None if delimiter == default_delimiter(first.path.name) else delimiter,
         )
         keys = {
             key: value for key, value in layout._asdict().items() if value != DataFile._field_defaults[key]
         }
         keys |= {"layout": layout_of(layout.layout)} if layout.layout else {}
-        return SourceDraft(keys | {"columns": columns}, list(dict.fromkeys(self.notes)), {}, layout.drop_rows)
+        keys |= {"report": layout.report.stated()} if layout.report else {}
+        return SourceDraft(keys | {"columns": columns}, list(dict.fromkeys(self.notes)), layout)
 
-    def _grids(self) -> list[Grid]:
+    def _grids(self) -> list[Lines]:
         source = Source("", file=self.layout, columns=self.known)
-        return [grid for file in self.files for grid in open_grids(file, source, self.database)]
+        return [grid for file in self.files for grid in open_lines(file, source, self.database)]
 
-    def _as_text(self, grid: Grid) -> str:
-        """Something to select the grid's rows from, without blank rows, totals and repeated headers."""
-        part = self.database.scratch()
-        scan(
-            grid,
-            {},
-            lambda relation: self.database.save(f"FROM {relation} WHERE {rows.has_values(grid)}", part),
+    def _laid_out(self, grids: list[Lines], layout: DataFile, notes: list[Note]) -> list[Lines]:
+        """Opens the files again, if their layout has changed."""
+        self.notes += notes
+        if layout == self.layout:
+            return grids
+        self.layout = layout
+        return self._grids()
+
+    def _as_text(self, grid: Lines) -> tuple[Path, int]:
+        """A file of the grid's rows without the blank ones, and their number."""
+        part, has_values = self.database.scratch(), rows.has_values(grid.grid)
+        count = scan(
+            grid, {}, lambda relation: self.database.save(f"FROM {relation} WHERE {has_values}", part)
         )
         self.notes += [Note(f"{message}: {help}.") for message, help in grid.cautions(range(len(grid.names)))]
-        self.notes += map(_note_of, grid.findings())
-        for label, certain in rows.likely_non_data(grid, part):
-            if certain and label not in self.layout.drop_rows:
-                self.layout = self.layout._replace(drop_rows=(*self.layout.drop_rows, label))
-                advice = "A total or a repeated header is not data, so `drop_rows` leaves it out."
-                if label not in grid.names and not re.fullmatch(_GENERIC_LABEL, label):
-                    self.private_labels.append(label)
-                    advice += f" Its first cell may name someone, so it is kept in `{ENV_FILE}`."
-                note = Note(advice, f"It starts with `{label}`.", label)
-                self.notes.append(_with_row(note, [(grid, None)]))
-            elif not certain:
-                advice = (
-                    "A row may be a total or a footnote. If it is, list its first cell under `drop_rows`."
-                )
-                note = Note(advice, f"To do so, add `drop_rows: {inline([label])}`.", label)
-                self.notes.append(_with_row(note, [(grid, None)]))
-        return f"(FROM {read_parquet(part)} WHERE NOT {rows.is_dropped(grid, self.layout.drop_rows)})"
+        self.notes += map(_note_of, grid.grid.findings())
+        return part, count
 
-    def _columns(self, tables: list[tuple[Grid, str]], semicolons: bool) -> Json:
+    def _columns(self, tables: Sequence[tuple[Grid, str]], semicolons: bool) -> Json:
         stacked: dict[str, list[tuple[Grid, int, str]]] = {}
         for grid, table in tables:
             for position, key in enumerate(stacking_keys(grid.names)):
@@ -224,8 +192,8 @@ def _note_of(finding: Finding) -> Note:
     return Note(advice, f"{finding.message}: {finding.help}.")
 
 
-def _with_row(note: Note, places: Sequence[tuple[Grid, int | None]]) -> Note:
-    """Adds the number of the first row with the note's cell: in one column, or else as its first value."""
+def _with_row(note: Note, places: Sequence[tuple[Grid, int]]) -> Note:
+    """Adds the number of the first row with the note's cell."""
     for grid, position in places if note.cell is not None else ():
         if number := _row_of(grid, position, str(note.cell)):
             file = f" of {grid.label}" if len(places) > 1 else ""
@@ -233,14 +201,11 @@ def _with_row(note: Note, places: Sequence[tuple[Grid, int | None]]) -> Note:
     return note
 
 
-def _row_of(grid: Grid, position: int | None, value: str) -> int | None:
-    if isinstance(grid, Parquet):
-        return grid.row_of(position or 0, value, SourceColumn("", "", STRING))
+def _row_of(grid: Grid, position: int, value: str) -> int | None:
+    if isinstance(grid, Lines) and isinstance(grid.grid, Parquet):
+        return grid.row_of(position, value, SourceColumn("", "", STRING))
     for number, cells in islice(grid.records(), _ROWS_SEARCHED):
-        if position is None:
-            if next((text for cell in cells if (text := cell_text(cell).strip())), "") == value:
-                return number
-        elif position < len(cells) and cell_text(cells[position]) == value:
+        if position < len(cells) and cell_text(cells[position]) == value:
             return number
     return None
 

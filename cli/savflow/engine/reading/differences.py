@@ -6,18 +6,18 @@ from datetime import date, datetime
 from savflow.core.columns import name_key
 from savflow.core.diagnostics import counted
 from savflow.engine.reading.delimited import Delimited
-from savflow.engine.reading.grid import Grid
+from savflow.engine.reading.reports.lines import Lines
 from savflow.engine.reading.text import blocks
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import SourceColumn, file_type, savant_charset
 
 
 def differences(
-    grid: Grid, source: Source, positions: Sequence[tuple[SourceColumn, int | None]], blank_rows: int
+    lines: Lines, source: Source, positions: Sequence[tuple[SourceColumn, int | None]], blank_rows: int
 ) -> Iterator[str]:
     if source.connector not in ("csv", "excel"):
         return
-    upload = source.upload()
+    grid, upload = lines.grid, source.upload()
     if file_type(grid.path.name) != source.connector:
         yield f"the dataset is {source.connector}, and {grid.label} is not"
     yield from grid.unlike_savant([position for _, position in positions if position is not None])
@@ -40,7 +40,9 @@ def differences(
         yield "it numbers its days from 1904, so its dates would be four years early"
     for column, position in positions:
         if position is not None:
-            yield from _column_differences(column, grid.names[position], grid.native.get(position, set()))
+            yield from _column_differences(column, lines.names[position], lines.native.get(position, set()))
+    if lines.merged_labels:
+        yield "it has labels that are merged across rows, which Savant would give only to the first"
     if blank_rows:
         yield f"it has {counted(blank_rows, 'blank row')}, which Savant may keep"
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from savflow.engine.reading.headers import Rows, filled, is_worded, looks_like_data
+from savflow.engine.reading.reports.header_rows import names_periods
 
 # An email address, a card, account or telephone number, or an IBAN. No column is called that.
 _PERSONAL = (
@@ -21,7 +22,9 @@ def is_data(rows: Rows) -> bool:
         return True
     if not below:
         return any(_is_amount(cell) for cell in first)
-    if looks_like_data(first, below[0]):
+    if names_periods(first, below):
+        return False
+    if looks_like_data(first, next((row for row in below if filled(row) > 1), below[0])):
         return True
     columns = [
         (cell, [row[index] for row in below if index < len(row) and row[index]])

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from savflow.core.columns import name_key
+from savflow.engine.reading.reports.header_rows import header_span, joined
 from savflow.steps.source import Source
 from savflow.steps.support.naming import column_names
 
@@ -46,21 +47,24 @@ def positions_of(headers: Sequence[str], names: Sequence[str]) -> list[list[int]
 
 
 def find_header(rows: Rows, source: Source) -> tuple[int, int]:
-    """The header's index, and how many declared columns it has. `skip_rows` wins a tie."""
-    stated = source.file.skip_rows
+    """The index of the header's last row, and how many declared columns it has. `skip_rows` wins a tie."""
+    stated, more = source.file.skip_rows, source.file.header_rows - 1
     if not source.file.header:
         return stated or 0, 0
     wanted = {loose_key(column.header) for column in source.columns if not UNNAMED.fullmatch(column.header)}
     best, most = -1, 0
     for index in ([stated] if stated is not None and stated < len(rows) else []) + [*range(len(rows))]:
-        found = len(wanted.intersection(map(loose_key, column_names(rows[index])))) if wanted else 0
+        header = joined(rows[index : index + more + 1]) if more else rows[index]
+        found = len(wanted.intersection(map(loose_key, column_names(header)))) if wanted else 0
         if found > most:
             best, most = index, found
         if most == len(wanted):
             break
     if most:
-        return best, most
-    return guess_header(rows) if stated is None else stated, 0
+        return best + more, most
+    if stated is None:
+        stated = header_span(rows, guess_header(rows)).start if more else guess_header(rows)
+    return stated + more, 0
 
 
 def guess_header(rows: Rows) -> int:

@@ -20,18 +20,20 @@ from savflow.core.columns import (
     name_key,
 )
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, failure, listed
-from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import rows, values
 from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.differences import differences
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of, stacking_keys
-from savflow.engine.reading.opening import open_grids, scan
+from savflow.engine.reading.opening import scan
 from savflow.engine.reading.other_columns import unlisted_columns
 from savflow.engine.reading.precision import digit_loss, is_large
+from savflow.engine.reading.reports import checks
+from savflow.engine.reading.reports.lines import Lines, open_lines
 from savflow.engine.reading.text import open_text
 from savflow.engine.reading.value_formats import advice
+from savflow.engine.row_counts import RowCounts, added_up, row_counts
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import PLAIN, SourceColumn, file_type
 
@@ -50,12 +52,13 @@ class Loader:
         self.declared = source.schema.columns
         self.others: dict[str, tuple[int, str]] = {}  # the undeclared columns' indexes and names
         self.differences: list[str] = []
+        self.rows: dict[Path, RowCounts] = {}
 
     def load(self, files: Sequence[Path], to: Path, report: Report) -> Sequence[Column]:
         if self.source.documents:
             self._load_documents(files, to)
             return self.declared
-        grids = (grid for file in files for grid in open_grids(file, self.source, self.database))
+        grids = (grid for file in files for grid in open_lines(file, self.source, self.database))
         parts = [self._load_grid(grid, report) for grid in grids]
         if len(files) > 1:
             self.differences.insert(0, "an uploaded dataset is one file, and the run read several")
@@ -83,6 +86,7 @@ class Loader:
                 with open_text(path, self.source.file.encoding) as file:
                     lines = file_type(path.name) == "jsonl"
                     contents = [line.strip() for line in file if line.strip()] if lines else [file.read()]
+            self.rows[path] = row_counts(len(contents), {})
             if contents:
                 connection.executemany(
                     "INSERT INTO documents VALUES (?)", [[content] for content in contents]
@@ -90,16 +94,15 @@ class Loader:
         self.database.save("FROM documents", to)
         connection.execute("DROP TABLE documents")
 
-    def _load_grid(self, grid: Grid, report: Report) -> Path:
+    def _load_grid(self, grid: Lines, report: Report) -> Path:
         positions = _positions(grid, self.source)
         declared = {position: column for column, position in positions if position is not None}
         connection, part = self.database.connection, self.database.scratch()
 
         def save(relation: str) -> int:
-            relation = f"(FROM {relation} WHERE NOT {rows.is_dropped(grid, self.source.file.drop_rows)})"
             # A sequence counts the blank rows in the same scan that drops them.
             connection.execute("CREATE OR REPLACE TEMP SEQUENCE blank_rows")
-            kept = f"CASE WHEN {rows.has_values(grid)} THEN true ELSE nextval('blank_rows') < 0 END"
+            kept = f"CASE WHEN {rows.has_values(grid.grid)} THEN true ELSE nextval('blank_rows') < 0 END"
             # Another notes whether any value is large enough for a float to lose its digits.
             connection.execute("CREATE OR REPLACE TEMP SEQUENCE large_values")
             floats = _read_as_floats(grid, positions)
@@ -114,7 +117,9 @@ class Loader:
             except duckdb.InvalidInputException as error:
                 if values.MISFIT not in str(error):
                     raise
-                raise SavflowError(*_misfits(grid, relation, positions)) from None
+                raise SavflowError(
+                    *checks.misread_rows(grid) or _misfits(grid, relation, positions)
+                ) from None
             if self._counted("large_values") and (losses := list(_digit_losses(grid, relation, floats))):
                 raise SavflowError(*losses)
             return count
@@ -122,21 +127,20 @@ class Loader:
         try:
             count = scan(grid, declared, save)
         finally:
-            report.add(*grid.findings())
+            report.add(*grid.grid.findings())
         unlisted_columns(grid, self.source, declared)
-        self.differences += differences(grid, self.source, positions, self._counted("blank_rows"))
+        blank_rows = self._counted("blank_rows")
+        self.differences += differences(grid, self.source, positions, blank_rows)
+        earlier = self.rows.get(grid.path, row_counts(0, {}))
+        self.rows[grid.path] = added_up([earlier, row_counts(count, grid.counts(blank_rows))])
         for message, help in grid.cautions(range(len(grid.names)) if self.source.open else declared):
             raise failure("uncalculated-formula", message, help)
         if self.source.file.header and not self.source.open:
             _warn_of_repeated_headers(grid, declared, report)
-        label = rows.total_label(part, count, self.database)
-        if label == "":
-            message = f"the last row of {grid.label} adds up the others, so sums may count twice"
-            help = "remove it from the file, or filter out the rows whose first column is blank"
-            report.warning("total-row", message, help=help)
-        elif label:
-            message = f"the last row of {grid.label} starts with `{label}`, so sums may count twice"
-            report.warning("total-row", message, help=f"leave it out with `drop_rows: {inline([label])}`")
+        # Results that Savant recorded are taken as they are.
+        for found in checks.findings(grid, part, count) if self.infer else ():
+            say = report.error if found.severity == "error" else report.warning
+            say(found.code, found.message, help=found.help)
         return part
 
     def _counted(self, sequence: str) -> int:
@@ -235,8 +239,9 @@ def _positions(grid: Grid, source: Source) -> Positions:
     return [(column, positions[0] if positions else None) for column, positions in found]
 
 
-def _warn_of_repeated_headers(grid: Grid, declared: Mapping[int, SourceColumn], report: Report) -> None:
+def _warn_of_repeated_headers(grid: Lines, declared: Mapping[int, SourceColumn], report: Report) -> None:
     headers = [name_key(cell) for cell in grid.head[grid.header_index]] if grid.head else []
+    headers = headers if grid.source.file.header_rows == 1 else []
     for position, header in enumerate(headers):
         first = headers.index(header)
         if header and first in declared and position not in declared:

@@ -169,6 +169,12 @@ class Parquet(Grid):
         self._relation = f"(SELECT {', '.join(selected)} FROM {self._file})"
         return self._relation
 
+    def text_records(self, declared: Mapping[int, SourceColumn]) -> Iterator[Record]:
+        """Row by row, which is slow."""
+        select = f"SELECT coalesce(CAST(COLUMNS(*) AS VARCHAR), '') FROM {self.relation(declared)}"
+        with self.database.connection.cursor() as cursor:
+            yield from enumerate(iter(cursor.execute(select).fetchone, None), 1)
+
     def row_of(self, position: int, value: str, declared: SourceColumn) -> int | None:
         numbered = f"SELECT row_number() OVER () AS number, t{position} AS value FROM {self._relation}"
         first = f"SELECT min(number) FROM ({numbered}) WHERE CAST(value AS VARCHAR) = {duckdb_text(value)}"

@@ -20,19 +20,21 @@ from savflow.core.diagnostics import failure
 from savflow.core.registry import Json
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, read_parquet
-from savflow.engine.reading import files_at, rows, values
+from savflow.engine.reading import files_at, values
 from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.describing import SourceDraft, describe, name_for
 from savflow.engine.reading.grid import FixedPoint, Grid
 from savflow.engine.reading.guessing import Note
 from savflow.engine.reading.headers import positions_of
-from savflow.engine.reading.opening import open_grids, scan
+from savflow.engine.reading.opening import scan
 from savflow.engine.reading.precision import FEWEST_PLACES, MOST_WIDENED, decimal_for, digit_loss
+from savflow.engine.reading.reports.lines import open_lines
 from savflow.engine.reading.value_formats import ValueFormat, number_type
 from savflow.steps.source import Source
-from savflow.steps.support.dataset import DataFile, Parsing, SourceColumn, fields_in, file_type, layout_of
+from savflow.steps.support.dataset import DataFile, Parsing, SourceColumn, file_type, layout_of
 
 _LAYOUT_KEYS = ("path", "sheet", "range", "skip_rows", "delimiter", "encoding", "header")
+_OF_ONE_FORMAT = ("sheet", "range", "layout", "skip_rows", "delimiter", "encoding")
 _KEPT = ("blanks", "on_error")  # however a column's values are now written
 
 
@@ -44,11 +46,9 @@ def redraft(root: Path, source: Source, written: Json, path: str, sheet: str | N
     if "columns" not in fresh.keys:
         help = "read it with a source of its own, from `savflow draft source NAME --from FILE`"
         raise failure("unreadable-data", f"`{path}` is a document, not a table", help)
-    layout = DataFile(**{key: value for key, value in fresh.keys.items() if key != "columns"})
-    layout = layout._replace(layout=fields_in(fresh.keys.get("layout", {})))
-    keys, notes = _with_layout(written, source.file, layout)
+    keys, notes = _with_layout(written, source.file, fresh.layout)
     with closing(Database(project=root)) as database:
-        file = _File(root, replace(source, file=layout._replace(drop_rows=fresh.dropped)), database)
+        file = _File(root, replace(source, file=fresh.layout), database)
         columns = _Columns(written.get("columns", {}), fresh)
         for column in source.columns:
             columns.update(column, file)
@@ -56,14 +56,14 @@ def redraft(root: Path, source: Source, written: Json, path: str, sheet: str | N
     if keys.pop("profile", None):
         notes.append(Note("`columns` takes the place of `profile`."))
     notes += [note for note in fresh.notes if note.column is None]
-    return SourceDraft(keys | {"columns": columns.entries}, notes + columns.notes, fresh.secrets)
+    return SourceDraft(keys | {"columns": columns.entries}, notes + columns.notes, fresh.layout)
 
 
 def _likely_layout(root: Path, source: Source, path: str, sheet: str | None) -> DataFile:
     """The source's own, as far as it can apply to this file."""
     own, kind = source.file, file_type(files_at(root, path)[0].name)
     if file_type(source.path or path) != kind:
-        own = DataFile(header=own.header, drop_rows=own.drop_rows)
+        own = own._replace(**{key: DataFile._field_defaults[key] for key in _OF_ONE_FORMAT})
     return own._replace(range=None if sheet else own.range, path=path, sheet=sheet or own.sheet)
 
 
@@ -89,8 +89,13 @@ def _with_layout(written: Json, old: DataFile, new: DataFile) -> tuple[Json, lis
         notes.append(
             Note("`layout` now has the file's columns." if new.layout else "`layout` is no longer needed.")
         )
-    if added := new.drop_rows[len(old.drop_rows) :]:
-        keys["drop_rows"] = [*written.get("drop_rows", []), *added]
+    found = {
+        "header_rows": new.header_rows > 1 and new.header_rows,
+        "report": new.report and new.report.stated(),
+        "fill_down": list(new.fill_down) or None,
+        "hidden_rows": new.hidden_rows,
+    }
+    keys |= {key: value for key, value in found.items() if key not in written and value not in (None, False)}
     # New keys go above the columns.
     above = takewhile(lambda key: key != "columns", written)
     order = [*above, *(key for key in keys if key not in written), *written]
@@ -106,7 +111,7 @@ class _File:
         self.headers: dict[str, str] = {}
         self.fixed_point: set[str] = set()
         for path in files_at(root, source.file.path or ""):
-            for grid in open_grids(path, source, database):
+            for grid in open_lines(path, source, database):
                 self._read(grid, source)
 
     def _read(self, grid: Grid, source: Source) -> None:
@@ -117,8 +122,8 @@ class _File:
             at: column._replace(type=decimal(FEWEST_PLACES)) if column.type in NUMERIC else column
             for column, at in found
         }
-        part, kept = self._database.scratch(), f"NOT {rows.is_dropped(grid, source.file.drop_rows)}"
-        scan(grid, as_read, lambda relation: self._database.save(f"FROM {relation} WHERE {kept}", part))
+        part = self._database.scratch()
+        scan(grid, as_read, lambda relation: self._database.save(f"FROM {relation}", part))
         for column, at in found:
             select = f"SELECT CAST(t{at} AS VARCHAR) AS v FROM {read_parquet(part)}"
             self._cells.setdefault(column.name, []).append(select)

@@ -89,6 +89,17 @@ def layout_of(fields: Sequence[Field]) -> Json:
     }
 
 
+class ReportLayout(NamedTuple):
+    """A source's `report`: how to tell its lines from totals, balances, headings and notes."""
+
+    lines_have: tuple[str, ...] = ()  # a row with a value in any of these columns is a line
+    totals: tuple[str, ...] = ()  # the columns that its totals add up
+    sections: tuple[str, ...] = ()  # the columns that get its headings, outermost first
+
+    def stated(self) -> Json:
+        return {key: list(names) for key, names in self._asdict().items() if names}
+
+
 class DataFile(NamedTuple):
     """Where a source's rows are, and how the file is laid out."""
 
@@ -101,6 +112,28 @@ class DataFile(NamedTuple):
     drop_rows: tuple[str, ...] = ()
     range: str | None = None  # a workbook's table or defined name, or cells such as `B4:F90`
     layout: tuple[Field, ...] = ()  # of fixed-width text
+    header_rows: int = 1
+    report: ReportLayout | None = None
+    fill_down: tuple[str, ...] = ()
+    hidden_rows: str | None = None  # `keep` or `drop`; None stops at one
+    file_column: str | None = None
+    row_column: str | None = None
+
+    @property
+    def added_columns(self) -> dict[str, DataType]:
+        """Those that need not be in the file."""
+        names = [*(self.report.sections if self.report else ()), self.file_column]
+        added: dict[str, DataType] = {name: STRING for name in names if name}
+        return added | ({self.row_column: INTEGER} if self.row_column else {})
+
+    @property
+    def reshaping_keys(self) -> list[str]:
+        """The keys with which the table differs from the file's own."""
+        keys = ("drop_rows", "report", "fill_down", "file_column", "row_column")
+        found = [key for key in keys if getattr(self, key)]
+        return (
+            found + ["header_rows"] * (self.header_rows > 1) + ["hidden_rows"] * (self.hidden_rows == "drop")
+        )
 
 
 class Parsing(NamedTuple):

@@ -1,0 +1,304 @@
+"""Gives each row its role, under a rule that says what every real line has."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from decimal import Decimal
+from itertools import groupby
+from typing import NamedTuple
+
+from savflow.engine.reading.reports import words
+from savflow.engine.reading.reports.cells import is_rule, is_unit
+from savflow.engine.reading.reports.shapes import Amounts, Row, Shape
+from savflow.engine.reading.reports.totals import Standing, Total, find_totals, follows_from, leads_to, same
+
+# Why a row is left out, as the manifest says it.
+BLANK, TITLE, RULE, HEADER, HEADING, NOTE = "blank", "title", "rule", "repeated header", "heading", "note"
+TOTAL, BALANCE, HIDDEN, DROPPED = "total", "balance", "hidden", "drop_rows"
+
+
+class Rule(NamedTuple):
+    """A source's `report`, with positions for names."""
+
+    lines_have: tuple[int, ...] = ()
+    totals: tuple[int, ...] = ()
+    sections: int = 0  # how many levels of headings there are
+
+
+class Mismatch(NamedTuple):
+    row: Row
+    column: int
+    stated: Decimal
+    computed: Decimal
+
+
+class Roles:
+    """`reasons` has the rows that are not lines. Each of those with an amount is explained, or a mismatch."""
+
+    def __init__(self, rows: Sequence[Row], shape: Shape, rule: Rule, head: Sequence[Sequence[str]]) -> None:
+        """`head` has the rows down to the header, which a page break may repeat."""
+        self.rows, self.shape, self.rule = rows, shape, rule
+        self.reasons: dict[Row, str] = {}
+        self.totals: dict[Row, Total] = {}
+        self.mismatches: list[Mismatch] = []
+        self.proven_lines: list[Row] = []  # look like totals, but a total counts them among its lines
+        self.unexplained: list[Row] = []  # lack what lines have, and add up nothing
+        self.doubtful: list[Row] = []  # kept, although they may be totals
+        self._columns = rule.totals or shape.amounts
+        self._standing: dict[Row, Standing] = {}
+        for row in rows:
+            if reason := _furniture(row, head):
+                self.reasons[row] = reason
+        self._body = [row for row in rows if row not in self.reasons]
+        if shape.amounts:
+            self._standing = {row: stands for row in rows if (stands := self._standing_of(row))}
+            self._find_balances()
+            self._find_totals()
+            self._judge_the_rest()
+            self._find_notes()
+
+    def having(self, *reasons: str) -> list[Row]:
+        return [row for row in self.rows if self.reasons.get(row) in reasons]
+
+    def lines(self) -> list[Row]:
+        return [row for row in self.rows if row not in self.reasons]
+
+    def _lacks_all(self, row: Row) -> bool:
+        return bool(self.rule.lines_have) and row.has.isdisjoint(self.rule.lines_have)
+
+    def _standing_of(self, row: Row) -> Standing | None:
+        if row.is_run:
+            return None
+        if row in self.reasons or not row.amounts:
+            return "apart"
+        has_id, has_date = self.shape.has_id(row), self.shape.has_date(row)
+        if self._lacks_all(row) and (row.is_worded or not has_id):
+            return "likely"
+        if has_id:
+            return None
+        if row.is_worded and (not has_date or words.names_nobody(row.label)):
+            return "worded" if row.says_total else "possible"
+        return None if has_date else "possible"
+
+    def _may_be_balance(self, row: Row) -> bool:
+        if row.is_run or not (row.amounts or row.balances):
+            return False
+        if row.says_balance and words.names_nobody(row.label) and not self.shape.has_id(row):
+            return True
+        return self._lacks_all(row) or (not row.amounts and row.is_worded)
+
+    def _find_balances(self) -> None:
+        """A balance stands at the edge of a group of lines, and an opening one must lead to the closing one."""
+        opening: Row | None = None
+        moved: Amounts = {}
+        groups = [(odd, list(rows)) for odd, rows in groupby(self._body, self._is_between_lines)]
+        for place, (is_between, rows) in enumerate(groups):
+            if not is_between:
+                for at, value in (pair for row in rows for pair in row.amounts.items()):
+                    moved[at] = moved.get(at, 0) + value
+                continue
+            found = [row for row in rows if self._may_be_balance(row)]
+            stated = [row for row in found if not row.amounts or (row.says_balance and not row.says_total)]
+            closing = None
+            if opening and place:
+                closing = next((row for row in [*stated, *found] if leads_to(opening, row, moved)), None)
+            if opening and closing:
+                self._leave_out([opening, closing], BALANCE)
+            elif opening and opening.says_balance and stated and place == len(groups) - 1:
+                self._mismatched_balance(opening, stated[0], moved)
+            is_edge = place in (0, len(groups) - 1) or len(rows) > 1
+            self._leave_out([row for row in stated if is_edge or not row.amounts or closing], BALANCE)
+            if stated or place == 0 or closing:
+                later = rows[rows.index(closing) + 1 :] if closing else rows
+                starts = stated or [row for row in later if row in found and not row.says_total]
+                opening, moved = (starts[-1] if starts else None), {}
+
+    def _is_between_lines(self, row: Row) -> bool:
+        is_heading = not row.amounts and len(row.filled) == 1
+        return is_heading or self._may_be_balance(row) or self._standing.get(row) == "worded"
+
+    def _mismatched_balance(self, opening: Row, closing: Row, moved: Amounts) -> None:
+        (_, start), (at, end) = ([*(row.amounts | row.balances).items()][-1] for row in (opening, closing))
+        if moved:
+            values = [*moved.values()]
+            nets = [sign * net for sign in (1, -1) for net in (sum(values), values[0] - sum(values[1:]))]
+            nearest = min((start + net for net in nets), key=lambda computed: abs(computed - end))
+            self.mismatches.append(Mismatch(closing, at, end, nearest))
+
+    def _leave_out(self, rows: Collection[Row], reason: str) -> None:
+        for row in rows:
+            self.reasons[row], self._standing[row] = reason, "apart"
+
+    def _find_totals(self) -> None:
+        self.totals = find_totals(self.rows, self._standing, self._columns)
+        # With only its amounts to show for it, one row may be chance. Several that end the table are not.
+        bare = [row for row in self.totals if self._standing[row] == "possible"]
+        last = next((row for row in reversed(self._body) if row.amounts), None)
+        if bare and not (len(bare) > 1 and last in self.totals and not self.rule.lines_have):
+            self.doubtful += [row for row in bare if row is last]
+            sure = {row: stands for row, stands in self._standing.items() if stands != "possible"}
+            self.totals = find_totals(self.rows, sure, self._columns)
+        for row, total in self.totals.items():
+            self.reasons[row] = TOTAL
+            self.mismatches += [
+                Mismatch(row, at, row.amounts[at], total.of.amounts[at])
+                for at in self.rule.totals
+                if at in row.amounts and at not in total.agrees
+            ][:1]
+
+    def _judge_the_rest(self) -> None:
+        """Those that look like totals and add up no lines."""
+        earlier: list[Row] = []
+        everything, group = _Sums(), _Sums()
+        follows_total = False
+        last = next((row for row in reversed(self._body) if row.amounts), None)
+        for row in self._body:
+            stands = self._standing.get(row)
+            if row in self.reasons:
+                earlier += [row] * (row in self.totals)
+                follows_total = follows_total or row in self.totals
+                group = _Sums()
+            elif stands == "apart":
+                continue
+            elif stands in ("likely", "worded") and self._is_proven_line(row):
+                self.proven_lines.append(row)
+            elif (
+                stands
+                and follows_total
+                and follows_from(row, earlier)
+                and (stands != "possible" or any(row.amounts.values()))
+            ):
+                self.reasons[row] = TOTAL
+                earlier.append(row)
+            elif stands == "likely" and (row is last or follows_total) and everything.is_described_by(row):
+                self.reasons[row] = NOTE
+            elif self._is_wrong_total(row, stands):
+                self.reasons[row] = TOTAL
+                self.mismatches.append(self._mismatch(row, group, everything))
+                follows_total, group = True, _Sums()
+            elif stands == "likely":
+                self.unexplained.append(row)
+            elif stands == "worded" and words.names_nobody(row.label):
+                self.doubtful.append(row)
+            if row not in self.reasons:
+                follows_total = False
+                everything.add(row)
+                group.add(row)
+
+    def _is_proven_line(self, row: Row) -> bool:
+        return any(
+            total.covers(row)
+            and (total.counts_strays or self._standing[row] == "worded")
+            and any(row.amounts.get(at) for at in total.agrees)
+            for total in self.totals.values()
+        )
+
+    def _is_wrong_total(self, row: Row, stands: Standing | None) -> bool:
+        if stands == "likely":
+            return row.says_total or any(row.filled == total.filled for total in self.totals)
+        lacks_some = not self.rule.lines_have or not row.has.issuperset(self.rule.lines_have)
+        return stands == "worded" and bool(self.rule.totals) and lacks_some
+
+    def _mismatch(self, row: Row, *sums: "_Sums") -> Mismatch:
+        at = next((at for at in self._columns if row.amounts.get(at)), next(iter(row.amounts)))
+        computed = [each.amounts.get(at, Decimal(0)) for each in sums if each.lines] or [Decimal(0)]
+        return Mismatch(row, at, row.amounts[at], min(computed, key=lambda sum_: abs(sum_ - row.amounts[at])))
+
+    def _find_notes(self) -> None:
+        """Among the rows with no amount, those that are headings and notes, not lines that lack one."""
+        with_amounts = [row for row in self._body if row.amounts or row.balances]
+        end = with_amounts[-1] if with_amounts else None
+        is_closed = end in self.reasons
+        starts_group = True
+        for row in self.rows:
+            if row in self.reasons or row.amounts or row.balances:
+                starts_group = row in self.reasons
+                is_closed = is_closed or (end is not None and row.number > end.number)
+                continue
+            is_footer = end is not None and row.number > end.number
+            if self._is_note(row, starts_group, is_footer, is_closed):
+                self.reasons[row] = NOTE
+            starts_group = row in self.reasons
+        if self.rule.sections:
+            self.reasons.update(dict.fromkeys(self._headings(), HEADING))
+
+    def _is_note(self, row: Row, starts_group: bool, is_footer: bool, is_closed: bool) -> bool:
+        filled, shape = row.filled, self.shape
+        if is_units(row, shape):
+            return True
+        if shape.has_date(row) or shape.has_id(row):
+            is_short = len(filled) == 1 or (len(filled) == 2 < shape.width - 1 and not shape.has_date(row))
+            return is_short and (is_closed if is_footer else starts_group and bool(self.rule.sections))
+        if is_footer and (is_closed or is_sentence(row.label)):
+            return True
+        if any(at in shape.amounts for at in filled):
+            return False
+        if shape.dates or shape.ids or self._lacks_all(row):
+            return len(filled) <= 2
+        is_heading = bool(self.rule.sections) and not is_footer and len(filled) == 1
+        return is_heading and (starts_group or not self.totals)
+
+    def _headings(self) -> Iterator[Row]:
+        """Notes that lines follow, and that start in a column where the first headings do."""
+        notes = [row for row in self.having(NOTE) if not row.amounts and not is_units(row, self.shape)]
+        lines = self.lines()
+        if not lines:
+            return
+        columns = {row.filled[0] for row in notes if row.number < lines[0].number}
+        before_header = self.notes_before_headers()
+        for row in notes:
+            if row.number < lines[-1].number:
+                if (
+                    (row.filled[0] in columns and row not in before_header)
+                    if columns
+                    else row in before_header
+                ):
+                    yield row
+
+    def notes_before_headers(self) -> set[Row]:
+        """The last row above each repeated header: a page's title, or else the heading of a section."""
+        rows = [row for row in self.rows if self.reasons.get(row) not in (BLANK, RULE)]
+        return {
+            row
+            for row, below in zip(rows, rows[1:], strict=False)
+            if self.reasons.get(row) in (NOTE, HEADING) and self.reasons.get(below) == HEADER
+        }
+
+
+class _Sums:
+    def __init__(self) -> None:
+        self.amounts: Amounts = {}
+        self.lines = 0
+
+    def add(self, row: Row) -> None:
+        self.lines += row.lines
+        for at, value in row.amounts.items():
+            self.amounts[at] = self.amounts.get(at, 0) + value
+
+    def is_described_by(self, row: Row) -> bool:
+        """Whether the row gives the number of these lines, or their average."""
+        return self.lines > 1 and all(
+            same(value, Decimal(self.lines))
+            or abs(value - self.amounts.get(at, 0) / Decimal(self.lines)) < 0.006
+            for at, value in row.amounts.items()
+        )
+
+
+def _furniture(row: Row, head: Sequence[Sequence[str]]) -> str | None:
+    if row.is_run:
+        return None
+    if not any(row.cells):
+        return BLANK
+    if is_rule(row.cells):
+        return RULE
+    is_header = row.cells == head[-1] if head and row.amounts else row.cells in head
+    return HEADER if is_header and len(row.cells) > 1 else None
+
+
+def is_units(row: Row, shape: Shape) -> bool:
+    """As in `$m` or `'000` under the header."""
+    return not row.amounts and all(at not in shape.others and is_unit(row.cells[at]) for at in row.filled)
+
+
+def is_sentence(label: str) -> bool:
+    """A name may have three words, but has no colon, and seldom five."""
+    return len(label.split()) > 4 or bool(re.search(r"[:©] |^[*-]{2,}|(?i:^end of )", label))

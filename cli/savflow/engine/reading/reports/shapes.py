@@ -1,0 +1,188 @@
+"""What each column of a table holds, and which of those cells each row has."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import pairwise
+from typing import Any
+
+from savflow.engine.reading.grid import Record, cell_text
+from savflow.engine.reading.reports import words
+from savflow.engine.reading.reports.cells import (
+    CellKind,
+    Spelling,
+    amount_in,
+    is_dash,
+    is_id,
+    is_rule,
+    kind_of,
+    spelling_of,
+)
+
+Amounts = dict[int, Decimal]  # by the column's position
+
+_NAMES_A_KEY = re.compile(
+    r"(?i)(\b|_)(id|no|nr|ref|doc|year|jahr|code|konto|account|acct|beleg|invoice|number|date|datum)(\b|_)|#"
+)
+
+
+@dataclass(slots=True, eq=False)
+class Row:
+    """One row, or a run of rows that are lines beyond doubt."""
+
+    number: int
+    cells: Sequence[str] = ()  # trimmed; a run has none
+    amounts: Amounts = field(default_factory=dict)
+    balances: Amounts = field(default_factory=dict)  # in the columns of a running balance
+    has: frozenset[int] = frozenset()  # the other columns in which it has what a line would
+    label: str = ""
+    says_total: bool = False
+    says_balance: bool = False
+    lines: int = 1
+    addends: Counter[int] | None = None  # a run's amounts that are not zero
+
+    @property
+    def is_run(self) -> bool:
+        return self.addends is not None
+
+    @property
+    def filled(self) -> list[int]:
+        return [at for at, cell in enumerate(self.cells) if cell]
+
+    @property
+    def is_worded(self) -> bool:
+        return self.says_total or self.says_balance
+
+
+class Shape:
+    """The columns of a table, going by its first rows."""
+
+    def __init__(
+        self,
+        names: Sequence[str],
+        sample: Sequence[Record],
+        summed: Collection[int] = (),
+        blanks: Mapping[int, Collection[str]] | None = None,
+    ) -> None:
+        """`summed` are known to be amounts. A column's `blanks`, such as `Pending`, count as its values."""
+        self.width = len(names)
+        self._blanks = blanks or {}
+        rows = [(cells, self.texts(cells)) for _, cells in sample]
+        rows = [row for row in rows if sum(map(bool, row[1])) >= min(2, self.width) and not is_rule(row[1])]
+        columns = [[texts[at] for _, texts in rows if texts[at]] for at in range(self.width)]
+        self.kinds = [_kind_of_column(cells) for cells in columns]
+        numbers = [at for at, kind in enumerate(self.kinds) if kind == "number" or at in summed]
+        self._spellings = {
+            at: spelling_of(texts[at] for cells, texts in rows if texts[at] and isinstance(cells[at], str))
+            for at in numbers
+        }
+        keys = [at for at in numbers if at not in summed and _is_key(names[at], columns[at], at, numbers)]
+        numbers = [at for at in numbers if at not in keys]
+        values = [found for cells, texts in rows if (found := self._amounts(cells, texts, numbers))]
+        self.running = [at for at in numbers if at not in summed and _is_running(at, values)]
+        self.amounts = [at for at in numbers if at not in self.running]
+        self.others = [at for at in range(self.width) if at not in numbers]
+        self.dates = {at for at in self.others if self.kinds[at] == "date"}
+        self.ids = {at for at in self.others if at not in self.dates and _are_ids(columns[at], len(values))}
+
+    def texts(self, cells: Sequence[Any]) -> list[str]:
+        texts = [(cell if type(cell) is str else cell_text(cell)).strip() for cell in cells[: self.width]]
+        return texts + [""] * (self.width - len(texts))
+
+    def row(self, number: int, cells: Sequence[Any]) -> Row:
+        texts = self.texts(cells)
+        has = frozenset(at for at in self.others if texts[at] and self._fits(at, texts[at]))
+        label = " ".join(
+            texts[at] for at in self.others if texts[at] and not (at in has and at in self.dates)
+        )
+        amounts, balances = (self._amounts(cells, texts, each) for each in (self.amounts, self.running))
+        if not label:  # it may stand in a column of amounts
+            label = " ".join(
+                texts[at] for at in self._spellings if texts[at] and at not in amounts | balances
+            )
+        return Row(
+            number, texts, amounts, balances, has, label, words.says_total(label), words.says_balance(label)
+        )
+
+    def has_id(self, row: Row) -> bool:
+        return any(is_id(row.cells[at]) for at in self.ids & row.has)
+
+    def has_date(self, row: Row) -> bool:
+        return bool(self.dates & row.has)
+
+    def _fits(self, at: int, cell: str) -> bool:
+        """A label in a column of dates or numbers is not one of its values."""
+        kind = self.kinds[at]
+        if kind == "text" or cell in self._blanks.get(at, ()):
+            return True
+        return (cell[0].isdigit() and cell[-1].isdigit()) or (kind == "date" and kind_of(cell) == kind)
+
+    def _amounts(self, cells: Sequence[Any], texts: Sequence[str], columns: Iterable[int]) -> Amounts:
+        found = {}
+        for at in columns:
+            if texts[at]:
+                is_stored = type(cells[at]) in (int, float)
+                text = f"{cells[at]:.6f}" if is_stored else texts[at]
+                if (value := amount_in(text, Spelling() if is_stored else self._spellings[at])) is not None:
+                    found[at] = value
+        return found
+
+
+def with_runs(rows: Iterable[Row], keys: Collection[int], apart: Collection[int] = ()) -> Iterator[Row]:
+    """Adds up each run of rows that have an amount and all of `keys`, so that a long file fits in memory.
+
+    The rows with a number in `apart` stay as they are.
+    """
+    run: Row | None = None
+    for row in rows:
+        if not row.amounts or row.is_worded or not row.has.issuperset(keys) or row.number in apart:
+            yield from (run, row) if run else (row,)
+            run = None
+            continue
+        run = run or Row(row.number, has=row.has, lines=0, addends=Counter())
+        assert run.addends is not None
+        run.lines += 1
+        for at, value in row.amounts.items():
+            run.amounts[at] = run.amounts.get(at, 0) + value
+            run.addends[at] += bool(value)
+    if run:
+        yield run
+
+
+def _kind_of_column(cells: Sequence[str]) -> CellKind:
+    """Labels of totals may outnumber the dates that share their column."""
+    kinds = Counter(kind_of(cell) for cell in cells[:300] if not is_dash(cell))
+    if kinds["date"] and kinds["date"] * 4 >= kinds.total():
+        return "date"
+    is_number = kinds["number"] * 2 >= kinds.total() and (kinds["number"] or cells)
+    return "number" if is_number else "text"
+
+
+def _is_key(name: str, cells: Sequence[str], at: int, numbers: Sequence[int]) -> bool:
+    """Whether a column of numbers names things, as an account or a document number does."""
+    found = [cell for cell in cells if kind_of(cell) == "number"]
+    if len(numbers) == 1 or not all(map(str.isdecimal, found)):
+        return len(numbers) > 1 and at == 0 and bool(_NAMES_A_KEY.search(name))
+    if at == 0 or _NAMES_A_KEY.search(name):
+        return True
+    counts_up = len(found) > 1 and all(int(b) - int(a) == 1 for a, b in pairwise(found))
+    one_length = len({len(cell) for cell in found}) == 1 and len(found[0]) > 5
+    return at != numbers[-1] and (counts_up or one_length)
+
+
+def _is_running(at: int, rows: Sequence[Amounts]) -> bool:
+    """Whether the column mostly moves by another amount of the row, in a file sorted either way."""
+    pairs = [(a, b) for a, b in pairwise(rows[:60]) if at in a and at in b]
+
+    def moves_by(row: Amounts, change: Decimal) -> bool:
+        return any(abs(value) == abs(change) > 0 for other, value in row.items() if other != at)
+
+    moved = (sum(moves_by(pair[side], pair[1][at] - pair[0][at]) for pair in pairs) for side in (0, 1))
+    return max(moved) * 2 > max(len(pairs), 2)
+
+
+def _are_ids(cells: Sequence[str], rows: int) -> bool:
+    ids = [cell for cell in cells if is_id(cell)]
+    return len(ids) > 1 and len(set(ids)) == len(ids) and len(ids) * 2 >= rows

@@ -1,0 +1,163 @@
+"""The arithmetic of a report: which rows add up others, and which balances lead to each other."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from itertools import permutations
+from typing import Literal, NamedTuple
+
+from savflow.engine.reading.reports.shapes import Amounts, Row
+
+# What the arithmetic may make of a row. One that is not listed is a line.
+Standing = Literal[
+    "apart",  # not a line, and no total: a group may start or end here
+    "likely",  # has the shape of a total
+    "worded",  # has the shape of a line, and the label of a total
+    "possible",  # nothing but its amounts could make it a total
+]
+
+_PLACES = 4  # of a comparison, which forgives a workbook's floats
+_FEWEST_DIGITS = 3  # smaller sums often happen by chance
+
+
+class Sum(NamedTuple):
+    """The lines between two places of a table."""
+
+    amounts: Amounts
+    addends: Counter[int]  # how many are not zero, in each column
+    lines: int
+    edge: int  # the number of a row at the far end
+
+
+class Total(NamedTuple):
+    row: Row
+    of: Sum
+    agrees: tuple[int, ...]  # the columns that add up
+    counts_strays: bool = False  # among its lines are the rows that have a total's shape and add up nothing
+
+    @property
+    def leads(self) -> bool:
+        return self.of.edge > self.row.number
+
+    @property
+    def digits(self) -> int:
+        """How unlikely it is to be chance. An amount that only repeats one line proves nothing."""
+        sums = (self.row.amounts[at] for at in self.agrees if self.of.addends[at] > 1)
+        return sum(len(value.normalize().as_tuple().digits) for value in sums if value)
+
+    def covers(self, row: Row) -> bool:
+        return min(self.of.edge, self.row.number) <= row.number <= max(self.of.edge, self.row.number)
+
+
+class _Tally:
+    """The sums so far, and what they were at each place where a group may start."""
+
+    def __init__(self, start: int) -> None:
+        self._now = Sum({}, Counter(), 0, start)
+        self._marks: dict[tuple[int, Decimal], list[Sum]] = {}
+        self._start = self._last = Sum({}, Counter(), 0, start)
+
+    def add(self, row: Row) -> None:
+        for at, value in row.amounts.items():
+            self._now.amounts[at] = self._now.amounts.get(at, 0) + value
+            self._now.addends[at] += row.addends[at] if row.addends is not None else bool(value)
+        self._now = self._now._replace(lines=self._now.lines + row.lines)
+
+    def mark(self, row: Row, columns: Iterable[int]) -> None:
+        if self._now.lines > self._last.lines:
+            self._last = Sum(dict(self._now.amounts), self._now.addends.copy(), self._now.lines, row.number)
+            for at in columns:
+                key = at, round(self._last.amounts.get(at, Decimal(0)), _PLACES)
+                self._marks.setdefault(key, []).append(self._last)
+
+    def total(self, row: Row, columns: Collection[int]) -> Total | None:
+        """The group that ends here and agrees with the row in the most columns."""
+        stated = {at: value for at, value in row.amounts.items() if at in columns}
+        starts = [self._last, self._start]
+        for at, value in stated.items():
+            starts += self._marks.get((at, round(self._now.amounts.get(at, 0) - value, _PLACES)), [])[-2:]
+        found = []
+        for start in starts:
+            sums = {at: self._now.amounts.get(at, 0) - start.amounts.get(at, Decimal(0)) for at in stated}
+            agrees = tuple(at for at, value in stated.items() if same(value, sums[at]))
+            # A zero agrees too easily, unless there is nothing else.
+            is_shown = any(stated[at] for at in agrees) or 0 < len(agrees) == len(stated)
+            if is_shown and (lines := self._now.lines - start.lines):
+                found.append(
+                    Total(row, Sum(sums, self._now.addends - start.addends, lines, start.edge), agrees)
+                )
+        return max(found, key=lambda total: len(total.agrees), default=None)
+
+
+def same(a: Decimal, b: Decimal) -> bool:
+    return not round(a - b, _PLACES)
+
+
+def find_totals(
+    rows: Sequence[Row], standing: Mapping[Row, Standing], columns: Collection[int]
+) -> dict[Row, Total]:
+    """The reading that explains the most rows. Totals may follow their lines or lead them."""
+    best: dict[Row, Total] = {}
+    wanted = [row for row in rows if standing.get(row) in ("likely", "worded")]
+    for strays_are_lines in (False, True):
+        for orders in ((rows, rows[::-1]), (rows[::-1], rows)):
+            found: dict[Row, Total] = {}
+            for order in orders:
+                found |= _sweep(order, standing, columns, set(found), strays_are_lines, order is not rows)
+            best = max(best, found, key=len)
+            if all(row in best for row in wanted):
+                return best
+    return best
+
+
+def _sweep(
+    rows: Sequence[Row],
+    standing: Mapping[Row, Standing],
+    columns: Collection[int],
+    known: Collection[Row],
+    strays_are_lines: bool,
+    upwards: bool,
+) -> Iterator[tuple[Row, Total]]:
+    tally = _Tally(rows[0].number if rows else 0)
+    for row in rows:
+        stands = "apart" if row in known else standing.get(row)
+        is_tried = stands in ("likely", "worded") or (stands == "possible" and not upwards)
+        total = tally.total(row, columns) if is_tried else None
+        if total and (stands != "possible" or total.digits >= _FEWEST_DIGITS):
+            yield row, total._replace(counts_strays=strays_are_lines)
+        elif stands != "apart" and (stands != "likely" or strays_are_lines):
+            tally.add(row)
+            continue
+        tally.mark(row, columns)
+
+
+def net_changes(amounts: Amounts) -> set[Decimal]:
+    """How far these sums may move a balance: each by itself, or credits with or against debits."""
+    values = [*amounts.values()][:6]
+    nets = [*values, *(a + sign * b for a, b in permutations(values, 2) for sign in (1, -1))]
+    return {round(abs(net), _PLACES) for net in nets or [Decimal(0)]}
+
+
+def leads_to(opening: Row, closing: Row, moved: Amounts) -> bool:
+    """A balance may stand under debits at one end, and under credits at the other."""
+    return any(
+        round(abs(end - start * (1 if at == to else sign)), _PLACES) in net_changes(moved)
+        for at, start in (opening.amounts | opening.balances).items()
+        for to, end in (closing.amounts | closing.balances).items()
+        for sign in (1, -1)
+    )
+
+
+def follows_from(row: Row, totals: Sequence[Row]) -> bool:
+    """Whether a row nets earlier totals, as a profit or a difference does."""
+    if not any(row.amounts.values()):
+        return bool(totals)
+    for at, value in row.amounts.items():
+        earlier = [total.amounts[at] for total in totals[-6:] if at in total.amounts]
+        across = [*totals[-1].amounts.values()] if totals else []
+        choices = [pair for values in (earlier, across) for pair in permutations(values, 2)]
+        nets = [a + sign * b for a, b in choices for sign in (1, -1)]
+        nets += [a - b - c for a, b, c in permutations(earlier, 3)]
+        if value and any(same(value, net) for net in nets):
+            return True
+    return False

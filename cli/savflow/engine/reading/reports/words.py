@@ -1,0 +1,36 @@
+"""Words that suggest a total or a balance. They support a row's shape and arithmetic, and never decide alone."""
+
+import re
+
+_TOTAL = (
+    r"(sub|sous|sotto)?-?tota(l|ls|le|li|les|les|is|ux|al|lt|alt)|\w*summ[ae]|sum|suma|soma|somme|som|gesamt\w*"
+    r"|insgesamt|\w*ergebnis|eindtotaal|razem|ogółem|celkem|součet|spolu|összesen|yhteensä|i alt|toplam|ukupno"
+    r"|skupaj|kokku|jumlah|итого|всего|разом|σύνολο|tổng|المجموع|الإجمالي"
+)
+_UNSPACED_TOTAL = "合計|合计|小計|小计|総計|总计|總計|합계|소계|총계"
+_BALANCE = (
+    r"balance|\w*saldo\w*|solde|\w*bestand|kontostand|\w*vortrag|übertrag|zůstatek|egyenleg|bakiye|остаток"
+    r"|сальдо|(brought|carried) (forward|down)|[bc]/(f|d|fwd)|report à nouveau|à reporter"
+)
+_UNSPACED_BALANCE = "残高|余额|餘額|繰越|잔액"
+_FILLER = (
+    r"grand|sub|sous|g[eé]n[eé]ral[e]?|geral|for|of|the|all|at|as|on|per|au|am|al|du|de|net|gross|amount|report"
+    r"|period|month|year|page|account|statement|opening|closing|beginning|ending|starting|start|end|previous|new"
+    r"|initial|inicial|iniziale|finale?|anterior|ancien|nouveau|alter|neuer|forward|ouverture|clôture|d"
+)
+_TOTAL_WORD = re.compile(rf"(?i)\b({_TOTAL})\b|{_UNSPACED_TOTAL}|^\*+$")
+_BALANCE_WORD = re.compile(rf"(?i)\b({_BALANCE})\b|{_UNSPACED_BALANCE}")
+_ANY_WORD = re.compile(rf"(?i)\b({_TOTAL}|{_BALANCE}|{_FILLER})\b|{_UNSPACED_TOTAL}|{_UNSPACED_BALANCE}")
+
+
+def says_total(label: str) -> bool:
+    return bool(_TOTAL_WORD.search(label))
+
+
+def says_balance(label: str) -> bool:
+    return bool(_BALANCE_WORD.search(label))
+
+
+def names_nobody(label: str) -> bool:
+    """True of `Grand total` and `Balance at 31.03.`, but not of `Total Energies` or `Balance transfer`."""
+    return not any(map(str.isalpha, _ANY_WORD.sub("", label)))
