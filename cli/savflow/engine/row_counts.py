@@ -6,7 +6,7 @@ from typing import TypedDict
 
 
 class RowCounts(TypedDict):
-    """`read` is `kept` plus all of `left_out`. The header is not counted, nor is an empty line of a text file."""
+    """`read` is `kept` plus all of `left_out`. The header and a text file's empty lines are not counted."""
 
     read: int
     kept: int

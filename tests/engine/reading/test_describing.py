@@ -1,5 +1,4 @@
 import io
-import re
 from datetime import date, datetime
 
 import openpyxl
@@ -163,11 +162,11 @@ def test_statistics_under_title_rows(project):
 
 def test_a_total_that_adds_up_and_a_repeated_header_are_left_out(project):
     text = drafted(project, "Item,V\na,1.5\nItem,V\nb,2\nTotal,3.5\n")
-    assert (keys_of(text)["drop_rows"], values(project)) == (["Item", "Total"], [1.5, 2])
+    assert (keys_of(text)["report"], values(project)) == ({"totals": ["V"]}, [1.5, 2])
 
 
 def test_a_customer_called_total_is_kept(project):
-    assert "drop_rows" not in keys_of(drafted(project, "Item,V\na,1.5\nb,2\nTotal,9\n"))
+    assert "report" not in keys_of(drafted(project, "Item,V\na,1.5\nb,2\nTotal,9\n"))
     assert values(project) == [1.5, 2, 9]
 
 
@@ -195,13 +194,11 @@ def test_a_title_with_a_comma_is_not_taken_for_the_header(project):
     assert values(project) == [1.5]
 
 
-def test_a_footnote_stays_until_its_offered_drop_rows_is_pasted(project):
-    text = drafted(project, "Item,V,Units\nx,1.5,2\nSource: the ledger\n")
-    assert values(project) == [1.5, None]
-    project.write("seeknal/sources/s.yml", text + re.search("`(drop_rows: .+)`", notes(project))[1])
+def test_a_footnote_is_left_out(project):
+    drafted(project, "Item,V,Units\nx,1.5,2\nSource: the ledger\n")
     assert values(project) == [1.5]
 
 
 def test_subtotals_are_pointed_out(project):
-    assert "`drop_rows`. See row 3." in drafted(project, "Item,V\nx,1\nSubtotal,1\ny,2\n")
-    assert "`drop_rows: [Subtotal]`" in notes(project)
+    assert "1 total, from row 3." in drafted(project, "Item,V\nx,1\nSubtotal,1\ny,2\n")
+    assert values(project) == [1, 2]

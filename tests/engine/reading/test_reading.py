@@ -268,7 +268,7 @@ def test_a_file_that_savant_reads_as_it_is_gets_no_clean_copy(project):
 def test_a_file_that_savant_would_misread_gets_a_clean_copy(project, content, keys, warned):
     source(project, content, keys + COLUMNS)
     project.node("destination.out", "input: source.s")
-    assert ("upload-differs" in project("run").text) == warned
+    assert ("upload-differs" in project("run", code=int(stops)).text) == stops
     assert project.read("target/dev/upload/s.csv") == CLEAN
 
 
@@ -288,9 +288,9 @@ def test_line_breaks_in_a_cell_stay_in_it(project):
     assert project.rows("s") == [{"A": "x\ny", "B": 1}, {"A": "z", "B": 2}]
 
 
-def test_a_total_row_draws_a_warning_until_it_is_dropped(project):
+def test_a_total_row_stops_the_run_until_it_is_dropped(project):
     source(project, CLEAN + "TOTAL,,1234.25,3\n")
-    assert "total-row" in project("inspect", "s").text
+    assert "total-row" in refusal(project)
     source(project, CLEAN + ",TOTAL,1234.25,3\n", f"drop_rows: [Total]\n{COLUMNS}")
     assert project.rows("s") == ROWS
 
@@ -380,9 +380,9 @@ def test_an_unquoted_thousands_comma_never_moves_an_amount_to_the_next_column(pr
 
 
 @pytest.mark.parametrize(
-    ("last", "warned"), [(",7.5", True), ("Total 2025,7.5", True), (",7", False), ("Total Energies,7", False)]
+    ("last", "stops"), [(",7.5", True), ("Total 2025,7.5", True), (",7", False), ("Total Energies,7", False)]
 )
-def test_a_last_row_that_adds_up_draws_a_warning_whatever_its_label(project, last, warned):
+def test_a_last_row_that_adds_up_stops_the_run_whatever_its_label(project, last, stops):
     source(project, f"Item,V\na,2.5\nb,5\n{last}\n", "columns: {Item: string, V: number}")
     assert ("total-row" in project("run").text) == warned
 

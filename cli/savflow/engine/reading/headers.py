@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from savflow.core.columns import name_key
+from savflow.engine.reading.reports.cells import is_rule
 from savflow.engine.reading.reports.header_rows import header_span, joined
 from savflow.steps.source import Source
 from savflow.steps.support.naming import column_names
@@ -69,6 +70,7 @@ def find_header(rows: Rows, source: Source) -> tuple[int, int]:
 
 def guess_header(rows: Rows) -> int:
     """The first row that is about as wide as the table and is not a title or a `label: value` line."""
+    rows = [[] if is_rule(cell.strip() for cell in row) else row for row in rows]
     widths = [filled(row) for row in rows]
     widest = max(widths, default=0)
     wide = [index for index, width in enumerate(widths) if width * 2 > widest]

@@ -11,7 +11,8 @@ _MONTH = r"[^\W\d]{3,10}\.?"
 _DATE = re.compile(
     r"(?i)(((mon|tue|wed|thu|fri|sat|sun)[a-z]*|[a-z]{2})\.?,? )?"
     r"(\d{1,4}(?P<mark>[-/.]) ?\d{1,2}(?P=mark) ?(\d{4}|\d{1,2})\.?|\d{4}年\d\d?月\d\d?日"
-    rf"|\d\d?(st|nd|rd|th|\.)?[-/ ]?(de )?{_MONTH},?[-/ ]?(de )?(\d\d){{1,2}}|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})"
+    rf"|\d\d?(st|nd|rd|th|\.)?[-/ ]?(de )?{_MONTH},?[-/ ]?(de )?(\d\d){{1,2}}"
+    rf"|{_MONTH} \d\d?(st|nd|rd|th)?,? \d{{4}})"
     r"(,?[ T]+\d\d?:\d\d.*| as of .*)?"
 )
 _MINUS = r"\-‐‑‒–—−"  # for use between brackets

@@ -103,7 +103,8 @@ def data_above(lines: Lines) -> list[int]:
 
 def _data_above(lines: Lines) -> Iterator[Diagnostic]:
     if lines.source.file.skip_rows != len(lines.titles) and (numbers := data_above(lines)):
-        message = f"{lines.label} has {counted(len(numbers), 'row')} of data above its header, from row {numbers[0]}"
+        rows = counted(len(numbers), "row")
+        message = f"{lines.label} has {rows} of data above its header, from row {numbers[0]}"
         help = f"move the header to the top; or if they are titles, set `skip_rows: {len(lines.titles)}`"
         yield Diagnostic("error", "rows-above-header", message, help)
 

@@ -22,7 +22,7 @@ def with_header(layout: DataFile, first: Lines) -> tuple[DataFile, list[Note]]:
     }
     span = header_span(first.head, first.header_index, merged)
     if len(span) > 1:
-        advice = f"The header is taken to have {len(span)} rows. A merged or blank cell repeats the one to its left."
+        advice = f"The header is taken to have {len(span)} rows, whose cells are joined."
         return layout._replace(skip_rows=span.start, header_rows=len(span)), [Note(advice)]
     if span.start == first.header_index and is_data(first.head[span.start :]):
         advice = "The first row looks like data, not a header. Name the columns with `from`."
@@ -55,7 +55,7 @@ def with_report(layout: DataFile, seen: Sequence[tuple[Lines, Recognized]]) -> t
     lines, found = seen[0]
     if not layout.fill_down and not lines.source.columns and (names := _filled_down(lines, found)):
         layout = layout._replace(fill_down=names)
-        advice = "Labels that are merged, or given only on a group's first line, are repeated by `fill_down`."
+        advice = "`fill_down` repeats labels that are merged, or given only on a group's first line."
         notes.append(Note(f"{advice} Remove it if a blank means no value."))
     hidden = [number for lines, _ in seen for number in checks.hidden_lines(lines)]
     if hidden and layout.hidden_rows is None:

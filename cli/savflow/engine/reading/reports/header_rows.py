@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from savflow.engine.reading.reports.cells import is_dash, is_rule, is_unit, kind_of
 
@@ -20,7 +21,7 @@ def joined(rows: Rows) -> list[str]:
     """`Jan` above `Actual` gives `Jan Actual`. In an upper row, a blank cell repeats the one to its left."""
     width = max(map(len, rows), default=0)
     columns = [[row[at].strip() if at < len(row) else "" for row in rows] for at in range(width)]
-    for left, column in zip(columns, columns[1:], strict=False):
+    for left, column in pairwise(columns):
         for level in range(len(rows) - 1):
             if column[level] or not any(column[level:]):
                 break

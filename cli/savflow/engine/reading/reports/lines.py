@@ -50,9 +50,10 @@ class Lines(Grid):
         self.grid, self.source, file = grid, source, source.file
         self.sheet, self.laid_out = grid.sheet, grid.laid_out
         self.head, self.header_index = grid.head, grid.header_index
-        self.titles = grid.head[: max(0, grid.header_index + 1 - file.header_rows)]
+        first = max(0, grid.header_index + 1 - file.header_rows)
+        self.titles = [] if file.range else grid.head[:first]
         if file.header_rows > 1 and grid.head:
-            header = joined(grid.head[len(self.titles) : grid.header_index + 1])
+            header = joined(grid.head[first : grid.header_index + 1])
             grid.names = column_names([*header, *[""] * len(grid.names)][: len(grid.names)])
         self.names = list(grid.names)
         self._sections = [self._added(name, True) for name in (file.report.sections if file.report else ())]
@@ -188,7 +189,7 @@ class Lines(Grid):
 
     @cached_property
     def merged_labels(self) -> dict[int, list[int]]:
-        """By row, the columns in which a merged cell goes on from the row above. An amount counts only once."""
+        """By row, the columns in which a merged cell goes on from the row above. Not of amounts."""
         found: dict[int, list[int]] = {}
         for area in self.grid.merged_ranges():
             if (
@@ -295,7 +296,7 @@ class Lines(Grid):
                 cells[at] = above.get(at, "")
 
     def _headings(self) -> dict[int, list[str]]:
-        """The section that starts at a row, outermost heading first. Fewer headings replace the inner ones."""
+        """The section that starts at a row, outermost first. Fewer headings replace the inner ones."""
         found, depth = self.declared_roles, len(self._sections)
         if not found or not depth:
             return {}

@@ -69,8 +69,11 @@ def recognize(
     return Recognized(roles if is_report else None, doubtful)
 
 
-def _score(roles: Roles) -> tuple[int, int]:
-    return len(roles.having(TOTAL, BALANCE)) - len(roles.unexplained), -len(roles.proven_lines)
+def _score(roles: Roles) -> tuple[int, int, bool, int]:
+    wrong = len(roles.mismatches)
+    explained = len(roles.having(TOTAL, BALANCE)) - len(roles.unexplained)
+    lacking = [row for row in roles.lines() if row.amounts and not row.has.issuperset(roles.rule.lines_have)]
+    return explained, -wrong, bool(roles.rule.lines_have), -len(lacking)
 
 
 def _is_convincing(roles: Roles) -> bool:

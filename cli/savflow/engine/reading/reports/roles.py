@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from savflow.engine.reading.reports import words
@@ -71,50 +71,75 @@ class Roles:
         if row in self.reasons or not row.amounts:
             return "apart"
         has_id, has_date = self.shape.has_id(row), self.shape.has_date(row)
-        if self._lacks_all(row) and (row.is_worded or not has_id):
-            return "likely"
-        if has_id:
+        is_plain_word = row.is_worded and words.names_nobody(row.label)
+        if has_id and (has_date or not row.is_worded or not self._lacks_all(row)):
             return None
-        if row.is_worded and (not has_date or words.names_nobody(row.label)):
-            return "worded" if row.says_total else "possible"
+        if self._lacks_all(row) and not (has_date and row.is_worded and not is_plain_word):
+            return "likely"
+        if row.says_total and (is_plain_word or not has_date):
+            return "worded"
         return None if has_date else "possible"
 
     def _may_be_balance(self, row: Row) -> bool:
-        if row.is_run or not (row.amounts or row.balances):
+        if row.is_run or not (row.amounts or row.balances) or (self.shape.has_id(row) and row.amounts):
             return False
-        if row.says_balance and words.names_nobody(row.label) and not self.shape.has_id(row):
+        return self._is_named_balance(row) or self._lacks_all(row) or (not row.amounts and row.is_worded)
+
+    def _is_named_balance(self, row: Row) -> bool:
+        return row.says_balance and not row.says_total and words.names_nobody(row.label)
+
+    def _is_evident_balance(self, row: Row) -> bool:
+        """Without any arithmetic. `New Balance` with a date and an amount may be a purchase."""
+        if not row.amounts:
             return True
-        return self._lacks_all(row) or (not row.amounts and row.is_worded)
+        lacks_cells = self._lacks_all(row) or not self.rule.lines_have
+        return row.says_balance and not row.says_total and lacks_cells and not self.shape.has_date(row)
 
     def _find_balances(self) -> None:
-        """A balance stands at the edge of a group of lines, and an opening one must lead to the closing one."""
+        """A balance stands at the edge of a group of lines. An opening one leads to the closing one."""
         opening: Row | None = None
         moved: Amounts = {}
         groups = [(odd, list(rows)) for odd, rows in groupby(self._body, self._is_between_lines)]
+        last = max(
+            (place for place, (odd, rows) in enumerate(groups) if not odd and rows[0].amounts), default=0
+        )
         for place, (is_between, rows) in enumerate(groups):
-            if not is_between:
-                for at, value in (pair for row in rows for pair in row.amounts.items()):
-                    moved[at] = moved.get(at, 0) + value
-                continue
-            found = [row for row in rows if self._may_be_balance(row)]
-            stated = [row for row in found if not row.amounts or (row.says_balance and not row.says_total)]
+            found = [row for row in rows if is_between and self._may_be_balance(row)]
+            evident = [row for row in found if self._is_evident_balance(row)]
+            named = [row for row in found if row in evident or self._is_named_balance(row)]
             closing = None
-            if opening and place:
-                closing = next((row for row in [*stated, *found] if leads_to(opening, row, moved)), None)
+            for row in rows:
+                if opening and moved and not closing and row in found and leads_to(opening, row, moved):
+                    closing = row if row in named or not evident else None
+                if not is_between or (row in named and row not in evident and row is not closing):
+                    for at, value in row.amounts.items():
+                        moved[at] = moved.get(at, 0) + value
             if opening and closing:
                 self._leave_out([opening, closing], BALANCE)
-            elif opening and opening.says_balance and stated and place == len(groups) - 1:
-                self._mismatched_balance(opening, stated[0], moved)
-            is_edge = place in (0, len(groups) - 1) or len(rows) > 1
-            self._leave_out([row for row in stated if is_edge or not row.amounts or closing], BALANCE)
-            if stated or place == 0 or closing:
+            elif opening and opening.says_balance and named and place > last:
+                self._check_balances(opening, named[-1], moved, named[-1] not in evident)
+            is_edge = place == 0 or place > last or len(rows) > len(found) or len(evident) > 1
+            self._leave_out([row for row in evident if is_edge or closing or not row.amounts], BALANCE)
+            if is_between and (evident or closing or place == 0 or (named and len(rows) > len(found))):
                 later = rows[rows.index(closing) + 1 :] if closing else rows
-                starts = stated or [row for row in later if row in found and not row.says_total]
-                opening, moved = (starts[-1] if starts else None), {}
+                others = [row for row in later if row in found and not row.says_total]
+                opening = next(iter([*evident[-1:], *others[:1]]), None)
+                moved = {}
+                for row in others[1:] if not evident else ():  # lines that only look like balances
+                    moved = {at: moved.get(at, 0) + row.amounts.get(at, 0) for at in moved | row.amounts}
 
     def _is_between_lines(self, row: Row) -> bool:
-        is_heading = not row.amounts and len(row.filled) == 1
+        is_heading = not row.amounts and not row.is_run and len(row.filled) <= 2
         return is_heading or self._may_be_balance(row) or self._standing.get(row) == "worded"
+
+    def _check_balances(self, opening: Row, closing: Row, moved: Amounts, is_moved: bool) -> None:
+        """For two that do not lead to each other. `is_moved` says that `moved` includes the closing one."""
+        if opening.label != closing.label or opening in self.reasons:
+            own = closing.amounts if is_moved else {}
+            self._leave_out([opening, closing], BALANCE)
+            self._mismatched_balance(
+                opening, closing, {at: value - own.get(at, 0) for at, value in moved.items()}
+            )
 
     def _mismatched_balance(self, opening: Row, closing: Row, moved: Amounts) -> None:
         (_, start), (at, end) = ([*(row.amounts | row.balances).items()][-1] for row in (opening, closing))
@@ -177,7 +202,9 @@ class Roles:
                 follows_total, group = True, _Sums()
             elif stands == "likely":
                 self.unexplained.append(row)
-            elif stands == "worded" and words.names_nobody(row.label):
+            elif (stands == "worded" and words.names_nobody(row.label)) or (
+                row is last and not self.totals and self._may_be_balance(row)
+            ):
                 self.doubtful.append(row)
             if row not in self.reasons:
                 follows_total = False
@@ -246,20 +273,16 @@ class Roles:
         columns = {row.filled[0] for row in notes if row.number < lines[0].number}
         before_header = self.notes_before_headers()
         for row in notes:
-            if row.number < lines[-1].number:
-                if (
-                    (row.filled[0] in columns and row not in before_header)
-                    if columns
-                    else row in before_header
-                ):
-                    yield row
+            fits = row.filled[0] in columns and row not in before_header if columns else row in before_header
+            if fits and row.number < lines[-1].number:
+                yield row
 
     def notes_before_headers(self) -> set[Row]:
         """The last row above each repeated header: a page's title, or else the heading of a section."""
         rows = [row for row in self.rows if self.reasons.get(row) not in (BLANK, RULE)]
         return {
             row
-            for row, below in zip(rows, rows[1:], strict=False)
+            for row, below in pairwise(rows)
             if self.reasons.get(row) in (NOTE, HEADING) and self.reasons.get(below) == HEADER
         }
 

@@ -1,9 +1,10 @@
-"""Words that suggest a total or a balance. They support a row's shape and arithmetic, and never decide alone."""
+"""Words that suggest a total or a balance. They only support a row's shape and arithmetic."""
 
 import re
 
 _TOTAL = (
-    r"(sub|sous|sotto)?-?tota(l|ls|le|li|les|les|is|ux|al|lt|alt)|\w*summ[ae]|sum|suma|soma|somme|som|gesamt\w*"
+    r"(sub|sous|sotto)?-?tota(l|ls|le|li|les|les|is|ux|al|lt|alt)|\w*summ[ae]|sum|suma|soma|somme|som"
+    r"|gesamt\w*"
     r"|insgesamt|\w*ergebnis|eindtotaal|razem|ogółem|celkem|součet|spolu|összesen|yhteensä|i alt|toplam|ukupno"
     r"|skupaj|kokku|jumlah|итого|всего|разом|σύνολο|tổng|المجموع|الإجمالي"
 )
