@@ -1,4 +1,4 @@
-"""Generated reports and plain tables, read from an untouched draft. Set SAVFLOW_REPORTS=500 for the full count."""
+"""Generated reports and plain tables, from untouched drafts. SAVFLOW_REPORTS=500 is the full count."""
 
 import os
 import shutil

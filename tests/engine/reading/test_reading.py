@@ -268,7 +268,7 @@ def test_a_file_that_savant_reads_as_it_is_gets_no_clean_copy(project):
 def test_a_file_that_savant_would_misread_gets_a_clean_copy(project, content, keys, warned):
     source(project, content, keys + COLUMNS)
     project.node("destination.out", "input: source.s")
-    assert ("upload-differs" in project("run", code=int(stops)).text) == stops
+    assert ("upload-differs" in project("run").text) == warned
     assert project.read("target/dev/upload/s.csv") == CLEAN
 
 
@@ -384,7 +384,7 @@ def test_an_unquoted_thousands_comma_never_moves_an_amount_to_the_next_column(pr
 )
 def test_a_last_row_that_adds_up_stops_the_run_whatever_its_label(project, last, stops):
     source(project, f"Item,V\na,2.5\nb,5\n{last}\n", "columns: {Item: string, V: number}")
-    assert ("total-row" in project("run").text) == warned
+    assert ("total-row" in project("run", code=int(stops)).text) == stops
 
 
 def test_a_declared_header_that_stands_twice_draws_a_warning(project):

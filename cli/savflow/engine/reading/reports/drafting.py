@@ -94,9 +94,7 @@ def _left_out(lines: Lines, found: Roles) -> Iterator[Note]:
     for row in [each.row for each in found.mismatches][:1]:
         yield Note(f"The lines do not add up to the total or balance in row {row.number}, so a run stops.")
     for row in found.unexplained[:1]:
-        yield Note(
-            f"Row {row.number} has an amount, but is neither a whole line nor a total, so a run stops."
-        )
+        yield Note(f"Row {row.number} has an amount, but is neither a line nor a total, so a run stops.")
 
 
 def _doubts(lines: Lines, found: Recognized, names_file: bool) -> Iterator[Note]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
-from itertools import groupby, pairwise
+from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
 from savflow.engine.reading.reports import words
@@ -97,49 +97,44 @@ class Roles:
 
     def _find_balances(self) -> None:
         """A balance stands at the edge of a group of lines. An opening one leads to the closing one."""
+        rows = self._body
+        valued = [row for row in rows if row.amounts or row.balances]
         opening: Row | None = None
-        moved: Amounts = {}
-        groups = [(odd, list(rows)) for odd, rows in groupby(self._body, self._is_between_lines)]
-        last = max(
-            (place for place, (odd, rows) in enumerate(groups) if not odd and rows[0].amounts), default=0
-        )
-        for place, (is_between, rows) in enumerate(groups):
-            found = [row for row in rows if is_between and self._may_be_balance(row)]
-            evident = [row for row in found if self._is_evident_balance(row)]
-            named = [row for row in found if row in evident or self._is_named_balance(row)]
-            closing = None
-            for row in rows:
-                if opening and moved and not closing and row in found and leads_to(opening, row, moved):
-                    closing = row if row in named or not evident else None
-                if not is_between or (row in named and row not in evident and row is not closing):
-                    for at, value in row.amounts.items():
-                        moved[at] = moved.get(at, 0) + value
-            if opening and closing:
-                self._leave_out([opening, closing], BALANCE)
-            elif opening and opening.says_balance and named and place > last:
-                self._check_balances(opening, named[-1], moved, named[-1] not in evident)
-            is_edge = place == 0 or place > last or len(rows) > len(found) or len(evident) > 1
-            self._leave_out([row for row in evident if is_edge or closing or not row.amounts], BALANCE)
-            if is_between and (evident or closing or place == 0 or (named and len(rows) > len(found))):
-                later = rows[rows.index(closing) + 1 :] if closing else rows
-                others = [row for row in later if row in found and not row.says_total]
-                opening = next(iter([*evident[-1:], *others[:1]]), None)
-                moved = {}
-                for row in others[1:] if not evident else ():  # lines that only look like balances
-                    moved = {at: moved.get(at, 0) + row.amounts.get(at, 0) for at in moved | row.amounts}
+        moved, at_start = _Sums(), True
+        for row, below in zip_longest(rows, rows[1:]):
+            may_be = self._may_be_balance(row)
+            at_end = below is None or below in self._standing or self._may_be_balance(below)
+            if may_be and opening and moved.lines and self._closes(opening, row, moved.amounts):
+                self._leave_out([opening, row], BALANCE)
+                opening, at_start = None, True
+            elif opening and moved.lines and row is valued[-1] and self._should_close(opening, row):
+                self._leave_out([opening, row], BALANCE)
+                self._mismatched_balance(opening, row, moved.amounts)
+            elif may_be and self._is_evident_balance(row) and (at_start or at_end or not row.amounts):
+                self._leave_out([row], BALANCE)
+                opening, moved, at_start = row, _Sums(), True
+            elif may_be and at_start and not row.says_total and (opening is None or moved.lines):
+                opening, moved, at_start = row, _Sums(), False
+            elif self._standing.get(row) in (None, "possible"):
+                moved.add(row)
+                at_start = False
+            elif not row.amounts:
+                at_start = True
 
-    def _is_between_lines(self, row: Row) -> bool:
-        is_heading = not row.amounts and not row.is_run and len(row.filled) <= 2
-        return is_heading or self._may_be_balance(row) or self._standing.get(row) == "worded"
+    def _closes(self, opening: Row, row: Row, moved: Amounts) -> bool:
+        """A total, too, is its first line plus the others."""
+        may_be_line = opening not in self.reasons and (row.says_total or self.shape.has_date(opening))
+        if may_be_line and not (self._is_named_balance(row) and row.label != opening.label):
+            return False
+        return leads_to(opening, row, moved)
 
-    def _check_balances(self, opening: Row, closing: Row, moved: Amounts, is_moved: bool) -> None:
-        """For two that do not lead to each other. `is_moved` says that `moved` includes the closing one."""
-        if opening.label != closing.label or opening in self.reasons:
-            own = closing.amounts if is_moved else {}
-            self._leave_out([opening, closing], BALANCE)
-            self._mismatched_balance(
-                opening, closing, {at: value - own.get(at, 0) for at, value in moved.items()}
-            )
+    def _should_close(self, opening: Row, row: Row) -> bool:
+        """Whether both are surely balances, and of the same lines."""
+        if sum(reason == BALANCE for reason in self.reasons.values()) > 1:
+            return False
+        if opening in self.reasons:
+            return opening.says_balance and self._may_be_balance(row) and self._is_evident_balance(row)
+        return self._is_named_balance(opening) and self._is_named_balance(row) and opening.label != row.label
 
     def _mismatched_balance(self, opening: Row, closing: Row, moved: Amounts) -> None:
         (_, start), (at, end) = ([*(row.amounts | row.balances).items()][-1] for row in (opening, closing))

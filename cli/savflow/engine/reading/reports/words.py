@@ -5,8 +5,8 @@ import re
 _TOTAL = (
     r"(sub|sous|sotto)?-?tota(l|ls|le|li|les|les|is|ux|al|lt|alt)|\w*summ[ae]|sum|suma|soma|somme|som"
     r"|gesamt\w*"
-    r"|insgesamt|\w*ergebnis|eindtotaal|razem|ogółem|celkem|součet|spolu|összesen|yhteensä|i alt|toplam|ukupno"
-    r"|skupaj|kokku|jumlah|итого|всего|разом|σύνολο|tổng|المجموع|الإجمالي"
+    r"|insgesamt|\w*ergebnis|eindtotaal|razem|ogółem|celkem|součet|spolu|összesen|yhteensä|i alt|toplam"
+    r"|ukupno|skupaj|kokku|jumlah|итого|всего|разом|σύνολο|tổng|المجموع|الإجمالي"
 )
 _UNSPACED_TOTAL = "合計|合计|小計|小计|総計|总计|總計|합계|소계|총계"
 _BALANCE = (
