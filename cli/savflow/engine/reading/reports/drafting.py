@@ -86,7 +86,7 @@ def _left_out(lines: Lines, found: Roles) -> Iterator[Note]:
     what = ", ".join(counted(count, reason) for reason, count in counts.items())
     checked = " Each run checks the totals against the lines." if found.rule.totals else ""
     yield Note(
-        f"`report` leaves out the rows that are not lines of data: {what}, from row {rows[0].number}.{checked}",
+        f"`report` leaves out the rows that are not data: {what}, from row {rows[0].number}.{checked}",
         "`savflow inspect --left-out` shows them.",
     )
     if found.rule.sections:
