@@ -6,8 +6,8 @@ from pathlib import Path
 from savflow.core.columns import name_key
 from savflow.core.diagnostics import counted, listed
 from savflow.engine.reading.guessing import Note
-from savflow.engine.reading.packages import NamedRange, Package
-from savflow.engine.reading.sheets import Sheet
+from savflow.engine.reading.packages import NamedRange, WorkbookParts
+from savflow.engine.reading.sheets import SheetCells
 from savflow.engine.reading.workbooks import SheetGrid, first_table, sheets_named, visible_sheets
 from savflow.steps.support.dataset import DataFile, is_pattern
 
@@ -16,7 +16,7 @@ def choose_sheet(path: Path, file: DataFile, is_new: bool) -> tuple[DataFile, li
     """`file.sheet` may be the name of a table. Only a new source is given a `range` unasked."""
     if file.range:
         return file, []
-    sheets, ranges, notes = visible_sheets(path), list(Package(path).named_ranges()), []
+    sheets, ranges, notes = visible_sheets(path), list(WorkbookParts(path).named_ranges()), []
     wanted = name_key(file.sheet or "")
     if wanted in (name_key(each.name) for each in ranges) and wanted not in map(name_key, sheets):
         return file._replace(sheet=None, range=file.sheet), []
@@ -53,6 +53,6 @@ def same_headers(grid: SheetGrid, file: DataFile) -> Iterator[Note]:
 def _has_cells_beside(path: Path, table: NamedRange) -> bool:
     """Past an empty column. A column that touches the table may belong to it."""
     area = table.area
-    filled = Sheet(path, table.sheet).filled_columns(area.first_row)
+    filled = SheetCells(path, table.sheet).filled_columns(area.first_row)
     outside = filled.difference(range(area.first_column, area.last_column + 1))
     return bool(outside) and outside.isdisjoint((area.first_column - 1, area.last_column + 1))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from savflow.engine.reading.guessing import Note
 from savflow.engine.reading.headers import is_worded
 from savflow.engine.reading.printed_text import ENDS_IN_AMOUNT, RULE, first_lines
-from savflow.steps.support.dataset import DataFile, Field
+from savflow.steps.support.dataset import DataFile, FixedField
 from savflow.steps.support.naming import column_names
 
 _LINES_SEARCHED = 2000
@@ -21,7 +21,7 @@ Span = tuple[int, int]
 
 
 class FoundFields(NamedTuple):
-    fields: tuple[Field, ...]
+    fields: tuple[FixedField, ...]
     has_header: bool
     skip_rows: int
 
@@ -74,7 +74,7 @@ def find_fields(lines: Sequence[str]) -> FoundFields | None:
     names = column_names(
         ["" if header is None else lines[header][start:end].strip() for start, end in places]
     )
-    fields = tuple(Field(name, *place) for name, place in zip(names, places, strict=True))
+    fields = tuple(FixedField(name, *place) for name, place in zip(names, places, strict=True))
     return FoundFields(fields, header is not None, data[0] if header is None else header)
 
 

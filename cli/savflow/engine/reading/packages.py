@@ -51,7 +51,7 @@ class NamedRange(NamedTuple):
     has_totals: bool = False
 
 
-class Package:
+class WorkbookParts:
     """For a workbook in another format, every answer is empty."""
 
     def __init__(self, path: Path) -> None:

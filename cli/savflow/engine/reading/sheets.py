@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSuppo
 
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.engine.reading import packages
-from savflow.engine.reading.packages import Area, Package
+from savflow.engine.reading.packages import Area, WorkbookParts
 from savflow.engine.reading.sparse_sheets import closed_up
 from savflow.steps.support.dataset import cell_position
 
@@ -22,12 +22,12 @@ _LITERAL = r'\\.|"[^"]*"|[- /]'
 _CODE_FORMAT = re.compile(rf"(?:{_LITERAL})*0(?:(?:{_LITERAL})*0)+")
 
 
-class Sheet:
+class SheetCells:
     """A cell's position counts from the first column that is read."""
 
     def __init__(self, path: Path, name: str, area: Area | None = None) -> None:
         self.path, self.name, self.area = path, name, area
-        self._package = Package(path)
+        self._package = WorkbookParts(path)
         part = self._package.sheet_parts.get(name, "")
         self._xml = self._package.part(part)
         closed = closed_up(self._xml)
@@ -145,7 +145,7 @@ def _workbook(path: Path, contents: BytesIO | None) -> CalamineWorkbook:
         if not is_zipfile(path):
             raise
     # calamine refuses a zip whose two directories differ, even in a time. Excel and zipfile do not.
-    return CalamineWorkbook.from_filelike(Package(path).repacked({}))
+    return CalamineWorkbook.from_filelike(WorkbookParts(path).repacked({}))
 
 
 def _unreadable(path: Path, error: Exception) -> SavflowError:

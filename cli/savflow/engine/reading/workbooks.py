@@ -15,9 +15,9 @@ from savflow.core.yaml_write import inline
 from savflow.engine.database import Database
 from savflow.engine.reading.grid import Record, cell_text
 from savflow.engine.reading.headers import HEAD, filled, loose_key, positions_of
-from savflow.engine.reading.packages import Area, NamedRange, Package
+from savflow.engine.reading.packages import Area, NamedRange, WorkbookParts
 from savflow.engine.reading.row_grid import RowGrid
-from savflow.engine.reading.sheets import Sheet, open_workbook, shown_as
+from savflow.engine.reading.sheets import SheetCells, open_workbook, shown_as
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import DataFile, is_pattern
 
@@ -29,7 +29,7 @@ class SheetGrid(RowGrid):
         self._range = range_named(path, source.file.range, name) if source.file.range else None
         if self._range and source.file.skip_rows is None:
             source = replace(source, file=source.file._replace(skip_rows=self._range.area.first_row - 1))
-        self._cells = Sheet(path, name, self._range.area if self._range else None)
+        self._cells = SheetCells(path, name, self._range.area if self._range else None)
         self._head_size = (source.file.skip_rows or 0) + HEAD
         self._code_formats = self._cells.code_formats()
         self._unformatted: set[int] = set()  # the columns that are declared to be no text
@@ -65,7 +65,7 @@ class SheetGrid(RowGrid):
             yield f"`{self.names[at]}` has codes whose zeros only a cell format shows"
 
     def counts_from_1904(self) -> bool:
-        return Package(self.path).counts_from_1904()
+        return WorkbookParts(self.path).counts_from_1904()
 
     def merged_ranges(self) -> list[Area]:
         return self._cells.merged_ranges()
@@ -77,7 +77,8 @@ class SheetGrid(RowGrid):
         """Whether another sheet of the workbook has this header, with a row under it."""
         header = {loose_key(cell) for cell in self.head[self.header_index]} - {""}
         rows = (
-            [*map(cell_text, cells)] for _, cells in islice(Sheet(self.path, other).rows(), self._head_size)
+            [*map(cell_text, cells)]
+            for _, cells in islice(SheetCells(self.path, other).rows(), self._head_size)
         )
         found = self._file.header and any({*map(loose_key, row)} - {""} == header for row in rows)
         return found and any(map(filled, rows))
@@ -110,7 +111,7 @@ def first_table(path: Path, names: list[str]) -> str:
     """The first of these sheets with more than a line or a column of notes."""
     best, most = names[0], 0
     for name in names if len(names) > 1 else ():
-        height, width = Sheet(path, name).size
+        height, width = SheetCells(path, name).size
         if (size := min(height, 2) * min(width, 2)) > most:
             best, most = name, size
         if most == 4:
@@ -127,7 +128,7 @@ def sheets_read(path: Path, file: DataFile) -> list[str]:
 def range_named(path: Path, wanted: str, sheet: str | None = None) -> NamedRange:
     if area := Area.parse(wanted):
         return NamedRange(wanted, sheet or "", area)
-    ranges = [each for each in Package(path).named_ranges() if sheet in (None, each.sheet)]
+    ranges = [each for each in WorkbookParts(path).named_ranges() if sheet in (None, each.sheet)]
     for each in ranges:
         if name_key(each.name) == name_key(wanted):
             return each

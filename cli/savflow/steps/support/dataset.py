@@ -63,7 +63,7 @@ def is_pattern(path: str) -> bool:
     return "*" in path or "?" in path
 
 
-class Field(NamedTuple):
+class FixedField(NamedTuple):
     """One entry of `layout`: a column's place in each line of fixed-width text."""
 
     name: str
@@ -71,16 +71,16 @@ class Field(NamedTuple):
     end: int
 
 
-def fields_in(layout: Json) -> tuple[Field, ...]:
+def fields_in(layout: Json) -> tuple[FixedField, ...]:
     """A field with no `start` follows the one before it."""
-    fields: list[Field] = []
+    fields: list[FixedField] = []
     for name, entry in layout.items():
         start = entry["start"] - 1 if "start" in entry else fields[-1].end if fields else 0
-        fields.append(Field(name, start, start + entry["width"]))
+        fields.append(FixedField(name, start, start + entry["width"]))
     return tuple(fields)
 
 
-def layout_of(fields: Sequence[Field]) -> Json:
+def layout_of(fields: Sequence[FixedField]) -> Json:
     """The reverse of `fields_in`."""
     ends = [0, *(field.end for field in fields)]
     return {
@@ -111,7 +111,7 @@ class DataFile(NamedTuple):
     header: bool = True
     drop_rows: tuple[str, ...] = ()
     range: str | None = None  # a workbook's table or defined name, or cells such as `B4:F90`
-    layout: tuple[Field, ...] = ()  # of fixed-width text
+    layout: tuple[FixedField, ...] = ()  # of fixed-width text
     header_rows: int = 1
     report: ReportLayout | None = None
     fill_down: tuple[str, ...] = ()
