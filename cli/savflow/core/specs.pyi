@@ -1239,6 +1239,11 @@ SourceColumnsSpec = TypedDict("SourceColumnsSpec", {
     "currency": NotRequired[str],
     "percent": bool,
     "accounting": bool,
+    "positive": NotRequired[str],
+    "negative": NotRequired[str],
+    "zone": NotRequired[Literal["local", "utc"]],
+    "language": Literal["en", "de", "es", "fr", "it", "nl", "pt", "sv"],
+    "trim": bool,
     "blanks": list[str],
     "on_error": Literal["stop", "blank"],
 })
@@ -1298,6 +1303,11 @@ SourceColumnsKeys = TypedDict("SourceColumnsKeys", {
     "currency": NotRequired[str],
     "percent": NotRequired[bool],
     "accounting": NotRequired[bool],
+    "positive": NotRequired[str],
+    "negative": NotRequired[str],
+    "zone": NotRequired[str],
+    "language": NotRequired[str],
+    "trim": NotRequired[bool],
     "blanks": NotRequired[Sequence[str]],
     "on_error": NotRequired[str],
 })

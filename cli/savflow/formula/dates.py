@@ -4,9 +4,10 @@
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from savflow.core.columns import DATETIME, DataType
+from savflow.formula.date_names import ENGLISH, month_pattern, month_spellings, weekday_pattern
 from savflow.formula.tree import Call, Expr, Literal, fn
 
 # The first day of the period that contains a date, from the shortest period to the longest.
@@ -15,16 +16,13 @@ PERIOD_STARTS: dict[str, Callable[[Expr], Expr]] = {
     "quarter": lambda date: fn.date(fn.year(date), fn.quarter(date) * 3 - 2, 1),
     "year": lambda date: fn.date(fn.year(date), 1, 1),
 }
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June"),
-    *("July", "August", "September", "October", "November", "December"),
-)
+OFFSET = "(?:z|[-+][0-9]{2}(?::?[0-9]{2})?)"
+ZONE_NAME = "(?:(?:[a-z]{1,4}t|utc|z|mez|mesz|msk)(?:[-+][0-9][0-9]?(?::?[0-9]{2})?)?|[a-z]+/[a-z_/]+)"
 # For each strptime directive: the part of a date that it gives, if any, and the text that it matches.
 _DIRECTIVES = {
     "%Y": ("year", "[0-9]{4}"),
     "%y": ("year", "[0-9]{2}"),
     "%m": ("month", "[0-9]{1,2}"),
-    "%b": ("month", "[a-z]{3,9}"),
     "%d": ("day", "[0-9]{1,2}"),
     "%H": ("hour", "[0-9]{1,2}"),
     "%I": ("hour", "0?[1-9]|1[0-2]"),
@@ -32,7 +30,6 @@ _DIRECTIVES = {
     "%S": ("second", "[0-9]{1,2}"),
     "%f": ("fraction", "[0-9]{1,9}"),
     "%p": ("half", "[ap]m"),
-    "%a": ("", "(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*"),
 }
 _SYNONYMS = {
     "%B": "%b",
@@ -74,16 +71,30 @@ JAVA_DIRECTIVES = {
     "D": "%-j",
 }
 _ANY_OTHER = "|^.+$"
+_START, _END = "(?is)^ *", f" *${_ANY_OTHER}"
 _JAVA_PIECE = r"(?s)'(?:[^']|'')*'|([A-Za-z])\1*|."
 
 
-def read_by_format(value: Expr, format: str, data_type: DataType) -> Expr | None:
+def read_by_format(
+    value: Expr, format: str, data_type: DataType, zone: str | None = None, language: str = ENGLISH
+) -> Expr | None:
     """A formula that reads the text `value` by a strptime format, as a date or a datetime.
 
     It gives null where the text does not fit. `%y` puts 69 to 99 in the 1900s, as strptime does.
     None comes back for a format that has no year and month, or a directive that is not supported.
+    `%z` and `%Z` need a `zone`: `local` keeps the clock as it is written, and `utc` applies the offset.
     """
-    return _reading(value, format, data_type, pivot=True)
+    return _reading(value, format, data_type, True, zone, language)
+
+
+def format_read(formula: Expr, zone: str, language: str) -> str | None:
+    """A guess at the format that `read_by_format` made a formula from."""
+    for node in formula.walk():
+        match node:
+            case Call(name="REGEX_REPLACE", children=[_, Literal(value=str(regex)), Literal(value=str(iso))]):
+                if regex.startswith(_START) and regex.endswith(_END):
+                    return _format_of(regex[len(_START) : -len(_END)], iso, _directives(zone, language))
+    return None
 
 
 def read_by_pattern(value: Expr, pattern: str, data_type: DataType) -> Expr | None:
@@ -130,13 +141,45 @@ def text_read(value: Expr) -> Expr:
     return value
 
 
-def _reading(value: Expr, format: str, data_type: DataType, pivot: bool) -> Expr | None:
+def _directives(zone: str | None, language: str) -> dict[str, tuple[str, str]]:
+    names = {"%b": ("month", month_pattern(language)), "%a": ("", weekday_pattern(language))}
+    zones = {"%z": ("offset" if zone == "utc" else "", OFFSET), "%Z": ("", ZONE_NAME)}
+    return _DIRECTIVES | names | (zones if zone else {})
+
+
+def _format_of(layout: str, iso: str, known: Mapping[str, tuple[str, str]]) -> str:
+    """Undoes `_regex`. The numbers look alike there, so their order in `iso` tells them apart."""
+    written = {_regex(pieces, 0, known): each for each in known for pieces in ([each], [each, "%Y"])}
+    written |= {_regex([each], 0, known): each for each in " .$*+?(){}|[]^\\"} | {"%": "%%"}
+    longest_first = "|".join(map(re.escape, sorted(written, key=len, reverse=True)))
+    pieces = [written.get(piece, piece) for piece in re.findall(f"(?s){longest_first}|.", layout)]
+    groups = [at for at, piece in enumerate(pieces) if piece in known and known[piece][0]]
+    numbers = ["%y", "%m", "%d", "%H", "%M", "%S"]
+    given = {known[pieces[at]][0] for at in groups if pieces[at] not in numbers}
+    given |= {"day"} if "-01" in iso else set()
+    lacking = (each for each in numbers if known[each][0] not in given)
+    places = dict(enumerate(groups, 1))
+    for group in map(int, re.findall("[$]([0-9])", iso)):
+        if group in places and pieces[places[group]] in numbers:
+            pieces[places[group]] = next(lacking, "")
+    return "".join(pieces)
+
+
+def _reading(
+    value: Expr,
+    format: str,
+    data_type: DataType,
+    pivot: bool,
+    zone: str | None = None,
+    language: str = ENGLISH,
+) -> Expr | None:
+    known = _directives(zone, language)
     format = re.sub(r"%[-#]?(.)", lambda match: _SYNONYMS.get(f"%{match[1]}", f"%{match[1]}"), format.strip())
     pieces = re.findall(r"(?s)%.?|\s+|.", format)
     directives = [piece for piece in pieces if piece[0] == "%" and piece != "%%"]
-    if not set(directives) <= _DIRECTIVES.keys():
+    if not set(directives) <= known.keys():
         return None
-    parts = [part for directive in directives if (part := _DIRECTIVES[directive][0])]
+    parts = [part for directive in directives if (part := known[directive][0])]
     if len(set(parts)) < len(parts) or not {"year", "month"} <= set(parts):
         return None
     if ("%I" in directives) != ("%p" in directives):
@@ -150,12 +193,12 @@ def _reading(value: Expr, format: str, data_type: DataType, pivot: bool) -> Expr
             f" {group.get('half', '')}{group['hour']}:{group.get('minute', '00')}:{group.get('second', '00')}"
         )
         iso += f".{group['fraction']}" if "fraction" in group else ""
-    layout = "".join(_regex(pieces, index) for index in range(len(pieces)))
+        iso += group.get("offset", "")
+    layout = "".join(_regex(pieces, index, known) for index in range(len(pieces)))
     # The second alternative leaves every group empty, so text in another layout gives no date.
-    text = fn.regex_replace(value, f"(?is)^ *{layout} *${_ANY_OTHER}", iso)
+    text = fn.regex_replace(value, _START + layout + _END, iso)
     if "%b" in directives:
-        for number, month in enumerate(_MONTHS, 1):
-            spellings = dict.fromkeys((month[:3], month, *(("Sept",) if number == 9 else ())))
+        for number, spellings in enumerate(month_spellings(language), 1):
             text = fn.regex_replace(text, f"(?i)-(?:{'|'.join(spellings)})-", f"-{number}-")
     if "%y" in directives:
         text = fn.regex_replace(text, "^(69|[7-9][0-9])-", "19$1-") if pivot else text
@@ -170,16 +213,17 @@ def _reading(value: Expr, format: str, data_type: DataType, pivot: bool) -> Expr
     return fn.to_date(fn.to_datetime(text) if timed else text)
 
 
-def _regex(pieces: Sequence[str], index: int) -> str:
+def _regex(pieces: Sequence[str], index: int, known: Mapping[str, tuple[str, str]]) -> str:
     """The regex for one piece of a format. It avoids backslashes, whose escaping Savant does not state."""
     piece = pieces[index]
-    if piece not in _DIRECTIVES:
+    if piece not in known:
         if piece.isspace():
             return " +"
         return f"[{piece}]" if piece in ".$*+?(){}|" else re.sub(r"[][\\^]", r"\\\g<0>", piece[0])
-    part, regex = _DIRECTIVES[piece]
-    neighbours = (_DIRECTIVES.get(other, ("", ""))[1] for other in pieces[max(index - 1, 0) : index + 2])
+    part, regex = known[piece]
+    neighbours = (known.get(other, ("", ""))[1] for other in pieces[max(index - 1, 0) : index + 2])
     if sum("0-9" in other or "1-9" in other for other in neighbours) > 1:
         # With no separator between two numbers, only their widths tell them apart.
         regex = regex.replace("{1,2}", "{2}").replace("0?", "0")
-    return f"({regex})" if part else regex
+    dot = "[.]?" if piece == "%b" and regex != month_pattern(ENGLISH) else ""  # `janv.`, but `mars`
+    return f"({regex}){dot}" if part else regex

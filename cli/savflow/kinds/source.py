@@ -26,7 +26,8 @@ from savflow.steps.support.dataset import (
 )
 from savflow.steps.support.parsing import PERCENT_PLACES, parsing_step
 
-_NUMBER_KEYS = ("decimal", "thousands", "currency", "percent", "accounting")
+_NUMBER_KEYS = ("decimal", "thousands", "currency", "percent", "accounting", "positive", "negative")
+_DATE_KEYS = ("format", "zone", "language")
 
 
 class SourceKind(Kind[SourceSpec, Source]):
@@ -87,6 +88,11 @@ def _read_column(name: str, entry: DataType | SourceColumnsSpec, connector: str)
             entry["accounting"],
             tuple(text.strip() for text in entry["blanks"]),
             entry["on_error"],
+            entry.get("positive", ""),
+            entry.get("negative", ""),
+            entry.get("zone"),
+            entry["language"],
+            entry["trim"],
         )
     if column.type in TEMPORAL and connector == "excel" and parsing.format is None:
         parsing = parsing._replace(format=EXCEL_SERIAL)
@@ -149,12 +155,12 @@ def _report_layout(spec: SourceSpec) -> ReportLayout | None:
 def _checked(column: SourceColumn, report: Report) -> SourceColumn:
     """The column, without the keys that do not apply to its type. Reports those."""
     parsing = column.parsing
-    misplaced = [*(() if column.type in TEMPORAL else ("format",))]
+    misplaced = [*(() if column.type in TEMPORAL else _DATE_KEYS)]
     misplaced += () if column.type in NUMERIC else _NUMBER_KEYS
     misplaced += ("percent",) if column.type == INTEGER else ()
     for key in misplaced:
         if getattr(parsing, key) != getattr(PLAIN, key):
-            help = f"remove it, or make the type `{'date' if key == 'format' else 'decimal(2)'}`"
+            help = f"remove it, or make the type `{'date' if key in _DATE_KEYS else 'decimal(2)'}`"
             message = f"`{key}` does not apply to a column of the type {column.type}"
             report.error("invalid-value", message, ("columns", column.name, key), help)
             parsing = parsing._replace(**{key: getattr(PLAIN, key)})
@@ -167,6 +173,14 @@ def _checked(column: SourceColumn, report: Report) -> SourceColumn:
         message = f"`{parsing.decimal}` cannot mark both thousands and decimals"
         help = 'for 1.234,50 write `thousands: "."` and `decimal: ","`'
         report.error("invalid-value", message, ("columns", column.name, "thousands"), help)
+    if parsing.negative and parsing.negative.lower() == parsing.positive.lower():
+        message = f"`{parsing.negative}` cannot be both positive and negative"
+        help = "write them like `positive: CR` and `negative: DR`"
+        report.error("invalid-value", message, ("columns", column.name, "negative"), help)
+    if parsing.zone == "utc" and "%Z" in (parsing.format or ""):
+        message = "a zone's name does not give its offset: CST is both Chicago and Shanghai"
+        help = "write `zone: local`, which keeps each time as it is written"
+        report.error("invalid-value", message, ("columns", column.name, "zone"), help)
     return column._replace(parsing=parsing)
 
 

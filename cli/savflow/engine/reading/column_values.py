@@ -30,6 +30,10 @@ class ColumnValues:
         database.connection.execute(f"CREATE OR REPLACE TEMP TABLE texts AS {select}")
         return ColumnValues("texts", database)
 
+    def like(self, texts: Sequence[str]) -> ColumnValues:
+        """These few values, in the same database."""
+        return ColumnValues(f"(SELECT unnest([{', '.join(map(duckdb_text, texts))}]) AS v)", self._database)
+
     def where(self, condition: str = "true", most: int = 1) -> list[str]:
         """The first values that meet a condition."""
         if self._batch:
@@ -39,6 +43,9 @@ class ColumnValues:
 
     def matching(self, pattern: str, most: int = 1) -> list[str]:
         return self.where(values.matches("v", pattern), most)
+
+    def containing(self, pattern: str) -> list[str]:
+        return self.where(f"regexp_matches(v, {duckdb_text(pattern)})")
 
     def all_match(self, pattern: str) -> bool:
         return not self.where(f"NOT {values.matches('v', pattern)}")

@@ -174,11 +174,11 @@ class _Drafter:
         columns: Json = {}
         for header, found in guesses.items():
             name = name_for(header, columns)
-            value_format, note = guessing.decide(found, conventions)
+            value_format, notes = guessing.decide(found, conventions)
             entry = declaration(value_format) | ({"from": header} if name != header else {})
             entry |= {"required": False} if header in optional else {}
             columns[name] = entry if len(entry) > 1 else entry["type"]
-            if note:
+            for note in notes:
                 note = note._replace(advice=f"`{name}` {note.advice}", column=header)
                 self.notes.append(_with_row(note, where[header]))
         return columns

@@ -24,15 +24,16 @@ from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import rows, values
 from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.differences import differences
+from savflow.engine.reading.doubts import doubts, guarded
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of, stacking_keys
+from savflow.engine.reading.misfits import advice
 from savflow.engine.reading.opening import scan
 from savflow.engine.reading.other_columns import unlisted_columns
 from savflow.engine.reading.precision import digit_loss, is_large
 from savflow.engine.reading.reports import checks
 from savflow.engine.reading.reports.lines import Lines, open_lines
 from savflow.engine.reading.text import open_text
-from savflow.engine.reading.value_formats import advice
 from savflow.engine.row_counts import RowCounts, added_up, row_counts
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import PLAIN, SourceColumn, file_type
@@ -158,7 +159,7 @@ class Loader:
                 # A header that is declared several times must fit each declaration.
                 for column, _ in found:
                     cast = f"cast{position}" if position in casts else ""
-                    value = values.stored_value(value, column, stored.type, cast)
+                    value = guarded(values.stored_value(value, column, stored.type, cast), value, column)
                     value = value if column is found[-1][0] else f"CAST({value} AS VARCHAR)"
             sql_type = values.stored_type(stored.type, [column for column, _ in found])
             yield f"CAST({value} AS {sql_type}) AS c{index}"
@@ -257,6 +258,11 @@ def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagno
     connection = grid.database.connection
     texts = [(column, at) for column, at in positions if at is not None and at not in grid.types]
     yield from _digit_losses(grid, relation, [each for each in texts if each[0].type.scale is not None])
+    for column, at in texts:
+        for condition, problem, help in doubts(f"t{at}", column):
+            doubted = ColumnValues(f"(SELECT t{at} AS v FROM {relation} WHERE {condition})", grid.database)
+            for value in doubted.where():
+                yield _bad_value(grid, at, column, value, doubted.count(), problem, help)
     checked = [
         (column, at, values.misfits(f"t{at}", column if column.type.scale is None else _as_float(column)))
         for column, at in texts
@@ -268,10 +274,12 @@ def _misfits(grid: Grid, relation: str, positions: Positions) -> Iterator[Diagno
     [found] = connection.execute(f"SELECT {counts} FROM {relation}").fetchall()
     for (column, position, test), count in zip(checked, found, strict=True):
         if count:
-            select = f"SELECT t{position} FROM {relation} WHERE {test} LIMIT 1000"
-            examples = [value for (value,) in connection.execute(select).fetchall()]
-            help = advice(column, examples, grid.database)
-            yield _bad_value(grid, position, column, examples[0], count, f"is not {_expected(column)}", help)
+            select = f"SELECT t{position} FROM {relation} WHERE {test} LIMIT 1"
+            [(value,)] = connection.execute(select).fetchall()
+            help = advice(
+                column, ColumnValues.stored(f"SELECT t{position} AS v FROM {relation}", grid.database)
+            )
+            yield _bad_value(grid, position, column, value, count, f"is not {_expected(column)}", help)
 
 
 def _as_float(column: SourceColumn) -> SourceColumn:

@@ -26,7 +26,8 @@ class DigitLoss(NamedTuple):
 def decimal_for(texts: ColumnValues, parsing: Parsing, most_places: int = MOST_PLACES) -> DataType | None:
     """The decimal that holds all these numbers. It has the places that they are written with, if it can."""
     shift = PERCENT_PLACES * parsing.percent
-    written = f"strlen(regexp_extract(v, '[{parsing.decimal}]([0-9]+)', 1))"
+    bare = f"replace(v, {values.DUCKDB.text(parsing.currency)}, '')" if "." in parsing.currency else "v"
+    written = f"strlen(regexp_extract({bare}, '[{parsing.decimal}]([0-9]+)', 1))"
     longest = max(texts.greatest(written) + shift, FEWEST_PLACES)
     # Zeros that pad a value may be left off, and so may the usual two places of an 18-digit number.
     scales = dict.fromkeys([longest, *range(FEWEST_PLACES, most_places + 1), 1])

@@ -23,6 +23,7 @@ from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import files_at, values
 from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.describing import SourceDraft, describe, name_for
+from savflow.engine.reading.doubts import changes_day
 from savflow.engine.reading.grid import FixedPoint, Grid
 from savflow.engine.reading.guessing import Note
 from savflow.engine.reading.headers import positions_of
@@ -159,6 +160,8 @@ class _Columns:
         fits = texts.all_fit(column.type, column.parsing) or (
             column.parsing.on_error == "blank" and column.type not in FRACTIONAL
         )
+        if fits and (moves := changes_day("v", column)) and texts.where(moves):
+            self._redeclare(column, (column.type, column.parsing._replace(zone="local")))
         if fits and column.type != NUMBER:
             return
         drafted = self._drafted.get(header, {"type": STRING})
@@ -186,6 +189,11 @@ class _Columns:
         change = f"`{name}` was {column.type}, and is now {data_type}."
         if parsing != column.parsing:
             marks = {key: value for key, value in parsing.stated().items() if key not in _KEPT}
+            if parsing.blanks != column.parsing.blanks:
+                marks["blanks"] = [
+                    *_long(self.entries[name]).get("blanks", []),
+                    *parsing.blanks[len(column.parsing.blanks) :],
+                ]
             entry = {key: entry[key] for key in entry if key not in Parsing._fields or key in _KEPT} | marks
             change = (
                 f"`{name}` is written in another way, and is now `{inline({'type': data_type} | marks)}`."
@@ -213,9 +221,15 @@ def _format_for(
         marks = {key: drafted[key] for key in Parsing._fields if key in drafted}
         # Whole amounts, or fewer places, in one file are no reason to narrow the type.
         wider = common_type(column.type, drafted["type"]) if column.type in DECIMALS else None
-        return wider or drafted["type"], Parsing(**marks)._replace(
-            blanks=parsing.blanks, on_error=parsing.on_error
-        )
+        found = Parsing(**marks)
+        blanks = tuple(dict.fromkeys((*parsing.blanks, *found.blanks)))
+        found = found._replace(blanks=blanks, on_error=parsing.on_error, zone=parsing.zone or found.zone)
+        # Which mark is negative is the user's choice.
+        if parsing.negative and {found.positive, found.negative} <= {"", parsing.positive, parsing.negative}:
+            found = found._replace(positive=parsing.positive, negative=parsing.negative)
+        elif parsing.negative and found.positive == parsing.negative:
+            found = found._replace(positive=found.negative, negative=found.positive)
+        return wider or drafted["type"], found
     return None
 
 

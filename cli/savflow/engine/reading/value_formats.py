@@ -1,29 +1,48 @@
 """Works out how a column's values are written, for a draft to declare or an error to suggest."""
 
 import re
-import unicodedata
-from collections.abc import Iterator, Sequence
-from datetime import datetime
+from collections.abc import Sequence
 
-from savflow.core.columns import DATE, DATETIME, NUMBER, NUMERIC, TEMPORAL, DataType
-from savflow.core.dialect import duckdb_text
+from savflow.core.columns import DATE, DATETIME, NUMBER, TEMPORAL, DataType
 from savflow.core.registry import Json
 from savflow.core.yaml_write import inline
-from savflow.engine.database import Database
 from savflow.engine.reading import values
+from savflow.engine.reading.amount_spellings import amount_spellings, currencies_in, marks_of
 from savflow.engine.reading.column_values import ColumnValues
+from savflow.engine.reading.date_spellings import date_spellings
 from savflow.engine.reading.precision import decimal_for
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing, SourceColumn
-from savflow.steps.support.parsing import date_formats
-
-_CURRENCY_WORDS = re.compile(
-    "USD|EUR|GBP|CHF|JPY|CNY|INR|AUD|CAD|NZD|SGD|HKD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|AED|IDR"
-    r"|[Kk]r\.?|zł|Kč|Ft|S?Fr\.?|Rs\.?|Rp|RM"
-)
-_AROUND_A_NUMBER = re.compile(r"[\s()+−%-]+|[.,]?[0-9]([0-9.,'’\s]*[0-9])?")
-
+from savflow.steps.support.parsing import DASHES, WHITE_SPACE
 
 ValueFormat = tuple[DataType, Parsing]
+
+TRIMMED = values.bare("v", Parsing(trim=True))
+
+_LOCAL = Parsing(zone="local")
+_NUMBERED_DAYS = {
+    "[2-6][0-9]{4}": (EXCEL_SERIAL,),
+    "(19|20)[0-9]{2}(0[1-9]|1[0-2])": ("%Y%m",),
+    "[0-9]{6}": ("%d%m%y", "%m%d%y", "%y%m%d"),
+    "(19|20)[0-9]{6}": ("%Y%m%d",),
+    "[0-9]{4}(19|20)[0-9]{2}": ("%d%m%Y", "%m%d%Y"),
+    "(19|20)[0-9]{12}": ("%Y%m%d%H%M%S",),
+}
+
+
+def needs_trim(texts: ColumnValues) -> list[str]:
+    """The first value that is written `="0042"`, or has white space other than plain spaces around it."""
+    # One pass over the bytes rules out nearly every value.
+    unusual = "regexp_matches(v, '[^ -<>-~]')"
+    odd_edge = f"regexp_matches(trim(v, ' '), '^({WHITE_SPACE}|=\".*\"$)|{WHITE_SPACE}$')"
+    return texts.where(f"CASE WHEN {unusual} THEN {odd_edge} END")
+
+
+def lone_dashes(texts: ColumnValues) -> tuple[str, ...]:
+    """The ways in which the column writes an accounting zero, such as `-` and `$ -`."""
+    found = texts.matching(f"[^0-9]{{0,20}}[{DASHES}][^0-9]{{0,20}}", 500)
+    dashes = dict.fromkeys(text.strip(" ") for text in found)
+    marks = {text: marks_of(re.sub(f"[{DASHES}]+", " 0 ", text)) for text in dashes}
+    return tuple(text for text, mark in marks.items() if mark and not mark.side)
 
 
 def number_readings(texts: ColumnValues) -> list[Parsing]:
@@ -31,21 +50,16 @@ def number_readings(texts: ColumnValues) -> list[Parsing]:
     odd = texts.where(f"NOT {values.fits('v', SourceColumn('', '', NUMBER))}", 500)
     if not odd and texts.matching(r".*[.]([0-9]{0,2}|[0-9]{4,})"):
         return [PLAIN]  # that dot cannot mark thousands
-    signs = {sign for text in odd if (sign := _AROUND_A_NUMBER.sub("", text))}
-    signs |= {_AROUND_A_NUMBER.sub("", text) for text in ([] if signs else texts.matching(r".*\p{Sc}.*"))}
-    if len(signs) > 1 or not all(map(_is_currency, signs)):
+    if odd and all(marks_of(text) == ("", "") for text in odd):
+        odd += texts.matching(r".*[\pL\p{Sc}].*", 500)
+    if not all(map(marks_of, odd)) or len(currencies_in(odd)) > 1:
         return []
-    marked = Parsing(currency="".join(signs), percent=any("%" in text for text in odd))
-    found = []
-    for decimal in ".,":
-        for thousands in ("", *",. '".replace(decimal, "")):
-            parsing = marked._replace(decimal=decimal, thousands=thousands)
-            if odd and parsing == PLAIN:
-                parsing = Parsing(accounting=True)
-            if texts.all_fit(NUMBER, parsing):
-                found.append(parsing)
-                break
-    return found
+    found: dict[str, Parsing] = {}
+    for parsing in amount_spellings(odd, texts):
+        parsing = Parsing(accounting=True) if odd and parsing == PLAIN else parsing
+        if parsing.decimal not in found and texts.all_fit(NUMBER, parsing):
+            found[parsing.decimal] = parsing
+    return list(found.values())
 
 
 def number_type(texts: ColumnValues, parsing: Parsing) -> DataType:
@@ -54,15 +68,40 @@ def number_type(texts: ColumnValues, parsing: Parsing) -> DataType:
     return (not has_exponent and decimal_for(texts, parsing)) or NUMBER
 
 
+def iso_reading(texts: ColumnValues) -> ValueFormat | None:
+    """For dates that need no `format`. A time with a zone keeps its own day."""
+    if texts.all_fit(DATE):
+        return DATE, PLAIN
+    if not re.match(" *[0-9]{4}-", "".join(texts.where())):
+        return None
+    is_zoned = texts.where(
+        f"CASE WHEN v NOT LIKE '____-__-__ __:__:__' THEN v <> {values.bare('v', _LOCAL)} END"
+    )
+    parsing = _LOCAL if is_zoned else PLAIN
+    return next(((each, parsing) for each in TEMPORAL if texts.all_fit(each, parsing)), None)
+
+
 def date_readings(texts: ColumnValues) -> list[ValueFormat]:
-    """Each format that reads every value."""
-    examples = [text.strip() for text in texts.where(most=20)]
+    """Each format that reads every value, in the first language that does."""
+    examples = texts.where(most=20)
+    # Unpadded, with a short year, `1.2.10` is more likely a version or an outline number.
+    if not examples or any(
+        re.fullmatch(r"(?=.{,7}$)[0-9]+[.][0-9]+[.][0-9]+", each.strip()) for each in examples
+    ):
+        return []
     found: dict[str, ValueFormat] = {}
-    for written in _formats_of(examples):
-        data_type: DataType = DATETIME if ":" in written else DATE
-        if texts.all_fit(data_type, Parsing(written)):
-            found.setdefault(written.replace("%B", "%b"), (data_type, Parsing(written)))  # May is both
+    for data_type, parsing in date_spellings(examples[0]):
+        order = "".join(re.findall("%[dmyY]", parsing.format or ""))
+        if order not in found and texts.all_fit(data_type, parsing):
+            found[order] = data_type, parsing
     return list(found.values())
+
+
+def numbered_dates(texts: ColumnValues) -> list[ValueFormat]:
+    """For whole numbers that are known to be dates, such as 20250314."""
+    formats = (each for pattern, some in _NUMBERED_DAYS.items() if texts.all_match(pattern) for each in some)
+    readings = ((DATETIME if "%H" in each else DATE, Parsing(each)) for each in formats)
+    return [reading for reading in readings if texts.all_fit(*reading)]
 
 
 def declaration(value_format: ValueFormat) -> Json:
@@ -72,52 +111,3 @@ def declaration(value_format: ValueFormat) -> Json:
 
 def shown(value_formats: Sequence[ValueFormat]) -> str:
     return " or ".join(f"`{inline(declaration(value_format))}`" for value_format in value_formats)
-
-
-def advice(column: SourceColumn, examples: Sequence[str], database: Database) -> str:
-    """What to do about values that do not fit their column."""
-    texts = ColumnValues(f"(SELECT unnest([{', '.join(map(duckdb_text, examples))}]) AS v)", database)
-    if value_formats := _other_value_formats(column, texts):
-        return f"correct the file, or if that is how it writes this column, declare {shown(value_formats)}"
-    words = list(dict.fromkeys(text.strip()[:80] for text in examples))[:3]
-    blanks = inline([*column.parsing.blanks, *words])
-    return f"correct the file, or read such values as blank with `blanks: {blanks}` or `on_error: blank`"
-
-
-def _other_value_formats(column: SourceColumn, texts: ColumnValues) -> list[ValueFormat]:
-    if column.type in NUMERIC:
-        found = number_readings(texts)
-        return [
-            (column.type if texts.all_fit(column.type, parsing) else number_type(texts, parsing), parsing)
-            for parsing in ([PLAIN] if PLAIN in found else found)
-        ]
-    if column.type not in TEMPORAL:
-        return []
-    if texts.all_fit(DATETIME):
-        return [(DATE if texts.all_fit(DATE) else DATETIME, PLAIN)]
-    if texts.all_match("[2-6][0-9]{4}([.][0-9]+)?"):
-        return [(column.type if texts.all_match("[0-9]+") else DATETIME, Parsing(EXCEL_SERIAL))]
-    return date_readings(texts)
-
-
-def _is_currency(sign: str) -> bool:
-    symbol = len(sign) <= 3 and any(unicodedata.category(character) == "Sc" for character in sign)
-    return symbol or bool(_CURRENCY_WORDS.fullmatch(sign))
-
-
-def _formats_of(examples: Sequence[str]) -> Iterator[str]:
-    if examples and all(re.fullmatch(r"(?=.*[0-9]{2})\w+[-/. ].{4,30}", text) for text in examples):
-        for written in date_formats():
-            if (":" in written) == (":" in examples[0]) and all(
-                _is_written(text, written) for text in examples
-            ):
-                yield written
-
-
-def _is_written(text: str, written: str) -> bool:
-    try:
-        datetime.strptime(text, written)
-    except ValueError:
-        return False
-    # Unpadded, with a short year, `1.2.10` is more likely a version or an outline number.
-    return not ("." in written and "%y" in written and len(text) < 8)

@@ -17,10 +17,16 @@ from savflow.core.columns import (
     DataType,
 )
 from savflow.core.dialect import Dialect, duckdb_text
-from savflow.formula import lit
+from savflow.formula import Expr, col, lit
 from savflow.formula.sql import to_sql
 from savflow.steps.support.dataset import PLAIN_PATTERNS, Parsing, SourceColumn
-from savflow.steps.support.parsing import PERCENT_PLACES, number_pattern, parsing_formula
+from savflow.steps.support.parsing import (
+    PERCENT_PLACES,
+    number_pattern,
+    parsing_formula,
+    sign_marks,
+    unwrapped,
+)
 
 MISFIT = "savflow: a value does not fit"
 DUCKDB = Dialect("duckdb", datetime.min)  # no parsing reads the clock
@@ -35,12 +41,14 @@ def stored_value(cell: str, column: SourceColumn, stored: DataType, cast: str = 
     `cast` names a column that has the cell's `plain_cast`, which DuckDB would compute again in each branch.
     """
     if column.serial:
-        value = f"CAST({serial(cell)} AS {'BIGINT' if column.type == DATE else 'DOUBLE'})"
+        value = (
+            f"CAST({serial(bare(cell, column.parsing))} AS {'BIGINT' if column.type == DATE else 'DOUBLE'})"
+        )
         value = f"CAST({value} AS VARCHAR)" if stored == STRING else value
     elif stored == STRING:
         value = cell
     elif stored == DATETIME:
-        value = _timestamp(cell)
+        value = timestamp(cell)
     elif stored == BOOLEAN:
         value = f"lower(trim({cell})) IN {_TRUE}"
     else:
@@ -69,12 +77,19 @@ def is_amount(cell: str, column: SourceColumn) -> str:
     return f"({fits(cell, column._replace(type=NUMBER))} AND NOT {is_blank(cell, column)})"
 
 
+def bare(cell: str, parsing: Parsing) -> str:
+    """The cell without what the column's `trim` and `zone` remove."""
+    return _sql(unwrapped(col("value"), parsing), cell) if parsing.trim or parsing.zone else cell
+
+
 def digits(cell: str, parsing: Parsing) -> str:
     """A number's text with no sign and no marks, but for a decimal point and an exponent."""
+    cell = bare(cell, parsing)
     if not parsing.marks_numbers:
         return f"regexp_replace({cell}, '^\\s*[-+]?|\\s+$', '', 'g')"
-    bare = f"replace({cell}, {duckdb_text(parsing.currency)}, '')"  # `kr.` has a dot
-    return f"replace(regexp_replace({bare}, '[^0-9{parsing.decimal}]', '', 'g'), ',', '.')"
+    cell = f"replace({cell}, {duckdb_text(parsing.currency)}, '')"  # `kr.` has a dot, as `Dr.` has
+    others = "|".join(filter(None, (sign_marks(parsing), f"[^0-9{parsing.decimal}]")))
+    return f"replace(regexp_replace({cell}, '{others}', '', 'g'), ',', '.')"
 
 
 def float_text(number: str, scale: int) -> str:
@@ -89,7 +104,7 @@ def float_text(number: str, scale: int) -> str:
 
 def is_blank(cell: str, column: SourceColumn) -> str:
     blanks = ", ".join(map(duckdb_text, ("", *column.parsing.blanks)))
-    return f"({cell} IS NULL OR trim({cell}, ' ') IN ({blanks}))"
+    return f"({cell} IS NULL OR trim({bare(cell, column.parsing)}, ' ') IN ({blanks}))"
 
 
 def matches(cell: str, pattern: str) -> str:
@@ -98,12 +113,12 @@ def matches(cell: str, pattern: str) -> str:
 
 def serial(cell: str) -> str:
     """Excel's day number, from itself or from ISO text."""
-    days = f"epoch({_timestamp(cell)} - TIMESTAMP '1899-12-30') / 86400"
+    days = f"epoch({timestamp(cell)} - TIMESTAMP '1899-12-30') / 86400"
     is_iso = matches(cell, PLAIN_PATTERNS[DATETIME])
     return f"CASE WHEN {is_iso} THEN {days} ELSE TRY_CAST({cell} AS DOUBLE) END"
 
 
-def _timestamp(cell: str) -> str:
+def timestamp(cell: str) -> str:
     """In UTC, as on Spark. DuckDB's plain cast would drop an offset, and the one that does not is slower."""
     zoned = f"make_timestamp(epoch_us(TRY_CAST({cell} AS TIMESTAMPTZ)))"
     return f"CASE WHEN strlen({cell}) > 19 THEN {zoned} ELSE TRY_CAST({cell} AS TIMESTAMP) END"
@@ -111,6 +126,7 @@ def _timestamp(cell: str) -> str:
 
 def _tests(cell: str, column: SourceColumn, cast: str = "") -> list[str]:
     """The last test decides. Those before it are quicker, and pass the common values."""
+    cell, column = bare(cell, column.parsing), column._replace(parsing=column.parsing._replace(trim=False))
     parsing, cast = column.parsing, cast or plain_cast(cell, column)
     if column.serial:
         whole = f" AND {serial(cell)} % 1 = 0" if column.type == DATE else ""
@@ -178,4 +194,8 @@ def parsed(cell: str, column: SourceColumn) -> str:
     """The parsing step's own formula, so that no value passes here and then comes out blank there."""
     parsing = column.parsing._replace(blanks=(), on_error="stop")
     formula = parsing_formula(column._replace(name="value", parsing=parsing))
-    return to_sql(formula or lit(None), lambda _: (cell, STRING), DUCKDB)
+    return _sql(formula or lit(None), cell)
+
+
+def _sql(formula: Expr, cell: str) -> str:
+    return to_sql(formula, lambda _: (cell, STRING), DUCKDB)

@@ -147,10 +147,16 @@ class Parsing(NamedTuple):
     accounting: bool = False
     blanks: tuple[str, ...] = ()
     on_error: str = "stop"
+    positive: str = ""  # a mark beside an amount, such as CR
+    negative: str = ""
+    zone: str | None = None  # `local` or `utc`, for times with an offset
+    language: str = "en"
+    trim: bool = False
 
     @property
     def marks_numbers(self) -> bool:
-        return bool(self.decimal != "." or self.thousands or self.currency or self.percent or self.accounting)
+        marks = self.thousands or self.currency or self.positive or self.negative
+        return bool(self.decimal != "." or marks or self.percent or self.accounting)
 
     def stated(self) -> Json:
         """The keys that say this in a source's `columns`."""

@@ -19,12 +19,19 @@ from savflow.core.columns import (
 from savflow.core.diagnostics import Report
 from savflow.core.positions import KEY
 from savflow.formula import Expr, case, col, fn, if_, lit, or_, template
-from savflow.formula.dates import read_by_format
-from savflow.formula.tree import Call, Comparison, Literal, Name, tolerating
+from savflow.formula.date_names import LANGUAGES
+from savflow.formula.dates import OFFSET, ZONE_NAME, format_read, read_by_format
+from savflow.formula.tree import Call, Comparison, Literal, tolerating
 from savflow.steps.edit import Calculate, Edit
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, PLAIN_PATTERNS, Parsing, SourceColumn
 
 PERCENT_PLACES = 2  # 5% is 0.05
+
+DASHES = "−‐‑‒–—―﹣－-"  # any of them is a minus; the hyphen comes last, as a regex's class needs
+WHITE_SPACE = "[\t- \xa0\u2000-\u200f\u202f\u205f\u2060\u3000\ufeff]"
+_PADDING = f"^{WHITE_SPACE}+|{WHITE_SPACE}+$"
+_EXCEL_GUARD = f'^{WHITE_SPACE}*=["](.*)["]{WHITE_SPACE}*$'
+_ZONE_AFTER_CLOCK = f"(?i)([ T][0-9]{{1,2}}:[0-9:.]*[0-9]) *(?:{OFFSET}|{ZONE_NAME})(?: {ZONE_NAME})? *$"
 
 _SPACES = " \xa0\u202f"
 # No regex here has a backslash, whose escaping Savant does not state.
@@ -50,9 +57,8 @@ def parsing_step(columns: Sequence[SourceColumn], report: Report) -> Edit:
             edits.setdefault(name_key(column.name), Calculate(column.name, tolerating(parsed), column.name))
         else:
             message = f"`{column.parsing.format}` is not a date format that can be parsed"
-            help = (
-                'write it like "%d/%m/%Y", with a year and a month, from %Y %y %m %b %d %a %H %I %p %M %S %f'
-            )
+            codes = "%Y %y %m %b %d %a %H %I %p %M %S %f %z %Z"
+            help = f'write it like "%d/%m/%Y", with a year and a month, from {codes}'
             report.error("invalid-value", message, ("columns", column.name, "format"), help)
             edits.setdefault(
                 name_key(column.name), Calculate(column.name, lit(None).cast(column.type), column.name)
@@ -62,7 +68,7 @@ def parsing_step(columns: Sequence[SourceColumn], report: Report) -> Edit:
 
 def parsing_formula(column: SourceColumn) -> Expr | None:
     """From the column as the dataset stores it, to its declared type. None for an unsupported format."""
-    value, parsing = col(column.name), column.parsing
+    value, parsing = unwrapped(col(column.name), column.parsing), column.parsing
     pattern = PLAIN_PATTERNS.get(NUMBER if column.type in FRACTIONAL else column.type)
     parsed: Expr | None
     if column.serial:
@@ -71,12 +77,15 @@ def parsing_formula(column: SourceColumn) -> Expr | None:
             "[0-9]+" if column.type == DATE else "[0-9]+([.][0-9]+)?",
         )
     elif column.type in TEMPORAL and parsing.format:
-        parsed, pattern = read_by_format(value, parsing.format, column.type), None
+        zone = parsing.zone or "utc"
+        parsed, pattern = read_by_format(value, parsing.format, column.type, zone, parsing.language), None
     elif column.type in NUMERIC and parsing.marks_numbers:
         parsed, pattern = _from_marked(value, column), number_pattern(column)
     else:
         parsed = value if column.type == STRING else value.cast(column.type)
     blank = [fn.trim(value).eq(text) for text in parsing.blanks]
+    if parsing.trim and column.type == STRING:
+        blank.append(fn.length(value).eq(0))
     if parsing.on_error == "blank" and pattern:
         # A cast alone would keep the 2 of 2.5, and the 15 of 1,5.
         blank.append(~fn.regex_match(value, f"^ *({pattern}) *$"))
@@ -86,8 +95,28 @@ def parsing_formula(column: SourceColumn) -> Expr | None:
     return parsed
 
 
+def unwrapped(value: Expr, parsing: Parsing) -> Expr:
+    """The text without what `trim` removes, and without the zone that `zone: local` ignores."""
+    if parsing.trim:
+        value = fn.regex_replace(fn.regex_replace(value, _EXCEL_GUARD, "$1"), _PADDING, "")
+    if parsing.zone == "local" and parsing.format in (None, EXCEL_SERIAL):
+        value = fn.regex_replace(value, _ZONE_AFTER_CLOCK, "$1")
+    return value
+
+
+def sign_marks(parsing: Parsing) -> str:
+    """The regex for the column's `positive` and `negative`, in any case and with or without a dot."""
+    marks = sorted(filter(None, (parsing.positive, parsing.negative)), key=len, reverse=True)
+    return f"(?i:{'|'.join(marks)})[.]?" if marks else ""
+
+
+def has_mark(mark: str) -> str:
+    """The regex that finds a mark such as `D` in an amount, but not in `USD`."""
+    return f"(?i)(^|[^a-z]){mark}([^a-z]|$)"
+
+
 def number_pattern(column: SourceColumn, most_places: int | None = None) -> str:
-    """The regex for a number with the column's marks, signed by a minus on either side or by brackets."""
+    """The regex for a number with the column's marks, signed on either side or by brackets."""
     parsing, gap = column.parsing, f"[{_SPACES}]*"
     whole, point = "[0-9]+", f"[{parsing.decimal}]"
     if parsing.thousands:
@@ -104,49 +133,63 @@ def number_pattern(column: SourceColumn, most_places: int | None = None) -> str:
     digits += f"{gap}%" if parsing.percent else ""
     sign = f"({gap}{_escaped(parsing.currency)}{gap})?" if parsing.currency else ""
     amount = f"{gap}{sign}{digits}{sign}{gap}"
-    return f"{gap}{sign}([-+−]?{amount}|{amount}[-−]|[(]{amount}[)]){sign}{gap}"
-
-
-def date_formats() -> Iterator[str]:
-    """The common ways to write a day, each alone and with a time."""
-    orders = ("%d %m %Y", "%m %d %Y", "%Y %m %d", "%d %m %y", "%m %d %y")
-    days = [order.replace(" ", mark) for mark in "/-." for order in orders]
-    days += [
-        mark.join(("%d", month, year)) for mark in "- /" for month in ("%b", "%B") for year in ("%Y", "%y")
-    ]
-    days += ["%b %d, %Y", "%B %d, %Y", "%b %d %Y", "%B %d %Y", "%d. %m. %Y"]
-    times = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-    return (day + time for time, day in product(times, days))
+    signed = f"[+{DASHES}]?{amount}|{amount}[{DASHES}]|[(]{amount}[)]"
+    if marks := sign_marks(parsing):
+        # A letter that touches a currency's would be read as part of it.
+        apart = f"[{_SPACES}]" if re.search("[A-Za-z]", parsing.currency) else ""
+        signed += f"|{marks}{apart}{amount}|{amount}{apart}{marks}"
+    return f"{gap}{sign}({signed}){sign}{gap}"
 
 
 def possible_parsings(built: Expr, data_type: DataType) -> Iterator[Parsing]:
     """Guesses at what `parsing_formula` made a formula from, for an import to try."""
-    blanks, currency = [], ""
+    blanks, regexes = [], []
     for node in built.walk():
         match node:
             case Comparison(operator="=", left=Call(name="TRIM"), right=Literal(value=str(text))):
                 blanks.append(text)
-            case Call(name="REGEX_REPLACE", children=[Name(), Literal(value=str(regex)), _]):
-                if found := re.match(r"((?:[^|[]|\[[$.]\])+)\|", regex):
-                    currency = re.sub(r"[][]", "", found[1])
+            case Call(name="REGEX_REPLACE" | "REGEX_MATCH", children=[_, Literal(value=str(regex)), *_]):
+                regexes.append(regex)
     ways = [PLAIN]
     if data_type in TEMPORAL:
-        ways += [Parsing(written) for written in (EXCEL_SERIAL, "%Y%m%d", *date_formats())]
+        ways += _possible_dates(built)
     elif data_type in NUMERIC:
-        marks = product(".,", ("", *_THOUSANDS), ("", currency), (False, True))
-        ways += [Parsing(None, *each) for each in marks if each[0] != each[1]] + [Parsing(accounting=True)]
+        ways += _possible_numbers(regexes)
     for on_error, way in product(("stop", "blank"), ways):
-        yield way._replace(blanks=tuple(blanks), on_error=on_error)
+        yield way._replace(blanks=tuple(blanks), on_error=on_error, trim=_PADDING in regexes)
+
+
+def _possible_dates(built: Expr) -> Iterator[Parsing]:
+    yield from (
+        Parsing(format, zone=zone) for zone in (None, "local", "utc") for format in (None, EXCEL_SERIAL)
+    )
+    for language, zone in product(LANGUAGES, ("local", "utc")):
+        if format := format_read(built, zone, language):
+            yield Parsing(format, zone=zone if "%z" in format.lower() else None, language=language)
+
+
+def _possible_numbers(regexes: Sequence[str]) -> Iterator[Parsing]:
+    def first(pattern: str) -> str:
+        return next((found[1] for regex in regexes if (found := re.search(pattern, regex))), "")
+
+    currency = re.sub(r"[][]", "", first(r"^((?:[^(^|[]|\[[$.]\])+)\|")).lstrip(".")
+    negative = first(r"\[\^a-z\]\)([A-Za-z]+)")
+    positive = next((mark for mark in first(r"\(\?i:([A-Za-z|]+)\)").split("|") if mark != negative), "")
+    for marks in product(".,", ("", *_THOUSANDS), dict.fromkeys(("", currency)), (False, True)):
+        if marks[0] != marks[1]:
+            yield Parsing(None, *marks)._replace(positive=positive, negative=negative)
+    yield Parsing(accounting=True)
 
 
 def _from_marked(value: Expr, column: SourceColumn) -> Expr:
     parsing = column.parsing
-    signs = f"[{_SPACES}()+−{'%' * parsing.percent}-]"
-    marks = "|".join(filter(None, (_escaped(parsing.currency), _THOUSANDS.get(parsing.thousands), signs)))
-    digits = fn.regex_replace(value, marks, "")
+    signs = f"[{_SPACES}()+{'%' * parsing.percent}{DASHES}]"
+    marks = (_escaped(parsing.currency), _THOUSANDS.get(parsing.thousands), signs, sign_marks(parsing))
+    digits = fn.regex_replace(value, "|".join(filter(None, marks)), "")
     if parsing.decimal == ",":
         digits = fn.regex_replace(digits, "[,]", ".")
-    number = fn.concat(if_(fn.regex_match(value, "[(−-]"), "-", ""), digits)
+    minus = f"{has_mark(parsing.negative)}|[({DASHES}]" if parsing.negative else f"[({DASHES}]"
+    number = fn.concat(if_(fn.regex_match(value, minus), "-", ""), digits)
     if not parsing.percent:
         return number.cast(column.type)
     if column.type.scale is None:
