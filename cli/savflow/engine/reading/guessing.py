@@ -120,9 +120,8 @@ class _Column(NamedTuple):
         texts = self.texts
         if not (first := texts.where()) or not re.search("[0-9]", first[0]):
             return Guess([(BOOLEAN, PLAIN)]) if first and texts.all_match("(?i)true|false") else None
-        return self.as_dates() or (
-            self._as_numbers() if marks_of(first[0]) or "e" in first[0].lower() else None
-        )
+        is_numeral = marks_of(first[0]) or re.search("[0-9.][eE][-+]?[0-9]", first[0])
+        return self.as_dates() or (self._as_numbers() if is_numeral else None)
 
     def trimmed(self, padded: str) -> Guess:
         inner = self._replace(texts=self.texts.rewritten(TRIMMED))
@@ -313,12 +312,13 @@ def _dated(options: list[ValueFormat], texts: ColumnValues) -> Guess | None:
         is_yearly = not texts.where(
             f"{first} NOT IN ('01', '15', '28', '29', '30', '31')"
         )  # as year ends are
-        is_swedish = bool(re.search("%y-?%m", year_first[0][1].format or ""))
+        has_dashes = bool(re.search("%y-?%m", year_first[0][1].format or ""))  # with `/` it is rarely first
         if lean > 0 and not is_yearly:
-            return Guess(year_first + year_last, notes, usual=is_swedish)
-        if lean >= 0 and is_swedish:
+            note = Note(f"is read with its year first. The other way is {shown(year_last)}.")
+            return Guess(year_first, (*notes, note)) if has_dashes else Guess(options, notes)
+        if lean >= 0 and has_dashes:
             return Guess(options, notes)
-        if lean >= 0 or is_swedish:
+        if lean >= 0 or has_dashes:
             notes += (Note(f"is read with its year last. The other way is {shown(year_first)}."),)
         options = year_last
     convention = _convention(options[0]) if len(options) == 1 else ""

@@ -103,7 +103,7 @@ def advice(column: SourceColumn, texts: ColumnValues) -> str:
         signs = "; check which mark your books count as negative" if found[0][1].negative else ""
         declare = f"if that is how it writes this column, declare {shown(found)}"
         return f"correct the file, or {declare}{signs or last_resort}"
-    currencies = currencies_in([*texts.where(most=200), *odd])
+    currencies = currencies_in(list(dict.fromkeys(texts.where(most=200) + odd)))
     if column.type in NUMERIC and len(currencies) > 1:
         return f"it has the currencies {listed(currencies)}: declare it as `string`, {SPLIT_CURRENCIES}"
     words = list(dict.fromkeys(odd))
