@@ -150,7 +150,7 @@ def _directives(zone: str | None, language: str) -> dict[str, tuple[str, str]]:
 def _format_of(layout: str, iso: str, known: Mapping[str, tuple[str, str]]) -> str:
     """Undoes `_regex`. The numbers look alike there, so their order in `iso` tells them apart."""
     written = {_regex(pieces, 0, known): each for each in known for pieces in ([each], [each, "%Y"])}
-    written |= {_regex([each], 0, known): each for each in " .$*+?(){}|[]^\\"} | {"%": "%%"}
+    written |= {_regex([each], 0, known): each for each in " \u202f.$*+?(){}|[]^\\"} | {"%": "%%"}
     longest_first = "|".join(map(re.escape, sorted(written, key=len, reverse=True)))
     pieces = [written.get(piece, piece) for piece in re.findall(f"(?s){longest_first}|.", layout)]
     groups = [at for at, piece in enumerate(pieces) if piece in known and known[piece][0]]
@@ -218,7 +218,7 @@ def _regex(pieces: Sequence[str], index: int, known: Mapping[str, tuple[str, str
     piece = pieces[index]
     if piece not in known:
         if piece.isspace():
-            return " +"
+            return " +" if piece.isascii() else "[ \xa0\u202f]+"
         return f"[{piece}]" if piece in ".$*+?(){}|" else re.sub(r"[][\\^]", r"\\\g<0>", piece[0])
     part, regex = known[piece]
     neighbours = (known.get(other, ("", ""))[1] for other in pieces[max(index - 1, 0) : index + 2])

@@ -20,7 +20,7 @@ SIGNS = [
     *[("{} CR", "{} DR"), ("Cr. {}", "Dr. {}"), ("{} H", "{} S"), ("C {}", "D {}")],
 ]
 CURRENCIES = ["{}", "{}", "${}", "{} €", "USD {}", "{} CHF", "Rs.{}", "{} kr."]
-CLOCKS = ["", "", " %H:%M", " %H:%M:%S", ", %I:%M %p", " %I:%M:%S%p", "T%H:%M:%S"]
+CLOCKS = ["", "", " %H:%M", " %H:%M:%S", ", %I:%M %p", " %I:%M:%S%p", " %I:%M\u202f%p", "T%H:%M:%S"]
 ZONES = ["", "", "Z", "-07:00", " +0930", " PST", " GMT+1"]
 EVERYWHERE = ["%Y-%m-%d", "%Y/%m/%d", "%d-%b-%y", "%d%b%Y", "%a %d %b %Y", "%A, %B %d, %Y", "%b %d %Y"]
 GERMAN = ["Januar", "Februar", "März", "April", "Mai", "Juni"]

@@ -136,6 +136,7 @@ def test_a_column_that_stays_text_is_explained_with_its_row(project):
         ("number", ["12.50 CR", "2.25 DR"], "positive: CR, negative: DR"),
         ("number", ["12.50", "2.25 CR"], "{type: number, negative: CR}"),
         ("{type: decimal(2), currency: $}", ["$1.00", "€2.00"], "currencies `$`, `€`"),
+        ('{type: decimal(2), decimal: ","}', ["1,00", "5,–"], "correct the file"),
         ("decimal(2)", ["1.00", "1.2k"], "in a transform"),
         ("decimal(2)", ["1.00", "2.00\xa0"], "trim: true"),
         ("integer", ["1", "1.23457E+15"], "Excel has ruined"),

@@ -11,8 +11,8 @@ from savflow.steps.support.dataset import Parsing
 
 _MOMENT = re.compile(
     r"(?i)(?P<day>.{5,40}?)(?:(?P<before>T|[,;]? +(?:at |um |à |- )?|[,;])[0-9]{1,2}:[0-9]{2}"
-    r"(?P<seconds>:[0-9]{2}(?P<fraction>[.,][0-9]+)?)?(?P<half> *[ap]m)?"
-    rf"(?P<offset> *{OFFSET})?(?P<zone> *{ZONE_NAME})?)?"
+    r"(?P<seconds>:[0-9]{2}(?P<fraction>[.,][0-9]+)?)?(?P<half>\s*[ap]m)?"
+    rf"(?P<offset> *{OFFSET})?(?P<zone> *{ZONE_NAME})?(?P<year> [0-9]{{4}})?)?"
 )
 _JOINING_WORDS = {"de", "of", "年", "月", "日", "년", "월", "일"}
 _ORDERS = ("dmY", "mdY", "Ymd", "dmy", "mdy", "ymd")
@@ -25,11 +25,12 @@ def date_spellings(text: str) -> Iterator[tuple[DataType, Parsing]]:
         return
     clock = _clock(parts)
     zone = "local" if parts["offset"] or parts["zone"] else None
-    pieces = re.findall(r"[0-9]+|[^\W\d_]+(?:-feira)?|.", parts["day"])
+    pieces = re.findall(r"[0-9]+|[^\W\d_]+(?:-feira)?|.", parts["day"] + (parts["year"] or ""))
     is_named = any(piece[0].isalpha() and piece not in _JOINING_WORDS for piece in pieces)
     for language in LANGUAGES if is_named else LANGUAGES[:1]:
         for day in _days(pieces, language):
-            yield DATETIME if clock else DATE, Parsing(day + clock, zone=zone, language=language)
+            written = day.removesuffix(" %Y") + clock + " %Y" if parts["year"] else day + clock
+            yield DATETIME if clock else DATE, Parsing(written, zone=zone, language=language)
 
 
 def _clock(parts: re.Match[str]) -> str:
@@ -38,7 +39,7 @@ def _clock(parts: re.Match[str]) -> str:
     clock = parts["before"] + ("%I:%M" if parts["half"] else "%H:%M") + (":%S" if parts["seconds"] else "")
     clock += f"{parts['fraction'][0]}%f" if parts["fraction"] else ""
     for name, directive in (("half", "%p"), ("offset", "%z"), ("zone", "%Z")):
-        clock += " " * parts[name].startswith(" ") + directive if parts[name] else ""
+        clock += re.sub(r"(\s?)\s*.+", rf"\1{directive}", parts[name]) if parts[name] else ""
     return clock
 
 

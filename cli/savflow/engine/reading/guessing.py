@@ -42,8 +42,9 @@ from savflow.steps.support.dataset import PLAIN, Parsing, SourceColumn
 TEXT: ValueFormat = (STRING, PLAIN)
 
 _WHOLE = "-?(0|[1-9][0-9]{0,14})"
-_VALUE = r"[-+(]?[^\w\s]?[0-9][0-9.,/:' -]*[^\w\s]?"
-_DATE_WITHIN = r"[0-9]{1,4}([-/.])[0-9]{1,2}\1[0-9]{2,4}|(?i:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)"
+_VALUE = r"[-+(]?[^\w\s]?[0-9][0-9.,/' -]*[^\w\s]?|\D{0,4}[0-9][0-9.,' ]*[.,][0-9]+\D{0,5}"
+_MONTH = r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}[.]?"
+_STARTS_AS_A_DATE = rf"(?i) *(?:\d{{1,4}}([-/.])\d\d?\1\d\d|(?:\d\d?[a-z]{{0,2}} {_MONTH}|{_MONTH} \d\d?[a-z]{{0,2}}),? \d{{4}})"
 _SAMPLE = 200
 
 
@@ -182,6 +183,8 @@ class _Column(NamedTuple):
         if note := self._about_words(sample[0]):
             return note
         options = [] if names_a_code(self.header) else misfits.likeliest(texts, sample)
+        if self.stored & {date, datetime}:
+            options = [(DATETIME if datetime in self.stored else DATE, PLAIN)]
         column = SourceColumn("", "", *(options or [TEXT])[0])
         column = column._replace(type=NUMBER) if column.type in FRACTIONAL else column
         dashes = lone_dashes(texts)
@@ -195,7 +198,7 @@ class _Column(NamedTuple):
             kind = "dates" if column.type in TEMPORAL else "numbers"
             declared = shown([(type_, parsing._replace(blanks=dashes)) for type_, parsing in options])
             fix = f", or {misfits.LEAVE_OUT}" if re.fullmatch(misfits.WORD, odd[0]) else ""
-            advice = f"stays text: most of its values are {kind}, but not all."
+            advice = f"stays text: not all of its values are {kind} that are written alike."
             return _about(odd[0], f"{advice} Correct the file{fix}. Then declare {declared}.")
         valued = [text for text in sample if _looks_like_a_value(text)]
         if len(valued) * 2 > len(sample) and not names_a_code(self.header):
@@ -228,7 +231,14 @@ class _Column(NamedTuple):
             )
             advice += f" sign is not known. If those are positive, declare {shown(options)}."
             return _text(_about(unsigned[0], advice))
-        notes = (_about_signs(parsing),) if parsing.negative else ()
+        notes: tuple[Note, ...] = (_about_signs(parsing),) if parsing.negative else ()
+        lacks_currency = f"NOT contains(v, {duckdb_text(parsing.currency)}) AND regexp_matches(v, '[1-9]')"
+        if parsing.currency and not self.stored & {int, float} and (bare := texts.where(lacks_currency)):
+            notes += (
+                _about(
+                    bare[0], "has amounts with and without a currency. Check that they are in the same one."
+                ),
+            )
         if others:
             # A program that prints 2.500 for two and a half would print 750.000 beside it.
             return Guess(options, notes, usual=parsing == PLAIN and not texts.matching("[^.]*[1-9][^.]*"))
@@ -332,7 +342,7 @@ def _with_keys(found: Guess, change: Callable[[Parsing], Parsing]) -> Guess:
 def _looks_like_a_value(text: str) -> bool:
     if marks_of(text) and not re.match(" *[A-Za-z][0-9]", text):
         return True
-    has_a_day = re.search(_DATE_WITHIN, text) and len(re.findall("[0-9]+", text)) > 1 and len(text) < 40
+    has_a_day = re.match(_STARTS_AS_A_DATE, text) and len(text) < 40
     return bool(re.fullmatch(_VALUE, text.strip()) or has_a_day or next(date_spellings(text), None))
 
 

@@ -124,16 +124,19 @@ def number_pattern(column: SourceColumn, most_places: int | None = None) -> str:
         lakhs = f"({mark}[0-9]{{2}})*" if parsing.thousands == "," else ""  # 12,34,567
         whole = f"([1-9][0-9]{{0,2}}{lakhs}({mark}[0-9]{{3}})+|{whole})"
     if column.type == INTEGER:
-        digits = f"{whole}({point}0*)?"
+        digits = f"{whole}({point}0+)?"
     elif most_places is None:
-        digits = f"({whole}({point}[0-9]*)?|{point}[0-9]+)"
+        digits = f"({whole}({point}[0-9]+)?|{point}[0-9]+)"
     else:
         first = f"[0-9]{{1,{most_places}}}" if most_places else "0"
-        digits = f"({whole}{point}?|({whole})?{point}{first}0*)"
-    digits += f"{gap}%" if parsing.percent else ""
+        digits = f"({whole}|({whole})?{point}{first}0*)"
+    percent = f"{gap}%" if parsing.percent else ""
     sign = f"({gap}{_escaped(parsing.currency)}{gap})?" if parsing.currency else ""
-    amount = f"{gap}{sign}{digits}{sign}{gap}"
-    signed = f"[+{DASHES}]?{amount}|{amount}[{DASHES}]|[(]{amount}[)]"
+    # `5,-` is a price with no cents, and not minus five, so no dash may follow a bare point.
+    closed, amount = (
+        f"{gap}{sign}{each}{percent}{sign}{gap}" for each in (digits, f"({digits}|{whole}{point})")
+    )
+    signed = f"[+{DASHES}]?{amount}|{closed}[{DASHES}]|[(]{amount}[)]"
     if marks := sign_marks(parsing):
         # A letter that touches a currency's would be read as part of it.
         apart = f"[{_SPACES}]" if re.search("[A-Za-z]", parsing.currency) else ""
