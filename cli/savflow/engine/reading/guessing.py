@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from savflow.core.columns import (
     BOOLEAN,
+    DATE,
+    DATETIME,
     FRACTIONAL,
     INPUT_DIGITS,
     INTEGER,
@@ -44,7 +46,8 @@ TEXT: ValueFormat = (STRING, PLAIN)
 _WHOLE = "-?(0|[1-9][0-9]{0,14})"
 _VALUE = r"[-+(]?[^\w\s]?[0-9][0-9.,/' -]*[^\w\s]?|\D{0,4}[0-9][0-9.,' ]*[.,][0-9]+\D{0,5}"
 _MONTH = r"(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}[.]?"
-_STARTS_AS_A_DATE = rf"(?i) *(?:\d{{1,4}}([-/.])\d\d?\1\d\d|(?:\d\d?[a-z]{{0,2}} {_MONTH}|{_MONTH} \d\d?[a-z]{{0,2}}),? \d{{4}})"
+_DAY = r"\d\d?[a-z]{0,2}"
+_STARTS_AS_A_DATE = rf"(?i) *(\d{{1,4}}([-/.])\d\d?\2\d\d|({_DAY} {_MONTH}|{_MONTH} {_DAY}),? \d{{4}})"
 _SAMPLE = 200
 
 
