@@ -48,6 +48,7 @@ class CacheEntry(NamedTuple):
     scores: Mapping[str, float] | None = None  # a model's
     stops: tuple[CachedWarning, ...] | None = None  # as `warnings`; the node decides which it allows
     file_rows: Sequence[RowCounts] = ()  # a source's
+    dropped_columns: Sequence[str] = ()  # likewise
 
 
 class Cache:

@@ -126,6 +126,10 @@ class Execution:
         entry = self.entries.get(Port(step, MAIN))
         return entry.file_rows if entry else ()
 
+    def dropped_columns(self, step: StepKey) -> Sequence[str]:
+        entry = self.entries.get(Port(step, MAIN))
+        return entry.dropped_columns if entry else ()
+
     def warnings(self) -> list[Diagnostic]:
         return self._findings()[0]
 
@@ -213,6 +217,7 @@ class Execution:
             cache=self._cache,
             reads=[],
             file_rows=[],
+            dropped_columns=[],
         )
         chain.dialect.clock_readings = {}
         with duckdb_errors():
@@ -230,7 +235,12 @@ class Execution:
         )
         clock = {**self._clock_before(task), **chain.dialect.clock_readings}
         entry = CacheEntry(
-            clock, warnings=warnings, scores=job.scores or None, stops=stops, file_rows=job.file_rows
+            clock,
+            warnings=warnings,
+            scores=job.scores or None,
+            stops=stops,
+            file_rows=job.file_rows,
+            dropped_columns=job.dropped_columns,
         )
         for branch, result in branches.items():
             port = Port(step_node.key, branch)

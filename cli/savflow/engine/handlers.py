@@ -46,6 +46,7 @@ class Job(NamedTuple):
     cache: Cache
     reads: list[Reads]  # for an observed step to add what it read
     file_rows: list[RowCounts]  # for a source to fill in, for each of its `files`; they are cached
+    dropped_columns: list[str]  # likewise, those of its files that it does not list
 
 
 class Handler(Generic[StepT]):

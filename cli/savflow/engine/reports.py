@@ -25,6 +25,7 @@ class NodeRun(NamedTuple):
     scores: Mapping[str, float] | None = None  # a model's, on its held-out rows
     printed: tuple[str, ...] = ()  # the last lines, if it is a Python node that ran
     rows: RowCounts | None = None  # a source's, over all its files
+    dropped_columns: tuple[str, ...] = ()  # those of a source's files that it does not list
 
 
 class ControlResult(NamedTuple):

@@ -138,6 +138,7 @@ class Run:
             scores=next(filter(None, (entry.scores for entry in entries)), None),
             printed=tuple(self.execution.notes.get(node, ())),
             rows=added_up(file_rows) if file_rows else None,
+            dropped_columns=tuple(self.execution.dropped_columns(compiled.steps[0].key)) if file_rows else (),
         )
 
     def _blocker_diagnostics(self) -> list[Diagnostic]:

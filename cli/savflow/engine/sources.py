@@ -35,8 +35,9 @@ class SourceHandler(Handler[Source]):
             *patterns.own_outputs(files, job.root, job.workflow.nodes),
         )
         with _stops_first(job.report):
-            columns, rows = reading.load_source(step, files, job.database, path, job.report)
+            columns, rows, dropped = reading.load_source(step, files, job.database, path, job.report)
         job.file_rows.extend(rows)
+        job.dropped_columns.extend(dropped)
         return {MAIN: result_in(job.database, path, columns)}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from savflow.core.diagnostics import counted
+from savflow.core.diagnostics import counted, listed
 from savflow.engine.reports import NodePlan, NodeRun, RunReport, scores_text
 from savflow.render.diagnostics import diagnostic_lines
 from savflow.render.text import Lines, Styled, shown_path, table_lines
@@ -72,6 +72,10 @@ def _row(outcome: NodeRun) -> list[str]:
         rows_in = f"{outcome.rows['read']:,}"
         left_out = ", ".join(f"{count:,} {reason}" for reason, count in outcome.rows["left_out"].items())
         branches = left_out and f"left out: {left_out}"
+    if outcome.dropped_columns:
+        branches = "; ".join(
+            filter(None, (branches, f"columns not read: {listed(outcome.dropped_columns, 6)}"))
+        )
     # A failure's reason is printed in full below the table.
     note = branches if outcome.status == "failed" else outcome.reason or branches
     return [outcome.node, outcome.status, rows_in, rows_out, note]

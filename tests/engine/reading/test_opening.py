@@ -219,6 +219,11 @@ def test_a_printed_report_is_drafted_as_fixed_width(project):
     assert table(project)[-1] == "2025-04-01,Boats,12345678.00,10.00"
 
 
+def test_a_report_of_two_pages_loses_its_second_title(project):
+    drafted(project, REPORT + "\f" + REPORT.replace("Page 1", "Page 2"), "in.txt")
+    assert table(project) == REPORT_ROWS * 2
+
+
 def test_a_report_whose_columns_moved_is_drafted_again(project):
     drafted(project, REPORT, "in.txt")
     project.write("data/in.txt", "".join(f"{line[:11]}    {line[11:]}\n" for line in REPORT.splitlines()))
@@ -264,6 +269,13 @@ def test_a_new_column_stops_a_drafted_source_until_it_is_listed(project):
     project("edit", "source.s", "--from", "data/in.csv")
     project("apply", "--yes")
     assert table(project) == ["a,1.50,100.25"]
+
+
+def test_a_source_that_reads_a_subset_names_what_it_drops(project):
+    source(project, "K,Amount,Fee,\na,1.5,2,\n", PAIRS)
+    for status in ("ran", "cached"):
+        [line] = [line for line in project("run").text.splitlines() if line.startswith("source.s")]
+        assert status in line and line.endswith("columns not read: `Fee`")
 
 
 def test_a_pattern_takes_each_file_once_whatever_its_case(project):

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 class Loaded(NamedTuple):
     columns: Sequence[Column]
     rows: list[RowCounts]  # of each file
+    dropped_columns: list[str]
 
 
 def files_at(root: Path, typed: str) -> list[Path]:
@@ -75,7 +76,8 @@ def load_source(
     from savflow.engine.reading.loading import Loader
 
     loader = Loader(step, database, infer)
-    return Loaded(loader.load(files, to, report), [loader.rows[file] for file in files])
+    columns = loader.load(files, to, report)
+    return Loaded(columns, [loader.rows[file] for file in files], list(dict.fromkeys(loader.dropped)))
 
 
 def load_file(path: Path, database: Database, to: Path, infer: bool) -> Sequence[Column]:

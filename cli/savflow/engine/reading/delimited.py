@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -26,6 +26,11 @@ from savflow.steps.support.naming import column_names
 _DELIMITERS = (",", ";", "\t", "|")
 _MOST_FAULTS = 3
 _ALL_BUT_QUOTES = bytes(set(range(256)) - set(b'"\r\n'))  # and line ends
+
+
+class _Quotes(NamedTuple):
+    unpaired: bool  # some line has an odd number of them
+    escaped: bool  # one follows a backslash
 
 
 class _Reading(NamedTuple):
@@ -123,7 +128,7 @@ class Delimited(Grid):
         return self.rewritten(cells for _, cells in self.records() if cells)
 
     def has_backslash_quote(self) -> bool:
-        return any(b"\\" in block and b'\\"' in block for block in blocks(self.path))
+        return self._quotes.escaped
 
     def records(self) -> Iterator[Record]:
         width, checks = len(self.names), self._checks
@@ -170,10 +175,24 @@ class Delimited(Grid):
     def _may_hide_faults(self) -> bool:
         """DuckDB takes a value of several lines, and a last cell that is cut short, without a word."""
         last = unfinished_line(self.path).decode(errors="replace").replace("\0", "").split(self.delimiter)
-        return (len(last) > 1 and self._checks.lacks_places(last)) or any(
-            b'"' in block and b'"' in block.translate(None, _ALL_BUT_QUOTES).replace(b'""', b"")
-            for block in blocks(self.path)
-        )
+        if len(last) > 1 and self._checks.lacks_places(last):
+            return True
+        if not self._quotes.unpaired:
+            return False
+        fewest = len(self.names) - 1
+        with open_text(self.path, self.encoding) as file:
+            return any(
+                line.count('"') % 2 and min(line.count(self.delimiter), after.count(self.delimiter)) >= fewest
+                for line, after in pairwise(line for line in file if len(line) > 2)
+            )
+
+    @cached_property
+    def _quotes(self) -> _Quotes:
+        unpaired = escaped = False
+        for block in (block for block in blocks(self.path) if b'"' in block):
+            unpaired = unpaired or b'"' in block.translate(None, _ALL_BUT_QUOTES).replace(b'""', b"")
+            escaped = escaped or (b"\\" in block and b'\\"' in block)
+        return _Quotes(unpaired, escaped)
 
     def _require_no_more_cells(self, number: int, cells: list[str], lines: list[str]) -> None:
         width = len(self.names)

@@ -53,6 +53,7 @@ class Loader:
         self.declared = source.schema.columns
         self.others: dict[str, tuple[int, str]] = {}  # the undeclared columns' indexes and names
         self.differences: list[str] = []
+        self.dropped: list[str] = []  # the columns that the source does not list
         self.rows: dict[Path, RowCounts] = {}
 
     def load(self, files: Sequence[Path], to: Path, report: Report) -> Sequence[Column]:
@@ -129,7 +130,7 @@ class Loader:
             count = scan(grid, declared, save)
         finally:
             report.add(*grid.grid.findings())
-        unlisted_columns(grid, self.source, declared)
+        self.dropped += unlisted_columns(grid, self.source, declared)
         blank_rows = self._counted("blank_rows")
         self.differences += differences(grid, self.source, positions, blank_rows)
         earlier = self.rows.get(grid.path, row_counts(0, {}))

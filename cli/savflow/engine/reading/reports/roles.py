@@ -14,6 +14,7 @@ from savflow.engine.reading.reports.totals import Standing, Total, find_totals, 
 # Why a row is left out, as the manifest says it.
 BLANK, TITLE, RULE, HEADER, HEADING, NOTE = "blank", "title", "rule", "repeated header", "heading", "note"
 TOTAL, BALANCE, HIDDEN, DROPPED = "total", "balance", "hidden", "drop_rows"
+_PAGE_NUMBER = re.compile(r"(?i)\b(page|seite|p[aá]gina|blad|sida|side|strona)\W*[0-9]+")
 
 
 class Rule(NamedTuple):
@@ -309,7 +310,15 @@ def _furniture(row: Row, head: Sequence[Sequence[str]]) -> str | None:
     if is_rule(row.cells):
         return RULE
     is_header = row.cells == head[-1] if head and row.amounts else row.cells in head
+    if not is_header and len(head) > 1 and (title := _without_page_number(row.cells)):
+        is_header = title in map(_without_page_number, head)
     return HEADER if is_header and len(row.cells) > 1 else None
+
+
+def _without_page_number(cells: Sequence[str]) -> list[str] | None:
+    """The other words of a row that has one."""
+    text, found = _PAGE_NUMBER.subn("page", " ".join(cells))
+    return text.split() if found else None
 
 
 def is_units(row: Row, shape: Shape) -> bool:
