@@ -51,6 +51,7 @@ def book(fill):
         ("1,a,15.00,0\n2,b,25.00,0\n3,c,12", "row 4 has 3 cells of 4: the file seems cut off"),
         ("1,a,,1.00\n" * 5 + "2,b,,120", "row 7 ends in the middle of an amount"),
         ("1,a,5.00\n2,b,12,345.60\n3,c,,7\n", "row 3 seems to have the amount `12,345.60` split"),
+        ("1,a,5.00\n2,Smith, Jo,6.00\n3,c,7.00\n", "row 3 seems to have `Smith, Jo` split over two cells"),
         ("1,a,5.00,\n2,b,12,345.60,\n3,c,,7\n", "row 3 has 5 cells, but the header has 4"),
         ("1,a,5.00,\n2,Smith, Jo,6.00,\n3,c,,7\n", "row 3 has 5 cells, but the header has 4"),
         ("1,a,5.00,0\n2,two\nlines,6.00,0\n", "row 3 has 2 cells of 4, and a line break seems to split it"),

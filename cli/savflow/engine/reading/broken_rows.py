@@ -5,6 +5,7 @@ what the file's first rows have in each column.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -15,11 +16,14 @@ Fault = tuple[str, str]  # the problem, and the fix
 
 CUT_OFF = "export or download it again; if the row is whole, end it with a line break"
 QUOTING = 'close the quote; inside a quoted value, write `"` as `""`'
+_QUOTE_IT = "put a value that contains `,` in double quotes"
+_KINDS = ("date", "number", "text")
+_BARE_COMMA = re.compile(r"[^\s,], [^\s,]|,-?[0-9]{1,3},[0-9]{3}\b")
 _THOUSANDS = re.compile(r"[-+(]?[^\w\s]?[0-9]{1,3},[0-9]{3}(\.[0-9]+)?[-)]?")
 _AMOUNT = re.compile(r".*[0-9][.,]([0-9]+)")
 _DATE = re.compile(r"[0-9]{1,4}[-/. ]([0-9]{1,2}|[A-Za-z]{3,9})[-/. ][0-9]{2,4}\b.*")
 _NUMBER = re.compile(r"\W{0,3}[0-9][0-9.,'\s]*\W{0,3}")
-_ENOUGH_ROWS = 5  # to be sure that a column always has the same decimal places
+_ENOUGH_ROWS = 2  # to be sure that a column always has the same decimal places
 
 
 class RowChecks:
@@ -32,6 +36,7 @@ class RowChecks:
         self.usual_length = lengths[(len(lengths) - 1) // 2] if lengths else width
         regular = [row for row in self._whole if len(row) <= self.usual_length]
         self._kinds = [{_kind(row[at]) for row in regular} for at in range(width)]
+        self._seen = Counter((at, _kind(cell)) for row in self._rows for at, cell in enumerate(row))
         self.omits_cells = any(self.is_short(row) for row in self._rows)
         self._split_columns = list(self._columns_that_show_a_split()) if delimiter == "," else []
 
@@ -57,7 +62,28 @@ class RowChecks:
             # Two whole numbers, such as `2,101`, are too common side by side.
             if self._is_split(cells, at) and amount in text and ("." in amount or ",0" in amount):
                 problem = f"seems to have the amount `{amount}` split over two cells"
-                return problem, "put a value that contains `,` in double quotes"
+                return problem, _QUOTE_IT
+        return None
+
+    def split_value(self, cells: Cells, text: str) -> Fault | None:
+        """Likewise `Smith, Jo` or `1,234`, which push the cells after them into columns of another kind."""
+        if self._delimiter != "," or not _BARE_COMMA.search(text):
+            return None
+        others = self._seen - Counter(enumerate(map(_kind, cells))) if cells in self._rows else self._seen
+
+        def strangers(row: Cells) -> int:
+            kinds = enumerate(map(_kind, row))
+            return sum(
+                kind != "empty" and not others[at, kind] and any(others[at, each] for each in _KINDS)
+                for at, kind in kinds
+            )
+
+        for at, (left, right) in enumerate(pairwise(cells)):
+            joined = f"{left},{right}"
+            is_name = right.startswith(" ") and _kind(right) == "text" and _filled(cells[at + 2 :])
+            is_one = joined in text and (is_name or _THOUSANDS.fullmatch(joined))
+            if is_one and strangers(cells) and not strangers([*cells[:at], joined, *cells[at + 2 :]]):
+                return f"seems to have `{joined}` split over two cells", _QUOTE_IT
         return None
 
     def split_row(self, start: Cells, end: Cells) -> Fault | None:

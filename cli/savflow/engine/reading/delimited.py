@@ -142,7 +142,9 @@ class Delimited(Grid):
             if not lines[-1].endswith(("\n", "\r")):
                 self._note(number, checks.cut_off(cells, lengths))
             if checks.omits_cells:
-                self._note(number, checks.split_amount(cells, lines[0]))
+                self._note(
+                    number, checks.split_amount(cells, lines[0]) or checks.split_value(cells, lines[0])
+                )
             if len(cells) >= width:
                 start = None
             elif len(cells) > 1:

@@ -161,4 +161,4 @@ def _unreadable(path: Path, error: Exception) -> SavflowError:
             "unreadable-data", f"`{path.name}` is protected: it has a password, or is encrypted", help
         )
     message = f"`{path.name}` is not a workbook that can be read ({error})"
-    return failure("unreadable-data", message, "export it again, or open it in Excel and save it")
+    return failure("unreadable-data", message, "export it again; if it is really CSV, end its name in `.csv`")
