@@ -147,6 +147,13 @@ def test_codes_come_as_their_format_shows_them(project):
     assert table(project) == ["00042,00-042,42", "123456,123-456,123456"]
 
 
+def test_a_draft_keeps_formatted_codes_as_text_before_any_has_a_zero(project):
+    def fill(written, sheet):
+        sheet.write_column("A1", ["Centre", 12345, 22222], written.add_format({"num_format": "00000"}))
+
+    assert "Centre: string" in drafted(project, book(fill), "in.xlsx")
+
+
 def two_tables(written, sheet):
     columns = [{"header": "K", "total_string": "Mean"}, {"header": "Amount", "total_value": 2}]
     sheet.add_table(

@@ -29,6 +29,10 @@ class FixedPoint:
     """Among `Grid.native`, stands for the cells of a column that the file itself declares as a decimal."""
 
 
+class ShownCode(str):
+    """A number as its cell's format shows it, such as `00042`."""
+
+
 class Grid:
     """A subclass finds the header and gives the records under it."""
 

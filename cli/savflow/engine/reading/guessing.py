@@ -24,7 +24,7 @@ from savflow.engine.reading.amount_spellings import currencies_in, marks_of, uns
 from savflow.engine.reading.codes import as_code, ruined_id
 from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.date_spellings import date_spellings
-from savflow.engine.reading.grid import FixedPoint
+from savflow.engine.reading.grid import FixedPoint, ShownCode
 from savflow.engine.reading.header_hints import names_a_code, names_a_date, names_an_amount
 from savflow.engine.reading.precision import FEWEST_PLACES, decimal_for, digit_loss
 from savflow.engine.reading.value_formats import (
@@ -71,6 +71,8 @@ def guess(texts: ColumnValues, header: str, stored: set[type], in_workbook: bool
     """`stored` has the Python types of the cells, where the file's format has any."""
     if not texts.where():
         return _text(Note("is empty, so its type is not known."))
+    if ShownCode in stored:
+        return _text(Note("stays text: its cells have a format for codes, which may add leading zeros."))
     column = _Column(texts, header, stored, in_workbook)
     if texts.all_match(_WHOLE):
         return column.as_dates() or Guess([(INTEGER, PLAIN)], column.doubted_dates())

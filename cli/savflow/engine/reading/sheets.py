@@ -12,6 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSuppo
 
 from savflow.core.diagnostics import SavflowError, failure
 from savflow.engine.reading import packages
+from savflow.engine.reading.grid import ShownCode
 from savflow.engine.reading.packages import Area, WorkbookParts
 from savflow.engine.reading.sparse_sheets import closed_up
 from savflow.steps.support.dataset import cell_position
@@ -124,7 +125,9 @@ def shown_as(cell: Any, code_format: str) -> Any:
     digits = str(int(cell)).zfill(pieces.count("0"))
     spare = len(digits) - pieces.count("0")  # they go to the first zero
     filling = iter([digits[: spare + 1], *digits[spare + 1 :]])
-    return "".join(next(filling) if piece == "0" else piece.removeprefix("\\").strip('"') for piece in pieces)
+    return ShownCode(
+        "".join(next(filling) if piece == "0" else piece.removeprefix("\\").strip('"') for piece in pieces)
+    )
 
 
 @contextmanager
