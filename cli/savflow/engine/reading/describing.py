@@ -1,7 +1,7 @@
 """Drafts a source from a file, deciding each type on all of its rows."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
@@ -31,7 +31,7 @@ from savflow.steps.source import Source
 from savflow.steps.support.dataset import DataFile, SourceColumn, default_delimiter, file_type, layout_of
 
 # Looking for a row's number is slow next to SQL, so a note about a later row goes without.
-_ROWS_SEARCHED = 20_000
+_ROWS_SEARCHED = 100_000
 _NO_FILE = DataFile()
 
 
@@ -172,15 +172,15 @@ class _Drafter:
                     optional.add(header)
         conventions = guessing.conventions_in(guesses.values(), semicolons)
         columns: Json = {}
+        noted: list[Note] = []
         for header, found in guesses.items():
             name = name_for(header, columns)
             value_format, notes = guessing.decide(found, conventions)
             entry = declaration(value_format) | ({"from": header} if name != header else {})
             entry |= {"required": False} if header in optional else {}
             columns[name] = entry if len(entry) > 1 else entry["type"]
-            for note in notes:
-                note = note._replace(advice=f"`{name}` {note.advice}", column=header)
-                self.notes.append(_with_row(note, where[header]))
+            noted += [note._replace(advice=f"`{name}` {note.advice}", column=header) for note in notes]
+        self.notes += _with_rows(noted, where)
         return columns
 
 
@@ -192,22 +192,33 @@ def _note_of(finding: Finding) -> Note:
     return Note(advice, f"{finding.message}: {finding.help}.")
 
 
-def _with_row(note: Note, places: Sequence[tuple[Grid, int]]) -> Note:
-    """Adds the number of the first row with the note's cell."""
-    for grid, position in places if note.cell is not None else ():
-        if number := _row_of(grid, position, str(note.cell)):
-            file = f" of {grid.label}" if len(places) > 1 else ""
-            return note._replace(advice=f"{note.advice} See row {number}{file}.")
-    return note
+def _with_rows(notes: Sequence[Note], where: Mapping[str, Sequence[tuple[Grid, int]]]) -> list[Note]:
+    """Adds to each note the number of the first row with its cell. Each file is read once for all of them."""
+    wanted: dict[Grid, dict[Note, int]] = {}
+    for note in notes:
+        for grid, position in where[str(note.column)] if note.cell is not None else ():
+            wanted.setdefault(grid, {})[note] = position
+    rows: dict[Note, str] = {}
+    for grid, positions in wanted.items():
+        for note, number in _rows_of(grid, {note: at for note, at in positions.items() if note not in rows}):
+            file = f" of {grid.label}" if len(where[str(note.column)]) > 1 else ""
+            rows[note] = f" See row {number}{file}."
+    return [note._replace(advice=note.advice + rows.get(note, "")) for note in notes]
 
 
-def _row_of(grid: Grid, position: int, value: str) -> int | None:
+def _rows_of(grid: Grid, positions: dict[Note, int]) -> Iterator[tuple[Note, int]]:
     if isinstance(grid, Lines) and isinstance(grid.grid, Parquet):
-        return grid.row_of(position, value, SourceColumn("", "", STRING))
+        for note, at in positions.items():
+            if found := grid.row_of(at, str(note.cell), SourceColumn("", "", STRING)):
+                yield note, found
+        return
     for number, cells in islice(grid.records(), _ROWS_SEARCHED):
-        if position < len(cells) and cell_text(cells[position]) == value:
-            return number
-    return None
+        for note, at in list(positions.items()):
+            if at < len(cells) and cell_text(cells[at]) == note.cell:
+                del positions[note]
+                yield note, number
+        if not positions:
+            return
 
 
 def name_for(header: str, columns: Iterable[str]) -> str:

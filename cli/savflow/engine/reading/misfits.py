@@ -12,6 +12,7 @@ from savflow.engine.reading.amount_spellings import amount_spellings, currencies
 from savflow.engine.reading.codes import RUINED, RUINED_ADVICE
 from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.date_spellings import date_spellings
+from savflow.engine.reading.reports.words import says_balance, says_total
 from savflow.engine.reading.value_formats import (
     TRIMMED,
     ValueFormat,
@@ -35,10 +36,7 @@ _NO_VALUE = re.compile(
     r"(?i)#.*|[^\w]*(n\W*[acdmsv]|k\W*a|s\W*[do]|nan|inf|nat|nil|null|none|blank|empty|missing|unknown|pending|open"
     r"|offen|tb[acd]|never|x+|not? (available|applicable|data|date|value|set))?[^\w]*"
 )
-_LABEL = re.compile(
-    r"(?i).*(total|totaal|\bsum|summe|gesamt|balance|saldo|solde|forward|übertrag|debit|credit|amount"
-    r"|合计|合計).*"
-)
+_HEADING = re.compile(r"(?i)\b(debit|credit|amount)")
 
 
 def blank_words(words: Sequence[str], column: SourceColumn, first: str) -> bool:
@@ -49,7 +47,7 @@ def blank_words(words: Sequence[str], column: SourceColumn, first: str) -> bool:
     """
 
     def is_blank(word: str) -> bool:
-        is_label = _LABEL.fullmatch(word) or name_key(word) in (
+        is_label = _is_label(word) or name_key(word) in (
             name_key(column.header),
             name_key(first.strip()),
         )
@@ -107,7 +105,7 @@ def advice(column: SourceColumn, texts: ColumnValues) -> str:
     if column.type in NUMERIC and len(currencies) > 1:
         return f"it has the currencies {listed(currencies)}: declare it as `string`, {SPLIT_CURRENCIES}"
     words = list(dict.fromkeys(odd))
-    is_answer = column.type == BOOLEAN and not any(map(_LABEL.fullmatch, words))
+    is_answer = column.type == BOOLEAN and not any(map(_is_label, words))
     if is_answer or blank_words(words, column, "".join(texts.where())):
         blanks = inline([*parsing.blanks, *(word[:80] for word in words[:MOST_WORDS])])
         return f"correct the file, or read such values as blank with `blanks: {blanks}` or `on_error: blank`"
@@ -115,6 +113,10 @@ def advice(column: SourceColumn, texts: ColumnValues) -> str:
         return f"correct the file, or {LEAVE_OUT}"
     by_hand = ", or declare the column as `string` and work out its values in a transform"
     return f"correct the file{last_resort or by_hand}"
+
+
+def _is_label(word: str) -> bool:
+    return says_total(word) or says_balance(word) or bool(_HEADING.match(word))
 
 
 def _are_junk(odd: Sequence[str], column: SourceColumn) -> bool:

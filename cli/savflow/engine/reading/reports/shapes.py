@@ -81,7 +81,8 @@ class Shape:
         keys = [at for at in numbers if at not in summed and _is_key(names[at], columns[at], at, numbers)]
         numbers = [at for at in numbers if at not in keys]
         values = [found for cells, texts in rows if (found := self._amounts(cells, texts, numbers))]
-        self.running = [at for at in numbers if at not in summed and _is_running(at, values)]
+        first = [(row, Counter(map(abs, row.values()))) for row in values[:60]]
+        self.running = [at for at in numbers if at not in summed and _is_running(at, first)]
         self.amounts = [at for at in numbers if at not in self.running]
         self.others = [at for at in range(self.width) if at not in numbers]
         self.dates = {at for at in self.others if self.kinds[at] == "date"}
@@ -172,14 +173,17 @@ def _is_key(name: str, cells: Sequence[str], at: int, numbers: Sequence[int]) ->
     return at != numbers[-1] and (counts_up or one_length)
 
 
-def _is_running(at: int, rows: Sequence[Amounts]) -> bool:
-    """Whether the column mostly moves by another amount of the row, in a file sorted either way."""
-    pairs = [(a, b) for a, b in pairwise(rows[:60]) if at in a and at in b]
+def _is_running(at: int, rows: Sequence[tuple[Amounts, Counter[Decimal]]]) -> bool:
+    """Whether the column mostly moves by another amount of the row, in a file sorted either way.
 
-    def moves_by(row: Amounts, change: Decimal) -> bool:
-        return any(abs(value) == abs(change) > 0 for other, value in row.items() if other != at)
-
-    moved = (sum(moves_by(pair[side], pair[1][at] - pair[0][at]) for pair in pairs) for side in (0, 1))
+    Each row comes with a count of its amounts' sizes, so that a wide one is not searched for each column.
+    """
+    pairs = [(a, b) for a, b in pairwise(rows) if at in a[0] and at in b[0]]
+    moved = [0, 0]
+    for pair in pairs:
+        change = abs(pair[1][0][at] - pair[0][0][at])
+        for side, (row, sizes) in enumerate(pair):
+            moved[side] += change > 0 and sizes.get(change, 0) > (abs(row[at]) == change)
     return max(moved) * 2 > max(len(pairs), 2)
 
 
