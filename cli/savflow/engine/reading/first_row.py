@@ -43,7 +43,8 @@ def _belongs(cell: str, rest: Sequence[str]) -> bool:
     if _is_amount(cell):
         return _mostly([_is_amount(value) for value in rest])
     is_code = re.search("[0-9]{3}", cell) and not re.fullmatch(r"[^0-9]*(19|20)[0-9]{2}[^0-9]*", cell)
-    return bool(is_code) and _mostly([_form(value) == _form(cell) for value in rest])
+    form = _form(cell)
+    return bool(is_code) and _mostly([_form(value) == form for value in rest])
 
 
 def _is_amount(cell: str) -> bool:

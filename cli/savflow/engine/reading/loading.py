@@ -150,10 +150,11 @@ class Loader:
         return int(count)
 
     def _values(self, grid: Grid, positions: Positions, casts: Container[int]) -> Iterator[str]:
+        by_header: dict[str, Positions] = {}
+        for column, at in positions:
+            by_header.setdefault(name_key(column.header), []).append((column, at))
         for index, stored in enumerate(self.declared):
-            found = [
-                (column, at) for column, at in positions if name_key(column.header) == name_key(stored.name)
-            ]
+            found = by_header[name_key(stored.name)]
             position = found[0][1]
             value = "NULL" if position is None else f"t{position}"
             if position is not None and position not in grid.types:

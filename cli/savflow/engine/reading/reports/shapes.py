@@ -101,7 +101,7 @@ class Shape:
         amounts, balances = (self._amounts(cells, texts, each) for each in (self.amounts, self.running))
         if not label:  # it may stand in a column of amounts
             label = " ".join(
-                texts[at] for at in self._spellings if texts[at] and at not in amounts | balances
+                texts[at] for at in self._spellings if texts[at] and not (at in amounts or at in balances)
             )
         return Row(
             number, texts, amounts, balances, has, label, words.says_total(label), words.says_balance(label)

@@ -77,7 +77,7 @@ class _Tally:
         for at, value in stated.items():
             starts += self._marks.get((at, round(self._now.amounts.get(at, 0) - value, _PLACES)), [])[-2:]
         found = []
-        for start in starts:
+        for start in {id(each): each for each in starts}.values():  # many columns lead to the same start
             sums = {at: self._now.amounts.get(at, 0) - start.amounts.get(at, Decimal(0)) for at in stated}
             agrees = tuple(at for at, value in stated.items() if same(value, sums[at]))
             # A zero agrees too easily, unless there is nothing else.
