@@ -3,6 +3,7 @@
 import io
 import json
 
+import duckdb
 import openpyxl
 import pytest
 
@@ -56,17 +57,45 @@ def sheet(rows, merged=(), hidden=()):
         (LINES + "Closing balance,,900.00\n", [10.25, 20.5]),
         (LINES + "\nNumber of transactions: 2\nTotal debits:,30.75\n", [10.25, 20.5]),
         (LINES.replace("t\n", "t\nTotal,,30.75\n", 1), [10.25, 20.5]),
-        (LINES.replace("t\n", "t\n2025-03-01,Opening balance,5.00\n", 1) + "2025-03-31,Closing balance,35.75\n", [10.25, 20.5]),
-        (LINES + "Carried forward,,30.75\nDate,Payee,Amount\nBrought forward,,30.75\n2025-03-03,Elm,1.00\nTotal,,31.75\n", [10.25, 20.5, 1]),
+        (
+            LINES.replace("t\n", "t\n2025-03-01,Opening balance,5.00\n", 1)
+            + "2025-03-31,Closing balance,35.75\n",
+            [10.25, 20.5],
+        ),
+        (
+            LINES + "Carried forward,,30.75\nDate,Payee,Amount\nBrought forward,,30.75\n"
+            "2025-03-03,Elm,1.00\nTotal,,31.75\n",
+            [10.25, 20.5, 1],
+        ),
         ("Ref,Payee,Amount\n1,Alder,5\n,TOTAL,70\n2,Birch,7\nTotal,,82\n", [5, 70, 7]),
         ("Ref,Amount\nA-1,10.25\nA-2,20.50\nJumla,30.75\n", [10.25, 20.5]),
-        ("Item,Amount\nIncome,\nSales,900.10\nFees,50.20\nTotal Income,950.30\nCosts,\nRent,300.00\nPay,20.05\nTotal Costs,320.05\nNet profit,630.25\n", [900.1, 50.2, 300, 20.05]),
+        (
+            "Item,Amount\nIncome,\nSales,900.10\nFees,50.20\nTotal Income,950.30\n"
+            "Costs,\nRent,300.00\nPay,20.05\nTotal Costs,320.05\nNet profit,630.25\n",
+            [900.1, 50.2, 300, 20.05],
+        ),
         ("Date,Payee,Amount\n2025-03-01,A,10.00 CR\n2025-03-02,B,25.50 DR\n,Total,15.50 DR\n", None),
-        ("Date,Item,Units,Price,Amount\n2025-03-01,A,2,1.50,3.00\n2025-03-02,B,4,2.25,9.00\nTotal,,6,2.00,12.00\n", [3, 9]),
-        ("Account,Name,Amount\n4000,A,1.25\n4000,B,2.50\n4000,,3.75\n5000,C,7.00\n5000,D,1.10\n5000,,8.10\n", [1.25, 2.5, 7, 1.1]),
-        ("Date,Payee,Amount\n2025-03-01,A,1.25\n2025-03-01,B,2.50\n2025-03-01,,3.75\n2025-03-02,C,7.05\n2025-03-02,D,1.10\n2025-03-02,,8.15\n", [1.25, 2.5, 7.05, 1.1]),
-        ("Date,Payee,Debit,Amount\n2025-03-01,A,5.25,\n2025-03-02,B,,9.00\nTotals,,5.25,9.00\nDifference,,,3.75\n", [None, 9]),
-        ("Team,Date,Amount\nA,2025-03-01,4.00\nB,2025-03-01,1.25\nB,2025-03-02,2.50\nB Total,,3.75\nC,2025-03-02,7.00\nTotal,,14.75\n", [4, 1.25, 2.5, 7]),
+        (
+            "Date,Item,Units,Price,Amount\n2025-03-01,A,2,1.50,3.00\n2025-03-02,B,4,2.25,9.00\nTotal,,6,2.00,12.00\n",
+            [3, 9],
+        ),
+        (
+            "Account,Name,Amount\n4000,A,1.25\n4000,B,2.50\n4000,,3.75\n5000,C,7.00\n5000,D,1.10\n5000,,8.10\n",
+            [1.25, 2.5, 7, 1.1],
+        ),
+        (
+            "Date,Payee,Amount\n2025-03-01,A,1.25\n2025-03-01,B,2.50\n2025-03-01,,3.75\n"
+            "2025-03-02,C,7.05\n2025-03-02,D,1.10\n2025-03-02,,8.15\n",
+            [1.25, 2.5, 7.05, 1.1],
+        ),
+        (
+            "Date,Payee,Debit,Amount\n2025-03-01,A,5.25,\n2025-03-02,B,,9.00\nTotals,,5.25,9.00\nDifference,,,3.75\n",
+            [None, 9],
+        ),
+        (
+            "Team,Date,Amount\nA,2025-03-01,4.00\nB,2025-03-01,1.25\nB,2025-03-02,2.50\nB Total,,3.75\nC,2025-03-02,7.00\nTotal,,14.75\n",
+            [4, 1.25, 2.5, 7],
+        ),
     ],
 )
 def test_a_draft_leaves_out_what_adds_up(project, content, amounts):
@@ -105,7 +134,11 @@ def test_the_run_and_the_manifest_count_every_row_also_when_cached(project):
     for _ in range(2):
         assert "left out: 1 title, 1 total, 1 note, 1 blank" in project("run").text
         [entry] = json.loads(project.read("target/dev/outputs/manifest.json"))["inputs"]
-        assert entry["rows"] == {"read": 6, "kept": 2, "left_out": {"title": 1, "blank": 1, "total": 1, "note": 1}}
+        assert entry["rows"] == {
+            "read": 6,
+            "kept": 2,
+            "left_out": {"title": 1, "blank": 1, "total": 1, "note": 1},
+        }
     assert project.read("target/dev/upload/s.csv") == LINES
     assert [tuple(row.values()) for row in project.rows("s", "--left-out")] == [
         ("data/in.csv", 1, "title", "Acme Ltd"),
@@ -119,7 +152,12 @@ def test_the_run_and_the_manifest_count_every_row_also_when_cached(project):
 @pytest.mark.parametrize(
     ("last", "said", "rows"),
     [
-        ("Total,,31.75", "total-mismatch]: `in.csv`, row 4 (`Total`) gives 31.75 for `Amount`, but the lines come to 30.75", 2),
+        (
+            "Total,,31.75",
+            "total-mismatch]: `in.csv`, row 4 (`Total`) gives 31.75 for `Amount`, "
+            "but the lines come to 30.75",
+            2,
+        ),
         (",,4.00", "unexplained-row]: `in.csv`, row 4 has an amount but no `Date` or `Payee`", 3),
     ],
 )
@@ -170,10 +208,23 @@ def test_data_above_the_header_stops_the_run_unless_it_is_skipped(project):
 @pytest.mark.parametrize(
     ("content", "sections"),
     [
-        ("Account,Amount\n4000 Sales,\n,10\n,5\n5000 Costs,\n,20\n", {"Account": ["4000 Sales", "4000 Sales", "5000 Costs"]}),
-        ("Date,Payee,Amount\nAssets\nBank\n2025-03-01,A,1\nCash\n2025-03-02,B,2\nCosts\nRent\n2025-03-03,C,4\n", {"Section": ["Assets", "Assets", "Costs"], "Subsection": ["Bank", "Cash", "Rent"]}),
-        ("Bank\nDate,Payee,Amount\n2025-03-01,A,1\n\nCash\nDate,Payee,Amount\n2025-03-02,B,2\n", {"Section": ["Bank", "Cash"]}),
-        ("Doc,Date,Text,Amount\n4000,Sales,,\n11,2025-03-01,A,1.50\n12,2025-03-01,A,1.25\n,,Total,2.75\n5000,Rent,,\n13,2025-03-02,B,2\n,,Total,2\n", {"Section": ["4000 Sales", "4000 Sales", "5000 Rent"]}),
+        (
+            "Account,Amount\n4000 Sales,\n,10\n,5\n5000 Costs,\n,20\n",
+            {"Account": ["4000 Sales", "4000 Sales", "5000 Costs"]},
+        ),
+        (
+            "Date,Payee,Amount\nAssets\nBank\n2025-03-01,A,1\nCash\n2025-03-02,B,2\nCosts\nRent\n2025-03-03,C,4\n",
+            {"Section": ["Assets", "Assets", "Costs"], "Subsection": ["Bank", "Cash", "Rent"]},
+        ),
+        (
+            "Bank\nDate,Payee,Amount\n2025-03-01,A,1\n\nCash\nDate,Payee,Amount\n2025-03-02,B,2\n",
+            {"Section": ["Bank", "Cash"]},
+        ),
+        (
+            "Doc,Date,Text,Amount\n4000,Sales,,\n11,2025-03-01,A,1.50\n12,2025-03-01,A,1.25\n,,Total,2.75\n"
+            "5000,Rent,,\n13,2025-03-02,B,2\n,,Total,2\n",
+            {"Section": ["4000 Sales", "4000 Sales", "5000 Rent"]},
+        ),
     ],
 )
 def test_headings_go_into_a_column(project, content, sections):
@@ -184,10 +235,19 @@ def test_headings_go_into_a_column(project, content, sections):
 @pytest.mark.parametrize(
     ("content", "names"),
     [
-        (",Jan,,Feb,\nItem,Actual,Plan,Actual,Plan\nRent,1,2,3,4\n", ["Item", "Jan Actual", "Jan Plan", "Feb Actual", "Feb Plan"]),
-        ("Item,2024,2024,2025,2025\n,Actual,Plan,Actual,Plan\nRent,1.5,2,3,4\n", ["Item", "2024 Actual", "2024 Plan", "2025 Actual", "2025 Plan"]),
+        (
+            ",Jan,,Feb,\nItem,Actual,Plan,Actual,Plan\nRent,1,2,3,4\n",
+            ["Item", "Jan Actual", "Jan Plan", "Feb Actual", "Feb Plan"],
+        ),
+        (
+            "Item,2024,2024,2025,2025\n,Actual,Plan,Actual,Plan\nRent,1.5,2,3,4\n",
+            ["Item", "2024 Actual", "2024 Plan", "2025 Actual", "2025 Plan"],
+        ),
         ("Acme,Ledger,Final\nPayee,Date,Amount\nElm,2025-03-01,4\n", ["Payee", "Date", "Amount"]),
-        ("Account:,12345,Currency:,EUR\nDate,Payee,Memo,Amount\n2025-03-01,Elm,x,4.00\n", ["Date", "Payee", "Memo", "Amount"]),
+        (
+            "Account:,12345,Currency:,EUR\nDate,Payee,Memo,Amount\n2025-03-01,Elm,x,4.00\n",
+            ["Date", "Payee", "Memo", "Amount"],
+        ),
         ("Budget\nItem,31/01/2025,28/02/2025\nRent,1.50,2.00\n", ["Item", "31/01/2025", "28/02/2025"]),
         ("02.03.2025;Elm;-12,50\n", ["Column", "Column_1", "Column_2"]),
     ],
@@ -202,23 +262,37 @@ def test_files_and_rows_are_named_and_blanks_are_filled_within_each_file(project
     project.write("data/b.csv", "Account,Amount\n,4\n")
     keys = "file_column: File\nrow_column: Line\nfill_down: [Account]\ncolumns: {Account: string, Amount: integer}"
     project.node("source.s", f"path: data/*.csv\n{keys}")
-    assert [tuple(row.values()) for row in project.rows("s")] == [("Rent", 1, "a.csv", 3), ("Rent", 2, "a.csv", 5), (None, 4, "b.csv", 2)]
+    assert [tuple(row.values()) for row in project.rows("s")] == [
+        ("Rent", 1, "a.csv", 3),
+        ("Rent", 2, "a.csv", 5),
+        (None, 4, "b.csv", 2),
+    ]
     project("edit", "source.s", "--from", "data/a.csv")
     project("apply", "--yes")
     assert column(project, "Line") == [3, 5, 2]
 
 
 def test_a_parquet_file_takes_the_same_keys(project):
-    project.write("data/in.csv", LINES + "2025-03-03,,1.00\n")
-    project.node("source.first", f"path: data/in.csv\n{COLUMNS}")
-    project("run", "--nodes", "source.first")
-    [saved] = project.root.glob("target/dev/**/*first*.parquet")
-    source(project, saved.read_bytes(), f"row_column: N\nfile_column: F\nfill_down: [Payee]\n{COLUMNS}", "data/in.parquet")
-    assert project.rows("s")[2] == {"Date": "2025-03-03", "Payee": "Birch", "Amount": 1, "F": "in.parquet", "N": 3}
+    csv = project.write("data/in.csv", LINES + "2025-03-03,,1.00\n")
+    duckdb.read_csv(str(csv)).write_parquet(str(csv.with_suffix(".parquet")))
+    project.node(
+        "source.s", f"path: data/in.parquet\nrow_column: N\nfile_column: F\nfill_down: [Payee]\n{COLUMNS}"
+    )
+    assert project.rows("s")[2] == {
+        "Date": "2025-03-03",
+        "Payee": "Birch",
+        "Amount": 1,
+        "F": "in.parquet",
+        "N": 3,
+    }
 
 
 def test_a_row_column_orders_a_window(project):
-    source(project, "Account,Amount\nRent,1\n,2\n", "row_column: Line\ncolumns: {Account: string, Amount: integer}")
+    source(
+        project,
+        "Account,Amount\nRent,1\n,2\n",
+        "row_column: Line\ncolumns: {Account: string, Amount: integer}",
+    )
     edit = "{replace: Account, window: FILL_DOWN(Account), sort: [Line]}"
     project.node("transform.t", f"input: source.s\nedits: [{edit}]")
     assert [row["Account"] for row in project.rows("t")] == ["Rent", "Rent"]

@@ -17,6 +17,7 @@ from savflow.engine.database import Database
 from savflow.engine.reading.broken_rows import QUOTING, Fault, RowChecks
 from savflow.engine.reading.grid import LONGEST_ROW, Grid, Record, csv_relation
 from savflow.engine.reading.headers import HEAD, filled, find_header, is_worded
+from savflow.engine.reading.reports.header_rows import names_periods
 from savflow.engine.reading.text import BLOCK, blocks, encoding_of, open_text, unfinished_line
 from savflow.state.escaped_files import was_escaped
 from savflow.steps.source import Source
@@ -52,6 +53,7 @@ class _Reading(NamedTuple):
         regular = sum(len(row) >= width and not filled(row[width:]) for row in rows)
         # `Amount` over `1,5` is one column, and not a title over two.
         one_column = index == 1 and width > 0 and len(self.head[0]) == 1 and not is_worded(self.header)
+        one_column = one_column and not names_periods(self.header, rows[1:])
         return (
             (self.found, False, 0, 0)
             if one_column

@@ -61,9 +61,11 @@ class Window(NamedTuple):
     def checked(self, schema: Schema, report: Report) -> Window:
         if self.calc in ORDERED and not self.sort:
             message = f"`{self.calc}` has no sort, so Savant may give other values on each run"
-            report.warning(
-                "unsorted-pick", message, self.name, "add `sort`, with the columns that order the rows"
-            )
+            help = "add `sort`, with the columns that order the rows"
+            help += "; for the order of a file, give its source a `row_column` and sort by that"
+            if self.calc == "FILL_DOWN":
+                help += ", or list the column under the source's `fill_down`"
+            report.warning("unsorted-pick", message, self.name, help)
         with report.within("window"):
             aggregate = aggs.check_aggregate(self.aggregate, schema, report)
         return self._replace(

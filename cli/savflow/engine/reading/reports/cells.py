@@ -22,6 +22,7 @@ _AMOUNT = re.compile(
     r"(?P<digits>[.,]?\d+([.,]\d+|['’\s]\d{3})*)"
     rf"(?P<after>[\s)%+{_MINUS}]*({_CURRENCY})?[\s){_MINUS}]*(?P<side>(?i:cr|dr)\.?|[CDSH])?)"
 )
+_PLAIN = re.compile(r"-?\d+\.\d+")
 _CODE = re.compile(r"[A-Z]{3}\d+|\d+[A-Z]+|0\d+")  # INV100 is no amount, although USD 100 is
 _NEGATIVE = re.compile(f"[({_MINUS}]")
 _DASH = re.compile(rf"({_CURRENCY})?\s*[{_MINUS}]\s*({_CURRENCY})?")
@@ -75,6 +76,8 @@ def spelling_of(cells: Iterable[str]) -> Spelling:
 
 
 def amount_in(cell: str, spelling: Spelling) -> Decimal | None:
+    if cell.isdecimal() or (spelling.decimal == "." and _PLAIN.fullmatch(cell)):
+        return Decimal(cell)
     found = _AMOUNT.fullmatch(cell)
     if not found:
         return Decimal(0) if is_dash(cell) else None

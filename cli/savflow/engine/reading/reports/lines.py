@@ -20,7 +20,7 @@ from savflow.engine.reading.reports import roles
 from savflow.engine.reading.reports.header_rows import joined
 from savflow.engine.reading.reports.recognizing import Recognized, key_columns, recognize
 from savflow.engine.reading.reports.roles import Roles, Rule
-from savflow.engine.reading.reports.shapes import Row, Shape, with_runs
+from savflow.engine.reading.reports.shapes import Row, Shape
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import ReportLayout, SourceColumn
 from savflow.steps.support.naming import column_names
@@ -173,11 +173,11 @@ class Lines(Grid):
         """With nothing but labels and amounts to go by."""
         return Roles(self._rows(()), self.shape, Rule(), self._above)
 
-    def _rows(self, keys: Collection[int]) -> list[Row]:
+    def _rows(self, keys: Sequence[int]) -> list[Row]:
         if self.is_short:
             return self.first_rows
-        rows = (self.shape.row(*record) for record in self._shown_records())
-        return list(with_runs(rows, keys, {row.number for row in self.first_rows}))
+        rest = islice(self._shown_records(), len(self.first_rows), None)
+        return [*self.first_rows, *self.shape.with_runs(rest, keys)]
 
     def layout_for(self, rule: Rule, sections: Sequence[str] = ()) -> ReportLayout:
         lines_have, totals = (tuple(map(self.name_at, each)) for each in (rule.lines_have, rule.totals))
@@ -209,10 +209,9 @@ class Lines(Grid):
         return (record for record in self.grid.records() if len(record[1]) or not self.laid_out)
 
     def _shown_records(self) -> Iterator[Record]:
-        return (record for record in self._file_records() if not self._is_hidden(record[0]))
-
-    def _is_hidden(self, number: int) -> bool:
-        return self.source.file.hidden_rows == "drop" and number in self.hidden
+        if self.source.file.hidden_rows != "drop":
+            return self._file_records()
+        return (record for record in self._file_records() if record[0] not in self.hidden)
 
     def _own(self, declared: Mapping[int, SourceColumn]) -> dict[int, SourceColumn]:
         return {at: column for at, column in declared.items() if at < len(self.grid.names)}
@@ -259,7 +258,7 @@ class Lines(Grid):
                 counts[reason] += 1
         self._counts = counts
 
-    def _each_row(self) -> Iterator[LeftOut]:
+    def _each_row(self) -> Iterator[tuple[int, str, Sequence[Any]]]:
         """With no reason if it is a line, which then has the cells that the source adds."""
         declared = self.declared_roles
         reasons = {row.number: reason for row, reason in declared.reasons.items()} if declared else {}
@@ -267,26 +266,31 @@ class Lines(Grid):
         section: list[str] = headings.get(0, [])
         above: dict[int, Any] = {}
         merged: Sequence[Any] = []
+        width, merged_labels = len(self.grid.names), self.merged_labels
+        hidden = self.hidden if self.source.file.hidden_rows == "drop" else set()
         for number, own in self._file_records():
-            cells = [*own[: len(self.grid.names)]]
+            cells = [*own[:width]]
             cells += [""] * (len(self.names) - len(cells))
             is_blank = self.laid_out and not any(_texts(cells))
-            for at in self.merged_labels.get(number, ()):
-                cells[at] = merged[at] if merged and cells[at] == "" else cells[at]
-            merged, section = list(cells), headings.get(number, section)
-            reason = roles.BLANK if is_blank else roles.HIDDEN if self._is_hidden(number) else ""
+            if merged_labels:
+                for at in merged_labels.get(number, ()):
+                    cells[at] = merged[at] if merged and cells[at] == "" else cells[at]
+                merged = list(cells)
+            section = headings.get(number, section)
+            reason = roles.BLANK if is_blank else roles.HIDDEN if number in hidden else ""
             reason = reason or (roles.DROPPED if self.is_dropped(own) else reasons.get(number, ""))
-            if reason in ("", roles.HIDDEN, roles.DROPPED) and number not in reasons:
+            if self._filled_down and not is_blank and number not in reasons:
                 self._fill_down(cells, above)
             if reason:
-                yield LeftOut(number, reason, own)
+                yield number, reason, own
                 continue
             for at, heading in zip(self._sections, section, strict=False):
                 cells[at] = cells[at] if cell_text(cells[at]).strip() else heading
-            for added, value in ((self._file_at, self.path.name), (self._row_at, number)):
-                if added is not None:
-                    cells[added] = value
-            yield LeftOut(number, "", cells)
+            if self._file_at is not None:
+                cells[self._file_at] = self.path.name
+            if self._row_at is not None:
+                cells[self._row_at] = number
+            yield number, "", cells
 
     def _fill_down(self, cells: list[Any], above: dict[int, Any]) -> None:
         for at in self._filled_down:
@@ -319,7 +323,7 @@ class Lines(Grid):
 
     def left_out(self) -> Iterator[LeftOut]:
         yield from self._left_out_above()
-        yield from (row for row in self._each_row() if row.reason)
+        yield from (LeftOut(*row) for row in self._each_row() if row[1])
 
     def _left_out_above(self) -> Iterator[LeftOut]:
         for number, cells in enumerate(self.titles, 1):

@@ -89,7 +89,10 @@ def _is_convincing(roles: Roles) -> bool:
         if is_plain_word or lacks_key or len(roles.totals) > 1 or (last in roles.totals and digits):
             return bool(roles.rule.lines_have or roles.totals) or _has_both_balances(roles)
         return digits >= _ENOUGH_EVIDENCE
-    if len(found) == 1 and shape.has_date(found[0]):
+    proven = [total for total in roles.totals.values() if total.digits]
+    if any(map(shape.has_date, found)) and (len(proven) < 2 or roles.mismatches or roles.unexplained):
+        return False
+    if len(roles.mismatches) >= max(len(proven), 1):
         return False
     amounts = [value for row in roles.having(BALANCE) for value in (row.amounts | row.balances).values()]
     digits += max((len(value.normalize().as_tuple().digits) for value in amounts), default=0)
@@ -109,7 +112,8 @@ def _has_both_balances(roles: Roles) -> bool:
 
 
 def _last_amounts(roles: Roles) -> Row | None:
-    return next((row for row in reversed(roles.rows) if row.amounts or row.balances), None)
+    valued = (row for row in reversed(roles.rows) if row.amounts or row.balances)
+    return next((row for row in valued if roles.reasons.get(row) != NOTE), None)
 
 
 def _is_outline(roles: Roles) -> bool:
@@ -214,7 +218,7 @@ def _has_evident_notes(roles: Roles) -> bool:
     notes = roles.having(NOTE)
     for row in notes:
         at = row.filled[0]
-        is_misfit = at not in row.has or (at in shape.ids and not is_id(row.cells[at]))
+        is_misfit = at not in row.has
         is_apart = bool(blanks) and blanks[0] < row.number and len(row.filled) == 1
         is_footer = row.number > end and (is_apart or is_sentence(row.label))
         if is_footer or is_units(row, shape) or (is_misfit and len(row.filled) == 1 and " " in row.cells[at]):

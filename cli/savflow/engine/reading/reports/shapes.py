@@ -70,7 +70,8 @@ class Shape:
         self.width = len(names)
         self._blanks = blanks or {}
         rows = [(cells, self.texts(cells)) for _, cells in sample]
-        rows = [row for row in rows if sum(map(bool, row[1])) >= min(2, self.width) and not is_rule(row[1])]
+        # Headings and notes mostly have only a first cell.
+        rows = [row for row in rows if (any(row[1][1:]) or self.width == 1) and not is_rule(row[1])]
         columns = [[texts[at] for _, texts in rows if texts[at]] for at in range(self.width)]
         self.kinds = [_kind_of_column(cells) for cells in columns]
         numbers = [at for at, kind in enumerate(self.kinds) if kind == "number" or at in summed]
@@ -107,17 +108,44 @@ class Shape:
             number, texts, amounts, balances, has, label, words.says_total(label), words.says_balance(label)
         )
 
+    def with_runs(self, records: Iterable[Record], keys: Sequence[int]) -> Iterator[Row]:
+        """Adds up each run of rows that are lines beyond doubt, which spares a long file time and memory."""
+        run: Row | None = None
+        addends: Counter[int] = Counter()
+        labels = [at for at in self.others if self.kinds[at] == "text" and at not in self.ids]
+        for number, cells in records:
+            texts = self.texts(cells)
+            amounts = self._amounts(cells, texts, self.amounts)
+            has_keys = all(texts[at] and self._fits(at, texts[at]) for at in keys)
+            if not (keys and amounts and has_keys) or any(words.has_a_word(texts[at]) for at in labels):
+                row = self.row(number, cells)
+                if not (amounts and has_keys) or row.is_worded:
+                    yield from (run, row) if run else (row,)
+                    run = None
+                    continue
+            if run is None:
+                addends = Counter()
+                run = Row(number, has=frozenset(self.others), lines=0, addends=addends)
+            run.lines += 1
+            for at, value in amounts.items():
+                run.amounts[at] = run.amounts.get(at, 0) + value
+                addends[at] += bool(value)
+        if run:
+            yield run
+
     def has_id(self, row: Row) -> bool:
-        return any(is_id(row.cells[at]) for at in self.ids & row.has)
+        return bool(self.ids & row.has)
 
     def has_date(self, row: Row) -> bool:
         return bool(self.dates & row.has)
 
     def _fits(self, at: int, cell: str) -> bool:
-        """A label in a column of dates or numbers is not one of its values."""
+        """A label in a column of dates, numbers or ids is not one of its values."""
         kind = self.kinds[at]
-        if kind == "text" or cell in self._blanks.get(at, ()):
+        if cell in self._blanks.get(at, ()):
             return True
+        if kind == "text":
+            return at not in self.ids or is_id(cell)
         return (cell[0].isdigit() and cell[-1].isdigit()) or (kind == "date" and kind_of(cell) == kind)
 
     def _amounts(self, cells: Sequence[Any], texts: Sequence[str], columns: Iterable[int]) -> Amounts:
@@ -129,27 +157,6 @@ class Shape:
                 if (value := amount_in(text, Spelling() if is_stored else self._spellings[at])) is not None:
                     found[at] = value
         return found
-
-
-def with_runs(rows: Iterable[Row], keys: Collection[int], apart: Collection[int] = ()) -> Iterator[Row]:
-    """Adds up each run of rows that have an amount and all of `keys`, so that a long file fits in memory.
-
-    The rows with a number in `apart` stay as they are.
-    """
-    run: Row | None = None
-    for row in rows:
-        if not row.amounts or row.is_worded or not row.has.issuperset(keys) or row.number in apart:
-            yield from (run, row) if run else (row,)
-            run = None
-            continue
-        run = run or Row(row.number, has=row.has, lines=0, addends=Counter())
-        assert run.addends is not None
-        run.lines += 1
-        for at, value in row.amounts.items():
-            run.amounts[at] = run.amounts.get(at, 0) + value
-            run.addends[at] += bool(value)
-    if run:
-        yield run
 
 
 def _kind_of_column(cells: Sequence[str]) -> CellKind:

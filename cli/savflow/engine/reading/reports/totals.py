@@ -56,8 +56,14 @@ class _Tally:
         self._now = Sum({}, Counter(), 0, start)
         self._marks: dict[tuple[int, Decimal], list[Sum]] = {}
         self._start = self._last = Sum({}, Counter(), 0, start)
+        self._group = "", self._start  # the latest label in the first column, and where it began
+
+    def _copy(self, row: Row) -> Sum:
+        return Sum(dict(self._now.amounts), self._now.addends.copy(), self._now.lines, row.number)
 
     def add(self, row: Row) -> None:
+        if row.is_run or row.cells[0] not in ("", self._group[0]):
+            self._group = row.cells[0] if row.cells else "", self._copy(row)
         for at, value in row.amounts.items():
             self._now.amounts[at] = self._now.amounts.get(at, 0) + value
             self._now.addends[at] += row.addends[at] if row.addends is not None else bool(value)
@@ -65,7 +71,7 @@ class _Tally:
 
     def mark(self, row: Row, columns: Iterable[int]) -> None:
         if self._now.lines > self._last.lines:
-            self._last = Sum(dict(self._now.amounts), self._now.addends.copy(), self._now.lines, row.number)
+            self._last = self._copy(row)
             for at in columns:
                 key = at, round(self._last.amounts.get(at, Decimal(0)), _PLACES)
                 self._marks.setdefault(key, []).append(self._last)
@@ -74,6 +80,7 @@ class _Tally:
         """The group that ends here and agrees with the row in the most columns."""
         stated = {at: value for at, value in row.amounts.items() if at in columns}
         starts = [self._last, self._start]
+        starts += [self._group[1]] if self._group[0] and self._group[0] in row.label else []
         for at, value in stated.items():
             starts += self._marks.get((at, round(self._now.amounts.get(at, 0) - value, _PLACES)), [])[-2:]
         found = []

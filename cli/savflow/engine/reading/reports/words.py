@@ -1,6 +1,7 @@
 """Words that suggest a total or a balance. They only support a row's shape and arithmetic."""
 
 import re
+from functools import lru_cache
 
 _TOTAL = (
     r"(sub|sous|sotto)?-?tota(l|ls|le|li|les|les|is|ux|al|lt|alt)|\w*summ[ae]|sum|suma|soma|somme|som"
@@ -30,6 +31,11 @@ def says_total(label: str) -> bool:
 
 def says_balance(label: str) -> bool:
     return bool(_BALANCE_WORD.search(label))
+
+
+@lru_cache(maxsize=50_000)  # a long file repeats most of its labels
+def has_a_word(cell: str) -> bool:
+    return says_total(cell) or says_balance(cell)
 
 
 def names_nobody(label: str) -> bool:
