@@ -76,11 +76,13 @@ def sheet(rows, merged=(), hidden=()):
         ),
         ("Date,Payee,Amount\n2025-03-01,A,10.00 CR\n2025-03-02,B,25.50 DR\n,Total,15.50 DR\n", None),
         (
-            "Date,Item,Units,Price,Amount\n2025-03-01,A,2,1.50,3.00\n2025-03-02,B,4,2.25,9.00\nTotal,,6,2.00,12.00\n",
+            "Date,Item,Units,Price,Amount\n2025-03-01,A,2,1.50,3.00\n2025-03-02,B,4,2.25,9.00\n"
+            "Total,,6,2.00,12.00\n",
             [3, 9],
         ),
         (
-            "Account,Name,Amount\n4000,A,1.25\n4000,B,2.50\n4000,,3.75\n5000,C,7.00\n5000,D,1.10\n5000,,8.10\n",
+            "Account,Name,Amount\n4000,A,1.25\n4000,B,2.50\n4000,,3.75\n5000,C,7.00\n5000,D,1.10\n"
+            "5000,,8.10\n",
             [1.25, 2.5, 7, 1.1],
         ),
         (
@@ -89,11 +91,13 @@ def sheet(rows, merged=(), hidden=()):
             [1.25, 2.5, 7.05, 1.1],
         ),
         (
-            "Date,Payee,Debit,Amount\n2025-03-01,A,5.25,\n2025-03-02,B,,9.00\nTotals,,5.25,9.00\nDifference,,,3.75\n",
+            "Date,Payee,Debit,Amount\n2025-03-01,A,5.25,\n2025-03-02,B,,9.00\nTotals,,5.25,9.00\n"
+            "Difference,,,3.75\n",
             [None, 9],
         ),
         (
-            "Team,Date,Amount\nA,2025-03-01,4.00\nB,2025-03-01,1.25\nB,2025-03-02,2.50\nB Total,,3.75\nC,2025-03-02,7.00\nTotal,,14.75\n",
+            "Team,Date,Amount\nA,2025-03-01,4.00\nB,2025-03-01,1.25\nB,2025-03-02,2.50\n"
+            "B Total,,3.75\nC,2025-03-02,7.00\nTotal,,14.75\n",
             [4, 1.25, 2.5, 7],
         ),
     ],
@@ -117,8 +121,10 @@ def test_a_draft_leaves_out_what_adds_up(project, content, amounts):
         "Item,Amount\na,\nb,2.50\nc,\nd,4.00\n",
         "Item,Note,Amount\na,x,1.50\nb,y,2.00\nAcme Trading Ltd,,\n",
         "Item,Net,Amount\na,10.25,1.05\nb,20.50,2.10\nc,30.75,3.15\n",
-        "Date,Account,Debit,Amount\n2025-03-01,Rent,5.25,\n,Bank,,5.25\n2025-03-02,Fuel,3.00,\n,Tax,2.25,\n,Bank,,5.25\n",
-        "Date,Account,Amount\n2025-03-01,Rent,5.25\n,Bank,-5.25\n2025-03-02,Fuel,3.00\n,Tax,2.25\n,Bank,-5.25\n",
+        "Date,Account,Debit,Amount\n2025-03-01,Rent,5.25,\n,Bank,,5.25\n2025-03-02,Fuel,3.00,\n"
+        ",Tax,2.25,\n,Bank,,5.25\n",
+        "Date,Account,Amount\n2025-03-01,Rent,5.25\n,Bank,-5.25\n2025-03-02,Fuel,3.00\n,Tax,2.25\n"
+        ",Bank,-5.25\n",
         "Item,Amount,Balance\na,5.00,5.00\nb,5.00,10.00\nc,10.00,20.00\nd,20.00,40.00\n",
         "Metric,Amount\nTotal assets,100.00\nTotal staff,12\nRevenue,55.00\n",
     ],
@@ -213,7 +219,8 @@ def test_data_above_the_header_stops_the_run_unless_it_is_skipped(project):
             {"Account": ["4000 Sales", "4000 Sales", "5000 Costs"]},
         ),
         (
-            "Date,Payee,Amount\nAssets\nBank\n2025-03-01,A,1\nCash\n2025-03-02,B,2\nCosts\nRent\n2025-03-03,C,4\n",
+            "Date,Payee,Amount\nAssets\nBank\n2025-03-01,A,1\nCash\n2025-03-02,B,2\nCosts\nRent\n"
+            "2025-03-03,C,4\n",
             {"Section": ["Assets", "Assets", "Costs"], "Subsection": ["Bank", "Cash", "Rent"]},
         ),
         (
@@ -260,7 +267,8 @@ def test_a_draft_finds_the_header(project, content, names):
 def test_files_and_rows_are_named_and_blanks_are_filled_within_each_file(project):
     project.write("data/a.csv", "Title\nAccount,Amount\nRent,1\n\n,2\n")
     project.write("data/b.csv", "Account,Amount\n,4\n")
-    keys = "file_column: File\nrow_column: Line\nfill_down: [Account]\ncolumns: {Account: string, Amount: integer}"
+    keys = "file_column: File\nrow_column: Line\nfill_down: [Account]\n"
+    keys += "columns: {Account: string, Amount: integer}"
     project.node("source.s", f"path: data/*.csv\n{keys}")
     assert [tuple(row.values()) for row in project.rows("s")] == [
         ("Rent", 1, "a.csv", 3),

@@ -23,7 +23,7 @@ from savflow.engine.reading.headers import UNNAMED, stacking_keys
 from savflow.engine.reading.opening import scan
 from savflow.engine.reading.records import Parquet
 from savflow.engine.reading.reports import checks, drafting
-from savflow.engine.reading.reports.lines import Lines, open_lines
+from savflow.engine.reading.reports.lines import SourceGrid, open_lines
 from savflow.engine.reading.text import likely_encoding, wrong_encoding
 from savflow.engine.reading.value_formats import declaration
 from savflow.engine.reading.workbooks import SheetGrid
@@ -130,11 +130,11 @@ class _Drafter:
         keys |= {"report": layout.report.stated()} if layout.report else {}
         return SourceDraft(keys | {"columns": columns}, list(dict.fromkeys(self.notes)), layout)
 
-    def _grids(self) -> list[Lines]:
+    def _grids(self) -> list[SourceGrid]:
         source = Source("", file=self.layout, columns=self.known)
         return [grid for file in self.files for grid in open_lines(file, source, self.database)]
 
-    def _laid_out(self, grids: list[Lines], layout: DataFile, notes: list[Note]) -> list[Lines]:
+    def _laid_out(self, grids: list[SourceGrid], layout: DataFile, notes: list[Note]) -> list[SourceGrid]:
         """Opens the files again, if their layout has changed."""
         self.notes += notes
         if layout == self.layout:
@@ -142,7 +142,7 @@ class _Drafter:
         self.layout = layout
         return self._grids()
 
-    def _as_text(self, grid: Lines) -> tuple[Path, int]:
+    def _as_text(self, grid: SourceGrid) -> tuple[Path, int]:
         """A file of the grid's rows without the blank ones, and their number."""
         part, has_values = self.database.scratch(), rows.has_values(grid.grid)
         count = scan(
@@ -207,7 +207,7 @@ def _with_rows(notes: Sequence[Note], where: Mapping[str, Sequence[tuple[Grid, i
 
 
 def _rows_of(grid: Grid, positions: dict[Note, int]) -> Iterator[tuple[Note, int]]:
-    if isinstance(grid, Lines) and isinstance(grid.grid, Parquet):
+    if isinstance(grid, SourceGrid) and isinstance(grid.grid, Parquet):
         for note, at in positions.items():
             if found := grid.row_of(at, str(note.cell), SourceColumn("", "", STRING)):
                 yield note, found

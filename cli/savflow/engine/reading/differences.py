@@ -6,14 +6,14 @@ from datetime import date, datetime
 from savflow.core.columns import name_key
 from savflow.core.diagnostics import counted
 from savflow.engine.reading.delimited import Delimited
-from savflow.engine.reading.reports.lines import Lines
+from savflow.engine.reading.reports.lines import SourceGrid
 from savflow.engine.reading.text import blocks
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import SourceColumn, file_type, savant_charset
 
 
 def differences(
-    lines: Lines, source: Source, positions: Sequence[tuple[SourceColumn, int | None]], blank_rows: int
+    lines: SourceGrid, source: Source, positions: Sequence[tuple[SourceColumn, int | None]], blank_rows: int
 ) -> Iterator[str]:
     if source.connector not in ("csv", "excel"):
         return

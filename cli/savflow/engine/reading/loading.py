@@ -32,7 +32,7 @@ from savflow.engine.reading.opening import scan
 from savflow.engine.reading.other_columns import unlisted_columns
 from savflow.engine.reading.precision import digit_loss, is_large
 from savflow.engine.reading.reports import checks
-from savflow.engine.reading.reports.lines import Lines, open_lines
+from savflow.engine.reading.reports.lines import SourceGrid, open_lines
 from savflow.engine.reading.text import open_text
 from savflow.engine.row_counts import RowCounts, added_up, row_counts
 from savflow.steps.source import Source
@@ -96,7 +96,7 @@ class Loader:
         self.database.save("FROM documents", to)
         connection.execute("DROP TABLE documents")
 
-    def _load_grid(self, grid: Lines, report: Report) -> Path:
+    def _load_grid(self, grid: SourceGrid, report: Report) -> Path:
         positions = _positions(grid, self.source)
         declared = {position: column for column, position in positions if position is not None}
         connection, part = self.database.connection, self.database.scratch()
@@ -242,7 +242,7 @@ def _positions(grid: Grid, source: Source) -> Positions:
     return [(column, positions[0] if positions else None) for column, positions in found]
 
 
-def _warn_of_repeated_headers(grid: Lines, declared: Mapping[int, SourceColumn], report: Report) -> None:
+def _warn_of_repeated_headers(grid: SourceGrid, declared: Mapping[int, SourceColumn], report: Report) -> None:
     headers = [name_key(cell) for cell in grid.head[grid.header_index]] if grid.head else []
     headers = headers if grid.source.file.header_rows == 1 else []
     for position, header in enumerate(headers):

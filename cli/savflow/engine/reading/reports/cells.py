@@ -30,7 +30,7 @@ _UNIT = re.compile(r"(?i)[(\[]?(in )?(\W?0{3}s?|[^\w\s][a-z]{0,2}|(?-i:[kmT]?[A-
 _RULE = re.compile(rf"[\s=_*+|~─═{_MINUS}]+")
 
 
-class Spelling(NamedTuple):
+class AmountMarks(NamedTuple):
     """How one column writes its amounts, as far as adding them up needs."""
 
     decimal: str = "."
@@ -64,7 +64,7 @@ def is_id(cell: str) -> bool:
     return " " not in cell and any(map(str.isdigit, cell))
 
 
-def spelling_of(cells: Iterable[str]) -> Spelling:
+def spelling_of(cells: Iterable[str]) -> AmountMarks:
     found = [match for cell in cells if (match := _AMOUNT.fullmatch(cell))]
     # Three digits after a lone mark say nothing, and are taken for thousands.
     marks = (
@@ -72,10 +72,10 @@ def spelling_of(cells: Iterable[str]) -> Spelling:
     )
     shown = [mark[1] or mark[3] for mark in marks if mark and mark.string.count(mark[1] or mark[3]) == 1]
     sides = {each["side"][0].upper() for each in found if each["side"]}
-    return Spelling(max(".,", key=shown.count) if shown else "", "CH" if sides & {"C", "H"} else "DS")
+    return AmountMarks(max(".,", key=shown.count) if shown else "", "CH" if sides & {"C", "H"} else "DS")
 
 
-def amount_in(cell: str, spelling: Spelling) -> Decimal | None:
+def amount_in(cell: str, spelling: AmountMarks) -> Decimal | None:
     if cell.isdecimal() or (spelling.decimal == "." and _PLAIN.fullmatch(cell)):
         return Decimal(cell)
     found = _AMOUNT.fullmatch(cell)

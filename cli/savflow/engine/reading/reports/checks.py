@@ -11,16 +11,17 @@ from savflow.engine.database import read_parquet
 from savflow.engine.reading.headers import positions_of
 from savflow.engine.reading.reports import words
 from savflow.engine.reading.reports.cells import kind_of
-from savflow.engine.reading.reports.lines import Lines
+from savflow.engine.reading.reports.lines import SourceGrid
 from savflow.engine.reading.reports.recognizing import Recognized, section_names
 from savflow.engine.reading.reports.roles import BALANCE, BLANK, TOTAL, Mismatch, Roles
-from savflow.engine.reading.reports.shapes import Row
+from savflow.engine.reading.reports.shapes import ShapedRow
 
 _ENDS = 12  # how many rows of a long file's end are looked at
+_NARROW = 4  # columns
 _NOTHING = Recognized(None)
 
 
-def findings(lines: Lines, part: Path, count: int) -> Iterator[Diagnostic]:
+def findings(lines: SourceGrid, part: Path, count: int) -> Iterator[Diagnostic]:
     """`part` has the `count` rows that were kept. An error is a stop that the source may allow."""
     yield from _data_above(lines)
     yield from _hidden(lines)
@@ -30,7 +31,7 @@ def findings(lines: Lines, part: Path, count: int) -> Iterator[Diagnostic]:
         yield from _without_report(lines, recognized(lines, part, count))
 
 
-def recognized(lines: Lines, part: Path, count: int) -> Recognized:
+def recognized(lines: SourceGrid, part: Path, count: int) -> Recognized:
     """Judging every row is slow, so a long file has to look like a report at its start or at its end."""
     is_likely = lines.laid_out and (lines.is_short or lines.glance.roles or lines.glance.outline)
     if is_likely or lines.source.file.drop_rows or _has_odd_ends(lines, part, count):
@@ -38,25 +39,21 @@ def recognized(lines: Lines, part: Path, count: int) -> Recognized:
     return _NOTHING
 
 
-def _has_odd_ends(lines: Lines, part: Path, count: int) -> bool:
-    """Whether the first row or one of the last lacks a cell that others all have, or has a total's label."""
+def _has_odd_ends(lines: SourceGrid, part: Path, count: int) -> bool:
+    """Whether the first row or one of the last lacks cells that others all have, or has a total's label."""
     table, cells = read_parquet(part, option="file_row_number"), "COLUMNS(* EXCLUDE file_row_number)"
     first, *usual = lines.database.fetch(f"SELECT {cells} IS NULL FROM {table} LIMIT 200") or [()]
     last = f"SELECT CAST({cells} AS VARCHAR) FROM {table} WHERE file_row_number >= {count - _ENDS}"
     ends = lines.database.fetch(last)
     always = [at for at in range(len(first)) if not any(row[at] for row in usual[: count - 2])]
-    labels = (cell for row in ends for cell in row if cell)
-    return (
-        any(first[at] or any(row[at] is None for row in ends) for at in always)
-        or any(
-            (words.says_total(label) or words.says_balance(label)) and words.names_nobody(label)
-            for label in labels
-        )
-        or any(words.says_total(cell) for row in ends[-1:] for cell in row if cell)
-    )
+    # In a wider table one gap is no sign: recent lines often lack a date of payment.
+    gaps = [sum(first[at] for at in always), *(sum(row[at] is None for at in always) for row in ends)]
+    labels = [cell for row in ends for cell in row if cell and words.has_a_word(cell)]
+    is_last = any(label in ends[-1] for label in labels)
+    return max(gaps) > (len(always) > _NARROW) or is_last or any(map(words.names_nobody, labels))
 
 
-def misread_rows(lines: Lines) -> list[Diagnostic]:
+def misread_rows(lines: SourceGrid) -> list[Diagnostic]:
     """After a value did not fit its column: the better explanation, if it stands in a row that is no line."""
     if declared := lines.declared_roles:
         return [found for found in _under_report(lines, declared) if found.code == "unexplained-row"]
@@ -78,7 +75,7 @@ def misread_rows(lines: Lines) -> list[Diagnostic]:
     return []
 
 
-def data_above(lines: Lines) -> list[int]:
+def data_above(lines: SourceGrid) -> list[int]:
     """The numbers of the rows above the header that have what the lines under it have."""
     if not any(map(any, lines.titles)):
         return []
@@ -101,7 +98,7 @@ def data_above(lines: Lines) -> list[int]:
     return found
 
 
-def _data_above(lines: Lines) -> Iterator[Diagnostic]:
+def _data_above(lines: SourceGrid) -> Iterator[Diagnostic]:
     if lines.source.file.skip_rows != len(lines.titles) and (numbers := data_above(lines)):
         rows = counted(len(numbers), "row")
         message = f"{lines.label} has {rows} of data above its header, from row {numbers[0]}"
@@ -109,14 +106,14 @@ def _data_above(lines: Lines) -> Iterator[Diagnostic]:
         yield Diagnostic("error", "rows-above-header", message, help)
 
 
-def _hidden(lines: Lines) -> Iterator[Diagnostic]:
+def _hidden(lines: SourceGrid) -> Iterator[Diagnostic]:
     if lines.source.file.hidden_rows is None and (numbers := hidden_lines(lines)):
         message = f"{lines.label} has {counted(len(numbers), 'hidden row')}, first row {numbers[0]}"
         help = "say whether they count, with `hidden_rows: keep` or `hidden_rows: drop`"
         yield Diagnostic("error", "hidden-rows", message, help)
 
 
-def hidden_lines(lines: Lines) -> list[int]:
+def hidden_lines(lines: SourceGrid) -> list[int]:
     """The hidden rows that hold something."""
     records = lines.grid.records() if lines.hidden else ()
     return [
@@ -124,8 +121,8 @@ def hidden_lines(lines: Lines) -> list[int]:
     ]
 
 
-def _under_report(lines: Lines, found: Roles) -> Iterator[Diagnostic]:
-    def asked(rows: Sequence[Row]) -> list[Row]:
+def _under_report(lines: SourceGrid, found: Roles) -> Iterator[Diagnostic]:
+    def asked(rows: Sequence[ShapedRow]) -> list[ShapedRow]:
         return [row for row in rows if not lines.is_dropped(row.cells)]
 
     if not found.rule.totals and (totals := asked(found.having(TOTAL))):
@@ -149,7 +146,7 @@ def _under_report(lines: Lines, found: Roles) -> Iterator[Diagnostic]:
     yield from _doubts(lines, asked(found.doubtful))
 
 
-def _without_report(lines: Lines, seen: Recognized) -> Iterator[Diagnostic]:
+def _without_report(lines: SourceGrid, seen: Recognized) -> Iterator[Diagnostic]:
     found = seen.roles
     counted_twice = [row for row in found.having(TOTAL, BALANCE) if row.amounts] if found else []
     if found and (rows := [row for row in counted_twice if not lines.is_dropped(row.cells)]):
@@ -168,7 +165,7 @@ def _without_report(lines: Lines, seen: Recognized) -> Iterator[Diagnostic]:
         yield from _doubts(lines, [row for row in seen.doubtful if not lines.is_dropped(row.cells)])
 
 
-def _dropped_lines(lines: Lines, found: Roles) -> Iterator[Diagnostic]:
+def _dropped_lines(lines: SourceGrid, found: Roles) -> Iterator[Diagnostic]:
     """Another label, such as `Void`, may be meant to take lines. The run counts those."""
     shape = found.shape
     taken = [row for row in found.lines() if row.amounts and row.says_total and lines.is_dropped(row.cells)]
@@ -185,7 +182,7 @@ def _dropped_lines(lines: Lines, found: Roles) -> Iterator[Diagnostic]:
         )
 
 
-def _doubts(lines: Lines, rows: Sequence[Row]) -> Iterator[Diagnostic]:
+def _doubts(lines: SourceGrid, rows: Sequence[ShapedRow]) -> Iterator[Diagnostic]:
     if rows:
         message = f"{_place(lines, rows)} may be a total or a balance, and is read as data"
         first = rows[0].cells[rows[0].filled[0]]
@@ -193,13 +190,13 @@ def _doubts(lines: Lines, rows: Sequence[Row]) -> Iterator[Diagnostic]:
         yield Diagnostic("warning", "total-row", message, help)
 
 
-def _declare(lines: Lines, found: Roles) -> str:
+def _declare(lines: SourceGrid, found: Roles) -> str:
     layout = lines.layout_for(found.rule, section_names(found, lines.names))
     reasons = dict.fromkeys(reason for reason in found.reasons.values() if reason != BLANK)
     return f"leave out each {' and '.join(reasons)} with `report: {inline(layout.stated())}`"
 
 
-def _mismatch(lines: Lines, mismatches: Sequence[Mismatch]) -> str:
+def _mismatch(lines: SourceGrid, mismatches: Sequence[Mismatch]) -> str:
     _, at, stated, computed = min(mismatches, key=lambda each: each.row.number)
     rows = sorted((each.row for each in mismatches), key=lambda row: row.number)
     return (
@@ -212,7 +209,7 @@ def _shown(amount: Decimal) -> str:
     return f"{amount:,.{max(2, -int(amount.normalize().as_tuple().exponent))}f}"
 
 
-def _place(lines: Lines, rows: Sequence[Row]) -> str:
+def _place(lines: SourceGrid, rows: Sequence[ShapedRow]) -> str:
     label = f" (`{rows[0].label[:40]}`)" if rows[0].label else ""
     more = f", the first of {len(rows):,} such rows," if len(rows) > 1 else ""
     return f"{lines.label}, row {rows[0].number}{label}{more}"

@@ -9,13 +9,13 @@ from savflow.engine.reading.first_row import is_data
 from savflow.engine.reading.guessing import Note
 from savflow.engine.reading.reports import checks
 from savflow.engine.reading.reports.header_rows import header_span
-from savflow.engine.reading.reports.lines import Lines
+from savflow.engine.reading.reports.lines import SourceGrid
 from savflow.engine.reading.reports.recognizing import Recognized, fill_columns, section_names
 from savflow.engine.reading.reports.roles import BLANK, Roles, Rule
 from savflow.steps.support.dataset import DataFile, ReportLayout
 
 
-def with_header(layout: DataFile, first: Lines) -> tuple[DataFile, list[Note]]:
+def with_header(layout: DataFile, first: SourceGrid) -> tuple[DataFile, list[Note]]:
     """For a file whose columns are not known yet."""
     merged = {
         area.first_row - 1 for area in first.grid.merged_ranges() if area.last_column > area.first_column
@@ -30,7 +30,7 @@ def with_header(layout: DataFile, first: Lines) -> tuple[DataFile, list[Note]]:
     return layout if span.start == first.header_index else layout._replace(skip_rows=span.start), []
 
 
-def skipped_rows(first: Lines, stated: int | None) -> tuple[int | None, list[Note]]:
+def skipped_rows(first: SourceGrid, stated: int | None) -> tuple[int | None, list[Note]]:
     """`skip_rows` would tell a run that all above the header is titles, so data there goes without."""
     count = len(first.titles)
     if count != stated and (numbers := checks.data_above(first)):
@@ -45,7 +45,9 @@ def skipped_rows(first: Lines, stated: int | None) -> tuple[int | None, list[Not
     )
 
 
-def with_report(layout: DataFile, seen: Sequence[tuple[Lines, Recognized]]) -> tuple[DataFile, list[Note]]:
+def with_report(
+    layout: DataFile, seen: Sequence[tuple[SourceGrid, Recognized]]
+) -> tuple[DataFile, list[Note]]:
     """One layout for all of a source's files."""
     notes = [note for lines, found in seen for note in _doubts(lines, found, len(seen) > 1)]
     reports = [(lines, found.roles) for lines, found in seen if found.roles]
@@ -67,11 +69,11 @@ def with_report(layout: DataFile, seen: Sequence[tuple[Lines, Recognized]]) -> t
     return layout, notes
 
 
-def _is_undeclared(lines: Lines, found: Roles) -> bool:
+def _is_undeclared(lines: SourceGrid, found: Roles) -> bool:
     return any(reason != BLANK and not lines.is_dropped(row.cells) for row, reason in found.reasons.items())
 
 
-def _layout(lines: Lines, found: Roles) -> ReportLayout:
+def _layout(lines: SourceGrid, found: Roles) -> ReportLayout:
     return lines.layout_for(found.rule, section_names(found, lines.names))
 
 
@@ -80,7 +82,7 @@ def _common(layouts: Sequence[ReportLayout]) -> ReportLayout:
     return fullest._replace(sections=max((each.sections for each in layouts), key=len))
 
 
-def _left_out(lines: Lines, found: Roles) -> Iterator[Note]:
+def _left_out(lines: SourceGrid, found: Roles) -> Iterator[Note]:
     rows = [row for row in found.rows if found.reasons.get(row, BLANK) != BLANK]
     counts = Counter(found.reasons[row] for row in rows)
     what = ", ".join(counted(count, reason) for reason, count in counts.items())
@@ -97,7 +99,7 @@ def _left_out(lines: Lines, found: Roles) -> Iterator[Note]:
         yield Note(f"Row {row.number} has an amount, but is neither a line nor a total, so a run stops.")
 
 
-def _doubts(lines: Lines, found: Recognized, names_file: bool) -> Iterator[Note]:
+def _doubts(lines: SourceGrid, found: Recognized, names_file: bool) -> Iterator[Note]:
     for row in [row for row in found.doubtful if not lines.is_dropped(row.cells)][:1]:
         where = f"Row {row.number}{f' of {lines.label}' if names_file else ''}"
         if isinstance(found.outline, Rule):
@@ -109,7 +111,7 @@ def _doubts(lines: Lines, found: Recognized, names_file: bool) -> Iterator[Note]
             yield Note(advice, f"To do so, add `drop_rows: {inline([row.cells[row.filled[0]]])}`.")
 
 
-def _filled_down(lines: Lines, found: Recognized) -> tuple[str, ...]:
+def _filled_down(lines: SourceGrid, found: Recognized) -> tuple[str, ...]:
     if not lines.laid_out or found.outline:
         return ()
     rows = found.roles.lines() if found.roles else lines.first_rows

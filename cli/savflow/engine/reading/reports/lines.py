@@ -20,7 +20,7 @@ from savflow.engine.reading.reports import roles
 from savflow.engine.reading.reports.header_rows import joined
 from savflow.engine.reading.reports.recognizing import Recognized, key_columns, recognize
 from savflow.engine.reading.reports.roles import Roles, Rule
-from savflow.engine.reading.reports.shapes import Row, Shape
+from savflow.engine.reading.reports.shapes import Shape, ShapedRow
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import ReportLayout, SourceColumn
 from savflow.steps.support.naming import column_names
@@ -36,15 +36,15 @@ class LeftOut(NamedTuple):
     cells: Sequence[Any]
 
 
-def open_lines(path: Path, source: Source, database: Database) -> Iterator["Lines"]:
+def open_lines(path: Path, source: Source, database: Database) -> Iterator["SourceGrid"]:
     """One for each of `open_grids`."""
     added = set(map(name_key, source.file.added_columns))
     own = tuple(column for column in source.columns if name_key(column.header) not in added)
     for grid in open_grids(path, replace(source, columns=own), database):
-        yield Lines(grid, source)
+        yield SourceGrid(grid, source)
 
 
-class Lines(Grid):
+class SourceGrid(Grid):
     def __init__(self, grid: Grid, source: Source) -> None:
         super().__init__(grid.path, grid.database)
         self.grid, self.source, file = grid, source, source.file
@@ -126,7 +126,7 @@ class Lines(Grid):
         return Shape(self.grid.names, self._sample[0], self._rule.totals if self._rule else (), blanks)
 
     @cached_property
-    def first_rows(self) -> list[Row]:
+    def first_rows(self) -> list[ShapedRow]:
         return [self.shape.row(*record) for record in self._sample[0]]
 
     @cached_property
@@ -173,7 +173,7 @@ class Lines(Grid):
         """With nothing but labels and amounts to go by."""
         return Roles(self._rows(()), self.shape, Rule(), self._above)
 
-    def _rows(self, keys: Sequence[int]) -> list[Row]:
+    def _rows(self, keys: Sequence[int]) -> list[ShapedRow]:
         if self.is_short:
             return self.first_rows
         rest = islice(self._shown_records(), len(self.first_rows), None)

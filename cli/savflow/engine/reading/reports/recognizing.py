@@ -22,7 +22,7 @@ from savflow.engine.reading.reports.roles import (
     is_sentence,
     is_units,
 )
-from savflow.engine.reading.reports.shapes import Row, Shape
+from savflow.engine.reading.reports.shapes import Shape, ShapedRow
 from savflow.steps.support.naming import column_names
 
 _MOST_KEYS = 5
@@ -32,11 +32,11 @@ _ENOUGH_EVIDENCE = 4  # in digits that would have to agree by chance
 
 class Recognized(NamedTuple):
     roles: Roles | None  # None: it is a plain table
-    doubtful: Sequence[Row] = ()  # rows that stay, but may be totals or balances
+    doubtful: Sequence[ShapedRow] = ()  # rows that stay, but may be totals or balances
     outline: Rule | None = None  # the rule that would leave out the upper levels of a hierarchy
 
 
-def key_columns(rows: Sequence[Row], shape: Shape) -> list[int]:
+def key_columns(rows: Sequence[ShapedRow], shape: Shape) -> list[int]:
     """Those that may tell a line from a total, the likeliest first."""
     with_amounts = [row for row in rows if row.amounts and not row.is_worded]
     counts = Counter(at for row in with_amounts for at in row.has)
@@ -45,7 +45,7 @@ def key_columns(rows: Sequence[Row], shape: Shape) -> list[int]:
 
 
 def recognize(
-    rows: Sequence[Row], shape: Shape, keys: Sequence[int], head: Sequence[Sequence[str]]
+    rows: Sequence[ShapedRow], shape: Shape, keys: Sequence[int], head: Sequence[Sequence[str]]
 ) -> Recognized:
     """Tries each key as the cell that every line has, and keeps the rule that explains the most."""
     lacking = {
@@ -111,7 +111,7 @@ def _has_both_balances(roles: Roles) -> bool:
     return _last_amounts(roles) in balances or len(balances) > 1 or not any(row.amounts for row in balances)
 
 
-def _last_amounts(roles: Roles) -> Row | None:
+def _last_amounts(roles: Roles) -> ShapedRow | None:
     valued = (row for row in reversed(roles.rows) if row.amounts or row.balances)
     return next((row for row in valued if roles.reasons.get(row) != NOTE), None)
 
@@ -125,7 +125,7 @@ def _is_outline(roles: Roles) -> bool:
     return len(own) * 2 > len(roles.totals)
 
 
-def _doubts(tried: Sequence[Roles]) -> list[Row]:
+def _doubts(tried: Sequence[Roles]) -> list[ShapedRow]:
     """A last row that adds up, or that has a label in place of its date and lacks more."""
     found = [row for roles in tried for row in roles.doubtful]
     for roles in tried:
@@ -157,7 +157,7 @@ def _widened(roles: Roles, keys: Sequence[int]) -> Rule:
     return Rule(tuple(sorted(lines_have)), tuple(summed))
 
 
-def _is_summed(at: int, roles: Roles, lines: Sequence[Row]) -> bool:
+def _is_summed(at: int, roles: Roles, lines: Sequence[ShapedRow]) -> bool:
     """A total may also show an average price or a rate, which lies among those of its lines."""
     stated = [row for row in roles.having(TOTAL) if at in row.amounts]
     if any(at in roles.totals[row].agrees and row.amounts[at] for row in stated if row in roles.totals):
@@ -226,7 +226,7 @@ def _has_evident_notes(roles: Roles) -> bool:
     return False
 
 
-def fill_columns(lines: Sequence[Row], shape: Shape, is_grouped: bool) -> list[int]:
+def fill_columns(lines: Sequence[ShapedRow], shape: Shape, is_grouped: bool) -> list[int]:
     """The first columns, where they name a group on its first line only. Dates and codes need totals too."""
     found: list[int] = []
     lines = [row for row in lines if row.amounts and not row.is_run]

@@ -8,8 +8,16 @@ from typing import NamedTuple
 
 from savflow.engine.reading.reports import words
 from savflow.engine.reading.reports.cells import is_rule, is_unit
-from savflow.engine.reading.reports.shapes import Amounts, Row, Shape
-from savflow.engine.reading.reports.totals import Standing, Total, find_totals, follows_from, leads_to, same
+from savflow.engine.reading.reports.shapes import Amounts, Shape, ShapedRow
+from savflow.engine.reading.reports.totals import (
+    FoundTotal,
+    Standing,
+    find_totals,
+    follows_from,
+    leads_to,
+    same,
+    stated_in,
+)
 
 # Why a row is left out, as the manifest says it.
 BLANK, TITLE, RULE, HEADER, HEADING, NOTE = "blank", "title", "rule", "repeated header", "heading", "note"
@@ -26,7 +34,7 @@ class Rule(NamedTuple):
 
 
 class Mismatch(NamedTuple):
-    row: Row
+    row: ShapedRow
     column: int
     stated: Decimal
     computed: Decimal
@@ -35,17 +43,19 @@ class Mismatch(NamedTuple):
 class Roles:
     """`reasons` has the rows that are not lines. Each of those with an amount is explained, or a mismatch."""
 
-    def __init__(self, rows: Sequence[Row], shape: Shape, rule: Rule, head: Sequence[Sequence[str]]) -> None:
+    def __init__(
+        self, rows: Sequence[ShapedRow], shape: Shape, rule: Rule, head: Sequence[Sequence[str]]
+    ) -> None:
         """`head` has the rows down to the header, which a page break may repeat."""
         self.rows, self.shape, self.rule = rows, shape, rule
-        self.reasons: dict[Row, str] = {}
-        self.totals: dict[Row, Total] = {}
+        self.reasons: dict[ShapedRow, str] = {}
+        self.totals: dict[ShapedRow, FoundTotal] = {}
         self.mismatches: list[Mismatch] = []
-        self.proven_lines: list[Row] = []  # look like totals, but a total counts them among its lines
-        self.unexplained: list[Row] = []  # lack what lines have, and add up nothing
-        self.doubtful: list[Row] = []  # kept, although they may be totals
+        self.proven_lines: list[ShapedRow] = []  # look like totals, but a total counts them among its lines
+        self.unexplained: list[ShapedRow] = []  # lack what lines have, and add up nothing
+        self.doubtful: list[ShapedRow] = []  # kept, although they may be totals
         self._columns = rule.totals or shape.amounts
-        self._standing: dict[Row, Standing] = {}
+        self._standing: dict[ShapedRow, Standing] = {}
         for row in rows:
             if reason := _furniture(row, head):
                 self.reasons[row] = reason
@@ -57,16 +67,16 @@ class Roles:
             self._judge_the_rest()
             self._find_notes()
 
-    def having(self, *reasons: str) -> list[Row]:
+    def having(self, *reasons: str) -> list[ShapedRow]:
         return [row for row in self.rows if self.reasons.get(row) in reasons]
 
-    def lines(self) -> list[Row]:
+    def lines(self) -> list[ShapedRow]:
         return [row for row in self.rows if row not in self.reasons]
 
-    def _lacks_all(self, row: Row) -> bool:
+    def _lacks_all(self, row: ShapedRow) -> bool:
         return bool(self.rule.lines_have) and row.has.isdisjoint(self.rule.lines_have)
 
-    def _standing_of(self, row: Row) -> Standing | None:
+    def _standing_of(self, row: ShapedRow) -> Standing | None:
         if row.is_run:
             return None
         if row in self.reasons or not row.amounts:
@@ -81,15 +91,15 @@ class Roles:
             return "worded"
         return None if has_date else "possible"
 
-    def _may_be_balance(self, row: Row) -> bool:
+    def _may_be_balance(self, row: ShapedRow) -> bool:
         if row.is_run or not (row.amounts or row.balances) or (self.shape.has_id(row) and row.amounts):
             return False
         return self._is_named_balance(row) or self._lacks_all(row) or (not row.amounts and row.is_worded)
 
-    def _is_named_balance(self, row: Row) -> bool:
+    def _is_named_balance(self, row: ShapedRow) -> bool:
         return row.says_balance and not row.says_total and words.names_nobody(row.label)
 
-    def _is_evident_balance(self, row: Row) -> bool:
+    def _is_evident_balance(self, row: ShapedRow) -> bool:
         """Without any arithmetic. `New Balance` with a date and an amount may be a purchase."""
         if not row.amounts:
             return True
@@ -100,7 +110,7 @@ class Roles:
         """A balance stands at the edge of a group of lines. An opening one leads to the closing one."""
         rows = self._body
         valued = [row for row in rows if row.amounts or row.balances]
-        opening: Row | None = None
+        opening: ShapedRow | None = None
         moved, at_start = _Sums(), True
         for row, below in zip_longest(rows, rows[1:]):
             may_be = self._may_be_balance(row)
@@ -122,14 +132,17 @@ class Roles:
             elif not row.amounts:
                 at_start = True
 
-    def _closes(self, opening: Row, row: Row, moved: Amounts) -> bool:
+    def _closes(self, opening: ShapedRow, row: ShapedRow, moved: Amounts) -> bool:
         """A total, too, is its first line plus the others."""
         may_be_line = opening not in self.reasons and (row.says_total or self.shape.has_date(opening))
         if may_be_line and not (self._is_named_balance(row) and row.label != opening.label):
             return False
-        return leads_to(opening, row, moved)
+        has_one_amount = len(stated_in(opening)) == len(stated_in(row)) == 1
+        return (has_one_amount or opening in self.reasons or row.says_balance) and leads_to(
+            opening, row, moved
+        )
 
-    def _should_close(self, opening: Row, row: Row) -> bool:
+    def _should_close(self, opening: ShapedRow, row: ShapedRow) -> bool:
         """Whether both are surely balances, and of the same lines."""
         if sum(reason == BALANCE for reason in self.reasons.values()) > 1:
             return False
@@ -137,15 +150,15 @@ class Roles:
             return opening.says_balance and self._may_be_balance(row) and self._is_evident_balance(row)
         return self._is_named_balance(opening) and self._is_named_balance(row) and opening.label != row.label
 
-    def _mismatched_balance(self, opening: Row, closing: Row, moved: Amounts) -> None:
-        (_, start), (at, end) = ([*(row.amounts | row.balances).items()][-1] for row in (opening, closing))
+    def _mismatched_balance(self, opening: ShapedRow, closing: ShapedRow, moved: Amounts) -> None:
+        (_, start), (at, end) = ([*stated_in(row).items()][-1] for row in (opening, closing))
         if moved:
             values = [*moved.values()]
             nets = [sign * net for sign in (1, -1) for net in (sum(values), values[0] - sum(values[1:]))]
             nearest = min((start + net for net in nets), key=lambda computed: abs(computed - end))
             self.mismatches.append(Mismatch(closing, at, end, nearest))
 
-    def _leave_out(self, rows: Collection[Row], reason: str) -> None:
+    def _leave_out(self, rows: Collection[ShapedRow], reason: str) -> None:
         for row in rows:
             self.reasons[row], self._standing[row] = reason, "apart"
 
@@ -168,7 +181,7 @@ class Roles:
 
     def _judge_the_rest(self) -> None:
         """Those that look like totals and add up no lines."""
-        earlier: list[Row] = []
+        earlier: list[ShapedRow] = []
         everything, group = _Sums(), _Sums()
         follows_total = False
         last = next((row for row in reversed(self._body) if row.amounts), None)
@@ -207,7 +220,7 @@ class Roles:
                 everything.add(row)
                 group.add(row)
 
-    def _is_proven_line(self, row: Row) -> bool:
+    def _is_proven_line(self, row: ShapedRow) -> bool:
         return any(
             total.covers(row)
             and (total.counts_strays or self._standing[row] == "worded")
@@ -215,13 +228,13 @@ class Roles:
             for total in self.totals.values()
         )
 
-    def _is_wrong_total(self, row: Row, stands: Standing | None) -> bool:
+    def _is_wrong_total(self, row: ShapedRow, stands: Standing | None) -> bool:
         if stands == "likely":
             return row.says_total or any(row.filled == total.filled for total in self.totals)
         lacks_some = not self.rule.lines_have or not row.has.issuperset(self.rule.lines_have)
         return stands == "worded" and bool(self.rule.totals) and lacks_some
 
-    def _mismatch(self, row: Row, *sums: "_Sums") -> Mismatch:
+    def _mismatch(self, row: ShapedRow, *sums: "_Sums") -> Mismatch:
         at = next((at for at in self._columns if row.amounts.get(at)), next(iter(row.amounts)))
         computed = [each.amounts.get(at, Decimal(0)) for each in sums if each.lines] or [Decimal(0)]
         return Mismatch(row, at, row.amounts[at], min(computed, key=lambda sum_: abs(sum_ - row.amounts[at])))
@@ -244,7 +257,7 @@ class Roles:
         if self.rule.sections:
             self.reasons.update(dict.fromkeys(self._headings(), HEADING))
 
-    def _is_note(self, row: Row, starts_group: bool, is_footer: bool, is_closed: bool) -> bool:
+    def _is_note(self, row: ShapedRow, starts_group: bool, is_footer: bool, is_closed: bool) -> bool:
         filled, shape = row.filled, self.shape
         if is_units(row, shape):
             return True
@@ -260,7 +273,7 @@ class Roles:
         is_heading = bool(self.rule.sections) and not is_footer and len(filled) == 1
         return is_heading and (starts_group or not self.totals)
 
-    def _headings(self) -> Iterator[Row]:
+    def _headings(self) -> Iterator[ShapedRow]:
         """Notes that lines follow, and that start in a column where the first headings do."""
         notes = [row for row in self.having(NOTE) if not row.amounts and not is_units(row, self.shape)]
         lines = self.lines()
@@ -273,7 +286,7 @@ class Roles:
             if fits and row.number < lines[-1].number:
                 yield row
 
-    def notes_before_headers(self) -> set[Row]:
+    def notes_before_headers(self) -> set[ShapedRow]:
         """The last row above each repeated header: a page's title, or else the heading of a section."""
         rows = [row for row in self.rows if self.reasons.get(row) not in (BLANK, RULE)]
         return {
@@ -288,12 +301,12 @@ class _Sums:
         self.amounts: Amounts = {}
         self.lines = 0
 
-    def add(self, row: Row) -> None:
+    def add(self, row: ShapedRow) -> None:
         self.lines += row.lines
         for at, value in row.amounts.items():
             self.amounts[at] = self.amounts.get(at, 0) + value
 
-    def is_described_by(self, row: Row) -> bool:
+    def is_described_by(self, row: ShapedRow) -> bool:
         """Whether the row gives the number of these lines, or their average."""
         return self.lines > 1 and all(
             same(value, Decimal(self.lines))
@@ -302,7 +315,7 @@ class _Sums:
         )
 
 
-def _furniture(row: Row, head: Sequence[Sequence[str]]) -> str | None:
+def _furniture(row: ShapedRow, head: Sequence[Sequence[str]]) -> str | None:
     if row.is_run:
         return None
     if not any(row.cells):
@@ -321,7 +334,7 @@ def _without_page_number(cells: Sequence[str]) -> list[str] | None:
     return text.split() if found else None
 
 
-def is_units(row: Row, shape: Shape) -> bool:
+def is_units(row: ShapedRow, shape: Shape) -> bool:
     """As in `$m` or `'000` under the header."""
     return not row.amounts and all(at not in shape.others and is_unit(row.cells[at]) for at in row.filled)
 

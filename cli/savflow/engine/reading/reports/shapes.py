@@ -11,8 +11,8 @@ from typing import Any
 from savflow.engine.reading.grid import Record, cell_text
 from savflow.engine.reading.reports import words
 from savflow.engine.reading.reports.cells import (
+    AmountMarks,
     CellKind,
-    Spelling,
     amount_in,
     is_dash,
     is_id,
@@ -29,7 +29,7 @@ _NAMES_A_KEY = re.compile(
 
 
 @dataclass(slots=True, eq=False)
-class Row:
+class ShapedRow:
     """One row, or a run of rows that are lines beyond doubt."""
 
     number: int
@@ -93,7 +93,7 @@ class Shape:
         texts = [(cell if type(cell) is str else cell_text(cell)).strip() for cell in cells[: self.width]]
         return texts + [""] * (self.width - len(texts))
 
-    def row(self, number: int, cells: Sequence[Any]) -> Row:
+    def row(self, number: int, cells: Sequence[Any]) -> ShapedRow:
         texts = self.texts(cells)
         has = frozenset(at for at in self.others if texts[at] and self._fits(at, texts[at]))
         label = " ".join(
@@ -104,13 +104,13 @@ class Shape:
             label = " ".join(
                 texts[at] for at in self._spellings if texts[at] and not (at in amounts or at in balances)
             )
-        return Row(
+        return ShapedRow(
             number, texts, amounts, balances, has, label, words.says_total(label), words.says_balance(label)
         )
 
-    def with_runs(self, records: Iterable[Record], keys: Sequence[int]) -> Iterator[Row]:
+    def with_runs(self, records: Iterable[Record], keys: Sequence[int]) -> Iterator[ShapedRow]:
         """Adds up each run of rows that are lines beyond doubt, which spares a long file time and memory."""
-        run: Row | None = None
+        run: ShapedRow | None = None
         addends: Counter[int] = Counter()
         labels = [at for at in self.others if self.kinds[at] == "text" and at not in self.ids]
         for number, cells in records:
@@ -125,7 +125,7 @@ class Shape:
                     continue
             if run is None:
                 addends = Counter()
-                run = Row(number, has=frozenset(self.others), lines=0, addends=addends)
+                run = ShapedRow(number, has=frozenset(self.others), lines=0, addends=addends)
             run.lines += 1
             for at, value in amounts.items():
                 run.amounts[at] = run.amounts.get(at, 0) + value
@@ -133,10 +133,10 @@ class Shape:
         if run:
             yield run
 
-    def has_id(self, row: Row) -> bool:
+    def has_id(self, row: ShapedRow) -> bool:
         return bool(self.ids & row.has)
 
-    def has_date(self, row: Row) -> bool:
+    def has_date(self, row: ShapedRow) -> bool:
         return bool(self.dates & row.has)
 
     def _fits(self, at: int, cell: str) -> bool:
@@ -154,7 +154,9 @@ class Shape:
             if texts[at]:
                 is_stored = type(cells[at]) in (int, float)
                 text = f"{cells[at]:.6f}" if is_stored else texts[at]
-                if (value := amount_in(text, Spelling() if is_stored else self._spellings[at])) is not None:
+                if (
+                    value := amount_in(text, AmountMarks() if is_stored else self._spellings[at])
+                ) is not None:
                     found[at] = value
         return found
 

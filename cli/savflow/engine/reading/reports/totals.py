@@ -6,7 +6,7 @@ from decimal import Decimal
 from itertools import permutations
 from typing import Literal, NamedTuple
 
-from savflow.engine.reading.reports.shapes import Amounts, Row
+from savflow.engine.reading.reports.shapes import Amounts, ShapedRow
 
 # What the arithmetic may make of a row. One that is not listed is a line.
 Standing = Literal[
@@ -29,8 +29,8 @@ class Sum(NamedTuple):
     edge: int  # the number of a row at the far end
 
 
-class Total(NamedTuple):
-    row: Row
+class FoundTotal(NamedTuple):
+    row: ShapedRow
     of: Sum
     agrees: tuple[int, ...]  # the columns that add up
     counts_strays: bool = False  # among its lines are the rows that have a total's shape and add up nothing
@@ -45,7 +45,7 @@ class Total(NamedTuple):
         sums = (self.row.amounts[at] for at in self.agrees if self.of.addends[at] > 1)
         return sum(len(value.normalize().as_tuple().digits) for value in sums if value)
 
-    def covers(self, row: Row) -> bool:
+    def covers(self, row: ShapedRow) -> bool:
         return min(self.of.edge, self.row.number) <= row.number <= max(self.of.edge, self.row.number)
 
 
@@ -58,10 +58,10 @@ class _Tally:
         self._start = self._last = Sum({}, Counter(), 0, start)
         self._group = "", self._start  # the latest label in the first column, and where it began
 
-    def _copy(self, row: Row) -> Sum:
+    def _copy(self, row: ShapedRow) -> Sum:
         return Sum(dict(self._now.amounts), self._now.addends.copy(), self._now.lines, row.number)
 
-    def add(self, row: Row) -> None:
+    def add(self, row: ShapedRow) -> None:
         if row.is_run or row.cells[0] not in ("", self._group[0]):
             self._group = row.cells[0] if row.cells else "", self._copy(row)
         for at, value in row.amounts.items():
@@ -69,14 +69,14 @@ class _Tally:
             self._now.addends[at] += row.addends[at] if row.addends is not None else bool(value)
         self._now = self._now._replace(lines=self._now.lines + row.lines)
 
-    def mark(self, row: Row, columns: Iterable[int]) -> None:
+    def mark(self, row: ShapedRow, columns: Iterable[int]) -> None:
         if self._now.lines > self._last.lines:
             self._last = self._copy(row)
             for at in columns:
                 key = at, round(self._last.amounts.get(at, Decimal(0)), _PLACES)
                 self._marks.setdefault(key, []).append(self._last)
 
-    def total(self, row: Row, columns: Collection[int]) -> Total | None:
+    def total(self, row: ShapedRow, columns: Collection[int]) -> FoundTotal | None:
         """The group that ends here and agrees with the row in the most columns."""
         stated = {at: value for at, value in row.amounts.items() if at in columns}
         starts = [self._last, self._start]
@@ -91,7 +91,7 @@ class _Tally:
             is_shown = any(stated[at] for at in agrees) or 0 < len(agrees) == len(stated)
             if is_shown and (lines := self._now.lines - start.lines):
                 found.append(
-                    Total(row, Sum(sums, self._now.addends - start.addends, lines, start.edge), agrees)
+                    FoundTotal(row, Sum(sums, self._now.addends - start.addends, lines, start.edge), agrees)
                 )
         return max(found, key=lambda total: len(total.agrees), default=None)
 
@@ -101,14 +101,14 @@ def same(a: Decimal, b: Decimal) -> bool:
 
 
 def find_totals(
-    rows: Sequence[Row], standing: Mapping[Row, Standing], columns: Collection[int]
-) -> dict[Row, Total]:
+    rows: Sequence[ShapedRow], standing: Mapping[ShapedRow, Standing], columns: Collection[int]
+) -> dict[ShapedRow, FoundTotal]:
     """The reading that explains the most rows. Totals may follow their lines or lead them."""
-    best: dict[Row, Total] = {}
+    best: dict[ShapedRow, FoundTotal] = {}
     wanted = [row for row in rows if standing.get(row) in ("likely", "worded")]
     for strays_are_lines in (False, True):
         for orders in ((rows, rows[::-1]), (rows[::-1], rows)):
-            found: dict[Row, Total] = {}
+            found: dict[ShapedRow, FoundTotal] = {}
             for order in orders:
                 found |= _sweep(order, standing, columns, set(found), strays_are_lines, order is not rows)
             best = max(best, found, key=len)
@@ -118,13 +118,13 @@ def find_totals(
 
 
 def _sweep(
-    rows: Sequence[Row],
-    standing: Mapping[Row, Standing],
+    rows: Sequence[ShapedRow],
+    standing: Mapping[ShapedRow, Standing],
     columns: Collection[int],
-    known: Collection[Row],
+    known: Collection[ShapedRow],
     strays_are_lines: bool,
     upwards: bool,
-) -> Iterator[tuple[Row, Total]]:
+) -> Iterator[tuple[ShapedRow, FoundTotal]]:
     tally = _Tally(rows[0].number if rows else 0)
     for row in rows:
         stands = "apart" if row in known else standing.get(row)
@@ -145,17 +145,23 @@ def net_changes(amounts: Amounts) -> set[Decimal]:
     return {round(abs(net), _PLACES) for net in nets or [Decimal(0)]}
 
 
-def leads_to(opening: Row, closing: Row, moved: Amounts) -> bool:
+def stated_in(balance: ShapedRow) -> Amounts:
+    """Without the zeros that only fill the other columns."""
+    amounts = balance.amounts | balance.balances
+    return {at: value for at, value in amounts.items() if value} or amounts
+
+
+def leads_to(opening: ShapedRow, closing: ShapedRow, moved: Amounts) -> bool:
     """A balance may stand under debits at one end, and under credits at the other."""
     return any(
         round(abs(end - start * (1 if at == to else sign)), _PLACES) in net_changes(moved)
-        for at, start in (opening.amounts | opening.balances).items()
-        for to, end in (closing.amounts | closing.balances).items()
+        for at, start in stated_in(opening).items()
+        for to, end in stated_in(closing).items()
         for sign in (1, -1)
     )
 
 
-def follows_from(row: Row, totals: Sequence[Row]) -> bool:
+def follows_from(row: ShapedRow, totals: Sequence[ShapedRow]) -> bool:
     """Whether a row nets earlier totals, as a profit or a difference does."""
     if not any(row.amounts.values()):
         return bool(totals)
