@@ -54,6 +54,15 @@ def sheet(rows, merged=(), hidden=()):
         (LINES + ",,30.75\nRows,,2\n", [10.25, 20.5]),
         (LINES + "2025-03-31,Total,30.75\n", [10.25, 20.5]),
         (LINES + "Total,,30.75\nAverage,,15.38\n", [10.25, 20.5]),
+        (LINES + "Salio la mwisho,,900.00\n", [10.25, 20.5]),
+        (LINES + "2025-03-03,Elm,-30.75\nTotal,,0.00\n", [10.25, 20.5, -30.75]),
+        (LINES + "2025-03-03,Elm,-1.00\nTotal in,,30.75\nTotal out,,-1.00\nNet,,29.75\n", [10.25, 20.5, -1]),
+        (LINES + "Total Alder,,10.25\nTotal Birch,,20.50\n", [10.25, 20.5]),
+        ("Type,Date,Ref,Amount\nD,2025-03-01,A1,1.25\nD,2025-03-02,A2,2.50\nT,,2,3.75\n", [1.25, 2.5]),
+        (
+            "Team,Item,Amount\nA,x,100\nA,y,200\nJumla A,,300\nB,z,50\nB,w,50\nJumla B,,100\n",
+            [100, 200, 50, 50],
+        ),
         (LINES + "Closing balance,,900.00\n", [10.25, 20.5]),
         (LINES + "\nNumber of transactions: 2\nTotal debits:,30.75\n", [10.25, 20.5]),
         (LINES.replace("t\n", "t\nTotal,,30.75\n", 1), [10.25, 20.5]),
@@ -164,6 +173,7 @@ def test_the_run_and_the_manifest_count_every_row_also_when_cached(project):
             "but the lines come to 30.75",
             2,
         ),
+        ("2025-03-03,Elm,-1.00\nTotal,,30.75", "total-mismatch]: `in.csv`, row 5", 3),
         (",,4.00", "unexplained-row]: `in.csv`, row 4 has an amount but no `Date` or `Payee`", 3),
     ],
 )
@@ -177,6 +187,11 @@ def test_a_row_that_does_not_add_up_stops_the_run_until_it_is_allowed(project, l
 def test_a_rule_takes_no_line_that_happens_to_add_up(project):
     source(project, LINES + ",Cedar,30.75\nTotal,,61.50\n")
     assert column(project) == [10.25, 20.5, 30.75]
+
+
+def test_a_month_with_no_lines_has_only_its_total(project):
+    source(project, "Date,Payee,Amount\nTotal,,0.00\n")
+    assert project.rows("s") == []
 
 
 def test_balances_that_the_lines_do_not_explain_stop_the_run(project):

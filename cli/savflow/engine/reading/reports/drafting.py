@@ -115,6 +115,8 @@ def _filled_down(lines: SourceGrid, found: Recognized) -> tuple[str, ...]:
     if not lines.laid_out or found.outline:
         return ()
     rows = found.roles.lines() if found.roles else lines.first_rows
+    # A row that a total counts among its lines, as a tax under an invoice's, is of no group above it.
+    rows = [row for row in rows if not (found.roles and row in found.roles.proven_lines)]
     columns = set(fill_columns(rows, lines.shape, bool(found.roles and len(found.roles.totals) > 1)))
     for at in {at for each in lines.merged_labels.values() for at in each}:
         blanks = (row for row in rows if not row.is_run and any(row.cells) and not row.cells[at])

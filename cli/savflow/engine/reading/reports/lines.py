@@ -122,8 +122,7 @@ class SourceGrid(Grid):
 
     @cached_property
     def shape(self) -> Shape:
-        blanks = {at: column.parsing.blanks for at, column in self._columns.items()}
-        return Shape(self.grid.names, self._sample[0], self._rule.totals if self._rule else (), blanks)
+        return Shape(self.grid.names, self._sample[0], self._rule.totals if self._rule else (), self._columns)
 
     @cached_property
     def first_rows(self) -> list[ShapedRow]:

@@ -126,7 +126,7 @@ def _is_outline(roles: Roles) -> bool:
 
 
 def _doubts(tried: Sequence[Roles]) -> list[ShapedRow]:
-    """A last row that adds up, or that has a label in place of its date and lacks more."""
+    """A last row that adds up, or that alone lacks a date or an id."""
     found = [row for roles in tried for row in roles.doubtful]
     for roles in tried:
         last, shape, lines = _last_amounts(roles), roles.shape, roles.lines()
@@ -134,7 +134,7 @@ def _doubts(tried: Sequence[Roles]) -> list[ShapedRow]:
             continue
         adds_up = last in roles.totals and roles.totals[last].digits > 1
         lacks_key = not (shape.dates | shape.ids).isdisjoint(roles.rule.lines_have)
-        is_bare = last in roles.unexplained and lacks_key and len(lines[0].has - last.has) > 1
+        is_bare = lacks_key and (last in roles.unexplained or last in roles.totals)
         found += [last] * (adds_up or is_bare)
     return list(dict.fromkeys(found))
 
@@ -170,7 +170,7 @@ def _is_summed(at: int, roles: Roles, lines: Sequence[ShapedRow]) -> bool:
         if not several or any(at in total.agrees for total in several) or agreeing == len(stated):
             return True
     values = [row.amounts[at] for row in lines if at in row.amounts and not row.is_run]
-    if stated and not roles.totals:
+    if stated and not any(any(row.amounts.values()) for row in roles.totals):
         return True
     return bool(values) and any(
         not min(values) <= row.amounts[at] <= max(values) and "%" not in row.cells[at] for row in stated

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
+from functools import cached_property
 from itertools import pairwise, zip_longest
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from savflow.engine.reading.reports.shapes import Amounts, Shape, ShapedRow
 from savflow.engine.reading.reports.totals import (
     FoundTotal,
     Standing,
+    adds_up_some,
     find_totals,
     follows_from,
     leads_to,
@@ -134,6 +136,8 @@ class Roles:
 
     def _closes(self, opening: ShapedRow, row: ShapedRow, moved: Amounts) -> bool:
         """A total, too, is its first line plus the others."""
+        if row.says_total and len(stated_in(row)) > 1:
+            return False
         may_be_line = opening not in self.reasons and (row.says_total or self.shape.has_date(opening))
         if may_be_line and not (self._is_named_balance(row) and row.label != opening.label):
             return False
@@ -180,45 +184,70 @@ class Roles:
             ][:1]
 
     def _judge_the_rest(self) -> None:
-        """Those that look like totals and add up no lines."""
+        """Those that look like totals and add up no group of lines."""
         earlier: list[ShapedRow] = []
         everything, group = _Sums(), _Sums()
-        follows_total = False
         last = next((row for row in reversed(self._body) if row.amounts), None)
         for row in self._body:
             stands = self._standing.get(row)
-            if row in self.reasons:
-                earlier += [row] * (row in self.totals)
-                follows_total = follows_total or row in self.totals
-                group = _Sums()
-            elif stands == "apart":
-                continue
-            elif stands in ("likely", "worded") and self._is_proven_line(row):
+            follows_total = bool(earlier) and not group.lines
+            if row in self.reasons or stands in (None, "apart"):
+                pass
+            elif stands != "possible" and self._is_proven_line(row):
                 self.proven_lines.append(row)
-            elif (
-                stands
-                and follows_total
-                and follows_from(row, earlier)
-                and (stands != "possible" or any(row.amounts.values()))
-            ):
+            elif self._is_other_total(row, earlier if follows_total else [], everything):
                 self.reasons[row] = TOTAL
-                earlier.append(row)
-            elif stands == "likely" and (row is last or follows_total) and everything.is_described_by(row):
+            elif (follows_total or (row is last and stands == "likely")) and self._is_statistic(
+                row, everything
+            ):
                 self.reasons[row] = NOTE
             elif self._is_wrong_total(row, stands):
                 self.reasons[row] = TOTAL
                 self.mismatches.append(self._mismatch(row, group, everything))
-                follows_total, group = True, _Sums()
+            elif row is last and stands == "likely" and self._is_bare_balance(row):
+                self.reasons[row] = BALANCE
             elif stands == "likely":
                 self.unexplained.append(row)
-            elif (stands == "worded" and words.names_nobody(row.label)) or (
-                row is last and not self.totals and self._may_be_balance(row)
-            ):
+            elif stands == "worded" and words.names_nobody(row.label):
                 self.doubtful.append(row)
-            if row not in self.reasons:
-                follows_total = False
+            if row in self.reasons:
+                earlier += [row] * (self.reasons[row] == TOTAL)
+                group = _Sums()
+            elif row.amounts:
                 everything.add(row)
                 group.add(row)
+        if last and last not in self.reasons and not self.totals and self._is_named_balance(last):
+            self.doubtful += [last] * (not self.shape.has_id(last))
+
+    def _is_other_total(self, row: ShapedRow, totals_above: Sequence[ShapedRow], lines: "_Sums") -> bool:
+        """One that nets the totals above it, adds up some of the lines, or is an empty file's zero."""
+        stands, is_zero = self._standing[row], not any(row.amounts.values())
+        if totals_above and follows_from(row, totals_above) and not (is_zero and stands == "possible"):
+            return True
+        if stands != "likely" or not (row.says_total or totals_above):
+            return False
+        if is_zero:
+            return not lines.lines
+        # Alone, a total of some lines is more likely a total of all that lacks one.
+        return row in self._beside_totals and adds_up_some(row, lines.rows)
+
+    @cached_property
+    def _beside_totals(self) -> set[ShapedRow]:
+        pairs = (
+            pair for pair in pairwise(self._body) if all(self._standing.get(row) == "likely" for row in pair)
+        )
+        return {
+            row for pair in pairs for row in pair if not words.names_nobody(row.label) or not row.says_total
+        }
+
+    def _is_statistic(self, row: ShapedRow, lines: "_Sums") -> bool:
+        are_shares = all(row.cells[at].endswith("%") for at in row.amounts) and len(row.amounts) > 1
+        return are_shares or (self._standing[row] == "likely" and lines.is_described_by(row))
+
+    def _is_bare_balance(self, row: ShapedRow) -> bool:
+        """In any language: some words where the date belongs and one amount, in a file with no totals."""
+        has_words = any(len(row.cells[at].split()) > 1 for at in self.shape.dates)
+        return has_words and len(row.filled) == 2 and not (row.has or self.totals or self.rule.totals)
 
     def _is_proven_line(self, row: ShapedRow) -> bool:
         return any(
@@ -300,9 +329,11 @@ class _Sums:
     def __init__(self) -> None:
         self.amounts: Amounts = {}
         self.lines = 0
+        self.rows: list[ShapedRow] = []
 
     def add(self, row: ShapedRow) -> None:
         self.lines += row.lines
+        self.rows.append(row)
         for at, value in row.amounts.items():
             self.amounts[at] = self.amounts.get(at, 0) + value
 

@@ -8,6 +8,7 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Any
 
+from savflow.core.columns import TEMPORAL
 from savflow.engine.reading.grid import Record, cell_text
 from savflow.engine.reading.reports import words
 from savflow.engine.reading.reports.cells import (
@@ -20,6 +21,7 @@ from savflow.engine.reading.reports.cells import (
     kind_of,
     spelling_of,
 )
+from savflow.steps.support.dataset import SourceColumn
 
 Amounts = dict[int, Decimal]  # by the column's position
 
@@ -64,16 +66,20 @@ class Shape:
         names: Sequence[str],
         sample: Sequence[Record],
         summed: Collection[int] = (),
-        blanks: Mapping[int, Collection[str]] | None = None,
+        declared: Mapping[int, SourceColumn] | None = None,
     ) -> None:
         """`summed` are known to be amounts. A column's `blanks`, such as `Pending`, count as its values."""
         self.width = len(names)
-        self._blanks = blanks or {}
+        declared = declared or {}
+        self._blanks = {at: column.parsing.blanks for at, column in declared.items()}
         rows = [(cells, self.texts(cells)) for _, cells in sample]
         # Headings and notes mostly have only a first cell.
         rows = [row for row in rows if (any(row[1][1:]) or self.width == 1) and not is_rule(row[1])]
         columns = [[texts[at] for _, texts in rows if texts[at]] for at in range(self.width)]
-        self.kinds = [_kind_of_column(cells) for cells in columns]
+        self.kinds: list[CellKind] = [
+            "date" if at in declared and declared[at].type in TEMPORAL else _kind_of_column(cells)
+            for at, cells in enumerate(columns)
+        ]
         numbers = [at for at, kind in enumerate(self.kinds) if kind == "number" or at in summed]
         self._spellings = {
             at: spelling_of(texts[at] for cells, texts in rows if texts[at] and isinstance(cells[at], str))
@@ -88,6 +94,8 @@ class Shape:
         self.others = [at for at in range(self.width) if at not in numbers]
         self.dates = {at for at in self.others if self.kinds[at] == "date"}
         self.ids = {at for at in self.others if at not in self.dates and _are_ids(columns[at], len(values))}
+        # Among such ids, a bare number is the count of a trailer record.
+        self._lettered = {at for at in self.ids if sum(map(str.isdecimal, columns[at])) < 2}
 
     def texts(self, cells: Sequence[Any]) -> list[str]:
         texts = [(cell if type(cell) is str else cell_text(cell)).strip() for cell in cells[: self.width]]
@@ -145,7 +153,7 @@ class Shape:
         if cell in self._blanks.get(at, ()):
             return True
         if kind == "text":
-            return at not in self.ids or is_id(cell)
+            return at not in self.ids or (is_id(cell) and not (cell.isdecimal() and at in self._lettered))
         return (cell[0].isdigit() and cell[-1].isdigit()) or (kind == "date" and kind_of(cell) == kind)
 
     def _amounts(self, cells: Sequence[Any], texts: Sequence[str], columns: Iterable[int]) -> Amounts:

@@ -43,7 +43,7 @@ class FoundTotal(NamedTuple):
     def digits(self) -> int:
         """How unlikely it is to be chance. An amount that only repeats one line proves nothing."""
         sums = (self.row.amounts[at] for at in self.agrees if self.of.addends[at] > 1)
-        return sum(len(value.normalize().as_tuple().digits) for value in sums if value)
+        return sum(len(value.normalize().as_tuple().digits) + (value % 100 == 0) for value in sums if value)
 
     def covers(self, row: ShapedRow) -> bool:
         return min(self.of.edge, self.row.number) <= row.number <= max(self.of.edge, self.row.number)
@@ -174,3 +174,20 @@ def follows_from(row: ShapedRow, totals: Sequence[ShapedRow]) -> bool:
         if value and any(same(value, net) for net in nets):
             return True
     return False
+
+
+def adds_up_some(row: ShapedRow, lines: Sequence[ShapedRow]) -> bool:
+    """Whether it adds up the amounts of one sign, or the lines that share a cell with it, as a currency."""
+    if any(line.is_run for line in lines):
+        return False
+    named = {*row.cells, *row.label.split()} - {""}
+    keys = {(at, line.cells[at]) for line in lines for at in line.has if line.cells[at] in named}
+    parts = [[line for line in lines if line.cells[at] == cell] for at, cell in keys]
+
+    def agrees(at: int, value: Decimal) -> bool:
+        amounts = [line.amounts.get(at, Decimal(0)) for line in lines]
+        by_sign = (sum((abs(each) for each in amounts if each * sign > 0), Decimal(0)) for sign in (1, -1))
+        by_cell = (sum((line.amounts.get(at, Decimal(0)) for line in part), Decimal(0)) for part in parts)
+        return any(same(abs(value), each) for each in by_sign) or any(same(value, each) for each in by_cell)
+
+    return all(agrees(at, value) for at, value in row.amounts.items() if value)
