@@ -67,12 +67,20 @@ def test_a_formula_is_computed_with_its_secret_or_not_at_all(tmp_path):
     assert holders(project, "a${") == []
 
 
-def test_a_total_that_names_someone_is_left_out_by_a_label_kept_out_of_git(project):
+def test_a_total_that_names_someone_is_left_out_by_a_rule_that_does_not(project):
     project.write("data/in.csv", "Item,V\na,1.5\nb,2\nTotal for Jane Doe,3.5\n")
     project("draft", "source", "s", "--from", "data/in.csv")
     project("apply", "--yes")
-    assert holders(project, "Jane") == [".env", "data/in.csv"]
+    assert holders(project, "Jane") == ["data/in.csv"]
     assert [row["V"] for row in project.rows("s")] == [1.5, 2]
+
+
+def test_drop_rows_may_keep_its_label_out_of_git(project):
+    project.write("data/in.csv", "Item,V\na,1.5\nJane Doe,2\n")
+    project.write(".env", "SAVFLOW_SECRET_WHO=Jane Doe\n")
+    project.node("source.s", 'path: data/in.csv\ndrop_rows: ["${SAVFLOW_SECRET_WHO}"]')
+    assert [row["V"] for row in project.rows("s")] == [1.5]
+    assert [row["Row"] for row in project.rows("s", "--left-out")] == [3]
     (project.root / ".env").unlink()
     assert "missing-secret" in project("inspect", "s", code=1).text
 

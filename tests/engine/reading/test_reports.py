@@ -123,6 +123,7 @@ def test_a_draft_leaves_out_what_adds_up(project, content, amounts):
         LINES + "2025-03-03,,30.75\n",
         LINES + "2025-03-03,Total Energies,30.75\n",
         LINES + ",Cedar,20.50\n",
+        LINES + ",Balance transfer,4.00\n",
         LINES + "Pending,Cedar,4.00\n",
         LINES + "2025-03-03,Balance transfer,4.00\n",
         "Ref,Payee,Amount\nA1,Alder,10.25\nA2,Birch,20.50\nA3,TOTAL,30.75\n",

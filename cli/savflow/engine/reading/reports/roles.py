@@ -106,7 +106,8 @@ class Roles:
         if not row.amounts:
             return True
         lacks_cells = self._lacks_all(row) or not self.rule.lines_have
-        return row.says_balance and not row.says_total and lacks_cells and not self.shape.has_date(row)
+        is_named = self._is_named_balance(row) or (row.says_balance and not row.says_total and not row.has)
+        return is_named and lacks_cells and not self.shape.has_date(row)
 
     def _find_balances(self) -> None:
         """A balance stands at the edge of a group of lines. An opening one leads to the closing one."""

@@ -19,6 +19,7 @@ _FILLER = (
     r"grand|sub|sous|g[eé]n[eé]ral[e]?|geral|for|of|the|all|at|as|on|per|au|am|al|du|de|net|gross|amount|report"
     r"|period|month|year|page|account|statement|opening|closing|beginning|ending|starting|start|end|previous|new"
     r"|initial|inicial|iniziale|finale?|anterior|ancien|nouveau|alter|neuer|forward|ouverture|clôture|d"
+    r"|available|ledger|current|book|vom|zum|eur|usd|gbp|chf|créditeur|débiteur"
 )
 _TOTAL_WORD = re.compile(rf"(?i)\b({_TOTAL})\b|{_UNSPACED_TOTAL}|^\*+$")
 _BALANCE_WORD = re.compile(rf"(?i)\b({_BALANCE})\b|{_UNSPACED_BALANCE}")
