@@ -1,7 +1,7 @@
 """Drafts a source from a file, deciding each type on all of its rows."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import closing
 from itertools import count, islice
 from pathlib import Path
@@ -173,8 +173,10 @@ class _Drafter:
         conventions = guessing.conventions_in(guesses.values(), semicolons)
         columns: Json = {}
         noted: list[Note] = []
+        taken: set[str] = set()
         for header, found in guesses.items():
-            name = name_for(header, columns)
+            name = name_for(header, taken)
+            taken.add(name_key(name))
             value_format, notes = guessing.decide(found, conventions)
             entry = declaration(value_format) | ({"from": header} if name != header else {})
             entry |= {"required": False} if header in optional else {}
@@ -221,11 +223,11 @@ def _rows_of(grid: Grid, positions: dict[Note, int]) -> Iterator[tuple[Note, int
             return
 
 
-def name_for(header: str, columns: Iterable[str]) -> str:
-    """A new name that a formula can use: on one line, and with no backtick."""
+def name_for(header: str, taken: Container[str]) -> str:
+    """A new name that a formula can use: on one line, with no backtick, and not a `taken` name key."""
     words = ("".join(filter(str.isprintable, word)) for word in header.replace("`", "'").split())
     name = stem = " ".join(filter(None, words)) or "Column"
-    taken, numbers = set(map(name_key, columns)), count(2)
+    numbers = count(2)
     while name_key(name) in taken:
         name = f"{stem}_{next(numbers)}"
     return name

@@ -176,7 +176,7 @@ class _Columns:
     def add_others(self) -> None:
         for header, drafted in self._drafted.items():
             if header not in self._declared:
-                name = name_for(header, self.entries)
+                name = name_for(header, set(map(name_key, self.entries)))
                 entry = {key: value for key, value in drafted.items() if key != "from"}
                 self.entries[name] = _short(entry | ({"from": header} if name != header else {}))
                 self.notes.append(Note(f"`{name}` is new: {entry['type']}."))

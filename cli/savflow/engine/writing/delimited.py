@@ -28,9 +28,11 @@ def write_csv(
         field.sql if for_savant and field.type == NUMBER else printed(field, digits, count)
         for field, digits in zip(fields, partition.digits, strict=True)
     ]
+    # A wide table's headers are slow to check in SQL, and no formula starts with a letter or a digit.
+    odd_names = [name for name, field in zip(names, fields, strict=False) if not field.name[:1].isalnum()]
     if partition.step.escape_formulas is None:
-        _require_no_formula(partition, names, database)
-    escaped = _count_evaluated(partition, names, database) if partition.step.escape_formulas else 0
+        _require_no_formula(partition, odd_names, database)
+    escaped = _count_evaluated(partition, odd_names, database) if partition.step.escape_formulas else 0
     if escaped:
         names = list(map(_escaped, names))
         pairs = zip(fields, columns, strict=True)

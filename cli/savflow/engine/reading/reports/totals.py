@@ -78,7 +78,7 @@ class _Tally:
 
     def total(self, row: ShapedRow, columns: Collection[int]) -> FoundTotal | None:
         """The group that ends here and agrees with the row in the most columns."""
-        stated = {at: value for at, value in row.amounts.items() if at in columns}
+        stated = {at: row.amounts[at] for at in columns if at in row.amounts}
         starts = [self._last, self._start]
         starts += [self._group[1]] if self._group[0] and self._group[0] in row.label else []
         for at, value in stated.items():
