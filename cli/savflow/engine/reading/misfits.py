@@ -27,7 +27,7 @@ from savflow.engine.reading.value_formats import (
 )
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing, SourceColumn
 
-WORD = r"[^0-9]*|#DIV/0!"
+WORD = r"[^0-9０-９٠-٩۰-۹०-९]*|#DIV/0!"  # with no digit, in any common script
 MOST_WORDS = 3
 SPLIT_CURRENCIES = "split the currency from the amount in a transform, and sum each currency apart"
 LEAVE_OUT = "if its row is a heading or a total, leave the row out with `drop_rows` or `skip_rows`"
