@@ -59,6 +59,7 @@ def sheet(rows, merged=(), hidden=()):
         (LINES + "2025-03-03,Elm,-1.00\nTotal in,,30.75\nTotal out,,-1.00\nNet,,29.75\n", [10.25, 20.5, -1]),
         (LINES + "Total Alder,,10.25\nTotal Birch,,20.50\n", [10.25, 20.5]),
         ("Type,Date,Ref,Amount\nD,2025-03-01,A1,1.25\nD,2025-03-02,A2,2.50\nT,,2,3.75\n", [1.25, 2.5]),
+        ("Type,Date,No,Amount\nD,2025-03-01,1001,1.25\nD,2025-03-02,1007,2.50\nT,,2,3.75\n", [1.25, 2.5]),
         (
             "Team,Item,Amount\nA,x,100\nA,y,200\nJumla A,,300\nB,z,50\nB,w,50\nJumla B,,100\n",
             [100, 200, 50, 50],
@@ -188,6 +189,33 @@ def test_a_row_that_does_not_add_up_stops_the_run_until_it_is_allowed(project, l
 def test_a_rule_takes_no_line_that_happens_to_add_up(project):
     source(project, LINES + ",Cedar,30.75\nTotal,,61.50\n")
     assert column(project) == [10.25, 20.5, 30.75]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    ["Ann,Ops,50\nBob,,50\nCy,IT,63\n", "Ann,Ops,50\nCy,IT,50\nBob,,50\n", "A,x,21\nB,y,32\nC,,53\nD,z,57\n"],
+)
+def test_a_named_row_that_adds_up_by_chance_stops_unless_a_total_counts_it(project, rows):
+    keys = "report: {lines_have: [Team], totals: [Amount]}\n"
+    keys += "columns: {Name: string, Team: string, Amount: integer}"
+    amounts = [int(row.split(",")[2]) for row in rows.split()]
+    source(project, f"Name,Team,Amount\n{rows}", keys)
+    assert "unexplained-row" in refusal(project)
+    source(project, f"Name,Team,Amount\n{rows}Total,,{sum(amounts)}\n", keys)
+    assert column(project) == amounts
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Vendor,Amount\nAll vendors,1234.50\nAcme,200.00\nBolt,1034.50\n",
+        "No,Name,Amount\n1,Acme,10.00\n2,Bolt,20.00\n3,Total,30.00\n",
+    ],
+)
+def test_a_full_row_that_adds_up_all_others_is_kept_and_named(project, content):
+    drafted(project, content)
+    assert "may be a total" in project("run").text
+    assert len(project.rows("s")) == 3
 
 
 def test_a_month_with_no_lines_has_only_its_total(project):

@@ -11,9 +11,11 @@ from savflow.engine.reading.reports import words
 from savflow.engine.reading.reports.cells import is_rule, is_unit
 from savflow.engine.reading.reports.shapes import Amounts, Shape, ShapedRow
 from savflow.engine.reading.reports.totals import (
+    FEWEST_DIGITS,
     FoundTotal,
     Standing,
     adds_up_some,
+    digits_in,
     find_totals,
     follows_from,
     leads_to,
@@ -67,6 +69,7 @@ class Roles:
             self._find_balances()
             self._find_totals()
             self._judge_the_rest()
+            self._doubt_the_ends()
             self._find_notes()
 
     def having(self, *reasons: str) -> list[ShapedRow]:
@@ -159,7 +162,8 @@ class Roles:
         (_, start), (at, end) = ([*stated_in(row).items()][-1] for row in (opening, closing))
         if moved:
             values = [*moved.values()]
-            nets = [sign * net for sign in (1, -1) for net in (sum(values), values[0] - sum(values[1:]))]
+            moves = (*values, sum(values), values[0] - sum(values[1:]))
+            nets = [sign * net for sign in (1, -1) for net in moves]
             nearest = min((start + net for net in nets), key=lambda computed: abs(computed - end))
             self.mismatches.append(Mismatch(closing, at, end, nearest))
 
@@ -176,6 +180,10 @@ class Roles:
             self.doubtful += [row for row in bare if row is last]
             sure = {row: stands for row, stands in self._standing.items() if stands != "possible"}
             self.totals = find_totals(self.rows, sure, self._columns)
+        if self._may_all_be_lines(last):
+            others = {row: stands for row, stands in self._standing.items() if row not in self.totals}
+            found = find_totals(self.rows, others, self._columns)
+            self.totals = {row: total._replace(counts_strays=True) for row, total in found.items()}
         for row, total in self.totals.items():
             self.reasons[row] = TOTAL
             self.mismatches += [
@@ -183,6 +191,14 @@ class Roles:
                 for at in self.rule.totals
                 if at in row.amounts and at not in total.agrees
             ][:1]
+
+    def _may_all_be_lines(self, last: ShapedRow | None) -> bool:
+        """Of totals with a name as lines have: each only repeats one line, or one stands alone mid-table."""
+        totals = [*self.totals.values()]
+        if not totals or any(total.row.is_worded or not total.row.has for total in totals):
+            return False
+        is_alone = len(totals) == 1 and totals[0].row is not last and not totals[0].leads
+        return is_alone or not any(total.digits for total in totals)
 
     def _judge_the_rest(self) -> None:
         """Those that look like totals and add up no group of lines."""
@@ -198,9 +214,7 @@ class Roles:
                 self.proven_lines.append(row)
             elif self._is_other_total(row, earlier if follows_total else [], everything):
                 self.reasons[row] = TOTAL
-            elif (follows_total or (row is last and stands == "likely")) and self._is_statistic(
-                row, everything
-            ):
+            elif (follows_total or (row is last and not row.has)) and self._is_statistic(row, everything):
                 self.reasons[row] = NOTE
             elif self._is_wrong_total(row, stands):
                 self.reasons[row] = TOTAL
@@ -219,6 +233,20 @@ class Roles:
                 group.add(row)
         if last and last not in self.reasons and not self.totals and self._is_named_balance(last):
             self.doubtful += [last] * (not self.shape.has_id(last))
+
+    def _doubt_the_ends(self) -> None:
+        """An undated first or last line that is the sum of all the others, although it has every cell."""
+        lines = [row for row in self.lines() if row.amounts]
+        everything = _Sums()
+        for row in lines:
+            everything.add(row)
+        for row in (lines[0], lines[-1]) if everything.lines > 2 else ():
+            if row.is_run or self.shape.has_date(row) or row in self.doubtful:
+                continue
+            is_named = row.says_total and words.names_nobody(row.label)
+            is_telling = not self.shape.has_id(row) and digits_in(row.amounts.values()) > FEWEST_DIGITS
+            adds_up = all(same(2 * value, everything.amounts[at]) for at, value in row.amounts.items())
+            self.doubtful += [row] * (adds_up and (is_named or is_telling))
 
     def _is_other_total(self, row: ShapedRow, totals_above: Sequence[ShapedRow], lines: "_Sums") -> bool:
         """One that nets the totals above it, adds up some of the lines, or is an empty file's zero."""

@@ -1,5 +1,6 @@
 """What each column of a table holds, and which of those cells each row has."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -94,8 +95,7 @@ class Shape:
         self.others = [at for at in range(self.width) if at not in numbers]
         self.dates = {at for at in self.others if self.kinds[at] == "date"}
         self.ids = {at for at in self.others if at not in self.dates and _are_ids(columns[at], len(values))}
-        # Among such ids, a bare number is the count of a trailer record.
-        self._lettered = {at for at in self.ids if sum(map(str.isdecimal, columns[at])) < 2}
+        self._longest_count = {at: _longest_count(columns[at]) for at in self.ids}
 
     def texts(self, cells: Sequence[Any]) -> list[str]:
         texts = [(cell if type(cell) is str else cell_text(cell)).strip() for cell in cells[: self.width]]
@@ -152,8 +152,10 @@ class Shape:
         kind = self.kinds[at]
         if cell in self._blanks.get(at, ()):
             return True
+        if cell.isdecimal() and len(cell) <= self._longest_count.get(at, 0):
+            return False
         if kind == "text":
-            return at not in self.ids or (is_id(cell) and not (cell.isdecimal() and at in self._lettered))
+            return at not in self.ids or is_id(cell)
         return (cell[0].isdigit() and cell[-1].isdigit()) or (kind == "date" and kind_of(cell) == kind)
 
     def _amounts(self, cells: Sequence[Any], texts: Sequence[str], columns: Iterable[int]) -> Amounts:
@@ -207,3 +209,9 @@ def _is_running(at: int, rows: Sequence[tuple[Amounts, Counter[Decimal]]]) -> bo
 def _are_ids(cells: Sequence[str], rows: int) -> bool:
     ids = [cell for cell in cells if is_id(cell)]
     return len(ids) > 1 and len(set(ids)) == len(ids) and len(ids) * 2 >= rows
+
+
+def _longest_count(ids: Sequence[str]) -> float:
+    """A trailer record has its count where lines have ids, which have letters or are much longer."""
+    lengths = sorted(len(cell) for cell in ids if cell.isdecimal())
+    return lengths[1] - 2 if lengths[1:] else math.inf

@@ -17,7 +17,7 @@ Standing = Literal[
 ]
 
 _PLACES = 4  # of a comparison, which forgives a workbook's floats
-_FEWEST_DIGITS = 3  # smaller sums often happen by chance
+FEWEST_DIGITS = 3  # smaller sums often happen by chance
 
 
 class Sum(NamedTuple):
@@ -42,8 +42,7 @@ class FoundTotal(NamedTuple):
     @property
     def digits(self) -> int:
         """How unlikely it is to be chance. An amount that only repeats one line proves nothing."""
-        sums = (self.row.amounts[at] for at in self.agrees if self.of.addends[at] > 1)
-        return sum(len(value.normalize().as_tuple().digits) + (value % 100 == 0) for value in sums if value)
+        return digits_in(self.row.amounts[at] for at in self.agrees if self.of.addends[at] > 1)
 
     def covers(self, row: ShapedRow) -> bool:
         return min(self.of.edge, self.row.number) <= row.number <= max(self.of.edge, self.row.number)
@@ -96,6 +95,10 @@ class _Tally:
         return max(found, key=lambda total: len(total.agrees), default=None)
 
 
+def digits_in(sums: Iterable[Decimal]) -> int:
+    return sum(len(value.normalize().as_tuple().digits) + (value % 100 == 0) for value in sums if value)
+
+
 def same(a: Decimal, b: Decimal) -> bool:
     return not round(a - b, _PLACES)
 
@@ -130,7 +133,7 @@ def _sweep(
         stands = "apart" if row in known else standing.get(row)
         is_tried = stands in ("likely", "worded") or (stands == "possible" and not upwards)
         total = tally.total(row, columns) if is_tried else None
-        if total and (stands != "possible" or total.digits >= _FEWEST_DIGITS):
+        if total and (stands != "possible" or total.digits >= FEWEST_DIGITS):
             yield row, total._replace(counts_strays=strays_are_lines)
         elif stands != "apart" and (stands != "likely" or strays_are_lines):
             tally.add(row)
