@@ -54,6 +54,10 @@ def sheet(rows, merged=(), hidden=()):
         (LINES + ",,30.75\nRows,,2\n", [10.25, 20.5]),
         (LINES + "2025-03-31,Total,30.75\n", [10.25, 20.5]),
         (LINES + "Total,,30.75\nAverage,,15.38\n", [10.25, 20.5]),
+        (
+            "Date,Payee,Amount\nShoes,,30.75\n2025-03-01,Elm,10.25\n2025-03-02,New Balance,20.50\n",
+            [10.25, 20.5],
+        ),
         (LINES + "Salio la mwisho,,900.00\n", [10.25, 20.5]),
         (LINES + "2025-03-03,Elm,-30.75\nTotal,,0.00\n", [10.25, 20.5, -30.75]),
         (LINES + "2025-03-03,Elm,-1.00\nTotal in,,30.75\nTotal out,,-1.00\nNet,,29.75\n", [10.25, 20.5, -1]),

@@ -88,7 +88,7 @@ class Roles:
             return "apart"
         has_id, has_date = self.shape.has_id(row), self.shape.has_date(row)
         is_plain_word = row.is_worded and words.names_nobody(row.label)
-        if has_id and (has_date or not row.is_worded or not self._lacks_all(row)):
+        if has_id and (has_date or not is_plain_word or not self._lacks_all(row)):
             return None
         if self._lacks_all(row) and not (has_date and row.is_worded and not is_plain_word):
             return "likely"
@@ -140,7 +140,9 @@ class Roles:
 
     def _closes(self, opening: ShapedRow, row: ShapedRow, moved: Amounts) -> bool:
         """A total, too, is its first line plus the others."""
-        if row.says_total and len(stated_in(row)) > 1:
+        if (row.says_total and len(stated_in(row)) > 1) or (
+            self.shape.has_date(row) and not opening.says_balance
+        ):
             return False
         may_be_line = opening not in self.reasons and (row.says_total or self.shape.has_date(opening))
         if may_be_line and not (self._is_named_balance(row) and row.label != opening.label):
