@@ -123,7 +123,7 @@ def _described(
     progress: Callable[[str], None] | None,
 ) -> dict[str, object]:
     """The template's values. Only `notes` may quote the file's data."""
-    from savflow.engine.reading import describing, guessing  # loads DuckDB
+    from savflow.engine.reading.drafting import describing, guessing  # loads DuckDB
 
     if kind != "source":
         message = f"{with_article(kind)} is not drafted from a file"

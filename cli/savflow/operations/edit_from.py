@@ -7,7 +7,7 @@ from savflow.core.diagnostics import Report, SavflowError, failure, suggestion
 from savflow.core.yaml_edit import updated
 from savflow.core.yaml_read import read_yaml
 from savflow.engine.reading import files_at
-from savflow.engine.reading.redrafting import redraft
+from savflow.engine.reading.drafting.redrafting import redraft
 from savflow.engine.session import errors_before
 from savflow.graph.ids import NodeId
 from savflow.graph.model import Workflow

@@ -10,7 +10,7 @@ from savflow.engine.comparing.other_files import with_borrowed_files
 from savflow.engine.comparing.row_diff import RowDiff, compare_rows
 from savflow.engine.comparing.saved_results import read_like
 from savflow.engine.reading import files_at
-from savflow.engine.reading.workbooks import sheets_named
+from savflow.engine.reading.formats.workbooks import sheets_named
 from savflow.engine.results import Result
 from savflow.engine.session import Computed, Session, destination_of
 from savflow.graph.diff import ColumnChanges, Diff

@@ -12,7 +12,7 @@ from savflow.core.diagnostics import SavflowError, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database
 from savflow.engine.reading import files_at, values
-from savflow.engine.reading.delimited import Delimited
+from savflow.engine.reading.formats.delimited import Delimited
 from savflow.engine.reading.grid import cell_text
 from savflow.engine.reading.headers import loose_key, positions_of
 from savflow.graph.ids import NodeId, StepKey

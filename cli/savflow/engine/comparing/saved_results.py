@@ -23,12 +23,12 @@ from savflow.core.diagnostics import SavflowError, failure
 from savflow.engine.comparing.row_diff import alike_numbers
 from savflow.engine.database import Database
 from savflow.engine.reading import values
-from savflow.engine.reading.column_values import ColumnValues
+from savflow.engine.reading.formats.opening import open_grids, scan
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of
-from savflow.engine.reading.opening import open_grids, scan
 from savflow.engine.reading.rows import has_values
-from savflow.engine.reading.value_formats import ValueFormat, date_readings, number_readings
+from savflow.engine.reading.spellings.column_values import ColumnValues
+from savflow.engine.reading.spellings.value_formats import ValueFormat, date_readings, number_readings
 from savflow.engine.results import Result
 from savflow.engine.writing.printing import printed
 from savflow.steps.source import Source

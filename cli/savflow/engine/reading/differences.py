@@ -5,9 +5,9 @@ from datetime import date, datetime
 
 from savflow.core.columns import name_key
 from savflow.core.diagnostics import counted
-from savflow.engine.reading.delimited import Delimited
+from savflow.engine.reading.formats.delimited import Delimited
+from savflow.engine.reading.formats.text import blocks
 from savflow.engine.reading.reports.lines import SourceGrid
-from savflow.engine.reading.text import blocks
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import SourceColumn, file_type, savant_charset
 

@@ -13,7 +13,7 @@ from savflow.core.decimals import EXACT
 from savflow.core.diagnostics import Finding, SavflowError, failure
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, path_literal
-from savflow.engine.reading.packages import Area
+from savflow.engine.reading.formats.packages import Area
 from savflow.steps.support.dataset import EXCEL_SERIAL, SourceColumn
 
 EXCEL_EPOCH = datetime(1899, 12, 30)

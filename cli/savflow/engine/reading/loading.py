@@ -22,18 +22,18 @@ from savflow.core.columns import (
 from savflow.core.diagnostics import Diagnostic, Report, SavflowError, closest, failure, listed
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import rows, values
-from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.differences import differences
 from savflow.engine.reading.doubts import doubts, guarded
+from savflow.engine.reading.formats.opening import scan
+from savflow.engine.reading.formats.text import open_text
 from savflow.engine.reading.grid import Grid
 from savflow.engine.reading.headers import UNNAMED, positions_of, stacking_keys
-from savflow.engine.reading.misfits import advice
-from savflow.engine.reading.opening import scan
 from savflow.engine.reading.other_columns import unlisted_columns
-from savflow.engine.reading.precision import digit_loss, is_large
 from savflow.engine.reading.reports import checks
 from savflow.engine.reading.reports.lines import SourceGrid, open_lines
-from savflow.engine.reading.text import open_text
+from savflow.engine.reading.spellings.column_values import ColumnValues
+from savflow.engine.reading.spellings.misfits import advice
+from savflow.engine.reading.spellings.precision import digit_loss, is_large
 from savflow.engine.row_counts import RowCounts, added_up, row_counts
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import PLAIN, SourceColumn, file_type

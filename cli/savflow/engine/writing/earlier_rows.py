@@ -55,7 +55,7 @@ class EarlierFile:
 
     @cached_property
     def _tabs(self) -> dict[str, list[list[str]]]:
-        from savflow.engine.reading.sheets import open_workbook
+        from savflow.engine.reading.formats.sheets import open_workbook
 
         tabs = {}
         with open_workbook(self.path) as workbook:

@@ -2,5 +2,5 @@
 
 `cells` and `words` say what one cell looks like, and `shapes` what each column and row does. `totals` does
 the arithmetic, and `roles` gives each row its role under a source's `report`. `recognizing` finds the
-`report` that a file needs, which `drafting` writes and `checks` asks for. `lines` reads a grid by it.
+`report` that a file needs, which a draft writes and `checks` asks for. `lines` reads a grid by it.
 """

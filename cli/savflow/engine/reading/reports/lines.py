@@ -12,10 +12,10 @@ from savflow.core.columns import name_key
 from savflow.core.diagnostics import SavflowError, closest, failure, listed
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database
+from savflow.engine.reading.formats.opening import open_grids
+from savflow.engine.reading.formats.records import Parquet
 from savflow.engine.reading.grid import Grid, Record, cell_text
 from savflow.engine.reading.headers import positions_of
-from savflow.engine.reading.opening import open_grids
-from savflow.engine.reading.records import Parquet
 from savflow.engine.reading.reports import roles
 from savflow.engine.reading.reports.header_rows import joined
 from savflow.engine.reading.reports.recognizing import Recognized, key_columns, recognize

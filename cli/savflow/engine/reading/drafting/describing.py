@@ -11,22 +11,24 @@ from savflow.core.columns import STRING, name_key
 from savflow.core.diagnostics import Finding, failure
 from savflow.core.registry import Json
 from savflow.engine.database import Database, read_parquet
-from savflow.engine.reading import files_at, guessing, rows
-from savflow.engine.reading.choosing_sheets import choose_sheet, same_headers
-from savflow.engine.reading.column_values import each_column
-from savflow.engine.reading.contents import content_type
-from savflow.engine.reading.delimited import Delimited
-from savflow.engine.reading.finding_fields import with_fields
+from savflow.engine.reading import files_at, rows
+from savflow.engine.reading.drafting import guessing
+from savflow.engine.reading.drafting.choosing_sheets import choose_sheet, same_headers
+from savflow.engine.reading.drafting.finding_fields import with_fields
+from savflow.engine.reading.drafting.guessing import Note
+from savflow.engine.reading.drafting.layout import skipped_rows, with_header, with_report
+from savflow.engine.reading.formats.contents import content_type
+from savflow.engine.reading.formats.delimited import Delimited
+from savflow.engine.reading.formats.opening import scan
+from savflow.engine.reading.formats.records import Parquet
+from savflow.engine.reading.formats.text import likely_encoding, wrong_encoding
+from savflow.engine.reading.formats.workbooks import SheetGrid
 from savflow.engine.reading.grid import Grid, cell_text
-from savflow.engine.reading.guessing import Note
 from savflow.engine.reading.headers import UNNAMED, stacking_keys
-from savflow.engine.reading.opening import scan
-from savflow.engine.reading.records import Parquet
-from savflow.engine.reading.reports import checks, drafting
+from savflow.engine.reading.reports import checks
 from savflow.engine.reading.reports.lines import SourceGrid, open_lines
-from savflow.engine.reading.text import likely_encoding, wrong_encoding
-from savflow.engine.reading.value_formats import declaration
-from savflow.engine.reading.workbooks import SheetGrid
+from savflow.engine.reading.spellings.column_values import each_column
+from savflow.engine.reading.spellings.value_formats import declaration
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import DataFile, SourceColumn, default_delimiter, file_type, layout_of
 
@@ -106,15 +108,15 @@ class _Drafter:
     def description(self) -> SourceDraft:
         grids, stated = self._grids(), self.layout.skip_rows
         if self.layout.header and not self.known and self.layout.header_rows == 1 and grids[0].head:
-            grids = self._laid_out(grids, *drafting.with_header(self.layout, grids[0]))
+            grids = self._laid_out(grids, *with_header(self.layout, grids[0]))
         tables = [self._as_text(grid) for grid in grids]
         seen = [(grid, checks.recognized(grid, *table)) for grid, table in zip(grids, tables, strict=True)]
-        if (laid_out := self._laid_out(grids, *drafting.with_report(self.layout, seen))) is not grids:
+        if (laid_out := self._laid_out(grids, *with_report(self.layout, seen))) is not grids:
             grids, tables = laid_out, [self._as_text(grid) for grid in laid_out]
         first = grids[0]
         if isinstance(first.grid, SheetGrid):
             self.notes += same_headers(first.grid, self.layout)
-        skip_rows, notes = (None, []) if self.layout.range else drafting.skipped_rows(first, stated)
+        skip_rows, notes = (None, []) if self.layout.range else skipped_rows(first, stated)
         self.notes[:0] = notes
         delimiter = first.grid.delimiter if isinstance(first.grid, Delimited) else None
         texts = [(grid, read_parquet(part)) for grid, (part, _) in zip(grids, tables, strict=True)]

@@ -9,11 +9,11 @@ from statistics import median_low
 
 from savflow.core.diagnostics import Finding, suggestion
 from savflow.engine.database import Database
-from savflow.engine.reading.broken_rows import CUT_OFF
+from savflow.engine.reading.formats.broken_rows import CUT_OFF
+from savflow.engine.reading.formats.row_grid import RowGrid
+from savflow.engine.reading.formats.text import encoding_of, open_text, unfinished_line
 from savflow.engine.reading.grid import Record
 from savflow.engine.reading.headers import HEAD, filled
-from savflow.engine.reading.row_grid import RowGrid
-from savflow.engine.reading.text import encoding_of, open_text, unfinished_line
 from savflow.steps.source import Source
 from savflow.steps.support.naming import column_names
 

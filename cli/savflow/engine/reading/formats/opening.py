@@ -8,11 +8,11 @@ import duckdb
 
 from savflow.core.diagnostics import failure
 from savflow.engine.database import Database
-from savflow.engine.reading.contents import content_type
-from savflow.engine.reading.delimited import Delimited
+from savflow.engine.reading.formats.contents import content_type
+from savflow.engine.reading.formats.delimited import Delimited
+from savflow.engine.reading.formats.printed_text import FixedWidth, FramedList, first_lines, is_framed_list
+from savflow.engine.reading.formats.records import JsonRecords, Parquet
 from savflow.engine.reading.grid import Grid
-from savflow.engine.reading.printed_text import FixedWidth, FramedList, first_lines, is_framed_list
-from savflow.engine.reading.records import JsonRecords, Parquet
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import SourceColumn
 
@@ -23,7 +23,7 @@ def open_grids(path: Path, source: Source, database: Database) -> Iterator[Grid]
     """One for each sheet that the source names; one for any other file."""
     match content_type(path):
         case "excel" | "ods":
-            from savflow.engine.reading.workbooks import SheetGrid, sheets_read
+            from savflow.engine.reading.formats.workbooks import SheetGrid, sheets_read
 
             for name in sheets_read(path, source.file):
                 yield SheetGrid(path, name, source, database)
@@ -32,7 +32,7 @@ def open_grids(path: Path, source: Source, database: Database) -> Iterator[Grid]
         case "parquet":
             yield Parquet(path, database)
         case "html":
-            from savflow.engine.reading.web_pages import WebPage
+            from savflow.engine.reading.formats.web_pages import WebPage
 
             yield WebPage(path, source, database)
         case "csv" if source.file.layout:

@@ -7,10 +7,10 @@ from pathlib import Path
 from lxml import etree, html
 
 from savflow.engine.database import Database
+from savflow.engine.reading.formats.packages import Area
+from savflow.engine.reading.formats.row_grid import RowGrid
+from savflow.engine.reading.formats.text import encoding_of, open_text
 from savflow.engine.reading.grid import Record
-from savflow.engine.reading.packages import Area
-from savflow.engine.reading.row_grid import RowGrid
-from savflow.engine.reading.text import encoding_of, open_text
 from savflow.steps.source import Source
 
 _WIDEST_SPAN = 1000  # as in browsers

@@ -21,16 +21,16 @@ from savflow.core.registry import Json
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import files_at, values
-from savflow.engine.reading.column_values import ColumnValues
-from savflow.engine.reading.describing import SourceDraft, describe, name_for
 from savflow.engine.reading.doubts import changes_day
+from savflow.engine.reading.drafting.describing import SourceDraft, describe, name_for
+from savflow.engine.reading.drafting.guessing import Note
+from savflow.engine.reading.formats.opening import scan
 from savflow.engine.reading.grid import FixedPoint, Grid
-from savflow.engine.reading.guessing import Note
 from savflow.engine.reading.headers import positions_of
-from savflow.engine.reading.opening import scan
-from savflow.engine.reading.precision import FEWEST_PLACES, MOST_WIDENED, decimal_for, digit_loss
 from savflow.engine.reading.reports.lines import open_lines
-from savflow.engine.reading.value_formats import ValueFormat, number_type
+from savflow.engine.reading.spellings.column_values import ColumnValues
+from savflow.engine.reading.spellings.precision import FEWEST_PLACES, MOST_WIDENED, decimal_for, digit_loss
+from savflow.engine.reading.spellings.value_formats import ValueFormat, number_type
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import DataFile, Parsing, SourceColumn, file_type, layout_of
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from savflow.core.columns import FLOAT_DIGITS, INPUT_DIGITS, INTEGER, NUMBER, DataType, decimal
 from savflow.engine.reading import values
-from savflow.engine.reading.column_values import ColumnValues
+from savflow.engine.reading.spellings.column_values import ColumnValues
 from savflow.steps.support.dataset import Parsing, SourceColumn
 from savflow.steps.support.parsing import PERCENT_PLACES
 

@@ -7,9 +7,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from savflow.engine.reading.guessing import Note
+from savflow.engine.reading.drafting.guessing import Note
+from savflow.engine.reading.formats.printed_text import ENDS_IN_AMOUNT, RULE, first_lines
 from savflow.engine.reading.headers import is_worded
-from savflow.engine.reading.printed_text import ENDS_IN_AMOUNT, RULE, first_lines
 from savflow.steps.support.dataset import DataFile, FixedField
 from savflow.steps.support.naming import column_names
 

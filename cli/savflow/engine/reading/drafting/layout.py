@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from savflow.core.diagnostics import counted
 from savflow.core.yaml_write import inline
-from savflow.engine.reading.first_row import is_data
-from savflow.engine.reading.guessing import Note
+from savflow.engine.reading.drafting.first_row import is_data
+from savflow.engine.reading.drafting.guessing import Note
 from savflow.engine.reading.reports import checks
 from savflow.engine.reading.reports.header_rows import header_span
 from savflow.engine.reading.reports.lines import SourceGrid

@@ -19,15 +19,16 @@ from savflow.core.columns import (
 )
 from savflow.core.diagnostics import counted, listed, with_article
 from savflow.core.dialect import duckdb_text
-from savflow.engine.reading import misfits, values
-from savflow.engine.reading.amount_spellings import currencies_in, marks_of, unsigned_amounts
-from savflow.engine.reading.codes import as_code, ruined_id
-from savflow.engine.reading.column_values import ColumnValues
-from savflow.engine.reading.date_spellings import date_spellings
+from savflow.engine.reading import values
 from savflow.engine.reading.grid import FixedPoint, ShownCode
-from savflow.engine.reading.header_hints import names_a_code, names_a_date, names_an_amount
-from savflow.engine.reading.precision import FEWEST_PLACES, decimal_for, digit_loss
-from savflow.engine.reading.value_formats import (
+from savflow.engine.reading.spellings import misfits
+from savflow.engine.reading.spellings.amounts import currencies_in, marks_of, unsigned_amounts
+from savflow.engine.reading.spellings.codes import as_code, ruined_id
+from savflow.engine.reading.spellings.column_values import ColumnValues
+from savflow.engine.reading.spellings.dates import date_spellings
+from savflow.engine.reading.spellings.header_hints import names_a_code, names_a_date, names_an_amount
+from savflow.engine.reading.spellings.precision import FEWEST_PLACES, decimal_for, digit_loss
+from savflow.engine.reading.spellings.value_formats import (
     TRIMMED,
     ValueFormat,
     date_readings,

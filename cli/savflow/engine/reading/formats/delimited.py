@@ -14,11 +14,11 @@ from typing import Any, NamedTuple, TextIO
 from savflow.core.diagnostics import Finding, SavflowError, counted, failure
 from savflow.core.escaping import unescaped
 from savflow.engine.database import Database
-from savflow.engine.reading.broken_rows import QUOTING, Fault, RowChecks
+from savflow.engine.reading.formats.broken_rows import QUOTING, Fault, RowChecks
+from savflow.engine.reading.formats.text import BLOCK, blocks, encoding_of, open_text, unfinished_line
 from savflow.engine.reading.grid import LONGEST_ROW, Grid, Record, csv_relation
 from savflow.engine.reading.headers import HEAD, filled, find_header, is_worded
 from savflow.engine.reading.reports.header_rows import names_periods
-from savflow.engine.reading.text import BLOCK, blocks, encoding_of, open_text, unfinished_line
 from savflow.state.escaped_files import was_escaped
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import SourceColumn, file_type

@@ -8,12 +8,12 @@ from savflow.core.columns import BOOLEAN, DATETIME, FRACTIONAL, INTEGER, NUMBER,
 from savflow.core.diagnostics import listed
 from savflow.core.yaml_write import inline
 from savflow.engine.reading import values
-from savflow.engine.reading.amount_spellings import amount_spellings, currencies_in, marks_of
-from savflow.engine.reading.codes import RUINED, RUINED_ADVICE
-from savflow.engine.reading.column_values import ColumnValues
-from savflow.engine.reading.date_spellings import date_spellings
 from savflow.engine.reading.reports.words import says_balance, says_total
-from savflow.engine.reading.value_formats import (
+from savflow.engine.reading.spellings.amounts import amount_spellings, currencies_in, marks_of
+from savflow.engine.reading.spellings.codes import RUINED, RUINED_ADVICE
+from savflow.engine.reading.spellings.column_values import ColumnValues
+from savflow.engine.reading.spellings.dates import date_spellings
+from savflow.engine.reading.spellings.value_formats import (
     TRIMMED,
     ValueFormat,
     date_readings,

@@ -11,10 +11,10 @@ from zipfile import BadZipFile, is_zipfile
 from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported, PasswordError
 
 from savflow.core.diagnostics import SavflowError, failure
-from savflow.engine.reading import packages
+from savflow.engine.reading.formats import packages
+from savflow.engine.reading.formats.packages import Area, WorkbookParts
+from savflow.engine.reading.formats.sparse_sheets import closed_up
 from savflow.engine.reading.grid import ShownCode
-from savflow.engine.reading.packages import Area, WorkbookParts
-from savflow.engine.reading.sparse_sheets import closed_up
 from savflow.steps.support.dataset import cell_position
 
 _ENCRYPTED = "EncryptedPackage".encode("utf-16-le")  # the part that replaces all the others

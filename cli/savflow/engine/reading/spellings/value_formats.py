@@ -7,10 +7,10 @@ from savflow.core.columns import DATE, DATETIME, NUMBER, TEMPORAL, DataType
 from savflow.core.registry import Json
 from savflow.core.yaml_write import inline
 from savflow.engine.reading import values
-from savflow.engine.reading.amount_spellings import amount_spellings, currencies_in, marks_of
-from savflow.engine.reading.column_values import ColumnValues
-from savflow.engine.reading.date_spellings import date_spellings
-from savflow.engine.reading.precision import decimal_for
+from savflow.engine.reading.spellings.amounts import amount_spellings, currencies_in, marks_of
+from savflow.engine.reading.spellings.column_values import ColumnValues
+from savflow.engine.reading.spellings.dates import date_spellings
+from savflow.engine.reading.spellings.precision import decimal_for
 from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing, SourceColumn
 from savflow.steps.support.parsing import DASHES, WHITE_SPACE
 

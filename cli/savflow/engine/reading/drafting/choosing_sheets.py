@@ -5,10 +5,10 @@ from pathlib import Path
 
 from savflow.core.columns import name_key
 from savflow.core.diagnostics import counted, listed
-from savflow.engine.reading.guessing import Note
-from savflow.engine.reading.packages import NamedRange, WorkbookParts
-from savflow.engine.reading.sheets import SheetCells
-from savflow.engine.reading.workbooks import SheetGrid, first_table, sheets_named, visible_sheets
+from savflow.engine.reading.drafting.guessing import Note
+from savflow.engine.reading.formats.packages import NamedRange, WorkbookParts
+from savflow.engine.reading.formats.sheets import SheetCells
+from savflow.engine.reading.formats.workbooks import SheetGrid, first_table, sheets_named, visible_sheets
 from savflow.steps.support.dataset import DataFile, is_pattern
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from savflow.core.dialect import duckdb_text
-from savflow.engine.reading.column_values import ColumnValues
+from savflow.engine.reading.spellings.column_values import ColumnValues
 from savflow.steps.support.dataset import Parsing
 from savflow.steps.support.parsing import DASHES, has_mark
 

@@ -15,9 +15,9 @@ from savflow.core.decimals import exact_json
 from savflow.core.dialect import duckdb_text
 from savflow.engine.database import Database, read_parquet
 from savflow.engine.reading import values
+from savflow.engine.reading.formats.text import encoding_of, open_text
 from savflow.engine.reading.grid import FixedPoint, Grid, Record
 from savflow.engine.reading.headers import loose_key
-from savflow.engine.reading.text import encoding_of, open_text
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import SourceColumn, file_type
 from savflow.steps.support.naming import column_names

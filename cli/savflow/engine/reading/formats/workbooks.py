@@ -13,11 +13,11 @@ from savflow.core.columns import STRING, name_key
 from savflow.core.diagnostics import Finding, did_you_mean, failure, listed
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database
+from savflow.engine.reading.formats.packages import Area, NamedRange, WorkbookParts
+from savflow.engine.reading.formats.row_grid import RowGrid
+from savflow.engine.reading.formats.sheets import SheetCells, open_workbook, shown_as
 from savflow.engine.reading.grid import Record, cell_text
 from savflow.engine.reading.headers import HEAD, filled, loose_key, positions_of
-from savflow.engine.reading.packages import Area, NamedRange, WorkbookParts
-from savflow.engine.reading.row_grid import RowGrid
-from savflow.engine.reading.sheets import SheetCells, open_workbook, shown_as
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import DataFile, is_pattern
 

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from savflow.engine.reading.column_values import ColumnValues
 from savflow.engine.reading.grid import FixedPoint
-from savflow.engine.reading.header_hints import names_a_code, names_an_account, names_an_amount
+from savflow.engine.reading.spellings.column_values import ColumnValues
+from savflow.engine.reading.spellings.header_hints import names_a_code, names_an_account, names_an_amount
 
 # What Excel leaves of a long id in a CSV file, such as 1.23457E+15.
 RUINED = r"[1-9]([.,][0-9]{1,5})?E\+(1[1-9]|2[0-9])"

@@ -1,0 +1,1 @@
+"""Opens each kind of file as a grid of cells."""

@@ -1,0 +1,1 @@
+"""How the amounts, dates and codes of a column are written."""
