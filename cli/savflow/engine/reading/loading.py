@@ -32,6 +32,7 @@ from savflow.engine.reading.other_columns import unlisted_columns
 from savflow.engine.reading.reports import checks
 from savflow.engine.reading.reports.lines import SourceGrid, open_lines
 from savflow.engine.reading.spellings.column_values import ColumnValues
+from savflow.engine.reading.spellings.leading_zeros import is_padded, lost_zeros, may_be_codes
 from savflow.engine.reading.spellings.misfits import advice
 from savflow.engine.reading.spellings.precision import digit_loss, is_large
 from savflow.engine.row_counts import RowCounts, added_up, row_counts
@@ -110,6 +111,12 @@ class Loader:
             floats = _read_as_floats(grid, positions)
             if large := " OR ".join(is_large(f"t{at}", column.parsing) for column, at in floats):
                 kept += f" AND CASE WHEN {large} THEN nextval('large_values') > 0 ELSE true END"
+            # And one for each column of whole numbers, whether any has a leading zero.
+            codes = _read_as_integers(grid, positions) if self.infer else {}
+            for at, column in codes.items():
+                connection.execute(f"CREATE OR REPLACE TEMP SEQUENCE padded{at}")
+                padded = is_padded(f"t{at}", column)
+                kept += f" AND CASE WHEN {padded} THEN nextval('padded{at}') > 0 ELSE true END"
             casts = {at: values.plain_cast(f"t{at}", column) for at, column in _cast_once(grid, positions)}
             cells = ", ".join(["*", *(f"{sql} AS cast{at}" for at, sql in casts.items())])
             columns = ", ".join(self._values(grid, positions, casts))
@@ -124,6 +131,9 @@ class Loader:
                 ) from None
             if self._counted("large_values") and (losses := list(_digit_losses(grid, relation, floats))):
                 raise SavflowError(*losses)
+            for at, column in codes.items():
+                if self._counted(f"padded{at}"):
+                    report.add(*lost_zeros(grid, relation, column, at))
             return count
 
         try:
@@ -307,6 +317,15 @@ def _read_as_floats(grid: Grid, positions: Positions) -> list[tuple[SourceColumn
         and column.type == NUMBER
         and grid.native.get(at) != {float}
     ]
+
+
+def _read_as_integers(grid: Grid, positions: Positions) -> dict[int, SourceColumn]:
+    """The columns whose text may be codes."""
+    return {
+        at: column
+        for column, at in positions
+        if at is not None and at not in grid.types and may_be_codes(column)
+    }
 
 
 def _digit_losses(

@@ -92,9 +92,10 @@ class WorkbookParts:
             yield from (match["cell"].decode() for match in re.finditer(_UNCALCULATED, cells))
 
     def number_formats(self) -> dict[int, str]:
-        """The format of each cell style that does not have one of Excel's own."""
+        """The format of each cell style, but for most of Excel's own."""
         styles = fromstring(self.part("xl/styles.xml") or b"<none/>")
-        codes = {
+        codes: dict[str | None, str] = {"2": "0.00", **dict.fromkeys(("5", "6", "7", "8", "42", "44"), "$0")}
+        codes |= {
             each.get("numFmtId"): each.get("formatCode", "")
             for each in styles.iterfind("{*}numFmts/{*}numFmt")
         }

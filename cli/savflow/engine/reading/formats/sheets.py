@@ -1,8 +1,9 @@
 """The cells of one sheet, as Excel shows them, at a cost that follows how many there are."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from io import BytesIO
 from pathlib import Path
 from typing import Any
@@ -97,11 +98,16 @@ class SheetCells:
                 return cell
         return None
 
-    def code_formats(self) -> dict[int, dict[int, str]]:
-        """By row and position, the formats that show a number as a code."""
+    @cached_property
+    def number_formats(self) -> dict[int, str]:
+        """By style, for the whole workbook."""
+        return self._package.number_formats()
+
+    def formats(self, is_wanted: Callable[[str], object]) -> dict[int, dict[int, str]]:
+        """Some of the cells' formats, by row and position."""
         found: dict[int, dict[int, str]] = {}
-        for style, formats in self._package.number_formats().items():
-            if _CODE_FORMAT.fullmatch(code := formats.partition(";")[0]):
+        for style, code in self.number_formats.items():
+            if is_wanted(code):
                 for row, column in packages.styled_cells(self._xml, style):
                     if column in self._positions:
                         found.setdefault(row, {})[self._positions[column]] = code
@@ -117,11 +123,15 @@ class SheetCells:
                 yield number, [cells[at] for at in self._kept] if self.area else cells
 
 
+def is_code_format(code: str) -> bool:
+    return bool(_CODE_FORMAT.fullmatch(code.partition(";")[0]))
+
+
 def shown_as(cell: Any, code_format: str) -> Any:
     """42 as `00000` is `00042`. Anything but a whole number stays as it is."""
     if type(cell) not in (int, float) or cell < 0 or cell != int(cell):
         return cell
-    pieces = re.findall(f"0|{_LITERAL}", code_format)
+    pieces = re.findall(f"0|{_LITERAL}", code_format.partition(";")[0])
     digits = str(int(cell)).zfill(pieces.count("0"))
     spare = len(digits) - pieces.count("0")  # they go to the first zero
     filling = iter([digits[: spare + 1], *digits[spare + 1 :]])

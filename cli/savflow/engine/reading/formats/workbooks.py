@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -13,13 +14,20 @@ from savflow.core.columns import STRING, name_key
 from savflow.core.diagnostics import Finding, did_you_mean, failure, listed
 from savflow.core.yaml_write import inline
 from savflow.engine.database import Database
+from savflow.engine.reading.formats.amount_formats import AmountFormats
 from savflow.engine.reading.formats.packages import Area, NamedRange, WorkbookParts
 from savflow.engine.reading.formats.row_grid import RowGrid
-from savflow.engine.reading.formats.sheets import SheetCells, open_workbook, shown_as
+from savflow.engine.reading.formats.sheets import SheetCells, is_code_format, open_workbook, shown_as
 from savflow.engine.reading.grid import Record, cell_text
 from savflow.engine.reading.headers import HEAD, filled, loose_key, positions_of
+from savflow.engine.reading.spellings.header_hints import names_a_code, names_an_account
 from savflow.steps.source import Source
 from savflow.steps.support.dataset import DataFile, is_pattern
+
+_MIXED_FORMATS = {
+    "sides": "declare which is which, as in `positive: CR, negative: DR`",
+    "currencies": "declare the column as `string`, which keeps them, and sum each currency apart",
+}
 
 
 class SheetGrid(RowGrid):
@@ -31,13 +39,27 @@ class SheetGrid(RowGrid):
             source = replace(source, file=source.file._replace(skip_rows=self._range.area.first_row - 1))
         self._cells = SheetCells(path, name, self._range.area if self._range else None)
         self._head_size = (source.file.skip_rows or 0) + HEAD
-        self._code_formats = self._cells.code_formats()
+        self._code_formats = self._cells.formats(is_code_format)
         self._unformatted: set[int] = set()  # the columns that are declared to be no text
         self._padded: set[int] = set()  # those where a format changed a value
+        self._named_codes: list[int] = []
+        self._amounts: AmountFormats | None = None
         self.find_table(source)
         headers = [column.header for column in source.columns if column.type != STRING]
         self._unformatted = {at for found in positions_of(headers, self.names) for at in found}
         self._padded = set()
+        self._named_codes = [
+            at
+            for at, name in enumerate(self.names)
+            if at not in self._unformatted and (names_a_code(name) or names_an_account(name))
+        ]
+        located = positions_of([column.header for column in source.columns], self.names)
+        declared = {at[0]: column for column, at in zip(source.columns, located, strict=True) if at}
+        self._amounts = AmountFormats(self._cells, self.header_index + source.file.header, declared)
+
+    @cached_property
+    def _fixed_places(self) -> dict[int, dict[int, str]]:
+        return self._cells.formats(re.compile(r"0+[.]0+").fullmatch)
 
     def all_rows(self) -> Iterator[Record]:
         for number, cells in self._cells.rows(self._head_size):
@@ -46,7 +68,23 @@ class SheetGrid(RowGrid):
                     stored, cells[at] = cells[at], shown_as(cells[at], code_format)
                     if cell_text(stored) != cell_text(cells[at]):
                         self._padded.add(at)
+            for at in self._named_codes:
+                if type(cells[at]) is float and not cells[at].is_integer():
+                    cells[at] = self._dotted_code(number, at, cells[at])
+            if self._amounts:
+                for at in self._amounts.shown:
+                    if type(cells[at]) in (int, float):
+                        cells[at] = self._amounts.text(number, at, cells[at])
             yield number, cells
+
+    def _dotted_code(self, number: int, at: int, code: float) -> float | str:
+        """4000.1 as `0.00` is the account 4000.10. No digit is rounded away."""
+        whole, _, places = self._fixed_places.get(number, {}).get(at, "").partition(".")
+        shown = f"{code:0{len(whole) + 1 + len(places)}.{len(places)}f}"
+        if not places or float(shown) != code or shown == cell_text(code):
+            return code
+        self._padded.add(at)
+        return shown
 
     def cautions(self, positions: Collection[int]) -> list[tuple[str, str]]:
         if cell := self._cells.uncalculated_cell(self.header_index + 1, positions):
@@ -55,6 +93,12 @@ class SheetGrid(RowGrid):
         return []
 
     def findings(self) -> Iterator[Finding]:
+        for at, (what, row) in self._amounts.unread.items() if self._amounts else ():
+            marks = "marks for debit and credit" if what == "sides" else what
+            message = (
+                f"{self.label}, row {row}: the cell formats of `{self.names[at]}` show different {marks}"
+            )
+            yield Finding("error", "mixed-formats", message, _MIXED_FORMATS[what])
         if self._range:
             yield from self._rows_under(self._range)
         elif not is_pattern(self._file.sheet or ""):
@@ -63,6 +107,8 @@ class SheetGrid(RowGrid):
     def unlike_savant(self, positions: Collection[int]) -> Iterator[str]:
         for at in sorted(self._padded.intersection(positions)):
             yield f"`{self.names[at]}` has codes whose zeros only a cell format shows"
+        for at in sorted(set(self._amounts.shown if self._amounts else ()).intersection(positions)):
+            yield f"`{self.names[at]}` has amounts whose side or currency only a cell format shows"
 
     def counts_from_1904(self) -> bool:
         return WorkbookParts(self.path).counts_from_1904()

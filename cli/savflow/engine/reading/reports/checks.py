@@ -11,6 +11,7 @@ from savflow.engine.database import read_parquet
 from savflow.engine.reading.headers import positions_of
 from savflow.engine.reading.reports import words
 from savflow.engine.reading.reports.cells import kind_of
+from savflow.engine.reading.reports.gaps import has_odd_gaps
 from savflow.engine.reading.reports.lines import SourceGrid
 from savflow.engine.reading.reports.recognizing import Recognized, section_names
 from savflow.engine.reading.reports.roles import BALANCE, BLANK, TOTAL, Mismatch, Roles
@@ -32,11 +33,11 @@ def findings(lines: SourceGrid, part: Path, count: int) -> Iterator[Diagnostic]:
 
 
 def recognized(lines: SourceGrid, part: Path, count: int) -> Recognized:
-    """Judging every row is slow, so a long file has to look like a report at its start or at its end."""
+    """Judging every row is slow, so a long file has to look like a report at an end, or by its gaps."""
     is_likely = lines.laid_out and (lines.is_short or lines.glance.roles or lines.glance.outline)
     if is_likely or lines.source.file.drop_rows or _has_odd_ends(lines, part, count):
         return lines.recognized
-    return _NOTHING
+    return lines.recognized if lines.laid_out and has_odd_gaps(lines.database, part, count) else _NOTHING
 
 
 def _has_odd_ends(lines: SourceGrid, part: Path, count: int) -> bool:
@@ -140,7 +141,7 @@ def _under_report(lines: SourceGrid, found: Roles) -> Iterator[Diagnostic]:
     if rows := asked(found.unexplained):
         lacked = " or ".join(f"`{lines.name_at(at)}`" for at in found.rule.lines_have)
         message = f"{_place(lines, rows)} has an amount but no {lacked}, and is no total of the lines"
-        help = "if it is a line, fill that in; if not, list its first cell under `drop_rows`"
+        help = f"if it is a line, fill that in; if not, {leaving_out(lines, rows, 'unexplained-row')}"
         yield Diagnostic("error", "unexplained-row", message, help)
     yield from _dropped_lines(lines, found)
     yield from _doubts(lines, asked(found.doubtful))
@@ -185,9 +186,22 @@ def _dropped_lines(lines: SourceGrid, found: Roles) -> Iterator[Diagnostic]:
 def _doubts(lines: SourceGrid, rows: Sequence[ShapedRow]) -> Iterator[Diagnostic]:
     if rows:
         message = f"{_place(lines, rows)} may be a total or a balance, and is read as data"
-        first = rows[0].cells[rows[0].filled[0]]
-        help = f"if it is one, leave it out with `drop_rows: {inline([first])}`"
-        yield Diagnostic("warning", "total-row", message, help)
+        yield Diagnostic("warning", "total-row", message, f"if it is one, {leaving_out(lines, rows)}")
+
+
+def leaving_out(lines: SourceGrid, rows: Sequence[ShapedRow], stop: str = "") -> str:
+    """How to be rid of the first of these rows, and of no line. It may quote a cell."""
+    at = rows[0].filled[0]
+    first = rows[0].cells[at]
+    # A line may start with any date, number or name next month, even if none does now.
+    is_label = at in lines.shape.dates or (words.has_a_word(first) and words.names_nobody(first))
+    if is_label and kind_of(first) == "text" and at not in rows[0].has & lines.shape.dates:
+        numbers = {row.number for row in rows}
+        others = (lines.shape.texts(cells) for number, cells in lines.grid.records() if number not in numbers)
+        if not any(next(filter(None, texts), "").lower() == first.lower() for texts in others):
+            return f"leave it out with `drop_rows: {inline([first])}`"
+    allow = f"allow `{stop}` and " if stop else ""
+    return f"delete the row from the file, or {allow}filter it out in a later node"
 
 
 def _declare(lines: SourceGrid, found: Roles) -> str:

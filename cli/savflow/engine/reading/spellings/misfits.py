@@ -30,7 +30,10 @@ from savflow.steps.support.dataset import EXCEL_SERIAL, PLAIN, Parsing, SourceCo
 WORD = r"[^0-9０-９٠-٩۰-۹०-९]*|#DIV/0!"  # with no digit, in any common script
 MOST_WORDS = 3
 SPLIT_CURRENCIES = "split the currency from the amount in a transform, and sum each currency apart"
-LEAVE_OUT = "if its row is a heading or a total, leave the row out with `drop_rows` or `skip_rows`"
+LEAVE_OUT = (
+    "if its row is a heading or a total, leave the row out with `skip_rows`, "
+    "or with `drop_rows` if no line can have the same first value"
+)
 
 _NO_VALUE = re.compile(
     r"(?i)#.*|[^\w]*(n\W*[acdmsv]|k\W*a|s\W*[do]|nan|inf|nat|nil|null|none|blank|empty|missing|unknown|pending|open"
