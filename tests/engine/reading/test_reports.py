@@ -58,7 +58,40 @@ def sheet(rows, merged=(), hidden=()):
             "Date,Payee,Amount\nShoes,,30.75\n2025-03-01,Elm,10.25\n2025-03-02,New Balance,20.50\n",
             [10.25, 20.5],
         ),
-        (LINES + "Salio la mwisho,,900.00\n", [10.25, 20.5]),
+        (LINES + "T O T A L,,30.75\n", [10.25, 20.5]),
+        (LINES + "2025-03-31,Closing balance,900.00\n", [10.25, 20.5]),
+        (
+            "Day,Text,Amount\n2025-03-01,Saldo anterior,10.00\n2025-03-02,Pix,-1.50\n"
+            "2025-03-02,Saldo do dia,8.50\n2025-03-03,Ted,4.00\n2025-03-03,Saldo do dia,12.50\n",
+            [-1.5, 4],
+        ),
+        (
+            "Day,Text,Amount,Side\n2025-03-01,Anfangssaldo,10.00,H\n2025-03-02,Miete,1.50,S\n"
+            "2025-03-03,Kunde,4.00,H\n2025-03-31,Endsaldo,12.50,H\n",
+            [1.5, 4],
+        ),
+        (
+            "Item,Amount\nGoods,700.10\nWork,200.00\nTotal revenue,900.10\nCost,300.00\nGross profit,600.10\n"
+            "Rent,50.25\nPay,20.00\nTotal costs,70.25\nNet income,529.85\n",
+            [700.1, 200, 300, 50.25, 20],
+        ),
+        (
+            "No,Name,Amount\n1000,Cash,50.10\n1100,Debtors,12.00\n1999,Total assets,62.10\n"
+            "2000,Creditors,-20.00\n2100,VAT,-3.05\n2999,Total debts,-23.05\n",
+            [50.1, 12, -20, -3.05],
+        ),
+        (
+            "Label,Amount\nSales,140.30\nTravel,100.10\nMeals,40.20\nIT,1215.00\nDesks,905.00\nCloud,310.00\n",
+            [100.1, 40.2, 905, 310],
+        ),
+        *(
+            (
+                "Date,Name,Unit,Amount\n2025-03-01,A,USD,10.00\n2025-03-02,B,EUR,5.00\n2025-03-03,C,USD,2.00\n"
+                f"2025-03-04,D,EUR,0.70\n{label},,USD,12.00\n{label},,EUR,5.70\n",
+                [10, 5, 2, 0.7],
+            )
+            for label in ("Total", "")
+        ),
         (LINES + "2025-03-03,Elm,-30.75\nTotal,,0.00\n", [10.25, 20.5, -30.75]),
         (LINES + "2025-03-03,Elm,-1.00\nTotal in,,30.75\nTotal out,,-1.00\nNet,,29.75\n", [10.25, 20.5, -1]),
         (LINES + "Total Alder,,10.25\nTotal Birch,,20.50\n", [10.25, 20.5]),
@@ -133,6 +166,12 @@ def test_a_draft_leaves_out_what_adds_up(project, content, amounts):
         LINES + "2025-03-03,Balance transfer,4.00\n",
         "Ref,Payee,Amount\nA1,Alder,10.25\nA2,Birch,20.50\nA3,TOTAL,30.75\n",
         "Item,Note,Amount\na,x,1\nb,y,2\nc,,3\n",
+        LINES + "Monthly service fee,,12.00\n",
+        LINES + "2025-03-03,Balance,4.00\n",
+        "Account,Team,Side,Amount\nPay,A,D,30.10\nPay,B,D,21.00\nOwed,,C,51.10\n"
+        "Rent,A,D,4.00\nRent,B,D,3.55\nBills,,C,7.55\n",
+        "Date,Type,Id,Amount\n2025-03-01,charge,c1,10.10\n2025-03-01,charge,c2,5.50\n2025-03-02,payout,,15.60\n"
+        "2025-03-03,charge,c3,4.05\n2025-03-03,charge,c4,2.20\n2025-03-04,payout,,6.25\n",
         "Item,Amount\na,\nb,2.50\nc,\nd,4.00\n",
         "Item,Note,Amount\na,x,1.50\nb,y,2.00\nAcme Trading Ltd,,\n",
         "Item,Net,Amount\na,10.25,1.05\nb,20.50,2.10\nc,30.75,3.15\n",
@@ -220,6 +259,26 @@ def test_a_full_row_that_adds_up_all_others_is_kept_and_named(project, content):
     drafted(project, content)
     assert "may be a total" in project("run").text
     assert len(project.rows("s")) == 3
+
+
+@pytest.mark.parametrize("row", ["Annual fee,,4.00", ",4.00,\n2025-03-03,Elm,1.00"])
+def test_an_amount_out_of_place_is_no_balance_and_no_note(project, row):
+    source(project, f"{LINES}{row}\n", f"report: {{lines_have: [Date]}}\n{COLUMNS}")
+    assert "unexplained-row" in refusal(project)
+
+
+def test_a_section_ends_at_its_total_and_not_at_a_page_break(project):
+    rows = "4000 Rent,,\n2025-03-01,A,1.25\ncontinued overleaf,,\n2025-03-02,B,2.50\nTotal 4000,,3.75\n"
+    keys = "report: {lines_have: [Date], totals: [Amount], sections: [Account]}\n"
+    keys += COLUMNS.replace("}", ", Account: string}")
+    source(project, f"Date,Payee,Amount\n{rows}2025-03-03,C,7.00\n", keys)
+    assert column(project, "Account") == ["4000 Rent", "4000 Rent", None]
+
+
+def test_blanks_are_not_filled_on_a_guess(project):
+    rows = "Disputed,I-1,1.00\n,I-2,2.50\n,I-3,3.10\nOn hold,I-4,4.10\n,I-5,6.00\n"
+    assert "fill_down" not in drafted(project, f"Status,Invoice,Amount\n{rows}")
+    assert "set `fill_down: [Status]`" in project.read("seeknal/sources/s.yml")
 
 
 def test_a_month_with_no_lines_has_only_its_total(project):

@@ -55,10 +55,10 @@ def with_report(
         layout = layout._replace(report=_common([_layout(*each) for each in reports]))
         notes += _left_out(*reports[0])
     lines, found = seen[0]
-    if not layout.fill_down and not lines.source.columns and (names := _filled_down(lines, found)):
-        layout = layout._replace(fill_down=names)
-        advice = "`fill_down` repeats labels that are merged, or given only on a group's first line."
-        notes.append(Note(f"{advice} Remove it if a blank means no value."))
+    if not layout.fill_down and not lines.source.columns:
+        shown, likely = _filled_down(lines, found)
+        layout = layout._replace(fill_down=shown)
+        notes += _about_filling(shown, likely)
     hidden = [number for lines, _ in seen for number in checks.hidden_lines(lines)]
     if hidden and layout.hidden_rows is None:
         layout = layout._replace(hidden_rows="keep")
@@ -107,19 +107,33 @@ def _doubts(lines: SourceGrid, found: Recognized, names_file: bool) -> Iterator[
             advice = f"{where} and others add up the rows under them, so a sum counts money twice."
             yield Note(f"{advice} `report: {rule}` keeps only the lowest level.")
         else:
-            advice = f"{where} may be a total or a balance. If it is, list its first cell under `drop_rows`."
-            yield Note(advice, f"To do so, add `drop_rows: {inline([row.cells[row.filled[0]]])}`.")
+            yield Note(
+                f"{where} may be a total or a balance. It is kept, and a run says how to leave it out."
+            )
 
 
-def _filled_down(lines: SourceGrid, found: Recognized) -> tuple[str, ...]:
+def _filled_down(lines: SourceGrid, found: Recognized) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The columns whose groups are shown by subtotals or merged cells, and those that only look grouped."""
     if not lines.laid_out or found.outline:
-        return ()
+        return (), ()
     rows = found.roles.lines() if found.roles else lines.first_rows
     # A row that a total counts among its lines, as a tax under an invoice's, is of no group above it.
     rows = [row for row in rows if not (found.roles and row in found.roles.proven_lines)]
-    columns = set(fill_columns(rows, lines.shape, bool(found.roles and len(found.roles.totals) > 1)))
+    is_grouped = bool(found.roles and len(found.roles.totals) > 1)
+    likely = set(fill_columns(rows, lines.shape, is_grouped))
+    shown = set(likely) if is_grouped else set()
     for at in {at for each in lines.merged_labels.values() for at in each}:
         blanks = (row for row in rows if not row.is_run and any(row.cells) and not row.cells[at])
         if all(at in lines.merged_labels.get(row.number, ()) for row in blanks):
-            columns.add(at)
-    return tuple(lines.names[at] for at in sorted(columns))
+            shown.add(at)
+    names = lines.names
+    return tuple(names[at] for at in sorted(shown)), tuple(names[at] for at in sorted(likely - shown))
+
+
+def _about_filling(shown: Sequence[str], likely: Sequence[str]) -> Iterator[Note]:
+    if shown:
+        advice = "`fill_down` repeats labels that are merged, or given only on a group's first line."
+        yield Note(f"{advice} Remove it if a blank means no value.")
+    if likely:
+        key = f"fill_down: {inline([*shown, *likely])}"
+        yield Note(f"`{likely[0]}` may name a group on its first line only. To repeat it below, set `{key}`.")

@@ -306,7 +306,8 @@ class SourceGrid(Grid):
         headings = set(found.having(roles.HEADING)) or {
             row for row, total in found.totals.items() if total.leads
         }
-        rows = [row for row in found.rows if row in headings or row not in found.reasons]
+        closings = {row for row, total in found.totals.items() if not total.leads}
+        rows = [row for row in found.rows if row in headings or row in closings or row not in found.reasons]
         section = [""] * depth
         if rows and rows[0] not in headings and found.having(roles.HEADING) and self.titles:
             section[-1] = next((text for row in reversed(self.titles) if (text := _heading(row))), "")
@@ -316,6 +317,10 @@ class SourceGrid(Grid):
                 run = list(group)[-depth:]
                 texts = [row.label if row.amounts else _heading(row.cells) for row in run]
                 section = sections[run[-1].number] = [*section[: depth - len(run)], *texts]
+                continue
+            for row in filter(closings.__contains__, group):
+                if section[-1] and section[-1].split()[0] in row.label.split():  # as in `Total for Rent`
+                    section = sections[row.number] = [*section[:-1], ""]
         return sections
 
     # The rows that are left out

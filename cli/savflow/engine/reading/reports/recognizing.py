@@ -81,6 +81,8 @@ def _is_convincing(roles: Roles) -> bool:
     found, shape = roles.having(TOTAL, BALANCE), roles.shape
     if not found or len(roles.unexplained) >= len(found) or not roles.lines():
         return False
+    if roles.summary:
+        return True
     digits = sum(total.digits for total in roles.totals.values())
     last = _last_amounts(roles)
     if any(row.is_worded for row in found):

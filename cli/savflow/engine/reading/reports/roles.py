@@ -1,14 +1,15 @@
 """Gives each row its role, under a rule that says what every real line has."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from functools import cached_property
-from itertools import pairwise, zip_longest
+from itertools import pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from savflow.engine.reading.reports import words
-from savflow.engine.reading.reports.cells import is_rule, is_unit
+from savflow.engine.reading.reports.cells import is_rule, is_unit, kind_of
 from savflow.engine.reading.reports.shapes import Amounts, Shape, ShapedRow
 from savflow.engine.reading.reports.totals import (
     FEWEST_DIGITS,
@@ -19,6 +20,7 @@ from savflow.engine.reading.reports.totals import (
     find_totals,
     follows_from,
     leads_to,
+    nets_those_above,
     same,
     stated_in,
 )
@@ -27,6 +29,7 @@ from savflow.engine.reading.reports.totals import (
 BLANK, TITLE, RULE, HEADER, HEADING, NOTE = "blank", "title", "rule", "repeated header", "heading", "note"
 TOTAL, BALANCE, HIDDEN, DROPPED = "total", "balance", "hidden", "drop_rows"
 _PAGE_NUMBER = re.compile(r"(?i)\b(page|seite|p[aá]gina|blad|sida|side|strona)\W*[0-9]+")
+_MOST_NETTED = 200
 
 
 class Rule(NamedTuple):
@@ -65,7 +68,8 @@ class Roles:
                 self.reasons[row] = reason
         self._body = [row for row in rows if row not in self.reasons]
         if shape.amounts:
-            self._standing = {row: stands for row in rows if (stands := self._standing_of(row))}
+            own = _cells_of_their_own(self._body, shape)
+            self._standing = {row: stands for row in rows if (stands := self._standing_of(row, own[row]))}
             self._find_balances()
             self._find_totals()
             self._judge_the_rest()
@@ -81,7 +85,8 @@ class Roles:
     def _lacks_all(self, row: ShapedRow) -> bool:
         return bool(self.rule.lines_have) and row.has.isdisjoint(self.rule.lines_have)
 
-    def _standing_of(self, row: ShapedRow) -> Standing | None:
+    def _standing_of(self, row: ShapedRow, own_cells: int) -> Standing | None:
+        """A total has one label at most. A journal's credit, which adds up its debits, has more."""
         if row.is_run:
             return None
         if row in self.reasons or not row.amounts:
@@ -89,9 +94,11 @@ class Roles:
         has_id, has_date = self.shape.has_id(row), self.shape.has_date(row)
         is_plain_word = row.is_worded and words.names_nobody(row.label)
         if has_id and (has_date or not is_plain_word or not self._lacks_all(row)):
+            return "possible" if row.says_total and not has_date else None
+        if own_cells > 1 and not row.is_worded:
             return None
         if self._lacks_all(row) and not (has_date and row.is_worded and not is_plain_word):
-            return "likely"
+            return "possible" if has_date and own_cells and not row.is_worded else "likely"
         if row.says_total and (is_plain_word or not has_date):
             return "worded"
         return None if has_date else "possible"
@@ -102,7 +109,7 @@ class Roles:
         return self._is_named_balance(row) or self._lacks_all(row) or (not row.amounts and row.is_worded)
 
     def _is_named_balance(self, row: ShapedRow) -> bool:
-        return row.says_balance and not row.says_total and words.names_nobody(row.label)
+        return row.says_balance and not row.says_total and words.names_nobody(words.sideless(row.label))
 
     def _is_evident_balance(self, row: ShapedRow) -> bool:
         """Without any arithmetic. `New Balance` with a date and an amount may be a purchase."""
@@ -110,7 +117,16 @@ class Roles:
             return True
         lacks_cells = self._lacks_all(row) or not self.rule.lines_have
         is_named = self._is_named_balance(row) or (row.says_balance and not row.says_total and not row.has)
-        return is_named and lacks_cells and not self.shape.has_date(row)
+        return (is_named and lacks_cells and not self.shape.has_date(row)) or row in self._named_balances
+
+    @cached_property
+    def _named_balances(self) -> set[ShapedRow]:
+        """Those that are sure in spite of a date: several, of different names, or one that ends the file."""
+        valued = [row for row in self._body if row.amounts]
+        named = [row for row in valued if self._may_be_balance(row) and self._is_named_balance(row)]
+        named = [row for row in named if not words.may_be_a_shop(row.label)]
+        ends = bool(named) and named[-1] is valued[-1] and not words.is_bare_balance(named[-1].label)
+        return set(named) if ends or len({row.label for row in named}) > 1 else set()
 
     def _find_balances(self) -> None:
         """A balance stands at the edge of a group of lines. An opening one leads to the closing one."""
@@ -118,19 +134,22 @@ class Roles:
         valued = [row for row in rows if row.amounts or row.balances]
         opening: ShapedRow | None = None
         moved, at_start = _Sums(), True
+        closed: ShapedRow | None = None
         for row, below in zip_longest(rows, rows[1:]):
             may_be = self._may_be_balance(row)
             at_end = below is None or below in self._standing or self._may_be_balance(below)
             if may_be and opening and moved.lines and self._closes(opening, row, moved.amounts):
                 self._leave_out([opening, row], BALANCE)
-                opening, at_start = None, True
+                opening, closed, moved, at_start = row, row, _Sums(), True
             elif opening and moved.lines and row is valued[-1] and self._should_close(opening, row):
                 self._leave_out([opening, row], BALANCE)
                 self._mismatched_balance(opening, row, moved.amounts)
-            elif may_be and self._is_evident_balance(row) and (at_start or at_end or not row.amounts):
+            elif row in self._named_balances or (
+                may_be and self._is_evident_balance(row) and (at_start or at_end or not row.amounts)
+            ):
                 self._leave_out([row], BALANCE)
                 opening, moved, at_start = row, _Sums(), True
-            elif may_be and at_start and not row.says_total and (opening is None or moved.lines):
+            elif may_be and at_start and not row.says_total and (opening in (None, closed) or moved.lines):
                 opening, moved, at_start = row, _Sums(), False
             elif self._standing.get(row) in (None, "possible"):
                 moved.add(row)
@@ -162,7 +181,7 @@ class Roles:
 
     def _mismatched_balance(self, opening: ShapedRow, closing: ShapedRow, moved: Amounts) -> None:
         (_, start), (at, end) = ([*stated_in(row).items()][-1] for row in (opening, closing))
-        if moved:
+        if moved and not words.has_side(closing.label):  # the signs are in a column of their own
             values = [*moved.values()]
             moves = (*values, sum(values), values[0] - sum(values[1:]))
             nets = [sign * net for sign in (1, -1) for net in moves]
@@ -174,18 +193,26 @@ class Roles:
             self.reasons[row], self._standing[row] = reason, "apart"
 
     def _find_totals(self) -> None:
+        results = self._results()
+        self._standing |= dict.fromkeys(results, "apart")
         self.totals = find_totals(self.rows, self._standing, self._columns)
-        # With only its amounts to show for it, one row may be chance. Several that end the table are not.
+        # With only its amounts to show for it, one row may be chance. Several that frame the table are not.
         bare = [row for row in self.totals if self._standing[row] == "possible"]
         last = next((row for row in reversed(self._body) if row.amounts), None)
-        if bare and not (len(bare) > 1 and last in self.totals and not self.rule.lines_have):
-            self.doubtful += [row for row in bare if row is last]
+        first = next((row for row in self._body if row.amounts), None)
+        is_framed = last in self.totals or (first in self.totals and self.totals[first].leads)
+        if bare and not (len(bare) > 1 and is_framed and not self.rule.lines_have):
+            self.doubtful += [row for row in bare if row is last or row.says_total]
             sure = {row: stands for row, stands in self._standing.items() if stands != "possible"}
             self.totals = find_totals(self.rows, sure, self._columns)
         if self._may_all_be_lines(last):
             others = {row: stands for row, stands in self._standing.items() if row not in self.totals}
             found = find_totals(self.rows, others, self._columns)
             self.totals = {row: total._replace(counts_strays=True) for row, total in found.items()}
+        if self.totals:
+            self.reasons |= dict.fromkeys(results, TOTAL)
+        else:
+            self.doubtful += results
         for row, total in self.totals.items():
             self.reasons[row] = TOTAL
             self.mismatches += [
@@ -193,6 +220,17 @@ class Roles:
                 for at in self.rule.totals
                 if at in row.amounts and at not in total.agrees
             ][:1]
+
+    def _results(self) -> list[ShapedRow]:
+        """Rows such as `Gross profit`, which are an earlier amount with or less the lines since."""
+        rows = [row for row in self._body if row.amounts and row not in self.reasons]
+        return [
+            row
+            for at, row in enumerate(rows)
+            if self._standing.get(row) == "possible"
+            and words.says_result(row.label)
+            and nets_those_above(row, rows[max(0, at - _MOST_NETTED) : at])
+        ]
 
     def _may_all_be_lines(self, last: ShapedRow | None) -> bool:
         """Of totals with a name as lines have: each only repeats one line, or one stands alone mid-table."""
@@ -221,8 +259,6 @@ class Roles:
             elif self._is_wrong_total(row, stands):
                 self.reasons[row] = TOTAL
                 self.mismatches.append(self._mismatch(row, group, everything))
-            elif row is last and stands == "likely" and self._is_bare_balance(row):
-                self.reasons[row] = BALANCE
             elif stands == "likely":
                 self.unexplained.append(row)
             elif stands == "worded" and words.names_nobody(row.label):
@@ -233,17 +269,15 @@ class Roles:
             elif row.amounts:
                 everything.add(row)
                 group.add(row)
-        if last and last not in self.reasons and not self.totals and self._is_named_balance(last):
-            self.doubtful += [last] * (not self.shape.has_id(last))
 
     def _doubt_the_ends(self) -> None:
-        """An undated first or last line that is the sum of all the others, although it has every cell."""
+        """A first or last line that is named as a balance, or is undated and the sum of all the others."""
         lines = [row for row in self.lines() if row.amounts]
-        everything = _Sums()
-        for row in lines:
-            everything.add(row)
-        for row in (lines[0], lines[-1]) if everything.lines > 2 else ():
-            if row.is_run or self.shape.has_date(row) or row in self.doubtful:
+        everything = _Sums(lines)
+        for row in dict.fromkeys(lines[:1] + lines[-1:]):
+            if self._is_named_balance(row) and not self.shape.has_id(row):
+                self.doubtful.append(row)
+            if row.is_run or self.shape.has_date(row) or row in self.doubtful or everything.lines < 3:
                 continue
             is_named = row.says_total and words.names_nobody(row.label)
             is_telling = not self.shape.has_id(row) and digits_in(row.amounts.values()) > FEWEST_DIGITS
@@ -256,7 +290,7 @@ class Roles:
         if totals_above and follows_from(row, totals_above) and not (is_zero and stands == "possible"):
             return True
         if stands != "likely" or not (row.says_total or totals_above):
-            return False
+            return row in self.summary
         if is_zero:
             return not lines.lines
         # Alone, a total of some lines is more likely a total of all that lacks one.
@@ -268,17 +302,27 @@ class Roles:
             pair for pair in pairwise(self._body) if all(self._standing.get(row) == "likely" for row in pair)
         )
         return {
-            row for pair in pairs for row in pair if not words.names_nobody(row.label) or not row.says_total
+            row
+            for pair in pairs
+            for row in pair
+            if row.has or not row.says_total or not words.names_nobody(row.label)
         }
+
+    @cached_property
+    def summary(self) -> list[ShapedRow]:
+        """The last rows, if they give all the lines again by category."""
+        valued = [row for row in self._body if row.amounts and row not in self.totals]
+        last = list(takewhile(lambda row: self._standing.get(row) == "likely", reversed(valued)))
+        lines = valued[: len(valued) - len(last)]
+        if not 1 < len(last) < len(lines):
+            return []
+        ours, theirs = _Sums(last).amounts, _Sums(lines).amounts
+        is_whole = all(same(value, theirs.get(at, Decimal(0))) for at, value in ours.items())
+        return last if is_whole and all(adds_up_some(row, lines) for row in last) else []
 
     def _is_statistic(self, row: ShapedRow, lines: "_Sums") -> bool:
         are_shares = all(row.cells[at].endswith("%") for at in row.amounts) and len(row.amounts) > 1
         return are_shares or (self._standing[row] == "likely" and lines.is_described_by(row))
-
-    def _is_bare_balance(self, row: ShapedRow) -> bool:
-        """In any language: some words where the date belongs and one amount, in a file with no totals."""
-        has_words = any(len(row.cells[at].split()) > 1 for at in self.shape.dates)
-        return has_words and len(row.filled) == 2 and not (row.has or self.totals or self.rule.totals)
 
     def _is_proven_line(self, row: ShapedRow) -> bool:
         return any(
@@ -311,7 +355,11 @@ class Roles:
                 is_closed = is_closed or (end is not None and row.number > end.number)
                 continue
             is_footer = end is not None and row.number > end.number
-            if self._is_note(row, starts_group, is_footer, is_closed):
+            if not self._is_note(row, starts_group, is_footer, is_closed):
+                pass
+            elif not is_footer and _has_shifted_amount(row, self.shape):
+                self.unexplained.append(row)
+            else:
                 self.reasons[row] = NOTE
             starts_group = row in self.reasons
         if self.rule.sections:
@@ -343,7 +391,7 @@ class Roles:
         before_header = self.notes_before_headers()
         for row in notes:
             fits = row.filled[0] in columns and row not in before_header if columns else row in before_header
-            if fits and row.number < lines[-1].number:
+            if fits and row.number < lines[-1].number and not words.says_continued(row.label):
                 yield row
 
     def notes_before_headers(self) -> set[ShapedRow]:
@@ -357,10 +405,12 @@ class Roles:
 
 
 class _Sums:
-    def __init__(self) -> None:
+    def __init__(self, rows: Iterable[ShapedRow] = ()) -> None:
         self.amounts: Amounts = {}
         self.lines = 0
         self.rows: list[ShapedRow] = []
+        for row in rows:
+            self.add(row)
 
     def add(self, row: ShapedRow) -> None:
         self.lines += row.lines
@@ -375,6 +425,22 @@ class _Sums:
             or abs(value - self.amounts.get(at, 0) / Decimal(self.lines)) < 0.006
             for at, value in row.amounts.items()
         )
+
+
+def _cells_of_their_own(rows: Sequence[ShapedRow], shape: Shape) -> Counter[ShapedRow]:
+    """For each row, how many labels differ from those that the line beside it has in the same columns."""
+    valued = [row for row in rows if row.amounts]
+
+    def differing(row: ShapedRow, cells: Sequence[str]) -> int:
+        return sum(cells[at] not in ("", row.cells[at]) for at in row.has - shape.dates)
+
+    counts: Counter[ShapedRow] = Counter()
+    for at, row in enumerate(valued):
+        above = [other.cells or other.run_ends[1] for other in valued[max(at - 1, 0) : at]]
+        below = [other.cells or other.run_ends[0] for other in valued[at + 1 : at + 2]]
+        if not row.is_run:
+            counts[row] = min((differing(row, cells) for cells in above + below), default=0)
+    return counts
 
 
 def _furniture(row: ShapedRow, head: Sequence[Sequence[str]]) -> str | None:
@@ -394,6 +460,13 @@ def _without_page_number(cells: Sequence[str]) -> list[str] | None:
     """The other words of a row that has one."""
     text, found = _PAGE_NUMBER.subn("page", " ".join(cells))
     return text.split() if found else None
+
+
+def _has_shifted_amount(row: ShapedRow, shape: Shape) -> bool:
+    beside = (row.cells[at] for at in row.filled if at - 1 in shape.amounts or at + 1 in shape.amounts)
+    return any(
+        re.fullmatch(r"[-(]?\d[\d.,]*[.,]\d\d\)?", cell) and kind_of(cell) == "number" for cell in beside
+    )
 
 
 def is_units(row: ShapedRow, shape: Shape) -> bool:

@@ -45,6 +45,7 @@ class ShapedRow:
     says_balance: bool = False
     lines: int = 1
     addends: Counter[int] | None = None  # a run's amounts that are not zero
+    run_ends: tuple[Sequence[str], Sequence[str]] = (), ()  # the cells of its first and last lines
 
     @property
     def is_run(self) -> bool:
@@ -112,6 +113,7 @@ class Shape:
             label = " ".join(
                 texts[at] for at in self._spellings if texts[at] and not (at in amounts or at in balances)
             )
+        label = words.unspaced(label)
         return ShapedRow(
             number, texts, amounts, balances, has, label, words.says_total(label), words.says_balance(label)
         )
@@ -135,6 +137,7 @@ class Shape:
                 addends = Counter()
                 run = ShapedRow(number, has=frozenset(self.others), lines=0, addends=addends)
             run.lines += 1
+            run.run_ends = run.run_ends[0] or texts, texts
             for at, value in amounts.items():
                 run.amounts[at] = run.amounts.get(at, 0) + value
                 addends[at] += bool(value)

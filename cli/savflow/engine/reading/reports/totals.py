@@ -113,7 +113,7 @@ def find_totals(
         for orders in ((rows, rows[::-1]), (rows[::-1], rows)):
             found: dict[ShapedRow, FoundTotal] = {}
             for order in orders:
-                found |= _sweep(order, standing, columns, set(found), strays_are_lines, order is not rows)
+                found |= _sweep(order, standing, columns, set(found), strays_are_lines)
             best = max(best, found, key=len)
             if all(row in best for row in wanted):
                 return best
@@ -126,13 +126,11 @@ def _sweep(
     columns: Collection[int],
     known: Collection[ShapedRow],
     strays_are_lines: bool,
-    upwards: bool,
 ) -> Iterator[tuple[ShapedRow, FoundTotal]]:
     tally = _Tally(rows[0].number if rows else 0)
     for row in rows:
         stands = "apart" if row in known else standing.get(row)
-        is_tried = stands in ("likely", "worded") or (stands == "possible" and not upwards)
-        total = tally.total(row, columns) if is_tried else None
+        total = tally.total(row, columns) if stands in ("likely", "worded", "possible") else None
         if total and (stands != "possible" or total.digits >= FEWEST_DIGITS):
             yield row, total._replace(counts_strays=strays_are_lines)
         elif stands != "apart" and (stands != "likely" or strays_are_lines):
@@ -176,6 +174,21 @@ def follows_from(row: ShapedRow, totals: Sequence[ShapedRow]) -> bool:
         nets += [a - b - c for a, b, c in permutations(earlier, 3)]
         if value and any(same(value, net) for net in nets):
             return True
+    return False
+
+
+def nets_those_above(row: ShapedRow, above: Sequence[ShapedRow]) -> bool:
+    """Whether it is one of the rows above, with or less the lines between the two."""
+    between: Amounts = dict.fromkeys(row.amounts, Decimal(0))
+    for start in reversed(above):
+        for sign in (1, -1) if any(between.values()) else ():
+            if all(
+                same(value, start.amounts.get(at, 0) + sign * between[at])
+                for at, value in row.amounts.items()
+            ):
+                return True
+        if not start.says_total:
+            between = {at: value + start.amounts.get(at, 0) for at, value in between.items()}
     return False
 
 
