@@ -97,7 +97,8 @@ def test_no_planted_cell_reaches_a_draft_a_snapshot_a_commit_or_the_page(tmp_pat
 def test_the_comment_has_the_advice_and_the_row_and_the_notes_have_the_example(project):
     project.write("data/in.csv", "Account,V\n12,1\n0042,2\n")
     drafted = project("draft", "source", "s", "--from", "data/in.csv", "--format", "json").json
-    advice = "`Account` stays text, which keeps leading zeros and long numbers whole. See row 3."
+    advice = "`Account` stays text, which keeps leading zeros and long numbers whole."
+    advice += " If they are numbers, declare `{type: integer}`. See row 3."
     assert f"# {advice}\n" in drafted["content"]
     assert drafted["notes"] == [f"{advice} It has `0042`."]
 

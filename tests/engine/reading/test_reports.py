@@ -166,6 +166,7 @@ def test_a_draft_leaves_out_what_adds_up(project, content, amounts):
         LINES + "2025-03-03,Balance transfer,4.00\n",
         "Ref,Payee,Amount\nA1,Alder,10.25\nA2,Birch,20.50\nA3,TOTAL,30.75\n",
         "Item,Note,Amount\na,x,1\nb,y,2\nc,,3\n",
+        "Id,Name\n1,a\n2,b\n3,\n",
         LINES + "Monthly service fee,,12.00\n",
         LINES + "2025-03-03,Balance,4.00\n",
         "Account,Team,Side,Amount\nPay,A,D,30.10\nPay,B,D,21.00\nOwed,,C,51.10\n"

@@ -1,5 +1,6 @@
 """The keys that a draft gives a report: its header's rows, its `report`, `fill_down` and `hidden_rows`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -13,6 +14,9 @@ from savflow.engine.reading.reports.lines import SourceGrid
 from savflow.engine.reading.reports.recognizing import Recognized, fill_columns, section_names
 from savflow.engine.reading.reports.roles import BLANK, Roles, Rule
 from savflow.steps.support.dataset import DataFile, ReportLayout
+
+_FEWEST_GROUPS = 3
+_REMARK = re.compile(r"(?i)status|flag|note|comment|remark|memo")
 
 
 def with_header(layout: DataFile, first: SourceGrid) -> tuple[DataFile, list[Note]]:
@@ -113,7 +117,7 @@ def _doubts(lines: SourceGrid, found: Recognized, names_file: bool) -> Iterator[
 
 
 def _filled_down(lines: SourceGrid, found: Recognized) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The columns whose groups are shown by subtotals or merged cells, and those that only look grouped."""
+    """The columns that surely name groups, and those whose blanks may as well mean no value."""
     if not lines.laid_out or found.outline:
         return (), ()
     rows = found.roles.lines() if found.roles else lines.first_rows
@@ -121,7 +125,13 @@ def _filled_down(lines: SourceGrid, found: Recognized) -> tuple[tuple[str, ...],
     rows = [row for row in rows if not (found.roles and row in found.roles.proven_lines)]
     is_grouped = bool(found.roles and len(found.roles.totals) > 1)
     likely = set(fill_columns(rows, lines.shape, is_grouped))
-    shown = set(likely) if is_grouped else set()
+    groups = {at: sum(bool(row.cells and row.cells[at]) for row in rows) for at in likely}
+    is_report = bool(found.roles and found.roles.totals)
+    shown = {
+        at
+        for at in likely
+        if is_grouped or ((is_report or groups[at] >= _FEWEST_GROUPS) and not _REMARK.search(lines.names[at]))
+    }
     for at in {at for each in lines.merged_labels.values() for at in each}:
         blanks = (row for row in rows if not row.is_run and any(row.cells) and not row.cells[at])
         if all(at in lines.merged_labels.get(row.number, ()) for row in blanks):

@@ -86,7 +86,7 @@ def _is_convincing(roles: Roles) -> bool:
     digits = sum(total.digits for total in roles.totals.values())
     last = _last_amounts(roles)
     if any(row.is_worded for row in found):
-        is_plain_word = any(row.is_worded and words.names_nobody(row.label) for row in found)
+        is_plain_word = any(row.is_worded and words.names_nobody(words.sideless(row.label)) for row in found)
         lacks_key = bool(roles.rule.lines_have) and bool(shape.dates or shape.ids)
         if is_plain_word or lacks_key or len(roles.totals) > 1 or (last in roles.totals and digits):
             return bool(roles.rule.lines_have or roles.totals) or _has_both_balances(roles)

@@ -198,8 +198,8 @@ class Roles:
         self.totals = find_totals(self.rows, self._standing, self._columns)
         # With only its amounts to show for it, one row may be chance. Several that frame the table are not.
         bare = [row for row in self.totals if self._standing[row] == "possible"]
-        last = next((row for row in reversed(self._body) if row.amounts), None)
-        first = next((row for row in self._body if row.amounts), None)
+        valued = [row for row in self._body if row.amounts and row not in self.reasons]
+        first, last = (valued[0], valued[-1]) if valued else (None, None)
         is_framed = last in self.totals or (first in self.totals and self.totals[first].leads)
         if bare and not (len(bare) > 1 and is_framed and not self.rule.lines_have):
             self.doubtful += [row for row in bare if row is last or row.says_total]

@@ -186,8 +186,9 @@ def _kind_of_column(cells: Sequence[str]) -> CellKind:
 def _is_key(name: str, cells: Sequence[str], at: int, numbers: Sequence[int]) -> bool:
     """Whether a column of numbers names things, as an account or a document number does."""
     found = [cell for cell in cells if kind_of(cell) == "number"]
-    if len(numbers) == 1 or not all(map(str.isdecimal, found)):
-        return len(numbers) > 1 and at == 0 and bool(_NAMES_A_KEY.search(name))
+    are_whole = all(map(str.isdecimal, found))
+    if len(numbers) == 1 or not are_whole:
+        return (len(numbers) > 1 or are_whole) and at == 0 and bool(_NAMES_A_KEY.search(name))
     if at == 0 or _NAMES_A_KEY.search(name):
         return True
     counts_up = len(found) > 1 and all(int(b) - int(a) == 1 for a, b in pairwise(found))

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 _TOTAL = (
-    r"(sub|sous|sotto)?-?tota(l|ls|le|li|les|les|is|ux|al|lt|alt)|\w*summ[ae]|sum|suma|soma|somme|som"
+    r"(sub|sous|sotto)?-?tota(l|ls|le|li|les|les|is|ux|al|lt|alt)|\w*summ[ae]|sum(?!\()|suma|soma|somme|som"
     r"|gesamt\w*"
     r"|insgesamt|\w*ergebnis|eindtotaal|razem|ogółem|celkem|součet|spolu|összesen|yhteensä|i alt|toplam"
     r"|ukupno|skupaj|kokku|jumlah|итого|всего|разом|σύνολο|tổng|المجموع|الإجمالي"
