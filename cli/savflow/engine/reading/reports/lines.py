@@ -18,6 +18,7 @@ from savflow.engine.reading.grid import Grid, Record, cell_text
 from savflow.engine.reading.headers import positions_of
 from savflow.engine.reading.reports import roles
 from savflow.engine.reading.reports.header_rows import joined
+from savflow.engine.reading.reports.judging import judge
 from savflow.engine.reading.reports.recognizing import Recognized, key_columns, recognize
 from savflow.engine.reading.reports.roles import Roles, Rule
 from savflow.engine.reading.reports.shapes import Shape, ShapedRow
@@ -147,7 +148,7 @@ class SourceGrid(Grid):
         """Under the source's `report`."""
         if self._rule is None:
             return None
-        return Roles(self._rows(self._rule.lines_have), self.shape, self._rule, self._above)
+        return judge(self._rows(self._rule.lines_have), self.shape, self._rule, self._above)
 
     @cached_property
     def glance(self) -> Recognized:
@@ -170,7 +171,7 @@ class SourceGrid(Grid):
 
     def plain_roles(self) -> Roles:
         """With nothing but labels and amounts to go by."""
-        return Roles(self._rows(()), self.shape, Rule(), self._above)
+        return judge(self._rows(()), self.shape, Rule(), self._above)
 
     def _rows(self, keys: Sequence[int]) -> list[ShapedRow]:
         if self.is_short:

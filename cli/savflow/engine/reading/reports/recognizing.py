@@ -9,6 +9,8 @@ from typing import NamedTuple
 from savflow.engine.reading.headers import UNNAMED
 from savflow.engine.reading.reports import words
 from savflow.engine.reading.reports.cells import is_id
+from savflow.engine.reading.reports.judging import judge
+from savflow.engine.reading.reports.notes import is_sentence, is_units
 from savflow.engine.reading.reports.roles import (
     BALANCE,
     BLANK,
@@ -19,8 +21,6 @@ from savflow.engine.reading.reports.roles import (
     TOTAL,
     Roles,
     Rule,
-    is_sentence,
-    is_units,
 )
 from savflow.engine.reading.reports.shapes import Shape, ShapedRow
 from savflow.steps.support.naming import column_names
@@ -53,17 +53,17 @@ def recognize(
         for at in keys
     }
     distinct = {numbers: at for at, numbers in reversed(lacking.items()) if numbers}
-    tried = [Roles(rows, shape, Rule((at,)), head) for at in keys if at in distinct.values()]
-    plain = Roles(rows, shape, Rule(), head)
+    tried = [judge(rows, shape, Rule((at,)), head) for at in keys if at in distinct.values()]
+    plain = judge(rows, shape, Rule(), head)
     best = max([*filter(_is_convincing, tried), plain], key=_score)
     if _is_outline(best):
         return Recognized(None, best.having(TOTAL), _widened(best, keys))
     if best.having(TOTAL, BALANCE) and not _is_convincing(best):
         return Recognized(None, _doubts([*tried, plain]))
     rule = _widened(best, keys)
-    sectioned = Roles(rows, shape, rule._replace(sections=1), head)
+    sectioned = judge(rows, shape, rule._replace(sections=1), head)
     rule = rule._replace(sections=_levels(sectioned, head))
-    roles = Roles(rows, shape, rule, head)
+    roles = judge(rows, shape, rule, head)
     is_report = rule.sections or roles.having(TOTAL, BALANCE, RULE, HEADER) or _has_evident_notes(roles)
     doubtful = [row for row in _doubts([*tried, roles]) if row not in roles.reasons]
     return Recognized(roles if is_report else None, doubtful)

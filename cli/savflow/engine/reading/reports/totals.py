@@ -48,6 +48,29 @@ class FoundTotal(NamedTuple):
         return min(self.of.edge, self.row.number) <= row.number <= max(self.of.edge, self.row.number)
 
 
+class LineSums:
+    def __init__(self, rows: Iterable[ShapedRow] = ()) -> None:
+        self.amounts: Amounts = {}
+        self.lines = 0
+        self.rows: list[ShapedRow] = []
+        for row in rows:
+            self.add(row)
+
+    def add(self, row: ShapedRow) -> None:
+        self.lines += row.lines
+        self.rows.append(row)
+        for at, value in row.amounts.items():
+            self.amounts[at] = self.amounts.get(at, 0) + value
+
+    def is_described_by(self, row: ShapedRow) -> bool:
+        """Whether the row gives the number of these lines, or their average."""
+        return self.lines > 1 and all(
+            same(value, Decimal(self.lines))
+            or abs(value - self.amounts.get(at, 0) / Decimal(self.lines)) < 0.006
+            for at, value in row.amounts.items()
+        )
+
+
 class _Tally:
     """The sums so far, and what they were at each place where a group may start."""
 
