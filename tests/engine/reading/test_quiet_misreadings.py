@@ -38,7 +38,8 @@ def test_no_advice_drops_the_lines_that_share_a_first_cell(project):
     source(project, JOURNAL, columns)
     text = said(project)
     assert "delete the row from the file" in text and "drop_rows" not in text
-    source(project, JOURNAL.replace("6050", "17"), f"report: {{lines_have: [Cost center]}}\n{columns}")
+    unnamed = JOURNAL.replace("2100 Accrued payroll,,6050", ",,17")
+    source(project, unnamed, f"report: {{lines_have: [Cost center]}}\n{columns}")
     text = said(project, 1)
     assert "allow `unexplained-row` and filter it out" in text and "drop_rows" not in text
 

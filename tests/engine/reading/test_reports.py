@@ -58,6 +58,7 @@ def sheet(rows, merged=(), hidden=()):
             "Date,Payee,Amount\nShoes,,30.75\n2025-03-01,Elm,10.25\n2025-03-02,New Balance,20.50\n",
             [10.25, 20.5],
         ),
+        ("Date,Qty,Amount\n,-,$\n2025-03-01,2,10.25\n2025-03-02,7,20.50\n", [10.25, 20.5]),
         (LINES + "T O T A L,,30.75\n", [10.25, 20.5]),
         (LINES + "2025-03-31,Closing balance,900.00\n", [10.25, 20.5]),
         (
@@ -266,6 +267,11 @@ def test_a_full_row_that_adds_up_all_others_is_kept_and_named(project, content):
 def test_an_amount_out_of_place_is_no_balance_and_no_note(project, row):
     source(project, f"{LINES}{row}\n", f"report: {{lines_have: [Date]}}\n{COLUMNS}")
     assert "unexplained-row" in refusal(project)
+
+
+def test_a_total_is_never_a_line_of_another(project):
+    source(project, LINES + "Subtotal,,40.00\nTotal,,70.75\n")
+    assert "total-mismatch" in refusal(project)
 
 
 def test_a_section_ends_at_its_total_and_not_at_a_page_break(project):

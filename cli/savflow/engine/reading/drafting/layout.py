@@ -111,9 +111,8 @@ def _doubts(lines: SourceGrid, found: Recognized, names_file: bool) -> Iterator[
             advice = f"{where} and others add up the rows under them, so a sum counts money twice."
             yield Note(f"{advice} `report: {rule}` keeps only the lowest level.")
         else:
-            yield Note(
-                f"{where} may be a total or a balance. It is kept, and a run says how to leave it out."
-            )
+            fix = f"If it is one, {checks.leaving_out(lines, [row])}."
+            yield Note(f"{where} may be a total or a balance.", fix)
 
 
 def _filled_down(lines: SourceGrid, found: Recognized) -> tuple[tuple[str, ...], tuple[str, ...]]:

@@ -19,6 +19,7 @@ from savflow.engine.reading.reports.cells import (
     is_dash,
     is_id,
     is_rule,
+    is_unit,
     kind_of,
     spelling_of,
 )
@@ -54,6 +55,11 @@ class ShapedRow:
     @property
     def filled(self) -> list[int]:
         return [at for at, cell in enumerate(self.cells) if cell]
+
+    @property
+    def is_only_a_total(self) -> bool:
+        """It says so where no line could, as in a column of dates."""
+        return self.says_total and not self.has
 
     @property
     def is_worded(self) -> bool:
@@ -109,6 +115,8 @@ class Shape:
             texts[at] for at in self.others if texts[at] and not (at in has and at in self.dates)
         )
         amounts, balances = (self._amounts(cells, texts, each) for each in (self.amounts, self.running))
+        if not label and not has and all(is_unit(text) for text in texts if text):
+            amounts, balances = {}, {}  # among units, a dash is no zero
         if not label:  # it may stand in a column of amounts
             label = " ".join(
                 texts[at] for at in self._spellings if texts[at] and not (at in amounts or at in balances)

@@ -169,7 +169,7 @@ def _is_statistic(roles: Roles, row: ShapedRow, lines: LineSums) -> bool:
 
 
 def _is_proven_line(roles: Roles, row: ShapedRow) -> bool:
-    return any(
+    return not row.is_only_a_total and any(
         total.covers(row)
         and (total.counts_strays or roles.standing[row] == "worded")
         and any(row.amounts.get(at) for at in total.agrees)

@@ -156,7 +156,7 @@ def _sweep(
         total = tally.total(row, columns) if stands in ("likely", "worded", "possible") else None
         if total and (stands != "possible" or total.digits >= FEWEST_DIGITS):
             yield row, total._replace(counts_strays=strays_are_lines)
-        elif stands != "apart" and (stands != "likely" or strays_are_lines):
+        elif stands != "apart" and (stands != "likely" or (strays_are_lines and not row.is_only_a_total)):
             tally.add(row)
             continue
         tally.mark(row, columns)
