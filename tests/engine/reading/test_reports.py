@@ -59,6 +59,12 @@ def sheet(rows, merged=(), hidden=()):
             [10.25, 20.5],
         ),
         ("Date,Qty,Amount\n,-,$\n2025-03-01,2,10.25\n2025-03-02,7,20.50\n", [10.25, 20.5]),
+        ("Name,Ref,Amount\nElm,A1,10.25\nFir,A2,20.50\n\nMwisho wa ripoti\n", [10.25, 20.5]),
+        (
+            "Name,Ref,Amount,Credit\nPay,,3.75,0\nElm,A1,1.25,\nFir,A2,2.50,\nFuel,,6.42,0\n"
+            "Total Energies,A3,6.42,\n",
+            [1.25, 2.5, 6.42],
+        ),
         (LINES + "T O T A L,,30.75\n", [10.25, 20.5]),
         (LINES + "2025-03-31,Closing balance,900.00\n", [10.25, 20.5]),
         (

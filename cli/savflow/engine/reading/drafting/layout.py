@@ -13,6 +13,7 @@ from savflow.engine.reading.reports.header_rows import header_span
 from savflow.engine.reading.reports.lines import SourceGrid
 from savflow.engine.reading.reports.recognizing import Recognized, fill_columns, section_names
 from savflow.engine.reading.reports.roles import BLANK, Roles, Rule
+from savflow.engine.reading.reports.shapes import ShapedRow
 from savflow.steps.support.dataset import DataFile, ReportLayout
 
 _FEWEST_GROUPS = 3
@@ -124,12 +125,11 @@ def _filled_down(lines: SourceGrid, found: Recognized) -> tuple[tuple[str, ...],
     rows = [row for row in rows if not (found.roles and row in found.roles.proven_lines)]
     is_grouped = bool(found.roles and len(found.roles.totals) > 1)
     likely = set(fill_columns(rows, lines.shape, is_grouped))
-    groups = {at: sum(bool(row.cells and row.cells[at]) for row in rows) for at in likely}
     is_report = bool(found.roles and found.roles.totals)
     shown = {
         at
         for at in likely
-        if is_grouped or ((is_report or groups[at] >= _FEWEST_GROUPS) and not _REMARK.search(lines.names[at]))
+        if is_grouped or ((is_report or _has_clear_groups(rows, at)) and not _REMARK.search(lines.names[at]))
     }
     for at in {at for each in lines.merged_labels.values() for at in each}:
         blanks = (row for row in rows if not row.is_run and any(row.cells) and not row.cells[at])
@@ -137,6 +137,13 @@ def _filled_down(lines: SourceGrid, found: Recognized) -> tuple[tuple[str, ...],
             shown.add(at)
     names = lines.names
     return tuple(names[at] for at in sorted(shown)), tuple(names[at] for at in sorted(likely - shown))
+
+
+def _has_clear_groups(rows: Sequence[ShapedRow], at: int) -> bool:
+    """There are several, or an empty row stands before each."""
+    starts = [row.number for row in rows if row.cells and row.cells[at]]
+    numbers = {row.number for row in rows if any(row.cells)}
+    return len(starts) >= _FEWEST_GROUPS or numbers.isdisjoint(start - 1 for start in starts)
 
 
 def _about_filling(shown: Sequence[str], likely: Sequence[str]) -> Iterator[Note]:

@@ -50,7 +50,8 @@ def _cells_of_their_own(rows: Sequence[ShapedRow], shape: Shape) -> Counter[Shap
     valued = [row for row in rows if row.amounts]
 
     def differing(row: ShapedRow, cells: Sequence[str]) -> int:
-        return sum(cells[at] not in ("", row.cells[at]) for at in row.has - shape.dates)
+        compared = (at for at in row.has - shape.dates if cells[at] or shape.has_date(row))
+        return sum(cells[at] != row.cells[at] for at in compared)
 
     counts: Counter[ShapedRow] = Counter()
     for at, row in enumerate(valued):

@@ -215,13 +215,14 @@ def section_names(roles: Roles, taken: Sequence[str]) -> list[str]:
 def _has_evident_notes(roles: Roles) -> bool:
     """Text in a column of dates or numbers, a footer that is set apart or a sentence, or units."""
     last, shape = _last_amounts(roles), roles.shape
-    end = last.number if last else 0
-    blanks = [row.number for row in roles.having(BLANK) if row.number > end]
+    end = last.number + last.lines - 1 if last else 0
+    under = [row.number for row in roles.rows if row.number > end and roles.reasons.get(row) != BLANK]
+    is_set_apart = bool(under) and under[0] > end + 1
     notes = roles.having(NOTE)
     for row in notes:
         at = row.filled[0]
         is_misfit = at not in row.has
-        is_apart = bool(blanks) and blanks[0] < row.number and len(row.filled) == 1
+        is_apart = is_set_apart and len(row.filled) == 1
         is_footer = row.number > end and (is_apart or is_sentence(row.label))
         if is_footer or is_units(row, shape) or (is_misfit and len(row.filled) == 1 and " " in row.cells[at]):
             return True

@@ -130,6 +130,8 @@ def _is_other_total(
 ) -> bool:
     """One that nets the totals above it, adds up some of the lines, or is an empty file's zero."""
     stands, is_zero = roles.standing[row], not any(row.amounts.values())
+    if stands == "possible" and (roles.shape.has_id(row) or roles.shape.has_date(row)):
+        return False
     if totals_above and follows_from(row, totals_above) and not (is_zero and stands == "possible"):
         return True
     if stands != "likely" or not (row.says_total or totals_above):

@@ -191,7 +191,7 @@ def follows_from(row: ShapedRow, totals: Sequence[ShapedRow]) -> bool:
         return bool(totals)
     for at, value in row.amounts.items():
         earlier = [total.amounts[at] for total in totals[-6:] if at in total.amounts]
-        across = [*totals[-1].amounts.values()] if totals else []
+        across = [*filter(None, totals[-1].amounts.values())] if totals else []
         choices = [pair for values in (earlier, across) for pair in permutations(values, 2)]
         nets = [a + sign * b for a, b in choices for sign in (1, -1)]
         nets += [a - b - c for a, b, c in permutations(earlier, 3)]
