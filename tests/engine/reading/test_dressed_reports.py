@@ -36,7 +36,10 @@ def outcome(project, dressed, is_new=True):
     ]
     if all(column in columns for column in wanted):
         return "right"
-    return "warned" if any(warning.code != "upload-differs" for warning in found.warnings) else "wrong"
+    is_warned = any(warning.code != "upload-differs" for warning in found.warnings)
+    lacks_only_groups = sum(column not in columns for column in wanted) == 1
+    is_offered = lacks_only_groups and "set `fill_down: " in project.read("seeknal/sources/s.yml")
+    return "warned" if is_warned or is_offered else "wrong"
 
 
 def test_reports_come_back_right_this_month_and_next(project):

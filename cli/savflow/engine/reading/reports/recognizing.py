@@ -71,7 +71,13 @@ def recognize(
 
 def _score(roles: Roles) -> tuple[int, int, bool, int]:
     wrong = len(roles.mismatches)
-    explained = len(roles.having(TOTAL, BALANCE)) - len(roles.unexplained)
+    # Under a key that lines lack too, a dated line that repeats the one above looks like a total.
+    chance = [row for row, total in roles.totals.items() if roles.shape.has_date(row) and not total.digits]
+    explained = (
+        len(roles.having(TOTAL, BALANCE))
+        - len(roles.unexplained)
+        - 2 * sum(bool(row.label) for row in chance)
+    )
     lacking = [row for row in roles.lines() if row.amounts and not row.has.issuperset(roles.rule.lines_have)]
     return explained, -wrong, bool(roles.rule.lines_have), -len(lacking)
 
