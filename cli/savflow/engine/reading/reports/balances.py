@@ -21,15 +21,15 @@ def find_balances(roles: Roles) -> None:
         may_be = _may_be_balance(roles, row)
         at_end = below is None or below in roles.standing or _may_be_balance(roles, below)
         if may_be and opening and moved.lines and _closes(roles, opening, row, moved.amounts):
-            _leave_out(roles, [opening, row], BALANCE)
+            _leave_out(roles, [opening, row])
             opening, closed, moved, at_start = row, row, LineSums(), True
         elif opening and moved.lines and row is valued[-1] and _should_close(roles, opening, row, sure):
-            _leave_out(roles, [opening, row], BALANCE)
+            _leave_out(roles, [opening, row])
             _mismatched_balance(roles, opening, row, moved.amounts)
         elif row in sure or (
             may_be and _is_evident_balance(roles, row) and (at_start or at_end or not row.amounts)
         ):
-            _leave_out(roles, [row], BALANCE)
+            _leave_out(roles, [row])
             opening, moved, at_start = row, LineSums(), True
         elif may_be and at_start and not row.says_total and (opening in (None, closed) or moved.lines):
             opening, moved, at_start = row, LineSums(), False
@@ -104,6 +104,6 @@ def _mismatched_balance(roles: Roles, opening: ShapedRow, closing: ShapedRow, mo
         roles.mismatches.append(Mismatch(closing, at, end, nearest))
 
 
-def _leave_out(roles: Roles, rows: Collection[ShapedRow], reason: str) -> None:
+def _leave_out(roles: Roles, rows: Collection[ShapedRow]) -> None:
     for row in rows:
-        roles.reasons[row], roles.standing[row] = reason, "apart"
+        roles.reasons[row], roles.standing[row] = BALANCE, "apart"

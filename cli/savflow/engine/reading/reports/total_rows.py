@@ -32,16 +32,12 @@ def settle_totals(roles: Roles) -> None:
     valued = [row for row in roles.body if row.amounts and row not in roles.reasons]
     first, last = (valued[0], valued[-1]) if valued else (None, None)
     is_framed = last in roles.totals or (first in roles.totals and roles.totals[first].leads)
+    sure = {row: stands for row, stands in roles.standing.items() if stands != "possible"}
     if bare and not (len(bare) > 1 and is_framed and not roles.rule.lines_have):
         roles.doubtful += [row for row in bare if row is last or row.says_total]
-        sure = {row: stands for row, stands in roles.standing.items() if stands != "possible"}
         roles.totals = find_totals(roles.rows, sure, roles.summed)
     if _may_all_be_lines(roles, last):
-        others = {
-            row: stands
-            for row, stands in roles.standing.items()
-            if row not in roles.totals and stands != "possible"
-        }
+        others = {row: stands for row, stands in sure.items() if row not in roles.totals}
         found = find_totals(roles.rows, others, roles.summed)
         roles.totals = {row: total._replace(counts_strays=True) for row, total in found.items()}
     if roles.totals:
